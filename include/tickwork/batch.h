@@ -1,0 +1,193 @@
+/* What a system can do with its batch.
+ *
+ * Names are spelled as in the system's declaration, down to a field: "pos.x", "food:pos.x", "has(shield)". A lookup by
+ * a literal name costs a few instructions. Pointers are lent until the callback returns.
+ *
+ * A name that was not declared, or a wrong type, fails the tick with TW_ERR_ACCESS. The call then sets `count` to 0
+ * and returns zeroed memory, so a body needs no checks. */
+#ifndef TICKWORK_BATCH_H
+#define TICKWORK_BATCH_H
+
+#include "base.h"
+#include "isa.h"
+
+#include <string.h>
+
+TW_BEGIN_C
+
+/* A row system is never given more rows than this. */
+#define TW_MAX_BATCH 2048
+
+/* The engine makes batches; a system only reads these members. */
+typedef struct tw_batch {
+    int64_t count; /* rows */
+    int64_t first; /* the row number of the first, in its table or log */
+    int64_t tick;
+    double time;     /* tick / hz: when this tick starts, in seconds */
+    double dt64;     /* every / hz */
+    float dt;        /* dt64, rounded */
+    tw_isa isa;      /* never TW_ISA_AUTO */
+    uint64_t random; /* the stream of this seed, tick and system: see random.h */
+    void *context;   /* from the descriptor */
+    tw_table table;  /* zero if the system runs on none */
+} tw_batch;
+
+typedef void tw_system_fn(tw_batch *b);
+
+typedef enum tw_access {
+    TW_READS = 1,
+    TW_WRITES = 2,
+    TW_LOOKS_UP = 3,
+    TW_ADDS = 4,
+    TW_CLAIMS = 5,
+    TW_EMITS = 6,
+    TW_SPAWNS = 7,
+    TW_DESTROYS = 8,
+    TW_FILTERS = 9
+} tw_access;
+
+/* A name with its hash, which the compiler works out when the name is a literal. */
+typedef struct tw_name {
+    const char *text;
+    uint64_t hash;
+} tw_name;
+
+TW_INLINE uint64_t tw_name_step(uint64_t hash, const char *text, size_t length, size_t at) {
+    uint64_t word = 0;
+    if (at >= length) return hash;
+    memcpy(&word, text + at, length - at < 8 ? length - at : 8);
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15u;
+    return hash ^ (hash >> 29);
+}
+
+TW_INLINE tw_name tw_name_of(const char *text) {
+    size_t length = text ? strlen(text) : 0;
+    tw_name name = {text, 0};
+    name.hash = tw_name_step(tw_name_step(length, text, length, 0), text, length, 8);
+    name.hash = tw_name_step(tw_name_step(name.hash, text, length, 16), text, length, 24);
+    for (size_t at = 32; at < length; at += 8) name.hash = tw_name_step(name.hash, text, length, at);
+    return name;
+}
+
+/* ---- Columns ----
+ *
+ * For each type T of i8 ... u64, f32, f64, flag (a bool), entity and symbol:
+ *
+ *     const T *tw_read_T(b, name)     the batch's rows; for a resource, its one row
+ *     T *tw_write_T(b, name)          the same, holding the current values, to change
+ *     const T *tw_lookup_T(b, name)   the whole of a column that is looked up, to index by tw_row
+ *     bool tw_peek_T(b, name, entity, T *out)   one looked-up value; false if the entity or its component is gone
+ *     int64_t tw_gather_T(b, name, count, entities, T *out)   many; a miss gives zero. Returns how many were found.
+ *
+ * An array field has `length` elements a row. A tag, or "has(component)", is a flag column of presence. In a whole
+ * column, rows without an optional component read as its default, and what is written to them is dropped. The whole of
+ * a log is the rows that memory holds, except that a system's own log is the rows that it has not yet seen. */
+
+/* The untyped forms behind those, for bindings. */
+TW_API void *tw_batch_column(tw_batch *b, tw_name name, tw_access access, tw_type type);
+TW_API int64_t tw_batch_gather(tw_batch *b, tw_name name, tw_type type, int64_t count, const tw_entity *entities,
+                               void *out);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#define TW_COLUMN_ACCESSORS(suffix, T, type)                                                                           \
+    TW_INLINE const T *tw_read_##suffix(tw_batch *b, const char *name) {                                               \
+        return (const T *)tw_batch_column(b, tw_name_of(name), TW_READS, type);                                        \
+    }                                                                                                                  \
+    TW_INLINE T *tw_write_##suffix(tw_batch *b, const char *name) {                                                    \
+        return (T *)tw_batch_column(b, tw_name_of(name), TW_WRITES, type);                                             \
+    }                                                                                                                  \
+    TW_INLINE const T *tw_lookup_##suffix(tw_batch *b, const char *name) {                                             \
+        return (const T *)tw_batch_column(b, tw_name_of(name), TW_LOOKS_UP, type);                                     \
+    }                                                                                                                  \
+    TW_INLINE bool tw_peek_##suffix(tw_batch *b, const char *name, tw_entity entity, T *out) {                         \
+        return tw_batch_gather(b, tw_name_of(name), type, 1, &entity, out) == 1;                                       \
+    }                                                                                                                  \
+    TW_INLINE int64_t tw_gather_##suffix(tw_batch *b, const char *name, int64_t count, const tw_entity *entities,      \
+                                         T *out) {                                                                     \
+        return tw_batch_gather(b, tw_name_of(name), type, count, entities, out);                                       \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+TW_VALUE_TYPES(TW_COLUMN_ACCESSORS)
+
+/* The handles of the batch's rows, which are of a recycle table. */
+TW_API const tw_entity *tw_entities(tw_batch *b);
+
+/* These three take a table of which the system declares anything. */
+/* The rows in its whole columns. */
+TW_API int64_t tw_count(tw_batch *b, const char *table);
+/* The handles of all of its rows. */
+TW_API const tw_entity *tw_lookup_entities(tw_batch *b, const char *table);
+/* The entity's row there; TW_NO_ROW if it is null, gone, not yet committed, or of another table. */
+TW_API tw_row tw_row_of(tw_batch *b, const char *table, tw_entity entity);
+
+/* ---- Adding to what another system owns ----
+ *
+ *     void tw_add_T(b, name, entity, T value)                    for each number type
+ *     void tw_add_many_T(b, name, count, entities, const T *values)
+ *
+ * Parts are folded when the system ends, in batch and call order, by the declared sum, min or max. Integer sums wrap.
+ * For a resource the entity is ignored, and `entities` may be NULL. A part for an entity that is gone, that lacks the
+ * component or that dies at the next commit is dropped and counted. A null handle is skipped. */
+TW_API void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count, const tw_entity *entities,
+                         const void *values);
+
+#define TW_ADD_ACCESSORS(suffix, T, type)                                                                              \
+    TW_INLINE void tw_add_##suffix(tw_batch *b, const char *name, tw_entity entity, T value) {                         \
+        tw_batch_add(b, tw_name_of(name), type, 1, &entity, &value);                                                   \
+    }                                                                                                                  \
+    TW_INLINE void tw_add_many_##suffix(tw_batch *b, const char *name, int64_t count, const tw_entity *entities,       \
+                                        const T *values) {                                                             \
+        tw_batch_add(b, tw_name_of(name), type, count, entities, values);                                              \
+    }
+TW_NUMBER_TYPES(TW_ADD_ACCESSORS)
+
+/* Attach or detach an optional component, folded like a sum. `name` is a tag or "has(component)", declared in `adds`.
+ * `value` is the component's struct, or NULL for its defaults; attaching what is already there changes nothing. */
+TW_API void tw_batch_attach(tw_batch *b, const char *name, tw_entity entity, const void *value);
+TW_API void tw_batch_detach(tw_batch *b, const char *name, tw_entity entity);
+
+/* ---- Claims ----
+ *
+ * A claim component has one entity field and one f32 field, and is reset when a tick starts. When the system ends, each
+ * row holds the claim with the lowest key so far in this tick; a tie goes to the lower handle. A NaN key fails the
+ * tick. */
+
+/* Claims `target` for `claimant`. A target that is gone is dropped and counted. */
+TW_API void tw_claim(tw_batch *b, const char *name, tw_entity target, tw_entity claimant, float key);
+/* The batch's entity i claims rows[i] with keys[i], unless that is TW_NO_ROW. `name` stands for one table. */
+TW_API void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const float *keys);
+
+/* ---- New rows ----
+ *
+ * Each returns a batch of `count` new rows that hold their defaults; fill it through tw_write_T, which reaches every
+ * column of that table. It lasts until the next such call for the same table. Writing a field of an optional component
+ * attaches the component. */
+
+/* `name` is a recycle table or a template. The rows appear at the commit. In a table system, tw_entities of the result
+ * gives the final handles, and its `count` is lower if a full table refused some. */
+TW_API tw_batch *tw_batch_spawn(tw_batch *b, const char *name, int64_t count);
+/* `name` is a log or a scratch table. Later systems of this tick see the rows. */
+TW_API tw_batch *tw_batch_emit(tw_batch *b, const char *name, int64_t count);
+
+/* ---- Deaths, which happen at the commit. Twice is once; a handle that is null or gone is ignored. ---- */
+
+/* In a table system, returns whether this call was the kill. A row system cannot know, and gets false. */
+TW_API bool tw_batch_destroy(tw_batch *b, tw_entity entity);
+TW_API void tw_batch_destroy_many(tw_batch *b, int64_t count, const tw_entity *entities);
+/* Destroys the batch's own rows at these indices, with no handle to look up. */
+TW_API void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices);
+
+/* ---- Tools ---- */
+
+/* Uninitialised memory, aligned to 64 bytes, until the callback returns. If there is none, the tick fails and this
+ * returns NULL. */
+TW_API void *tw_scratch(tw_batch *b, size_t bytes);
+/* Writes to `indices` each i below `count` whose mask[i] is true, without a branch for each, and returns how many.
+ * `indices` has room for `count`. */
+TW_API int64_t tw_select(const tw_batch *b, const bool *mask, int64_t count, tw_row *indices);
+/* Fails the tick with TW_ERR_FAILED and this message. The callback should return. Of several failures, the first in
+ * serial order is reported. */
+TW_API void tw_fail(tw_batch *b, const char *format, ...) TW_PRINTF(2, 3);
+
+TW_END_C
+#endif

@@ -1,0 +1,56 @@
+/* Modules: state that lives outside the tables, such as a solver or an index. Systems declare one like a column, in
+ * `reads` or `writes`; only a table system can write it. */
+#ifndef TICKWORK_MODULE_H
+#define TICKWORK_MODULE_H
+
+#include "batch.h"
+#include "world.h"
+
+TW_BEGIN_C
+
+/* Takes the next bytes of a module's saved state. */
+typedef void tw_sink_fn(void *sink, const void *bytes, size_t size);
+
+typedef struct tw_module_desc {
+    size_t size;
+    const char *name;
+    const char *kind; /* a word for what `state` is; tw_read_module checks it, so a name never yields another struct */
+    void *state;
+    void (*free)(void *state); /* called with the world's end, or at once if the definition fails */
+
+    /* A module with state of its own. `save` writes the same bytes on every platform, and `load` replaces the state
+     * with them or returns false. `hash` joins the world's hash; by default that is the hash of what `save` writes. */
+    void (*save)(const void *state, tw_sink_fn *write, void *sink);
+    bool (*load)(void *state, const void *bytes, size_t size);
+    uint64_t (*hash)(const void *state);
+
+    /* Called before deaths in the recycle tables of `watches` are applied, the host's too, once for each entity. The
+     * batch has `state` as its context and no rows of its own. It may read anything but derived modules, and destroy
+     * more, in any table. */
+    const char *watches;
+    void (*on_deaths)(tw_batch *b, const tw_entity *dying, int64_t count);
+
+    /* A module derived from `columns` of `table` is not state, and has no writer. `refresh` gets those whole columns,
+     * before the first reader after they or the rows changed. A system cannot both read it and write those columns. */
+    const char *table;
+    const char *columns;
+    tw_system_fn *refresh;
+} tw_module_desc;
+
+/* Defines a module. The tables that it names must exist. Failures are set-up errors. */
+TW_API tw_status tw_define_module(tw_world *w, const tw_module_desc *desc);
+#define TW_MODULE(w, ...) tw_define_module(w, TW_DESC(tw_module_desc, __VA_ARGS__))
+
+/* The module's state. If it was not declared, or is of another kind, the tick fails and these return NULL. */
+TW_API const void *tw_read_module(tw_batch *b, const char *name, const char *kind);
+TW_API void *tw_write_module(tw_batch *b, const char *name, const char *kind);
+
+/* Calls task(context, i) for each i in [0, count), over the world's threads if they are free, and returns when all
+ * have. For table systems and `refresh`. Tasks must not use the batch, and the result must not depend on their order.
+ */
+TW_API void tw_parallel(tw_batch *b, tw_task_fn *task, void *context, int32_t count);
+/* How many threads tw_parallel would use now. A result must not depend on it. */
+TW_API int32_t tw_parallel_width(const tw_batch *b);
+
+TW_END_C
+#endif

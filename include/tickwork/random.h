@@ -1,0 +1,40 @@
+/* Random numbers without state. Each is a pure function of a stream, a key and a draw number, so neither threads nor
+ * the order of evaluation can change it. In a system, the stream is `b->random`, the key is whatever tells rows apart
+ * (a handle's bits, a row number), and the draw counts the numbers that one row takes. They vectorise in a loop. */
+#ifndef TICKWORK_RANDOM_H
+#define TICKWORK_RANDOM_H
+
+#include "base.h"
+
+TW_BEGIN_C
+
+/* The stream that the system `name` gets at `tick`; a model's set-up code makes its own with another name. */
+TW_API uint64_t tw_random_stream(uint64_t seed, int64_t tick, const char *name);
+
+/* A bijection in which every input bit reaches every output bit: the finaliser of SplitMix64. */
+TW_INLINE uint64_t tw_mix(uint64_t z) {
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9u;
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBu;
+    return z ^ (z >> 31);
+}
+
+TW_INLINE uint64_t tw_random_u64(uint64_t stream, uint64_t key, uint32_t draw) {
+    return tw_mix(tw_mix(stream + draw * 0xD1B54A32D192ED03u) + key * 0x9E3779B97F4A7C15u);
+}
+
+/* Uniform in [0, 1). Both are exact, so no compiler flag changes them. */
+TW_INLINE float tw_random_f32(uint64_t stream, uint64_t key, uint32_t draw) {
+    return (float)(int32_t)(tw_random_u64(stream, key, draw) >> 40) * (1.0f / 16777216.0f);
+}
+TW_INLINE double tw_random_f64(uint64_t stream, uint64_t key, uint32_t draw) {
+    return (double)(int64_t)(tw_random_u64(stream, key, draw) >> 11) * (1.0 / 9007199254740992.0);
+}
+
+/* Uniform in [0, bound), to within 2^-32 of each value's share; 0 if `bound` is 0. */
+TW_INLINE uint32_t tw_random_below(uint64_t stream, uint64_t key, uint32_t draw, uint32_t bound) {
+    uint64_t bits = tw_random_u64(stream, key, draw);
+    return (uint32_t)(((bits >> 32) * bound + (((bits & 0xFFFFFFFFu) * bound) >> 32)) >> 32);
+}
+
+TW_END_C
+#endif

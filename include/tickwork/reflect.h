@@ -1,0 +1,162 @@
+/* Reflection: a world's schema, its plan and where its time goes, so that tools work on any model.
+ *
+ * Each tw_..._at returns NULL past the end. What it returns belongs to the world, and holds until the next call that
+ * defines, changes or steps anything. Members may be appended to these structs. */
+#ifndef TICKWORK_REFLECT_H
+#define TICKWORK_REFLECT_H
+
+#include "schema.h"
+#include "system.h"
+#include "world.h"
+
+TW_BEGIN_C
+
+typedef struct tw_world_info {
+    uint64_t seed;
+    double hz;
+    int32_t threads; /* 1 in checked mode */
+    tw_isa isa;      /* never TW_ISA_AUTO */
+    bool checked;
+    int64_t bytes;       /* held from the allocator */
+    int64_t allocations; /* calls so far that asked it for more */
+} tw_world_info;
+
+typedef struct tw_table_info {
+    tw_table table;
+    const char *name;
+    tw_policy policy;
+    int32_t columns;
+    int64_t rows;       /* for a log, every row ever appended */
+    int64_t first_row;  /* of a log: the oldest that memory holds */
+    int64_t high_water; /* the most rows that it has held */
+    int64_t bytes;
+    int64_t keep;
+    int64_t capacity;
+    tw_when_full when_full;
+    const char *evict_by; /* or NULL */
+    const char *sort_by;  /* or NULL */
+    int64_t sort_every;
+    bool never_reuse;
+    int64_t slots; /* ever issued; then the totals of: */
+    int64_t retired, spawned, destroyed, refused, evicted, dropped_adds;
+    tw_table observes; /* for an observer's log: the table watched */
+} tw_table_info;
+
+typedef struct tw_column_info {
+    const char *name; /* as a system spells it: "pos.x", "hungry", "has(shield)" */
+    const char *component;
+    const char *field; /* NULL for the presence of an optional component */
+    tw_type type;
+    int32_t length; /* elements a row */
+    bool optional;
+    bool reset;
+    const void *default_value;
+} tw_column_info;
+
+typedef struct tw_field_info {
+    const char *name;
+    tw_type type;
+    int32_t length;
+    size_t offset; /* in the component's struct */
+    bool reset;
+    const void *default_value;
+} tw_field_info;
+
+typedef struct tw_component_info {
+    const char *name;
+    tw_layout layout;
+    size_t stride;
+    bool resource;
+    int32_t field_count;
+} tw_component_info;
+
+typedef struct tw_template_info {
+    const char *name;
+    tw_table table;
+    const char *values;
+} tw_template_info;
+
+typedef struct tw_module_info {
+    const char *name;
+    const char *kind;
+    tw_table derived_from; /* zero for a module with state */
+    const char *columns;   /* what it is derived from, or NULL */
+} tw_module_info;
+
+TW_API const tw_world_info *tw_world_about(tw_world *w);
+/* Resources are among the tables. Index i is the table of id i + 1. */
+TW_API const tw_table_info *tw_table_at(tw_world *w, int32_t index);
+TW_API const tw_table_info *tw_table_about(tw_world *w, tw_table table);
+TW_API const tw_column_info *tw_column_at(tw_world *w, tw_table table, int32_t index);
+TW_API const tw_component_info *tw_component_at(tw_world *w, int32_t index);
+TW_API const tw_field_info *tw_field_at(tw_world *w, int32_t component, int32_t index);
+TW_API const tw_template_info *tw_template_at(tw_world *w, int32_t index);
+TW_API const tw_module_info *tw_module_at(tw_world *w, int32_t index);
+/* Whether rows of the table have, or may have, the component: tags that every row has have no column. */
+TW_API bool tw_table_lists(const tw_world *w, tw_table table, const char *component);
+
+/* Copies rows [first, first + count) of one column into a packed array; otherwise as tw_copy_out. */
+TW_API tw_status tw_copy_column(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count, void *out);
+
+/* ---- The plan. These build it if need be, and return NULL if that fails. ---- */
+
+typedef struct tw_system_info {
+    tw_system system;
+    const char *name;
+    tw_system_kind kind;
+    int64_t every, phase;
+    int32_t wave; /* systems of one wave run at the same time, fused or side by side; waves run in order */
+    int32_t table_count;
+    const tw_table *tables;
+    /* For each of `tables`: the first system of the group that shares each tile of it, which may be this one. */
+    const tw_system *fused_with;
+    bool filtered; /* on some table, its rows are packed */
+} tw_system_info;
+
+typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2 } tw_fold;
+
+/* One thing that a system declared, resolved to a column, a table or a module. */
+typedef struct tw_access_info {
+    tw_access access;
+    tw_table table;     /* zero for a module */
+    int32_t column;     /* an index for tw_column_at, or -1 for the table's rows */
+    const char *module; /* or NULL */
+    tw_fold fold;       /* for TW_ADDS */
+} tw_access_info;
+
+/* In the order that they run; the last is the commit point "commit" that ends each tick. */
+TW_API const tw_system_info *tw_system_at(tw_world *w, int32_t position);
+TW_API const tw_access_info *tw_access_at(tw_world *w, tw_system system, int32_t index);
+
+/* ---- Time. Measuring reads the clock around each batch, which slows the lightest systems. ---- */
+
+typedef struct tw_profile_info {
+    const char *name; /* a system, a commit point, a derived module, or "(tick start)" */
+    int64_t runs;     /* ticks in which it ran */
+    int64_t rows;
+    int64_t nanoseconds; /* summed over threads, with its fold */
+    int64_t bytes;       /* rows times the widths of the columns that it reads and writes, plus what it buffered */
+} tw_profile_info;
+
+/* Starts a profile from zero, or stops it and keeps the totals. */
+TW_API void tw_set_profiling(tw_world *w, bool on);
+/* "(tick start)", then the systems in order, then the derived modules. */
+TW_API const tw_profile_info *tw_profile_at(tw_world *w, int32_t index);
+
+typedef struct tw_span {
+    const char *name; /* fused systems are joined by '+' */
+    int64_t tick;
+    uint64_t thread;  /* differs between threads that run at once */
+    int64_t start_ns; /* on the clock of tw_now_ns */
+    int64_t end_ns;
+} tw_span;
+
+/* Reports each task that a tick runs, on the thread that called tw_step. The span is lent for the call. NULL stops it.
+ */
+typedef void tw_trace_fn(void *context, const tw_span *span);
+TW_API void tw_set_trace(tw_world *w, tw_trace_fn *trace, void *context);
+/* A steady clock. Any thread. */
+TW_API int64_t tw_now_ns(void);
+
+TW_END_C
+#endif

@@ -1,0 +1,108 @@
+/* Defining what a world holds. Every failure here is a set-up error (see tw_world_status) and returns a zero id.
+ *
+ * A name is letters, digits and '_', and does not start with a digit. Components, resources and modules share one set
+ * of names; tables and resources share another. */
+#ifndef TICKWORK_SCHEMA_H
+#define TICKWORK_SCHEMA_H
+
+#include "base.h"
+
+TW_BEGIN_C
+
+/* Defines a component. Each field is  name:type[length]=default@reset , where all after the type is optional:
+ *
+ *     "x:f32 y:f32"   "hp:i32=100 slots:u16[4] kind:symbol=wolf"   "taken:f32@reset"
+ *
+ * The types are i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 bool entity symbol. A field marked @reset returns to its default
+ * when a tick starts. NULL or "" makes a tag. Returns the layout of a C struct with those members in that order. */
+TW_API tw_layout tw_component(tw_world *w, const char *name, const char *fields);
+
+/* Defines a resource: one set of values, with fields as for tw_component. Returns its layout. */
+TW_API tw_layout tw_resource(tw_world *w, const char *name, const char *fields);
+
+typedef enum tw_policy {
+    TW_RECYCLE = 0,  /* entities with handles; rows are dense and move */
+    TW_APPEND = 1,   /* a log: a row never changes, nor does its number */
+    TW_SCRATCH = 2,  /* a tick starts by dropping the last tick's rows; those that the host added since stay */
+    TW_CONSTANT = 3, /* fixed from the first tick on */
+    TW_RESOURCE = 4  /* the one-row table behind a resource; only tw_resource makes it */
+} tw_policy;
+
+typedef enum tw_when_full {
+    TW_GROW = 0,   /* `capacity` is only the room reserved at the start */
+    TW_REFUSE = 1, /* the new row is refused, and counted */
+    TW_EVICT = 2   /* the old row with the lowest `evict_by` dies; a tie goes to the lower handle */
+} tw_when_full;
+
+typedef struct tw_table_desc {
+    size_t size;
+    const char *name;
+    const char *components; /* what every row has */
+    tw_policy policy;
+    int64_t keep; /* a log keeps in memory its last `keep` ticks, and all that a reader has yet to see; 0: everything */
+
+    /* The rest is for recycle tables. */
+    const char *optional; /* what a row may have */
+    int64_t capacity;
+    tw_when_full when_full;
+    const char *evict_by; /* a required number field, such as "life.left" */
+    bool never_reuse;     /* every entity gets a fresh slot */
+    /* A required number field, lowest first; or an optional component, whose rows come first. The sort is stable. */
+    const char *sort_by;
+    int64_t sort_every; /* sort at the last commit of ticks 0, N, 2N, ...; 0: only when tw_sort is called */
+} tw_table_desc;
+
+TW_API tw_table tw_define_table(tw_world *w, const tw_table_desc *desc);
+#define TW_TABLE(w, ...) tw_define_table(w, TW_DESC(tw_table_desc, __VA_ARGS__))
+
+/* A layout describes one of the host's structs, so that values can be copied in and out of it. */
+typedef struct tw_layout_desc {
+    size_t size;
+    const char *fields;    /* components and fields, in the struct's order: "pos vel.x hungry". A tag takes no room. */
+    const size_t *offsets; /* one for each field, components spelled out. Default: where a C compiler puts them. */
+    size_t stride;         /* sizeof the struct. Default: as a C compiler pads it. */
+} tw_layout_desc;
+
+TW_API tw_layout tw_define_layout(tw_world *w, const tw_layout_desc *desc);
+#define TW_LAYOUT(w, ...) tw_define_layout(w, TW_DESC(tw_layout_desc, __VA_ARGS__))
+
+/* A template is a kind of row for one table: other defaults, and optional components that it starts with. */
+typedef struct tw_template_desc {
+    size_t size;
+    const char *name; /* differs from every table's name: a system spawns either by name */
+    const char *table;
+    const char *values; /* "energy.value=5 kind.name=wolf hungry"; naming an optional component attaches it */
+} tw_template_desc;
+
+TW_API tw_template tw_define_template(tw_world *w, const tw_template_desc *desc);
+#define TW_TEMPLATE(w, ...) tw_define_template(w, TW_DESC(tw_template_desc, __VA_ARGS__))
+
+typedef enum tw_event {
+    TW_SPAWNED = 1, /* at the commit that adds the row */
+    TW_DIED = 2,    /* at the commit that removes it, with its last values */
+    TW_CHANGED = 3  /* when a system that left other bits in `column` ends, in row order */
+} tw_event;
+
+/* An observer is a log that the engine fills, from the host's calls too. Systems read it like any log, so each sees
+ * each event once, without a scan. A row has the field "event.entity", then the components of `copy`. An entity that
+ * is spawned and destroyed before one commit never had a row, and is in neither log. */
+typedef struct tw_observer_desc {
+    size_t size;
+    const char *name;  /* of the new log */
+    const char *table; /* the recycle table to watch */
+    tw_event event;
+    const char *column; /* for TW_CHANGED: a field, or an optional component for its coming and going */
+    const char *copy;   /* required components of the table, copied as they are after the event */
+    int64_t keep;       /* as for a log, but the default is 1 */
+} tw_observer_desc;
+
+TW_API tw_table tw_define_observer(tw_world *w, const tw_observer_desc *desc);
+#define TW_OBSERVER(w, ...) tw_define_observer(w, TW_DESC(tw_observer_desc, __VA_ARGS__))
+
+/* Ids by name; zero, and no error, if there is none. tw_find_layout takes a component or resource. */
+TW_API tw_table tw_find_table(const tw_world *w, const char *name);
+TW_API tw_layout tw_find_layout(const tw_world *w, const char *name);
+TW_API tw_template tw_find_template(const tw_world *w, const char *name);
+
+TW_END_C
+#endif

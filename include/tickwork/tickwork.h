@@ -1,0 +1,16 @@
+/* All of Tickwork's C API. base.h states the conventions. */
+#ifndef TICKWORK_H
+#define TICKWORK_H
+
+#include "base.h"
+#include "batch.h"
+#include "host.h"
+#include "isa.h"
+#include "module.h"
+#include "random.h"
+#include "reflect.h"
+#include "schema.h"
+#include "system.h"
+#include "world.h"
+
+#endif

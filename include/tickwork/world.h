@@ -1,0 +1,80 @@
+/* A world: its options, its errors, its clock and its hash. */
+#ifndef TICKWORK_WORLD_H
+#define TICKWORK_WORLD_H
+
+#include "base.h"
+#include "isa.h"
+
+TW_BEGIN_C
+
+#define TW_ALIGNMENT 64
+
+/* The host's allocator. It allocates when `block` is NULL, frees when `new_size` is 0, and otherwise resizes and keeps
+ * the contents. Blocks are aligned to TW_ALIGNMENT. To refuse, it returns NULL and leaves the block as it was. Any
+ * thread may call it, but a world never calls it from two at once. */
+typedef void *tw_resize_fn(void *context, void *block, size_t old_size, size_t new_size);
+
+typedef void tw_task_fn(void *context, int32_t index);
+/* The host's task runner. It calls task(task_context, i) once for each i in [0, count), in any order and on any
+ * threads, and returns when all have returned. Tasks never wait for each other, and never call the runner. */
+typedef void tw_run_tasks_fn(void *context, tw_task_fn *task, void *task_context, int32_t count);
+
+typedef struct tw_world_desc {
+    size_t size;
+    uint64_t seed;
+    double hz;       /* ticks a second: dt = 1 / hz. Default 60. */
+    int32_t threads; /* default 1. With `run_tasks`, how many threads to split work for. */
+    tw_isa isa;
+    bool checked;      /* run serially and unfused on guarded copies, and fail the tick on a stray write */
+    bool always_split; /* hand out tasks even when they are too small to gain from it: for tests */
+    tw_resize_fn *resize;
+    void *resize_context;
+    tw_run_tasks_fn *run_tasks; /* in place of the world's own threads */
+    void *run_tasks_context;
+} tw_world_desc;
+
+/* Makes a world, which the caller frees with tw_world_free; `desc` may be NULL. Returns NULL if memory runs out. Any
+ * other fault, such as an instruction set that the processor lacks, is a set-up error of the world that it returns. */
+TW_API tw_world *tw_world_new(const tw_world_desc *desc);
+#define TW_WORLD(...) tw_world_new(TW_DESC(tw_world_desc, __VA_ARGS__))
+/* Frees the world, its modules and its tw_world_alloc blocks. NULL is fine. */
+TW_API void tw_world_free(tw_world *w);
+
+/* The sticky status: the first set-up error, or what failed a tick. While it is not TW_OK, definitions, tw_build and
+ * tw_step do nothing and give it again, so a model checks once. A NULL world reports TW_ERR_MEMORY in every call. */
+TW_API tw_status tw_world_status(const tw_world *w);
+/* The message of the sticky error if there is one, else of the last call that failed, else "". The world owns it, and
+ * the next failure overwrites it. */
+TW_API const char *tw_error(const tw_world *w);
+/* Forgets a set-up error; the definition that failed left nothing behind. A failed tick stays failed. */
+TW_API void tw_clear_error(tw_world *w);
+/* Raises a set-up error for a model or module, unless one is already there. Returns the sticky status. */
+TW_API tw_status tw_setup_error(tw_world *w, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
+
+/* Orders the systems, checks ownership and makes the plan. tw_step does this when a definition has changed; call it to
+ * hear of a fault earlier. Its failures are set-up errors. */
+TW_API tw_status tw_build(tw_world *w);
+/* Runs `ticks` ticks. After a failed tick the world can be read but holds a partial tick, and does not step again. */
+TW_API tw_status tw_step(tw_world *w, int64_t ticks);
+/* The number of ticks done, which is also the number of the next. */
+TW_API int64_t tw_tick(const tw_world *w);
+/* A hash of the whole state: values, row order, handles, free slots, logs, cursors, modules, seed and tick. It is the
+ * same on every thread count and instruction set. Returns 0, with a message, if memory runs out or a tick is running.
+ */
+TW_API uint64_t tw_hash(tw_world *w);
+
+/* Records `text` so that tw_symbol_text can give it back. Returns the zero symbol, with a message, on failure. */
+TW_API tw_symbol tw_intern(tw_world *w, const char *text);
+/* The text, owned by the world, or NULL if it was never interned. Systems may call this too. */
+TW_API const char *tw_symbol_text(const tw_world *w, tw_symbol symbol);
+
+/* Zeroed memory that lives as long as the world: for a model's settings. NULL, with a set-up error, on failure. */
+TW_API void *tw_world_alloc(tw_world *w, size_t bytes);
+/* The world's allocator, for modules; see tw_resize_fn. Any thread may call it, during a tick too. */
+TW_API void *tw_world_resize(tw_world *w, void *block, size_t old_size, size_t new_size);
+
+/* The number of processors that this process may run on. */
+TW_API int32_t tw_processor_count(void);
+
+TW_END_C
+#endif
