@@ -134,7 +134,7 @@ typedef struct tw_world tw_world;
     X(f64, double, TW_F64)
 #define TW_VALUE_TYPES(X)                                                                                              \
     TW_NUMBER_TYPES(X)                                                                                                 \
-    X(flag, bool, TW_BOOL)                                                                                             \
+    X(bool, bool, TW_BOOL)                                                                                             \
     X(entity, tw_entity, TW_ENTITY)                                                                                    \
     X(symbol, tw_symbol, TW_SYMBOL)
 

@@ -71,7 +71,7 @@ TW_INLINE tw_name tw_name_of(const char *text) {
 
 /* ---- Columns ----
  *
- * For each type T of i8 ... u64, f32, f64, flag (a bool), entity and symbol:
+ * For each type T of i8 ... u64, f32, f64, bool, entity and symbol:
  *
  *     const T *tw_read_T(b, name)     the batch's rows; for a resource, its one row
  *     T *tw_write_T(b, name)          the same, holding the current values, to change
@@ -79,7 +79,7 @@ TW_INLINE tw_name tw_name_of(const char *text) {
  *     bool tw_peek_T(b, name, entity, T *out)   one looked-up value; false if the entity or its component is gone
  *     int64_t tw_gather_T(b, name, count, entities, T *out)   many; a miss gives zero. Returns how many were found.
  *
- * An array field has `length` elements a row. A tag, or "has(component)", is a flag column of presence. In a whole
+ * An array field has `length` elements a row. A tag, or "has(component)", is a bool column of presence. In a whole
  * column, rows without an optional component read as its default, and what is written to them is dropped. The whole of
  * a log is the rows that memory holds, except that a system's own log is the rows that it has not yet seen. */
 

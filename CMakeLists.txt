@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.21)
+project(tickwork VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror)
+
+find_package(Threads REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+add_library(tickwork STATIC ${sources})
+target_include_directories(tickwork PUBLIC include PRIVATE src)
+target_compile_options(tickwork PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_link_libraries(tickwork PUBLIC Threads::Threads m)
+set_target_properties(tickwork PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,10 @@
+# Each tests/<part>/test_<name>.c is one cmocka program; the files of tests/support are linked into all of them.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+foreach(program ${programs})
+  string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${program})
+  add_executable(${name} ${program} ${support})
+  target_include_directories(${name} PRIVATE support)
+  target_link_libraries(${name} PRIVATE tickwork cmocka)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
