@@ -10,6 +10,7 @@
 #include "random.h"
 #include "reflect.h"
 #include "schema.h"
+#include "space.h"
 #include "system.h"
 #include "world.h"
 
