@@ -6,6 +6,7 @@
 #include "batch.h"
 #include "host.h"
 #include "isa.h"
+#include "model.h"
 #include "module.h"
 #include "random.h"
 #include "reflect.h"

@@ -1,0 +1,132 @@
+/* Models: a function that fills a world, and the settings that it reads to do so.
+ *
+ *     static void set_up(tw_world *w, tw_settings *s) {
+ *         int64_t count = tw_need_integer(s, "creature.count", 0, TW_MAX_ROWS);
+ *         double speed = tw_number_or(s, "creature.speed", 8, 0, 1e6);
+ *         if (tw_settings_done(s) != TW_OK) return;
+ *         ... components, tables, systems and the first rows ...
+ *     }
+ *
+ * A shared library ends with   TW_EXPORT_MODEL(.name = "herd", .set_up = set_up)
+ * A model that is linked in has a function of its own, such as tw_ecosystem_model, that returns a
+ *     static const tw_model model = TW_MODEL(.name = "ecosystem", .set_up = set_up); */
+#ifndef TICKWORK_MODEL_H
+#define TICKWORK_MODEL_H
+
+#include "base.h"
+
+#define TW_MAX_KEY 255 /* bytes in a whole dotted key */
+
+TW_BEGIN_C
+
+/* A table of settings: all of them, or one item of a list. It and its strings are lent until `set_up` returns. */
+typedef struct tw_settings tw_settings;
+
+/* Reads the settings, then defines the world. It fails by leaving a set-up error: see tw_setup_error. */
+typedef void tw_set_up_fn(tw_world *w, tw_settings *settings);
+
+typedef struct tw_model {
+    size_t size;
+    int32_t abi; /* the TW_ABI_VERSION that it was compiled with */
+    const char *name;
+    tw_set_up_fn *set_up;
+    void *context; /* see tw_model_context */
+    /* A list of what a plot of a run draws against time. "food" is that table's number of rows;
+     * "population:census.food" is a number field of a log's newest row, or of a resource. Default: the rows of each
+     * recycle table. */
+    const char *plot;
+} tw_model;
+
+/* An initialiser with `size` and `abi` filled in. */
+#define TW_MODEL(...)                                                                                                  \
+    { .size = sizeof(tw_model), .abi = TW_ABI_VERSION, __VA_ARGS__ }
+
+/* The one function that a model's shared library exports, under the name TW_MODEL_ENTRY. */
+typedef const tw_model *tw_model_entry_fn(void);
+#define TW_MODEL_ENTRY "tw_model_entry"
+
+#ifdef _WIN32
+#define TW_MODEL_API __declspec(dllexport)
+#else
+#define TW_MODEL_API TW_API
+#endif
+
+/* Defines that function. C only: in C++, write it by hand as extern "C". */
+#define TW_EXPORT_MODEL(...)                                                                                           \
+    TW_MODEL_API tw_model_entry_fn tw_model_entry;                                                                     \
+    const tw_model *tw_model_entry(void) {                                                                             \
+        static const tw_model model = TW_MODEL(__VA_ARGS__);                                                           \
+        return &model;                                                                                                 \
+    }
+
+/* ---- Reading settings, inside `set_up` ----
+ *
+ * A key is a dotted path below `s`. Lists count from 1, as in a scenario: "spawners.1.rate" or "spawners[1].rate".
+ *
+ * A wrong type, a value outside [min, max], a NaN, or a missing key that is needed is a set-up error that names the
+ * whole key. The call then returns the fallback, or else `min`, false or "", so a model reads on without checks. An
+ * integer may be written 1e6 or 3.0, and is also a number. */
+
+TW_API double tw_need_number(tw_settings *s, const char *key, double min, double max);
+TW_API int64_t tw_need_integer(tw_settings *s, const char *key, int64_t min, int64_t max);
+TW_API bool tw_need_bool(tw_settings *s, const char *key);
+TW_API const char *tw_need_string(tw_settings *s, const char *key);
+
+TW_API double tw_number_or(tw_settings *s, const char *key, double fallback, double min, double max);
+TW_API int64_t tw_integer_or(tw_settings *s, const char *key, int64_t fallback, int64_t min, int64_t max);
+TW_API bool tw_bool_or(tw_settings *s, const char *key, bool fallback);
+TW_API const char *tw_string_or(tw_settings *s, const char *key, const char *fallback);
+
+/* The number of items in a list; 0 after an error. With a `min` of 0 the list may be left out. */
+TW_API int64_t tw_list_length(tw_settings *s, const char *key, int64_t min, int64_t max);
+/* Item `index` of a list, counted from 0 as in C. Never NULL. Read its members by name, or the item itself by "". */
+TW_API tw_settings *tw_list_item(tw_settings *s, const char *key, int64_t index);
+
+/* Refuses a value for a reason of the model's own, unless there is an error already. The message is the whole key, a
+ * space and the reason: tw_reject(s, "width", "is %g, but the world is only %g wide", ...). */
+TW_API void tw_reject(tw_settings *s, const char *key, const char *format, ...) TW_PRINTF(3, 4);
+
+/* Says that every setting has been read. One that was never asked for is now an error, which suggests the nearest that
+ * was. Returns the world's sticky status. If `set_up` does not call this, it happens when `set_up` returns. */
+TW_API tw_status tw_settings_done(tw_settings *s);
+
+/* The `context` of the model that is being set up. */
+TW_API void *tw_model_context(const tw_settings *s);
+
+/* ---- Loading a model, for hosts ---- */
+
+typedef enum tw_setting_kind {
+    TW_SETTING_NUMBER = 0,
+    TW_SETTING_INTEGER = 1,
+    TW_SETTING_BOOL = 2,
+    TW_SETTING_STRING = 3,
+    TW_SETTING_TABLE = 4 /* needed only for an empty one: a key implies the tables above it */
+} tw_setting_kind;
+
+/* One value under its whole key: {.key = "spawners.1.rate", .number = 2000}. */
+typedef struct tw_setting {
+    const char *key;
+    tw_setting_kind kind;
+    double number;
+    int64_t integer; /* also a bool, as 0 or 1 */
+    const char *string;
+    const char *source; /* where it came from, to start a message about it. Default: the descriptor's. */
+} tw_setting;
+
+typedef struct tw_load_desc {
+    size_t size;
+    const tw_model *model;
+    const tw_setting *settings; /* a later one replaces an earlier one of the same key */
+    int64_t count;
+    const char *source;    /* such as a file's name; may be NULL */
+    const char *host_keys; /* a list of keys that are the host's, and so are not unknown: "seed ticks" */
+} tw_load_desc;
+
+/* Calls the model's `set_up` on the world, and then tw_build. The settings are only read during the call. Failures are
+ * set-up errors: TW_ERR_UNSUPPORTED for a model of another ABI, TW_ERR_INVALID for a bad setting, and whatever the
+ * model raised. */
+TW_API tw_status tw_load_model(tw_world *w, const tw_load_desc *desc);
+#define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_desc, __VA_ARGS__))
+
+TW_END_C
+#endif
