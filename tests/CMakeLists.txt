@@ -1,10 +1,26 @@
-# Each tests/<part>/test_<name>.c is one cmocka program; the files of tests/support are linked into all of them.
-file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+# Each tests/<part>/test_<name>.c is one cmocka program, named <part>_<name>, and can use all of tests/support.
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+
+add_library(test_dependencies INTERFACE)
+target_include_directories(test_dependencies INTERFACE support)
+target_include_directories(test_dependencies SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_dependencies INTERFACE $<TARGET_NAME_IF_EXISTS:tickwork_models> tickwork ${CMOCKA_LIBRARY})
+
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
+if(support)
+  add_library(test_support STATIC ${support})
+  target_link_libraries(test_support PUBLIC test_dependencies)
+endif()
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(program ${programs})
   string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${program})
-  add_executable(${name} ${program} ${support})
-  target_include_directories(${name} PRIVATE support)
-  target_link_libraries(${name} PRIVATE tickwork cmocka)
+  add_executable(${name} ${program})
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:test_support> test_dependencies)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+if(TICKWORK_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()

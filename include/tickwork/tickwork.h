@@ -7,6 +7,7 @@
 #include "host.h"
 #include "isa.h"
 #include "model.h"
+#include "maths.h"
 #include "module.h"
 #include "random.h"
 #include "reflect.h"
