@@ -55,7 +55,7 @@ typedef struct tw_nearest {
 } tw_nearest;
 
 /* The nearest point within `radius` of each probe; INFINITY sets no limit. The result feeds tw_claim_rows as it is. */
-TW_API tw_nearest tw_find_nearest(tw_batch *b, const char *grid, float radius, const tw_probes *probes);
+TW_API tw_nearest tw_find_nearest(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes);
 
 typedef struct tw_neighbours {
     int64_t count;        /* probes */
@@ -66,7 +66,7 @@ typedef struct tw_neighbours {
 } tw_neighbours;
 
 /* Every point within `radius` of each probe, once. */
-TW_API tw_neighbours tw_find_within(tw_batch *b, const char *grid, float radius, const tw_probes *probes);
+TW_API tw_neighbours tw_find_within(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes);
 
 /* Writes a key for each of the batch's rows, for a table's `sort_by`: it numbers blocks of `side`, along x first, so
  * that rows which search the same cells lie together. A block should hold some tens of rows. `z` is NULL in 2D. It
@@ -85,7 +85,7 @@ TW_API void tw_locality_keys(tw_batch *b, const float *x, const float *y, const 
         /* Still outside only if v is so large that its neighbours are widths apart. */                                \
         rest = rest >= 0 ? rest : v * 0 + 0;                                                                           \
         rest = rest >= width ? 0 : rest;                                                                               \
-        return (v >= 0) & (v < width) ? v : rest;                                                                      \
+        return ((v >= 0) & (v < width)) ? v : rest;                                                                    \
     }                                                                                                                  \
     TW_INLINE T tw_short_way_##suffix(T d, T width) {                                                                  \
         T half = width / 2;                                                                                            \
