@@ -11,6 +11,7 @@ from math import factorial
 
 Polynomial = list[Fraction]  # lowest power first
 
+ZERO = Fraction(0)
 PRECISION = 1400  # bits of pi and ln 2: enough to reduce the largest double
 TAYLOR_TERMS = 40
 INVERSE_PI_WORDS = 39
@@ -36,7 +37,7 @@ def chebyshev(degree: int, low: Fraction, high: Fraction) -> Polynomial:
     slope, offset = 2 / (high - low), -(high + low) / (high - low)
     before, current = [Fraction(1)], [offset, slope]
     for _ in range(degree - 1):
-        terms = zip([0, *current], [*current, 0], [*before, 0, 0], strict=True)
+        terms = zip([ZERO, *current], [*current, ZERO], [*before, ZERO, ZERO], strict=True)
         before, current = current, [2 * slope * shifted + 2 * offset * same - old for shifted, same, old in terms]
     return current
 
@@ -73,11 +74,11 @@ def emit(comment: str, kind: str, name: str, values: list[Fraction]) -> None:
 
 
 def emit_polynomials(kind: str, suffix: str, *, trig_terms: int, exp_terms: int, log_terms: int) -> None:
-    zero, angle, half_ln2, s_squared = Fraction(0), Fraction("0.786"), Fraction("0.3467"), Fraction("0.02944")
-    sine = economise(lambda n: Fraction((-1) ** (n + 1), factorial(2 * n + 3)), trig_terms, zero, angle**2)
-    cosine = economise(lambda n: Fraction((-1) ** n, factorial(2 * n + 4)), trig_terms, zero, angle**2)
+    angle, half_ln2, s_squared = Fraction("0.786"), Fraction("0.3467"), Fraction("0.02944")
+    sine = economise(lambda n: Fraction((-1) ** (n + 1), factorial(2 * n + 3)), trig_terms, ZERO, angle**2)
+    cosine = economise(lambda n: Fraction((-1) ** n, factorial(2 * n + 4)), trig_terms, ZERO, angle**2)
     exp = economise(lambda n: Fraction(1, factorial(n + 2)), exp_terms, -half_ln2, half_ln2)
-    log = economise(lambda n: Fraction(2, 2 * n + 5), log_terms, zero, s_squared)
+    log = economise(lambda n: Fraction(2, 2 * n + 5), log_terms, ZERO, s_squared)
     emit("sin r = r + r^3 P(r^2), for |r| <= pi/4", kind, f"sin_{suffix}", sine)
     emit("cos r = 1 - r^2/2 + r^4 P(r^2), for |r| <= pi/4", kind, f"cos_{suffix}", cosine)
     emit("exp r = 1 + r + r^2 P(r), for |r| <= (ln 2)/2", kind, f"exp_{suffix}", exp)
@@ -97,7 +98,7 @@ def main() -> None:
     emit_polynomials("float", "f32", trig_terms=3, exp_terms=5, log_terms=2)
     print()
     emit_polynomials("double", "f64", trig_terms=6, exp_terms=11, log_terms=8)
-    atan = economise(lambda n: Fraction((-1) ** (n + 1), 2 * n + 3), 13, Fraction(0), Fraction(1, 4))
+    atan = economise(lambda n: Fraction((-1) ** (n + 1), 2 * n + 3), 13, ZERO, Fraction(1, 4))
     emit("atan t = t + t^3 P(t^2), for |t| <= 1/2", "double", "atan_f64", atan)
     print("\n/* Constants as sums. All parts but the last are short, so that small multiples of them are exact. */\n")
     emit("pi/2, for multiples below 2^10", "float", "half_pi_f32", split(PI / 2, 13, 24, 38))

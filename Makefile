@@ -1,0 +1,50 @@
+# The short way to CMake, the tests and the linters. `make help` lists the targets; docs/building.md has the rest.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MAKEFLAGS += --no-print-directory
+export JOBS SETUP
+
+PRESET_CHECKS := check-gcc check-clang check-asan check-tsan
+# The sanitizers of gcc 12 cannot start under the wide address randomisation of newer kernels.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+.PHONY: all library run test check $(PRESET_CHECKS) lint format clean help
+# Each step already uses every core.
+.NOTPARALLEL:
+
+all: ## build build/tickwork and the libraries
+	@scripts/setup.sh command
+	@cmake --preset default >/dev/null
+	@cmake --build build --parallel $(JOBS)
+
+library: ## build only the libraries, which need no Lua
+	@scripts/setup.sh library
+	@cmake --preset default -DTICKWORK_CLI=OFF >/dev/null
+	@cmake --build build --parallel $(JOBS) --target tickwork tickwork_shared
+
+run: all ## run the meadow, and plot its population
+	build/tickwork run scenarios/meadow.lua --plot build/population.svg
+
+test: lint $(PRESET_CHECKS) ## the linters, then the tests with gcc, clang, ASan with UBSan, and TSan
+
+check: check-gcc ## the tests alone, in one release build; ONLY=regex picks some
+
+$(PRESET_CHECKS): check-%:
+	@scripts/setup.sh tests
+	@cmake --preset $* >/dev/null
+	@cmake --build build/$* --parallel $(JOBS)
+	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(ONLY)')
+
+lint: ## the linters alone
+	@scripts/setup.sh linters
+	@cmake --preset clang >/dev/null
+	@scripts/lint.sh check
+
+format: ## format the C and Python sources in place
+	@scripts/setup.sh linters
+	@scripts/lint.sh format
+
+clean: ## remove everything that was built
+	rm -rf build
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# Installs what is missing for one level of work: library, command, tests or linters. Each level includes those before
+# it. Only Debian and Ubuntu get system packages installed; elsewhere they are named. SETUP=no skips all of this.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+level=${1:?usage: scripts/setup.sh library|command|tests|linters}
+[[ ${SETUP:-} != no ]] || exit 0
+
+# The level, a command that the package provides (or -), and its Debian name or alternatives. The sources are formatted
+# with version 14 of the clang tools.
+readonly PACKAGES='
+library cc gcc
+library - libc6-dev
+library cmake cmake
+library - libxxhash-dev
+command pkg-config pkg-config|pkgconf
+command - liblua5.4-dev
+tests clang clang
+tests c++ g++
+tests ninja ninja-build
+tests python3 python3
+tests dot graphviz
+tests - libcmocka-dev
+linters git git
+linters clang-format clang-format-14|clang-format
+linters clang-tidy clang-tidy-14|clang-tidy
+linters luacheck lua-check
+linters shellcheck shellcheck
+linters - python3-venv'
+readonly PYTHON_LINTERS=('ruff==0.16.*' 'mypy==2.3.*')
+
+has() { command -v "$1" >/dev/null; }
+
+# Prints the command and the package of each row up to the end of the level.
+wanted() {
+    awk -v level="$level" 'NF { if (seen && $1 != level) exit; seen = seen || $1 == level; print $2, $3 }' <<<"$PACKAGES"
+}
+
+install_debian_packages() {
+    local installed package missing=() as_root=()
+    installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
+    while read -r _ package; do
+        grep -Fqx "${package//|/$'\n'}" <<<"$installed" || missing+=("$package")
+    done < <(wanted)
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        if ! has sudo; then
+            echo "Packages are missing, and there is no sudo. As root: apt-get satisfy ${missing[*]@Q}" >&2
+            echo "If you have them from elsewhere, add SETUP=no to the make command." >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]} (SETUP=no skips this)" >&2
+    # One broken third-party source fails the update, but need not stop the installation.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get satisfy -qq --no-install-recommends "${missing[@]}"
+}
+
+# Libraries can be anywhere on other systems, so only a missing command stops the build here; CMake finds the rest.
+name_packages() {
+    local command package names=() missing=()
+    while read -r command package; do
+        names+=("${package##*|}")
+        [[ $command == - ]] || has "$command" || missing+=("$command")
+    done < <(wanted)
+    echo "This needs your system's versions of these Debian packages: ${names[*]}" >&2
+    if ((${#missing[@]})); then
+        echo "Not found: ${missing[*]}. docs/building.md has the package names for other systems." >&2
+        exit 1
+    fi
+}
+
+install_python_linters() {
+    [[ $(cat .tools/versions 2>/dev/null) != "${PYTHON_LINTERS[*]}" ]] || return 0
+    echo "Installing ${PYTHON_LINTERS[*]} into .tools" >&2
+    rm -rf .tools
+    if ! { has micromamba && micromamba create -qy -p "$PWD/.tools" -c conda-forge "${PYTHON_LINTERS[@]/==/=}"; }; then
+        python3 -m venv --clear .tools
+        .tools/bin/pip install --quiet "${PYTHON_LINTERS[@]}"
+    fi
+    echo "${PYTHON_LINTERS[*]}" >.tools/versions
+}
+
+if has apt-get && has dpkg-query; then install_debian_packages; else name_packages; fi
+if [[ $level == linters ]]; then install_python_linters; fi

@@ -1,0 +1,96 @@
+"""The rules about the shape of the project: what the binaries import and export, and what may include what."""
+
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["TICKWORK_BUILD"])
+CC = os.environ["CC"]
+INCLUDE = ROOT / "include"
+HEADERS = sorted(INCLUDE.glob("tickwork/*.h"))
+
+ENGINE = ["src/base", "src/store", "src/schedule"]
+MODULES = [f"src/{part.name}" for part in (ROOT / "src").iterdir() if f"src/{part.name}" not in ENGINE]
+PUBLIC_API_ONLY = ["cli", "models", "examples", *MODULES]
+
+INEXACT_MATHS = r"(a?(sin|cos|tan)h?|sincos|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot|erfc?|[lt]gamma)[fl]?"
+HIDDEN_STATE = r"s?rand(om)?|[dlm]rand48|strtok|setlocale"
+ENDS_THE_PROCESS = r"abort|_?[eE]xit|quick_exit|raise|__assert_fail"
+PRINTS = r"(__)?v?[fd]?printf(_chk)?|f?puts|putchar|perror|stdout|stderr"
+
+
+def output_of(*command, stdin=None):
+    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def symbols(binary, *options):
+    """Map the name of each symbol that nm lists to its section."""
+    rows = [line.split("|") for line in output_of("nm", "--format=sysv", *options, binary).splitlines() if "|" in line]
+    return {row[0].strip().partition("@")[0]: row[-1].strip() for row in rows}
+
+
+def declared_functions():
+    source = "".join(f'#include "{header}"\n' for header in HEADERS)
+    expanded = output_of(CC, "-E", "-P", f"-I{INCLUDE}", "-xc", "-", stdin=source)
+    return set(re.findall(r'visibility\("default"\)\)\)[^;(]*?\b(tw_\w+)\s*\(', expanded))
+
+
+def matching(pattern, names):
+    return sorted(name for name in names if re.fullmatch(pattern, name))
+
+
+class Binaries(unittest.TestCase):
+    def test_the_shared_library_exports_exactly_the_api(self):
+        self.assertEqual(set(symbols(BUILD / "libtickwork.so", "--dynamic", "--defined-only")), declared_functions())
+
+    def test_the_command_exports_the_api_to_plugins(self):
+        exported = set(symbols(BUILD / "tickwork", "--dynamic", "--defined-only"))
+        self.assertEqual(declared_functions() - exported, set())
+
+    def test_every_external_name_has_the_prefix(self):
+        names = symbols(BUILD / "libtickwork.a", "--extern-only", "--defined-only")
+        self.assertIn("tw_step", names)
+        self.assertEqual(matching(r"(?!tw_).*", names), [])
+
+    def test_the_library_never_aborts_prints_or_needs_lua(self):
+        imports = symbols(BUILD / "libtickwork.a", "--undefined-only")
+        self.assertIn("memcpy", imports)
+        self.assertEqual(matching(f"{ENDS_THE_PROCESS}|{PRINTS}|lua.*", imports), [])
+
+    def test_nothing_that_reaches_state_depends_on_the_c_library_for_its_bits(self):
+        for archive in (BUILD / "libtickwork.a", *BUILD.glob("models/*.a")):
+            with self.subTest(archive.name):
+                self.assertEqual(matching(f"{INEXACT_MATHS}|{HIDDEN_STATE}", symbols(archive, "--undefined-only")), [])
+
+    def test_the_library_has_no_writable_globals(self):
+        sections = symbols(BUILD / "libtickwork.a", "--defined-only")
+        self.assertEqual(sections["tw_step"], ".text")
+        writable = re.compile(r"\.t?bss|\.t?data(?!\.rel\.ro)|\*COM\*")
+        self.assertEqual([name for name, section in sections.items() if writable.match(section)], [])
+
+
+class Sources(unittest.TestCase):
+    def test_each_public_header_compiles_alone_as_c_and_as_cpp(self):
+        strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", f"-I{INCLUDE}"]
+        for header in HEADERS:
+            for language, standard in (("c", "c17"), ("c++", "c++11")):
+                with self.subTest(header.name, language=language):
+                    output_of(CC, *strict, f"-std={standard}", f"-x{language}", "-", stdin=f'#include "{header}"\n')
+
+    def test_users_of_the_public_api_include_no_private_header(self):
+        for part in (ROOT / name for name in PUBLIC_API_ONLY):
+            sources = list(part.rglob("*.[ch]"))
+            self.assertTrue(sources, part)
+            for source in sources:
+                for name in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', source.read_text(encoding="utf-8"), re.M):
+                    candidates = (base / name for base in (source.parent, ROOT / "src", ROOT))
+                    header = next((path.resolve() for path in candidates if path.exists()), INCLUDE)
+                    private = header.is_relative_to(ROOT / "src") and not header.is_relative_to(part)
+                    self.assertFalse(private, f"{source} includes {header}")
+
+
+if __name__ == "__main__":
+    unittest.main()
