@@ -1,0 +1,120 @@
+/* The index behind a grid: a copy of the points, sorted by cell.
+ *
+ * - Cells are numbered along x first, so a run of cells along x is one range of points. The sort is stable.
+ * - A frame maps each coordinate to a cell monotonically, and clamps. So any frame is correct for any points, and
+ *   fitting it is only a matter of speed.
+ * - A crowded cell has a node of its own, fitted to its points. So cost follows the points and not the area.
+ * - Cells know nothing of the torus. A search near a seam is repeated from the probe's images on the other side. */
+#ifndef TW_SPACE_INDEX_H
+#define TW_SPACE_INDEX_H
+
+#include <tickwork/module.h>
+#include <tickwork/space.h>
+
+/* Kernels test this many points at a step, so every array of points has as many more after its end. */
+#define TW_SPACE_LANES 16
+
+/* Coordinates by axis. Axes past the index's `dims` are unused. */
+typedef struct tw_coordinates {
+    const float *at[3];
+} tw_coordinates;
+
+typedef struct tw_points {
+    float *at[3];
+    tw_row *row;
+} tw_points;
+
+/* Both ends are inside. */
+typedef struct tw_box {
+    float low[3], high[3];
+} tw_box;
+
+typedef struct tw_frame {
+    float origin[3];
+    float scale[3];   /* cells in a unit of length */
+    int32_t cells[3]; /* 1 on an unused axis */
+} tw_frame;
+
+typedef struct tw_node {
+    tw_frame frame;
+    double side[3];      /* 1 / scale */
+    tw_box box;          /* exactly around its points */
+    size_t starts;       /* its cell c holds the points from index.starts[starts + c] up to the next entry */
+    int32_t first, end;  /* its points */
+    int32_t parent_cell; /* children are consecutive, and in the order of this */
+    int32_t first_child, children;
+    int32_t depth;
+} tw_node;
+
+typedef struct tw_buffer {
+    void *data;
+    size_t bytes;
+} tw_buffer;
+
+typedef struct tw_index {
+    tw_world *world;
+    int32_t dims;
+    bool wrap;
+    float origin[3];
+    float extent[3]; /* INFINITY without `wrap`, which makes the direct way the short one */
+    float least_side;
+
+    int32_t count;
+    tw_points points; /* wrapped, and followed by points at infinity */
+    tw_points spare;  /* as large; holds nothing between rebuilds */
+    tw_buffer point_memory;
+    tw_buffer starts; /* int32_t */
+    tw_buffer nodes;  /* tw_node; the root is first, unless there are no points */
+    tw_buffer pieces; /* the bookkeeping of a rebuild */
+} tw_index;
+
+TW_INLINE int32_t tw_cell_on(const tw_frame *frame, int axis, float v) {
+    float cell = (v - frame->origin[axis]) * frame->scale[axis], last = (float)(frame->cells[axis] - 1);
+    cell = cell > 0 ? cell : 0; /* a NaN too */
+    return (int32_t)(cell < last ? cell : last);
+}
+
+TW_INLINE int32_t tw_cell_count(const tw_frame *frame) { return frame->cells[0] * frame->cells[1] * frame->cells[2]; }
+
+/* False for a NaN. */
+TW_INLINE bool tw_is_coordinate(float v) { return fabsf(v) <= TW_MAX_COORDINATE; }
+
+TW_INLINE const int32_t *tw_starts_of(const tw_index *index, const tw_node *node) {
+    return (const int32_t *)index->starts.data + node->starts;
+}
+
+/* ---- frame.c: where points are, and the cells that suit them ---- */
+
+/* The box around `count` points, at least one. A NaN among them becomes one of its ends. */
+tw_box tw_box_around(const tw_index *index, tw_isa isa, tw_coordinates points, int64_t count);
+/* About where most of the points will be once wrapped, from a few of them. */
+tw_box tw_box_guess(const tw_index *index, tw_coordinates points, int32_t count);
+void tw_box_join(tw_box *box, const tw_box *other);
+bool tw_box_is_valid(const tw_index *index, const tw_box *box);
+bool tw_box_needs_wrap(const tw_index *index, const tw_box *box);
+/* Copies the points into `to`, wrapped onto the torus, and returns the copy. */
+tw_coordinates tw_wrap_points(const tw_index *index, tw_coordinates points, int64_t count, float *const to[3]);
+/* Gives the node a frame of at most as many cells as it has points. */
+void tw_fit_frame(tw_node *node, int32_t dims, const tw_box *box, float least_side);
+
+/* ---- build.c ---- */
+
+/* Returns TW_ERR_MEMORY, or TW_ERR_INVALID if a position is no coordinate; either leaves the index empty. */
+tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count);
+void tw_index_free(tw_index *index);
+
+/* ---- search.c. These return false if scratch memory ran out, which has failed the tick. ---- */
+
+typedef struct tw_search {
+    const tw_index *index;
+    tw_batch *batch;
+    int64_t count;
+    tw_coordinates probes; /* valid and wrapped */
+    const tw_row *skip;    /* a row for each probe, or NULL */
+    float radius;
+} tw_search;
+
+bool tw_search_nearest(const tw_search *search, tw_nearest *out);
+bool tw_search_within(const tw_search *search, tw_neighbours *out);
+
+#endif

@@ -1,0 +1,19 @@
+/* The general search for one probe: any radius, seams, crowds, 2D and 3D. */
+#ifndef TW_SPACE_WALK_H
+#define TW_SPACE_WALK_H
+
+#include "kernels.h"
+
+/* Places in the index's points, in scratch memory that grows. */
+typedef struct tw_hits {
+    tw_batch *batch;
+    int32_t *point;
+    int64_t count, capacity;
+    bool failed; /* scratch memory ran out */
+} tw_hits;
+
+/* The index has points. This leaves the nearest in the probe; or with `hits`, appends every point within its limit
+ * once, in no defined order, and whatever the probe's `skip`. */
+void tw_walk(const tw_index *index, const tw_space_kernels *kernels, tw_probe *probe, tw_hits *hits);
+
+#endif
