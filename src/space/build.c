@@ -13,6 +13,7 @@
 #define MIN_TASKS 8
 #define STRIP_SHIFT 13
 #define MAX_STRIPS 1024
+#define AHEAD 2   /* pieces of a strip that are fetched before their turn */
 #define CROWD 128 /* a cell with more points gets a node */
 #define MAX_DEPTH 12
 
@@ -101,12 +102,24 @@ static source part_of(const tw_points *points, int32_t first, int32_t end) {
     return (source){advance(all, first), points->row + first, 0, end - first};
 }
 
-static void count_keys(const sorter *s, const source *from) {
+/* Asks for the places [first, end) to be brought to the cache. */
+TW_INLINE void warm(const tw_points *points, int32_t dims, int32_t first, int32_t end) {
+    for (int32_t i = first; i < end; i += TW_SPACE_LANES) {
+        for (int axis = 0; axis < dims; axis++) TW_PREFETCH(points->at[axis] + i);
+        TW_PREFETCH(points->row + i);
+    }
+}
+
+/* Meanwhile it fetches as many places from `place` on: the move writes them in an order that hardware cannot guess. */
+static void count_keys(const sorter *s, const source *from, int32_t place) {
     int32_t keys[BLOCK], *cursor = s->cursor;
     for (int32_t done = 0; done < from->count; done += BLOCK) {
         int32_t count = lesser(BLOCK, from->count - done);
         s->kernels->cells(s->frame, s->dims, advance(from->points, done), count, s->shift, keys);
-        for (int32_t i = 0; i < count; i++) cursor[keys[i]]++;
+        for (int32_t i = 0; i < count; i += TW_SPACE_LANES) {
+            warm(&s->to, s->dims, place + done + i, place + done + i + 1);
+            for (int32_t k = i, end = lesser(count, i + TW_SPACE_LANES); k < end; k++) cursor[keys[k]]++;
+        }
     }
 }
 
@@ -140,7 +153,7 @@ static bool sort_points(sorter s, const source *from, int32_t *starts, int32_t k
     s.cursor = starts + 1;
     starts[0] = first;
     memset(s.cursor, 0, (size_t)keys * sizeof *starts);
-    count_keys(&s, from);
+    count_keys(&s, from, first);
     int32_t most = s.kernels->offsets(s.cursor, keys, first);
     move_points(&s, from);
     return most > CROWD;
@@ -194,9 +207,14 @@ static void sort_strip(void *context, int32_t strip) {
     s.cursor = (int32_t *)r->index->starts.data + 1;
     int32_t *own = s.cursor + (strip << r->shift), cells = cells_in_strip(r, strip);
     memset(own, 0, (size_t)cells * sizeof *own);
-    for (int32_t chunk = 0; chunk < r->chunks; chunk++) {
+    for (int32_t chunk = 0, place = r->strip_start[strip]; chunk < r->chunks; chunk++) {
+        if (chunk + AHEAD < r->chunks) {
+            const int32_t *later = pieces_of(r, chunk + AHEAD) + strip;
+            warm(&r->index->spare, s.dims, later[0], lesser(later[1], later[0] + BLOCK) + TW_SPACE_LANES - 1);
+        }
         source piece = piece_of(r, chunk, strip);
-        count_keys(&s, &piece);
+        count_keys(&s, &piece, place);
+        place += piece.count;
     }
     r->crowded[strip] = s.kernels->offsets(own, cells, r->strip_start[strip]) > CROWD;
     for (int32_t chunk = 0; chunk < r->chunks; chunk++) {
@@ -231,6 +249,7 @@ static void cut_work(rebuild *r, int32_t threads) {
         r->chunk_size = lesser(MAX_CHUNK, count / MIN_TASKS + 1);
         r->shift = STRIP_SHIFT;
         while (r->shift > 0 && last_cell >> r->shift < MIN_TASKS) r->shift--;
+        if (last_cell >> r->shift >= MAX_STRIPS / 4) r->shift++; /* or the pieces get too short to stream */
         while (last_cell >> r->shift >= MAX_STRIPS) r->shift++;
     }
     r->chunks = (count - 1) / r->chunk_size + 1;

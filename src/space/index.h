@@ -14,6 +14,12 @@
 /* Kernels test this many points at a step, so every array of points has as many more after its end. */
 #define TW_SPACE_LANES 16
 
+#if defined(__GNUC__)
+#define TW_PREFETCH(address) __builtin_prefetch(address, 0, 2)
+#else
+#define TW_PREFETCH(address) ((void)(address))
+#endif
+
 /* Coordinates by axis. Axes past the index's `dims` are unused. */
 typedef struct tw_coordinates {
     const float *at[3];
