@@ -32,8 +32,8 @@ typedef struct tw_model {
     tw_set_up_fn *set_up;
     void *context; /* see tw_model_context */
     /* A list of what a plot of a run draws against time. "food" is that table's number of rows;
-     * "population:census.food" is a number field of a log's newest row, or of a resource. Default: the rows of each
-     * recycle table. */
+     * "population:census.food" is a number field of a log's newest row, and "clock.t" one of a resource. Default:
+     * the rows of each recycle table. */
     const char *plot;
 } tw_model;
 
@@ -77,7 +77,7 @@ TW_API int64_t tw_integer_or(tw_settings *s, const char *key, int64_t fallback, 
 TW_API bool tw_bool_or(tw_settings *s, const char *key, bool fallback);
 TW_API const char *tw_string_or(tw_settings *s, const char *key, const char *fallback);
 
-/* The number of items in a list; 0 after an error. With a `min` of 0 the list may be left out. */
+/* The number of items in a list; 0 if it is refused. With a `min` of 0 the list may be left out. */
 TW_API int64_t tw_list_length(tw_settings *s, const char *key, int64_t min, int64_t max);
 /* Item `index` of a list, counted from 0 as in C. Never NULL. Read its members by name, or the item itself by "". */
 TW_API tw_settings *tw_list_item(tw_settings *s, const char *key, int64_t index);
@@ -116,10 +116,11 @@ typedef struct tw_setting {
 typedef struct tw_load_desc {
     size_t size;
     const tw_model *model;
-    const tw_setting *settings; /* a later one replaces an earlier one of the same key */
+    const tw_setting *settings; /* a later one replaces all that was at or below its key */
     int64_t count;
     const char *source;    /* such as a file's name; may be NULL */
     const char *host_keys; /* a list of keys that are the host's, and so are not unknown: "seed ticks" */
+    bool allow_unknown;    /* ignore the keys that the model does not ask for */
 } tw_load_desc;
 
 /* Calls the model's `set_up` on the world, and then tw_build. The settings are only read during the call. Failures are

@@ -1,0 +1,48 @@
+/* The settings of one tw_load_model, as a tree.
+ *
+ * There is a node for every key that was given and for every key that was asked for, with the tables above both. So an
+ * unknown key is a node that is given but not asked, and what to suggest for it is among the nodes that are asked. */
+#ifndef TICKWORK_MODEL_TREE_H
+#define TICKWORK_MODEL_TREE_H
+
+#include <tickwork/model.h>
+#include <tickwork/world.h>
+
+typedef struct settings_tree settings_tree;
+
+struct tw_settings {
+    settings_tree *tree;
+    tw_settings *parent; /* NULL for the root */
+    tw_settings *older;  /* the node made before this one */
+    tw_settings *next_in_bucket;
+    const char *key;         /* whole, and spelled with dots alone */
+    const char *name;        /* its last part */
+    const tw_setting *value; /* NULL for a table that is only implied */
+    const char *source;
+    int64_t children; /* that are given */
+    bool given, asked;
+};
+
+struct settings_tree {
+    tw_world *world;
+    tw_load_desc desc;
+    void *model_context;
+    tw_settings root;
+    tw_settings void_node; /* stands in for a node that could not be made; never given */
+    tw_settings *newest;
+    tw_settings **buckets;
+    size_t bucket_count;  /* a power of two */
+    tw_settings *missing; /* set while the world's error is that this key was not given */
+};
+
+/* Plants the descriptor's settings. Failures are set-up errors; the tree is freed either way. */
+void tw_settings_plant(settings_tree *tree, tw_world *w, const tw_load_desc *desc);
+void tw_settings_fell(settings_tree *tree);
+
+/* The node at `key` below `from`, made if need be, and marked as asked. Never NULL. */
+tw_settings *tw_settings_ask(tw_settings *from, const char *key);
+
+/* Raises a set-up error that starts with where the node came from. */
+void tw_settings_error(const tw_settings *node, const char *format, ...) TW_PRINTF(2, 3);
+
+#endif

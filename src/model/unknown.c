@@ -1,0 +1,75 @@
+/* Finds the key that was given but never asked for, and what its writer may have meant. */
+#include "model/tree.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { UNLIKE = 1000 };
+
+/* Only the topmost key of an unknown table is reported. */
+static bool is_unknown(const tw_settings *node) { return node->given && !node->asked && node->parent->asked; }
+
+static bool is_item(const tw_settings *node) { return node->name[strspn(node->name, "0123456789")] == '\0'; }
+
+/* Lower is likelier: a slip in a name in the right table, and then the right name in the wrong table. */
+static int32_t unlikeness(const tw_settings *written, const tw_settings *meant) {
+    if (is_item(written) || is_item(meant)) return UNLIKE;
+    if (written->parent != meant->parent) return strcmp(written->name, meant->name) == 0 ? UNLIKE - 1 : UNLIKE;
+    int32_t edits = tw_name_distance(written->name, meant->name), length = (int32_t)strlen(meant->name);
+    return edits < length && edits <= (length < 6 ? 2 : length / 2) ? edits : UNLIKE;
+}
+
+static void suggest(const tw_settings *written, const tw_settings *meant) {
+    tw_settings_error(written, "unknown key \"%s\"; did you mean \"%s\"?", written->key, meant->key);
+}
+
+static void list_alternatives(const tw_settings *written) {
+    char names[400] = "";
+    size_t used = 0;
+    for (const tw_settings *node = written->tree->newest; node && used < sizeof names; node = node->older)
+        if (node->parent == written->parent && node->asked)
+            used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", node->name);
+    tw_settings_error(written, "unknown key \"%s\"%s; %s%s", written->key,
+                      is_item(written) ? " (a value with no name, or a comma inside a number)" : "",
+                      used ? "the keys there are " : "the model reads nothing there", names);
+}
+
+static void report(const tw_settings *written) {
+    const tw_settings *meant = NULL;
+    int32_t best = UNLIKE;
+    for (const tw_settings *node = written->tree->newest; node; node = node->older) {
+        int32_t score = node->asked ? unlikeness(written, node) : UNLIKE;
+        bool breaks_tie = meant && score == best && meant->given && !node->given;
+        if (score >= best && !breaks_tie) continue;
+        best = score;
+        meant = node;
+    }
+    if (meant) suggest(written, meant);
+    else list_alternatives(written);
+}
+
+/* A needed key that is missing because it was mistyped is reported as the typo. */
+static void blame_typo(settings_tree *tree) {
+    const tw_settings *meant = tree->missing, *written = NULL;
+    tree->missing = NULL;
+    while (meant->parent && !meant->parent->given) meant = meant->parent;
+    int32_t best = UNLIKE;
+    for (const tw_settings *node = tree->newest; node; node = node->older) {
+        int32_t score = is_unknown(node) ? unlikeness(node, meant) : UNLIKE;
+        if (score >= best) continue;
+        best = score;
+        written = node;
+    }
+    if (!written) return;
+    tw_clear_error(tree->world);
+    suggest(written, meant);
+}
+
+tw_status tw_settings_done(tw_settings *s) {
+    settings_tree *tree = s->tree;
+    if (tree->missing) blame_typo(tree);
+    if (tree->desc.allow_unknown) return tw_world_status(tree->world);
+    for (const tw_settings *node = tree->newest; node && tw_world_status(tree->world) == TW_OK; node = node->older)
+        if (is_unknown(node)) report(node);
+    return tw_world_status(tree->world);
+}
