@@ -98,6 +98,9 @@ typedef struct runs {
 } runs;
 
 #define TOO_HARD (1u << LANES)
+#define FETCH_ABOVE 131072 /* points; a smaller index stays in the cache */
+#define FETCH_EVERY 4      /* probes */
+#define FETCH_AHEAD 192    /* points and cells */
 
 TW_INLINE void find_runs(const tw_index *index, const tw_close_search *search, runs *restrict r) {
     tw_frame frame = ((const tw_node *)index->nodes.data)->frame;
@@ -122,6 +125,20 @@ TW_INLINE void find_runs(const tw_index *index, const tw_close_search *search, r
     }
 }
 
+/* Probes that are sorted by tw_locality_keys sweep along several runs at once: too many for the hardware to follow. */
+TW_INLINE void fetch_ahead(const tw_index *index, const runs *r, int32_t count) {
+    const uint32_t *starts = index->starts.data;
+    uint32_t cells = (uint32_t)tw_cell_count(&((const tw_node *)index->nodes.data)->frame);
+    for (int32_t i = 0; i < count; i += FETCH_EVERY) {
+        uint32_t cell = r->lower[i] + FETCH_AHEAD, point = starts[r->lower[i]] + FETCH_AHEAD;
+        if (cell > cells || point > (uint32_t)index->count) return;
+        TW_PREFETCH(starts + cell);
+        TW_PREFETCH(index->points.at[0] + point);
+        TW_PREFETCH(index->points.at[1] + point);
+        TW_PREFETCH(index->points.row + point);
+    }
+}
+
 /* Most probes find nothing, and which do is unpredictable. So the first pass has no branch: it tests eight points from
  * the start of each run, however short. Those past its end are real points, or at infinity, and do no harm. */
 TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *search, int32_t *left, close_fn *close,
@@ -132,6 +149,7 @@ TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *se
     const int32_t count = search->count;
     runs r;
     find_runs(index, search, &r);
+    if (index->count > FETCH_ABOVE) fetch_ahead(index, &r, count);
     for (int32_t i = 0; i < count; i++) {
         const uint32_t *lower = starts + r.lower[i], *upper = starts + r.upper[i];
         uint32_t room = (*lower + HALF - lower[r.width[i]]) | (*upper + HALF - upper[r.width[i]]);
