@@ -12,8 +12,10 @@
 #define LANES TW_SPACE_LANES
 #define HALF (LANES / 2)
 
-/* gcc unrolls a short loop before it tries to vectorise it, and then cannot. */
-#if defined(__GNUC__) && !defined(__clang__)
+/* Compilers unroll a short loop before they try to vectorise it, and then cannot. */
+#if defined(__clang__)
+#define KEEP_LOOP _Pragma("clang loop unroll(disable)")
+#elif defined(__GNUC__)
 #define KEEP_LOOP _Pragma("GCC unroll 1")
 #else
 #define KEEP_LOOP
