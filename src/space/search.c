@@ -62,17 +62,17 @@ bool tw_search_nearest(const tw_search *search, tw_nearest *out) {
 
 /* ---- Within ---- */
 
-/* Both of these order a probe's points by row. */
-static void sort_by_rank(const tw_search *s, int32_t *points, int32_t count) {
-    int32_t before[MAX_RANKED], ranks[MAX_RANKED + TW_SPACE_LANES];
-    tw_row rows[MAX_RANKED + TW_SPACE_LANES];
-    memset(rows + count, 0, TW_SPACE_LANES * sizeof *rows);
-    for (int32_t i = 0; i < count; i++) {
-        before[i] = points[i];
-        rows[i] = s->index->points.row[points[i]];
-    }
-    tw_space_kernels_for(s->batch->isa)->rank(rows, count, ranks);
-    for (int32_t i = 0; i < count; i++) points[ranks[i]] = before[i];
+/* The arrays of a result, which hold direct offsets until `finish_axis`. */
+typedef struct entries {
+    tw_row *row;
+    float *offset[3];
+} entries;
+
+TW_INLINE void put_entry(const tw_index *index, const tw_probe *probe, int32_t point, const entries *to, int64_t k) {
+    to->row[k] = index->points.row[point];
+    to->offset[0][k] = index->points.at[0][point] - probe->at[0];
+    to->offset[1][k] = index->points.at[1][point] - probe->at[1];
+    if (to->offset[2]) to->offset[2][k] = index->points.at[2][point] - probe->at[2];
 }
 
 static void sort_by_radix(const tw_index *index, int32_t *points, int32_t count, int32_t *spare) {
@@ -84,6 +84,22 @@ static void sort_by_radix(const tw_index *index, int32_t *points, int32_t count,
         for (int32_t i = 0; i < count; i++) spare[next[rows[points[i]] >> shift & 255]++] = points[i];
         memcpy(points, spare, (size_t)count * sizeof *points);
     }
+}
+
+/* Writes the points that probe i found, by rising row, as the entries from `first`. */
+static void put_in_order(const tw_search *s, int64_t i, int32_t *points, int32_t count, entries to, int64_t first) {
+    const tw_probe probe = probe_at(s, i);
+    if (count > MAX_RANKED) {
+        sort_by_radix(s->index, points, count, to.row + first);
+        for (int32_t k = 0; k < count; k++) put_entry(s->index, &probe, points[k], &to, first + k);
+        return;
+    }
+    int32_t ranks[MAX_RANKED + TW_SPACE_LANES];
+    tw_row rows[MAX_RANKED + TW_SPACE_LANES];
+    memset(rows + count, 0, TW_SPACE_LANES * sizeof *rows);
+    for (int32_t k = 0; k < count; k++) rows[k] = s->index->points.row[points[k]];
+    tw_space_kernels_for(s->batch->isa)->rank(rows, count, ranks);
+    for (int32_t k = 0; k < count; k++) put_entry(s->index, &probe, points[k], &to, first + ranks[k]);
 }
 
 static void drop_row(const tw_index *index, tw_hits *hits, int64_t first, tw_row row) {
@@ -106,13 +122,9 @@ static bool collect_hits(const tw_search *s, tw_hits *hits, int64_t *start) {
     return !hits->failed;
 }
 
-/* The offsets on one axis, whose squares are added to `distance2`. */
-static void measure_axis(const tw_search *s, int axis, const tw_hits *hits, const int64_t *start,
-                         float *restrict offset, float *restrict distance2) {
-    const float *at = s->index->points.at[axis], *probes = s->probes.at[axis], extent = s->index->extent[axis];
-    for (int64_t i = 0; i < s->count; i++)
-        for (int64_t k = start[i]; k < start[i + 1]; k++) offset[k] = at[hits->point[k]] - probes[i];
-    for (int64_t k = 0; k < hits->count; k++) {
+/* Turns the offsets the short way, and adds their squares to `distance2`. */
+static void finish_axis(float *restrict offset, float *restrict distance2, int64_t count, float extent) {
+    for (int64_t k = 0; k < count; k++) {
         offset[k] = tw_short_way_f32(offset[k], extent);
         distance2[k] += offset[k] * offset[k];
     }
@@ -120,25 +132,22 @@ static void measure_axis(const tw_search *s, int axis, const tw_hits *hits, cons
 
 bool tw_search_within(const tw_search *search, tw_neighbours *out) {
     tw_batch *b = search->batch;
+    const tw_index *index = search->index;
     tw_hits hits = {.batch = b};
     int64_t *start = scratch_array(b, search->count + 1, sizeof *start);
     if (!start || !collect_hits(search, &hits, start)) return false;
-    tw_row *row = scratch_array(b, hits.count, sizeof *row);
-    float *distance2 = scratch_array(b, hits.count, sizeof *distance2), *offset[3] = {0};
-    if (!row || !distance2) return false;
+    float *distance2 = scratch_array(b, hits.count, sizeof *distance2);
+    entries to = {.row = scratch_array(b, hits.count, sizeof *to.row)};
+    for (int axis = 0; axis < index->dims; axis++) to.offset[axis] = scratch_array(b, hits.count, sizeof(float));
+    if (!distance2 || !to.row || !to.offset[0] || !to.offset[1] || (index->dims == 3 && !to.offset[2])) return false;
 
     for (int64_t i = 0; i < search->count; i++) {
         int32_t count = (int32_t)(start[i + 1] - start[i]);
-        if (count > MAX_RANKED) sort_by_radix(search->index, hits.point + start[i], count, row);
-        else if (count > 1) sort_by_rank(search, hits.point + start[i], count);
+        if (count > 0) put_in_order(search, i, hits.point + start[i], count, to, start[i]);
     }
-    for (int64_t k = 0; k < hits.count; k++) row[k] = search->index->points.row[hits.point[k]];
     memset(distance2, 0, (size_t)hits.count * sizeof *distance2);
-    for (int axis = 0; axis < search->index->dims; axis++) {
-        offset[axis] = scratch_array(b, hits.count, sizeof(float));
-        if (!offset[axis]) return false;
-        measure_axis(search, axis, &hits, start, offset[axis], distance2);
-    }
-    *out = (tw_neighbours){search->count, start, row, distance2, offset[0], offset[1], offset[2]};
+    for (int axis = 0; axis < index->dims; axis++)
+        finish_axis(to.offset[axis], distance2, hits.count, index->extent[axis]);
+    *out = (tw_neighbours){search->count, start, to.row, distance2, to.offset[0], to.offset[1], to.offset[2]};
     return true;
 }
