@@ -1,0 +1,16 @@
+-- The meadow at ten times the area, for a million creatures. Change `scale` for any other size: the densities stay.
+local scale = 10
+local side = 632.5 * math.sqrt(scale)
+
+return {
+  model = "ecosystem",
+  seed = 1,
+  ticks = 300,
+  hz = 30,
+  world = { width = side, height = side },
+  creature = { count = 100000 * scale, speed = 8, turn = 0.3, burn = 10, reach = 0.5, split_at = 10, hungry_below = 2 },
+  food = { count = 100000 * scale, value = 5 },
+  spawners = {
+    { x = 0, y = 0, width = side, height = side, rate = 200000 * scale },
+  },
+}
