@@ -1,0 +1,32 @@
+/* The engine's vector kernels. kernels.c holds the scalar forms, which define the results; kernels_x86.c holds their
+ * AVX2 and AVX-512 twins. A mask has one bit a row, and rows are read and written in whole words of 64. */
+#ifndef TW_KERNELS_H
+#define TW_KERNELS_H
+
+#include <tickwork/isa.h>
+
+/* A kernel may touch this many bytes past the end of a packed array. */
+#define PACK_SLACK 64
+
+typedef struct Kernels {
+    /* Copies the rows whose bit is set to a packed array, and back. */
+    void (*pack)(void *packed, const void *rows, const uint64_t *mask, int64_t words, size_t width);
+    void (*unpack)(void *rows, const void *packed, const uint64_t *mask, int64_t words, size_t width);
+    /* One bool for each bit, and back. */
+    void (*bits_to_bools)(bool *bools, const uint64_t *mask, int64_t words);
+    void (*bools_to_bits)(uint64_t *mask, const bool *bools, int64_t words);
+    int64_t (*count_bits)(const uint64_t *mask, int64_t words);
+    /* Writes `base` plus the index of each set bit, and nothing past them. Returns how many. */
+    int64_t (*list_bits)(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base);
+} Kernels;
+
+Kernels tw_kernels_for(tw_isa isa);
+/* Replace the forms in a scalar set. */
+void tw_use_avx2_kernels(Kernels *kernels);
+void tw_use_avx512_kernels(Kernels *kernels);
+
+/* The vector forms fall back on these for the widths that they do not cover. */
+void tw_pack_scalar(void *packed, const void *rows, const uint64_t *mask, int64_t words, size_t width);
+void tw_unpack_scalar(void *rows, const void *packed, const uint64_t *mask, int64_t words, size_t width);
+
+#endif

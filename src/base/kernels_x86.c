@@ -1,0 +1,166 @@
+/* The AVX2 and AVX-512 twins of kernels.c. Compression goes through a register, because the form that stores to memory
+ * is microcoded on some processors. */
+#include "base/kernels.h"
+
+#include "base/bits.h"
+
+#if TW_X86
+#include <immintrin.h>
+
+#define BYTE_ONES 0x0101010101010101u
+
+/* 0xFF in each byte whose bit is set. A row of 8 bytes is two lanes, so its bit counts twice. */
+TW_TARGET_AVX2 TW_INLINE uint64_t lane_bytes(uint64_t bits, size_t width) {
+    return width == 4 ? _pdep_u64(bits, BYTE_ONES) * 0xFF : _pdep_u64(bits, 0x0001000100010001u) * 0xFFFF;
+}
+
+TW_TARGET_AVX2 TW_INLINE __m256i widen(uint64_t bytes) {
+    return _mm256_cvtepi8_epi32(_mm_cvtsi64_si128((int64_t)bytes));
+}
+
+TW_TARGET_AVX2 static void pack_avx2(void *packed, const void *rows, const uint64_t *mask, int64_t words,
+                                     size_t width) {
+    if (width != 4 && width != 8) {
+        tw_pack_scalar(packed, rows, mask, words, width);
+        return;
+    }
+    char *out = packed;
+    const __m256i *in = rows;
+    for (int64_t k = 0, step = width == 4 ? 8 : 4; k < words; k++)
+        for (int64_t at = 0; at < 64; at += step, in++) {
+            uint64_t lanes = lane_bytes(mask[k] >> at, width);
+            __m256i order = widen(_pext_u64(0x0706050403020100u, lanes));
+            _mm256_storeu_si256((__m256i *)out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256(in), order));
+            out += bits_in(lanes) / 2;
+        }
+}
+
+TW_TARGET_AVX2 static void unpack_avx2(void *rows, const void *packed, const uint64_t *mask, int64_t words,
+                                       size_t width) {
+    if (width != 4 && width != 8) {
+        tw_unpack_scalar(rows, packed, mask, words, width);
+        return;
+    }
+    const char *in = packed;
+    __m256i *out = rows;
+    for (int64_t k = 0, step = width == 4 ? 8 : 4; k < words; k++)
+        for (int64_t at = 0; at < 64; at += step, out++) {
+            uint64_t lanes = lane_bytes(mask[k] >> at, width);
+            __m256i order = widen(_pdep_u64(0x0706050403020100u, lanes));
+            __m256i values = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)in), order);
+            _mm256_storeu_si256(out, _mm256_blendv_epi8(_mm256_loadu_si256(out), values, widen(lanes)));
+            in += bits_in(lanes) / 2;
+        }
+}
+
+TW_TARGET_AVX2 static void bits_to_bools_avx2(bool *bools, const uint64_t *mask, int64_t words) {
+    for (int64_t i = 0; i < words * 8; i++) {
+        uint64_t bytes = _pdep_u64(((const uint8_t *)mask)[i], BYTE_ONES);
+        __builtin_memcpy(bools + i * 8, &bytes, 8);
+    }
+}
+
+TW_TARGET_AVX2 static void bools_to_bits_avx2(uint64_t *mask, const bool *bools, int64_t words) {
+    const __m256i *in = (const __m256i *)bools, zero = _mm256_setzero_si256();
+    for (int64_t k = 0; k < words; k++, in += 2) {
+        uint64_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(in), zero));
+        uint64_t high = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(in + 1), zero));
+        mask[k] = ~(low | high << 32);
+    }
+}
+
+TW_TARGET_AVX2 static int64_t count_bits_avx2(const uint64_t *mask, int64_t words) {
+    int64_t count = 0;
+    for (int64_t k = 0; k < words; k++) count += bits_in(mask[k]);
+    return count;
+}
+
+void tw_use_avx2_kernels(Kernels *kernels) {
+    kernels->pack = pack_avx2;
+    kernels->unpack = unpack_avx2;
+    kernels->bits_to_bools = bits_to_bools_avx2;
+    kernels->bools_to_bits = bools_to_bits_avx2;
+    kernels->count_bits = count_bits_avx2;
+}
+
+TW_TARGET_AVX512 static void pack_avx512(void *packed, const void *rows, const uint64_t *mask, int64_t words,
+                                         size_t width) {
+    char *out = packed;
+    const __m512i *in = rows;
+    if (width == 4) {
+        for (int64_t i = 0; i < words * 4; i++) {
+            __mmask16 lanes = (__mmask16)(mask[i / 4] >> i % 4 * 16);
+            __m512i values = _mm512_loadu_si512(in + i);
+            _mm512_storeu_si512(out, _mm512_mask_compress_epi32(values, lanes, values));
+            out += (size_t)bits_in(lanes) * 4;
+        }
+    } else if (width == 8) {
+        for (int64_t i = 0; i < words * 8; i++) {
+            __mmask8 lanes = ((const uint8_t *)mask)[i];
+            __m512i values = _mm512_loadu_si512(in + i);
+            _mm512_storeu_si512(out, _mm512_mask_compress_epi64(values, lanes, values));
+            out += (size_t)bits_in(lanes) * 8;
+        }
+    } else {
+        tw_pack_scalar(packed, rows, mask, words, width);
+    }
+}
+
+TW_TARGET_AVX512 static void unpack_avx512(void *rows, const void *packed, const uint64_t *mask, int64_t words,
+                                           size_t width) {
+    const char *in = packed;
+    __m512i *out = rows;
+    if (width == 4) {
+        for (int64_t i = 0; i < words * 4; i++) {
+            __mmask16 lanes = (__mmask16)(mask[i / 4] >> i % 4 * 16);
+            __m512i values = _mm512_mask_expand_epi32(_mm512_loadu_si512(out + i), lanes, _mm512_loadu_si512(in));
+            _mm512_storeu_si512(out + i, values);
+            in += (size_t)bits_in(lanes) * 4;
+        }
+    } else if (width == 8) {
+        for (int64_t i = 0; i < words * 8; i++) {
+            __mmask8 lanes = ((const uint8_t *)mask)[i];
+            __m512i values = _mm512_mask_expand_epi64(_mm512_loadu_si512(out + i), lanes, _mm512_loadu_si512(in));
+            _mm512_storeu_si512(out + i, values);
+            in += (size_t)bits_in(lanes) * 8;
+        }
+    } else {
+        tw_unpack_scalar(rows, packed, mask, words, width);
+    }
+}
+
+TW_TARGET_AVX512 static void bits_to_bools_avx512(bool *bools, const uint64_t *mask, int64_t words) {
+    for (int64_t k = 0; k < words; k++) _mm512_storeu_si512(bools + k * 64, _mm512_maskz_set1_epi8(mask[k], 1));
+}
+
+TW_TARGET_AVX512 static void bools_to_bits_avx512(uint64_t *mask, const bool *bools, int64_t words) {
+    for (int64_t k = 0; k < words; k++) {
+        __m512i bytes = _mm512_loadu_si512(bools + k * 64);
+        mask[k] = _mm512_test_epi8_mask(bytes, bytes);
+    }
+}
+
+/* No branch depends on the bits, which are random where this is hot. */
+TW_TARGET_AVX512 static int64_t list_bits_avx512(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base) {
+    __m512i index = _mm512_add_epi32(_mm512_set1_epi32(base),
+                                     _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+    int64_t count = 0;
+    for (int64_t i = 0; i < words * 4; i++) {
+        __mmask16 lanes = (__mmask16)(mask[i / 4] >> i % 4 * 16);
+        int found = bits_in(lanes);
+        _mm512_mask_storeu_epi32(rows + count, (__mmask16)((1u << found) - 1),
+                                 _mm512_mask_compress_epi32(index, lanes, index));
+        count += found;
+        index = _mm512_add_epi32(index, _mm512_set1_epi32(16));
+    }
+    return count;
+}
+
+void tw_use_avx512_kernels(Kernels *kernels) {
+    kernels->pack = pack_avx512;
+    kernels->unpack = unpack_avx512;
+    kernels->bits_to_bools = bits_to_bools_avx512;
+    kernels->bools_to_bits = bools_to_bits_avx512;
+    kernels->list_bits = list_bits_avx512;
+}
+#endif

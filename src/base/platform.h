@@ -1,0 +1,76 @@
+/* What differs between compilers and systems: hints, locks and the floating-point mode. */
+#ifndef TW_PLATFORM_H
+#define TW_PLATFORM_H
+
+#include <tickwork/isa.h>
+
+#include <stdatomic.h>
+
+#if defined(__GNUC__)
+#define LIKELY(x) __builtin_expect(!!(x), 1)
+#define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define PREFETCH(address) __builtin_prefetch(address)
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#else
+#define LIKELY(x) (x)
+#define UNLIKELY(x) (x)
+#define PREFETCH(address) ((void)(address))
+#define NOINLINE
+#define COLD
+#endif
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/* `unit` is a power of two. */
+TW_INLINE int64_t round_up(int64_t value, int64_t unit) { return (value + unit - 1) & ~(unit - 1); }
+
+/* Guards sections that are short and seldom contended. Zero is unlocked. */
+typedef struct Lock {
+    atomic_bool held;
+} Lock;
+
+void tw_yield(void);
+uint64_t tw_thread_id(void);
+
+TW_INLINE void lock_take(Lock *lock) {
+    while (atomic_exchange_explicit(&lock->held, true, memory_order_acquire)) tw_yield();
+}
+TW_INLINE void lock_release(Lock *lock) { atomic_store_explicit(&lock->held, false, memory_order_release); }
+
+/* The engine computes with round-to-nearest, subnormals kept and traps off, whatever mode the host's thread is in. */
+#if TW_X86
+#define FLOAT_MODE_DEFAULT 0x1F80u
+#define FLOAT_MODE_FLAGS 0x3Fu /* record past exceptions, and change no result */
+TW_INLINE uint64_t float_mode_get(void) { return __builtin_ia32_stmxcsr(); }
+TW_INLINE void float_mode_set(uint64_t mode) { __builtin_ia32_ldmxcsr((unsigned)mode); }
+#elif defined(__aarch64__) && defined(__GNUC__)
+#define FLOAT_MODE_DEFAULT 0u
+#define FLOAT_MODE_FLAGS 0u
+TW_INLINE uint64_t float_mode_get(void) {
+    uint64_t mode;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+}
+TW_INLINE void float_mode_set(uint64_t mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
+#else
+#include <fenv.h>
+#define FLOAT_MODE_DEFAULT ((uint64_t)FE_TONEAREST)
+#define FLOAT_MODE_FLAGS 0u
+TW_INLINE uint64_t float_mode_get(void) { return (uint64_t)fegetround(); }
+TW_INLINE void float_mode_set(uint64_t mode) { fesetround((int)mode); }
+#endif
+
+/* Returns the mode to give to float_mode_leave. */
+TW_INLINE uint64_t float_mode_enter(void) {
+    uint64_t mode = float_mode_get();
+    if (UNLIKELY((mode & ~(uint64_t)FLOAT_MODE_FLAGS) != FLOAT_MODE_DEFAULT)) float_mode_set(FLOAT_MODE_DEFAULT);
+    return mode;
+}
+TW_INLINE void float_mode_leave(uint64_t mode) {
+    if (UNLIKELY((mode ^ float_mode_get()) & ~(uint64_t)FLOAT_MODE_FLAGS)) float_mode_set(mode);
+}
+
+#endif
