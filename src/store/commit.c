@@ -1,0 +1,214 @@
+/* The commit: the only place where a tick adds and removes rows.
+ *
+ * The holes of the dead, lowest first, take the newborn in their order. Newborn that are left are appended; holes that
+ * are left take the last living rows. So a birth that matches a death moves nothing, and the young of a row that died
+ * land near it. All tables are prepared, which can fail, before any is changed, which cannot. */
+#include "store/store.h"
+
+#define NS_PER_CELL 2 /* to move one, at a random row */
+
+static int64_t births_of(const Table *table) { return table->newborn_handles.count - table->cancelled; }
+static bool is_touched(const Table *table) { return table->doomed_count || table->newborn_handles.count; }
+
+static bool is_cancelled(const Table *table, int64_t index) {
+    return table->row_of_slot.items[tw_slot_of(table->newborn_handles.items[index])] == NOWHERE;
+}
+
+/* The row of the newborn that is `index`th among those not cancelled. */
+static int64_t cradle_of(const Table *table, int64_t index) {
+    return index < table->holes.count ? table->holes.items[index] : table->count + index - table->holes.count;
+}
+
+static const DraftColumn *drafted(const Column *column) {
+    static const DraftColumn nothing;
+    const Draft *draft = &column->table->newborn;
+    return draft->columns.count ? &draft->columns.items[column->index] : &nothing;
+}
+
+static bool reserve_optional(Table *table, Column *presence) {
+    const DraftColumn *present = drafted(presence);
+    for (int64_t i = 0, kept = 0; i < present->filled; i++) {
+        if (table->cancelled && is_cancelled(table, i)) continue;
+        if (present->bytes.items[i] && !presence_reserve(presence, cradle_of(table, kept))) return false;
+        kept++;
+    }
+    for (int64_t i = 0; i < table->movers.count; i++)
+        if (bit_get(bits_of(presence), table->movers.items[i]) &&
+            !presence_reserve(presence, table->holes.items[births_of(table) + i]))
+            return false;
+    return true;
+}
+
+static tw_status prepare(Table *table) {
+    tw_world *w = table->world;
+    int64_t births = births_of(table), deaths = table->doomed_count, final = table->count + births - deaths;
+    TRY(tw_table_reserve(table, MAX(births - deaths, 0)));
+    TRY(tw_observers_reserve(table, TW_SPAWNED, births));
+    TRY(tw_observers_reserve(table, TW_DIED, deaths));
+    if (!VEC_RESERVE(&w->memory, &table->holes, deaths) || !VEC_RESERVE(&w->memory, &table->movers, deaths - births) ||
+        !VEC_RESERVE(&w->memory, &table->free, table->free.count + deaths + table->cancelled))
+        return TW_ERR_MEMORY;
+    table->holes.count = table->movers.count = 0;
+    if (deaths) {
+        int64_t word = table->doomed_first / 64;
+        table->holes.count = w->kernels.list_bits(table->holes.items, table->doomed.items + word,
+                                                  words_for(table->doomed_end) - word, (tw_row)(word * 64));
+    }
+    for (int64_t row = final; row < table->count; row++)
+        if (!bit_get(table->doomed.items, row)) table->movers.items[table->movers.count++] = (tw_row)row;
+    EACH (Column, column, &table->columns)
+        if (column->storage == BITS && column->component->info.field_count && !reserve_optional(table, column))
+            return TW_ERR_MEMORY;
+    return TW_OK;
+}
+
+static void count_dropped_adds(Table *table) {
+    if (table->doomed_count || table->cancelled)
+        EACH (const tw_row, row, &table->added)
+            table->info.dropped_adds += *row < 0 ? is_cancelled(table, ~*row) : bit_get(table->doomed.items, *row);
+    table->added.count = 0;
+}
+
+static void drop_cancelled(Table *table) {
+    EACH (Column, column, &table->columns) {
+        if (!drafted(column)->filled) continue;
+        DraftColumn *cells = &table->newborn.columns.items[column->index];
+        size_t kept = 0;
+        for (int64_t i = 0; i < cells->filled; i++)
+            if (!is_cancelled(table, i))
+                memmove(cells->bytes.items + kept++ * column->width, cells->bytes.items + (size_t)i * column->width,
+                        column->width);
+        cells->filled = (int64_t)kept;
+    }
+    EntityList *handles = &table->newborn_handles;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < handles->count; i++) {
+        if (is_cancelled(table, i)) release_handle(table, handles->items[i]);
+        else handles->items[kept++] = handles->items[i];
+    }
+    handles->count = table->newborn.count = kept;
+    table->cancelled = 0;
+}
+
+/* `values` holds the first `filled` newborn. */
+static void place_dense(Table *table, Column *column, const char *values, int64_t filled) {
+    const tw_row *holes = table->holes.items, *movers = table->movers.items;
+    int64_t births = births_of(table), in_holes = MIN(births, table->holes.count), given = MIN(filled, in_holes);
+    char *data = column->data;
+    const void *initial = column->info.default_value;
+    tw_scatter_values(data, values, holes, given, column->width);
+    WITH_WIDTH(column->width, {
+        for (int64_t i = given; i < in_holes; i++) memcpy(data + (size_t)holes[i] * W, initial, W);
+        for (int64_t i = 0, count = table->movers.count; i < count; i++)
+            memcpy(data + (size_t)holes[births + i] * W, data + (size_t)movers[i] * W, W);
+    });
+    int64_t appended = filled - given;
+    if (appended)
+        memcpy(cell_of(column, table->count), values + (size_t)given * column->width, (size_t)appended * column->width);
+    tw_column_fill(column, table->count + appended, births - in_holes - appended, initial);
+}
+
+static void place_optional(Table *table, Column *presence) {
+    uint64_t *bits = bits_of(presence);
+    const DraftColumn *present = drafted(presence);
+    int64_t births = births_of(table);
+    for (int64_t k = table->doomed_first / 64; k < words_for(table->doomed_end); k++)
+        bits[k] &= ~table->doomed.items[k];
+    for (int64_t i = 0; i < present->filled; i++) {
+        if (!present->bytes.items[i]) continue;
+        int64_t row = cradle_of(table, i);
+        tw_presence_attach(presence, row);
+        EACH_FIELD (field, presence)
+            if (i < drafted(field)->filled)
+                copy_value(cell_of(field, row), drafted(field)->bytes.items + (size_t)i * field->width, field->width);
+    }
+    for (int64_t i = 0; i < table->movers.count; i++) {
+        int64_t from = table->movers.items[i], to = table->holes.items[births + i];
+        if (!bit_get(bits, from)) continue;
+        bit_clear(bits, from);
+        bit_set(bits, to);
+        EACH_FIELD (field, presence) copy_value(cell_of(field, to), cell_of(field, from), field->width);
+    }
+}
+
+static void place_handles(Table *table) {
+    const tw_entity *handles = handles_of(table);
+    EACH (const tw_row, hole, &table->holes) release_handle(table, handles[*hole]);
+    for (int64_t i = 0; i < table->movers.count; i++)
+        table->row_of_slot.items[tw_slot_of(handles[table->movers.items[i]])] =
+            (uint32_t)table->holes.items[births_of(table) + i];
+    place_dense(table, table->handles, (const char *)table->newborn_handles.items, births_of(table));
+}
+
+static void map_newborn(Table *table) {
+    for (int64_t i = 0, births = births_of(table); i < births; i++)
+        table->row_of_slot.items[tw_slot_of(table->newborn_handles.items[i])] = (uint32_t)cradle_of(table, i);
+}
+
+/* The first task is the handles and the last is the slot map: the two longest start on different threads. */
+static void place_column(void *context, int32_t index) {
+    Table *table = context;
+    Column *column = index > 0 && index <= table->columns.count ? &table->columns.items[index - 1] : NULL;
+    if (!column) (index ? map_newborn : place_handles)(table);
+    else if (column->storage == DENSE)
+        place_dense(table, column, drafted(column)->bytes.items, drafted(column)->filled);
+    else if (column->storage == BITS) place_optional(table, column);
+}
+
+static void apply(Table *table) {
+    tw_world *w = table->world;
+    table->info.spawned += table->newborn_handles.count;
+    table->info.destroyed += table->doomed_count + table->cancelled;
+    if (table->cancelled) drop_cancelled(table);
+    int64_t births = births_of(table), deaths = table->holes.count, before = table->count;
+    int32_t tasks = (int32_t)table->columns.count + 2;
+    tw_observe_rows(table, TW_DIED, table->holes.items, 0, deaths);
+    tw_tasks_run(&w->tasks, tasks_split(&w->tasks, MAX(births, deaths) * tasks * NS_PER_CELL), place_column, table,
+                 tasks);
+    set_row_count(table, before + births - deaths);
+    tw_observe_rows(table, TW_SPAWNED, table->holes.items, 0, MIN(births, deaths));
+    tw_observe_rows(table, TW_SPAWNED, NULL, before, MAX(births - deaths, 0));
+    tw_clear_doomed(table);
+    tw_draft_clear(&table->newborn);
+    table->newborn_handles.count = 0;
+}
+
+/* Modules hear of the deaths first, because those that they add may make room; then of the evictions. */
+static tw_status settle_deaths(tw_world *w, bool *told) {
+    for (int round = 0; round < 2; round++) {
+        bool untold = false;
+        EACH (Table *, each, &w->tables) {
+            Table *table = *each;
+            int64_t over = table->count - table->doomed_count + births_of(table) - table->info.capacity;
+            if (round == 1 && table->evict_by && over > 0) {
+                if (!tw_doom_lowest(table, over)) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+                table->info.evicted += over;
+            }
+            untold |= table->dying.count > 0;
+        }
+        *told |= untold;
+        if (untold) TRY(w->tell_deaths(w));
+    }
+    return TW_OK;
+}
+
+tw_status tw_commit(tw_world *w) {
+    bool told = false;
+    tw_status status = settle_deaths(w, &told);
+    EACH (Table *, table, &w->tables)
+        if (status == TW_OK && is_touched(*table) && (status = prepare(*table)) != TW_OK)
+            tw_no_room(&w->last, *table, status);
+    EACH (Table *, table, &w->tables) {
+        if (status != TW_OK) {
+            tw_clear_doomed(*table);
+            continue;
+        }
+        count_dropped_adds(*table);
+        if (is_touched(*table)) apply(*table);
+    }
+    if (status != TW_OK && told) {
+        w->failed = true;
+        w->sticky = w->last;
+    }
+    return status;
+}

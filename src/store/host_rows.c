@@ -1,0 +1,256 @@
+/* The host's calls that add, remove and reorder rows. The calls for one entity have a short path for a table that has
+ * room and that nothing observes, and leave all else to the path for many. */
+#include "store/host.h"
+
+/* Columns are filled this many rows at a time, so that the host's structs are read from memory only once. */
+#define BLOCK_ROWS 1024
+
+tw_status tw_host_table(tw_world *w, tw_table id, Table **out) {
+    TRY(tw_world_enter(w));
+    if ((*out = table_by_id(w, id.id))) return TW_OK;
+    return FAIL(w, TW_ERR_NOT_FOUND, "this world has no table %u", id.id);
+}
+
+tw_status tw_host_entity(tw_world *w, tw_entity entity, Table **table, tw_row *row) {
+    TRY(tw_world_enter(w));
+    if (tw_is_null(entity)) return FAIL(w, TW_ERR_NULL, "the handle is null");
+    if (!(*table = table_by_id(w, tw_table_of(entity).id)) || !(*table)->handles)
+        return FAIL(w, TW_ERR_STALE, "the handle %016llx is not from this world", (unsigned long long)entity.bits);
+    if ((*row = row_of(*table, entity)) != TW_NO_ROW) return TW_OK;
+    return FAIL(w, TW_ERR_STALE, "the handle is stale: the entity of slot %u, generation %u in table \"%s\" is gone",
+                tw_slot_of(entity), tw_generation_of(entity), (*table)->info.name);
+}
+
+tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t count) {
+    if (count < 0) return FAIL(w, TW_ERR_INVALID, "the count %lld is negative", (long long)count);
+    return !array && needed && count ? FAIL(w, TW_ERR_INVALID, "the pointer to the values is NULL") : TW_OK;
+}
+
+/* What a call that adds rows was given. */
+typedef struct NewRows {
+    const Binding *binding;
+    const Template *from;
+    const char *values;
+    size_t stride;
+    int64_t count;
+} NewRows;
+
+static tw_status describe(Table *table, tw_layout layout, NewRows *rows) {
+    TRY(tw_bind_layout(table->world, layout, table, &rows->binding));
+    rows->stride = table->world->layouts.items[layout.id].stride;
+    return tw_host_array(table->world, rows->values, rows->binding->parts.count, rows->count);
+}
+
+static bool reserve_pages(Column *presence, int64_t first, int64_t count) {
+    for (int64_t row = first; row < first + count; row = round_up(row + 1, PAGE_ROWS))
+        if (!presence_reserve(presence, row)) return false;
+    return true;
+}
+
+static tw_status reserve(Table *table, const NewRows *rows, int64_t first) {
+    TRY(tw_table_reserve(table, first + rows->count - table->count));
+    if (!table->handles) return TW_OK;
+    TRY(tw_table_reserve_slots(table, rows->count));
+    EACH (const Part, part, &rows->binding->presences)
+        if (!reserve_pages(part->column, first, rows->count)) return TW_ERR_MEMORY;
+    if (rows->from)
+        EACH (const Preset, preset, &rows->from->presets)
+            if (preset->column->storage == BITS && !reserve_pages(preset->column, first, rows->count))
+                return TW_ERR_MEMORY;
+    return tw_observers_reserve(table, TW_SPAWNED, rows->count);
+}
+
+static void fill_block(const NewRows *rows, int64_t first, int64_t count, size_t offset) {
+    EACH (const Part, part, &rows->binding->others)
+        tw_column_fill(part->column, first, count, part->column->info.default_value);
+    if (rows->from)
+        EACH (const Preset, preset, &rows->from->presets)
+            tw_column_write(preset->column, first, count, preset->value, 0);
+    EACH (const Part, part, &rows->binding->presences) tw_column_write(part->column, first, count, "\1", 0);
+    EACH (const Part, part, &rows->binding->parts)
+        tw_column_write(part->column, first, count, rows->values + offset + part->offset, rows->stride);
+}
+
+static void name_rows(Table *table, int64_t first, int64_t count) {
+    tw_entity *handles = (tw_entity *)(void *)table->handles->data;
+    uint32_t *row_of_slot = table->row_of_slot.items;
+    int64_t row = first, end = first + count;
+    for (; row < end && table->free.count; row++) {
+        handles[row] = issue_handle(table);
+        row_of_slot[tw_slot_of(handles[row])] = (uint32_t)row;
+    }
+    if (row == end) return;
+    /* Fresh slots are consecutive, and so are their handles. */
+    tw_entity next = issue_handle(table);
+    for (int64_t i = 0; i < end - row; i++) handles[row + i].bits = next.bits + (uint64_t)i;
+    for (int64_t i = 0; i < end - row; i++) row_of_slot[tw_slot_of(next) + i] = (uint32_t)(row + i);
+    table->row_of_slot.count += end - row - 1;
+}
+
+static tw_status evict(Table *table, int64_t count) {
+    if (!tw_doom_lowest(table, count)) {
+        tw_clear_doomed(table);
+        return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
+    }
+    TRY(tw_commit(table->world));
+    table->info.evicted += count;
+    return TW_OK;
+}
+
+static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
+    tw_world *w = table->world;
+    int64_t over = table->info.when_full == TW_GROW ? 0 : MAX(rows->count - (table->info.capacity - table->count), 0);
+    if (over && (!table->evict_by || rows->count > table->info.capacity)) {
+        table->info.refused += MIN(rows->count, TW_MAX_ROWS);
+        return FAIL(w, TW_ERR_FULL, "table \"%s\" holds %lld rows of its capacity of %lld, and refuses %lld more",
+                    table->info.name, (long long)table->count, (long long)table->info.capacity, (long long)rows->count);
+    }
+    tw_status status = rows->count > TW_MAX_ROWS ? TW_ERR_LIMIT : reserve(table, rows, table->count - over);
+    if (status == TW_OK && over) {
+        TRY(evict(table, over));
+        status = reserve(table, rows, table->count); /* a module may have destroyed more */
+    }
+    if (status != TW_OK) return tw_no_room(&w->last, table, status);
+    int64_t first = table->count;
+    for (int64_t done = 0; done < rows->count; done += BLOCK_ROWS) {
+        int64_t count = MIN(rows->count - done, BLOCK_ROWS);
+        fill_block(rows, first + done, count, (size_t)done * rows->stride);
+        if (table->handles) name_rows(table, first + done, count);
+        if (out) memcpy(out + done, handles_of(table) + first + done, (size_t)count * sizeof *out);
+    }
+    set_row_count(table, first + rows->count);
+    if (table->handles) table->info.spawned += rows->count;
+    tw_observe_rows(table, TW_SPAWNED, NULL, first, rows->count);
+    return TW_OK;
+}
+
+tw_status tw_spawn_many(tw_world *w, tw_table id, tw_layout layout, const void *values, int64_t count, tw_entity *out) {
+    Table *table;
+    NewRows rows = {.values = values, .count = count};
+    TRY(tw_host_table(w, id, &table));
+    if (!table->handles)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s and holds no entities; add its rows with tw_emit",
+                    table->info.name, tw_policy_name(table->info.policy));
+    TRY(describe(table, layout, &rows));
+    return append(table, &rows, out);
+}
+
+tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *values, tw_entity *out) {
+    const Binding *binding = LIKELY(w && !w->busy) ? binding_of(w, layout, id.id) : NULL;
+    Table *table = binding ? binding->table : NULL;
+    if (UNLIKELY(!binding || !binding->dense || (!values && binding->parts.count) || table->count >= table->room ||
+                 table->observers.count || (table->info.when_full != TW_GROW && table->count >= table->info.capacity) ||
+                 table->row_of_slot.count >= MIN(table->row_of_slot.capacity, TW_MAX_ROWS))) {
+        if (out) *out = TW_NULL;
+        return tw_spawn_many(w, id, layout, values, 1, out);
+    }
+    size_t row = (size_t)table->count;
+    tw_entity entity = issue_handle(table);
+    table->row_of_slot.items[tw_slot_of(entity)] = (uint32_t)row;
+    memcpy(table->handles->data + row * sizeof entity, &entity, sizeof entity);
+    set_row_count(table, (int64_t)row + 1);
+    table->info.spawned++;
+    if (out) *out = entity;
+    EACH (const Part, part, &binding->parts)
+        copy_value(part->column->data + row * part->width, (const char *)values + part->offset, part->width);
+    EACH (const Part, part, &binding->others)
+        copy_value(part->column->data + row * part->width, part->column->info.default_value, part->width);
+    return TW_OK;
+}
+
+tw_status tw_spawn_from(tw_world *w, tw_template from, tw_layout layout, const void *values, int64_t count,
+                        tw_entity *out) {
+    TRY(tw_world_enter(w));
+    if (from.id - 1 >= (uint64_t)w->templates.count)
+        return FAIL(w, TW_ERR_NOT_FOUND, "this world has no template %u", from.id);
+    NewRows rows = {.from = w->templates.items[from.id - 1], .values = values, .count = count};
+    TRY(describe(rows.from->table, layout, &rows));
+    return append(rows.from->table, &rows, out);
+}
+
+tw_status tw_emit(tw_world *w, tw_table id, tw_layout layout, const void *values, int64_t count) {
+    Table *table;
+    NewRows rows = {.values = values, .count = count};
+    TRY(tw_host_table(w, id, &table));
+    const char *name = table->info.name;
+    if (table->handles || table->info.policy == TW_RESOURCE)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s; use %s", name, tw_policy_name(table->info.policy),
+                    table->handles ? "tw_spawn" : "tw_set_resource");
+    if (table->info.observes.id) return FAIL(w, TW_ERR_INVALID, "\"%s\" is an observer, which the engine fills", name);
+    if (table->info.policy == TW_CONSTANT && w->tick > 0)
+        return FAIL(w, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", name);
+    TRY(describe(table, layout, &rows));
+    return append(table, &rows, NULL);
+}
+
+tw_status tw_destroy_many(tw_world *w, const tw_entity *entities, int64_t count) {
+    TRY(tw_world_enter(w));
+    TRY(tw_host_array(w, entities, true, count));
+    if (w->failed) return w->sticky.status; /* the commit would apply half a tick */
+    for (int64_t i = 0; i < count; i++) {
+        Table *table;
+        tw_row row;
+        tw_status status = tw_host_entity(w, entities[i], &table, &row);
+        if (status == TW_OK && doom_row(table, row) == DOOM_NO_MEMORY)
+            status = tw_no_room(&w->last, table, TW_ERR_MEMORY);
+        if (status == TW_OK) continue;
+        EACH (Table *, each, &w->tables) tw_clear_doomed(*each);
+        return count > 1 ? tw_error_prefix(&w->last, "entity %lld of the list: ", (long long)i) : status;
+    }
+    return tw_commit(w);
+}
+
+static bool can_replace(Table *table, int64_t row, int64_t last) {
+    EACH (Column, column, &table->columns)
+        if (column->storage == BITS && bit_get(bits_of(column), last) && !presence_reserve(column, row)) return false;
+    return true;
+}
+
+static void replace_optional(Column *presence, int64_t row, int64_t last) {
+    bool present = bit_get(bits_of(presence), last);
+    bit_put(bits_of(presence), row, present);
+    bit_clear(bits_of(presence), last);
+    if (present && row != last)
+        EACH_FIELD (field, presence) copy_value(cell_of(field, row), cell_of(field, last), field->width);
+}
+
+tw_status tw_destroy(tw_world *w, tw_entity entity) {
+    Table *table = LIKELY(w && !w->busy && !w->failed) ? table_by_id(w, tw_table_of(entity).id) : NULL;
+    int64_t row = table ? row_of(table, entity) : TW_NO_ROW;
+    if (UNLIKELY(row == TW_NO_ROW || table->watched || table->observers.count ||
+                 table->free.count == table->free.capacity ||
+                 (table->has_optional && !can_replace(table, row, table->count - 1))))
+        return tw_destroy_many(w, &entity, 1);
+    int64_t last = --table->count;
+    tw_entity moved = handles_of(table)[last];
+    table->version++;
+    table->info.destroyed++;
+    release_handle(table, entity);
+    table->row_of_slot.items[tw_slot_of(moved)] = (uint32_t)row;
+    memcpy(cell_of(table->handles, row), &moved, sizeof moved);
+    EACH (Column, column, &table->columns) {
+        if (LIKELY(column->storage == DENSE && row != last))
+            copy_value(cell_of(column, row), cell_of(column, last), column->width);
+        else if (column->storage == BITS) replace_optional(column, row, last);
+    }
+    return TW_OK;
+}
+
+bool tw_alive(const tw_world *w, tw_entity entity) {
+    const Table *table = w && !w->busy ? table_by_id(w, tw_table_of(entity).id) : NULL;
+    return table && row_of(table, entity) != TW_NO_ROW;
+}
+
+tw_status tw_sort(tw_world *w, tw_table id) {
+    Table *table;
+    TRY(tw_host_table(w, id, &table));
+    if (!table->sort_by) return FAIL(w, TW_ERR_INVALID, "table \"%s\" has no sort_by", table->info.name);
+    tw_status status = tw_sort_table(table);
+    if (!table->info.sort_every) VEC_FREE(&w->memory, &w->workspace);
+    return status;
+}
+
+int64_t tw_rows(const tw_world *w, tw_table id) {
+    const Table *table = w ? table_by_id(w, id.id) : NULL;
+    return table ? table->count : 0;
+}

@@ -1,0 +1,81 @@
+/* Births and deaths that wait for the next commit, and a full table's answer to them. */
+#include "store/store.h"
+
+int64_t tw_admit(Table *table, int64_t count) {
+    if (table->info.when_full == TW_GROW) return count;
+    int64_t staying = table->info.when_full == TW_REFUSE ? table->count - table->doomed_count : 0;
+    int64_t admitted = MIN(count, table->info.capacity - staying - (table->newborn.count - table->cancelled));
+    table->info.refused += count - admitted;
+    return admitted;
+}
+
+tw_status tw_name_newborn(Table *table) {
+    EntityList *handles = &table->newborn_handles;
+    int64_t total = table->newborn.count;
+    TRY(tw_table_reserve_slots(table, total - handles->count));
+    if (!VEC_RESERVE(&table->world->memory, handles, total)) return TW_ERR_MEMORY;
+    for (int64_t i = handles->count; i < total; i++) {
+        tw_entity entity = handles->items[i] = issue_handle(table);
+        table->row_of_slot.items[tw_slot_of(entity)] = NEWBORN | (uint32_t)i;
+    }
+    handles->count = total;
+    return TW_OK;
+}
+
+Doom tw_doom(Table *table, tw_entity entity) {
+    tw_row row = row_of(table, entity);
+    if (LIKELY(row != TW_NO_ROW)) return doom_row(table, row);
+    if (newborn_index_of(table, entity) < 0) return ALREADY_GONE;
+    if (table->watched && !VEC_PUSH(&table->world->memory, &table->dying, entity)) return DOOM_NO_MEMORY;
+    table->row_of_slot.items[tw_slot_of(entity)] = NOWHERE;
+    table->cancelled++;
+    return KILLED;
+}
+
+void tw_clear_doomed(Table *table) {
+    if (!table->doomed_count) return;
+    int64_t first = table->doomed_first / 64;
+    memset(table->doomed.items + first, 0, (size_t)(words_for(table->doomed_end) - first) * sizeof(uint64_t));
+    table->doomed_count = table->doomed_end = table->dying.count = 0;
+    table->doomed_first = INT64_MAX;
+}
+
+typedef struct Victim {
+    uint64_t key, handle;
+    tw_row row;
+} Victim;
+
+static bool outlasts(const Victim *a, const Victim *b) {
+    return a->key != b->key ? a->key > b->key : a->handle > b->handle;
+}
+
+/* Puts `victim` in place of the top of a heap that has the one most worth keeping there. */
+static void replace_top(Victim *heap, int64_t count, Victim victim) {
+    int64_t at = 0;
+    for (int64_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && outlasts(&heap[child + 1], &heap[child]);
+        if (!outlasts(&heap[child], &victim)) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = victim;
+}
+
+bool tw_doom_lowest(Table *table, int64_t count) {
+    tw_world *w = table->world;
+    if (!VEC_RESERVE(&w->memory, &w->workspace, count * (int64_t)sizeof(Victim))) return false;
+    Victim *heap = (Victim *)(void *)w->workspace.items;
+    for (int64_t i = 0; i < count; i++) heap[i] = (Victim){UINT64_MAX, UINT64_MAX, TW_NO_ROW};
+    for (int64_t first = 0; first < table->count; first += 256) {
+        uint64_t keys[256];
+        int64_t rows = MIN(table->count - first, 256);
+        tw_order_keys(table->evict_by->info.type, cell_of(table->evict_by, first), rows, keys);
+        for (int64_t i = 0; i < rows; i++) {
+            if (keys[i] > heap->key || bit_get(table->doomed.items, first + i)) continue;
+            Victim victim = {keys[i], handles_of(table)[first + i].bits, (tw_row)(first + i)};
+            if (outlasts(heap, &victim)) replace_top(heap, count, victim);
+        }
+    }
+    for (int64_t i = 0; i < count; i++)
+        if (doom_row(table, heap[i].row) == DOOM_NO_MEMORY) return false;
+    return true;
+}

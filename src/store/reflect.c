@@ -1,0 +1,51 @@
+/* Reflection over the schema. */
+#include "store/store.h"
+
+#define HAS(w, list, index) ((w) && (index) >= 0 && (index) < (w)->list.count)
+
+const tw_world_info *tw_world_about(tw_world *w) {
+    if (tw_world_enter(w) != TW_OK) return NULL;
+    w->info.bytes = w->memory.bytes;
+    w->info.allocations = w->memory.allocations;
+    return &w->info;
+}
+
+const tw_table_info *tw_table_about(tw_world *w, tw_table id) {
+    Table *table = tw_world_enter(w) == TW_OK ? table_by_id(w, id.id) : NULL;
+    if (!table) return NULL;
+    tw_table_info *info = &table->info;
+    info->rows = table->count;
+    info->first_row = table->first;
+    info->slots = table->row_of_slot.count;
+    info->bytes = table->row_of_slot.capacity * 4 + (table->free.capacity + table->doomed.capacity) * 8;
+    if (table->handles) info->bytes += tw_column_bytes(table->handles);
+    EACH (const Column, column, &table->columns) info->bytes += tw_column_bytes(column);
+    return info;
+}
+
+const tw_table_info *tw_table_at(tw_world *w, int32_t index) {
+    return index < 0 ? NULL : tw_table_about(w, (tw_table){(uint32_t)index + 1});
+}
+
+const tw_column_info *tw_column_at(tw_world *w, tw_table id, int32_t index) {
+    const Table *table = w ? table_by_id(w, id.id) : NULL;
+    return HAS(table, columns, index) ? &table->columns.items[index].info : NULL;
+}
+
+const tw_component_info *tw_component_at(tw_world *w, int32_t index) {
+    return HAS(w, components, index) ? &w->components.items[index]->info : NULL;
+}
+
+const tw_field_info *tw_field_at(tw_world *w, int32_t component, int32_t index) {
+    const tw_component_info *info = tw_component_at(w, component);
+    return info && index >= 0 && index < info->field_count ? &w->components.items[component]->fields[index] : NULL;
+}
+
+const tw_template_info *tw_template_at(tw_world *w, int32_t index) {
+    return HAS(w, templates, index) ? &w->templates.items[index]->info : NULL;
+}
+
+bool tw_table_lists(const tw_world *w, tw_table id, const char *component) {
+    const Table *table = w && component ? table_by_id(w, id.id) : NULL;
+    return table && tw_member_of(table, tw_component_named(w, component));
+}

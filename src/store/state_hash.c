@@ -1,0 +1,59 @@
+/* The hash of the tables: their values, never their capacity, their pages or the cells of absent rows. */
+#include "store/store.h"
+
+static uint64_t hash_rows(const Column *column, const void *values, int64_t rows) {
+    return tw_hash_values(column->info.type, values, rows * column->info.length);
+}
+
+/* Gives the same as if the pages that are full had been sealed. */
+static uint64_t hash_log_column(const Column *column) {
+    const Table *log = column->table;
+    uint64_t hash = column->sealed;
+    for (int64_t row = log->sealed_pages << PAGE_SHIFT; row < log->count; row += PAGE_ROWS)
+        hash = hash_join(hash, hash_rows(column, cell_of(column, row), MIN(log->count - row, PAGE_ROWS)));
+    return hash;
+}
+
+static uint64_t hash_optional_field(const Column *column, char *packed) {
+    const Table *table = column->table;
+    const Kernels *kernels = &table->world->kernels;
+    uint64_t hash = 0;
+    for (int64_t row = 0; row < table->count; row += PAGE_ROWS) {
+        const uint64_t *mask = bits_of(column->presence) + row / 64;
+        int64_t words = words_for(MIN(table->count - row, PAGE_ROWS)), rows = kernels->count_bits(mask, words);
+        if (!rows) continue;
+        kernels->pack(packed, cell_of(column, row), mask, words, column->width);
+        hash = hash_join(hash, hash_rows(column, packed, rows));
+    }
+    return hash;
+}
+
+static uint64_t hash_column(const Column *column) {
+    const Table *table = column->table;
+    if (column->storage == DENSE) return hash_rows(column, column->data, table->count);
+    if (column->storage == BITS) return tw_hash_values(TW_U64, column->data, words_for(table->count));
+    return column->presence ? hash_optional_field(column, table->world->workspace.items) : hash_log_column(column);
+}
+
+bool tw_hash_tables(tw_world *w, uint64_t *out) {
+    uint64_t hash = *out;
+    EACH (Table *, each, &w->tables) {
+        const Table *table = *each;
+        const uint64_t parts[] = {(uint64_t)table->count,
+                                  (uint64_t)table->first,
+                                  (uint64_t)table->last_tick_rows,
+                                  (uint64_t)table->row_of_slot.count,
+                                  tw_hash_values(TW_ENTITY, table->free.items, table->free.count),
+                                  tw_hash_values(TW_I64, table->tick_ends.items, table->tick_ends.count),
+                                  table->handles ? hash_column(table->handles) : 0};
+        for (int i = 0; i < COUNT_OF(parts); i++) hash = hash_join(hash, parts[i]);
+        EACH (const Column, column, &table->columns) {
+            if (column->presence &&
+                !VEC_RESERVE(&w->memory, &w->workspace, PAGE_ROWS * (int64_t)column->width + PACK_SLACK))
+                return false;
+            hash = hash_join(hash, hash_column(column));
+        }
+    }
+    *out = hash;
+    return true;
+}

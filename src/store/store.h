@@ -1,0 +1,419 @@
+/* The data of a world: components, tables and columns.
+ *
+ * A handle is alive exactly when  handles[row_of_slot[slot]] == handle  for a row below the count. The handle of each
+ * row is the one source of truth, so a death need not touch the slot map, and a stale entry there is harmless. That
+ * costs 12 bytes an entity, and hands systems their rows' handles without a gather.
+ *
+ * Nothing here knows of systems. Functions that change a table either succeed or leave it as it was. */
+#ifndef TW_STORE_H
+#define TW_STORE_H
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/kernels.h"
+#include "base/memory.h"
+#include "base/tasks.h"
+#include "base/text.h"
+#include "base/value.h"
+
+#include <tickwork/host.h>
+#include <tickwork/reflect.h>
+
+#define PAGE_SHIFT 11
+#define PAGE_ROWS ((int64_t)1 << PAGE_SHIFT)
+#define PAGE_WORDS (PAGE_ROWS / 64)
+
+#define ONE_GENERATION ((uint64_t)1 << 32)
+/* In the slot map: this bit, plus an index into the table's newborn. */
+#define NEWBORN 0x80000000u
+#define NOWHERE 0xFFFFFFFFu
+
+typedef struct Table Table;
+
+typedef struct Component {
+    tw_component_info info;
+    tw_field_info *fields;
+    char *defaults;  /* one struct */
+    Table *resource; /* the table behind a resource */
+} Component;
+
+typedef enum Storage {
+    DENSE, /* one array */
+    PAGED, /* logs, which shed whole pages; and optional fields, which have pages only where they are used */
+    BITS   /* the presence of an optional component. Bits past the last row are zero. */
+} Storage;
+
+typedef struct Column {
+    char *data;   /* DENSE and BITS */
+    size_t width; /* bytes a row, as lent: 1 for BITS */
+    Storage storage;
+    int32_t index;
+    Table *table;
+    struct Column *presence; /* of an optional field; the cells of absent rows hold nothing */
+    uint64_t version;        /* counts changes by systems */
+    Words changed;           /* if observed: a bit for each row that changed since the last report */
+    bool observed;
+    size_t allocated; /* bytes of `data` */
+
+    VEC(char *) pages; /* from the table's first_page on */
+    char *spare_pages; /* linked through their first bytes */
+    uint64_t sealed;   /* of a log: the hash of its full pages */
+
+    /* Of BITS: the words that hold all set bits, as of version `bounds_of`. */
+    int64_t first_word, end_word;
+    uint64_t bounds_of;
+
+    const Component *component;
+    const tw_field_info *field; /* NULL for BITS and handles. An optional's fields follow its BITS column. */
+    tw_column_info info;
+} Column;
+
+typedef struct DraftColumn {
+    Bytes bytes;
+    int64_t filled; /* later rows hold their default, so a column that nobody writes costs nothing */
+} DraftColumn;
+
+/* Rows on their way into a table, column by column, with presence as bools. */
+typedef struct Draft {
+    int64_t count;
+    VEC(DraftColumn) columns;
+} Draft;
+
+typedef struct Observer {
+    tw_event event;
+    Column *column; /* for TW_CHANGED */
+    Table *log;
+    Column **sources; /* for each column of the log */
+} Observer;
+
+typedef struct Member {
+    const Component *component;
+    bool optional;
+    int32_t first_column; /* for an optional component, its presence */
+} Member;
+
+struct Table {
+    int64_t count; /* of a log: every row ever appended */
+    VEC(uint32_t) row_of_slot;
+    Column *handles; /* of a recycle table: the column after the last of `columns` */
+    struct {
+        Column *items;
+        int64_t count;
+    } columns;
+    int64_t room;     /* rows that DENSE and BITS columns have space for: a multiple of 64 */
+    uint64_t version; /* counts changes to the rows, and the host's writes */
+    EntityList free;  /* the next handle of each free slot; last in, first out */
+    bool has_optional;
+    bool watched; /* by a module */
+    VEC(Observer) observers;
+    tw_world *world;
+
+    /* What the next commit will do. */
+    Words doomed;
+    int64_t doomed_count, doomed_first, doomed_end; /* the rows lie in [first, end) */
+    Draft newborn;
+    EntityList newborn_handles;
+    int64_t cancelled; /* newborn that were destroyed; their slots map to NOWHERE */
+    EntityList dying;  /* if watched: deaths that modules have yet to hear of */
+    RowList added;     /* the row of each part folded since the last commit; ~index for a newborn */
+    RowList holes, movers;
+
+    /* Logs. Memory holds the rows from the start of first_page, though only those from `first` can be read. */
+    int64_t first, first_page, sealed_pages;
+    VEC(int64_t) tick_ends; /* the count after each of the last `keep` ticks, as a ring */
+    int64_t ticks_ended;
+    int64_t last_tick_rows; /* of a scratch table: how many rows the next tick drops */
+
+    Column *evict_by, *sort_by;
+    struct {
+        Member *items;
+        int64_t count;
+    } members;
+    Map by_name;        /* columns, by the hash of tw_name_of */
+    tw_table_info info; /* the definition and the totals; tw_table_about fills in the rest */
+};
+
+typedef struct LayoutField {
+    const Component *component;
+    int32_t field; /* -1: only the component's presence */
+    size_t offset;
+} LayoutField;
+
+typedef struct Part {
+    Column *column;
+    uint32_t offset, width;
+} Part;
+
+typedef struct Parts {
+    Part *items;
+    int64_t count;
+} Parts;
+
+/* A layout, resolved for one table. */
+typedef struct Binding {
+    Table *table;
+    Parts parts;
+    Parts presences;          /* of its optional components */
+    Parts others;             /* the table's required columns that it leaves out */
+    const Component *missing; /* one that the table does not list; nothing else is then filled in */
+    const Component *required;
+    bool dense;  /* the table has all of it, in DENSE columns */
+    bool covers; /* it has every field of its optional components */
+} Binding;
+
+typedef struct Layout {
+    VEC(Binding *) bindings; /* by table id, made on first use */
+    struct {
+        LayoutField *items;
+        int64_t count;
+    } fields;
+    size_t stride;
+} Layout;
+
+typedef struct Preset {
+    Column *column;
+    const char *value;
+} Preset;
+
+typedef struct Template {
+    Table *table;
+    struct {
+        Preset *items; /* a presence comes before its fields */
+        int64_t count;
+    } presets;
+    tw_template_info info;
+} Template;
+
+struct tw_world {
+    VEC(Table *) tables;
+    VEC(Layout) layouts; /* by id: the first is TW_NO_LAYOUT */
+    bool busy;           /* a callback is running */
+    bool failed;         /* the sticky error is a failed tick */
+    bool replan;         /* a definition has changed */
+    int64_t tick;
+    Memory memory;
+    Tasks tasks;
+    Kernels kernels;
+    tw_world_info info;
+
+    Arena arena; /* the schema */
+    VEC(Component *) components;
+    VEC(Template *) templates;
+    Map shared_names; /* of components, resources and modules, to the word for their kind */
+    Map symbols;
+    Bytes workspace; /* for sorting and eviction */
+
+    struct Schedule *schedule;
+    /* Tells modules of the tables' `dying` until none is left. Set once a module watches a table. */
+    tw_status (*tell_deaths)(tw_world *w);
+
+    Lock error_lock;
+    Error sticky, last;
+};
+
+/* ---- world.c ---- */
+
+/* TW_OK if the host may call now. */
+tw_status tw_world_enter(tw_world *w);
+/* Copies a descriptor of any release into this one's. */
+tw_status tw_read_desc(tw_world *w, const char *what, const void *desc, void *out, size_t size);
+/* Bracket a definition; the end makes its failure sticky and returns whether it succeeded. */
+tw_status tw_begin_definition(tw_world *w);
+bool tw_end_definition(tw_world *w, tw_status status);
+COLD tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name);
+tw_status tw_intern_text(tw_world *w, const char *text);
+
+#define FAIL(w, status, ...) (tw_error_set(&(w)->last, status, __VA_ARGS__), (status))
+#define WORLD_NEW(w, T, count) ((T *)tw_arena_new(&(w)->memory, &(w)->arena, sizeof(T) * (size_t)(count)))
+#define WORLD_PRINT(w, ...) tw_arena_print(&(w)->memory, &(w)->arena, __VA_ARGS__)
+
+/* ---- component.c, table_define.c and layout.c: names. A failure leaves a message with a suggestion. ---- */
+
+typedef struct Path {
+    const Component *component;
+    int32_t field; /* or one of the two below */
+} Path;
+#define WHOLE_COMPONENT (-1)
+#define PRESENCE (-2) /* a tag, or "has(component)" */
+
+Component *tw_component_named(const tw_world *w, const char *name);
+Table *tw_table_named(const tw_world *w, const char *name);
+tw_status tw_need_component(tw_world *w, const char *name, const Component **out);
+tw_status tw_need_table(tw_world *w, const char *name, Table **out);
+tw_status tw_parse_path(tw_world *w, const char *text, Path *out);
+/* A field, or the presence of an optional component. */
+tw_status tw_need_column(tw_world *w, Table *table, const char *name, Column **out);
+tw_status tw_check_shared_name(tw_world *w, const char *what, const char *name);
+tw_status tw_check_table_name(tw_world *w, const char *what, const char *name);
+const Member *tw_member_of(const Table *table, const Component *component);
+const char *tw_policy_name(tw_policy policy);
+
+/* Fills `value` with the field's every element. */
+tw_status tw_parse_field_value(tw_world *w, const tw_field_info *field, const char *text, char *value);
+tw_status tw_add_component(tw_world *w, const char *name, const char *fields, bool resource);
+tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out);
+tw_status tw_add_layout(tw_world *w, const Component *component);
+void tw_table_free(Table *table);
+
+TW_INLINE Table *table_by_id(const tw_world *w, uint32_t id) {
+    return id - 1 < (uint64_t)w->tables.count ? w->tables.items[id - 1] : NULL;
+}
+TW_INLINE Column *column_named(const Table *table, const char *name) {
+    return map_get(&table->by_name, tw_name_of(name).hash);
+}
+TW_INLINE Column *column_of(const Table *table, const Member *member, int32_t field) {
+    return &table->columns.items[member->first_column + (field < 0 ? 0 : member->optional + field)];
+}
+
+tw_status tw_bind_layout(tw_world *w, tw_layout layout, Table *table, const Binding **out);
+/* NULL unless it has been bound. */
+TW_INLINE const Binding *binding_of(const tw_world *w, tw_layout layout, uint32_t table) {
+    if (UNLIKELY(layout.id >= (uint64_t)w->layouts.count)) return NULL;
+    const Layout *found = &w->layouts.items[layout.id];
+    return LIKELY(table < (uint64_t)found->bindings.count) ? found->bindings.items[table] : NULL;
+}
+
+/* ---- column.c. False means that memory ran out. ---- */
+
+TW_INLINE uint64_t *bits_of(const Column *column) { return (uint64_t *)(void *)column->data; }
+TW_INLINE char **page_of(const Column *column, int64_t row) {
+    return &column->pages.items[(row >> PAGE_SHIFT) - column->table->first_page];
+}
+/* Of a DENSE column, or of a PAGED one where it has a page. */
+TW_INLINE char *cell_of(const Column *column, int64_t row) {
+    if (LIKELY(column->storage == DENSE)) return column->data + (size_t)row * column->width;
+    return *page_of(column, row) + (size_t)(row & (PAGE_ROWS - 1)) * column->width;
+}
+TW_INLINE bool is_present(const Column *column, int64_t row) {
+    return !column->presence || bit_get(bits_of(column->presence), row);
+}
+TW_INLINE uint64_t column_version(const Column *column) { return column->version + column->table->version; }
+TW_INLINE void mark_changed(Column *column, int64_t row) {
+    if (UNLIKELY(column->observed)) bit_set(column->changed.items, row);
+}
+/* Visits the columns of the fields of an optional component, given its presence. */
+#define EACH_FIELD(name, of) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                                          \
+    for (Column *name = (of) + 1, *end_##name = name + (of)->component->info.field_count; name != end_##name; name++)
+
+bool tw_column_reserve(Column *column, int64_t room);
+bool tw_column_add_page(Column *column, int64_t row);
+/* Makes sure that `row` could have the optional component. */
+TW_INLINE bool presence_reserve(Column *presence, int64_t row) {
+    EACH_FIELD (field, presence)
+        if (UNLIKELY(!*page_of(field, row)) && !tw_column_add_page(field, row)) return false;
+    return true;
+}
+/* Attaches it with its defaults, unless it is there. The row is reserved. */
+void tw_presence_attach(Column *presence, int64_t row);
+/* Any storage to an array of `stride` bytes a row, and back. Absent rows read as the default and are not written. A
+ * presence that is written true starts from its defaults; only that can fail. */
+void tw_column_read(const Column *column, int64_t first, int64_t count, void *out, size_t stride);
+bool tw_column_write(Column *column, int64_t first, int64_t count, const void *values, size_t stride);
+void tw_column_fill(Column *column, int64_t first, int64_t count, const void *value);
+/* Brings first_word and end_word up to date. */
+void tw_presence_bound(Column *presence);
+int64_t tw_column_bytes(const Column *column);
+void tw_column_free(Column *column);
+
+/* ---- table.c ---- */
+
+TW_INLINE const tw_entity *handles_of(const Table *table) { return (const tw_entity *)(void *)table->handles->data; }
+
+/* TW_NO_ROW unless the entity has a row in this recycle table. */
+TW_INLINE tw_row row_of(const Table *table, tw_entity entity) {
+    if (UNLIKELY(tw_slot_of(entity) >= (uint64_t)table->row_of_slot.count)) return TW_NO_ROW;
+    uint32_t row = table->row_of_slot.items[tw_slot_of(entity)];
+    return LIKELY(row < (uint64_t)table->count && handles_of(table)[row].bits == entity.bits) ? (tw_row)row : TW_NO_ROW;
+}
+
+/* Its index among those that the next commit adds, or -1. */
+TW_INLINE int64_t newborn_index_of(const Table *table, tw_entity entity) {
+    if (tw_slot_of(entity) >= (uint64_t)table->row_of_slot.count) return -1;
+    uint32_t index = table->row_of_slot.items[tw_slot_of(entity)] ^ NEWBORN;
+    return index < (uint64_t)table->newborn_handles.count && tw_same(table->newborn_handles.items[index], entity)
+               ? (int64_t)index
+               : -1;
+}
+
+/* A slot is reserved. */
+TW_INLINE tw_entity issue_handle(Table *table) {
+    if (table->free.count) return table->free.items[--table->free.count];
+    return (tw_entity){(uint64_t)table->info.table.id << 52 | ONE_GENERATION | (uint64_t)table->row_of_slot.count++};
+}
+
+/* The free list has room. */
+TW_INLINE void release_handle(Table *table, tw_entity entity) {
+    if (UNLIKELY(table->info.never_reuse || tw_generation_of(entity) == TW_MAX_GENERATION)) table->info.retired++;
+    else table->free.items[table->free.count++] = (tw_entity){entity.bits + ONE_GENERATION};
+}
+
+TW_INLINE void set_row_count(Table *table, int64_t count) {
+    table->count = count;
+    table->version++;
+    table->info.high_water = MAX(table->info.high_water, count - table->first);
+}
+
+/* These give TW_ERR_MEMORY or TW_ERR_LIMIT and no message, so that tasks can call them; tw_no_room words it. */
+tw_status tw_table_reserve(Table *table, int64_t extra_rows);
+tw_status tw_table_reserve_slots(Table *table, int64_t extra);
+COLD tw_status tw_no_room(Error *error, const Table *table, tw_status status);
+
+void tw_scratch_start_tick(Table *table);
+/* Hashes a log's full pages, and drops what is both out of its window and before `unread`. */
+bool tw_log_end_tick(Table *table, int64_t unread);
+
+/* ---- draft.c ---- */
+
+/* The column's cells from row `first` to the end of the draft, holding defaults where not yet written. NULL if memory
+ * runs out. For an optional field, also marks those rows present. */
+char *tw_draft_cells(Draft *draft, Column *column, int64_t first, int64_t count);
+bool tw_draft_apply(Draft *draft, const Template *from, int64_t first);
+/* Appends the first `count` rows of another. */
+bool tw_draft_append(Draft *draft, Table *table, const Draft *from, int64_t count);
+/* Appends the rows to a log or a scratch table. */
+tw_status tw_draft_emit(const Draft *draft, Table *table);
+void tw_draft_clear(Draft *draft);
+void tw_draft_free(Memory *memory, Draft *draft);
+
+/* ---- pending.c: what the next commit will do ---- */
+
+/* How many of `count` new rows the table takes; the rest count as refused. */
+int64_t tw_admit(Table *table, int64_t count);
+/* Gives handles to the rows that were added to table->newborn. */
+tw_status tw_name_newborn(Table *table);
+
+typedef enum Doom { ALREADY_GONE, KILLED, DOOM_NO_MEMORY } Doom;
+Doom tw_doom(Table *table, tw_entity entity);
+TW_INLINE Doom doom_row(Table *table, tw_row row) {
+    if (bit_get(table->doomed.items, row)) return ALREADY_GONE;
+    if (UNLIKELY(table->watched) && !VEC_PUSH(&table->world->memory, &table->dying, handles_of(table)[row]))
+        return DOOM_NO_MEMORY;
+    bit_set(table->doomed.items, row);
+    table->doomed_count++;
+    table->doomed_first = MIN(table->doomed_first, row);
+    table->doomed_end = MAX(table->doomed_end, row + 1);
+    return KILLED;
+}
+void tw_clear_doomed(Table *table);
+/* Dooms the `count` living rows that are lowest in `evict_by`. */
+bool tw_doom_lowest(Table *table, int64_t count);
+
+/* ---- commit.c, sort.c, observer.c, state_hash.c ---- */
+
+/* Applies the pending changes of every table. If it fails before anything has heard of them, the deaths are called off;
+ * otherwise the world has failed. */
+tw_status tw_commit(tw_world *w);
+tw_status tw_sort_table(Table *table);
+
+/* Room in the table's observers of `event` for `count` more rows. */
+tw_status tw_observers_reserve(Table *table, tw_event event, int64_t count);
+/* Logs births or deaths, for which there is room: the rows of a list, or if that is NULL those from `first`. */
+void tw_observe_rows(Table *table, tw_event event, const tw_row *rows, int64_t first, int64_t count);
+/* Logs and clears the marks of change among the rows [first, end). */
+tw_status tw_observe_changes(Table *table, int64_t first, int64_t end);
+
+/* False if memory runs out. */
+bool tw_hash_tables(tw_world *w, uint64_t *hash);
+
+#endif

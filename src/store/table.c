@@ -1,0 +1,88 @@
+/* Room for rows, and what the turn of a tick does to logs and scratch tables. */
+#include "store/store.h"
+
+static tw_status reserve_log(Table *log, int64_t end) {
+    if (end <= log->room) return TW_OK;
+    EACH (Column, column, &log->columns) {
+        if (!tw_column_reserve(column, end)) return TW_ERR_MEMORY;
+        for (int64_t row = log->room; row < end; row += PAGE_ROWS)
+            if (!*page_of(column, row) && !tw_column_add_page(column, row)) return TW_ERR_MEMORY;
+    }
+    log->room = round_up(end, PAGE_ROWS);
+    return TW_OK;
+}
+
+tw_status tw_table_reserve(Table *table, int64_t extra_rows) {
+    if (extra_rows > TW_MAX_ROWS) return TW_ERR_LIMIT;
+    int64_t needed = table->count + extra_rows;
+    if (table->info.policy == TW_APPEND) return reserve_log(table, needed);
+    if (needed > TW_MAX_ROWS) return TW_ERR_LIMIT;
+    if (needed <= table->room) return TW_OK;
+    int64_t room = MAX(needed, table->room + table->room / 2);
+    room = round_up(MIN(room, table->info.when_full == TW_GROW ? TW_MAX_ROWS : needed), 64);
+    EACH (Column, column, &table->columns)
+        if (!tw_column_reserve(column, room)) return TW_ERR_MEMORY;
+    if (table->handles && (!tw_column_reserve(table->handles, room) ||
+                           !VEC_EXTEND(&table->world->memory, &table->doomed, words_for(room))))
+        return TW_ERR_MEMORY;
+    table->room = room;
+    return TW_OK;
+}
+
+tw_status tw_table_reserve_slots(Table *table, int64_t extra) {
+    int64_t total = table->row_of_slot.count + MAX(extra - table->free.count, 0);
+    if (total > TW_MAX_ROWS) return TW_ERR_LIMIT;
+    return VEC_RESERVE(&table->world->memory, &table->row_of_slot, total) ? TW_OK : TW_ERR_MEMORY;
+}
+
+tw_status tw_no_room(Error *error, const Table *table, tw_status status) {
+    if (status == TW_ERR_LIMIT)
+        return tw_error_set(error, status, "table \"%s\" would pass the limit of %d rows or slots", table->info.name,
+                            TW_MAX_ROWS);
+    return tw_error_set(error, status, "out of memory for the rows of table \"%s\"", table->info.name);
+}
+
+void tw_scratch_start_tick(Table *table) {
+    int64_t dropped = table->last_tick_rows, kept = table->count - dropped;
+    if (!dropped) return;
+    EACH (Column, column, &table->columns)
+        memmove(column->data, cell_of(column, dropped), (size_t)kept * column->width);
+    table->last_tick_rows = 0;
+    set_row_count(table, kept);
+}
+
+static void seal_pages(Table *log) {
+    for (; log->sealed_pages < log->count >> PAGE_SHIFT; log->sealed_pages++)
+        EACH (Column, column, &log->columns) {
+            const char *page = *page_of(column, log->sealed_pages << PAGE_SHIFT);
+            uint64_t hash = tw_hash_values(column->info.type, page, PAGE_ROWS * column->info.length);
+            column->sealed = hash_join(column->sealed, hash);
+        }
+}
+
+static void drop_pages(Table *log) {
+    int64_t dropped = (log->first >> PAGE_SHIFT) - log->first_page;
+    if (!dropped) return;
+    EACH (Column, column, &log->columns) {
+        char **pages = column->pages.items;
+        for (int64_t i = 0; i < dropped; i++) {
+            memcpy(pages[i], &column->spare_pages, sizeof *pages);
+            column->spare_pages = pages[i];
+        }
+        column->pages.count -= dropped;
+        memmove(pages, pages + dropped, (size_t)column->pages.count * sizeof *pages);
+    }
+    log->first_page += dropped;
+}
+
+bool tw_log_end_tick(Table *log, int64_t unread) {
+    seal_pages(log);
+    if (!log->info.keep) return true;
+    int64_t at = log->ticks_ended % log->info.keep;
+    if (!VEC_EXTEND(&log->world->memory, &log->tick_ends, at + 1)) return false;
+    log->first = MAX(log->first, MIN(log->tick_ends.items[at], unread));
+    log->tick_ends.items[at] = log->count;
+    log->ticks_ended++;
+    drop_pages(log);
+    return true;
+}

@@ -1,0 +1,223 @@
+/* Defining a table: checking its descriptor and laying out its columns. */
+#include "store/store.h"
+
+const char *tw_policy_name(tw_policy policy) {
+    static const char names[][16] = {"recycle table", "log", "scratch table", "constant table", "resource"};
+    return names[policy];
+}
+
+Table *tw_table_named(const tw_world *w, const char *name) {
+    EACH (Table *, table, &w->tables)
+        if (strcmp((*table)->info.name, name) == 0) return *table;
+    return NULL;
+}
+
+tw_status tw_need_table(tw_world *w, const char *name, Table **out) {
+    if (!name) return FAIL(w, TW_ERR_INVALID, "it names no table");
+    if ((*out = tw_table_named(w, name))) return TW_OK;
+    Suggestion suggestion = {.typed = name};
+    EACH (Table *, table, &w->tables) tw_suggest(&suggestion, (*table)->info.name);
+    return FAIL(w, TW_ERR_NOT_FOUND, "there is no table \"%.80s\"%s", name, suggestion.hint);
+}
+
+const Member *tw_member_of(const Table *table, const Component *component) {
+    EACH (const Member, member, &table->members)
+        if (member->component == component) return member;
+    return NULL;
+}
+
+tw_status tw_need_column(tw_world *w, Table *table, const char *name, Column **out) {
+    Path path;
+    if (!name) return FAIL(w, TW_ERR_INVALID, "it names no column");
+    TRY(tw_parse_path(w, name, &path));
+    const Member *member = tw_member_of(table, path.component);
+    if (!member)
+        return FAIL(w, TW_ERR_ABSENT, "table \"%s\" does not list \"%s\"", table->info.name, path.component->info.name);
+    if (path.field < 0 && !member->optional)
+        return FAIL(w, TW_ERR_INVALID, "every row of \"%s\" has \"%s\"; name a field or an optional component",
+                    table->info.name, path.component->info.name);
+    *out = column_of(table, member, path.field);
+    return TW_OK;
+}
+
+tw_status tw_check_table_name(tw_world *w, const char *what, const char *name) {
+    TRY(tw_check_name(&w->last, what, name));
+    const Table *table = tw_table_named(w, name);
+    if (!table && !tw_find_template(w, name).id) return TW_OK;
+    return FAIL(w, TW_ERR_INVALID, "there is already a %s named \"%s\"",
+                table ? tw_policy_name(table->info.policy) : "template", name);
+}
+
+static tw_status check_options(tw_world *w, const tw_table_desc *desc) {
+    if ((unsigned)desc->when_full > TW_EVICT) return FAIL(w, TW_ERR_INVALID, "when_full is not a tw_when_full");
+    if (desc->keep < 0 || desc->capacity < 0 || desc->sort_every < 0)
+        return FAIL(w, TW_ERR_INVALID, "keep, capacity and sort_every cannot be negative");
+    if (desc->capacity > TW_MAX_ROWS) return FAIL(w, TW_ERR_LIMIT, "its capacity is over %d rows", TW_MAX_ROWS);
+    if (desc->keep > TW_MAX_KEEP)
+        return FAIL(w, TW_ERR_LIMIT, "keep is over %d ticks; 0 keeps everything", TW_MAX_KEEP);
+    if (desc->keep && desc->policy != TW_APPEND) return FAIL(w, TW_ERR_INVALID, "only a log has keep");
+    if (desc->policy != TW_RECYCLE && desc->policy != TW_RESOURCE &&
+        (tw_word_count(desc->optional) || desc->capacity || desc->when_full || desc->evict_by || desc->never_reuse ||
+         desc->sort_by || desc->sort_every))
+        return FAIL(
+            w, TW_ERR_INVALID,
+            "only a recycle table has optional, capacity, when_full, evict_by, never_reuse, sort_by or sort_every");
+    if (desc->when_full != TW_GROW && !desc->capacity)
+        return FAIL(w, TW_ERR_INVALID, "it needs a capacity to refuse or evict at");
+    if ((desc->when_full == TW_EVICT) != (desc->evict_by != NULL))
+        return FAIL(w, TW_ERR_INVALID, "TW_EVICT and evict_by go together");
+    if (desc->sort_every && !desc->sort_by) return FAIL(w, TW_ERR_INVALID, "sort_every needs sort_by");
+    return TW_OK;
+}
+
+static tw_status add_members(tw_world *w, Table *table, const char *list, bool optional) {
+    for (Word word; tw_next_word(&list, &word);) {
+        const Component *component;
+        TRY(tw_need_component(w, word.text, &component));
+        if (component->info.resource && table->info.policy != TW_RESOURCE)
+            return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, not a component", word.text);
+        if (tw_member_of(table, component)) return FAIL(w, TW_ERR_INVALID, "it lists \"%s\" twice", word.text);
+        table->members.items[table->members.count++] = (Member){component, optional, table->info.columns};
+        table->info.columns += optional + component->info.field_count;
+        table->has_optional |= optional;
+        if (table->info.columns > TW_MAX_COLUMNS)
+            return FAIL(w, TW_ERR_LIMIT, "it has over %d columns", TW_MAX_COLUMNS);
+    }
+    return TW_OK;
+}
+
+static Column *next_column(Table *table, Storage storage, tw_column_info info) {
+    Column *column = &table->columns.items[table->columns.count];
+    *column = (Column){.table = table, .storage = storage, .index = (int32_t)table->columns.count++, .info = info};
+    column->width = tw_type_size(info.type) * (size_t)info.length;
+    return column;
+}
+
+static bool name_column(tw_world *w, Column *column, const char *name) {
+    column->info.name = name;
+    return name && tw_map_add(&w->memory, &column->table->by_name, tw_name_of(name).hash, column);
+}
+
+static bool add_columns(tw_world *w, Table *table, const Member *member) {
+    const Component *component = member->component;
+    const char *name = component->info.name;
+    Column *presence = NULL;
+    if (member->optional) {
+        presence = next_column(table, BITS, (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, ""});
+        presence->component = component;
+        if (!name_column(w, presence, WORLD_PRINT(w, "has(%s)", name))) return false;
+        if (!component->info.field_count && !name_column(w, presence, name)) return false;
+    }
+    for (int32_t i = 0; i < component->info.field_count; i++) {
+        const tw_field_info *field = &component->fields[i];
+        Column *column = next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE,
+                                     (tw_column_info){NULL, name, field->name, field->type, field->length,
+                                                      member->optional, field->reset, field->default_value});
+        column->component = component;
+        column->field = field;
+        column->presence = presence;
+        if (!name_column(w, column, WORLD_PRINT(w, "%s.%s", name, field->name))) return false;
+    }
+    return true;
+}
+
+static tw_status find_key(tw_world *w, Table *table, const char *name, bool presence_too, Column **out) {
+    if (!name) return TW_OK;
+    TRY(tw_need_column(w, table, name, out));
+    const tw_column_info *info = &(*out)->info;
+    if ((is_number(info->type) && info->length == 1 && !info->optional) || (presence_too && !info->field)) return TW_OK;
+    return FAIL(w, TW_ERR_INVALID, "rows cannot be ordered by %s; name a required field that holds one number", name);
+}
+
+static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
+    TRY(check_options(w, desc));
+    table->members.items = WORLD_NEW(w, Member, tw_word_count(desc->components) + tw_word_count(desc->optional));
+    if (!table->members.items) return tw_out_of_memory(w, "defining it", NULL);
+    TRY(add_members(w, table, desc->components, false));
+    TRY(add_members(w, table, desc->optional, true));
+    if (!(table->columns.items = WORLD_NEW(w, Column, table->info.columns + 1)))
+        return tw_out_of_memory(w, "defining it", NULL);
+    EACH (const Member, member, &table->members)
+        if (!add_columns(w, table, member)) return tw_out_of_memory(w, "defining it", NULL);
+    if (desc->policy == TW_RECYCLE) {
+        table->handles =
+            next_column(table, DENSE, (tw_column_info){.name = "(handles)", .type = TW_ENTITY, .length = 1});
+        table->columns.count--;
+    }
+    TRY(find_key(w, table, desc->evict_by, false, &table->evict_by));
+    TRY(find_key(w, table, desc->sort_by, true, &table->sort_by));
+    table->info.evict_by = table->evict_by ? table->evict_by->info.name : NULL;
+    table->info.sort_by = table->sort_by ? table->sort_by->info.name : NULL;
+    /* Room for some rows from the start, so that an empty table has columns to lend. */
+    if (tw_table_reserve(table, desc->policy == TW_APPEND ? 0 : MAX(desc->capacity, 1)) != TW_OK ||
+        tw_table_reserve_slots(table, table->handles ? desc->capacity : 0) != TW_OK ||
+        !VEC_PUSH(&w->memory, &w->tables, table))
+        return tw_out_of_memory(w, "reserving its rows", NULL);
+    return TW_OK;
+}
+
+tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
+    TRY(tw_check_table_name(w, "table", desc->name));
+    if (w->tables.count == TW_MAX_TABLES)
+        return FAIL(w, TW_ERR_LIMIT, "table \"%s\": a world has at most %d tables", desc->name, TW_MAX_TABLES);
+    Table *table = WORLD_NEW(w, Table, 1);
+    const char *name = WORLD_PRINT(w, "%s", desc->name);
+    if (!table || !name) return tw_out_of_memory(w, "defining", desc->name);
+    table->world = w;
+    table->version = 1;
+    table->doomed_first = INT64_MAX;
+    table->info = (tw_table_info){.table = {(uint32_t)w->tables.count + 1},
+                                  .name = name,
+                                  .policy = desc->policy,
+                                  .keep = desc->keep,
+                                  .capacity = desc->capacity,
+                                  .when_full = desc->when_full,
+                                  .sort_every = desc->sort_every,
+                                  .never_reuse = desc->never_reuse};
+    if (lay_out(w, table, desc) != TW_OK) {
+        tw_table_free(table);
+        return tw_error_prefix(&w->last, "table \"%s\": ", name);
+    }
+    w->replan = true;
+    *out = table;
+    return TW_OK;
+}
+
+static tw_status define(tw_world *w, const tw_table_desc *given, Table **out) {
+    tw_table_desc desc;
+    TRY(tw_read_desc(w, "table", given, &desc, sizeof desc));
+    if ((unsigned)desc.policy > TW_CONSTANT)
+        return FAIL(w, TW_ERR_INVALID,
+                    "table \"%.80s\": its policy must be TW_RECYCLE, TW_APPEND, TW_SCRATCH or TW_CONSTANT",
+                    desc.name ? desc.name : "");
+    return tw_add_table(w, &desc, out);
+}
+
+tw_table tw_define_table(tw_world *w, const tw_table_desc *desc) {
+    Table *table = NULL;
+    if (tw_begin_definition(w) == TW_OK) tw_end_definition(w, define(w, desc, &table));
+    return table ? table->info.table : (tw_table){0};
+}
+
+tw_table tw_find_table(const tw_world *w, const char *name) {
+    const Table *table = w && name ? tw_table_named(w, name) : NULL;
+    return table ? table->info.table : (tw_table){0};
+}
+
+void tw_table_free(Table *table) {
+    Memory *memory = &table->world->memory;
+    EACH (Column, column, &table->columns) tw_column_free(column);
+    if (table->handles) tw_column_free(table->handles);
+    tw_draft_free(memory, &table->newborn);
+    tw_map_free(memory, &table->by_name);
+    VEC_FREE(memory, &table->row_of_slot);
+    VEC_FREE(memory, &table->free);
+    VEC_FREE(memory, &table->observers);
+    VEC_FREE(memory, &table->doomed);
+    VEC_FREE(memory, &table->newborn_handles);
+    VEC_FREE(memory, &table->dying);
+    VEC_FREE(memory, &table->added);
+    VEC_FREE(memory, &table->holes);
+    VEC_FREE(memory, &table->movers);
+    VEC_FREE(memory, &table->tick_ends);
+}

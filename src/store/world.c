@@ -1,0 +1,97 @@
+/* A world's errors, symbols and memory, and what every entry point does first. */
+#include "store/store.h"
+
+tw_status tw_world_enter(tw_world *w) {
+    if (!w) return TW_ERR_MEMORY;
+    if (!w->busy) return TW_OK;
+    lock_take(&w->error_lock);
+    tw_error_set(&w->last, TW_ERR_STATE,
+                 "the world is in a tick or a query; inside a callback, use the functions that take its batch");
+    lock_release(&w->error_lock);
+    return TW_ERR_STATE;
+}
+
+tw_status tw_read_desc(tw_world *w, const char *what, const void *desc, void *out, size_t size) {
+    size_t given = 0;
+    memset(out, 0, size);
+    if (desc) memcpy(&given, desc, sizeof given);
+    if (given < sizeof given || given > 4096)
+        return FAIL(w, TW_ERR_INVALID, "the %s descriptor is missing, or its size is not set to its sizeof", what);
+    for (size_t at = size; at < given; at++)
+        if (((const char *)desc)[at])
+            return FAIL(w, TW_ERR_UNSUPPORTED, "the %s descriptor uses members newer than Tickwork " TW_VERSION, what);
+    memcpy(out, desc, MIN(given, size));
+    return TW_OK;
+}
+
+tw_status tw_begin_definition(tw_world *w) {
+    TRY(tw_world_enter(w));
+    return w->sticky.status;
+}
+
+bool tw_end_definition(tw_world *w, tw_status status) {
+    if (status != TW_OK) tw_error_set(&w->sticky, status, "%s", w->last.message);
+    return status == TW_OK;
+}
+
+tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name) {
+    if (!name) return FAIL(w, TW_ERR_MEMORY, "out of memory while %s", doing);
+    return FAIL(w, TW_ERR_MEMORY, "out of memory while %s \"%.80s\"", doing, name);
+}
+
+tw_status tw_world_status(const tw_world *w) { return w ? w->sticky.status : TW_ERR_MEMORY; }
+
+const char *tw_error(const tw_world *w) {
+    if (!w) return "out of memory while making the world";
+    return w->sticky.status != TW_OK ? w->sticky.message : w->last.message;
+}
+
+void tw_clear_error(tw_world *w) {
+    if (!w || w->busy || w->failed) return;
+    w->sticky.status = TW_OK;
+    w->last.message[0] = '\0';
+}
+
+tw_status tw_setup_error(tw_world *w, tw_status status, const char *format, ...) {
+    TRY(tw_begin_definition(w));
+    va_list arguments;
+    va_start(arguments, format);
+    tw_error_set_list(&w->sticky, status == TW_OK ? TW_ERR_INVALID : status, format, arguments);
+    va_end(arguments);
+    return w->sticky.status;
+}
+
+int64_t tw_tick(const tw_world *w) { return w ? w->tick : 0; }
+
+tw_status tw_intern_text(tw_world *w, const char *text) {
+    tw_symbol symbol = tw_symbol_of(text);
+    const char *known = tw_symbol_text(w, symbol);
+    if (known && symbol.id && strcmp(known, text) != 0)
+        return FAIL(w, TW_ERR_INVALID, "the symbols \"%.200s\" and \"%.200s\" have the same id; rename one", text,
+                    known);
+    if (known) return TW_OK;
+    char *copy = WORLD_PRINT(w, "%s", text);
+    if (!copy || !tw_map_add(&w->memory, &w->symbols, symbol.id, copy)) return tw_out_of_memory(w, "interning", text);
+    return TW_OK;
+}
+
+tw_symbol tw_intern(tw_world *w, const char *text) {
+    return tw_world_enter(w) == TW_OK && tw_intern_text(w, text) == TW_OK ? tw_symbol_of(text) : (tw_symbol){0};
+}
+
+const char *tw_symbol_text(const tw_world *w, tw_symbol symbol) {
+    if (!symbol.id) return "";
+    return w ? map_get(&w->symbols, symbol.id) : NULL;
+}
+
+void *tw_world_alloc(tw_world *w, size_t bytes) {
+    if (tw_world_enter(w) != TW_OK) return NULL;
+    void *block = tw_arena_take(&w->memory, &w->arena, bytes, TW_ALIGNMENT);
+    if (block) return memset(block, 0, bytes);
+    tw_setup_error(w, TW_ERR_MEMORY, "out of memory while allocating %zu bytes for the model", bytes);
+    return NULL;
+}
+
+void *tw_world_resize(tw_world *w, void *block, size_t old_size, size_t new_size) {
+    return w ? tw_memory_resize(&w->memory, block, old_size, new_size) : NULL;
+}
