@@ -118,7 +118,10 @@ TW_API int64_t tw_count(tw_batch *b, const char *table);
 /* The handles of all of its rows. */
 TW_API const tw_entity *tw_lookup_entities(tw_batch *b, const char *table);
 /* The entity's row there; TW_NO_ROW if it is null, gone, not yet committed, or of another table. */
-TW_API tw_row tw_row_of(tw_batch *b, const char *table, tw_entity entity);
+TW_API tw_row tw_row_of_named(tw_batch *b, tw_name table, tw_entity entity);
+TW_INLINE tw_row tw_row_of(tw_batch *b, const char *table, tw_entity entity) {
+    return tw_row_of_named(b, tw_name_of(table), entity);
+}
 
 /* ---- Adding to what another system owns ----
  *
@@ -143,8 +146,13 @@ TW_NUMBER_TYPES(TW_ADD_ACCESSORS)
 
 /* Attach or detach an optional component, folded like a sum. `name` is a tag or "has(component)", declared in `adds`.
  * `value` is the component's struct, or NULL for its defaults; attaching what is already there changes nothing. */
-TW_API void tw_batch_attach(tw_batch *b, const char *name, tw_entity entity, const void *value);
-TW_API void tw_batch_detach(tw_batch *b, const char *name, tw_entity entity);
+TW_API void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool present, const void *value);
+TW_INLINE void tw_batch_attach(tw_batch *b, const char *name, tw_entity entity, const void *value) {
+    tw_batch_set_presence(b, tw_name_of(name), entity, true, value);
+}
+TW_INLINE void tw_batch_detach(tw_batch *b, const char *name, tw_entity entity) {
+    tw_batch_set_presence(b, tw_name_of(name), entity, false, NULL);
+}
 
 /* ---- Claims ----
  *
@@ -153,7 +161,10 @@ TW_API void tw_batch_detach(tw_batch *b, const char *name, tw_entity entity);
  * tick. */
 
 /* Claims `target` for `claimant`. A target that is gone is dropped and counted. */
-TW_API void tw_claim(tw_batch *b, const char *name, tw_entity target, tw_entity claimant, float key);
+TW_API void tw_claim_named(tw_batch *b, tw_name name, tw_entity target, tw_entity claimant, float key);
+TW_INLINE void tw_claim(tw_batch *b, const char *name, tw_entity target, tw_entity claimant, float key) {
+    tw_claim_named(b, tw_name_of(name), target, claimant, key);
+}
 /* The batch's entity i claims rows[i] with keys[i], unless that is TW_NO_ROW. `name` stands for one table. */
 TW_API void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const float *keys);
 
@@ -163,11 +174,17 @@ TW_API void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, con
  * column of that table. It lasts until the next such call for the same table. Writing a field of an optional component
  * attaches the component. */
 
+/* The form behind the next two, with TW_SPAWNS or TW_EMITS. */
+TW_API tw_batch *tw_batch_new_rows(tw_batch *b, tw_name name, tw_access access, int64_t count);
 /* `name` is a recycle table or a template. The rows appear at the commit. In a table system, tw_entities of the result
  * gives the final handles, and its `count` is lower if a full table refused some. */
-TW_API tw_batch *tw_batch_spawn(tw_batch *b, const char *name, int64_t count);
+TW_INLINE tw_batch *tw_batch_spawn(tw_batch *b, const char *name, int64_t count) {
+    return tw_batch_new_rows(b, tw_name_of(name), TW_SPAWNS, count);
+}
 /* `name` is a log or a scratch table. Later systems of this tick see the rows. */
-TW_API tw_batch *tw_batch_emit(tw_batch *b, const char *name, int64_t count);
+TW_INLINE tw_batch *tw_batch_emit(tw_batch *b, const char *name, int64_t count) {
+    return tw_batch_new_rows(b, tw_name_of(name), TW_EMITS, count);
+}
 
 /* ---- Deaths, which happen at the commit. Twice is once; a handle that is null or gone is ignored. ---- */
 

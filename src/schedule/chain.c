@@ -1,0 +1,132 @@
+/* Cutting a chain's rows into batches. Where the cuts fall depends on the table alone, so that threads, fusion and the
+ * instruction set cannot change the order of what the batches buffer. */
+#include "schedule/call.h"
+
+/* A table that fits the cache gets long batches, which cost the fewest calls. A larger one gets short ones, so that
+ * fused systems keep the loads from memory going while they compute. */
+#define CACHED_ROWS 65536
+#define LONG_BATCH 1024
+#define SHORT_BATCH 256
+
+/* Under a filter, a page with this many matches is packed by the vector kernels. The matches of sparser pages are
+ * listed and go together, but never across a multiple of the stretch. */
+#define DENSE_MATCHES 192
+#define LISTED_MATCHES 512
+#define LONG_STRETCH (16 * PAGE_ROWS)
+
+static int64_t unit_of(const Chain *chain) {
+    return chain->adds_pages ? MAX(chain->batch_rows, PAGE_ROWS) : chain->batch_rows;
+}
+
+int64_t tw_chain_prepare(Chain *chain) {
+    if (chain->kind == WHOLE) return 1;
+    const Job *job = chain->steps.items->job;
+    chain->first = job->cursor ? job->cursor->next : chain->table->first;
+    chain->end = chain->table->count;
+    bool cached = chain->end - chain->first <= CACHED_ROWS;
+    if (chain->kind == TILED) chain->batch_rows = cached ? LONG_BATCH : SHORT_BATCH;
+    else chain->batch_rows = cached ? PAGE_ROWS : LONG_STRETCH;
+    EACH (Column *const, presence, &job->with) {
+        tw_presence_bound(*presence);
+        chain->first = MAX(chain->first, (*presence)->first_word * 64 & -PAGE_ROWS);
+        chain->end = MIN(chain->end, (*presence)->end_word * 64);
+    }
+    if (chain->first >= chain->end) return 0;
+    int shift = lowest_bit((uint64_t)unit_of(chain));
+    return ((chain->end - 1) >> shift) - (chain->first >> shift) + 1;
+}
+
+static int64_t start_of(const Chain *chain, int32_t part, int32_t parts) {
+    if (part == 0 || part == parts) return part ? chain->end : chain->first;
+    int64_t unit = unit_of(chain), first = chain->first / unit, end = (chain->end - 1) / unit + 1;
+    return (first + (end - first) * part / parts) * unit;
+}
+
+static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
+    const Schedule *schedule = runner->world->schedule;
+    const Step *steps = chain->steps.items, *last = steps + chain->steps.count;
+    Call *call = &runner->call;
+    call->batch.table = chain->table->info.table;
+    for (int64_t count; first < end; first += count) {
+        count = MIN(end, round_up(first + 1, chain->batch_rows)) - first;
+        call->view = (View){.first = first, .count = count};
+        for (const Step *step = steps; step != last; step++) {
+            if (UNLIKELY(schedule->profiling || has_failure(schedule))) {
+                tw_call(runner, step, call->view);
+                continue;
+            }
+            aim_call(call, step);
+            call->batch.first = first;
+            call->batch.count = count;
+            step->system->desc.run(&call->batch);
+            if (UNLIKELY(runner->dirty)) tw_end_call(runner);
+        }
+    }
+}
+
+/* Leaves the matches of a page's rows in the runner's mask, and returns how many there are. */
+static int64_t match_page(Runner *runner, const Job *job, int64_t first, int64_t rows) {
+    uint64_t *restrict mask = runner->mask;
+    int64_t words = words_for(rows);
+    for (int64_t k = 0; k < PAGE_WORDS; k++) mask[k] = UINT64_MAX;
+    mask[words - 1] = low_bits(rows - (words - 1) * 64);
+    EACH (Column *const, presence, &job->with) {
+        const uint64_t *restrict bits = bits_of(*presence) + first / 64;
+        for (int64_t k = 0; k < words; k++) mask[k] &= bits[k];
+    }
+    EACH (Column *const, presence, &job->without) {
+        const uint64_t *restrict bits = bits_of(*presence) + first / 64;
+        for (int64_t k = 0; k < words; k++) mask[k] &= ~bits[k];
+    }
+    return runner->world->kernels.count_bits(mask, words);
+}
+
+static void run_listed(Runner *runner, const Step *step, int64_t *count) {
+    const tw_row *list = runner->list;
+    if (!*count) return;
+    bool unbroken = list[*count - 1] - list[0] == *count - 1;
+    tw_call(runner, step, (View){.first = list[0], .count = *count, .list = unbroken ? NULL : list});
+    *count = 0;
+}
+
+static void run_masked(Runner *runner, const Step *step, int64_t first, int64_t words, int64_t count) {
+    const uint64_t *mask = runner->mask;
+    int64_t low = 0;
+    while (!mask[low]) low++;
+    while (!mask[words - 1]) words--;
+    low = low * 64 + lowest_bit(mask[low]);
+    bool unbroken = (words - 1) * 64 + highest_bit(mask[words - 1]) - low == count - 1;
+    tw_call(runner, step, (View){.first = first + low, .count = count, .mask = unbroken ? NULL : mask, .words = words});
+}
+
+static void run_filtered(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
+    const Step *step = chain->steps.items;
+    int64_t listed = 0;
+    for (; first < end; first += PAGE_ROWS) {
+        int64_t rows = MIN(end - first, PAGE_ROWS), count = match_page(runner, step->job, first, rows);
+        if (count >= DENSE_MATCHES || listed + count > LISTED_MATCHES || (first & (chain->batch_rows - 1)) == 0)
+            run_listed(runner, step, &listed);
+        if (count >= DENSE_MATCHES) run_masked(runner, step, first, words_for(rows), count);
+        else if (count)
+            listed +=
+                runner->world->kernels.list_bits(runner->list + listed, runner->mask, words_for(rows), (tw_row)first);
+    }
+    run_listed(runner, step, &listed);
+}
+
+static void run_whole(Runner *runner, const Step *step) {
+    const Job *job = step->job;
+    View view = job->table ? whole_of(job->table) : (View){0};
+    if (job->cursor) view = (View){.first = job->cursor->next, .count = job->table->count - job->cursor->next};
+    tw_call(runner, step, view);
+}
+
+void tw_chain_run(Runner *runner, const Chain *chain, int32_t part, int32_t parts) {
+    runner->call.part = part;
+    if (chain->kind == WHOLE)
+        EACH (const Step, step, &chain->steps) run_whole(runner, step);
+    else
+        (chain->kind == TILED ? run_tiles : run_filtered)(runner, chain, start_of(chain, part, parts),
+                                                          start_of(chain, part + 1, parts));
+    if (UNLIKELY(runner->lookups.count)) tw_end_part(runner);
+}

@@ -1,0 +1,164 @@
+/* How a callback reaches columns, handles and the rows of other entities. */
+#include "schedule/call.h"
+
+/* The presence of a component that every row has. */
+static void *all_true(tw_batch *b, int64_t count) {
+    void *values = tw_scratch(b, (size_t)count);
+    return values ? memset(values, 1, (size_t)count) : NULL;
+}
+
+static void *lend(Call *call, const Table *table, Column *column, tw_access access) {
+    bool whole = access == TW_LOOKS_UP || table != call->job->table;
+    if (column) return tw_lend(call, column, whole, access == TW_WRITES);
+    return all_true(&call->batch, whole ? whole_of(table).count : call->view.count);
+}
+
+/* False if the table lacks the component. The column is NULL as in a Use. */
+static bool find_column(const Table *table, Path path, Column **out) {
+    const Member *member = table ? tw_member_of(table, path.component) : NULL;
+    *out = member && (member->optional || path.field >= 0) ? column_of(table, member, path.field) : NULL;
+    return member != NULL;
+}
+
+/* The one table that lists the component, or NULL. */
+static Table *only_table_with(const tw_world *w, const Component *component) {
+    Table *found = NULL;
+    EACH (Table *, table, &w->tables) {
+        if (!tw_member_of(*table, component)) continue;
+        if (found) return NULL;
+        found = *table;
+    }
+    return found;
+}
+
+static void *lend_by_free_name(Call *call, tw_name name, tw_access access, tw_type type) {
+    Entry entry;
+    Column *column;
+    if (!tw_parse_free_name(&call->batch, name, type, &entry)) return NULL;
+    const Table *table = entry.table ? entry.table : call->job->table;
+    if (!find_column(table, entry.path, &column) && (access == TW_LOOKS_UP || !table))
+        table = only_table_with(call->runner->world, entry.path.component);
+    if (find_column(table, entry.path, &column)) return lend(call, table, column, access);
+    if (table)
+        tw_raise(&call->batch, TW_ERR_ACCESS, " reads %s, which table \"%s\" lacks", name.text, table->info.name);
+    else tw_raise(&call->batch, TW_ERR_ACCESS, " reads %s; say of which table, as \"table:%s\"", name.text, name.text);
+    return NULL;
+}
+
+static void *lend_by_name(Call *call, tw_name name, tw_access access, tw_type type) {
+    tw_batch *b = &call->batch;
+    if (access < TW_READS || access > TW_LOOKS_UP) {
+        tw_raise(b, TW_ERR_ACCESS, " asked for a column with an access other than reading, writing or looking up");
+        return NULL;
+    }
+    if (call->job->system->reads_anything && access != TW_WRITES) return lend_by_free_name(call, name, access, type);
+    const Grant *grant = need_grant(b, name, access);
+    const Use *use = grant && tw_check_type(b, name, grant->type, type) ? tw_need_use(b, grant) : NULL;
+    return use ? lend(call, use->table, use->column, access) : NULL;
+}
+
+static NOINLINE void *find_by_name(Call *call, tw_name name, tw_access access, tw_type type) {
+    void *values = call->job ? lend_by_name(call, name, access, type) : tw_new_rows_column(call, name, type);
+    return LIKELY(values) ? values : tw_decoy(&call->batch, access == TW_WRITES);
+}
+
+void *tw_batch_column(tw_batch *b, tw_name name, tw_access access, tw_type type) {
+    Call *call = (Call *)b;
+    uint64_t key = slot_key(name.hash, access, type);
+    const Slot *slot = &call->slots.items[key >> call->slots.shift & call->slots.mask];
+    const Column *column = LIKELY(slot->key == key) ? call->direct[slot->direct] : NULL;
+    if (UNLIKELY(!column)) return find_by_name(call, name, access, type);
+    return column->data + (size_t)(call->view.first & slot->row_mask) * column->width;
+}
+
+static const tw_entity *lend_handles(tw_batch *b, const Table *table, bool whole) {
+    const tw_entity *handles = NULL;
+    if (!table) tw_raise(b, TW_ERR_ACCESS, " asked for its entities, but runs on no table");
+    else if (table->handles) handles = tw_lend(call_of(b), table->handles, whole, false);
+    else
+        tw_raise(b, TW_ERR_ACCESS, " asked for the entities of \"%s\", but a %s has none", table->info.name,
+                 tw_policy_name(table->info.policy));
+    return handles ? handles : tw_decoy(b, false);
+}
+
+const tw_entity *tw_entities(tw_batch *b) {
+    Call *call = (Call *)b;
+    if (call->job) return lend_handles(b, call->job->table, false);
+    const tw_entity *handles = tw_new_rows_entities(call);
+    return handles ? handles : tw_decoy(b, false);
+}
+
+const tw_entity *tw_lookup_entities(tw_batch *b, const char *name) {
+    const Table *table = tw_need_known_table(b, tw_name_of(name));
+    return table ? lend_handles(b, table, true) : tw_decoy(b, false);
+}
+
+int64_t tw_count(tw_batch *b, const char *name) {
+    const Table *table = tw_need_known_table(b, tw_name_of(name));
+    return table ? whole_of(table).count : 0;
+}
+
+tw_row tw_row_of_named(tw_batch *b, tw_name name, tw_entity entity) {
+    const Table *table = tw_need_known_table(b, name);
+    return table ? row_of(table, entity) : TW_NO_ROW;
+}
+
+/* Where a gather finds the values of one table. */
+typedef struct Source {
+    const Table *table; /* NULL if it has none */
+    const Column *column;
+    const char *values; /* if they are one array */
+} Source;
+
+static Source source_in(const Call *call, const Grant *grant, const Entry *entry, uint32_t id) {
+    const Use *use = grant ? tw_use_in(grant, id) : NULL;
+    const Table *table = use ? use->table : NULL;
+    Column *column = use ? use->column : NULL;
+    if (!grant) {
+        table = table_by_id(call->runner->world, id);
+        if ((entry->table && entry->table != table) || !find_column(table, entry->path, &column)) table = NULL;
+    }
+    const Loan *loan = column ? tw_whole_loan(call->runner, column) : NULL;
+    return (Source){table, column, loan ? loan->values : column && column->storage == DENSE ? column->data : NULL};
+}
+
+/* Gathers the entities at the start of the list that are of the source's table. Returns how many those were. */
+static int64_t gather_run(Source from, int64_t count, const tw_entity *entities, char *out, size_t width,
+                          int64_t *found) {
+    uint32_t id = tw_table_of(entities[0]).id;
+    int64_t i = 0, hits = 0;
+    for (; i < count && (tw_table_of(entities[i]).id == id || tw_is_null(entities[i])); i++, out += width) {
+        tw_row row = from.table ? row_of(from.table, entities[i]) : TW_NO_ROW;
+        bool hit = row != TW_NO_ROW && (!from.column || is_present(from.column, row));
+        hits += hit;
+        if (!hit) memset(out, 0, width);
+        else if (LIKELY(from.values)) copy_value(out, from.values + (size_t)row * width, width);
+        else if (from.column) tw_column_read(from.column, row, 1, out, width);
+        else *out = 1;
+    }
+    *found += hits;
+    return i;
+}
+
+int64_t tw_batch_gather(tw_batch *b, tw_name name, tw_type type, int64_t count, const tw_entity *entities, void *out) {
+    const Call *call = call_of(b);
+    const Grant *grant = NULL;
+    Entry entry = {0};
+    size_t width = tw_type_size(type);
+    if (!check_list(b, count, entities && out) || !count) return 0;
+    bool known = call->job->system->reads_anything
+                     ? tw_parse_free_name(b, name, type, &entry)
+                     : (grant = need_grant(b, name, TW_LOOKS_UP)) && tw_check_type(b, name, grant->type, type);
+    if (!known) {
+        memset(out, 0, (size_t)count * width);
+        return 0;
+    }
+    const Column *any = grant ? grant->uses.items[0]->column : NULL;
+    if (any) width = any->width;
+    else if (!grant && entry.path.field >= 0) width *= (size_t)entry.path.component->fields[entry.path.field].length;
+    int64_t found = 0;
+    for (int64_t i = 0; i < count;)
+        i += gather_run(source_in(call, grant, &entry, tw_table_of(entities[i]).id), count - i, entities + i,
+                        (char *)out + (size_t)i * width, width, &found);
+    return found;
+}

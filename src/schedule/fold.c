@@ -1,0 +1,208 @@
+/* Applying what a system buffered, in the order of its tables, batches and calls. */
+#include "schedule/schedule.h"
+
+static bool newborn_has(const Table *table, const Column *presence, int64_t index) {
+    const DraftColumn *cells = table->newborn.columns.count ? &table->newborn.columns.items[presence->index] : NULL;
+    return cells && index < cells->filled && cells->bytes.items[index];
+}
+
+/* Notes that a part reached the row, so that the commit can count it as dropped if the row dies. There is room. */
+static void note_part(Table *table, tw_row row) { table->added.items[table->added.count++] = row; }
+
+/* The cell that a part goes to, or NULL if it is dropped. */
+static char *target_of(Column *column, tw_row row, bool *no_memory) {
+    Table *table = column->table;
+    bool present = row >= 0 ? is_present(column, row)
+                            : row != GONE && (!column->presence || newborn_has(table, column->presence, ~row));
+    if (UNLIKELY(!present)) {
+        table->info.dropped_adds++;
+        return NULL;
+    }
+    if (table->handles) note_part(table, row);
+    if (LIKELY(row >= 0)) return cell_of(column, row);
+    char *cell = tw_draft_cells(&table->newborn, column, ~row, 1);
+    *no_memory |= !cell;
+    return cell;
+}
+
+/* SUM is the type in which sums wrap. */
+#define DEFINE_FOLD(suffix, T, SUM)                                                                                    \
+    static bool fold_##suffix(Column *column, tw_fold fold, const Channel *channel) {                                  \
+        bool no_memory = false;                                                                                        \
+        for (int64_t i = 0; i < channel->rows.count; i++) {                                                            \
+            tw_row row = channel->rows.items[i];                                                                       \
+            char *cell = target_of(column, row, &no_memory);                                                           \
+            if (!cell) continue;                                                                                       \
+            T old, part, result;                                                                                       \
+            memcpy(&old, cell, sizeof old);                                                                            \
+            memcpy(&part, channel->values.items + (size_t)i * sizeof part, sizeof part);                               \
+            if (fold == TW_SUM) result = (T)((SUM)old + (SUM)part);                                                    \
+            else result = (fold == TW_MIN ? part < old : part > old) ? part : old;                                     \
+            memcpy(cell, &result, sizeof result);                                                                      \
+        }                                                                                                              \
+        return !no_memory;                                                                                             \
+    }
+#define DEFINE_FOLD_OF(suffix, T, type) DEFINE_FOLD(suffix, T, SUM_##suffix)
+#define SUM_i8 unsigned
+#define SUM_i16 unsigned
+#define SUM_i32 uint32_t
+#define SUM_i64 uint64_t
+#define SUM_u8 unsigned
+#define SUM_u16 unsigned
+#define SUM_u32 uint32_t
+#define SUM_u64 uint64_t
+#define SUM_f32 float
+#define SUM_f64 double
+TW_NUMBER_TYPES(DEFINE_FOLD_OF)
+
+static bool fold_numbers(const Use *use, const Channel *channel) {
+#define FOLD_CASE(suffix, T, type)                                                                                     \
+    case type: return fold_##suffix(use->column, use->info.fold, channel);
+    switch (use->column->info.type) {
+        TW_NUMBER_TYPES(FOLD_CASE)
+    default: return true;
+    }
+}
+
+static bool set_newborn_presence(Column *presence, int64_t index, const char *record) {
+    Draft *draft = &presence->table->newborn;
+    if (newborn_has(presence->table, presence, index) == record[0]) return true;
+    if (record[0])
+        EACH_FIELD (field, presence) {
+            char *cell = tw_draft_cells(draft, field, index, 1);
+            if (!cell) return false;
+            memcpy(cell, record + 1 + field->field->offset, field->width);
+        }
+    char *present = tw_draft_cells(draft, presence, index, 1);
+    if (present) *present = record[0];
+    return present != NULL;
+}
+
+static bool set_presence(Column *presence, tw_row row, const char *record) {
+    if (bit_get(bits_of(presence), row) == record[0]) return true;
+    if (record[0] && !presence_reserve(presence, row)) return false;
+    bit_put(bits_of(presence), row, record[0]);
+    if (record[0])
+        EACH_FIELD (field, presence) copy_value(cell_of(field, row), record + 1 + field->field->offset, field->width);
+    return true;
+}
+
+static bool fold_presence(Column *presence, const Channel *channel) {
+    const char *record = channel->values.items;
+    for (int64_t i = 0; i < channel->rows.count; i++, record += 1 + presence->component->info.stride) {
+        tw_row row = channel->rows.items[i];
+        if (row == GONE) {
+            presence->table->info.dropped_adds++;
+            continue;
+        }
+        note_part(presence->table, row);
+        if (!(row < 0 ? set_newborn_presence(presence, ~row, record) : set_presence(presence, row, record)))
+            return false;
+    }
+    return true;
+}
+
+static void fold_claims(Column *column, const Channel *channel) {
+    tw_entity *holders = (tw_entity *)(void *)column->data;
+    float *keys = (float *)(void *)claim_key_of(column)->data;
+    const Claim *claims = (const Claim *)(const void *)channel->values.items;
+    for (int64_t i = 0, count = channel->values.count / (int64_t)sizeof *claims; i < count; i++) {
+        Claim claim = claims[i];
+        if (UNLIKELY(claim.row == TW_NO_ROW)) {
+            column->table->info.dropped_adds++;
+            continue;
+        }
+        tw_entity holder = holders[claim.row];
+        float key = keys[claim.row];
+        if (!tw_is_null(holder) && !(claim.key < key || (claim.key == key && claim.claimant.bits < holder.bits)))
+            continue;
+        holders[claim.row] = claim.claimant;
+        keys[claim.row] = claim.key;
+    }
+}
+
+static bool fold_deaths(Table *table, const Channel *channel) {
+    EACH (const tw_row, row, &channel->rows)
+        if (*row != GONE &&
+            (*row >= 0 ? doom_row(table, *row) : tw_doom(table, table->newborn_handles.items[~*row])) == DOOM_NO_MEMORY)
+            return false;
+    return true;
+}
+
+static tw_status fold_births(Table *table, const Draft *draft) {
+    int64_t admitted = tw_admit(table, draft->count);
+    if (admitted > TW_MAX_ROWS - table->newborn.count) return TW_ERR_LIMIT;
+    return tw_draft_append(&table->newborn, table, draft, admitted) ? tw_name_newborn(table) : TW_ERR_MEMORY;
+}
+
+static tw_status fold_channel(const Use *use, const Channel *channel) {
+    Table *table = use->table;
+    bool done = true;
+    switch (use->info.access) {
+    case TW_SPAWNS: return channel->draft.count ? fold_births(table, &channel->draft) : TW_OK;
+    case TW_EMITS: return channel->draft.count ? tw_draft_emit(&channel->draft, table) : TW_OK;
+    case TW_DESTROYS: done = fold_deaths(table, channel); break;
+    case TW_CLAIMS: fold_claims(use->column, channel); break;
+    default:
+        done = VEC_RESERVE(&table->world->memory, &table->added,
+                           table->handles ? table->added.count + channel->rows.count : 0) &&
+               (use->column->field ? fold_numbers(use, channel) : fold_presence(use->column, channel));
+    }
+    return done ? TW_OK : TW_ERR_MEMORY;
+}
+
+static int64_t buffered_bytes(const Use *use, const Channel *channel) {
+    int64_t bytes = channel->rows.count * (int64_t)sizeof(tw_row) + channel->values.count;
+    EACH (const Column, column, &use->table->columns) bytes += channel->draft.count * (int64_t)column->width;
+    return bytes;
+}
+
+static tw_status fold_use(tw_world *w, System *system, const Use *use) {
+    EACH (const Job, job, &system->plan.jobs)
+        for (int32_t part = 0; part < MAX(job->parts, 1); part++) {
+            if (!job->outputs[part]) continue;
+            Channel *channel = &job->outputs[part][use->channel];
+            tw_status status = fold_channel(use, channel);
+            if (status != TW_OK) return tw_no_room(&w->last, use->table, status);
+            if (w->schedule->profiling) tw_profile_add(system, 0, buffered_bytes(use, channel), 0);
+            channel->rows.count = channel->values.count = 0;
+            tw_draft_clear(&channel->draft);
+        }
+    return TW_OK;
+}
+
+static void mark_differences(Column *column, const char *before, const char *after) {
+    for (int64_t row = 0; row < column->table->count; row++)
+        if (memcmp(before + (size_t)row * column->width, after + (size_t)row * column->width, column->width) != 0)
+            mark_changed(column, row);
+}
+
+/* An observer hears of the rows that the whole fold left different, so parts that cancel out are no change. */
+static tw_status fold_observed(tw_world *w, System *system, const Use *use) {
+    Column *columns[] = {use->column, use->info.access == TW_CLAIMS ? claim_key_of(use->column) : NULL};
+    int64_t rows = use->table->count, size = rows * (int64_t)sizeof(uint64_t);
+    if (!VEC_RESERVE(&w->memory, &w->workspace, 3 * size + 1)) return tw_no_room(&w->last, use->table, TW_ERR_MEMORY);
+    char *after = w->workspace.items + 2 * size;
+    for (int i = 0; i < 2 && columns[i]; i++)
+        tw_column_read(columns[i], 0, rows, w->workspace.items + i * size, columns[i]->width);
+    TRY(fold_use(w, system, use));
+    for (int i = 0; i < 2 && columns[i]; i++) {
+        tw_column_read(columns[i], 0, rows, after, columns[i]->width);
+        mark_differences(columns[i], w->workspace.items + i * size, after);
+    }
+    return TW_OK;
+}
+
+static bool is_observed(const Use *use) {
+    return use->column &&
+           (use->column->observed || (use->info.access == TW_CLAIMS && claim_key_of(use->column)->observed));
+}
+
+tw_status tw_fold_system(tw_world *w, System *system) {
+    /* Presence goes first, so that a system can attach a component and add to its fields. */
+    for (int presences = 1; presences >= 0; presences--)
+        EACH (Use *, use, &system->plan.channels)
+            if (((*use)->column && !(*use)->column->field) == presences)
+                TRY((is_observed(*use) ? fold_observed : fold_use)(w, system, *use));
+    return TW_OK;
+}

@@ -1,0 +1,123 @@
+/* Making, hashing and freeing a world. */
+#include "schedule/call.h"
+
+static tw_status configure(tw_world *w, const tw_world_desc *desc) {
+    if (!(desc->hz >= 0 && desc->hz <= 1e12) || (desc->hz > 0 && desc->hz < 1e-12))
+        return FAIL(w, TW_ERR_INVALID, "hz is %g; give ticks a second, from 1e-12 to 1e12", desc->hz);
+    if (desc->threads < 0 || desc->threads > TW_MAX_THREADS)
+        return FAIL(w, desc->threads < 0 ? TW_ERR_INVALID : TW_ERR_LIMIT, "threads is %d; give 1 to %d", desc->threads,
+                    TW_MAX_THREADS);
+    if (!tw_isa_supported(desc->isa))
+        return FAIL(w, TW_ERR_UNSUPPORTED, "this processor cannot run the instruction set \"%s\"; its best is \"%s\"",
+                    tw_isa_name(desc->isa), tw_isa_name(tw_isa_best()));
+    w->info.seed = desc->seed;
+    w->info.checked = desc->checked;
+    if (desc->hz > 0) w->info.hz = desc->hz;
+    if (desc->isa != TW_ISA_AUTO) w->info.isa = desc->isa;
+    if (desc->threads && !desc->checked) w->info.threads = desc->threads;
+    w->tasks = (Tasks){.threads = w->info.threads,
+                       .always_split = desc->always_split,
+                       .run = desc->run_tasks,
+                       .context = desc->run_tasks_context};
+    tw_status status = tw_tasks_start(&w->tasks, &w->memory);
+    if (status == TW_OK || status == TW_ERR_MEMORY) return status;
+    return FAIL(w, status, "the system would not start %d threads; ask for fewer", desc->threads);
+}
+
+tw_world *tw_world_new(const tw_world_desc *given) {
+    tw_world start = {.replan = true, .tasks.threads = 1, .info = {.hz = 60, .threads = 1, .isa = tw_isa_best()}};
+    tw_world_desc desc = {0};
+    tw_status status = given ? tw_read_desc(&start, "world", given, &desc, sizeof desc) : TW_OK;
+    start.memory = (Memory){.resize = desc.resize, .context = desc.resize_context};
+    tw_world *w = memory_alloc(&start.memory, sizeof *w);
+    if (!w) return NULL;
+    memcpy(w, &start, sizeof *w);
+    if (status == TW_OK) status = configure(w, &desc);
+    if (status == TW_ERR_MEMORY || !(w->schedule = WORLD_NEW(w, Schedule, 1)) ||
+        !VEC_PUSH(&w->memory, &w->layouts, (Layout){0}) || !(w->schedule->own_runner = tw_runner_take(w))) {
+        tw_world_free(w);
+        return NULL;
+    }
+    w->kernels = tw_kernels_for(w->info.isa);
+    w->schedule->tick_start.desc.name = "(tick start)";
+    w->schedule->last_commit.desc = (tw_system_desc){.name = "commit", .kind = TW_COMMIT_POINT, .every = 1};
+    /* A world that did not get what was asked for must not run as something else. */
+    w->failed = !tw_end_definition(w, status);
+    return w;
+}
+
+static void free_schedule(tw_world *w) {
+    Schedule *schedule = w->schedule;
+    for (int64_t i = schedule->modules.count; i-- > 0;) {
+        const tw_module_desc *desc = &schedule->modules.items[i]->desc;
+        if (desc->free) desc->free(desc->state);
+    }
+    tw_quarantine_free(w);
+    tw_plan_free(w);
+    tw_runners_free(w);
+    tw_arena_free(&w->memory, &schedule->query_arena);
+    VEC_FREE(&w->memory, &schedule->tasks);
+    VEC_FREE(&w->memory, &schedule->dying);
+}
+
+void tw_world_free(tw_world *w) {
+    if (tw_world_enter(w) != TW_OK) return;
+    Memory *memory = &w->memory;
+    tw_tasks_stop(&w->tasks, memory);
+    if (w->schedule) free_schedule(w);
+    EACH (Table *, table, &w->tables) tw_table_free(*table);
+    EACH (Layout, layout, &w->layouts) VEC_FREE(memory, &layout->bindings);
+    VEC_FREE(memory, &w->tables);
+    VEC_FREE(memory, &w->layouts);
+    VEC_FREE(memory, &w->components);
+    VEC_FREE(memory, &w->templates);
+    VEC_FREE(memory, &w->workspace);
+    tw_map_free(memory, &w->shared_names);
+    tw_map_free(memory, &w->symbols);
+    tw_arena_free(memory, &w->arena);
+    Memory last = {.resize = memory->resize, .context = memory->context};
+    memory_free(&last, w, sizeof *w);
+}
+
+typedef struct Saved {
+    tw_world *world;
+    bool cut;
+} Saved;
+
+static void keep_bytes(void *sink, const void *bytes, size_t size) {
+    Saved *saved = sink;
+    Bytes *kept = &saved->world->workspace;
+    saved->cut =
+        saved->cut || size > INT64_MAX / 2 || !VEC_RESERVE(&saved->world->memory, kept, kept->count + (int64_t)size);
+    if (saved->cut || !size) return;
+    memcpy(kept->items + kept->count, bytes, size);
+    kept->count += (int64_t)size;
+}
+
+static bool hash_module(tw_world *w, const tw_module_desc *desc, uint64_t *hash) {
+    Saved saved = {.world = w};
+    if (desc->hash) {
+        *hash = hash_join(*hash, desc->hash(desc->state));
+    } else if (desc->save) {
+        w->workspace.count = 0;
+        desc->save(desc->state, keep_bytes, &saved);
+        *hash = hash_join(*hash, tw_hash_bytes(w->workspace.items, (size_t)w->workspace.count));
+    }
+    return !saved.cut;
+}
+
+uint64_t tw_hash(tw_world *w) {
+    if (tw_world_enter(w) != TW_OK) return 0;
+    uint64_t hash = hash_join(w->info.seed, (uint64_t)w->tick);
+    bool whole = tw_hash_tables(w, &hash);
+    /* A reader that has seen nothing has the same state as one that no plan has given a cursor yet. */
+    EACH (System *, system, &w->schedule->systems)
+        EACH (Cursor *, cursor, &(*system)->cursors)
+            if ((*cursor)->next > (*cursor)->log->first)
+                hash = hash_join(hash_join(hash, (*system)->name_hash), (uint64_t)(*cursor)->next);
+    w->busy = true;
+    EACH (Module *, module, &w->schedule->modules) whole = whole && hash_module(w, &(*module)->desc, &hash);
+    w->busy = false;
+    if (!whole) tw_out_of_memory(w, "hashing the world", NULL);
+    return whole ? hash : 0;
+}

@@ -1,0 +1,131 @@
+/* Lending a column to a callback: in place where its rows are one array, and otherwise as a copy that is written back.
+ */
+#include "schedule/call.h"
+
+const tw_row *tw_list_rows(Runner *runner, View *view) {
+    if (view->mask && !view->list) {
+        runner->world->kernels.list_bits(runner->list, view->mask, view->words, (tw_row)(view->first & -PAGE_ROWS));
+        view->list = runner->list;
+    }
+    return view->list;
+}
+
+static bool is_solid(const Call *call, const Column *column, bool whole) {
+    return column->storage != BITS &&
+           (!column->presence || (!whole && tw_lists_column(&call->job->with, column->presence)));
+}
+
+static bool is_one_array(const Column *column, const View *view) {
+    if (!is_range(view)) return false;
+    return column->storage == DENSE ||
+           (view->count && view->first >> PAGE_SHIFT == (view->first + view->count - 1) >> PAGE_SHIFT);
+}
+
+static void read_rows(Runner *runner, Loan *loan) {
+    const Column *column = loan->column;
+    View *view = &loan->view;
+    if (is_range(view)) {
+        tw_column_read(column, view->first, view->count, loan->values, column->width);
+    } else if (view->mask && loan->solid) {
+        runner->world->kernels.pack(loan->values, cell_of(column, view->first & -PAGE_ROWS), view->mask, view->words,
+                                    column->width);
+    } else if (column->storage == DENSE) {
+        tw_gather_values(loan->values, column->data, view->list, view->count, column->width);
+    } else {
+        const tw_row *rows = tw_list_rows(runner, view);
+        for (int64_t i = 0; i < view->count; i++) {
+            char *to = loan->values + (size_t)i * column->width;
+            if (loan->solid) copy_value(to, cell_of(column, rows[i]), column->width);
+            else tw_column_read(column, rows[i], 1, to, column->width);
+        }
+    }
+}
+
+static void mark_differences(Runner *runner, Loan *loan) {
+    Column *column = loan->column;
+    const tw_row *rows = tw_list_rows(runner, &loan->view);
+    for (int64_t i = 0; i < loan->view.count; i++) {
+        int64_t row = rows ? rows[i] : loan->view.first + i;
+        const char *value = loan->values + (size_t)i * column->width;
+        if (column->storage == BITS
+                ? bit_get(bits_of(column), row) != (*value != 0)
+                : is_present(column, row) && memcmp(cell_of(column, row), value, column->width) != 0)
+            mark_changed(column, row);
+    }
+}
+
+static bool write_rows(Runner *runner, Loan *loan) {
+    Column *column = loan->column;
+    View *view = &loan->view;
+    if (column->observed) mark_differences(runner, loan);
+    if (is_range(view)) return tw_column_write(column, view->first, view->count, loan->values, column->width);
+    if (view->mask && loan->solid) {
+        runner->world->kernels.unpack(cell_of(column, view->first & -PAGE_ROWS), loan->values, view->mask, view->words,
+                                      column->width);
+    } else if (column->storage == DENSE) {
+        tw_scatter_values(column->data, loan->values, view->list, view->count, column->width);
+    } else {
+        const tw_row *rows = tw_list_rows(runner, view);
+        for (int64_t i = 0; i < view->count; i++)
+            if (!tw_column_write(column, rows[i], 1, loan->values + (size_t)i * column->width, column->width))
+                return false;
+    }
+    return true;
+}
+
+static Loan *find_loan(const Loans *loans, const Column *column, bool whole) {
+    EACH (Loan, loan, loans)
+        if (loan->column == column && loan->whole == whole && !loan->drafted) return loan;
+    return NULL;
+}
+
+const Loan *tw_whole_loan(const Runner *runner, const Column *column) {
+    return find_loan(&runner->loans, column, true);
+}
+
+void *tw_lend(Call *call, Column *column, bool whole, bool written) {
+    Runner *runner = call->runner;
+    tw_world *w = runner->world;
+    bool by_rows = is_row_system(call);
+    whole |= !by_rows && !call->job->cursor;
+    Loan loan = {
+        .column = column, .view = whole ? whole_of(column->table) : call->view, .whole = whole, .written = written};
+    loan.solid = is_solid(call, column, whole);
+    if (!w->info.checked && loan.solid && !column->observed && is_one_array(column, &loan.view))
+        return cell_of(column, loan.view.first);
+
+    /* Nothing writes what a row system looks up, so one copy serves all the batches of a part. */
+    bool lasting = whole && by_rows;
+    Loans *loans = lasting ? &runner->lookups : &runner->loans;
+    Loan *earlier = find_loan(loans, column, whole);
+    if (earlier) {
+        earlier->written |= written;
+        return earlier->values;
+    }
+    runner->dirty = true;
+    loan.values = tw_arena_take(&w->memory, lasting ? &runner->lasting : &runner->scratch,
+                                (size_t)loan.view.count * column->width + PACK_SLACK, TW_ALIGNMENT);
+    if (loan.values && VEC_RESERVE(&w->memory, loans, loans->count + 1)) {
+        read_rows(runner, &loan);
+        if (!w->info.checked || tw_guard(call, &loan)) return (loans->items[loans->count++] = loan).values;
+    }
+    tw_raise_no_memory(&call->batch);
+    return NULL;
+}
+
+void tw_return_loan(Runner *runner, Loan *loan) {
+    if (loan->guarded) tw_inspect_guarded(runner->world, loan);
+    if (loan->drafted) tw_write_new_rows(loan);
+    else if (loan->written && !write_rows(runner, loan)) tw_raise_no_memory(&runner->call.batch);
+    if (loan->guarded) tw_quarantine(runner->world, loan);
+    loan->column = NULL;
+}
+
+void tw_return_loans(Runner *runner, Loans *loans) {
+    /* Presence goes first, so that a row which gains a component keeps what was written to its fields. */
+    EACH (Loan, loan, loans)
+        if (loan->column && loan->column->storage == BITS) tw_return_loan(runner, loan);
+    EACH (Loan, loan, loans)
+        if (loan->column) tw_return_loan(runner, loan);
+    loans->count = 0;
+}

@@ -1,0 +1,185 @@
+/* Modules: defining them, lending their state, refreshing the derived ones and telling the others of deaths. */
+#include "schedule/call.h"
+
+Module *tw_module_named(const tw_world *w, const char *name) {
+    EACH (Module *, module, &w->schedule->modules)
+        if (strcmp((*module)->desc.name, name) == 0) return *module;
+    return NULL;
+}
+
+static void call_on_deaths(tw_batch *b) {
+    const Module *module = b->context;
+    const EntityList *dying = &call_of(b)->runner->world->schedule->dying;
+    b->context = module->desc.state;
+    module->desc.on_deaths(b, dying->items, dying->count);
+}
+
+static bool watches(const Module *module, const Table *table) {
+    EACH (Table *const, each, &module->watches)
+        if (*each == table) return true;
+    return false;
+}
+
+static tw_status tell_deaths(tw_world *w) {
+    Schedule *schedule = w->schedule;
+    bool was_busy = w->busy;
+    uint64_t mode = float_mode_enter();
+    w->busy = true;
+    for (bool told = true; told && !has_failure(schedule);) {
+        told = false;
+        EACH (Table *, table, &w->tables) {
+            if (!(*table)->dying.count) continue;
+            /* The modules read one list while the deaths that they cause fill the other. */
+            EntityList dying = (*table)->dying;
+            (*table)->dying = schedule->dying;
+            (*table)->dying.count = 0;
+            schedule->dying = dying;
+            told = true;
+            EACH (Module *, module, &schedule->modules)
+                if (watches(*module, *table)) tw_call_alone(w, &(*module)->caller, NULL);
+        }
+    }
+    w->busy = was_busy;
+    float_mode_leave(mode);
+    return tw_take_failure(w);
+}
+
+void tw_refresh_module(tw_world *w, Module *module) {
+    uint64_t version = module->table->version;
+    EACH (Column *, source, &module->sources)
+        version += (*source)->version + ((*source)->presence ? (*source)->presence->version : 0);
+    if (version == module->derived_at) return;
+    int64_t start = w->schedule->trace ? tw_now_ns() : 0;
+    tw_call_alone(w, &module->caller, module->table);
+    module->derived_at = has_failure(w->schedule) ? 0 : version;
+    if (start) tw_trace_span(w, module->desc.name, start, tw_now_ns());
+    if (!w->schedule->profiling) return;
+    module->caller.profile.runs++;
+    EACH (Column *, source, &module->sources)
+        tw_profile_add(&module->caller, 0, whole_of(module->table).count * (int64_t)(*source)->width, 0);
+}
+
+static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
+    TRY(tw_check_name(&w->last, "kind", desc->kind));
+    if (!desc->save != !desc->load) return FAIL(w, TW_ERR_INVALID, "save and load go together");
+    if (!tw_word_count(desc->watches) != !desc->on_deaths)
+        return FAIL(w, TW_ERR_INVALID, "watches and on_deaths go together");
+    if (!desc->table != !desc->refresh || (desc->columns && !desc->table))
+        return FAIL(w, TW_ERR_INVALID, "table, columns and refresh go together");
+    if (desc->refresh && (desc->save || desc->hash || desc->on_deaths))
+        return FAIL(w, TW_ERR_INVALID, "a derived module is not state, so it has no save, load, hash or on_deaths");
+    return TW_OK;
+}
+
+static tw_status find_sources(tw_world *w, Module *module) {
+    TRY(tw_need_table(w, module->desc.table, &module->table));
+    const char *list = module->desc.columns;
+    for (Word word; tw_next_word(&list, &word);) {
+        Path path;
+        Column *column;
+        TRY(tw_parse_path(w, word.text, &path));
+        const Member *member = tw_member_of(module->table, path.component);
+        bool whole = member && path.field == WHOLE_COMPONENT;
+        if (whole) column = column_of(module->table, member, 0);
+        else TRY(tw_need_column(w, module->table, word.text, &column));
+        for (int32_t i = 0; i < (whole ? path.component->info.field_count : 1); i++)
+            if (!WORLD_PUSH(w, &module->sources, column + i)) return tw_out_of_memory(w, "defining it", NULL);
+    }
+    return TW_OK;
+}
+
+static tw_status find_watched(tw_world *w, Module *module) {
+    const char *list = module->desc.watches;
+    for (Word word; tw_next_word(&list, &word);) {
+        Table *table;
+        TRY(tw_need_table(w, word.text, &table));
+        if (!table->handles)
+            return FAIL(w, TW_ERR_INVALID, "it watches \"%s\", a %s, in which nothing dies", word.text,
+                        tw_policy_name(table->info.policy));
+        if (!WORLD_PUSH(w, &module->watches, table)) return tw_out_of_memory(w, "defining it", NULL);
+    }
+    return TW_OK;
+}
+
+static tw_status add_module(tw_world *w, const tw_module_desc *given) {
+    TRY(check_options(w, given));
+    Module *module = WORLD_NEW(w, Module, 1);
+    if (!module) return tw_out_of_memory(w, "defining it", NULL);
+    tw_module_desc *desc = memcpy(&module->desc, given, sizeof *given);
+    const char **strings[] = {&desc->name, &desc->kind, &desc->watches, &desc->table, &desc->columns};
+    for (int i = 0; i < COUNT_OF(strings); i++)
+        if (*strings[i] && !(*strings[i] = WORLD_PRINT(w, "%s", *strings[i])))
+            return tw_out_of_memory(w, "defining it", NULL);
+    if (desc->table) TRY(find_sources(w, module));
+    TRY(find_watched(w, module));
+    module->index = (int32_t)w->schedule->modules.count;
+    if (!tw_map_reserve(&w->memory, &w->shared_names) || !WORLD_PUSH(w, &w->schedule->modules, module))
+        return tw_out_of_memory(w, "defining it", NULL);
+    tw_map_add(&w->memory, &w->shared_names, tw_symbol_of(desc->name).id, "module");
+    module->info = (tw_module_info){desc->name, desc->kind, module->table ? module->table->info.table : (tw_table){0},
+                                    desc->columns};
+    module->caller = (System){.desc = {.name = desc->name,
+                                       .kind = TW_TABLE_SYSTEM,
+                                       .run = desc->refresh ? desc->refresh : call_on_deaths,
+                                       .context = desc->refresh ? desc->state : module},
+                              .plan.slots = tw_no_slots,
+                              .noun = "module",
+                              .reads_anything = true,
+                              .destroys_anything = !desc->refresh,
+                              .name_hash = tw_symbol_of(desc->name).id};
+    EACH (Table *, table, &module->watches) (*table)->watched = true;
+    w->tell_deaths = tell_deaths;
+    w->replan = true;
+    return TW_OK;
+}
+
+static tw_status define(tw_world *w, const tw_module_desc *given) {
+    tw_module_desc desc;
+    TRY(tw_read_desc(w, "module", given, &desc, sizeof desc));
+    TRY(tw_check_shared_name(w, "module", desc.name));
+    return add_module(w, &desc) == TW_OK ? TW_OK : tw_error_prefix(&w->last, "module \"%s\": ", desc.name);
+}
+
+tw_status tw_define_module(tw_world *w, const tw_module_desc *desc) {
+    tw_status status = tw_begin_definition(w);
+    if (status == TW_OK) tw_end_definition(w, status = define(w, desc));
+    if (status != TW_OK && desc && desc->size >= offsetof(tw_module_desc, save) && desc->free) desc->free(desc->state);
+    return status;
+}
+
+static Module *find_freely(Call *call, const char *name) {
+    tw_world *w = call->runner->world;
+    Module *module = name ? tw_module_named(w, name) : NULL;
+    if (!module)
+        tw_raise(&call->batch, TW_ERR_ACCESS, " reads \"%.80s\", which is not a module", name ? name : "(null)");
+    if (!module || !module->table) return module;
+    if (call->job->system->may_refresh) tw_refresh_module(w, module);
+    else
+        tw_raise(&call->batch, TW_ERR_ACCESS, " reads \"%s\", but one module cannot read another that is derived",
+                 name);
+    if (!has_failure(w->schedule)) return module;
+    call->batch.count = 0;
+    return NULL;
+}
+
+static void *lend_module(tw_batch *b, const char *name, const char *kind, tw_access access) {
+    Call *call = call_of(b);
+    const Module *module;
+    if (call->job->system->reads_anything && access == TW_READS) {
+        module = find_freely(call, name);
+    } else {
+        const Grant *grant = need_grant(b, tw_name_of(name), access);
+        module = grant ? grant->uses.items[0]->module : NULL;
+        if (grant && !module) tw_raise(b, TW_ERR_ACCESS, " uses %s as a module, but it is a column", name);
+    }
+    if (!module) return NULL;
+    if (kind && strcmp(kind, module->desc.kind) == 0) return module->desc.state;
+    tw_raise(b, TW_ERR_ACCESS, " uses \"%s\" as a %.80s, but it is a %s", name, kind ? kind : "(null)",
+             module->desc.kind);
+    return NULL;
+}
+
+const void *tw_read_module(tw_batch *b, const char *name, const char *kind) {
+    return lend_module(b, name, kind, TW_READS);
+}
+void *tw_write_module(tw_batch *b, const char *name, const char *kind) { return lend_module(b, name, kind, TW_WRITES); }

@@ -1,0 +1,138 @@
+/* The batches of new rows that spawning and emitting return. They are views of the end of a draft. */
+#include "schedule/call.h"
+
+Channel *tw_open_channels(Call *call) {
+    size_t size = (size_t)call->job->system->plan.channels.count * sizeof(Channel);
+    Channel *channels = call->job->outputs[call->part] = memory_alloc(&call->runner->world->memory, size);
+    if (!channels) tw_raise_no_memory(&call->batch);
+    return channels ? memset(channels, 0, size) : NULL;
+}
+
+/* The table's batch of new rows, closed if this call has had one before. */
+static Call *batch_for(Call *call, Table *table) {
+    Runner *runner = call->runner;
+    EACH (Call *, each, &runner->new_rows) {
+        if ((*each)->target != table) continue;
+        if (LIKELY(!runner->world->info.checked)) return *each;
+        int64_t kept = 0;
+        EACH (Loan, loan, &runner->loans) {
+            if (loan->drafted == *each) tw_return_loan(runner, loan);
+            else runner->loans.items[kept++] = *loan;
+        }
+        runner->loans.count = kept;
+        return *each;
+    }
+    Call *rows = tw_scratch(&call->batch, sizeof *rows);
+    if (rows && VEC_PUSH(&runner->world->memory, &runner->new_rows, rows)) {
+        *rows = (Call){.batch = call->batch, .slots = tw_no_slots, .runner = runner, .target = table};
+        rows->batch.table = table->info.table;
+        return rows;
+    }
+    tw_raise_no_memory(&call->batch);
+    return NULL;
+}
+
+static Call *open_rows(Call *call, const Grant *grant, int64_t count) {
+    const Use *use = grant->uses.items[0];
+    Table *table = use->table;
+    bool at_once = grant->access == TW_SPAWNS && !is_row_system(call);
+    Channel *channel = at_once ? NULL : channel_of(call, use);
+    Call *rows = at_once || channel ? batch_for(call, table) : NULL;
+    if (!rows) return NULL;
+    Draft *draft = at_once ? &table->newborn : &channel->draft;
+    tw_status status = TW_ERR_LIMIT;
+    if (count <= TW_MAX_ROWS - draft->count) {
+        rows->draft = draft;
+        rows->asked = count;
+        rows->view = (View){.first = draft->count, .count = at_once ? tw_admit(table, count) : count};
+        rows->batch.first = 0;
+        rows->batch.count = rows->view.count;
+        draft->count += rows->view.count;
+        status = at_once ? tw_name_newborn(table) : TW_OK;
+    }
+    if (status == TW_OK && grant->from && !tw_draft_apply(draft, grant->from, rows->view.first)) status = TW_ERR_MEMORY;
+    if (status == TW_OK) return rows;
+    Error error;
+    tw_no_room(&error, table, status);
+    tw_raise(&rows->batch, status, ": %s", error.message);
+    rows->draft = NULL;
+    return NULL;
+}
+
+tw_batch *tw_batch_new_rows(tw_batch *b, tw_name name, tw_access access, int64_t count) {
+    Call *call = call_of(b), *rows = NULL;
+    const Grant *grant = need_grant(b, name, access == TW_SPAWNS ? TW_SPAWNS : TW_EMITS);
+    if (grant && check_list(b, count, true)) rows = open_rows(call, grant, count);
+    if (LIKELY(rows)) return &rows->batch;
+    rows = &call->runner->refused;
+    *rows = (Call){.batch = call->batch, .slots = tw_no_slots, .runner = call->runner, .asked = count};
+    return &rows->batch;
+}
+
+void tw_write_new_rows(const Loan *loan) {
+    const Column *column = loan->column;
+    char *cells = loan->drafted->draft ? loan->drafted->draft->columns.items[column->index].bytes.items : NULL;
+    if (cells)
+        memcpy(cells + (size_t)loan->view.first * column->width, loan->values,
+               (size_t)loan->view.count * column->width);
+}
+
+static void *lend_guarded(Call *rows, Column *column, char *cells) {
+    Runner *runner = rows->runner;
+    EACH (const Loan, loan, &runner->loans)
+        if (loan->drafted == rows && loan->column == column) return loan->values;
+    Loan loan = {.column = column, .values = cells, .view = rows->view, .written = true, .drafted = rows};
+    if (!VEC_RESERVE(&runner->world->memory, &runner->loans, runner->loans.count + 1) ||
+        !tw_guard(&runner->call, &loan))
+        return NULL;
+    return (runner->loans.items[runner->loans.count++] = loan).values;
+}
+
+/* Writing a field attaches its component, in a copy of the presence too. */
+static void attach_in_loans(Call *rows, const Column *presence) {
+    EACH (const Loan, loan, &rows->runner->loans)
+        if (loan->drafted == rows && loan->column == presence) memset(loan->values, 1, (size_t)rows->view.count);
+}
+
+static COLD void raise_no_column(Call *rows, tw_name name) {
+    Suggestion suggestion = {.typed = name.text ? name.text : "(null)"};
+    EACH (const Column, column, &rows->target->columns) tw_suggest(&suggestion, column->info.name);
+    tw_raise(&rows->batch, TW_ERR_ACCESS, " fills %.200s in new rows of \"%s\", which has no such column%s",
+             suggestion.typed, rows->target->info.name, suggestion.hint);
+}
+
+void *tw_new_rows_column(Call *rows, tw_name name, tw_type type) {
+    if (!rows->draft) return NULL;
+    tw_world *w = rows->runner->world;
+    Column *column = map_get(&rows->target->by_name, name.hash);
+    if (UNLIKELY(!column)) raise_no_column(rows, name);
+    if (UNLIKELY(!column || !tw_check_type(&rows->batch, name, column->info.type, type))) return NULL;
+    char *cells = tw_draft_cells(rows->draft, column, rows->view.first, rows->view.count);
+    if (UNLIKELY(cells && rows->asked > rows->view.count)) {
+        /* A system that overlooks a refusal writes the refused rows to spare room. */
+        Bytes *bytes = &rows->draft->columns.items[column->index].bytes;
+        bool roomy = VEC_RESERVE(&w->memory, bytes, (rows->view.first + rows->asked) * (int64_t)column->width);
+        cells = roomy ? bytes->items + (size_t)rows->view.first * column->width : NULL;
+    }
+    if (UNLIKELY(cells && w->info.checked)) {
+        if (column->presence) attach_in_loans(rows, column->presence);
+        cells = lend_guarded(rows, column, cells);
+    }
+    if (UNLIKELY(!cells)) tw_raise_no_memory(&rows->batch);
+    return cells;
+}
+
+const tw_entity *tw_new_rows_entities(Call *rows) {
+    if (!rows->draft) return NULL;
+    if (rows->draft != &rows->target->newborn) {
+        tw_raise(&rows->batch, TW_ERR_ACCESS,
+                 " asked for the handles of new rows of \"%s\"; only the spawns of a TW_TABLE_SYSTEM have them yet",
+                 rows->target->info.name);
+        return NULL;
+    }
+    /* A copy, which a later spawn does not move. The refused are null. */
+    tw_entity *handles = tw_scratch(&rows->batch, (size_t)rows->asked * sizeof *handles);
+    for (int64_t i = 0; handles && i < rows->asked; i++)
+        handles[i] = i < rows->view.count ? rows->target->newborn_handles.items[rows->view.first + i] : TW_NULL;
+    return handles;
+}

@@ -1,0 +1,210 @@
+/* What a callback does to other rows: adds, attachments, claims and deaths. Handles are looked up here, where threads
+ * share the cache misses, so that the serial fold has only rows to apply. */
+#include "schedule/call.h"
+
+#include <math.h>
+
+static Memory *memory_of(const Call *call) { return &call->runner->world->memory; }
+
+TW_INLINE tw_row place_of(const Table *table, tw_entity entity) {
+    tw_row row = row_of(table, entity);
+    if (LIKELY(row != TW_NO_ROW)) return row;
+    int64_t index = newborn_index_of(table, entity);
+    return index < 0 ? GONE : (tw_row)~index;
+}
+
+/* The channel, with room for this much more. NULL, with a failure raised, if there is none. */
+static Channel *reserve(Call *call, const Use *use, int64_t rows, int64_t bytes) {
+    Channel *channel = channel_of(call, use);
+    if (!channel || (VEC_RESERVE(memory_of(call), &channel->rows, channel->rows.count + rows) &&
+                     VEC_RESERVE(memory_of(call), &channel->values, channel->values.count + bytes)))
+        return channel;
+    tw_raise_no_memory(&call->batch);
+    return NULL;
+}
+
+/* The use for the entity's table. If there is none, the part is dropped, or is an error if only the declaration lacks.
+ */
+static const Use *use_for_entity(Call *call, const Grant *grant, tw_entity entity) {
+    const Use *use = tw_use_in(grant, tw_table_of(entity).id);
+    tw_world *w = call->runner->world;
+    Table *table = use ? NULL : table_by_id(w, tw_table_of(entity).id);
+    if (!table || !table->handles) return use;
+    const Column *like = grant->uses.items[0]->column;
+    if (tw_member_of(table, like->component)) {
+        tw_raise(&call->batch, TW_ERR_ACCESS,
+                 " changes %s of an entity of \"%s\", which its declaration does not reach", like->info.name,
+                 table->info.name);
+        return NULL;
+    }
+    lock_take(&w->error_lock);
+    table->info.dropped_adds++;
+    lock_release(&w->error_lock);
+    return NULL;
+}
+
+/* Buffers the parts at the start of the list that are for the use's table. Returns how many, or 0 on failure. */
+static int64_t add_run(Call *call, const Use *use, int64_t count, const tw_entity *entities, const char *values) {
+    const Table *table = use->table;
+    size_t width = use->column->width;
+    Channel *channel = reserve(call, use, count, count * (int64_t)width);
+    if (!channel) return 0;
+    int64_t i = 0, kept = channel->rows.count;
+    for (; i < count; i++) {
+        if (table->handles && tw_is_null(entities[i])) continue;
+        if (table->handles && tw_table_of(entities[i]).id != table->info.table.id) break;
+        copy_value(channel->values.items + (size_t)kept * width, values + (size_t)i * width, width);
+        channel->rows.items[kept++] = table->handles ? place_of(table, entities[i]) : 0;
+    }
+    channel->rows.count = kept;
+    channel->values.count = kept * (int64_t)width;
+    return i;
+}
+
+void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count, const tw_entity *entities,
+                  const void *values) {
+    Call *call = call_of(b);
+    const Grant *grant = need_grant(b, name, TW_ADDS);
+    if (!grant || !tw_check_type(b, name, grant->type, type)) return;
+    const Use *first = grant->uses.items[0];
+    bool resource = !first->table->handles;
+    if (!check_list(b, count, values && (entities || resource))) return;
+    if (!first->column->field) tw_raise(b, TW_ERR_ACCESS, " adds a value to %s; attach or detach it", name.text);
+    else if (resource) add_run(call, first, count, NULL, values);
+    else
+        for (int64_t i = 0, run = 1; i < count && run; i += run) {
+            const Use *use = use_for_entity(call, grant, entities[i]);
+            run =
+                use ? add_run(call, use, count - i, entities + i, (const char *)values + (size_t)i * use->column->width)
+                    : 1;
+        }
+}
+
+/* The record is a byte that says whether to attach, and then the component's struct. */
+void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool present, const void *value) {
+    Call *call = call_of(b);
+    const Grant *grant = need_grant(b, name, TW_ADDS);
+    if (grant && grant->uses.items[0]->column->field) {
+        tw_raise(b, TW_ERR_ACCESS, " attaches or detaches %s, which is a field; name has(component)", name.text);
+        return;
+    }
+    const Use *use = grant ? use_for_entity(call, grant, entity) : NULL;
+    const Component *component = use ? use->column->component : NULL;
+    Channel *channel = use ? reserve(call, use, 1, 1 + (int64_t)component->info.stride) : NULL;
+    if (!channel) return;
+    char *record = channel->values.items + channel->values.count;
+    record[0] = (char)present;
+    if (present) memcpy(record + 1, value ? value : component->defaults, component->info.stride);
+    channel->values.count += 1 + (int64_t)component->info.stride;
+    channel->rows.items[channel->rows.count++] = place_of(use->table, entity);
+}
+
+static Claim *next_claim(const Channel *channel) {
+    return (Claim *)(void *)(channel->values.items + channel->values.count);
+}
+
+void tw_claim_named(tw_batch *b, tw_name name, tw_entity target, tw_entity claimant, float key) {
+    Call *call = call_of(b);
+    const Grant *grant = need_grant(b, name, TW_CLAIMS);
+    const Use *use = grant ? use_for_entity(call, grant, target) : NULL;
+    Channel *channel = use ? reserve(call, use, 0, sizeof(Claim)) : NULL;
+    if (!channel) return;
+    if (isnan(key)) tw_raise(b, TW_ERR_FAILED, " claims %s with a key that is NaN", name.text);
+    if (tw_is_null(claimant)) tw_raise(b, TW_ERR_NULL, " claims %s for the null handle", name.text);
+    *next_claim(channel) = (Claim){claimant, key, row_of(use->table, target)};
+    channel->values.count += sizeof(Claim);
+}
+
+static bool is_own_batch(tw_batch *b, const char *function) {
+    if (!((Call *)b)->job) tw_raise(b, TW_ERR_ACCESS, " gave %s a batch of new rows, not its own", function);
+    return ((Call *)b)->job != NULL;
+}
+
+void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const float *keys) {
+    Call *call = call_of(b);
+    const Grant *grant = is_own_batch(b, "tw_claim_rows") ? need_grant(b, tw_name_of(name), TW_CLAIMS) : NULL;
+    const Use *use = grant ? tw_need_use(b, grant) : NULL;
+    const tw_entity *claimants = use ? tw_entities(b) : NULL;
+    int64_t count = MIN(b->count, call->view.count);
+    if (!use || !check_list(b, count, rows && keys) || !count) return;
+    Channel *channel = reserve(call, use, 0, count * (int64_t)sizeof(Claim));
+    if (!channel) return;
+    Claim *claims = next_claim(channel);
+    int64_t made = 0;
+    for (int64_t i = 0; i < count; i++) {
+        claims[made] = (Claim){claimants[i], keys[i], rows[i]};
+        made += rows[i] != TW_NO_ROW;
+    }
+    for (int64_t i = 0; i < made; i++) {
+        if (LIKELY((uint32_t)claims[i].row < (uint64_t)use->table->count && !isnan(claims[i].key))) continue;
+        if (isnan(claims[i].key)) tw_raise(b, TW_ERR_FAILED, " claims %s with a key that is NaN", name);
+        else
+            tw_raise(b, TW_ERR_ACCESS, " claims row %d, which \"%s\" does not have", claims[i].row,
+                     use->table->info.name);
+        return;
+    }
+    channel->values.count += made * (int64_t)sizeof(Claim);
+}
+
+/* Whether the callback may destroy there. `use` is set if the deaths have to wait in a channel. */
+static bool may_destroy(Call *call, const Table *table, const Use **use) {
+    const System *system = call->job->system;
+    const Use *found = map_get(&system->plan.by_key, use_key(TW_DESTROYS, table->info.table, -1));
+    *use = is_row_system(call) ? found : NULL;
+    if (found || system->destroys_anything) return true;
+    tw_raise_undeclared(&call->batch, tw_name_of(table->info.name), TW_DESTROYS);
+    return false;
+}
+
+static bool killed(Call *call, Doom doom) {
+    if (UNLIKELY(doom == DOOM_NO_MEMORY)) tw_raise_no_memory(&call->batch);
+    return doom == KILLED;
+}
+
+static int64_t destroy_all(Call *call, int64_t count, const tw_entity *entities) {
+    int64_t kills = 0;
+    for (int64_t i = 0, end; i < count; i = end) {
+        uint32_t id = tw_table_of(entities[i]).id;
+        for (end = i + 1; end < count && tw_table_of(entities[end]).id == id;) end++;
+        Table *table = table_by_id(call->runner->world, id);
+        const Use *use;
+        if (!table || !table->handles) continue;
+        if (!may_destroy(call, table, &use)) break;
+        Channel *channel = use ? reserve(call, use, end - i, 0) : NULL;
+        for (; i < end; i++) {
+            if (channel) channel->rows.items[channel->rows.count++] = place_of(table, entities[i]);
+            else if (!use) kills += killed(call, tw_doom(table, entities[i]));
+        }
+    }
+    return kills;
+}
+
+bool tw_batch_destroy(tw_batch *b, tw_entity entity) { return destroy_all(call_of(b), 1, &entity) > 0; }
+
+void tw_batch_destroy_many(tw_batch *b, int64_t count, const tw_entity *entities) {
+    if (check_list(b, count, entities)) destroy_all(call_of(b), count, entities);
+}
+
+void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices) {
+    Call *call = call_of(b);
+    Table *table = call->job->table;
+    const Use *use;
+    if (!is_own_batch(b, "tw_batch_destroy_at") || !check_list(b, count, indices) || !count) return;
+    if (!table || !table->handles) {
+        tw_raise(b, TW_ERR_ACCESS, " destroys its own rows, but does not run on a recycle table");
+        return;
+    }
+    if (!may_destroy(call, table, &use)) return;
+    Channel *channel = use ? reserve(call, use, count, 0) : NULL;
+    const tw_row *list = tw_list_rows(call->runner, &call->view);
+    for (int64_t i = 0; i < count; i++) {
+        if (UNLIKELY((uint32_t)indices[i] >= (uint64_t)call->view.count)) {
+            tw_raise(b, TW_ERR_ACCESS, " destroys index %d of a batch of %lld rows", indices[i],
+                     (long long)call->view.count);
+            return;
+        }
+        tw_row row = list ? list[indices[i]] : (tw_row)call->view.first + indices[i];
+        if (channel) channel->rows.items[channel->rows.count++] = row;
+        else if (!use) killed(call, doom_row(table, row));
+    }
+}

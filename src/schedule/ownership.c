@@ -1,0 +1,55 @@
+/* One writer for each column and module, and no access by which a system could race with itself. */
+#include "schedule/schedule.h"
+
+static bool writes(const System *system, const Column *column) {
+    return column && map_get(&system->plan.by_key, use_key(TW_WRITES, column->table->info.table, column->index));
+}
+
+static tw_status check_races(tw_world *w, const System *system, const Use *use) {
+    const Column *column = use->column;
+    if (use->info.access == TW_LOOKS_UP && system->desc.kind == TW_ROW_SYSTEM && column &&
+        (writes(system, column) || writes(system, column->presence)))
+        return FAIL(
+            w, TW_ERR_OWNERSHIP,
+            "system \"%s\" looks up %s of \"%s\", which it also writes, so its batches would race; write another "
+            "column, or make it a TW_TABLE_SYSTEM",
+            system->desc.name, column->info.name, use->table->info.name);
+    if (use->module)
+        EACH (Column *, source, &use->module->sources)
+            if (writes(system, *source))
+                return FAIL(w, TW_ERR_OWNERSHIP,
+                            "system \"%s\" reads \"%s\" and writes %s, from which that is derived; split it in two",
+                            system->desc.name, use->module->desc.name, (*source)->info.name);
+    return TW_OK;
+}
+
+static tw_status take_ownership(tw_world *w, const System *system, const Use *use, const System **owner) {
+    if (!*owner || tw_list_has(system->desc.takes_over, (*owner)->desc.name)) {
+        *owner = system;
+        return TW_OK;
+    }
+    const char *name = system->desc.name, *other = (*owner)->desc.name;
+    if (use->module)
+        return FAIL(w, TW_ERR_OWNERSHIP, "system \"%s\" writes the module %s, which \"%s\" owns; take over from \"%s\"",
+                    name, use->module->desc.name, other, other);
+    return FAIL(w, TW_ERR_OWNERSHIP,
+                "system \"%s\" writes %s, which \"%s\" owns in \"%s\"; add to it, or take over from \"%s\"", name,
+                use->column->info.name, other, use->table->info.name, other);
+}
+
+tw_status tw_check_ownership(tw_world *w) {
+    /* By table id and column, with the modules as table 0. */
+    const System ***owners = PLAN_NEW(w, const System **, w->tables.count + 1);
+    NEED(w, owners && (owners[0] = PLAN_NEW(w, const System *, w->schedule->modules.count)));
+    EACH (Table *, table, &w->tables)
+        NEED(w, owners[(*table)->info.table.id] = PLAN_NEW(w, const System *, (*table)->columns.count));
+    EACH (System *, system, &w->schedule->plan.order)
+        EACH (Use *, each, &(*system)->plan.uses) {
+            const Use *use = *each;
+            TRY(check_races(w, *system, use));
+            if (use->info.access != TW_WRITES) continue;
+            int32_t index = use->module ? use->module->index : use->info.column;
+            TRY(take_ownership(w, *system, use, &owners[use->info.table.id][index]));
+        }
+    return TW_OK;
+}

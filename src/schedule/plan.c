@@ -1,0 +1,139 @@
+/* Building the plan, step by step, and freeing it. */
+#include "schedule/schedule.h"
+
+#define MOST_PARTS 256
+
+static void free_outputs(tw_world *w, const Job *job) {
+    int64_t count = job->system->plan.channels.count;
+    for (int32_t part = 0; job->outputs && part < w->schedule->plan.max_parts; part++) {
+        Channel *channels = job->outputs[part];
+        for (int64_t i = 0; channels && i < count; i++) {
+            VEC_FREE(&w->memory, &channels[i].rows);
+            VEC_FREE(&w->memory, &channels[i].values);
+            tw_draft_free(&w->memory, &channels[i].draft);
+        }
+        memory_free(&w->memory, channels, (size_t)count * sizeof *channels);
+    }
+}
+
+void tw_plan_free(tw_world *w) {
+    Schedule *schedule = w->schedule;
+    EACH (System *, system, &schedule->systems) {
+        EACH (const Job, job, &(*system)->plan.jobs) free_outputs(w, job);
+        tw_map_free(&w->memory, &(*system)->plan.by_key);
+        (*system)->plan = (Resolved){0};
+    }
+    tw_arena_free(&w->memory, &schedule->plan.arena);
+    schedule->plan = (Plan){0};
+}
+
+Cursor *tw_cursor_of(tw_world *w, System *system, Table *log) {
+    EACH (Cursor *, cursor, &system->cursors)
+        if ((*cursor)->log == log) return *cursor;
+    Cursor *cursor = WORLD_NEW(w, Cursor, 1);
+    if (!cursor || !WORLD_PUSH(w, &system->cursors, cursor)) return NULL;
+    *cursor = (Cursor){log, log->first};
+    return cursor;
+}
+
+static tw_status equip_job(tw_world *w, Job *job) {
+    Plan *plan = &w->schedule->plan;
+    if (job->system->plan.channels.count) NEED(w, job->outputs = PLAN_NEW(w, Channel *, plan->max_parts));
+    if (job->table && job->table->info.policy == TW_APPEND)
+        NEED(w, (job->cursor = tw_cursor_of(w, job->system, job->table)) && PLAN_PUSH(w, &plan->cursors, job->cursor));
+    return TW_OK;
+}
+
+static bool is_source(const tw_world *w, const Column *column) {
+    EACH (Module *, module, &w->schedule->modules)
+        if (tw_lists_column(&(*module)->sources, column)) return true;
+    return false;
+}
+
+/* Notes what has to follow when the system changes the column. */
+static tw_status note_change(tw_world *w, Resolved *plan, tw_access access, Column *column) {
+    if (column->storage == BITS || is_source(w, column)) NEED(w, PLAN_PUSH(w, &plan->versioned, column));
+    if (column->observed) NEED(w, PLAN_PUSH(w, &plan->observed, column->table));
+    ColumnList *resets = &w->schedule->plan.resets;
+    if (access == TW_CLAIMS && !column->info.reset && !tw_lists_column(resets, column))
+        NEED(w, PLAN_PUSH(w, resets, column));
+    return TW_OK;
+}
+
+static tw_status resolve(tw_world *w, System *system) {
+    Resolved *plan = &system->plan;
+    TRY(tw_match_tables(w, system, &w->schedule->plan.arena));
+    TRY(tw_grant_access(w, system));
+    TRY(tw_make_slots(w, system));
+    EACH (Job, job, &plan->jobs) TRY(equip_job(w, job));
+    EACH (Use *, each, &plan->uses) {
+        tw_access access = (*each)->info.access;
+        Column *column = (*each)->column;
+        if (!column || (access != TW_WRITES && access != TW_ADDS && access != TW_CLAIMS)) continue;
+        TRY(note_change(w, plan, access, column));
+        if (access == TW_CLAIMS) TRY(note_change(w, plan, access, claim_key_of(column)));
+    }
+    return TW_OK;
+}
+
+static tw_status list_chores(tw_world *w, Table *table) {
+    Plan *plan = &w->schedule->plan;
+    tw_policy policy = table->info.policy;
+    if (policy == TW_SCRATCH) NEED(w, PLAN_PUSH(w, &plan->scratch, table));
+    if (policy == TW_APPEND) NEED(w, PLAN_PUSH(w, &plan->logs, table));
+    if (table->info.sort_every) NEED(w, PLAN_PUSH(w, &plan->sorted, table));
+    EACH (Column, column, &table->columns)
+        if (column->info.reset && (policy == TW_RECYCLE || policy == TW_RESOURCE))
+            NEED(w, PLAN_PUSH(w, &plan->resets, column));
+    return TW_OK;
+}
+
+static tw_status describe(tw_world *w, System *system) {
+    tw_system_info *info = &system->info;
+    tw_table *tables = PLAN_NEW(w, tw_table, system->plan.jobs.count);
+    tw_system *leaders = PLAN_NEW(w, tw_system, system->plan.jobs.count);
+    NEED(w, tables && leaders);
+    *info = (tw_system_info){.system = info->system,
+                             .name = system->desc.name,
+                             .kind = system->desc.kind,
+                             .every = system->desc.every,
+                             .phase = system->desc.phase,
+                             .wave = info->wave,
+                             .tables = tables,
+                             .fused_with = leaders};
+    EACH (const Job, job, &system->plan.jobs) {
+        if (!job->table) continue;
+        tables[info->table_count] = job->table->info.table;
+        leaders[info->table_count++] = job->leader->info.system;
+        info->filtered |= is_filtered(job);
+    }
+    return TW_OK;
+}
+
+static tw_status make_plan(tw_world *w) {
+    Plan *plan = &w->schedule->plan;
+    tw_plan_free(w);
+    plan->max_parts = w->tasks.threads > 1 ? MIN(w->tasks.threads * TASKS_PER_THREAD, MOST_PARTS) : 1;
+    TRY(tw_order_systems(w));
+    EACH (System *, system, &plan->order)
+        if ((*system)->desc.kind != TW_COMMIT_POINT && resolve(w, *system) != TW_OK)
+            return tw_error_prefix(&w->last, "%s \"%s\": ", (*system)->noun, (*system)->desc.name);
+    TRY(tw_check_ownership(w));
+    TRY(tw_form_waves(w));
+    EACH (Table *, table, &w->tables) TRY(list_chores(w, *table));
+    EACH (System *, system, &plan->order) TRY(describe(w, *system));
+    return TW_OK;
+}
+
+tw_status tw_ensure_plan(tw_world *w) {
+    TRY(tw_world_enter(w));
+    if (!w->replan) return TW_OK;
+    TRY(w->sticky.status);
+    w->replan = !tw_end_definition(w, make_plan(w));
+    return w->sticky.status;
+}
+
+tw_status tw_build(tw_world *w) {
+    TRY(tw_begin_definition(w));
+    return tw_ensure_plan(w);
+}

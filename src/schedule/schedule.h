@@ -1,0 +1,285 @@
+/* Systems and modules, and the plan that runs them.
+ *
+ * A system runs as one job on each of its tables. The plan cuts the order of systems into waves, in which nothing
+ * depends on anything else except row by row. A wave's jobs form chains; the jobs of a chain share each tile of one
+ * table. Chains, and parts of chains, are the tasks that threads take. What a job does to other rows waits in channels,
+ * which are folded in serial order when the wave ends. */
+#ifndef TW_SCHEDULE_H
+#define TW_SCHEDULE_H
+
+#include "store/store.h"
+
+#include <tickwork/module.h>
+
+typedef struct System System;
+typedef struct Module Module;
+typedef struct Job Job;
+typedef VEC(Table *) TableList;
+typedef VEC(Column *) ColumnList;
+
+/* One thing that a system declared. */
+typedef struct Use {
+    tw_access_info info;
+    Table *table;
+    Column *column; /* NULL for the table's rows, or for the presence of a component that every row has */
+    Module *module;
+    const Job *job;  /* if it is of that job's own rows */
+    int32_t channel; /* if it is buffered */
+} Use;
+
+/* What one name stands for in a system's calls. */
+typedef struct Grant {
+    const char *name;
+    tw_access access;
+    tw_type type;
+    bool per_job;    /* uses[i] is for job i; otherwise they are in table order */
+    int32_t direct;  /* for a column: its index in a step's `direct` */
+    VEC(Use *) uses; /* at most one for each table */
+    const Template *from;
+} Grant;
+
+/* The access under which a table's name is granted, whatever the system does with it. */
+#define KNOWS_TABLE TW_FILTERS
+
+TW_INLINE uint64_t grant_key(uint64_t name_hash, tw_access access) { return name_hash + access * 0x9E3779B97F4A7C15u; }
+TW_INLINE uint64_t use_key(tw_access access, tw_table table, int32_t column) {
+    return tw_mix((uint64_t)access << 56 | (uint64_t)table.id << 32 | (uint32_t)column);
+}
+
+/* The short way from a name to a column: a table with no collisions, which a call looks into once. */
+typedef struct Slot {
+    uint64_t key;
+    int32_t direct;
+    int32_t row_mask; /* all ones if the pointer follows the batch's rows, else zero */
+} Slot;
+
+typedef struct Slots {
+    const Slot *items;
+    uint32_t shift, mask;
+} Slots;
+
+TW_INLINE uint64_t slot_key(uint64_t name_hash, tw_access access, tw_type type) {
+    return grant_key(name_hash, access) + type;
+}
+
+/* What one part of a job buffered for one use. A row is its number, ~index for a newborn, or GONE. */
+typedef struct Channel {
+    RowList rows;
+    Bytes values;
+    Draft draft;
+} Channel;
+#define GONE INT32_MIN
+
+typedef struct Claim {
+    tw_entity claimant;
+    float key;
+    tw_row row;
+} Claim;
+
+/* The other field of a claim component, given its entity field. */
+TW_INLINE Column *claim_key_of(Column *claimant) {
+    return claimant->field == claimant->component->fields ? claimant + 1 : claimant - 1;
+}
+
+typedef struct Cursor {
+    Table *log;
+    int64_t next;
+} Cursor;
+
+struct Job {
+    System *system;
+    Table *table; /* or NULL */
+    int32_t index;
+    int32_t parts;            /* of its last run */
+    ColumnList with, without; /* presences */
+    Cursor *cursor;
+    Channel **outputs;    /* for each part, NULL or the system's channels */
+    const System *leader; /* the first of its chain */
+    int64_t row_bytes;
+};
+
+TW_INLINE bool is_filtered(const Job *job) { return job->with.count || job->without.count; }
+
+/* What tw_build works out for a system. */
+typedef struct Resolved {
+    Slots slots;
+    VEC(Job) jobs;
+    VEC(Use *) uses;
+    VEC(Use *) channels;
+    VEC(Grant *) grants;
+    Map by_key; /* grants and uses */
+    int32_t direct_count;
+    ColumnList versioned; /* what it writes and something else keeps a cache of */
+    TableList observed;   /* tables whose observed columns it changes */
+    int32_t position;
+} Resolved;
+
+/* Modules and queries make one too, for their callbacks. */
+struct System {
+    tw_system_desc desc;
+    uint64_t random; /* this tick's stream */
+    Resolved plan;
+    const char *noun; /* for messages */
+    bool reads_anything, destroys_anything;
+    bool may_refresh; /* it runs alone, so a derived module can be brought up to date when it asks */
+    uint64_t name_hash;
+    VEC(Cursor *) cursors; /* state, which outlives a plan */
+    tw_system_info info;
+    atomic_llong rows, nanoseconds, bytes;
+    tw_profile_info profile;
+};
+
+struct Module {
+    tw_module_desc desc;
+    System caller;
+    TableList watches;
+    Table *table;
+    ColumnList sources;
+    uint64_t derived_at; /* the sum of the sources' versions */
+    int32_t index;
+    tw_module_info info;
+};
+
+typedef struct Step {
+    System *system;
+    Job *job;
+    Column **direct; /* NULL where a column has to be lent by copy */
+} Step;
+
+typedef enum ChainKind {
+    TILED,    /* row systems that take turns on each tile */
+    FILTERED, /* one row system, whose rows are packed */
+    WHOLE     /* the jobs of one table system or inspector */
+} ChainKind;
+
+typedef struct Chain {
+    ChainKind kind;
+    Table *table;
+    VEC(Step) steps;
+    bool adds_pages; /* so its parts must not share a page */
+    const char *name;
+    int64_t first, end, batch_rows; /* of this tick */
+    int64_t nanoseconds;            /* when it was last measured */
+} Chain;
+
+typedef struct Wave {
+    VEC(System *) systems; /* of one rate */
+    VEC(System *) finishers;
+    VEC(Chain) chains;
+    VEC(Module *) derived;
+    bool commits;
+    int32_t unmeasured; /* runs until its time is taken again */
+} Wave;
+
+typedef struct Plan {
+    Arena arena;
+    VEC(System *) order;
+    VEC(Wave) waves;
+    ColumnList resets;
+    TableList scratch, logs, sorted;
+    VEC(Cursor *) cursors;
+    int32_t max_parts;
+} Plan;
+
+typedef struct Failure {
+    atomic_bool raised;
+    int64_t job, row; /* its place in serial order */
+    Error error;
+} Failure;
+
+typedef struct Task {
+    Chain *chain;
+    int32_t part, parts;
+    tw_span span;
+} Task;
+
+/* Copies that checked mode has taken back, oldest first. */
+typedef struct Quarantine {
+    struct Guarded *oldest, *newest;
+    size_t bytes;
+} Quarantine;
+
+typedef struct Schedule {
+    Plan plan;
+    Failure failure;
+    bool profiling;
+    tw_trace_fn *trace;
+    void *trace_context;
+    VEC(System *) systems;
+    VEC(Module *) modules;
+    System tick_start, last_commit;
+    VEC(Task) tasks;
+    Lock runner_lock;
+    struct Runner *idle_runners, *own_runner;
+    Quarantine quarantine;
+    EntityList dying;
+    Arena query_arena;
+} Schedule;
+
+#define PLAN_NEW(w, T, count) ((T *)tw_arena_new(&(w)->memory, &(w)->schedule->plan.arena, sizeof(T) * (size_t)(count)))
+#define PLAN_PRINT(w, ...) tw_arena_print(&(w)->memory, &(w)->schedule->plan.arena, __VA_ARGS__)
+#define PLAN_PUSH(w, vec, ...) ARENA_PUSH(&(w)->memory, &(w)->schedule->plan.arena, vec, __VA_ARGS__)
+#define WORLD_PUSH(w, vec, ...) ARENA_PUSH(&(w)->memory, &(w)->arena, vec, __VA_ARGS__)
+/* Leaves a function that is making the plan, if memory ran out. */
+#define NEED(w, made)                                                                                                  \
+    do {                                                                                                               \
+        if (!(made)) return FAIL(w, TW_ERR_MEMORY, "out of memory while making the plan");                             \
+    } while (0)
+
+/* ---- Making the plan ---- */
+
+/* Fills the plan's order. */
+tw_status tw_order_systems(tw_world *w);
+
+/* One entry of an access list, looked up. */
+typedef struct Entry {
+    Table *table; /* if it was named, or is a resource's */
+    bool qualified;
+    Path path;
+    Module *module;
+    tw_fold fold;
+} Entry;
+tw_status tw_parse_entry(tw_world *w, Word word, tw_access access, Entry *out);
+/* Gives the system its jobs, in the plan's memory or for a query in `arena`. */
+tw_status tw_match_tables(tw_world *w, System *system, Arena *arena);
+tw_status tw_grant_access(tw_world *w, System *system);
+tw_status tw_check_ownership(tw_world *w);
+tw_status tw_form_waves(tw_world *w);
+/* Gives the system its slots, and then each of its steps the columns behind them. */
+tw_status tw_make_slots(tw_world *w, System *system);
+tw_status tw_bind_step(tw_world *w, Step *step);
+/* tw_build, except that a plan which is still good is no failure in a world that has one. */
+tw_status tw_ensure_plan(tw_world *w);
+void tw_plan_free(tw_world *w);
+/* Makes the cursor if the system has none. NULL if memory runs out. */
+Cursor *tw_cursor_of(tw_world *w, System *system, Table *log);
+
+Module *tw_module_named(const tw_world *w, const char *name);
+/* NULL if the grant does not reach the table. */
+Use *tw_use_in(const Grant *grant, uint32_t table);
+/* The use that a job means by the name; NULL if it could mean several. */
+Use *tw_use_for(const Grant *grant, const Job *job);
+bool tw_lists_column(const ColumnList *list, const Column *column);
+
+/* ---- Running it ---- */
+
+void tw_run_wave(tw_world *w, Wave *wave);
+/* Applies what the system buffered. A failure is left in the world's last error. */
+tw_status tw_fold_system(tw_world *w, System *system);
+/* Brings a derived module up to date. A failure is raised in the schedule. */
+void tw_refresh_module(tw_world *w, Module *module);
+
+TW_INLINE bool has_failure(const Schedule *schedule) {
+    return atomic_load_explicit(&schedule->failure.raised, memory_order_acquire);
+}
+/* Moves a failure that a callback raised to the world's last error, and returns its status. */
+tw_status tw_take_failure(tw_world *w);
+
+TW_INLINE bool is_timed(const Schedule *schedule) { return schedule->profiling || schedule->trace; }
+/* Brackets work on the stepping thread for the profile and the trace. */
+TW_INLINE int64_t span_begin(const Schedule *schedule) { return UNLIKELY(is_timed(schedule)) ? tw_now_ns() : 0; }
+void tw_span_end(tw_world *w, System *system, int64_t start);
+void tw_trace_span(tw_world *w, const char *name, int64_t start, int64_t end);
+void tw_profile_add(System *system, int64_t rows, int64_t bytes, int64_t nanoseconds);
+
+#endif

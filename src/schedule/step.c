@@ -1,0 +1,94 @@
+/* A tick, from its start to its last commit. */
+#include "schedule/call.h"
+
+static void start_tick(tw_world *w) {
+    Plan *plan = &w->schedule->plan;
+    int64_t start = span_begin(w->schedule);
+    EACH (Table *, table, &plan->scratch) tw_scratch_start_tick(*table);
+    EACH (Column *, each, &plan->resets) {
+        Column *column = *each;
+        tw_column_fill(column, 0, column->table->count, column->info.default_value);
+        column->version++;
+        if (w->schedule->profiling)
+            tw_profile_add(&w->schedule->tick_start, 0, column->table->count * (int64_t)column->width, 0);
+    }
+    if (UNLIKELY(start)) tw_span_end(w, &w->schedule->tick_start, start);
+    w->schedule->tick_start.profile.runs += w->schedule->profiling;
+}
+
+static tw_status end_tick(tw_world *w) {
+    Plan *plan = &w->schedule->plan;
+    EACH (Table *, table, &plan->sorted)
+        if (w->tick % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
+    EACH (Table *, table, &plan->scratch) (*table)->last_tick_rows = (*table)->count;
+    EACH (Table *, log, &plan->logs) {
+        int64_t unread = (*log)->count;
+        EACH (Cursor *, cursor, &plan->cursors)
+            if ((*cursor)->log == *log) unread = MIN(unread, (*cursor)->next);
+        if (!tw_log_end_tick(*log, unread)) return tw_no_room(&w->last, *log, TW_ERR_MEMORY);
+    }
+    if (LIKELY(!w->info.checked)) return TW_OK;
+    tw_inspect_quarantine(w);
+    return tw_take_failure(w);
+}
+
+static tw_status commit(tw_world *w, const Wave *wave) {
+    System *point = wave->systems.items[0];
+    int64_t start = span_begin(w->schedule);
+    if (wave->commits) TRY(tw_commit(w));
+    if (point == &w->schedule->last_commit) TRY(end_tick(w));
+    if (UNLIKELY(start)) tw_span_end(w, point, start);
+    return TW_OK;
+}
+
+static tw_status finish(tw_world *w, System *system) {
+    Resolved *plan = &system->plan;
+    int64_t start = plan->channels.count ? span_begin(w->schedule) : 0;
+    if (plan->channels.count) TRY(tw_fold_system(w, system));
+    EACH (Column *, column, &plan->versioned) (*column)->version++;
+    EACH (Table *, table, &plan->observed) {
+        tw_status status = tw_observe_changes(*table, 0, (*table)->count);
+        if (status != TW_OK) return tw_no_room(&w->last, *table, status);
+    }
+    if (UNLIKELY(start)) tw_span_end(w, system, start);
+    return TW_OK;
+}
+
+static tw_status run_systems(tw_world *w, Wave *wave) {
+    EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
+    if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
+    if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);
+    /* Every cursor moves before any fold adds rows that its reader has not seen. */
+    EACH (System *, system, &wave->finishers)
+        EACH (Cursor *, cursor, &(*system)->cursors) (*cursor)->next = (*cursor)->log->count;
+    EACH (System *, system, &wave->finishers)
+        if (finish(w, *system) != TW_OK) return tw_error_prefix(&w->last, "system \"%s\": ", (*system)->desc.name);
+    return TW_OK;
+}
+
+static tw_status run_tick(tw_world *w) {
+    start_tick(w);
+    EACH (Wave, wave, &w->schedule->plan.waves) {
+        const tw_system_desc *first = &wave->systems.items[0]->desc;
+        if (UNLIKELY(first->every > 1) && w->tick % first->every != first->phase) continue;
+        if (UNLIKELY(w->schedule->profiling))
+            EACH (System *, system, &wave->systems) (*system)->profile.runs++;
+        TRY(first->kind == TW_COMMIT_POINT ? commit(w, wave) : run_systems(w, wave));
+    }
+    w->tick++;
+    return TW_OK;
+}
+
+tw_status tw_step(tw_world *w, int64_t ticks) {
+    TRY(tw_build(w));
+    if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
+    tw_status status = TW_OK;
+    uint64_t mode = float_mode_enter();
+    w->busy = true;
+    for (int64_t i = 0; i < ticks && status == TW_OK; i++) status = run_tick(w);
+    w->busy = false;
+    float_mode_leave(mode);
+    if (status == TW_OK) return TW_OK;
+    w->failed = true;
+    return tw_error_set(&w->sticky, status, "tick %lld: %s", (long long)w->tick, w->last.message);
+}
