@@ -1,0 +1,221 @@
+/* The ecosystem's systems, in the order that they run. */
+#include "rules.h"
+
+/* The pieces that a spawner has dropped before a tick. Counting from tick 0 loses no fraction. */
+static int64_t dropped_before(const Rules *rules, double rate, int64_t tick) {
+    return tw_f64_to_i64(rate * (double)tick / rules->hz);
+}
+
+TW_VECTORISED(food_spawn, b) {
+    const Rules rules = *(const Rules *)b->context;
+    const float *left = tw_read_f32(b, "region.x"), *width = tw_read_f32(b, "region.width");
+    const float *top = tw_read_f32(b, "region.y"), *height = tw_read_f32(b, "region.height");
+    const double *rate = tw_read_f64(b, "supply.rate");
+    for (int64_t s = 0; s < b->count; s++) {
+        tw_batch *food = tw_batch_spawn(
+            b, "food", dropped_before(&rules, rate[s], b->tick + 1) - dropped_before(&rules, rate[s], b->tick));
+        float *restrict x = tw_write_f32(food, "pos.x"), *restrict y = tw_write_f32(food, "pos.y");
+        float *restrict value = tw_write_f32(food, "nutrition.value");
+        const float x0 = left[s], y0 = top[s], w = width[s], h = height[s];
+        const uint64_t spawner = (uint64_t)(b->first + s) << 32;
+        for (int64_t i = 0; i < food->count; i++) {
+            x[i] = tw_wrap_f32(x0 + w * tw_random_f32(b->random, spawner + (uint64_t)i, 0), rules.width);
+            y[i] = tw_wrap_f32(y0 + h * tw_random_f32(b->random, spawner + (uint64_t)i, 1), rules.height);
+            value[i] = rules.food_value;
+        }
+    }
+}
+
+TW_VECTORISED(motion, b) {
+    const Rules rules = *(const Rules *)b->context;
+    const tw_entity *self = tw_entities(b);
+    float *restrict x = tw_write_f32(b, "pos.x"), *restrict y = tw_write_f32(b, "pos.y");
+    float *restrict vx = tw_write_f32(b, "vel.x"), *restrict vy = tw_write_f32(b, "vel.y");
+    float *restrict energy = tw_write_f32(b, "energy.value");
+    const float dt = b->dt;
+
+    float angle[TW_MAX_BATCH], sine[TW_MAX_BATCH], cosine[TW_MAX_BATCH];
+    for (int64_t i = 0; i < b->count; i++) angle[i] = (2 * tw_random_f32(b->random, self[i].bits, 0) - 1) * rules.turn;
+    tw_sincos_many_f32(b->isa, b->count, angle, sine, cosine);
+
+    for (int64_t i = 0; i < b->count; i++) {
+        float turned_x = cosine[i] * vx[i] - sine[i] * vy[i], turned_y = sine[i] * vx[i] + cosine[i] * vy[i];
+        vx[i] = turned_x;
+        vy[i] = turned_y;
+        x[i] = tw_wrap_f32(x[i] + turned_x * dt, rules.width);
+        y[i] = tw_wrap_f32(y[i] + turned_y * dt, rules.height);
+        energy[i] -= rules.burn * dt;
+    }
+}
+
+static void forage(tw_batch *b) {
+    const Rules *rules = b->context;
+    tw_nearest food = tw_find_nearest(b, "food_grid", rules->reach, NULL);
+    tw_claim_rows(b, "food:claim", food.row, food.distance2);
+}
+
+static void stamp(tw_batch *rows, double seconds) {
+    double *t = tw_write_f64(rows, "time.seconds");
+    for (int64_t i = 0; i < rows->count; i++) t[i] = seconds;
+}
+
+static double end_of_tick(const tw_batch *b) { return b->time + b->dt64; }
+
+TW_VECTORISED(apply_eat, b) {
+    const tw_entity *self = tw_entities(b), *winner = tw_read_entity(b, "claim.by");
+    const float *value = tw_read_f32(b, "nutrition.value");
+
+    bool claimed[TW_MAX_BATCH];
+    tw_row pieces[TW_MAX_BATCH];
+    for (int64_t i = 0; i < b->count; i++) claimed[i] = !tw_is_null(winner[i]);
+    tw_batch *meals = tw_batch_emit(b, "eaten", tw_select(b, claimed, b->count, pieces));
+
+    tw_entity *eater = tw_write_entity(meals, "meal.creature"), *piece = tw_write_entity(meals, "meal.food");
+    float *gain = tw_write_f32(meals, "meal.value");
+    for (int64_t k = 0; k < meals->count; k++) {
+        eater[k] = winner[pieces[k]];
+        piece[k] = self[pieces[k]];
+        gain[k] = value[pieces[k]];
+    }
+    stamp(meals, end_of_tick(b));
+    tw_add_many_f32(b, "creatures:energy.value", meals->count, eater, gain);
+    tw_batch_destroy_at(b, meals->count, pieces);
+}
+
+TW_VECTORISED(next_event, b) {
+    const Rules rules = *(const Rules *)b->context;
+    const tw_entity *self = tw_entities(b);
+    const float *energy = tw_read_f32(b, "energy.value");
+
+    bool due[TW_MAX_BATCH];
+    tw_row rows[TW_MAX_BATCH];
+    for (int64_t i = 0; i < b->count; i++) due[i] = (energy[i] >= rules.split_at) | (energy[i] <= 0);
+    tw_batch *events = tw_batch_emit(b, "pending_event", tw_select(b, due, b->count, rows));
+
+    tw_entity *creature = tw_write_entity(events, "fate.creature");
+    tw_symbol *cause = tw_write_symbol(events, "fate.cause");
+    float *left = tw_write_f32(events, "fate.energy");
+    for (int64_t k = 0; k < events->count; k++) {
+        creature[k] = self[rows[k]];
+        left[k] = energy[rows[k]];
+        cause[k].id = left[k] > 0 ? rules.split.id : rules.starved.id;
+    }
+}
+
+/* Destroys the creatures whose event in this batch has the cause, and gives each a row in `dead`, which it returns.
+ * `events` gets their indices. */
+TW_INLINE tw_batch *bury(tw_batch *b, tw_symbol wanted, bool *mask, tw_row *events) {
+    const tw_entity *creature = tw_read_entity(b, "fate.creature");
+    const tw_symbol *cause = tw_read_symbol(b, "fate.cause");
+    for (int64_t i = 0; i < b->count; i++) mask[i] = cause[i].id == wanted.id;
+    tw_batch *dead = tw_batch_emit(b, "dead", tw_select(b, mask, b->count, events));
+
+    tw_entity *who = tw_write_entity(dead, "death.creature");
+    tw_symbol *why = tw_write_symbol(dead, "death.cause");
+    for (int64_t k = 0; k < dead->count; k++) {
+        who[k] = creature[events[k]];
+        why[k] = wanted;
+    }
+    tw_batch_destroy_many(b, dead->count, who);
+    return dead;
+}
+
+/* A table system, because `born` needs the handles of the young. */
+TW_VECTORISED(apply_reproduce, b) {
+    const Rules rules = *(const Rules *)b->context;
+    bool *mask = tw_scratch(b, (size_t)b->count * sizeof *mask);
+    tw_row *events = tw_scratch(b, (size_t)b->count * sizeof *events);
+    if (!mask || !events) return;
+    tw_batch *dead = bury(b, rules.split, mask, events);
+    stamp(dead, end_of_tick(b));
+
+    const tw_entity *parent = tw_read_entity(dead, "death.creature");
+    const float *parent_energy = tw_read_f32(b, "fate.energy");
+    const float *parent_x = tw_lookup_f32(b, "creatures:pos.x"), *parent_y = tw_lookup_f32(b, "creatures:pos.y");
+    tw_batch *young = tw_batch_spawn(b, "creatures", 2 * dead->count), *born = tw_batch_emit(b, "born", young->count);
+    const tw_entity *child = tw_entities(young);
+    tw_entity *born_child = tw_write_entity(born, "birth.child"), *born_parent = tw_write_entity(born, "birth.parent");
+    float *x = tw_write_f32(young, "pos.x"), *y = tw_write_f32(young, "pos.y");
+    float *energy = tw_write_f32(young, "energy.value");
+    double *birth_t = tw_write_f64(young, "birth_t.seconds");
+    for (int64_t i = 0; i < born->count; i++) {
+        tw_row row = tw_row_of(b, "creatures", parent[i / 2]);
+        x[i] = parent_x[row];
+        y[i] = parent_y[row];
+        energy[i] = parent_energy[events[i / 2]] / 2;
+        birth_t[i] = end_of_tick(b);
+        born_child[i] = child[i];
+        born_parent[i] = parent[i / 2];
+    }
+    stamp(born, end_of_tick(b));
+
+    float *restrict vx = tw_write_f32(young, "vel.x"), *restrict vy = tw_write_f32(young, "vel.y");
+    for (int64_t i = 0; i < young->count; i++) vx[i] = FULL_TURN * tw_random_f32(b->random, child[i].bits, 0);
+    tw_sincos_many_f32(b->isa, young->count, vx, vy, vx);
+    for (int64_t i = 0; i < young->count; i++) {
+        vx[i] *= rules.speed;
+        vy[i] *= rules.speed;
+    }
+}
+
+TW_VECTORISED(apply_starve, b) {
+    const Rules *rules = b->context;
+    bool mask[TW_MAX_BATCH];
+    tw_row events[TW_MAX_BATCH];
+    tw_batch *dead = bury(b, rules->starved, mask, events);
+
+    /* What a creature overdrew says how long before the end of the tick it ran out. */
+    const float *energy = tw_read_f32(b, "fate.energy");
+    double *t = tw_write_f64(dead, "time.seconds");
+    for (int64_t k = 0; k < dead->count; k++) {
+        double ran_out = end_of_tick(b) + (double)energy[events[k]] / rules->burn;
+        t[k] = ran_out > b->time ? ran_out : b->time;
+    }
+}
+
+TW_VECTORISED(classify_hunger, b) {
+    const float below = ((const Rules *)b->context)->hungry_below;
+    const float *restrict energy = tw_read_f32(b, "energy.value");
+    bool *restrict hungry = tw_write_bool(b, "hungry");
+    for (int64_t i = 0; i < b->count; i++) hungry[i] = energy[i] < below;
+}
+
+static void census(tw_batch *b) {
+    tw_batch *row = tw_batch_emit(b, "population", 1);
+    *tw_write_i64(row, "census.creatures") = tw_count(b, "creatures");
+    *tw_write_i64(row, "census.food") = tw_count(b, "food");
+    stamp(row, end_of_tick(b));
+}
+
+/* No rule of the model: it gives the key that the table is sorted by. */
+static void locate(tw_batch *b) {
+    const Rules *rules = b->context;
+    tw_locality_keys(b, tw_read_f32(b, "pos.x"), tw_read_f32(b, "pos.y"), NULL, rules->block,
+                     tw_write_u32(b, "block.key"));
+}
+
+void tw_ecosystem_define_systems(tw_world *w, Rules *rules) {
+    TW_SYSTEM(w, .name = "food_spawn", .run = food_spawn, .context = rules, .tables = "food_spawner",
+              .reads = "region supply", .spawns = "food");
+    tw_commit_point(w, "food_lands");
+    TW_SYSTEM(w, .name = "motion", .run = motion, .context = rules, .writes = "pos vel energy");
+    TW_SYSTEM(w, .name = "forage", .run = forage, .context = rules, .tables = "creatures", .reads = "pos food_grid",
+              .claims = "food:claim");
+    TW_SYSTEM(w, .name = "apply_eat", .run = apply_eat, .reads = "claim.by nutrition", .adds = "creatures:energy",
+              .destroys = "food", .emits = "eaten");
+    TW_SYSTEM(w, .name = "next_event", .run = next_event, .context = rules, .reads = "energy",
+              .emits = "pending_event");
+    TW_SYSTEM(w, .name = "apply_reproduce", .run = apply_reproduce, .context = rules, .kind = TW_TABLE_SYSTEM,
+              .tables = "pending_event", .reads = "fate", .looks_up = "creatures:pos", .destroys = "creatures",
+              .spawns = "creatures", .emits = "born dead");
+    TW_SYSTEM(w, .name = "apply_starve", .run = apply_starve, .context = rules, .tables = "pending_event",
+              .reads = "fate", .destroys = "creatures", .emits = "dead");
+    tw_commit_point(w, "births_and_deaths");
+    /* After the commit, so that the tag is right for the young too. */
+    TW_SYSTEM(w, .name = "classify_hunger", .run = classify_hunger, .context = rules, .reads = "energy",
+              .writes = "hungry");
+    TW_SYSTEM(w, .name = "census", .run = census, .kind = TW_TABLE_SYSTEM, .looks_up = "creatures:pos.x food:pos.x",
+              .emits = "population");
+    TW_SYSTEM(w, .name = "locate", .run = locate, .context = rules, .reads = "pos", .writes = "block",
+              .every = SORT_EVERY);
+}

@@ -1,0 +1,21 @@
+/* What the ecosystem's systems are given, and what its set-up shares with them. */
+#ifndef ECOSYSTEM_RULES_H
+#define ECOSYSTEM_RULES_H
+
+#include <tickwork/tickwork.h>
+
+#define FULL_TURN ((float)(2 * TW_PI))
+
+typedef struct Rules {
+    double hz;
+    float width, height;
+    float speed, turn, burn, reach, split_at, hungry_below, food_value;
+    float block; /* creatures are kept in order of squares of this side, so that neighbours are close in memory */
+    tw_symbol split, starved;
+} Rules;
+
+enum { SORT_EVERY = 32 };
+
+void tw_ecosystem_define_systems(tw_world *w, Rules *rules);
+
+#endif
