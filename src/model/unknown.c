@@ -11,12 +11,12 @@ static bool is_unknown(const tw_settings *node) { return node->given && !node->a
 
 static bool is_item(const tw_settings *node) { return node->name[strspn(node->name, "0123456789")] == '\0'; }
 
-/* Lower is likelier: a slip in a name in the right table, and then the right name in the wrong table. */
+/* Lower is likelier: a slip of case, the right name in the wrong table, and then a slip in the right table. */
 static int32_t unlikeness(const tw_settings *written, const tw_settings *meant) {
     if (is_item(written) || is_item(meant)) return UNLIKE;
-    if (written->parent != meant->parent) return strcmp(written->name, meant->name) == 0 ? UNLIKE - 1 : UNLIKE;
+    if (written->parent != meant->parent) return strcmp(written->name, meant->name) == 0 ? 1 : UNLIKE;
     int32_t edits = tw_name_distance(written->name, meant->name), length = (int32_t)strlen(meant->name);
-    return edits < length && edits <= (length < 6 ? 2 : length / 2) ? edits : UNLIKE;
+    return edits < length && edits <= (length < 6 ? 2 : length / 2) ? 2 * edits : UNLIKE;
 }
 
 static void suggest(const tw_settings *written, const tw_settings *meant) {
