@@ -1,0 +1,84 @@
+/* tickwork explain: sets a scenario up and, without running it, prints its tables, modules and plan. */
+#include "graph.h"
+#include "sheet.h"
+#include "simulation.h"
+#include "text.h"
+#include "words.h"
+
+#include <stdlib.h>
+
+static const char *or_dash(const char *list) { return list ? list : "-"; }
+
+static void add_column(sheet *rows, tw_world *w, tw_table table, int32_t index) {
+    const tw_column_info *column = tw_column_at(w, table, index);
+    char *type = tw_cli_format("%s", column->field ? tw_type_name(column->type) : "presence");
+    if (column->length > 1) tw_cli_append(&type, "", "[%d]", (int)column->length);
+    if (column->optional && column->field) tw_cli_append(&type, ", ", "optional");
+    if (column->reset) tw_cli_append(&type, ", ", "reset");
+    usage u = tw_cli_column_usage(w, table, index);
+    tw_cli_sheet_add(rows, "%s\t%s\t%s\t%s\t%s\t%s", column->name, type, u.hot ? "hot" : "cold", or_dash(u.owners),
+                     or_dash(u.adders), or_dash(u.readers));
+    tw_cli_free_usage(&u);
+    free(type);
+}
+
+static void print_table(tw_world *w, const tw_table_info *table) {
+    char *policy = tw_cli_describe_table(w, table);
+    printf("\ntable %s: %s\n", table->name, policy);
+    free(policy);
+    if (table->policy != TW_RESOURCE) {
+        usage u = tw_cli_column_usage(w, table->table, -1);
+        printf("  rows: %s at the start", tw_cli_count(table->rows).text);
+        if (u.adders) printf("; %s by %s", table->policy == TW_RECYCLE ? "spawned" : "emitted", u.adders);
+        if (u.removers) printf("; destroyed by %s", u.removers);
+        putchar('\n');
+        tw_cli_free_usage(&u);
+    }
+    sheet rows = {.align = "llllll"};
+    if (table->columns) tw_cli_sheet_add(&rows, "column\ttype\tuse\towner\tadders\treaders");
+    for (int32_t i = 0; i < table->columns; i++) add_column(&rows, w, table->table, i);
+    tw_cli_sheet_print(&rows, "  ");
+}
+
+static void print_module(tw_world *w, const tw_module_info *module) {
+    printf("\nmodule %s: ", module->name);
+    tw_cli_write_text(stdout, or_dash(module->kind), AS_PLAIN);
+    usage u = tw_cli_module_usage(w, module->name);
+    if (module->derived_from.id)
+        printf("; derived from %s of %s\n", or_dash(module->columns), tw_table_about(w, module->derived_from)->name);
+    else printf("\n  owner: %s\n", or_dash(u.owners));
+    printf("  readers: %s\n", or_dash(u.readers));
+    tw_cli_free_usage(&u);
+}
+
+static void print_plan(tw_world *w) {
+    puts("\nplan: waves run in order; the systems of one wave run in parallel, fused or side by side");
+    sheet rows = {.align = "rll"};
+    tw_cli_sheet_add(&rows, "wave\tsystem\thow it runs");
+    const tw_system_info *system;
+    for (int32_t i = 0; (system = tw_system_at(w, i)); i++) {
+        char *how = tw_cli_describe_system(w, system);
+        tw_cli_sheet_add(&rows, "%d\t%s\t%s", (int)system->wave + 1, system->name, how);
+        free(how);
+    }
+    tw_cli_sheet_print(&rows, "  ");
+}
+
+static void print_text(tw_world *w, const char *title) {
+    fputs("model ", stdout);
+    tw_cli_write_text(stdout, title, AS_PLAIN);
+    puts("\nA column is hot if some system streams through it on every tick, and otherwise cold.");
+    const tw_table_info *table;
+    const tw_module_info *module;
+    for (int32_t i = 0; (table = tw_table_at(w, i)); i++) print_table(w, table);
+    for (int32_t i = 0; (module = tw_module_at(w, i)); i++) print_module(w, module);
+    print_plan(w);
+}
+
+outcome tw_cli_explain(const options *given) {
+    simulation sim;
+    outcome result = tw_cli_set_up(given, &sim);
+    if (result == DONE) (given->dot ? tw_cli_print_graph : print_text)(sim.world, sim.model->name);
+    tw_world_free(sim.world);
+    return result;
+}

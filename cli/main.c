@@ -1,0 +1,58 @@
+/* The tickwork command: picks a subcommand, and makes sure that what it printed was written. */
+#include "options.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const command commands[] = {
+    {"run", "Runs a scenario and prints a summary.",
+     "--ticks --seed --threads --isa --set --plot --checked --profile --trace --json", tw_cli_run},
+    {"explain", "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",
+     tw_cli_explain},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static void print_help(void) {
+    for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++) {
+        tw_cli_print_usage(cmd);
+        putchar('\n');
+    }
+    puts("tickwork --help, tickwork --version\n\n"
+         "FILE is a scenario in Lua. Exit status: 0 done, 1 failed, 2 bad usage or input.");
+}
+
+static outcome perform(const command *cmd, char **words) {
+    options given;
+    outcome result = tw_cli_parse_options(cmd, words, &given);
+    if (result == DONE && given.help) tw_cli_print_usage(cmd);
+    else if (result == DONE) result = cmd->run(&given);
+    free((void *)given.sets.words);
+    return result;
+}
+
+static outcome dispatch(char **words) {
+    const char *name = words[0];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help();
+        return DONE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("tickwork %s (ABI %d, numerics %d)\n", TW_VERSION, TW_ABI_VERSION, TW_NUMERICS_VERSION);
+        return DONE;
+    }
+    for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++)
+        if (strcmp(name, cmd->name) == 0) return perform(cmd, words + 1);
+    for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++)
+        if (tw_name_distance(name, cmd->name) <= 2)
+            return tw_cli_fail(BAD_INPUT, "unknown command \"%s\"; did you mean %s?", name, cmd->name);
+    return tw_cli_fail(BAD_INPUT, "unknown command \"%s\"; try tickwork run FILE, or see tickwork --help", name);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) return tw_cli_fail(BAD_INPUT, "no command; try tickwork run FILE, or see tickwork --help");
+    outcome result = dispatch(argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return result;
+    return tw_cli_fail(FAILED, "cannot write to standard output: %s", strerror(errno));
+}

@@ -1,0 +1,146 @@
+/* Parses the command line. One table of flags drives the parser and the help, so the two cannot disagree. */
+#include "options.h"
+
+#include "sheet.h"
+#include "text.h"
+
+#include <tickwork/world.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum flag_kind { SWITCH, INTEGER, PATH, ISA, REPEATED } flag_kind;
+
+typedef struct flag {
+    const char *name, *value;
+    flag_kind kind;
+    size_t offset; /* of its member of `options` */
+    int64_t min, max;
+    const char *help;
+} flag;
+
+#define AT(member) offsetof(options, member)
+static const flag flags[] = {
+    {"--ticks", "N", INTEGER, AT(ticks), 0, INT64_MAX, "run N ticks, not the scenario's number"},
+    {"--seed", "N", INTEGER, AT(seed), 0, INT64_MAX, "use this seed, not the scenario's"},
+    {"--threads", "N", INTEGER, AT(threads), 1, TW_MAX_THREADS, "default: one for each processor"},
+    {"--isa", "NAME", ISA, AT(isa), 0, 0, "auto (the default), scalar, avx2, avx512 or neon"},
+    {"--set", "KEY=VALUE", REPEATED, AT(sets), 0, 0, "change a setting, such as creature.speed=4; may be repeated"},
+    {"--plot", "FILE.svg", PATH, AT(plot), 0, 0, "draw the run against time"},
+    {"--checked", "", SWITCH, AT(checked), 0, 0, "run slowly on guarded copies, and fail on a stray write"},
+    {"--profile", "", SWITCH, AT(profile), 0, 0, "report each system's time and bytes"},
+    {"--trace", "FILE", PATH, AT(trace), 0, 0, "write every task's time as JSON that Perfetto opens"},
+    {"--json", "", SWITCH, AT(json), 0, 0, "print the result as one JSON object"},
+    {"--dot", "", SWITCH, AT(dot), 0, 0, "print a Graphviz graph"},
+};
+enum { FLAG_COUNT = sizeof flags / sizeof *flags, LONGEST_FLAG = 32 };
+
+static bool takes(const command *cmd, const flag *f) {
+    char name[LONGEST_FLAG];
+    for (const char *list = cmd->flags; tw_cli_next_name(&list, name, sizeof name);)
+        if (strcmp(name, f->name) == 0) return true;
+    return false;
+}
+
+void tw_cli_print_usage(const command *cmd) {
+    printf("tickwork %s FILE [flags]\n  %s\n\n", cmd->name, cmd->purpose);
+    sheet lines = {.align = "ll"};
+    for (const flag *f = flags; f < flags + FLAG_COUNT; f++)
+        if (takes(cmd, f)) tw_cli_sheet_add(&lines, "%s %s\t%s", f->name, f->value, f->help);
+    tw_cli_sheet_print(&lines, "  ");
+}
+
+static const flag *find_flag(const command *cmd, const char *name) {
+    const flag *nearest = NULL;
+    int32_t fewest_edits = 3;
+    for (const flag *f = flags; f < flags + FLAG_COUNT; f++) {
+        if (!takes(cmd, f)) continue;
+        if (strcmp(name, f->name) == 0) return f;
+        int32_t edits = tw_name_distance(name, f->name);
+        if (edits >= fewest_edits) continue;
+        fewest_edits = edits;
+        nearest = f;
+    }
+    if (nearest) tw_cli_fail(BAD_INPUT, "%s has no flag %s; did you mean %s?", cmd->name, name, nearest->name);
+    else tw_cli_fail(BAD_INPUT, "%s has no flag %s; see tickwork %s --help", cmd->name, name, cmd->name);
+    return NULL;
+}
+
+static outcome parse_integer(const flag *f, const char *value, int64_t *out) {
+    char *end = NULL;
+    errno = 0;
+    *out = strtoll(value, &end, 10);
+    if (isdigit((unsigned char)*value) && !*end && !errno && *out >= f->min && *out <= f->max) return DONE;
+    return tw_cli_fail(BAD_INPUT, "%s must be an integer from %" PRId64 " to %" PRId64 ", not \"%s\"", f->name, f->min,
+                       f->max, value);
+}
+
+static outcome parse_isa(const char *value, tw_isa *out) {
+    static const tw_isa all[] = {TW_ISA_AUTO, TW_ISA_SCALAR, TW_ISA_AVX2, TW_ISA_AVX512, TW_ISA_NEON};
+    char *usable = NULL;
+    const char *fault = "is not an instruction set";
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+        bool supported = all[i] == TW_ISA_AUTO || tw_isa_supported(all[i]);
+        if (supported) tw_cli_append(&usable, ", ", "%s", tw_isa_name(all[i]));
+        if (strcmp(value, tw_isa_name(all[i])) != 0) continue;
+        *out = all[i];
+        fault = supported ? NULL : "is not on this processor";
+    }
+    outcome result = fault ? tw_cli_fail(BAD_INPUT, "--isa \"%s\" %s; use one of %s", value, fault, usable) : DONE;
+    free(usable);
+    return result;
+}
+
+static outcome store(const flag *f, const char *value, options *out) {
+    void *member = (char *)out + f->offset;
+    if (f->kind == SWITCH) {
+        *(bool *)member = true;
+        return value ? tw_cli_fail(BAD_INPUT, "%s takes no value", f->name) : DONE;
+    }
+    if (!value || !*value) return tw_cli_fail(BAD_INPUT, "%s needs a value: %s %s", f->name, f->name, f->value);
+    if (f->kind == INTEGER) return parse_integer(f, value, member);
+    if (f->kind == ISA) return parse_isa(value, member);
+    if (f->kind == PATH) {
+        *(const char **)member = value;
+        return DONE;
+    }
+    word_list *list = member;
+    list->words = (const char **)tw_cli_must(realloc((void *)list->words, (list->count + 1) * sizeof *list->words));
+    list->words[list->count++] = value;
+    return DONE;
+}
+
+/* Parses the flag at `**words`, and steps over its value if that is a word of its own. */
+static outcome parse_flag(const command *cmd, char ***words, options *out) {
+    const char *word = **words, *equals = strchr(word, '='), *next = (*words)[1];
+    char name[LONGEST_FLAG];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    const flag *f = find_flag(cmd, name);
+    if (!f) return BAD_INPUT;
+    if (equals) return store(f, equals + 1, out);
+    /* "--plot --json" lacks a value: it does not ask for a file named --json. */
+    if (f->kind == SWITCH || !next || strncmp(next, "--", 2) == 0) return store(f, NULL, out);
+    ++*words;
+    return store(f, next, out);
+}
+
+outcome tw_cli_parse_options(const command *cmd, char **words, options *out) {
+    int32_t processors = tw_processor_count();
+    *out = (options){.ticks = -1, .seed = -1, .threads = processors < TW_MAX_THREADS ? processors : TW_MAX_THREADS};
+    for (bool flags_ended = false; *words; words++) {
+        const char *word = *words;
+        if (flags_ended || word[0] != '-') {
+            if (out->file)
+                return tw_cli_fail(BAD_INPUT, "%s takes one file, not both \"%s\" and \"%s\"", cmd->name, out->file,
+                                   word);
+            out->file = word;
+        } else if (strcmp(word, "--") == 0) flags_ended = true;
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) out->help = true;
+        else if (parse_flag(cmd, &words, out) != DONE) return BAD_INPUT;
+    }
+    if (out->file || out->help) return DONE;
+    return tw_cli_fail(BAD_INPUT, "%s needs a scenario file, such as scenarios/meadow.lua", cmd->name);
+}

@@ -1,0 +1,39 @@
+/* The command line, parsed. Its strings are those of argv. */
+#ifndef TICKWORK_CLI_OPTIONS_H
+#define TICKWORK_CLI_OPTIONS_H
+
+#include "fail.h"
+
+#include <tickwork/isa.h>
+
+typedef struct word_list {
+    const char **words;
+    size_t count;
+} word_list;
+
+typedef struct options {
+    const char *file;
+    int64_t ticks, seed; /* negative: as the scenario says */
+    int64_t threads;
+    tw_isa isa;
+    word_list sets;
+    const char *plot, *trace;
+    bool checked, profile, json, dot, help;
+} options;
+
+typedef struct command {
+    const char *name;
+    const char *purpose;
+    const char *flags; /* a list of those that it takes */
+    outcome (*run)(const options *given);
+} command;
+
+/* Parses the NULL-ended words after the command's name. The caller frees `out->sets.words`, whatever the outcome. */
+outcome tw_cli_parse_options(const command *cmd, char **words, options *out);
+/* Prints the command's usage and flags on standard output. */
+void tw_cli_print_usage(const command *cmd);
+
+outcome tw_cli_run(const options *given);
+outcome tw_cli_explain(const options *given);
+
+#endif

@@ -1,0 +1,104 @@
+/* A file is drafted under no name, so a run that crashes or is killed leaves nothing behind. Once whole, the draft is
+ * copied beside the target and renamed over it, so an older file is never half replaced. */
+#include "output.h"
+
+#include "text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* realpath for a file that may not exist yet, though its folder must. NULL, with errno, on failure. */
+static char *absolute(const char *path) {
+    char *whole = realpath(path, NULL);
+    if (whole || errno != ENOENT) return whole;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char *given = tw_cli_format("%.*s.", (int)(name - path), path), *folder = realpath(given, NULL);
+    if (folder) whole = tw_cli_format("%s/%s", folder, name);
+    free(given);
+    free(folder);
+    errno = ENOENT;
+    return whole;
+}
+
+static outcome cannot_write(const output *out, outcome result) {
+    return tw_cli_fail(result, "%s: cannot write %s: %s", out->flag, out->path, strerror(errno));
+}
+
+static mode_t usual_mode(void) {
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+/* A new file in the target's folder; NULL, with errno, on failure. The caller frees `*name` either way. */
+static FILE *create_beside(const char *target, char **name) {
+    *name = tw_cli_format("%.*s/.tickwork-XXXXXX", (int)(strrchr(target, '/') - target), target);
+    int descriptor = mkstemp(*name);
+    return descriptor < 0 ? NULL : tw_cli_must(fdopen(descriptor, "w+"));
+}
+
+static outcome open_draft(output *out, mode_t mode) {
+    char *name = NULL;
+    out->mode = mode;
+    out->target = absolute(out->path);
+    if (out->target) out->file = create_beside(out->target, &name);
+    outcome result = out->file && remove(name) == 0 ? DONE : cannot_write(out, BAD_INPUT);
+    free(name);
+    return result;
+}
+
+outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
+    *out = (output){.flag = flag, .path = path};
+    if (!path) return DONE;
+    struct stat old;
+    if (stat(path, &old) != 0) return open_draft(out, usual_mode());
+    if (S_ISREG(old.st_mode))
+        return access(path, W_OK) == 0 ? open_draft(out, old.st_mode & 0777) : cannot_write(out, BAD_INPUT);
+    out->file = fopen(path, "w");
+    return out->file ? DONE : cannot_write(out, BAD_INPUT);
+}
+
+bool tw_cli_replaces(const output *out, const char *path) {
+    char *other = out->target && path ? absolute(path) : NULL;
+    bool same = other && strcmp(other, out->target) == 0;
+    free(other);
+    return same;
+}
+
+static bool copy_all(FILE *from, FILE *to) {
+    char block[1 << 16];
+    if (fseek(from, 0, SEEK_SET) != 0) return false;
+    for (size_t size; (size = fread(block, 1, sizeof block, from));)
+        if (fwrite(block, 1, size, to) != size) return false;
+    return !ferror(from);
+}
+
+static outcome publish(const output *out) {
+    char *name = NULL;
+    FILE *copy = create_beside(out->target, &name);
+    bool whole = copy != NULL;
+    if (copy) {
+        fchmod(fileno(copy), out->mode); /* some file systems have no modes, which is no reason to fail */
+        whole = copy_all(out->file, copy);
+        whole &= fclose(copy) == 0;
+    }
+    outcome result = whole && rename(name, out->target) == 0 ? DONE : cannot_write(out, FAILED);
+    if (copy && result != DONE) remove(name);
+    free(name);
+    return result;
+}
+
+outcome tw_cli_finish_output(output *out) {
+    if (!out->file) return DONE;
+    if (fflush(out->file) != 0 || ferror(out->file)) return cannot_write(out, FAILED);
+    return out->target ? publish(out) : DONE;
+}
+
+void tw_cli_close_output(output *out) {
+    if (out->file) fclose(out->file);
+    free(out->target);
+    *out = (output){0};
+}

@@ -1,0 +1,153 @@
+/* The limits on a scenario. sandbox.lua decides what the scenario can see, and flattens what it returns.
+ *
+ * Memory is limited in the allocator, so catching the error gains nothing. Once time is up, a hook raises an error at
+ * every instruction, so no loop around pcall outlives it. Lua runs no hook inside a C function such as string.find;
+ * there the watchdog ends the process. */
+#include "sandbox.h"
+
+#include "text.h"
+#include "watchdog.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SECONDS = 2, MAX_MEMORY_MIB = 128, INSTRUCTIONS_A_POLL = 1000 };
+
+/* What Lua calls the scenario. It would shorten a long path, so the real name is put in afterwards. */
+#define CHUNK "scenario"
+
+static const unsigned char sandbox_lua[] = {
+#include <sandbox_lua.inc>
+};
+
+typedef struct sandbox {
+    const char *text, *source, *key;
+    scenario *into;
+    size_t bytes; /* in Lua's heap, and in the settings copied out of it */
+    int line;     /* where the scenario was when time ran out */
+    watchdog dog;
+} sandbox;
+
+static sandbox *sandbox_of(lua_State *lua) {
+    void *box = NULL;
+    lua_getallocf(lua, &box);
+    return box;
+}
+
+static bool fits(const sandbox *box, size_t more) { return more <= ((size_t)MAX_MEMORY_MIB << 20) - box->bytes; }
+
+static void *allocate(void *context, void *block, size_t old_size, size_t new_size) {
+    sandbox *box = context;
+    if (!block) old_size = 0; /* Lua passes a type there */
+    if (!new_size) {
+        free(block);
+        box->bytes -= old_size;
+        return NULL;
+    }
+    if (new_size > old_size && !fits(box, new_size - old_size)) return NULL;
+    block = realloc(block, new_size);
+    if (block) box->bytes += new_size - old_size;
+    return block;
+}
+
+static void poll_time(lua_State *lua, lua_Debug *event) {
+    (void)event;
+    sandbox *box = sandbox_of(lua);
+    if (!atomic_load(&box->dog.expired)) return;
+    lua_Debug frame;
+    for (int level = 0; !box->line && lua_getstack(lua, level, &frame); level++)
+        if (lua_getinfo(lua, "Sl", &frame) && strcmp(frame.short_src, CHUNK) == 0) box->line = frame.currentline;
+    lua_sethook(lua, poll_time, LUA_MASKCOUNT, 1);
+    lua_pushnil(lua);
+    lua_error(lua);
+}
+
+/* emit(key, value) adds one setting. */
+static int emit(lua_State *lua) {
+    sandbox *box = sandbox_of(lua);
+    tw_setting setting = {.key = luaL_checkstring(lua, 1), .kind = TW_SETTING_TABLE, .source = box->source};
+    if (lua_isinteger(lua, 2)) {
+        setting.kind = TW_SETTING_INTEGER;
+        setting.integer = lua_tointeger(lua, 2);
+    } else if (lua_type(lua, 2) == LUA_TNUMBER) {
+        setting.kind = TW_SETTING_NUMBER;
+        setting.number = lua_tonumber(lua, 2);
+    } else if (lua_isboolean(lua, 2)) {
+        setting.kind = TW_SETTING_BOOL;
+        setting.integer = lua_toboolean(lua, 2);
+    } else if (lua_isstring(lua, 2)) {
+        setting.kind = TW_SETTING_STRING;
+        setting.string = lua_tostring(lua, 2);
+    }
+    /* One string that many keys share is small in Lua, and large once copied. */
+    size_t copied = strlen(setting.key) + (setting.string ? strlen(setting.string) : 0);
+    if (!fits(box, copied)) {
+        lua_pushliteral(lua, "not enough memory"); /* Lua raises this string as LUA_ERRMEM */
+        return lua_error(lua);
+    }
+    box->bytes += copied;
+    tw_cli_add_setting(box->into, setting);
+    return 0;
+}
+
+/* say(line) is behind the scenario's print. Standard output is kept for results. */
+static int say(lua_State *lua) {
+    tw_cli_write_text(stderr, luaL_checkstring(lua, 1), AS_PLAIN);
+    fputc('\n', stderr);
+    return 0;
+}
+
+static int evaluate(lua_State *lua) {
+    static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},
+                                         {LUA_MATHLIBNAME, luaopen_math},
+                                         {LUA_STRLIBNAME, luaopen_string},
+                                         {LUA_TABLIBNAME, luaopen_table},
+                                         {LUA_UTF8LIBNAME, luaopen_utf8}};
+    const sandbox *box = sandbox_of(lua);
+    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
+        luaL_requiref(lua, libraries[i].name, libraries[i].func, true);
+    if (luaL_loadbufferx(lua, (const char *)sandbox_lua, sizeof sandbox_lua, "=sandbox", "t") != LUA_OK)
+        return lua_error(lua);
+    lua_pushstring(lua, box->text);
+    lua_pushliteral(lua, CHUNK);
+    lua_pushstring(lua, box->key);
+    lua_pushinteger(lua, TW_MAX_KEY);
+    lua_pushcfunction(lua, emit);
+    lua_pushcfunction(lua, say);
+    lua_call(lua, 6, 0);
+    return 0;
+}
+
+static outcome report(const sandbox *box, lua_State *lua, int status, const char *too_slow) {
+    if (atomic_load(&box->dog.expired))
+        return box->line ? tw_cli_fail(BAD_INPUT, "%s:%d%s", box->source, box->line, too_slow + strlen(box->source))
+                         : tw_cli_fail(BAD_INPUT, "%s", too_slow);
+    if (status == LUA_ERRMEM)
+        return tw_cli_fail(BAD_INPUT, "%s: needs more than the memory limit of %d MiB", box->source, MAX_MEMORY_MIB);
+    const char *message = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "raised an error with no message";
+    if (strncmp(message, CHUNK ":", sizeof CHUNK) == 0)
+        return tw_cli_fail(BAD_INPUT, "%s%s", box->source, message + strlen(CHUNK));
+    return tw_cli_fail(BAD_INPUT, "%s: %s", box->source, message);
+}
+
+outcome tw_cli_evaluate(const char *text, const char *source, const char *key, scenario *into) {
+    sandbox box = {.text = text, .source = source, .key = key, .into = into};
+    char *too_slow = tw_cli_format("%s: ran past the time limit of %d seconds; look for a loop or a pattern that "
+                                   "does not end",
+                                   source, MAX_SECONDS);
+    lua_State *lua = tw_cli_must(lua_newstate(allocate, &box));
+    outcome result = tw_cli_watchdog_start(&box.dog, MAX_SECONDS, too_slow);
+    if (result == DONE) {
+        lua_sethook(lua, poll_time, LUA_MASKCOUNT, INSTRUCTIONS_A_POLL);
+        lua_pushcfunction(lua, evaluate);
+        int status = lua_pcall(lua, 0, 0, 0);
+        tw_cli_watchdog_stop(&box.dog);
+        if (status != LUA_OK) result = report(&box, lua, status, too_slow);
+    }
+    lua_close(lua);
+    free(too_slow);
+    return result;
+}

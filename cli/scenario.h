@@ -1,0 +1,22 @@
+/* A scenario: the settings of a file and of the command line, as the flat list that tw_load_model takes. */
+#ifndef TICKWORK_CLI_SCENARIO_H
+#define TICKWORK_CLI_SCENARIO_H
+
+#include "options.h"
+
+#include <tickwork/model.h>
+
+typedef struct scenario {
+    const char *path;
+    char *overridden;     /* the source of a setting that came from --set */
+    tw_setting *settings; /* their keys and strings are owned */
+    size_t count, capacity;
+} scenario;
+
+/* Reads the file, then each --set, then --seed and --ticks. The caller frees the scenario, whatever the outcome. */
+outcome tw_cli_read_scenario(const options *given, scenario *out);
+/* Appends a setting, with copies of its key and string. */
+void tw_cli_add_setting(scenario *s, tw_setting setting);
+void tw_cli_free_scenario(scenario *s);
+
+#endif

@@ -1,0 +1,35 @@
+/* What a plot draws, gathered as the run goes in memory of a fixed size. */
+#ifndef TICKWORK_CLI_SERIES_H
+#define TICKWORK_CLI_SERIES_H
+
+#include "simulation.h"
+
+enum { MAX_SERIES = 12, MAX_POINTS = 1024, LONGEST_LABEL = 3 * (TW_MAX_NAME + 1) };
+
+/* The finite values of some consecutive ticks. */
+typedef struct point {
+    double mean, min, max;
+    int64_t count;
+} point;
+
+typedef struct series {
+    char label[LONGEST_LABEL];
+    tw_table table;
+    int32_t column; /* -1 for the number of rows */
+    tw_type type;
+    double latest; /* NaN until there is one */
+    point points[MAX_POINTS];
+} series;
+
+typedef struct history {
+    int64_t samples; /* one before the first tick, and one after each */
+    int64_t stride;  /* samples in a point; it doubles when the points run out */
+    int count;
+    series series[MAX_SERIES];
+} history;
+
+/* Chooses the series, as the model says or by default. The caller frees `*out`, whatever the outcome. */
+outcome tw_cli_start_history(const simulation *sim, history **out);
+void tw_cli_sample(history *h, tw_world *w);
+
+#endif

@@ -1,0 +1,50 @@
+/* Sets a simulation up in two steps. The command's own keys are needed to make the world, so they are read first, by a
+ * model that defines nothing in a world that is thrown away. That gives them the checks of any other key. */
+#include "simulation.h"
+
+#include "models.h"
+#include "scenario.h"
+
+#include <string.h>
+
+#define COMMAND_KEYS "model seed ticks hz"
+
+static void read_command_keys(tw_world *w, tw_settings *s) {
+    simulation *sim = tw_model_context(s);
+    const char *model = tw_need_string(s, "model");
+    sim->seed = tw_integer_or(s, "seed", 0, 0, INT64_MAX);
+    sim->ticks = tw_integer_or(s, "ticks", 600, 0, INT64_MAX);
+    sim->hz = tw_number_or(s, "hz", 60, 1e-6, 1e9);
+    if (tw_world_status(w) == TW_OK) sim->model = tw_cli_find_model(s, model, sim->path);
+}
+
+static outcome load(tw_world *w, const tw_model *model, const scenario *from, bool allow_unknown) {
+    tw_status status = TW_LOAD_MODEL(w, .model = model, .settings = from->settings, .count = (int64_t)from->count,
+                                     .source = from->path, .host_keys = COMMAND_KEYS, .allow_unknown = allow_unknown);
+    if (status == TW_OK) return DONE;
+    outcome result = status == TW_ERR_MEMORY ? FAILED : BAD_INPUT;
+    const char *message = tw_error(w);
+    bool names_file = strncmp(message, from->path, strlen(from->path)) == 0;
+    return names_file ? tw_cli_fail(result, "%s", message) : tw_cli_fail(result, "%s: %s", from->path, message);
+}
+
+static outcome make_world(const options *given, const scenario *from, simulation *sim) {
+    const tw_model reader = TW_MODEL(.name = "command", .set_up = read_command_keys, .context = sim);
+    tw_world *scratch = tw_cli_must(tw_world_new(NULL));
+    outcome result = load(scratch, &reader, from, true);
+    tw_world_free(scratch);
+    if (result != DONE) return result;
+
+    sim->world = tw_cli_must(TW_WORLD(.seed = (uint64_t)sim->seed, .hz = sim->hz, .threads = (int32_t)given->threads,
+                                      .isa = given->isa, .checked = given->checked));
+    return load(sim->world, sim->model, from, false);
+}
+
+outcome tw_cli_set_up(const options *given, simulation *out) {
+    *out = (simulation){.path = given->file};
+    scenario settings;
+    outcome result = tw_cli_read_scenario(given, &settings);
+    if (result == DONE) result = make_world(given, &settings, out);
+    tw_cli_free_scenario(&settings);
+    return result;
+}

@@ -1,0 +1,108 @@
+/* Prints the result of a run. Names in a world are letters, digits and '_', so only the model's needs escaping. */
+#include "summary.h"
+
+#include "sheet.h"
+#include "text.h"
+#include "words.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void print_tables(tw_world *w) {
+    sheet rows = {.align = "llrrl"};
+    tw_cli_sheet_add(&rows, "table\tpolicy\trows\tmemory");
+    const tw_table_info *t;
+    for (int32_t i = 0; (t = tw_table_at(w, i)); i++) {
+        if (t->policy == TW_RESOURCE) continue;
+        char *notes = NULL;
+        if (t->policy == TW_RECYCLE) tw_cli_append(&notes, ", ", "peak %s", tw_cli_count(t->high_water).text);
+        if (t->first_row) tw_cli_append(&notes, ", ", "%s in memory", tw_cli_count(t->rows - t->first_row).text);
+        if (t->refused) tw_cli_append(&notes, ", ", "%s refused", tw_cli_count(t->refused).text);
+        if (t->evicted) tw_cli_append(&notes, ", ", "%s evicted", tw_cli_count(t->evicted).text);
+        tw_cli_sheet_add(&rows, "%s\t%s\t%s\t%s\t%s", t->name, tw_cli_policy_name(t->policy),
+                         tw_cli_count(t->rows).text, tw_cli_bytes((double)t->bytes).text, notes ? notes : "");
+        free(notes);
+    }
+    tw_cli_sheet_print(&rows, "  ");
+}
+
+static void print_profile(tw_world *w, double ticks) {
+    const tw_profile_info *p;
+    double total = 0;
+    for (int32_t i = 0; (p = tw_profile_at(w, i)); i++) total += (double)p->nanoseconds;
+
+    sheet rows = {.align = "lrrrrr"};
+    tw_cli_sheet_add(&rows, "system\ttime/tick\tshare\trows/tick\tns/row\tbytes/tick");
+    for (int32_t i = 0; (p = tw_profile_at(w, i)); i++) {
+        double ns = (double)p->nanoseconds;
+        char per_row[32] = "-";
+        if (p->rows) snprintf(per_row, sizeof per_row, "%.1f", ns / (double)p->rows);
+        tw_cli_sheet_add(&rows, "%s\t%s\t%.1f%%\t%s\t%s\t%s", p->name, tw_cli_duration(ns * 1e-9 / ticks).text,
+                         total > 0 ? 100 * ns / total : 0, tw_cli_count((int64_t)((double)p->rows / ticks + 0.5)).text,
+                         per_row, tw_cli_bytes((double)p->bytes / ticks).text);
+    }
+    puts("\nProfile, with time summed over threads:\n");
+    tw_cli_sheet_print(&rows, "  ");
+}
+
+static void print_text(const simulation *sim, const run_result *result, const options *given) {
+    const tw_world_info world = *tw_world_about(sim->world);
+    tw_cli_write_text(stdout, sim->model->name, AS_PLAIN);
+    printf(": %s tick%s (%g s at %g Hz), seed %" PRId64 "%s\n\n", tw_cli_count(result->ticks).text,
+           result->ticks == 1 ? "" : "s", (double)result->ticks / sim->hz, sim->hz, sim->seed,
+           result->interrupted ? ", interrupted" : "");
+    print_tables(sim->world);
+    printf("\n  speed   %.3g ms a tick on %d thread%s, %s%s; %s in all\n", result->ms_per_tick, (int)world.threads,
+           world.threads == 1 ? "" : "s", tw_isa_name(world.isa), world.checked ? ", checked" : "",
+           tw_cli_duration(result->seconds).text);
+    printf("  memory  %s\n  hash    %016" PRIx64 "\n", tw_cli_bytes((double)world.bytes).text, result->hash);
+    if (given->profile) print_profile(sim->world, result->ticks ? (double)result->ticks : 1);
+}
+
+static void print_json_tables(tw_world *w) {
+    const tw_table_info *t;
+    const char *comma = "";
+    fputs(", \"tables\": {", stdout);
+    for (int32_t i = 0; (t = tw_table_at(w, i)); i++) {
+        if (t->policy == TW_RESOURCE) continue;
+        printf("%s\"%s\": {\"rows\": %" PRId64 ", \"policy\": \"%s\", \"bytes\": %" PRId64, comma, t->name, t->rows,
+               tw_cli_policy_name(t->policy), t->bytes);
+        if (t->policy == TW_APPEND) printf(", \"first_row\": %" PRId64, t->first_row);
+        if (t->policy == TW_RECYCLE)
+            printf(", \"high_water\": %" PRId64 ", \"spawned\": %" PRId64 ", \"destroyed\": %" PRId64
+                   ", \"refused\": %" PRId64 ", \"evicted\": %" PRId64,
+                   t->high_water, t->spawned, t->destroyed, t->refused, t->evicted);
+        putchar('}');
+        comma = ", ";
+    }
+    putchar('}');
+}
+
+static void print_json_profile(tw_world *w) {
+    const tw_profile_info *p;
+    fputs(", \"profile\": [", stdout);
+    for (int32_t i = 0; (p = tw_profile_at(w, i)); i++)
+        printf("%s{\"name\": \"%s\", \"runs\": %" PRId64 ", \"rows\": %" PRId64 ", \"nanoseconds\": %" PRId64
+               ", \"bytes\": %" PRId64 "}",
+               i ? ", " : "", p->name, p->runs, p->rows, p->nanoseconds, p->bytes);
+    putchar(']');
+}
+
+static void print_json(const simulation *sim, const run_result *result, const options *given) {
+    const tw_world_info world = *tw_world_about(sim->world);
+    fputs("{\"model\": \"", stdout);
+    tw_cli_write_text(stdout, sim->model->name, AS_JSON);
+    printf("\", \"seed\": %" PRId64 ", \"hz\": %.15g, \"tick\": %" PRId64 ", \"hash\": \"%016" PRIx64 "\"", sim->seed,
+           sim->hz, tw_tick(sim->world), result->hash);
+    printf(", \"threads\": %d, \"isa\": \"%s\", \"checked\": %s, \"interrupted\": %s", (int)world.threads,
+           tw_isa_name(world.isa), world.checked ? "true" : "false", result->interrupted ? "true" : "false");
+    printf(", \"ms_per_tick\": %.6g, \"seconds\": %.6g, \"bytes\": %" PRId64, result->ms_per_tick, result->seconds,
+           world.bytes);
+    print_json_tables(sim->world);
+    if (given->profile) print_json_profile(sim->world);
+    puts("}");
+}
+
+void tw_cli_print_summary(const simulation *sim, const run_result *result, const options *given) {
+    (given->json ? print_json : print_text)(sim, result, given);
+}

@@ -1,0 +1,29 @@
+/* A world's schema and plan, put into words. Each `char *` is new, and the caller frees it. */
+#ifndef TICKWORK_CLI_WORDS_H
+#define TICKWORK_CLI_WORDS_H
+
+#include <tickwork/reflect.h>
+
+const char *tw_cli_policy_name(tw_policy policy);
+const char *tw_cli_access_name(tw_access access);
+
+/* The policy with its settings: "recycle; grows; sorted by cell.index every 8 ticks". */
+char *tw_cli_describe_table(tw_world *w, const tw_table_info *table);
+/* Its kind, rate and tables, and what it is fused with. */
+char *tw_cli_describe_system(tw_world *w, const tw_system_info *system);
+
+/* Who touches a column, a table's rows or a module. Each list is in the order of the plan, and NULL if it is empty. */
+typedef struct usage {
+    char *owners;   /* more than one where a system takes over */
+    char *adders;   /* those that add or claim; for rows, that emit or spawn */
+    char *removers; /* those that destroy rows */
+    char *readers;
+    bool hot; /* something streams through it on every tick */
+} usage;
+
+/* `column` is -1 for the table's rows. */
+usage tw_cli_column_usage(tw_world *w, tw_table table, int32_t column);
+usage tw_cli_module_usage(tw_world *w, const char *module);
+void tw_cli_free_usage(usage *u);
+
+#endif
