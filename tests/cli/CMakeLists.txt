@@ -1,0 +1,15 @@
+# Each test_<name>.py runs the command as a user does. They load probe.c, built whole and with each of two faults.
+foreach(name probe probe_other_abi probe_no_model)
+  string(TOUPPER ${name} definition)
+  add_library(${name} MODULE probe.c)
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  target_compile_definitions(${name} PRIVATE ${definition})
+  target_link_libraries(${name} PRIVATE tickwork_headers)
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script ${scripts})
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "cli_\\1" name ${script})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "TICKWORK_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()

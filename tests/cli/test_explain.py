@@ -1,0 +1,60 @@
+"""tickwork explain."""
+
+import re
+import subprocess
+import unittest
+from xml.etree import ElementTree
+
+from command import PROBE_NAME, CommandTest
+
+
+class Explain(CommandTest):
+    def cells(self, scenario):
+        return [re.split(r"  +", line.strip()) for line in self.tickwork("explain", scenario).stdout.splitlines()]
+
+    def drawing(self, scenario):
+        graph = self.tickwork("explain", scenario, "--dot").stdout
+        svg = subprocess.run(["dot", "-Tsvg"], input=graph.encode(), stdout=subprocess.PIPE, check=True).stdout
+        return ElementTree.fromstring(svg)
+
+    def test_policies_owners_readers_and_heat(self):
+        cells = self.cells("probe.lua")
+        for line in (
+            ["table things: recycle; refuses rows past 100"],
+            ["rows: 0 at the start; spawned by record"],
+            ["pos.x", "f32", "hot", "advance", "-", "follow"],
+            ["pos.y", "f32", "hot", "follow", "-", "-"],
+            ["label.code", "u8[4]", "cold", "-", "-", "-"],
+            ["table squares: append; keeps 4 ticks"],
+        ):
+            self.assertIn(line, cells)
+
+    def test_the_plan(self):
+        cells = self.cells("probe.lua")
+        self.assertIn(["1", "advance", "parallel rows of things (fused with follow)"], cells)
+        self.assertEqual([line[1] for line in cells[-4:]], ["advance", "follow", "record", "commit"])
+
+    def test_the_ecosystem(self):
+        text = self.tickwork("explain", "small.lua").stdout
+        self.assert_says(text, "creatures: recycle", "food_spawner: constant", "pending_event: scratch", "born: append")
+        self.assertRegex(text, r"hungry +presence +\w+ +classify_hunger ")
+        self.assertRegex(text, r"birth_t\S* +\w+ +cold ")
+
+    def test_no_tick_runs(self):
+        self.assertEqual(self.tickwork("explain", "probe.lua", "--set", "announce_at=0").stderr, "")
+
+    def test_settings_are_checked(self):
+        self.assert_refused(["explain", "small.lua", "--set", "food.valu=1"], '"food.value"')
+
+    def test_graphviz_draws_each_use_of_a_table(self):
+        svg = self.drawing("probe.lua")
+        arrows = [edge.find("{*}text").text for edge in svg.findall(".//{*}g[@class='edge']")]
+        self.assertCountEqual(arrows, ["writes", "reads", "writes", "spawns", "emits"])
+        self.assert_says("".join(svg.itertext()), PROBE_NAME, "label.code", "fused with follow")
+
+    def test_graphviz_draws_the_ecosystem(self):
+        self.assert_says("".join(self.drawing("small.lua").itertext()), "forage", "pending_event", "derived")
+
+
+if __name__ == "__main__":
+    unittest.main()
