@@ -40,12 +40,20 @@ static void print_table(tw_world *w, const tw_table_info *table) {
     tw_cli_sheet_print(&rows, "  ");
 }
 
+static void print_origin(tw_world *w, const tw_module_info *module) {
+    printf("; derived from %s", tw_table_about(w, module->derived_from)->name);
+    char name[LONGEST_COLUMN];
+    const char *joint = ": ";
+    for (const char *list = module->columns; tw_cli_next_name(&list, name, sizeof name); joint = ", ")
+        printf("%s%s", joint, name);
+    putchar('\n');
+}
+
 static void print_module(tw_world *w, const tw_module_info *module) {
     printf("\nmodule %s: ", module->name);
     tw_cli_write_text(stdout, or_dash(module->kind), AS_PLAIN);
     usage u = tw_cli_module_usage(w, module->name);
-    if (module->derived_from.id)
-        printf("; derived from %s of %s\n", or_dash(module->columns), tw_table_about(w, module->derived_from)->name);
+    if (module->derived_from.id) print_origin(w, module);
     else printf("\n  owner: %s\n", or_dash(u.owners));
     printf("  readers: %s\n", or_dash(u.readers));
     tw_cli_free_usage(&u);

@@ -98,6 +98,13 @@ static void note_access(usage *u, const tw_system_info *system, const tw_access_
     }
 }
 
+/* A claim is listed under its entity field, but sets its key too. */
+static bool touches(tw_world *w, const tw_access_info *a, tw_table table, int32_t column) {
+    if (a->table.id != table.id) return false;
+    if (a->access != TW_CLAIMS || column < 0) return a->column == column;
+    return strcmp(tw_column_at(w, table, a->column)->component, tw_column_at(w, table, column)->component) == 0;
+}
+
 static usage usage_of(tw_world *w, tw_table table, int32_t column, const char *module) {
     usage u = {0};
     const tw_system_info *system;
@@ -105,7 +112,7 @@ static usage usage_of(tw_world *w, tw_table table, int32_t column, const char *m
     for (int32_t position = 0; (system = tw_system_at(w, position)); position++) {
         bool has_read = false;
         for (int32_t i = 0; (a = tw_access_at(w, system->system, i)); i++)
-            if (module ? a->module && strcmp(a->module, module) == 0 : a->table.id == table.id && a->column == column)
+            if (module ? a->module && strcmp(a->module, module) == 0 : touches(w, a, table, column))
                 note_access(&u, system, a, &has_read);
     }
     return u;
@@ -114,7 +121,7 @@ static usage usage_of(tw_world *w, tw_table table, int32_t column, const char *m
 usage tw_cli_module_usage(tw_world *w, const char *module) { return usage_of(w, (tw_table){0}, -1, module); }
 
 static bool is_derived_from(const tw_module_info *module, tw_table table, const tw_column_info *column) {
-    char name[2 * (TW_MAX_NAME + 1)];
+    char name[LONGEST_COLUMN];
     if (module->derived_from.id != table.id) return false;
     for (const char *list = module->columns; tw_cli_next_name(&list, name, sizeof name);)
         if (strcmp(name, column->name) == 0 || strcmp(name, column->component) == 0) return true;

@@ -4,6 +4,8 @@
 
 #include <tickwork/reflect.h>
 
+enum { LONGEST_COLUMN = 2 * (TW_MAX_NAME + 1) };
+
 const char *tw_cli_policy_name(tw_policy policy);
 const char *tw_cli_access_name(tw_access access);
 

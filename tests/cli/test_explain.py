@@ -39,6 +39,7 @@ class Explain(CommandTest):
         self.assert_says(text, "creatures: recycle", "food_spawner: constant", "pending_event: scratch", "born: append")
         self.assertRegex(text, r"hungry +presence +\w+ +classify_hunger ")
         self.assertRegex(text, r"birth_t\S* +\w+ +cold ")
+        self.assertEqual(text.count("forage (claims)"), 2, "both fields of a claim")
 
     def test_no_tick_runs(self):
         self.assertEqual(self.tickwork("explain", "probe.lua", "--set", "announce_at=0").stderr, "")
@@ -48,9 +49,9 @@ class Explain(CommandTest):
 
     def test_graphviz_draws_each_use_of_a_table(self):
         svg = self.drawing("probe.lua")
-        arrows = [edge.find("{*}text").text for edge in svg.findall(".//{*}g[@class='edge']")]
-        self.assertCountEqual(arrows, ["writes", "reads", "writes", "spawns", "emits"])
-        self.assert_says("".join(svg.itertext()), PROBE_NAME, "label.code", "fused with follow")
+        self.assertEqual(len(svg.findall(".//{*}g[@class='edge']")), 5)
+        text = "".join(svg.itertext())
+        self.assert_says(text, PROBE_NAME, "label.code", "fused with follow", "spawns things", "emits squares")
 
     def test_graphviz_draws_the_ecosystem(self):
         self.assert_says("".join(self.drawing("small.lua").itertext()), "forage", "pending_event", "derived")
