@@ -5,9 +5,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* The page, and the edges of the chart on it. */
-enum { WIDTH = 960, HEIGHT = 540, LEFT = 92, RIGHT = 790, TOP = 92, BOTTOM = 472, LEGEND_ROW = 36 };
+enum { LEAST_WIDTH = 960, HEIGHT = 540, LEFT = 92, RIGHT = 790, TOP = 92, BOTTOM = 472, LEGEND_ROW = 36 };
 
 /* These differ in lightness as well as hue. A second round of them is dashed. */
 static const char *const colours[] = {"#1f66b3", "#e08a00", "#14876b", "#c2402f", "#8a5fc0", "#4d5560"};
@@ -129,13 +130,22 @@ static void write_heading(FILE *out, const history *h, const simulation *sim) {
             sim->hz);
 }
 
+/* The page widens for a long name in the legend. */
+static int page_width(const history *h) {
+    enum { LETTERS_THAT_FIT = 14, LETTER_WIDTH = 8 };
+    size_t longest = LETTERS_THAT_FIT;
+    for (const series *s = h->series; s < h->series + h->count; s++)
+        if (strlen(s->label) > longest) longest = strlen(s->label);
+    return LEAST_WIDTH + (int)(longest - LETTERS_THAT_FIT) * LETTER_WIDTH;
+}
+
 void tw_cli_write_plot(FILE *out, const history *h, const simulation *sim) {
     double seconds = fmax((double)(h->samples - 1), 1) / sim->hz;
     chart c = {h, sim->hz, {0, seconds, round_step(seconds, 10)}, value_axis(h)};
     fprintf(out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" role=\"img\" "
             "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"13\" fill=\"#59616b\">\n",
-            WIDTH, HEIGHT, WIDTH, HEIGHT);
+            page_width(h), HEIGHT, page_width(h), HEIGHT);
     write_heading(out, h, sim);
     write_axes(out, c.time, c.values);
     for (int i = 0; i < h->count; i++) {
