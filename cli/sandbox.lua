@@ -141,11 +141,13 @@ local function with_advice(message)
   if message:find("near '<\\[12]%d%d>'$") then
     return message .. "; that character is not ASCII: look for a curly quote, a long dash or a no-break space"
   end
+  if message:find("near '<\\27>'$") then return message .. "; that is a terminal's colour code: remove it" end
   return message
 end
 
 local function run()
-  local chunk, syntax_error = load(text:gsub("^#!", "--"), "=" .. chunk_name, "t", globals)
+  -- The space keeps a first byte of ESC from being taken for compiled Lua.
+  local chunk, syntax_error = load(" " .. text:gsub("^#!", "--"), "=" .. chunk_name, "t", globals)
   if not chunk then error(with_advice(syntax_error), 0) end
   local ok, result = pcall(chunk)
   if not ok then error(with_advice(result), 0) end

@@ -47,6 +47,7 @@ class Files(ScenarioTest):
         self.assert_file_refused(SMALL.replace("hz = 30", "hz = = 30").replace("\n", "\r\n"), "bad.lua:6:")
         self.assert_edit_refused("hz = 30", "hz = sied", "bad.lua:6:", '"sied" is not defined')
         self.assert_edit_refused('"ecosystem"', "\u201cecosystem\u201d", "bad.lua:3:", "curly quote")
+        self.assert_file_refused("\x1b[32m" + SMALL, "bad.lua:1:", "colour code")
 
     def test_a_long_path_is_not_shortened(self):
         name = self.write("long" * 40 + ".lua", "\nerror('no')")
