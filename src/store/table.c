@@ -80,7 +80,9 @@ bool tw_log_end_tick(Table *log, int64_t unread) {
     if (!log->info.keep) return true;
     int64_t at = log->ticks_ended % log->info.keep;
     if (!VEC_EXTEND(&log->world->memory, &log->tick_ends, at + 1)) return false;
-    log->first = MAX(log->first, MIN(log->tick_ends.items[at], unread));
+    int64_t first = MAX(log->first, MIN(log->tick_ends.items[at], unread));
+    log->version += first != log->first;
+    log->first = first;
     log->tick_ends.items[at] = log->count;
     log->ticks_ended++;
     drop_pages(log);
