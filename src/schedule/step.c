@@ -90,5 +90,7 @@ tw_status tw_step(tw_world *w, int64_t ticks) {
     float_mode_leave(mode);
     if (status == TW_OK) return TW_OK;
     w->failed = true;
+    /* The failed wave's writes were never counted, and the world can still be read. */
+    EACH (Table *, table, &w->tables) (*table)->version++;
     return tw_error_set(&w->sticky, status, "tick %lld: %s", (long long)w->tick, w->last.message);
 }

@@ -88,6 +88,7 @@ static void name_rows(Table *table, int64_t first, int64_t count) {
 }
 
 static tw_status evict(Table *table, int64_t count) {
+    if (table->world->failed) return table->world->sticky.status; /* the commit would apply half a tick */
     if (!tw_doom_lowest(table, count)) {
         tw_clear_doomed(table);
         return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
