@@ -102,13 +102,23 @@ static void touch_all(Ledger *ledger, const System *system, bool marking) {
 
 static bool runs_alone(const System *system) { return system->desc.kind >= TW_INSPECTOR; }
 
-static bool can_follow(Ledger *ledger, const System *last, const System *system) {
+/* Between row systems, `after` holds row by row. Any other may act through its context, which no list declares. */
+static bool waits_for(const Wave *wave, const System *system) {
+    EACH (System *const, earlier, &wave->systems)
+        if (((*earlier)->desc.kind != TW_ROW_SYSTEM || system->desc.kind != TW_ROW_SYSTEM) &&
+            tw_list_has(system->desc.after, (*earlier)->desc.name))
+            return true;
+    return false;
+}
+
+static bool can_follow(Ledger *ledger, const Wave *wave, const System *system) {
+    const System *last = wave->systems.items[wave->systems.count - 1];
     /* An observer copies other columns as they are when the system that changed its column ends. */
     if (ledger->world->info.checked || runs_alone(last) || runs_alone(system) || last->plan.observed.count)
         return false;
     if (last->desc.every != system->desc.every || last->desc.phase != system->desc.phase) return false;
     touch_all(ledger, system, false);
-    return !ledger->conflict;
+    return !ledger->conflict && !waits_for(wave, system);
 }
 
 static tw_status add_step(Ledger *ledger, Wave *wave, Job *job) {
@@ -168,7 +178,7 @@ tw_status tw_form_waves(tw_world *w) {
     for (int64_t i = 0; i < plan->order.count; i++) {
         System *system = plan->order.items[i];
         bool is_commit = system->desc.kind == TW_COMMIT_POINT;
-        if (i == 0 || !can_follow(&ledger, plan->order.items[i - 1], system)) {
+        if (i == 0 || !can_follow(&ledger, &plan->waves.items[ledger.wave - 1], system)) {
             NEED(w, PLAN_PUSH(w, &plan->waves, (Wave){.commits = is_commit && pending}));
             ledger.wave++;
         }
