@@ -60,6 +60,8 @@ void tw_refresh_module(tw_world *w, Module *module) {
 }
 
 static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
+    if (!desc->kind)
+        return FAIL(w, TW_ERR_INVALID, "it has no kind; give a word for its state, as tw_read_module will");
     TRY(tw_check_name(&w->last, "kind", desc->kind));
     if (!desc->save != !desc->load) return FAIL(w, TW_ERR_INVALID, "save and load go together");
     if (!tw_word_count(desc->watches) != !desc->on_deaths)
