@@ -41,17 +41,27 @@ static void fail_for_position(tw_batch *b, const grid *g, const char *who, const
             g->name, who, field, text, (double)TW_MAX_COORDINATE);
 }
 
+/* The points are the batch's rows. */
 static void fail_for_row(tw_batch *b, const grid *g, tw_coordinates points) {
     bad_position bad = find_bad_position(g, points);
+    const tw_table_info *table = tw_table_about(g->index.world, b->table);
     char who[2 * COLUMN_NAME];
-    if (g->has_entities) {
+    if (table->policy == TW_RECYCLE) {
         tw_entity entity = tw_entities(b)[bad.index];
-        (void)snprintf(who, sizeof who, "the entity of \"%s\" in slot %" PRIu32 ", generation %" PRIu32, g->table_name,
+        (void)snprintf(who, sizeof who, "the entity of \"%s\" in slot %" PRIu32 ", generation %" PRIu32, table->name,
                        tw_slot_of(entity), tw_generation_of(entity));
     } else {
-        (void)snprintf(who, sizeof who, "row %" PRId64 " of \"%s\"", b->first + bad.index, g->table_name);
+        (void)snprintf(who, sizeof who, "row %" PRId64 " of \"%s\"", b->first + bad.index, table->name);
     }
     fail_for_position(b, g, who, g->column[bad.axis], bad.value);
+}
+
+static void fail_for_probe(tw_batch *b, const grid *g, tw_coordinates probes) {
+    static const char axes[][2] = {"x", "y", "z"};
+    bad_position bad = find_bad_position(g, probes);
+    char who[64];
+    (void)snprintf(who, sizeof who, "probe %" PRId64, bad.index);
+    fail_for_position(b, g, who, axes[bad.axis], bad.value);
 }
 
 /* ---- The module ---- */
@@ -206,11 +216,7 @@ static bool take_probes(tw_search *s, const grid *g, const tw_probes *probes) {
 static bool wrap_probes(tw_search *s, const grid *g, bool are_rows) {
     tw_box box = tw_box_around(&g->index, s->batch->isa, s->probes, s->count);
     if (!tw_box_is_valid(&g->index, &box)) {
-        bad_position bad = find_bad_position(g, s->probes);
-        const char *const axes[] = {"x", "y", "z"};
-        char who[64];
-        (void)snprintf(who, sizeof who, "probe %" PRId64, bad.index);
-        fail_for_position(s->batch, g, who, are_rows ? g->column[bad.axis] : axes[bad.axis], bad.value);
+        (are_rows ? fail_for_row : fail_for_probe)(s->batch, g, s->probes);
         return false;
     }
     if (!tw_box_needs_wrap(&g->index, &box)) return true;

@@ -11,9 +11,11 @@ const tw_world_info *tw_world_about(tw_world *w) {
 }
 
 const tw_table_info *tw_table_about(tw_world *w, tw_table id) {
-    Table *table = tw_world_enter(w) == TW_OK ? table_by_id(w, id.id) : NULL;
+    Table *table = w ? table_by_id(w, id.id) : NULL;
     if (!table) return NULL;
     tw_table_info *info = &table->info;
+    /* A callback, on any thread, may read the definition; the counts are only brought up to date between ticks. */
+    if (w->busy) return info;
     info->rows = table->count;
     info->first_row = table->first;
     info->slots = table->row_of_slot.count;
