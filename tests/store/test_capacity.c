@@ -1,0 +1,111 @@
+/* The three answers to a full table, for the host's rows and for a system's. */
+#include "fixture.h"
+
+static void a_growing_table_passes_its_capacity(tw_world *w) {
+    tw_table units = TW_TABLE(w, .name = "units", .components = "id", .capacity = 4);
+    tw_entity e[100];
+    for (int i = 0; i < 100; i++) e[i] = spawn_one(w, units, i);
+    for (int i = 0; i < 100; i++) assert_int_equal(value_of(w, e[i], "id"), i);
+    expect_ok(w, tw_destroy_many(w, e, 60));
+    const tw_table_info *info = tw_table_about(w, units);
+    assert_true(info->rows == 40 && info->high_water == 100 && info->spawned == 100 && info->destroyed == 60);
+    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, TW_MAX_ROWS, NULL), TW_ERR_LIMIT, "units");
+    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, INT64_MAX, NULL), TW_ERR_LIMIT, "units");
+}
+
+static void a_refusing_table_takes_all_of_the_hosts_rows_or_none(tw_world *w) {
+    tw_table units = TW_TABLE(w, .name = "units", .components = "id", .capacity = 4, .when_full = TW_REFUSE);
+    spawn_numbered(w, units, 3, NULL);
+    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, 2, NULL), TW_ERR_FULL, "units", "4");
+    assert_int_equal(tw_table_about(w, units)->refused, 2);
+    tw_entity last = spawn_one(w, units, 3);
+    expect_error(w, tw_spawn(w, units, TW_NO_LAYOUT, NULL, NULL), TW_ERR_FULL, "units");
+    expect_ok(w, tw_destroy(w, last));
+    spawn_one(w, units, 9);
+    expect_column(w, units, "id.v", 0, 1, 2, 9);
+    assert_int_equal(tw_table_about(w, units)->slots, 4);
+}
+
+static void each_row_breeds(tw_batch *b) {
+    const int32_t *id = tw_read_i32(b, "id.v");
+    tw_batch *young = tw_batch_spawn(b, "units", b->count);
+    int32_t *young_id = tw_write_i32(young, "id.v");
+    for (int64_t i = 0; i < young->count; i++) young_id[i] = id[i] + 100000;
+}
+
+static void a_refusing_table_admits_rows_in_serial_order(tw_world *w) {
+    enum { OLD = 5000, ROOM = 2500 };
+    tw_table units = TW_TABLE(w, .name = "units", .components = "id", .capacity = OLD + ROOM, .when_full = TW_REFUSE);
+    spawn_numbered(w, units, OLD, NULL);
+    TW_SYSTEM(w, .name = "breed", .run = each_row_breeds, .reads = "id.v", .spawns = "units");
+    expect_ok(w, tw_step(w, 1));
+    assert_int_equal(tw_rows(w, units), OLD + ROOM);
+    assert_int_equal(tw_table_about(w, units)->refused, OLD - ROOM);
+    const int32_t *id = column_copy(w, units, "id.v");
+    for (int i = 0; i < ROOM; i++) assert_int_equal(id[OLD + i], 100000 + i);
+}
+
+static void spawn_kill_spawn(tw_batch *b) {
+    require(b, tw_batch_spawn(b, "units", 3)->count == 1);
+    require(b, tw_batch_spawn(b, "units", 1)->count == 0);
+    require(b, tw_batch_destroy(b, tw_entities(b)[0]));
+    require(b, tw_batch_spawn(b, "units", 2)->count == 1);
+}
+
+static void a_table_system_hears_of_a_refusal_and_a_death_makes_room(tw_world *w) {
+    tw_table units = TW_TABLE(w, .name = "units", .components = "id", .capacity = 4, .when_full = TW_REFUSE);
+    spawn_numbered(w, units, 3, NULL);
+    TW_SYSTEM(w, .name = "s", .run = spawn_kill_spawn, .kind = TW_TABLE_SYSTEM, .tables = "units", .spawns = "units",
+              .destroys = "units");
+    expect_ok(w, tw_step(w, 1));
+    const tw_table_info *info = tw_table_about(w, units);
+    assert_true(info->rows == 4 && info->refused == 4 && info->high_water == 4);
+}
+
+static tw_table define_evicting(tw_world *w) {
+    return TW_TABLE(w, .name = "units", .components = "id", .capacity = 4, .when_full = TW_EVICT, .evict_by = "id.v");
+}
+
+static void the_lowest_row_is_evicted_and_a_tie_goes_to_the_lower_handle(tw_world *w) {
+    tw_table units = define_evicting(w);
+    tw_table died = TW_OBSERVER(w, .name = "died", .table = "units", .event = TW_DIED, .copy = "id");
+    tw_entity e[4];
+    expect_ok(w, tw_spawn_many(w, units, layout_of(w, "id"), (int32_t[]){5, 2, -3, 2}, 4, e));
+    spawn_one(w, units, 8);
+    assert_false(tw_alive(w, e[2]));
+    tw_entity lowest = spawn_one(w, units, -100);
+    assert_true(!tw_alive(w, e[1]) && tw_alive(w, e[3]) && tw_alive(w, lowest));
+    expect_column(w, died, "id.v", -3, 2);
+    assert_int_equal(tw_table_about(w, units)->evicted, 2);
+    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, 5, NULL), TW_ERR_FULL, "units");
+    assert_int_equal(tw_rows(w, units), 4);
+}
+
+static void spawn_some(tw_batch *b) { tw_batch_spawn(b, "units", *(const int64_t *)b->context); }
+
+static void only_old_rows_are_evicted_at_the_commit(tw_world *w) {
+    tw_table units = define_evicting(w);
+    tw_entity e[4];
+    int64_t births = 2;
+    expect_ok(w, tw_spawn_many(w, units, layout_of(w, "id"), (int32_t[]){9, 6, 8, 7}, 4, e));
+    TW_SYSTEM(w, .name = "s", .run = spawn_some, .kind = TW_TABLE_SYSTEM, .spawns = "units", .context = &births);
+    expect_ok(w, tw_step(w, 1));
+    expect_column(w, units, "id.v", 9, 0, 8, 0);
+    births = 7;
+    expect_ok(w, tw_step(w, 1));
+    expect_column(w, units, "id.v", 0, 0, 0, 0);
+    const tw_table_info *info = tw_table_about(w, units);
+    assert_true(info->evicted == 6 && info->refused == 3 && info->high_water == 4);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(a_growing_table_passes_its_capacity),
+        WORLD_TEST(a_refusing_table_takes_all_of_the_hosts_rows_or_none),
+        EVERY_MODE_TEST(a_refusing_table_admits_rows_in_serial_order),
+        EVERY_MODE_TEST(a_table_system_hears_of_a_refusal_and_a_death_makes_room),
+        WORLD_TEST(the_lowest_row_is_evicted_and_a_tie_goes_to_the_lower_handle),
+        EVERY_MODE_TEST(only_old_rows_are_evicted_at_the_commit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,11 @@
+/* A model that uses every kind of table, system and access at once, with sums of floats whose order matters. Its
+ * population stays near where it starts. */
+#ifndef TESTS_COLONY_H
+#define TESTS_COLONY_H
+
+#include <tickwork/tickwork.h>
+
+/* Defines the model and spawns `ants` ants. Returns the first failure, and asserts nothing. */
+tw_status colony_set_up(tw_world *w, int64_t ants);
+
+#endif

@@ -1,0 +1,16 @@
+/* See expect.h. */
+#include "expect.h"
+
+void expect_status_at(const tw_world *w, tw_status got, tw_status wanted, const char *const *words, const char *file,
+                      int line) {
+    if (got != wanted) {
+        print_error("%s:%d: got %s, wanted %s: %s\n", file, line, tw_status_name(got), tw_status_name(wanted),
+                    tw_error(w));
+        fail();
+    }
+    for (; *words; words++) {
+        if (tw_error(w)[0] && strstr(tw_error(w), *words)) continue;
+        print_error("%s:%d: the message lacks '%s': %s\n", file, line, *words, tw_error(w));
+        fail();
+    }
+}
