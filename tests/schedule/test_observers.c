@@ -1,0 +1,113 @@
+/* Logs of births, deaths and changes, which the engine fills. */
+#include "fixture.h"
+
+static void turn_over(tw_batch *b) {
+    tw_write_i32(b, "hp.v")[0] = 40;
+    tw_batch_destroy(b, tw_entities(b)[0]);
+    *tw_write_i32(tw_batch_spawn(b, "units", 1), "id.v") = 100 + (int32_t)b->tick;
+}
+
+static void births_and_deaths_are_logged_whoever_causes_them(tw_world *w) {
+    tw_table units = define_units(w);
+    tw_table born = TW_OBSERVER(w, .name = "born", .table = "units", .event = TW_SPAWNED, .copy = "id", .keep = 9);
+    tw_table died = TW_OBSERVER(w, .name = "died", .table = "units", .event = TW_DIED, .copy = "id hp", .keep = 9);
+    tw_entity e[3];
+    int64_t births_seen = 0;
+    spawn_numbered(w, units, 3, e);
+    expect_ok(w, tw_destroy(w, e[1]));
+    TW_SYSTEM(w, .name = "turn_over", .run = turn_over, .writes = "hp", .spawns = "units", .destroys = "units");
+    TW_SYSTEM(w, .name = "count", .run = count_rows, .tables = "born", .context = &births_seen);
+    expect_ok(w, tw_step(w, 2));
+    expect_column(w, born, "id.v", 0, 1, 2, 100, 101);
+    expect_column(w, died, "id.v", 1, 0, 100);
+    expect_column(w, died, "hp.v", 0, 40, 40);
+    assert_memory_equal(column_copy(w, born, "event.entity"), e, sizeof e);
+    assert_memory_equal(column_copy(w, died, "event.entity"), ((tw_entity[]){e[1], e[0]}), 2 * sizeof *e);
+    assert_int_equal(births_seen, 4);
+    assert_int_equal(tw_table_about(w, born)->observes.id, units.id);
+}
+
+enum { ROWS = 2 * PAGE + 77, STEP = 1000 };
+
+/* Writes every row, but changes only each STEPth. */
+static void mark_some(tw_batch *b) {
+    const int32_t *id = tw_read_i32(b, "id.v");
+    int32_t *hp = tw_write_i32(b, "hp.v");
+    for (int64_t i = 0; i < b->count; i++) hp[i] = id[i] % STEP == 0;
+}
+
+static void add_to_two(tw_batch *b) {
+    const tw_entity *units = tw_lookup_entities(b, "units");
+    if (b->tick == 0)
+        tw_add_many_i32(b, "hp.v", 4, (tw_entity[]){units[9], units[5], units[9], units[3]}, (int32_t[]){1, 0, 1, 4});
+}
+
+static void a_change_is_logged_in_row_order_when_its_system_ends(tw_world *w) {
+    tw_table units = define_units(w);
+    tw_table changed = TW_OBSERVER(w, .name = "changed", .table = "units", .event = TW_CHANGED, .column = "hp.v",
+                                   .copy = "id hp", .keep = 9);
+    int64_t seen = 0;
+    spawn_numbered(w, units, ROWS, NULL);
+    TW_SYSTEM(w, .name = "mark", .run = mark_some, .reads = "id", .writes = "hp");
+    TW_SYSTEM(w, .name = "count", .run = count_rows, .tables = "changed", .context = &seen);
+    TW_SYSTEM(w, .name = "add", .run = add_to_two, .kind = TW_TABLE_SYSTEM, .adds = "hp.v");
+    expect_ok(w, tw_step(w, 1));
+    assert_int_equal(seen, 5);
+    expect_ok(w, tw_step(w, 2));
+    set_value(w, entity_at(w, units, 7), "hp", 0);
+    set_value(w, entity_at(w, units, 8), "hp", 6);
+    expect_column(w, changed, "id.v", 0, 1000, 2000, 3000, 4000, 3, 9, 3, 9, 8);
+    expect_column(w, changed, "hp.v", 1, 1, 1, 1, 1, 4, 2, 0, 0, 6);
+}
+
+static void swap_shields(tw_batch *b) {
+    bool *has = tw_write_bool(b, "has(shield)");
+    has[0] = false;
+    has[2] = true;
+}
+
+static void wear_shields(tw_batch *b) {
+    int32_t *shield = tw_write_i32(b, "shield.v");
+    for (int64_t i = 0; i < b->count; i++) shield[i] = shield[i] > 5 ? 5 : shield[i];
+}
+
+static void an_optional_component_is_observed_coming_going_and_changing(tw_world *w) {
+    tw_table units = define_units(w);
+    tw_table moved = TW_OBSERVER(w, .name = "moved", .table = "units", .event = TW_CHANGED, .column = "shield",
+                                 .copy = "id", .keep = 9);
+    tw_table worn = TW_OBSERVER(w, .name = "worn", .table = "units", .event = TW_CHANGED, .column = "shield.v",
+                                .copy = "id", .keep = 9);
+    tw_entity e[4];
+    spawn_numbered(w, units, 4, e);
+    for (int i = 0; i < 2; i++) expect_ok(w, tw_attach(w, e[i], layout_of(w, "shield"), NULL));
+    expect_ok(w, tw_attach(w, e[1], layout_of(w, "shield"), NULL));
+    expect_ok(w, tw_detach(w, e[3], layout_of(w, "shield")));
+    TW_SYSTEM(w, .name = "swap", .run = swap_shields, .writes = "has(shield)");
+    TW_SYSTEM(w, .name = "wear", .run = wear_shields, .writes = "shield.v");
+    expect_ok(w, tw_step(w, 2));
+    expect_column(w, moved, "id.v", 0, 1, 0, 2);
+    expect_column(w, worn, "id.v", 1, 2);
+}
+
+static void a_malformed_observer_is_refused(tw_world *w) {
+    define_units(w);
+    TW_TABLE(w, .name = "log", .components = "id", .policy = TW_APPEND);
+    expect_refused(w, TW_OBSERVER(w, .name = "o", .table = "unit", .event = TW_DIED), TW_ERR_NOT_FOUND, "units");
+    expect_refused(w, TW_OBSERVER(w, .name = "o", .table = "log", .event = TW_DIED), TW_ERR_INVALID, "recycle");
+    expect_refused(w, TW_OBSERVER(w, .name = "o", .table = "units"), TW_ERR_INVALID, "event");
+    expect_refused(w, TW_OBSERVER(w, .name = "o", .table = "units", .event = TW_CHANGED), TW_ERR_INVALID, "column");
+    expect_refused(w, TW_OBSERVER(w, .name = "o", .table = "units", .event = TW_DIED, .copy = "shield"), TW_ERR_INVALID,
+                   "shield");
+    tw_table died = TW_OBSERVER(w, .name = "o", .table = "units", .event = TW_DIED);
+    expect_error(w, tw_emit(w, died, TW_NO_LAYOUT, NULL, 1), TW_ERR_INVALID, "observer");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        EVERY_MODE_TEST(births_and_deaths_are_logged_whoever_causes_them),
+        EVERY_MODE_TEST(a_change_is_logged_in_row_order_when_its_system_ends),
+        EVERY_MODE_TEST(an_optional_component_is_observed_coming_going_and_changing),
+        WORLD_TEST(a_malformed_observer_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
