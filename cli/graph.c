@@ -21,9 +21,9 @@ static void print_column(tw_world *w, tw_table table, int32_t index) {
 
 static void print_table(tw_world *w, const tw_table_info *table) {
     char *policy = tw_cli_describe_table(w, table);
-    printf("  t%u [shape=plain, label=<<table width=\"520\" border=\"1\" color=\"#8b929b\" cellborder=\"0\" "
+    printf("  t%u [shape=plain, label=<<table border=\"1\" color=\"#8b929b\" cellborder=\"0\" "
            "cellspacing=\"0\" "
-           "cellpadding=\"3\">\n    <tr><td colspan=\"5\" port=\"name\"><b>%s</b><br/>%s</td></tr>\n",
+           "cellpadding=\"3\">\n    <tr><td colspan=\"5\" port=\"name\" width=\"520\"><b>%s</b><br/>%s</td></tr>\n",
            (unsigned)table->table.id, table->name, policy);
     free(policy);
     fputs("    <tr>", stdout);
