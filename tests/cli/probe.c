@@ -3,6 +3,7 @@
 #include <tickwork/tickwork.h>
 
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct probe {
     int64_t fail_at, overrun_at, announce_at, hang_at;
@@ -27,7 +28,7 @@ static void record(tw_batch *b) {
     *tw_write_i64(tw_batch_emit(b, "squares", 1), "square.value") = b->tick * b->tick;
     if (b->tick == p->fail_at) tw_fail(b, "asked to fail");
     if (b->tick == p->announce_at) fputs("running\n", stderr);
-    for (volatile bool hang = b->tick == p->hang_at; hang;) continue;
+    while (b->tick == p->hang_at) pause();
 }
 
 static void set_up(tw_world *w, tw_settings *s) {

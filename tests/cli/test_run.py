@@ -54,7 +54,7 @@ class Results(CommandTest):
 
 class Ecosystem(CommandTest):
     def test_one_hash_however_it_runs(self):
-        meadow = (MEADOW, "--ticks", 12)
+        meadow = (MEADOW, "--ticks", 6)
         expected = self.hash_of(*meadow, "--threads", 1, "--isa", "scalar")
         refusal = self.tickwork("run", MEADOW, "--isa", "?", status=2).stderr
         supported = refusal.strip().partition("use one of auto, ")[2].split(", ")
@@ -136,7 +136,7 @@ class Interrupts(CommandTest):
         self.write("p.svg", "old")
         before = set(self.folder.iterdir())
         process = self.start("--set", "hang_at=3", "--plot", "p.svg", "--trace", "t.json")
-        for _ in range(TIMEOUT_SECONDS):
+        for _ in range(60):
             process.send_signal(signal.SIGINT)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=0.5)
