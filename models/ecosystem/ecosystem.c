@@ -67,9 +67,8 @@ static void define_tables(tw_world *w, const Rules *rules) {
     TW_TABLE(w, .name = "creatures", .components = "pos vel energy birth_t block", .optional = "hungry",
              .sort_by = "block.key", .sort_every = SORT_EVERY);
 
-    tw_component(w, "nutrition", "value:f32");
     tw_component(w, "claim", "by:entity distance2:f32");
-    TW_TABLE(w, .name = "food", .components = "pos nutrition claim");
+    TW_TABLE(w, .name = "food", .components = "pos claim");
     TW_GRID(w, .name = "food_grid", .table = "food", .wrap = true, .extent = {rules->width, rules->height});
 
     tw_component(w, "region", "x:f32 y:f32 width:f32 height:f32");
@@ -91,38 +90,33 @@ static void define_tables(tw_world *w, const Rules *rules) {
     TW_TABLE(w, .name = "population", .components = "time census", .policy = TW_APPEND);
 }
 
-/* One of the first creatures, or of the first pieces of food. */
-typedef struct Thing {
-    float x, y;
-    float value; /* a creature's energy, or what a piece gives */
-    float vx, vy;
-} Thing;
+typedef struct Creature {
+    float x, y, vx, vy, energy;
+} Creature;
 
-static Thing random_thing(const Rules *rules, bool alive, uint64_t stream, int64_t number) {
-    uint64_t key = (uint64_t)number;
+static Creature random_creature(const Rules *rules, uint64_t stream, uint64_t key) {
     float sine, cosine;
     tw_sincos_f32(FULL_TURN * tw_random_f32(stream, key, 0), &sine, &cosine);
-    return (Thing){.x = tw_wrap_f32(rules->width * tw_random_f32(stream, key, 1), rules->width),
-                   .y = tw_wrap_f32(rules->height * tw_random_f32(stream, key, 2), rules->height),
-                   .vx = rules->speed * cosine,
-                   .vy = rules->speed * sine,
-                   .value =
-                       alive ? rules->split_at * (0.1f + 0.8f * tw_random_f32(stream, key, 3)) : rules->food_value};
+    return (Creature){.x = tw_wrap_f32(rules->width * tw_random_f32(stream, key, 1), rules->width),
+                      .y = tw_wrap_f32(rules->height * tw_random_f32(stream, key, 2), rules->height),
+                      .vx = rules->speed * cosine,
+                      .vy = rules->speed * sine,
+                      .energy = rules->split_at * (0.1f + 0.8f * tw_random_f32(stream, key, 3))};
 }
 
-/* Spawns `count` things. Those that have a `log` of births are alive. */
+/* Spawns `count` rows with those `fields` of a random creature. `log`, if there is one, gets a row for each. */
 static tw_status scatter(tw_world *w, const Rules *rules, const char *name, const char *fields, int64_t count,
                          tw_table log) {
     tw_table table = tw_find_table(w, name);
-    tw_layout layout = TW_LAYOUT(w, .fields = fields, .stride = sizeof(Thing)),
-              child = TW_LAYOUT(w, .fields = "birth.child");
+    tw_layout layout = TW_LAYOUT(w, .fields = fields, .stride = sizeof(Creature));
+    tw_layout child = TW_LAYOUT(w, .fields = "birth.child");
     uint64_t stream = tw_random_stream(tw_world_about(w)->seed, 0, name);
     tw_status status = tw_world_status(w);
     for (int64_t done = 0; done < count && status == TW_OK; done += ROWS_AT_ONCE) {
-        Thing rows[ROWS_AT_ONCE];
+        Creature rows[ROWS_AT_ONCE];
         tw_entity handles[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
-        for (int64_t i = 0; i < now; i++) rows[i] = random_thing(rules, log.id != 0, stream, done + i);
+        for (int64_t i = 0; i < now; i++) rows[i] = random_creature(rules, stream, (uint64_t)(done + i));
         status = tw_spawn_many(w, table, layout, rows, now, handles);
         if (status == TW_OK && log.id) status = tw_emit(w, log, child, handles, now);
     }
@@ -133,8 +127,8 @@ static void populate(tw_world *w, const Rules *rules, const Start *start) {
     tw_status status = tw_emit(w, tw_find_table(w, "food_spawner"), TW_LAYOUT(w, .fields = "region supply"),
                                start->spawners, start->spawner_count);
     if (status == TW_OK)
-        status = scatter(w, rules, "creatures", "pos energy vel", start->creatures, tw_find_table(w, "born"));
-    if (status == TW_OK) status = scatter(w, rules, "food", "pos nutrition", start->food, (tw_table){0});
+        status = scatter(w, rules, "creatures", "pos vel energy", start->creatures, tw_find_table(w, "born"));
+    if (status == TW_OK) status = scatter(w, rules, "food", "pos", start->food, (tw_table){0});
     if (status != TW_OK) tw_setup_error(w, status, "%s", tw_error(w));
 }
 

@@ -6,36 +6,47 @@ static int64_t dropped_before(const Rules *rules, double rate, int64_t tick) {
     return tw_f64_to_i64(rate * (double)tick / rules->hz);
 }
 
+/* Uniform numbers in [0, 1] that come out in rising order, because the gaps between such numbers are exponential. */
+TW_INLINE void sorted_uniforms(tw_batch *b, uint64_t first_key, int64_t count, float *out) {
+    for (int64_t i = 0; i < count; i++) out[i] = 1 - tw_random_f32(b->random, first_key + (uint64_t)i, 1);
+    tw_log_many_f32(b->isa, count, out, out);
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++) out[i] = (float)(sum -= out[i]);
+    float scale = (float)(1 / (sum - tw_log_f64(1 - tw_random_f64(b->random, first_key, 2))));
+    for (int64_t i = 0; i < count; i++) out[i] *= scale;
+}
+
+/* Pieces are dropped from top to bottom. The commit then keeps food roughly in that order, at no cost, and what is near
+ * in the world is near in memory. */
 TW_VECTORISED(food_spawn, b) {
     const Rules rules = *(const Rules *)b->context;
     const float *left = tw_read_f32(b, "region.x"), *width = tw_read_f32(b, "region.width");
     const float *top = tw_read_f32(b, "region.y"), *height = tw_read_f32(b, "region.height");
     const double *rate = tw_read_f64(b, "supply.rate");
     for (int64_t s = 0; s < b->count; s++) {
-        tw_batch *food = tw_batch_spawn(
-            b, "food", dropped_before(&rules, rate[s], b->tick + 1) - dropped_before(&rules, rate[s], b->tick));
+        int64_t count = dropped_before(&rules, rate[s], b->tick + 1) - dropped_before(&rules, rate[s], b->tick);
+        tw_batch *food = tw_batch_spawn(b, "food", count);
         float *restrict x = tw_write_f32(food, "pos.x"), *restrict y = tw_write_f32(food, "pos.y");
-        float *restrict value = tw_write_f32(food, "nutrition.value");
         const float x0 = left[s], y0 = top[s], w = width[s], h = height[s];
         const uint64_t spawner = (uint64_t)(b->first + s) << 32;
+        sorted_uniforms(b, spawner, food->count, y);
         for (int64_t i = 0; i < food->count; i++) {
             x[i] = tw_wrap_f32(x0 + w * tw_random_f32(b->random, spawner + (uint64_t)i, 0), rules.width);
-            y[i] = tw_wrap_f32(y0 + h * tw_random_f32(b->random, spawner + (uint64_t)i, 1), rules.height);
-            value[i] = rules.food_value;
+            y[i] = tw_wrap_f32(y0 + h * y[i], rules.height);
         }
     }
 }
 
 TW_VECTORISED(motion, b) {
     const Rules rules = *(const Rules *)b->context;
-    const tw_entity *self = tw_entities(b);
     float *restrict x = tw_write_f32(b, "pos.x"), *restrict y = tw_write_f32(b, "pos.y");
     float *restrict vx = tw_write_f32(b, "vel.x"), *restrict vy = tw_write_f32(b, "vel.y");
     float *restrict energy = tw_write_f32(b, "energy.value");
     const float dt = b->dt;
 
     float angle[TW_MAX_BATCH], sine[TW_MAX_BATCH], cosine[TW_MAX_BATCH];
-    for (int64_t i = 0; i < b->count; i++) angle[i] = (2 * tw_random_f32(b->random, self[i].bits, 0) - 1) * rules.turn;
+    for (int32_t i = 0; i < (int32_t)b->count; i++)
+        angle[i] = (2 * tw_random_f32(b->random, (uint32_t)b->first + (uint32_t)i, 0) - 1) * rules.turn;
     tw_sincos_many_f32(b->isa, b->count, angle, sine, cosine);
 
     for (int64_t i = 0; i < b->count; i++) {
@@ -63,7 +74,7 @@ static double end_of_tick(const tw_batch *b) { return b->time + b->dt64; }
 
 TW_VECTORISED(apply_eat, b) {
     const tw_entity *self = tw_entities(b), *winner = tw_read_entity(b, "claim.by");
-    const float *value = tw_read_f32(b, "nutrition.value");
+    const float value = ((const Rules *)b->context)->food_value;
 
     bool claimed[TW_MAX_BATCH];
     tw_row pieces[TW_MAX_BATCH];
@@ -75,7 +86,7 @@ TW_VECTORISED(apply_eat, b) {
     for (int64_t k = 0; k < meals->count; k++) {
         eater[k] = winner[pieces[k]];
         piece[k] = self[pieces[k]];
-        gain[k] = value[pieces[k]];
+        gain[k] = value;
     }
     stamp(meals, end_of_tick(b));
     tw_add_many_f32(b, "creatures:energy.value", meals->count, eater, gain);
@@ -131,7 +142,12 @@ TW_VECTORISED(apply_reproduce, b) {
 
     const tw_entity *parent = tw_read_entity(dead, "death.creature");
     const float *parent_energy = tw_read_f32(b, "fate.energy");
-    const float *parent_x = tw_lookup_f32(b, "creatures:pos.x"), *parent_y = tw_lookup_f32(b, "creatures:pos.y");
+    float *parent_x = tw_scratch(b, 2 * (size_t)dead->count * sizeof *parent_x);
+    if (!parent_x) return;
+    float *parent_y = parent_x + dead->count;
+    tw_gather_f32(b, "creatures:pos.x", dead->count, parent, parent_x);
+    tw_gather_f32(b, "creatures:pos.y", dead->count, parent, parent_y);
+
     tw_batch *young = tw_batch_spawn(b, "creatures", 2 * dead->count), *born = tw_batch_emit(b, "born", young->count);
     const tw_entity *child = tw_entities(young);
     tw_entity *born_child = tw_write_entity(born, "birth.child"), *born_parent = tw_write_entity(born, "birth.parent");
@@ -139,9 +155,8 @@ TW_VECTORISED(apply_reproduce, b) {
     float *energy = tw_write_f32(young, "energy.value");
     double *birth_t = tw_write_f64(young, "birth_t.seconds");
     for (int64_t i = 0; i < born->count; i++) {
-        tw_row row = tw_row_of(b, "creatures", parent[i / 2]);
-        x[i] = parent_x[row];
-        y[i] = parent_y[row];
+        x[i] = parent_x[i / 2];
+        y[i] = parent_y[i / 2];
         energy[i] = parent_energy[events[i / 2]] / 2;
         birth_t[i] = end_of_tick(b);
         born_child[i] = child[i];
@@ -201,8 +216,8 @@ void tw_ecosystem_define_systems(tw_world *w, Rules *rules) {
     TW_SYSTEM(w, .name = "motion", .run = motion, .context = rules, .writes = "pos vel energy");
     TW_SYSTEM(w, .name = "forage", .run = forage, .context = rules, .tables = "creatures", .reads = "pos food_grid",
               .claims = "food:claim");
-    TW_SYSTEM(w, .name = "apply_eat", .run = apply_eat, .reads = "claim.by nutrition", .adds = "creatures:energy",
-              .destroys = "food", .emits = "eaten");
+    TW_SYSTEM(w, .name = "apply_eat", .run = apply_eat, .context = rules, .reads = "claim.by",
+              .adds = "creatures:energy", .destroys = "food", .emits = "eaten");
     TW_SYSTEM(w, .name = "next_event", .run = next_event, .context = rules, .reads = "energy",
               .emits = "pending_event");
     TW_SYSTEM(w, .name = "apply_reproduce", .run = apply_reproduce, .context = rules, .kind = TW_TABLE_SYSTEM,

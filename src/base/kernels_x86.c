@@ -75,7 +75,22 @@ TW_TARGET_AVX2 static int64_t count_bits_avx2(const uint64_t *mask, int64_t word
     return count;
 }
 
+/* Writes eight for each word whether it has them or not, so that sparse random bits cost no mispredicted branch. */
+TW_TARGET_AVX2 static int64_t list_bits_avx2(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base) {
+    int64_t total = count_bits_avx2(mask, words), count = 0;
+    for (int64_t k = 0; count < total; k++, base += 64) {
+        uint64_t word = mask[k];
+        int64_t end = count + bits_in(word);
+        for (; count < end && count + 8 <= total; count += 8)
+            for (int i = 0; i < 8; i++, word = _blsr_u64(word)) rows[count + i] = base + (tw_row)_tzcnt_u64(word);
+        for (; count < end; count++, word = _blsr_u64(word)) rows[count] = base + (tw_row)_tzcnt_u64(word);
+        count = end;
+    }
+    return total;
+}
+
 void tw_use_avx2_kernels(Kernels *kernels) {
+    kernels->list_bits = list_bits_avx2;
     kernels->pack = pack_avx2;
     kernels->unpack = unpack_avx2;
     kernels->bits_to_bools = bits_to_bools_avx2;

@@ -20,6 +20,9 @@
 #define COLD
 #endif
 
+/* How many items ahead a loop over scattered addresses asks for the next: enough to keep every miss buffer busy. */
+#define AHEAD 24
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))

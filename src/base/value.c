@@ -138,11 +138,28 @@ void tw_copy_strided(void *to, size_t to_stride, const void *from, size_t from_s
 void tw_gather_values(void *to, const void *from, const tw_row *rows, int64_t count, size_t width) {
     char *out = to;
     const char *in = from;
-    WITH_WIDTH(width, for (size_t i = 0; i < (size_t)count; i++) memcpy(out + i * W, in + (size_t)rows[i] * W, W));
+    WITH_WIDTH(
+        width, for (int64_t i = 0; i < count; i++) {
+            if (i + AHEAD < count) PREFETCH(in + (size_t)rows[i + AHEAD] * W);
+            memcpy(out + (size_t)i * W, in + (size_t)rows[i] * W, W);
+        });
 }
 
-void tw_scatter_values(void *to, const void *from, const tw_row *rows, int64_t count, size_t width) {
+void tw_scatter_values(void *to, const void *from, size_t stride, const tw_row *rows, int64_t count, size_t width) {
     char *out = to;
     const char *in = from;
-    WITH_WIDTH(width, for (size_t i = 0; i < (size_t)count; i++) memcpy(out + (size_t)rows[i] * W, in + i * W, W));
+    WITH_WIDTH(
+        width, for (int64_t i = 0; i < count; i++) {
+            if (i + AHEAD < count) PREFETCH(out + (size_t)rows[i + AHEAD] * W);
+            memcpy(out + (size_t)rows[i] * W, in + (size_t)i * stride, W);
+        });
+}
+
+void tw_move_values(void *values, const tw_row *to, const tw_row *from, int64_t count, size_t width) {
+    char *data = values;
+    WITH_WIDTH(
+        width, for (int64_t i = 0; i < count; i++) {
+            if (i + AHEAD < count) PREFETCH(data + (size_t)to[i + AHEAD] * W);
+            memcpy(data + (size_t)to[i] * W, data + (size_t)from[i] * W, W);
+        });
 }

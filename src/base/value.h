@@ -49,8 +49,11 @@ TW_INLINE void copy_value(void *to, const void *from, size_t width) {
 /* Arrays of `count` values that are `width` bytes each. */
 void tw_fill_values(void *to, const void *value, int64_t count, size_t width);
 void tw_copy_strided(void *to, size_t to_stride, const void *from, size_t from_stride, int64_t count, size_t width);
-/* to[i] = from[rows[i]], and to[rows[i]] = from[i]. */
+/* to[i] = from[rows[i]] */
 void tw_gather_values(void *to, const void *from, const tw_row *rows, int64_t count, size_t width);
-void tw_scatter_values(void *to, const void *from, const tw_row *rows, int64_t count, size_t width);
+/* to[rows[i]] = from[i], where the values of `from` are `stride` bytes apart */
+void tw_scatter_values(void *to, const void *from, size_t stride, const tw_row *rows, int64_t count, size_t width);
+/* values[to[i]] = values[from[i]] */
+void tw_move_values(void *values, const tw_row *to, const tw_row *from, int64_t count, size_t width);
 
 #endif

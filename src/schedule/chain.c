@@ -3,7 +3,8 @@
 #include "schedule/call.h"
 
 /* A table that fits the cache gets long batches, which cost the fewest calls. A larger one gets short ones, so that
- * fused systems keep the loads from memory going while they compute. */
+ * fused systems keep the loads from memory going while they compute; but a system that buffers has more to do in each
+ * call, and gets whole pages. */
 #define CACHED_ROWS 65536
 #define LONG_BATCH 1024
 #define SHORT_BATCH 256
@@ -15,7 +16,7 @@
 #define LONG_STRETCH (16 * PAGE_ROWS)
 
 static int64_t unit_of(const Chain *chain) {
-    return chain->adds_pages ? MAX(chain->batch_rows, PAGE_ROWS) : chain->batch_rows;
+    return chain->adds_pages ? MAX(chain->tile_rows, PAGE_ROWS) : chain->tile_rows;
 }
 
 int64_t tw_chain_prepare(Chain *chain) {
@@ -26,6 +27,7 @@ int64_t tw_chain_prepare(Chain *chain) {
     bool cached = chain->end - chain->first <= CACHED_ROWS;
     if (chain->kind == TILED) chain->batch_rows = cached ? LONG_BATCH : SHORT_BATCH;
     else chain->batch_rows = cached ? PAGE_ROWS : LONG_STRETCH;
+    chain->tile_rows = chain->kind == TILED && chain->buffers && !cached ? PAGE_ROWS : chain->batch_rows;
     EACH (Column *const, presence, &job->with) {
         tw_presence_bound(*presence);
         chain->first = MAX(chain->first, (*presence)->first_word * 64 & -PAGE_ROWS);
@@ -42,24 +44,36 @@ static int64_t start_of(const Chain *chain, int32_t part, int32_t parts) {
     return (first + (end - first) * part / parts) * unit;
 }
 
-static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
+TW_INLINE void run_batch(Runner *runner, const Step *step, int64_t first, int64_t count) {
     const Schedule *schedule = runner->world->schedule;
-    const Step *steps = chain->steps.items, *last = steps + chain->steps.count;
     Call *call = &runner->call;
-    call->batch.table = chain->table->info.table;
-    for (int64_t count; first < end; first += count) {
-        count = MIN(end, round_up(first + 1, chain->batch_rows)) - first;
-        call->view = (View){.first = first, .count = count};
+    if (UNLIKELY(schedule->profiling || has_failure(schedule))) {
+        tw_call(runner, step, (View){.first = first, .count = count});
+        return;
+    }
+    aim_call(call, step);
+    call->batch.first = call->view.first = first;
+    call->batch.count = call->view.count = count;
+    step->system->desc.run(&call->batch);
+    if (UNLIKELY(runner->dirty)) tw_end_call(runner);
+}
+
+/* Where the rows from `first` end, if they stop at `end` or the next multiple of `rows`. */
+TW_INLINE int64_t cut_at(int64_t first, int64_t end, int64_t rows) { return MIN(end, round_up(first + 1, rows)); }
+
+static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
+    const Step *steps = chain->steps.items, *last = steps + chain->steps.count;
+    const int64_t batch_rows = chain->batch_rows;
+    runner->call.batch.table = chain->table->info.table;
+    runner->call.view = (View){0};
+    for (int64_t stop; first < end; first = stop) {
+        stop = cut_at(first, end, chain->tile_rows);
         for (const Step *step = steps; step != last; step++) {
-            if (UNLIKELY(schedule->profiling || has_failure(schedule))) {
-                tw_call(runner, step, call->view);
-                continue;
-            }
-            aim_call(call, step);
-            call->batch.first = first;
-            call->batch.count = count;
-            step->system->desc.run(&call->batch);
-            if (UNLIKELY(runner->dirty)) tw_end_call(runner);
+            if (LIKELY(chain->tile_rows == batch_rows) || step->system->plan.channels.count)
+                run_batch(runner, step, first, stop - first);
+            else
+                for (int64_t row = first; row < stop; row = cut_at(row, stop, batch_rows))
+                    run_batch(runner, step, row, cut_at(row, stop, batch_rows) - row);
         }
     }
 }

@@ -122,14 +122,22 @@ static Source source_in(const Call *call, const Grant *grant, const Entry *entry
     return (Source){table, column, loan ? loan->values : column && column->storage == DENSE ? column->data : NULL};
 }
 
-/* Gathers the entities at the start of the list that are of the source's table. Returns how many those were. */
-static int64_t gather_run(Source from, int64_t count, const tw_entity *entities, char *out, size_t width,
+#define GATHER_BLOCK 512
+
+/* Gathers a block of the entities at the start of the list that are of the source's table. Returns how many. */
+static int64_t gather_run(Source from, int64_t most, const tw_entity *entities, char *out, size_t width,
                           int64_t *found) {
-    uint32_t id = tw_table_of(entities[0]).id;
-    int64_t i = 0, hits = 0;
-    for (; i < count && (tw_table_of(entities[i]).id == id || tw_is_null(entities[i])); i++, out += width) {
-        tw_row row = from.table ? row_of(from.table, entities[i]) : TW_NO_ROW;
+    tw_row rows[GATHER_BLOCK];
+    int64_t count = 1, hits = 0;
+    while (count < MIN(most, GATHER_BLOCK) &&
+           (tw_table_of(entities[count]).id == tw_table_of(entities[0]).id || tw_is_null(entities[count])))
+        count++;
+    if (from.table) tw_find_rows(from.table, entities, count, rows);
+    else memset(rows, 0xFF, (size_t)count * sizeof *rows);
+    for (int64_t i = 0; i < count; i++, out += width) {
+        tw_row row = rows[i];
         bool hit = row != TW_NO_ROW && (!from.column || is_present(from.column, row));
+        if (from.values && i + AHEAD < count) PREFETCH(from.values + (size_t)MAX(rows[i + AHEAD], 0) * width);
         hits += hit;
         if (!hit) memset(out, 0, width);
         else if (LIKELY(from.values)) copy_value(out, from.values + (size_t)row * width, width);
@@ -137,7 +145,7 @@ static int64_t gather_run(Source from, int64_t count, const tw_entity *entities,
         else *out = 1;
     }
     *found += hits;
-    return i;
+    return count;
 }
 
 int64_t tw_batch_gather(tw_batch *b, tw_name name, tw_type type, int64_t count, const tw_entity *entities, void *out) {

@@ -10,7 +10,9 @@ static bool newborn_has(const Table *table, const Column *presence, int64_t inde
 static void note_part(Table *table, tw_row row) { table->added.items[table->added.count++] = row; }
 
 /* The cell that a part goes to, or NULL if it is dropped. */
-static char *target_of(Column *column, tw_row row, bool *no_memory) {
+TW_INLINE char *target_of(Column *column, const RowList *rows, int64_t i, bool *no_memory) {
+    tw_row row = rows->items[i], later = rows->items[MIN(i + AHEAD, rows->count - 1)];
+    if (later >= 0 && column->storage == DENSE) PREFETCH(cell_of(column, later));
     Table *table = column->table;
     bool present = row >= 0 ? is_present(column, row)
                             : row != GONE && (!column->presence || newborn_has(table, column->presence, ~row));
@@ -30,8 +32,7 @@ static char *target_of(Column *column, tw_row row, bool *no_memory) {
     static bool fold_##suffix(Column *column, tw_fold fold, const Channel *channel) {                                  \
         bool no_memory = false;                                                                                        \
         for (int64_t i = 0; i < channel->rows.count; i++) {                                                            \
-            tw_row row = channel->rows.items[i];                                                                       \
-            char *cell = target_of(column, row, &no_memory);                                                           \
+            char *cell = target_of(column, &channel->rows, i, &no_memory);                                             \
             if (!cell) continue;                                                                                       \
             T old, part, result;                                                                                       \
             memcpy(&old, cell, sizeof old);                                                                            \
@@ -108,6 +109,9 @@ static void fold_claims(Column *column, const Channel *channel) {
     const Claim *claims = (const Claim *)(const void *)channel->values.items;
     for (int64_t i = 0, count = channel->values.count / (int64_t)sizeof *claims; i < count; i++) {
         Claim claim = claims[i];
+        tw_row later = MAX(claims[MIN(i + AHEAD, count - 1)].row, 0);
+        PREFETCH(&holders[later]);
+        PREFETCH(&keys[later]);
         if (UNLIKELY(claim.row == TW_NO_ROW)) {
             column->table->info.dropped_adds++;
             continue;
@@ -162,6 +166,7 @@ static tw_status fold_use(tw_world *w, System *system, const Use *use) {
         for (int32_t part = 0; part < MAX(job->parts, 1); part++) {
             if (!job->outputs[part]) continue;
             Channel *channel = &job->outputs[part][use->channel];
+            tw_settle_channel(channel, use->table);
             tw_status status = fold_channel(use, channel);
             if (status != TW_OK) return tw_no_room(&w->last, use->table, status);
             if (w->schedule->profiling) tw_profile_add(system, 0, buffered_bytes(use, channel), 0);

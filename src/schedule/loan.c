@@ -63,7 +63,7 @@ static bool write_rows(Runner *runner, Loan *loan) {
         runner->world->kernels.unpack(cell_of(column, view->first & -PAGE_ROWS), loan->values, view->mask, view->words,
                                       column->width);
     } else if (column->storage == DENSE) {
-        tw_scatter_values(column->data, loan->values, view->list, view->count, column->width);
+        tw_scatter_values(column->data, loan->values, column->width, view->list, view->count, column->width);
     } else {
         const tw_row *rows = tw_list_rows(runner, view);
         for (int64_t i = 0; i < view->count; i++)

@@ -6,18 +6,30 @@
 
 static Memory *memory_of(const Call *call) { return &call->runner->world->memory; }
 
-TW_INLINE tw_row place_of(const Table *table, tw_entity entity) {
-    tw_row row = row_of(table, entity);
-    if (LIKELY(row != TW_NO_ROW)) return row;
-    int64_t index = newborn_index_of(table, entity);
-    return index < 0 ? GONE : (tw_row)~index;
+/* Enough to overlap their cache misses, and few enough to stay in the cache. */
+#define SETTLE_AT 512
+
+void tw_settle_channel(Channel *channel, const Table *table) {
+    if (!channel->entities.count) return;
+    tw_row *rows = channel->rows.items + channel->rows.count;
+    tw_find_rows(table, channel->entities.items, channel->entities.count, rows);
+    for (int64_t i = 0; i < channel->entities.count; i++) {
+        if (LIKELY(rows[i] != TW_NO_ROW)) continue;
+        int64_t index = newborn_index_of(table, channel->entities.items[i]);
+        rows[i] = index < 0 ? GONE : (tw_row)~index;
+    }
+    channel->rows.count += channel->entities.count;
+    channel->entities.count = 0;
 }
 
 /* The channel, with room for this much more. NULL, with a failure raised, if there is none. */
 static Channel *reserve(Call *call, const Use *use, int64_t rows, int64_t bytes) {
     Channel *channel = channel_of(call, use);
-    if (!channel || (VEC_RESERVE(memory_of(call), &channel->rows, channel->rows.count + rows) &&
-                     VEC_RESERVE(memory_of(call), &channel->values, channel->values.count + bytes)))
+    if (!channel) return NULL;
+    if (channel->entities.count >= SETTLE_AT) tw_settle_channel(channel, use->table);
+    if (VEC_RESERVE(memory_of(call), &channel->entities, channel->entities.count + rows) &&
+        VEC_RESERVE(memory_of(call), &channel->rows, channel->rows.count + channel->entities.count + rows) &&
+        VEC_RESERVE(memory_of(call), &channel->values, channel->values.count + bytes))
         return channel;
     tw_raise_no_memory(&call->batch);
     return NULL;
@@ -49,15 +61,15 @@ static int64_t add_run(Call *call, const Use *use, int64_t count, const tw_entit
     size_t width = use->column->width;
     Channel *channel = reserve(call, use, count, count * (int64_t)width);
     if (!channel) return 0;
-    int64_t i = 0, kept = channel->rows.count;
+    int64_t i = 0;
     for (; i < count; i++) {
-        if (table->handles && tw_is_null(entities[i])) continue;
-        if (table->handles && tw_table_of(entities[i]).id != table->info.table.id) break;
-        copy_value(channel->values.items + (size_t)kept * width, values + (size_t)i * width, width);
-        channel->rows.items[kept++] = table->handles ? place_of(table, entities[i]) : 0;
+        if (!table->handles) channel->rows.items[channel->rows.count++] = 0;
+        else if (tw_is_null(entities[i])) continue;
+        else if (tw_table_of(entities[i]).id != table->info.table.id) break;
+        else channel->entities.items[channel->entities.count++] = entities[i];
+        copy_value(channel->values.items + channel->values.count, values + (size_t)i * width, width);
+        channel->values.count += (int64_t)width;
     }
-    channel->rows.count = kept;
-    channel->values.count = kept * (int64_t)width;
     return i;
 }
 
@@ -96,7 +108,7 @@ void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool pre
     record[0] = (char)present;
     if (present) memcpy(record + 1, value ? value : component->defaults, component->info.stride);
     channel->values.count += 1 + (int64_t)component->info.stride;
-    channel->rows.items[channel->rows.count++] = place_of(use->table, entity);
+    channel->entities.items[channel->entities.count++] = entity;
 }
 
 static Claim *next_claim(const Channel *channel) {
@@ -127,14 +139,18 @@ void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const floa
     const tw_entity *claimants = use ? tw_entities(b) : NULL;
     int64_t count = MIN(b->count, call->view.count);
     if (!use || !check_list(b, count, rows && keys) || !count) return;
-    Channel *channel = reserve(call, use, 0, count * (int64_t)sizeof(Claim));
-    if (!channel) return;
-    Claim *claims = next_claim(channel);
+    tw_row *claiming = tw_scratch(b, (size_t)count * sizeof *claiming);
+    if (!claiming) return;
     int64_t made = 0;
     for (int64_t i = 0; i < count; i++) {
-        claims[made] = (Claim){claimants[i], keys[i], rows[i]};
+        claiming[made] = (tw_row)i;
         made += rows[i] != TW_NO_ROW;
     }
+    Channel *channel = made ? reserve(call, use, 0, made * (int64_t)sizeof(Claim)) : NULL;
+    if (!channel) return;
+    Claim *claims = next_claim(channel);
+    for (int64_t i = 0; i < made; i++)
+        claims[i] = (Claim){claimants[claiming[i]], keys[claiming[i]], rows[claiming[i]]};
     for (int64_t i = 0; i < made; i++) {
         if (LIKELY((uint32_t)claims[i].row < (uint64_t)use->table->count && !isnan(claims[i].key))) continue;
         if (isnan(claims[i].key)) tw_raise(b, TW_ERR_FAILED, " claims %s with a key that is NaN", name);
@@ -161,6 +177,19 @@ static bool killed(Call *call, Doom doom) {
     return doom == KILLED;
 }
 
+static int64_t destroy_now(Call *call, Table *table, int64_t count, const tw_entity *entities) {
+    int64_t kills = 0;
+    for (int64_t first = 0; first < count; first += SETTLE_AT) {
+        tw_row rows[SETTLE_AT];
+        int64_t block = MIN(count - first, SETTLE_AT);
+        tw_find_rows(table, entities + first, block, rows);
+        for (int64_t i = 0; i < block; i++)
+            kills +=
+                killed(call, rows[i] != TW_NO_ROW ? doom_row(table, rows[i]) : tw_doom(table, entities[first + i]));
+    }
+    return kills;
+}
+
 static int64_t destroy_all(Call *call, int64_t count, const tw_entity *entities) {
     int64_t kills = 0;
     for (int64_t i = 0, end; i < count; i = end) {
@@ -171,10 +200,8 @@ static int64_t destroy_all(Call *call, int64_t count, const tw_entity *entities)
         if (!table || !table->handles) continue;
         if (!may_destroy(call, table, &use)) break;
         Channel *channel = use ? reserve(call, use, end - i, 0) : NULL;
-        for (; i < end; i++) {
-            if (channel) channel->rows.items[channel->rows.count++] = place_of(table, entities[i]);
-            else if (!use) kills += killed(call, tw_doom(table, entities[i]));
-        }
+        if (!use) kills += destroy_now(call, table, end - i, entities + i);
+        for (; channel && i < end; i++) channel->entities.items[channel->entities.count++] = entities[i];
     }
     return kills;
 }
@@ -196,6 +223,7 @@ void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices) {
     }
     if (!may_destroy(call, table, &use)) return;
     Channel *channel = use ? reserve(call, use, count, 0) : NULL;
+    if (channel) tw_settle_channel(channel, table);
     const tw_row *list = tw_list_rows(call->runner, &call->view);
     for (int64_t i = 0; i < count; i++) {
         if (UNLIKELY((uint32_t)indices[i] >= (uint64_t)call->view.count)) {

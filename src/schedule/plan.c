@@ -9,6 +9,7 @@ static void free_outputs(tw_world *w, const Job *job) {
         Channel *channels = job->outputs[part];
         for (int64_t i = 0; channels && i < count; i++) {
             VEC_FREE(&w->memory, &channels[i].rows);
+            VEC_FREE(&w->memory, &channels[i].entities);
             VEC_FREE(&w->memory, &channels[i].values);
             tw_draft_free(&w->memory, &channels[i].draft);
         }

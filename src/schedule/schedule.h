@@ -65,6 +65,7 @@ TW_INLINE uint64_t slot_key(uint64_t name_hash, tw_access access, tw_type type) 
 /* What one part of a job buffered for one use. A row is its number, ~index for a newborn, or GONE. */
 typedef struct Channel {
     RowList rows;
+    EntityList entities; /* those after `rows`, which are looked up many at a time */
     Bytes values;
     Draft draft;
 } Channel;
@@ -156,10 +157,11 @@ typedef struct Chain {
     ChainKind kind;
     Table *table;
     VEC(Step) steps;
+    bool buffers;    /* one of its systems has channels */
     bool adds_pages; /* so its parts must not share a page */
     const char *name;
-    int64_t first, end, batch_rows; /* of this tick */
-    int64_t nanoseconds;            /* when it was last measured */
+    int64_t first, end, tile_rows, batch_rows; /* of this tick */
+    int64_t nanoseconds;                       /* when it was last measured */
 } Chain;
 
 typedef struct Wave {
@@ -264,6 +266,8 @@ bool tw_lists_column(const ColumnList *list, const Column *column);
 /* ---- Running it ---- */
 
 void tw_run_wave(tw_world *w, Wave *wave);
+/* Turns the channel's entities into rows, for which it has room. */
+void tw_settle_channel(Channel *channel, const Table *table);
 /* Applies what the system buffered. A failure is left in the world's last error. */
 tw_status tw_fold_system(tw_world *w, System *system);
 /* Brings a derived module up to date. A failure is raised in the schedule. */

@@ -133,6 +133,7 @@ static tw_status add_step(Ledger *ledger, Wave *wave, Job *job) {
     }
     Chain *chain = &wave->chains.items[marks ? marks->chain : wave->chains.count - 1];
     NEED(w, PLAN_PUSH(w, &chain->steps, (Step){.system = job->system, .job = job}));
+    chain->buffers |= job->system->plan.channels.count > 0;
     EACH (Use *, use, &job->system->plan.uses)
         chain->adds_pages |= (*use)->job == job && (*use)->info.access == TW_WRITES &&
                              (*use)->column->storage == BITS && (*use)->column->component->info.field_count;

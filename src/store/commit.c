@@ -1,8 +1,9 @@
 /* The commit: the only place where a tick adds and removes rows.
  *
- * The holes of the dead, lowest first, take the newborn in their order. Newborn that are left are appended; holes that
- * are left take the last living rows. So a birth that matches a death moves nothing, and the young of a row that died
- * land near it. All tables are prepared, which can fail, before any is changed, which cannot. */
+ * The newborn fill the holes of the dead, both in their order. Whichever there are more of are thinned out evenly:
+ * spare newborn are appended, and spare holes take the last living rows. So a birth that matches a death moves nothing,
+ * and newborn that come in the order of a sorted table land near their places in it. All tables are prepared, which can
+ * fail, before any is changed, which cannot. */
 #include "store/store.h"
 
 #define NS_PER_CELL 2 /* to move one, at a random row */
@@ -12,11 +13,6 @@ static bool is_touched(const Table *table) { return table->doomed_count || table
 
 static bool is_cancelled(const Table *table, int64_t index) {
     return table->row_of_slot.items[tw_slot_of(table->newborn_handles.items[index])] == NOWHERE;
-}
-
-/* The row of the newborn that is `index`th among those not cancelled. */
-static int64_t cradle_of(const Table *table, int64_t index) {
-    return index < table->holes.count ? table->holes.items[index] : table->count + index - table->holes.count;
 }
 
 static const DraftColumn *drafted(const Column *column) {
@@ -29,33 +25,61 @@ static bool reserve_optional(Table *table, Column *presence) {
     const DraftColumn *present = drafted(presence);
     for (int64_t i = 0, kept = 0; i < present->filled; i++) {
         if (table->cancelled && is_cancelled(table, i)) continue;
-        if (present->bytes.items[i] && !presence_reserve(presence, cradle_of(table, kept))) return false;
+        if (present->bytes.items[i] && !presence_reserve(presence, table->cradles.items[kept])) return false;
         kept++;
     }
     for (int64_t i = 0; i < table->movers.count; i++)
         if (bit_get(bits_of(presence), table->movers.items[i]) &&
-            !presence_reserve(presence, table->holes.items[births_of(table) + i]))
+            !presence_reserve(presence, table->destinations.items[i]))
             return false;
     return true;
 }
 
+/* Gives each newborn and each mover its row. The lists have room for one more than they need. */
+static void assign_rows(Table *table, int64_t births, int64_t final) {
+    const tw_row *holes = table->holes.items;
+    tw_row *cradles = table->cradles.items, *movers = table->movers.items, *destinations = table->destinations.items;
+    int64_t moving = 0, hole = 0;
+    for (int64_t row = final; row < table->count; row++) {
+        movers[moving] = (tw_row)row;
+        moving += !bit_get(table->doomed.items, row);
+    }
+    table->movers.count = moving;
+    if (final >= table->count) {
+        for (int64_t i = 0, debt = 0; i < births; i++) {
+            bool in_hole = (debt += table->holes.count) >= births;
+            debt -= in_hole ? births : 0;
+            cradles[i] = in_hole ? holes[hole] : (tw_row)(table->count + i - hole);
+            hole += in_hole;
+        }
+        return;
+    }
+    for (int64_t usable = births + moving, born = 0, debt = 0; hole < usable; hole++) {
+        bool for_newborn = (debt += births) >= usable;
+        debt -= for_newborn ? usable : 0;
+        cradles[born] = destinations[hole - born] = holes[hole];
+        born += for_newborn;
+    }
+}
+
 static tw_status prepare(Table *table) {
-    tw_world *w = table->world;
-    int64_t births = births_of(table), deaths = table->doomed_count, final = table->count + births - deaths;
+    Memory *memory = &table->world->memory;
+    int64_t births = births_of(table), deaths = table->doomed_count, most_moving = MAX(deaths - births, 0);
     TRY(tw_table_reserve(table, MAX(births - deaths, 0)));
     TRY(tw_observers_reserve(table, TW_SPAWNED, births));
     TRY(tw_observers_reserve(table, TW_DIED, deaths));
-    if (!VEC_RESERVE(&w->memory, &table->holes, deaths) || !VEC_RESERVE(&w->memory, &table->movers, deaths - births) ||
-        !VEC_RESERVE(&w->memory, &table->free, table->free.count + deaths + table->cancelled))
+    if (!VEC_RESERVE(memory, &table->holes, deaths) || !VEC_RESERVE(memory, &table->cradles, births + 1) ||
+        !VEC_RESERVE(memory, &table->movers, most_moving + 1) ||
+        !VEC_RESERVE(memory, &table->destinations, most_moving + 1) ||
+        !VEC_RESERVE(memory, &table->free, table->free.count + deaths + table->cancelled))
         return TW_ERR_MEMORY;
-    table->holes.count = table->movers.count = 0;
+    table->holes.count = deaths;
     if (deaths) {
         int64_t word = table->doomed_first / 64;
-        table->holes.count = w->kernels.list_bits(table->holes.items, table->doomed.items + word,
-                                                  words_for(table->doomed_end) - word, (tw_row)(word * 64));
+        table->world->kernels.list_bits(table->holes.items, table->doomed.items + word,
+                                        words_for(table->doomed_end) - word, (tw_row)(word * 64));
     }
-    for (int64_t row = final; row < table->count; row++)
-        if (!bit_get(table->doomed.items, row)) table->movers.items[table->movers.count++] = (tw_row)row;
+    assign_rows(table, births, table->count + births - deaths);
     EACH (Column, column, &table->columns)
         if (column->storage == BITS && column->component->info.field_count && !reserve_optional(table, column))
             return TW_ERR_MEMORY;
@@ -92,38 +116,34 @@ static void drop_cancelled(Table *table) {
 
 /* `values` holds the first `filled` newborn. */
 static void place_dense(Table *table, Column *column, const char *values, int64_t filled) {
-    const tw_row *holes = table->holes.items, *movers = table->movers.items;
-    int64_t births = births_of(table), in_holes = MIN(births, table->holes.count), given = MIN(filled, in_holes);
-    char *data = column->data;
+    const tw_row *cradles = table->cradles.items;
     const void *initial = column->info.default_value;
-    tw_scatter_values(data, values, holes, given, column->width);
-    WITH_WIDTH(column->width, {
-        for (int64_t i = given; i < in_holes; i++) memcpy(data + (size_t)holes[i] * W, initial, W);
-        for (int64_t i = 0, count = table->movers.count; i < count; i++)
-            memcpy(data + (size_t)holes[births + i] * W, data + (size_t)movers[i] * W, W);
-    });
-    int64_t appended = filled - given;
-    if (appended)
-        memcpy(cell_of(column, table->count), values + (size_t)given * column->width, (size_t)appended * column->width);
-    tw_column_fill(column, table->count + appended, births - in_holes - appended, initial);
+    int64_t births = births_of(table);
+    if (!table->holes.count) {
+        tw_column_write(column, table->count, filled, values, column->width);
+        tw_column_fill(column, table->count + filled, births - filled, initial);
+        return;
+    }
+    tw_scatter_values(column->data, values, column->width, cradles, filled, column->width);
+    tw_scatter_values(column->data, initial, 0, cradles + filled, births - filled, column->width);
+    tw_move_values(column->data, table->destinations.items, table->movers.items, table->movers.count, column->width);
 }
 
 static void place_optional(Table *table, Column *presence) {
     uint64_t *bits = bits_of(presence);
     const DraftColumn *present = drafted(presence);
-    int64_t births = births_of(table);
     for (int64_t k = table->doomed_first / 64; k < words_for(table->doomed_end); k++)
         bits[k] &= ~table->doomed.items[k];
     for (int64_t i = 0; i < present->filled; i++) {
         if (!present->bytes.items[i]) continue;
-        int64_t row = cradle_of(table, i);
+        int64_t row = table->cradles.items[i];
         tw_presence_attach(presence, row);
         EACH_FIELD (field, presence)
             if (i < drafted(field)->filled)
                 copy_value(cell_of(field, row), drafted(field)->bytes.items + (size_t)i * field->width, field->width);
     }
     for (int64_t i = 0; i < table->movers.count; i++) {
-        int64_t from = table->movers.items[i], to = table->holes.items[births + i];
+        int64_t from = table->movers.items[i], to = table->destinations.items[i];
         if (!bit_get(bits, from)) continue;
         bit_clear(bits, from);
         bit_set(bits, to);
@@ -133,16 +153,21 @@ static void place_optional(Table *table, Column *presence) {
 
 static void place_handles(Table *table) {
     const tw_entity *handles = handles_of(table);
-    EACH (const tw_row, hole, &table->holes) release_handle(table, handles[*hole]);
-    for (int64_t i = 0; i < table->movers.count; i++)
-        table->row_of_slot.items[tw_slot_of(handles[table->movers.items[i]])] =
-            (uint32_t)table->holes.items[births_of(table) + i];
+    const tw_row *holes = table->holes.items, *movers = table->movers.items;
+    uint32_t *row_of_slot = table->row_of_slot.items;
+    for (int64_t i = 0, count = table->holes.count; i < count; i++) {
+        if (i + AHEAD < count) PREFETCH(&handles[holes[i + AHEAD]]);
+        release_handle(table, handles[holes[i]]);
+    }
+    for (int64_t i = 0, count = table->movers.count; i < count; i++) {
+        if (i + AHEAD < count) PREFETCH(&row_of_slot[tw_slot_of(handles[movers[i + AHEAD]])]);
+        row_of_slot[tw_slot_of(handles[movers[i]])] = (uint32_t)table->destinations.items[i];
+    }
     place_dense(table, table->handles, (const char *)table->newborn_handles.items, births_of(table));
 }
 
 static void map_newborn(Table *table) {
-    for (int64_t i = 0, births = births_of(table); i < births; i++)
-        table->row_of_slot.items[tw_slot_of(table->newborn_handles.items[i])] = (uint32_t)cradle_of(table, i);
+    tw_map_slots(table, table->newborn_handles.items, births_of(table), table->cradles.items, 0);
 }
 
 /* The first task is the handles and the last is the slot map: the two longest start on different threads. */
@@ -166,8 +191,7 @@ static void apply(Table *table) {
     tw_tasks_run(&w->tasks, tasks_split(&w->tasks, MAX(births, deaths) * tasks * NS_PER_CELL), place_column, table,
                  tasks);
     set_row_count(table, before + births - deaths);
-    tw_observe_rows(table, TW_SPAWNED, table->holes.items, 0, MIN(births, deaths));
-    tw_observe_rows(table, TW_SPAWNED, NULL, before, MAX(births - deaths, 0));
+    tw_observe_rows(table, TW_SPAWNED, table->cradles.items, 0, births);
     tw_clear_doomed(table);
     tw_draft_clear(&table->newborn);
     table->newborn_handles.count = 0;

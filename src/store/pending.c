@@ -14,10 +14,10 @@ tw_status tw_name_newborn(Table *table) {
     int64_t total = table->newborn.count;
     TRY(tw_table_reserve_slots(table, total - handles->count));
     if (!VEC_RESERVE(&table->world->memory, handles, total)) return TW_ERR_MEMORY;
-    for (int64_t i = handles->count; i < total; i++) {
-        tw_entity entity = handles->items[i] = issue_handle(table);
-        table->row_of_slot.items[tw_slot_of(entity)] = NEWBORN | (uint32_t)i;
-    }
+    for (int64_t i = handles->count; i < total; i++) handles->items[i] = issue_handle(table);
+    if (total > handles->count)
+        tw_map_slots(table, handles->items + handles->count, total - handles->count, NULL,
+                     NEWBORN | (uint32_t)handles->count);
     handles->count = total;
     return TW_OK;
 }

@@ -117,10 +117,8 @@ static void store_column(void *context, int32_t range) {
     const Column *column = sort->column;
     int64_t first = start_of(sort, range), end = start_of(sort, range + 1);
     memcpy(cell_of(column, first), sort->values + (size_t)first * column->width, (size_t)(end - first) * column->width);
-    if (column != sort->table->handles) return;
-    const tw_entity *handles = handles_of(sort->table);
-    uint32_t *row_of_slot = sort->table->row_of_slot.items;
-    for (int64_t row = first; row < end; row++) row_of_slot[tw_slot_of(handles[row])] = (uint32_t)row;
+    if (column == sort->table->handles)
+        tw_map_slots(sort->table, handles_of(sort->table) + first, end - first, NULL, (uint32_t)first);
 }
 
 static void reorder_dense(Sort *sort, Column *column) {

@@ -114,10 +114,12 @@ struct Table {
     int64_t doomed_count, doomed_first, doomed_end; /* the rows lie in [first, end) */
     Draft newborn;
     EntityList newborn_handles;
-    int64_t cancelled; /* newborn that were destroyed; their slots map to NOWHERE */
-    EntityList dying;  /* if watched: deaths that modules have yet to hear of */
-    RowList added;     /* the row of each part folded since the last commit; ~index for a newborn */
-    RowList holes, movers;
+    int64_t cancelled;            /* newborn that were destroyed; their slots map to NOWHERE */
+    EntityList dying;             /* if watched: deaths that modules have yet to hear of */
+    RowList added;                /* the row of each part folded since the last commit; ~index for a newborn */
+    RowList holes;                /* the rows of the dead */
+    RowList cradles;              /* the row of each newborn */
+    RowList movers, destinations; /* living rows at the end, and the holes that they fill */
 
     /* Logs. Memory holds the rows from the start of first_page, though only those from `first` can be read. */
     int64_t first, first_page, sealed_pages;
@@ -358,6 +360,11 @@ TW_INLINE void set_row_count(Table *table, int64_t count) {
 tw_status tw_table_reserve(Table *table, int64_t extra_rows);
 tw_status tw_table_reserve_slots(Table *table, int64_t extra);
 COLD tw_status tw_no_room(Error *error, const Table *table, tw_status status);
+
+/* row_of for many, with their cache misses overlapped. */
+void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows);
+/* Points the slot of each entity at rows[i], or if `rows` is NULL at first + i. */
+void tw_map_slots(Table *table, const tw_entity *entities, int64_t count, const tw_row *rows, uint32_t first);
 
 void tw_scratch_start_tick(Table *table);
 /* Hashes a log's full pages, and drops what is both out of its window and before `unread`. */

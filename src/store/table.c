@@ -42,6 +42,31 @@ tw_status tw_no_room(Error *error, const Table *table, tw_status status) {
     return tw_error_set(error, status, "out of memory for the rows of table \"%s\"", table->info.name);
 }
 
+void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows) {
+    const uint32_t *row_of_slot = table->row_of_slot.items;
+    const uint64_t slots = (uint64_t)table->row_of_slot.count, live = (uint64_t)table->count;
+    const tw_entity *handles = slots ? handles_of(table) : NULL;
+    if (count == 1) *rows = row_of(table, *entities);
+    for (int64_t i = -2 * AHEAD; count > 1 && i < count; i++) {
+        int64_t far = i + 2 * AHEAD, near = i + AHEAD;
+        if (far < count && tw_slot_of(entities[far]) < slots) PREFETCH(&row_of_slot[tw_slot_of(entities[far])]);
+        if (near >= 0 && near < count) {
+            uint32_t row = tw_slot_of(entities[near]) < slots ? row_of_slot[tw_slot_of(entities[near])] : NOWHERE;
+            rows[near] = row < live ? (tw_row)row : TW_NO_ROW;
+            if (row < live) PREFETCH(&handles[row]);
+        }
+        if (i >= 0 && rows[i] != TW_NO_ROW && !tw_same(handles[rows[i]], entities[i])) rows[i] = TW_NO_ROW;
+    }
+}
+
+void tw_map_slots(Table *table, const tw_entity *entities, int64_t count, const tw_row *rows, uint32_t first) {
+    uint32_t *row_of_slot = table->row_of_slot.items;
+    for (int64_t i = 0; i < count; i++) {
+        if (i + AHEAD < count) PREFETCH(&row_of_slot[tw_slot_of(entities[i + AHEAD])]);
+        row_of_slot[tw_slot_of(entities[i])] = rows ? (uint32_t)rows[i] : first + (uint32_t)i;
+    }
+}
+
 void tw_scratch_start_tick(Table *table) {
     int64_t dropped = table->last_tick_rows, kept = table->count - dropped;
     if (!dropped) return;

@@ -219,5 +219,7 @@ void tw_table_free(Table *table) {
     VEC_FREE(memory, &table->added);
     VEC_FREE(memory, &table->holes);
     VEC_FREE(memory, &table->movers);
+    VEC_FREE(memory, &table->cradles);
+    VEC_FREE(memory, &table->destinations);
     VEC_FREE(memory, &table->tick_ends);
 }
