@@ -32,6 +32,21 @@ TW_END_C
 #define TW_TARGET_AVX512
 #endif
 
+/* A loop of `i` from 0 up to `count`, which promises that no turn touches what another writes. Compilers ignore
+ * `restrict` on local pointers, and give up on vectorising a plain loop that has more than a few columns.
+ *
+ *     TW_FOR_ROWS (i, b->count) x[i] += vx[i] * dt; */
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wpass-failed" /* a loop that still cannot be vectorised is no fault */
+#define TW_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(__GNUC__)
+#define TW_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define TW_INDEPENDENT
+#endif
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared */
+#define TW_FOR_ROWS(i, count) TW_INDEPENDENT for (int64_t i = 0, tw_end_##i = (count); i < tw_end_##i; i++)
+
 /* Defines `static void name(tw_batch *b)` with the body that follows, compiled once for each instruction set; the
  * world's choice picks the form. Build with -O3, and mark the helpers that its loops call TW_INLINE.
  *

@@ -26,11 +26,11 @@ TW_VECTORISED(food_spawn, b) {
     for (int64_t s = 0; s < b->count; s++) {
         int64_t count = dropped_before(&rules, rate[s], b->tick + 1) - dropped_before(&rules, rate[s], b->tick);
         tw_batch *food = tw_batch_spawn(b, "food", count);
-        float *restrict x = tw_write_f32(food, "pos.x"), *restrict y = tw_write_f32(food, "pos.y");
+        float *x = tw_write_f32(food, "pos.x"), *y = tw_write_f32(food, "pos.y");
         const float x0 = left[s], y0 = top[s], w = width[s], h = height[s];
         const uint64_t spawner = (uint64_t)(b->first + s) << 32;
         sorted_uniforms(b, spawner, food->count, y);
-        for (int64_t i = 0; i < food->count; i++) {
+        TW_FOR_ROWS (i, food->count) {
             x[i] = tw_wrap_f32(x0 + w * tw_random_f32(b->random, spawner + (uint64_t)i, 0), rules.width);
             y[i] = tw_wrap_f32(y0 + h * y[i], rules.height);
         }
@@ -39,17 +39,16 @@ TW_VECTORISED(food_spawn, b) {
 
 TW_VECTORISED(motion, b) {
     const Rules rules = *(const Rules *)b->context;
-    float *restrict x = tw_write_f32(b, "pos.x"), *restrict y = tw_write_f32(b, "pos.y");
-    float *restrict vx = tw_write_f32(b, "vel.x"), *restrict vy = tw_write_f32(b, "vel.y");
-    float *restrict energy = tw_write_f32(b, "energy.value");
+    float *x = tw_write_f32(b, "pos.x"), *y = tw_write_f32(b, "pos.y");
+    float *vx = tw_write_f32(b, "vel.x"), *vy = tw_write_f32(b, "vel.y");
+    float *energy = tw_write_f32(b, "energy.value");
     const float dt = b->dt;
 
     float angle[TW_MAX_BATCH], sine[TW_MAX_BATCH], cosine[TW_MAX_BATCH];
-    for (int32_t i = 0; i < (int32_t)b->count; i++)
-        angle[i] = (2 * tw_random_f32(b->random, (uint32_t)b->first + (uint32_t)i, 0) - 1) * rules.turn;
+    TW_FOR_ROWS (i, b->count) angle[i] = (2 * tw_random_f32(b->random, (uint32_t)(b->first + i), 0) - 1) * rules.turn;
     tw_sincos_many_f32(b->isa, b->count, angle, sine, cosine);
 
-    for (int64_t i = 0; i < b->count; i++) {
+    TW_FOR_ROWS (i, b->count) {
         float turned_x = cosine[i] * vx[i] - sine[i] * vy[i], turned_y = sine[i] * vx[i] + cosine[i] * vy[i];
         vx[i] = turned_x;
         vy[i] = turned_y;
@@ -67,7 +66,7 @@ static void forage(tw_batch *b) {
 
 static void stamp(tw_batch *rows, double seconds) {
     double *t = tw_write_f64(rows, "time.seconds");
-    for (int64_t i = 0; i < rows->count; i++) t[i] = seconds;
+    TW_FOR_ROWS (i, rows->count) t[i] = seconds;
 }
 
 static double end_of_tick(const tw_batch *b) { return b->time + b->dt64; }
@@ -78,12 +77,12 @@ TW_VECTORISED(apply_eat, b) {
 
     bool claimed[TW_MAX_BATCH];
     tw_row pieces[TW_MAX_BATCH];
-    for (int64_t i = 0; i < b->count; i++) claimed[i] = !tw_is_null(winner[i]);
+    TW_FOR_ROWS (i, b->count) claimed[i] = !tw_is_null(winner[i]);
     tw_batch *meals = tw_batch_emit(b, "eaten", tw_select(b, claimed, b->count, pieces));
 
     tw_entity *eater = tw_write_entity(meals, "meal.creature"), *piece = tw_write_entity(meals, "meal.food");
     float *gain = tw_write_f32(meals, "meal.value");
-    for (int64_t k = 0; k < meals->count; k++) {
+    TW_FOR_ROWS (k, meals->count) {
         eater[k] = winner[pieces[k]];
         piece[k] = self[pieces[k]];
         gain[k] = value;
@@ -100,13 +99,13 @@ TW_VECTORISED(next_event, b) {
 
     bool due[TW_MAX_BATCH];
     tw_row rows[TW_MAX_BATCH];
-    for (int64_t i = 0; i < b->count; i++) due[i] = (energy[i] >= rules.split_at) | (energy[i] <= 0);
+    TW_FOR_ROWS (i, b->count) due[i] = (energy[i] >= rules.split_at) | (energy[i] <= 0);
     tw_batch *events = tw_batch_emit(b, "pending_event", tw_select(b, due, b->count, rows));
 
     tw_entity *creature = tw_write_entity(events, "fate.creature");
     tw_symbol *cause = tw_write_symbol(events, "fate.cause");
     float *left = tw_write_f32(events, "fate.energy");
-    for (int64_t k = 0; k < events->count; k++) {
+    TW_FOR_ROWS (k, events->count) {
         creature[k] = self[rows[k]];
         left[k] = energy[rows[k]];
         cause[k].id = left[k] > 0 ? rules.split.id : rules.starved.id;
@@ -118,12 +117,12 @@ TW_VECTORISED(next_event, b) {
 TW_INLINE tw_batch *bury(tw_batch *b, tw_symbol wanted, bool *mask, tw_row *events) {
     const tw_entity *creature = tw_read_entity(b, "fate.creature");
     const tw_symbol *cause = tw_read_symbol(b, "fate.cause");
-    for (int64_t i = 0; i < b->count; i++) mask[i] = cause[i].id == wanted.id;
+    TW_FOR_ROWS (i, b->count) mask[i] = cause[i].id == wanted.id;
     tw_batch *dead = tw_batch_emit(b, "dead", tw_select(b, mask, b->count, events));
 
     tw_entity *who = tw_write_entity(dead, "death.creature");
     tw_symbol *why = tw_write_symbol(dead, "death.cause");
-    for (int64_t k = 0; k < dead->count; k++) {
+    TW_FOR_ROWS (k, dead->count) {
         who[k] = creature[events[k]];
         why[k] = wanted;
     }
@@ -154,7 +153,7 @@ TW_VECTORISED(apply_reproduce, b) {
     float *x = tw_write_f32(young, "pos.x"), *y = tw_write_f32(young, "pos.y");
     float *energy = tw_write_f32(young, "energy.value");
     double *birth_t = tw_write_f64(young, "birth_t.seconds");
-    for (int64_t i = 0; i < born->count; i++) {
+    TW_FOR_ROWS (i, born->count) {
         x[i] = parent_x[i / 2];
         y[i] = parent_y[i / 2];
         energy[i] = parent_energy[events[i / 2]] / 2;
@@ -164,10 +163,10 @@ TW_VECTORISED(apply_reproduce, b) {
     }
     stamp(born, end_of_tick(b));
 
-    float *restrict vx = tw_write_f32(young, "vel.x"), *restrict vy = tw_write_f32(young, "vel.y");
-    for (int64_t i = 0; i < young->count; i++) vx[i] = FULL_TURN * tw_random_f32(b->random, child[i].bits, 0);
+    float *vx = tw_write_f32(young, "vel.x"), *vy = tw_write_f32(young, "vel.y");
+    TW_FOR_ROWS (i, young->count) vx[i] = FULL_TURN * tw_random_f32(b->random, child[i].bits, 0);
     tw_sincos_many_f32(b->isa, young->count, vx, vy, vx);
-    for (int64_t i = 0; i < young->count; i++) {
+    TW_FOR_ROWS (i, young->count) {
         vx[i] *= rules.speed;
         vy[i] *= rules.speed;
     }
@@ -182,7 +181,7 @@ TW_VECTORISED(apply_starve, b) {
     /* What a creature overdrew says how long before the end of the tick it ran out. */
     const float *energy = tw_read_f32(b, "fate.energy");
     double *t = tw_write_f64(dead, "time.seconds");
-    for (int64_t k = 0; k < dead->count; k++) {
+    TW_FOR_ROWS (k, dead->count) {
         double ran_out = end_of_tick(b) + (double)energy[events[k]] / rules->burn;
         t[k] = ran_out > b->time ? ran_out : b->time;
     }
@@ -190,9 +189,9 @@ TW_VECTORISED(apply_starve, b) {
 
 TW_VECTORISED(classify_hunger, b) {
     const float below = ((const Rules *)b->context)->hungry_below;
-    const float *restrict energy = tw_read_f32(b, "energy.value");
-    bool *restrict hungry = tw_write_bool(b, "hungry");
-    for (int64_t i = 0; i < b->count; i++) hungry[i] = energy[i] < below;
+    const float *energy = tw_read_f32(b, "energy.value");
+    bool *hungry = tw_write_bool(b, "hungry");
+    TW_FOR_ROWS (i, b->count) hungry[i] = energy[i] < below;
 }
 
 static void census(tw_batch *b) {
