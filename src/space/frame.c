@@ -1,6 +1,8 @@
 /* Where points are, and the cells that suit them. Wrapping aside, nothing here can change a result. */
 #include "kernels.h"
 
+#include <tickwork/maths.h>
+
 /* Few enough that the two or three cells around a small radius seldom hold over eight points. */
 #define POINTS_PER_CELL 1.5
 /* Cells are longer across x than along it: a search pays for each run of cells, and little for a run's length. */
@@ -85,7 +87,7 @@ static double side_for(const double span[3], double cells) {
             axes++;
         }
         if (axes == 0) break;
-        side = axes == 1 ? volume / cells : axes == 2 ? sqrt(volume / cells) : cbrt(volume / cells);
+        side = axes == 1 ? volume / cells : axes == 2 ? sqrt(volume / cells) : tw_pow_f64(volume / cells, 1.0 / 3);
     }
     return side;
 }

@@ -69,13 +69,18 @@ void reference_commit(reference *r) {
     }
     bury(r, r->newborn, r->newborn_count);
     bury(r, r->rows, r->count);
-    /* The holes, lowest first, take the newborn and then the living rows past the new end. */
-    int64_t hole = 0;
-    for (int64_t i = 0; i < r->newborn_count + (r->count > final ? r->count - final : 0); i++) {
-        const unit *it = i < r->newborn_count ? &r->newborn[i] : &r->rows[final + i - r->newborn_count];
-        if (it->doomed) continue;
-        while (hole < r->count && !r->rows[hole].doomed) hole++;
-        r->rows[hole++] = *it;
+    int64_t births = living(r->newborn, r->newborn_count), holes = 0;
+    for (int64_t row = 0; row < r->count && row < final; row++) holes += r->rows[row].doomed;
+    const unit *young = r->newborn, *last = r->rows + final;
+    unit *hole = r->rows, *end = r->rows + r->count;
+    /* Of the more numerous, an evenly spread few go without: newborn to the end, and holes to the last living rows. */
+    int64_t most = births > holes ? births : holes, least = births + holes - most;
+    for (int64_t i = 0; i < most; i++) {
+        bool paired = (i + 1) * least / most > i * least / most;
+        const unit **from = paired || births > holes ? &young : &last;
+        while ((*from)->doomed) ++*from;
+        while ((paired || holes > births) && !hole->doomed) hole++;
+        *(paired || holes > births ? hole++ : end++) = *(*from)++;
     }
     r->count = final;
     r->newborn_count = 0;

@@ -1,0 +1,44 @@
+/* The ecosystem with the meadow's densities, at any size. */
+#ifndef TESTS_MEADOW_H
+#define TESTS_MEADOW_H
+
+#include "expect.h"
+
+#include <ecosystem/ecosystem.h>
+
+typedef struct meadow {
+    double creatures, rate, value, burn; /* `rate` is for each creature at the start */
+} meadow;
+
+#define MEADOW_OF(count) ((meadow){count, 2, 5, 10})
+
+static inline void load_meadow(tw_world *w, meadow m) {
+    double side = 632.5 * sqrt(m.creatures / 100000);
+    const tw_setting settings[] = {{.key = "world.width", .number = side},
+                                   {.key = "world.height", .number = side},
+                                   {.key = "creature.count", .number = m.creatures},
+                                   {.key = "creature.speed", .number = 8},
+                                   {.key = "creature.turn", .number = 0.3},
+                                   {.key = "creature.burn", .number = m.burn},
+                                   {.key = "creature.reach", .number = 0.5},
+                                   {.key = "creature.split_at", .number = 10},
+                                   {.key = "creature.hungry_below", .number = 2},
+                                   {.key = "food.count", .number = m.creatures},
+                                   {.key = "food.value", .number = m.value},
+                                   {.key = "spawners.1.x", .number = 0},
+                                   {.key = "spawners.1.y", .number = 0},
+                                   {.key = "spawners.1.width", .number = side},
+                                   {.key = "spawners.1.height", .number = side},
+                                   {.key = "spawners.1.rate", .number = m.rate * m.creatures}};
+    expect_ok(w, TW_LOAD_MODEL(w, .model = tw_ecosystem_model(), .settings = settings, .count = LENGTH(settings)));
+}
+
+enum { HZ = 30 };
+
+static inline void expect_near(double got, double wanted, double share) {
+    if (!(fabs(got - wanted) <= share * wanted)) fail_msg("%g is not within %g%% of %g", got, 100 * share, wanted);
+}
+
+static inline int64_t rows_of(const tw_world *w, const char *table) { return tw_rows(w, tw_find_table(w, table)); }
+
+#endif

@@ -1,0 +1,109 @@
+/* The ecosystem keeps its rules and gives one hash. */
+#include "configurations.h"
+#include "fixture.h"
+#include "meadow.h"
+
+#include <stdlib.h>
+
+static int by_bits(const void *a, const void *b) {
+    uint64_t x = ((const tw_entity *)a)->bits, y = ((const tw_entity *)b)->bits;
+    return (x > y) - (x < y);
+}
+
+static const void *column(tw_world *w, const char *table, const char *name) {
+    return column_copy(w, tw_find_table(w, table), name);
+}
+
+static void the_living_are_the_born_less_the_dead(void **state) {
+    tw_world *w = *state;
+    load_meadow(w, MEADOW_OF(3000));
+    expect_ok(w, tw_step(w, 50));
+    size_t born = (size_t)rows_of(w, "born"), dead = (size_t)rows_of(w, "dead"),
+           living = (size_t)rows_of(w, "creatures");
+    assert_true(dead > 3000);
+    assert_int_equal(living + dead, born);
+    tw_entity *ever = tw_world_alloc(w, 2 * born * sizeof *ever), *accounted = ever + born;
+    memcpy(ever, column(w, "born", "birth.child"), born * sizeof *ever);
+    memcpy(accounted, column(w, "dead", "death.creature"), dead * sizeof *ever);
+    expect_ok(w, tw_copy_entities(w, tw_find_table(w, "creatures"), 0, (int64_t)living, accounted + dead));
+    qsort(ever, born, sizeof *ever, by_bits);
+    qsort(accounted, born, sizeof *ever, by_bits);
+    assert_memory_equal(ever, accounted, born * sizeof *ever);
+
+    const tw_entity *parent = column(w, "born", "birth.parent");
+    for (size_t i = 0; i < born; i++) assert_int_equal(tw_is_null(parent[i]), i < 3000);
+}
+
+static void each_tick_keeps_the_rules(void **state) {
+    tw_world *w = *state;
+    load_meadow(w, MEADOW_OF(1000));
+    for (int64_t tick = 0, seen = 0; tick < 40; tick++) {
+        expect_ok(w, tw_step(w, 1));
+        const float *energy = column(w, "creatures", "energy.value"), *vx = column(w, "creatures", "vel.x");
+        const float *vy = column(w, "creatures", "vel.y");
+        const bool *hungry = column(w, "creatures", "hungry");
+        for (int64_t i = 0; i < rows_of(w, "creatures"); i++) {
+            assert_true(energy[i] > 0 && energy[i] < 10);
+            assert_int_equal(hungry[i], energy[i] < 2);
+            expect_near(sqrtf(vx[i] * vx[i] + vy[i] * vy[i]), 8, 1e-5);
+        }
+        const double *died = column(w, "dead", "time.seconds");
+        const tw_symbol *cause = column(w, "dead", "death.cause");
+        for (; seen < rows_of(w, "dead"); seen++) {
+            double share = died[seen] * HZ - (double)tick;
+            if (cause[seen].id == tw_symbol_of("split").id) expect_near(share, 1, 1e-9);
+            else assert_true(cause[seen].id == tw_symbol_of("starved").id && share > -1e-9 && share < 1 + 1e-9);
+        }
+        assert_int_equal(((const int64_t *)column(w, "population", "census.food"))[tick], rows_of(w, "food"));
+    }
+}
+
+static void a_slow_spawner_loses_no_fraction_and_drops_uniformly(void **state) {
+    tw_world *w = *state;
+    meadow empty = {.creatures = 1, .rate = 70, .value = 0, .burn = 1e9};
+    load_meadow(w, empty);
+    expect_ok(w, tw_step(w, 100 * HZ));
+    assert_int_equal(rows_of(w, "food") + rows_of(w, "eaten"), 1 + 7000);
+    const float *y = column(w, "food", "pos.y");
+    double fifths[5] = {0};
+    for (int64_t i = 0; i < rows_of(w, "food"); i++) fifths[(int)(y[i] / 2.001 * 5)]++;
+    for (int i = 0; i < 5; i++) expect_near(fifths[i], 1400, 0.1);
+}
+
+static void memory_stays_flat(void **state) {
+    tw_world *w = *state;
+    load_meadow(w, MEADOW_OF(2000));
+    expect_ok(w, tw_step(w, 1000));
+    int64_t warm = tw_world_about(w)->bytes - tw_table_about(w, tw_find_table(w, "population"))->bytes;
+    expect_ok(w, tw_step(w, 9000));
+    expect_near((double)(tw_world_about(w)->bytes - tw_table_about(w, tw_find_table(w, "population"))->bytes),
+                (double)warm, 0.05);
+}
+
+static void run_meadow(tw_world *w, const void *context) {
+    const int *sizes = context;
+    load_meadow(w, MEADOW_OF(sizes[0]));
+    expect_ok(w, tw_step(w, sizes[1]));
+}
+
+static void it_has_one_hash(void **state) {
+    (void)state;
+    /* The same for every compiler and platform. Changing one means raising TW_NUMERICS_VERSION. */
+    assert_int_equal(expect_one_hash(run_meadow, (int[]){3000, 70}), 0x686343036261A70Cu);
+    assert_int_equal(expect_one_hash(run_meadow, (int[]){140000, 3}), 0x8373FF5C137553B1u);
+}
+
+static int make_world(void **state) { return !(*state = TW_WORLD(.seed = 1, .hz = HZ)); }
+static int free_world(void **state) {
+    tw_world_free(*state);
+    return 0;
+}
+#define MEADOW_TEST(test) cmocka_unit_test_setup_teardown(test, make_world, free_world)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {MEADOW_TEST(the_living_are_the_born_less_the_dead),
+                                       MEADOW_TEST(each_tick_keeps_the_rules),
+                                       MEADOW_TEST(a_slow_spawner_loses_no_fraction_and_drops_uniformly),
+                                       MEADOW_TEST(memory_stays_flat), cmocka_unit_test(it_has_one_hash)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
