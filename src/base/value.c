@@ -2,7 +2,6 @@
 #include "base/value.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,13 +43,13 @@ static bool parse_integer(tw_type type, const char *text, void *out) {
 }
 
 static bool parse_float(tw_type type, const char *text, void *out) {
-    /* strtod wants the locale's decimal mark. */
-    char local[512], *end;
+    /* strtod wants the locale's decimal mark. Printing shows it; localeconv would race with another world. */
+    char local[512], mark[16], *end;
     const char *point = strchr(text, '.');
     if (strlen(text) > 400 || strchr(text, ',')) return false;
     if (point) {
-        (void)snprintf(local, sizeof local, "%.*s%s%s", (int)(point - text), text, localeconv()->decimal_point,
-                       point + 1);
+        (void)snprintf(mark, sizeof mark, "%#.0f", 0.0);
+        (void)snprintf(local, sizeof local, "%.*s%s%s", (int)(point - text), text, mark + 1, point + 1);
         text = local;
     }
     uint64_t mode = float_mode_enter();
