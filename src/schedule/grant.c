@@ -222,9 +222,9 @@ static tw_status grant_tables(tw_world *w, System *system, tw_access access, con
 
 static tw_status grant_job(const Granting *g, const Job *job) {
     Use *use;
-    const ColumnList *filters[] = {&job->with, &job->without};
+    const ColumnList filters[] = {job->with, job->without};
     for (int i = 0; i < COUNT_OF(filters); i++)
-        EACH (Column *const, presence, filters[i])
+        EACH (Column *const, presence, &filters[i])
             TRY(add_use(g, (Use){.table = job->table, .column = *presence, .job = job}, &use));
     if (!job->table) return TW_OK;
     NEED(g->world, use = PLAN_NEW(g->world, Use, 1));

@@ -35,7 +35,8 @@ static bool list_tasks(tw_world *w, Wave *wave, bool *split) {
     schedule->tasks.count = 0;
     EACH (Chain, chain, &wave->chains) {
         int64_t most = schedule->plan.max_parts, units = tw_chain_prepare(chain), parts = 1;
-        if (*split) parts = w->tasks.always_split ? most : MAX((most * chain->nanoseconds + total / 2) / total, 1);
+        if (*split)
+            parts = w->tasks.always_split ? most : MAX((most * chain->nanoseconds + total / 2) / MAX(total, 1), 1);
         parts = MIN(parts, units);
         set_parts(chain, (int32_t)MAX(parts, 1));
         chain->nanoseconds = 0;

@@ -130,7 +130,7 @@ static void visit_box(const walk *w, const tw_node *node) {
 /* Lowers the limit of a search for the nearest, with the points that are stored around the probe's own cell. */
 static void guess_nearest(const walk *w, const tw_node *node) {
     int32_t cell = 0;
-    for (int axis = w->index->dims - 1; axis >= 0; axis--)
+    for (int axis = w->index->dims == 3 ? 2 : 1; axis >= 0; axis--)
         cell = cell * node->frame.cells[axis] + cell_at(w, node, axis, 0);
     int32_t middle = tw_starts_of(w->index, node)[cell], first = middle - 3, end = middle + 5;
     scan(w, first > node->first ? first : node->first, end < node->end ? end : node->end);

@@ -21,7 +21,7 @@ bool tw_column_reserve(Column *column, int64_t room) {
 
 bool tw_column_add_page(Column *column, int64_t row) {
     char *page = column->spare_pages;
-    if (page) memcpy(&column->spare_pages, page, sizeof page);
+    if (page) memcpy(&column->spare_pages, page, sizeof(void *));
     else page = memory_alloc(&column->table->world->memory, page_bytes(column));
     *page_of(column, row) = page;
     return page != NULL;
@@ -110,7 +110,7 @@ void tw_presence_bound(Column *presence) {
 int64_t tw_column_bytes(const Column *column) {
     size_t bytes = column->allocated + (size_t)(column->pages.capacity + column->changed.capacity) * 8;
     EACH (char *, page, &column->pages) bytes += *page ? page_bytes(column) : 0;
-    for (char *page = column->spare_pages; page; memcpy(&page, page, sizeof page)) bytes += page_bytes(column);
+    for (char *page = column->spare_pages; page; memcpy(&page, page, sizeof(void *))) bytes += page_bytes(column);
     return (int64_t)bytes;
 }
 
@@ -118,7 +118,7 @@ void tw_column_free(Column *column) {
     Memory *memory = &column->table->world->memory;
     EACH (char *, page, &column->pages) memory_free(memory, *page, page_bytes(column));
     for (char *page; (page = column->spare_pages);) {
-        memcpy(&column->spare_pages, page, sizeof page);
+        memcpy(&column->spare_pages, page, sizeof(void *));
         memory_free(memory, page, page_bytes(column));
     }
     memory_free(memory, column->data, column->allocated);

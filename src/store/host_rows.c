@@ -116,7 +116,8 @@ static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     for (int64_t done = 0; done < rows->count; done += BLOCK_ROWS) {
         int64_t count = MIN(rows->count - done, BLOCK_ROWS);
         fill_block(rows, first + done, count, (size_t)done * rows->stride);
-        if (table->handles) name_rows(table, first + done, count);
+        if (!table->handles) continue;
+        name_rows(table, first + done, count);
         if (out) memcpy(out + done, handles_of(table) + first + done, (size_t)count * sizeof *out);
     }
     set_row_count(table, first + rows->count);

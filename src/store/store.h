@@ -268,7 +268,7 @@ TW_INLINE Column *column_of(const Table *table, const Member *member, int32_t fi
     return &table->columns.items[member->first_column + (field < 0 ? 0 : member->optional + field)];
 }
 
-tw_status tw_bind_layout(tw_world *w, tw_layout layout, Table *table, const Binding **out);
+tw_status tw_bind_layout(tw_world *w, tw_layout id, Table *table, const Binding **out);
 /* NULL unless it has been bound. */
 TW_INLINE const Binding *binding_of(const tw_world *w, tw_layout layout, uint32_t table) {
     if (UNLIKELY(layout.id >= (uint64_t)w->layouts.count)) return NULL;
