@@ -92,15 +92,14 @@ TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end,
 
 /* The two runs of cells that each probe of a block meets. They are the same if it meets one. */
 typedef struct runs {
-    uint32_t lower[TW_CLOSE_BLOCK], upper[TW_CLOSE_BLOCK]; /* the first cell of each */
+    uint32_t lower[TW_CLOSE_BLOCK + 16], upper[TW_CLOSE_BLOCK]; /* the first cell of each */
     uint32_t width[TW_CLOSE_BLOCK];                        /* in cells */
     uint32_t marks[TW_CLOSE_BLOCK + LANES];                /* the lanes that hit, and TOO_HARD */
 } runs;
 
 #define TOO_HARD (1u << LANES)
-#define FETCH_ABOVE 131072 /* points; a smaller index stays in the cache */
-#define FETCH_EVERY 4      /* probes */
-#define FETCH_AHEAD 192    /* points and cells */
+#define FETCH_ABOVE 32768 /* points; a smaller index stays in the cache */
+#define FETCH_AHEAD 16    /* probes */
 
 TW_INLINE void find_runs(const tw_index *index, const tw_close_search *search, runs *restrict r) {
     tw_frame frame = ((const tw_node *)index->nodes.data)->frame;
@@ -125,17 +124,18 @@ TW_INLINE void find_runs(const tw_index *index, const tw_close_search *search, r
     }
 }
 
-/* Probes that are sorted by tw_locality_keys sweep along several runs at once: too many for the hardware to follow. */
-TW_INLINE void fetch_ahead(const tw_index *index, const runs *r, int32_t count) {
+/* Turns each probe's cells into the first points of its runs, and marks it if a run has over eight. */
+TW_INLINE void find_points(const tw_index *index, runs *r, int32_t count, bool fetch) {
     const uint32_t *starts = index->starts.data;
-    uint32_t cells = (uint32_t)tw_cell_count(&((const tw_node *)index->nodes.data)->frame);
-    for (int32_t i = 0; i < count; i += FETCH_EVERY) {
-        uint32_t cell = r->lower[i] + FETCH_AHEAD, point = starts[r->lower[i]] + FETCH_AHEAD;
-        if (cell > cells || point > (uint32_t)index->count) return;
-        TW_PREFETCH(starts + cell);
-        TW_PREFETCH(index->points.at[0] + point);
-        TW_PREFETCH(index->points.at[1] + point);
-        TW_PREFETCH(index->points.row + point);
+    for (int32_t i = 0; i < count; i++) {
+        if (fetch) TW_PREFETCH(starts + r->lower[i + FETCH_AHEAD]);
+        const uint32_t *lower = starts + r->lower[i], *upper = starts + r->upper[i];
+        uint32_t room = (*lower + HALF - lower[r->width[i]]) | (*upper + HALF - upper[r->width[i]]);
+        r->marks[i] |= room & ~(TOO_HARD - 1);
+        r->lower[i] = *lower;
+        r->upper[i] = *upper;
+        if (fetch) TW_PREFETCH(index->points.at[0] + *lower + 3);
+        if (fetch) TW_PREFETCH(index->points.at[1] + *lower + 3);
     }
 }
 
@@ -143,18 +143,15 @@ TW_INLINE void fetch_ahead(const tw_index *index, const runs *r, int32_t count) 
  * the start of each run, however short. Those past its end are real points, or at infinity, and do no harm. */
 TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *search, int32_t *left, close_fn *close,
                                 list_fn *list) {
-    const uint32_t *starts = index->starts.data;
     const float *xs = index->points.at[0], *ys = index->points.at[1], *x = search->x, *y = search->y;
     const float limit2 = search->radius * search->radius;
     const int32_t count = search->count;
     runs r;
     find_runs(index, search, &r);
-    if (index->count > FETCH_ABOVE) fetch_ahead(index, &r, count);
-    for (int32_t i = 0; i < count; i++) {
-        const uint32_t *lower = starts + r.lower[i], *upper = starts + r.upper[i];
-        uint32_t room = (*lower + HALF - lower[r.width[i]]) | (*upper + HALF - upper[r.width[i]]);
-        r.marks[i] |= close(xs, ys, *lower, *upper, x[i], y[i], limit2) | (room & ~(TOO_HARD - 1));
-    }
+    memset(r.lower + count, 0, FETCH_AHEAD * sizeof *r.lower);
+    if (index->count > FETCH_ABOVE) find_points(index, &r, count, true);
+    else find_points(index, &r, count, false);
+    for (int32_t i = 0; i < count; i++) r.marks[i] |= close(xs, ys, r.lower[i], r.upper[i], x[i], y[i], limit2);
 
     int32_t marked[TW_CLOSE_BLOCK + LANES], marked_count = 0, left_count = 0;
     memset(r.marks + count, 0, LANES * sizeof *r.marks);
@@ -164,7 +161,8 @@ TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *se
         for (int lane = 0; lane < LANES; lane++) mask |= lane_bit[lane] & (0 - (uint32_t)(r.marks[i + lane] != 0));
         marked_count += list(mask, i, marked + marked_count);
     }
-    tw_row *restrict rows = search->row;
+    for (int32_t k = 0; k < marked_count; k++) TW_PREFETCH(index->points.row + r.lower[marked[k]] + 3);
+ tw_row *restrict rows = search->row;
     float *restrict distance2 = search->distance2;
     for (int32_t i = 0; i < count; i++) rows[i] = TW_NO_ROW;
     for (int32_t i = 0; i < count; i++) distance2[i] = INFINITY;
@@ -175,7 +173,7 @@ TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *se
             left[left_count++] = i;
             continue;
         }
-        uint32_t from[2] = {starts[r.lower[i]], starts[r.upper[i]]};
+        uint32_t from[2] = {r.lower[i], r.upper[i]};
         uint32_t mask = r.marks[i] & (UINT16_MAX >> (from[0] == from[1]) * HALF);
         uint64_t best = pack(INFINITY, TW_NO_ROW);
         for (; mask; mask &= mask - 1) {
