@@ -57,8 +57,13 @@ static const flag *find_flag(const command *cmd, const char *name) {
     const flag *nearest = NULL;
     int32_t fewest_edits = 3;
     for (const flag *f = flags; f < flags + FLAG_COUNT; f++) {
+        bool named = strcmp(name, f->name) == 0;
+        if (named && takes(cmd, f)) return f;
+        if (named) {
+            nearest = NULL; /* it is no typo, but another command's */
+            break;
+        }
         if (!takes(cmd, f)) continue;
-        if (strcmp(name, f->name) == 0) return f;
         int32_t edits = tw_name_distance(name, f->name);
         if (edits >= fewest_edits) continue;
         fewest_edits = edits;

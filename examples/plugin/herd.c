@@ -50,8 +50,7 @@ static void set_up(tw_world *w, tw_settings *s) {
     TW_SYSTEM(w, .name = "breed", .tables = "animals", .spawns = "animals", .run = breed, .context = h);
     TW_SYSTEM(w, .name = "die", .reads = "age", .destroys = "animals", .run = die, .context = h);
 
-    tw_status status = tw_spawn_many(w, animals, TW_NO_LAYOUT, NULL, count, NULL);
-    if (status != TW_OK) tw_setup_error(w, status, "there is no room for %lld animals", (long long)count);
+    tw_spawn_many(w, animals, TW_NO_LAYOUT, NULL, count, NULL);
 }
 
 TW_EXPORT_MODEL(.name = "herd", .set_up = set_up)

@@ -144,7 +144,7 @@ TW_API void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count,
     }
 TW_NUMBER_TYPES(TW_ADD_ACCESSORS)
 
-/* Attach or detach an optional component, folded like a sum. `name` is a tag or "has(component)", declared in `adds`.
+/* Attach or detach an optional component, folded like a sum. `name` is the component; `adds` lists "has(name)".
  * `value` is the component's struct, or NULL for its defaults; attaching what is already there changes nothing. */
 TW_API void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool present, const void *value);
 TW_INLINE void tw_batch_attach(tw_batch *b, const char *name, tw_entity entity, const void *value) {
@@ -205,6 +205,8 @@ TW_API int64_t tw_select(const tw_batch *b, const bool *mask, int64_t count, tw_
 /* Fails the tick with TW_ERR_FAILED and this message. The callback should return. Of several failures, the first in
  * serial order is reported. */
 TW_API void tw_fail(tw_batch *b, const char *format, ...) TW_PRINTF(2, 3);
+/* The same with another status, such as TW_ERR_MEMORY. */
+TW_API void tw_fail_with(tw_batch *b, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
 
 TW_END_C
 #endif

@@ -7,7 +7,7 @@
 
 #include "base.h"
 
-/* No fields: new rows take their defaults. */
+/* No fields, with NULL for the values: new rows take their defaults. Every other call refuses it. */
 #ifdef __cplusplus
 #define TW_NO_LAYOUT (tw_layout{0})
 #define TW_NULL (tw_entity{0})

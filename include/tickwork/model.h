@@ -22,7 +22,8 @@ TW_BEGIN_C
 /* A table of settings: all of them, or one item of a list. It and its strings are lent until `set_up` returns. */
 typedef struct tw_settings tw_settings;
 
-/* Reads the settings, then defines the world. It fails by leaving a set-up error: see tw_setup_error. */
+/* Reads the settings, then defines the world. Any call that fails in it, tw_spawn too, fails the set-up unless it calls
+ * tw_clear_error; so does tw_setup_error. The run's seed is tw_world_about(w)->seed. */
 typedef void tw_set_up_fn(tw_world *w, tw_settings *settings);
 
 typedef struct tw_model {

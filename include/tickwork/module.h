@@ -14,7 +14,7 @@ typedef void tw_sink_fn(void *sink, const void *bytes, size_t size);
 typedef struct tw_module_desc {
     size_t size;
     const char *name;
-    const char *kind; /* a word for what `state` is; tw_read_module checks it, so a name never yields another struct */
+    const char *kind; /* required: a word for what `state` is. tw_read_module checks it against the caller's. */
     void *state;
     void (*free)(void *state); /* called with the world's end, or at once if the definition fails */
 

@@ -86,6 +86,7 @@ typedef struct tw_module_info {
 TW_API const tw_world_info *tw_world_about(tw_world *w);
 /* Resources are among the tables. Index i is the table of id i + 1. */
 TW_API const tw_table_info *tw_table_at(tw_world *w, int32_t index);
+/* A callback may call this one too, for the table's name and definition; the counts are then not current. */
 TW_API const tw_table_info *tw_table_about(tw_world *w, tw_table table);
 TW_API const tw_column_info *tw_column_at(tw_world *w, tw_table table, int32_t index);
 TW_API const tw_component_info *tw_component_at(tw_world *w, int32_t index);

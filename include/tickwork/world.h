@@ -46,7 +46,10 @@ TW_API tw_status tw_world_status(const tw_world *w);
 /* The message of the sticky error if there is one, else of the last call that failed, else "". The world owns it, and
  * the next failure overwrites it. */
 TW_API const char *tw_error(const tw_world *w);
-/* Forgets a set-up error; the definition that failed left nothing behind. A failed tick stays failed. */
+/* The status that goes with that message. */
+TW_API tw_status tw_error_status(const tw_world *w);
+/* Forgets a set-up error, or the last failed call; neither left anything behind. A failed tick stays failed, and so
+ * does a world whose own descriptor was refused. */
 TW_API void tw_clear_error(tw_world *w);
 /* Raises a set-up error for a model or module, unless one is already there. Returns the sticky status. */
 TW_API tw_status tw_setup_error(tw_world *w, tw_status status, const char *format, ...) TW_PRINTF(3, 4);

@@ -6,6 +6,7 @@
 #define MOST 1e9   /* of any length, speed or energy */
 #define LEAST 1e-6 /* of those that cannot be zero */
 #define MOST_SPAWNERS 100000
+#define MOST_A_TICK 1e8   /* pieces from one spawner */
 #define LOG_SECONDS 2     /* that the event logs keep in memory */
 #define PER_BLOCK 64      /* creatures in a square of the sort order */
 #define ROWS_AT_ONCE 1024 /* of the first rows */
@@ -30,7 +31,7 @@ static Spawner read_spawner(tw_settings *s, const Rules *rules) {
     spawner.y = read_amount(s, "y", -MOST);
     spawner.width = read_amount(s, "width", 0);
     spawner.height = read_amount(s, "height", 0);
-    spawner.rate = tw_need_number(s, "rate", 0, TW_MAX_ROWS * rules->hz);
+    spawner.rate = tw_need_number(s, "rate", 0, MOST_A_TICK * rules->hz);
     return spawner;
 }
 
@@ -105,31 +106,20 @@ static Creature random_creature(const Rules *rules, uint64_t stream, uint64_t ke
 }
 
 /* Spawns `count` rows with those `fields` of a random creature. `log`, if there is one, gets a row for each. */
-static tw_status scatter(tw_world *w, const Rules *rules, const char *name, const char *fields, int64_t count,
-                         tw_table log) {
+static void scatter(tw_world *w, const Rules *rules, const char *name, const char *fields, int64_t count,
+                    tw_table log) {
     tw_table table = tw_find_table(w, name);
     tw_layout layout = TW_LAYOUT(w, .fields = fields, .stride = sizeof(Creature));
     tw_layout child = TW_LAYOUT(w, .fields = "birth.child");
     uint64_t stream = tw_random_stream(tw_world_about(w)->seed, 0, name);
-    tw_status status = tw_world_status(w);
-    for (int64_t done = 0; done < count && status == TW_OK; done += ROWS_AT_ONCE) {
+    for (int64_t done = 0; done < count && tw_error_status(w) == TW_OK; done += ROWS_AT_ONCE) {
         Creature rows[ROWS_AT_ONCE];
         tw_entity handles[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
         for (int64_t i = 0; i < now; i++) rows[i] = random_creature(rules, stream, (uint64_t)(done + i));
-        status = tw_spawn_many(w, table, layout, rows, now, handles);
-        if (status == TW_OK && log.id) status = tw_emit(w, log, child, handles, now);
+        if (tw_spawn_many(w, table, layout, rows, now, handles) == TW_OK && log.id)
+            tw_emit(w, log, child, handles, now);
     }
-    return status;
-}
-
-static void populate(tw_world *w, const Rules *rules, const Start *start) {
-    tw_status status = tw_emit(w, tw_find_table(w, "food_spawner"), TW_LAYOUT(w, .fields = "region supply"),
-                               start->spawners, start->spawner_count);
-    if (status == TW_OK)
-        status = scatter(w, rules, "creatures", "pos vel energy", start->creatures, tw_find_table(w, "born"));
-    if (status == TW_OK) status = scatter(w, rules, "food", "pos", start->food, (tw_table){0});
-    if (status != TW_OK) tw_setup_error(w, status, "%s", tw_error(w));
 }
 
 static void set_up(tw_world *w, tw_settings *s) {
@@ -140,7 +130,10 @@ static void set_up(tw_world *w, tw_settings *s) {
     if (tw_settings_done(s) != TW_OK) return;
     define_tables(w, rules);
     tw_ecosystem_define_systems(w, rules);
-    populate(w, rules, &start);
+    tw_emit(w, tw_find_table(w, "food_spawner"), TW_LAYOUT(w, .fields = "region supply"), start.spawners,
+            start.spawner_count);
+    scatter(w, rules, "creatures", "pos vel energy", start.creatures, tw_find_table(w, "born"));
+    scatter(w, rules, "food", "pos", start.food, (tw_table){0});
 }
 
 const tw_model *tw_ecosystem_model(void) {

@@ -39,7 +39,11 @@ tw_status tw_load_model(tw_world *w, const tw_load_desc *desc) {
     tw_settings_plant(&tree, w, desc);
     tree.model_context = desc->model->context;
     if (tw_world_status(w) == TW_OK) ask_host_keys(&tree);
-    if (tw_world_status(w) == TW_OK) desc->model->set_up(w, &tree.root);
+    if (tw_world_status(w) == TW_OK) {
+        tw_clear_error(w);
+        desc->model->set_up(w, &tree.root);
+        if (tw_error_status(w) != TW_OK) tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
+    }
     status = tw_settings_done(&tree.root);
     tw_settings_fell(&tree);
     return status == TW_OK ? tw_build(w) : status;

@@ -47,13 +47,24 @@ void tw_raise(tw_batch *b, tw_status status, const char *format, ...) {
 
 void tw_raise_no_memory(tw_batch *b) { tw_raise(b, TW_ERR_MEMORY, ": out of memory"); }
 
-void tw_fail(tw_batch *b, const char *format, ...) {
+TW_PRINTF(3, 0) static void fail(tw_batch *b, tw_status status, const char *format, va_list arguments) {
     Error error;
+    tw_error_set_list(&error, status, format, arguments);
+    tw_raise(b, status == TW_OK ? TW_ERR_FAILED : status, " failed: %s", error.message);
+}
+
+void tw_fail(tw_batch *b, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tw_error_set_list(&error, TW_ERR_FAILED, format, arguments);
+    fail(b, TW_ERR_FAILED, format, arguments);
     va_end(arguments);
-    tw_raise(b, TW_ERR_FAILED, " failed: %s", error.message);
+}
+
+void tw_fail_with(tw_batch *b, tw_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fail(b, status, format, arguments);
+    va_end(arguments);
 }
 
 tw_status tw_take_failure(tw_world *w) {

@@ -166,7 +166,7 @@ static tw_status grant_column(const Granting *g, const Entry *entry) {
     Grant repeated = {.name = name}, *grant = granted(g->system, name, g->access) ? &repeated : NULL;
     if (!grant) {
         NEED(w, grant = new_grant(g, name, g->access));
-        NEED(w, component->info.field_count || add_spelling(g, grant, bare));
+        NEED(w, (component->info.field_count && (field || g->access != TW_ADDS)) || add_spelling(g, grant, bare));
         grant->type = field ? field->type : TW_BOOL;
         if (field && is_column_access(g->access)) grant->direct = g->system->plan.direct_count++;
     }

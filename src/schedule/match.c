@@ -122,7 +122,11 @@ static tw_status match_by_components(Match *match) {
         else other = *table;
         found |= (*table)->handles != NULL;
     }
-    if (found || !other) return TW_OK;
+    if (found || (!other && match->system->reads_anything)) return TW_OK;
+    if (!other)
+        return FAIL(match->world, TW_ERR_INVALID,
+                    "no table lists all the components of its reads, writes and with, so it would never run; reach "
+                    "another table's through looks_up or adds");
     return FAIL(match->world, TW_ERR_INVALID,
                 "no recycle table lists its components; to run on the %s \"%s\", name it in tables",
                 tw_policy_name(other->info.policy), other->info.name);

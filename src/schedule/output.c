@@ -95,12 +95,14 @@ void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count, const 
 /* The record is a byte that says whether to attach, and then the component's struct. */
 void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool present, const void *value) {
     Call *call = call_of(b);
-    const Grant *grant = need_grant(b, name, TW_ADDS);
-    if (grant && grant->uses.items[0]->column->field) {
-        tw_raise(b, TW_ERR_ACCESS, " attaches or detaches %s, which is a field; name has(component)", name.text);
+    const Grant *grant = map_get(&call->job->system->plan.by_key, grant_key(name.hash, TW_ADDS));
+    if (!grant || grant->uses.items[0]->column->field) {
+        tw_raise(b, TW_ERR_ACCESS,
+                 " attaches or detaches %.200s, whose presence is not in its adds; declare that as has(component)",
+                 name.text ? name.text : "(null)");
         return;
     }
-    const Use *use = grant ? use_for_entity(call, grant, entity) : NULL;
+    const Use *use = use_for_entity(call, grant, entity);
     const Component *component = use ? use->column->component : NULL;
     Channel *channel = use ? reserve(call, use, 1, 1 + (int64_t)component->info.stride) : NULL;
     if (!channel) return;

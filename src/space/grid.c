@@ -76,7 +76,8 @@ static void refresh(tw_batch *b) {
     if (!fits)
         tw_fail(b, "grid \"%s\": \"%s\" holds over %d rows; lower its `keep`", g->name, g->table_name, TW_MAX_ROWS);
     else if (status == TW_ERR_INVALID) fail_for_row(b, g, points);
-    else if (status != TW_OK) tw_fail(b, "grid \"%s\": out of memory for %" PRId64 " points", g->name, b->count);
+    else if (status != TW_OK)
+        tw_fail_with(b, status, "grid \"%s\": out of memory for %" PRId64 " points", g->name, b->count);
 }
 
 static void free_grid(void *state) {

@@ -93,8 +93,8 @@ TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end,
 /* The two runs of cells that each probe of a block meets. They are the same if it meets one. */
 typedef struct runs {
     uint32_t lower[TW_CLOSE_BLOCK + 16], upper[TW_CLOSE_BLOCK]; /* the first cell of each */
-    uint32_t width[TW_CLOSE_BLOCK];                        /* in cells */
-    uint32_t marks[TW_CLOSE_BLOCK + LANES];                /* the lanes that hit, and TOO_HARD */
+    uint32_t width[TW_CLOSE_BLOCK];                             /* in cells */
+    uint32_t marks[TW_CLOSE_BLOCK + LANES];                     /* the lanes that hit, and TOO_HARD */
 } runs;
 
 #define TOO_HARD (1u << LANES)
@@ -162,7 +162,7 @@ TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *se
         marked_count += list(mask, i, marked + marked_count);
     }
     for (int32_t k = 0; k < marked_count; k++) TW_PREFETCH(index->points.row + r.lower[marked[k]] + 3);
- tw_row *restrict rows = search->row;
+    tw_row *restrict rows = search->row;
     float *restrict distance2 = search->distance2;
     for (int32_t i = 0; i < count; i++) rows[i] = TW_NO_ROW;
     for (int32_t i = 0; i < count; i++) distance2[i] = INFINITY;

@@ -21,6 +21,13 @@ tw_status tw_host_entity(tw_world *w, tw_entity entity, Table **table, tw_row *r
                 tw_slot_of(entity), tw_generation_of(entity), (*table)->info.name);
 }
 
+tw_status tw_host_layout(tw_world *w, tw_layout layout) {
+    if (layout.id >= (uint64_t)w->layouts.count)
+        return FAIL(w, TW_ERR_NOT_FOUND, "this world has no layout %u", layout.id);
+    if (layout.id) return TW_OK;
+    return FAIL(w, TW_ERR_INVALID, "the layout is TW_NO_LAYOUT, which has no fields; check the call that gave it");
+}
+
 tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t count) {
     if (count < 0) return FAIL(w, TW_ERR_INVALID, "the count %lld is negative", (long long)count);
     return !array && needed && count ? FAIL(w, TW_ERR_INVALID, "the pointer to the values is NULL") : TW_OK;
@@ -36,6 +43,7 @@ typedef struct NewRows {
 } NewRows;
 
 static tw_status describe(Table *table, tw_layout layout, NewRows *rows) {
+    if (rows->values) TRY(tw_host_layout(table->world, layout));
     TRY(tw_bind_layout(table->world, layout, table, &rows->binding));
     rows->stride = table->world->layouts.items[layout.id].stride;
     return tw_host_array(table->world, rows->values, rows->binding->parts.count, rows->count);
@@ -140,8 +148,9 @@ tw_status tw_spawn_many(tw_world *w, tw_table id, tw_layout layout, const void *
 tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *values, tw_entity *out) {
     const Binding *binding = LIKELY(w && !w->busy) ? binding_of(w, layout, id.id) : NULL;
     Table *table = binding ? binding->table : NULL;
-    if (UNLIKELY(!binding || !binding->dense || (!values && binding->parts.count) || table->count >= table->room ||
-                 table->observers.count || (table->info.when_full != TW_GROW && table->count >= table->info.capacity) ||
+    if (UNLIKELY(!binding || !binding->spawns_densely || !values != !binding->parts.count ||
+                 table->count >= table->room || table->observers.count ||
+                 (table->info.when_full != TW_GROW && table->count >= table->info.capacity) ||
                  table->row_of_slot.count >= MIN(table->row_of_slot.capacity, TW_MAX_ROWS))) {
         if (out) *out = TW_NULL;
         return tw_spawn_many(w, id, layout, values, 1, out);

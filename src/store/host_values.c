@@ -14,6 +14,7 @@ TW_INLINE tw_row quick_row(const tw_world *w, tw_entity entity, tw_layout layout
 static tw_status find(tw_world *w, tw_entity entity, tw_layout layout, const Binding **binding, tw_row *row) {
     Table *table;
     TRY(tw_host_entity(w, entity, &table, row));
+    TRY(tw_host_layout(w, layout));
     return tw_bind_layout(w, layout, table, binding);
 }
 
@@ -63,8 +64,7 @@ static bool get_block(const Binding *binding, const tw_entity *entities, int64_t
 
 tw_status tw_get_many(tw_world *w, const tw_entity *entities, int64_t count, tw_layout layout, void *out, bool *found) {
     TRY(tw_world_enter(w));
-    if (layout.id >= (uint64_t)w->layouts.count)
-        return FAIL(w, TW_ERR_NOT_FOUND, "this world has no layout %u", layout.id);
+    TRY(tw_host_layout(w, layout));
     size_t stride = w->layouts.items[layout.id].stride;
     TRY(tw_host_array(w, entities, true, count));
     TRY(tw_host_array(w, out, stride, count));
@@ -185,7 +185,7 @@ tw_status tw_detach(tw_world *w, tw_entity entity, tw_layout layout) {
 }
 
 bool tw_has(tw_world *w, tw_entity entity, tw_layout layout) {
-    if (!tw_alive(w, entity) || layout.id >= (uint64_t)w->layouts.count) return false;
+    if (!tw_alive(w, entity) || !layout.id || layout.id >= (uint64_t)w->layouts.count) return false;
     const Table *table = table_by_id(w, tw_table_of(entity).id);
     EACH (const LayoutField, entry, &w->layouts.items[layout.id].fields) {
         const Member *member = tw_member_of(table, entry->component);
@@ -208,6 +208,7 @@ tw_status tw_copy_out(tw_world *w, tw_table id, int64_t first, int64_t count, tw
     Table *table;
     const Binding *binding;
     TRY(find_range(w, id, first, count, &table));
+    TRY(tw_host_layout(w, layout));
     TRY(tw_bind_layout(w, layout, table, &binding));
     TRY(tw_host_array(w, out, binding->parts.count, count));
     size_t stride = w->layouts.items[layout.id].stride;
@@ -226,6 +227,7 @@ tw_status tw_copy_in(tw_world *w, tw_table id, int64_t first, int64_t count, tw_
         return FAIL(w, TW_ERR_INVALID, "\"%s\" is a log, whose rows never change; emit a new row", table->info.name);
     if (table->info.policy == TW_CONSTANT && w->tick > 0)
         return FAIL(w, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", table->info.name);
+    TRY(tw_host_layout(w, layout));
     TRY(tw_bind_layout(w, layout, table, &binding));
     TRY(tw_host_array(w, values, binding->parts.count, count));
     TRY(begin_change(table, count));
@@ -265,11 +267,9 @@ tw_status tw_copy_column(tw_world *w, tw_table id, int32_t column, int64_t first
 
 static tw_status find_resource(tw_world *w, tw_layout layout, tw_table *out) {
     TRY(tw_world_enter(w));
-    if (layout.id >= (uint64_t)w->layouts.count)
-        return FAIL(w, TW_ERR_NOT_FOUND, "this world has no layout %u", layout.id);
-    const Component *component = layout.id ? w->layouts.items[layout.id].fields.items->component : NULL;
-    if (!component || !component->resource)
-        return FAIL(w, TW_ERR_INVALID, "\"%s\" is not a resource", component ? component->info.name : "TW_NO_LAYOUT");
+    TRY(tw_host_layout(w, layout));
+    const Component *component = w->layouts.items[layout.id].fields.items->component;
+    if (!component->resource) return FAIL(w, TW_ERR_INVALID, "\"%s\" is not a resource", component->info.name);
     *out = component->resource->info.table;
     return TW_OK;
 }

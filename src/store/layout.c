@@ -100,7 +100,8 @@ static void resolve(Binding *binding, const Layout *layout, Table *table) {
         if (member->optional) add_part(&binding->presences, column_of(table, member, PRESENCE), 0);
         else binding->required = entry->component;
     }
-    binding->dense = table->handles && !binding->presences.count;
+    binding->spawns_densely = table->handles && !binding->presences.count;
+    binding->dense = binding->spawns_densely && layout->fields.count;
     binding->covers = true;
     EACH (Column, column, &table->columns) {
         if (!column->field || has_part(&binding->parts, column)) continue;

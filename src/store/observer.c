@@ -22,6 +22,8 @@ static tw_status check_observer(tw_world *w, const tw_observer_desc *desc, Table
     const char *list = desc->copy;
     for (Word word; tw_next_word(&list, &word);) {
         const Component *component;
+        if (strchr(word.text, '.'))
+            return FAIL(w, TW_ERR_INVALID, "copy takes whole components, which \"%.80s\" is not", word.text);
         TRY(tw_need_component(w, word.text, &component));
         const Member *member = tw_member_of(table, component);
         if (!member || member->optional)

@@ -160,8 +160,9 @@ typedef struct Binding {
     Parts others;             /* the table's required columns that it leaves out */
     const Component *missing; /* one that the table does not list; nothing else is then filled in */
     const Component *required;
-    bool dense;  /* the table has all of it, in DENSE columns */
-    bool covers; /* it has every field of its optional components */
+    bool spawns_densely; /* `dense`, or the empty layout */
+    bool dense;          /* the table has all of it, in DENSE columns */
+    bool covers;         /* it has every field of its optional components */
 } Binding;
 
 typedef struct Layout {

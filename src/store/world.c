@@ -46,9 +46,13 @@ const char *tw_error(const tw_world *w) {
     return w->sticky.status != TW_OK ? w->sticky.message : w->last.message;
 }
 
+tw_status tw_error_status(const tw_world *w) {
+    return tw_world_status(w) != TW_OK ? tw_world_status(w) : w->last.status;
+}
+
 void tw_clear_error(tw_world *w) {
     if (!w || w->busy || w->failed) return;
-    w->sticky.status = TW_OK;
+    w->sticky.status = w->last.status = TW_OK;
     w->last.message[0] = '\0';
 }
 

@@ -48,12 +48,11 @@ static void each_allocation_may_fail(void **state) {
                 TW_WORLD(.threads = threads, .always_split = true, .resize = test_resize, .resize_context = &heap);
             tw_status status = set_up(w, &s, &total);
             if (status == TW_OK) status = tw_step(w, 1);
-            /* The grid is a module, and fails a tick as any does: through tw_fail. */
             bool in_the_grid = strstr(tw_error(w), "grid \"grid\": out of memory for") != NULL;
             failures_in_the_grid += in_the_grid;
             tw_world_free(w);
             expect_all_freed(&heap);
-            assert_int_equal(status, !heap.refusals ? TW_OK : in_the_grid ? TW_ERR_FAILED : TW_ERR_MEMORY);
+            assert_int_equal(status, !heap.refusals ? TW_OK : TW_ERR_MEMORY);
             if (heap.refusals) continue;
             assert_true(total > 4096);
             break;
