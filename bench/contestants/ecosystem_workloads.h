@@ -1,0 +1,17 @@
+/* The workloads of the Tickwork contestant that run the built-in ecosystem. */
+#ifndef BENCH_ECOSYSTEM_WORKLOADS_H
+#define BENCH_ECOSYSTEM_WORKLOADS_H
+
+#include "harness.h"
+
+#include <tickwork/tickwork.h>
+
+TW_INLINE void check(const tw_world *w, tw_status status) {
+    if (status != TW_OK) require(false, tw_error(w));
+}
+
+void run_ecosystem(Job *job);
+/* The same creatures and food, in the middle of a world of 10,000 times the area. */
+void run_ecosystem_patch(Job *job);
+
+#endif

@@ -1,0 +1,316 @@
+/* Tickwork, through its public API. Every status is checked. */
+#include "ecosystem_workloads.h"
+
+#include <stdio.h>
+
+typedef struct Scene {
+    tw_world *w;
+    tw_table table;
+    tw_layout layout; /* of the table's required components */
+    size_t bytes;     /* in a struct of that layout: a Motion or a Body */
+} Scene;
+
+/* ---- Systems ---- */
+
+TW_INLINE void advance(tw_batch *b, float *x, float *y, const float *dx, const float *dy) {
+    TW_FOR_ROWS (i, b->count) {
+        x[i] = advanced(x[i], dx[i]);
+        y[i] = advanced(y[i], dy[i]);
+    }
+}
+
+static void accelerate(tw_batch *b) {
+    advance(b, tw_write_f32(b, "vel.x"), tw_write_f32(b, "vel.y"), tw_read_f32(b, "acc.x"), tw_read_f32(b, "acc.y"));
+}
+
+static void drag(tw_batch *b) {
+    float *vx = tw_write_f32(b, "vel.x"), *vy = tw_write_f32(b, "vel.y");
+    TW_FOR_ROWS (i, b->count) {
+        vx[i] = dragged(vx[i]);
+        vy[i] = dragged(vy[i]);
+    }
+}
+
+static void move(tw_batch *b) {
+    advance(b, tw_write_f32(b, "pos.x"), tw_write_f32(b, "pos.y"), tw_read_f32(b, "vel.x"), tw_read_f32(b, "vel.y"));
+}
+
+static void wrap(tw_batch *b) {
+    float *x = tw_write_f32(b, "pos.x"), *y = tw_write_f32(b, "pos.y");
+    TW_FOR_ROWS (i, b->count) {
+        x[i] = wrapped(x[i]);
+        y[i] = wrapped(y[i]);
+    }
+}
+
+static void drain(tw_batch *b) {
+    float *energy = tw_write_f32(b, "energy.value");
+    const float *vx = tw_read_f32(b, "vel.x"), *vy = tw_read_f32(b, "vel.y");
+    TW_FOR_ROWS (i, b->count) energy[i] = drained(energy[i], vx[i], vy[i]);
+}
+
+static void grow_old(tw_batch *b) {
+    float *age = tw_write_f32(b, "age.value");
+    TW_FOR_ROWS (i, b->count) age[i] = aged(age[i]);
+}
+
+static void replace_doomed(tw_batch *b) {
+    const float *x = tw_read_f32(b, "pos.x");
+    int64_t round = b->tick;
+    bool doomed[TW_MAX_BATCH];
+    tw_row rows[TW_MAX_BATCH];
+    TW_FOR_ROWS (i, b->count) doomed[i] = is_doomed(x[i], round);
+    int64_t count = tw_select(b, doomed, b->count, rows);
+    tw_batch_destroy_at(b, count, rows);
+
+    tw_batch *young = tw_batch_spawn(b, "bodies", count);
+    float *px = tw_write_f32(young, "pos.x"), *py = tw_write_f32(young, "pos.y");
+    float *vx = tw_write_f32(young, "vel.x"), *vy = tw_write_f32(young, "vel.y");
+    TW_FOR_ROWS (i, young->count) {
+        Motion heir = heir_of(x[rows[i]], round);
+        px[i] = heir.pos.x, py[i] = heir.pos.y, vx[i] = heir.vel.x, vy[i] = heir.vel.y;
+    }
+}
+
+static const struct {
+    tw_system_fn *run;
+    const char *writes, *reads;
+} FRAME[] = {{accelerate, "vel", "acc"}, {drag, "vel", NULL},      {move, "pos", "vel"},
+             {wrap, "pos", NULL},        {drain, "energy", "vel"}, {grow_old, "age", NULL}};
+
+/* Defines the system "s<number>", which takes over from "s<owner>" unless that is negative. */
+static void define_frame_system(tw_world *w, int kind, int number, int owner, const char *tables) {
+    char name[16], owner_name[16];
+    snprintf(name, sizeof name, "s%d", number);
+    snprintf(owner_name, sizeof owner_name, "s%d", owner);
+    TW_SYSTEM(w, .name = name, .run = FRAME[kind].run, .writes = FRAME[kind].writes, .reads = FRAME[kind].reads,
+              .tables = tables, .takes_over = owner < 0 ? NULL : owner_name);
+}
+
+/* ---- Scenes ---- */
+
+static const char *components_of(const Scene *s) {
+    return s->bytes == sizeof(Body) ? "pos vel acc energy age" : "pos vel";
+}
+
+static Scene new_scene(const Job *job, size_t bytes) {
+    Scene s = {.w = TW_WORLD(.hz = HZ, .threads = job->threads), .bytes = bytes};
+    tw_component(s.w, "pos", "x:f32 y:f32");
+    tw_component(s.w, "vel", "x:f32 y:f32");
+    tw_component(s.w, "acc", "x:f32 y:f32");
+    tw_component(s.w, "energy", "value:f32");
+    tw_component(s.w, "age", "value:f32");
+    tw_component(s.w, "shield", "value:f32");
+    tw_component(s.w, "tag", NULL);
+    s.layout = TW_LAYOUT(s.w, .fields = components_of(&s));
+    return s;
+}
+
+static void define_bodies(Scene *s, int64_t count, const char *optional) {
+    s->table = TW_TABLE(s->w, .name = "bodies", .components = components_of(s), .capacity = count, .optional = optional,
+                        .sort_by = optional);
+}
+
+static void fill(const Scene *s, int64_t first, int64_t end) {
+    static char values[CHUNK * sizeof(Body)];
+    for (; first < end; first += CHUNK) {
+        int64_t count = at_most(end - first, CHUNK);
+        for (int64_t i = 0; i < count; i++) {
+            Body body = body_at(first + i);
+            memcpy(values + (size_t)i * s->bytes, &body, s->bytes);
+        }
+        check(s->w, tw_spawn_many(s->w, s->table, s->layout, values, count, NULL));
+    }
+}
+
+static Scene filled_scene(const Job *job, size_t bytes, const char *optional) {
+    Scene s = new_scene(job, bytes);
+    define_bodies(&s, job->count, optional);
+    fill(&s, 0, job->count);
+    return s;
+}
+
+static const tw_entity *shuffled_handles(const Scene *s, int64_t count) {
+    const int32_t *order = shuffled(count);
+    tw_entity *handles = allocate(count, sizeof *handles);
+    for (int64_t i = 0; i < count; i++) check(s->w, tw_copy_entities(s->w, s->table, order[i], 1, &handles[i]));
+    return handles;
+}
+
+static void answer_with_rows(Job *job, const Scene *s) {
+    static char values[CHUNK * sizeof(Body)];
+    for (int64_t first = 0, end = tw_rows(s->w, s->table); first < end; first += CHUNK) {
+        int64_t count = at_most(end - first, CHUNK);
+        check(s->w, tw_copy_out(s->w, s->table, first, count, s->layout, values));
+        for (int64_t i = 0; i < count; i++) answer_with(job, values + (size_t)i * s->bytes, s->bytes);
+    }
+}
+
+static void step_rounds(Job *job, const Scene *s) {
+    check(s->w, tw_build(s->w));
+    while (next_round(job)) check(s->w, tw_step(s->w, 1));
+}
+
+/* ---- Workloads ---- */
+
+static void run_move(Job *job) {
+    Scene s = filled_scene(job, sizeof(Motion), NULL);
+    TW_SYSTEM(s.w, .name = "move", .run = move, .writes = "pos", .reads = "vel");
+    step_rounds(job, &s);
+    answer_with_rows(job, &s);
+}
+
+static void run_frame(Job *job) {
+    Scene s = filled_scene(job, sizeof(Body), NULL);
+    for (int kind = 0; kind < 6; kind++)
+        define_frame_system(s.w, kind, kind, kind == 1 || kind == 3 ? kind - 1 : -1, NULL);
+    step_rounds(job, &s);
+    answer_with_rows(job, &s);
+}
+
+static void small_tables(Job *job, bool shared) {
+    Scene s = new_scene(job, sizeof(Body));
+    tw_table tables[SMALL_TABLES];
+    char names[SMALL_TABLES][16];
+    for (int t = 0; t < SMALL_TABLES; t++) {
+        snprintf(names[t], sizeof names[t], "t%d", t);
+        s.table = tables[t] = TW_TABLE(s.w, .name = names[t], .components = components_of(&s));
+        fill(&s, job->count * t / SMALL_TABLES, job->count * (t + 1) / SMALL_TABLES);
+    }
+    for (int n = 0; n < SMALL_SYSTEMS; n++) {
+        int owner = n % 2 ? n - 1 : shared ? n - 3 : -1;
+        define_frame_system(s.w, n % SMALL_KINDS, n, owner, shared ? NULL : names[n / SMALL_KINDS]);
+    }
+    step_rounds(job, &s);
+    for (int t = 0; t < SMALL_TABLES; t++) {
+        s.table = tables[t];
+        answer_with_rows(job, &s);
+    }
+}
+static void run_small_tables(Job *job) { small_tables(job, false); }
+static void run_small_shared(Job *job) { small_tables(job, true); }
+
+static void spawn(Job *job, bool bulk) {
+    Scene s = new_scene(job, sizeof(Motion));
+    Motion *values = allocate(job->count, sizeof *values);
+    for (int64_t i = 0; i < job->count; i++) values[i] = motion_at(i);
+    while (next_round(job)) {
+        define_bodies(&s, job->count, NULL);
+        tw_entity handle;
+        if (bulk) check(s.w, tw_spawn_many(s.w, s.table, s.layout, values, job->count, NULL));
+        else
+            for (int64_t i = 0; i < job->count; i++) check(s.w, tw_spawn(s.w, s.table, s.layout, &values[i], &handle));
+    }
+    answer_with_rows(job, &s);
+}
+static void run_spawn(Job *job) { spawn(job, false); }
+static void run_spawn_bulk(Job *job) { spawn(job, true); }
+
+static void run_memory(Job *job) {
+    Scene s = new_scene(job, sizeof(Motion));
+    while (next_round(job)) {
+        define_bodies(&s, job->count, NULL);
+        fill(&s, 0, job->count);
+    }
+    answer_with_rows(job, &s);
+}
+
+static void destroy(Job *job, bool batch) {
+    Scene s = filled_scene(job, sizeof(Motion), NULL);
+    const tw_entity *handles = shuffled_handles(&s, job->count);
+    while (next_round(job)) {
+        if (batch) check(s.w, tw_destroy_many(s.w, handles, job->count));
+        else
+            for (int64_t i = 0; i < job->count; i++) check(s.w, tw_destroy(s.w, handles[i]));
+    }
+    for (int64_t i = 0; i < job->count; i++)
+        if (!tw_alive(s.w, handles[i])) answer_with(job, &i, sizeof i);
+    answer_with_rows(job, &s);
+}
+static void run_destroy_batch(Job *job) { destroy(job, true); }
+static void run_destroy_each(Job *job) { destroy(job, false); }
+
+static void run_churn(Job *job) {
+    Scene s = filled_scene(job, sizeof(Motion), NULL);
+    TW_SYSTEM(s.w, .name = "churn", .run = replace_doomed, .reads = "pos.x", .destroys = "bodies", .spawns = "bodies");
+    step_rounds(job, &s);
+    answer_with_rows(job, &s);
+}
+
+static void lookup(Job *job, bool batch) {
+    Scene s = filled_scene(job, sizeof(Motion), NULL);
+    const tw_entity *handles = shuffled_handles(&s, job->count);
+    tw_layout pos = tw_find_layout(s.w, "pos");
+    int64_t count = job->count;
+    Vec2 *found = allocate(count, sizeof *found);
+    while (next_round(job)) {
+        if (batch) check(s.w, tw_get_many(s.w, handles, count, pos, found, NULL));
+        else
+            for (int64_t i = 0; i < count; i++) check(s.w, tw_get(s.w, handles[i], pos, &found[i]));
+    }
+    answer_with(job, found, (size_t)count * sizeof *found);
+}
+static void run_lookup_batch(Job *job) { lookup(job, true); }
+static void run_lookup_each(Job *job) { lookup(job, false); }
+
+static void toggle(tw_world *w, tw_layout shield, const tw_entity *handles, int64_t added, int64_t removed) {
+    for (int64_t i = 0; i < added; i++) check(w, tw_attach(w, handles[i], shield, &(float){(float)i}));
+    for (int64_t i = 0; i < removed; i++) check(w, tw_detach(w, handles[i], shield));
+}
+
+static void run_toggle(Job *job) {
+    Scene s = filled_scene(job, sizeof(Motion), "shield");
+    const tw_entity *handles = shuffled_handles(&s, job->count);
+    tw_layout shield = tw_find_layout(s.w, "shield");
+    int64_t count = toggled_of(job->count);
+    while (next_round(job)) toggle(s.w, shield, handles, count, count);
+    toggle(s.w, shield, handles, count, count / 2);
+    for (int64_t i = 0; i < job->count; i++) {
+        float value;
+        if (!tw_has(s.w, handles[i], shield)) continue;
+        check(s.w, tw_get(s.w, handles[i], shield, &value));
+        answer_with(job, &value, sizeof value);
+    }
+}
+
+static void filter(Job *job, bool sorted) {
+    Scene s = filled_scene(job, sizeof(Motion), "tag");
+    tw_layout tag = tw_find_layout(s.w, "tag");
+    for (int64_t i = 0; i < job->count; i++) {
+        tw_entity handle;
+        if (!is_tagged(i, job->percent)) continue;
+        check(s.w, tw_copy_entities(s.w, s.table, i, 1, &handle));
+        check(s.w, tw_attach(s.w, handle, tag, NULL));
+    }
+    if (sorted) check(s.w, tw_sort(s.w, s.table));
+    TW_SYSTEM(s.w, .name = "move", .run = move, .writes = "pos", .reads = "vel", .with = "tag");
+    step_rounds(job, &s);
+    answer_with_rows(job, &s);
+}
+static void run_filter(Job *job) { filter(job, false); }
+static void run_filter_sorted(Job *job) { filter(job, true); }
+
+int main(int argc, char **argv) {
+    static const Entry entries[] = {{"move", run_move},
+                                    {"frame", run_frame},
+                                    {"idle", run_frame},
+                                    {"small-tables", run_small_tables},
+                                    {"small-shared", run_small_shared},
+                                    {"spawn", run_spawn},
+                                    {"spawn-bulk", run_spawn_bulk},
+                                    {"memory", run_memory},
+                                    {"destroy:batch", run_destroy_batch},
+                                    {"destroy:each", run_destroy_each},
+                                    {"churn", run_churn},
+                                    {"lookup:batch", run_lookup_batch},
+                                    {"lookup:each", run_lookup_each},
+                                    {"toggle", run_toggle},
+                                    {"filter-50", run_filter},
+                                    {"filter-50:sorted", run_filter_sorted},
+                                    {"filter-1", run_filter},
+                                    {"filter-1:sorted", run_filter_sorted},
+                                    {"ecosystem", run_ecosystem},
+                                    {"ecosystem-patch", run_ecosystem_patch},
+                                    {NULL, NULL}};
+    return run_contestant(argc, argv, entries);
+}
