@@ -7,7 +7,7 @@ PRESET_CHECKS := check-gcc check-clang check-asan check-tsan
 # The sanitizers of gcc 12 cannot start under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: all library run test check $(PRESET_CHECKS) lint format clean help
+.PHONY: all library run test check $(PRESET_CHECKS) bench lint format clean help
 # Each step already uses every core.
 .NOTPARALLEL:
 
@@ -33,6 +33,13 @@ $(PRESET_CHECKS): check-%:
 	@cmake --preset $* >/dev/null
 	@cmake --build build/$* --parallel $(JOBS)
 	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(ONLY)')
+
+bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/performance.md
+	@scripts/setup.sh tests
+	@cmake --preset bench >/dev/null
+	@cmake --build build/bench --parallel $(JOBS) --target contestants >/dev/null
+	@python3 -B bench/run.py build/bench/contestants.json --json build/bench.json $(if $(REPEATS),--repeats $(REPEATS)) \
+		$(if $(ONLY),--only '$(ONLY)',--page docs/performance.md)
 
 lint: ## the linters alone
 	@scripts/setup.sh linters

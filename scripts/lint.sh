@@ -25,8 +25,11 @@ lint() {
 }
 
 tidy() {
+    local sources='*.c' flecs=bench/contestants/flecs.c
+    # This one compiles only where CMake found flecs.
+    grep -q $flecs build/clang/compile_commands.json || sources+=" :!$flecs"
     # The filter drops the count of warnings in system headers, which clang-tidy prints even when quiet.
-    over '*.c' -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/clang 2>&1 |
+    over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/clang 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
@@ -37,7 +40,7 @@ maths_constants_are_current() {
 
 case ${1:-} in
 check)
-    lint clang-format over '*.c *.h' "$clang_format" --dry-run --Werror
+    lint clang-format over '*.c *.cpp *.h' "$clang_format" --dry-run --Werror
     lint luacheck over '*.lua' luacheck --quiet
     lint shellcheck over '*.sh .ci/run' shellcheck
     lint "ruff format" ruff format --quiet --diff
@@ -47,7 +50,7 @@ check)
     lint clang-tidy tidy
     ;;
 format)
-    lint clang-format over '*.c *.h' "$clang_format" -i
+    lint clang-format over '*.c *.cpp *.h' "$clang_format" -i
     lint "ruff imports" ruff check --quiet --select I --fix
     lint "ruff format" ruff format --quiet
     ;;

@@ -32,3 +32,8 @@ if(TICKWORK_CLI AND NOT TICKWORK_SANITIZE)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "TICKWORK_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")
   endforeach()
 endif()
+
+if(TICKWORK_BENCH)
+  add_test(NAME bench COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/test_bench.py)
+  set_tests_properties(bench PROPERTIES ENVIRONMENT "TICKWORK_BUILD=${PROJECT_BINARY_DIR}")
+endif()

@@ -64,7 +64,7 @@ RULE bool is_alive(const Store *s, Handle h) {
 }
 
 RULE uint32_t checked_row(const Store *s, Handle h) {
-    if (!is_alive(s, h)) require(false, "a handle is stale");
+    if (!is_alive(s, h)) fail("a handle is stale");
     return s->slots[h.slot].row;
 }
 

@@ -7,7 +7,7 @@
 #include <tickwork/tickwork.h>
 
 TW_INLINE void check(const tw_world *w, tw_status status) {
-    if (status != TW_OK) require(false, tw_error(w));
+    if (status != TW_OK) fail(tw_error(w));
 }
 
 void run_ecosystem(Job *job);

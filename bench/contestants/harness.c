@@ -51,8 +51,7 @@ typedef struct Trial {
     char extras[256];
 } Trial;
 
-void require(bool holds, const char *message) {
-    if (holds) return;
+void fail(const char *message) {
     fprintf(stderr, "%s\n", message);
     exit(1);
 }

@@ -37,8 +37,11 @@ bool next_round(Job *job);
 void answer_with(Job *job, const void *values, size_t bytes);
 /* Prints a further member beside "figure". */
 void report(Job *job, const char *name, double value);
-/* Ends the process with this message unless `holds`. */
-void require(bool holds, const char *message);
+/* Ends the process with this message. */
+__attribute__((noreturn, cold)) void fail(const char *message);
+RULE void require(bool holds, const char *message) {
+    if (!holds) fail(message);
+}
 
 /* Zeroed and resident memory, which lasts until the process ends. */
 void *allocate(int64_t count, size_t size);

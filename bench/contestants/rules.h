@@ -36,6 +36,8 @@ RULE uint32_t scramble(uint32_t key, uint32_t draw) {
     return z ^ (z >> 16);
 }
 
+/* Each range is a power of two wide, so the product is exact: gcc 12 fuses alternating adds and subtracts with their
+ * products even under -ffp-contract=off. */
 RULE float uniform(uint32_t key, uint32_t draw, float low, float high) {
     return low + (high - low) * ((float)(int32_t)(scramble(key, draw) >> 8) / 16777216.0f);
 }
@@ -50,7 +52,7 @@ RULE Motion motion_at(int64_t index) {
 RULE Body body_at(int64_t index) {
     uint32_t key = (uint32_t)index;
     Motion motion = motion_at(index);
-    Body body = {motion.pos, motion.vel, {uniform(key, 5, 1, 4), uniform(key, 6, -4, -1)}, uniform(key, 7, 50, 99), 0};
+    Body body = {motion.pos, motion.vel, {uniform(key, 5, 1, 5), uniform(key, 6, -5, -1)}, uniform(key, 7, 32, 96), 0};
     return body;
 }
 

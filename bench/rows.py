@@ -1,0 +1,185 @@
+"""The rows of the benchmark: what each one runs, and its target. A new row is one more entry of ROWS."""
+
+from dataclasses import dataclass, replace
+
+# A program is bench_<name>, except for OUTSIDE, which BENCH_ECOSYSTEM_PEER names.
+TICKWORK, FLECS, ENTT, BARE, OUTSIDE = "tickwork", "flecs", "entt", "bare", "outside"
+COLUMN_OF = {TICKWORK: "Tickwork", FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", OUTSIDE: "plain C"}
+K, M = 1000, 1000000
+TICKS = 64  # of the ecosystem
+
+
+@dataclass(frozen=True)
+class Run:
+    """One process. Rows that name the same run share its measurements."""
+
+    program: str
+    workload: str  # "name" or "name:idiom"
+    entities: int
+    threads: int = 1
+    rounds: int = 0  # 0 leaves it to the harness
+
+    @property
+    def question(self) -> tuple[str, int, int]:
+        """Runs with the same question must give the same answer."""
+        return self.workload.partition(":")[0], self.entities, self.rounds
+
+
+@dataclass(frozen=True)
+class Target:
+    """Tickwork's figure may be `factor` times that of the best rival, or without a factor, `most`."""
+
+    text: str
+    factor: float | None = None
+    most: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    unit: str
+    ours: Run
+    rivals: tuple[Run, ...] = ()  # the best of these is the yardstick
+    target: Target | None = None
+    beside: tuple[Run, ...] = ()  # only shown
+    member: str = "figure"  # of our run's output
+    rival_member: str = "figure"
+    rival_name: str = ""  # for a rival that is Tickwork itself
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return (self.ours, *self.rivals, *self.beside)
+
+
+def faster(times: float) -> Target:
+    return Target(f"{times:g}x faster", factor=1 / times)
+
+
+def within(times: float, of: str) -> Target:
+    return Target(f"within {times:g}x of {of}", factor=times)
+
+
+def runs(program: str, workload: str, entities: int, idioms: str = "", threads: int = 1) -> tuple[Run, ...]:
+    names = [f"{workload}:{idiom}" for idiom in idioms.split()] or [workload]
+    return tuple(Run(program, name, entities, threads) for name in names)
+
+
+def size_name(entities: int) -> str:
+    return f"{entities // M}m" if entities >= M else f"{entities // K}k" if entities >= K else str(entities)
+
+
+def contest(
+    name: str,
+    ours: str,
+    entities: int,
+    target: Target | None,
+    *,
+    unit: str = "ns an entity",
+    flecs: str = "",
+    entt: str = "",
+    bare: str = "",
+) -> Row:
+    """Our workload against the listed idioms of both libraries, beside plain C."""
+    workload = ours.partition(":")[0]
+    peers = runs(FLECS, workload, entities, flecs) + runs(ENTT, workload, entities, entt)
+    return Row(name, unit, Run(TICKWORK, ours, entities), peers, target, runs(BARE, workload, entities, bare))
+
+
+def move(entities: int) -> Row:
+    row = contest(f"move-{size_name(entities)}", "move", entities, within(1.1, "plain C"))
+    return replace(row, rivals=row.beside, beside=row.rivals)
+
+
+def against_flecs(name: str, workload: str, entities: int, target: Target, threads: int = 1) -> Row:
+    ours = Run(TICKWORK, workload, entities, threads)
+    return Row(name, "ns an entity", ours, (replace(ours, program=FLECS),), target)
+
+
+def filters(percent: int) -> tuple[Row, Row]:
+    name, unit = f"filter-{percent}", "ns a match"
+    packed = within(1.5, "packed")
+    return (
+        contest(name, name, M, faster(3), unit=unit, flecs="can-toggle dont-fragment", entt="view"),
+        contest(f"{name}-sorted", f"{name}:sorted", M, packed, unit=unit, flecs="table", entt="group", bare="sorted"),
+    )
+
+
+def ecosystem(entities: int, threads: int = 1, ticks: int = TICKS) -> Run:
+    return Run(TICKWORK, "ecosystem", entities, threads, ticks)
+
+
+def ecosystem_against_c(entities: int, threads: int, times: float) -> Row:
+    name = f"ecosystem-{size_name(entities)}" + ("-2t" if threads > 1 else "")
+    peer = replace(ecosystem(entities), program=OUTSIDE)
+    return Row(name, "ns a creature", ecosystem(entities, threads), (peer,), faster(times))
+
+
+def against_itself(name: str, unit: str, ours: Run, other: Run, called: str, times: float | None) -> Row:
+    target = within(times, called) if times else None
+    return Row(name, unit, ours, (other,), target, rival_name=f"Tickwork, {called}")
+
+
+def growth(entities: int, times: float | None = None) -> Row:
+    name = f"growth-{size_name(entities)}"
+    return against_itself(name, "ns a creature", ecosystem(entities), ecosystem(100 * K), "100k", times)
+
+
+def tick(name: str, member: str, times: float | None) -> Row:
+    row = against_itself(name, "ns a tick", ecosystem(M), ecosystem(M), "the median tick", times)
+    return replace(row, member=member, rival_member="median_tick")
+
+
+def two_threads(one: Run) -> Row:
+    name = f"threads-{one.workload}-{size_name(one.entities)}"
+    return against_itself(name, "ns an entity", replace(one, threads=2), one, "one thread", 1.05)
+
+
+LEVEL = Target("level", factor=1)
+PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
+
+ROWS: tuple[Row, ...] = (
+    move(16 * K),
+    move(M),
+    move(10 * M),
+    Row("move-100m", "ns an entity", Run(TICKWORK, "move", 100 * M), runs(BARE, "move", 100 * M)),
+    Row("move-1m-against-structs", "ns an entity", Run(TICKWORK, "move", M), runs(BARE, "move", M, "structs")),
+    contest("frame-1m", "frame", M, faster(1.5)),
+    contest("frame-10m", "frame", 10 * M, faster(1.5)),
+    against_flecs("frame-1m-2t", "frame", M, faster(1.5), threads=2),
+    against_flecs("frame-10m-2t", "frame", 10 * M, faster(1.5), threads=2),
+    contest("spawn", "spawn", M, faster(2)),
+    replace(contest("spawn-bulk", "spawn-bulk", M, faster(3)), beside=()),
+    contest("destroy", "destroy:batch", M, faster(2), entt="range each"),
+    contest("destroy-each", "destroy:each", M, None, entt="each"),
+    contest("churn", "churn", M, faster(5), unit="ns a replacement"),
+    contest("lookup", "lookup:each", M, LEVEL, unit="ns a read", flecs="get ref"),
+    contest("lookup-batch", "lookup:batch", M, faster(2), unit="ns a read", flecs="get ref"),
+    contest("toggle", "toggle", M, faster(1.5), unit="ns a pair", flecs="can-toggle dont-fragment"),
+    *filters(50),
+    *filters(1),
+    contest("memory", "memory", 10 * M, Target("at most 30", most=30), unit="bytes an entity"),
+    against_flecs("small-tables", "small-tables", 5 * K, LEVEL),
+    against_flecs("small-shared", "small-shared", 5 * K, LEVEL),
+    ecosystem_against_c(100 * K, 1, 2),
+    ecosystem_against_c(M, 1, 2),
+    ecosystem_against_c(100 * K, 2, 3.5),
+    ecosystem_against_c(M, 2, 3.5),
+    growth(10 * K),
+    Row("growth-100k", "ns a creature", ecosystem(100 * K)),
+    growth(M),
+    growth(10 * M, 1.5),
+    tick("slowest-tick-1m", "slowest_tick", 2),
+    tick("first-tick-1m", "first_tick", None),
+    against_itself("patch-100k", "ns a creature", PATCH, ecosystem(100 * K), "a world that fits", 2),
+    *(two_threads(Run(TICKWORK, "frame", entities)) for entities in (100, K, 16 * K, 100 * K, M, 10 * M)),
+    two_threads(Run(TICKWORK, "small-tables", 5 * K)),
+    *(two_threads(ecosystem(entities, ticks=2 * M // entities)) for entities in (100, K, 10 * K)),
+    *(two_threads(ecosystem(entities)) for entities in (100 * K, M)),
+    Row(
+        "idle-workers",
+        "CPU ns a pause",
+        Run(TICKWORK, "idle", M, 2),
+        runs(FLECS, "idle", M, threads=2),
+        Target("5% of 16 ms", most=0.05 * 16e6),
+    ),
+)

@@ -1,0 +1,112 @@
+"""The benchmark at a tiny size: its answers, its verdicts and its files. Nothing here depends on a time."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parents[2]
+MANIFEST = json.loads((Path(os.environ["TICKWORK_BUILD"]) / "contestants.json").read_text())
+PROGRAMS = MANIFEST["programs"]
+sys.path.insert(0, str(ROOT / "bench"))
+
+from rows import ROWS  # noqa: E402
+
+
+class Bench(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def script(self, name, body):
+        path = self.folder / name
+        path.write_text(f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return str(path)
+
+    def printing(self, name, **members):
+        return self.script(name, f"echo '{json.dumps(members)}'")
+
+    def drive(self, programs, *arguments, outside=""):
+        manifest = self.folder / "contestants.json"
+        manifest.write_text(json.dumps({**MANIFEST, "programs": programs}))
+        command = [sys.executable, "-B", ROOT / "bench/run.py", manifest, "--tiny", "--repeats", "1"]
+        command += ["--json", self.folder / "bench.json", *arguments]
+        environment = {**os.environ, "BENCH_ECOSYSTEM_PEER": outside}
+        return subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
+
+    def records(self, done):
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return {record["workload"]: record for record in json.loads((self.folder / "bench.json").read_text())}
+
+    def assert_refused(self, done, words):
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn(words, done.stderr)
+        self.assertNotIn("Traceback", done.stderr)
+        self.assertFalse((self.folder / "bench.json").exists())
+
+    def test_every_row_runs_agrees_and_is_written(self):
+        page = self.folder / "performance.md"
+        original = (ROOT / "docs/performance.md").read_text()
+        page.write_text(original)
+        records = self.records(self.drive(PROGRAMS, "--page", page))
+        self.assertEqual(list(records), [row.name for row in ROWS])
+        written = page.read_text()
+        for name, record in records.items():
+            self.assertEqual(list(record), ["workload", "tickwork", "best_peer", "peer_name", "limit"])
+            self.assertIsInstance(record["tickwork"], float)
+            self.assertEqual(record["best_peer"] is None, record["peer_name"] is None)
+            self.assertEqual(written.count(f"\n| {name} "), 1, name)
+        self.assertEqual(written.split("<!-- figures: begin")[0], original.split("<!-- figures: begin")[0])
+        self.assertEqual(written.split("<!-- figures: end")[1], original.split("<!-- figures: end")[1])
+        self.assertIn("move-1m", ElementTree.parse(page.with_suffix(".svg")).getroot().itertext())
+
+    def test_the_limit_comes_from_the_best_peer(self):
+        figures = {"tickwork": 12, "flecs": 30, "entt": 60, "bare": 1}
+        programs = {name: self.printing(name, figure=figure, answer="a") for name, figure in figures.items()}
+        done = self.drive(programs, "--only", "^spawn")
+        expected = {"workload": "spawn", "tickwork": 12, "best_peer": 30, "peer_name": "flecs", "limit": 15}
+        self.assertEqual(self.records(done)["spawn"], expected)
+        self.assertRegex(done.stdout, r"\| spawn .*\| met ")
+        self.assertRegex(done.stdout, r"\| spawn-bulk .*\| MISSED ")
+
+    def test_a_missing_peer_leaves_no_limit(self):
+        done = self.drive({"tickwork": PROGRAMS["tickwork"]}, "--only", "^(churn|ecosystem-1m)$")
+        for record in self.records(done).values():
+            self.assertEqual([record["best_peer"], record["peer_name"], record["limit"]], [None] * 3)
+        self.assertIn("0 met, 0 missed, 2 without a peer", done.stdout)
+
+    def test_a_contestant_that_does_less_work_is_caught(self):
+        lazy = self.script("lazy", f'exec "{PROGRAMS["bare"]}" "$1" "$2" "$3" $(($4 - 1))')
+        for row in ("move-1m", "frame-1m", "churn", "filter-1"):
+            with self.subTest(row):
+                self.assert_refused(self.drive({**PROGRAMS, "bare": lazy}, "--only", f"^{row}$"), "answers differ")
+
+    def test_the_outside_ecosystem_must_have_the_same_population(self):
+        programs = {"tickwork": self.printing("ours", figure=10, answer="a", creatures=5000)}
+        wrong = self.printing("wrong", ms_per_tick=0.25, creatures=4000)
+        self.assert_refused(self.drive(programs, "--only", "^ecosystem-1m$", outside=wrong), "4000 creatures")
+        close = self.printing("close", ms_per_tick=0.25, creatures=5050)
+        record = self.records(self.drive(programs, "--only", "^ecosystem-1m$", outside=close))["ecosystem-1m"]
+        self.assertEqual((record["best_peer"], record["limit"]), (50, 25))
+
+    def test_a_broken_contestant_fails_the_run(self):
+        for body, words in (("echo no room >&2; exit 1", "no room"), ("echo hello", "not the JSON")):
+            self.assert_refused(self.drive({**PROGRAMS, "bare": self.script("broken", body)}, "--only", "churn"), words)
+
+    def test_bad_arguments_are_named(self):
+        self.assert_refused(self.drive(PROGRAMS, "--only", "nothing"), "no row matches")
+        self.assert_refused(self.drive(PROGRAMS, "--only", "("), "not a regular expression")
+        self.assert_refused(self.drive(PROGRAMS, "--page", self.script("page.md", "")), "no place for the figures")
+        for arguments in ([], ["walk", "1k"], ["move", "0"], ["move", "1x"], ["move", "1k", "999"]):
+            done = subprocess.run([PROGRAMS["tickwork"], *arguments], capture_output=True, text=True, check=False)
+            self.assert_refused(done, "usage:")
+
+
+if __name__ == "__main__":
+    unittest.main()
