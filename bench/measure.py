@@ -33,8 +33,9 @@ def shrunk(run: Run) -> Run:
 
 def most_repeats(run: Run) -> int:
     """The longest runs are repeated less, to keep the whole to a few minutes."""
-    long = run.entities >= (10 * M if run.workload == "ecosystem" else 100 * M)
-    return 2 if long else sys.maxsize
+    if run.entities >= (10 * M if run.workload == "ecosystem" else 100 * M):
+        return 2
+    return 3 if run.entities >= 10 * M else sys.maxsize
 
 
 def command_of(run: Run, program: Path) -> list[str]:

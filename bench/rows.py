@@ -99,7 +99,7 @@ def filters(percent: int) -> tuple[Row, Row]:
     name, unit = f"filter-{percent}", "ns a match"
     packed = within(1.5, "packed")
     return (
-        contest(name, name, M, faster(3), unit=unit, flecs="can-toggle dont-fragment", entt="view"),
+        contest(name, name, M, faster(3), unit=unit, flecs="can-toggle", entt="view"),
         contest(f"{name}-sorted", f"{name}:sorted", M, packed, unit=unit, flecs="table", entt="group", bare="sorted"),
     )
 
@@ -154,7 +154,7 @@ ROWS: tuple[Row, ...] = (
     contest("churn", "churn", M, faster(5), unit="ns a replacement"),
     contest("lookup", "lookup:each", M, LEVEL, unit="ns a read", flecs="get ref"),
     contest("lookup-batch", "lookup:batch", M, faster(2), unit="ns a read", flecs="get ref"),
-    contest("toggle", "toggle", M, faster(1.5), unit="ns a pair", flecs="can-toggle dont-fragment"),
+    contest("toggle", "toggle", M, faster(1.5), unit="ns a pair", flecs="can-toggle"),
     *filters(50),
     *filters(1),
     contest("memory", "memory", 10 * M, Target("at most 30", most=30), unit="bytes an entity"),

@@ -50,7 +50,8 @@ static void report_ticks(Job *job, int64_t *ns) {
     report(job, "first_tick", (double)ns[0]);
     int64_t first = job->rounds > 1, count = job->rounds - first;
     qsort(ns + first, (size_t)count, sizeof *ns, ascending);
-    report(job, "median_tick", (double)ns[first + count / 2]);
+    int64_t median = ns[first + count / 2];
+    report(job, "median_tick", (double)median);
     report(job, "slowest_tick", (double)ns[job->rounds - 1]);
 }
 

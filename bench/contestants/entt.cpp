@@ -115,6 +115,7 @@ template <typename Entity> struct Workloads {
         auto &acc = s.template storage<Acc>();
         auto &energy = s.template storage<Energy>();
         auto &age = s.template storage<Age>();
+        auto group = s.registry.template group<typename Grouped::Pos, typename Grouped::Vel, Acc, Energy, Age>();
         /* Reserving puts each storage's pages next to each other. */
         s.fill();
         acc.reserve(job->count), energy.reserve(job->count), age.reserve(job->count);
@@ -122,7 +123,6 @@ template <typename Entity> struct Workloads {
             Body body = body_at(i);
             acc.emplace(Entity(i), body.acc), energy.emplace(Entity(i), body.energy), age.emplace(Entity(i), body.age);
         }
-        auto group = s.registry.template group<typename Grouped::Pos, typename Grouped::Vel, Acc, Energy, Age>();
         while (next_round(job)) {
             over_pages(group.size(), advance, s.vel, acc);
             over_pages(group.size(), drag, s.vel);

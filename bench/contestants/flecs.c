@@ -238,58 +238,48 @@ static void lookup(Job *job, bool by_ref) {
 static void run_lookup_get(Job *job) { lookup(job, false); }
 static void run_lookup_ref(Job *job) { lookup(job, true); }
 
-/* Gives `id` the trait, if any. With CanToggle, every entity has `id`, and starts with it switched off. */
-static void make_optional(const Scene *s, int64_t count, ecs_entity_t id, ecs_entity_t trait) {
-    if (trait) ecs_add_id(s->w, id, trait);
-    for (int64_t i = 0; trait == EcsCanToggle && i < count; i++) {
+/* Every entity gets `id`, switched off. */
+static void make_toggled(const Scene *s, int64_t count, ecs_entity_t id) {
+    ecs_add_id(s->w, id, EcsCanToggle);
+    for (int64_t i = 0; i < count; i++) {
         ecs_add_id(s->w, s->entities[i], id);
         ecs_enable_id(s->w, s->entities[i], id, false);
     }
 }
 
-static void toggle(ecs_world_t *w, ecs_entity_t shield, bool by_bit, const ecs_entity_t *handles, int64_t added,
-                   int64_t removed) {
+static void toggle(ecs_world_t *w, ecs_entity_t shield, const ecs_entity_t *handles, int64_t added, int64_t removed) {
     for (int64_t i = 0; i < added; i++) {
-        if (by_bit) {
-            ecs_enable_id(w, handles[i], shield, true);
-            *(float *)ecs_get_mut_id(w, handles[i], shield) = (float)i;
-        } else *(float *)ecs_ensure_id(w, handles[i], shield, sizeof(float)) = (float)i;
+        ecs_enable_id(w, handles[i], shield, true);
+        *(float *)ecs_get_mut_id(w, handles[i], shield) = (float)i;
     }
-    for (int64_t i = 0; i < removed; i++) {
-        if (by_bit) ecs_enable_id(w, handles[i], shield, false);
-        else ecs_remove_id(w, handles[i], shield);
-    }
+    for (int64_t i = 0; i < removed; i++) ecs_enable_id(w, handles[i], shield, false);
 }
 
-static void toggle_rounds(Job *job, ecs_entity_t trait) {
+static void run_toggle(Job *job) {
     Scene s = filled_scene(job, MOTION_COMPONENTS);
     const ecs_entity_t *handles = shuffled_handles(&s, job->count), shield = new_component(s.w, sizeof(float));
-    make_optional(&s, job->count, shield, trait);
-    bool by_bit = trait == EcsCanToggle;
+    make_toggled(&s, job->count, shield);
     int64_t count = toggled_of(job->count);
-    while (next_round(job)) toggle(s.w, shield, by_bit, handles, count, count);
-    toggle(s.w, shield, by_bit, handles, count, count / 2);
+    while (next_round(job)) toggle(s.w, shield, handles, count, count);
+    toggle(s.w, shield, handles, count, count / 2);
     for (int64_t i = 0; i < job->count; i++)
-        if (by_bit ? ecs_is_enabled_id(s.w, handles[i], shield) : ecs_has_id(s.w, handles[i], shield))
+        if (ecs_is_enabled_id(s.w, handles[i], shield))
             answer_with(job, ecs_get_id(s.w, handles[i], shield), sizeof(float));
 }
-static void run_toggle_can_toggle(Job *job) { toggle_rounds(job, EcsCanToggle); }
-static void run_toggle_dont_fragment(Job *job) { toggle_rounds(job, EcsDontFragment); }
 
-static void filter(Job *job, ecs_entity_t trait) {
+static void filter(Job *job, bool toggled) {
     Scene s = filled_scene(job, MOTION_COMPONENTS);
     ecs_entity_t tag = ecs_new_low_id(s.w);
-    make_optional(&s, job->count, tag, trait);
+    if (toggled) make_toggled(&s, job->count, tag);
     for (int64_t i = 0; i < job->count; i++) {
         if (!is_tagged(i, job->percent)) continue;
-        if (trait == EcsCanToggle) ecs_enable_id(s.w, s.entities[i], tag, true);
+        if (toggled) ecs_enable_id(s.w, s.entities[i], tag, true);
         else ecs_add_id(s.w, s.entities[i], tag);
     }
     move_rounds(job, &s, tag);
 }
-static void run_filter_table(Job *job) { filter(job, 0); }
-static void run_filter_can_toggle(Job *job) { filter(job, EcsCanToggle); }
-static void run_filter_dont_fragment(Job *job) { filter(job, EcsDontFragment); }
+static void run_filter_table(Job *job) { filter(job, false); }
+static void run_filter_can_toggle(Job *job) { filter(job, true); }
 
 int main(int argc, char **argv) {
     static const Entry entries[] = {{"move", run_move},
@@ -304,14 +294,11 @@ int main(int argc, char **argv) {
                                     {"churn", run_churn},
                                     {"lookup:get", run_lookup_get},
                                     {"lookup:ref", run_lookup_ref},
-                                    {"toggle:can-toggle", run_toggle_can_toggle},
-                                    {"toggle:dont-fragment", run_toggle_dont_fragment},
+                                    {"toggle:can-toggle", run_toggle},
                                     {"filter-50:table", run_filter_table},
                                     {"filter-50:can-toggle", run_filter_can_toggle},
-                                    {"filter-50:dont-fragment", run_filter_dont_fragment},
                                     {"filter-1:table", run_filter_table},
                                     {"filter-1:can-toggle", run_filter_can_toggle},
-                                    {"filter-1:dont-fragment", run_filter_dont_fragment},
                                     {NULL, NULL}};
     return run_contestant(argc, argv, entries);
 }
