@@ -141,13 +141,12 @@ void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const floa
     const tw_entity *claimants = use ? tw_entities(b) : NULL;
     int64_t count = MIN(b->count, call->view.count);
     if (!use || !check_list(b, count, rows && keys) || !count) return;
-    tw_row *claiming = tw_scratch(b, (size_t)count * sizeof *claiming);
+    tw_row *claiming = tw_scratch(b, (size_t)count * (sizeof *claiming + sizeof(bool)));
     if (!claiming) return;
-    int64_t made = 0;
-    for (int64_t i = 0; i < count; i++) {
-        claiming[made] = (tw_row)i;
-        made += rows[i] != TW_NO_ROW;
-    }
+    bool *found = (bool *)(claiming + count);
+    TW_FOR_ROWS (i, count) found[i] = rows[i] != TW_NO_ROW;
+    int64_t made = tw_select(b, found, count, claiming);
+    for (int64_t i = 0; i < made; i++) PREFETCH(&claimants[claiming[i]]);
     Channel *channel = made ? reserve(call, use, 0, made * (int64_t)sizeof(Claim)) : NULL;
     if (!channel) return;
     Claim *claims = next_claim(channel);

@@ -90,18 +90,36 @@ TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end,
     return count;
 }
 
-/* The two runs of cells that each probe of a block meets. They are the same if it meets one. */
-typedef struct runs {
-    uint32_t lower[TW_CLOSE_BLOCK + 16], upper[TW_CLOSE_BLOCK]; /* the first cell of each */
-    uint32_t width[TW_CLOSE_BLOCK];                             /* in cells */
-    uint32_t marks[TW_CLOSE_BLOCK + LANES];                     /* the lanes that hit, and TOO_HARD */
-} runs;
-
-#define TOO_HARD (1u << LANES)
+#define TOO_HARD (1u << HALF)
 #define FETCH_ABOVE 32768 /* points; a smaller index stays in the cache */
-#define FETCH_AHEAD 16    /* probes */
+#define FETCH_AHEAD 12    /* tests */
+#define MAX_TESTS (2 * TW_CLOSE_BLOCK + 2 * LANES)
 
-TW_INLINE void find_runs(const tw_index *index, const tw_close_search *search, runs *restrict r) {
+/* Each test is of one probe against one run of cells. The probes come first, in order, with their lower runs; then
+ * those that also meet the run above. */
+typedef struct tests {
+    int32_t count;
+    float x[MAX_TESTS], y[MAX_TESTS];
+    uint32_t cell[MAX_TESTS], width[MAX_TESTS]; /* the run's first cell, and how many it has */
+    uint32_t marks[MAX_TESTS];                  /* the lanes that hit, and from TOO_HARD up if it cannot tell */
+    uint32_t above[TW_CLOSE_BLOCK + LANES];     /* not zero for the probes that have a second test */
+    int32_t probe[TW_CLOSE_BLOCK + LANES];      /* of each second test */
+} tests;
+
+/* Lists the indices of the flags that are not zero. Both arrays have room for LANES more. */
+TW_INLINE int32_t list_flags(uint32_t *flags, int32_t count, int32_t *out, list_fn *list) {
+    int32_t found = 0;
+    memset(flags + count, 0, LANES * sizeof *flags);
+    for (int32_t i = 0; i < count; i += LANES) {
+        uint32_t mask = 0;
+        KEEP_LOOP
+        for (int lane = 0; lane < LANES; lane++) mask |= lane_bit[lane] & (0 - (uint32_t)(flags[i + lane] != 0));
+        found += list(mask, i, out + found);
+    }
+    return found;
+}
+
+TW_INLINE void list_tests(const tw_index *index, const tw_close_search *search, tests *restrict t, list_fn *list) {
     tw_frame frame = ((const tw_node *)index->nodes.data)->frame;
     /* A little more than the radius, for what rounding and underflow let in. */
     float reach = search->radius * 1.000001f + 1e-18f;
@@ -116,74 +134,77 @@ TW_INLINE void find_runs(const tw_index *index, const tw_close_search *search, r
         float left = x[i] - reach, right = x[i] + reach, bottom = y[i] - reach, top = y[i] + reach;
         int32_t x0 = tw_cell_on(&frame, 0, left), x1 = tw_cell_on(&frame, 0, right);
         int32_t y0 = tw_cell_on(&frame, 1, bottom), y1 = tw_cell_on(&frame, 1, top);
-        r->lower[i] = (uint32_t)(y0 * frame.cells[0] + x0);
-        r->upper[i] = (uint32_t)(y1 * frame.cells[0] + x0);
-        r->width[i] = (uint32_t)(x1 - x0 + 1);
         int hard = (left < low[0]) | (right > high[0]) | (bottom < low[1]) | (top > high[1]) | (y1 - y0 > 1);
-        r->marks[i] = hard ? TOO_HARD : 0;
+        t->x[i] = x[i];
+        t->y[i] = y[i];
+        t->cell[i] = (uint32_t)(y0 * frame.cells[0] + x0);
+        t->width[i] = (uint32_t)(x1 - x0 + 1);
+        t->marks[i] = hard ? TOO_HARD : 0;
+        t->above[i] = hard ? 0 : (uint32_t)(y1 - y0);
     }
+    int32_t seconds = list_flags(t->above, search->count, t->probe, list);
+    for (int32_t k = 0, to = search->count; k < seconds; k++, to++) {
+        int32_t i = t->probe[k];
+        t->x[to] = x[i];
+        t->y[to] = y[i];
+        t->cell[to] = t->cell[i] + (uint32_t)frame.cells[0];
+        t->width[to] = t->width[i];
+        t->marks[to] = 0;
+    }
+    t->count = search->count + seconds;
+    memset(t->cell + t->count, 0, sizeof *t->cell * 2 * FETCH_AHEAD);
 }
 
-/* Turns each probe's cells into the first points of its runs, and marks it if a run has over eight. */
-TW_INLINE void find_points(const tw_index *index, runs *r, int32_t count, bool fetch) {
+/* Most tests find nothing, and which do is unpredictable. So this has no branch: it tests eight points from the start
+ * of each run, however short. Those past its end are real points, or at infinity, and do no harm. */
+TW_INLINE void run_tests(const tw_index *index, tests *restrict t, float limit2, bool fetch, close_fn *close) {
     const uint32_t *starts = index->starts.data;
-    for (int32_t i = 0; i < count; i++) {
-        if (fetch) TW_PREFETCH(starts + r->lower[i + FETCH_AHEAD]);
-        const uint32_t *lower = starts + r->lower[i], *upper = starts + r->upper[i];
-        uint32_t room = (*lower + HALF - lower[r->width[i]]) | (*upper + HALF - upper[r->width[i]]);
-        r->marks[i] |= room & ~(TOO_HARD - 1);
-        r->lower[i] = *lower;
-        r->upper[i] = *upper;
-        if (fetch) TW_PREFETCH(index->points.at[0] + *lower + 3);
-        if (fetch) TW_PREFETCH(index->points.at[1] + *lower + 3);
+    const float *xs = index->points.at[0], *ys = index->points.at[1];
+    for (int64_t i = 0, count = t->count; i < count; i++) {
+        if (fetch) {
+            TW_PREFETCH(starts + t->cell[i + FETCH_AHEAD + FETCH_AHEAD]);
+            size_t later = starts[t->cell[i + FETCH_AHEAD]];
+            TW_PREFETCH(xs + later + 3);
+            TW_PREFETCH(ys + later + 3);
+        }
+        const uint32_t *run = starts + t->cell[i];
+        uint32_t room = *run + HALF - run[t->width[i]];
+        t->marks[i] |= (room & ~(TOO_HARD - 1)) | close(xs + *run, ys + *run, t->x[i], t->y[i], limit2);
     }
 }
 
-/* Most probes find nothing, and which do is unpredictable. So the first pass has no branch: it tests eight points from
- * the start of each run, however short. Those past its end are real points, or at infinity, and do no harm. */
 TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *search, int32_t *left, close_fn *close,
                                 list_fn *list) {
-    const float *xs = index->points.at[0], *ys = index->points.at[1], *x = search->x, *y = search->y;
     const float limit2 = search->radius * search->radius;
     const int32_t count = search->count;
-    runs r;
-    find_runs(index, search, &r);
-    memset(r.lower + count, 0, FETCH_AHEAD * sizeof *r.lower);
-    if (index->count > FETCH_ABOVE) find_points(index, &r, count, true);
-    else find_points(index, &r, count, false);
-    for (int32_t i = 0; i < count; i++) r.marks[i] |= close(xs, ys, r.lower[i], r.upper[i], x[i], y[i], limit2);
+    tests t;
+    list_tests(index, search, &t, list);
+    if (index->count > FETCH_ABOVE) run_tests(index, &t, limit2, true, close);
+    else run_tests(index, &t, limit2, false, close);
 
-    int32_t marked[TW_CLOSE_BLOCK + LANES], marked_count = 0, left_count = 0;
-    memset(r.marks + count, 0, LANES * sizeof *r.marks);
-    for (int32_t i = 0; i < count; i += LANES) {
-        uint32_t mask = 0;
-        KEEP_LOOP
-        for (int lane = 0; lane < LANES; lane++) mask |= lane_bit[lane] & (0 - (uint32_t)(r.marks[i + lane] != 0));
-        marked_count += list(mask, i, marked + marked_count);
-    }
-    for (int32_t k = 0; k < marked_count; k++) TW_PREFETCH(index->points.row + r.lower[marked[k]] + 3);
+    const uint32_t *starts = index->starts.data;
+    int32_t marked[MAX_TESTS], marked_count = list_flags(t.marks, t.count, marked, list), left_count = 0;
+    for (int32_t k = 0; k < marked_count; k++) TW_PREFETCH(index->points.row + starts[t.cell[marked[k]]] + 2);
     tw_row *restrict rows = search->row;
     float *restrict distance2 = search->distance2;
     for (int32_t i = 0; i < count; i++) rows[i] = TW_NO_ROW;
     for (int32_t i = 0; i < count; i++) distance2[i] = INFINITY;
 
     for (int32_t k = 0; k < marked_count; k++) {
-        int32_t i = marked[k];
-        if (r.marks[i] >= TOO_HARD) {
+        int32_t test = marked[k], i = test < count ? test : t.probe[test - count];
+        if (t.marks[test] >= TOO_HARD) {
             left[left_count++] = i;
             continue;
         }
-        uint32_t from[2] = {r.lower[i], r.upper[i]};
-        uint32_t mask = r.marks[i] & (UINT16_MAX >> (from[0] == from[1]) * HALF);
-        uint64_t best = pack(INFINITY, TW_NO_ROW);
-        for (; mask; mask &= mask - 1) {
-            uint32_t lane = (uint32_t)lowest_lane(mask), point = from[lane / HALF] + lane % HALF;
-            float dx = xs[point] - x[i], dy = ys[point] - y[i];
-            best =
-                better(best, dx * dx + dy * dy, index->points.row[point], search->skip ? search->skip[i] : TW_NO_ROW);
+        uint64_t best = pack(distance2[i], rows[i]);
+        for (uint32_t mask = t.marks[test]; mask; mask &= mask - 1) {
+            uint32_t point = starts[t.cell[test]] + (uint32_t)lowest_lane(mask);
+            float dx = index->points.at[0][point] - t.x[test], dy = index->points.at[1][point] - t.y[test];
+            best = better(best, dx * dx + dy * dy, index->points.row[point], search->skip ? search->skip[i] : TW_NO_ROW);
         }
         unpack(best, distance2 + i, rows + i);
     }
+    for (int32_t k = 0; k < left_count; k++) rows[left[k]] = TW_NO_ROW;
     return left_count;
 }
 

@@ -24,46 +24,29 @@
 /* A table, since the baseline vectors of x86 cannot shift each lane by its own amount. */
 static const uint32_t lane_bit[LANES] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
 
-/* ---- Which of the eight points from `a`, and the eight from `b`, are within the limit by the direct way ---- */
+/* ---- Which of eight points are within the limit by the direct way ---- */
 
-typedef uint32_t close_fn(const float *xs, const float *ys, size_t a, size_t b, float x, float y, float limit2);
+typedef uint32_t close_fn(const float *xs, const float *ys, float x, float y, float limit2);
 
-static inline uint32_t close_scalar(const float *xs, const float *ys, size_t a, size_t b, float x, float y,
-                                    float limit2) {
+static inline uint32_t close_scalar(const float *xs, const float *ys, float x, float y, float limit2) {
     uint32_t mask = 0;
     KEEP_LOOP
     for (size_t i = 0; i < HALF; i++) {
-        float ax = xs[a + i] - x, ay = ys[a + i] - y, bx = xs[b + i] - x, by = ys[b + i] - y;
-        mask |= lane_bit[i] & (0 - (uint32_t)(ax * ax + ay * ay <= limit2));
-        mask |= lane_bit[HALF + i] & (0 - (uint32_t)(bx * bx + by * by <= limit2));
+        float dx = xs[i] - x, dy = ys[i] - y;
+        mask |= lane_bit[i] & (0 - (uint32_t)(dx * dx + dy * dy <= limit2));
     }
     return mask;
 }
 
 #if TW_X86
-TW_TARGET_AVX2 static inline uint32_t close_half(const float *xs, const float *ys, float x, float y, float limit2) {
-    __m256 dx = _mm256_sub_ps(_mm256_loadu_ps(xs), _mm256_set1_ps(x));
-    __m256 dy = _mm256_sub_ps(_mm256_loadu_ps(ys), _mm256_set1_ps(y));
+TW_TARGET_AVX2 static inline uint32_t close_avx2(const float *xs, const float *ys, float x, float y, float limit2) {
+    __m256 dx = _mm256_sub_ps(_mm256_set1_ps(x), _mm256_loadu_ps(xs));
+    __m256 dy = _mm256_sub_ps(_mm256_set1_ps(y), _mm256_loadu_ps(ys));
     __m256 d2 = _mm256_add_ps(_mm256_mul_ps(dx, dx), _mm256_mul_ps(dy, dy));
     return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(d2, _mm256_set1_ps(limit2), _CMP_LE_OQ));
 }
 
-TW_TARGET_AVX2 static inline uint32_t close_avx2(const float *xs, const float *ys, size_t a, size_t b, float x, float y,
-                                                 float limit2) {
-    return close_half(xs + a, ys + a, x, y, limit2) | close_half(xs + b, ys + b, x, y, limit2) << HALF;
-}
-
-TW_TARGET_AVX512 static inline __m512 load_halves(const float *low, const float *high) {
-    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(low)), _mm256_loadu_ps(high), 1);
-}
-
-TW_TARGET_AVX512 static inline uint32_t close_avx512(const float *xs, const float *ys, size_t a, size_t b, float x,
-                                                     float y, float limit2) {
-    __m512 dx = _mm512_sub_ps(_mm512_set1_ps(x), load_halves(xs + a, xs + b));
-    __m512 dy = _mm512_sub_ps(_mm512_set1_ps(y), load_halves(ys + a, ys + b));
-    __m512 d2 = _mm512_add_ps(_mm512_mul_ps(dx, dx), _mm512_mul_ps(dy, dy));
-    return _mm512_cmp_ps_mask(d2, _mm512_set1_ps(limit2), _CMP_LE_OQ);
-}
+#define close_avx512 close_avx2 /* eight lanes need no wider vector */
 #endif
 
 /* ---- The squared distances, the short way, of the points from `first`; and which are within the probe's limit ---- */

@@ -77,12 +77,12 @@ static void scatter_pairs(void *context, int32_t range) {
 }
 
 static void sort_pairs(Sort *sort, uint32_t differing) {
-    if (!differing) return;
-    int low = lowest_bit(differing), bits = highest_bit(differing) + 1 - low;
-    int passes = (bits + DIGIT_BITS - 1) / DIGIT_BITS, width = (bits + passes - 1) / passes;
-    sort->digit_mask = low_bits(width);
-    for (int pass = 0; pass < passes; pass++) {
-        sort->shift = 32 + low + pass * width;
+    while (differing) {
+        /* A digit starts at a bit in which keys differ, so the gaps in a key made of fields cost no pass. */
+        int low = lowest_bit(differing), width = highest_bit(differing >> low & low_bits(DIGIT_BITS)) + 1;
+        sort->shift = 32 + low;
+        sort->digit_mask = low_bits(width);
+        differing &= (uint32_t) ~(sort->digit_mask << low);
         run(sort, count_digits);
         uint32_t at = 0;
         for (uint64_t digit = 0; digit <= sort->digit_mask; digit++)
