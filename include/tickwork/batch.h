@@ -52,11 +52,13 @@ typedef struct tw_name {
     uint64_t hash;
 } tw_name;
 
+/* Byte by byte: gcc does not fold a memcpy of part of a word, and the processor then stalls on it. */
 TW_INLINE uint64_t tw_name_step(uint64_t hash, const char *text, size_t length, size_t at) {
-    uint64_t word = 0;
+#define TW_BYTE(k) (at + (k) < length ? (uint64_t)(unsigned char)text[at + (k)] << 8 * (k) : 0)
     if (at >= length) return hash;
-    memcpy(&word, text + at, length - at < 8 ? length - at : 8);
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15u;
+    hash ^= TW_BYTE(0) | TW_BYTE(1) | TW_BYTE(2) | TW_BYTE(3) | TW_BYTE(4) | TW_BYTE(5) | TW_BYTE(6) | TW_BYTE(7);
+#undef TW_BYTE
+    hash *= 0x9E3779B97F4A7C15u;
     return hash ^ (hash >> 29);
 }
 

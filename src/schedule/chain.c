@@ -1,13 +1,13 @@
-/* Cutting a chain's rows into batches. Where the cuts fall depends on the table alone, so that threads, fusion and the
- * instruction set cannot change the order of what the batches buffer. */
+/* Cutting a chain's rows into batches. Where the cuts fall depends on the table and on the systems that are defined, so
+ * that threads, fusion, checked mode and the instruction set cannot change the order of what the batches buffer. */
 #include "schedule/call.h"
 
-/* A table that fits the cache gets long batches, which cost the fewest calls. A larger one gets short ones, so that
- * fused systems keep the loads from memory going while they compute; but a system that buffers has more to do in each
- * call, and gets whole pages. */
+/* A batch is a whole page, which costs the fewest calls, unless several systems could share a table that is too large
+ * for the cache. Then it is short, and later rows are fetched while these are computed. A system that buffers has more
+ * to do in each call, and always gets pages. */
 #define CACHED_ROWS 65536
-#define LONG_BATCH 1024
 #define SHORT_BATCH 256
+#define FETCH_ROWS 512
 
 /* Under a filter, a page with this many matches is packed by the vector kernels. The matches of sparser pages are
  * listed and go together, but never across a multiple of the stretch. */
@@ -25,7 +25,7 @@ int64_t tw_chain_prepare(Chain *chain) {
     chain->first = job->cursor ? job->cursor->next : chain->table->first;
     chain->end = chain->table->count;
     bool cached = chain->end - chain->first <= CACHED_ROWS;
-    if (chain->kind == TILED) chain->batch_rows = cached ? LONG_BATCH : SHORT_BATCH;
+    if (chain->kind == TILED) chain->batch_rows = cached || !chain->shares_table ? PAGE_ROWS : SHORT_BATCH;
     else chain->batch_rows = cached ? PAGE_ROWS : LONG_STRETCH;
     chain->tile_rows = chain->kind == TILED && chain->buffers && !cached ? PAGE_ROWS : chain->batch_rows;
     EACH (Column *const, presence, &job->with) {
@@ -61,6 +61,14 @@ TW_INLINE void run_batch(Runner *runner, const Step *step, int64_t first, int64_
 /* Where the rows from `first` end, if they stop at `end` or the next multiple of `rows`. */
 TW_INLINE int64_t cut_at(int64_t first, int64_t end, int64_t rows) { return MIN(end, round_up(first + 1, rows)); }
 
+/* Asks for the rows of a later tile, in the columns that were dealt to this step. */
+TW_INLINE void fetch_ahead(const Step *step, int64_t first, int64_t rows) {
+    EACH (Column *const, each, &step->fetches) {
+        const char *at = (*each)->data + (size_t)first * (*each)->width, *end = at + (size_t)rows * (*each)->width;
+        for (; at < end; at += TW_ALIGNMENT) PREFETCH(at);
+    }
+}
+
 static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
     const Step *steps = chain->steps.items, *last = steps + chain->steps.count;
     const int64_t batch_rows = chain->batch_rows;
@@ -68,7 +76,9 @@ static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t
     runner->call.view = (View){0};
     for (int64_t stop; first < end; first = stop) {
         stop = cut_at(first, end, chain->tile_rows);
+        bool fetch = chain->tile_rows == SHORT_BATCH && stop + FETCH_ROWS <= end;
         for (const Step *step = steps; step != last; step++) {
+            if (fetch) fetch_ahead(step, first + FETCH_ROWS, stop - first);
             if (LIKELY(chain->tile_rows == batch_rows) || step->system->plan.channels.count)
                 run_batch(runner, step, first, stop - first);
             else

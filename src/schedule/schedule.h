@@ -145,6 +145,7 @@ typedef struct Step {
     System *system;
     Job *job;
     Column **direct; /* NULL where a column has to be lent by copy */
+    ColumnList fetches; /* its share of the columns that a fused chain streams through */
 } Step;
 
 typedef enum ChainKind {
@@ -158,6 +159,7 @@ typedef struct Chain {
     Table *table;
     VEC(Step) steps;
     bool buffers;    /* one of its systems has channels */
+    bool shares_table; /* several row systems run on it, in this chain or not */
     bool adds_pages; /* so its parts must not share a page */
     const char *name;
     int64_t first, end, tile_rows, batch_rows; /* of this tick */

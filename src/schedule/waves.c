@@ -27,6 +27,7 @@ typedef struct TableMarks {
     Mark pending; /* the births and deaths of the next commit */
     Mark *columns;
     int64_t chain, chain_wave; /* its tiled chain */
+    int64_t fusable;           /* its jobs that could be in one */
 } TableMarks;
 
 typedef struct Ledger {
@@ -124,6 +125,7 @@ static bool can_follow(Ledger *ledger, const Wave *wave, const System *system) {
 static tw_status add_step(Ledger *ledger, Wave *wave, Job *job) {
     tw_world *w = ledger->world;
     TableMarks *marks = can_fuse(job) ? marks_of(ledger, job->table) : NULL;
+    if (marks) marks->fusable++;
     bool fused = marks && marks->chain_wave == ledger->wave;
     if (!fused && (kind_of(job) != WHOLE || job->index == 0))
         NEED(w, PLAN_PUSH(w, &wave->chains, (Chain){.kind = kind_of(job), .table = job->table, .nanoseconds = -1}));
@@ -154,12 +156,26 @@ static tw_status join(Ledger *ledger, Wave *wave, System *system) {
     return TW_OK;
 }
 
+/* Deals the columns of a fused chain's own rows out to its steps, so that loads from memory overlap all of them. */
+static tw_status deal_fetches(tw_world *w, Chain *chain) {
+    ColumnList seen = {0};
+    EACH (const Step, step, &chain->steps)
+        EACH (Use *, use, &step->system->plan.uses) {
+            Column *column = (*use)->column;
+            if ((*use)->job != step->job || !column || column->storage != DENSE || tw_lists_column(&seen, column)) continue;
+            NEED(w, PLAN_PUSH(w, &chain->steps.items[seen.count % chain->steps.count].fetches, column));
+            NEED(w, PLAN_PUSH(w, &seen, column));
+        }
+    return TW_OK;
+}
+
 #define LONGEST_CHAIN_NAME 200
 
 static tw_status finish_chain(tw_world *w, Chain *chain) {
     const System *first = chain->steps.items->system;
     chain->name = first->desc.name;
     EACH (Step, step, &chain->steps) TRY(tw_bind_step(w, step));
+    if (chain->kind == TILED && chain->steps.count > 1) TRY(deal_fetches(w, chain));
     EACH (Step, step, &chain->steps) {
         step->job->leader = first;
         if (step->system != first && strlen(chain->name) < LONGEST_CHAIN_NAME)
@@ -187,6 +203,9 @@ tw_status tw_form_waves(tw_world *w) {
         pending = !is_commit && (pending || system->plan.channels.count);
     }
     EACH (Wave, wave, &plan->waves)
-        EACH (Chain, chain, &wave->chains) TRY(finish_chain(w, chain));
+        EACH (Chain, chain, &wave->chains) {
+            chain->shares_table = chain->table && marks_of(&ledger, chain->table)->fusable > 1;
+            TRY(finish_chain(w, chain));
+        }
     return TW_OK;
 }
