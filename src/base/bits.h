@@ -25,4 +25,13 @@ TW_INLINE uint64_t low_bits(int64_t count) { return count >= 64 ? ~(uint64_t)0 :
     for (uint64_t rest_##bit = (word), bit; rest_##bit && ((bit) = (uint64_t)lowest_bit(rest_##bit), true);            \
          rest_##bit &= rest_##bit - 1)
 
+/* Sets or clears the bits [first, end), which may be none. */
+TW_INLINE void bits_fill(uint64_t *words, int64_t first, int64_t end, bool value) {
+    for (int64_t run; first < end; first += run) {
+        run = end - first < 64 - first % 64 ? end - first : 64 - first % 64;
+        uint64_t mask = low_bits(run) << first % 64;
+        words[first / 64] = value ? words[first / 64] | mask : words[first / 64] & ~mask;
+    }
+}
+
 #endif

@@ -9,13 +9,32 @@
 
 #define BYTE_ONES 0x0101010101010101u
 
-/* 0xFF in each byte whose bit is set. A row of 8 bytes is two lanes, so its bit counts twice. */
-TW_TARGET_AVX2 TW_INLINE uint64_t lane_bytes(uint64_t bits, size_t width) {
-    return width == 4 ? _pdep_u64(bits, BYTE_ONES) * 0xFF : _pdep_u64(bits, 0x0001000100010001u) * 0xFFFF;
+/* For each mask of eight lanes, a byte a lane that says where its value comes from. In an unpacking, the byte's top bit
+ * says that it has one. */
+#define SET(m, i) ((uint64_t)((m) >> (i) & 1))
+#define BELOW(m, i) __builtin_popcount((m) & ((1 << (i)) - 1))
+#define PACKED(m, i) (SET(m, i) * (i) << 8 * BELOW(m, i))
+#define UNPACKED(m, i) (SET(m, i) * (0x80 | BELOW(m, i)) << 8 * (i))
+#define ORDER(f, m) (f(m, 0) | f(m, 1) | f(m, 2) | f(m, 3) | f(m, 4) | f(m, 5) | f(m, 6) | f(m, 7))
+#define ORDERS_4(f, m) ORDER(f, m), ORDER(f, (m) + 1), ORDER(f, (m) + 2), ORDER(f, (m) + 3)
+#define ORDERS_16(f, m) ORDERS_4(f, m), ORDERS_4(f, (m) + 4), ORDERS_4(f, (m) + 8), ORDERS_4(f, (m) + 12)
+#define ORDERS_64(f, m) ORDERS_16(f, m), ORDERS_16(f, (m) + 16), ORDERS_16(f, (m) + 32), ORDERS_16(f, (m) + 48)
+#define ORDERS(f) ORDERS_64(f, 0), ORDERS_64(f, 64), ORDERS_64(f, 128), ORDERS_64(f, 192)
+static const uint64_t pack_orders[256] = {ORDERS(PACKED)}, unpack_orders[256] = {ORDERS(UNPACKED)};
+
+TW_TARGET_AVX2 TW_INLINE __m256i widen(const uint64_t *bytes) {
+    return _mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
 }
 
-TW_TARGET_AVX2 TW_INLINE __m256i widen(uint64_t bytes) {
-    return _mm256_cvtepi8_epi32(_mm_cvtsi64_si128((int64_t)bytes));
+/* Asks for the same place in the rows that follow these, which a later call packs. They need not exist. */
+TW_INLINE void fetch_next(const void *at, int64_t words, size_t width) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)at + (size_t)words * 64 * width), 0, 2);
+}
+
+/* The mask's i-th 64 lanes. A row of 8 bytes is two lanes, so its bit counts twice. */
+TW_TARGET_AVX2 TW_INLINE uint64_t lanes_of(const uint64_t *mask, int64_t i, size_t width) {
+    return width == 4 ? mask[i] : _pdep_u64(mask[i / 2] >> i % 2 * 32, 0x5555555555555555u) * 3;
 }
 
 TW_TARGET_AVX2 static void pack_avx2(void *packed, const void *rows, const uint64_t *mask, int64_t words,
@@ -24,15 +43,17 @@ TW_TARGET_AVX2 static void pack_avx2(void *packed, const void *rows, const uint6
         tw_pack_scalar(packed, rows, mask, words, width);
         return;
     }
-    char *out = packed;
+    uint32_t *out = packed;
     const __m256i *in = rows;
-    for (int64_t k = 0, step = width == 4 ? 8 : 4; k < words; k++)
-        for (int64_t at = 0; at < 64; at += step, in++) {
-            uint64_t lanes = lane_bytes(mask[k] >> at, width);
-            __m256i order = widen(_pext_u64(0x0706050403020100u, lanes));
-            _mm256_storeu_si256((__m256i *)out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256(in), order));
-            out += bits_in(lanes) / 2;
+    for (int64_t i = 0; i < words * (int64_t)width / 4; i++) {
+        uint64_t lanes = lanes_of(mask, i, width);
+        for (int k = 0; k < 8; k++, lanes >>= 8) {
+            if (k % 2 == 0) fetch_next(in, words, width);
+            __m256i order = widen(&pack_orders[lanes & 255]);
+            _mm256_storeu_si256((__m256i *)out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256(in++), order));
+            out += bits_in(lanes & 255);
         }
+    }
 }
 
 TW_TARGET_AVX2 static void unpack_avx2(void *rows, const void *packed, const uint64_t *mask, int64_t words,
@@ -41,16 +62,17 @@ TW_TARGET_AVX2 static void unpack_avx2(void *rows, const void *packed, const uin
         tw_unpack_scalar(rows, packed, mask, words, width);
         return;
     }
-    const char *in = packed;
-    __m256i *out = rows;
-    for (int64_t k = 0, step = width == 4 ? 8 : 4; k < words; k++)
-        for (int64_t at = 0; at < 64; at += step, out++) {
-            uint64_t lanes = lane_bytes(mask[k] >> at, width);
-            __m256i order = widen(_pdep_u64(0x0706050403020100u, lanes));
-            __m256i values = _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)in), order);
-            _mm256_storeu_si256(out, _mm256_blendv_epi8(_mm256_loadu_si256(out), values, widen(lanes)));
-            in += bits_in(lanes) / 2;
+    const float *in = packed;
+    float *out = rows;
+    for (int64_t i = 0; i < words * (int64_t)width / 4; i++) {
+        uint64_t lanes = lanes_of(mask, i, width);
+        for (int k = 0; k < 8; k++, lanes >>= 8, out += 8) {
+            __m256i order = widen(&unpack_orders[lanes & 255]);
+            __m256 values = _mm256_permutevar8x32_ps(_mm256_loadu_ps(in), order);
+            _mm256_storeu_ps(out, _mm256_blendv_ps(_mm256_loadu_ps(out), values, _mm256_castsi256_ps(order)));
+            in += bits_in(lanes & 255);
         }
+    }
 }
 
 TW_TARGET_AVX2 static void bits_to_bools_avx2(bool *bools, const uint64_t *mask, int64_t words) {
@@ -75,17 +97,24 @@ TW_TARGET_AVX2 static int64_t count_bits_avx2(const uint64_t *mask, int64_t word
     return count;
 }
 
-/* Writes eight for each word whether it has them or not, so that sparse random bits cost no mispredicted branch. */
-TW_TARGET_AVX2 static int64_t list_bits_avx2(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base) {
-    int64_t total = count_bits_avx2(mask, words), count = 0;
-    for (int64_t k = 0; count < total; k++, base += 64) {
-        uint64_t word = mask[k];
+/* Writes `step` for each word whether it has them or not, so that random bits cost no mispredicted branch. */
+TW_TARGET_AVX2 TW_INLINE void list_in_steps(tw_row *rows, const uint64_t *mask, int64_t total, tw_row base, int step) {
+    for (int64_t count = 0; count < total; base += 64) {
+        uint64_t word = *mask++;
         int64_t end = count + bits_in(word);
-        for (; count < end && count + 8 <= total; count += 8)
-            for (int i = 0; i < 8; i++, word = _blsr_u64(word)) rows[count + i] = base + (tw_row)_tzcnt_u64(word);
+        if (count + step <= total) do {
+                for (int i = 0; i < step; i++, word = _blsr_u64(word)) rows[count + i] = base + (tw_row)_tzcnt_u64(word);
+                count += step;
+            } while (count < end && count + step <= total);
         for (; count < end; count++, word = _blsr_u64(word)) rows[count] = base + (tw_row)_tzcnt_u64(word);
         count = end;
     }
+}
+
+TW_TARGET_AVX2 static int64_t list_bits_avx2(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base) {
+    int64_t total = count_bits_avx2(mask, words);
+    if (total <= words) list_in_steps(rows, mask, total, base, 3);
+    else list_in_steps(rows, mask, total, base, 8);
     return total;
 }
 
@@ -106,6 +135,7 @@ TW_TARGET_AVX512 static void pack_avx512(void *packed, const void *rows, const u
         for (int64_t i = 0; i < words * 4; i++) {
             __mmask16 lanes = (__mmask16)(mask[i / 4] >> i % 4 * 16);
             __m512i values = _mm512_loadu_si512(in + i);
+            fetch_next(in + i, words, width);
             _mm512_storeu_si512(out, _mm512_mask_compress_epi32(values, lanes, values));
             out += (size_t)bits_in(lanes) * 4;
         }
@@ -113,6 +143,7 @@ TW_TARGET_AVX512 static void pack_avx512(void *packed, const void *rows, const u
         for (int64_t i = 0; i < words * 8; i++) {
             __mmask8 lanes = ((const uint8_t *)mask)[i];
             __m512i values = _mm512_loadu_si512(in + i);
+            fetch_next(in + i, words, width);
             _mm512_storeu_si512(out, _mm512_mask_compress_epi64(values, lanes, values));
             out += (size_t)bits_in(lanes) * 8;
         }

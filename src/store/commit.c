@@ -190,6 +190,9 @@ static void apply(Table *table) {
     tw_observe_rows(table, TW_DIED, table->holes.items, 0, deaths);
     tw_tasks_run(&w->tasks, tasks_split(&w->tasks, MAX(births, deaths) * tasks * NS_PER_CELL), place_column, table,
                  tasks);
+    for (int64_t k = table->doomed_first / 64; k < words_for(table->doomed_end); k++)
+        table->at_home.items[k] &= ~table->doomed.items[k];
+    bits_fill(table->at_home.items, before + births - deaths, before, false);
     set_row_count(table, before + births - deaths);
     tw_observe_rows(table, TW_SPAWNED, table->cradles.items, 0, births);
     tw_clear_doomed(table);

@@ -93,6 +93,7 @@ static void name_rows(Table *table, int64_t first, int64_t count) {
     for (int64_t i = 0; i < end - row; i++) handles[row + i].bits = next.bits + (uint64_t)i;
     for (int64_t i = 0; i < end - row; i++) row_of_slot[tw_slot_of(next) + i] = (uint32_t)(row + i);
     table->row_of_slot.count += end - row - 1;
+    if (next.bits == table->first_handle + (uint64_t)row) bits_fill(table->at_home.items, row, end, true);
 }
 
 static tw_status evict(Table *table, int64_t count) {
@@ -159,6 +160,7 @@ tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *value
     tw_entity entity = issue_handle(table);
     table->row_of_slot.items[tw_slot_of(entity)] = (uint32_t)row;
     memcpy(table->handles->data + row * sizeof entity, &entity, sizeof entity);
+    if (entity.bits == table->first_handle + row) bit_set(table->at_home.items, (int64_t)row);
     set_row_count(table, (int64_t)row + 1);
     table->info.spawned++;
     if (out) *out = entity;
@@ -194,19 +196,32 @@ tw_status tw_emit(tw_world *w, tw_table id, tw_layout layout, const void *values
     return append(table, &rows, NULL);
 }
 
+/* Dooms the entities at the start of the list that are of one table. `done` gets how many, before any failure. */
+static tw_status doom_run(tw_world *w, const tw_entity *entities, int64_t most, int64_t *done) {
+    Table *table;
+    tw_row rows[BLOCK_ROWS];
+    int64_t count = 1;
+    *done = 0;
+    TRY(tw_host_entity(w, entities[0], &table, rows));
+    while (count < most && tw_table_of(entities[count]).id == table->info.table.id) count++;
+    tw_find_rows(table, entities, count, rows);
+    for (; *done < count; ++*done) {
+        if (UNLIKELY(rows[*done] == TW_NO_ROW)) return tw_host_entity(w, entities[*done], &table, rows);
+        if (doom_row(table, rows[*done]) == DOOM_NO_MEMORY) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+    }
+    return TW_OK;
+}
+
 tw_status tw_destroy_many(tw_world *w, const tw_entity *entities, int64_t count) {
     TRY(tw_world_enter(w));
     TRY(tw_host_array(w, entities, true, count));
     if (w->failed) return w->sticky.status; /* the commit would apply half a tick */
-    for (int64_t i = 0; i < count; i++) {
-        Table *table;
-        tw_row row;
-        tw_status status = tw_host_entity(w, entities[i], &table, &row);
-        if (status == TW_OK && doom_row(table, row) == DOOM_NO_MEMORY)
-            status = tw_no_room(&w->last, table, TW_ERR_MEMORY);
+    for (int64_t first = 0, done = 0; first < count; first += done) {
+        tw_status status = doom_run(w, entities + first, MIN(count - first, BLOCK_ROWS), &done);
+        
         if (status == TW_OK) continue;
         EACH (Table *, each, &w->tables) tw_clear_doomed(*each);
-        return count > 1 ? tw_error_prefix(&w->last, "entity %lld of the list: ", (long long)i) : status;
+        return count > 1 ? tw_error_prefix(&w->last, "entity %lld of the list: ", (long long)first + done) : status;
     }
     return tw_commit(w);
 }
@@ -236,6 +251,8 @@ tw_status tw_destroy(tw_world *w, tw_entity entity) {
     tw_entity moved = handles_of(table)[last];
     table->version++;
     table->info.destroyed++;
+    bit_clear(table->at_home.items, last);
+    bit_clear(table->at_home.items, row);
     release_handle(table, entity);
     table->row_of_slot.items[tw_slot_of(moved)] = (uint32_t)row;
     memcpy(cell_of(table->handles, row), &moved, sizeof moved);

@@ -2,13 +2,15 @@
 #include "store/host.h"
 
 #define BLOCK_ROWS 1024
-#define LOOKUP_BLOCK 64
+#define LOOKUP_BLOCK 1024
 
-/* An entity's row, if the layout is already bound to its table and nothing stands in the way. */
+/* The layout as bound to the entity's table, if it already is and the host may call. */
+TW_INLINE const Binding *quick_binding(const tw_world *w, tw_entity entity, tw_layout layout) {
+    return LIKELY(w && !w->busy) ? binding_of(w, layout, tw_table_of(entity).id) : NULL;
+}
+
 TW_INLINE tw_row quick_row(const tw_world *w, tw_entity entity, tw_layout layout, const Binding **binding) {
-    if (UNLIKELY(!w || w->busy)) return TW_NO_ROW;
-    *binding = binding_of(w, layout, tw_table_of(entity).id);
-    return LIKELY(*binding) ? row_of((*binding)->table, entity) : TW_NO_ROW;
+    return LIKELY(*binding = quick_binding(w, entity, layout)) ? row_of((*binding)->table, entity) : TW_NO_ROW;
 }
 
 static tw_status find(tw_world *w, tw_entity entity, tw_layout layout, const Binding **binding, tw_row *row) {
@@ -37,7 +39,7 @@ static NOINLINE tw_status get_checked(tw_world *w, tw_entity entity, tw_layout l
     return TW_OK;
 }
 
-tw_status tw_get(tw_world *w, tw_entity entity, tw_layout layout, void *out) {
+static NOINLINE tw_status get_any_width(tw_world *w, tw_entity entity, tw_layout layout, void *out) {
     const Binding *binding;
     tw_row row = quick_row(w, entity, layout, &binding);
     if (UNLIKELY(row == TW_NO_ROW || !binding->dense || !out)) return get_checked(w, entity, layout, out);
@@ -46,18 +48,33 @@ tw_status tw_get(tw_world *w, tw_entity entity, tw_layout layout, void *out) {
     return TW_OK;
 }
 
+/* The fewer instructions a call has, the more calls' cache misses the processor overlaps. */
+tw_status tw_get(tw_world *w, tw_entity entity, tw_layout layout, void *out) {
+    const Binding *binding = quick_binding(w, entity, layout);
+    if (UNLIKELY(!binding || !binding->words || !out)) return get_any_width(w, entity, layout, out);
+    int64_t row = row_of(binding->table, entity);
+    if (UNLIKELY(row < 0)) return get_checked(w, entity, layout, out);
+    const Part *part = binding->parts.items, *end = part + binding->parts.count;
+    for (; part != end; part++) memcpy((char *)out + part->offset, part->column->data + row * 4, 4);
+    return TW_OK;
+}
+
 /* Reads a block whose entities all live in the binding's table, and otherwise returns false. The loads of one stage do
  * not depend on each other, so their cache misses overlap. */
 static bool get_block(const Binding *binding, const tw_entity *entities, int64_t count, char *out, size_t stride) {
     const Table *table = binding->table;
     tw_row rows[LOOKUP_BLOCK];
-    for (int64_t i = 0; i < count; i++)
-        if (UNLIKELY((rows[i] = row_of(table, entities[i])) == TW_NO_ROW)) return false;
+    tw_find_rows(table, entities, count, rows);
+    tw_row any = 0;
+    for (int64_t i = 0; i < count; i++) any |= rows[i];
+    if (any < 0) return false;
     EACH (const Part, part, &binding->parts) {
         const char *data = part->column->data;
         char *to = out + part->offset;
-        WITH_WIDTH(part->width,
-                   for (int64_t i = 0; i < count; i++) memcpy(to + (size_t)i * stride, data + (size_t)rows[i] * W, W));
+        WITH_WIDTH(part->width, for (int64_t i = 0; i < count; i++) {
+            if (i + AHEAD < count) PREFETCH(data + (size_t)rows[i + AHEAD] * W);
+            memcpy(to + (size_t)i * stride, data + (size_t)rows[i] * W, W);
+        });
     }
     return true;
 }
@@ -71,7 +88,7 @@ tw_status tw_get_many(tw_world *w, const tw_entity *entities, int64_t count, tw_
     char nothing, *structs = out ? out : &nothing;
     for (int64_t first = 0; first < count; first += LOOKUP_BLOCK) {
         int64_t end = MIN(first + LOOKUP_BLOCK, count);
-        const Binding *binding = binding_of(w, layout, tw_table_of(entities[first]).id);
+        const Binding *binding = quick_binding(w, entities[first], layout);
         if (binding && binding->dense &&
             get_block(binding, entities + first, end - first, structs + (size_t)first * stride, stride)) {
             if (found) memset(found + first, 1, (size_t)(end - first));
@@ -142,7 +159,7 @@ TW_INLINE bool is_one_optional(const Binding *binding) {
     return binding->presences.count == 1 && !binding->required && !binding->missing && !binding->table->observers.count;
 }
 
-tw_status tw_attach(tw_world *w, tw_entity entity, tw_layout layout, const void *values) {
+static NOINLINE tw_status attach_any_width(tw_world *w, tw_entity entity, tw_layout layout, const void *values) {
     const Binding *binding;
     tw_row row = quick_row(w, entity, layout, &binding);
     if (UNLIKELY(row == TW_NO_ROW || !is_one_optional(binding) || !binding->covers ||
@@ -157,6 +174,27 @@ tw_status tw_attach(tw_world *w, tw_entity entity, tw_layout layout, const void 
     Column *presence = binding->presences.items->column;
     bit_set(bits_of(presence), row);
     binding->table->version++;
+    return TW_OK;
+}
+
+tw_status tw_attach(tw_world *w, tw_entity entity, tw_layout layout, const void *values) {
+    const Binding *binding = quick_binding(w, entity, layout);
+    if (UNLIKELY(!binding || !binding->one_word)) return attach_any_width(w, entity, layout, values);
+    Table *table = binding->table;
+    int64_t row = row_of(table, entity);
+    if (UNLIKELY(row < 0 || table->observers.count)) return attach_checked(w, entity, layout, values);
+    Column *presence = binding->presences.items->column;
+    uint64_t *bits = bits_of(presence);
+    if (binding->parts.count) {
+        char *page = presence[1].pages.items[row >> PAGE_SHIFT];
+        if (UNLIKELY(!page || !values)) return attach_checked(w, entity, layout, values);
+        char *cell = page + (row & (PAGE_ROWS - 1)) * 4;
+        PREFETCH(cell); /* stores take their cache misses one at a time */
+        memcpy(cell, (const char *)values + binding->parts.items->offset, 4);
+    }
+    
+    bit_set(bits, row);
+    table->version++;
     return TW_OK;
 }
 

@@ -108,6 +108,10 @@ static void resolve(Binding *binding, const Layout *layout, Table *table) {
         if (!column->presence) add_part(&binding->others, column, 0);
         else if (has_part(&binding->presences, column->presence)) binding->covers = false;
     }
+    bool words = true;
+    EACH (const Part, part, &binding->parts) words &= part->width == 4;
+    binding->words = words && binding->dense;
+    binding->one_word = words && binding->presences.count == 1 && binding->parts.count <= 1 && binding->covers && !binding->required;
 }
 
 tw_status tw_bind_layout(tw_world *w, tw_layout id, Table *table, const Binding **out) {

@@ -191,6 +191,7 @@ tw_status tw_sort_table(Table *table) {
         if (column->storage == BITS) reorder_optional(&sort, column);
     }
     reorder_dense(&sort, table->handles);
+    bits_fill(table->at_home.items, 0, table->count, false);
     table->version++;
     return TW_OK;
 }

@@ -4,6 +4,9 @@
  * row is the one source of truth, so a death need not touch the slot map, and a stale entry there is harmless. That
  * costs 12 bytes an entity, and hands systems their rows' handles without a gather.
  *
+  * An entity that the host spawned into a fresh slot, and that has never moved, is "at home": its row is its slot. One
+ * bit says so, and spares a lookup both of those cache misses.
+ *
  * Nothing here knows of systems. Functions that change a table either succeed or leave it as it was. */
 #ifndef TW_STORE_H
 #define TW_STORE_H
@@ -95,6 +98,8 @@ typedef struct Member {
 
 struct Table {
     int64_t count; /* of a log: every row ever appended */
+    uint64_t first_handle; /* that of slot 0 in its first generation */
+    Words at_home;         /* a bit for each row, which if set says that it holds first_handle + row. Not state. */
     VEC(uint32_t) row_of_slot;
     Column *handles; /* of a recycle table: the column after the last of `columns` */
     struct {
@@ -162,7 +167,9 @@ typedef struct Binding {
     const Component *required;
     bool spawns_densely; /* `dense`, or the empty layout */
     bool dense;          /* the table has all of it, in DENSE columns */
-    bool covers;         /* it has every field of its optional components */
+    bool words;          /* `dense`, and every field is of four bytes */
+    bool one_word;       /* it is one optional component that is a tag, or one field of four bytes */
+    bool covers;          /* it has every field of its optional components */
 } Binding;
 
 typedef struct Layout {
@@ -323,8 +330,14 @@ void tw_column_free(Column *column);
 
 TW_INLINE const tw_entity *handles_of(const Table *table) { return (const tw_entity *)(void *)table->handles->data; }
 
+TW_INLINE bool is_at_home(const Table *table, tw_entity entity) {
+    uint64_t row = entity.bits - table->first_handle;
+    return row < (uint64_t)table->at_home.count * 64 && bit_get(table->at_home.items, (int64_t)row);
+}
+
 /* TW_NO_ROW unless the entity has a row in this recycle table. */
 TW_INLINE tw_row row_of(const Table *table, tw_entity entity) {
+    if (is_at_home(table, entity)) return (tw_row)tw_slot_of(entity);
     if (UNLIKELY(tw_slot_of(entity) >= (uint64_t)table->row_of_slot.count)) return TW_NO_ROW;
     uint32_t row = table->row_of_slot.items[tw_slot_of(entity)];
     return LIKELY(row < (uint64_t)table->count && handles_of(table)[row].bits == entity.bits) ? (tw_row)row : TW_NO_ROW;
@@ -342,7 +355,7 @@ TW_INLINE int64_t newborn_index_of(const Table *table, tw_entity entity) {
 /* A slot is reserved. */
 TW_INLINE tw_entity issue_handle(Table *table) {
     if (table->free.count) return table->free.items[--table->free.count];
-    return (tw_entity){(uint64_t)table->info.table.id << 52 | ONE_GENERATION | (uint64_t)table->row_of_slot.count++};
+    return (tw_entity){table->first_handle + (uint64_t)table->row_of_slot.count++};
 }
 
 /* The free list has room. */

@@ -23,7 +23,7 @@ tw_status tw_table_reserve(Table *table, int64_t extra_rows) {
     EACH (Column, column, &table->columns)
         if (!tw_column_reserve(column, room)) return TW_ERR_MEMORY;
     if (table->handles && (!tw_column_reserve(table->handles, room) ||
-                           !VEC_EXTEND(&table->world->memory, &table->doomed, words_for(room))))
+                           !VEC_EXTEND(&table->world->memory, &table->doomed, words_for(room)) || !VEC_EXTEND(&table->world->memory, &table->at_home, words_for(room))))
         return TW_ERR_MEMORY;
     table->room = room;
     return TW_OK;
@@ -46,8 +46,12 @@ void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, 
     const uint32_t *row_of_slot = table->row_of_slot.items;
     const uint64_t slots = (uint64_t)table->row_of_slot.count, live = (uint64_t)table->count;
     const tw_entity *handles = slots ? handles_of(table) : NULL;
-    if (count == 1) *rows = row_of(table, *entities);
-    for (int64_t i = -2 * AHEAD; count > 1 && i < count; i++) {
+    if (count == 1) {
+        *rows = row_of(table, *entities);
+        return;
+    }
+    for (; count > 0 && is_at_home(table, *entities); count--) *rows++ = (tw_row)tw_slot_of(*entities++);
+    for (int64_t i = -2 * AHEAD; i < count; i++) {
         int64_t far = i + 2 * AHEAD, near = i + AHEAD;
         if (far < count && tw_slot_of(entities[far]) < slots) PREFETCH(&row_of_slot[tw_slot_of(entities[far])]);
         if (near >= 0 && near < count) {

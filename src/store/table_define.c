@@ -166,6 +166,7 @@ tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
     table->world = w;
     table->version = 1;
     table->doomed_first = INT64_MAX;
+    table->first_handle = (uint64_t)(w->tables.count + 1) << 52 | ONE_GENERATION;
     table->info = (tw_table_info){.table = {(uint32_t)w->tables.count + 1},
                                   .name = name,
                                   .policy = desc->policy,
@@ -214,6 +215,7 @@ void tw_table_free(Table *table) {
     VEC_FREE(memory, &table->free);
     VEC_FREE(memory, &table->observers);
     VEC_FREE(memory, &table->doomed);
+    VEC_FREE(memory, &table->at_home);
     VEC_FREE(memory, &table->newborn_handles);
     VEC_FREE(memory, &table->dying);
     VEC_FREE(memory, &table->added);
