@@ -14,6 +14,10 @@ if(support)
 endif()
 
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+if(TICKWORK_SANITIZE)
+  # Long runs for their statistics. models/test_ecosystem.c takes the same code through the sanitizers.
+  list(REMOVE_ITEM programs models/test_balance.c)
+endif()
 foreach(program ${programs})
   string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${program})
   add_executable(${name} ${program})

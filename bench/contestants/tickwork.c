@@ -130,6 +130,18 @@ static Scene filled_scene(const Job *job, size_t bytes, const char *optional) {
     return s;
 }
 
+/* An entity that has never moved is found sooner. With `reused`, each is the second in its slot, and has no such luck.
+ */
+static Scene scene_for_handles(const Job *job, const char *optional, bool reused) {
+    Scene s = filled_scene(job, sizeof(Motion), optional);
+    if (!reused) return s;
+    tw_entity *first = allocate(job->count, sizeof *first);
+    check(s.w, tw_copy_entities(s.w, s.table, 0, job->count, first));
+    check(s.w, tw_destroy_many(s.w, first, job->count));
+    fill(&s, 0, job->count);
+    return s;
+}
+
 static const tw_entity *shuffled_handles(const Scene *s, int64_t count) {
     const int32_t *order = shuffled(count);
     tw_entity *handles = allocate(count, sizeof *handles);
@@ -215,8 +227,8 @@ static void run_memory(Job *job) {
     answer_with_rows(job, &s);
 }
 
-static void destroy(Job *job, bool batch) {
-    Scene s = filled_scene(job, sizeof(Motion), NULL);
+static void destroy(Job *job, bool batch, bool reused) {
+    Scene s = scene_for_handles(job, NULL, reused);
     const tw_entity *handles = shuffled_handles(&s, job->count);
     while (next_round(job)) {
         if (batch) check(s.w, tw_destroy_many(s.w, handles, job->count));
@@ -227,8 +239,9 @@ static void destroy(Job *job, bool batch) {
         if (!tw_alive(s.w, handles[i])) answer_with(job, &i, sizeof i);
     answer_with_rows(job, &s);
 }
-static void run_destroy_batch(Job *job) { destroy(job, true); }
-static void run_destroy_each(Job *job) { destroy(job, false); }
+static void run_destroy_batch(Job *job) { destroy(job, true, false); }
+static void run_destroy_batch_reused(Job *job) { destroy(job, true, true); }
+static void run_destroy_each(Job *job) { destroy(job, false, false); }
 
 static void run_churn(Job *job) {
     Scene s = filled_scene(job, sizeof(Motion), NULL);
@@ -237,8 +250,8 @@ static void run_churn(Job *job) {
     answer_with_rows(job, &s);
 }
 
-static void lookup(Job *job, bool batch) {
-    Scene s = filled_scene(job, sizeof(Motion), NULL);
+static void lookup(Job *job, bool batch, bool reused) {
+    Scene s = scene_for_handles(job, NULL, reused);
     const tw_entity *handles = shuffled_handles(&s, job->count);
     tw_layout pos = tw_find_layout(s.w, "pos");
     int64_t count = job->count;
@@ -250,16 +263,18 @@ static void lookup(Job *job, bool batch) {
     }
     answer_with(job, found, (size_t)count * sizeof *found);
 }
-static void run_lookup_batch(Job *job) { lookup(job, true); }
-static void run_lookup_each(Job *job) { lookup(job, false); }
+static void run_lookup_batch(Job *job) { lookup(job, true, false); }
+static void run_lookup_batch_reused(Job *job) { lookup(job, true, true); }
+static void run_lookup_each(Job *job) { lookup(job, false, false); }
+static void run_lookup_each_reused(Job *job) { lookup(job, false, true); }
 
 static void toggle(tw_world *w, tw_layout shield, const tw_entity *handles, int64_t added, int64_t removed) {
     for (int64_t i = 0; i < added; i++) check(w, tw_attach(w, handles[i], shield, &(float){(float)i}));
     for (int64_t i = 0; i < removed; i++) check(w, tw_detach(w, handles[i], shield));
 }
 
-static void run_toggle(Job *job) {
-    Scene s = filled_scene(job, sizeof(Motion), "shield");
+static void toggles(Job *job, bool reused) {
+    Scene s = scene_for_handles(job, "shield", reused);
     const tw_entity *handles = shuffled_handles(&s, job->count);
     tw_layout shield = tw_find_layout(s.w, "shield");
     int64_t count = toggled_of(job->count);
@@ -272,6 +287,9 @@ static void run_toggle(Job *job) {
         answer_with(job, &value, sizeof value);
     }
 }
+
+static void run_toggle(Job *job) { toggles(job, false); }
+static void run_toggle_reused(Job *job) { toggles(job, true); }
 
 static void filter(Job *job, bool sorted) {
     Scene s = filled_scene(job, sizeof(Motion), "tag");
@@ -305,6 +323,10 @@ int main(int argc, char **argv) {
                                     {"lookup:batch", run_lookup_batch},
                                     {"lookup:each", run_lookup_each},
                                     {"toggle", run_toggle},
+                                    {"destroy:batch-reused", run_destroy_batch_reused},
+                                    {"lookup:batch-reused", run_lookup_batch_reused},
+                                    {"lookup:each-reused", run_lookup_each_reused},
+                                    {"toggle:reused", run_toggle_reused},
                                     {"filter-50", run_filter},
                                     {"filter-50:sorted", run_filter_sorted},
                                     {"filter-1", run_filter},

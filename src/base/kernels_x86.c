@@ -11,7 +11,7 @@
 
 /* For each mask of eight lanes, a byte a lane that says where its value comes from. In an unpacking, the byte's top bit
  * says that it has one. */
-#define SET(m, i) ((uint64_t)((m) >> (i) & 1))
+#define SET(m, i) ((uint64_t)((m) >> (i)&1))
 #define BELOW(m, i) __builtin_popcount((m) & ((1 << (i)) - 1))
 #define PACKED(m, i) (SET(m, i) * (i) << 8 * BELOW(m, i))
 #define UNPACKED(m, i) (SET(m, i) * (0x80 | BELOW(m, i)) << 8 * (i))
@@ -97,24 +97,33 @@ TW_TARGET_AVX2 static int64_t count_bits_avx2(const uint64_t *mask, int64_t word
     return count;
 }
 
-/* Writes `step` for each word whether it has them or not, so that random bits cost no mispredicted branch. */
-TW_TARGET_AVX2 TW_INLINE void list_in_steps(tw_row *rows, const uint64_t *mask, int64_t total, tw_row base, int step) {
-    for (int64_t count = 0; count < total; base += 64) {
-        uint64_t word = *mask++;
-        int64_t end = count + bits_in(word);
-        if (count + step <= total) do {
-                for (int i = 0; i < step; i++, word = _blsr_u64(word)) rows[count + i] = base + (tw_row)_tzcnt_u64(word);
-                count += step;
-            } while (count < end && count + step <= total);
-        for (; count < end; count++, word = _blsr_u64(word)) rows[count] = base + (tw_row)_tzcnt_u64(word);
-        count = end;
+/* Writes `step` rows whether the word has them or not, so that random bits cost no mispredicted branch. */
+TW_TARGET_AVX2 TW_INLINE tw_row *list_word(tw_row *rows, uint64_t word, tw_row base, int step) {
+    tw_row *end = rows + bits_in(word);
+    do {
+        for (int i = 0; i < step; i++, word = _blsr_u64(word)) rows[i] = base + (tw_row)_tzcnt_u64(word);
+        rows += step;
+    } while (rows < end);
+    return end;
+}
+
+/* Four words are read at a time, because a load may have to wait for the addresses of the stores before it. */
+TW_TARGET_AVX2 TW_INLINE void list_in_steps(tw_row *rows, const uint64_t *mask, int64_t words, tw_row *end, tw_row base,
+                                            int step) {
+    for (; words >= 4; words -= 4, mask += 4, base += 4 * 64) {
+        uint64_t a = mask[0], b = mask[1], c = mask[2], d = mask[3];
+        if (bits_in(a) + bits_in(b) + bits_in(c) + bits_in(d) + step > end - rows) break;
+        rows = list_word(list_word(rows, a, base, step), b, base + 64, step);
+        rows = list_word(list_word(rows, c, base + 2 * 64, step), d, base + 3 * 64, step);
     }
+    for (; rows < end; mask++, base += 64)
+        EACH_BIT (bit, *mask) *rows++ = base + (tw_row)bit;
 }
 
 TW_TARGET_AVX2 static int64_t list_bits_avx2(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base) {
     int64_t total = count_bits_avx2(mask, words);
-    if (total <= words) list_in_steps(rows, mask, total, base, 3);
-    else list_in_steps(rows, mask, total, base, 8);
+    if (total && total <= words) list_in_steps(rows, mask, words, rows + total, base, 3);
+    else if (total) list_in_steps(rows, mask, words, rows + total, base, 8);
     return total;
 }
 

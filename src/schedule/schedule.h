@@ -144,7 +144,7 @@ struct Module {
 typedef struct Step {
     System *system;
     Job *job;
-    Column **direct; /* NULL where a column has to be lent by copy */
+    Column **direct;    /* NULL where a column has to be lent by copy */
     ColumnList fetches; /* its share of the columns that a fused chain streams through */
 } Step;
 
@@ -158,9 +158,9 @@ typedef struct Chain {
     ChainKind kind;
     Table *table;
     VEC(Step) steps;
-    bool buffers;    /* one of its systems has channels */
+    bool buffers;      /* one of its systems has channels */
     bool shares_table; /* several row systems run on it, in this chain or not */
-    bool adds_pages; /* so its parts must not share a page */
+    bool adds_pages;   /* so its parts must not share a page */
     const char *name;
     int64_t first, end, tile_rows, batch_rows; /* of this tick */
     int64_t nanoseconds;                       /* when it was last measured */

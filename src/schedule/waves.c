@@ -162,7 +162,8 @@ static tw_status deal_fetches(tw_world *w, Chain *chain) {
     EACH (const Step, step, &chain->steps)
         EACH (Use *, use, &step->system->plan.uses) {
             Column *column = (*use)->column;
-            if ((*use)->job != step->job || !column || column->storage != DENSE || tw_lists_column(&seen, column)) continue;
+            if ((*use)->job != step->job || !column || column->storage != DENSE || tw_lists_column(&seen, column))
+                continue;
             NEED(w, PLAN_PUSH(w, &chain->steps.items[seen.count % chain->steps.count].fetches, column));
             NEED(w, PLAN_PUSH(w, &seen, column));
         }

@@ -200,7 +200,8 @@ TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *se
         for (uint32_t mask = t.marks[test]; mask; mask &= mask - 1) {
             uint32_t point = starts[t.cell[test]] + (uint32_t)lowest_lane(mask);
             float dx = index->points.at[0][point] - t.x[test], dy = index->points.at[1][point] - t.y[test];
-            best = better(best, dx * dx + dy * dy, index->points.row[point], search->skip ? search->skip[i] : TW_NO_ROW);
+            best =
+                better(best, dx * dx + dy * dy, index->points.row[point], search->skip ? search->skip[i] : TW_NO_ROW);
         }
         unpack(best, distance2 + i, rows + i);
     }

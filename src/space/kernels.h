@@ -37,7 +37,8 @@ typedef struct tw_space_kernels {
     void (*scan_nearest)(const tw_index *index, int32_t first, int32_t end, tw_probe *probe);
     /* Lists those of them within its limit, and returns how many. `out` has room for all, and TW_SPACE_LANES more. */
     int32_t (*scan_within)(const tw_index *index, int32_t first, int32_t end, const tw_probe *probe, int32_t *out);
-    /* Answers the probes, except those at a seam or among many points: it lists these, some twice, and returns how many. */
+    /* Answers the probes, except those at a seam or among many points: it lists these, some twice, and returns how
+     * many. */
     int32_t (*nearest_close)(const tw_index *index, const tw_close_search *search, int32_t *left);
     /* ranks[i] = how many of the rows are below rows[i]. Both have room for TW_SPACE_LANES more. */
     void (*rank)(const tw_row *rows, int32_t count, int32_t *ranks);

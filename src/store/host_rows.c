@@ -218,7 +218,7 @@ tw_status tw_destroy_many(tw_world *w, const tw_entity *entities, int64_t count)
     if (w->failed) return w->sticky.status; /* the commit would apply half a tick */
     for (int64_t first = 0, done = 0; first < count; first += done) {
         tw_status status = doom_run(w, entities + first, MIN(count - first, BLOCK_ROWS), &done);
-        
+
         if (status == TW_OK) continue;
         EACH (Table *, each, &w->tables) tw_clear_doomed(*each);
         return count > 1 ? tw_error_prefix(&w->last, "entity %lld of the list: ", (long long)first + done) : status;

@@ -71,10 +71,11 @@ static bool get_block(const Binding *binding, const tw_entity *entities, int64_t
     EACH (const Part, part, &binding->parts) {
         const char *data = part->column->data;
         char *to = out + part->offset;
-        WITH_WIDTH(part->width, for (int64_t i = 0; i < count; i++) {
-            if (i + AHEAD < count) PREFETCH(data + (size_t)rows[i + AHEAD] * W);
-            memcpy(to + (size_t)i * stride, data + (size_t)rows[i] * W, W);
-        });
+        WITH_WIDTH(
+            part->width, for (int64_t i = 0; i < count; i++) {
+                if (i + AHEAD < count) PREFETCH(data + (size_t)rows[i + AHEAD] * W);
+                memcpy(to + (size_t)i * stride, data + (size_t)rows[i] * W, W);
+            });
     }
     return true;
 }
@@ -192,7 +193,7 @@ tw_status tw_attach(tw_world *w, tw_entity entity, tw_layout layout, const void 
         PREFETCH(cell); /* stores take their cache misses one at a time */
         memcpy(cell, (const char *)values + binding->parts.items->offset, 4);
     }
-    
+
     bit_set(bits, row);
     table->version++;
     return TW_OK;

@@ -111,7 +111,8 @@ static void resolve(Binding *binding, const Layout *layout, Table *table) {
     bool words = true;
     EACH (const Part, part, &binding->parts) words &= part->width == 4;
     binding->words = words && binding->dense;
-    binding->one_word = words && binding->presences.count == 1 && binding->parts.count <= 1 && binding->covers && !binding->required;
+    binding->one_word =
+        words && binding->presences.count == 1 && binding->parts.count <= 1 && binding->covers && !binding->required;
 }
 
 tw_status tw_bind_layout(tw_world *w, tw_layout id, Table *table, const Binding **out) {

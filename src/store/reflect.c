@@ -19,7 +19,8 @@ const tw_table_info *tw_table_about(tw_world *w, tw_table id) {
     info->rows = table->count;
     info->first_row = table->first;
     info->slots = table->row_of_slot.count;
-    info->bytes = table->row_of_slot.capacity * 4 + (table->free.capacity + table->doomed.capacity + table->at_home.capacity) * 8;
+    info->bytes =
+        table->row_of_slot.capacity * 4 + (table->free.capacity + table->doomed.capacity + table->at_home.capacity) * 8;
     if (table->handles) info->bytes += tw_column_bytes(table->handles);
     EACH (const Column, column, &table->columns) info->bytes += tw_column_bytes(column);
     return info;

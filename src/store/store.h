@@ -4,7 +4,7 @@
  * row is the one source of truth, so a death need not touch the slot map, and a stale entry there is harmless. That
  * costs 12 bytes an entity, and hands systems their rows' handles without a gather.
  *
-  * An entity that the host spawned into a fresh slot, and that has never moved, is "at home": its row is its slot. One
+ * An entity that the host spawned into a fresh slot, and that has never moved, is "at home": its row is its slot. One
  * bit says so, and spares a lookup both of those cache misses.
  *
  * Nothing here knows of systems. Functions that change a table either succeed or leave it as it was. */
@@ -97,7 +97,7 @@ typedef struct Member {
 } Member;
 
 struct Table {
-    int64_t count; /* of a log: every row ever appended */
+    int64_t count;         /* of a log: every row ever appended */
     uint64_t first_handle; /* that of slot 0 in its first generation */
     Words at_home;         /* a bit for each row, which if set says that it holds first_handle + row. Not state. */
     VEC(uint32_t) row_of_slot;
@@ -169,7 +169,7 @@ typedef struct Binding {
     bool dense;          /* the table has all of it, in DENSE columns */
     bool words;          /* `dense`, and every field is of four bytes */
     bool one_word;       /* it is one optional component that is a tag, or one field of four bytes */
-    bool covers;          /* it has every field of its optional components */
+    bool covers;         /* it has every field of its optional components */
 } Binding;
 
 typedef struct Layout {

@@ -23,7 +23,8 @@ tw_status tw_table_reserve(Table *table, int64_t extra_rows) {
     EACH (Column, column, &table->columns)
         if (!tw_column_reserve(column, room)) return TW_ERR_MEMORY;
     if (table->handles && (!tw_column_reserve(table->handles, room) ||
-                           !VEC_EXTEND(&table->world->memory, &table->doomed, words_for(room)) || !VEC_EXTEND(&table->world->memory, &table->at_home, words_for(room))))
+                           !VEC_EXTEND(&table->world->memory, &table->doomed, words_for(room)) ||
+                           !VEC_EXTEND(&table->world->memory, &table->at_home, words_for(room))))
         return TW_ERR_MEMORY;
     table->room = room;
     return TW_OK;

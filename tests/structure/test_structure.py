@@ -65,6 +65,13 @@ class Binaries(unittest.TestCase):
             with self.subTest(archive.name):
                 self.assertEqual(matching(f"{INEXACT_MATHS}|{HIDDEN_STATE}", symbols(archive, "--undefined-only")), [])
 
+    def test_no_multiplication_is_fused_with_an_addition(self):
+        for archive in (BUILD / "libtickwork.a", *BUILD.glob("models/*.a")):
+            with self.subTest(archive.name):
+                code = output_of("objdump", "--disassemble", archive)
+                self.assertRegex(code, r"\t(v?muls[sd]|fmul)\s")
+                self.assertEqual(re.findall(r"\t(v?fn?m(?:add|sub|la|ls)\w*)", code), [])
+
     def test_the_library_has_no_writable_globals(self):
         sections = symbols(BUILD / "libtickwork.a", "--defined-only")
         self.assertEqual(sections["tw_step"], ".text")
