@@ -99,6 +99,12 @@ TW_API bool tw_table_lists(const tw_world *w, tw_table table, const char *compon
 /* Copies rows [first, first + count) of one column into a packed array; otherwise as tw_copy_out. */
 TW_API tw_status tw_copy_column(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count, void *out);
 
+/* Writes one element as text, in any locale: a float in the fewest digits that read back exactly, or NaN, Inf or -Inf;
+ * true or false; a symbol's text; a handle as null or table:slot:generation. A symbol or table that `w` does not know
+ * gives '#' and 16 hex digits. As snprintf does, it cuts the text to `size` and returns the whole length. Never fails;
+ * `w` may be NULL, and systems may call it. */
+TW_API size_t tw_format_value(const tw_world *w, tw_type type, const void *value, char *out, size_t size);
+
 /* ---- The plan. These build it if need be, and return NULL if that fails. ---- */
 
 typedef struct tw_system_info {
