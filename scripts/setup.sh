@@ -17,6 +17,7 @@ library - libxxhash-dev
 command pkg-config pkg-config|pkgconf
 command - liblua5.4-dev
 tests clang clang
+tests - libclang-rt-dev|libclang-common-14-dev
 tests c++ g++
 tests ninja ninja-build
 tests python3 python3

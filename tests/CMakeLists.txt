@@ -29,6 +29,10 @@ if(TICKWORK_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)
 endif()
 
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND NOT TICKWORK_SANITIZE)
+  add_subdirectory(fuzz)
+endif()
+
 # These look at the binaries as users get them, and link programs of their own: neither works with a sanitizer.
 if(TICKWORK_CLI AND NOT TICKWORK_SANITIZE)
   foreach(name docs structure)
