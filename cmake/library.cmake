@@ -5,6 +5,9 @@
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+
 add_library(tickwork_headers INTERFACE)
 target_include_directories(tickwork_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
 # The first flag keeps results the same on every processor. The others change no result: they let loops with square
@@ -14,7 +17,7 @@ target_compile_options(tickwork_headers INTERFACE -ffp-contract=off -fno-math-er
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
 add_library(tickwork_objects OBJECT ${library_sources})
 target_include_directories(tickwork_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(tickwork_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(tickwork_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(tickwork_objects PRIVATE tickwork_headers Threads::Threads)
 set_target_properties(tickwork_objects PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 # Lets a public function be inlined into its neighbours, as it would be in a program.
@@ -25,7 +28,7 @@ add_library(tickwork_shared SHARED $<TARGET_OBJECTS:tickwork_objects>)
 set_target_properties(tickwork_shared PROPERTIES OUTPUT_NAME tickwork)
 foreach(library tickwork tickwork_shared)
   # An unoptimised build calls libm for the exact functions, such as sqrt.
-  target_link_libraries(${library} PUBLIC tickwork_headers Threads::Threads m)
+  target_link_libraries(${library} PUBLIC tickwork_headers Threads::Threads ${ZSTD_LIBRARY} m)
 endforeach()
 
 # Gives the executable `target` the whole library, used or not, and exports the API to the plugins that it loads.

@@ -14,6 +14,7 @@ library cc gcc
 library - libc6-dev
 library cmake cmake
 library - libxxhash-dev
+library - libzstd-dev
 command pkg-config pkg-config|pkgconf
 command - liblua5.4-dev
 tests clang clang

@@ -59,19 +59,23 @@ TW_BEGIN_C
 
 typedef enum tw_status {
     TW_OK = 0,
-    TW_ERR_INVALID = 1,     /* a malformed argument or declaration */
-    TW_ERR_NOT_FOUND = 2,   /* nothing has that name or id */
-    TW_ERR_MEMORY = 3,      /* the allocator refused */
-    TW_ERR_LIMIT = 4,       /* past a TW_MAX_ limit */
-    TW_ERR_NULL = 5,        /* the null handle */
-    TW_ERR_STALE = 6,       /* the handle's entity is gone, or never was */
-    TW_ERR_ABSENT = 7,      /* the entity or table lacks the component */
-    TW_ERR_FULL = 8,        /* the table is at its capacity and refuses rows */
-    TW_ERR_OWNERSHIP = 9,   /* a second writer, or access that could race */
-    TW_ERR_ACCESS = 10,     /* a system used what it did not declare, or checked mode caught a stray write */
-    TW_ERR_STATE = 11,      /* not at this moment: during a tick, or on a constant table of a running world */
-    TW_ERR_FAILED = 12,     /* a system or module failed the tick */
-    TW_ERR_UNSUPPORTED = 13 /* this processor or build cannot do it */
+    TW_ERR_INVALID = 1,      /* a malformed argument or declaration */
+    TW_ERR_NOT_FOUND = 2,    /* nothing has that name or id */
+    TW_ERR_MEMORY = 3,       /* the allocator refused */
+    TW_ERR_LIMIT = 4,        /* past a TW_MAX_ limit */
+    TW_ERR_NULL = 5,         /* the null handle */
+    TW_ERR_STALE = 6,        /* the handle's entity is gone, or never was */
+    TW_ERR_ABSENT = 7,       /* the entity or table lacks the component */
+    TW_ERR_FULL = 8,         /* the table is at its capacity and refuses rows */
+    TW_ERR_OWNERSHIP = 9,    /* a second writer, or access that could race */
+    TW_ERR_ACCESS = 10,      /* a system used what it did not declare, or checked mode caught a stray write */
+    TW_ERR_STATE = 11,       /* not at this moment: during a tick, or on a constant table of a running world */
+    TW_ERR_FAILED = 12,      /* a system or module failed the tick */
+    TW_ERR_UNSUPPORTED = 13, /* this processor or build cannot do it */
+    TW_ERR_IO = 14,          /* the system would not read or write a file */
+    TW_ERR_DAMAGED = 15,     /* a file is cut short, corrupt, or of another kind */
+    TW_ERR_MISMATCH = 16,    /* a file is sound, but does not fit this world */
+    TW_ERR_DIFFERENT = 17    /* a replay or a comparison found a difference */
 } tw_status;
 
 typedef enum tw_type {

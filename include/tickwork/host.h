@@ -30,6 +30,14 @@ TW_API tw_status tw_spawn_from(tw_world *w, tw_template from, tw_layout layout, 
 /* Adds rows to a log, to a scratch table, or before the first tick to a constant table. */
 TW_API tw_status tw_emit(tw_world *w, tw_table table, tw_layout layout, const void *values, int64_t count);
 
+/* Adds rows to any of those tables, column by column. columns[i] is a packed array for the column of index i (see
+ * tw_column_at), or NULL for its default; so may `columns` be, for all. A row has an optional component where its
+ * presence column is true. */
+TW_API tw_status tw_add_rows(tw_world *w, tw_table table, int64_t count, const void *const *columns, tw_entity *out);
+/* Removes every row. Entities die as in tw_destroy_many. A log or a constant table can be cleared only before the first
+ * tick. */
+TW_API tw_status tw_clear(tw_world *w, tw_table table);
+
 /* Destroys an entity; the table's last row takes its place. Fails with TW_ERR_NULL or TW_ERR_STALE. */
 TW_API tw_status tw_destroy(tw_world *w, tw_entity entity);
 /* Destroys all or none, as one commit. A handle given twice is one death. */
@@ -59,6 +67,8 @@ TW_API bool tw_has(tw_world *w, tw_entity entity, tw_layout layout);
 TW_API tw_status tw_copy_out(tw_world *w, tw_table table, int64_t first, int64_t count, tw_layout layout, void *out);
 TW_API tw_status tw_copy_in(tw_world *w, tw_table table, int64_t first, int64_t count, tw_layout layout,
                             const void *values);
+/* tw_copy_in for `columns` as in tw_add_rows, where NULL leaves a column alone. A presence attaches and detaches. */
+TW_API tw_status tw_write_rows(tw_world *w, tw_table table, int64_t first, int64_t count, const void *const *columns);
 /* The handles of those rows of a recycle table. */
 TW_API tw_status tw_copy_entities(tw_world *w, tw_table table, int64_t first, int64_t count, tw_entity *out);
 

@@ -4,6 +4,7 @@
 
 #include "base.h"
 #include "batch.h"
+#include "file.h"
 #include "host.h"
 #include "isa.h"
 #include "maths.h"
@@ -12,6 +13,7 @@
 #include "random.h"
 #include "reflect.h"
 #include "schema.h"
+#include "snapshot.h"
 #include "space.h"
 #include "system.h"
 #include "world.h"

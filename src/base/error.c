@@ -29,7 +29,8 @@ tw_status tw_error_prefix(Error *error, const char *format, ...) {
 }
 
 const char *tw_status_name(tw_status status) {
-    static const char names[][12] = {"ok",     "invalid", "not found", "memory", "limit", "null",   "stale",
-                                     "absent", "full",    "ownership", "access", "state", "failed", "unsupported"};
+    static const char names[][12] = {"ok",     "invalid",     "not found", "memory",    "limit",    "null",
+                                     "stale",  "absent",      "full",      "ownership", "access",   "state",
+                                     "failed", "unsupported", "io",        "damaged",   "mismatch", "different"};
     return (unsigned)status < (unsigned)COUNT_OF(names) ? names[status] : "unknown";
 }

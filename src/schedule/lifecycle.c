@@ -42,7 +42,7 @@ tw_world *tw_world_new(const tw_world_desc *given) {
     w->schedule->tick_start.desc.name = "(tick start)";
     w->schedule->last_commit.desc = (tw_system_desc){.name = "commit", .kind = TW_COMMIT_POINT, .every = 1};
     /* A world that did not get what was asked for must not run as something else. */
-    w->failed = !tw_end_definition(w, status);
+    w->failed = w->misconfigured = !tw_end_definition(w, status);
     return w;
 }
 
@@ -63,6 +63,7 @@ static void free_schedule(tw_world *w) {
 void tw_world_free(tw_world *w) {
     if (tw_world_enter(w) != TW_OK) return;
     Memory *memory = &w->memory;
+    if (w->history) w->hooks.free(w);
     tw_tasks_stop(&w->tasks, memory);
     if (w->schedule) free_schedule(w);
     EACH (Table *, table, &w->tables) tw_table_free(*table);
@@ -79,35 +80,7 @@ void tw_world_free(tw_world *w) {
     memory_free(&last, w, sizeof *w);
 }
 
-typedef struct Saved {
-    tw_world *world;
-    bool cut;
-} Saved;
-
-static void keep_bytes(void *sink, const void *bytes, size_t size) {
-    Saved *saved = sink;
-    Bytes *kept = &saved->world->workspace;
-    saved->cut =
-        saved->cut || size > INT64_MAX / 2 || !VEC_RESERVE(&saved->world->memory, kept, kept->count + (int64_t)size);
-    if (saved->cut || !size) return;
-    memcpy(kept->items + kept->count, bytes, size);
-    kept->count += (int64_t)size;
-}
-
-static bool hash_module(tw_world *w, const tw_module_desc *desc, uint64_t *hash) {
-    Saved saved = {.world = w};
-    if (desc->hash) {
-        *hash = hash_join(*hash, desc->hash(desc->state));
-    } else if (desc->save) {
-        w->workspace.count = 0;
-        desc->save(desc->state, keep_bytes, &saved);
-        *hash = hash_join(*hash, tw_hash_bytes(w->workspace.items, (size_t)w->workspace.count));
-    }
-    return !saved.cut;
-}
-
-uint64_t tw_hash(tw_world *w) {
-    if (tw_world_enter(w) != TW_OK) return 0;
+bool tw_hash_world(tw_world *w, uint64_t *out) {
     uint64_t hash = hash_join(w->info.seed, (uint64_t)w->tick);
     bool whole = tw_hash_tables(w, &hash);
     /* A reader that has seen nothing has the same state as one that no plan has given a cursor yet. */
@@ -115,9 +88,19 @@ uint64_t tw_hash(tw_world *w) {
         EACH (Cursor *, cursor, &(*system)->cursors)
             if ((*cursor)->next > (*cursor)->log->first)
                 hash = hash_join(hash_join(hash, (*system)->name_hash), (uint64_t)(*cursor)->next);
-    w->busy = true;
-    EACH (Module *, module, &w->schedule->modules) whole = whole && hash_module(w, &(*module)->desc, &hash);
-    w->busy = false;
-    if (!whole) tw_out_of_memory(w, "hashing the world", NULL);
-    return whole ? hash : 0;
+    EACH (Module *, module, &w->schedule->modules) {
+        uint64_t own;
+        if ((*module)->desc.hash || (*module)->desc.save) {
+            whole = whole && tw_hash_module(w, *module, &own);
+            hash = whole ? hash_join(hash, own) : 0;
+        }
+    }
+    *out = whole ? hash : 0;
+    return whole;
+}
+
+uint64_t tw_hash(tw_world *w) {
+    uint64_t hash = 0;
+    if (tw_world_enter(w) == TW_OK && !tw_hash_world(w, &hash)) tw_out_of_memory(w, "hashing the world", NULL);
+    return hash;
 }

@@ -1,4 +1,5 @@
 /* Modules: defining them, lending their state, refreshing the derived ones and telling the others of deaths. */
+#include "base/bytes.h"
 #include "schedule/call.h"
 
 Module *tw_module_named(const tw_world *w, const char *name) {
@@ -59,6 +60,37 @@ void tw_refresh_module(tw_world *w, Module *module) {
         tw_profile_add(&module->caller, 0, whole_of(module->table).count * (int64_t)(*source)->width, 0);
 }
 
+static void sink_bytes(void *sink, const void *bytes, size_t size) { tw_put_bytes(sink, bytes, size); }
+
+bool tw_save_module(tw_world *w, const Module *module, Bytes *out) {
+    Writer writer = {.memory = &w->memory, .bytes = *out};
+    w->busy = true;
+    if (module->desc.save) module->desc.save(module->desc.state, sink_bytes, &writer);
+    w->busy = false;
+    *out = writer.bytes;
+    return !writer.failed;
+}
+
+tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size) {
+    w->busy = true;
+    bool loaded = module->desc.load(module->desc.state, size ? bytes : "", (size_t)size);
+    w->busy = false;
+    return loaded ? TW_OK : FAIL(w, TW_ERR_FAILED, "module \"%s\" refused its saved state", module->desc.name);
+}
+
+bool tw_hash_module(tw_world *w, const Module *module, uint64_t *hash) {
+    if (module->desc.hash) {
+        w->busy = true;
+        *hash = module->desc.hash(module->desc.state);
+        w->busy = false;
+        return true;
+    }
+    w->workspace.count = 0;
+    if (!tw_save_module(w, module, &w->workspace)) return false;
+    *hash = tw_hash_bytes(w->workspace.items, (size_t)w->workspace.count);
+    return true;
+}
+
 static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
     if (!desc->kind)
         return FAIL(w, TW_ERR_INVALID, "it has no kind; give a word for its state, as tw_read_module will");
@@ -104,6 +136,7 @@ static tw_status find_watched(tw_world *w, Module *module) {
 }
 
 static tw_status add_module(tw_world *w, const tw_module_desc *given) {
+    TRY(tw_refuse_if_recording(w));
     TRY(check_options(w, given));
     Module *module = WORLD_NEW(w, Module, 1);
     if (!module) return tw_out_of_memory(w, "defining it", NULL);

@@ -272,6 +272,12 @@ void tw_run_wave(tw_world *w, Wave *wave);
 void tw_settle_channel(Channel *channel, const Table *table);
 /* Applies what the system buffered. A failure is left in the world's last error. */
 tw_status tw_fold_system(tw_world *w, System *system);
+/* Appends the module's state, if it has any; and hashes it. Both return false if memory runs out. */
+bool tw_save_module(tw_world *w, const Module *module, Bytes *out);
+bool tw_hash_module(tw_world *w, const Module *module, uint64_t *hash);
+tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size);
+/* False if memory runs out. */
+bool tw_hash_world(tw_world *w, uint64_t *out);
 /* Brings a derived module up to date. A failure is raised in the schedule. */
 void tw_refresh_module(tw_world *w, Module *module);
 

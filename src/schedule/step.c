@@ -79,18 +79,28 @@ static tw_status run_tick(tw_world *w) {
     return TW_OK;
 }
 
-tw_status tw_step(tw_world *w, int64_t ticks) {
-    TRY(tw_build(w));
-    if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
+static tw_status run_ticks(tw_world *w, int64_t ticks) {
     tw_status status = TW_OK;
     uint64_t mode = float_mode_enter();
     w->busy = true;
     for (int64_t i = 0; i < ticks && status == TW_OK; i++) status = run_tick(w);
     w->busy = false;
     float_mode_leave(mode);
-    if (status == TW_OK) return TW_OK;
+    if (LIKELY(status == TW_OK)) return TW_OK;
     w->failed = true;
     /* The failed wave's writes were never counted, and the world can still be read. */
     EACH (Table *, table, &w->tables) (*table)->version++;
     return tw_error_set(&w->sticky, status, "tick %lld: %s", (long long)w->tick, w->last.message);
+}
+
+tw_status tw_step(tw_world *w, int64_t ticks) {
+    TRY(tw_build(w));
+    if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
+    if (LIKELY(!w->history)) return run_ticks(w, ticks);
+    for (int64_t i = 0; i < ticks; i++) {
+        w->hooks.before_tick(w);
+        TRY(run_ticks(w, 1));
+        TRY(w->hooks.after_tick(w));
+    }
+    return TW_OK;
 }

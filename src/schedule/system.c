@@ -29,6 +29,7 @@ static tw_status check_options(tw_world *w, const tw_system_desc *desc) {
 
 static tw_status add_system(tw_world *w, const tw_system_desc *desc) {
     Schedule *schedule = w->schedule;
+    TRY(tw_refuse_if_recording(w));
     if (system_named(schedule, desc->name) || strcmp(desc->name, schedule->last_commit.desc.name) == 0)
         return FAIL(w, TW_ERR_INVALID, "there is already a system or commit point named \"%s\"", desc->name);
     System *system = WORLD_NEW(w, System, 1);

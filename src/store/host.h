@@ -11,4 +11,18 @@ tw_status tw_host_layout(tw_world *w, tw_layout layout);
 /* Refuses a negative count, and a NULL array that is needed. */
 tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t count);
 
+/* Refuses rows that the table does not hold, or that cannot be written now. */
+tw_status tw_host_writable_range(tw_world *w, tw_table id, int64_t first, int64_t count, Table **out);
+
+/* Bracket a write to `count` rows, for the table's observers and a recording. */
+tw_status tw_begin_change(Table *table, int64_t count);
+tw_status tw_end_change(Change change);
+/* Applies the deaths that the host asked for. */
+TW_INLINE tw_status tw_host_commit(tw_world *w) {
+    tell_change(w, (Change){.kind = DEATHS_COMING});
+    return tw_commit(w);
+}
+/* Pages for the rows that `columns` gives optional components. False if memory runs out. */
+bool tw_reserve_present(Table *table, int64_t first, int64_t count, const void *const *columns);
+
 #endif

@@ -35,7 +35,8 @@ tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t cou
 
 /* What a call that adds rows was given. */
 typedef struct NewRows {
-    const Binding *binding;
+    const Binding *binding; /* NULL for `columns` */
+    const void *const *columns;
     const Template *from;
     const char *values;
     size_t stride;
@@ -59,6 +60,10 @@ static tw_status reserve(Table *table, const NewRows *rows, int64_t first) {
     TRY(tw_table_reserve(table, first + rows->count - table->count));
     if (!table->handles) return TW_OK;
     TRY(tw_table_reserve_slots(table, rows->count));
+    if (!rows->binding)
+        return tw_reserve_present(table, first, rows->count, rows->columns)
+                   ? tw_observers_reserve(table, TW_SPAWNED, rows->count)
+                   : TW_ERR_MEMORY;
     EACH (const Part, part, &rows->binding->presences)
         if (!reserve_pages(part->column, first, rows->count)) return TW_ERR_MEMORY;
     if (rows->from)
@@ -77,6 +82,14 @@ static void fill_block(const NewRows *rows, int64_t first, int64_t count, size_t
     EACH (const Part, part, &rows->binding->presences) tw_column_write(part->column, first, count, "\1", 0);
     EACH (const Part, part, &rows->binding->parts)
         tw_column_write(part->column, first, count, rows->values + offset + part->offset, rows->stride);
+}
+
+static void fill_columns(Table *table, const NewRows *rows, int64_t first) {
+    EACH (Column, column, &table->columns) {
+        const void *values = rows->columns[column->index];
+        if (values) tw_column_write(column, first, rows->count, values, column->width);
+        else if (!column->info.optional) tw_column_fill(column, first, rows->count, column->info.default_value);
+    }
 }
 
 static void name_rows(Table *table, int64_t first, int64_t count) {
@@ -102,7 +115,7 @@ static tw_status evict(Table *table, int64_t count) {
         tw_clear_doomed(table);
         return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
     }
-    TRY(tw_commit(table->world));
+    TRY(tw_host_commit(table->world));
     table->info.evicted += count;
     return TW_OK;
 }
@@ -122,16 +135,18 @@ static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     }
     if (status != TW_OK) return tw_no_room(&w->last, table, status);
     int64_t first = table->count;
+    if (!rows->binding) fill_columns(table, rows, first);
     for (int64_t done = 0; done < rows->count; done += BLOCK_ROWS) {
         int64_t count = MIN(rows->count - done, BLOCK_ROWS);
-        fill_block(rows, first + done, count, (size_t)done * rows->stride);
-        if (!table->handles) continue;
-        name_rows(table, first + done, count);
-        if (out) memcpy(out + done, handles_of(table) + first + done, (size_t)count * sizeof *out);
+        if (rows->binding) fill_block(rows, first + done, count, (size_t)done * rows->stride);
+        if (table->handles) name_rows(table, first + done, count);
     }
+    /* Last, because `out` may lie over the values. */
+    if (out && table->handles) memcpy(out, handles_of(table) + first, (size_t)rows->count * sizeof *out);
     set_row_count(table, first + rows->count);
     if (table->handles) table->info.spawned += rows->count;
     tw_observe_rows(table, TW_SPAWNED, NULL, first, rows->count);
+    tell_change(w, (Change){.kind = ROWS_ADDED, .table = table, .first = first, .count = rows->count});
     return TW_OK;
 }
 
@@ -150,11 +165,13 @@ tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *value
     const Binding *binding = LIKELY(w && !w->busy) ? binding_of(w, layout, id.id) : NULL;
     Table *table = binding ? binding->table : NULL;
     if (UNLIKELY(!binding || !binding->spawns_densely || !values != !binding->parts.count ||
-                 table->count >= table->room || table->observers.count ||
+                 table->count >= table->room || is_followed(table) ||
                  (table->info.when_full != TW_GROW && table->count >= table->info.capacity) ||
                  table->row_of_slot.count >= MIN(table->row_of_slot.capacity, TW_MAX_ROWS))) {
-        if (out) *out = TW_NULL;
-        return tw_spawn_many(w, id, layout, values, 1, out);
+        tw_entity made = TW_NULL;
+        tw_status status = tw_spawn_many(w, id, layout, values, 1, &made);
+        if (out) *out = made;
+        return status;
     }
     size_t row = (size_t)table->count;
     tw_entity entity = issue_handle(table);
@@ -163,11 +180,12 @@ tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *value
     if (entity.bits == table->first_handle + row) bit_set(table->at_home.items, (int64_t)row);
     set_row_count(table, (int64_t)row + 1);
     table->info.spawned++;
-    if (out) *out = entity;
+
     EACH (const Part, part, &binding->parts)
         copy_value(part->column->data + row * part->width, (const char *)values + part->offset, part->width);
     EACH (const Part, part, &binding->others)
         copy_value(part->column->data + row * part->width, part->column->info.default_value, part->width);
+    if (out) *out = entity;
     return TW_OK;
 }
 
@@ -181,10 +199,7 @@ tw_status tw_spawn_from(tw_world *w, tw_template from, tw_layout layout, const v
     return append(rows.from->table, &rows, out);
 }
 
-tw_status tw_emit(tw_world *w, tw_table id, tw_layout layout, const void *values, int64_t count) {
-    Table *table;
-    NewRows rows = {.values = values, .count = count};
-    TRY(tw_host_table(w, id, &table));
+static tw_status check_emit(tw_world *w, const Table *table) {
     const char *name = table->info.name;
     if (table->handles || table->info.policy == TW_RESOURCE)
         return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s; use %s", name, tw_policy_name(table->info.policy),
@@ -192,8 +207,26 @@ tw_status tw_emit(tw_world *w, tw_table id, tw_layout layout, const void *values
     if (table->info.observes.id) return FAIL(w, TW_ERR_INVALID, "\"%s\" is an observer, which the engine fills", name);
     if (table->info.policy == TW_CONSTANT && w->tick > 0)
         return FAIL(w, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", name);
+    return TW_OK;
+}
+
+tw_status tw_emit(tw_world *w, tw_table id, tw_layout layout, const void *values, int64_t count) {
+    Table *table;
+    NewRows rows = {.values = values, .count = count};
+    TRY(tw_host_table(w, id, &table));
+    TRY(check_emit(w, table));
     TRY(describe(table, layout, &rows));
     return append(table, &rows, NULL);
+}
+
+tw_status tw_add_rows(tw_world *w, tw_table id, int64_t count, const void *const *columns, tw_entity *out) {
+    Table *table;
+    TRY(tw_host_table(w, id, &table));
+    if (!table->handles) TRY(check_emit(w, table));
+    TRY(tw_host_array(w, NULL, false, count));
+    NewRows rows = {.columns = columns, .count = count};
+    if (!columns) TRY(describe(table, TW_NO_LAYOUT, &rows));
+    return append(table, &rows, out);
 }
 
 /* Dooms the entities at the start of the list that are of one table. `done` gets how many, before any failure. */
@@ -223,7 +256,9 @@ tw_status tw_destroy_many(tw_world *w, const tw_entity *entities, int64_t count)
         EACH (Table *, each, &w->tables) tw_clear_doomed(*each);
         return count > 1 ? tw_error_prefix(&w->last, "entity %lld of the list: ", (long long)first + done) : status;
     }
-    return tw_commit(w);
+    TRY(tw_host_commit(w));
+    tell_change(w, (Change){.kind = ENTITIES_DESTROYED, .count = count, .entities = entities});
+    return TW_OK;
 }
 
 static bool can_replace(Table *table, int64_t row, int64_t last) {
@@ -243,7 +278,7 @@ static void replace_optional(Column *presence, int64_t row, int64_t last) {
 tw_status tw_destroy(tw_world *w, tw_entity entity) {
     Table *table = LIKELY(w && !w->busy && !w->failed) ? table_by_id(w, tw_table_of(entity).id) : NULL;
     int64_t row = table ? row_of(table, entity) : TW_NO_ROW;
-    if (UNLIKELY(row == TW_NO_ROW || table->watched || table->observers.count ||
+    if (UNLIKELY(row == TW_NO_ROW || table->watched || is_followed(table) ||
                  table->free.count == table->free.capacity ||
                  (table->has_optional && !can_replace(table, row, table->count - 1))))
         return tw_destroy_many(w, &entity, 1);
@@ -274,6 +309,7 @@ tw_status tw_sort(tw_world *w, tw_table id) {
     TRY(tw_host_table(w, id, &table));
     if (!table->sort_by) return FAIL(w, TW_ERR_INVALID, "table \"%s\" has no sort_by", table->info.name);
     tw_status status = tw_sort_table(table);
+    if (status == TW_OK) tell_change(w, (Change){.kind = TABLE_SORTED, .table = table});
     if (!table->info.sort_every) VEC_FREE(&w->memory, &w->workspace);
     return status;
 }

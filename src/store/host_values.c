@@ -114,25 +114,30 @@ static void store_row(const Binding *binding, int64_t row, const char *values) {
     }
 }
 
-static tw_status begin_change(Table *table, int64_t count) {
+tw_status tw_begin_change(Table *table, int64_t count) {
     tw_status status = tw_observers_reserve(table, TW_CHANGED, count);
     table->version++;
     return status == TW_OK ? TW_OK : tw_no_room(&table->world->last, table, status);
+}
+
+tw_status tw_end_change(Change change) {
+    tell_change(change.table->world, change);
+    return tw_observe_changes(change.table, change.first, change.first + change.count);
 }
 
 static NOINLINE tw_status set_checked(tw_world *w, tw_entity entity, tw_layout layout, const void *values) {
     const Binding *binding;
     tw_row row;
     TRY(find_complete(w, entity, layout, values, &binding, &row));
-    TRY(begin_change(binding->table, 1));
+    TRY(tw_begin_change(binding->table, 1));
     store_row(binding, row, values);
-    return tw_observe_changes(binding->table, row, row + 1);
+    return tw_end_change((Change){ROWS_WRITTEN, binding->table, row, 1, .binding = binding});
 }
 
 tw_status tw_set(tw_world *w, tw_entity entity, tw_layout layout, const void *values) {
     const Binding *binding;
     tw_row row = quick_row(w, entity, layout, &binding);
-    if (UNLIKELY(row == TW_NO_ROW || !binding->dense || !values || binding->table->observers.count))
+    if (UNLIKELY(row == TW_NO_ROW || !binding->dense || !values || is_followed(binding->table)))
         return set_checked(w, entity, layout, values);
     binding->table->version++;
     EACH (const Part, part, &binding->parts)
@@ -144,7 +149,7 @@ static NOINLINE tw_status attach_checked(tw_world *w, tw_entity entity, tw_layou
     const Binding *binding;
     tw_row row;
     TRY(find(w, entity, layout, &binding, &row));
-    TRY(begin_change(binding->table, 1));
+    TRY(tw_begin_change(binding->table, 1));
     EACH (const Part, part, &binding->presences)
         if (!presence_reserve(part->column, row)) return tw_no_room(&w->last, binding->table, TW_ERR_MEMORY);
     EACH (const Part, part, &binding->presences) {
@@ -152,12 +157,12 @@ static NOINLINE tw_status attach_checked(tw_world *w, tw_entity entity, tw_layou
         tw_presence_attach(part->column, row);
     }
     if (values) store_row(binding, row, values);
-    return tw_observe_changes(binding->table, row, row + 1);
+    return tw_end_change((Change){ROWS_WRITTEN, binding->table, row, 1, .binding = binding});
 }
 
 /* Whether attaching or detaching the layout is a matter of one bit. */
 TW_INLINE bool is_one_optional(const Binding *binding) {
-    return binding->presences.count == 1 && !binding->required && !binding->missing && !binding->table->observers.count;
+    return binding->presences.count == 1 && !binding->required && !binding->missing && !is_followed(binding->table);
 }
 
 static NOINLINE tw_status attach_any_width(tw_world *w, tw_entity entity, tw_layout layout, const void *values) {
@@ -183,7 +188,7 @@ tw_status tw_attach(tw_world *w, tw_entity entity, tw_layout layout, const void 
     if (UNLIKELY(!binding || !binding->one_word)) return attach_any_width(w, entity, layout, values);
     Table *table = binding->table;
     int64_t row = row_of(table, entity);
-    if (UNLIKELY(row < 0 || table->observers.count)) return attach_checked(w, entity, layout, values);
+    if (UNLIKELY(row < 0 || is_followed(table))) return attach_checked(w, entity, layout, values);
     Column *presence = binding->presences.items->column;
     uint64_t *bits = bits_of(presence);
     if (binding->parts.count) {
@@ -206,12 +211,12 @@ static NOINLINE tw_status detach_checked(tw_world *w, tw_entity entity, tw_layou
     if (binding->required)
         return FAIL(w, TW_ERR_INVALID, "table \"%s\" requires \"%s\"; list it as optional to detach it",
                     binding->table->info.name, binding->required->info.name);
-    TRY(begin_change(binding->table, 1));
+    TRY(tw_begin_change(binding->table, 1));
     EACH (const Part, part, &binding->presences) {
         if (bit_get(bits_of(part->column), row)) mark_changed(part->column, row);
         bit_clear(bits_of(part->column), row);
     }
-    return tw_observe_changes(binding->table, row, row + 1);
+    return tw_end_change((Change){ROWS_WRITTEN, binding->table, row, 1, .binding = binding});
 }
 
 tw_status tw_detach(tw_world *w, tw_entity entity, tw_layout layout) {
@@ -258,28 +263,35 @@ tw_status tw_copy_out(tw_world *w, tw_table id, int64_t first, int64_t count, tw
     return TW_OK;
 }
 
+tw_status tw_host_writable_range(tw_world *w, tw_table id, int64_t first, int64_t count, Table **out) {
+    TRY(find_range(w, id, first, count, out));
+    const tw_table_info *info = &(*out)->info;
+    if (info->policy == TW_APPEND)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a log, whose rows never change; emit a new row", info->name);
+    if (info->policy == TW_CONSTANT && w->tick > 0)
+        return FAIL(w, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", info->name);
+    return TW_OK;
+}
+
 tw_status tw_copy_in(tw_world *w, tw_table id, int64_t first, int64_t count, tw_layout layout, const void *values) {
     Table *table;
     const Binding *binding;
-    TRY(find_range(w, id, first, count, &table));
-    if (table->info.policy == TW_APPEND)
-        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a log, whose rows never change; emit a new row", table->info.name);
-    if (table->info.policy == TW_CONSTANT && w->tick > 0)
-        return FAIL(w, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", table->info.name);
+    TRY(tw_host_writable_range(w, id, first, count, &table));
     TRY(tw_host_layout(w, layout));
     TRY(tw_bind_layout(w, layout, table, &binding));
     TRY(tw_host_array(w, values, binding->parts.count, count));
-    TRY(begin_change(table, count));
+    TRY(tw_begin_change(table, count));
     size_t stride = w->layouts.items[layout.id].stride;
+    Change change = {ROWS_WRITTEN, table, first, count, .binding = binding};
     if (table->observers.count && binding->parts.count) {
         for (int64_t i = 0; i < count; i++) store_row(binding, first + i, (const char *)values + (size_t)i * stride);
-        return tw_observe_changes(table, first, first + count);
+        return tw_end_change(change);
     }
     for (int64_t done = 0; done < count; done += BLOCK_ROWS)
         EACH (const Part, part, &binding->parts)
             tw_column_write(part->column, first + done, MIN(count - done, BLOCK_ROWS),
                             (const char *)values + (size_t)done * stride + part->offset, stride);
-    return TW_OK;
+    return tw_end_change(change);
 }
 
 static tw_status copy_column(const Column *column, int64_t first, int64_t count, void *out) {

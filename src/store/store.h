@@ -130,6 +130,7 @@ struct Table {
     int64_t first, first_page, sealed_pages;
     VEC(int64_t) tick_ends; /* the count after each of the last `keep` ticks, as a ring */
     int64_t ticks_ended;
+    int64_t pinned;         /* rollback needs the rows from here on, though they may be out of the window */
     int64_t last_tick_rows; /* of a scratch table: how many rows the next tick drops */
 
     Column *evict_by, *sort_by;
@@ -195,10 +196,40 @@ typedef struct Template {
     tw_template_info info;
 } Template;
 
+/* Recordings hold these numbers. */
+typedef enum ChangeKind {
+    ROWS_ADDED = 1,
+    ROWS_WRITTEN,
+    ENTITIES_DESTROYED,
+    TABLE_SORTED,
+    TABLE_CLEARED,
+    DEATHS_COMING = -1
+} ChangeKind;
+
+/* What a call of the host has done, told when it has succeeded; DEATHS_COMING is told before modules hear of them. */
+typedef struct Change {
+    ChangeKind kind;
+    Table *table;
+    int64_t first, count;
+    const Binding *binding;     /* the columns written: those of a layout, */
+    const void *const *columns; /* or those that are not NULL */
+    const tw_entity *entities;
+} Change;
+
+/* How the history, which is built on the store and the schedule, hears from them. */
+typedef struct HistoryHooks {
+    void (*on_change)(tw_world *w, const Change *change);
+    void (*before_tick)(tw_world *w);
+    tw_status (*after_tick)(tw_world *w);
+    void (*free)(tw_world *w);
+} HistoryHooks;
+
 struct tw_world {
     VEC(Table *) tables;
     VEC(Layout) layouts; /* by id: the first is TW_NO_LAYOUT */
     bool busy;           /* a callback is running */
+    bool recording;      /* so every change by the host goes the long way, and is told */
+    bool misconfigured;  /* its descriptor was refused */
     bool failed;         /* the sticky error is a failed tick */
     bool replan;         /* a definition has changed */
     int64_t tick;
@@ -212,9 +243,12 @@ struct tw_world {
     VEC(Template *) templates;
     Map shared_names; /* of components, resources and modules, to the word for their kind */
     Map symbols;
-    Bytes workspace; /* for sorting and eviction */
+    VEC(const char *) symbol_texts; /* in the order they were interned */
+    Bytes workspace;                /* for sorting and eviction */
 
     struct Schedule *schedule;
+    struct History *history; /* NULL until it is first used */
+    HistoryHooks hooks;
     /* Tells modules of the tables' `dying` until none is left. Set once a module watches a table. */
     tw_status (*tell_deaths)(tw_world *w);
 
@@ -231,8 +265,15 @@ tw_status tw_read_desc(tw_world *w, const char *what, const void *desc, void *ou
 /* Bracket a definition; the end makes its failure sticky and returns whether it succeeded. */
 tw_status tw_begin_definition(tw_world *w);
 bool tw_end_definition(tw_world *w, tw_status status);
+tw_status tw_refuse_if_recording(tw_world *w);
 COLD tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name);
 tw_status tw_intern_text(tw_world *w, const char *text);
+
+/* Whether something has to hear of the host's changes to the table. */
+TW_INLINE bool is_followed(const Table *table) { return table->observers.count || table->world->recording; }
+TW_INLINE void tell_change(tw_world *w, Change change) {
+    if (UNLIKELY(w->recording)) w->hooks.on_change(w, &change);
+}
 
 #define FAIL(w, status, ...) (tw_error_set(&(w)->last, status, __VA_ARGS__), (status))
 #define WORLD_NEW(w, T, count) ((T *)tw_arena_new(&(w)->memory, &(w)->arena, sizeof(T) * (size_t)(count)))
@@ -308,6 +349,11 @@ TW_INLINE void mark_changed(Column *column, int64_t row) {
 
 bool tw_column_reserve(Column *column, int64_t room);
 bool tw_column_add_page(Column *column, int64_t row);
+/* Keeps a page for later. */
+TW_INLINE void spare_page(Column *column, char *page) {
+    memcpy(page, &column->spare_pages, sizeof(void *));
+    column->spare_pages = page;
+}
 /* Makes sure that `row` could have the optional component. */
 TW_INLINE bool presence_reserve(Column *presence, int64_t row) {
     EACH_FIELD (field, presence)
@@ -383,6 +429,22 @@ void tw_map_slots(Table *table, const tw_entity *entities, int64_t count, const 
 void tw_scratch_start_tick(Table *table);
 /* Hashes a log's full pages, and drops what is both out of its window and before `unread`. */
 bool tw_log_end_tick(Table *table, int64_t unread);
+
+/* ---- table_copy.c: twins, which have a table's columns and rows of their own ---- */
+
+/* An empty one, which tw_table_free frees. NULL if memory runs out. */
+Table *tw_twin_new(const Table *table, Arena *arena);
+/* Without `log_rows`, a log is copied as its marks alone, for one that still has the rows. Once the first has returned
+ * true, the second cannot fail. */
+bool tw_table_make_room_for(Table *to, const Table *from, bool log_rows);
+void tw_table_copy(Table *to, const Table *from, bool log_rows);
+/* The same two steps for a twin that is no longer needed, which gives up its memory and gets the table's. */
+bool tw_table_make_room_to_swap(Table *to, Table *from);
+void tw_table_swap(Table *to, Table *from);
+/* Makes a log empty, with `first` as the number of its next row's page. */
+void tw_log_restart(Table *log, int64_t first_page);
+/* Forgets the births, deaths and changes that half a tick left behind. */
+void tw_drop_pending(Table *table);
 
 /* ---- draft.c ---- */
 

@@ -91,14 +91,11 @@ static void seal_pages(Table *log) {
 }
 
 static void drop_pages(Table *log) {
-    int64_t dropped = (log->first >> PAGE_SHIFT) - log->first_page;
-    if (!dropped) return;
+    int64_t dropped = (MIN(log->first, log->pinned) >> PAGE_SHIFT) - log->first_page;
+    if (dropped <= 0) return;
     EACH (Column, column, &log->columns) {
         char **pages = column->pages.items;
-        for (int64_t i = 0; i < dropped; i++) {
-            memcpy(pages[i], &column->spare_pages, sizeof *pages);
-            column->spare_pages = pages[i];
-        }
+        for (int64_t i = 0; i < dropped; i++) spare_page(column, pages[i]);
         column->pages.count -= dropped;
         memmove(pages, pages + dropped, (size_t)column->pages.count * sizeof *pages);
     }

@@ -157,6 +157,7 @@ static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
 }
 
 tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
+    TRY(tw_refuse_if_recording(w));
     TRY(tw_check_table_name(w, "table", desc->name));
     if (w->tables.count == TW_MAX_TABLES)
         return FAIL(w, TW_ERR_LIMIT, "table \"%s\": a world has at most %d tables", desc->name, TW_MAX_TABLES);
@@ -165,7 +166,7 @@ tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
     if (!table || !name) return tw_out_of_memory(w, "defining", desc->name);
     table->world = w;
     table->version = 1;
-    table->doomed_first = INT64_MAX;
+    table->doomed_first = table->pinned = INT64_MAX;
     table->first_handle = (uint64_t)(w->tables.count + 1) << 52 | ONE_GENERATION;
     table->info = (tw_table_info){.table = {(uint32_t)w->tables.count + 1},
                                   .name = name,

@@ -29,6 +29,12 @@ tw_status tw_begin_definition(tw_world *w) {
     return w->sticky.status;
 }
 
+tw_status tw_refuse_if_recording(tw_world *w) {
+    if (!w->recording) return TW_OK;
+    return FAIL(w, TW_ERR_STATE,
+                "the world is recording, and a replay could not repeat this; call tw_stop_recording first");
+}
+
 bool tw_end_definition(tw_world *w, tw_status status) {
     if (status != TW_OK) tw_error_set(&w->sticky, status, "%s", w->last.message);
     return status == TW_OK;
@@ -75,7 +81,9 @@ tw_status tw_intern_text(tw_world *w, const char *text) {
                     known);
     if (known) return TW_OK;
     char *copy = WORLD_PRINT(w, "%s", text);
-    if (!copy || !tw_map_add(&w->memory, &w->symbols, symbol.id, copy)) return tw_out_of_memory(w, "interning", text);
+    if (!copy || !tw_map_reserve(&w->memory, &w->symbols) || !ARENA_PUSH(&w->memory, &w->arena, &w->symbol_texts, copy))
+        return tw_out_of_memory(w, "interning", text);
+    tw_map_add(&w->memory, &w->symbols, symbol.id, copy);
     return TW_OK;
 }
 

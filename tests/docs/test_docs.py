@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TICKWORK_BUILD"])
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 COMPILE = [os.environ["CC"], "-std=c17", "-O3", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", "-Iinclude"]
-LIBRARIES = ["build/libtickwork.a", "-pthread", "-lm"]
+LIBRARIES = ["build/libtickwork.a", "-lzstd", "-pthread", "-lm"]
 SCENARIO_TICKS = "10"
 TIMEOUT_SECONDS = 300
 

@@ -1,0 +1,76 @@
+#include "history/codec.h"
+
+#include "base/value.h"
+
+/* For contexts in the world's own memory. */
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
+#define LEVEL 1
+#define QUICK_LEVEL (-5)
+
+bool tw_codec_reserve(Codec *codec, Memory *memory, int32_t lanes, bool compresses) {
+    if (codec->count >= lanes) return true;
+    size_t zstd_bytes = compresses ? ZSTD_estimateCCtxSize(LEVEL) : ZSTD_estimateDCtxSize();
+    codec->lane_bytes = 2 * BLOCK_BYTES + zstd_bytes;
+    while (codec->count < lanes) {
+        char *block = memory_alloc(memory, codec->lane_bytes);
+        if (!block) return false;
+        char *space = block + 2 * BLOCK_BYTES;
+        void *zstd =
+            compresses ? (void *)ZSTD_initStaticCCtx(space, zstd_bytes) : ZSTD_initStaticDCtx(space, zstd_bytes);
+        if (!zstd) {
+            memory_free(memory, block, codec->lane_bytes);
+            return false;
+        }
+        codec->lanes[codec->count++] = (Lane){block, block + BLOCK_BYTES, zstd};
+    }
+    return true;
+}
+
+void tw_codec_free(Codec *codec, Memory *memory) {
+    while (codec->count) memory_free(memory, codec->lanes[--codec->count].values, codec->lane_bytes);
+}
+
+typedef struct Share {
+    Codec *codec;
+    BlockFn *step;
+    void *context;
+    int32_t count;
+    atomic_int next;
+} Share;
+
+static void run_lane(void *context, int32_t lane) {
+    Share *share = context;
+    for (int32_t i; (i = atomic_fetch_add(&share->next, 1)) < share->count;)
+        share->step(share->context, &share->codec->lanes[lane], i);
+}
+
+void tw_codec_run(Codec *codec, Tasks *tasks, int32_t lanes, BlockFn *step, void *context, int32_t count) {
+    tw_tasks_run(tasks, lanes > 1, run_lane, &(Share){codec, step, context, count, 0}, lanes);
+}
+
+TW_INLINE void split(char *restrict planes, const char *restrict values, int64_t count, int64_t element) {
+    TW_FOR_ROWS (i, count)
+        for (int64_t byte = 0; byte < element; byte++) planes[byte * count + i] = values[i * element + byte];
+}
+
+TW_INLINE void join(char *restrict values, const char *restrict planes, int64_t count, int64_t element) {
+    TW_FOR_ROWS (i, count)
+        for (int64_t byte = 0; byte < element; byte++) values[i * element + byte] = planes[byte * count + i];
+}
+
+size_t tw_compressed_bound(size_t size) { return ZSTD_COMPRESSBOUND(size); }
+
+size_t tw_compress(Lane *lane, const char *values, size_t size, size_t element, bool quickly, char *out) {
+    WITH_WIDTH(element, split(lane->planes, values, (int64_t)(size / W), (int64_t)W));
+    size_t made = ZSTD_compressCCtx(lane->zstd, out, tw_compressed_bound(size), lane->planes, size,
+                                    quickly ? QUICK_LEVEL : LEVEL);
+    return ZSTD_isError(made) ? 0 : made;
+}
+
+bool tw_expand(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element) {
+    if (ZSTD_decompressDCtx(lane->zstd, lane->planes, size, bytes, compressed) != size) return false;
+    WITH_WIDTH(element, join(lane->values, lane->planes, (int64_t)(size / W), (int64_t)W));
+    return true;
+}

@@ -1,0 +1,57 @@
+/* Cutting the start off a recording. Frames say nothing of where they are, so they are copied as bytes. */
+#include "history/format.h"
+
+#define COPY_BYTES ((int64_t)1 << 20)
+
+static tw_status copy_bytes(tw_file *file, Output *out, int64_t at, int64_t end) {
+    tw_world *w = file->disk.world;
+    if (!VEC_RESERVE(&w->memory, &file->compressed, MIN(end - at, COPY_BYTES)))
+        return tw_out_of_memory(w, "cutting", file->disk.path);
+    for (int64_t size; at < end; at += size, out->end += size) {
+        size = MIN(end - at, COPY_BYTES);
+        TRY(tw_disk_read(&file->disk, at, file->compressed.items, size));
+        TRY(tw_disk_write(&out->disk, out->end, file->compressed.items, size));
+    }
+    return TW_OK;
+}
+
+/* Damage must not take the place of a sound file. */
+static tw_status check_frame(tw_file *file, const Frame *frame) {
+    const Contents *contents = frame->header.kind == STATE ? &file->state : &file->tick;
+    TRY(tw_read_contents(file, frame));
+    EACH (const Block, block, &contents->blocks) {
+        if (!VEC_RESERVE(&file->disk.world->memory, &file->compressed, block->size))
+            return tw_out_of_memory(file->disk.world, "cutting", file->disk.path);
+        TRY(tw_disk_read(&file->disk, block->at, file->compressed.items, block->size));
+        if (tw_hash_bytes(file->compressed.items, (size_t)block->size) != block->checksum)
+            return tw_damaged(file, "a block of values fails its checksum");
+    }
+    return TW_OK;
+}
+
+static tw_status cut(tw_file *file, const Frame *keyframe, const char *path, Output *out) {
+    int64_t end = 0;
+    const Frames *lists[] = {&file->keyframes, &file->ticks, &(Frames){.items = &file->end, .count = 1}};
+    for (int i = 0; i < COUNT_OF(lists); i++)
+        EACH (const Frame, frame, lists[i]) {
+            if (frame->at < keyframe->at) continue;
+            TRY(check_frame(file, frame));
+            end = MAX(end, end_of_frame(frame));
+        }
+    TRY(tw_output_start(out, file->disk.world, &file->disk.files, path, RECORDING, (uint32_t)file->info.numerics));
+    TRY(copy_bytes(file, out, file->schema.at, end_of_frame(&file->schema)));
+    TRY(tw_write_symbols(out, file->bare, 0));
+    TRY(copy_bytes(file, out, keyframe->at, end));
+    return tw_output_finish(out);
+}
+
+tw_status tw_file_cut(tw_file *file, int64_t tick, const char *path) {
+    TRY(tw_file_enter(file));
+    if (!file->info.recording)
+        return FAIL(file->disk.world, TW_ERR_INVALID, "%.600s is a save; only a recording can be cut", file->disk.path);
+    TRY(tw_file_need_tick(file, &tick));
+    Output out = {0};
+    tw_status status = cut(file, tw_keyframe_before(file, tick), path, &out);
+    tw_output_free(&out);
+    return status;
+}

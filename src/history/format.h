@@ -1,0 +1,202 @@
+/* The layout of saves and recordings, which docs/files.md describes, and the two ends that write and read it. */
+#ifndef TW_FORMAT_H
+#define TW_FORMAT_H
+
+#include "base/bytes.h"
+#include "history/codec.h"
+#include "history/disk.h"
+
+#define MAGIC "\x89TWK\r\n\x1A\n"
+#define MAX_LOG_ROWS ((int64_t)1 << 60)
+#define MAX_TICK ((int64_t)1 << 60)
+
+typedef enum FileKind { SAVE = 1, RECORDING = 2 } FileKind;
+
+typedef struct FileHeader {
+    char magic[8];
+    uint32_t format, kind, numerics, zero;
+    uint64_t checksum;
+} FileHeader;
+
+typedef enum FrameKind { SCHEMA = 1, SYMBOLS = 2, STATE = 3, TICK = 4, END = 5 } FrameKind;
+
+/* It is followed by compressed blocks, and then by their description. */
+typedef struct FrameHeader {
+    int64_t kind, tick;
+    uint64_t state_hash;
+    int64_t block_bytes, description_bytes;
+    uint64_t description_checksum;
+    uint64_t checksum;
+} FrameHeader;
+
+/* The top bit tells a header that was written to its end from one that was not. */
+TW_INLINE uint64_t checksum_of(const FrameHeader *header) {
+    return tw_hash_bytes(header, offsetof(FrameHeader, checksum)) | (uint64_t)1 << 63;
+}
+
+/* The totals of tw_table_info that a file has, in its order. */
+#define TOTALS 7
+#define TOTALS_OF(info)                                                                                                \
+    {                                                                                                                  \
+        &(info).high_water, &(info).retired, &(info).spawned, &(info).destroyed, &(info).refused, &(info).evicted,     \
+            &(info).dropped_adds                                                                                       \
+    }
+
+/* ---- output.c. A failure sticks until the frame ends, which returns it. ---- */
+
+#define QUEUED_BLOCKS 16
+
+typedef struct QueuedBlock {
+    const Column *column; /* or NULL for `values` */
+    const char *values;
+    int64_t first, count;
+    size_t width, element;
+    int64_t entry, at; /* its places in the description and in the unwritten bytes */
+    size_t size;
+    uint64_t checksum;
+} QueuedBlock;
+
+typedef struct Output {
+    Disk disk;
+    Codec codec;
+    int64_t end; /* of the whole frames */
+    tw_status status;
+    FrameHeader frame;
+    Writer description, unwritten;
+    int64_t written; /* of this frame */
+    QueuedBlock queue[QUEUED_BLOCKS];
+    int32_t queued;
+} Output;
+
+/* Starts a temporary file. Free the output whatever this returns. */
+tw_status tw_output_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
+                          uint32_t numerics);
+/* Syncs and closes it, and gives it its name if it is still temporary. */
+tw_status tw_output_finish(Output *out);
+void tw_output_free(Output *out);
+Writer *tw_begin_frame(Output *out, FrameKind kind, int64_t tick, uint64_t state_hash);
+/* The values must stay until the frame ends. */
+void tw_put_array(Output *out, const void *values, int64_t count, size_t width);
+void tw_put_column(Output *out, const Column *column, int64_t first, int64_t count);
+tw_status tw_end_frame(Output *out);
+
+/* ---- save.c ---- */
+
+/* Starts a file with the world's schema, symbols and state. */
+tw_status tw_write_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind);
+/* The symbols from `first` on, if there are any. */
+tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t first);
+tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash);
+/* tw_hash, with a status. */
+tw_status tw_hash_state(tw_world *w, uint64_t *hash);
+
+/* ---- Reading ---- */
+
+typedef struct Frame {
+    FrameHeader header;
+    int64_t at; /* zero if there is no such frame */
+} Frame;
+typedef VEC(Frame) Frames;
+
+TW_INLINE int64_t end_of_frame(const Frame *frame) {
+    return frame->at + (int64_t)sizeof frame->header + frame->header.block_bytes + frame->header.description_bytes;
+}
+
+typedef struct Block {
+    int64_t at, size;
+    uint64_t checksum;
+} Block;
+
+typedef struct Array {
+    int64_t count, first_block;
+    size_t width;
+    tw_type type;
+} Array;
+
+/* A table's part of a frame. Of a tick, only logs have one, with `first`, `count`, `base` and `columns`. */
+typedef struct StoredTable {
+    int64_t first, count;
+    int64_t base;    /* the row that its columns start with */
+    int64_t columns; /* where they start in the contents' arrays */
+    int64_t last_tick_rows, sealed_pages, ticks_ended, slots, totals[TOTALS];
+    Array handles, free, tick_ends;
+    const char *sealed; /* a hash for each column */
+} StoredTable;
+
+typedef struct StoredCursor {
+    const char *system;
+    int64_t table, next; /* an index, and a row */
+} StoredCursor;
+
+/* A frame's description, checked and taken apart. */
+typedef struct Contents {
+    int64_t at; /* of the frame, or zero */
+    Bytes description;
+    VEC(Block) blocks;
+    VEC(Array) arrays;
+    VEC(StoredTable) tables;
+    VEC(StoredCursor) cursors;
+    int64_t modules; /* where they start in `arrays` */
+    Array input;
+} Contents;
+
+struct tw_file {
+    Disk disk;
+    Codec codec;
+    tw_file_info info;
+    tw_world *bare;
+    Frame schema, end;
+    Frames keyframes, ticks; /* ticks[i] made tw_tick first_tick + i + 1 */
+    Contents state, tick;    /* the last of each that was read */
+    Bytes compressed;
+};
+
+/* ---- file.c ---- */
+
+COLD tw_status tw_damaged(const tw_file *file, const char *what);
+tw_status tw_file_enter(tw_file *file);
+/* Turns TW_LAST_TICK into a number, and refuses a tick that the file does not have. */
+tw_status tw_file_need_tick(tw_file *file, int64_t *tick);
+/* The last up to that tick, which the file has. */
+const Frame *tw_keyframe_before(const tw_file *file, int64_t tick);
+/* Gives `w` the message of a call on the file that failed. */
+tw_status tw_relay(tw_world *w, const tw_file *file, tw_status status);
+
+/* ---- contents.c ---- */
+
+tw_status tw_read_description(tw_file *file, const Frame *frame, Bytes *out);
+/* Of a STATE frame into file->state, and of a TICK or END frame into file->tick. */
+tw_status tw_read_contents(tw_file *file, const Frame *frame);
+void tw_contents_free(Contents *contents, Memory *memory);
+bool tw_are_values(tw_type type, const char *values, int64_t bytes);
+
+/* Takes the items from `first` of an array, and may change them. False if memory runs out. */
+typedef bool TakeFn(void *context, int64_t first, int64_t count, char *values);
+/* Reads the blocks that hold the items [first, end). With `tasks`, several are taken at once. */
+tw_status tw_read_array(tw_file *file, const Contents *contents, Array array, int64_t first, int64_t end, Tasks *tasks,
+                        TakeFn *take, void *context);
+tw_status tw_copy_array(tw_file *file, const Contents *contents, Array array, int64_t first, int64_t end, Tasks *tasks,
+                        void *out);
+/* All of an array of bytes. */
+tw_status tw_read_bytes(tw_file *file, const Contents *contents, Array array, Memory *memory, Bytes *out);
+
+/* ---- schema.c ---- */
+
+void tw_put_schema(Writer *writer, const tw_world *w);
+void tw_put_table_schema(Writer *writer, const Table *table);
+/* Makes file->bare from the description of a SCHEMA frame. */
+tw_status tw_read_schema(tw_file *file, const Bytes *description);
+/* Modules that save a state; only those are in a file. */
+TW_INLINE bool has_state(const Module *module) { return module->desc.save != NULL; }
+
+/* ---- journal.c: the host's changes between two ticks ---- */
+
+void tw_journal_change(Writer *journal, const Change *change);
+void tw_journal_module(Writer *journal, tw_world *w, const Module *module);
+tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal);
+
+/* ---- load.c ---- */
+
+tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, const tw_load_state_desc *desc);
+
+#endif

@@ -1,0 +1,109 @@
+/* The journal of the host's changes between two ticks. It holds what each call left in the world, column by column, so
+ * a replay needs none of the host's layouts or templates. Values are padded to keep all that follows aligned. */
+#include "history/format.h"
+
+#define MODULE_CHANGED 6 /* beside the kinds of Change */
+
+static void put_padding(Writer *journal) { tw_put_bytes(journal, &(uint64_t){0}, (size_t)(-journal->bytes.count & 7)); }
+
+static void put_column(Writer *journal, const Column *column, const Change *change) {
+    put_number(journal, column->index);
+    char *room = tw_put_room(journal, (size_t)change->count * column->width);
+    if (room) tw_column_read(column, change->first, change->count, room, column->width);
+    put_padding(journal);
+}
+
+static void put_columns(Writer *journal, const Change *change) {
+    if (change->binding) {
+        EACH (const Part, part, &change->binding->presences) put_column(journal, part->column, change);
+        EACH (const Part, part, &change->binding->parts) put_column(journal, part->column, change);
+    } else {
+        EACH (const Column, column, &change->table->columns)
+            if (change->kind == ROWS_ADDED || change->columns[column->index]) put_column(journal, column, change);
+    }
+    put_number(journal, -1);
+}
+
+void tw_journal_change(Writer *journal, const Change *change) {
+    put_number(journal, change->kind);
+    if (change->table) put_number(journal, change->table->info.table.id);
+    if (change->kind == ROWS_WRITTEN) put_number(journal, change->first);
+    if (change->kind <= ENTITIES_DESTROYED) put_number(journal, change->count);
+    if (change->kind == ENTITIES_DESTROYED)
+        tw_put_bytes(journal, change->entities, (size_t)change->count * sizeof(tw_entity));
+    else if (change->kind <= ROWS_WRITTEN) put_columns(journal, change);
+}
+
+void tw_journal_module(Writer *journal, tw_world *w, const Module *module) {
+    put_number(journal, MODULE_CHANGED);
+    put_bits(journal, tw_symbol_of(module->desc.name).id);
+    put_number(journal, 0);
+    int64_t start = journal->bytes.count;
+    if (journal->failed || (journal->failed = !tw_save_module(w, module, &journal->bytes))) return;
+    memcpy(journal->bytes.items + start - sizeof start, &(int64_t){journal->bytes.count - start}, sizeof start);
+    put_padding(journal);
+}
+
+/* ---- Applying it. A reader that fails means damage. ---- */
+
+static const char *get_padded(Reader *reader, int64_t count, size_t width) {
+    const char *values = tw_get_bytes(reader, count, width);
+    if (values) tw_get_bytes(reader, -(count * (int64_t)width) & 7, 1);
+    return values;
+}
+
+static tw_status apply_rows(tw_world *w, Reader *reader, const Table *table, bool added) {
+    const void *columns[TW_MAX_COLUMNS];
+    int64_t first = added ? 0 : tw_get_number(reader, 0, TW_MAX_ROWS), count = tw_get_number(reader, 0, TW_MAX_ROWS),
+            given = 0;
+    memset((void *)columns, 0, (size_t)table->columns.count * sizeof *columns);
+    for (int64_t i; (i = tw_get_number(reader, -1, table->columns.count - 1)) >= 0; given++) {
+        const Column *column = &table->columns.items[i];
+        columns[i] = get_padded(reader, count, column->width);
+        reader->failed =
+            reader->failed || !tw_are_values(column->info.type, columns[i], count * (int64_t)column->width);
+    }
+    if ((reader->failed |= added && given != table->columns.count)) return TW_OK;
+    return added ? tw_add_rows(w, table->info.table, count, columns, NULL)
+                 : tw_write_rows(w, table->info.table, first, count, columns);
+}
+
+static tw_status apply_module(tw_world *w, Reader *reader) {
+    uint64_t name = tw_get_bits(reader);
+    int64_t size = get_count(reader, INT64_MAX);
+    const char *bytes = get_padded(reader, size, 1);
+    EACH (Module *, module, &w->schedule->modules)
+        if (bytes && has_state(*module) && tw_symbol_of((*module)->desc.name).id == name)
+            return tw_load_module(w, *module, bytes, size);
+    reader->failed = true;
+    return TW_OK;
+}
+
+static tw_status apply_entry(tw_world *w, Reader *reader) {
+    int64_t kind = tw_get_number(reader, ROWS_ADDED, MODULE_CHANGED);
+    if (kind == MODULE_CHANGED) return apply_module(w, reader);
+    if (kind == ENTITIES_DESTROYED) {
+        int64_t count = get_count(reader, INT64_MAX);
+        const void *entities = tw_get_bytes(reader, count, sizeof(tw_entity));
+        return entities ? tw_destroy_many(w, entities, count) : TW_OK;
+    }
+    const Table *table = table_by_id(w, (uint32_t)tw_get_number(reader, 1, w->tables.count));
+    if (reader->failed) return TW_OK;
+    if (kind == TABLE_SORTED) return tw_sort(w, table->info.table);
+    if (kind == TABLE_CLEARED) return tw_clear(w, table->info.table);
+    return apply_rows(w, reader, table, kind == ROWS_ADDED);
+}
+
+tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal) {
+    for (Reader reader = reader_of(journal); reader.at < reader.end;) {
+        tw_status status = apply_entry(w, &reader);
+        if (reader.failed) return tw_relay(w, file, tw_damaged(file, "the input of a tick makes no sense"));
+        if (status == TW_OK) continue;
+        if (status == TW_ERR_MEMORY) return status;
+        w->last.status = TW_ERR_DIFFERENT;
+        return tw_error_prefix(&w->last,
+                               "the input that %.500s has for tick %lld does not fit this world: ", file->disk.path,
+                               (long long)w->tick);
+    }
+    return TW_OK;
+}

@@ -1,0 +1,220 @@
+/* Loading a keyframe. It is read into a snapshot, which takes the world's place only once all of it is sound. Messages
+ * go to the file's world until then. */
+#include "history/match.h"
+
+#define FREE_SLOT (NOWHERE - 1)
+
+typedef struct Load {
+    tw_file *file;
+    const Match *match;
+    tw_snapshot *snapshot;
+    Tasks *tasks;
+} Load;
+
+static tw_status no_memory(const Load *load) {
+    return tw_out_of_memory(load->file->disk.world, "loading", load->file->disk.path);
+}
+
+/* A handle of a table that was dropped becomes null. */
+static void renumber(const Match *match, char *handles, int64_t count) {
+    for (int64_t i = 0; i < count && match->renumbers; i++) {
+        tw_entity entity;
+        memcpy(&entity, handles + i * 8, sizeof entity);
+        uint64_t id = match->ids[tw_table_of(entity).id];
+        entity.bits = id ? id << 52 | (entity.bits & low_bits(52)) : 0;
+        memcpy(handles + i * 8, &entity, sizeof entity);
+    }
+}
+
+typedef struct Target {
+    const Match *match;
+    Column *column;
+    const Column *old;
+    int64_t base;
+} Target;
+
+static bool take_rows(void *context, int64_t first, int64_t count, char *values) {
+    const Target *target = context;
+    const tw_column_info *from = &target->old->info, *to = &target->column->info;
+    first += target->base;
+    if (from->type == TW_ENTITY) renumber(target->match, values, count * from->length);
+    if (from->type == to->type && from->length == to->length)
+        return tw_column_write(target->column, first, count, values, target->column->width);
+    for (int64_t row = first; row < first + count; row++, values += target->old->width) {
+        if (!is_present(target->column, row)) continue;
+        char *cell = memcpy(cell_of(target->column, row), to->default_value, target->column->width);
+        for (size_t k = 0; k < (size_t)MIN(from->length, to->length); k++)
+            tw_convert(from->type, values + k * tw_type_size(from->type), to->type, cell + k * tw_type_size(to->type));
+    }
+    return true;
+}
+
+static tw_status load_column(const Load *load, const StoredTable *stored, Column *column, Source source) {
+    const Contents *contents = &load->file->state;
+    int64_t rows = stored->count - stored->base;
+    if (source.always) return tw_column_write(column, 0, rows, "\1", 0) ? TW_OK : no_memory(load);
+    if (!source.column) {
+        if (column->storage != BITS) tw_column_fill(column, stored->base, rows, column->info.default_value);
+        return TW_OK;
+    }
+    if (stored->sealed)
+        memcpy(&column->sealed, stored->sealed + (size_t)source.column->index * sizeof column->sealed,
+               sizeof column->sealed);
+    /* A presence adds pages as it goes, so one thread does it. */
+    return tw_read_array(load->file, contents, contents->arrays.items[stored->columns + source.column->index], 0, rows,
+                         column->storage == BITS ? NULL : load->tasks, take_rows,
+                         &(Target){load->match, column, source.column, stored->base});
+}
+
+/* False unless each is of this table, and the only one of its slot. */
+static bool claim_slots(Table *twin, const tw_entity *handles, int64_t count, bool living) {
+    uint32_t *row_of_slot = twin->row_of_slot.items;
+    uint32_t slots = (uint32_t)twin->row_of_slot.count;
+    for (int64_t i = 0; i < count; i++) {
+        tw_entity entity = handles[i];
+        if (tw_table_of(entity).id != twin->info.table.id || !tw_generation_of(entity) || tw_slot_of(entity) >= slots ||
+            row_of_slot[tw_slot_of(entity)] != NOWHERE)
+            return false;
+        PREFETCH(row_of_slot + MIN(tw_slot_of(handles[MIN(i + AHEAD, count - 1)]), slots - 1));
+        row_of_slot[tw_slot_of(entity)] = living ? (uint32_t)i : FREE_SLOT;
+        if (living && entity.bits == twin->first_handle + (uint64_t)i) bit_set(twin->at_home.items, i);
+    }
+    return true;
+}
+
+static tw_status load_handles(const Load *load, const StoredTable *stored, Table *twin) {
+    Memory *memory = &twin->world->memory;
+    const Contents *contents = &load->file->state;
+    if (!VEC_RESERVE(memory, &twin->free, stored->free.count + 1) ||
+        !VEC_RESERVE(memory, &twin->row_of_slot, stored->slots + 1))
+        return no_memory(load);
+    twin->free.count = stored->free.count;
+    twin->row_of_slot.count = stored->slots;
+    TRY(tw_copy_array(load->file, contents, stored->handles, 0, stored->count, load->tasks, twin->handles->data));
+    TRY(tw_copy_array(load->file, contents, stored->free, 0, stored->free.count, load->tasks, twin->free.items));
+    renumber(load->match, twin->handles->data, twin->count);
+    renumber(load->match, (char *)twin->free.items, twin->free.count);
+    memset(twin->row_of_slot.items, 0xFF, (size_t)stored->slots * sizeof(uint32_t));
+    if (claim_slots(twin, handles_of(twin), twin->count, true) &&
+        claim_slots(twin, twin->free.items, twin->free.count, false))
+        return TW_OK;
+    return tw_damaged(load->file, "the handles of a table make no sense");
+}
+
+/* A log with another `keep` gets the ends of the latest ticks that fit it. */
+static tw_status load_window(const Load *load, const StoredTable *stored, const Table *old, Table *twin) {
+    int64_t count = stored->tick_ends.count, kept = MIN(count, twin->info.keep);
+    twin->first = stored->first;
+    twin->sealed_pages = stored->sealed_pages;
+    twin->ticks_ended = old->info.keep == twin->info.keep ? stored->ticks_ended : kept;
+    if (!kept) return TW_OK;
+    if (!VEC_RESERVE(&twin->world->memory, &twin->tick_ends, kept + count)) return no_memory(load);
+    int64_t *ends = twin->tick_ends.items, *read = ends + kept;
+    TRY(tw_copy_array(load->file, &load->file->state, stored->tick_ends, 0, count, NULL, read));
+    for (int64_t back = 1; back <= kept; back++) {
+        int64_t end = ends[(twin->ticks_ended - back) % kept] = read[(stored->ticks_ended - back) % count];
+        if (end < 0 || end > stored->count) return tw_damaged(load->file, "the window of a log makes no sense");
+    }
+    twin->tick_ends.count = kept;
+    return TW_OK;
+}
+
+static tw_status load_table(const Load *load, const Table *table, Table *twin) {
+    const TableMatch *match = &load->match->tables[table->info.table.id - 1];
+    int64_t *totals[TOTALS] = TOTALS_OF(twin->info);
+    if (!match->table && (table->info.policy == TW_CONSTANT || table->info.policy == TW_RESOURCE)) {
+        if (!tw_table_make_room_for(twin, table, true)) return no_memory(load);
+        tw_table_copy(twin, table, true);
+        return TW_OK;
+    }
+    const StoredTable *stored =
+        match->table ? &load->file->state.tables.items[match->table->info.table.id - 1] : &(StoredTable){0};
+    for (int i = 0; i < TOTALS; i++) *totals[i] = stored->totals[i];
+    if (!match->table) return TW_OK;
+    if (table->info.when_full != TW_GROW && stored->count > table->info.capacity)
+        return FAIL(load->file->disk.world, TW_ERR_MISMATCH,
+                    "%.600s has %lld rows for table \"%s\", whose capacity is %lld; raise it", load->file->disk.path,
+                    (long long)stored->count, table->info.name, (long long)table->info.capacity);
+    bool is_log = table->info.policy == TW_APPEND;
+    if (is_log) tw_log_restart(twin, stored->base >> PAGE_SHIFT);
+    twin->count = stored->count;
+    twin->last_tick_rows = stored->last_tick_rows;
+    if (tw_table_reserve(twin, !is_log && !twin->count) != TW_OK) return no_memory(load);
+    if (is_log) TRY(load_window(load, stored, match->table, twin));
+    if (table->handles) TRY(load_handles(load, stored, twin));
+    EACH (Column, column, &twin->columns) TRY(load_column(load, stored, column, match->sources[column->index]));
+    return TW_OK;
+}
+
+/* A reader that the file does not know starts at the oldest row; one that the world does not know is forgotten. */
+static bool load_cursor(const Load *load, const StoredCursor *stored) {
+    Word name = tw_renamed(load->match, stored->system);
+    EACH (System *, system, &load->snapshot->world->schedule->systems)
+        EACH (Cursor *, cursor, &(*system)->cursors)
+            if ((*cursor)->log->info.table.id == load->match->ids[stored->table + 1] &&
+                strcmp((*system)->desc.name, name.text) == 0)
+                return tw_snapshot_add_cursor(load->snapshot, *cursor, stored->next);
+    return true;
+}
+
+static tw_status fill(const Load *load, const Frame *keyframe, bool *loads) {
+    tw_snapshot *snapshot = load->snapshot;
+    tw_world *w = snapshot->world;
+    const Contents *contents = &load->file->state;
+    TRY(tw_read_contents(load->file, keyframe));
+    if (!tw_snapshot_fit(snapshot)) return no_memory(load);
+    for (int64_t i = 0; i < w->tables.count; i++) TRY(load_table(load, w->tables.items[i], snapshot->tables.items[i]));
+    for (int64_t i = 0; i < snapshot->modules.count; i++) {
+        const Module *old = load->match->modules[i];
+        if ((loads[i] = old != NULL))
+            TRY(tw_read_bytes(load->file, contents, contents->arrays.items[contents->modules + old->index], &w->memory,
+                              &snapshot->modules.items[i]));
+    }
+    EACH (const StoredCursor, cursor, &contents->cursors)
+        if (!load_cursor(load, cursor)) return no_memory(load);
+    snapshot->tick = keyframe->header.tick;
+    snapshot->seed = load->file->info.seed;
+    return TW_OK;
+}
+
+static tw_status load_into(tw_snapshot *snapshot, tw_file *file, const Frame *keyframe, Match *match) {
+    tw_world *w = snapshot->world;
+    TRY(tw_match_schema(match));
+    bool *loads = tw_arena_new(&w->memory, &match->arena, (size_t)w->schedule->modules.count * sizeof *loads);
+    if (!loads) return tw_out_of_memory(w, "loading", file->disk.path);
+    uint64_t mode = float_mode_enter();
+    tw_status status =
+        fill(&(Load){file, match, snapshot, w == file->bare ? &file->disk.world->tasks : &w->tasks}, keyframe, loads);
+    float_mode_leave(mode);
+    TRY(tw_relay(w, file, status));
+    for (int64_t i = 0; i < file->bare->symbol_texts.count; i++)
+        TRY(tw_intern_text(w, file->bare->symbol_texts.items[i]));
+    return tw_snapshot_swap_in(snapshot, loads);
+}
+
+tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, const tw_load_state_desc *desc) {
+    Match match = {.world = w, .file = file, .renames = desc->renames, .allow_loss = desc->allow_loss};
+    tw_snapshot *snapshot = tw_snapshot_new(w);
+    tw_status status =
+        snapshot ? load_into(snapshot, file, keyframe, &match) : tw_out_of_memory(w, "loading", file->disk.path);
+    tw_snapshot_free(w, snapshot);
+    tw_arena_free(&w->memory, &match.arena);
+    return status;
+}
+
+tw_status tw_load_state(tw_world *w, const tw_load_state_desc *given) {
+    tw_load_state_desc desc;
+    TRY(tw_history_enter_to_replace(w));
+    TRY(tw_refuse_if_recording(w));
+    TRY(tw_read_desc(w, "load", given, &desc, sizeof desc));
+    if (desc.path && desc.file) return FAIL(w, TW_ERR_INVALID, "give a path or an open file, not both");
+    tw_file *file = desc.file;
+    if (!file) TRY(tw_file_open(w, desc.path, &file));
+    int64_t tick = !desc.tick ? file->info.first_tick : MIN(desc.tick, file->info.last_tick);
+    tw_status status = tw_relay(w, file, tw_file_need_tick(file, &tick));
+    if (status == TW_OK) status = tw_load_keyframe(w, file, tw_keyframe_before(file, tick), &desc);
+    if (!desc.file) tw_file_close(file);
+    return status;
+}
+
+tw_status tw_load(tw_world *w, const char *path) { return TW_LOAD_STATE(w, .path = path); }

@@ -1,0 +1,192 @@
+/* Snapshots in memory: a twin of each table, and the little else that is state. */
+#include "history/history.h"
+
+tw_snapshot *tw_snapshot_new(tw_world *w) {
+    tw_snapshot *snapshot = memory_alloc(&w->memory, sizeof *snapshot);
+    if (!snapshot) return NULL;
+    *snapshot = (tw_snapshot){.world = w, .next = w->history->snapshots};
+    return w->history->snapshots = snapshot;
+}
+
+void tw_snapshot_free(tw_world *w, tw_snapshot *snapshot) {
+    if (!snapshot || snapshot->world != w || tw_world_enter(w) != TW_OK) return;
+    tw_snapshot **link = &w->history->snapshots;
+    while (*link != snapshot) link = &(*link)->next;
+    *link = snapshot->next;
+    EACH (Table *, twin, &snapshot->tables) tw_table_free(*twin);
+    EACH (Bytes, bytes, &snapshot->modules) VEC_FREE(&w->memory, bytes);
+    VEC_FREE(&w->memory, &snapshot->lineage);
+    VEC_FREE(&w->memory, &snapshot->mark);
+    tw_arena_free(&w->memory, &snapshot->arena);
+    memory_free(&w->memory, snapshot, sizeof *snapshot);
+}
+
+#define SNAPSHOT_PUSH(snapshot, vec, ...) ARENA_PUSH(&(snapshot)->world->memory, &(snapshot)->arena, vec, __VA_ARGS__)
+
+bool tw_snapshot_fit(tw_snapshot *snapshot) {
+    const tw_world *w = snapshot->world;
+    while (snapshot->tables.count < w->tables.count) {
+        Table *twin = tw_twin_new(w->tables.items[snapshot->tables.count], &snapshot->arena);
+        if (!twin || !SNAPSHOT_PUSH(snapshot, &snapshot->tables, twin)) return false;
+    }
+    while (snapshot->modules.count < w->schedule->modules.count)
+        if (!SNAPSHOT_PUSH(snapshot, &snapshot->modules, (Bytes){0})) return false;
+    snapshot->cursors.count = 0;
+    return true;
+}
+
+bool tw_snapshot_add_cursor(tw_snapshot *snapshot, Cursor *cursor, int64_t next) {
+    return SNAPSHOT_PUSH(snapshot, &snapshot->cursors, (SavedCursor){cursor, next});
+}
+
+static void copy_lineage(Lineage *to, const Lineage *from) {
+    if ((to->count = from->count)) memcpy(to->items, from->items, (size_t)from->count * sizeof *to->items);
+}
+
+/* Gives the snapshot the next number. */
+static bool descend(History *history, tw_snapshot *snapshot) {
+    Memory *memory = &snapshot->world->memory;
+    Lineage *lineage = &history->lineage;
+    if (!VEC_RESERVE(memory, lineage, lineage->count + 1) ||
+        !VEC_RESERVE(memory, &snapshot->lineage, lineage->count + 1))
+        return false;
+    int64_t number = ++history->taken;
+    if (lineage->count && lineage->items[lineage->count - 1].last == number - 1)
+        lineage->items[lineage->count - 1].last++;
+    else lineage->items[lineage->count++] = (Span){number, number};
+    copy_lineage(&snapshot->lineage, lineage);
+    return true;
+}
+
+static bool fill(tw_snapshot *snapshot, bool log_rows) {
+    tw_world *w = snapshot->world;
+    if (!tw_snapshot_fit(snapshot)) return false;
+    for (int64_t i = 0; i < w->tables.count; i++) {
+        if (!tw_table_make_room_for(snapshot->tables.items[i], w->tables.items[i], log_rows)) return false;
+        tw_table_copy(snapshot->tables.items[i], w->tables.items[i], log_rows);
+    }
+    EACH (Module *, module, &w->schedule->modules) {
+        Bytes *bytes = &snapshot->modules.items[(*module)->index];
+        bytes->count = 0;
+        if (!tw_save_module(w, *module, bytes)) return false;
+    }
+    EACH (Cursor *, cursor, &w->schedule->plan.cursors)
+        if (!tw_snapshot_add_cursor(snapshot, *cursor, (*cursor)->next)) return false;
+    snapshot->tick = w->tick;
+    snapshot->seed = w->info.seed;
+    snapshot->log_rows = log_rows;
+    return descend(w->history, snapshot);
+}
+
+tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool log_rows) {
+    snapshot->whole = fill(snapshot, log_rows);
+    return snapshot->whole ? TW_OK : tw_out_of_memory(snapshot->world, "taking a snapshot", NULL);
+}
+
+tw_status tw_take_snapshot(tw_world *w, tw_snapshot **snapshot) {
+    TRY(tw_history_enter_whole(w));
+    if (!snapshot || (*snapshot && (*snapshot)->world != w))
+        return FAIL(w, TW_ERR_INVALID, "tw_take_snapshot needs the address of NULL, or of a snapshot of this world");
+    if (*snapshot) return tw_snapshot_fill(*snapshot, true);
+    tw_snapshot *made = tw_snapshot_new(w);
+    tw_status status = made ? tw_snapshot_fill(made, true) : tw_out_of_memory(w, "taking a snapshot", NULL);
+    if (status == TW_OK) *snapshot = made;
+    else tw_snapshot_free(w, made);
+    return status;
+}
+
+tw_status tw_save_modules(tw_world *w) {
+    History *history = w->history;
+    if (!VEC_EXTEND(&w->memory, &history->saved, w->schedule->modules.count))
+        return tw_out_of_memory(w, "saving modules", NULL);
+    EACH (Module *, module, &w->schedule->modules) {
+        Bytes *bytes = &history->saved.items[(*module)->index];
+        bytes->count = 0;
+        if (!tw_save_module(w, *module, bytes)) return tw_out_of_memory(w, "saving", (*module)->desc.name);
+    }
+    return TW_OK;
+}
+
+static bool loads_from(tw_world *w, int64_t index, const Bytes *states) {
+    const Module *module = w->schedule->modules.items[index];
+    return !module->desc.load || tw_load_module(w, module, states[index].items, states[index].count) == TW_OK;
+}
+
+/* All of them or none: if one refuses, it and those before it get back what they had. */
+static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
+    tw_world *w = snapshot->world;
+    TRY(tw_save_modules(w));
+    for (int64_t i = 0; i < snapshot->modules.count; i++) {
+        if ((loads && !loads[i]) || loads_from(w, i, snapshot->modules.items)) continue;
+        for (; i >= 0; i--) {
+            if (loads_from(w, i, w->history->saved.items)) continue;
+            w->failed = true;
+            tw_error_set(&w->sticky, TW_ERR_FAILED, "a restore failed, and could not be undone: %s", w->last.message);
+        }
+        return TW_ERR_FAILED;
+    }
+    return TW_OK;
+}
+
+/* The last step that can fail, and what must come before the tables are replaced. */
+static tw_status begin_apply(const tw_snapshot *snapshot, const bool *loads) {
+    tw_world *w = snapshot->world;
+    if (!VEC_RESERVE(&w->memory, &w->history->lineage, snapshot->lineage.count) || !tw_weaks_reserve(w, snapshot))
+        return tw_out_of_memory(w, "restoring", NULL);
+    TRY(load_modules(snapshot, loads));
+    if (!w->failed) return TW_OK;
+    EACH (Table *, table, &w->tables) tw_drop_pending(*table);
+    w->failed = false;
+    w->replan = true; /* which empties the channels */
+    tw_clear_error(w);
+    return TW_OK;
+}
+
+static void end_apply(const tw_snapshot *snapshot) {
+    tw_world *w = snapshot->world;
+    EACH (System *, system, &w->schedule->systems)
+        EACH (Cursor *, cursor, &(*system)->cursors) (*cursor)->next = (*cursor)->log->first;
+    EACH (const SavedCursor, saved, &snapshot->cursors) saved->cursor->next = saved->next;
+    w->tick = snapshot->tick;
+    w->info.seed = snapshot->seed;
+    tw_sift_weaks(w, snapshot);
+    copy_lineage(&w->history->lineage, &snapshot->lineage);
+}
+
+tw_status tw_snapshot_apply(const tw_snapshot *snapshot) {
+    tw_world *w = snapshot->world;
+    if (snapshot->tables.count != w->tables.count || snapshot->modules.count != w->schedule->modules.count)
+        return FAIL(w, TW_ERR_STATE,
+                    "a table or module has been defined since tick %lld was kept; go through a file instead",
+                    (long long)snapshot->tick);
+    for (int64_t i = 0; i < w->tables.count; i++)
+        if (!tw_table_make_room_for(w->tables.items[i], snapshot->tables.items[i], snapshot->log_rows))
+            return tw_no_room(&w->last, w->tables.items[i], TW_ERR_MEMORY);
+    TRY(begin_apply(snapshot, NULL));
+    for (int64_t i = 0; i < w->tables.count; i++)
+        tw_table_copy(w->tables.items[i], snapshot->tables.items[i], snapshot->log_rows);
+    end_apply(snapshot);
+    return TW_OK;
+}
+
+tw_status tw_snapshot_swap_in(tw_snapshot *snapshot, const bool *loads) {
+    tw_world *w = snapshot->world;
+    for (int64_t i = 0; i < w->tables.count; i++)
+        if (!tw_table_make_room_to_swap(w->tables.items[i], snapshot->tables.items[i]))
+            return tw_no_room(&w->last, w->tables.items[i], TW_ERR_MEMORY);
+    TRY(begin_apply(snapshot, loads));
+    for (int64_t i = 0; i < w->tables.count; i++) tw_table_swap(w->tables.items[i], snapshot->tables.items[i]);
+    end_apply(snapshot);
+    tw_ring_restart(w);
+    return TW_OK;
+}
+
+tw_status tw_restore(tw_world *w, const tw_snapshot *snapshot) {
+    TRY(tw_history_enter_to_replace(w));
+    TRY(tw_refuse_if_recording(w));
+    if (!snapshot || snapshot->world != w || !snapshot->whole)
+        return FAIL(w, TW_ERR_INVALID, "the snapshot is NULL, is of another world, or holds nothing");
+    TRY(tw_snapshot_apply(snapshot));
+    tw_ring_restart(w);
+    return TW_OK;
+}

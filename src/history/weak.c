@@ -1,0 +1,94 @@
+/* Weak references. One is an index above a generation, so a freed one never reaches a later one. */
+#include "history/history.h"
+
+static Weak *weak_of(const tw_world *w, tw_weak weak) {
+    uint64_t index = weak.bits >> 32;
+    Weak *found = w && w->history && index < (uint64_t)w->history->weaks.count ? &w->history->weaks.items[index] : NULL;
+    return found && found->generation == (uint32_t)weak.bits && found->generation % 2 ? found : NULL;
+}
+
+static tw_status find_free(tw_world *w, tw_entity entity) {
+    Table *table;
+    tw_row row;
+    TRY(tw_history_enter(w));
+    TRY(tw_host_entity(w, entity, &table, &row));
+    History *history = w->history;
+    if (history->free_weak) return TW_OK;
+    if (history->weaks.count == TW_MAX_ROWS || !VEC_PUSH(&w->memory, &history->weaks, (Weak){0}))
+        return tw_out_of_memory(w, "making a weak reference", NULL);
+    history->free_weak = (uint32_t)history->weaks.count;
+    return TW_OK;
+}
+
+tw_weak tw_weak_new(tw_world *w, tw_entity entity) {
+    if (find_free(w, entity) != TW_OK) return (tw_weak){0};
+    History *history = w->history;
+    uint64_t index = history->free_weak - 1;
+    Weak *weak = &history->weaks.items[index];
+    history->free_weak = weak->next_free;
+    *weak = (Weak){entity, history->taken + 1, weak->generation + 1, 0};
+    return (tw_weak){index << 32 | weak->generation};
+}
+
+tw_entity tw_weak_get(const tw_world *w, tw_weak weak) {
+    const Weak *found = weak_of(w, weak);
+    return found && tw_alive(w, found->entity) ? found->entity : TW_NULL;
+}
+
+void tw_weak_free(tw_world *w, tw_weak weak) {
+    Weak *found = weak_of(w, weak);
+    if (!found) return;
+    *found = (Weak){.generation = found->generation + 1};
+    if (!found->generation) return; /* used up, and so retired */
+    found->next_free = w->history->free_weak;
+    w->history->free_weak = (uint32_t)(weak.bits >> 32) + 1;
+}
+
+static bool descends_from(const Lineage *lineage, int64_t number) {
+    for (int64_t i = lineage->count; i-- > 0;)
+        if (lineage->items[i].first <= number) return number <= lineage->items[i].last;
+    return false;
+}
+
+bool tw_weaks_reserve(tw_world *w, const tw_snapshot *snapshot) {
+    int64_t slots = 0;
+    EACH (Table *const, twin, &snapshot->tables) slots = MAX(slots, (*twin)->row_of_slot.count);
+    return !w->history->weaks.count || VEC_RESERVE(&w->memory, &w->workspace, slots * (int64_t)sizeof(uint32_t));
+}
+
+/* For each slot, the first generation that it has not been given. */
+static const uint32_t *unissued_generations(Table *table) {
+    uint32_t *next = (uint32_t *)(void *)table->world->workspace.items;
+    for (int64_t slot = 0; slot < table->row_of_slot.count; slot++) next[slot] = UINT32_MAX;
+    for (int64_t row = 0; row < table->count; row++)
+        next[tw_slot_of(handles_of(table)[row])] = tw_generation_of(handles_of(table)[row]) + 1;
+    EACH (const tw_entity, handle, &table->free) next[tw_slot_of(*handle)] = tw_generation_of(*handle);
+    return next;
+}
+
+/* In a state that the old one descends from, a handle that has been issued means what it went on to mean. */
+static void sift_table(History *history, Table *table, int64_t number) {
+    const uint32_t *unissued = NULL;
+    EACH (Weak, weak, &history->weaks) {
+        tw_entity entity = weak->entity;
+        if (tw_table_of(entity).id != table->info.table.id || weak->known_in <= number) continue;
+        weak->known_in = number;
+        if (row_of(table, entity) != TW_NO_ROW) continue;
+        if (!unissued) unissued = unissued_generations(table);
+        if (tw_slot_of(entity) >= table->row_of_slot.count || tw_generation_of(entity) >= unissued[tw_slot_of(entity)])
+            weak->entity = TW_NULL;
+    }
+}
+
+void tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot) {
+    History *history = w->history;
+    const Lineage *lineage = &snapshot->lineage;
+    int64_t number = lineage->count ? lineage->items[lineage->count - 1].last : 0;
+    if (descends_from(&history->lineage, number)) {
+        EACH (Table *, table, &w->tables)
+            if ((*table)->handles) sift_table(history, *table, number);
+        return;
+    }
+    EACH (Weak, weak, &history->weaks)
+        if (!descends_from(lineage, weak->known_in)) weak->entity = TW_NULL;
+}

@@ -1,0 +1,79 @@
+/* The host's calls that take whole columns or tables, for code that knows a schema only by reflection. */
+#include "store/host.h"
+
+static void write_row(Column *column, int64_t row, const char *value) {
+    if (column->storage == BITS) {
+        if (bit_get(bits_of(column), row) != (*value != 0)) mark_changed(column, row);
+        if (*value) tw_presence_attach(column, row);
+        else bit_clear(bits_of(column), row);
+    } else if (is_present(column, row)) {
+        if (column->observed && memcmp(cell_of(column, row), value, column->width) != 0) mark_changed(column, row);
+        copy_value(cell_of(column, row), value, column->width);
+    }
+}
+
+tw_status tw_write_rows(tw_world *w, tw_table id, int64_t first, int64_t count, const void *const *columns) {
+    Table *table;
+    TRY(tw_host_writable_range(w, id, first, count, &table));
+    TRY(tw_host_array(w, (const void *)columns, table->columns.count, count));
+    if (!count || !columns) return TW_OK;
+    if (!tw_reserve_present(table, first, count, columns)) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+    TRY(tw_begin_change(table, count));
+    EACH (Column, column, &table->columns) {
+        const char *values = columns[column->index];
+        if (values && !column->observed) tw_column_write(column, first, count, values, column->width);
+        for (int64_t i = 0; values && column->observed && i < count; i++)
+            write_row(column, first + i, values + (size_t)i * column->width);
+    }
+    return tw_end_change((Change){ROWS_WRITTEN, table, first, count, .columns = columns});
+}
+
+bool tw_reserve_present(Table *table, int64_t first, int64_t count, const void *const *columns) {
+    EACH (Column, column, &table->columns) {
+        const char *present =
+            column->storage == BITS && column->component->info.field_count ? columns[column->index] : NULL;
+        for (int64_t i = 0; present && i < count; i++)
+            if (present[i] && !presence_reserve(column, first + i)) return false;
+    }
+    return true;
+}
+
+static tw_status clear_log(Table *log) {
+    if (log->world->recording || log->pinned != INT64_MAX)
+        return FAIL(log->world, TW_ERR_STATE, "the log \"%s\" cannot be cleared while the world records or keeps ticks",
+                    log->info.name);
+    tw_log_restart(log, 0);
+    log->version++;
+    return TW_OK;
+}
+
+static tw_status destroy_all(Table *table) {
+    tw_world *w = table->world;
+    if (w->failed) return w->sticky.status; /* the commit would apply half a tick */
+    for (tw_row row = 0; row < table->count; row++) {
+        if (doom_row(table, row) != DOOM_NO_MEMORY) continue;
+        tw_clear_doomed(table);
+        return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+    }
+    return tw_host_commit(w);
+}
+
+tw_status tw_clear(tw_world *w, tw_table id) {
+    Table *table;
+    TRY(tw_host_table(w, id, &table));
+    tw_policy policy = table->info.policy;
+    if (policy == TW_RESOURCE)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, which always has its row", table->info.name);
+    if ((policy == TW_APPEND || policy == TW_CONSTANT) && w->tick > 0)
+        return FAIL(w, TW_ERR_STATE, "\"%s\" is a %s, which can be cleared only before the first tick",
+                    table->info.name, tw_policy_name(policy));
+    if (policy == TW_APPEND) return clear_log(table);
+    if (policy == TW_RECYCLE) {
+        TRY(destroy_all(table));
+    } else {
+        table->last_tick_rows = 0;
+        set_row_count(table, 0);
+    }
+    tell_change(w, (Change){.kind = TABLE_CLEARED, .table = table});
+    return TW_OK;
+}
