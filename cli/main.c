@@ -6,10 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define A_SCENARIO "a scenario file, such as scenarios/meadow.lua"
+
 static const command commands[] = {
-    {"run", "Runs a scenario and prints a summary.",
+    {"run", "FILE", A_SCENARIO, "Runs a scenario and prints a summary.",
      "--ticks --seed --threads --isa --set --plot --checked --profile --trace --json", tw_cli_run},
-    {"explain", "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",
+    {"explain", "FILE", A_SCENARIO,
+     "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",
      tw_cli_explain},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
@@ -28,7 +31,7 @@ static outcome perform(const command *cmd, char **words) {
     outcome result = tw_cli_parse_options(cmd, words, &given);
     if (result == DONE && given.help) tw_cli_print_usage(cmd);
     else if (result == DONE) result = cmd->run(&given);
-    free((void *)given.sets.words);
+    tw_cli_free_options(&given);
     return result;
 }
 

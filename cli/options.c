@@ -29,6 +29,18 @@ static const flag flags[] = {
     {"--threads", "N", INTEGER, AT(threads), 1, TW_MAX_THREADS, "default: one for each processor"},
     {"--isa", "NAME", ISA, AT(isa), 0, 0, "auto (the default), scalar, avx2, avx512 or neon"},
     {"--set", "KEY=VALUE", REPEATED, AT(sets), 0, 0, "change a setting, such as creature.speed=4; may be repeated"},
+    {"--load", "TABLE=FILE.csv", REPEATED, AT(loads), 0, 0, "start with these rows in a table; may be repeated"},
+    {"--from", "SNAPSHOT", PATH, AT(from), 0, 0, "go on from a snapshot, or from the end of a recording"},
+    {"--rename", "OLD=NEW", REPEATED, AT(renames), 0, 0, "with --from: a name that has changed; may be repeated"},
+    {"--allow-loss", "NAME", REPEATED, AT(losses), 0, 0, "with --from: let it be dropped or narrowed; may be repeated"},
+    {"--to", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "stop at this tick, and start from the keyframe before it"},
+    {"--tick", "N", INTEGER, AT(tick), 0, INT64_MAX, "the tick of a recording; default: its last"},
+    {"--start", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "start at the last keyframe up to this tick"},
+    {"--out", "FILE", PATH, AT(out), 0, 0, "the file to write"},
+    {"--model", "PATH", REPEATED, AT(models), 0, 0, "the model to replay with, unless it is built in"},
+    {"--save", "SNAPSHOT", PATH, AT(save), 0, 0, "write the last state"},
+    {"--record", "FILE", PATH, AT(record), 0, 0, "write a recording of every tick"},
+    {"--keyframe-every", "N", INTEGER, AT(keyframe_every), 1, INT64_MAX, "with --record: ticks; default 600"},
     {"--plot", "FILE.svg", PATH, AT(plot), 0, 0, "draw the run against time"},
     {"--checked", "", SWITCH, AT(checked), 0, 0, "run slowly on guarded copies, and fail on a stray write"},
     {"--profile", "", SWITCH, AT(profile), 0, 0, "report each system's time and bytes"},
@@ -46,7 +58,7 @@ static bool takes(const command *cmd, const flag *f) {
 }
 
 void tw_cli_print_usage(const command *cmd) {
-    printf("tickwork %s FILE [flags]\n  %s\n\n", cmd->name, cmd->purpose);
+    printf("tickwork %s %s [flags]\n  %s\n\n", cmd->name, cmd->operands, cmd->purpose);
     sheet lines = {.align = "ll"};
     for (const flag *f = flags; f < flags + FLAG_COUNT; f++)
         if (takes(cmd, f)) tw_cli_sheet_add(&lines, "%s %s\t%s", f->name, f->value, f->help);
@@ -59,9 +71,10 @@ static const flag *find_flag(const command *cmd, const char *name) {
     for (const flag *f = flags; f < flags + FLAG_COUNT; f++) {
         bool named = strcmp(name, f->name) == 0;
         if (named && takes(cmd, f)) return f;
-        if (named) {
-            nearest = NULL; /* it is no typo, but another command's */
-            break;
+        if (named && fewest_edits > 1) {
+            /* It is another command's, and so only a slip of one letter can be a typo. */
+            nearest = NULL;
+            fewest_edits = 2;
         }
         if (!takes(cmd, f)) continue;
         int32_t edits = tw_name_distance(name, f->name);
@@ -132,20 +145,43 @@ static outcome parse_flag(const command *cmd, char ***words, options *out) {
     return store(f, next, out);
 }
 
+static bool takes_two(const command *cmd) { return strchr(cmd->operands, ' ') != NULL; }
+
+static outcome add_operand(const command *cmd, const char *word, options *out) {
+    if (!out->file) out->file = word;
+    else if (!takes_two(cmd))
+        return tw_cli_fail(BAD_INPUT, "%s takes one file, not both \"%s\" and \"%s\"", cmd->name, out->file, word);
+    else if (!out->second) out->second = word;
+    else return tw_cli_fail(BAD_INPUT, "%s takes %s, and \"%s\" is one too many", cmd->name, cmd->operands, word);
+    return DONE;
+}
+
+/* A flag that would do nothing is refused. */
+static outcome check_companions(const options *given) {
+    if (!given->from && (given->renames.count || given->losses.count))
+        return tw_cli_fail(BAD_INPUT, "%s needs --from SNAPSHOT", given->renames.count ? "--rename" : "--allow-loss");
+    if (!given->record && given->keyframe_every) return tw_cli_fail(BAD_INPUT, "--keyframe-every needs --record FILE");
+    return DONE;
+}
+
 outcome tw_cli_parse_options(const command *cmd, char **words, options *out) {
     int32_t processors = tw_processor_count();
-    *out = (options){.ticks = -1, .seed = -1, .threads = processors < TW_MAX_THREADS ? processors : TW_MAX_THREADS};
+    *out = (options){
+        .ticks = -1, .seed = -1, .tick = -1, .threads = processors < TW_MAX_THREADS ? processors : TW_MAX_THREADS};
     for (bool flags_ended = false; *words; words++) {
         const char *word = *words;
         if (flags_ended || word[0] != '-') {
-            if (out->file)
-                return tw_cli_fail(BAD_INPUT, "%s takes one file, not both \"%s\" and \"%s\"", cmd->name, out->file,
-                                   word);
-            out->file = word;
+            if (add_operand(cmd, word, out) != DONE) return BAD_INPUT;
         } else if (strcmp(word, "--") == 0) flags_ended = true;
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) out->help = true;
         else if (parse_flag(cmd, &words, out) != DONE) return BAD_INPUT;
     }
-    if (out->file || out->help) return DONE;
-    return tw_cli_fail(BAD_INPUT, "%s needs a scenario file, such as scenarios/meadow.lua", cmd->name);
+    if (out->help) return DONE;
+    if (takes_two(cmd) ? out->second : out->file) return check_companions(out);
+    return tw_cli_fail(BAD_INPUT, "%s needs %s", cmd->name, cmd->needs);
+}
+
+void tw_cli_free_options(options *given) {
+    for (const flag *f = flags; f < flags + FLAG_COUNT; f++)
+        if (f->kind == REPEATED) free((void *)((word_list *)((char *)given + f->offset))->words);
 }

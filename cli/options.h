@@ -12,24 +12,28 @@ typedef struct word_list {
 } word_list;
 
 typedef struct options {
-    const char *file;
-    int64_t ticks, seed; /* negative: as the scenario says */
-    int64_t threads;
+    const char *file, *second; /* the operands: the second is diff's other file, or export's table */
+    int64_t ticks, seed;       /* negative: as the scenario says */
+    int64_t tick;              /* --to, --tick or --start; TW_LAST_TICK if there is none */
+    int64_t threads, keyframe_every;
     tw_isa isa;
-    word_list sets;
-    const char *plot, *trace;
+    word_list sets, loads, renames, losses, models;
+    const char *from, *save, *record, *out, *plot, *trace;
     bool checked, profile, json, dot, help;
 } options;
 
 typedef struct command {
     const char *name;
+    const char *operands; /* one or two words, as the help shows them */
+    const char *needs;    /* the same for an error: "a scenario file" */
     const char *purpose;
     const char *flags; /* a list of those that it takes */
     outcome (*run)(const options *given);
 } command;
 
-/* Parses the NULL-ended words after the command's name. The caller frees `out->sets.words`, whatever the outcome. */
+/* Parses the NULL-ended words after the command's name. The caller frees the options, whatever the outcome. */
 outcome tw_cli_parse_options(const command *cmd, char **words, options *out);
+void tw_cli_free_options(options *given);
 /* Prints the command's usage and flags on standard output. */
 void tw_cli_print_usage(const command *cmd);
 
