@@ -126,9 +126,17 @@ typedef struct tw_load_desc {
 
 /* Calls the model's `set_up` on the world, and then tw_build. The settings are only read during the call. Failures are
  * set-up errors: TW_ERR_UNSUPPORTED for a model of another ABI, TW_ERR_INVALID for a bad setting, and whatever the
- * model raised. */
+ * model raised.
+ *
+ * It leaves two notes (see file.h): "model" is the name, and "settings" has a line key=value for each setting that was
+ * not replaced. A value is like 8, 8.0, true, "text" or {}. In a key or text, '%', '=' and a newline are %XX. */
 TW_API tw_status tw_load_model(tw_world *w, const tw_load_desc *desc);
 #define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_desc, __VA_ARGS__))
+
+/* The exact settings that are noted in `noted`, such as a tw_file_world. To rebuild that world, make `w` with its seed
+ * and hz, and load the model with these and `allow_unknown`. They live as long as `w`. NULL is a set-up error of `w`:
+ * TW_ERR_NOT_FOUND if none are noted. */
+TW_API const tw_setting *tw_noted_settings(tw_world *w, const tw_world *noted, int64_t *count);
 
 TW_END_C
 #endif

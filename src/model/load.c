@@ -45,6 +45,7 @@ tw_status tw_load_model(tw_world *w, const tw_load_desc *desc) {
         if (tw_error_status(w) != TW_OK) tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
     }
     status = tw_settings_done(&tree.root);
+    if (status == TW_OK) status = tw_settings_note(&tree);
     tw_settings_fell(&tree);
     return status == TW_OK ? tw_build(w) : status;
 }

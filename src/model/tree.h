@@ -42,6 +42,9 @@ void tw_settings_fell(settings_tree *tree);
 /* The node at `key` below `from`, made if need be, and marked as asked. Never NULL. */
 tw_settings *tw_settings_ask(tw_settings *from, const char *key);
 
+/* Notes the model and the settings that were not replaced. Returns the sticky status. */
+tw_status tw_settings_note(const settings_tree *tree);
+
 /* Raises a set-up error that starts with where the node came from. */
 void tw_settings_error(const tw_settings *node, const char *format, ...) TW_PRINTF(2, 3);
 
