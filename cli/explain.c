@@ -87,6 +87,6 @@ outcome tw_cli_explain(const options *given) {
     simulation sim;
     outcome result = tw_cli_set_up(given, &sim);
     if (result == DONE) (given->dot ? tw_cli_print_graph : print_text)(sim.world, sim.model->name);
-    tw_world_free(sim.world);
+    tw_cli_free_simulation(&sim);
     return result;
 }

@@ -7,7 +7,8 @@
 /* The exit statuses. */
 typedef enum outcome { DONE = 0, FAILED = 1, BAD_INPUT = 2 } outcome;
 
-/* Prints one line on standard error, with control characters made harmless, and returns `result`. */
+/* Prints one line on standard error, with control characters made harmless, and returns `result`. With DONE it is a
+ * remark. */
 outcome tw_cli_fail(outcome result, const char *format, ...) TW_PRINTF(2, 3);
 
 /* Returns what an allocation gave, or ends the process if that is NULL. */

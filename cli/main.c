@@ -10,10 +10,19 @@
 
 static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario and prints a summary.",
-     "--ticks --seed --threads --isa --set --plot --checked --profile --trace --json", tw_cli_run},
+     "--ticks --seed --threads --isa --set --from --rename --allow-loss --save --record --keyframe-every --plot "
+     "--checked --profile --trace --json",
+     tw_cli_run},
     {"explain", "FILE", A_SCENARIO,
      "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",
      tw_cli_explain},
+    {"replay", "RECORDING", "a recording, which run --record makes",
+     "Runs a recording again and checks each tick's hash.", "--to --save --model --threads --isa --checked --json",
+     tw_cli_replay},
+    {"diff", "A B", "two files, each a snapshot or a recording",
+     "Names the first difference of two snapshots or recordings.", "--model --threads --isa", tw_cli_diff},
+    {"cut", "RECORDING", "a recording, which run --record makes", "Copies a recording from a later keyframe on.",
+     "--start --out", tw_cli_cut},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
@@ -23,7 +32,7 @@ static void print_help(void) {
         putchar('\n');
     }
     puts("tickwork --help, tickwork --version\n\n"
-         "FILE is a scenario in Lua. Exit status: 0 done, 1 failed, 2 bad usage or input.");
+         "run and explain take a scenario in Lua. Exit status: 0 done, 1 failed or different, 2 bad usage or input.");
 }
 
 static outcome perform(const command *cmd, char **words) {

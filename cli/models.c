@@ -1,6 +1,7 @@
-/* Finds a model. A name with a dot or a slash is a file; any other is built in. */
+/* Finds a model. Each kind of model file has a function here, and the rest of the command sees only a tw_model. */
 #include "models.h"
 
+#include "fail.h"
 #include "text.h"
 
 #include <dlfcn.h>
@@ -10,55 +11,62 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define REFUSED(...) ((found_model){.fault = tw_cli_format(__VA_ARGS__)})
+
 static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model};
 enum { BUILT_IN_COUNT = sizeof built_in / sizeof *built_in };
 
-static const tw_model *find_built_in(tw_settings *s, const char *name) {
+const tw_model *tw_cli_built_in_model(const char *name) {
     for (int i = 0; i < BUILT_IN_COUNT; i++)
         if (strcmp(name, built_in[i]()->name) == 0) return built_in[i]();
-    char *names = NULL;
-    for (int i = 0; i < BUILT_IN_COUNT; i++) {
-        const char *known = built_in[i]()->name;
-        tw_cli_append(&names, ", ", "\"%s\"", known);
-        if (tw_name_distance(name, known) <= 2)
-            tw_reject(s, "model", "\"%s\" is not built in; did you mean \"%s\"?", name, known);
-    }
-    tw_reject(s, "model", "\"%.80s\" is not built in; use %s, or the path of a shared library such as \"herd.so\"",
-              name, names);
-    free(names);
     return NULL;
 }
 
-static const tw_model *open_library(tw_settings *s, const char *path) {
-    struct stat about;
-    int error = stat(path, &about) == 0 ? 0 : errno;
-    if (error || !S_ISREG(about.st_mode)) {
-        tw_reject(s, "model", "%s cannot be read: %s (a model's path is relative to the scenario file)", path,
-                  error ? strerror(error) : "it is not a file");
-        return NULL;
-    }
+static found_model find_built_in(const char *name) {
+    found_model found = {.model = tw_cli_built_in_model(name)};
+    if (found.model) return found;
+    for (int i = 0; i < BUILT_IN_COUNT; i++)
+        if (tw_name_distance(name, built_in[i]()->name) <= 2)
+            return REFUSED("\"%s\" is not built in; did you mean \"%s\"?", name, built_in[i]()->name);
+    char *names = NULL;
+    for (int i = 0; i < BUILT_IN_COUNT; i++) tw_cli_append(&names, ", ", "\"%s\"", built_in[i]()->name);
+    found =
+        REFUSED("\"%.80s\" is not built in; use %s, or the path of a shared library such as \"herd.so\"", name, names);
+    free(names);
+    return found;
+}
+
+static found_model open_library(const char *path) {
     /* Binding every symbol now turns a missing one into a message, not a crash in the middle of a run. */
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        tw_reject(s, "model", "cannot be loaded as a shared library: %s", dlerror());
-        return NULL;
-    }
+    if (!library) return REFUSED("cannot be loaded as a shared library: %s", dlerror());
     void *symbol = dlsym(library, TW_MODEL_ENTRY);
     tw_model_entry_fn *entry = NULL;
     memcpy((void *)&entry, (const void *)&symbol, sizeof entry); /* ISO C has no cast between the two */
-    const tw_model *model = entry ? entry() : NULL;
-    if (!model) tw_reject(s, "model", "%s exports no model; end its source with TW_EXPORT_MODEL(...)", path);
-    return model;
+    found_model found = {.model = entry ? entry() : NULL};
+    return found.model ? found : REFUSED("%s exports no model; end its source with TW_EXPORT_MODEL(...)", path);
 }
 
-const tw_model *tw_cli_find_model(tw_settings *s, const char *name, const char *scenario_path) {
-    if (!strpbrk(name, "./")) return find_built_in(s, name);
-    if (*name == '/') return open_library(s, name);
+static found_model open_file(const char *path, bool from_scenario) {
+    struct stat about;
+    int error = stat(path, &about) == 0 ? 0 : errno;
+    if (error || !S_ISREG(about.st_mode))
+        return REFUSED("%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
+                       from_scenario ? " (a model's path is relative to the scenario file)" : "");
+    found_model found = open_library(path);
+    if (found.model) found.file = realpath(path, NULL);
+    if (found.model && !found.file) found.file = tw_cli_must(strdup(path));
+    return found;
+}
+
+found_model tw_cli_find_model(const char *name, const char *scenario_path) {
+    if (!strpbrk(name, "./")) return find_built_in(name);
+    if (*name == '/') return open_file(name, scenario_path != NULL);
     /* The path always has a slash, or dlopen would search the system's folders. */
-    const char *slash = strrchr(scenario_path, '/');
+    const char *slash = scenario_path ? strrchr(scenario_path, '/') : NULL;
     char *path = slash ? tw_cli_format("%.*s/%s", (int)(slash - scenario_path), scenario_path, name)
                        : tw_cli_format("./%s", name);
-    const tw_model *model = open_library(s, path);
+    found_model found = open_file(path, scenario_path != NULL);
     free(path);
-    return model;
+    return found;
 }

@@ -1,11 +1,23 @@
-/* Finding the model that a scenario names. */
+/* Finding a model by its name or its file. */
 #ifndef TICKWORK_CLI_MODELS_H
 #define TICKWORK_CLI_MODELS_H
 
 #include <tickwork/model.h>
 
-/* The built-in model or shared library that the setting "model" names. A path is relative to the folder of
- * `scenario_path`. Returns NULL after rejecting the setting. A library stays loaded until the process ends. */
-const tw_model *tw_cli_find_model(tw_settings *s, const char *name, const char *scenario_path);
+/* The note that holds the path of a model that is not built in. It is only ever shown, never opened. */
+#define MODEL_FILE_NOTE "model_file"
+
+/* The caller frees both strings. */
+typedef struct found_model {
+    const tw_model *model; /* it stays loaded until the process ends */
+    char *file;            /* absolute; NULL if it is built in */
+    char *fault;           /* why there is no model: the rest of a sentence that starts with "model" */
+} found_model;
+
+/* A name with a dot or a slash is a file, relative to the folder of `scenario_path` unless that is NULL. Finding one
+ * runs its code, so the name must be the user's own. */
+found_model tw_cli_find_model(const char *name, const char *scenario_path);
+/* NULL if there is none. Safe for a name from anywhere. */
+const tw_model *tw_cli_built_in_model(const char *name);
 
 #endif

@@ -39,5 +39,8 @@ void tw_cli_print_usage(const command *cmd);
 
 outcome tw_cli_run(const options *given);
 outcome tw_cli_explain(const options *given);
+outcome tw_cli_replay(const options *given);
+outcome tw_cli_diff(const options *given);
+outcome tw_cli_cut(const options *given);
 
 #endif

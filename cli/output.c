@@ -4,6 +4,9 @@
 
 #include "text.h"
 
+#include <tickwork/file.h>
+#include <tickwork/world.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,9 +64,19 @@ outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
     return out->file ? DONE : cannot_write(out, BAD_INPUT);
 }
 
-bool tw_cli_replaces(const output *out, const char *path) {
-    char *other = out->target && path ? absolute(path) : NULL;
-    bool same = other && strcmp(other, out->target) == 0;
+outcome tw_cli_reserve_output(output *out, const char *flag, const char *path) {
+    struct stat old;
+    *out = (output){0};
+    if (path && stat(path, &old) == 0 && !S_ISREG(old.st_mode))
+        return tw_cli_fail(BAD_INPUT, "%s: cannot write %s: it is not a regular file", flag, path);
+    return tw_cli_open_output(out, flag, path);
+}
+
+bool tw_cli_same_file(const char *a, const char *b) {
+    if (!a || !b) return false;
+    char *one = absolute(a), *other = absolute(b);
+    bool same = one && other && strcmp(one, other) == 0;
+    free(one);
     free(other);
     return same;
 }
@@ -91,10 +104,30 @@ static outcome publish(const output *out) {
     return result;
 }
 
-outcome tw_cli_finish_output(output *out) {
+static outcome announce(const output *out, bool quiet) {
+    if (quiet) return DONE;
+    fputs("Wrote ", stderr);
+    tw_cli_write_text(stderr, out->path, AS_PLAIN);
+    fputc('\n', stderr);
+    return DONE;
+}
+
+outcome tw_cli_finish_output(output *out, bool quiet) {
     if (!out->file) return DONE;
     if (fflush(out->file) != 0 || ferror(out->file)) return cannot_write(out, FAILED);
-    return out->target ? publish(out) : DONE;
+    return out->target && publish(out) != DONE ? FAILED : announce(out, quiet);
+}
+
+static outcome written(const tw_world *w, tw_status status, const output *out, bool quiet) {
+    return status == TW_OK ? announce(out, quiet) : tw_cli_fail(FAILED, "%s: %s", out->flag, tw_error(w));
+}
+
+outcome tw_cli_save(tw_world *w, const output *out, bool quiet) {
+    return out->target ? written(w, tw_save(w, out->target), out, quiet) : DONE;
+}
+
+outcome tw_cli_finish_recording(tw_world *w, const output *out, bool quiet) {
+    return out->target ? written(w, tw_stop_recording(w), out, quiet) : DONE;
 }
 
 void tw_cli_close_output(output *out) {

@@ -17,10 +17,16 @@ typedef struct output {
 
 /* `path` may be NULL. The caller closes the output in the end, whatever the outcome. */
 outcome tw_cli_open_output(output *out, const char *flag, const char *path);
-/* Whether finishing the output would replace the file at `path`. */
-bool tw_cli_replaces(const output *out, const char *path);
-/* Puts the file in its place, or says why it cannot. */
-outcome tw_cli_finish_output(output *out);
+/* The same for a file that the library will write at `target`: it only checks that one can be made there. */
+outcome tw_cli_reserve_output(output *out, const char *flag, const char *path);
+/* Whether both paths lead to one file, which need not exist yet. False if either is NULL. */
+bool tw_cli_same_file(const char *a, const char *b);
+/* Puts the file in its place, or says why it cannot. Unless `quiet`, it names the file on standard error. */
+outcome tw_cli_finish_output(output *out, bool quiet);
+/* The same for a snapshot of the world, in an output that was reserved. */
+outcome tw_cli_save(tw_world *w, const output *out, bool quiet);
+/* The same for the world's recording. */
+outcome tw_cli_finish_recording(tw_world *w, const output *out, bool quiet);
 /* Frees the output. What was written is dropped, unless it was finished. */
 void tw_cli_close_output(output *out);
 

@@ -126,7 +126,7 @@ static void write_heading(FILE *out, const history *h, const simulation *sim) {
     tw_cli_write_text(out, sim->model->name, AS_XML);
     fputs("</text>\n<text x=\"28\" y=\"62\">", out);
     tw_cli_write_text(out, sim->path, AS_XML);
-    fprintf(out, ", seed %" PRId64 ", %s ticks at %g Hz</text>\n", sim->seed, tw_cli_count(h->samples - 1).text,
+    fprintf(out, ", seed %" PRIu64 ", %s ticks at %g Hz</text>\n", sim->seed, tw_cli_count(h->samples - 1).text,
             sim->hz);
 }
 

@@ -1,20 +1,24 @@
-/* tickwork run. Everything that can be refused is refused before the first tick. However the ticks end, the plot and
- * the trace of those that ran are written. */
+/* tickwork run. Everything that can be refused is refused before the first tick. However the ticks end, the plot, the
+ * trace and the recording of those that ran are written; and the snapshot, unless a tick failed. */
 #include "output.h"
 #include "plot.h"
 #include "progress.h"
-#include "summary.h"
+#include "resume.h"
+#include "stopwatch.h"
 #include "text.h"
 #include "trace.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+
+enum { PLOT, TRACE, SAVE, RECORD, OUTPUT_COUNT };
 
 typedef struct run {
     simulation sim;
-    output plot_file, trace_file;
+    output outputs[OUTPUT_COUNT];
     history *history; /* NULL without --plot */
     trace trace;
     run_result result;
@@ -38,101 +42,103 @@ static void catch_interrupts(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
-typedef struct lap {
-    int64_t ticks, ns;
-} lap;
-
-/* A run that is interrupted cannot know its middle in time, so it falls back on the last power of two before that. */
-typedef struct stopwatch {
-    lap now, middle, last_power;
-} stopwatch;
-
-static void count_tick(stopwatch *watch, int64_t ns, int64_t planned) {
-    int64_t ticks = ++watch->now.ticks;
-    watch->now.ns += ns;
-    if (ticks == planned / 2) watch->middle = watch->now;
-    if (ticks & (ticks - 1)) return;
-    if (ticks < planned / 2) watch->middle = watch->last_power;
-    watch->last_power = watch->now;
-}
-
-static run_result read_stopwatch(const stopwatch *watch) {
-    int64_t ticks = watch->now.ticks - watch->middle.ticks, ns = watch->now.ns - watch->middle.ns;
-    lap span = ticks ? (lap){ticks, ns} : watch->now;
-    return (run_result){.ticks = watch->now.ticks,
-                        .seconds = (double)watch->now.ns * 1e-9,
-                        .ms_per_tick = span.ticks ? (double)span.ns * 1e-6 / (double)span.ticks : 0};
-}
-
 static outcome step_all(run *r) {
     tw_world *w = r->sim.world;
     progress bar = tw_cli_progress_start(r->sim.ticks);
     stopwatch watch = {0};
+    tw_status status = TW_OK;
     if (r->history) tw_cli_sample(r->history, w);
-    while (watch.now.ticks < r->sim.ticks && !atomic_load(&interrupted_at)) {
+    while (status == TW_OK && watch.now.ticks < r->sim.ticks && !atomic_load(&interrupted_at)) {
         int64_t tick = tw_tick(w), start = tw_now_ns();
-        if (tw_step(w, 1) != TW_OK) break;
+        status = tw_step(w, 1);
+        if (tw_world_status(w) != TW_OK || tw_tick(w) == tick) break;
         int64_t end = tw_now_ns();
-        count_tick(&watch, end - start, r->sim.ticks);
+        tw_cli_count_tick(&watch, end - start, r->sim.ticks);
         if (r->history) tw_cli_sample(r->history, w);
         if (r->trace.file) tw_cli_trace_tick(&r->trace, tick, start, end);
         tw_cli_progress_update(&bar, watch.now.ticks, end);
     }
     tw_cli_progress_end(&bar, watch.now.ticks);
-    r->result = read_stopwatch(&watch);
+    r->result = tw_cli_read_stopwatch(&watch);
     r->result.interrupted = watch.now.ticks < r->sim.ticks;
-    if (tw_world_status(w) == TW_OK && (r->result.hash = tw_hash(w))) return DONE;
-    return tw_cli_fail(FAILED, "%s: %s", r->sim.path, tw_error(w));
+    if (status == TW_OK && (r->result.hash = tw_hash(w))) return DONE;
+    return tw_cli_fail(FAILED, "%s: %s", status == TW_ERR_IO ? "--record" : r->sim.path, tw_error(w));
+}
+
+static outcome spare(const output *out, const char *what, const char *input) {
+    if (!tw_cli_same_file(out->target, input)) return DONE;
+    return tw_cli_fail(BAD_INPUT, "%s would replace the %s %s; name another file", out->flag, what, input);
+}
+
+static outcome spare_inputs(const run *r, const output *out, const options *given) {
+    outcome result = spare(out, "scenario", given->file);
+    if (result == DONE) result = spare(out, "model", r->sim.model_file);
+    if (result == DONE && out != &r->outputs[SAVE]) result = spare(out, "input", given->from);
+    for (size_t i = 0; i < given->loads.count && result == DONE; i++) {
+        const char *equals = strchr(given->loads.words[i], '=');
+        if (equals) result = spare(out, "input", equals + 1);
+    }
+    return result;
 }
 
 static outcome open_outputs(run *r, const options *given) {
-    if (tw_cli_open_output(&r->plot_file, "--plot", given->plot) != DONE) return BAD_INPUT;
-    if (tw_cli_open_output(&r->trace_file, "--trace", given->trace) != DONE) return BAD_INPUT;
-    if (tw_cli_replaces(&r->plot_file, given->trace))
-        return tw_cli_fail(BAD_INPUT, "--plot and --trace both name %s; give each its own file", given->plot);
-    if (tw_cli_replaces(&r->plot_file, given->file) || tw_cli_replaces(&r->trace_file, given->file))
-        return tw_cli_fail(BAD_INPUT, "an output would replace the scenario %s; name another file", given->file);
+    output *all = r->outputs;
+    if (tw_cli_open_output(&all[PLOT], "--plot", given->plot) != DONE ||
+        tw_cli_open_output(&all[TRACE], "--trace", given->trace) != DONE ||
+        tw_cli_reserve_output(&all[SAVE], "--save", given->save) != DONE ||
+        tw_cli_reserve_output(&all[RECORD], "--record", given->record) != DONE)
+        return BAD_INPUT;
+    for (const output *out = all; out < all + OUTPUT_COUNT; out++) {
+        for (const output *later = out + 1; later < all + OUTPUT_COUNT; later++)
+            if (tw_cli_same_file(out->target, later->target))
+                return tw_cli_fail(BAD_INPUT, "%s and %s both name %s; give each its own file", out->flag, later->flag,
+                                   out->path);
+        if (spare_inputs(r, out, given) != DONE) return BAD_INPUT;
+    }
     return given->plot ? tw_cli_start_history(&r->sim, &r->history) : DONE;
 }
 
-static outcome finish_output(output *file, const options *given) {
-    if (!file->file) return DONE;
-    if (tw_cli_finish_output(file) != DONE) return FAILED;
-    if (given->json) return DONE;
-    fputs("Wrote ", stderr);
-    tw_cli_write_text(stderr, file->path, AS_PLAIN);
-    fputc('\n', stderr);
-    return DONE;
+/* Each file is tried, whatever became of the others. */
+static outcome finish_outputs(run *r, const options *given) {
+    tw_world *w = r->sim.world;
+    bool whole = tw_cli_finish_recording(w, &r->outputs[RECORD], given->json) == DONE;
+    if (tw_world_status(w) == TW_OK) whole &= tw_cli_save(w, &r->outputs[SAVE], given->json) == DONE;
+    whole &= tw_cli_finish_output(&r->outputs[PLOT], given->json) == DONE;
+    whole &= tw_cli_finish_output(&r->outputs[TRACE], given->json) == DONE;
+    return whole ? DONE : FAILED;
 }
 
 static outcome perform(run *r, const options *given) {
-    tw_set_profiling(r->sim.world, given->profile);
-    if (given->trace) tw_cli_trace_start(&r->trace, r->trace_file.file, &r->sim);
+    tw_world *w = r->sim.world;
+    if (given->record &&
+        TW_RECORD(w, .path = r->outputs[RECORD].target, .keyframe_every = given->keyframe_every) != TW_OK)
+        return tw_cli_fail(FAILED, "--record: %s", tw_error(w));
+    tw_set_profiling(w, given->profile);
+    if (given->trace) tw_cli_trace_start(&r->trace, r->outputs[TRACE].file, &r->sim);
     outcome result = step_all(r);
-    if (given->trace) tw_cli_trace_end(&r->trace, r->sim.world);
-    if (given->plot) tw_cli_write_plot(r->plot_file.file, r->history, &r->sim);
+    if (given->trace) tw_cli_trace_end(&r->trace, w);
+    if (given->plot) tw_cli_write_plot(r->outputs[PLOT].file, r->history, &r->sim);
 
     /* The files come first, since a closed pipe on standard output ends the process. */
-    outcome plotted = finish_output(&r->plot_file, given), traced = finish_output(&r->trace_file, given);
+    outcome written = finish_outputs(r, given);
     if (result != DONE) return result;
     tw_cli_print_summary(&r->sim, &r->result, given);
     if (r->result.interrupted)
         return tw_cli_fail(FAILED, "interrupted after %s of %s ticks", tw_cli_count(r->result.ticks).text,
                            tw_cli_count(r->sim.ticks).text);
-    return plotted != DONE ? plotted : traced;
+    return written;
 }
 
 outcome tw_cli_run(const options *given) {
     run r = {0};
-    outcome result = tw_cli_set_up(given, &r.sim);
+    outcome result = (given->from ? tw_cli_resume : tw_cli_set_up)(given, &r.sim);
     if (result == DONE) {
         catch_interrupts();
         result = open_outputs(&r, given);
     }
     if (result == DONE) result = perform(&r, given);
-    tw_cli_close_output(&r.plot_file);
-    tw_cli_close_output(&r.trace_file);
+    for (int i = 0; i < OUTPUT_COUNT; i++) tw_cli_close_output(&r.outputs[i]);
     free(r.history);
-    tw_world_free(r.sim.world);
+    tw_cli_free_simulation(&r.sim);
     return result;
 }

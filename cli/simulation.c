@@ -5,6 +5,7 @@
 #include "models.h"
 #include "scenario.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define COMMAND_KEYS "model seed ticks hz"
@@ -12,10 +13,15 @@
 static void read_command_keys(tw_world *w, tw_settings *s) {
     simulation *sim = tw_model_context(s);
     const char *model = tw_need_string(s, "model");
-    sim->seed = tw_integer_or(s, "seed", 0, 0, INT64_MAX);
+    sim->seed = (uint64_t)tw_integer_or(s, "seed", 0, 0, INT64_MAX);
     sim->ticks = tw_integer_or(s, "ticks", 600, 0, INT64_MAX);
     sim->hz = tw_number_or(s, "hz", 60, 1e-6, 1e9);
-    if (tw_world_status(w) == TW_OK) sim->model = tw_cli_find_model(s, model, sim->path);
+    if (tw_world_status(w) != TW_OK) return;
+    found_model found = tw_cli_find_model(model, sim->path);
+    sim->model = found.model;
+    sim->model_file = found.file;
+    if (!found.model) tw_reject(s, "model", "%s", found.fault);
+    free(found.fault);
 }
 
 static outcome load(tw_world *w, const tw_model *model, const scenario *from, bool allow_unknown) {
@@ -28,23 +34,39 @@ static outcome load(tw_world *w, const tw_model *model, const scenario *from, bo
     return names_file ? tw_cli_fail(result, "%s", message) : tw_cli_fail(result, "%s: %s", from->path, message);
 }
 
-static outcome make_world(const options *given, const scenario *from, simulation *sim) {
+void tw_cli_make_world(const options *given, simulation *sim) {
+    sim->world = tw_cli_must(TW_WORLD(.seed = sim->seed, .hz = sim->hz, .threads = (int32_t)given->threads,
+                                      .isa = given->isa, .checked = given->checked));
+    if (sim->model_file && tw_set_note(sim->world, MODEL_FILE_NOTE, sim->model_file) != TW_OK)
+        tw_setup_error(sim->world, tw_error_status(sim->world), "%s", tw_error(sim->world));
+}
+
+static outcome read_keys(const scenario *from, simulation *sim) {
     const tw_model reader = TW_MODEL(.name = "command", .set_up = read_command_keys, .context = sim);
     tw_world *scratch = tw_cli_must(tw_world_new(NULL));
     outcome result = load(scratch, &reader, from, true);
     tw_world_free(scratch);
-    if (result != DONE) return result;
-
-    sim->world = tw_cli_must(TW_WORLD(.seed = (uint64_t)sim->seed, .hz = sim->hz, .threads = (int32_t)given->threads,
-                                      .isa = given->isa, .checked = given->checked));
-    return load(sim->world, sim->model, from, false);
+    return result;
 }
 
-outcome tw_cli_set_up(const options *given, simulation *out) {
+outcome tw_cli_set_up_seeded(const options *given, const uint64_t *seed, simulation *out) {
     *out = (simulation){.path = given->file};
     scenario settings;
     outcome result = tw_cli_read_scenario(given, &settings);
-    if (result == DONE) result = make_world(given, &settings, out);
+    if (result == DONE) result = read_keys(&settings, out);
+    if (result == DONE) {
+        if (seed) out->seed = *seed;
+        tw_cli_make_world(given, out);
+        result = load(out->world, out->model, &settings, false);
+    }
     tw_cli_free_scenario(&settings);
     return result;
+}
+
+outcome tw_cli_set_up(const options *given, simulation *out) { return tw_cli_set_up_seeded(given, NULL, out); }
+
+void tw_cli_free_simulation(simulation *sim) {
+    tw_world_free(sim->world);
+    free(sim->model_file);
+    *sim = (simulation){0};
 }

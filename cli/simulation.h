@@ -9,12 +9,19 @@
 typedef struct simulation {
     const char *path;
     const tw_model *model;
-    int64_t seed, ticks;
+    char *model_file; /* NULL for a built-in model */
+    uint64_t seed;
+    int64_t ticks;
     double hz;
     tw_world *world;
 } simulation;
 
-/* Reads the scenario and sets its model up. The caller frees `out->world`, whatever the outcome. */
+/* Reads the scenario and sets its model up. The caller frees the simulation, whatever the outcome. */
 outcome tw_cli_set_up(const options *given, simulation *out);
+/* The same, with `*seed` in place of the scenario's unless that is NULL. */
+outcome tw_cli_set_up_seeded(const options *given, const uint64_t *seed, simulation *out);
+/* Gives the simulation an empty world of its seed and rate. */
+void tw_cli_make_world(const options *given, simulation *sim);
+void tw_cli_free_simulation(simulation *sim);
 
 #endif

@@ -49,9 +49,13 @@ static void print_profile(tw_world *w, double ticks) {
 static void print_text(const simulation *sim, const run_result *result, const options *given) {
     const tw_world_info world = *tw_world_about(sim->world);
     tw_cli_write_text(stdout, sim->model->name, AS_PLAIN);
-    printf(": %s tick%s (%g s at %g Hz), seed %" PRId64 "%s\n\n", tw_cli_count(result->ticks).text,
-           result->ticks == 1 ? "" : "s", (double)result->ticks / sim->hz, sim->hz, sim->seed,
-           result->interrupted ? ", interrupted" : "");
+    printf(": %s tick%s (%g s at %g Hz)", tw_cli_count(result->ticks).text, result->ticks == 1 ? "" : "s",
+           (double)result->ticks / sim->hz, sim->hz);
+    int64_t last = tw_tick(sim->world);
+    if (last != result->ticks)
+        printf(" from tick %s to %s", tw_cli_count(last - result->ticks).text, tw_cli_count(last).text);
+    printf(", seed %" PRIu64 "%s%s\n\n", sim->seed, result->interrupted ? ", interrupted" : "",
+           result->replayed ? ", as recorded" : "");
     print_tables(sim->world);
     printf("\n  speed   %.3g ms a tick on %d thread%s, %s%s; %s in all\n", result->ms_per_tick, (int)world.threads,
            world.threads == 1 ? "" : "s", tw_isa_name(world.isa), world.checked ? ", checked" : "",
@@ -93,8 +97,9 @@ static void print_json(const simulation *sim, const run_result *result, const op
     const tw_world_info world = *tw_world_about(sim->world);
     fputs("{\"model\": \"", stdout);
     tw_cli_write_text(stdout, sim->model->name, AS_JSON);
-    printf("\", \"seed\": %" PRId64 ", \"hz\": %.15g, \"tick\": %" PRId64 ", \"hash\": \"%016" PRIx64 "\"", sim->seed,
+    printf("\", \"seed\": %" PRIu64 ", \"hz\": %.15g, \"tick\": %" PRId64 ", \"hash\": \"%016" PRIx64 "\"", sim->seed,
            sim->hz, tw_tick(sim->world), result->hash);
+    printf(", \"first_tick\": %" PRId64, tw_tick(sim->world) - result->ticks);
     printf(", \"threads\": %d, \"isa\": \"%s\", \"checked\": %s, \"interrupted\": %s", (int)world.threads,
            tw_isa_name(world.isa), world.checked ? "true" : "false", result->interrupted ? "true" : "false");
     printf(", \"ms_per_tick\": %.6g, \"seconds\": %.6g, \"bytes\": %" PRId64, result->ms_per_tick, result->seconds,

@@ -8,7 +8,7 @@ typedef struct run_result {
     int64_t ticks;
     double seconds;     /* in all ticks */
     double ms_per_tick; /* over the second half */
-    bool interrupted;
+    bool interrupted, replayed;
     uint64_t hash;
 } run_result;
 

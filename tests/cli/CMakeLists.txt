@@ -1,5 +1,5 @@
-# Each test_<name>.py runs the command as a user does. They load probe.c, built whole and with each of two faults.
-foreach(name probe probe_other_abi probe_no_model)
+# Each test_<name>.py runs the command as a user does. They load probe.c, built whole and with each of three faults.
+foreach(name probe probe_other_abi probe_no_model probe_other_rules)
   string(TOUPPER ${name} definition)
   add_library(${name} MODULE probe.c)
   set_target_properties(${name} PROPERTIES PREFIX "")

@@ -5,14 +5,22 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* Another release of the same model. */
+#ifdef PROBE_OTHER_RULES
+#define SWERVE 0.25f
+#else
+#define SWERVE 0.5f
+#endif
+
 typedef struct probe {
-    int64_t fail_at, overrun_at, announce_at, hang_at;
+    int64_t fail_at, overrun_at, announce_at, hang_at, swerve_at;
 } probe;
 
 static void advance(tw_batch *b) {
     const probe *p = b->context;
     float *x = tw_write_f32(b, "pos.x");
     for (int64_t i = 0; i < b->count; i++) x[i] += 1;
+    if (b->tick == p->swerve_at) x[0] += SWERVE;
     if (b->tick == p->overrun_at) x[b->count] = 1;
 }
 
@@ -38,13 +46,15 @@ static void set_up(tw_world *w, tw_settings *s) {
     p->overrun_at = tw_integer_or(s, "overrun_at", -1, 0, INT64_MAX);
     p->announce_at = tw_integer_or(s, "announce_at", -1, 0, INT64_MAX);
     p->hang_at = tw_integer_or(s, "hang_at", -1, 0, INT64_MAX);
+    p->swerve_at = tw_integer_or(s, "swerve_at", -1, 0, INT64_MAX);
+    const char *label = tw_string_or(s, "label", "code:u8[4]");
     bool second_owner = tw_bool_or(s, "second_owner", false);
     const char *say = tw_string_or(s, "say", NULL);
     if (tw_settings_done(s) != TW_OK) return;
     if (say) fprintf(stderr, "says [%s]\n", say);
 
     tw_component(w, "pos", "x:f32 y:f32");
-    tw_component(w, "label", "code:u8[4]");
+    tw_component(w, "label", label);
     tw_component(w, "square", "value:i64");
     TW_TABLE(w, .name = "things", .components = "pos label", .capacity = 100, .when_full = TW_REFUSE);
     TW_TABLE(w, .name = "squares", .components = "square", .policy = TW_APPEND, .keep = 4);

@@ -9,10 +9,10 @@ from command import ROOT, CommandTest
 
 class Usage(CommandTest):
     def test_the_help_and_the_manual_list_the_same_flags(self):
-        flags = set(re.findall(r"^  (--\w+)", self.tickwork("--help").stdout, re.MULTILINE))
+        flags = set(re.findall(r"^  (--[\w-]+)", self.tickwork("--help").stdout, re.MULTILINE))
         manual = (ROOT / "docs/command.md").read_text(encoding="utf-8")
         self.assertIn("--ticks", flags)
-        self.assertEqual(flags, set(re.findall(r"^\| `(--\w+)", manual, re.MULTILINE)))
+        self.assertEqual(flags, set(re.findall(r"^\| `(--[\w-]+)", manual, re.MULTILINE)))
 
     def test_a_command_has_help_of_its_own(self):
         text = self.tickwork("explain", "--help").stdout
@@ -34,6 +34,8 @@ class Usage(CommandTest):
         self.assert_refused(["small.lua"], "tickwork run FILE")
         self.assert_refused(["run"], "needs a scenario")
         self.assert_refused(["run", "small.lua", "probe.lua"], "one file")
+        self.assert_refused(["diff", "a"], "needs two files")
+        self.assert_refused(["diff", "a", "b", "c"], '"c" is one too many')
 
     def test_bad_flags(self):
         for words, phrase in (
@@ -45,6 +47,9 @@ class Usage(CommandTest):
             (["--ticks", "-1"], '--ticks must be an integer from 0 to 9223372036854775807, not "-1"'),
             (["--ticks", "1.5"], '"1.5"'),
             (["--seed", "9223372036854775808"], "--seed must be"),
+            (["--rename", "a=b"], "--rename needs --from"),
+            (["--allow-loss", "a"], "--allow-loss needs --from"),
+            (["--keyframe-every", "5"], "needs --record"),
             (["--threads", "0"], "from 1 to 256"),
             (["--threads", "257"], "from 1 to 256"),
             (["--isa", "sse"], "use one of auto, scalar"),

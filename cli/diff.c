@@ -1,0 +1,132 @@
+/* tickwork diff. The files' hashes say whether and when they differ, and need no model. The worlds at that tick say
+ * where; if one cannot be replayed, its next keyframe stands in. */
+#include "recording.h"
+#include "settings_diff.h"
+#include "text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void say(const char *format, ...) TW_PRINTF(1, 2);
+static void say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = tw_cli_format_list(format, arguments);
+    va_end(arguments);
+    tw_cli_write_text(stdout, text, AS_PLAIN);
+    putchar('\n');
+    /* A replay may come next, and take long or complain. */
+    fflush(stdout);
+    free(text);
+}
+
+static void say_range(const recording *r) {
+    if (!r->about->recording) say("  %s is a snapshot of tick %" PRId64, r->path, r->about->first_tick);
+    else say("  %s has ticks %" PRId64 " to %" PRId64, r->path, r->about->first_tick, r->about->last_tick);
+}
+
+static void say_likely_causes(const recording pair[2]) {
+    const tw_file_info *a = pair[0].about, *b = pair[1].about;
+    if (a->numerics != b->numerics) say("  numerics version: %d against %d", (int)a->numerics, (int)b->numerics);
+    if (a->seed != b->seed) say("  seed: %" PRIu64 " against %" PRIu64, a->seed, b->seed);
+    char *settings = tw_cli_settings_diff(tw_file_world(pair[0].file), tw_file_world(pair[1].file));
+    if (settings) say("  settings: %s", settings);
+    free(settings);
+}
+
+/* It returns FAILED for a difference too: the two share an exit status. */
+static outcome say_difference(tw_world *const worlds[2], const char *when) {
+    tw_difference found = {.size = sizeof found};
+    tw_status status = tw_diff(worlds[0], worlds[1], &found);
+    if (status != TW_OK && status != TW_ERR_DIFFERENT) return tw_cli_fail(FAILED, "%s", found.text);
+    /* A world without its model has a hash of its own, which would mislead. */
+    bool hidden = status == TW_OK || found.kind == TW_DIFF_HIDDEN;
+    say("  %s%s", when, hidden ? "no cell differs; only hidden state or a module can" : found.text);
+    return FAILED;
+}
+
+/* The first tick from `tick` on that is a keyframe of each file that is stuck, or -1. One of them is. */
+static int64_t next_shared_keyframe(const recording pair[2], const bool stuck[2], int64_t tick) {
+    int64_t found = -1, at = pair[pair[1].about->last_tick < pair[0].about->last_tick].about->last_tick;
+    for (; at >= tick && (at = tw_file_keyframe(pair[!stuck[0]].file, at)) >= tick; at--)
+        if (!stuck[1] || tw_file_keyframe(pair[1].file, at) == at) found = at;
+    return found;
+}
+
+static outcome say_where(recording pair[2], int64_t tick) {
+    bool stuck[2] = {false, false};
+    for (int64_t at = tick; at >= 0; at = next_shared_keyframe(pair, stuck, at)) {
+        tw_world *worlds[2] = {NULL, NULL};
+        outcome result = DONE;
+        for (int side = 0; side < 2 && result == DONE; side++) {
+            result = tw_cli_world_at(&pair[side], at, &worlds[side]);
+            if (result != DONE && tw_file_keyframe(pair[side].file, at) == at) return result;
+            stuck[side] |= result != DONE;
+        }
+        if (result != DONE) continue;
+        char when[64] = "";
+        if (at != tick) snprintf(when, sizeof when, "at the later keyframe of tick %" PRId64 ": ", at);
+        return say_difference(worlds, when);
+    }
+    say("  the cell cannot be named: that tick cannot be replayed, and no later keyframe can stand in");
+    return FAILED;
+}
+
+static outcome report_apart(recording pair[2]) {
+    say("different: they have no tick in common");
+    say_range(&pair[0]);
+    say_range(&pair[1]);
+    if (pair[0].about->recording || pair[1].about->recording) return FAILED;
+    tw_world *worlds[2];
+    for (int side = 0; side < 2; side++) {
+        outcome result = tw_cli_world_at(&pair[side], pair[side].about->first_tick, &worlds[side]);
+        if (result != DONE) return result;
+    }
+    return say_difference(worlds, "");
+}
+
+/* Hashes cover no names and no tick rate, and a recording that stops early is not the same as one that goes on. */
+static outcome report_equal_hashes(const recording pair[2], int64_t last) {
+    const tw_file_info *a = pair[0].about, *b = pair[1].about;
+    tw_difference found = {.size = sizeof found};
+    tw_diff(tw_file_world(pair[0].file), tw_file_world(pair[1].file), &found);
+    bool defined_alike = found.kind != TW_DIFF_SCHEMA && a->hz == b->hz;
+    bool end_alike = !a->recording || !b->recording || a->last_tick == b->last_tick;
+    int64_t first = a->first_tick > b->first_tick ? a->first_tick : b->first_tick;
+    const char *verdict = defined_alike && end_alike ? "same:" : "different, though";
+    if (first == last) say("%s the hashes agree at tick %" PRId64, verdict, last);
+    else say("%s the hashes agree from tick %" PRId64 " to %" PRId64, verdict, first, last);
+    if (found.kind == TW_DIFF_SCHEMA) say("  %s", found.text);
+    if (a->hz != b->hz) say("  hz: %.15g against %.15g", a->hz, b->hz);
+    for (int side = 0; side < 2 && !end_alike; side++) say_range(&pair[side]);
+    return defined_alike && end_alike ? DONE : FAILED;
+}
+
+static outcome compare(recording pair[2]) {
+    int64_t tick = 0;
+    tw_status status = tw_diff_files(pair[0].file, pair[1].file, &tick);
+    if (status == TW_OK) return report_equal_hashes(pair, tick);
+    if (status == TW_ERR_NOT_FOUND) return report_apart(pair);
+    if (status != TW_ERR_DIFFERENT) {
+        const recording *faulty = &pair[tw_error_status(pair[0].lender) == TW_OK];
+        return tw_cli_file_outcome(faulty, faulty->lender, status);
+    }
+    bool agreed_before = tick > pair[0].about->first_tick && tick > pair[1].about->first_tick;
+    say("different at tick %" PRId64 "%s", tick, agreed_before ? ", and not before" : "");
+    outcome result = say_where(pair, tick);
+    say_likely_causes(pair);
+    return result;
+}
+
+outcome tw_cli_diff(const options *given) {
+    if (given->models.count > 2)
+        return tw_cli_fail(BAD_INPUT, "diff takes --model once for both files, or once for each");
+    recording pair[2] = {0};
+    outcome result = tw_cli_open_recording(given->file, given, &pair[0]);
+    if (result == DONE) result = tw_cli_open_recording(given->second, given, &pair[1]);
+    if (given->models.count) pair[0].model = given->models.words[0];
+    if (result == DONE) result = compare(pair);
+    tw_cli_close_recording(&pair[0]);
+    tw_cli_close_recording(&pair[1]);
+    return result;
+}

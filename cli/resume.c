@@ -1,0 +1,65 @@
+/* The scenario gives the model and its settings, and the file gives the state. */
+#include "resume.h"
+
+#include "output.h"
+#include "recording.h"
+#include "settings_diff.h"
+#include "text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static char *joined(word_list list) {
+    char *text = NULL;
+    for (size_t i = 0; i < list.count; i++) tw_cli_append(&text, " ", "%s", list.words[i]);
+    return text;
+}
+
+static outcome load_keyframe(const recording *r, tw_world *w) {
+    char *renames = joined(r->given->renames), *losses = joined(r->given->losses);
+    tw_status status =
+        TW_LOAD_STATE(w, .file = r->file, .tick = TW_LAST_TICK, .renames = renames, .allow_loss = losses);
+    free(renames);
+    free(losses);
+    if (status != TW_ERR_MISMATCH) return tw_cli_file_outcome(r, w, status);
+    return tw_cli_fail(BAD_INPUT, "--from: %s (the flags are --rename OLD=NEW and --allow-loss NAME)", tw_error(w));
+}
+
+static outcome replay_to_the_end(const recording *r, tw_world *w) {
+    tw_status status = tw_replay_on(w, r->file, TW_LAST_TICK);
+    if (status != TW_ERR_MISMATCH && status != TW_ERR_DIFFERENT) return tw_cli_file_outcome(r, w, status);
+    return tw_cli_fail(BAD_INPUT,
+                       "--from: this scenario cannot replay the end of %s: %s; go on from the snapshot that tickwork "
+                       "replay --save makes",
+                       r->path, tw_error(w));
+}
+
+/* Other settings may be just what the user wants, or a --set that was forgotten. */
+static void mention_settings(const recording *r, const tw_world *w) {
+    char *changes = tw_cli_settings_diff(tw_file_world(r->file), w);
+    if (changes) tw_cli_fail(DONE, "note: %s was made with other settings than this run's: %s", r->path, changes);
+    free(changes);
+}
+
+/* A snapshot may be saved over the one that it went on from; a recording holds what no snapshot does. */
+static outcome check_flags(const recording *r) {
+    const options *given = r->given;
+    if (r->about->recording && tw_cli_same_file(given->save, r->path))
+        return tw_cli_fail(BAD_INPUT, "--save would replace the recording %s; name another file", r->path);
+    if (given->seed < 0 || (uint64_t)given->seed == r->about->seed) return DONE;
+    return tw_cli_fail(BAD_INPUT, "the seed is part of the state, and %s has %" PRIu64 "; leave out --seed", r->path,
+                       r->about->seed);
+}
+
+outcome tw_cli_resume(const options *given, simulation *out) {
+    recording r;
+    *out = (simulation){0};
+    outcome result = tw_cli_open_recording(given->from, given, &r);
+    if (result == DONE) result = check_flags(&r);
+    if (result == DONE) result = tw_cli_set_up_seeded(given, &r.about->seed, out);
+    if (result == DONE) result = load_keyframe(&r, out->world);
+    if (result == DONE && r.about->recording) result = replay_to_the_end(&r, out->world);
+    if (result == DONE) mention_settings(&r, out->world);
+    tw_cli_close_recording(&r);
+    return result;
+}

@@ -1,0 +1,19 @@
+/* Times the ticks of a run. */
+#ifndef TICKWORK_CLI_STOPWATCH_H
+#define TICKWORK_CLI_STOPWATCH_H
+
+#include "summary.h"
+
+typedef struct lap {
+    int64_t ticks, ns;
+} lap;
+
+/* A run that is interrupted cannot know its middle in time, so it falls back on the last power of two before that. */
+typedef struct stopwatch {
+    lap now, middle, last_power;
+} stopwatch;
+
+void tw_cli_count_tick(stopwatch *watch, int64_t ns, int64_t planned);
+run_result tw_cli_read_stopwatch(const stopwatch *watch);
+
+#endif

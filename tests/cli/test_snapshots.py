@@ -1,0 +1,99 @@
+"""run --save and --from."""
+
+import os
+import resource
+import signal
+import unittest
+
+from command import CommandTest
+
+
+def limit_files_to(size):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
+
+
+class Snapshots(CommandTest):
+    def test_a_resumed_run_ends_as_one_never_interrupted(self):
+        self.tickwork("run", "small.lua", "--ticks", 70, "--seed", 5, "--save", "a.tws", "--threads", 1)
+        resumed = self.run_json("small.lua", "--from", "a.tws", "--ticks", 30, "--threads", 3)
+        whole = self.run_json("small.lua", "--ticks", 100, "--seed", 5)
+        self.assertEqual((resumed["first_tick"], resumed["tick"], resumed["seed"]), (70, 100, 5))
+        self.assertEqual(resumed["hash"], whole["hash"])
+        self.assertEqual(resumed["tables"]["born"]["rows"], whole["tables"]["born"]["rows"])
+
+    def test_a_checkpoint_may_replace_the_one_that_it_went_on_from(self):
+        self.tickwork("run", "probe.lua", "--save", "a.tws")
+        self.assertIn("from tick 20 to 40", self.tickwork("run", "probe.lua", "--from=a.tws", "--save=a.tws").stdout)
+        self.assertEqual(self.hash_of("probe.lua", "--from", "a.tws"), self.hash_of("probe.lua", "--ticks", 60))
+
+    def test_a_run_goes_on_from_the_end_of_a_recording(self):
+        self.tickwork("run", "small.lua", "--record", "a.twr", "--keyframe-every", 7)
+        self.assertEqual(self.hash_of("small.lua", "--from", "a.twr"), self.hash_of("small.lua", "--ticks", 20))
+
+    def test_ticks_after_the_last_keyframe_are_replayed(self):
+        self.tickwork("run", "probe.lua", "--record", "a.twr", "--keyframe-every", 7, "--set", "fail_at=10", status=1)
+        self.assertEqual(self.hash_of("probe.lua", "--from", "a.twr"), self.hash_of("probe.lua", "--ticks", 30))
+        self.assert_refused(["run", "probe.lua", "--from", "a.twr", "--set", "swerve_at=8"], "replay --save")
+
+    def test_other_settings_are_mentioned_and_another_seed_is_refused(self):
+        self.tickwork("run", "small.lua", "--save", "a.tws", "--set", "creature.speed=4")
+        self.assertIn("creature.speed: 4 against 8", self.tickwork("run", "small.lua", "--from", "a.tws").stderr)
+        same = self.tickwork("run", "small.lua", "--from", "a.tws", "--set", "creature.speed=4.0", "--seed", 1)
+        self.assertEqual(same.stderr, "")
+        self.assert_refused(["run", "small.lua", "--from", "a.tws", "--seed", 2], "leave out --seed")
+
+    def test_a_save_outlives_the_schema(self):
+        self.tickwork("run", "probe.lua", "--save", "a.tws", "--set", "label=code:u16=300")
+        resume = ["probe.lua", "--from", "a.tws", "--set"]
+        self.assert_refused(["run", *resume, "label=tag:u32"], "label.code", "--allow-loss")
+        self.assert_refused(["run", *resume, "label=code:u8"], "label.code")
+        self.assert_refused(["run", "small.lua", "--from", "a.tws"], "things")
+        for label, flag, rows in (
+            ("tag:u32", "--rename=label.code=label.tag", "tag:u32=300"),
+            ("tag:u32=7", "--allow-loss=label.code", "tag:u32=7"),
+            ("code:u8", "--allow-loss=label.code", "code:u8=255"),
+        ):
+            with self.subTest(label):
+                loaded = self.hash_of(*resume, f"label={label}", flag, "--ticks", 0)
+                self.assertEqual(loaded, self.hash_of("probe.lua", "--set", f"label={rows}"))
+
+    def test_bad_paths_are_refused_before_the_first_tick(self):
+        run = ["run", "probe.lua", "--set", "announce_at=0"]
+        os.mkfifo(self.folder / "pipe")
+        self.tickwork(*run, "--save", "a.tws", "--record", "a.twr")
+        for flag in ("--save", "--record"):
+            self.assert_refused([*run, flag, "nowhere/a"], flag, "nowhere/a")
+            self.assert_refused([*run, flag, "pipe"], "not a regular file")
+            self.assert_refused([*run, flag, "./probe.lua"], "would replace the scenario")
+            self.assert_refused([*run, flag, "a.twr", "--from", "a.twr"], "would replace")
+        self.assert_refused([*run, "--record", "a.tws", "--from", "a.tws"], "would replace the input")
+        self.assert_refused([*run, "--save", "b", "--record", "./b"], "both name")
+        self.assert_refused([*run, "--from", "missing.tws"], "missing.tws")
+        self.assert_refused([*run, "--from", "small.lua"], "small.lua")
+
+    def test_an_output_cannot_replace_the_model(self):
+        self.write("copy.so", (self.folder / "probe.so").read_bytes())
+        self.assert_refused(["run", "probe.lua", "--set", "model=copy.so", "--save", "copy.so"], "replace the model")
+
+    def test_a_failed_tick_or_a_full_disk_leaves_the_old_snapshot(self):
+        self.write("a.tws", "old")
+        before = sorted(self.folder.iterdir())
+        self.tickwork("run", "probe.lua", "--set", "fail_at=3", "--save", "a.tws", status=1)
+        full = self.tickwork("run", "small.lua", "--save", "a.tws", status=1, preexec_fn=limit_files_to(1000))
+        self.assert_says(full.stderr, "--save", "a.tws")
+        self.assertEqual((self.read("a.tws"), sorted(self.folder.iterdir())), ("old", before))
+
+    def test_a_full_disk_ends_a_recorded_run_with_its_snapshot(self):
+        words = ["run", "probe.lua", "--ticks", 1000000, "--record", "a.twr", "--save", "a.tws"]
+        self.assert_says(self.tickwork(*words, status=1, preexec_fn=limit_files_to(50000)).stderr, "--record", "a.twr")
+        saved = self.run_json("probe.lua", "--from", "a.tws", "--ticks", 0)
+        self.assertEqual(saved["hash"], self.hash_of("probe.lua", "--ticks", saved["tick"]))
+        self.tickwork("replay", "a.twr", "--model", "probe.so")
+
+
+if __name__ == "__main__":
+    unittest.main()
