@@ -14,7 +14,7 @@ function(add_contestant name)
   set(programs ${programs} "\"${name}\": \"$<TARGET_FILE:bench_${name}>\"" PARENT_SCOPE)
 endfunction()
 
-add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c LIBRARIES tickwork_models tickwork)
+add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c LIBRARIES tickwork_models tickwork)
 add_contestant(bare SOURCES bare.c)
 set(versions "${CMAKE_C_COMPILER_ID} C ${CMAKE_C_COMPILER_VERSION}")
 
@@ -46,6 +46,17 @@ if(EnTT_FOUND)
   # Drops the project's warnings, some of which are for C alone.
   set_target_properties(bench_entt PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra")
   string(APPEND versions ", EnTT ${EnTT_VERSION}")
+endif()
+
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import numpy; print(numpy.__version__)"
+                OUTPUT_VARIABLE numpy_version OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(numpy_version)
+  set(script "'${Python3_EXECUTABLE}' -B '${CMAKE_CURRENT_SOURCE_DIR}/contestants/npz.py'")
+  file(GENERATE OUTPUT bench_numpy CONTENT "#!/bin/sh\nexec ${script} '$<TARGET_FILE:bench_tickwork>' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  list(APPEND programs "\"numpy\": \"${CMAKE_CURRENT_BINARY_DIR}/bench_numpy\"")
+  string(APPEND versions ", NumPy ${numpy_version}")
 endif()
 
 # The driver reads this, and so never runs a program that an earlier configuration left behind.

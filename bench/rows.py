@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 # A program is bench_<name>, except for OUTSIDE, which BENCH_ECOSYSTEM_PEER names.
-TICKWORK, FLECS, ENTT, BARE, OUTSIDE = "tickwork", "flecs", "entt", "bare", "outside"
-COLUMN_OF = {TICKWORK: "Tickwork", FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", OUTSIDE: "plain C"}
+TICKWORK, FLECS, ENTT, BARE, NUMPY, OUTSIDE = "tickwork", "flecs", "entt", "bare", "numpy", "outside"
+COLUMN_OF = {TICKWORK: "Tickwork", FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", OUTSIDE: "plain C", NUMPY: "NumPy"}
 K, M = 1000, 1000000
 TICKS = 64  # of the ecosystem
 
@@ -134,8 +134,22 @@ def two_threads(one: Run) -> Row:
     return against_itself(name, "ns an entity", replace(one, threads=2), one, "one thread", 1.05)
 
 
+def snapshot(idiom: str, entities: int) -> Row:
+    ours, memcpy = runs(TICKWORK, "snapshot", entities, f"{idiom} memcpy")
+    name = f"snapshot-{idiom}-{size_name(entities)}"
+    return Row(name, "ns a copy", ours, (memcpy,), within(2, "memcpy"), rival_name="memcpy")
+
+
+def against_numpy(workload: str) -> Row:
+    ours = Run(TICKWORK, workload, M, rounds=3)
+    return Row(f"{workload}-1m", "ns a file", ours, (replace(ours, program=NUMPY),), faster(3))
+
+
 LEVEL = Target("level", factor=1)
 PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
+# The half that is timed has one keyframe, as any 600 ticks do.
+UNRECORDED = ecosystem(100 * K, threads=2, ticks=1200)
+RECORDED = replace(UNRECORDED, workload="ecosystem:recorded")
 
 ROWS: tuple[Row, ...] = (
     move(16 * K),
@@ -186,4 +200,11 @@ ROWS: tuple[Row, ...] = (
         runs(FLECS, "idle", M, threads=2),
         Target("5% of 16 ms", most=0.05 * 16e6),
     ),
+    *(snapshot(idiom, entities) for entities in (10 * K, M) for idiom in ("take", "restore")),
+    Row(
+        "rollback-10k", "ns for 8 ticks", Run(TICKWORK, "rollback", 10 * K), (), Target("1/4 frame", most=1e9 / 60 / 4)
+    ),
+    against_itself("record-100k-2t", "ns a creature", RECORDED, UNRECORDED, "not recording", 1.25),
+    against_numpy("save"),
+    against_numpy("load"),
 )

@@ -55,7 +55,7 @@ static void report_ticks(Job *job, int64_t *ns) {
     report(job, "slowest_tick", (double)ns[job->rounds - 1]);
 }
 
-static void ecosystem(Job *job, double world_sides) {
+static tw_world *new_world(const Job *job, double world_sides) {
     tw_world *w = TW_WORLD(.seed = 1, .hz = 30, .threads = job->threads);
     double side = sqrt(4.0 * (double)job->count), corner = side * (world_sides - 1) / 2;
     load(w, (double)job->count, side, corner);
@@ -63,6 +63,18 @@ static void ecosystem(Job *job, double world_sides) {
         huddle(w, "creatures", side, corner);
         huddle(w, "food", side, corner);
     }
+    return w;
+}
+
+tw_world *new_meadow(const Job *job) { return new_world(job, 1); }
+
+void answer_with_hash(Job *job, tw_world *w) {
+    uint64_t hash = tw_hash(w);
+    answer_with(job, &hash, sizeof hash);
+}
+
+static void ecosystem(Job *job, double world_sides) {
+    tw_world *w = new_world(job, world_sides);
     tw_table creatures = tw_find_table(w, "creatures");
     int64_t *ns = allocate(job->rounds, sizeof *ns), half = job->rounds / 2, population = 0;
     while (next_round(job)) {
@@ -73,8 +85,7 @@ static void ecosystem(Job *job, double world_sides) {
     }
     report(job, "creatures", (double)population / (double)(job->rounds - half));
     report_ticks(job, ns);
-    uint64_t hash = tw_hash(w);
-    answer_with(job, &hash, sizeof hash);
+    answer_with_hash(job, w);
 }
 
 void run_ecosystem(Job *job) { ecosystem(job, 1); }

@@ -24,7 +24,7 @@ typedef struct Workload {
     const char *name;
     Measure measure;
     double visits;   /* rounds times entities, which sets the default number of rounds; 0 for a single round */
-    int32_t percent; /* of the entities that a round is divided by */
+    int32_t percent; /* of the entities that a round is divided by; 0 leaves it whole */
     bool filtered;   /* by the tag, which about `percent` have */
 } Workload;
 
@@ -37,6 +37,9 @@ static const Workload WORKLOADS[] = {
     {"memory", RESIDENT_BYTES, 0, 100, false},      {"small-tables", MEDIAN_TIME, 2e7, 100, false},
     {"small-shared", MEDIAN_TIME, 1e6, 100, false}, {"idle", IDLE_CPU, 3e7, 100, false},
     {"ecosystem", LATER_TIME, 9.6e7, 100, false},   {"ecosystem-patch", LATER_TIME, 9.6e6, 100, false},
+    {"snapshot", MEDIAN_TIME, 3.2e7, 0, false},     {"rollback", MEDIAN_TIME, 3.2e6, 0, false},
+    {"save", MEDIAN_TIME, 6e6, 0, false},           {"load", MEDIAN_TIME, 6e6, 0, false},
+    {"columns", MEDIAN_TIME, 0, 0, false},
 };
 
 typedef struct Trial {

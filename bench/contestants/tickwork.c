@@ -1,5 +1,6 @@
 /* Tickwork, through its public API. Every status is checked. */
 #include "ecosystem_workloads.h"
+#include "history_workloads.h"
 
 #include <stdio.h>
 
@@ -333,6 +334,14 @@ int main(int argc, char **argv) {
                                     {"filter-1:sorted", run_filter_sorted},
                                     {"ecosystem", run_ecosystem},
                                     {"ecosystem-patch", run_ecosystem_patch},
+                                    {"ecosystem:recorded", run_recorded},
+                                    {"snapshot:take", run_snapshot_take},
+                                    {"snapshot:restore", run_snapshot_restore},
+                                    {"snapshot:memcpy", run_snapshot_memcpy},
+                                    {"rollback", run_rollback},
+                                    {"save", run_save},
+                                    {"load", run_load},
+                                    {"columns", run_columns},
                                     {NULL, NULL}};
     return run_contestant(argc, argv, entries);
 }
