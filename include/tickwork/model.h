@@ -14,6 +14,7 @@
 #define TICKWORK_MODEL_H
 
 #include "base.h"
+#include "csv.h"
 
 #define TW_MAX_KEY 255 /* bytes in a whole dotted key */
 
@@ -94,6 +95,17 @@ TW_API tw_status tw_settings_done(tw_settings *s);
 /* The `context` of the model that is being set up. */
 TW_API void *tw_model_context(const tw_settings *s);
 
+/* ---- Starting rows from the host, inside `set_up` ----
+ *
+ * A host may give rows for any table, in place of the model's own. A model need do nothing about that, unless it keeps
+ * other state in step with its first rows. What is not state must not depend on them: a replay lacks them. */
+
+/* Whether rows are given for that table, so that making its own would be wasted. */
+TW_API bool tw_rows_are_given(const tw_settings *s, const char *table);
+/* Empties those tables and fills them with the given rows, once. If `set_up` does not call this, it happens when
+ * `set_up` returns. Any call that has failed by then is a set-up error. Returns the world's sticky status. */
+TW_API tw_status tw_load_given_rows(tw_settings *s);
+
 /* ---- Loading a model, for hosts ---- */
 
 typedef enum tw_setting_kind {
@@ -122,6 +134,8 @@ typedef struct tw_load_desc {
     const char *source;    /* such as a file's name; may be NULL */
     const char *host_keys; /* a list of keys that are the host's, and so are not unknown: "seed ticks" */
     bool allow_unknown;    /* ignore the keys that the model does not ask for */
+    const tw_csv *rows;    /* in place of the model's own starting rows of those tables */
+    int32_t rows_count;
 } tw_load_desc;
 
 /* Calls the model's `set_up` on the world, and then tw_build. The settings are only read during the call. Failures are

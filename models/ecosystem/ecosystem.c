@@ -105,21 +105,37 @@ static Creature random_creature(const Rules *rules, uint64_t stream, uint64_t ke
                       .energy = rules->split_at * (0.1f + 0.8f * tw_random_f32(stream, key, 3))};
 }
 
-/* Spawns `count` rows with those `fields` of a random creature. `log`, if there is one, gets a row for each. */
-static void scatter(tw_world *w, const Rules *rules, const char *name, const char *fields, int64_t count,
-                    tw_table log) {
+/* Spawns `count` rows with those `fields` of a random creature. */
+static void scatter(tw_world *w, const Rules *rules, const char *name, const char *fields, int64_t count) {
     tw_table table = tw_find_table(w, name);
     tw_layout layout = TW_LAYOUT(w, .fields = fields, .stride = sizeof(Creature));
-    tw_layout child = TW_LAYOUT(w, .fields = "birth.child");
     uint64_t stream = tw_random_stream(tw_world_about(w)->seed, 0, name);
     for (int64_t done = 0; done < count && tw_error_status(w) == TW_OK; done += ROWS_AT_ONCE) {
         Creature rows[ROWS_AT_ONCE];
-        tw_entity handles[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
         for (int64_t i = 0; i < now; i++) rows[i] = random_creature(rules, stream, (uint64_t)(done + i));
-        if (tw_spawn_many(w, table, layout, rows, now, handles) == TW_OK && log.id)
-            tw_emit(w, log, child, handles, now);
+        tw_spawn_many(w, table, layout, rows, now, NULL);
     }
+}
+
+/* The first creatures are born too, wherever they came from. */
+static void log_founders(tw_world *w) {
+    tw_table creatures = tw_find_table(w, "creatures"), born = tw_find_table(w, "born");
+    tw_layout child = TW_LAYOUT(w, .fields = "birth.child");
+    for (int64_t done = 0, count = tw_rows(w, creatures); done < count; done += ROWS_AT_ONCE) {
+        tw_entity handles[ROWS_AT_ONCE];
+        int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
+        if (tw_copy_entities(w, creatures, done, now, handles) == TW_OK) tw_emit(w, born, child, handles, now);
+    }
+}
+
+/* Rows from outside in any of these would break the rule that the living are `born` less `dead`. */
+static void keep_the_books(tw_world *w, const tw_settings *s) {
+    static const char books[][16] = {"born", "dead", "pending_event"};
+    for (size_t i = 0; i < sizeof books / sizeof *books; i++)
+        if (tw_rows_are_given(s, books[i]))
+            tw_setup_error(w, TW_ERR_INVALID, "the ecosystem fills \"%s\" from its creatures; load those instead",
+                           books[i]);
 }
 
 static void set_up(tw_world *w, tw_settings *s) {
@@ -132,8 +148,10 @@ static void set_up(tw_world *w, tw_settings *s) {
     tw_ecosystem_define_systems(w, rules);
     tw_emit(w, tw_find_table(w, "food_spawner"), TW_LAYOUT(w, .fields = "region supply"), start.spawners,
             start.spawner_count);
-    scatter(w, rules, "creatures", "pos vel energy", start.creatures, tw_find_table(w, "born"));
-    scatter(w, rules, "food", "pos", start.food, (tw_table){0});
+    if (!tw_rows_are_given(s, "creatures")) scatter(w, rules, "creatures", "pos vel energy", start.creatures);
+    if (!tw_rows_are_given(s, "food")) scatter(w, rules, "food", "pos", start.food);
+    keep_the_books(w, s);
+    if (tw_load_given_rows(s) == TW_OK) log_founders(w);
 }
 
 const tw_model *tw_ecosystem_model(void) {

@@ -20,6 +20,9 @@ static tw_status check(tw_world *w, const tw_load_desc *desc) {
     if (desc->count < 0 || desc->count > INT32_MAX / 16 || (desc->count && !desc->settings))
         return tw_setup_error(w, TW_ERR_INVALID, "tw_load_model was given %lld settings%s", (long long)desc->count,
                               desc->settings ? "" : " at NULL");
+    if (desc->rows_count < 0 || (desc->rows_count && !desc->rows))
+        return tw_setup_error(w, TW_ERR_INVALID, "tw_load_model was given %d files of rows%s", (int)desc->rows_count,
+                              desc->rows ? "" : " at NULL");
     const tw_model *model = desc->model;
     if (model->abi != TW_ABI_VERSION)
         return tw_setup_error(w, TW_ERR_UNSUPPORTED,
@@ -45,6 +48,7 @@ tw_status tw_load_model(tw_world *w, const tw_load_desc *desc) {
         if (tw_error_status(w) != TW_OK) tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
     }
     status = tw_settings_done(&tree.root);
+    if (status == TW_OK) status = tw_load_given_rows(&tree.root);
     if (status == TW_OK) status = tw_settings_note(&tree);
     tw_settings_fell(&tree);
     return status == TW_OK ? tw_build(w) : status;

@@ -33,6 +33,7 @@ struct settings_tree {
     tw_settings **buckets;
     size_t bucket_count;  /* a power of two */
     tw_settings *missing; /* set while the world's error is that this key was not given */
+    bool rows_loaded;
 };
 
 /* Plants the descriptor's settings. Failures are set-up errors; the tree is freed either way. */

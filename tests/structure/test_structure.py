@@ -12,7 +12,7 @@ CC = os.environ["CC"]
 INCLUDE = ROOT / "include"
 HEADERS = sorted(INCLUDE.glob("tickwork/*.h"))
 
-ENGINE = ["src/base", "src/store", "src/schedule", "src/history"]
+ENGINE = ["src/base", "src/store", "src/schedule", "src/history", "src/csv"]
 MODULES = [f"src/{part.name}" for part in (ROOT / "src").iterdir() if f"src/{part.name}" not in ENGINE]
 PUBLIC_API_ONLY = ["cli", "models", "examples", *MODULES]
 

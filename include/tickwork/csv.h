@@ -1,0 +1,50 @@
+/* Tables as CSV. docs/csv.md says what is written and what can be read.
+ *
+ * A call that fails leaves a message in the world; none is sticky. */
+#ifndef TICKWORK_CSV_H
+#define TICKWORK_CSV_H
+
+#include "file.h"
+
+/* Limits of reading. Going past one is TW_ERR_LIMIT. */
+#define TW_MAX_CSV_BYTES 2000000000
+#define TW_MAX_CSV_COLUMNS 65536 /* in a file, and in its table, where each element of an array counts */
+
+TW_BEGIN_C
+
+/* Takes the next bytes, and leaves the world alone. Returns 0, or an errno value to stop with TW_ERR_IO. */
+typedef int tw_write_fn(void *context, const void *bytes, size_t size);
+
+typedef struct tw_write_csv_desc {
+    size_t size;
+    const char *table; /* or a log, or a resource */
+    tw_write_fn *write;
+    void *context;
+    /* To write from a file that was opened with this world, and not from the world: the rows that tw_file_rows gives
+     * for `tick`, which may be TW_LAST_TICK. */
+    tw_file *file;
+    int64_t tick;
+} tw_write_csv_desc;
+
+/* Writes a header and every row that is held, as UTF-8. Its memory does not grow with the number of rows. */
+TW_API tw_status tw_write_csv(tw_world *w, const tw_write_csv_desc *desc);
+#define TW_WRITE_CSV(w, ...) tw_write_csv(w, TW_DESC(tw_write_csv_desc, __VA_ARGS__))
+
+/* The bytes of a file, for one table. */
+typedef struct tw_csv {
+    const char *table;
+    const void *bytes;
+    size_t size;
+    const char *source; /* such as the file's name, to start a message; may be NULL */
+} tw_csv;
+
+/* Adds each file's rows to its table, as tw_add_rows does; a resource takes the values of its one row. Entities get new
+ * handles, and references within and between the files follow them.
+ *
+ * All files are read first, so a fault in any changes nothing: TW_ERR_INVALID names its line and column, and
+ * TW_ERR_FULL says that the rows do not fit. Each table then gets all of its rows or none; only if one refuses them,
+ * say for want of memory, do the tables before it differ from those after. */
+TW_API tw_status tw_read_csv(tw_world *w, const tw_csv *files, int32_t count);
+
+TW_END_C
+#endif

@@ -1,0 +1,236 @@
+/* The header is the first line with two names that the table knows, or else the one that comes closest. The delimiter
+ * is the one that gives the most. What comes before that line is a title. */
+#include "csv/header.h"
+
+#include <tickwork/csv.h>
+
+#include <stdio.h>
+
+#define MOST_LINES 30                           /* that are searched, other than blank ones */
+#define KNOWN ((int64_t)TW_MAX_CSV_COLUMNS + 1) /* the score of a known name: more than any number of cells */
+#define DELIMITERS ",;\t|"
+
+/* One way to write a heading. */
+typedef struct Alias {
+    const char *text;
+    const Heading *heading;
+    struct Alias *next; /* with the same letters and digits */
+} Alias;
+
+typedef struct Search {
+    tw_world *w;
+    const Table *table;
+    Arena *arena;
+    Record *record;
+    Heading *known; /* the label, then each element of each column */
+    int64_t known_count;
+    Map aliases;
+} Search;
+
+/* Of the letters and digits alone, since R turns "slots.id[0]" into "slots.id.0.", and people write "Pos X". */
+static uint64_t loose_key(const char *text) {
+    uint64_t key = 0;
+    for (; *text; text++)
+        if (is_digit(*text) || (lower_case(*text) >= 'a' && lower_case(*text) <= 'z'))
+            key = hash_join(key, (uint8_t)lower_case(*text));
+    return key;
+}
+
+static bool add_alias(Search *search, const Heading *heading, const char *text) {
+    Alias *alias = text ? tw_arena_new(&search->w->memory, search->arena, sizeof *alias) : NULL;
+    if (!alias) return false;
+    Alias *first = map_get(&search->aliases, loose_key(text));
+    *alias = (Alias){text, heading, first ? first->next : NULL};
+    if (first) first->next = alias;
+    return first || tw_map_add(&search->w->memory, &search->aliases, loose_key(text), alias);
+}
+
+static tw_status list_known(Search *search) {
+    tw_world *w = search->w;
+    const Table *table = search->table;
+    search->known_count = 1;
+    EACH (const Column, column, &table->columns) search->known_count += column->info.length;
+    if (search->known_count > TW_MAX_CSV_COLUMNS)
+        return FAIL(w, TW_ERR_LIMIT, "table \"%s\" is over the limit of %d columns of CSV", table->info.name,
+                    TW_MAX_CSV_COLUMNS);
+    Heading *next = search->known = tw_arena_new(&w->memory, search->arena, (size_t)search->known_count * sizeof *next);
+    if (next) *next = (Heading){.role = table->handles ? HANDLE : INDEX, .name = label_heading(table)};
+    bool enough = next && add_alias(search, next, next->name);
+    EACH (const Column, column, &table->columns)
+        for (int32_t element = 0; enough && element < column->info.length; element++) {
+            char name[LONGEST_HEADING];
+            tw_csv_heading(column, element, name);
+            *++next = (Heading){FIELD, column, element, tw_arena_print(&w->memory, search->arena, "%s", name)};
+            enough = add_alias(search, next, next->name);
+            /* "energy" will do for "energy.value", as it does in a system. */
+            if (enough && !column->presence && column->component->info.field_count == 1 && column->field &&
+                column->info.length == 1 && strcmp(column->info.component, label_heading(table)) != 0)
+                enough = add_alias(search, next, column->info.component);
+        }
+    return enough ? TW_OK : tw_out_of_memory(w, "reading the header", NULL);
+}
+
+/* The heading that the text spells most closely, or NULL. `rival` gets another that is as close, or NULL. */
+static const Heading *match(const Search *search, const char *text, const Heading **rival) {
+    const Heading *best = *rival = NULL;
+    int best_closeness = -1;
+    for (const Alias *alias = *text ? map_get(&search->aliases, loose_key(text)) : NULL; alias; alias = alias->next) {
+        int closeness = tw_csv_same_letters(text, alias->text) + (strcmp(text, alias->text) == 0);
+        if (closeness == best_closeness && alias->heading != best) *rival = alias->heading;
+        if (closeness <= best_closeness) continue;
+        best = alias->heading;
+        best_closeness = closeness;
+        *rival = NULL;
+    }
+    return best;
+}
+
+/* Known names count most; then the number of cells, so that a header of unknown names is still the one reported. */
+static tw_status score(Search *search, Cursor line, int64_t *out) {
+    tw_status status = tw_csv_next_record(search->w, &line, search->record);
+    *out = 0;
+    if (status != TW_OK) return status == TW_ERR_INVALID ? TW_OK : status;
+    const Heading *rival;
+    EACH (const Cell, cell, &search->record->cells) *out += 1 + (match(search, cell->text, &rival) ? KNOWN : 0);
+    return TW_OK;
+}
+
+/* The delimiter that a line such as sep=; gives, or NUL. */
+static char declared_delimiter(Cursor line) {
+    char start[5] = "";
+    line.at += line.at < line.end && *line.at == '"';
+    if (line.end - line.at < 5) return '\0';
+    memcpy(start, line.at, 4);
+    return (char)(tw_csv_same_letters(start, "sep=") && line.at[4] != '"' ? line.at[4] : '\0');
+}
+
+static bool is_blank(Cursor line) {
+    while (line.at < line.end && strchr(DELIMITERS " \"", *line.at)) line.at++;
+    return line.at == line.end;
+}
+
+static tw_status find_header(Search *search, Cursor *cursor) {
+    char delimiters[] = DELIMITERS;
+    int64_t best = 0;
+    Cursor rest = *cursor;
+    for (int lines = 0; lines < MOST_LINES && rest.at < rest.end && best < 2 * KNOWN;) {
+        Cursor line = tw_csv_take_line(&rest);
+        if (is_blank(line)) continue;
+        if (lines++ == 0 && declared_delimiter(line)) {
+            delimiters[0] = declared_delimiter(line);
+            delimiters[1] = '\0';
+            continue;
+        }
+        int64_t before = best;
+        for (const char *delimiter = delimiters; (line.delimiter = *delimiter); delimiter++) {
+            int64_t points;
+            TRY(score(search, line, &points));
+            /* A later line needs more known names, not just more cells: it may be a row that holds one as text. */
+            if (points <= best || (before > KNOWN && points < 2 * KNOWN)) continue;
+            best = points;
+            *cursor = (Cursor){line.at, rest.end, line.line, line.delimiter};
+        }
+    }
+    TRY(tw_csv_next_record(search->w, cursor, search->record));
+    if (best && search->record->cells.count) return TW_OK;
+    return FAIL(search->w, TW_ERR_INVALID, "it has no header; start it with a line of names, such as \"%s\"",
+                search->known[search->known_count > 1].name);
+}
+
+static tw_status refuse_unknown(const Search *search, const char *text) {
+    Suggestion suggestion = {.typed = text};
+    char list[400] = "";
+    for (int64_t i = 0; i < search->known_count; i++) {
+        const char *name = search->known[i].name;
+        size_t used = strlen(list);
+        tw_suggest(&suggestion, name);
+        if (used + LONGEST_HEADING < sizeof list - 8)
+            (void)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", name);
+        else if (i == search->known_count - 1) (void)snprintf(list + used, sizeof list - used, ", ...");
+    }
+    if (suggestion.hint[0])
+        return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"%s", search->table->info.name, text,
+                    suggestion.hint);
+    return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"; the header may name %s",
+                search->table->info.name, text, list);
+}
+
+/* What pandas and R call an unnamed index once they have read it. */
+static bool names_an_index(const char *text) {
+    return !*text || strncmp(text, "Unnamed: ", 9) == 0 || strcmp(text, "X") == 0 || strcmp(text, "...1") == 0;
+}
+
+static bool has_field_named(const Table *table, const char *text) {
+    EACH (const Column, column, &table->columns)
+        if (column->info.field && tw_csv_same_letters(column->info.field, text)) return true;
+    return false;
+}
+
+/* `seen` has, for each known heading, the number of the file's column that took it. */
+static tw_status resolve(const Search *search, int64_t column, int64_t *seen, Heading *headings) {
+    const Cell *cells = search->record->cells.items;
+    const char *text = cells[column].text;
+    const Heading *rival, *found = match(search, text, &rival);
+    if (!found) {
+        /* R's "X" could as well be a coordinate, unless the table has none or the index came with the label. */
+        bool doubtful =
+            has_field_named(search->table, text) &&
+            !(column + 1 < search->record->cells.count && strcmp(cells[column + 1].text, search->known->name) == 0);
+        bool index = (!column || headings[column - 1].role == INDEX) && names_an_index(text) && !doubtful;
+        headings[column] = (Heading){.role = index ? INDEX : UNNAMED, .name = ""};
+        return index || !*text ? TW_OK : refuse_unknown(search, text);
+    }
+    if (rival)
+        return FAIL(search->w, TW_ERR_INVALID, "\"%.80s\" could be \"%s\" or \"%s\"; spell it exactly", text,
+                    found->name, rival->name);
+    if (seen[found - search->known])
+        return FAIL(search->w, TW_ERR_INVALID, "\"%s\" is column %lld too; remove one", found->name,
+                    (long long)seen[found - search->known]);
+    seen[found - search->known] = column + 1;
+    headings[column] = *found;
+    return TW_OK;
+}
+
+/* R's write.table gives each row a name in quotes, and the header no cell for it. */
+static tw_status allow_row_names(Search *search, Cursor rows, Header *header) {
+    const Record *record = search->record;
+    if (!record->cells.items->quoted || header->items->role == INDEX) return TW_OK;
+    TRY(tw_csv_next_record(search->w, &rows, search->record));
+    if (record->cells.count != header->count + 1 || !record->cells.items->quoted ||
+        !*record->cells.items[header->count].text)
+        return TW_OK;
+    memmove(header->items + 1, header->items, (size_t)header->count++ * sizeof *header->items);
+    *header->items = (Heading){.role = INDEX, .name = ""};
+    header->named++;
+    return TW_OK;
+}
+
+static tw_status read_header(Search *search, Cursor *cursor, Header *header) {
+    tw_world *w = search->w;
+    TRY(list_known(search));
+    TRY(find_header(search, cursor));
+    header->count = search->record->cells.count;
+    header->items = tw_arena_new(&w->memory, search->arena, (size_t)(header->count + 1) * sizeof *header->items);
+    int64_t *seen = tw_arena_new(&w->memory, search->arena, (size_t)search->known_count * sizeof *seen);
+    if (!header->items || !seen) return tw_out_of_memory(w, "reading the header", NULL);
+    long long line = search->record->cells.items->line;
+    for (int64_t i = 0; i < header->count; i++) {
+        if (resolve(search, i, seen, header->items) != TW_OK)
+            return tw_error_prefix(&w->last, "line %lld, column %lld: ", line, (long long)i + 1);
+        if (*header->items[i].name) header->named = i + 1;
+    }
+    if (!header->named)
+        return FAIL(w, TW_ERR_INVALID, "line %lld: the header names no column of table \"%s\"", line,
+                    search->table->info.name);
+    TRY(allow_row_names(search, *cursor, header));
+    if (header->count == 1) cursor->delimiter = '\0'; /* so a comma is a decimal mark */
+    return TW_OK;
+}
+
+tw_status tw_csv_read_header(const Table *table, Cursor *cursor, Record *record, Arena *arena, Header *out) {
+    Search search = {.w = table->world, .table = table, .arena = arena, .record = record};
+    *out = (Header){0};
+    tw_status status = read_header(&search, cursor, out);
+    tw_map_free(&table->world->memory, &search.aliases);
+    return status;
+}

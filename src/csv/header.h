@@ -1,0 +1,30 @@
+/* Finds a file's header and its delimiter, and says what each of its columns is. */
+#ifndef TW_CSV_HEADER_H
+#define TW_CSV_HEADER_H
+
+#include "csv/records.h"
+
+typedef enum Role {
+    FIELD,   /* an element of a column of the table */
+    HANDLE,  /* what the row's entity was called */
+    INDEX,   /* a row's number or name, which is not kept */
+    UNNAMED, /* must be empty */
+} Role;
+
+typedef struct Heading {
+    Role role;
+    const Column *column;
+    int32_t element;
+    const char *name;
+} Heading;
+
+typedef struct Header {
+    Heading *items; /* for each column of the file */
+    int64_t count;
+    int64_t named; /* columns up to the last that has a name */
+} Header;
+
+/* Moves the cursor past the header, and sets its delimiter. The header lives in `arena`; `record` is for scratch. */
+tw_status tw_csv_read_header(const Table *table, Cursor *cursor, Record *record, Arena *arena, Header *out);
+
+#endif

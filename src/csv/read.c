@@ -1,0 +1,127 @@
+/* Reads files into their tables, and points the references in them at the entities that their rows become. */
+#include "csv/sheet.h"
+
+#include <fenv.h>
+
+typedef struct Load {
+    tw_world *w;
+    const tw_csv *files;
+    struct {
+        Sheet *items;
+        int64_t count;
+    } sheets;
+    Arena arena;
+    Map renamed;      /* from the mix of a label to the row's new handle, which is null if two rows have the label */
+    bool *relabelled; /* by table id: its entities have labels, so a handle that is none of them is of the dead */
+} Load;
+
+static tw_status in_file(const Load *load, const Sheet *sheet) {
+    const char *source = load->files[sheet - load->sheets.items].source;
+    return source ? tw_error_prefix(&load->w->last, "%.300s: ", source) : load->w->last.status;
+}
+
+static tw_status read_sheet(Load *load, Sheet *sheet) {
+    tw_world *w = load->w;
+    const tw_csv *file = &load->files[sheet - load->sheets.items];
+    if (!file->table || (!file->bytes && file->size))
+        return FAIL(w, TW_ERR_INVALID, "a tw_csv needs a table and its bytes");
+    TRY(tw_need_table(w, file->table, &sheet->table));
+    const tw_table_info *info = &sheet->table->info;
+    for (const Sheet *earlier = load->sheets.items; earlier < sheet; earlier++)
+        if (earlier->table == sheet->table)
+            return FAIL(w, TW_ERR_INVALID, "table \"%s\" is given two files; join them", info->name);
+    if (info->observes.id) return FAIL(w, TW_ERR_INVALID, "\"%s\" is an observer, which the engine fills", info->name);
+    if (info->policy == TW_CONSTANT && w->tick > 0)
+        return FAIL(w, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", info->name);
+    return tw_csv_read_sheet(file, &load->arena, sheet);
+}
+
+/* Knowing the handles beforehand lets each row go in whole, so that observers see its final values. */
+static tw_entity coming_handle(const Table *table, int64_t row) {
+    int64_t reused = table->free.count;
+    if (row < reused) return table->free.items[reused - 1 - row];
+    return (tw_entity){table->first_handle + (uint64_t)(table->row_of_slot.count + row - reused)};
+}
+
+static bool note_labels(Load *load, Sheet *sheet) {
+    if (sheet->labels) load->relabelled[sheet->table->info.table.id] = true;
+    for (int64_t row = 0; sheet->labels && row < sheet->rows; row++) {
+        tw_entity *label = &sheet->labels[row], *taken = map_get(&load->renamed, tw_mix(label->bits));
+        if (tw_is_null(*label)) continue;
+        if (taken) *taken = TW_NULL;
+        else if (!tw_map_add(&load->w->memory, &load->renamed, tw_mix(label->bits), label)) return false;
+        *label = coming_handle(sheet->table, row);
+    }
+    return true;
+}
+
+static tw_status redirect(const Load *load, const Column *column, tw_entity *references, int64_t count) {
+    for (tw_entity *reference = references; reference < references + count; reference++) {
+        const tw_entity *renamed = map_get(&load->renamed, tw_mix(reference->bits));
+        if (renamed && tw_is_null(*renamed)) {
+            char text[2 * TW_MAX_NAME];
+            tw_format_value(load->w, TW_ENTITY, reference, text, sizeof text);
+            return FAIL(load->w, TW_ERR_INVALID,
+                        "%s refers to %s, which is the handle of several rows; empty that cell in all but one",
+                        column->info.name, text);
+        }
+        if (renamed) *reference = *renamed;
+        else if (load->relabelled[tw_table_of(*reference).id]) *reference = TW_NULL;
+    }
+    return TW_OK;
+}
+
+static bool is_reference(const Sheet *sheet, const Column *column) {
+    return column->info.type == TW_ENTITY && sheet->columns[column->index];
+}
+
+static tw_status redirect_all(Load *load) {
+    bool any = false;
+    EACH (const Sheet, sheet, &load->sheets)
+        EACH (const Column, column, &sheet->table->columns) any |= is_reference(sheet, column);
+    if (!any) return TW_OK;
+    load->relabelled = tw_arena_new(&load->w->memory, &load->arena, TW_MAX_TABLES + 1);
+    EACH (Sheet, sheet, &load->sheets)
+        if (!load->relabelled || !note_labels(load, sheet)) return tw_out_of_memory(load->w, "matching handles", NULL);
+    EACH (const Sheet, sheet, &load->sheets)
+        EACH (const Column, column, &sheet->table->columns)
+            if (is_reference(sheet, column) && redirect(load, column, (void *)sheet->columns[column->index],
+                                                        sheet->rows * column->info.length) != TW_OK)
+                return in_file(load, sheet);
+    return TW_OK;
+}
+
+static tw_status store(const Sheet *sheet) {
+    const Table *table = sheet->table;
+    const void *const *columns = (const void *const *)sheet->columns;
+    if (table->info.policy == TW_RESOURCE) return tw_write_rows(table->world, table->info.table, 0, 1, columns);
+    return tw_add_rows(table->world, table->info.table, sheet->rows, columns, NULL);
+}
+
+static tw_status load_all(Load *load) {
+    load->sheets.items = tw_arena_new(&load->w->memory, &load->arena, (size_t)load->sheets.count * sizeof(Sheet));
+    if (!load->sheets.items) return tw_out_of_memory(load->w, "reading CSV", NULL);
+    EACH (Sheet, sheet, &load->sheets)
+        if (read_sheet(load, sheet) != TW_OK) return in_file(load, sheet);
+    TRY(redirect_all(load));
+    EACH (const Sheet, sheet, &load->sheets)
+        if (store(sheet) != TW_OK) return in_file(load, sheet);
+    return TW_OK;
+}
+
+tw_status tw_read_csv(tw_world *w, const tw_csv *files, int32_t count) {
+    TRY(tw_world_enter(w));
+    if (count < 0 || (count && !files))
+        return FAIL(w, TW_ERR_INVALID, "tw_read_csv was given %d files%s", (int)count, files ? "" : " at NULL");
+    if (!count) return TW_OK;
+    Load load = {.w = w, .files = files, .sheets.count = count};
+    Error before = w->last;      /* the search for a header leaves messages that are no failure */
+    int rounding = fegetround(); /* strtod obeys it */
+    fesetround(FE_TONEAREST);
+    tw_status status = load_all(&load);
+    fesetround(rounding);
+    if (status == TW_OK) w->last = before;
+    tw_map_free(&w->memory, &load.renamed);
+    tw_arena_free(&w->memory, &load.arena);
+    return status;
+}

@@ -1,0 +1,164 @@
+/* Reads a file in two passes. The first counts the rows and learns the decimal mark; the second reads the values. */
+#include "csv/sheet.h"
+
+#include "csv/header.h"
+#include "csv/values.h"
+
+typedef struct Reader {
+    tw_world *w;
+    Sheet *sheet;
+    Arena *arena;
+    Bytes converted;
+    Record record;
+    Header header;
+    Marks marks;
+} Reader;
+
+static tw_status at_cell(const Reader *reader, int64_t index) {
+    const char *name = index < reader->header.count ? reader->header.items[index].name : "";
+    return tw_error_prefix(&reader->w->last,
+                           "line %lld, column %lld%s%s%s: ", (long long)reader->record.cells.items[index].line,
+                           (long long)index + 1, *name ? " (" : "", name, *name ? ")" : "");
+}
+
+static tw_status survey_row(Reader *reader, char delimiter) {
+    const Cell *cells = reader->record.cells.items;
+    int64_t count = reader->record.cells.count;
+    if (count < reader->header.named)
+        return FAIL(reader->w, TW_ERR_INVALID,
+                    "line %lld ends after column %lld of %lld; is the file cut short? An empty cell takes its default",
+                    (long long)cells[count - 1].line, (long long)count, (long long)reader->header.named);
+    for (int64_t i = 0; i < count; i++) {
+        const Heading *heading = i < reader->header.count ? &reader->header.items[i] : NULL;
+        if ((!heading || heading->role == UNNAMED) && *cells[i].text) {
+            tw_error_set(&reader->w->last, TW_ERR_INVALID, "\"%.60s\" has no name above it in the header%s",
+                         cells[i].text, delimiter == ',' ? "; a cell that holds a comma needs quotes" : "");
+            return at_cell(reader, i);
+        }
+        if (!heading || heading->role != FIELD || !is_number(heading->column->info.type)) continue;
+        Marks *marks = &reader->marks;
+        if (!strpbrk(cells[i].text, marks->point ? "," : marks->comma ? "." : ".,")) continue;
+        char mark = tw_csv_decimal_mark(cells[i].text);
+        marks->point |= mark == '.';
+        marks->comma |= mark == ',';
+    }
+    return TW_OK;
+}
+
+static tw_status survey(Reader *reader, Cursor cursor) {
+    reader->marks.usual = cursor.delimiter == ';' ? ',' : '.';
+    for (;; reader->sheet->rows++) {
+        TRY(tw_csv_next_record(reader->w, &cursor, &reader->record));
+        if (!reader->record.cells.count) return TW_OK;
+        TRY(survey_row(reader, cursor.delimiter));
+    }
+}
+
+static tw_status check_count(const Sheet *sheet) {
+    const tw_table_info *info = &sheet->table->info;
+    tw_world *w = sheet->table->world;
+    if (info->policy == TW_RESOURCE && sheet->rows != 1)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, which takes one row and not %lld", info->name,
+                    (long long)sheet->rows);
+    if (info->when_full != TW_GROW && sheet->rows > info->capacity - sheet->table->count)
+        return FAIL(w, TW_ERR_FULL, "it has %lld rows, and table \"%s\" has room for %lld; raise its capacity",
+                    (long long)sheet->rows, info->name, (long long)(info->capacity - sheet->table->count));
+    return TW_OK;
+}
+
+static void *new_array(Reader *reader, const void *value, size_t width) {
+    int64_t rows = reader->sheet->rows;
+    void *array = tw_arena_take(&reader->w->memory, reader->arena, (size_t)MAX(rows, 1) * width, sizeof(uint64_t));
+    if (array) tw_fill_values(array, value, rows, width);
+    return array;
+}
+
+static bool need_column(Reader *reader, const Column *column) {
+    char **values = &reader->sheet->columns[column->index];
+    if (!*values) *values = new_array(reader, column->storage == BITS ? "" : column->info.default_value, column->width);
+    return *values && (!column->presence || need_column(reader, column->presence));
+}
+
+static bool make_columns(Reader *reader) {
+    Sheet *sheet = reader->sheet;
+    const Table *table = sheet->table;
+    sheet->columns =
+        tw_arena_new(&reader->w->memory, reader->arena, (size_t)(table->columns.count + 1) * sizeof *sheet->columns);
+    if (!sheet->columns) return false;
+    EACH (const Heading, heading, &reader->header) {
+        if (heading->role == FIELD && !need_column(reader, heading->column)) return false;
+        if (heading->role == HANDLE && !(sheet->labels = new_array(reader, &TW_NULL, sizeof(tw_entity)))) return false;
+    }
+    /* A resource is written over, so what the file lacks must be spelt out. */
+    EACH (const Column, column, &table->columns)
+        if (table->info.policy == TW_RESOURCE && !need_column(reader, column)) return false;
+    return true;
+}
+
+static bool is_missing(const Cell *cell, tw_type type) {
+    return !(cell->quoted && type == TW_SYMBOL) && tw_csv_means_missing(cell->text);
+}
+
+static tw_status read_cell(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
+    const Column *column = heading->column;
+    tw_type type = column ? column->info.type : TW_ENTITY;
+    if (is_missing(cell, type)) return TW_OK;
+    if (!column) return tw_csv_parse(reader->w, type, cell->text, reader->marks, &reader->sheet->labels[row]);
+    char **columns = reader->sheet->columns;
+    size_t size = tw_type_size(type), offset = (size_t)heading->element * size;
+    char *value = columns[column->index] + (size_t)row * column->width + offset;
+    TRY(tw_csv_parse(reader->w, type, cell->text, reader->marks, value));
+    if (column->presence && *cell->text) columns[column->presence->index][row] = true;
+    return TW_OK;
+}
+
+/* A value gives its row the optional component. The presence's own cell is read last, and must not contradict it. */
+static tw_status read_presence(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
+    const Column *presence = heading->column;
+    char **columns = reader->sheet->columns;
+    TRY(read_cell(reader, heading, cell, row));
+    if (columns[presence->index][row]) return TW_OK;
+    for (const Column *field = presence + 1; field <= presence + presence->component->info.field_count; field++) {
+        const char *values = columns[field->index];
+        if (values && memcmp(values + (size_t)row * field->width, field->info.default_value, field->width) != 0)
+            return FAIL(reader->w, TW_ERR_INVALID,
+                        "it is false, but %s has a value; empty that cell, or make this one true", field->info.name);
+    }
+    return TW_OK;
+}
+
+static tw_status read_row(Reader *reader, int64_t row) {
+    const Heading *headings = reader->header.items;
+    const Cell *cells = reader->record.cells.items;
+    for (int64_t i = 0; i < reader->header.named; i++) {
+        bool wanted = headings[i].role == HANDLE || (headings[i].role == FIELD && headings[i].column->storage != BITS);
+        if (wanted && read_cell(reader, &headings[i], &cells[i], row) != TW_OK) return at_cell(reader, i);
+    }
+    for (int64_t i = 0; i < reader->header.named; i++) {
+        bool wanted = headings[i].role == FIELD && headings[i].column->storage == BITS;
+        if (wanted && read_presence(reader, &headings[i], &cells[i], row) != TW_OK) return at_cell(reader, i);
+    }
+    return TW_OK;
+}
+
+static tw_status read_file(Reader *reader, const tw_csv *file) {
+    Cursor cursor;
+    TRY(tw_csv_decode(reader->w, file->size ? file->bytes : "", file->size, &reader->converted, &cursor));
+    TRY(tw_csv_read_header(reader->sheet->table, &cursor, &reader->record, reader->arena, &reader->header));
+    TRY(survey(reader, cursor));
+    TRY(check_count(reader->sheet));
+    if (!make_columns(reader)) return tw_out_of_memory(reader->w, "reading rows for", reader->sheet->table->info.name);
+    for (int64_t row = 0; row < reader->sheet->rows; row++) {
+        TRY(tw_csv_next_record(reader->w, &cursor, &reader->record));
+        TRY(read_row(reader, row));
+    }
+    return TW_OK;
+}
+
+tw_status tw_csv_read_sheet(const tw_csv *file, Arena *arena, Sheet *sheet) {
+    Reader reader = {.w = sheet->table->world, .sheet = sheet, .arena = arena};
+    tw_status status = read_file(&reader, file);
+    tw_csv_free_record(reader.w, &reader.record);
+    VEC_FREE(&reader.w->memory, &reader.converted);
+    return status;
+}

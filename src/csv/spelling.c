@@ -1,0 +1,33 @@
+/* What writing and reading must agree on. */
+#include "csv/spelling.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void tw_csv_heading(const Column *column, int32_t element, char out[LONGEST_HEADING]) {
+    const char *name = column->info.name;
+    if (column->info.length > 1) (void)snprintf(out, LONGEST_HEADING, "%s[%d]", name, (int)element);
+    else if (strcmp(name, label_heading(column->table)) == 0) (void)snprintf(out, LONGEST_HEADING, "has(%s)", name);
+    else (void)snprintf(out, LONGEST_HEADING, "%s", name);
+}
+
+bool tw_csv_raw_bits(const char *text, uint64_t *bits) {
+    if (*text != '#' || strspn(text + 1, "0123456789abcdef") != 16 || text[17]) return false;
+    *bits = strtoull(text + 1, NULL, 16);
+    return true;
+}
+
+bool tw_csv_needs_guard(const char *text) {
+    uint64_t bits;
+    text += strspn(text, "' ");
+    return *text && (strchr("=+-@\t\r\n", *text) || tw_csv_raw_bits(text, &bits));
+}
+
+bool tw_csv_means_missing(const char *text) {
+    return !*text || strcmp(text, "NA") == 0 || strcmp(text, "<NA>") == 0 || strcmp(text, "#N/A") == 0;
+}
+
+bool tw_csv_same_letters(const char *a, const char *b) {
+    for (; *a && lower_case(*a) == lower_case(*b); a++) b++;
+    return !*a && !*b;
+}

@@ -1,0 +1,183 @@
+/* Reads values as spreadsheets, R and pandas write them. A number is respelt plainly and then read by tw_parse_value.
+ */
+#include "csv/values.h"
+
+#include "base/decimal.h"
+
+#include <stdlib.h>
+
+#define MOST_DIGITS 360
+#define HUGE_EXPONENT 100000 /* past the range of any type, whatever the digits */
+#define EXCEL_DIGITS 11      /* of an integer, above which Excel rounds it and writes an exponent */
+
+typedef struct Number {
+    char text[MOST_DIGITS + NUMBER_TEXT]; /* a sign and the digits */
+    int length;
+    int exponent; /* of the last digit */
+    int decimals;
+    char mark; /* the decimal mark that it has, or that its separator of thousands implies */
+} Number;
+
+static const char *pass_sign(const char *text, char *sign) {
+    bool typeset = strncmp(text, "\xE2\x88\x92", 3) == 0;
+    *sign = typeset || *text == '-' ? '-' : '+';
+    return text + (typeset ? 3 : *text == '-' || *text == '+');
+}
+
+/* The bytes in a separator of thousands: the other mark, an apostrophe, or a space of any width. */
+static int separator_at(const char *text, char mark) {
+    if (*text == (mark == '.' ? ',' : '.') || *text == ' ' || *text == '\'') return 1;
+    if (*text == '\xC2') return text[1] == '\xA0' ? 2 : 0;
+    return *text == '\xE2' && text[1] == '\x80' && (text[2] == '\xAF' || text[2] == '\x99') ? 3 : 0;
+}
+
+static int take_digits(const char **text, Number *number) {
+    int before = number->length;
+    while (is_digit(**text) && number->length < MOST_DIGITS) number->text[number->length++] = *(*text)++;
+    return number->length - before;
+}
+
+/* Whether the text is a number with that decimal mark. */
+static bool scan(const char *text, char mark, Number *number) {
+    number->length = 1;
+    number->exponent = number->decimals = 0;
+    number->mark = '\0';
+    text = pass_sign(text, number->text);
+    int leading = take_digits(&text, number);
+    for (int width; (width = separator_at(text, mark));) {
+        if (*text == '.' || *text == ',') number->mark = mark;
+        text += width;
+        if (leading < 1 || leading > 3 || number->text[1] == '0' || take_digits(&text, number) != 3) return false;
+    }
+    bool grouped = number->length > leading + 1;
+    if (*text == mark) {
+        number->mark = *text++;
+        number->decimals = take_digits(&text, number);
+    }
+    if (lower_case(*text) == 'e' && !grouped) {
+        char sign;
+        text = pass_sign(text + 1, &sign);
+        if (!is_digit(*text)) return false;
+        for (; is_digit(*text); text++) number->exponent = MIN(number->exponent * 10 + *text - '0', HUGE_EXPONENT);
+        if (sign == '-') number->exponent = -number->exponent;
+    }
+    number->exponent -= number->decimals;
+    return !*text && number->length > 1;
+}
+
+char tw_csv_decimal_mark(const char *text) {
+    Number number;
+    bool point = scan(text, '.', &number), comma = scan(text, ',', &number);
+    return point == comma ? '\0' : point ? '.' : ',';
+}
+
+static tw_status scan_either(tw_world *w, const char *text, Marks marks, Number *number) {
+    char mark = marks.point == marks.comma ? marks.usual : marks.point ? '.' : ',', other = mark == '.' ? ',' : '.';
+    if (!scan(text, mark, number)) {
+        if (scan(text, other, number)) return TW_OK;
+        if (number->length == MOST_DIGITS)
+            return FAIL(w, TW_ERR_LIMIT, "a number must have under %d digits", MOST_DIGITS - 1);
+        return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is not a number", text);
+    }
+    Number otherwise;
+    if (marks.point != marks.comma || !number->mark || (number->decimals && !marks.point) ||
+        !scan(text, other, &otherwise))
+        return TW_OK;
+    return FAIL(w, TW_ERR_INVALID,
+                "\"%.60s\" is ambiguous: its mark may set off decimals or thousands, and the file's other numbers %s; "
+                "write no separator of thousands, and a fourth decimal if it is a fraction",
+                text, marks.point ? "use both a decimal point and a decimal comma" : "do not say which");
+}
+
+static tw_status out_of_range(tw_world *w, tw_type type, const char *text) {
+    return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is outside the range of %s", text, tw_type_name(type));
+}
+
+/* 3.0 and 1e+05 are integers too. */
+static tw_status spell_integer(tw_world *w, tw_type type, const char *text, Number *number) {
+    number->text[number->length] = '\0';
+    int digits = number->length - 1 - (int)strspn(number->text + 1, "0");
+    if (!digits) return TW_OK;
+    if (digits + number->exponent > 20) return out_of_range(w, type, text);
+    if (number->decimals && number->exponent > 0 && digits + number->exponent > EXCEL_DIGITS)
+        return FAIL(w, TW_ERR_INVALID,
+                    "\"%.60s\" has lost its last digits; format the column as text, and write them all", text);
+    for (; number->exponent < 0; number->exponent++)
+        if (number->text[--number->length] != '0')
+            return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is not a whole number, as %s needs", text, tw_type_name(type));
+    for (; number->exponent > 0; number->exponent--) number->text[number->length++] = '0';
+    number->text[number->length] = '\0';
+    return TW_OK;
+}
+
+static void spell_float(Number *number) {
+    char *at = number->text + number->length;
+    *at++ = 'e';
+    *at++ = number->exponent < 0 ? '-' : '+';
+    at[tw_print_unsigned((uint64_t)abs(number->exponent), at)] = '\0';
+}
+
+static tw_status parse_number(tw_world *w, tw_type type, const char *text, Marks marks, void *out) {
+    char sign;
+    const char *word = pass_sign(text, &sign);
+    if (type >= TW_F32 && tw_csv_same_letters(word, "nan")) return tw_parse_value(&w->last, type, "nan", out);
+    if (type >= TW_F32 && (tw_csv_same_letters(word, "inf") || tw_csv_same_letters(word, "infinity")))
+        return tw_parse_value(&w->last, type, sign == '-' ? "-inf" : "inf", out);
+    Number number;
+    TRY(scan_either(w, text, marks, &number));
+    if (type >= TW_F32) spell_float(&number);
+    else TRY(spell_integer(w, type, text, &number));
+    return tw_parse_value(&w->last, type, number.text, out) == TW_OK ? TW_OK : out_of_range(w, type, text);
+}
+
+static tw_status parse_bool(tw_world *w, const char *text, bool *out) {
+    /* In pairs. Excel writes them in its user's language. */
+    static const char words[][10] = {"false", "true",      "0",     "1",      "0.0",    "1.0",  "f",
+                                     "t",     "no",        "yes",   "falsch", "wahr",   "faux", "vrai",
+                                     "falso", "verdadero", "falso", "vero",   "onwaar", "waar"};
+    for (int i = 0; i < COUNT_OF(words); i++)
+        if (tw_csv_same_letters(text, words[i])) {
+            *out = i % 2;
+            return TW_OK;
+        }
+    return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is neither true nor false", text);
+}
+
+/* Reads ':' and a number up to `most`. */
+static bool take_part(const char **text, uint64_t most, uint64_t *part) {
+    if (**text != ':' || !is_digit((*text)[1])) return false;
+    for (*part = 0, ++*text; is_digit(**text) && *part <= most; ++*text) *part = *part * 10 + (uint64_t)(**text - '0');
+    return *part <= most;
+}
+
+static tw_status parse_entity(tw_world *w, const char *text, uint64_t *bits) {
+    *bits = 0;
+    if (tw_csv_same_letters(text, "null") || tw_csv_raw_bits(text, bits)) return TW_OK;
+    char name[TW_MAX_NAME + 1] = "";
+    size_t length = strcspn(text, ":");
+    const char *rest = text + length;
+    uint64_t slot, generation;
+    if (length > TW_MAX_NAME || !take_part(&rest, UINT32_MAX, &slot) ||
+        !take_part(&rest, TW_MAX_GENERATION, &generation) || *rest)
+        return FAIL(w, TW_ERR_INVALID, "\"%.100s\" is not a handle; write table:slot:generation, or null", text);
+    Table *table;
+    TRY(tw_need_table(w, memcpy(name, text, length), &table));
+    *bits = (uint64_t)table->info.table.id << 52 | generation << 32 | slot;
+    return TW_OK;
+}
+
+static tw_status parse_symbol(tw_world *w, const char *text, uint64_t *id) {
+    if (tw_csv_raw_bits(text, id)) return TW_OK;
+    if (*text == GUARD && tw_csv_needs_guard(text)) text++;
+    *id = tw_symbol_of(text).id;
+    if (!tw_csv_is_utf8(text) && !tw_symbol_text(w, (tw_symbol){*id}))
+        return FAIL(w, TW_ERR_INVALID,
+                    "its text is not UTF-8, and its code page cannot be known; save the file as CSV UTF-8");
+    return tw_intern_text(w, text);
+}
+
+tw_status tw_csv_parse(tw_world *w, tw_type type, const char *text, Marks marks, void *out) {
+    if (is_number(type)) return parse_number(w, type, text, marks, out);
+    if (type == TW_BOOL) return parse_bool(w, text, out);
+    return type == TW_ENTITY ? parse_entity(w, text, out) : parse_symbol(w, text, out);
+}
