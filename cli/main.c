@@ -10,7 +10,7 @@
 
 static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario and prints a summary.",
-     "--ticks --seed --threads --isa --set --from --rename --allow-loss --save --record --keyframe-every --plot "
+     "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
      "--checked --profile --trace --json",
      tw_cli_run},
     {"explain", "FILE", A_SCENARIO,
@@ -21,6 +21,8 @@ static const command commands[] = {
      tw_cli_replay},
     {"diff", "A B", "two files, each a snapshot or a recording",
      "Names the first difference of two snapshots or recordings.", "--model --threads --isa", tw_cli_diff},
+    {"export", "FILE TABLE", "a snapshot or a recording, and one of its tables", "Writes a table or a log as CSV.",
+     "--tick --model --threads --isa", tw_cli_export},
     {"cut", "RECORDING", "a recording, which run --record makes", "Copies a recording from a later keyframe on.",
      "--start --out", tw_cli_cut},
 };

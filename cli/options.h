@@ -41,6 +41,7 @@ outcome tw_cli_run(const options *given);
 outcome tw_cli_explain(const options *given);
 outcome tw_cli_replay(const options *given);
 outcome tw_cli_diff(const options *given);
+outcome tw_cli_export(const options *given);
 outcome tw_cli_cut(const options *given);
 
 #endif

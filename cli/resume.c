@@ -44,6 +44,8 @@ static void mention_settings(const recording *r, const tw_world *w) {
 /* A snapshot may be saved over the one that it went on from; a recording holds what no snapshot does. */
 static outcome check_flags(const recording *r) {
     const options *given = r->given;
+    if (given->loads.count)
+        return tw_cli_fail(BAD_INPUT, "--load gives starting rows, which --from would replace; leave out one");
     if (r->about->recording && tw_cli_same_file(given->save, r->path))
         return tw_cli_fail(BAD_INPUT, "--save would replace the recording %s; name another file", r->path);
     if (given->seed < 0 || (uint64_t)given->seed == r->about->seed) return DONE;

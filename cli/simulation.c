@@ -3,6 +3,7 @@
 #include "simulation.h"
 
 #include "models.h"
+#include "rows.h"
 #include "scenario.h"
 
 #include <stdlib.h>
@@ -24,13 +25,17 @@ static void read_command_keys(tw_world *w, tw_settings *s) {
     free(found.fault);
 }
 
-static outcome load(tw_world *w, const tw_model *model, const scenario *from, bool allow_unknown) {
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static outcome load(tw_world *w, const tw_model *model, const scenario *from, given_rows rows, bool allow_unknown) {
     tw_status status = TW_LOAD_MODEL(w, .model = model, .settings = from->settings, .count = (int64_t)from->count,
-                                     .source = from->path, .host_keys = COMMAND_KEYS, .allow_unknown = allow_unknown);
+                                     .source = from->path, .host_keys = COMMAND_KEYS, .allow_unknown = allow_unknown,
+                                     .rows = rows.files, .rows_count = rows.count);
     if (status == TW_OK) return DONE;
     outcome result = status == TW_ERR_MEMORY ? FAILED : BAD_INPUT;
     const char *message = tw_error(w);
-    bool names_file = strncmp(message, from->path, strlen(from->path)) == 0;
+    bool names_file = starts_with(message, from->path);
+    for (int32_t i = 0; i < rows.count; i++) names_file |= starts_with(message, rows.files[i].source);
     return names_file ? tw_cli_fail(result, "%s", message) : tw_cli_fail(result, "%s: %s", from->path, message);
 }
 
@@ -44,7 +49,7 @@ void tw_cli_make_world(const options *given, simulation *sim) {
 static outcome read_keys(const scenario *from, simulation *sim) {
     const tw_model reader = TW_MODEL(.name = "command", .set_up = read_command_keys, .context = sim);
     tw_world *scratch = tw_cli_must(tw_world_new(NULL));
-    outcome result = load(scratch, &reader, from, true);
+    outcome result = load(scratch, &reader, from, (given_rows){0}, true);
     tw_world_free(scratch);
     return result;
 }
@@ -52,13 +57,16 @@ static outcome read_keys(const scenario *from, simulation *sim) {
 outcome tw_cli_set_up_seeded(const options *given, const uint64_t *seed, simulation *out) {
     *out = (simulation){.path = given->file};
     scenario settings;
+    given_rows rows = {0};
     outcome result = tw_cli_read_scenario(given, &settings);
     if (result == DONE) result = read_keys(&settings, out);
+    if (result == DONE) result = tw_cli_read_rows(&given->loads, &rows);
     if (result == DONE) {
         if (seed) out->seed = *seed;
         tw_cli_make_world(given, out);
-        result = load(out->world, out->model, &settings, false);
+        result = load(out->world, out->model, &settings, rows, false);
     }
+    tw_cli_free_rows(&rows);
     tw_cli_free_scenario(&settings);
     return result;
 }
