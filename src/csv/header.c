@@ -151,7 +151,7 @@ static tw_status refuse_unknown(const Search *search, const char *text) {
     if (suggestion.hint[0])
         return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"%s", search->table->info.name, text,
                     suggestion.hint);
-    return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"; the header may name %s",
+    return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"; remove it, or name one of %s",
                 search->table->info.name, text, list);
 }
 

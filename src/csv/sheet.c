@@ -12,10 +12,11 @@ typedef struct Reader {
     Record record;
     Header header;
     Marks marks;
+    bool denied[TW_MAX_COLUMNS]; /* by the index of a presence: this row says that it is false */
 } Reader;
 
 static tw_status at_cell(const Reader *reader, int64_t index) {
-    const char *name = index < reader->header.count ? reader->header.items[index].name : "";
+    const char *name = index < reader->header.named ? reader->header.items[index].name : "";
     return tw_error_prefix(&reader->w->last,
                            "line %lld, column %lld%s%s%s: ", (long long)reader->record.cells.items[index].line,
                            (long long)index + 1, *name ? " (" : "", name, *name ? ")" : "");
@@ -29,13 +30,13 @@ static tw_status survey_row(Reader *reader, char delimiter) {
                     "line %lld ends after column %lld of %lld; is the file cut short? An empty cell takes its default",
                     (long long)cells[count - 1].line, (long long)count, (long long)reader->header.named);
     for (int64_t i = 0; i < count; i++) {
-        const Heading *heading = i < reader->header.count ? &reader->header.items[i] : NULL;
-        if ((!heading || heading->role == UNNAMED) && *cells[i].text) {
+        Role role = i < reader->header.named ? reader->header.items[i].role : UNNAMED;
+        if (role == UNNAMED && *cells[i].text) {
             tw_error_set(&reader->w->last, TW_ERR_INVALID, "\"%.60s\" has no name above it in the header%s",
                          cells[i].text, delimiter == ',' ? "; a cell that holds a comma needs quotes" : "");
             return at_cell(reader, i);
         }
-        if (!heading || heading->role != FIELD || !is_number(heading->column->info.type)) continue;
+        if (role != FIELD || !is_number(reader->header.items[i].column->info.type)) continue;
         Marks *marks = &reader->marks;
         if (!strpbrk(cells[i].text, marks->point ? "," : marks->comma ? "." : ".,")) continue;
         char mark = tw_csv_decimal_mark(cells[i].text);
@@ -96,48 +97,51 @@ static bool make_columns(Reader *reader) {
 }
 
 static bool is_missing(const Cell *cell, tw_type type) {
-    return !(cell->quoted && type == TW_SYMBOL) && tw_csv_means_missing(cell->text);
+    if (type == TW_SYMBOL && cell->quoted) return false;
+    if ((type == TW_F32 || type == TW_F64) && strcmp(cell->text, "NaN") == 0) return false;
+    return tw_csv_means_missing(cell->text);
+}
+
+static bool is_presence(const Heading *heading) { return heading->role == FIELD && heading->column->storage == BITS; }
+
+static tw_status read_presence(Reader *reader, const Column *column, const Cell *cell, int64_t row) {
+    bool present = false, stated = !is_missing(cell, TW_BOOL);
+    if (stated) TRY(tw_csv_parse(reader->w, TW_BOOL, cell->text, reader->marks, &present));
+    reader->sheet->columns[column->index][row] = (char)present;
+    reader->denied[column->index] = stated && !present;
+    return TW_OK;
+}
+
+/* A value gives its row the optional component, unless the presence's own cell says otherwise. */
+static tw_status read_field(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
+    const Column *column = heading->column, *presence = column->presence;
+    bool denied = presence && reader->denied[presence->index];
+    if (denied ? tw_csv_means_missing(cell->text) : is_missing(cell, column->info.type)) return TW_OK;
+    char **columns = reader->sheet->columns;
+    size_t size = tw_type_size(column->info.type), offset = (size_t)heading->element * size;
+    char *value = columns[column->index] + (size_t)row * column->width + offset;
+    TRY(tw_csv_parse(reader->w, column->info.type, cell->text, reader->marks, value));
+    if (presence && !denied && *cell->text) columns[presence->index][row] = true;
+    if (!denied || memcmp(value, (const char *)column->info.default_value + offset, size) == 0) return TW_OK;
+    return FAIL(reader->w, TW_ERR_INVALID, "it has a value, but %s is false; empty this cell, or make that one true",
+                presence->info.name);
 }
 
 static tw_status read_cell(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
-    const Column *column = heading->column;
-    tw_type type = column ? column->info.type : TW_ENTITY;
-    if (is_missing(cell, type)) return TW_OK;
-    if (!column) return tw_csv_parse(reader->w, type, cell->text, reader->marks, &reader->sheet->labels[row]);
-    char **columns = reader->sheet->columns;
-    size_t size = tw_type_size(type), offset = (size_t)heading->element * size;
-    char *value = columns[column->index] + (size_t)row * column->width + offset;
-    TRY(tw_csv_parse(reader->w, type, cell->text, reader->marks, value));
-    if (column->presence && *cell->text) columns[column->presence->index][row] = true;
-    return TW_OK;
-}
-
-/* A value gives its row the optional component. The presence's own cell is read last, and must not contradict it. */
-static tw_status read_presence(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
-    const Column *presence = heading->column;
-    char **columns = reader->sheet->columns;
-    TRY(read_cell(reader, heading, cell, row));
-    if (columns[presence->index][row]) return TW_OK;
-    for (const Column *field = presence + 1; field <= presence + presence->component->info.field_count; field++) {
-        const char *values = columns[field->index];
-        if (values && memcmp(values + (size_t)row * field->width, field->info.default_value, field->width) != 0)
-            return FAIL(reader->w, TW_ERR_INVALID,
-                        "it is false, but %s has a value; empty that cell, or make this one true", field->info.name);
-    }
-    return TW_OK;
+    if (heading->role == FIELD) return read_field(reader, heading, cell, row);
+    if (heading->role != HANDLE || is_missing(cell, TW_ENTITY)) return TW_OK;
+    return tw_csv_parse(reader->w, TW_ENTITY, cell->text, reader->marks, &reader->sheet->labels[row]);
 }
 
 static tw_status read_row(Reader *reader, int64_t row) {
     const Heading *headings = reader->header.items;
     const Cell *cells = reader->record.cells.items;
-    for (int64_t i = 0; i < reader->header.named; i++) {
-        bool wanted = headings[i].role == HANDLE || (headings[i].role == FIELD && headings[i].column->storage != BITS);
-        if (wanted && read_cell(reader, &headings[i], &cells[i], row) != TW_OK) return at_cell(reader, i);
-    }
-    for (int64_t i = 0; i < reader->header.named; i++) {
-        bool wanted = headings[i].role == FIELD && headings[i].column->storage == BITS;
-        if (wanted && read_presence(reader, &headings[i], &cells[i], row) != TW_OK) return at_cell(reader, i);
-    }
+    for (int64_t i = 0; i < reader->header.named; i++)
+        if (is_presence(&headings[i]) && read_presence(reader, headings[i].column, &cells[i], row) != TW_OK)
+            return at_cell(reader, i);
+    for (int64_t i = 0; i < reader->header.named; i++)
+        if (!is_presence(&headings[i]) && read_cell(reader, &headings[i], &cells[i], row) != TW_OK)
+            return at_cell(reader, i);
     return TW_OK;
 }
 

@@ -24,7 +24,8 @@ bool tw_csv_needs_guard(const char *text) {
 }
 
 bool tw_csv_means_missing(const char *text) {
-    return !*text || strcmp(text, "NA") == 0 || strcmp(text, "<NA>") == 0 || strcmp(text, "#N/A") == 0;
+    return !*text || strcmp(text, "NA") == 0 || strcmp(text, "NaN") == 0 || strcmp(text, "<NA>") == 0 ||
+           strcmp(text, "#N/A") == 0;
 }
 
 bool tw_csv_same_letters(const char *a, const char *b) {

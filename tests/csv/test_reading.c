@@ -10,7 +10,8 @@ static const char *values_of(tw_world *w, const char *name) {
     tw_table units = tw_find_table(w, "units");
     int32_t index = 0;
     while (strcmp(tw_column_at(w, units, index)->name, name) != 0) index++;
-    size_t used = joined[0] = 0;
+    size_t used = 0;
+    joined[0] = '\0';
     for (int64_t row = 0; row < tw_rows(w, units); row++) {
         uint64_t value[2];
         expect_ok(w, tw_copy_column(w, units, index, row, 1, value));
@@ -46,8 +47,7 @@ static void dialects(void **state) {
         "\xEF\xBB\xBFpos.x,hp.value\r\n1.5,1\r\n-2,2\r\n",
         "hp.value,pos.x\r1,1.5\r2,-2\r",
         "pos.x;hp.value\n1,5;1\n-2;2\n",
-        "pos.x\thp.value\n1,5\t1\n\xE2\x88\x92"
-        "2\t2\n",
+        "pos.x\thp.value\n1,5\t1\n\342\210\2222\t2\n",
         "pos.x|hp.value\n1.5|1\n-2|2\n",
         "\"pos.x\",\"hp.value\"\n\"1,5\",\"1\"\n\"\",\"\"\n\"-2\",\"2\"\n",
         " POS.X , Hp \n 1.5 , 1\n \"-2\" ,2\n",
@@ -98,6 +98,8 @@ static void values(void **state) {
     expect_read("pos.x\n1\n", "hp.value", "100");
     expect_read("shield.power,hp\n5,1\n,1\nNA,1\n", "has(shield)", "true|false|false");
     expect_read("has(shield),shield.power\ntrue,\nfalse,5\n,2\n", "has(shield)", "true|false|true");
+    expect_read("shield.maker,shield.power,has(shield),link.to\n\"\",NaN,False,NaN\nNaN,NaN,True,NaN\n", "shield.power",
+                "5|NaN");
 }
 
 static void the_file_settles_its_decimal_mark(void **state) {
@@ -128,7 +130,7 @@ static void a_fault_names_its_place_and_loads_nothing(void **state) {
     expect_fault("hungry\n2\n", "neither true nor false");
     expect_fault("link.to\n12\n", "not a handle");
     expect_fault("link.to\nunits:1:1048576\n", "not a handle");
-    expect_fault("has(shield),shield.power\nfalse,2\n", "column 1 (has(shield))", "shield.power has a value");
+    expect_fault("has(shield),shield.power\nfalse,2\n", "column 2 (shield.power)", "has(shield) is false");
     expect_fault("pos.x,hp\n1,2\n1\n", "line 3 ends after column 1 of 2");
     expect_fault("pos.x,hp\n1,5,2\n", "line 2, column 3", "needs quotes");
     expect_fault("pos.x,,hp\n1,5,2\n", "line 2, column 2", "no name");

@@ -23,7 +23,7 @@ static void expect_written(tw_world *w, const char *table, const char *wanted) {
 static tw_symbol random_symbol(tw_world *w, uint64_t bits) {
     static const char *const pieces[] = {
         "",   "'",  "=",   "-",  " ",    "\"",       ",",        ";",     "\t",   "\n",
-        "\r", "NA", "1.5", "@x", "null", "\xC2\xA0", "\xC3\xB6", "pos.x", "#N/A", "#00000000000000ff"};
+        "\r", "NA", "NaN", "@x", "null", "\xC2\xA0", "\xC3\xB6", "pos.x", "#N/A", "#00000000000000ff"};
     char joined[100];
     if (bits % 17 == 0) return (tw_symbol){bits}; /* never interned */
     snprintf(joined, sizeof joined, "%s%s%s", pieces[bits % 20], bits >> 8 & 1 ? pieces[(bits >> 16) % 20] : "",
