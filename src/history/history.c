@@ -29,8 +29,14 @@ tw_status tw_history_enter(tw_world *w) {
 
 tw_status tw_history_enter_whole(tw_world *w) {
     TRY(tw_history_enter(w));
-    if (!w->failed || w->misconfigured) return tw_build(w);
-    return FAIL(w, TW_ERR_STATE, "the world holds half of a failed tick; restore an earlier state first");
+    if (w->failed && !w->misconfigured)
+        return FAIL(w, TW_ERR_STATE, "the world holds half of a failed tick; restore an earlier state first");
+    TRY(tw_build(w));
+    EACH (Module *, module, &w->schedule->modules)
+        if ((*module)->desc.hash && !(*module)->desc.save)
+            return FAIL(w, TW_ERR_UNSUPPORTED, "module \"%s\" has state that cannot be kept; give it save and load",
+                        (*module)->desc.name);
+    return TW_OK;
 }
 
 tw_status tw_history_enter_to_replace(tw_world *w) {

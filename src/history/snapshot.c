@@ -43,6 +43,26 @@ static void copy_lineage(Lineage *to, const Lineage *from) {
     if ((to->count = from->count)) memcpy(to->items, from->items, (size_t)from->count * sizeof *to->items);
 }
 
+/* The ring's snapshots do not count: those of an abandoned future cannot be restored. */
+static bool can_restore_between(const History *history, int64_t after, int64_t before) {
+    for (const tw_snapshot *snapshot = history->snapshots; snapshot; snapshot = snapshot->next) {
+        if (!snapshot->whole || !snapshot->log_rows) continue;
+        int64_t number = snapshot->lineage.items[snapshot->lineage.count - 1].last;
+        if (number > after && number < before) return true;
+    }
+    return false;
+}
+
+/* Each restore leaves a gap in the lineage. Nothing asks about its numbers once their snapshots are gone. */
+static void close_gaps(History *history) {
+    Span *spans = history->lineage.items, *last = spans;
+    for (const Span *span = spans + 1; span < spans + history->lineage.count; span++) {
+        if (can_restore_between(history, last->last, span->first)) *++last = *span;
+        else last->last = span->last;
+    }
+    history->lineage.count = last + 1 - spans;
+}
+
 /* Gives the snapshot the next number. */
 static bool descend(History *history, tw_snapshot *snapshot) {
     Memory *memory = &snapshot->world->memory;
@@ -51,9 +71,13 @@ static bool descend(History *history, tw_snapshot *snapshot) {
         !VEC_RESERVE(memory, &snapshot->lineage, lineage->count + 1))
         return false;
     int64_t number = ++history->taken;
-    if (lineage->count && lineage->items[lineage->count - 1].last == number - 1)
+    if (lineage->count && lineage->items[lineage->count - 1].last == number - 1) {
         lineage->items[lineage->count - 1].last++;
-    else lineage->items[lineage->count++] = (Span){number, number};
+    } else {
+        lineage->items[lineage->count++] = (Span){number, number};
+        /* At powers of two, so that gaps which must stay are seldom looked at again. */
+        if (lineage->count >= 4 && !(lineage->count & (lineage->count - 1))) close_gaps(history);
+    }
     copy_lineage(&snapshot->lineage, lineage);
     return true;
 }
