@@ -4,7 +4,7 @@ find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 add_library(test_dependencies INTERFACE)
 target_include_directories(test_dependencies INTERFACE support)
-target_include_directories(test_dependencies SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
+target_include_directories(test_dependencies SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(test_dependencies INTERFACE $<TARGET_NAME_IF_EXISTS:tickwork_models> tickwork ${CMOCKA_LIBRARY})
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)

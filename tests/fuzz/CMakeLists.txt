@@ -29,3 +29,6 @@ foreach(source ${targets})
   add_test(NAME fuzz_${name} COMMAND sh -c ${script} sh $<TARGET_FILE:fuzz_${name}> ${options} found_${name}
                                      ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
 endforeach()
+
+target_sources(fuzz_file PRIVATE ../support/disk.c ../support/reseal.c ../support/village.c)
+target_include_directories(fuzz_file SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -39,6 +39,7 @@ void *test_resize(void *context, void *block, size_t old_size, size_t new_size) 
     test_allocator *allocator = context;
     size_t size = block ? header_of(block)->size : 0;
     if (size != old_size) allocator->wrong_sizes++;
+    if (new_size > allocator->largest) allocator->largest = new_size;
     if (new_size > size && refuses(allocator)) return NULL;
     void *moved = new_size ? take(allocator, new_size) : NULL;
     if (!block || (new_size && !moved)) return moved;

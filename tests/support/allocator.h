@@ -14,6 +14,7 @@ typedef struct test_allocator {
     bool keep_refusing;    /* ... and every one after it */
     bool paused;           /* neither count nor refuse: for the test's own look at the world */
     int64_t refusals;
+    size_t largest;      /* the largest block that was asked for */
     int64_t wrong_sizes; /* calls whose old_size was not the block's */
 } test_allocator;
 

@@ -84,6 +84,13 @@ static void count_deaths(tw_batch *b, const tw_entity *dying, int64_t count) {
 
 static uint64_t hash_tally(const void *state) { return *(const uint64_t *)state; }
 
+static void save_tally(const void *state, tw_sink_fn *write, void *sink) { write(sink, state, sizeof(uint64_t)); }
+
+static bool load_tally(void *state, const void *bytes, size_t size) {
+    if (size == sizeof(uint64_t)) memcpy(state, bytes, size);
+    return size == sizeof(uint64_t);
+}
+
 static void check_capacity(tw_batch *b) {
     if (tw_count(b, "crumbs") > *(const int64_t *)b->context) tw_fail(b, "more crumbs than the table holds");
 }
@@ -108,7 +115,7 @@ static void define_tables(tw_world *w, int64_t ants, int64_t crumbs) {
     TW_OBSERVER(w, .name = "loaded", .table = "ants", .event = TW_CHANGED, .column = "load");
     TW_OBSERVER(w, .name = "scented", .table = "crumbs", .event = TW_CHANGED, .column = "crumb.scent");
     TW_MODULE(w, .name = "tally", .kind = "tally", .state = tw_world_alloc(w, sizeof(uint64_t)), .hash = hash_tally,
-              .watches = "ants crumbs", .on_deaths = count_deaths);
+              .save = save_tally, .load = load_tally, .watches = "ants crumbs", .on_deaths = count_deaths);
 }
 
 static void define_systems(tw_world *w, int64_t *crumbs) {

@@ -1,0 +1,98 @@
+/* The reader of saves and recordings. Checksums are mended first, so that a mutation reaches what lies behind them. */
+#include "disk.h"
+#include "reseal.h"
+#include "village.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* As in the seeds. */
+enum { PEOPLE = 4 };
+/* A sound file of a few bytes can describe a very large world. */
+#define LARGEST_BLOCK ((size_t)1 << 22)
+#define MOST_BYTES ((size_t)1 << 26)
+
+#define REQUIRE(condition)                                                                                             \
+    do {                                                                                                               \
+        if (condition) break;                                                                                          \
+        fprintf(stderr, "line %d: %s\n", __LINE__, #condition);                                                        \
+        abort();                                                                                                       \
+    } while (0)
+
+static void *resize_within_limits(void *context, void *block, size_t old_size, size_t new_size) {
+    size_t *held = context;
+    void *moved = NULL;
+    if (new_size > LARGEST_BLOCK || *held - old_size + new_size > MOST_BYTES) return NULL;
+    if (new_size && !(moved = aligned_alloc(TW_ALIGNMENT, (new_size + TW_ALIGNMENT - 1) & -(size_t)TW_ALIGNMENT)))
+        return NULL;
+    if (block && moved) memcpy(moved, block, old_size < new_size ? old_size : new_size);
+    free(block);
+    *held += new_size - old_size;
+    return moved;
+}
+
+static void read_columns(tw_file *file, int64_t tick) {
+    static char rows[4 * TW_MAX_ARRAY * 8];
+    tw_world *bare = tw_file_world(file);
+    int64_t first, end;
+    for (tw_table table = {1}; tw_table_about(bare, table); table.id++) {
+        if (tw_file_rows(file, tick, table, &first, &end) != TW_OK) continue;
+        REQUIRE(first <= end);
+        int64_t count = end - first < 4 ? end - first : 4;
+        for (int32_t i = TW_HANDLES_COLUMN; i < tw_table_about(bare, table)->columns; i++)
+            tw_file_read(file, tick, table, i, i % 2 ? first : end - count, count, rows);
+    }
+}
+
+/* A world that took a file must be sound: each row's handle is alive, and a new entity disturbs none. */
+static void check_handles(tw_world *w) {
+    for (tw_table table = {1}; tw_table_about(w, table); table.id++) {
+        if (tw_table_about(w, table)->policy != TW_RECYCLE) continue;
+        tw_spawn(w, table, TW_NO_LAYOUT, NULL, NULL);
+        for (int64_t row = 0; row < tw_rows(w, table) && row < 64; row++) {
+            tw_entity entity;
+            REQUIRE(tw_copy_entities(w, table, row, 1, &entity) == TW_OK && tw_alive(w, entity));
+        }
+    }
+}
+
+static void load_and_run(tw_world *w, tw_file *file, int64_t tick) {
+    uint64_t before = tw_hash(w);
+    if (TW_LOAD_STATE(w, .file = file, .tick = tick, .allow_loss = "*") != TW_OK) {
+        REQUIRE(tw_error(w)[0] && tw_hash(w) == before);
+        return;
+    }
+    tw_replay_on(w, file, TW_LAST_TICK);
+    if (tw_step(w, 3) != TW_OK) return;
+    check_handles(w);
+    /* What the engine itself saves, it must load. */
+    uint64_t hash = tw_hash(w);
+    if (tw_save(w, "again") != TW_OK) return;
+    tw_status status = tw_load(w, "again");
+    REQUIRE(status == TW_ERR_MEMORY || (status == TW_OK && tw_hash(w) == hash));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    test_disk disk = {0};
+    size_t held = 0;
+    tw_file *file = NULL;
+    tw_world *w = TW_WORLD(.resize = resize_within_limits, .resize_context = &held);
+    reseal(disk_put(&disk, "input", data, (int64_t)size)->bytes, size);
+    REQUIRE(use_disk(w, &disk) == TW_OK);
+    if (tw_file_open(w, "input", &file) == TW_OK) {
+        tw_world *bare = tw_file_world(file);
+        int64_t tick = size % 2 ? TW_LAST_TICK : tw_file_about(file)->first_tick;
+        read_columns(file, TW_LAST_TICK);
+        if (TW_LOAD_STATE(bare, .file = file, .tick = TW_LAST_TICK) == TW_OK) check_handles(bare);
+        tw_file_cut(file, TW_LAST_TICK, "cut");
+        tw_clear_error(w);
+        if (village_set_up(w, PEOPLE) == TW_OK) load_and_run(w, file, tick);
+    } else {
+        REQUIRE(!file && tw_error(w)[0]);
+    }
+    tw_file_close(file);
+    tw_world_free(w);
+    REQUIRE(held == 0 && disk_wipe(&disk) == 0);
+    return 0;
+}
