@@ -16,6 +16,9 @@ target_compile_options(tickwork_headers INTERFACE -ffp-contract=off -fno-math-er
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
 add_library(tickwork_objects OBJECT ${library_sources})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 target_include_directories(tickwork_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(tickwork_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(tickwork_objects PRIVATE tickwork_headers Threads::Threads)

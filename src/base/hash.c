@@ -1,12 +1,5 @@
 /* XXH3, and the map. */
-#include "base/hash.h"
-
-#include <string.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#define BLOCK_BYTES 8192 /* part of the hash's definition */
+#include "base/hash_values.h"
 
 uint64_t tw_hash_bytes(const void *bytes, size_t size) { return XXH3_64bits(size ? bytes : "", size); }
 
@@ -20,33 +13,8 @@ uint64_t tw_random_stream(uint64_t seed, int64_t tick, const char *name) {
     return random_stream(seed, tick, tw_symbol_of(name).id);
 }
 
-static void make_canonical(tw_type type, const char *values, size_t size, char *out) {
-#define CANONICAL(T, magnitude, infinity, quiet)                                                                       \
-    for (size_t at = 0; at < size; at += sizeof(T)) {                                                                  \
-        T v;                                                                                                           \
-        memcpy(&v, values + at, sizeof v);                                                                             \
-        v = (v & (magnitude)) > (infinity) ? (quiet) : v;                                                              \
-        memcpy(out + at, &v, sizeof v);                                                                                \
-    }
-    if (type == TW_F32) CANONICAL(int32_t, 0x7FFFFFFF, 0x7F800000, 0x7FC00000)
-    else CANONICAL(int64_t, 0x7FFFFFFFFFFFFFFF, 0x7FF0000000000000, 0x7FF8000000000000)
-#undef CANONICAL
-}
-
-uint64_t tw_hash_values(tw_type type, const void *values, int64_t count) {
-    size_t total = (size_t)count * tw_type_size(type);
-    uint64_t hash = 0;
-    for (size_t at = 0; at < total; at += BLOCK_BYTES) {
-        _Alignas(TW_ALIGNMENT) char canonical[BLOCK_BYTES];
-        const char *block = (const char *)values + at;
-        size_t size = MIN(total - at, BLOCK_BYTES);
-        if (type == TW_F32 || type == TW_F64) {
-            make_canonical(type, block, size, canonical);
-            block = canonical;
-        }
-        hash = hash_join(hash, tw_hash_bytes(block, size));
-    }
-    return hash;
+uint64_t tw_hash_values_scalar(tw_type type, const void *values, int64_t count) {
+    return hash_values(type, values, count);
 }
 
 static void place(Map *map, MapEntry entry) {

@@ -18,6 +18,8 @@ typedef struct Kernels {
     int64_t (*count_bits)(const uint64_t *mask, int64_t words);
     /* Writes `base` plus the index of each set bit, and nothing past them. Returns how many. */
     int64_t (*list_bits)(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base);
+    /* Of `count` elements, in which every NaN counts as the same one. */
+    uint64_t (*hash_values)(tw_type type, const void *values, int64_t count);
 } Kernels;
 
 Kernels tw_kernels_for(tw_isa isa);

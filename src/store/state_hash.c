@@ -1,8 +1,10 @@
 /* The hash of the tables: their values, never their capacity, their pages or the cells of absent rows. */
 #include "store/store.h"
 
+#define BYTES_PER_NS 16 /* that a thread hashes */
+
 static uint64_t hash_rows(const Column *column, const void *values, int64_t rows) {
-    return tw_hash_values(column->info.type, values, rows * column->info.length);
+    return column->table->world->kernels.hash_values(column->info.type, values, rows * column->info.length);
 }
 
 /* Gives the same as if the pages that are full had been sealed. */
@@ -28,30 +30,52 @@ static uint64_t hash_optional_field(const Column *column, char *packed) {
     return hash;
 }
 
-static uint64_t hash_column(const Column *column) {
+static void hash_column(void *context, int32_t index) {
+    Column *column = ((Column **)context)[index];
     const Table *table = column->table;
-    if (column->storage == DENSE) return hash_rows(column, column->data, table->count);
-    if (column->storage == BITS) return tw_hash_values(TW_U64, column->data, words_for(table->count));
-    return column->presence ? hash_optional_field(column, table->world->workspace.items) : hash_log_column(column);
+    if (column->storage == DENSE) column->hash = hash_rows(column, column->data, table->count);
+    else if (column->storage == BITS)
+        column->hash = table->world->kernels.hash_values(TW_U64, column->data, words_for(table->count));
+    else column->hash = hash_log_column(column);
+}
+
+/* All but the optional fields, which need the workspace. */
+static bool hash_columns(tw_world *w) {
+    int64_t count = 0, bytes = 0;
+    EACH (Table *, table, &w->tables) count += (*table)->columns.count + 1;
+    if (!VEC_RESERVE(&w->memory, &w->workspace, count * (int64_t)sizeof(Column *))) return false;
+    Column **columns = (Column **)(void *)w->workspace.items;
+    count = 0;
+    EACH (Table *, each, &w->tables) {
+        Table *table = *each;
+        for (Column *column = table->columns.items;
+             column < table->columns.items + table->columns.count + !!table->handles; column++) {
+            if (!column->presence) columns[count++] = column;
+            if (column->storage == DENSE) bytes += table->count * (int64_t)column->width;
+        }
+    }
+    tw_tasks_run(&w->tasks, tasks_split(&w->tasks, bytes / BYTES_PER_NS), hash_column, (void *)columns, (int32_t)count);
+    return true;
 }
 
 bool tw_hash_tables(tw_world *w, uint64_t *out) {
     uint64_t hash = *out;
+    if (!hash_columns(w)) return false;
     EACH (Table *, each, &w->tables) {
         const Table *table = *each;
         const uint64_t parts[] = {(uint64_t)table->count,
                                   (uint64_t)table->first,
                                   (uint64_t)table->last_tick_rows,
                                   (uint64_t)table->row_of_slot.count,
-                                  tw_hash_values(TW_ENTITY, table->free.items, table->free.count),
-                                  tw_hash_values(TW_I64, table->tick_ends.items, table->tick_ends.count),
-                                  table->handles ? hash_column(table->handles) : 0};
+                                  w->kernels.hash_values(TW_ENTITY, table->free.items, table->free.count),
+                                  w->kernels.hash_values(TW_I64, table->tick_ends.items, table->tick_ends.count),
+                                  table->handles ? table->handles->hash : 0};
         for (int i = 0; i < COUNT_OF(parts); i++) hash = hash_join(hash, parts[i]);
         EACH (const Column, column, &table->columns) {
             if (column->presence &&
                 !VEC_RESERVE(&w->memory, &w->workspace, PAGE_ROWS * (int64_t)column->width + PACK_SLACK))
                 return false;
-            hash = hash_join(hash, hash_column(column));
+            hash = hash_join(hash, column->presence ? hash_optional_field(column, w->workspace.items) : column->hash);
         }
     }
     *out = hash;

@@ -63,6 +63,8 @@ typedef struct Column {
     char *spare_pages; /* linked through their first bytes */
     uint64_t sealed;   /* of a log: the hash of its full pages */
 
+    uint64_t hash; /* while the world is being hashed */
+
     /* Of BITS: the words that hold all set bits, as of version `bounds_of`. */
     int64_t first_word, end_word;
     uint64_t bounds_of;

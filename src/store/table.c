@@ -85,7 +85,7 @@ static void seal_pages(Table *log) {
     for (; log->sealed_pages < log->count >> PAGE_SHIFT; log->sealed_pages++)
         EACH (Column, column, &log->columns) {
             const char *page = *page_of(column, log->sealed_pages << PAGE_SHIFT);
-            uint64_t hash = tw_hash_values(column->info.type, page, PAGE_ROWS * column->info.length);
+            uint64_t hash = log->world->kernels.hash_values(column->info.type, page, PAGE_ROWS * column->info.length);
             column->sealed = hash_join(column->sealed, hash);
         }
 }
