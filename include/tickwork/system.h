@@ -54,6 +54,8 @@ typedef struct tw_system_desc {
     const char *takes_over; /* the previous owners of columns that it writes; implies `after` */
     int64_t every;          /* run on every Nth tick, with N * dt. Default 1. */
     int64_t phase;          /* ... those where tick % every == phase */
+    /* A table system that runs with nothing beside it, on the thread that called tw_step: for a script's state. */
+    bool alone;
 } tw_system_desc;
 
 /* Defines a system. Its lists are checked by tw_build, so they may name what is defined later. Failures are set-up

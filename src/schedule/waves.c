@@ -101,7 +101,7 @@ static void touch_all(Ledger *ledger, const System *system, bool marking) {
     }
 }
 
-static bool runs_alone(const System *system) { return system->desc.kind >= TW_INSPECTOR; }
+static bool runs_alone(const System *system) { return system->desc.kind >= TW_INSPECTOR || system->desc.alone; }
 
 /* Between row systems, `after` holds row by row. Any other may act through its context, which no list declares. */
 static bool waits_for(const Wave *wave, const System *system) {

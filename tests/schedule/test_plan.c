@@ -35,6 +35,21 @@ static void checked_mode_fuses_nothing(tw_world *w) {
     assert_int_equal(system_named(w, "second").fused_with[0].id, system_named(w, "second").system.id);
 }
 
+static void note_width(tw_batch *b) { *(int32_t *)b->context = tw_parallel_width(b); }
+
+static void a_system_that_is_alone_has_a_wave_and_the_threads_to_itself(tw_world *w) {
+    int32_t width = 0;
+    define_units(w);
+    TW_SYSTEM(w, .name = "a", .run = idle, .kind = TW_TABLE_SYSTEM, .writes = "id");
+    TW_SYSTEM(w, .name = "script", .run = note_width, .context = &width, .kind = TW_TABLE_SYSTEM, .alone = true);
+    TW_SYSTEM(w, .name = "b", .run = idle, .kind = TW_TABLE_SYSTEM, .writes = "hp");
+    expect_ok(w, tw_step(w, 1));
+    assert_true(system_named(w, "a").wave < system_named(w, "script").wave);
+    assert_true(system_named(w, "script").wave < system_named(w, "b").wave);
+    assert_int_equal(width, tw_world_about(w)->threads);
+    assert_int_equal(TW_SYSTEM(w, .name = "rows", .run = idle, .reads = "hp", .alone = true).id, 0);
+}
+
 static void disjoint_systems_share_a_wave(tw_world *w) {
     define_units(w);
     TW_SYSTEM(w, .name = "a", .run = idle, .kind = TW_TABLE_SYSTEM, .writes = "id");
@@ -120,6 +135,7 @@ int main(void) {
         WORLD_TEST(row_systems_fuse_but_not_across_a_lookup_or_a_fold),
         CHECKED_TEST(checked_mode_fuses_nothing),
         THREADED_TEST(disjoint_systems_share_a_wave),
+        THREADED_TEST(a_system_that_is_alone_has_a_wave_and_the_threads_to_itself),
         WORLD_TEST(a_system_lists_what_it_declared),
         EVERY_MODE_TEST(a_profile_counts_runs_rows_and_bytes_while_it_is_on),
         WORLD_TEST(a_trace_reports_each_task_until_it_is_stopped),
