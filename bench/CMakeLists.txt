@@ -49,10 +49,16 @@ if(EnTT_FOUND)
 endif()
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
-execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import numpy; print(numpy.__version__)"
-                OUTPUT_VARIABLE numpy_version OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+# A distribution's NumPy is for its own Python, which need not be the first on the path.
+foreach(python ${Python3_EXECUTABLE} /usr/bin/python3)
+  if(NOT numpy_version)
+    set(numpy_python ${python})
+    execute_process(COMMAND ${python} -c "import numpy; print(numpy.__version__)"
+                    OUTPUT_VARIABLE numpy_version OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endif()
+endforeach()
 if(numpy_version)
-  set(script "'${Python3_EXECUTABLE}' -B '${CMAKE_CURRENT_SOURCE_DIR}/contestants/npz.py'")
+  set(script "'${numpy_python}' -B '${CMAKE_CURRENT_SOURCE_DIR}/contestants/npz.py'")
   file(GENERATE OUTPUT bench_numpy CONTENT "#!/bin/sh\nexec ${script} '$<TARGET_FILE:bench_tickwork>' \"$@\"\n"
        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   list(APPEND programs "\"numpy\": \"${CMAKE_CURRENT_BINARY_DIR}/bench_numpy\"")

@@ -87,7 +87,7 @@ outcome tw_cli_rebuild_model(recording *r) {
     if (r->sim.world) return DONE;
     r->sim = (simulation){.path = r->path, .seed = r->about->seed, .hz = r->about->hz};
     outcome result = find_model(r);
-    if (result == DONE) result = load_model(r);
+    if (r->sim.model) result = load_model(r);
     if (result != DONE) tw_cli_free_simulation(&r->sim);
     return result;
 }
