@@ -4,6 +4,8 @@ set(TICKWORK_FUZZ_RUNS 30000 CACHE STRING "Inputs that the test of each fuzzer t
 set(sanitizers address,undefined,float-cast-overflow)
 
 add_library(tickwork_fuzzed STATIC ${library_sources})
+# clang-tidy would check each source twice, and the second time it takes every va_list for uninitialised.
+set_target_properties(tickwork_fuzzed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
   set_property(TARGET tickwork_fuzzed PROPERTY ${property} $<TARGET_PROPERTY:tickwork_objects,${property}>)
 endforeach()
