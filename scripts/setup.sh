@@ -23,6 +23,7 @@ tests c++ g++
 tests ninja ninja-build
 tests python3 python3
 tests dot graphviz
+tests lua5.4 lua5.4
 tests - libcmocka-dev
 linters git git
 linters clang-format clang-format-14|clang-format

@@ -22,7 +22,7 @@ SCENARIO_TICKS = "10"
 TIMEOUT_SECONDS = 300
 
 BLOCK = re.compile(
-    r"^(?: *<!-- (?P<mark>from|file): (?P<path>\S+) -->\n)?(?P<indent> *)```(?P<language>.*)\n"
+    r"^(?: *<!-- (?P<mark>from|file|continued)(?:: (?P<path>\S+))? -->\n)?(?P<indent> *)```(?P<language>.*)\n"
     r"(?P<body>(?:.*\n)*?)(?P=indent)```$",
     re.MULTILINE,
 )
@@ -49,6 +49,11 @@ def is_excerpt(body, source):
     return length > 0 and any(textwrap.dedent("".join(lines[i : i + length])) == body for i in range(len(lines)))
 
 
+def is_lua_program(body):
+    """Whether it is for stock Lua: a scenario or a model returns a table, and a program needs the module."""
+    return bool(re.search(r"require\W+tickwork", body)) and not re.search(r"(?m)^return\b", body)
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
@@ -58,17 +63,19 @@ class Checks(unittest.TestCase):
     def setUp(self):
         self.scratch = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.scratch)
-        for folder in ("scenarios", "examples", "include"):
+        for folder in ("scenarios", "examples", "include", "models"):
             shutil.copytree(ROOT / folder, self.scratch / folder)
         # Only what `make` builds, so that a page cannot rely on what a reader lacks.
         (self.scratch / "build").mkdir()
-        for product in (BUILD / "tickwork", *BUILD.glob("libtickwork.*")):
+        for product in (BUILD / "tickwork", BUILD / "lua", *BUILD.glob("libtickwork.*")):
             (self.scratch / "build" / product.name).symlink_to(product)
+        self.lua_program = ""
 
     def execute(self, *command):
         result = subprocess.run(
             command,
             cwd=self.scratch,
+            env={**os.environ, "LUA_CPATH_5_4": "build/lua/?.so"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
@@ -99,6 +106,10 @@ class Checks(unittest.TestCase):
         if block.language == "c":
             self.execute(*COMPILE, name, *LIBRARIES, "-o", f"line_{block.line}")
             self.execute(f"./line_{block.line}")
+        elif block.language == "lua" and (block.mark == "continued" or is_lua_program(block.body)):
+            self.lua_program = (self.lua_program if block.mark == "continued" else "") + block.body
+            (self.scratch / name).write_text(self.lua_program, encoding="utf-8")
+            self.execute("lua5.4", name)
         elif block.language == "lua":
             self.execute("build/tickwork", "run", name, "--ticks", SCENARIO_TICKS)
         elif block.language == "sh":
@@ -136,6 +147,8 @@ class Runner(Checks):
             "```c\nint main(void) { return 1; }\n```",
             "```c\nint no_main;\n```",
             "```lua\nreturn 7\n```",
+            "```lua\nrequire('tickwork').no_such_function()\n```",
+            "<!-- continued -->\n```lua\nassert(false)\n```",
             "```sh\nfalse\ntrue\n```",
             "```sh\nmake nothing\n```",
             "```\nunlabelled\n```",
