@@ -29,6 +29,10 @@ if(TICKWORK_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)
 endif()
 
+if(TARGET tickwork_lua)
+  add_subdirectory(lua)
+endif()
+
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND NOT TICKWORK_SANITIZE)
   add_subdirectory(fuzz)
 endif()

@@ -210,5 +210,14 @@ TW_API void tw_fail(tw_batch *b, const char *format, ...) TW_PRINTF(2, 3);
 /* The same with another status, such as TW_ERR_MEMORY. */
 TW_API void tw_fail_with(tw_batch *b, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
 
+/* ---- For bindings, in a query or a system that runs alone ---- */
+
+/* Whether the system declared this name for this access. What may read anything may read and look up any name. */
+TW_API bool tw_batch_may(tw_batch *b, tw_name name, tw_access access);
+/* The message of what has failed the tick, or NULL. The world owns it. */
+TW_API const char *tw_batch_failure(tw_batch *b);
+/* Puts `where`, such as a script's file and line, in front of that message. */
+TW_API void tw_batch_locate_failure(tw_batch *b, const char *where);
+
 TW_END_C
 #endif

@@ -67,6 +67,16 @@ void tw_fail_with(tw_batch *b, tw_status status, const char *format, ...) {
     va_end(arguments);
 }
 
+const char *tw_batch_failure(tw_batch *b) {
+    Schedule *schedule = call_of(b)->runner->world->schedule;
+    return has_failure(schedule) ? schedule->failure.error.message : NULL;
+}
+
+void tw_batch_locate_failure(tw_batch *b, const char *where) {
+    Schedule *schedule = call_of(b)->runner->world->schedule;
+    if (where && has_failure(schedule)) tw_error_prefix(&schedule->failure.error, "%s", where);
+}
+
 tw_status tw_take_failure(tw_world *w) {
     Failure *failure = &w->schedule->failure;
     if (!has_failure(w->schedule)) return TW_OK;

@@ -22,6 +22,12 @@ void tw_raise_undeclared(tw_batch *b, tw_name name, tw_access access) {
              suggestion.hint);
 }
 
+bool tw_batch_may(tw_batch *b, tw_name name, tw_access access) {
+    const System *system = call_of(b)->job->system;
+    if (system->reads_anything) return access == TW_READS || access == TW_LOOKS_UP;
+    return map_get(&system->plan.by_key, grant_key(name.hash, access)) != NULL;
+}
+
 const Use *tw_need_use(tw_batch *b, const Grant *grant) {
     const Use *use = tw_use_for(grant, call_of(b)->job);
     if (!use)

@@ -1,0 +1,21 @@
+# The Lua module, compiled once and linked both ways:
+#   tickwork_lua         static, for a C host, which links Lua itself
+#   tickwork_lua_module  lua/tickwork.so, for `require`; it holds the whole engine and exports only luaopen_tickwork
+file(GLOB binding_sources CONFIGURE_DEPENDS *.c)
+add_library(tickwork_lua_objects OBJECT ${binding_sources})
+target_include_directories(tickwork_lua_objects SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+target_link_libraries(tickwork_lua_objects PRIVATE tickwork_headers)
+set_target_properties(tickwork_lua_objects PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+# A loop over rows is mostly calls into Lua.
+target_compile_options(tickwork_lua_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-plt>)
+
+add_library(tickwork_lua STATIC $<TARGET_OBJECTS:tickwork_lua_objects>)
+target_include_directories(tickwork_lua SYSTEM PUBLIC ${LUA_INCLUDE_DIR})
+target_link_libraries(tickwork_lua PUBLIC tickwork)
+
+add_library(tickwork_lua_module MODULE $<TARGET_OBJECTS:tickwork_lua_objects>)
+target_link_libraries(tickwork_lua_module PRIVATE tickwork)
+target_link_options(tickwork_lua_module PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>
+                    $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)
+set_target_properties(tickwork_lua_module PROPERTIES PREFIX "" OUTPUT_NAME tickwork LIBRARY_OUTPUT_DIRECTORY
+                                                     ${PROJECT_BINARY_DIR}/lua)

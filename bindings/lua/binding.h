@@ -1,0 +1,115 @@
+/* What the files of the Lua module share.
+ *
+ * Three rules keep a script from crashing the process:
+ * - A Lua error never unwinds through the engine: callbacks enter Lua through lua_pcall.
+ * - No script runs in the middle of a function here, unless that function calls it. Tables are read raw, and
+ *   tw_lua_check_world and tw_lua_check_call refuse a caller that is a finalizer. So a pointer stays good across an
+ *   allocation.
+ * - Every metatable is hidden, so a metamethod such as __index can trust its first argument. A method cannot. */
+#ifndef TW_LUA_BINDING_H
+#define TW_LUA_BINDING_H
+
+#include <tickwork/lua.h>
+#include <tickwork/tickwork.h>
+
+#include <lauxlib.h>
+#include <lua.h>
+
+/* The names of metatables in the registry, which messages show too. */
+#define TW_LUA_WORLD "tickwork.world"
+#define TW_LUA_BATCH "tickwork.batch"
+#define TW_LUA_ENTITY "tickwork.entity"
+
+/* The userdata behind `w`. */
+typedef struct tw_lua_world {
+    tw_world *w;              /* NULL once it is closed */
+    struct tw_lua_call *call; /* the Lua system or query that is running, if any */
+    struct tw_lua_link *link; /* how the engine's callbacks find this */
+    lua_State *main;
+    lua_State *L;  /* where callbacks run: the thread that is waiting in the engine, or else `main` */
+    int64_t epoch; /* counts the times that a script stepped the world or took it back */
+    bool owned;    /* by Lua, and not by a C host */
+    bool recording;
+    bool has_lua_fields;
+} tw_lua_world;
+
+/* The userdata behind `b`: one call of a system or query. */
+typedef struct tw_lua_call {
+    tw_batch *batch; /* NULL once the call is over */
+    tw_lua_world *world;
+    int64_t count; /* batch->count, which a failure zeroes */
+    bool located;  /* the engine's failure has been given its file and line */
+    void *columns; /* for column*.c; starts NULL */
+} tw_lua_call;
+
+/* Its user values: the world, and one for column*.c. */
+enum { TW_LUA_CALL_WORLD = 1, TW_LUA_CALL_COLUMNS, TW_LUA_CALL_VALUES = TW_LUA_CALL_COLUMNS };
+
+/* ---- arguments.c ---- */
+
+/* luaL_error, with every format of printf. */
+_Noreturn void tw_lua_error(lua_State *L, const char *format, ...) TW_PRINTF(2, 3);
+/* Pushes the hidden metatable `name`, which is made with these functions if it is new. Returns whether it was. */
+bool tw_lua_new_class(lua_State *L, const char *name, const luaL_Reg *metamethods);
+/* A string, not a number, without a zero byte. `what` starts the message. */
+const char *tw_lua_check_text(lua_State *L, int index, const char *what);
+int64_t tw_lua_check_integer(lua_State *L, int index, const char *what, int64_t least, int64_t most);
+/* Raises unless the value is a table whose keys are all among `keys`, which are separated by single spaces. */
+void tw_lua_check_keys(lua_State *L, int index, const char *what, const char *keys);
+/* Pushes table[key], raw, and returns its type. */
+int tw_lua_get_key(lua_State *L, int index, const char *key);
+/* Members of a descriptor that has passed tw_lua_check_keys. A missing one gives NULL, or zero. A text belongs to the
+ * table. A choice is 0 for the first of `choices`, which are separated by single spaces. */
+const char *tw_lua_text_key(lua_State *L, int index, const char *key);
+int64_t tw_lua_integer_key(lua_State *L, int index, const char *key, int64_t least, int64_t most);
+double tw_lua_number_key(lua_State *L, int index, const char *key);
+bool tw_lua_boolean_key(lua_State *L, int index, const char *key);
+int tw_lua_choice_key(lua_State *L, int index, const char *key, const char *choices);
+
+/* Collects the nearest of some names to `typed`. `hint` is then "" or `; did you mean "name"?`. */
+typedef struct tw_lua_guess {
+    const char *typed;
+    int32_t distance;
+    char hint[TW_MAX_NAME * 2 + 32];
+} tw_lua_guess;
+void tw_lua_consider(tw_lua_guess *guess, const char *name);
+
+/* ---- world.c ---- */
+
+/* An open world. */
+tw_lua_world *tw_lua_check_world(lua_State *L, int index);
+/* An open world that is not in a tick or a query. */
+tw_lua_world *tw_lua_check_idle_world(lua_State *L, int index);
+/* Raises the engine's message, unless the status is TW_OK. */
+void tw_lua_check_status(lua_State *L, tw_lua_world *world, tw_status status);
+
+/* ---- system.c, which has w:query too ---- */
+
+/* A batch whose call is running, and has not failed. */
+tw_lua_call *tw_lua_check_call(lua_State *L, int index);
+/* The same for the call that a row or column belongs to, which `what` names: "a column". Keep its userdata alive. */
+void tw_lua_check_running(lua_State *L, tw_lua_call *call, const char *what);
+/* Call it after any function of batch.h or space.h, before using the result: if that failed the tick, this raises the
+ * failure as a Lua error. To ask without failing, there is tw_batch_may. */
+void tw_lua_check_batch(lua_State *L, tw_lua_call *call);
+
+/* ---- value.c ---- */
+
+/* One element of any type. A symbol is a string, and a handle an entity object or nil. */
+void tw_lua_push_value(lua_State *L, tw_lua_world *world, tw_type type, const void *value);
+/* Raises, naming `what`, if the type cannot hold the value. A row of a select stands for its entity. */
+void tw_lua_check_value(lua_State *L, int index, tw_lua_world *world, tw_type type, const char *what, void *out);
+
+/* ---- column*.c ---- */
+
+/* Adds functions to the module's table at -3, the world's methods at -2 and the batch's methods at -1. */
+void tw_lua_open_columns(lua_State *L);
+/* b[key] and b[key] = value, with those at 1, 2 and 3, for a key that is no method or property of a running batch. */
+int tw_lua_batch_index(lua_State *L);
+int tw_lua_batch_newindex(lua_State *L);
+/* The call is ending, well or not, and call->batch is still good. It must not raise. */
+void tw_lua_end_columns(lua_State *L, tw_lua_call *call);
+/* For w:spawn_many and w:emit_many. If the value is a column, writes its `count` values as `type`; else false. */
+bool tw_lua_copy_column(lua_State *L, int index, tw_lua_world *world, tw_type type, int64_t count, void *out);
+
+#endif

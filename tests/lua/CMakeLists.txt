@@ -1,0 +1,10 @@
+# Each test_<name>.lua is the test lua_<name>. It runs in this folder, and can require "tickwork" and "expect".
+add_executable(lua_runner runner.c)
+target_link_libraries(lua_runner PRIVATE tickwork_lua ${LUA_LIBRARIES})
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.lua)
+foreach(script ${scripts})
+  string(REGEX REPLACE "test_(.*)\\.lua" "lua_\\1" name ${script})
+  add_test(NAME ${name} COMMAND lua_runner ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "LUA_PATH_5_4=./?.lua")
+endforeach()
