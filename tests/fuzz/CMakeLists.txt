@@ -1,6 +1,8 @@
 # Each <name>.c is a libFuzzer target, fuzz_<name>, linked with a copy of the library that is built for the fuzzer, ASan
 # and UBSan. Its test is a short seeded run that starts from seeds/<name>/, and from <name>.dict if there is one.
 set(TICKWORK_FUZZ_RUNS 30000 CACHE STRING "Inputs that the test of each fuzzer tries")
+# Each input of this one sets up a world and runs it, so it tries a fifth as many.
+math(EXPR runs_of_file "${TICKWORK_FUZZ_RUNS} / 5")
 set(sanitizers address,undefined,float-cast-overflow)
 
 add_library(tickwork_fuzzed STATIC ${library_sources})
@@ -22,7 +24,10 @@ foreach(source ${targets})
   target_include_directories(fuzz_${name} PRIVATE ../support)
   target_link_libraries(fuzz_${name} PRIVATE tickwork_fuzzed)
 
-  set(options -seed=1 -runs=${TICKWORK_FUZZ_RUNS} -max_total_time=60 -timeout=30 -malloc_limit_mb=256 -verbosity=0)
+  if(NOT DEFINED runs_of_${name})
+    set(runs_of_${name} ${TICKWORK_FUZZ_RUNS})
+  endif()
+  set(options -seed=1 -runs=${runs_of_${name}} -max_total_time=60 -timeout=30 -malloc_limit_mb=256 -verbosity=0)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict)
     list(APPEND options -dict=${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict)
   endif()

@@ -56,9 +56,9 @@ static void check_handles(tw_world *w) {
     }
 }
 
-static void load_and_run(tw_world *w, tw_file *file, int64_t tick) {
+static void load_and_run(tw_world *w, tw_file *file) {
     uint64_t before = tw_hash(w);
-    if (TW_LOAD_STATE(w, .file = file, .tick = tick, .allow_loss = "*") != TW_OK) {
+    if (TW_LOAD_STATE(w, .file = file, .allow_loss = "*") != TW_OK) {
         REQUIRE(tw_error(w)[0] && tw_hash(w) == before);
         return;
     }
@@ -72,6 +72,30 @@ static void load_and_run(tw_world *w, tw_file *file, int64_t tick) {
     REQUIRE(status == TW_ERR_MEMORY || (status == TW_OK && tw_hash(w) == hash));
 }
 
+/* Changes the first small number from `at` on, since those are the counts, kinds and indices. */
+static void change_number(uint8_t *data, size_t size, size_t at, uint64_t dice) {
+    for (int64_t old; at + sizeof old <= size; at++) {
+        memcpy(&old, data + at, sizeof old);
+        if (old < 0 || old > 255 || (at && !old && data[at - 1])) continue;
+        const int64_t numbers[] = {old - 1, old + 1, old + 2, 2 * old, 0, 2047, 2048, TW_MAX_ROWS, (int64_t)1 << 60};
+        memcpy(data + at, &numbers[dice % (sizeof numbers / sizeof *numbers)], sizeof old);
+        return;
+    }
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+/* Moving bytes breaks the length of every frame after them, so most mutations stay in place. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+    enum { WINDOW = 16 };
+    uint32_t kind = tw_random_below(seed, 0, 0, 16);
+    if (kind == 0 || size <= WINDOW) return LLVMFuzzerMutate(data, size, max_size);
+    size_t at = tw_random_below(seed, 0, 1, (uint32_t)(size - WINDOW));
+    if (kind < 8) change_number(data, size, at, tw_random_u64(seed, 0, 2));
+    else LLVMFuzzerMutate(data + at, WINDOW, WINDOW);
+    return size;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     test_disk disk = {0};
@@ -82,12 +106,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(use_disk(w, &disk) == TW_OK);
     if (tw_file_open(w, "input", &file) == TW_OK) {
         tw_world *bare = tw_file_world(file);
-        int64_t tick = size % 2 ? TW_LAST_TICK : tw_file_about(file)->first_tick;
-        read_columns(file, TW_LAST_TICK);
+        read_columns(file, tw_file_keyframe(file, TW_LAST_TICK));
         if (TW_LOAD_STATE(bare, .file = file, .tick = TW_LAST_TICK) == TW_OK) check_handles(bare);
         tw_file_cut(file, TW_LAST_TICK, "cut");
         tw_clear_error(w);
-        if (village_set_up(w, PEOPLE) == TW_OK) load_and_run(w, file, tick);
+        if (village_set_up(w, PEOPLE) == TW_OK) load_and_run(w, file);
     } else {
         REQUIRE(!file && tw_error(w)[0]);
     }

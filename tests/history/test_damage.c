@@ -4,6 +4,13 @@
 
 enum { PEOPLE = 4, TICKS = 5, LARGEST_BLOCK = 1 << 21 };
 
+/* The plain builds try every byte. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define STRIDE 11
+#else
+#define STRIDE 1
+#endif
+
 typedef struct scene {
     tw_world *reader;
     const disk_file *save, *run;
@@ -25,7 +32,7 @@ static scene set_scene(stage *s) {
 
 static void a_save_cut_at_any_length_is_refused(stage *s) {
     scene c = set_scene(s);
-    for (int64_t size = 0; size < c.save->size; size++) {
+    for (int64_t size = 0; size < c.save->size; size += STRIDE) {
         disk_put(&s->disk, "bad", c.save->bytes, size);
         expect_error(c.reader, tw_load(c.reader, "bad"), TW_ERR_DAMAGED, "bad");
         assert_int_equal(tw_hash(c.reader), c.hashes[0]);
@@ -35,7 +42,7 @@ static void a_save_cut_at_any_length_is_refused(stage *s) {
 static void a_recording_cut_at_any_length_opens_up_to_its_last_whole_tick(stage *s) {
     scene c = set_scene(s);
     int64_t reached = -1;
-    for (int64_t size = 0; size <= c.run->size; size++) {
+    for (int64_t size = c.run->size % STRIDE; size <= c.run->size; size += STRIDE) {
         tw_file *file = NULL;
         disk_put(&s->disk, "bad", c.run->bytes, size);
         tw_status status = tw_file_open(c.reader, "bad", &file);
@@ -63,7 +70,7 @@ static void put_flipped(stage *s, const disk_file *file, int64_t at) {
 
 static void a_save_with_any_byte_changed_is_refused(stage *s) {
     scene c = set_scene(s);
-    for (int64_t at = 0; at < c.save->size; at++) {
+    for (int64_t at = 0; at < c.save->size; at += STRIDE) {
         put_flipped(s, c.save, at);
         tw_status status = tw_load(c.reader, "bad");
         if (status != TW_ERR_DAMAGED && status != TW_ERR_UNSUPPORTED)
@@ -93,7 +100,7 @@ static tw_status read_everything(scene *c, tw_file *file) {
 
 static void a_recording_with_any_byte_changed_is_refused_or_ends_early(stage *s) {
     scene c = set_scene(s);
-    for (int64_t at = 0; at < c.run->size; at++) {
+    for (int64_t at = 0; at < c.run->size; at += STRIDE) {
         tw_file *file = NULL;
         put_flipped(s, c.run, at);
         tw_status status = tw_file_open(c.reader, "bad", &file);
@@ -167,7 +174,7 @@ static void resealing_mends_each_checksum_and_nothing_else(stage *s) {
 static void a_count_that_the_file_does_not_back_up_is_never_allocated(stage *s) {
     scene c = set_scene(s);
     const int64_t counts[] = {TW_MAX_ROWS, INT64_MAX, -1};
-    for (int64_t at = 0; at + 8 <= c.save->size; at++) {
+    for (int64_t at = 0; at + 8 <= c.save->size; at += STRIDE) {
         uint64_t old;
         memcpy(&old, c.save->bytes + at, sizeof old);
         if (old > 4096 || (old % 256 == 0 && old)) continue;

@@ -253,6 +253,67 @@ static void stored_handles_follow_their_tables(stage *s) {
     assert_false(tw_alive(w, links[0]) || tw_alive(w, links[1]));
 }
 
+static void a_module_is_not_trusted_with_handles_whose_tables_moved(stage *s) {
+    tw_world *old = with_tables(s, (const char *[]){"cats", "dogs", NULL});
+    tw_world *w = with_tables(s, (const char *[]){"dogs", "cats", NULL});
+    define_counter(old, "tally", 5);
+    const int32_t *tally = define_counter(w, "tally", 0);
+    expect_ok(old, tw_save(old, "old"));
+    expect_mismatch(w, tw_load(w, "old"), "tally", "handles");
+    expect_ok(w, load_losing(w, "tally"));
+    assert_int_equal(*tally, 5);
+}
+
+static void a_renamed_reader_keeps_its_place_and_a_new_one_starts_at_the_oldest_row(stage *s) {
+    tw_world *old = with_components(new_world(s)), *w = with_components(new_world(s));
+    int64_t seen_before = 0, seen = 0, seen_by_new = 0;
+    tw_table log = TW_TABLE(old, .name = "log", .components = "id", .policy = TW_APPEND);
+    TW_TABLE(w, .name = "log", .components = "id", .policy = TW_APPEND);
+    TW_SYSTEM(old, .name = "read", .run = count_rows, .tables = "log", .reads = "id", .context = &seen_before);
+    TW_SYSTEM(w, .name = "new", .run = count_rows, .tables = "log", .reads = "id", .context = &seen_by_new);
+    TW_SYSTEM(w, .name = "scan", .run = count_rows, .tables = "log", .reads = "id", .context = &seen);
+    emit_numbered(old, log, 5);
+    expect_ok(old, tw_step(old, 1));
+    emit_numbered(old, log, 2);
+    expect_ok(old, tw_save(old, "old"));
+    expect_ok(w, TW_LOAD_STATE(w, .path = "old", .renames = "read=scan"));
+    expect_ok(w, tw_step(w, 1));
+    assert_true(seen_before == 5 && seen == 2 && seen_by_new == 7);
+}
+
+/* Enough rows for many blocks of each column, so that threads share the work. */
+static tw_world *with_many_rows(stage *s, int32_t threads, const char *fields, bool filled) {
+    enum { ROWS = 300000 };
+    static bool present[ROWS];
+    static int32_t numbers[ROWS];
+    static double reals[ROWS];
+    tw_world *w = s->worlds[threads] = TW_WORLD(.threads = threads, .always_split = true);
+    expect_ok(w, use_disk(w, &s->disk));
+    tw_component(w, "a", fields);
+    tw_component(w, "b", fields);
+    tw_table units = TW_TABLE(w, .name = "units", .components = "a", .optional = "b");
+    tw_table log = TW_TABLE(w, .name = "log", .components = "a", .policy = TW_APPEND);
+    for (int32_t i = 0; i < ROWS; i++) {
+        reals[i] = numbers[i] = (int32_t)tw_random_u32(1, (uint64_t)i, 0);
+        present[i] = i / PAGE % 3 && numbers[i] % 2;
+    }
+    const void *values = tw_column_at(w, log, 0)->type == TW_I32 ? (void *)numbers : reals;
+    const void *columns[] = {values, present, values};
+    expect_ok(w, tw_add_rows(w, units, filled ? ROWS : 0, columns, NULL));
+    expect_ok(w, tw_add_rows(w, log, filled ? ROWS : 0, columns, NULL));
+    return w;
+}
+
+static void large_tables_are_saved_and_converted_by_several_threads(stage *s) {
+    tw_world *old = with_many_rows(s, 4, "v:i32", true), *wanted = with_many_rows(s, 1, "v:f64", true);
+    tw_world *same = with_many_rows(s, 2, "v:i32", false), *wider = with_many_rows(s, 3, "v:f64", false);
+    expect_ok(old, tw_save(old, "old"));
+    expect_ok(same, tw_load(same, "old"));
+    expect_ok(wider, tw_load(wider, "old"));
+    assert_int_equal(tw_hash(same), tw_hash(old));
+    assert_int_equal(tw_hash(wider), tw_hash(wanted));
+}
+
 static void a_table_that_cannot_hold_the_rows_is_refused(stage *s) {
     tw_world *old = with_components(new_world(s));
     spawn_numbered(old, TW_TABLE(old, .name = "units", .components = "id"), 5, NULL);
@@ -322,6 +383,9 @@ int main(void) {
         STAGE_TEST(what_the_file_lacks_is_emptied_or_left),
         STAGE_TEST(a_component_may_become_optional_or_required),
         STAGE_TEST(stored_handles_follow_their_tables),
+        STAGE_TEST(a_module_is_not_trusted_with_handles_whose_tables_moved),
+        STAGE_TEST(a_renamed_reader_keeps_its_place_and_a_new_one_starts_at_the_oldest_row),
+        STAGE_TEST(large_tables_are_saved_and_converted_by_several_threads),
         STAGE_TEST(a_table_that_cannot_hold_the_rows_is_refused),
         STAGE_TEST(a_log_may_change_its_window_and_its_fields),
         STAGE_TEST(symbols_and_notes_go_into_the_file),

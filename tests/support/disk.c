@@ -15,10 +15,13 @@ static bool fails(test_disk *disk) {
 }
 
 static void set_size(disk_file *file, int64_t size) {
-    unsigned char *bytes = realloc(file->bytes, (size_t)size + 1);
-    if (!bytes) abort();
-    if (size > file->size) memset(bytes + file->size, 0, (size_t)(size - file->size));
-    file->bytes = bytes;
+    if (size >= file->capacity) {
+        file->capacity += size + 1;
+        unsigned char *bytes = realloc(file->bytes, (size_t)file->capacity);
+        if (!bytes) abort();
+        file->bytes = bytes;
+    }
+    if (size > file->size) memset(file->bytes + file->size, 0, (size_t)(size - file->size));
     file->size = size;
     file->synced = false;
 }

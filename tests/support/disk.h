@@ -7,7 +7,7 @@
 typedef struct disk_file {
     char path[128]; /* empty once it is removed or replaced */
     unsigned char *bytes;
-    int64_t size;
+    int64_t size, capacity;
     int opened;
     bool synced;
 } disk_file;
