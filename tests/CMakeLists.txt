@@ -18,12 +18,17 @@ if(TICKWORK_SANITIZE)
   # Long runs for their statistics. models/test_ecosystem.c takes the same code through the sanitizers.
   list(REMOVE_ITEM programs models/test_balance.c)
 endif()
+if(TICKWORK_SANITIZE STREQUAL thread)
+  # Long sweeps on one thread.
+  list(REMOVE_ITEM programs history/test_damage.c history/test_faults.c)
+endif()
 foreach(program ${programs})
   string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${program})
   add_executable(${name} ${program})
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:test_support> test_dependencies)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_compile_definitions(history_fixtures PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/history/fixtures")
 
 if(TICKWORK_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)

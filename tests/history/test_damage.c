@@ -5,7 +5,7 @@
 enum { PEOPLE = 4, TICKS = 5, LARGEST_BLOCK = 1 << 21 };
 
 /* The plain builds try every byte. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef __SANITIZE_ADDRESS__
 #define STRIDE 11
 #else
 #define STRIDE 1

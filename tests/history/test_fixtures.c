@@ -12,8 +12,7 @@ static const sample letter = {INT8_MIN,   INT16_MIN,  INT32_MIN, INT64_MIN, UINT
 
 static const char *path_of(int format, const char *kind) {
     static char path[4096];
-    snprintf(path, sizeof path, "%.*s/fixtures/%d.%s", (int)(strrchr(__FILE__, '/') - __FILE__), __FILE__, format,
-             kind);
+    snprintf(path, sizeof path, "%s/%d.%s", FIXTURES, format, kind);
     return path;
 }
 
