@@ -65,7 +65,8 @@ typedef struct tw_load_state_desc {
     /* Of a recording: the last keyframe up to this tick, or TW_LAST_TICK. The default is its first. */
     int64_t tick;
     /* "old=new ...", for tables, components, resources, modules and fields: "mobs=units hp=health pos.h=pos.y". A field
-     * goes by its old component on the left. */
+     * goes by its old component on the left. One whose old name the file lacks does nothing, so one list serves all
+     * saves. */
     const char *renames;
     /* What may be dropped or narrowed, by its names in the file: tables, modules, components, "pos.z" or
      * "units:pos.z"; or "*" for anything. A narrowed number saturates, and NaN becomes 0 in an integer. */
