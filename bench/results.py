@@ -94,7 +94,8 @@ def cell(figure: Figure | None, with_idiom: bool = True) -> str:
     if not figure:
         return ""
     idiom = figure.run.workload.partition(":")[2] if with_idiom else ""
-    return f"{number(figure.median)} ±{figure.spread:.0%} {idiom}".rstrip()
+    spread = f" ±{figure.spread:.0%}" if figure.spread else ""
+    return f"{number(figure.median)}{spread} {idiom}".rstrip()
 
 
 def as_table(results: Sequence[Result]) -> str:

@@ -124,6 +124,7 @@ outcome tw_cli_diff(const options *given) {
     recording pair[2] = {0};
     outcome result = tw_cli_open_recording(given->file, given, &pair[0]);
     if (result == DONE) result = tw_cli_open_recording(given->second, given, &pair[1]);
+    for (int i = 0; i < 2 && result == DONE; i++) result = tw_cli_verify(&pair[i]);
     if (given->models.count) pair[0].model = given->models.words[0];
     if (result == DONE) result = compare(pair);
     tw_cli_close_recording(&pair[0]);

@@ -22,8 +22,12 @@ outcome tw_cli_open_recording(const char *path, const options *given, recording 
     out->lender = tw_cli_must(TW_WORLD(.threads = (int32_t)given->threads, .isa = given->isa));
     outcome result = tw_cli_file_outcome(out, out->lender, tw_file_open(out->lender, path, &out->file));
     if (result == DONE) out->about = tw_file_about(out->file);
+    if (result == DONE && !out->about->finished)
+        tw_cli_fail(DONE, "note: %s was never finished; its last whole tick is %" PRId64, path, out->about->last_tick);
     return result;
 }
+
+outcome tw_cli_verify(recording *r) { return tw_cli_file_outcome(r, r->lender, tw_file_verify(r->file)); }
 
 void tw_cli_close_recording(recording *r) {
     tw_cli_free_simulation(&r->sim);

@@ -17,6 +17,8 @@ typedef struct recording {
 /* The caller closes it in the end, whatever the outcome. */
 outcome tw_cli_open_recording(const char *path, const options *given, recording *out);
 void tw_cli_close_recording(recording *r);
+/* Checks all of the file, for a command whose success vouches for it. */
+outcome tw_cli_verify(recording *r);
 
 /* Says why a call on the file gave `status`, with the message that it left in `w`. DONE for TW_OK. */
 outcome tw_cli_file_outcome(const recording *r, const tw_world *w, tw_status status);

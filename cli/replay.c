@@ -4,8 +4,6 @@
 #include "recording.h"
 #include "stopwatch.h"
 
-#include <inttypes.h>
-
 static outcome check(const recording *r, const options *given) {
     if (!r->about->recording)
         return tw_cli_fail(BAD_INPUT, "%s is a snapshot, and has no ticks to replay; go on from it with run --from",
@@ -42,8 +40,6 @@ static outcome perform(recording *r, const output *save, const options *given) {
     run_result done;
     outcome result = step_all(r, given->tick, &done);
     if (result != DONE) return result;
-    if (!r->about->finished && given->tick == TW_LAST_TICK)
-        tw_cli_fail(DONE, "note: %s was never finished; its last whole tick is %" PRId64, r->path, r->about->last_tick);
     result = tw_cli_save(r->sim.world, save, given->json);
     tw_cli_print_summary(&r->sim, &done, given);
     return result;
@@ -53,6 +49,7 @@ outcome tw_cli_replay(const options *given) {
     recording r;
     output save = {0};
     outcome result = tw_cli_open_recording(given->file, given, &r);
+    if (result == DONE && given->tick == TW_LAST_TICK) result = tw_cli_verify(&r);
     if (result == DONE) result = check(&r, given);
     if (result == DONE) result = tw_cli_reserve_output(&save, "--save", given->save);
     if (result == DONE) result = tw_cli_rebuild_model(&r);

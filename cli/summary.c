@@ -55,7 +55,9 @@ static void print_text(const simulation *sim, const run_result *result, const op
     if (last != result->ticks)
         printf(" from tick %s to %s", tw_cli_count(last - result->ticks).text, tw_cli_count(last).text);
     printf(", seed %" PRIu64 "%s%s\n\n", sim->seed, result->interrupted ? ", interrupted" : "",
-           result->replayed ? ", as recorded" : "");
+           !result->replayed ? ""
+           : result->ticks   ? ", as recorded"
+                             : ", read from a keyframe");
     print_tables(sim->world);
     printf("\n  speed   %.3g ms a tick on %d thread%s, %s%s; %s in all\n", result->ms_per_tick, (int)world.threads,
            world.threads == 1 ? "" : "s", tw_isa_name(world.isa), world.checked ? ", checked" : "",

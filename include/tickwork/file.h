@@ -65,11 +65,12 @@ typedef struct tw_load_state_desc {
     /* Of a recording: the last keyframe up to this tick, or TW_LAST_TICK. The default is its first. */
     int64_t tick;
     /* "old=new ...", for tables, components, resources, modules and fields: "mobs=units hp=health pos.h=pos.y". A field
-     * goes by its old component on the left. One whose old name the file lacks does nothing, so one list serves all
-     * saves. */
+     * goes by its old component on the left. The new name must exist. One whose old name the file lacks does nothing,
+     * so one list serves all saves. */
     const char *renames;
     /* What may be dropped or narrowed, by its names in the file: tables, modules, components, "pos.z" or
-     * "units:pos.z"; or "*" for anything. A narrowed number saturates, and NaN becomes 0 in an integer. */
+     * "units:pos.z"; "has(shield)" for a component that is no longer optional; "hz" for another rate; or "*" for
+     * anything. A narrowed number saturates, and NaN becomes 0 in an integer. */
     const char *allow_loss;
 } tw_load_state_desc;
 
@@ -79,7 +80,7 @@ typedef struct tw_load_state_desc {
  * is TW_ERR_MISMATCH, unless `allow_loss` names it. */
 TW_API tw_status tw_load_state(tw_world *w, const tw_load_state_desc *desc);
 #define TW_LOAD_STATE(w, ...) tw_load_state(w, TW_DESC(tw_load_state_desc, __VA_ARGS__))
-/* The same with the defaults. */
+/* The same with the defaults, so of a recording, its start. */
 TW_API tw_status tw_load(tw_world *w, const char *path);
 
 /* ---- Recording ---- */
@@ -118,6 +119,9 @@ typedef struct tw_file_info {
     double hz;
     int64_t first_tick, last_tick; /* the same for a save */
 } tw_file_info;
+
+/* Reads the whole file and checks every checksum. Other calls check only what they read. */
+TW_API tw_status tw_file_verify(tw_file *file);
 
 /* Belongs to the file. Members may be appended. */
 TW_API const tw_file_info *tw_file_about(const tw_file *file);

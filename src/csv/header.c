@@ -151,8 +151,10 @@ static tw_status refuse_unknown(const Search *search, const char *text) {
     if (suggestion.hint[0])
         return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"%s", search->table->info.name, text,
                     suggestion.hint);
-    return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"; remove it, or name one of %s",
-                search->table->info.name, text, list);
+    return FAIL(
+        search->w, TW_ERR_INVALID,
+        "table \"%s\" has no column \"%.80s\"; remove it, or add the header line if it is missing, or name one of %s",
+        search->table->info.name, text, list);
 }
 
 /* What pandas and R call an unnamed index once they have read it. */

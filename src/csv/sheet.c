@@ -26,9 +26,10 @@ static tw_status survey_row(Reader *reader, char delimiter) {
     const Cell *cells = reader->record.cells.items;
     int64_t count = reader->record.cells.count;
     if (count < reader->header.named)
-        return FAIL(reader->w, TW_ERR_INVALID,
-                    "line %lld ends after column %lld of %lld; is the file cut short? An empty cell takes its default",
-                    (long long)cells[count - 1].line, (long long)count, (long long)reader->header.named);
+        return FAIL(
+            reader->w, TW_ERR_INVALID,
+            "line %lld ends after column %lld of %lld; is the file cut short? If not, add the missing separators",
+            (long long)cells[count - 1].line, (long long)count, (long long)reader->header.named);
     for (int64_t i = 0; i < count; i++) {
         Role role = i < reader->header.named ? reader->header.items[i].role : UNNAMED;
         if (role == UNNAMED && *cells[i].text) {

@@ -15,29 +15,9 @@ static tw_status copy_bytes(tw_file *file, Output *out, int64_t at, int64_t end)
     return TW_OK;
 }
 
-/* Damage must not take the place of a sound file. */
-static tw_status check_frame(tw_file *file, const Frame *frame) {
-    const Contents *contents = frame->header.kind == STATE ? &file->state : &file->tick;
-    TRY(tw_read_contents(file, frame));
-    EACH (const Block, block, &contents->blocks) {
-        if (!VEC_RESERVE(&file->disk.world->memory, &file->compressed, block->size))
-            return tw_out_of_memory(file->disk.world, "cutting", file->disk.path);
-        TRY(tw_disk_read(&file->disk, block->at, file->compressed.items, block->size));
-        if (tw_hash_bytes(file->compressed.items, (size_t)block->size) != block->checksum)
-            return tw_damaged(file, "a block of values fails its checksum");
-    }
-    return TW_OK;
-}
-
 static tw_status cut(tw_file *file, const Frame *keyframe, const char *path, Output *out) {
-    int64_t end = 0;
-    const Frames *lists[] = {&file->keyframes, &file->ticks, &(Frames){.items = &file->end, .count = 1}};
-    for (int i = 0; i < COUNT_OF(lists); i++)
-        EACH (const Frame, frame, lists[i]) {
-            if (frame->at < keyframe->at) continue;
-            TRY(check_frame(file, frame));
-            end = MAX(end, end_of_frame(frame));
-        }
+    int64_t end;
+    TRY(tw_check_frames(file, keyframe->at, &end)); /* damage must not take the place of a sound file */
     TRY(tw_output_start(out, file->disk.world, &file->disk.files, path, RECORDING, (uint32_t)file->info.numerics));
     TRY(copy_bytes(file, out, file->schema.at, end_of_frame(&file->schema)));
     TRY(tw_write_symbols(out, file->bare, 0));

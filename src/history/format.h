@@ -180,6 +180,11 @@ tw_status tw_copy_array(tw_file *file, const Contents *contents, Array array, in
 /* All of an array of bytes. */
 tw_status tw_read_bytes(tw_file *file, const Contents *contents, Array array, Memory *memory, Bytes *out);
 
+/* ---- verify.c ---- */
+
+/* Those from the offset `from` on. `end` gets the end of the last. */
+tw_status tw_check_frames(tw_file *file, int64_t from, int64_t *end);
+
 /* ---- schema.c ---- */
 
 void tw_put_schema(Writer *writer, const tw_world *w);

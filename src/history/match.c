@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#define LACKED "which the world lacks; declare a rename, or"
+
 static bool find_rename(const Match *match, const char *name, Word *out) {
     const char *list = match->renames;
     for (Word word; tw_next_word(&list, &word);) {
@@ -19,6 +21,27 @@ Word tw_renamed(const Match *match, const char *name) {
     return word;
 }
 
+static bool offer(Suggestion *suggestion, const char *known) {
+    tw_suggest(suggestion, known);
+    return strcmp(suggestion->typed, known) == 0;
+}
+
+/* A mistyped new name would pass for a thing that the world lacks, which `allow_loss` might then drop. */
+static tw_status check_new_name(tw_world *w, const char *old, const char *name) {
+    Suggestion suggestion = {.typed = name};
+    bool found = false;
+    EACH (Table *, table, &w->tables) {
+        found |= offer(&suggestion, (*table)->info.name);
+        EACH (const Column, column, &(*table)->columns) found |= offer(&suggestion, column->info.name);
+    }
+    EACH (Component *, component, &w->components) found |= offer(&suggestion, (*component)->info.name);
+    EACH (Module *, module, &w->schedule->modules) found |= offer(&suggestion, (*module)->desc.name);
+    EACH (System *, system, &w->schedule->systems) found |= offer(&suggestion, (*system)->desc.name);
+    if (found) return TW_OK;
+    return FAIL(w, TW_ERR_NOT_FOUND, "\"%.200s\" is renamed to \"%.200s\", which the world lacks%s", old, name,
+                suggestion.hint);
+}
+
 static tw_status check_renames(const Match *match) {
     const char *list = match->renames;
     for (Word word; tw_next_word(&list, &word);) {
@@ -27,6 +50,7 @@ static tw_status check_renames(const Match *match) {
             return FAIL(match->world, TW_ERR_INVALID,
                         "the rename of \"%.200s\" must be written like hp=health or pos.h=pos.y, with no spaces",
                         word.text);
+        TRY(check_new_name(match->world, word.text, to));
     }
     return TW_OK;
 }
@@ -37,9 +61,8 @@ static bool allows(const Match *match, const char *name) {
 
 static tw_status lose(const Match *match, const char *what, const char *name, const char *why) {
     if (allows(match, name)) return TW_OK;
-    return FAIL(match->world, TW_ERR_MISMATCH,
-                "%.500s has %s \"%s\", %s; declare a rename, or allow the loss of \"%s\"", match->file->disk.path, what,
-                name, why, name);
+    return FAIL(match->world, TW_ERR_MISMATCH, "%.500s has %s \"%s\", %s allow the loss of \"%s\"",
+                match->file->disk.path, what, name, why, name);
 }
 
 static tw_status lose_column(const Match *match, const Column *column, const char *why) {
@@ -71,17 +94,18 @@ static tw_status match_field(const Match *match, const Table *table, TableMatch 
         (void)snprintf(name.text, sizeof name.text, "%.200s.%s", tw_renamed(match, old->info.component).text,
                        old->info.field);
     const Column *column = column_named(table, name.text);
-    if (!column || !column->field) return lose_column(match, old, "which the world lacks");
+    if (!column || !column->field) return lose_column(match, old, LACKED);
     if (to->sources[column->index].column)
         return collide(match, to->sources[column->index].column->info.name, old->info.name, name.text);
     if (!tw_widens(old->info.type, column->info.type)) {
-        (void)snprintf(why, sizeof why, "whose %s values do not fit the world's %s", tw_type_name(old->info.type),
-                       tw_type_name(column->info.type));
+        (void)snprintf(why, sizeof why,
+                       "whose %s values do not fit the world's %s; widen the field, or to take the nearest that fit,",
+                       tw_type_name(old->info.type), tw_type_name(column->info.type));
         TRY(lose_column(match, old, why));
     }
     if (old->info.length > column->info.length) {
-        (void)snprintf(why, sizeof why, "whose %d elements do not fit the world's %d", (int)old->info.length,
-                       (int)column->info.length);
+        (void)snprintf(why, sizeof why, "whose %d elements do not fit the world's %d; lengthen the field, or",
+                       (int)old->info.length, (int)column->info.length);
         TRY(lose_column(match, old, why));
     }
     if (!tw_converts(old->info.type, column->info.type)) return TW_OK;
@@ -107,7 +131,7 @@ static tw_status match_columns(Match *match, const Table *table, TableMatch *to)
     EACH (const Column, column, &old->columns) {
         bool kept = column->field != NULL;
         for (int64_t i = 0; i < table->columns.count && !kept; i++) kept = to->sources[i].column == column;
-        if (!kept) TRY(lose_column(match, column, "which is not optional in the world"));
+        if (!kept) TRY(lose_column(match, column, "which is not optional in the world; list it as optional, or"));
     }
     return TW_OK;
 }
@@ -116,7 +140,7 @@ static tw_status match_table(Match *match, const Table *old) {
     const Table *table = tw_table_named(match->world, tw_renamed(match, old->info.name).text);
     char why[100];
     if (!table || table->info.policy != old->info.policy) {
-        (void)snprintf(why, sizeof why, table ? "which the world has as a %s" : "which the world lacks%s",
+        (void)snprintf(why, sizeof why, table ? "which the world has as a %s; change that, or" : LACKED "%s",
                        table ? tw_policy_name(table->info.policy) : "");
         match->renumbers |= old->handles != NULL;
         return lose(match, old->info.policy == TW_RESOURCE ? "the resource" : "the table", old->info.name, why);
@@ -133,7 +157,7 @@ static tw_status match_module(Match *match, const Module *old) {
     const Module *module = tw_module_named(match->world, tw_renamed(match, old->desc.name).text);
     if (!module || !has_state(module) || strcmp(module->desc.kind, old->desc.kind) != 0)
         return lose(match, "the module", old->desc.name,
-                    module ? "which is of another kind in the world" : "which the world lacks");
+                    module ? "which is of another kind in the world; change that, or" : LACKED);
     if (match->modules[module->index])
         return collide(match, match->modules[module->index]->desc.name, old->desc.name, module->desc.name);
     match->modules[module->index] = old;
@@ -157,5 +181,11 @@ tw_status tw_match_schema(Match *match) {
         return tw_out_of_memory(w, "loading", match->file->disk.path);
     EACH (Table *const, table, &bare->tables) TRY(match_table(match, *table));
     EACH (Module *const, module, &bare->schedule->modules) TRY(match_module(match, *module));
+    /* The time of a tick is its number over hz, so all times in the state would be wrong. */
+    if (match->file->info.hz != w->info.hz && !allows(match, "hz"))
+        return FAIL(w, TW_ERR_MISMATCH,
+                    "%.500s ran at %g Hz, and this world runs at %g, so its clock would jump; use the same, or allow "
+                    "the loss of \"hz\"",
+                    match->file->disk.path, match->file->info.hz, w->info.hz);
     return TW_OK;
 }

@@ -127,6 +127,8 @@ static void everything_can_be_renamed(stage *s) {
                     TW_LOAD_STATE(w, .path = "old", .renames = "mobs=units hp=health pos=place clock=time tally=score"),
                     "pos.h");
     expect_error(w, TW_LOAD_STATE(w, .path = "old", .renames = "mobs"), TW_ERR_INVALID, "mobs");
+    expect_error(w, TW_LOAD_STATE(w, .path = "old", .renames = "mobs=unitz", .allow_loss = "*"), TW_ERR_NOT_FOUND,
+                 "unitz", "\"units\"");
     expect_ok(w, TW_LOAD_STATE(w, .path = "old",
                                .renames = "mobs=units hp=health pos=place pos.h=place.y clock=time tally=score"));
     expect_column(w, units, "health.v", 11);
