@@ -40,6 +40,7 @@ bool tw_snapshot_add_cursor(tw_snapshot *snapshot, Cursor *cursor, int64_t next)
 }
 
 static void copy_lineage(Lineage *to, const Lineage *from) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the callers have reserved the room */
     if ((to->count = from->count)) memcpy(to->items, from->items, (size_t)from->count * sizeof *to->items);
 }
 
@@ -89,10 +90,9 @@ static bool fill(tw_snapshot *snapshot, bool log_rows) {
         if (!tw_table_make_room_for(snapshot->tables.items[i], w->tables.items[i], log_rows)) return false;
         tw_table_copy(snapshot->tables.items[i], w->tables.items[i], log_rows);
     }
-    EACH (Module *, module, &w->schedule->modules) {
-        Bytes *bytes = &snapshot->modules.items[(*module)->index];
-        bytes->count = 0;
-        if (!tw_save_module(w, *module, bytes)) return false;
+    for (int64_t i = 0; i < snapshot->modules.count; i++) {
+        snapshot->modules.items[i].count = 0;
+        if (!tw_save_module(w, w->schedule->modules.items[i], &snapshot->modules.items[i])) return false;
     }
     EACH (Cursor *, cursor, &w->schedule->plan.cursors)
         if (!tw_snapshot_add_cursor(snapshot, *cursor, (*cursor)->next)) return false;

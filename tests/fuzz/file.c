@@ -62,14 +62,13 @@ static void load_and_run(tw_world *w, tw_file *file) {
         REQUIRE(tw_error(w)[0] && tw_hash(w) == before);
         return;
     }
-    tw_replay_on(w, file, TW_LAST_TICK);
-    if (tw_step(w, 3) != TW_OK) return;
-    check_handles(w);
     /* What the engine itself saves, it must load. */
     uint64_t hash = tw_hash(w);
-    if (tw_save(w, "again") != TW_OK) return;
-    tw_status status = tw_load(w, "again");
+    tw_status status = tw_save(w, "again");
+    if (status == TW_OK) status = tw_load(w, "again");
     REQUIRE(status == TW_ERR_MEMORY || (status == TW_OK && tw_hash(w) == hash));
+    tw_replay_on(w, file, TW_LAST_TICK);
+    if (tw_step(w, 3) == TW_OK) check_handles(w);
 }
 
 /* Changes the first small number from `at` on, since those are the counts, kinds and indices. */
