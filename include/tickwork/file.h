@@ -99,8 +99,8 @@ typedef struct tw_record_desc {
  * that is complete; the world is sound, and can step on without recording. */
 TW_API tw_status tw_record(tw_world *w, const tw_record_desc *desc);
 #define TW_RECORD(w, ...) tw_record(w, TW_DESC(tw_record_desc, __VA_ARGS__))
-/* Adds the host's changes since the last tick, and syncs and closes the file. Not recording is fine. tw_world_free does
- * this too, but cannot report a failure. */
+/* Adds the host's changes since the last tick, or if there are none a last keyframe, and syncs and closes the file. Not
+ * recording is fine. tw_world_free does this too, but cannot report a failure. */
 TW_API tw_status tw_stop_recording(tw_world *w);
 
 /* ---- Reading a file without its model ---- */

@@ -35,7 +35,7 @@ TW_API tw_status tw_emit(tw_world *w, tw_table table, tw_layout layout, const vo
  * presence column is true. */
 TW_API tw_status tw_add_rows(tw_world *w, tw_table table, int64_t count, const void *const *columns, tw_entity *out);
 /* Removes every row. Entities die as in tw_destroy_many. A log or a constant table can be cleared only before the first
- * tick. */
+ * tick, and a log not while the world records or keeps ticks. */
 TW_API tw_status tw_clear(tw_world *w, tw_table table);
 
 /* Destroys an entity; the table's last row takes its place. Fails with TW_ERR_NULL or TW_ERR_STALE. */

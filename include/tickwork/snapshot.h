@@ -1,7 +1,8 @@
 /* Going back in memory: snapshots, rollback, and references that survive both.
  *
  * A restore replaces the whole state: rows, handles, logs and their readers, resources, modules, the seed and the tick.
- * It also revives a world whose tick failed. If it fails, the world is as it was. */
+ * It also revives a world whose tick failed. If it fails, the world is as it was. A module that has `hash` but no
+ * `save` cannot be kept, in memory or in a file: that is TW_ERR_UNSUPPORTED. */
 #ifndef TICKWORK_SNAPSHOT_H
 #define TICKWORK_SNAPSHOT_H
 
