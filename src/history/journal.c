@@ -17,7 +17,7 @@ static void put_columns(Writer *journal, const Change *change) {
     if (change->binding) {
         EACH (const Part, part, &change->binding->presences) put_column(journal, part->column, change);
         EACH (const Part, part, &change->binding->parts) put_column(journal, part->column, change);
-    } else {
+    } else if (change->table) {
         EACH (const Column, column, &change->table->columns)
             if (change->kind == ROWS_ADDED || change->columns[column->index]) put_column(journal, column, change);
     }

@@ -15,7 +15,7 @@ static tw_status check_tables(tw_world *w, const tw_file *file) {
         if (own) tw_put_table_schema(&ours, own);
         if (recorded) tw_put_table_schema(&theirs, recorded);
         if (ours.failed || theirs.failed) break;
-        if (ours.bytes.count != theirs.bytes.count ||
+        if (!ours.bytes.items || !theirs.bytes.items || ours.bytes.count != theirs.bytes.count ||
             memcmp(ours.bytes.items, theirs.bytes.items, (size_t)ours.bytes.count) != 0)
             odd = recorded ? recorded : own;
     }

@@ -16,10 +16,10 @@ static tw_status check_frame(tw_file *file, const Frame *frame) {
 }
 
 tw_status tw_check_frames(tw_file *file, int64_t from, int64_t *end) {
-    const Frames *lists[] = {&file->keyframes, &file->ticks, &(Frames){.items = &file->end, .count = 1}};
+    const Frames lists[] = {file->keyframes, file->ticks, {.items = &file->end, .count = 1}};
     *end = 0;
     for (int i = 0; i < COUNT_OF(lists); i++)
-        EACH (const Frame, frame, lists[i]) {
+        EACH (const Frame, frame, &lists[i]) {
             if (frame->at < from) continue;
             TRY(check_frame(file, frame));
             *end = MAX(*end, end_of_frame(frame));
