@@ -14,7 +14,7 @@ option(TICKWORK_WERROR "Make warnings errors" OFF)
 include(cmake/flags.cmake)
 include(cmake/library.cmake)
 
-if(TICKWORK_LUA OR TICKWORK_CLI)
+if(TICKWORK_LUA OR TICKWORK_BENCH OR TICKWORK_CLI)
   find_package(Lua 5.4 EXACT REQUIRED)
   add_subdirectory(bindings/lua)
 endif()

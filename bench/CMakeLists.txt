@@ -14,7 +14,8 @@ function(add_contestant name)
   set(programs ${programs} "\"${name}\": \"$<TARGET_FILE:bench_${name}>\"" PARENT_SCOPE)
 endfunction()
 
-add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c LIBRARIES tickwork_models tickwork)
+add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c config_workloads.c
+               LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
 add_contestant(bare SOURCES bare.c)
 set(versions "${CMAKE_C_COMPILER_ID} C ${CMAKE_C_COMPILER_VERSION}")
 

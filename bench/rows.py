@@ -145,6 +145,11 @@ def against_numpy(workload: str) -> Row:
     return Row(f"{workload}-1m", "ns a file", ours, (replace(ours, program=NUMPY),), faster(3))
 
 
+def against_getfield(workload: str, target: Target | None) -> Row:
+    ours, getfield = runs(TICKWORK, workload, 100 * K, "cached getfield")
+    return Row(workload, "ns a read", ours, (getfield,), target, rival_name="lua_getfield")
+
+
 LEVEL = Target("level", factor=1)
 PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
 # The half that is timed has one keyframe, as any 600 ticks do.
@@ -207,4 +212,6 @@ ROWS: tuple[Row, ...] = (
     against_itself("record-100k-2t", "ns a creature", RECORDED, UNRECORDED, "not recording", 1.25),
     against_numpy("save"),
     against_numpy("load"),
+    against_getfield("config-read", faster(15)),
+    against_getfield("config-prototype", None),
 )

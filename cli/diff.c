@@ -34,14 +34,24 @@ static void say_likely_causes(const recording pair[2]) {
     free(settings);
 }
 
-/* It returns FAILED for a difference too: the two share an exit status. */
+static bool cells_agree(tw_world *const worlds[2]) {
+    tw_difference found = {.size = sizeof found};
+    return tw_diff(worlds[0], worlds[1], &found) == TW_OK || found.kind == TW_DIFF_HIDDEN;
+}
+
+/* These return FAILED for a difference too: the two share an exit status. */
+static outcome say_no_cell(const char *when) {
+    say("  %sno cell differs; only hidden state or a module can", when);
+    return FAILED;
+}
+
 static outcome say_difference(tw_world *const worlds[2], const char *when) {
     tw_difference found = {.size = sizeof found};
     tw_status status = tw_diff(worlds[0], worlds[1], &found);
     if (status != TW_OK && status != TW_ERR_DIFFERENT) return tw_cli_fail(FAILED, "%s", found.text);
     /* A world without its model has a hash of its own, which would mislead. */
-    bool hidden = status == TW_OK || found.kind == TW_DIFF_HIDDEN;
-    say("  %s%s", when, hidden ? "no cell differs; only hidden state or a module can" : found.text);
+    if (status == TW_OK || found.kind == TW_DIFF_HIDDEN) return say_no_cell(when);
+    say("  %s%s", when, found.text);
     return FAILED;
 }
 
@@ -51,6 +61,27 @@ static int64_t next_shared_keyframe(const recording pair[2], const bool stuck[2]
     for (; at >= tick && (at = tw_file_keyframe(pair[!stuck[0]].file, at)) >= tick; at--)
         if (!stuck[1] || tw_file_keyframe(pair[1].file, at) == at) found = at;
     return found;
+}
+
+/* Settings can be state, so two runs with other settings differ before any cell does. Replays both from `tick` until
+ * one does, and returns whether it has said which. */
+static bool say_first_effect(recording pair[2], int64_t tick) {
+    char *settings = tw_cli_settings_diff(tw_file_world(pair[0].file), tw_file_world(pair[1].file));
+    bool replays = settings && pair[0].about->last_tick > tick && pair[1].about->last_tick > tick;
+    free(settings);
+    for (recording *r = pair; replays && r < pair + 2; r++)
+        replays = tw_cli_rebuild_model(r) == DONE && tw_replay(r->sim.world, r->file, tick, tick) == TW_OK;
+    while (replays && ++tick <= pair[0].about->last_tick && tick <= pair[1].about->last_tick) {
+        for (recording *r = pair; replays && r < pair + 2; r++)
+            replays = tw_replay_on(r->sim.world, r->file, tick) == TW_OK;
+        tw_world *worlds[2] = {pair[0].sim.world, pair[1].sim.world};
+        if (!replays || cells_agree(worlds)) continue;
+        char when[64];
+        snprintf(when, sizeof when, "no cell differs until tick %" PRId64 ": ", tick);
+        say_difference(worlds, when);
+        return true;
+    }
+    return false;
 }
 
 static outcome say_where(recording pair[2], int64_t tick) {
@@ -64,6 +95,7 @@ static outcome say_where(recording pair[2], int64_t tick) {
             stuck[side] |= result != DONE;
         }
         if (result != DONE) continue;
+        if (at == tick && cells_agree(worlds)) return say_first_effect(pair, tick) ? FAILED : say_no_cell("");
         char when[64] = "";
         if (at != tick) snprintf(when, sizeof when, "at the later keyframe of tick %" PRId64 ": ", at);
         return say_difference(worlds, when);

@@ -1,4 +1,5 @@
-/* The scenario gives the model and its settings, and the file gives the state. */
+/* The scenario gives the model and its settings, and the file gives the state. A live config is both, and the scenario
+ * wins, as if it were reloaded after the file's last tick. */
 #include "resume.h"
 
 #include "output.h"
@@ -34,6 +35,23 @@ static outcome replay_to_the_end(const recording *r, tw_world *w) {
                        r->path, tw_error(w));
 }
 
+static bool has_config(tw_world *w) {
+    const tw_module_info *module;
+    for (int32_t i = 0; (module = tw_module_at(w, i)); i++)
+        if (tw_find_config(w, module->name)) return true;
+    return false;
+}
+
+static outcome reload_settings(const recording *r, const simulation *sim) {
+    tw_world *w = sim->world;
+    if (!has_config(w)) return DONE;
+    int64_t count = 0;
+    const tw_setting *settings = tw_noted_settings(w, w, &count);
+    tw_status status = TW_RELOAD_MODEL(w, .model = sim->model, .settings = settings, .count = count,
+                                       .source = sim->path, .allow_unknown = true);
+    return tw_cli_file_outcome(r, w, status);
+}
+
 /* Other settings may be just what the user wants, or a --set that was forgotten. */
 static void mention_settings(const recording *r, const tw_world *w) {
     char *changes = tw_cli_settings_diff(tw_file_world(r->file), w);
@@ -61,6 +79,7 @@ outcome tw_cli_resume(const options *given, simulation *out) {
     if (result == DONE) result = tw_cli_set_up_seeded(given, &r.about->seed, out);
     if (result == DONE) result = load_keyframe(&r, out->world);
     if (result == DONE && r.about->recording) result = replay_to_the_end(&r, out->world);
+    if (result == DONE) result = reload_settings(&r, out);
     if (result == DONE) mention_settings(&r, out->world);
     tw_cli_close_recording(&r);
     return result;

@@ -22,6 +22,9 @@ if(TICKWORK_SANITIZE STREQUAL thread)
   # Long sweeps on one thread.
   list(REMOVE_ITEM programs history/test_damage.c history/test_faults.c)
 endif()
+if(NOT TARGET tickwork_lua)
+  list(REMOVE_ITEM programs config/test_lua.c)
+endif()
 foreach(program ${programs})
   string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${program})
   add_executable(${name} ${program})
@@ -35,6 +38,8 @@ if(TICKWORK_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
 endif()
 
 if(TARGET tickwork_lua)
+  target_sources(config_lua PRIVATE config/elsewhere.c)
+  target_link_libraries(config_lua PRIVATE tickwork_lua ${LUA_LIBRARIES})
   add_subdirectory(lua)
 endif()
 

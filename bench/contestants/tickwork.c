@@ -1,4 +1,5 @@
 /* Tickwork, through its public API. Every status is checked. */
+#include "config_workloads.h"
 #include "ecosystem_workloads.h"
 #include "history_workloads.h"
 
@@ -342,6 +343,10 @@ int main(int argc, char **argv) {
                                     {"save", run_save},
                                     {"load", run_load},
                                     {"columns", run_columns},
+                                    {"config-read:cached", run_config_cached},
+                                    {"config-read:getfield", run_config_getfield},
+                                    {"config-prototype:cached", run_prototype_cached},
+                                    {"config-prototype:getfield", run_prototype_getfield},
                                     {NULL, NULL}};
     return run_contestant(argc, argv, entries);
 }

@@ -14,9 +14,11 @@
 #define TICKWORK_MODEL_H
 
 #include "base.h"
+#include "config.h"
 #include "csv.h"
 
-#define TW_MAX_KEY 255 /* bytes in a whole dotted key */
+#define TW_MAX_KEY 255    /* bytes in a whole dotted key */
+#define TW_MAX_CONFIGS 16 /* key lists that a model reads */
 
 TW_BEGIN_C
 
@@ -84,6 +86,12 @@ TW_API int64_t tw_list_length(tw_settings *s, const char *key, int64_t min, int6
 /* Item `index` of a list, counted from 0 as in C. Never NULL. Read its members by name, or the item itself by "". */
 TW_API tw_settings *tw_list_item(tw_settings *s, const char *key, int64_t index);
 
+/* Read every key of a list (see config.h) below `s`, with the checks above. Neither returns NULL, and after an error
+ * the getters still answer. Both lend the config until `set_up` returns, and the second then attaches it to the world:
+ * systems read it with tw_read_config, and tw_reload_model changes it. */
+TW_API const tw_config *tw_set_up_config(tw_settings *s, const tw_config_keys *keys);
+TW_API const tw_config *tw_live_config(tw_settings *s, const tw_config_keys *keys);
+
 /* Refuses a value for a reason of the model's own, unless there is an error already. The message is the whole key, a
  * space and the reason: tw_reject(s, "width", "is %g, but the world is only %g wide", ...). */
 TW_API void tw_reject(tw_settings *s, const char *key, const char *format, ...) TW_PRINTF(3, 4);
@@ -146,6 +154,13 @@ typedef struct tw_load_desc {
  * not replaced. A value is like 8, 8.0, true, "text" or {}. In a key or text, '%', '=' and a newline are %XX. */
 TW_API tw_status tw_load_model(tw_world *w, const tw_load_desc *desc);
 #define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_desc, __VA_ARGS__))
+
+/* Gives the live configs of a world that this model set up the values of these settings, which are whole and are
+ * checked as at first: `set_up` runs again, on a world that is thrown away, until tw_settings_done, which does not
+ * return TW_OK. A change to a setting that no live config reads is refused, unless it is the host's. A failure changes
+ * nothing, and is not sticky. The notes stay as they were. */
+TW_API tw_status tw_reload_model(tw_world *w, const tw_load_desc *desc);
+#define TW_RELOAD_MODEL(w, ...) tw_reload_model(w, TW_DESC(tw_load_desc, __VA_ARGS__))
 
 /* The exact settings that are noted in `noted`, such as a tw_file_world. To rebuild that world, make `w` with its seed
  * and hz, and load the model with these and `allow_unknown`. They live as long as `w`. NULL is a set-up error of `w`:

@@ -35,6 +35,8 @@ typedef struct tw_module_desc {
     const char *table;
     const char *columns;
     tw_system_fn *refresh;
+
+    bool no_handles; /* its state holds none, so it loads from a save whose tables were in another order */
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */

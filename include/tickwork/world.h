@@ -53,6 +53,8 @@ TW_API tw_status tw_error_status(const tw_world *w);
 TW_API void tw_clear_error(tw_world *w);
 /* Raises a set-up error for a model or module, unless one is already there. Returns the sticky status. */
 TW_API tw_status tw_setup_error(tw_world *w, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
+/* Reports the failure of a call that is built on this API. It is not sticky. Returns `status`. */
+TW_API tw_status tw_call_error(tw_world *w, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
 
 /* Orders the systems, checks ownership and makes the plan. tw_step does this when a definition has changed; call it to
  * hear of a fault earlier. Its failures are set-up errors. */

@@ -1,64 +1,31 @@
-/* The ecosystem's settings, its tables and its first rows. */
+/* The ecosystem's tables and its first rows. */
 #include "ecosystem.h"
 
 #include "rules.h"
 
-#define MOST 1e9   /* of any length, speed or energy */
-#define LEAST 1e-6 /* of those that cannot be zero */
-#define MOST_SPAWNERS 100000
 #define MOST_A_TICK 1e8   /* pieces from one spawner */
 #define LOG_SECONDS 2     /* that the event logs keep in memory */
 #define PER_BLOCK 64      /* creatures in a square of the sort order */
 #define ROWS_AT_ONCE 1024 /* of the first rows */
 
-typedef struct Spawner {
-    float x, y, width, height;
-    double rate;
-} Spawner;
-
-typedef struct Start {
-    int64_t creatures, food, spawner_count;
-    Spawner *spawners;
-} Start;
-
-static float read_amount(tw_settings *s, const char *key, double least) {
-    return (float)tw_need_number(s, key, least, MOST);
+static void check_rates(tw_settings *s, const tw_config *start, double hz) {
+    for (int32_t i = 1; i <= start_spawners(start); i++)
+        if (start_spawner_rate(start, i) > MOST_A_TICK * hz)
+            tw_reject(tw_list_item(s, "spawners", i - 1), "rate", "must be a number from 0 to %.10g, not %.15g",
+                      MOST_A_TICK * hz, start_spawner_rate(start, i));
 }
 
-static Spawner read_spawner(tw_settings *s, const Rules *rules) {
-    Spawner spawner;
-    spawner.x = read_amount(s, "x", -MOST);
-    spawner.y = read_amount(s, "y", -MOST);
-    spawner.width = read_amount(s, "width", 0);
-    spawner.height = read_amount(s, "height", 0);
-    spawner.rate = tw_need_number(s, "rate", 0, MOST_A_TICK * rules->hz);
-    return spawner;
+static Land land_of(tw_world *w, const tw_config *start) {
+    float width = start_width(start), height = start_height(start);
+    return (Land){.hz = tw_world_about(w)->hz,
+                  .width = width,
+                  .height = height,
+                  .block = sqrtf(PER_BLOCK * width * height / (float)(start_creatures(start) + 1)),
+                  .split = tw_intern(w, "split"),
+                  .starved = tw_intern(w, "starved")};
 }
 
-static void read_settings(tw_world *w, tw_settings *s, Rules *rules, Start *start) {
-    rules->hz = tw_world_about(w)->hz;
-    rules->width = read_amount(s, "world.width", LEAST);
-    rules->height = read_amount(s, "world.height", LEAST);
-    start->creatures = tw_need_integer(s, "creature.count", 0, TW_MAX_ROWS);
-    rules->speed = read_amount(s, "creature.speed", 0);
-    rules->turn = read_amount(s, "creature.turn", 0);
-    rules->burn = read_amount(s, "creature.burn", 0);
-    rules->reach = read_amount(s, "creature.reach", 0);
-    rules->split_at = read_amount(s, "creature.split_at", LEAST);
-    rules->hungry_below = read_amount(s, "creature.hungry_below", 0);
-    start->food = tw_need_integer(s, "food.count", 0, TW_MAX_ROWS);
-    rules->food_value = read_amount(s, "food.value", 0);
-    start->spawner_count = tw_list_length(s, "spawners", 0, MOST_SPAWNERS);
-    start->spawners = tw_world_alloc(w, (size_t)start->spawner_count * sizeof *start->spawners);
-    for (int64_t i = 0; start->spawners && i < start->spawner_count; i++)
-        start->spawners[i] = read_spawner(tw_list_item(s, "spawners", i), rules);
-
-    rules->block = sqrtf(PER_BLOCK * rules->width * rules->height / (float)(start->creatures + 1));
-    rules->split = tw_intern(w, "split");
-    rules->starved = tw_intern(w, "starved");
-}
-
-static void define_tables(tw_world *w, const Rules *rules) {
+static void define_tables(tw_world *w, const Land *land) {
     tw_component(w, "pos", "x:f32 y:f32");
     tw_component(w, "vel", "x:f32 y:f32");
     tw_component(w, "energy", "value:f32");
@@ -70,7 +37,7 @@ static void define_tables(tw_world *w, const Rules *rules) {
 
     tw_component(w, "claim", "by:entity distance2:f32");
     TW_TABLE(w, .name = "food", .components = "pos claim");
-    TW_GRID(w, .name = "food_grid", .table = "food", .wrap = true, .extent = {rules->width, rules->height});
+    TW_GRID(w, .name = "food_grid", .table = "food", .wrap = true, .extent = {land->width, land->height});
 
     tw_component(w, "region", "x:f32 y:f32 width:f32 height:f32");
     tw_component(w, "supply", "rate:f64");
@@ -79,7 +46,7 @@ static void define_tables(tw_world *w, const Rules *rules) {
     tw_component(w, "fate", "creature:entity cause:symbol energy:f32");
     TW_TABLE(w, .name = "pending_event", .components = "fate", .policy = TW_SCRATCH);
 
-    int64_t keep = tw_f64_to_i64(fmin(ceil(LOG_SECONDS * rules->hz), TW_MAX_KEEP));
+    int64_t keep = tw_f64_to_i64(fmin(ceil(LOG_SECONDS * land->hz), TW_MAX_KEEP));
     tw_component(w, "time", "seconds:f64");
     tw_component(w, "birth", "child:entity parent:entity");
     tw_component(w, "meal", "creature:entity food:entity value:f32");
@@ -91,29 +58,45 @@ static void define_tables(tw_world *w, const Rules *rules) {
     TW_TABLE(w, .name = "population", .components = "time census", .policy = TW_APPEND);
 }
 
+typedef struct Spawner {
+    float x, y, width, height;
+    double rate;
+} Spawner;
+
+static void place_spawners(tw_world *w, const tw_config *start) {
+    tw_table spawners = tw_find_table(w, "food_spawner");
+    tw_layout layout = TW_LAYOUT(w, .fields = "region supply");
+    for (int32_t i = 1; i <= start_spawners(start); i++) {
+        Spawner spawner = {start_spawner_x(start, i), start_spawner_y(start, i), start_spawner_width(start, i),
+                           start_spawner_height(start, i), start_spawner_rate(start, i)};
+        tw_emit(w, spawners, layout, &spawner, 1);
+    }
+}
+
 typedef struct Creature {
     float x, y, vx, vy, energy;
 } Creature;
 
-static Creature random_creature(const Rules *rules, uint64_t stream, uint64_t key) {
+static Creature random_creature(const Land *land, const tw_config *rules, uint64_t stream, uint64_t key) {
     float sine, cosine;
     tw_sincos_f32(FULL_TURN * tw_random_f32(stream, key, 0), &sine, &cosine);
-    return (Creature){.x = tw_wrap_f32(rules->width * tw_random_f32(stream, key, 1), rules->width),
-                      .y = tw_wrap_f32(rules->height * tw_random_f32(stream, key, 2), rules->height),
-                      .vx = rules->speed * cosine,
-                      .vy = rules->speed * sine,
-                      .energy = rules->split_at * (0.1f + 0.8f * tw_random_f32(stream, key, 3))};
+    return (Creature){.x = tw_wrap_f32(land->width * tw_random_f32(stream, key, 1), land->width),
+                      .y = tw_wrap_f32(land->height * tw_random_f32(stream, key, 2), land->height),
+                      .vx = rules_speed(rules) * cosine,
+                      .vy = rules_speed(rules) * sine,
+                      .energy = rules_split_at(rules) * (0.1f + 0.8f * tw_random_f32(stream, key, 3))};
 }
 
 /* Spawns `count` rows with those `fields` of a random creature. */
-static void scatter(tw_world *w, const Rules *rules, const char *name, const char *fields, int64_t count) {
+static void scatter(tw_world *w, const Land *land, const tw_config *rules, const char *name, const char *fields,
+                    int64_t count) {
     tw_table table = tw_find_table(w, name);
     tw_layout layout = TW_LAYOUT(w, .fields = fields, .stride = sizeof(Creature));
     uint64_t stream = tw_random_stream(tw_world_about(w)->seed, 0, name);
     for (int64_t done = 0; done < count && tw_error_status(w) == TW_OK; done += ROWS_AT_ONCE) {
         Creature rows[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
-        for (int64_t i = 0; i < now; i++) rows[i] = random_creature(rules, stream, (uint64_t)(done + i));
+        for (int64_t i = 0; i < now; i++) rows[i] = random_creature(land, rules, stream, (uint64_t)(done + i));
         tw_spawn_many(w, table, layout, rows, now, NULL);
     }
 }
@@ -139,17 +122,17 @@ static void keep_the_books(tw_world *w, const tw_settings *s) {
 }
 
 static void set_up(tw_world *w, tw_settings *s) {
-    Rules *rules = tw_world_alloc(w, sizeof *rules);
-    Start start;
-    if (!rules) return;
-    read_settings(w, s, rules, &start);
-    if (tw_settings_done(s) != TW_OK) return;
-    define_tables(w, rules);
-    tw_ecosystem_define_systems(w, rules);
-    tw_emit(w, tw_find_table(w, "food_spawner"), TW_LAYOUT(w, .fields = "region supply"), start.spawners,
-            start.spawner_count);
-    if (!tw_rows_are_given(s, "creatures")) scatter(w, rules, "creatures", "pos vel energy", start.creatures);
-    if (!tw_rows_are_given(s, "food")) scatter(w, rules, "food", "pos", start.food);
+    const tw_config *start = tw_set_up_config(s, start_keys()), *rules = tw_live_config(s, rules_keys());
+    check_rates(s, start, tw_world_about(w)->hz);
+    Land *land = tw_world_alloc(w, sizeof *land);
+    if (tw_settings_done(s) != TW_OK || !land) return;
+    *land = land_of(w, start);
+    define_tables(w, land);
+    tw_ecosystem_define_systems(w, land);
+    place_spawners(w, start);
+    if (!tw_rows_are_given(s, "creatures"))
+        scatter(w, land, rules, "creatures", "pos vel energy", start_creatures(start));
+    if (!tw_rows_are_given(s, "food")) scatter(w, land, rules, "food", "pos", start_food(start));
     keep_the_books(w, s);
     if (tw_load_given_rows(s) == TW_OK) log_founders(w);
 }

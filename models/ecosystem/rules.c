@@ -2,8 +2,8 @@
 #include "rules.h"
 
 /* The pieces that a spawner has dropped before a tick. Counting from tick 0 loses no fraction. */
-static int64_t dropped_before(const Rules *rules, double rate, int64_t tick) {
-    return tw_f64_to_i64(rate * (double)tick / rules->hz);
+static int64_t dropped_before(const Land *land, double rate, int64_t tick) {
+    return tw_f64_to_i64(rate * (double)tick / land->hz);
 }
 
 /* Uniform numbers in [0, 1] that come out in rising order, because the gaps between such numbers are exponential. */
@@ -19,48 +19,48 @@ TW_INLINE void sorted_uniforms(tw_batch *b, uint64_t first_key, int64_t count, f
 /* Pieces are dropped from top to bottom. The commit then keeps food roughly in that order, at no cost, and what is near
  * in the world is near in memory. */
 TW_VECTORISED(food_spawn, b) {
-    const Rules rules = *(const Rules *)b->context;
+    const Land land = *(const Land *)b->context;
     const float *left = tw_read_f32(b, "region.x"), *width = tw_read_f32(b, "region.width");
     const float *top = tw_read_f32(b, "region.y"), *height = tw_read_f32(b, "region.height");
     const double *rate = tw_read_f64(b, "supply.rate");
     for (int64_t s = 0; s < b->count; s++) {
-        int64_t count = dropped_before(&rules, rate[s], b->tick + 1) - dropped_before(&rules, rate[s], b->tick);
+        int64_t count = dropped_before(&land, rate[s], b->tick + 1) - dropped_before(&land, rate[s], b->tick);
         tw_batch *food = tw_batch_spawn(b, "food", count);
         float *x = tw_write_f32(food, "pos.x"), *y = tw_write_f32(food, "pos.y");
         const float x0 = left[s], y0 = top[s], w = width[s], h = height[s];
         const uint64_t spawner = (uint64_t)(b->first + s) << 32;
         sorted_uniforms(b, spawner, food->count, y);
         TW_FOR_ROWS (i, food->count) {
-            x[i] = tw_wrap_f32(x0 + w * tw_random_f32(b->random, spawner + (uint64_t)i, 0), rules.width);
-            y[i] = tw_wrap_f32(y0 + h * y[i], rules.height);
+            x[i] = tw_wrap_f32(x0 + w * tw_random_f32(b->random, spawner + (uint64_t)i, 0), land.width);
+            y[i] = tw_wrap_f32(y0 + h * y[i], land.height);
         }
     }
 }
 
 TW_VECTORISED(motion, b) {
-    const Rules rules = *(const Rules *)b->context;
+    const Land land = *(const Land *)b->context;
+    const tw_config *rules = tw_read_config(b, "rules");
     float *x = tw_write_f32(b, "pos.x"), *y = tw_write_f32(b, "pos.y");
     float *vx = tw_write_f32(b, "vel.x"), *vy = tw_write_f32(b, "vel.y");
     float *energy = tw_write_f32(b, "energy.value");
-    const float dt = b->dt;
+    const float dt = b->dt, turn = rules_turn(rules), burn = rules_burn(rules);
 
     float angle[TW_MAX_BATCH], sine[TW_MAX_BATCH], cosine[TW_MAX_BATCH];
-    TW_FOR_ROWS (i, b->count) angle[i] = (2 * tw_random_f32(b->random, (uint32_t)(b->first + i), 0) - 1) * rules.turn;
+    TW_FOR_ROWS (i, b->count) angle[i] = (2 * tw_random_f32(b->random, (uint32_t)(b->first + i), 0) - 1) * turn;
     tw_sincos_many_f32(b->isa, b->count, angle, sine, cosine);
 
     TW_FOR_ROWS (i, b->count) {
         float turned_x = cosine[i] * vx[i] - sine[i] * vy[i], turned_y = sine[i] * vx[i] + cosine[i] * vy[i];
         vx[i] = turned_x;
         vy[i] = turned_y;
-        x[i] = tw_wrap_f32(x[i] + turned_x * dt, rules.width);
-        y[i] = tw_wrap_f32(y[i] + turned_y * dt, rules.height);
-        energy[i] -= rules.burn * dt;
+        x[i] = tw_wrap_f32(x[i] + turned_x * dt, land.width);
+        y[i] = tw_wrap_f32(y[i] + turned_y * dt, land.height);
+        energy[i] -= burn * dt;
     }
 }
 
 static void forage(tw_batch *b) {
-    const Rules *rules = b->context;
-    tw_nearest food = tw_find_nearest(b, "food_grid", rules->reach, NULL);
+    tw_nearest food = tw_find_nearest(b, "food_grid", rules_reach(tw_read_config(b, "rules")), NULL);
     tw_claim_rows(b, "food:claim", food.row, food.distance2);
 }
 
@@ -73,7 +73,7 @@ static double end_of_tick(const tw_batch *b) { return b->time + b->dt64; }
 
 TW_VECTORISED(apply_eat, b) {
     const tw_entity *self = tw_entities(b), *winner = tw_read_entity(b, "claim.by");
-    const float value = ((const Rules *)b->context)->food_value;
+    const float value = rules_food_value(tw_read_config(b, "rules"));
 
     bool claimed[TW_MAX_BATCH];
     tw_row pieces[TW_MAX_BATCH];
@@ -93,13 +93,14 @@ TW_VECTORISED(apply_eat, b) {
 }
 
 TW_VECTORISED(next_event, b) {
-    const Rules rules = *(const Rules *)b->context;
+    const Land land = *(const Land *)b->context;
+    const float split_at = rules_split_at(tw_read_config(b, "rules"));
     const tw_entity *self = tw_entities(b);
     const float *energy = tw_read_f32(b, "energy.value");
 
     bool due[TW_MAX_BATCH];
     tw_row rows[TW_MAX_BATCH];
-    TW_FOR_ROWS (i, b->count) due[i] = (energy[i] >= rules.split_at) | (energy[i] <= 0);
+    TW_FOR_ROWS (i, b->count) due[i] = (energy[i] >= split_at) | (energy[i] <= 0);
     tw_batch *events = tw_batch_emit(b, "pending_event", tw_select(b, due, b->count, rows));
 
     tw_entity *creature = tw_write_entity(events, "fate.creature");
@@ -108,7 +109,7 @@ TW_VECTORISED(next_event, b) {
     TW_FOR_ROWS (k, events->count) {
         creature[k] = self[rows[k]];
         left[k] = energy[rows[k]];
-        cause[k].id = left[k] > 0 ? rules.split.id : rules.starved.id;
+        cause[k].id = left[k] > 0 ? land.split.id : land.starved.id;
     }
 }
 
@@ -132,11 +133,12 @@ TW_INLINE tw_batch *bury(tw_batch *b, tw_symbol wanted, bool *mask, tw_row *even
 
 /* A table system, because `born` needs the handles of the young. */
 TW_VECTORISED(apply_reproduce, b) {
-    const Rules rules = *(const Rules *)b->context;
+    const Land *land = b->context;
+    const float speed = rules_speed(tw_read_config(b, "rules"));
     bool *mask = tw_scratch(b, (size_t)b->count * sizeof *mask);
     tw_row *events = tw_scratch(b, (size_t)b->count * sizeof *events);
     if (!mask || !events) return;
-    tw_batch *dead = bury(b, rules.split, mask, events);
+    tw_batch *dead = bury(b, land->split, mask, events);
     stamp(dead, end_of_tick(b));
 
     const tw_entity *parent = tw_read_entity(dead, "death.creature");
@@ -167,28 +169,29 @@ TW_VECTORISED(apply_reproduce, b) {
     TW_FOR_ROWS (i, young->count) vx[i] = FULL_TURN * tw_random_f32(b->random, child[i].bits, 0);
     tw_sincos_many_f32(b->isa, young->count, vx, vy, vx);
     TW_FOR_ROWS (i, young->count) {
-        vx[i] *= rules.speed;
-        vy[i] *= rules.speed;
+        vx[i] *= speed;
+        vy[i] *= speed;
     }
 }
 
 TW_VECTORISED(apply_starve, b) {
-    const Rules *rules = b->context;
+    const Land *land = b->context;
+    const float burn = rules_burn(tw_read_config(b, "rules"));
     bool mask[TW_MAX_BATCH];
     tw_row events[TW_MAX_BATCH];
-    tw_batch *dead = bury(b, rules->starved, mask, events);
+    tw_batch *dead = bury(b, land->starved, mask, events);
 
     /* What a creature overdrew says how long before the end of the tick it ran out. */
     const float *energy = tw_read_f32(b, "fate.energy");
     double *t = tw_write_f64(dead, "time.seconds");
     TW_FOR_ROWS (k, dead->count) {
-        double ran_out = end_of_tick(b) + (double)energy[events[k]] / rules->burn;
+        double ran_out = end_of_tick(b) + (double)energy[events[k]] / burn;
         t[k] = ran_out > b->time ? ran_out : b->time;
     }
 }
 
 TW_VECTORISED(classify_hunger, b) {
-    const float below = ((const Rules *)b->context)->hungry_below;
+    const float below = rules_hungry_below(tw_read_config(b, "rules"));
     const float *energy = tw_read_f32(b, "energy.value");
     bool *hungry = tw_write_bool(b, "hungry");
     TW_FOR_ROWS (i, b->count) hungry[i] = energy[i] < below;
@@ -203,33 +206,32 @@ static void census(tw_batch *b) {
 
 /* No rule of the model: it gives the key that the table is sorted by. */
 static void locate(tw_batch *b) {
-    const Rules *rules = b->context;
-    tw_locality_keys(b, tw_read_f32(b, "pos.x"), tw_read_f32(b, "pos.y"), NULL, rules->block,
+    const Land *land = b->context;
+    tw_locality_keys(b, tw_read_f32(b, "pos.x"), tw_read_f32(b, "pos.y"), NULL, land->block,
                      tw_write_u32(b, "block.key"));
 }
 
-void tw_ecosystem_define_systems(tw_world *w, Rules *rules) {
-    TW_SYSTEM(w, .name = "food_spawn", .run = food_spawn, .context = rules, .tables = "food_spawner",
+void tw_ecosystem_define_systems(tw_world *w, Land *land) {
+    TW_SYSTEM(w, .name = "food_spawn", .run = food_spawn, .context = land, .tables = "food_spawner",
               .reads = "region supply", .spawns = "food");
     tw_commit_point(w, "food_lands");
-    TW_SYSTEM(w, .name = "motion", .run = motion, .context = rules, .writes = "pos vel energy");
-    TW_SYSTEM(w, .name = "forage", .run = forage, .context = rules, .tables = "creatures", .reads = "pos food_grid",
+    TW_SYSTEM(w, .name = "motion", .run = motion, .context = land, .reads = "rules", .writes = "pos vel energy");
+    TW_SYSTEM(w, .name = "forage", .run = forage, .tables = "creatures", .reads = "pos food_grid rules",
               .claims = "food:claim");
-    TW_SYSTEM(w, .name = "apply_eat", .run = apply_eat, .context = rules, .reads = "claim.by",
-              .adds = "creatures:energy", .destroys = "food", .emits = "eaten");
-    TW_SYSTEM(w, .name = "next_event", .run = next_event, .context = rules, .reads = "energy",
+    TW_SYSTEM(w, .name = "apply_eat", .run = apply_eat, .reads = "claim.by rules", .adds = "creatures:energy",
+              .destroys = "food", .emits = "eaten");
+    TW_SYSTEM(w, .name = "next_event", .run = next_event, .context = land, .reads = "energy rules",
               .emits = "pending_event");
-    TW_SYSTEM(w, .name = "apply_reproduce", .run = apply_reproduce, .context = rules, .kind = TW_TABLE_SYSTEM,
-              .tables = "pending_event", .reads = "fate", .looks_up = "creatures:pos", .destroys = "creatures",
+    TW_SYSTEM(w, .name = "apply_reproduce", .run = apply_reproduce, .context = land, .kind = TW_TABLE_SYSTEM,
+              .tables = "pending_event", .reads = "fate rules", .looks_up = "creatures:pos", .destroys = "creatures",
               .spawns = "creatures", .emits = "born dead");
-    TW_SYSTEM(w, .name = "apply_starve", .run = apply_starve, .context = rules, .tables = "pending_event",
-              .reads = "fate", .destroys = "creatures", .emits = "dead");
+    TW_SYSTEM(w, .name = "apply_starve", .run = apply_starve, .context = land, .tables = "pending_event",
+              .reads = "fate rules", .destroys = "creatures", .emits = "dead");
     tw_commit_point(w, "births_and_deaths");
     /* After the commit, so that the tag is right for the young too. */
-    TW_SYSTEM(w, .name = "classify_hunger", .run = classify_hunger, .context = rules, .reads = "energy",
-              .writes = "hungry");
+    TW_SYSTEM(w, .name = "classify_hunger", .run = classify_hunger, .reads = "energy rules", .writes = "hungry");
     TW_SYSTEM(w, .name = "census", .run = census, .kind = TW_TABLE_SYSTEM, .looks_up = "creatures:pos.x food:pos.x",
               .emits = "population");
-    TW_SYSTEM(w, .name = "locate", .run = locate, .context = rules, .reads = "pos", .writes = "block",
+    TW_SYSTEM(w, .name = "locate", .run = locate, .context = land, .reads = "pos", .writes = "block",
               .every = SORT_EVERY);
 }

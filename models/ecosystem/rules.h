@@ -2,20 +2,22 @@
 #ifndef ECOSYSTEM_RULES_H
 #define ECOSYSTEM_RULES_H
 
+#include "keys.h"
+
 #include <tickwork/tickwork.h>
 
 #define FULL_TURN ((float)(2 * TW_PI))
 
-typedef struct Rules {
+/* What is fixed at set-up. */
+typedef struct Land {
     double hz;
     float width, height;
-    float speed, turn, burn, reach, split_at, hungry_below, food_value;
     float block; /* creatures are kept in order of squares of this side, so that neighbours are close in memory */
     tw_symbol split, starved;
-} Rules;
+} Land;
 
 enum { SORT_EVERY = 32 };
 
-void tw_ecosystem_define_systems(tw_world *w, Rules *rules);
+void tw_ecosystem_define_systems(tw_world *w, Land *land);
 
 #endif

@@ -162,7 +162,7 @@ static tw_status match_module(Match *match, const Module *old) {
         return collide(match, match->modules[module->index]->desc.name, old->desc.name, module->desc.name);
     match->modules[module->index] = old;
     /* Only the module knows where its bytes hold handles, and one that kept its old table id could reach a stranger. */
-    if (!match->renumbers || allows(match, old->desc.name)) return TW_OK;
+    if (!match->renumbers || module->desc.no_handles || allows(match, old->desc.name)) return TW_OK;
     return FAIL(
         match->world, TW_ERR_MISMATCH,
         "%.500s has the module \"%s\", whose handles cannot follow tables that are defined in another order; define "

@@ -9,7 +9,7 @@ static void ask_host_keys(settings_tree *tree) {
         char key[TW_MAX_KEY + 2];
         size_t length = strcspn(rest, " ,");
         (void)snprintf(key, sizeof key, "%.*s", (int)length, rest);
-        tw_settings_ask(&tree->root, key);
+        tw_settings_ask(&tree->root, key)->reloadable = true;
         rest += length + strspn(rest + length, " ,");
     }
 }
@@ -34,20 +34,27 @@ static tw_status check(tw_world *w, const tw_load_desc *desc) {
     return tw_world_status(w);
 }
 
-tw_status tw_load_model(tw_world *w, const tw_load_desc *desc) {
+tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_desc *desc, tw_world *reloading) {
+    *tree = (settings_tree){0};
     tw_status status = check(w, desc);
     if (status != TW_OK || !desc || !desc->model) return status;
 
-    settings_tree tree;
-    tw_settings_plant(&tree, w, desc);
-    tree.model_context = desc->model->context;
-    if (tw_world_status(w) == TW_OK) ask_host_keys(&tree);
+    tw_settings_plant(tree, w, desc);
+    tree->model_context = desc->model->context;
+    tree->reloading = reloading;
+    if (tw_world_status(w) == TW_OK) ask_host_keys(tree);
     if (tw_world_status(w) == TW_OK) {
         tw_clear_error(w);
-        desc->model->set_up(w, &tree.root);
+        desc->model->set_up(w, &tree->root);
         if (tw_error_status(w) != TW_OK) tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
     }
-    status = tw_settings_done(&tree.root);
+    return tw_settings_done(&tree->root);
+}
+
+tw_status tw_load_model(tw_world *w, const tw_load_desc *desc) {
+    settings_tree tree;
+    tw_status status = tw_settings_set_up(&tree, w, desc, NULL);
+    if (status == TW_OK) status = tw_settings_attach(&tree);
     if (status == TW_OK) status = tw_load_given_rows(&tree.root);
     if (status == TW_OK) status = tw_settings_note(&tree);
     tw_settings_fell(&tree);

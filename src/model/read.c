@@ -147,6 +147,7 @@ static bool is_list(tw_settings *list) {
 
 int64_t tw_list_length(tw_settings *s, const char *key, int64_t min, int64_t max) {
     tw_settings *list = ask(s, key);
+    list->counted = true;
     if (kind_of(list) != TW_SETTING_TABLE || (!list->given && min > 0)) {
         refuse(list, "a list");
         return 0;

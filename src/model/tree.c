@@ -46,10 +46,11 @@ static tw_settings *child_of(tw_settings *parent, const char *name, size_t lengt
     *node = (tw_settings){.tree = tree,
                           .parent = parent,
                           .older = tree->newest,
+                          .older_sibling = parent->youngest,
                           .next_in_bucket = *bucket,
                           .key = kept,
                           .name = kept + start};
-    *bucket = tree->newest = node;
+    *bucket = tree->newest = parent->youngest = node;
     return node;
 }
 
@@ -126,6 +127,7 @@ void tw_settings_plant(settings_tree *tree, tw_world *w, const tw_load_desc *des
 }
 
 void tw_settings_fell(settings_tree *tree) {
+    for (int32_t i = 0; i < tree->config_count; i++) tw_config_free(tree->configs[i].config);
     for (tw_settings *node = tree->newest, *older; node; node = older) {
         older = node->older;
         tw_world_resize(tree->world, node, node_bytes(node->key), 0);

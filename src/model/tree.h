@@ -12,8 +12,9 @@ typedef struct settings_tree settings_tree;
 
 struct tw_settings {
     settings_tree *tree;
-    tw_settings *parent; /* NULL for the root */
-    tw_settings *older;  /* the node made before this one */
+    tw_settings *parent;                   /* NULL for the root */
+    tw_settings *older;                    /* the node made before this one */
+    tw_settings *youngest, *older_sibling; /* the list of its children */
     tw_settings *next_in_bucket;
     const char *key;         /* whole, and spelled with dots alone */
     const char *name;        /* its last part */
@@ -21,7 +22,16 @@ struct tw_settings {
     const char *source;
     int64_t children; /* that are given */
     bool given, asked;
+    bool counted;    /* it was read as a list */
+    bool reloadable; /* a live config reads it, or it is the host's */
 };
+
+/* The tree frees it, unless it has gone to a world. */
+typedef struct lent_config {
+    tw_config *config;
+    bool live;
+    tw_config *replaces; /* in a reload */
+} lent_config;
 
 struct settings_tree {
     tw_world *world;
@@ -34,6 +44,10 @@ struct settings_tree {
     size_t bucket_count;  /* a power of two */
     tw_settings *missing; /* set while the world's error is that this key was not given */
     bool rows_loaded;
+    lent_config configs[TW_MAX_CONFIGS];
+    int32_t config_count;
+    tw_world *reloading; /* the world that a reload is for; `world` is then one to throw away */
+    bool stopped;        /* its error is only there to end `set_up` once the settings are read */
 };
 
 /* Plants the descriptor's settings. Failures are set-up errors; the tree is freed either way. */
@@ -42,6 +56,15 @@ void tw_settings_fell(settings_tree *tree);
 
 /* The node at `key` below `from`, made if need be, and marked as asked. Never NULL. */
 tw_settings *tw_settings_ask(tw_settings *from, const char *key);
+
+/* Checks the descriptor, plants its settings, and runs `set_up`. The caller fells the tree. Returns the sticky status.
+ */
+tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_desc *desc, tw_world *reloading);
+
+/* Gives the live configs to the world. Returns the sticky status. */
+tw_status tw_settings_attach(settings_tree *tree);
+/* A tw_resize_fn whose context is a world. */
+void *tw_settings_resize(void *world, void *block, size_t old_size, size_t new_size);
 
 /* Notes the model and the settings that were not replaced. Returns the sticky status. */
 tw_status tw_settings_note(const settings_tree *tree);

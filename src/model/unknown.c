@@ -68,8 +68,11 @@ static void blame_typo(settings_tree *tree) {
 tw_status tw_settings_done(tw_settings *s) {
     settings_tree *tree = s->tree;
     if (tree->missing) blame_typo(tree);
-    if (tree->desc.allow_unknown) return tw_world_status(tree->world);
     for (const tw_settings *node = tree->newest; node && tw_world_status(tree->world) == TW_OK; node = node->older)
-        if (is_unknown(node)) report(node);
+        if (!tree->desc.allow_unknown && is_unknown(node)) report(node);
+    if (tree->reloading && tw_error_status(tree->world) == TW_OK) {
+        tree->stopped = true;
+        tw_setup_error(tree->world, TW_ERR_STATE, "a reload only reads the settings");
+    }
     return tw_world_status(tree->world);
 }

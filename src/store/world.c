@@ -71,6 +71,15 @@ tw_status tw_setup_error(tw_world *w, tw_status status, const char *format, ...)
     return w->sticky.status;
 }
 
+tw_status tw_call_error(tw_world *w, tw_status status, const char *format, ...) {
+    if (!w || w->busy) return status;
+    va_list arguments;
+    va_start(arguments, format);
+    tw_error_set_list(&w->last, status, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
 int64_t tw_tick(const tw_world *w) { return w ? w->tick : 0; }
 
 tw_status tw_intern_text(tw_world *w, const char *text) {

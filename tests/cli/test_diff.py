@@ -42,7 +42,7 @@ class Diff(CommandTest):
         self.make("b", "--set", "creature.burn=11", scenario="small.lua")
         self.make("c", "--seed", 2, scenario="small.lua")
         self.assertRegex(
-            self.differs("a.twr", "b.twr"), r"tick 1, .*\n  table creatures, entity .* column energy.value"
+            self.differs("a.twr", "b.twr"), r"tick 0\n  no cell differs until tick 1: table creatures, .* energy.value"
         )
         self.assert_says(self.differs("a.twr", "c.twr"), "tick 0\n", "column pos.x", "seed: 1 against 2")
 

@@ -46,6 +46,15 @@ class Snapshots(CommandTest):
         self.assertEqual(same.stderr, "")
         self.assert_refused(["run", "small.lua", "--from", "a.tws", "--seed", 2], "leave out --seed")
 
+    def test_the_scenario_wins_over_the_live_settings_of_a_file(self):
+        self.tickwork("run", "small.lua", "--save", "a.tws", "--record", "a.twr")
+        for source in ("a.tws", "a.twr"):
+            resume = ["small.lua", "--from", source, "--ticks", 1]
+            self.assertGreater(self.run_json(*resume)["tables"]["creatures"]["rows"], 0)
+            starved = self.run_json(*resume, "--set", "creature.burn=1e6", "--record", "b.twr")
+            self.assertEqual(starved["tables"]["creatures"]["rows"], 0)
+            self.assertIn(starved["hash"], self.tickwork("replay", "b.twr").stdout)
+
     def test_a_save_outlives_the_schema(self):
         self.tickwork("run", "probe.lua", "--save", "a.tws", "--set", "label=code:u16=300")
         resume = ["probe.lua", "--from", "a.tws", "--set"]

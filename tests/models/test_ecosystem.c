@@ -80,6 +80,23 @@ static void memory_stays_flat(void **state) {
                 (double)warm, 0.05);
 }
 
+static void a_reload_takes_effect_and_is_rolled_back(void **state) {
+    tw_world *w = *state;
+    meadow harsh = MEADOW_OF(1000);
+    load_meadow(w, harsh);
+    expect_ok(w, tw_keep_ticks(w, 8));
+    expect_ok(w, tw_step(w, 6));
+    uint64_t undisturbed = tw_hash(w);
+    expect_ok(w, tw_rollback(w, 3));
+    harsh.burn = 1e6;
+    give_meadow(tw_reload_model, w, harsh);
+    expect_ok(w, tw_step(w, 1));
+    assert_int_equal(rows_of(w, "creatures"), 0);
+    expect_ok(w, tw_rollback(w, 3));
+    expect_ok(w, tw_step(w, 3));
+    assert_int_equal(tw_hash(w), undisturbed);
+}
+
 static void run_meadow(tw_world *w, const void *context) {
     const int *sizes = context;
     load_meadow(w, MEADOW_OF(sizes[0]));
@@ -89,8 +106,8 @@ static void run_meadow(tw_world *w, const void *context) {
 static void it_has_one_hash(void **state) {
     (void)state;
     /* The same for every compiler and platform. Changing one means raising TW_NUMERICS_VERSION. */
-    assert_int_equal(expect_one_hash(run_meadow, (int[]){3000, 70}), 0x686343036261A70Cu);
-    assert_int_equal(expect_one_hash(run_meadow, (int[]){140000, 3}), 0x8373FF5C137553B1u);
+    assert_int_equal(expect_one_hash(run_meadow, (int[]){3000, 70}), 0x844A8AF02DA8485Cu);
+    assert_int_equal(expect_one_hash(run_meadow, (int[]){140000, 3}), 0x1BED2F6E443F42B5u);
 }
 
 static int make_world(void **state) { return !(*state = TW_WORLD(.seed = 1, .hz = HZ)); }
@@ -104,6 +121,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {MEADOW_TEST(the_living_are_the_born_less_the_dead),
                                        MEADOW_TEST(each_tick_keeps_the_rules),
                                        MEADOW_TEST(a_slow_spawner_loses_no_fraction_and_drops_uniformly),
-                                       MEADOW_TEST(memory_stays_flat), cmocka_unit_test(it_has_one_hash)};
+                                       MEADOW_TEST(memory_stays_flat),
+                                       MEADOW_TEST(a_reload_takes_effect_and_is_rolled_back),
+                                       cmocka_unit_test(it_has_one_hash)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
