@@ -71,6 +71,12 @@ void tw_lua_check_keys(lua_State *L, int index, const char *what, const char *ke
     index = lua_absindex(L, index);
     if (!lua_istable(L, index))
         tw_lua_error(L, "%s takes a table, not %s; its keys are: %s", what, luaL_typename(L, index), keys);
+    lua_newtable(L);
+    for (lua_pushnil(L); lua_next(L, index); lua_rawset(L, -4)) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+    }
+    lua_replace(L, index);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
         if (lua_type(L, -2) != LUA_TSTRING) tw_lua_error(L, "%s takes named values; its keys are: %s", what, keys);
         tw_lua_guess guess = {.typed = tw_lua_check_text(L, -2, "a key")};
@@ -121,4 +127,12 @@ int tw_lua_choice_key(lua_State *L, int index, const char *key, const char *choi
     int place = guess.typed ? find_word(choices, &guess) : 0;
     if (place < 0) tw_lua_error(L, "%s is \"%.80s\", but must be one of: %s%s", key, guess.typed, choices, guess.hint);
     return place;
+}
+
+const char *tw_lua_push_word(lua_State *L, const char **list) {
+    static const char separators[] = " ,\t\r\n";
+    *list += strspn(*list, separators);
+    size_t length = strcspn(*list, separators);
+    *list += length;
+    return length ? lua_pushlstring(L, *list - length, length) : NULL;
 }

@@ -27,17 +27,30 @@ typedef struct tw_lua_world {
     struct tw_lua_link *link; /* how the engine's callbacks find this */
     lua_State *main;
     lua_State *L;  /* where callbacks run: the thread that is waiting in the engine, or else `main` */
-    int64_t epoch; /* counts the times that a script stepped the world or took it back */
+    int64_t epoch; /* counts the times that a script took the world back */
     bool owned;    /* by Lua, and not by a C host */
-    bool recording;
     bool has_lua_fields;
 } tw_lua_world;
+
+/* Its user values. */
+enum {
+    TW_LUA_COMPONENTS = 1, /* by name: what component.c knows of each */
+    TW_LUA_FUNCTIONS,      /* a list of the systems' */
+    TW_LUA_ENTITIES,       /* by handle, weakly: the entity objects */
+    TW_LUA_LAYOUTS,        /* by their fields */
+    TW_LUA_HELD,           /* the values of `lua` fields: see held.c */
+    TW_LUA_WATCHED,        /* by table id: true if held.c hears of its deaths */
+    TW_LUA_GARBAGE,        /* the first of a chain of collected snapshots */
+    TW_LUA_WORLD_VALUES = TW_LUA_GARBAGE
+};
 
 /* The userdata behind `b`: one call of a system or query. */
 typedef struct tw_lua_call {
     tw_batch *batch; /* NULL once the call is over */
     tw_lua_world *world;
     int64_t count; /* batch->count, which a failure zeroes */
+    bool query;
+    uint32_t shuffles;
     bool located;  /* the engine's failure has been given its file and line */
     void *columns; /* for column*.c; starts NULL */
 } tw_lua_call;
@@ -54,7 +67,8 @@ bool tw_lua_new_class(lua_State *L, const char *name, const luaL_Reg *metamethod
 /* A string, not a number, without a zero byte. `what` starts the message. */
 const char *tw_lua_check_text(lua_State *L, int index, const char *what);
 int64_t tw_lua_check_integer(lua_State *L, int index, const char *what, int64_t least, int64_t most);
-/* Raises unless the value is a table whose keys are all among `keys`, which are separated by single spaces. */
+/* Raises unless the value is a table whose keys are all among `keys`, which are separated by single spaces. A copy
+ * takes its place on the stack, which no finalizer can change. */
 void tw_lua_check_keys(lua_State *L, int index, const char *what, const char *keys);
 /* Pushes table[key], raw, and returns its type. */
 int tw_lua_get_key(lua_State *L, int index, const char *key);
@@ -65,6 +79,8 @@ int64_t tw_lua_integer_key(lua_State *L, int index, const char *key, int64_t lea
 double tw_lua_number_key(lua_State *L, int index, const char *key);
 bool tw_lua_boolean_key(lua_State *L, int index, const char *key);
 int tw_lua_choice_key(lua_State *L, int index, const char *key, const char *choices);
+/* Pushes the next word of a list of names and moves past it; or returns NULL, and pushes nothing. */
+const char *tw_lua_push_word(lua_State *L, const char **list);
 
 /* Collects the nearest of some names to `typed`. `hint` is then "" or `; did you mean "name"?`. */
 typedef struct tw_lua_guess {

@@ -1,9 +1,46 @@
-/* The module's table. */
-#include "binding.h"
+/* The module's table, and the methods of worlds and batches. */
+#include "objects.h"
+
+#if LUA_VERSION_NUM != 504 || LUA_VERSION_RELEASE_NUM < 50404
+#error "Tickwork needs Lua 5.4.4 or a later 5.4: before that, a function cannot tell that a finalizer has called it"
+#endif
+
+static const char module_key[] = "tickwork.module";
+
+static void push_methods(lua_State *L, const luaL_Reg *const *lists) {
+    lua_newtable(L);
+    for (; *lists; lists++) luaL_setfuncs(L, *lists, 0);
+}
 
 int luaopen_tickwork(lua_State *L) {
+    luaL_checkversion(L);
+    if (lua_getfield(L, LUA_REGISTRYINDEX, module_key) == LUA_TTABLE) return 1;
     lua_newtable(L);
     lua_pushliteral(L, TW_VERSION);
     lua_setfield(L, -2, "version");
+    lua_pushcfunction(L, tw_lua_new_world);
+    lua_setfield(L, -2, "world");
+    push_methods(L, (const luaL_Reg *const[]){tw_lua_world_methods, tw_lua_schema_methods, tw_lua_system_methods,
+                                              tw_lua_history_methods, tw_lua_entity_methods, tw_lua_spawn_methods,
+                                              tw_lua_select_methods, NULL});
+    push_methods(L, (const luaL_Reg *const[]){tw_lua_batch_methods, tw_lua_batch_spawn_methods,
+                                              tw_lua_batch_select_methods, NULL});
+    tw_lua_open_columns(L);
+    tw_lua_open_batch(L);
+    lua_pop(L, 1);
+    tw_lua_open_world(L);
+    lua_pop(L, 1);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, LUA_REGISTRYINDEX, module_key);
     return 1;
 }
+
+#ifdef TW_LUA_WITHOUT_COLUMNS
+void tw_lua_open_columns(lua_State *L) { (void)L; }
+int tw_lua_batch_index(lua_State *L) { return luaL_error(L, "this build has no columns"); }
+int tw_lua_batch_newindex(lua_State *L) { return tw_lua_batch_index(L); }
+void tw_lua_end_columns(lua_State *L, tw_lua_call *call) { (void)L, (void)call; }
+bool tw_lua_copy_column(lua_State *L, int index, tw_lua_world *world, tw_type type, int64_t count, void *out) {
+    return (void)L, (void)index, (void)world, (void)type, (void)count, (void)out, false;
+}
+#endif

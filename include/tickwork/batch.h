@@ -214,6 +214,11 @@ TW_API void tw_fail_with(tw_batch *b, tw_status status, const char *format, ...)
 
 /* Whether the system declared this name for this access. What may read anything may read and look up any name. */
 TW_API bool tw_batch_may(tw_batch *b, tw_name name, tw_access access);
+/* Whether the entity will be there after the next commit, as things stand: it is not killed, and may be newly spawned.
+ */
+TW_API bool tw_batch_alive(tw_batch *b, tw_entity entity);
+/* tw_intern. It fails the tick in any other kind of callback. */
+TW_API tw_symbol tw_batch_intern(tw_batch *b, const char *text);
 /* The message of what has failed the tick, or NULL. The world owns it. */
 TW_API const char *tw_batch_failure(tw_batch *b);
 /* Puts `where`, such as a script's file and line, in front of that message. */

@@ -10,6 +10,9 @@ TW_BEGIN_C
 
 /* Takes the next bytes of a module's saved state. */
 typedef void tw_sink_fn(void *sink, const void *bytes, size_t size);
+/* For a `save` that meets something which it cannot write: the hash, snapshot or save fails with TW_ERR_UNSUPPORTED and
+ * this message. The callback should return. */
+TW_API void tw_refuse_save(void *sink, const char *format, ...) TW_PRINTF(2, 3);
 
 typedef struct tw_module_desc {
     size_t size;

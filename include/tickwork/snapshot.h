@@ -52,5 +52,13 @@ TW_API tw_weak tw_weak_new(tw_world *w, tw_entity entity);
 TW_API tw_entity tw_weak_get(const tw_world *w, tw_weak weak);
 TW_API void tw_weak_free(tw_world *w, tw_weak weak);
 
+/* For bindings, whose objects outlast ticks. Between ticks, or in a query, a module's `on_deaths` or a system that runs
+ * alone; tw_weak_free may be called there too. */
+/* A reference to any handle that has been issued: its entity may be dead, or waiting for the commit. Zero if memory
+ * runs out. */
+TW_API tw_weak tw_weak_to_handle(tw_world *w, tw_entity entity);
+/* The handle, whether or not its entity lives; null once the reference has died for good. */
+TW_API tw_entity tw_weak_handle(const tw_world *w, tw_weak weak);
+
 TW_END_C
 #endif

@@ -19,6 +19,10 @@ static void free_history(tw_world *w) {
 
 tw_status tw_history_enter(tw_world *w) {
     TRY(tw_world_enter(w));
+    return tw_history_start(w);
+}
+
+tw_status tw_history_start(tw_world *w) {
     if (w->history) return TW_OK;
     if (!(w->history = WORLD_NEW(w, History, 1))) return tw_out_of_memory(w, "starting the world's history", NULL);
     w->history->newest = -1;

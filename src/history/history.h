@@ -64,6 +64,8 @@ typedef struct History {
 
 /* TW_OK if the host may call now, and the world has its history. */
 tw_status tw_history_enter(tw_world *w);
+/* The same in a tick too. */
+tw_status tw_history_start(tw_world *w);
 /* The same, and the state is whole and has its plan, so that it can be saved. */
 tw_status tw_history_enter_whole(tw_world *w);
 /* The same, and the state can be replaced, even if a tick has failed. */

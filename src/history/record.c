@@ -51,7 +51,7 @@ static tw_status start_file(tw_world *w, const tw_file_system *files, const char
         return tw_out_of_memory(w, "starting a recording", NULL);
     recorder->journal.bytes.count = 0;
     look_at_modules(w, false);
-    if (recorder->journal.failed) return tw_out_of_memory(w, "starting a recording", NULL);
+    if (recorder->journal.failed) return tw_not_saved(w, "starting a recording", NULL);
     TRY(tw_write_start(&recorder->output, w, files, path, RECORDING));
     TRY(tw_disk_sync(&recorder->output.disk));
     TRY(tw_disk_publish(&recorder->output.disk));
@@ -98,7 +98,7 @@ static tw_status write_tick(tw_world *w, FrameKind kind, uint64_t hash) {
     Recorder *recorder = w->history->recorder;
     Output *out = &recorder->output;
     const Bytes *input = &recorder->journal.bytes;
-    if (recorder->journal.failed) return tw_out_of_memory(w, "recording the host's changes", NULL);
+    if (recorder->journal.failed) return tw_not_saved(w, "recording the host's changes", NULL);
     TRY(tw_write_symbols(out, w, recorder->symbols));
     recorder->symbols = w->symbol_texts.count;
     Writer *description = tw_begin_frame(out, kind, w->tick, hash);

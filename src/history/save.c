@@ -2,7 +2,7 @@
 #include "history/format.h"
 
 tw_status tw_hash_state(tw_world *w, uint64_t *hash) {
-    return tw_hash_world(w, hash) ? TW_OK : tw_out_of_memory(w, "hashing the world", NULL);
+    return tw_hash_world(w, hash) ? TW_OK : tw_not_saved(w, "hashing the world", NULL);
 }
 
 static void put_table(Output *out, const Table *table) {

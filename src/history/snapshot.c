@@ -104,7 +104,7 @@ static bool fill(tw_snapshot *snapshot, bool log_rows) {
 
 tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool log_rows) {
     snapshot->whole = fill(snapshot, log_rows);
-    return snapshot->whole ? TW_OK : tw_out_of_memory(snapshot->world, "taking a snapshot", NULL);
+    return snapshot->whole ? TW_OK : tw_not_saved(snapshot->world, "taking a snapshot", NULL);
 }
 
 tw_status tw_take_snapshot(tw_world *w, tw_snapshot **snapshot) {
@@ -119,27 +119,34 @@ tw_status tw_take_snapshot(tw_world *w, tw_snapshot **snapshot) {
     return status;
 }
 
-tw_status tw_save_modules(tw_world *w) {
+/* With `may_refuse`, a module that refuses is given the count -1. */
+static tw_status save_modules(tw_world *w, bool may_refuse) {
     History *history = w->history;
     if (!VEC_EXTEND(&w->memory, &history->saved, w->schedule->modules.count))
         return tw_out_of_memory(w, "saving modules", NULL);
     EACH (Module *, module, &w->schedule->modules) {
         Bytes *bytes = &history->saved.items[(*module)->index];
         bytes->count = 0;
-        if (!tw_save_module(w, *module, bytes)) return tw_out_of_memory(w, "saving", (*module)->desc.name);
+        if (tw_save_module(w, *module, bytes)) continue;
+        if (tw_not_saved(w, "saving", (*module)->desc.name) == TW_ERR_MEMORY || !may_refuse) return w->last.status;
+        bytes->count = -1;
     }
     return TW_OK;
 }
 
+tw_status tw_save_modules(tw_world *w) { return save_modules(w, false); }
+
 static bool loads_from(tw_world *w, int64_t index, const Bytes *states) {
     const Module *module = w->schedule->modules.items[index];
+    if (states[index].count < 0) return false;
     return !module->desc.load || tw_load_module(w, module, states[index].items, states[index].count) == TW_OK;
 }
 
-/* All of them or none: if one refuses, it and those before it get back what they had. */
+/* All of them or none: if one refuses, it and those before it get back what they had. A state that cannot be
+ * saved does not bar the way back to one that was. */
 static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
     tw_world *w = snapshot->world;
-    TRY(tw_save_modules(w));
+    TRY(save_modules(w, true));
     for (int64_t i = 0; i < snapshot->modules.count; i++) {
         if ((loads && !loads[i]) || loads_from(w, i, snapshot->modules.items)) continue;
         for (; i >= 0; i--) {

@@ -7,11 +7,8 @@ static Weak *weak_of(const tw_world *w, tw_weak weak) {
     return found && found->generation == (uint32_t)weak.bits && found->generation % 2 ? found : NULL;
 }
 
-static tw_status find_free(tw_world *w, tw_entity entity) {
-    Table *table;
-    tw_row row;
-    TRY(tw_history_enter(w));
-    TRY(tw_host_entity(w, entity, &table, &row));
+static tw_status find_free(tw_world *w) {
+    TRY(tw_history_start(w));
     History *history = w->history;
     if (history->free_weak) return TW_OK;
     if (history->weaks.count == TW_MAX_ROWS || !VEC_PUSH(&w->memory, &history->weaks, (Weak){0}))
@@ -21,7 +18,14 @@ static tw_status find_free(tw_world *w, tw_entity entity) {
 }
 
 tw_weak tw_weak_new(tw_world *w, tw_entity entity) {
-    if (find_free(w, entity) != TW_OK) return (tw_weak){0};
+    Table *table;
+    tw_row row;
+    if (tw_history_enter(w) != TW_OK || tw_host_entity(w, entity, &table, &row) != TW_OK) return (tw_weak){0};
+    return tw_weak_to_handle(w, entity);
+}
+
+tw_weak tw_weak_to_handle(tw_world *w, tw_entity entity) {
+    if (!w || find_free(w) != TW_OK) return (tw_weak){0};
     History *history = w->history;
     uint64_t index = history->free_weak - 1;
     Weak *weak = &history->weaks.items[index];
@@ -30,9 +34,14 @@ tw_weak tw_weak_new(tw_world *w, tw_entity entity) {
     return (tw_weak){index << 32 | weak->generation};
 }
 
-tw_entity tw_weak_get(const tw_world *w, tw_weak weak) {
+tw_entity tw_weak_handle(const tw_world *w, tw_weak weak) {
     const Weak *found = weak_of(w, weak);
-    return found && tw_alive(w, found->entity) ? found->entity : TW_NULL;
+    return found ? found->entity : TW_NULL;
+}
+
+tw_entity tw_weak_get(const tw_world *w, tw_weak weak) {
+    tw_entity entity = tw_weak_handle(w, weak);
+    return tw_alive(w, entity) ? entity : TW_NULL;
 }
 
 void tw_weak_free(tw_world *w, tw_weak weak) {

@@ -170,3 +170,10 @@ int64_t tw_batch_gather(tw_batch *b, tw_name name, tw_type type, int64_t count, 
                         (char *)out + (size_t)i * width, width, &found);
     return found;
 }
+
+bool tw_batch_alive(tw_batch *b, tw_entity entity) {
+    const Table *table = table_by_id(call_of(b)->runner->world, tw_table_of(entity).id);
+    if (!table || !table->handles) return false;
+    tw_row row = row_of(table, entity);
+    return row == TW_NO_ROW ? newborn_index_of(table, entity) >= 0 : !bit_get(table->doomed.items, row);
+}

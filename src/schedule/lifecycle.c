@@ -101,6 +101,6 @@ bool tw_hash_world(tw_world *w, uint64_t *out) {
 
 uint64_t tw_hash(tw_world *w) {
     uint64_t hash = 0;
-    if (tw_world_enter(w) == TW_OK && !tw_hash_world(w, &hash)) tw_out_of_memory(w, "hashing the world", NULL);
+    if (tw_world_enter(w) == TW_OK && !tw_hash_world(w, &hash)) tw_not_saved(w, "hashing the world", NULL);
     return hash;
 }

@@ -60,15 +60,42 @@ void tw_refresh_module(tw_world *w, Module *module) {
         tw_profile_add(&module->caller, 0, whole_of(module->table).count * (int64_t)(*source)->width, 0);
 }
 
-static void sink_bytes(void *sink, const void *bytes, size_t size) { tw_put_bytes(sink, bytes, size); }
+typedef struct Sink {
+    Writer writer;
+    const Module *module;
+    Error *refusal;
+} Sink;
+
+static void sink_bytes(void *sink, const void *bytes, size_t size) {
+    tw_put_bytes(&((Sink *)sink)->writer, bytes, size);
+}
+
+void tw_refuse_save(void *to, const char *format, ...) {
+    Sink *sink = to;
+    if (sink->writer.failed) return;
+    sink->writer.failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    tw_error_set_list(sink->refusal, TW_ERR_UNSUPPORTED, format, arguments);
+    va_end(arguments);
+    tw_error_prefix(sink->refusal, "module \"%s\": ", sink->module->desc.name);
+}
+
+tw_status tw_not_saved(tw_world *w, const char *doing, const char *name) {
+    Error *refusal = &w->schedule->refusal;
+    if (refusal->status == TW_OK) return tw_out_of_memory(w, doing, name);
+    w->last = *refusal;
+    refusal->status = TW_OK;
+    return w->last.status;
+}
 
 bool tw_save_module(tw_world *w, const Module *module, Bytes *out) {
-    Writer writer = {.memory = &w->memory, .bytes = *out};
+    Sink sink = {{.memory = &w->memory, .bytes = *out}, module, &w->schedule->refusal};
     w->busy = true;
-    if (module->desc.save) module->desc.save(module->desc.state, sink_bytes, &writer);
+    if (module->desc.save) module->desc.save(module->desc.state, sink_bytes, &sink);
     w->busy = false;
-    *out = writer.bytes;
-    return !writer.failed;
+    *out = sink.writer.bytes;
+    return !sink.writer.failed;
 }
 
 tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size) {

@@ -28,6 +28,16 @@ bool tw_batch_may(tw_batch *b, tw_name name, tw_access access) {
     return map_get(&system->plan.by_key, grant_key(name.hash, access)) != NULL;
 }
 
+tw_symbol tw_batch_intern(tw_batch *b, const char *text) {
+    const System *system = call_of(b)->job->system;
+    tw_world *w = call_of(b)->runner->world;
+    if (!system->desc.alone && !system->may_refresh)
+        tw_raise(b, TW_ERR_ACCESS, " interns a symbol, but does not run alone");
+    else if (tw_intern_text(w, text) != TW_OK) tw_raise(b, w->last.status, ": %s", w->last.message);
+    else return tw_symbol_of(text);
+    return (tw_symbol){0};
+}
+
 const Use *tw_need_use(tw_batch *b, const Grant *grant) {
     const Use *use = tw_use_for(grant, call_of(b)->job);
     if (!use)

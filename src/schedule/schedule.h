@@ -206,6 +206,7 @@ typedef struct Quarantine {
 typedef struct Schedule {
     Plan plan;
     Failure failure;
+    Error refusal; /* of a module to be saved, until it is reported */
     bool profiling;
     tw_trace_fn *trace;
     void *trace_context;
@@ -276,8 +277,10 @@ tw_status tw_fold_system(tw_world *w, System *system);
 bool tw_save_module(tw_world *w, const Module *module, Bytes *out);
 bool tw_hash_module(tw_world *w, const Module *module, uint64_t *hash);
 tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size);
-/* False if memory runs out. */
+/* False if memory runs out, or a module refuses. */
 bool tw_hash_world(tw_world *w, uint64_t *out);
+/* Reports why one of those gave false. */
+tw_status tw_not_saved(tw_world *w, const char *doing, const char *name);
 /* Brings a derived module up to date. A failure is raised in the schedule. */
 void tw_refresh_module(tw_world *w, Module *module);
 

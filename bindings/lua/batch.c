@@ -1,0 +1,81 @@
+/* What a system does to one entity at a time through its batch: deaths, adds, claims and attachments. */
+#include "objects.h"
+
+static int batch_fail(lua_State *L) {
+    tw_lua_call *call = tw_lua_check_call(L, 1);
+    const char *message = tw_lua_check_text(L, 2, "the message");
+    luaL_where(L, 1);
+    tw_fail(call->batch, "%s%s", lua_tostring(L, -1), message);
+    call->located = true;
+    tw_lua_check_batch(L, call);
+    return 0;
+}
+
+static int batch_destroy(lua_State *L) {
+    tw_lua_call *call = tw_lua_check_call(L, 1);
+    lua_pushboolean(L, tw_lua_destroy(L, call->world, tw_lua_check_handle(L, 2, call->world, "what is destroyed")));
+    return 1;
+}
+
+static int batch_random(lua_State *L) {
+    tw_lua_call *call = tw_lua_check_call(L, 1);
+    uint64_t key = lua_isuserdata(L, 2) ? tw_lua_check_handle(L, 2, call->world, "the key").bits
+                                        : (uint64_t)tw_lua_check_integer(L, 2, "the key", INT64_MIN, INT64_MAX);
+    uint32_t draw = lua_isnoneornil(L, 3) ? 0 : (uint32_t)tw_lua_check_integer(L, 3, "the draw", 0, INT32_MAX);
+    lua_pushnumber(L, tw_random_f64(call->batch->random, key, draw));
+    return 1;
+}
+
+static const char *without_table(const char *name) {
+    const char *colon = strchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+static int batch_add(lua_State *L) {
+    tw_lua_call *call = tw_lua_check_call(L, 1);
+    const char *name = tw_lua_check_text(L, 2, "the name");
+    Field *field;
+    const Component *component = tw_lua_check_path(L, call->world, without_table(name), &field);
+    if (!field) tw_lua_error(L, "add takes a field, as \"component.field\", and not \"%s\"", component->name);
+    tw_entity entity = component->resource.id ? TW_NULL : tw_lua_check_handle(L, 3, call->world, "what is added to");
+    uint64_t value;
+    tw_lua_check_value(L, component->resource.id && lua_gettop(L) == 3 ? 3 : 4, call->world, field->type, name, &value);
+    tw_batch_add(call->batch, tw_name_of(name), field->type, 1, &entity, &value);
+    tw_lua_check_batch(L, call);
+    return 0;
+}
+
+static int batch_claim(lua_State *L) {
+    tw_lua_call *call = tw_lua_check_call(L, 1);
+    const char *name = tw_lua_check_text(L, 2, "the name");
+    tw_entity target = tw_lua_check_handle(L, 3, call->world, "the target");
+    tw_entity claimant = tw_lua_check_handle(L, 4, call->world, "the claimant");
+    float key;
+    tw_lua_check_value(L, 5, call->world, TW_F32, "the key", &key);
+    tw_claim(call->batch, name, target, claimant, key);
+    tw_lua_check_batch(L, call);
+    return 0;
+}
+
+static int set_presence(lua_State *L, bool present) {
+    tw_lua_call *call = tw_lua_check_call(L, 1);
+    const char *name = tw_lua_check_text(L, 2, "the name");
+    Component *component = tw_lua_check_component(L, call->world, without_table(name));
+    tw_entity entity = tw_lua_check_handle(L, 3, call->world, "the entity");
+    memcpy(component->buffer, component->defaults, component->stride);
+    if (present && !lua_isnoneornil(L, 4)) tw_lua_fill_buffer(L, call->world, component, 4);
+    for (const Field *field = component->fields; field < component->fields + component->field_count; field++)
+        if (field->holds_lua && component->buffer[field->offset])
+            tw_lua_error(L, "attach cannot give the lua field %s a value; write it in a later system",
+                         field->path.text);
+    tw_batch_set_presence(call->batch, tw_name_of(name), entity, present, component->buffer);
+    tw_lua_check_batch(L, call);
+    return 0;
+}
+
+static int batch_attach(lua_State *L) { return set_presence(L, true); }
+static int batch_detach(lua_State *L) { return set_presence(L, false); }
+
+const luaL_Reg tw_lua_batch_methods[] = {
+    {"fail", batch_fail},   {"destroy", batch_destroy}, {"random", batch_random}, {"add", batch_add},
+    {"claim", batch_claim}, {"attach", batch_attach},   {"detach", batch_detach}, {NULL, NULL}};

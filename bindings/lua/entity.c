@@ -1,0 +1,181 @@
+/* Entity objects: weak references, of which a world has at most one for each handle, so they compare and key tables. */
+#include "objects.h"
+
+typedef struct Entity {
+    tw_lua_world *world;
+    tw_weak weak;
+} Entity;
+
+static tw_entity handle_of(const Entity *entity) { return tw_weak_handle(entity->world->w, entity->weak); }
+
+bool tw_lua_is_alive(const tw_lua_world *world, tw_entity entity) {
+    return world->call ? tw_batch_alive(world->call->batch, entity) : tw_alive(world->w, entity);
+}
+
+static tw_entity living(lua_State *L, const tw_lua_world *world, tw_entity entity) {
+    if (tw_lua_is_alive(world, entity)) return entity;
+    if (tw_is_null(entity)) tw_lua_error(L, "the entity is dead: the world has gone back to before it was known");
+    char name[LONGEST_PATH];
+    tw_format_value(world->w, TW_ENTITY, &entity, name, sizeof name);
+    tw_lua_error(L, "the entity %s is dead", name);
+}
+
+bool tw_lua_test_entity(lua_State *L, int index, const tw_lua_world *world, tw_entity *handle) {
+    const Entity *entity = luaL_testudata(L, index, TW_LUA_ENTITY);
+    if (!entity || entity->world != world) return false;
+    *handle = handle_of(entity);
+    return true;
+}
+
+tw_entity tw_lua_check_handle(lua_State *L, int index, tw_lua_world *world, const char *what) {
+    const Entity *entity = luaL_testudata(L, index, TW_LUA_ENTITY);
+    Place row = {0};
+    if (!entity && !tw_lua_test_row(L, index, &row))
+        tw_lua_error(L, "%s must be an entity, not %s", what, luaL_typename(L, index));
+    if ((entity ? entity->world : row.world) != world) tw_lua_error(L, "%s is an entity of another world", what);
+    if (!entity && tw_is_null(row.entity)) tw_lua_error(L, "%s is a row of a table that has no entities", what);
+    return entity ? handle_of(entity) : row.entity;
+}
+
+bool tw_lua_destroy(lua_State *L, tw_lua_world *world, tw_entity entity) {
+    if (world->call) {
+        bool killed = tw_batch_destroy(world->call->batch, entity);
+        tw_lua_check_batch(L, world->call);
+        return killed;
+    }
+    if (!tw_alive(world->w, entity)) return false;
+    tw_lua_check_status(L, world, tw_destroy(world->w, entity));
+    return true;
+}
+
+static Place place_of(lua_State *L, const Entity *entity) {
+    tw_lua_check_open(L, entity->world);
+    tw_entity handle = living(L, entity->world, handle_of(entity));
+    return (Place){entity->world, tw_table_of(handle), handle, -1};
+}
+
+static Place locate_entity(lua_State *L, const Part *part, bool writing) {
+    (void)writing;
+    return place_of(L, part->owner);
+}
+
+static int entity_alive(lua_State *L) {
+    const Entity *entity = luaL_checkudata(L, 1, TW_LUA_ENTITY);
+    lua_pushboolean(L, entity->world->w && tw_lua_is_alive(entity->world, handle_of(entity)));
+    return 1;
+}
+
+static int entity_destroy(lua_State *L) {
+    Place place = place_of(L, luaL_checkudata(L, 1, TW_LUA_ENTITY));
+    tw_lua_destroy(L, place.world, place.entity);
+    return 0;
+}
+
+static int entity_table(lua_State *L) {
+    Place place = place_of(L, luaL_checkudata(L, 1, TW_LUA_ENTITY));
+    lua_pushstring(L, tw_table_about(place.world->w, place.table)->name);
+    return 1;
+}
+
+static int entity_id(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)place_of(L, luaL_checkudata(L, 1, TW_LUA_ENTITY)).entity.bits);
+    return 1;
+}
+
+static int entity_index(lua_State *L) {
+    static const luaL_Reg methods[] = {
+        {"alive", entity_alive}, {"destroy", entity_destroy}, {"table", entity_table}, {"id", entity_id}};
+    Entity *entity = lua_touserdata(L, 1);
+    const char *name = tw_lua_check_text(L, 2, "a component's name");
+    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
+        if (strcmp(name, methods[i].name) != 0 || tw_find_layout(entity->world->w, name).id) continue;
+        lua_pushcfunction(L, methods[i].func);
+        return 1;
+    }
+    Place place = place_of(L, entity);
+    Component *component = tw_lua_check_component(L, place.world, name);
+    bool present = tw_lua_has(L, &place, component);
+    if (!component->field_count) lua_pushboolean(L, present);
+    else if (present) tw_lua_push_part(L, &(Part){place.world, component, NULL, locate_entity, entity}, 1);
+    else lua_pushnil(L);
+    return 1;
+}
+
+static int entity_newindex(lua_State *L) {
+    Place place = place_of(L, lua_touserdata(L, 1));
+    tw_lua_assign(L, &place, tw_lua_check_component(L, place.world, tw_lua_check_text(L, 2, "a component's name")), 3);
+    return 0;
+}
+
+static int entity_tostring(lua_State *L) {
+    const Entity *entity = lua_touserdata(L, 1);
+    tw_entity handle = handle_of(entity);
+    char name[LONGEST_PATH];
+    tw_format_value(entity->world->w, TW_ENTITY, &handle, name, sizeof name);
+    lua_pushstring(L, name);
+    return 1;
+}
+
+static int entity_collect(lua_State *L) {
+    Entity *entity = lua_touserdata(L, 1);
+    tw_weak_free(entity->world->w, entity->weak);
+    entity->weak = (tw_weak){0};
+    return 0;
+}
+
+void tw_lua_push_entity_object(lua_State *L, tw_lua_world *world, tw_entity handle) {
+    static const luaL_Reg metamethods[] = {{"__index", entity_index},
+                                           {"__newindex", entity_newindex},
+                                           {"__tostring", entity_tostring},
+                                           {"__gc", entity_collect},
+                                           {NULL, NULL}};
+    luaL_checkstack(L, 8, NULL);
+    tw_lua_push_world_object(L, world);
+    lua_getiuservalue(L, -1, TW_LUA_ENTITIES);
+    if (lua_rawgeti(L, -1, (lua_Integer)handle.bits) == LUA_TNIL || tw_is_null(handle_of(lua_touserdata(L, -1)))) {
+        lua_pop(L, 1);
+        Entity *entity = lua_newuserdatauv(L, sizeof *entity, 1);
+        *entity = (Entity){.world = world};
+        lua_pushvalue(L, -3);
+        lua_setiuservalue(L, -2, 1);
+        tw_lua_new_class(L, TW_LUA_ENTITY, metamethods);
+        lua_setmetatable(L, -2);
+        entity->weak = tw_weak_to_handle(world->w, handle);
+        if (!entity->weak.bits) tw_lua_error(L, "out of memory while making an entity object");
+        lua_pushvalue(L, -1);
+        lua_rawseti(L, -3, (lua_Integer)handle.bits);
+    }
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+}
+
+void tw_lua_push_entity(lua_State *L, tw_lua_world *world, tw_entity entity) {
+    if (tw_is_null(entity)) lua_pushnil(L);
+    else tw_lua_push_entity_object(L, world, entity);
+}
+
+static Place locate_resource(lua_State *L, const Part *part, bool writing) {
+    (void)writing;
+    tw_lua_check_open(L, part->world);
+    return (Place){part->world, part->component->resource, TW_NULL, -1};
+}
+
+void tw_lua_push_resource(lua_State *L, tw_lua_world *world, Component *resource) {
+    tw_lua_push_world_object(L, world);
+    tw_lua_push_part(L, &(Part){.world = world, .component = resource, .locate = locate_resource}, -1);
+    lua_remove(L, -2);
+}
+
+static int world_alive(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_world(L, 1);
+    lua_pushboolean(L, tw_lua_is_alive(world, tw_lua_check_handle(L, 2, world, "the argument")));
+    return 1;
+}
+
+static int world_destroy(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    lua_pushboolean(L, tw_lua_destroy(L, world, tw_lua_check_handle(L, 2, world, "what is destroyed")));
+    return 1;
+}
+
+const luaL_Reg tw_lua_entity_methods[] = {{"alive", world_alive}, {"destroy", world_destroy}, {NULL, NULL}};

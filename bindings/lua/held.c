@@ -1,0 +1,128 @@
+/* The values of `lua` fields. They are kept in a Lua table, by field and then by handle, which is the state of the
+ * module "lua_values". A module for each table that has such a field drops them when entities die.
+ *
+ * A load leaves the bytes, as a string, in place of that table. They are decoded when first needed, because entity
+ * objects can be made only once the tables have been replaced too. */
+#include "objects.h"
+
+#include <stdio.h>
+
+/* Pushes the table of fields. */
+static void push_store(lua_State *L, tw_lua_world *world) {
+    luaL_checkstack(L, 8, NULL);
+    tw_lua_push_world_object(L, world);
+    if (lua_getiuservalue(L, -1, TW_LUA_HELD) == LUA_TSTRING) {
+        tw_lua_decode(L, world, lua_tostring(L, -1), lua_rawlen(L, -1));
+        lua_remove(L, -2);
+        lua_pushvalue(L, -1);
+        lua_setiuservalue(L, -3, TW_LUA_HELD);
+    }
+    lua_remove(L, -2);
+}
+
+void tw_lua_push_held(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity) {
+    push_store(L, world);
+    if (lua_getfield(L, -1, field->path.text) == LUA_TTABLE) {
+        lua_rawgeti(L, -1, (lua_Integer)entity.bits);
+        lua_remove(L, -2);
+    }
+    lua_remove(L, -2);
+}
+
+void tw_lua_hold(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity, int value) {
+    value = lua_absindex(L, value);
+    push_store(L, world);
+    luaL_getsubtable(L, -1, field->path.text);
+    lua_pushvalue(L, value);
+    lua_rawseti(L, -2, (lua_Integer)entity.bits);
+    lua_pop(L, 2);
+}
+
+/* The arguments of any of the modules' callbacks. */
+typedef struct Errand {
+    const Link *link;
+    tw_sink_fn *write;
+    void *sink;
+    const void *items;
+    size_t count;
+} Errand;
+
+static int save_in_lua(lua_State *L) {
+    const Errand *errand = lua_touserdata(L, 1);
+    tw_lua_world *world = errand->link->world;
+    if (tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TSTRING)
+        errand->write(errand->sink, lua_tostring(L, -1), lua_rawlen(L, -1));
+    else tw_lua_encode(L, world, errand->write, errand->sink);
+    return 0;
+}
+
+static void save(const void *state, tw_sink_fn *write, void *sink) {
+    Outcome outcome;
+    if (!tw_lua_enter(state, save_in_lua, &(Errand){.link = state, .write = write, .sink = sink}, &outcome))
+        tw_refuse_save(sink, "%s", outcome.message);
+}
+
+static int load_in_lua(lua_State *L) {
+    const Errand *errand = lua_touserdata(L, 1);
+    tw_lua_decode(L, NULL, errand->items, errand->count);
+    tw_lua_push_world_object(L, errand->link->world);
+    lua_pushlstring(L, errand->items, errand->count);
+    lua_setiuservalue(L, -2, TW_LUA_HELD);
+    return 0;
+}
+
+static bool load(void *state, const void *bytes, size_t size) {
+    Outcome outcome;
+    return tw_lua_enter(state, load_in_lua, &(Errand){.link = state, .items = bytes, .count = size}, &outcome);
+}
+
+static int drop_in_lua(lua_State *L) {
+    const Errand *errand = lua_touserdata(L, 1);
+    const tw_entity *dying = errand->items;
+    push_store(L, errand->link->world);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        for (size_t i = 0; i < errand->count; i++) {
+            lua_pushnil(L);
+            lua_rawseti(L, -2, (lua_Integer)dying[i].bits);
+        }
+    }
+    return 0;
+}
+
+static void drop(tw_batch *b, const tw_entity *dying, int64_t count) {
+    const Link *link = b->context;
+    Outcome outcome;
+    if (link->world &&
+        !tw_lua_enter(link, drop_in_lua, &(Errand){.link = link, .items = dying, .count = (size_t)count}, &outcome))
+        tw_fail_with(b, outcome.status, "%s", outcome.message);
+}
+
+void tw_lua_start_holding(lua_State *L, tw_lua_world *world) {
+    if (world->has_lua_fields) return;
+    tw_lua_check_status(L, world,
+                        TW_MODULE(world->w, .name = "lua_values", .kind = "lua_values", .state = world->link,
+                                  .save = save, .load = load));
+    world->has_lua_fields = true;
+}
+
+void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table) {
+    const tw_table_info *info = tw_table_about(world->w, table);
+    if (info->policy == TW_RECYCLE) {
+        char name[TW_MAX_NAME + 1];
+        (void)snprintf(name, sizeof name, "lua_deaths_%u", table.id);
+        tw_lua_check_status(L, world,
+                            TW_MODULE(world->w, .name = name, .kind = "lua_deaths", .state = world->link,
+                                      .watches = info->name, .on_deaths = drop));
+    }
+    tw_lua_push_world_value(L, world, TW_LUA_WATCHED);
+    lua_pushboolean(L, true);
+    lua_rawseti(L, -2, table.id);
+    lua_pop(L, 1);
+}
+
+void tw_lua_check_watched(lua_State *L, tw_lua_world *world, tw_table table, const Field *field) {
+    tw_lua_push_world_value(L, world, TW_LUA_WATCHED);
+    if (lua_rawgeti(L, -1, table.id) == LUA_TNIL)
+        tw_lua_error(L, "%s is a lua field, which works only in a table that was defined from Lua", field->path.text);
+    lua_pop(L, 2);
+}

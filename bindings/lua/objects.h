@@ -1,0 +1,160 @@
+/* The objects that reach one entity or row at a time, and the parts of the module that define and keep a world. */
+#ifndef TW_LUA_OBJECTS_H
+#define TW_LUA_OBJECTS_H
+
+#include "binding.h"
+
+/* "table:component.field", and "has()" is shorter. */
+#define LONGEST_PATH (3 * (TW_MAX_NAME + 1))
+
+/* ---- world.c ---- */
+
+/* It lies in the world's own memory, so a callback can tell that the Lua state has gone. */
+typedef struct tw_lua_link {
+    tw_lua_world *world;
+} Link;
+
+void tw_lua_push_world_object(lua_State *L, const tw_lua_world *world);
+/* Pushes one of the world's user values, and returns its type. */
+int tw_lua_push_world_value(lua_State *L, const tw_lua_world *world, int which);
+/* Raises if the world is closed, or the caller is a finalizer. */
+void tw_lua_check_open(lua_State *L, const tw_lua_world *world);
+/* Raises the engine's message unless the definition succeeded. */
+void tw_lua_check_defined(lua_State *L, tw_lua_world *world);
+tw_table tw_lua_check_table(lua_State *L, tw_lua_world *world, const char *name);
+
+typedef struct Outcome {
+    tw_status status;
+    char message[900];
+} Outcome;
+/* How a callback of the engine enters Lua: `function` gets `argument` as a light userdata. False if it raised. */
+bool tw_lua_enter(const Link *link, lua_CFunction function, void *argument, Outcome *outcome);
+
+int tw_lua_new_world(lua_State *L);
+
+/* Each file's methods of the world and of the batch. */
+extern const luaL_Reg tw_lua_world_methods[], tw_lua_schema_methods[], tw_lua_system_methods[],
+    tw_lua_history_methods[], tw_lua_entity_methods[], tw_lua_spawn_methods[], tw_lua_select_methods[];
+extern const luaL_Reg tw_lua_batch_methods[], tw_lua_batch_spawn_methods[], tw_lua_batch_select_methods[];
+/* These make the classes from the table of methods at the top of the stack. */
+void tw_lua_open_world(lua_State *L);
+void tw_lua_open_batch(lua_State *L);
+
+/* ---- component.c: a copy of what reflection says, which lives as long as the world's object ---- */
+
+typedef struct Field {
+    const void *key; /* the address of Lua's string of its name */
+    const char *name;
+    tw_name path; /* "pos.x" */
+    tw_type type;
+    int32_t length;
+    size_t width, offset;
+    bool holds_lua; /* its column says only whether there is a value */
+} Field;
+
+typedef enum Membership { NOT_ASKED, NOT_LISTED, REQUIRED, OPTIONAL } Membership;
+
+typedef struct Component {
+    const char *name;
+    tw_name presence; /* "has(pos)" */
+    tw_layout layout;
+    tw_table resource; /* zero if it is none */
+    size_t stride;
+    char *defaults, *buffer; /* two of its structs; the second is for any function to use */
+    uint8_t membership[TW_MAX_TABLES + 1];
+    int32_t field_count;
+    Field fields[];
+} Component;
+
+/* NULL if there is none. */
+Component *tw_lua_find_component(lua_State *L, tw_lua_world *world, const char *name);
+Component *tw_lua_check_component(lua_State *L, tw_lua_world *world, const char *name);
+Field *tw_lua_check_field(lua_State *L, Component *component, const char *name);
+/* "pos.x", or "pos" with NULL for the field. */
+Component *tw_lua_check_path(lua_State *L, tw_lua_world *world, const char *path, Field **field);
+Membership tw_lua_membership(tw_lua_world *world, Component *component, tw_table table);
+
+/* ---- value.c ---- */
+
+/* A field's value, with an array as a list. Not for a `lua` field. */
+void tw_lua_push_field(lua_State *L, tw_lua_world *world, const Field *field, const char *cell);
+void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, const Field *field, char *cell);
+
+/* ---- entity.c ---- */
+
+/* Pushes nil for the null handle. */
+void tw_lua_push_entity(lua_State *L, tw_lua_world *world, tw_entity entity);
+/* The same, but the null handle gives an object that is dead. */
+void tw_lua_push_entity_object(lua_State *L, tw_lua_world *world, tw_entity handle);
+/* Whether the value is an entity object of this world. */
+bool tw_lua_test_entity(lua_State *L, int index, const tw_lua_world *world, tw_entity *handle);
+/* The handle of an entity object, dead or alive, or of a row. Null if a rollback has undone its birth. */
+tw_entity tw_lua_check_handle(lua_State *L, int index, tw_lua_world *world, const char *what);
+bool tw_lua_is_alive(const tw_lua_world *world, tw_entity entity);
+/* Returns whether it was the kill. */
+bool tw_lua_destroy(lua_State *L, tw_lua_world *world, tw_entity entity);
+/* Pushes the object through which a resource's fields are reached. */
+void tw_lua_push_resource(lua_State *L, tw_lua_world *world, Component *resource);
+
+/* ---- place.c: the values of one row, between ticks or under the running system's declarations ---- */
+
+typedef struct Place {
+    tw_lua_world *world;
+    tw_table table;
+    tw_entity entity; /* null in a table without handles */
+    int64_t row;      /* in the running batch; between ticks, in a table without handles; otherwise -1 */
+} Place;
+
+bool tw_lua_has(lua_State *L, const Place *place, Component *component);
+/* `element` counts from 0 in an array; -1 is the whole field. */
+void tw_lua_read(lua_State *L, const Place *place, Component *component, const Field *field, int32_t element);
+void tw_lua_write(lua_State *L, const Place *place, Component *component, const Field *field, int32_t element,
+                  int value);
+/* e.component = value: a table of fields or true attaches it, and nil or false detaches it. */
+void tw_lua_assign(lua_State *L, const Place *place, Component *component, int value);
+/* Changes the struct in the component's buffer by a table of fields. */
+void tw_lua_fill_buffer(lua_State *L, tw_lua_world *world, Component *component, int values);
+
+/* ---- part.c: what `e.pos` gives ---- */
+
+typedef struct Part {
+    tw_lua_world *world;
+    Component *component;
+    const Field *array; /* set in what `e.bag.slots` gives */
+    /* Where its owner is now. It raises if that is gone, or may not be written. */
+    Place (*locate)(lua_State *L, const struct Part *part, bool writing);
+    void *owner;
+} Part;
+
+/* Pushes a copy, which keeps alive the value at `owner`. */
+void tw_lua_push_part(lua_State *L, const Part *part, int owner);
+/* Indexing and assigning, for any userdata at 1 that starts with a Part. */
+int tw_lua_part_index(lua_State *L);
+int tw_lua_part_newindex(lua_State *L);
+
+/* ---- row.c ---- */
+
+/* If the value is a row of a select, gives its place. It raises if the row has been kept too long. */
+bool tw_lua_test_row(lua_State *L, int index, Place *place);
+
+/* ---- held.c: the values of `lua` fields ---- */
+
+/* Call these before defining a component with such a field, and after defining any table or resource. */
+void tw_lua_start_holding(lua_State *L, tw_lua_world *world);
+void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table);
+/* Raises unless the table's rows can hold Lua values. */
+void tw_lua_check_watched(lua_State *L, tw_lua_world *world, tw_table table, const Field *field);
+void tw_lua_push_held(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity);
+void tw_lua_hold(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity, int value);
+
+/* ---- plain.c: those values as bytes ---- */
+
+#define DEEPEST_DATA 100
+
+/* Writes the table at the top of the stack, which has values by field and then by handle. It raises for anything but
+ * plain data. */
+void tw_lua_encode(lua_State *L, tw_lua_world *world, tw_sink_fn *write, void *sink);
+/* Pushes such a table, or raises. With no world it only checks the bytes, and makes no entity objects. */
+void tw_lua_decode(lua_State *L, tw_lua_world *world, const char *bytes, size_t size);
+
+#endif

@@ -1,0 +1,249 @@
+/* Plain Lua data as bytes that depend on nothing but the data. docs/files.md has the format.
+ *
+ * Keys are written in order: booleans, integers, floats, strings. Tables are numbered as they are first met, and a
+ * later meeting writes the number, so sharing and cycles survive. */
+#include "objects.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { END, FALSE, TRUE, INTEGER, FLOAT, STRING, TABLE, SEEN, ENTITY };
+
+/* The table of fields and each field's table of entities come before the script's own. */
+#define OUTER_TABLES 2
+#define DEEPEST (OUTER_TABLES + DEEPEST_DATA)
+
+typedef struct Key {
+    int tag;
+    lua_Integer integer; /* or a string's length */
+    lua_Number number;
+    const char *text;
+    lua_Integer place; /* of the key in the list of keys and values */
+} Key;
+
+typedef struct Encoder {
+    lua_State *L;
+    tw_lua_world *world;
+    tw_sink_fn *write;
+    void *sink;
+    int seen; /* on the stack: each table's number */
+    lua_Integer tables;
+    int depth;
+    const Key *path[DEEPEST];
+} Encoder;
+
+static void add_path(const Encoder *encoder, luaL_Buffer *buffer) {
+    for (int i = OUTER_TABLES; i < encoder->depth; i++) {
+        const Key *key = encoder->path[i];
+        char step[48];
+        if (key->tag == STRING) (void)snprintf(step, sizeof step, ".%.40s", key->text);
+        else if (key->tag == INTEGER) (void)snprintf(step, sizeof step, "[%lld]", key->integer);
+        else if (key->tag == FLOAT) (void)snprintf(step, sizeof step, "[%g]", key->number);
+        else (void)snprintf(step, sizeof step, "[%s]", key->tag == TRUE ? "true" : "false");
+        luaL_addstring(buffer, luaL_bufflen(buffer) > 200 ? "..." : step);
+        if (luaL_bufflen(buffer) > 202) break;
+    }
+}
+
+static _Noreturn void refuse(const Encoder *encoder, const char *why, const char *type) {
+    lua_State *L = encoder->L;
+    tw_entity entity = {(uint64_t)encoder->path[1]->integer};
+    char owner[LONGEST_PATH] = "the resource";
+    if (!tw_is_null(entity)) tw_format_value(encoder->world->w, TW_ENTITY, &entity, owner, sizeof owner);
+    luaL_Buffer path;
+    luaL_buffinit(L, &path);
+    add_path(encoder, &path);
+    luaL_pushresult(&path);
+    lua_pushfstring(L, "%s%s of %s %s%s, which cannot be saved or hashed", encoder->path[0]->text, lua_tostring(L, -1),
+                    owner, why, type);
+    lua_error(L);
+    __builtin_unreachable();
+}
+
+/* A tag, and for the tags that have one a word, lowest byte first. */
+static void put(const Encoder *encoder, int tag, uint64_t word) {
+    unsigned char bytes[9] = {(unsigned char)tag};
+    for (int i = 0; i < 8; i++) bytes[1 + i] = (unsigned char)(word >> 8 * i);
+    encoder->write(encoder->sink, bytes, tag <= TRUE || tag == TABLE ? 1 : sizeof bytes);
+}
+
+static int compare_keys(const void *left, const void *right) {
+    const Key *a = left, *b = right;
+    if (a->tag != b->tag) return a->tag - b->tag;
+    if (a->tag == FLOAT) return (a->number > b->number) - (a->number < b->number);
+    int order =
+        a->tag == STRING ? memcmp(a->text, b->text, (size_t)(a->integer < b->integer ? a->integer : b->integer)) : 0;
+    return order ? order : (a->integer > b->integer) - (a->integer < b->integer);
+}
+
+/* Of the key at the top of the stack. */
+static Key describe_key(const Encoder *encoder) {
+    lua_State *L = encoder->L;
+    switch (lua_type(L, -1)) {
+    case LUA_TBOOLEAN: return (Key){.tag = lua_toboolean(L, -1) ? TRUE : FALSE};
+    case LUA_TSTRING:
+        return (Key){.tag = STRING, .integer = (lua_Integer)lua_rawlen(L, -1), .text = lua_tostring(L, -1)};
+    case LUA_TNUMBER:
+        if (lua_isinteger(L, -1)) return (Key){.tag = INTEGER, .integer = lua_tointeger(L, -1)};
+        return (Key){.tag = FLOAT, .number = lua_tonumber(L, -1)};
+    default: refuse(encoder, "has a key that is a ", luaL_typename(L, -1));
+    }
+}
+
+/* Pushes a list of the keys and values of the table at the top of the stack, which no finalizer can change. A field
+ * that holds nothing is left out: whether it once did is not state. */
+static lua_Integer push_entries(const Encoder *encoder) {
+    lua_State *L = encoder->L;
+    lua_Integer count = 0;
+    lua_newtable(L);
+    for (lua_pushnil(L); lua_next(L, -3);) {
+        if (!encoder->depth) {
+            lua_pushnil(L);
+            bool empty = !lua_next(L, -2);
+            lua_pop(L, empty ? 1 : 2);
+            if (empty) continue;
+        }
+        lua_pushvalue(L, -2);
+        lua_rawseti(L, -4, 2 * count + 1);
+        lua_rawseti(L, -3, 2 * count++ + 2);
+    }
+    return count;
+}
+
+static void put_value(Encoder *encoder);
+
+static void put_table(Encoder *encoder) {
+    lua_State *L = encoder->L;
+    lua_pushvalue(L, -1);
+    lua_rawget(L, encoder->seen);
+    lua_Integer number = lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    put(encoder, number ? SEEN : TABLE, (uint64_t)number);
+    if (number) return;
+    if (lua_getmetatable(L, -1)) refuse(encoder, "is a table with a metatable", "");
+    if (encoder->depth == DEEPEST) refuse(encoder, lua_pushfstring(L, "is more than %d tables deep", DEEPEST_DATA), "");
+    if (encoder->depth >= OUTER_TABLES) {
+        lua_pushvalue(L, -1);
+        lua_pushinteger(L, ++encoder->tables);
+        lua_rawset(L, encoder->seen);
+    }
+    lua_Integer count = push_entries(encoder);
+    Key *keys = lua_newuserdatauv(L, (size_t)count * sizeof *keys, 0);
+    for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
+        lua_rawgeti(L, -2, 2 * i + 1);
+        keys[i] = describe_key(encoder);
+        keys[i].place = 2 * i + 1;
+    }
+    qsort(keys, (size_t)count, sizeof *keys, compare_keys);
+    for (lua_Integer i = 0; i < 2 * count; i++, encoder->depth--) {
+        encoder->path[encoder->depth++] = &keys[i / 2];
+        lua_rawgeti(L, -2, keys[i / 2].place + i % 2);
+        put_value(encoder);
+    }
+    put(encoder, END, 0);
+    lua_pop(L, 2);
+}
+
+/* Pops it. */
+static void put_value(Encoder *encoder) {
+    lua_State *L = encoder->L;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    int type = lua_type(L, -1);
+    tw_entity entity;
+    if (type == LUA_TBOOLEAN) {
+        put(encoder, lua_toboolean(L, -1) ? TRUE : FALSE, 0);
+    } else if (lua_isinteger(L, -1)) {
+        put(encoder, INTEGER, (uint64_t)lua_tointeger(L, -1));
+    } else if (type == LUA_TNUMBER) {
+        double number = lua_tonumber(L, -1);
+        uint64_t bits = 0x7FF8000000000000u; /* processors differ in the NaN that they make */
+        if (!isnan(number)) memcpy(&bits, &number, sizeof bits);
+        put(encoder, FLOAT, bits);
+    } else if (type == LUA_TSTRING) {
+        put(encoder, STRING, lua_rawlen(L, -1));
+        encoder->write(encoder->sink, lua_tostring(L, -1), lua_rawlen(L, -1));
+    } else if (type == LUA_TTABLE) {
+        put_table(encoder);
+    } else if (tw_lua_test_entity(L, -1, encoder->world, &entity)) {
+        put(encoder, ENTITY, entity.bits);
+    } else {
+        bool foreign = luaL_testudata(L, -1, TW_LUA_ENTITY);
+        refuse(encoder, foreign ? "is an entity of another world" : "is a ", foreign ? "" : lua_typename(L, type));
+    }
+    lua_pop(L, 1);
+}
+
+void tw_lua_encode(lua_State *L, tw_lua_world *world, tw_sink_fn *write, void *sink) {
+    lua_newtable(L);
+    Encoder encoder = {.L = L, .world = world, .write = write, .sink = sink, .seen = lua_gettop(L)};
+    lua_pushvalue(L, -2);
+    put_value(&encoder);
+    lua_pop(L, 1);
+}
+
+typedef struct Decoder {
+    lua_State *L;
+    tw_lua_world *world;
+    const unsigned char *at, *end;
+    int seen; /* on the stack: the tables by number */
+    lua_Integer tables;
+} Decoder;
+
+static void need(const Decoder *decoder, bool sound) {
+    if (!sound) tw_lua_error(decoder->L, "the saved Lua values are damaged");
+}
+
+static const unsigned char *take(Decoder *decoder, uint64_t size) {
+    need(decoder, size <= (uint64_t)(decoder->end - decoder->at));
+    decoder->at += size;
+    return decoder->at - size;
+}
+
+static void push_next(Decoder *decoder, int depth);
+
+static void push_table(Decoder *decoder, int depth) {
+    lua_State *L = decoder->L;
+    need(decoder, depth < DEEPEST);
+    lua_newtable(L);
+    if (depth >= OUTER_TABLES) {
+        lua_pushvalue(L, -1);
+        lua_rawseti(L, decoder->seen, ++decoder->tables);
+    }
+    while (*take(decoder, 1) != END) {
+        int tag = *--decoder->at;
+        need(decoder, depth >= OUTER_TABLES ? tag <= STRING : tag == (depth ? INTEGER : STRING));
+        push_next(decoder, DEEPEST);
+        push_next(decoder, depth + 1);
+        lua_rawset(L, -3);
+    }
+}
+
+static void push_next(Decoder *decoder, int depth) {
+    lua_State *L = decoder->L;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    int tag = *take(decoder, 1);
+    need(decoder, tag != END && tag <= ENTITY && (depth >= OUTER_TABLES || tag == TABLE));
+    uint64_t word = 0;
+    for (int i = 0; i < 8 && tag > TRUE && tag != TABLE; i++) word |= (uint64_t)*take(decoder, 1) << 8 * i;
+    switch (tag) {
+    case INTEGER: lua_pushinteger(L, (lua_Integer)word); break;
+    case FLOAT: tw_lua_push_value(L, NULL, TW_F64, &word); break;
+    case STRING: lua_pushlstring(L, (const char *)take(decoder, word), word); break;
+    case TABLE: push_table(decoder, depth); break;
+    case SEEN: need(decoder, lua_rawgeti(L, decoder->seen, (lua_Integer)word) == LUA_TTABLE); break;
+    case ENTITY:
+        if (decoder->world) tw_lua_push_entity_object(L, decoder->world, (tw_entity){word});
+        else lua_pushboolean(L, true);
+        break;
+    default: lua_pushboolean(L, tag == TRUE);
+    }
+}
+
+void tw_lua_decode(lua_State *L, tw_lua_world *world, const char *bytes, size_t size) {
+    lua_newtable(L);
+    Decoder decoder = {L, world, (const unsigned char *)bytes, (const unsigned char *)bytes + size, lua_gettop(L), 0};
+    push_next(&decoder, 0);
+    need(&decoder, decoder.at == decoder.end);
+    lua_remove(L, -2);
+}

@@ -1,0 +1,155 @@
+/* Defining components, resources, tables, templates, observers and grids. */
+#include "objects.h"
+
+static bool is_lua_field(lua_State *L, const char *word) {
+    const char *type = strchr(word, ':');
+    if (!type || strncmp(type, ":lua", 4) != 0 || (type[4] && !strchr("[=@", type[4]))) return false;
+    if (type[4]) tw_lua_error(L, "\"%.80s\": a lua field has no length, default or @reset", word);
+    return true;
+}
+
+/* Pushes the fields as the engine gets them: a `lua` field is a bool, which says whether there is a value. */
+static const char *push_engine_fields(lua_State *L, tw_lua_world *world, const char *fields) {
+    lua_pushliteral(L, "");
+    for (const char *word; (word = tw_lua_push_word(L, &fields)); lua_concat(L, 3)) {
+        if (is_lua_field(L, word)) {
+            tw_lua_start_holding(L, world);
+            lua_pushlstring(L, word, strlen(word) - strlen("lua"));
+            lua_remove(L, -2);
+            lua_pushliteral(L, "bool ");
+        } else {
+            lua_pushliteral(L, " ");
+        }
+    }
+    return lua_tostring(L, -1);
+}
+
+static Component *define_fields(lua_State *L, tw_lua_world *world,
+                                tw_layout (*define)(tw_world *, const char *, const char *)) {
+    const char *name = tw_lua_check_text(L, 2, "the name");
+    const char *fields = lua_isnoneornil(L, 3) ? "" : tw_lua_check_text(L, 3, "the list of fields");
+    define(world->w, name, push_engine_fields(L, world, fields));
+    tw_lua_check_defined(L, world);
+    Component *component = tw_lua_check_component(L, world, name);
+    const char *word;
+    for (int32_t i = 0; i < component->field_count && (word = tw_lua_push_word(L, &fields)); i++) {
+        component->fields[i].holds_lua = is_lua_field(L, word);
+        lua_pop(L, 1);
+    }
+    return component;
+}
+
+static int world_component(lua_State *L) {
+    define_fields(L, tw_lua_check_idle_world(L, 1), tw_component);
+    return 0;
+}
+
+static int world_resource(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_world(L, 1);
+    Component *resource;
+    if (lua_isnoneornil(L, 3)) {
+        resource = tw_lua_check_component(L, world, tw_lua_check_text(L, 2, "the name"));
+        if (!resource->resource.id) tw_lua_error(L, "\"%s\" is a component, not a resource", resource->name);
+    } else {
+        resource = define_fields(L, tw_lua_check_idle_world(L, 1), tw_resource);
+        tw_lua_watch_table(L, world, resource->resource);
+    }
+    tw_lua_push_resource(L, world, resource);
+    return 1;
+}
+
+/* The first `lua` field of these components, or NULL. */
+static const Field *lua_field_among(lua_State *L, tw_lua_world *world, const char *components) {
+    for (const char *word; components && (word = tw_lua_push_word(L, &components));) {
+        const Component *component = tw_lua_find_component(L, world, word);
+        lua_pop(L, 1);
+        for (int32_t i = 0; component && i < component->field_count; i++)
+            if (component->fields[i].holds_lua) return &component->fields[i];
+    }
+    return NULL;
+}
+
+static int world_table(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_keys(L, 2, "table",
+                      "name components policy keep optional capacity when_full evict_by never_reuse sort_by "
+                      "sort_every");
+    tw_table_desc desc = {.size = sizeof desc,
+                          .name = tw_lua_text_key(L, 2, "name"),
+                          .components = tw_lua_text_key(L, 2, "components"),
+                          .policy = (tw_policy)tw_lua_choice_key(L, 2, "policy", "recycle append scratch constant"),
+                          .keep = tw_lua_integer_key(L, 2, "keep", 0, TW_MAX_KEEP),
+                          .optional = tw_lua_text_key(L, 2, "optional"),
+                          .capacity = tw_lua_integer_key(L, 2, "capacity", 0, TW_MAX_ROWS),
+                          .when_full = (tw_when_full)tw_lua_choice_key(L, 2, "when_full", "grow refuse evict"),
+                          .evict_by = tw_lua_text_key(L, 2, "evict_by"),
+                          .never_reuse = tw_lua_boolean_key(L, 2, "never_reuse"),
+                          .sort_by = tw_lua_text_key(L, 2, "sort_by"),
+                          .sort_every = tw_lua_integer_key(L, 2, "sort_every", 0, INT64_MAX)};
+    const Field *held = lua_field_among(L, world, desc.components);
+    if (!held) held = lua_field_among(L, world, desc.optional);
+    if (held && desc.policy != TW_RECYCLE)
+        tw_lua_error(L, "%s is a lua field, which only a recycle table or a resource can have", held->path.text);
+    tw_table table = tw_define_table(world->w, &desc);
+    tw_lua_check_defined(L, world);
+    if (held) tw_lua_watch_table(L, world, table);
+    return 0;
+}
+
+static int world_template(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_keys(L, 2, "template", "name table values");
+    TW_TEMPLATE(world->w, .name = tw_lua_text_key(L, 2, "name"), .table = tw_lua_text_key(L, 2, "table"),
+                .values = tw_lua_text_key(L, 2, "values"));
+    tw_lua_check_defined(L, world);
+    return 0;
+}
+
+static int world_observer(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_keys(L, 2, "observer", "name table event column copy keep");
+    if (!tw_lua_text_key(L, 2, "event")) tw_lua_error(L, "an observer needs an event: spawned, died or changed");
+    const Field *held = lua_field_among(L, world, tw_lua_text_key(L, 2, "copy"));
+    if (held) tw_lua_error(L, "%s is a lua field, which an observer cannot copy", held->path.text);
+    TW_OBSERVER(world->w, .name = tw_lua_text_key(L, 2, "name"), .table = tw_lua_text_key(L, 2, "table"),
+                .event = (tw_event)(TW_SPAWNED + tw_lua_choice_key(L, 2, "event", "spawned died changed")),
+                .column = tw_lua_text_key(L, 2, "column"), .copy = tw_lua_text_key(L, 2, "copy"),
+                .keep = tw_lua_integer_key(L, 2, "keep", 0, TW_MAX_KEEP));
+    tw_lua_check_defined(L, world);
+    return 0;
+}
+
+static void read_point(lua_State *L, const char *key, float *point) {
+    if (tw_lua_get_key(L, 2, key) != LUA_TNIL) {
+        lua_Integer count = lua_istable(L, -1) ? (lua_Integer)lua_rawlen(L, -1) : 0;
+        if (count != 2 && count != 3) tw_lua_error(L, "%s must be a list of two or three numbers", key);
+        for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
+            lua_rawgeti(L, -1, i + 1);
+            tw_lua_check_value(L, -1, NULL, TW_F32, key, &point[i]);
+        }
+    }
+    lua_pop(L, 1);
+}
+
+static int world_grid(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_keys(L, 2, "grid", "name table position wrap origin extent cell");
+    tw_grid_desc desc = {.size = sizeof desc,
+                         .name = tw_lua_text_key(L, 2, "name"),
+                         .table = tw_lua_text_key(L, 2, "table"),
+                         .position = tw_lua_text_key(L, 2, "position"),
+                         .wrap = tw_lua_boolean_key(L, 2, "wrap"),
+                         .cell = (float)tw_lua_number_key(L, 2, "cell")};
+    read_point(L, "origin", desc.origin);
+    read_point(L, "extent", desc.extent);
+    tw_lua_check_status(L, world, tw_define_grid(world->w, &desc));
+    return 0;
+}
+
+const luaL_Reg tw_lua_schema_methods[] = {{"component", world_component},
+                                          {"resource", world_resource},
+                                          {"table", world_table},
+                                          {"template", world_template},
+                                          {"observer", world_observer},
+                                          {"grid", world_grid},
+                                          {NULL, NULL}};

@@ -1,0 +1,232 @@
+/* Systems and queries written in Lua: defining them, calling them, and the batch's own properties. */
+#include "objects.h"
+
+typedef struct Script {
+    const Link *link;
+    lua_Integer function; /* its place in the world's list */
+    bool query;
+} Script;
+
+void tw_lua_check_batch(lua_State *L, tw_lua_call *call) {
+    const char *failure = tw_batch_failure(call->batch);
+    if (!failure) return;
+    if (!call->located) {
+        luaL_where(L, 1);
+        tw_batch_locate_failure(call->batch, lua_tostring(L, -1));
+        call->located = true;
+    }
+    lua_pushstring(L, tw_batch_failure(call->batch));
+    lua_error(L);
+}
+
+void tw_lua_check_running(lua_State *L, tw_lua_call *call, const char *what) {
+    if (!call->batch) tw_lua_error(L, "%s was kept past the call that it belongs to", what);
+    tw_lua_check_open(L, call->world);
+    tw_lua_check_batch(L, call);
+}
+
+tw_lua_call *tw_lua_check_call(lua_State *L, int index) {
+    tw_lua_call *call = luaL_checkudata(L, index, TW_LUA_BATCH);
+    tw_lua_check_running(L, call, "the batch");
+    return call;
+}
+
+static bool names_a_line(const char *message) {
+    for (const char *colon = message; (colon = strchr(colon, ':')); colon++) {
+        size_t digits = strspn(colon + 1, "0123456789");
+        if (digits && colon[1 + digits] == ':') return true;
+    }
+    return false;
+}
+
+/* Makes any error a string with a file and a line. */
+static int describe_error(lua_State *L) {
+    if (!lua_isstring(L, 1) && !(luaL_callmeta(L, 1, "__tostring") && lua_isstring(L, -1)))
+        lua_pushfstring(L, "an error that is a %s", luaL_typename(L, 1));
+    const char *message = lua_tostring(L, -1);
+    lua_Debug frame;
+    for (int level = 1; !names_a_line(message) && lua_getstack(L, level, &frame); level++)
+        if (lua_getinfo(L, "Sl", &frame) && frame.currentline > 0)
+            message = lua_pushfstring(L, "%s:%d: %s", frame.short_src, frame.currentline, message);
+    return 1;
+}
+
+static int call_script(lua_State *L) {
+    tw_batch *b = lua_touserdata(L, 1);
+    const Script *script = b->context;
+    tw_lua_world *world = script->link->world;
+    tw_lua_call *call = lua_newuserdatauv(L, sizeof *call, TW_LUA_CALL_VALUES);
+    *call = (tw_lua_call){.world = world, .count = b->count, .query = script->query};
+    luaL_setmetatable(L, TW_LUA_BATCH);
+    tw_lua_push_world_object(L, world);
+    lua_setiuservalue(L, 2, TW_LUA_CALL_WORLD);
+    tw_lua_push_world_value(L, world, TW_LUA_FUNCTIONS);
+    lua_pushcfunction(L, describe_error);
+    lua_rawgeti(L, 3, script->function);
+    lua_pushvalue(L, 2);
+    call->batch = b;
+    world->call = call;
+    int result = lua_pcall(L, 1, 0, 4);
+    tw_lua_end_columns(L, call);
+    call->batch = NULL;
+    world->call = NULL;
+    if (result != LUA_OK)
+        tw_fail_with(b, result == LUA_ERRMEM ? TW_ERR_MEMORY : TW_ERR_FAILED, "%s",
+                     lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error without a message");
+    return 0;
+}
+
+static void run_script(tw_batch *b) {
+    Outcome outcome;
+    if (!tw_lua_enter(((const Script *)b->context)->link, call_script, b, &outcome))
+        tw_fail_with(b, outcome.status, "%s", outcome.message);
+}
+
+/* Puts the descriptor's `run` at that place in the world's list. */
+static void keep_function(lua_State *L, lua_Integer place) {
+    lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
+    if (tw_lua_get_key(L, 2, "run") != LUA_TFUNCTION)
+        tw_lua_error(L, "run must be a function, not %s", luaL_typename(L, -1));
+    lua_rawseti(L, -2, place);
+    lua_pop(L, 1);
+}
+
+static bool is_optional_anywhere(tw_lua_world *world, Component *component) {
+    const tw_table_info *table;
+    for (int32_t i = 0; (table = tw_table_at(world->w, i)); i++)
+        if (tw_lua_membership(world, component, table->table) == OPTIONAL) return true;
+    return false;
+}
+
+/* A row has to know whether it has an optional component before it gives the fields. For each such component in the
+ * list, this adds its presence to the string at the top of the stack. */
+static void add_presences(lua_State *L, tw_lua_world *world, const char *list) {
+    for (const char *word; list && (word = tw_lua_push_word(L, &list));) {
+        const char *colon = strchr(word, ':'), *name = colon ? colon + 1 : word;
+        Component *component = tw_lua_find_component(L, world, lua_pushlstring(L, name, strcspn(name, ".")));
+        if (component && component->field_count && is_optional_anywhere(world, component)) {
+            const char *table = lua_pushlstring(L, word, (size_t)(name - word));
+            lua_pushfstring(L, "%s %s%s", lua_tostring(L, -4), table, component->presence.text);
+            lua_replace(L, -5);
+            lua_pop(L, 1);
+        }
+        lua_pop(L, 2);
+    }
+}
+
+/* Pushes `list` with the presences that it and `also` need. */
+static const char *push_with_presences(lua_State *L, tw_lua_world *world, const char *list, const char *also) {
+    lua_pushstring(L, list ? list : "");
+    add_presences(L, world, list);
+    add_presences(L, world, also);
+    return lua_rawlen(L, -1) ? lua_tostring(L, -1) : NULL;
+}
+
+static int world_system(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_keys(L, 2, "system",
+                      "name run kind tables reads writes looks_up adds claims emits spawns destroys after takes_over "
+                      "every phase");
+    tw_system_desc desc = {.size = sizeof desc,
+                           .name = tw_lua_text_key(L, 2, "name"),
+                           .run = run_script,
+                           .kind = tw_lua_choice_key(L, 2, "kind", "table inspector") ? TW_INSPECTOR : TW_TABLE_SYSTEM,
+                           .tables = tw_lua_text_key(L, 2, "tables"),
+                           .writes = tw_lua_text_key(L, 2, "writes"),
+                           .adds = tw_lua_text_key(L, 2, "adds"),
+                           .claims = tw_lua_text_key(L, 2, "claims"),
+                           .emits = tw_lua_text_key(L, 2, "emits"),
+                           .spawns = tw_lua_text_key(L, 2, "spawns"),
+                           .destroys = tw_lua_text_key(L, 2, "destroys"),
+                           .after = tw_lua_text_key(L, 2, "after"),
+                           .takes_over = tw_lua_text_key(L, 2, "takes_over"),
+                           .every = tw_lua_integer_key(L, 2, "every", 1, INT64_MAX),
+                           .phase = tw_lua_integer_key(L, 2, "phase", 0, INT64_MAX),
+                           .alone = true};
+    desc.reads = push_with_presences(L, world, tw_lua_text_key(L, 2, "reads"), desc.writes);
+    desc.looks_up = push_with_presences(L, world, tw_lua_text_key(L, 2, "looks_up"), NULL);
+    lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
+    Script script = {.link = world->link, .function = (lua_Integer)lua_rawlen(L, -1) + 1};
+    keep_function(L, script.function);
+    desc.context = tw_world_alloc(world->w, sizeof script);
+    if (desc.context) {
+        memcpy(desc.context, &script, sizeof script);
+        tw_define_system(world->w, &desc);
+    }
+    tw_lua_check_defined(L, world);
+    return 0;
+}
+
+static int world_commit_point(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_commit_point(world->w, tw_lua_check_text(L, 2, "the name"));
+    tw_lua_check_defined(L, world);
+    return 0;
+}
+
+static int world_query(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_keys(L, 2, "query", "run tables with without");
+    Script script = {.link = world->link, .function = 0, .query = true};
+    tw_query_desc desc = {.size = sizeof desc,
+                          .run = run_script,
+                          .context = &script,
+                          .tables = tw_lua_text_key(L, 2, "tables"),
+                          .with = tw_lua_text_key(L, 2, "with"),
+                          .without = tw_lua_text_key(L, 2, "without")};
+    keep_function(L, script.function);
+    world->L = L;
+    tw_status status = tw_query(world->w, &desc);
+    world->L = world->main;
+    lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
+    lua_pushboolean(L, false);
+    lua_rawseti(L, -2, script.function);
+    tw_lua_check_status(L, world, status);
+    return 0;
+}
+
+const luaL_Reg tw_lua_system_methods[] = {
+    {"system", world_system}, {"commit_point", world_commit_point}, {"query", world_query}, {NULL, NULL}};
+
+enum { DT = 1, TICK, TIME, COUNT, TABLE };
+
+/* Its upvalue has the methods, and the number of each property. */
+static int batch_index(lua_State *L) {
+    tw_lua_call *call = lua_touserdata(L, 1);
+    lua_pushvalue(L, 2);
+    int found = lua_rawget(L, lua_upvalueindex(1));
+    if (found == LUA_TFUNCTION) return 1;
+    const tw_batch *b = call->batch;
+    if (found == LUA_TNIL || !b) {
+        tw_lua_check_running(L, call, "the batch");
+        lua_settop(L, 2);
+        return tw_lua_batch_index(L);
+    }
+    switch (lua_tointeger(L, -1)) {
+    case DT: lua_pushnumber(L, b->dt64); break;
+    case TICK: lua_pushinteger(L, b->tick); break;
+    case TIME: lua_pushnumber(L, b->time); break;
+    case COUNT: lua_pushinteger(L, call->count); break;
+    default: lua_pushstring(L, b->table.id ? tw_table_about(call->world->w, b->table)->name : NULL);
+    }
+    return 1;
+}
+
+static int batch_newindex(lua_State *L) {
+    tw_lua_check_running(L, lua_touserdata(L, 1), "the batch");
+    return tw_lua_batch_newindex(L);
+}
+
+void tw_lua_open_batch(lua_State *L) {
+    static const char *const properties[] = {"dt", "tick", "time", "count", "table"};
+    static const luaL_Reg metamethods[] = {{"__newindex", batch_newindex}, {NULL, NULL}};
+    for (int i = DT; i <= TABLE; i++) {
+        lua_pushinteger(L, i);
+        lua_setfield(L, -2, properties[i - DT]);
+    }
+    tw_lua_new_class(L, TW_LUA_BATCH, metamethods);
+    lua_pushvalue(L, -2);
+    lua_pushcclosure(L, batch_index, 1);
+    lua_setfield(L, -2, "__index");
+    lua_pop(L, 1);
+}

@@ -1,0 +1,267 @@
+/* The world's object: its life, its errors, its clock, and how the engine's callbacks get back into Lua. */
+#include "objects.h"
+
+#include <stdio.h>
+
+/* In the registry: every world's object by its address, weakly; and a host's, strongly, by the tw_world. */
+static const char worlds_key[] = "tickwork.worlds", hosted_key[] = "tickwork.hosted";
+
+/* What the collector is told that a new world weighs. */
+#define WORLD_KILOBYTES 64
+
+void tw_lua_push_world_object(lua_State *L, const tw_lua_world *world) {
+    lua_getfield(L, LUA_REGISTRYINDEX, worlds_key);
+    if (lua_rawgetp(L, -1, world) == LUA_TNIL) tw_lua_error(L, "the world is being collected");
+    lua_remove(L, -2);
+}
+
+int tw_lua_push_world_value(lua_State *L, const tw_lua_world *world, int which) {
+    tw_lua_push_world_object(L, world);
+    int type = lua_getiuservalue(L, -1, which);
+    lua_remove(L, -2);
+    return type;
+}
+
+void tw_lua_check_open(lua_State *L, const tw_lua_world *world) {
+    if (lua_gc(L, LUA_GCISRUNNING) < 0) tw_lua_error(L, "a finalizer cannot use a world");
+    if (!world->w) tw_lua_error(L, "the world is closed");
+}
+
+tw_lua_world *tw_lua_check_world(lua_State *L, int index) {
+    tw_lua_world *world = luaL_checkudata(L, index, TW_LUA_WORLD);
+    tw_lua_check_open(L, world);
+    return world;
+}
+
+tw_lua_world *tw_lua_check_idle_world(lua_State *L, int index) {
+    tw_lua_world *world = tw_lua_check_world(L, index);
+    if (world->call || !tw_world_about(world->w))
+        tw_lua_error(L, "the world is in a tick or a query; there, use the methods of the batch");
+    return world;
+}
+
+void tw_lua_check_status(lua_State *L, tw_lua_world *world, tw_status status) {
+    if (status == TW_OK) return;
+    Outcome outcome;
+    (void)snprintf(outcome.message, sizeof outcome.message, "%s", tw_error(world->w));
+    /* A script hears of each error at once, so none has to stick. */
+    tw_clear_error(world->w);
+    tw_lua_error(L, "%s", outcome.message);
+}
+
+void tw_lua_check_defined(lua_State *L, tw_lua_world *world) {
+    tw_lua_check_status(L, world, tw_world_status(world->w));
+}
+
+tw_table tw_lua_check_table(lua_State *L, tw_lua_world *world, const char *name) {
+    tw_table table = tw_find_table(world->w, name);
+    if (table.id) return table;
+    tw_lua_guess guess = {.typed = name};
+    const tw_table_info *each;
+    for (int32_t i = 0; (each = tw_table_at(world->w, i)); i++) tw_lua_consider(&guess, each->name);
+    tw_lua_error(L, "there is no table \"%.80s\"%s", name, guess.hint);
+}
+
+bool tw_lua_enter(const Link *link, lua_CFunction function, void *argument, Outcome *outcome) {
+    lua_State *L = link->world ? link->world->L : NULL;
+    if (!L || !lua_checkstack(L, 2)) {
+        outcome->status = L ? TW_ERR_MEMORY : TW_ERR_STATE;
+        (void)snprintf(outcome->message, sizeof outcome->message,
+                       L ? "Lua's stack is full" : "its Lua state is closed");
+        return false;
+    }
+    int top = lua_gettop(L);
+    lua_pushcfunction(L, function);
+    lua_pushlightuserdata(L, argument);
+    int result = lua_pcall(L, 1, 0, 0);
+    if (result != LUA_OK) {
+        outcome->status = result == LUA_ERRMEM ? TW_ERR_MEMORY : TW_ERR_FAILED;
+        (void)snprintf(outcome->message, sizeof outcome->message, "%s",
+                       lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error without a message");
+    }
+    lua_settop(L, top);
+    return result == LUA_OK;
+}
+
+static void push_weak_table(lua_State *L) {
+    lua_newtable(L);
+    lua_newtable(L);
+    lua_pushliteral(L, "v");
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+}
+
+/* Pushes an object that has no world yet. */
+static tw_lua_world *push_empty_object(lua_State *L) {
+    tw_lua_world *world = lua_newuserdatauv(L, sizeof *world, TW_LUA_WORLD_VALUES);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+    *world = (tw_lua_world){.main = lua_tothread(L, -1), .L = lua_tothread(L, -1)};
+    lua_pop(L, 1);
+    luaL_setmetatable(L, TW_LUA_WORLD);
+    for (int which = TW_LUA_COMPONENTS; which < TW_LUA_GARBAGE; which++) {
+        if (which == TW_LUA_ENTITIES) push_weak_table(L);
+        else lua_newtable(L);
+        lua_setiuservalue(L, -2, which);
+    }
+    lua_getfield(L, LUA_REGISTRYINDEX, worlds_key);
+    lua_pushvalue(L, -2);
+    lua_rawsetp(L, -2, world);
+    lua_pop(L, 1);
+    return world;
+}
+
+static void let_go(tw_lua_world *world) {
+    tw_world *w = world->w;
+    if (world->link) world->link->world = NULL;
+    world->link = NULL;
+    world->w = NULL;
+    if (world->owned) tw_world_free(w);
+}
+
+int tw_lua_new_world(lua_State *L) {
+    lua_settop(L, 1);
+    if (lua_isnil(L, 1)) {
+        lua_newtable(L);
+        lua_replace(L, 1);
+    }
+    tw_lua_check_keys(L, 1, "world", "seed hz threads isa checked");
+    tw_world_desc desc = {.size = sizeof desc,
+                          .seed = (uint64_t)tw_lua_integer_key(L, 1, "seed", INT64_MIN, INT64_MAX),
+                          .hz = tw_lua_number_key(L, 1, "hz"),
+                          .threads = (int32_t)tw_lua_integer_key(L, 1, "threads", 1, TW_MAX_THREADS),
+                          .isa = (tw_isa)tw_lua_choice_key(L, 1, "isa", "auto scalar avx2 avx512 neon"),
+                          .checked = tw_lua_boolean_key(L, 1, "checked")};
+    int collecting = lua_gc(L, LUA_GCISRUNNING);
+    if (collecting < 0) tw_lua_error(L, "a finalizer cannot make a world");
+    if (collecting) lua_gc(L, LUA_GCSTEP, WORLD_KILOBYTES);
+    tw_lua_world *world = push_empty_object(L);
+    world->owned = true;
+    world->w = tw_world_new(&desc);
+    world->link = tw_world_alloc(world->w, sizeof *world->link);
+    tw_lua_check_defined(L, world);
+    world->link->world = world;
+    return 1;
+}
+
+static void host_freed_world(void *state) {
+    Link *link = state;
+    if (link->world) let_go(link->world);
+}
+
+void tw_lua_push_world(lua_State *L, tw_world *w) {
+    luaL_checkstack(L, 8, NULL);
+    lua_pushcfunction(L, luaopen_tickwork);
+    lua_call(L, 0, 0);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, hosted_key);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        if (((tw_lua_world *)lua_touserdata(L, -1))->w) continue;
+        lua_pushnil(L);
+        lua_rawsetp(L, -4, lua_touserdata(L, -3));
+    }
+    if (lua_rawgetp(L, -1, w) == LUA_TNIL) {
+        lua_pop(L, 1);
+        tw_lua_world *world = push_empty_object(L);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, -3, w);
+        Link *link = tw_world_alloc(w, sizeof *link);
+        if (!link || TW_MODULE(w, .name = "lua", .kind = "lua", .state = link, .free = host_freed_world) != TW_OK)
+            tw_lua_error(L, "the world cannot be given to Lua: %s", tw_error(w));
+        link->world = world;
+        world->link = link;
+        world->w = w;
+    }
+    lua_remove(L, -2);
+}
+
+static int world_collect(lua_State *L) {
+    let_go(lua_touserdata(L, 1));
+    return 0;
+}
+
+static int world_close(lua_State *L) {
+    if (!((tw_lua_world *)luaL_checkudata(L, 1, TW_LUA_WORLD))->w) return 0;
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    if (!world->owned) tw_lua_error(L, "the world belongs to the host, which closes it");
+    tw_status status = tw_stop_recording(world->w);
+    tw_lua_check_status(L, world, status);
+    let_go(world);
+    lua_pushnil(L);
+    lua_setiuservalue(L, 1, TW_LUA_HELD);
+    return 0;
+}
+
+static int world_build(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_status(L, world, tw_build(world->w));
+    return 0;
+}
+
+static int world_step(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    int64_t ticks = lua_isnoneornil(L, 2) ? 1 : tw_lua_check_integer(L, 2, "the number of ticks", 0, INT64_MAX);
+    world->L = L;
+    tw_status status = tw_step(world->w, ticks);
+    world->L = world->main;
+    tw_lua_check_status(L, world, status);
+    return 0;
+}
+
+static int world_tick(lua_State *L) {
+    lua_pushinteger(L, tw_tick(tw_lua_check_world(L, 1)->w));
+    return 1;
+}
+
+static int world_hash(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    uint64_t hash = tw_hash(world->w);
+    if (!hash) tw_lua_check_status(L, world, tw_error_status(world->w));
+    lua_pushinteger(L, (lua_Integer)hash);
+    return 1;
+}
+
+static int world_random(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    uint64_t key = (uint64_t)tw_lua_check_integer(L, 2, "the key", INT64_MIN, INT64_MAX);
+    uint32_t draw = lua_isnoneornil(L, 3) ? 0 : (uint32_t)tw_lua_check_integer(L, 3, "the draw", 0, INT32_MAX);
+    uint64_t stream = tw_random_stream(tw_world_about(world->w)->seed, tw_tick(world->w), "(lua)");
+    lua_pushnumber(L, tw_random_f64(stream, key, draw));
+    return 1;
+}
+
+static tw_table table_argument(lua_State *L, tw_lua_world *world) {
+    return tw_lua_check_table(L, world, tw_lua_check_text(L, 2, "the table's name"));
+}
+
+static int world_rows(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    lua_pushinteger(L, tw_rows(world->w, table_argument(L, world)));
+    return 1;
+}
+
+static int world_sort(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_status(L, world, tw_sort(world->w, table_argument(L, world)));
+    return 0;
+}
+
+static int world_clear(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_status(L, world, tw_clear(world->w, table_argument(L, world)));
+    return 0;
+}
+
+const luaL_Reg tw_lua_world_methods[] = {{"close", world_close}, {"build", world_build},
+                                         {"step", world_step},   {"tick", world_tick},
+                                         {"hash", world_hash},   {"random", world_random},
+                                         {"rows", world_rows},   {"sort", world_sort},
+                                         {"clear", world_clear}, {NULL, NULL}};
+
+void tw_lua_open_world(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__gc", world_collect}, {"__close", world_close}, {NULL, NULL}};
+    push_weak_table(L);
+    lua_setfield(L, LUA_REGISTRYINDEX, worlds_key);
+    tw_lua_new_class(L, TW_LUA_WORLD, metamethods);
+    lua_pushvalue(L, -2);
+    lua_setfield(L, -2, "__index");
+    lua_pop(L, 1);
+}
