@@ -73,7 +73,7 @@ static bool are_alike(const Store *a, const Store *b) {
 
 static bool open_store(Store *store, const tw_config_desc *desc, Fault *fault) {
     int32_t count = desc->slots ? desc->slots : DEFAULT_SLOTS;
-    if (!tw_config_check_keys(desc->keys, fault)) return false;
+    if (!tw_config_check_keys(desc->keys, fault) || !desc->keys) return false;
     if (count < 2 || count > TW_MAX_CONFIG_SLOTS || (count & (count - 1)))
         return tw_config_fault(fault, TW_ERR_INVALID, "slots must be a power of two from 2 to %d, not %d",
                                TW_MAX_CONFIG_SLOTS, (int)count);
