@@ -66,6 +66,25 @@ if(numpy_version)
   string(APPEND versions ", NumPy ${numpy_version}")
 endif()
 
+# bench_<name> runs move.lua in stock Lua, with `folder` on its paths.
+function(add_lua_contestant name library folder)
+  set(paths "LUA_PATH_5_4='${folder}/?.lua' LUA_CPATH_5_4='${folder}/?.so'")
+  set(script "'${LUA_PROGRAM}' '${CMAKE_CURRENT_SOURCE_DIR}/contestants/move.lua' ${library}")
+  file(GENERATE OUTPUT bench_${name} CONTENT "#!/bin/sh\n${paths} exec ${script} \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  set(programs ${programs} "\"${name}\": \"${CMAKE_CURRENT_BINARY_DIR}/bench_${name}\"" PARENT_SCOPE)
+endfunction()
+
+find_program(LUA_PROGRAM NAMES lua5.4 lua54 lua REQUIRED)
+add_lua_contestant(lua tickwork ${PROJECT_BINARY_DIR}/lua)
+add_dependencies(contestants tickwork_lua_module)
+string(APPEND versions ", Lua ${LUA_VERSION_STRING}")
+find_path(LUAECS_DIR ecs.lua PATH_SUFFIXES luaecs)
+if(LUAECS_DIR AND EXISTS ${LUAECS_DIR}/ecs.so)
+  add_lua_contestant(luaecs luaecs ${LUAECS_DIR})
+  string(APPEND versions ", luaecs")
+endif()
+
 # The driver reads this, and so never runs a program that an earlier configuration left behind.
 list(JOIN programs ", " programs)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/contestants.json

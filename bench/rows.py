@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 # A program is bench_<name>, except for OUTSIDE, which BENCH_ECOSYSTEM_PEER names.
 TICKWORK, FLECS, ENTT, BARE, NUMPY, OUTSIDE = "tickwork", "flecs", "entt", "bare", "numpy", "outside"
 COLUMN_OF = {TICKWORK: "Tickwork", FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", OUTSIDE: "plain C", NUMPY: "NumPy"}
+LUA, LUAECS = "lua", "luaecs"
+COLUMN_OF |= {LUA: "Tickwork", LUAECS: "luaecs"}
 K, M = 1000, 1000000
 TICKS = 64  # of the ecosystem
 
@@ -150,6 +152,10 @@ def against_getfield(workload: str, target: Target | None) -> Row:
     return Row(workload, "ns a read", ours, (getfield,), target, rival_name="lua_getfield")
 
 
+def against_luaecs(name: str, idiom: str, target: Target | None) -> Row:
+    return Row(name, "ns an entity", Run(LUA, f"lua-move:{idiom}", M), runs(LUAECS, "lua-move", M), target)
+
+
 LEVEL = Target("level", factor=1)
 PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
 # The half that is timed has one keyframe, as any 600 ticks do.
@@ -214,4 +220,6 @@ ROWS: tuple[Row, ...] = (
     against_numpy("load"),
     against_getfield("config-read", faster(15)),
     against_getfield("config-prototype", None),
+    against_luaecs("lua-move", "select", faster(3)),
+    against_luaecs("lua-move-each", "each", faster(3)),
 )
