@@ -19,6 +19,3 @@ target_link_options(tickwork_lua_module PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--
                     $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)
 set_target_properties(tickwork_lua_module PROPERTIES PREFIX "" OUTPUT_NAME tickwork LIBRARY_OUTPUT_DIRECTORY
                                                      ${PROJECT_BINARY_DIR}/lua)
-if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/column.c)
-  set_source_files_properties(module.c PROPERTIES COMPILE_DEFINITIONS TW_LUA_WITHOUT_COLUMNS)
-endif()

@@ -126,6 +126,9 @@ int tw_lua_batch_newindex(lua_State *L);
 /* The call is ending, well or not, and call->batch is still good. It must not raise. */
 void tw_lua_end_columns(lua_State *L, tw_lua_call *call);
 /* For w:spawn_many and w:emit_many. If the value is a column, writes its `count` values as `type`; else false. */
-bool tw_lua_copy_column(lua_State *L, int index, tw_lua_world *world, tw_type type, int64_t count, void *out);
+bool tw_lua_copy_column(lua_State *L, int index, tw_lua_world *world, tw_type type, int64_t count, const char *what,
+                        void *out);
+/* Call it before writing a cell of the batch's columns: those that a script holds keep their old values. */
+void tw_lua_before_write(lua_State *L, tw_lua_call *call, const void *cell);
 
 #endif

@@ -76,7 +76,7 @@ int tw_lua_each(lua_State *L, tw_lua_world *world, tw_lua_call *call) {
             const Value *value = &results->items[i];
             int index = base + 1 + i, type = lua_type(L, index);
             if (type == LUA_TNIL) continue;
-            if (value->column) store_direct(L, index, type, value->field, value->column, row);
+            if (value->column) store_direct(L, index, type, value->field, value->column, selection);
             else store_slowly(L, selection, value, index);
         }
     }

@@ -34,13 +34,3 @@ int luaopen_tickwork(lua_State *L) {
     lua_setfield(L, LUA_REGISTRYINDEX, module_key);
     return 1;
 }
-
-#ifdef TW_LUA_WITHOUT_COLUMNS
-void tw_lua_open_columns(lua_State *L) { (void)L; }
-int tw_lua_batch_index(lua_State *L) { return luaL_error(L, "this build has no columns"); }
-int tw_lua_batch_newindex(lua_State *L) { return tw_lua_batch_index(L); }
-void tw_lua_end_columns(lua_State *L, tw_lua_call *call) { (void)L, (void)call; }
-bool tw_lua_copy_column(lua_State *L, int index, tw_lua_world *world, tw_type type, int64_t count, void *out) {
-    return (void)L, (void)index, (void)world, (void)type, (void)count, (void)out, false;
-}
-#endif

@@ -39,6 +39,7 @@ static char *lend(lua_State *L, const Place *place, tw_name name, tw_type type, 
     tw_lua_check_batch(L, call);
     int64_t row = resource ? 0 : place->row >= 0 ? place->row : tw_row_of(b, table_name(place), place->entity);
     tw_lua_check_batch(L, call);
+    if (access == TW_WRITES) tw_lua_before_write(L, call, values);
     return row == TW_NO_ROW ? NULL : values + (size_t)row * width;
 }
 

@@ -78,7 +78,7 @@ static int cursor_newindex(lua_State *L) {
     if (i < 0 || (!cursor->slots[i].writable && !(cursor->slots[i].writable = direct_column(L, cursor, i, TW_WRITES))))
         return tw_lua_part_newindex(L);
     store_direct(L, 3, lua_type(L, 3), &cursor->part.component->fields[i], cursor->slots[i].writable,
-                 ((const Selection *)cursor->part.owner)->row);
+                 cursor->part.owner);
     return 0;
 }
 

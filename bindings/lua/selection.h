@@ -62,7 +62,10 @@ TW_INLINE void push_direct(lua_State *L, const Field *field, const void *column,
     else if (field->type == TW_F64) lua_pushnumber(L, ((const double *)column)[row]);
     else tw_lua_push_value(L, NULL, field->type, (const char *)column + (size_t)row * field->width);
 }
-TW_INLINE void store_direct(lua_State *L, int index, int type, const Field *field, void *column, int64_t row) {
+TW_INLINE void store_direct(lua_State *L, int index, int type, const Field *field, void *column,
+                            const Selection *selection) {
+    int64_t row = selection->row;
+    if (selection->call->columns) tw_lua_before_write(L, selection->call, column);
     if (type == LUA_TNUMBER && field->type == TW_F32) ((float *)column)[row] = (float)lua_tonumber(L, index);
     else if (type == LUA_TNUMBER && field->type == TW_F64) ((double *)column)[row] = lua_tonumber(L, index);
     else tw_lua_check_value(L, index, NULL, field->type, field->path.text, (char *)column + (size_t)row * field->width);

@@ -50,7 +50,7 @@ static void convert(lua_State *L, const Draft *draft, const Field *field, int va
             tw_lua_check_field_value(L, lua_gettop(L), draft->world, field, cells + row * field->width);
         }
     } else if (!draft->many || field->holds_lua || field->length > 1 ||
-               !tw_lua_copy_column(L, value, draft->world, field->type, draft->count, cells)) {
+               !tw_lua_copy_column(L, value, draft->world, field->type, draft->count, field->path.text, cells)) {
         tw_lua_check_field_value(L, value, draft->world, field, cells);
         for (size_t row = 1; row < count; row++) memcpy(cells + row * field->width, cells, field->width);
     }
