@@ -11,6 +11,7 @@ option(TICKWORK_BENCH "Build the contestants of the benchmark" OFF)
 set(TICKWORK_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 option(TICKWORK_WERROR "Make warnings errors" OFF)
 
+include(cmake/embed.cmake)
 include(cmake/flags.cmake)
 include(cmake/library.cmake)
 

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define A_SCENARIO "a scenario file, such as scenarios/meadow.lua"
+#define A_SCENARIO "a scenario file or a Lua model, such as scenarios/meadow.lua"
 
 static const command commands[] = {
-    {"run", "FILE", A_SCENARIO, "Runs a scenario and prints a summary.",
+    {"run", "FILE", A_SCENARIO, "Runs a scenario or a Lua model, and prints a summary.",
      "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
      "--checked --profile --trace --json",
      tw_cli_run},
@@ -34,7 +34,7 @@ static void print_help(void) {
         putchar('\n');
     }
     puts("tickwork --help, tickwork --version\n\n"
-         "run and explain take a scenario in Lua. Exit status: 0 done, 1 failed or different, 2 bad usage or input.");
+         "run and explain take Lua files. Exit status: 0 done, 1 failed or different, 2 bad usage or input.");
 }
 
 static outcome perform(const command *cmd, char **words) {

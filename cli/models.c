@@ -2,6 +2,7 @@
 #include "models.h"
 
 #include "fail.h"
+#include "sandbox.h"
 #include "text.h"
 
 #include <dlfcn.h>
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #define REFUSED(...) ((found_model){.fault = tw_cli_format(__VA_ARGS__)})
@@ -30,9 +32,30 @@ static found_model find_built_in(const char *name) {
             return REFUSED("\"%s\" is not built in; did you mean \"%s\"?", name, built_in[i]()->name);
     char *names = NULL;
     for (int i = 0; i < BUILT_IN_COUNT; i++) tw_cli_append(&names, ", ", "\"%s\"", built_in[i]()->name);
-    found =
-        REFUSED("\"%.80s\" is not built in; use %s, or the path of a shared library such as \"herd.so\"", name, names);
+    found = REFUSED("\"%.80s\" is not built in; use %s, or the path of a file such as \"herd.lua\" or \"herd.so\"",
+                    name, names);
     free(names);
+    return found;
+}
+
+static char *absolute(const char *path) {
+    char *resolved = realpath(path, NULL);
+    return resolved ? resolved : tw_cli_must(strdup(path));
+}
+
+found_model tw_cli_open_lua_model(const char *path) {
+    tw_lua_model *lua = tw_cli_must(TW_OPEN_LUA_MODEL(.path = path, .print = tw_cli_print_for_script));
+    if (!lua->error) return (found_model){.model = &lua->model, .lua = lua, .file = absolute(path)};
+    found_model found = REFUSED("%s", lua->error);
+    tw_free_lua_model(lua);
+    return found;
+}
+
+static found_model open_script(const char *path) {
+    found_model found = tw_cli_open_lua_model(strncmp(path, "./", 2) == 0 ? path + 2 : path);
+    char *message = found.fault;
+    if (message) found = REFUSED("cannot be loaded: %s", message);
+    free(message);
     return found;
 }
 
@@ -53,9 +76,10 @@ static found_model open_file(const char *path, bool from_scenario) {
     if (error || !S_ISREG(about.st_mode))
         return REFUSED("%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
                        from_scenario ? " (a model's path is relative to the scenario file)" : "");
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".lua") == 0) return open_script(path);
     found_model found = open_library(path);
-    if (found.model) found.file = realpath(path, NULL);
-    if (found.model && !found.file) found.file = tw_cli_must(strdup(path));
+    if (found.model) found.file = absolute(path);
     return found;
 }
 

@@ -47,8 +47,7 @@ outcome tw_cli_check_tick(const recording *r, const char *flag, int64_t tick) {
 
 static outcome find_named_model(recording *r) {
     found_model found = tw_cli_find_model(r->model, NULL);
-    r->sim.model = found.model;
-    r->sim.model_file = found.file;
+    tw_cli_take_model(&r->sim, found);
     outcome result = found.model ? DONE : tw_cli_fail(BAD_INPUT, "--model %s", found.fault);
     free(found.fault);
     return result;

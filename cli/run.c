@@ -1,5 +1,6 @@
 /* tickwork run. Everything that can be refused is refused before the first tick. However the ticks end, the plot, the
  * trace and the recording of those that ran are written; and the snapshot, unless a tick failed. */
+#include "interrupt.h"
 #include "output.h"
 #include "plot.h"
 #include "progress.h"
@@ -8,11 +9,8 @@
 #include "text.h"
 #include "trace.h"
 
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { PLOT, TRACE, SAVE, RECORD, OUTPUT_COUNT };
 
@@ -24,44 +22,31 @@ typedef struct run {
     run_result result;
 } run;
 
-/* When the first request to stop came, in seconds; 0 if none has. */
-static atomic_llong interrupted_at;
-
-/* A later request ends the process, for a tick that never returns. Tools such as timeout send two at once. */
-static void on_interrupt(int number) {
-    long long now = (long long)time(NULL), first = 0;
-    if (atomic_compare_exchange_strong(&interrupted_at, &first, now) || now - first < 2) return;
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void catch_interrupts(void) {
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
 static outcome step_all(run *r) {
     tw_world *w = r->sim.world;
     progress bar = tw_cli_progress_start(r->sim.ticks);
     stopwatch watch = {0};
     tw_status status = TW_OK;
     if (r->history) tw_cli_sample(r->history, w);
-    while (status == TW_OK && watch.now.ticks < r->sim.ticks && !atomic_load(&interrupted_at)) {
+    tw_cli_watch_script(r->sim.lua);
+    while (status == TW_OK && watch.now.ticks < r->sim.ticks && !tw_cli_interrupted()) {
         int64_t tick = tw_tick(w), start = tw_now_ns();
         status = tw_step(w, 1);
         if (tw_world_status(w) != TW_OK || tw_tick(w) == tick) break;
         int64_t end = tw_now_ns();
+        tw_cli_note_tick(end - start);
         tw_cli_count_tick(&watch, end - start, r->sim.ticks);
         if (r->history) tw_cli_sample(r->history, w);
         if (r->trace.file) tw_cli_trace_tick(&r->trace, tick, start, end);
         tw_cli_progress_update(&bar, watch.now.ticks, end);
     }
+    tw_cli_watch_script(NULL);
     tw_cli_progress_end(&bar, watch.now.ticks);
     r->result = tw_cli_read_stopwatch(&watch);
     r->result.interrupted = watch.now.ticks < r->sim.ticks;
     if (status == TW_OK && (r->result.hash = tw_hash(w))) return DONE;
+    if (r->sim.lua && status != TW_ERR_IO && strstr(tw_error(w), r->sim.path))
+        return tw_cli_fail(FAILED, "%s", tw_error(w));
     return tw_cli_fail(FAILED, "%s: %s", status == TW_ERR_IO ? "--record" : r->sim.path, tw_error(w));
 }
 
@@ -71,8 +56,8 @@ static outcome spare(const output *out, const char *what, const char *input) {
 }
 
 static outcome spare_inputs(const run *r, const output *out, const options *given) {
-    outcome result = spare(out, "scenario", given->file);
-    if (result == DONE) result = spare(out, "model", r->sim.model_file);
+    outcome result = spare(out, "model", r->sim.model_file);
+    if (result == DONE) result = spare(out, "scenario", given->file);
     if (result == DONE && out != &r->outputs[SAVE]) result = spare(out, "input", given->from);
     for (size_t i = 0; i < given->loads.count && result == DONE; i++) {
         const char *equals = strchr(given->loads.words[i], '=');
@@ -133,7 +118,7 @@ outcome tw_cli_run(const options *given) {
     run r = {0};
     outcome result = (given->from ? tw_cli_resume : tw_cli_set_up)(given, &r.sim);
     if (result == DONE) {
-        catch_interrupts();
+        tw_cli_catch_interrupts();
         result = open_outputs(&r, given);
     }
     if (result == DONE) result = perform(&r, given);

@@ -19,6 +19,9 @@ enum { MAX_SECONDS = 2, MAX_MEMORY_MIB = 128, INSTRUCTIONS_A_POLL = 1000 };
 /* What Lua calls the scenario. It would shorten a long path, so the real name is put in afterwards. */
 #define CHUNK "scenario"
 
+static const unsigned char repeatable_lua[] = {
+#include <repeatable_lua.inc>
+};
 static const unsigned char sandbox_lua[] = {
 #include <sandbox_lua.inc>
 };
@@ -93,10 +96,14 @@ static int emit(lua_State *lua) {
     return 0;
 }
 
-/* say(line) is behind the scenario's print. Standard output is kept for results. */
-static int say(lua_State *lua) {
-    tw_cli_write_text(stderr, luaL_checkstring(lua, 1), AS_PLAIN);
+void tw_cli_print_for_script(void *unused, const char *line) {
+    (void)unused;
+    tw_cli_write_text(stderr, line, AS_PLAIN);
     fputc('\n', stderr);
+}
+
+static int say(lua_State *lua) {
+    tw_cli_print_for_script(NULL, luaL_checkstring(lua, 1));
     return 0;
 }
 
@@ -109,15 +116,17 @@ static int evaluate(lua_State *lua) {
     const sandbox *box = sandbox_of(lua);
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
         luaL_requiref(lua, libraries[i].name, libraries[i].func, true);
-    if (luaL_loadbufferx(lua, (const char *)sandbox_lua, sizeof sandbox_lua, "=sandbox", "t") != LUA_OK)
+    if (luaL_loadbufferx(lua, (const char *)sandbox_lua, sizeof sandbox_lua, "=sandbox", "t") != LUA_OK ||
+        luaL_loadbufferx(lua, (const char *)repeatable_lua, sizeof repeatable_lua, "=repeatable", "t") != LUA_OK)
         return lua_error(lua);
+    lua_call(lua, 0, 1);
     lua_pushstring(lua, box->text);
     lua_pushliteral(lua, CHUNK);
     lua_pushstring(lua, box->key);
     lua_pushinteger(lua, TW_MAX_KEY);
     lua_pushcfunction(lua, emit);
     lua_pushcfunction(lua, say);
-    lua_call(lua, 6, 0);
+    lua_call(lua, 7, 0);
     return 0;
 }
 

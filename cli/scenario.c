@@ -1,6 +1,7 @@
 /* Gathers a scenario's settings. An override is only appended: the later of two settings wins when they are loaded. */
 #include "scenario.h"
 
+#include "file_kind.h"
 #include "sandbox.h"
 #include "source.h"
 #include "text.h"
@@ -73,7 +74,8 @@ outcome tw_cli_read_scenario(const options *given, scenario *out) {
     *out = (scenario){.path = given->file, .overridden = tw_cli_format("%s with --set", given->file)};
     char *text = NULL;
     outcome result = tw_cli_read_source(given->file, &text);
-    if (result == DONE) result = tw_cli_evaluate(text, given->file, "", out);
+    out->is_model = result == DONE && tw_cli_is_lua_model(text);
+    if (result == DONE && !out->is_model) result = tw_cli_evaluate(text, given->file, "", out);
     free(text);
     for (size_t i = 0; i < given->sets.count && result == DONE; i++) result = override(out, given->sets.words[i]);
     if (given->seed >= 0)

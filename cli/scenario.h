@@ -8,6 +8,7 @@
 
 typedef struct scenario {
     const char *path;
+    bool is_model;        /* the file is a Lua model, and so gives no settings */
     char *overridden;     /* the source of a setting that came from --set */
     tw_setting *settings; /* their keys and strings are owned */
     size_t count, capacity;

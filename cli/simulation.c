@@ -2,35 +2,56 @@
  * model that defines nothing in a world that is thrown away. That gives them the checks of any other key. */
 #include "simulation.h"
 
-#include "models.h"
 #include "rows.h"
 #include "scenario.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-#define COMMAND_KEYS "model seed ticks hz"
+#define RUN_KEYS "seed ticks hz"
+
+void tw_cli_take_model(simulation *sim, found_model found) {
+    sim->model = found.model;
+    sim->lua = found.lua;
+    sim->model_file = found.file;
+}
+
+static void read_model_key(tw_world *w, tw_settings *s, simulation *sim) {
+    const char *name = tw_need_string(s, "model");
+    if (tw_world_status(w) != TW_OK) return;
+    found_model found = tw_cli_find_model(name, sim->path);
+    tw_cli_take_model(sim, found);
+    if (!found.model) tw_reject(s, "model", "%s", found.fault);
+    free(found.fault);
+}
 
 static void read_command_keys(tw_world *w, tw_settings *s) {
     simulation *sim = tw_model_context(s);
-    const char *model = tw_need_string(s, "model");
-    sim->seed = (uint64_t)tw_integer_or(s, "seed", 0, 0, INT64_MAX);
-    sim->ticks = tw_integer_or(s, "ticks", 600, 0, INT64_MAX);
-    sim->hz = tw_number_or(s, "hz", 60, 1e-6, 1e9);
-    if (tw_world_status(w) != TW_OK) return;
-    found_model found = tw_cli_find_model(model, sim->path);
-    sim->model = found.model;
-    sim->model_file = found.file;
-    if (!found.model) tw_reject(s, "model", "%s", found.fault);
+    if (!sim->model) read_model_key(w, s, sim);
+    const tw_lua_model *lua = sim->lua;
+    sim->seed = (uint64_t)tw_integer_or(s, "seed", lua && lua->seed >= 0 ? lua->seed : 0, 0, INT64_MAX);
+    sim->ticks = tw_integer_or(s, "ticks", lua && lua->ticks >= 0 ? lua->ticks : 600, 0, INT64_MAX);
+    sim->hz = tw_number_or(s, "hz", lua && lua->hz > 0 ? lua->hz : 60, 1e-6, 1e9);
+}
+
+static outcome open_own_model(simulation *sim) {
+    struct stat about;
+    if (stat(sim->path, &about) == 0 && !S_ISREG(about.st_mode))
+        return tw_cli_fail(BAD_INPUT, "%s: a model cannot come from a pipe; save it in a file", sim->path);
+    found_model found = tw_cli_open_lua_model(sim->path);
+    tw_cli_take_model(sim, found);
+    outcome result = found.model ? DONE : tw_cli_fail(BAD_INPUT, "%s", found.fault);
     free(found.fault);
+    return result;
 }
 
 static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
 static outcome load(tw_world *w, const tw_model *model, const scenario *from, given_rows rows, bool allow_unknown) {
     tw_status status = TW_LOAD_MODEL(w, .model = model, .settings = from->settings, .count = (int64_t)from->count,
-                                     .source = from->path, .host_keys = COMMAND_KEYS, .allow_unknown = allow_unknown,
-                                     .rows = rows.files, .rows_count = rows.count);
+                                     .source = from->path, .host_keys = from->is_model ? RUN_KEYS : "model " RUN_KEYS,
+                                     .allow_unknown = allow_unknown, .rows = rows.files, .rows_count = rows.count);
     if (status == TW_OK) return DONE;
     outcome result = status == TW_ERR_MEMORY ? FAILED : BAD_INPUT;
     const char *message = tw_error(w);
@@ -59,6 +80,7 @@ outcome tw_cli_set_up_seeded(const options *given, const uint64_t *seed, simulat
     scenario settings;
     given_rows rows = {0};
     outcome result = tw_cli_read_scenario(given, &settings);
+    if (result == DONE && settings.is_model) result = open_own_model(out);
     if (result == DONE) result = read_keys(&settings, out);
     if (result == DONE) result = tw_cli_read_rows(&given->loads, &rows);
     if (result == DONE) {
@@ -75,6 +97,7 @@ outcome tw_cli_set_up(const options *given, simulation *out) { return tw_cli_set
 
 void tw_cli_free_simulation(simulation *sim) {
     tw_world_free(sim->world);
+    tw_free_lua_model(sim->lua);
     free(sim->model_file);
     *sim = (simulation){0};
 }

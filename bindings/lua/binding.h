@@ -51,8 +51,9 @@ typedef struct tw_lua_call {
     int64_t count; /* batch->count, which a failure zeroes */
     bool query;
     uint32_t shuffles;
-    bool located;  /* the engine's failure has been given its file and line */
-    void *columns; /* for column*.c; starts NULL */
+    uint64_t draws; /* of a model's math.random */
+    bool located;   /* the engine's failure has been given its file and line */
+    void *columns;  /* for column*.c; starts NULL */
 } tw_lua_call;
 
 /* Its user values: the world, and one for column*.c. */
@@ -96,6 +97,8 @@ void tw_lua_consider(tw_lua_guess *guess, const char *name);
 tw_lua_world *tw_lua_check_world(lua_State *L, int index);
 /* An open world that is not in a tick or a query. */
 tw_lua_world *tw_lua_check_idle_world(lua_State *L, int index);
+/* Has tw_world_free of a host's world call this, once Lua has let go of the world. It may close the Lua state. */
+void tw_lua_at_world_end(tw_lua_world *world, void (*at_end)(void *context), void *context);
 /* Raises the engine's message, unless the status is TW_OK. */
 void tw_lua_check_status(lua_State *L, tw_lua_world *world, tw_status status);
 

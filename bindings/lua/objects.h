@@ -12,6 +12,8 @@
 /* It lies in the world's own memory, so a callback can tell that the Lua state has gone. */
 typedef struct tw_lua_link {
     tw_lua_world *world;
+    void (*at_end)(void *context); /* see tw_lua_at_world_end */
+    void *end_context;
 } Link;
 
 void tw_lua_push_world_object(lua_State *L, const tw_lua_world *world);

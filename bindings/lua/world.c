@@ -146,6 +146,12 @@ int tw_lua_new_world(lua_State *L) {
 static void host_freed_world(void *state) {
     Link *link = state;
     if (link->world) let_go(link->world);
+    if (link->at_end) link->at_end(link->end_context);
+}
+
+void tw_lua_at_world_end(tw_lua_world *world, void (*at_end)(void *context), void *context) {
+    world->link->at_end = at_end;
+    world->link->end_context = context;
 }
 
 void tw_lua_push_world(lua_State *L, tw_world *w) {

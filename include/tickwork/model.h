@@ -81,6 +81,9 @@ TW_API int64_t tw_integer_or(tw_settings *s, const char *key, int64_t fallback, 
 TW_API bool tw_bool_or(tw_settings *s, const char *key, bool fallback);
 TW_API const char *tw_string_or(tw_settings *s, const char *key, const char *fallback);
 
+/* Whether the key was given a value of its own, which may be a whole table, and not only keys below it. */
+TW_API bool tw_is_set(tw_settings *s, const char *key);
+
 /* The number of items in a list; 0 if it is refused. With a `min` of 0 the list may be left out. */
 TW_API int64_t tw_list_length(tw_settings *s, const char *key, int64_t min, int64_t max);
 /* Item `index` of a list, counted from 0 as in C. Never NULL. Read its members by name, or the item itself by "". */

@@ -78,8 +78,9 @@ static int64_t read_integer(tw_settings *s, const char *key, bool needed, int64_
     int64_t integer = 0;
     if (as_integer(node, &integer) && integer >= min && integer <= max) return integer;
 
-    char wanted[PHRASE];
-    (void)snprintf(wanted, sizeof wanted, "an integer from %" PRId64 " to %" PRId64, min, max);
+    char wanted[PHRASE] = "an integer";
+    if (max < INT64_MAX) (void)snprintf(wanted, sizeof wanted, "an integer from %" PRId64 " to %" PRId64, min, max);
+    else if (min > INT64_MIN) (void)snprintf(wanted, sizeof wanted, "an integer of at least %" PRId64, min);
     refuse(node, wanted);
     return fallback;
 }
@@ -122,6 +123,11 @@ bool tw_bool_or(tw_settings *s, const char *key, bool fallback) { return read_bo
 
 const char *tw_string_or(tw_settings *s, const char *key, const char *fallback) {
     return read_string(s, key, false, fallback);
+}
+
+bool tw_is_set(tw_settings *s, const char *key) {
+    const tw_settings *node = ask(s, key);
+    return node->given && node->value;
 }
 
 static tw_settings *item_of(tw_settings *list, int64_t index) {

@@ -85,10 +85,10 @@ class Plugins(CommandTest):
     def test_models_that_cannot_be_used(self):
         for model, phrase in (
             ("ecosytem", 'did you mean "ecosystem"?'),
-            ("herd", "the path of a shared library"),
+            ("herd", "the path of a file"),
             ("absent.so", "relative to the scenario"),
             ("./", "is not a file"),
-            ("small.lua", "cannot be loaded as a shared library"),
+            (self.write("text.so", "words"), "cannot be loaded as a shared library"),
             ("probe_no_model.so", "TW_EXPORT_MODEL"),
             ("probe_other_abi.so", "ABI version 999"),
         ):

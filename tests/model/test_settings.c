@@ -78,7 +78,7 @@ static void a_later_setting_replaces_all_at_and_below_its_key(void **state) {
 static void a_bad_value_is_named_with_its_source_and_key(void **state) {
     (void)state;
     expect_message("farm.lua: herd.count is missing", NULL, 0);
-    expect_message("herd.count must be an integer from 0 to", SETTINGS(INTEGER("herd.count", -1)));
+    expect_message("herd.count must be an integer of at least 0", SETTINGS(INTEGER("herd.count", -1)));
     expect_message("not 2.5", SETTINGS(NUMBER("herd.count", 2.5)));
     expect_message("herd.count must be", SETTINGS(NUMBER("herd.count", 0x1p63)));
     expect_message("not NaN", SETTINGS(NUMBER("herd.count", NAN)));

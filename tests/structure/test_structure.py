@@ -33,7 +33,7 @@ def symbols(binary, *options):
 
 
 def declared_functions():
-    source = "".join(f'#include "{header}"\n' for header in HEADERS if header.name != "lua.h")
+    source = "".join(f'#include "{header}"\n' for header in HEADERS if not header.name.startswith("lua"))
     expanded = output_of(CC, "-E", "-P", f"-I{INCLUDE}", "-xc", "-", stdin=source)
     return set(re.findall(r'visibility\("default"\)\)\)[^;(]*?\b(tw_\w+)\s*\(', expanded))
 

@@ -1,0 +1,30 @@
+/* What the files of the model loader share. */
+#ifndef TW_LUA_MODEL_H
+#define TW_LUA_MODEL_H
+
+#include "binding.h"
+
+#include <tickwork/lua_model.h>
+
+/* One Lua state that has run a model's file. Each of its threads holds a pointer to this in its extra space. */
+typedef struct tw_lua_script {
+    lua_State *L;
+    struct tw_lua_model_file *file;
+    struct tw_lua_script *next;
+    tw_lua_world *world;    /* NULL until it is set up */
+    tw_settings *settings;  /* only during set-up */
+    uint64_t stream, draws; /* of math.random, during set-up */
+} tw_lua_script;
+
+static inline tw_lua_script *tw_lua_script_of(lua_State *L) { return *(tw_lua_script **)lua_getextraspace(L); }
+
+/* Pushes a table of what replaces the functions of `math` that differ between systems or runs. */
+void tw_lua_push_model_maths(lua_State *L);
+
+/* ask(kind, key, default, min, max), as model_settings.lua describes it. */
+int tw_lua_ask_setting(lua_State *L);
+
+/* read(path) gives a file's text with no byte-order mark, or nil and the reason. */
+int tw_lua_read_source(lua_State *L);
+
+#endif

@@ -1,0 +1,67 @@
+-- Reads a model's settings by walking its defaults, whose shape and types are the schema. model.c compiles this in.
+--
+-- `ask(kind, key, default, min, max)` gives the host's value or the default, and a bad one is a set-up error. For the
+-- kind "list" it gives the length of a list that was set whole, or nil. Without `ask`, this only checks the defaults.
+local defaults, ask, sorted_keys = ...
+
+local MAX_DEPTH = 32
+local HOST_KEYS = { model = true, seed = true, ticks = true, hz = true }
+
+local function fail(message, ...) error(message:format(...), 0) end
+
+local function names_of(key, t)
+  return sorted_keys(t) or fail("the default of %s has a key that is neither a name nor a place in a list", key)
+end
+
+local function read_value(key, default, min, max)
+  local kind = math.type(default) or type(default)
+  if kind == "function" or kind == "userdata" then fail("the default of %s must be data, not a %s", key, kind) end
+  if default ~= default then fail("the default of %s is NaN", key) end
+  if not ask then return default end
+  return ask(kind, key, default, min, max)
+end
+
+local function read_bounded(key, spec)
+  local default, min, max = spec[1], spec.min, spec.max
+  local extra = #names_of(key, spec) - 1 - (min and 1 or 0) - (max and 1 or 0)
+  if extra > 0 or not (math.type(default) and math.type(min or 0) and math.type(max or 0)) then
+    fail("%s must be three numbers at most, such as { 5, min = 0, max = 10 }", key)
+  end
+  if default < (min or default) or default > (max or default) then
+    fail("the default of %s is out of its range", key)
+  end
+  return read_value(key, default, min, max)
+end
+
+local read
+
+-- The items of a list that was set whole take after the first default.
+local function read_list(key, items, depth)
+  if #names_of(key, items) ~= #items then fail("the default of %s must be a list or have names, not both", key) end
+  local length, list = ask and ask("list", key), {}
+  for i = 1, length or #items do list[i] = read(key .. "." .. i, items[length and 1 or i], depth + 1) end
+  return list
+end
+
+local function read_members(key, members, depth)
+  local values = {}
+  for _, name in ipairs(names_of(key or "settings", members)) do
+    if type(name) ~= "string" or name:find("[%c.%[%]]") or not name:find("%D") then
+      fail("%s has the key %q; a key is a name without dots or brackets", key or "settings", name)
+    end
+    if not key and HOST_KEYS[name] then fail('settings cannot have "%s", which is a key of every scenario', name) end
+    values[name] = read(key and key .. "." .. name or name, members[name], depth + 1)
+  end
+  return values
+end
+
+function read(key, default, depth)
+  if type(default) ~= "table" then return read_value(key, default) end
+  if depth > MAX_DEPTH then fail("the default of %.40s... is nested deeper than %d tables", key, MAX_DEPTH) end
+  if next(default) == nil then fail("the default of %s is empty; give it an item or a key, to show its type", key) end
+  if default[1] == nil then return read_members(key, default, depth) end
+  if default.min ~= nil or default.max ~= nil then return read_bounded(key, default) end
+  return read_list(key, default, depth)
+end
+
+return read_members(nil, defaults, 1)

@@ -1,0 +1,11 @@
+# Lets the sources of `target` compile in each Lua file after it: name.lua becomes <name_lua.inc>, a list of its bytes.
+function(tickwork_embed_lua target)
+  foreach(script ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+    get_filename_component(name ${script} NAME_WE)
+    file(READ ${script} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+    file(CONFIGURE OUTPUT ${name}_lua.inc CONTENT "${bytes}\n")
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

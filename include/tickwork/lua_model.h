@@ -1,0 +1,44 @@
+/* Models in Lua, for a host. These are in the library tickwork_lua; docs/lua-guide.md says how to write one.
+ *
+ *     tw_lua_model *herd = TW_OPEN_LUA_MODEL(.path = "herd.lua");
+ *     if (herd && !herd->error) TW_LOAD_MODEL(w, .model = &herd->model);
+ *
+ * Each world that loads the model gets a Lua state of its own, which ends with that world. The script cannot reach
+ * files, clocks or addresses; its time and memory are not limited. Only one thread at a time may load a model or free
+ * one of its worlds. */
+#ifndef TICKWORK_LUA_MODEL_H
+#define TICKWORK_LUA_MODEL_H
+
+#include "model.h"
+
+TW_BEGIN_C
+
+typedef struct tw_lua_model_desc {
+    size_t size;
+    const char *path;                               /* of Lua source; its `require` looks in the same folder */
+    void (*print)(void *context, const char *line); /* behind the script's `print`. Default: it prints nothing. */
+    void *print_context;
+} tw_lua_model_desc;
+
+/* The loader makes these; a host only reads the members. */
+typedef struct tw_lua_model {
+    const char *error; /* why there is no model, starting with a file's name; or NULL */
+    tw_model model;    /* for tw_load_model */
+    /* What the file suggests for a run, which is up to the host. Negative if it does not say. */
+    int64_t seed, ticks;
+    double hz;
+} tw_lua_model;
+
+/* Reads the file and runs it, but not yet its `set_up`. Returns NULL if memory runs out or `desc` has no size or path.
+ * The caller frees the result, even one with an error. */
+TW_API tw_lua_model *tw_open_lua_model(const tw_lua_model_desc *desc);
+#define TW_OPEN_LUA_MODEL(...) tw_open_lua_model(TW_DESC(tw_lua_model_desc, __VA_ARGS__))
+/* Its worlds may outlive it. NULL is fine. */
+TW_API void tw_free_lua_model(tw_lua_model *model);
+
+/* Makes the model's code fail at its next line, and ever after, in each world that has loaded it. The script cannot
+ * catch that for long. This may be called from a signal handler on the thread that is in tw_step. */
+TW_API void tw_interrupt_lua_model(tw_lua_model *model);
+
+TW_END_C
+#endif
