@@ -41,7 +41,7 @@ maths_constants_are_current() {
 case ${1:-} in
 check)
     lint clang-format over '*.c *.cpp *.h' "$clang_format" --dry-run --Werror
-    lint luacheck over '*.lua' luacheck --quiet
+    lint luacheck over '*.lua *.rockspec' luacheck --quiet
     lint shellcheck over '*.sh .ci/run' shellcheck
     lint "ruff format" ruff format --quiet --diff
     lint "ruff check" ruff check --quiet

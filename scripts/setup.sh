@@ -24,6 +24,7 @@ tests ninja ninja-build
 tests python3 python3
 tests dot graphviz
 tests lua5.4 lua5.4
+tests luarocks luarocks
 tests - libcmocka-dev
 linters git git
 linters clang-format clang-format-14|clang-format

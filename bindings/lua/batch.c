@@ -70,6 +70,9 @@ static int set_presence(lua_State *L, bool present) {
                          field->path.text);
     tw_batch_set_presence(call->batch, tw_name_of(name), entity, present, component->buffer);
     tw_lua_check_batch(L, call);
+    lua_pushnil(L);
+    for (const Field *field = component->fields; field < component->fields + component->field_count; field++)
+        if (field->holds_lua && !present && !tw_is_null(entity)) tw_lua_hold(L, call->world, field, entity, -1);
     return 0;
 }
 

@@ -53,6 +53,14 @@ expect.test("a lua field holds any value, and lets go at death or detachment", f
   expect.error("no length", w.component, w, "bad", "x:lua[2]")
 end)
 
+expect.test("a system that detaches a component lets go of its value", function()
+  local w = minds()
+  local e = w:spawn("minds", { note = { text = print } })
+  w:system { name = "forget", tables = "minds", adds = "has(note)", run = function(b) b:detach("note", e) end }
+  w:step()
+  expect.equal({ e.note, math.type(w:hash()) }, { nil, "integer" })
+end)
+
 expect.test("a snapshot keeps plain data with its sharing, cycles and entities", function()
   local ring = { name = "a\0b", [true] = false, [1.5] = -0.0, 1, 2.0 }
   local w, e = holding(ring)
@@ -68,12 +76,14 @@ expect.test("a snapshot keeps plain data with its sharing, cycles and entities",
   expect.equal(w:hash(), hash)
   expect.equal({ back.name, back[true], 1 / back[1.5], math.type(back[1]), math.type(back[2]) },
     { "a\0b", false, -math.huge, "integer", "float" })
-  assert(back.next == back and back.friend == other and other.brain.state[2] == back and w:resource("shared").value == back)
+  assert(back.next == back and back.friend == other and other.brain.state[2] == back)
+  assert(w:resource("shared").value == back)
 end)
 
 expect.test("the hash depends on the data, and not on how a table was built", function()
   local forwards, backwards = {}, {}
-  for i = 1, 200 do forwards["k" .. i], forwards[i], backwards["k" .. 201 - i], backwards[201 - i] = i, i, 201 - i, 201 - i end
+  for i = 1, 200 do forwards["k" .. i], forwards[i] = i, i end
+  for i = 200, 1, -1 do backwards["k" .. i], backwards[i] = i, i end
   expect.equal(holding(forwards):hash(), holding(backwards):hash())
   local w, e = holding "once"
   e.brain.state = nil

@@ -51,7 +51,8 @@ expect.test("spawning takes fields, paths, lists and templates, and a bad value 
   local w = meadow()
   w:template { name = "lamb", table = "sheep", values = "energy.value=2 pos.y=4 shield.hp=9" }
   local e = w:spawn("sheep", { pos = { x = 1 }, ["shield.hp"] = 5, hungry = true })
-  expect.equal({ e.pos.x, e.pos.y, e.energy.value, e.shield.hp, e.shield.kind, e.hungry }, { 1, 0, 10, 5, "wood", true })
+  expect.equal({ e.pos.x, e.pos.y, e.energy.value, e.shield.hp, e.shield.kind, e.hungry },
+    { 1, 0, 10, 5, "wood", true })
   local lamb = w:spawn("lamb", { pos = { x = 3 }, shield = { kind = "iron" }, hungry = true })
   expect.equal({ lamb.pos.x, lamb.pos.y, lamb.shield.hp, lamb.shield.kind, lamb.hungry }, { 3, 4, 9, "iron", true })
   expect.equal(w:spawn("lamb").energy.value, 2)

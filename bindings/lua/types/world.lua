@@ -1,0 +1,330 @@
+---@meta tickwork
+-- Worlds, systems, rows and entities. docs/lua.md has the rules.
+-- luacheck: no unused
+
+---By component, `{ pos = { x = 1 }, hungry = true }`, or by field, `{ ["pos.x"] = 1 }`.
+---@alias tw.Values table<string, any>
+---The fields of one component, by name. An array field is indexed from 1.
+---@alias tw.Fields table<string, any>
+
+---@class tw.WorldDesc
+---@field seed? integer
+---@field hz? number ticks a second; 60 by default
+---@field threads? integer
+---@field isa? "auto"|"scalar"|"avx2"|"avx512"|"neon"
+---@field checked? boolean
+
+---@class tw.TableDesc
+---@field name string
+---@field components? string what every row has
+---@field policy? "recycle"|"append"|"scratch"|"constant"
+---@field keep? integer the ticks that a log keeps in memory; all by default
+---@field optional? string what a row may have
+---@field capacity? integer
+---@field when_full? "grow"|"refuse"|"evict"
+---@field evict_by? string
+---@field never_reuse? boolean
+---@field sort_by? string
+---@field sort_every? integer
+
+---@class tw.TemplateDesc
+---@field name string
+---@field table string
+---@field values? string such as "energy.value=5 hungry"
+
+---@class tw.ObserverDesc
+---@field name string of the new log
+---@field table string
+---@field event "spawned"|"died"|"changed"
+---@field column? string for "changed"
+---@field copy? string components to copy into the log
+---@field keep? integer
+
+---@class tw.GridDesc
+---@field name string
+---@field table string
+---@field position? string "pos" by default
+---@field wrap? boolean
+---@field origin? number[]
+---@field extent? number[]
+---@field cell? number
+
+---@class tw.SystemDesc
+---@field name string
+---@field run fun(b: tw.Batch) called once for each of its tables
+---@field kind? "table"|"inspector"
+---@field tables? string by default, every recycle table that lists the components of `reads` and `writes`
+---@field reads? string
+---@field writes? string
+---@field looks_up? string
+---@field adds? string
+---@field claims? string
+---@field emits? string
+---@field spawns? string
+---@field destroys? string
+---@field after? string
+---@field takes_over? string
+---@field every? integer
+---@field phase? integer
+
+---@class tw.QueryDesc
+---@field run fun(b: tw.Batch) called for each batch of matching rows; once, with no rows, if nothing else is given
+---@field tables? string
+---@field with? string
+---@field without? string
+
+---@class tw.LoadDesc
+---@field path string
+---@field tick? integer of a recording: the last keyframe up to this tick, or -1 for its last
+---@field renames? string "old=new ..."
+---@field allow_loss? string
+
+---@class tw.RecordDesc
+---@field path string
+---@field keyframe_every? integer
+
+---@class tw.ReplayDesc
+---@field path string
+---@field from? integer
+---@field to? integer the end by default
+
+---@class tw.SelectOptions
+---@field shuffled? boolean
+---@field table? string only between ticks: one table, of any policy
+
+---@class tw.Snapshot
+
+---A weak reference. `e.pos` is its fields or nil, and a tag is a boolean; assign to attach or detach.
+---@class tw.Entity
+---@field [string] any
+local Entity = {}
+
+---The one use of a dead entity that does not raise.
+---@return boolean
+function Entity:alive() end
+
+function Entity:destroy() end
+
+---@return string name
+function Entity:table() end
+
+---@return integer handle
+function Entity:id() end
+
+---The current row of a select, with the components of its pattern. It is one object, which moves.
+---@class tw.Row
+---@field [string] any
+local Row = {}
+
+---@return tw.Entity entity which may be kept
+function Row:entity() end
+
+---@return integer number from 1
+function Row:row() end
+
+---@return boolean
+function Row:alive() end
+
+function Row:destroy() end
+
+---@class tw.Batch
+---@field dt number
+---@field tick integer
+---@field time number when this tick starts, in seconds
+---@field count integer rows
+---@field table string?
+local Batch = {}
+
+---@param pattern string such as "pos:update vel:in shield?in hungry:absent"
+---@param options? tw.SelectOptions
+---@return fun(): tw.Row?
+function Batch:select(pattern, options) end
+
+---Calls `f` with the `in` and `update` values of each row. It returns the `out` and `update` ones; nil keeps a value.
+---@param pattern string
+---@param f function
+---@param options? tw.SelectOptions
+function Batch:each(pattern, f, options) end
+
+---@param name string a table or template
+---@param values? tw.Values
+---@return tw.Entity? entity nil if a full table refused it
+function Batch:spawn(name, values) end
+
+---@param name string a log or a scratch table
+---@param values? tw.Values
+function Batch:emit(name, values) end
+
+---@param entity tw.Entity|tw.Row
+---@return boolean killed whether this call was the kill
+function Batch:destroy(entity) end
+
+---@param field string
+---@param entity tw.Entity|tw.Row
+---@param value number
+---@overload fun(self: tw.Batch, resource_field: string, value: number)
+function Batch:add(field, entity, value) end
+
+---@param component string
+---@param entity tw.Entity|tw.Row
+---@param fields? tw.Fields
+function Batch:attach(component, entity, fields) end
+
+---@param component string
+---@param entity tw.Entity|tw.Row
+function Batch:detach(component, entity) end
+
+---@param component string
+---@param target tw.Entity|tw.Row
+---@param claimant tw.Entity|tw.Row
+---@param key number the lowest wins
+function Batch:claim(component, target, claimant, key) end
+
+---In [0, 1), and the same for the same seed, tick, system, key and draw.
+---@param key tw.Entity|tw.Row|integer
+---@param draw? integer
+---@return number
+function Batch:random(key, draw) end
+
+---Fails the tick, even inside `pcall`.
+---@param message string
+function Batch:fail(message) end
+
+---@class tw.World
+local World = {}
+
+---@param name string
+---@param fields? string such as "x:f32 slots:u8[4] state:lua"; none makes a tag
+function World:component(name, fields) end
+
+---Defines a resource, or without `fields` finds one.
+---@param name string
+---@param fields? string
+---@return tw.Fields
+function World:resource(name, fields) end
+
+---@param desc tw.TableDesc
+function World:table(desc) end
+
+---@param desc tw.TemplateDesc
+function World:template(desc) end
+
+---@param desc tw.ObserverDesc
+function World:observer(desc) end
+
+---@param desc tw.GridDesc
+function World:grid(desc) end
+
+---@param desc tw.SystemDesc
+function World:system(desc) end
+
+---@param name string
+function World:commit_point(name) end
+
+---Checks the systems now, and not at the next step.
+function World:build() end
+
+---@param ticks? integer 1 by default
+function World:step(ticks) end
+
+---@return integer
+function World:tick() end
+
+---@return integer
+function World:hash() end
+
+---In [0, 1), and the same for the same seed, tick, key and draw.
+---@param key integer
+---@param draw? integer
+---@return number
+function World:random(key, draw) end
+
+---@param name string a table or template
+---@param values? tw.Values
+---@return tw.Entity
+function World:spawn(name, values) end
+
+---@param name string a table or template
+---@param count integer
+---@param values? tw.Values each is one value for all rows, a list or a column
+function World:spawn_many(name, count, values) end
+
+---@param name string a log, a scratch table or a constant table
+---@param values? tw.Values
+---@overload fun(self: tw.World, name: string, count: integer, values?: tw.Values)
+function World:emit(name, values) end
+
+---@param entity tw.Entity|tw.Row
+---@return boolean killed
+function World:destroy(entity) end
+
+---@param entity tw.Entity|tw.Row
+---@return boolean
+function World:alive(entity) end
+
+---@param table string
+---@return integer
+function World:rows(table) end
+
+---@param table string
+function World:sort(table) end
+
+---@param table string
+function World:clear(table) end
+
+---@param pattern string
+---@param options? tw.SelectOptions
+---@return fun(): tw.Row?
+function World:select(pattern, options) end
+
+---@param pattern string
+---@param f function
+---@param options? tw.SelectOptions
+function World:each(pattern, f, options) end
+
+---@param desc tw.QueryDesc
+function World:query(desc) end
+
+---@param reuse? tw.Snapshot one to overwrite
+---@return tw.Snapshot
+function World:snapshot(reuse) end
+
+---@param snapshot tw.Snapshot
+function World:restore(snapshot) end
+
+---@param ticks integer
+function World:keep_ticks(ticks) end
+
+---@param tick integer
+function World:rollback(tick) end
+
+---@return integer?
+function World:oldest_tick() end
+
+---@param path string
+function World:save(path) end
+
+---@param source string|tw.LoadDesc
+function World:load(source) end
+
+---@param desc tw.RecordDesc
+function World:record(desc) end
+
+function World:stop_recording() end
+
+---Raises at the first tick whose hash is not the recorded one.
+---@param desc tw.ReplayDesc
+function World:replay(desc) end
+
+---Frees the world now. So does the end of a `<close>` variable.
+function World:close() end
+
+---@class tickwork
+---@field version string
+local tw = {}
+
+---@param desc? tw.WorldDesc
+---@return tw.World
+function tw.world(desc) end
+
+return tw

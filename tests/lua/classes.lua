@@ -1,0 +1,24 @@
+-- The functions of the module, by class and name. The classes are hidden from all but the debug library.
+local tw = require "tickwork"
+
+local function functions_of(source)
+  local found = {}
+  for name, value in pairs(source) do found[name] = type(value) == "function" and value or nil end
+  return found
+end
+
+local registry = debug.getregistry()
+local classes = {
+  tw = functions_of(tw),
+  World = functions_of(registry["tickwork.world"].__index),
+  Batch = functions_of(select(2, debug.getupvalue(registry["tickwork.batch"].__index, 1))),
+}
+
+local w = tw.world()
+w:table { name = "t" }
+local e = w:spawn "t"
+classes.Entity = { alive = e.alive, destroy = e.destroy, table = e.table, id = e.id }
+for row in w:select "" do
+  classes.Row = { alive = row.alive, destroy = row.destroy, entity = row.entity, row = row.row }
+end
+return classes

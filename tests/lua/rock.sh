@@ -1,0 +1,12 @@
+#!/bin/sh
+# Installs the rock from a copy of the sources into a temporary tree, and runs a test on it with stock Lua.
+set -eu
+root=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$root"
+cp -R CMakeLists.txt ./*.rockspec bindings cmake include models src "$scratch"
+cd "$scratch"
+luarocks --lua-version 5.4 --tree tree make
+cd "$root/tests/lua"
+LUA_PATH_5_4='./?.lua' LUA_CPATH_5_4="$scratch/tree/lib/lua/5.4/?.so" lua5.4 test_world.lua
