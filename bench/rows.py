@@ -222,4 +222,5 @@ ROWS: tuple[Row, ...] = (
     against_getfield("config-prototype", None),
     against_luaecs("lua-move", "select", faster(3)),
     against_luaecs("lua-move-each", "each", faster(3)),
+    against_luaecs("lua-move-columns", "columns", faster(100)),
 )

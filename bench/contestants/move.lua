@@ -24,6 +24,10 @@ local systems = {
     local dt = b.dt
     b:each("pos:update vel:in", function(x, y, vx, vy) return x + vx * dt, y + vy * dt end)
   end,
+  ["lua-move:columns"] = function(b)
+    b.pos.x = b.pos.x + b.vel.x * b.dt
+    b.pos.y = b.pos.y + b.vel.y * b.dt
+  end,
 }
 
 -- Each returns a world, and a function that runs one round.

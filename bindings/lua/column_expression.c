@@ -4,8 +4,16 @@
 
 /* Enough work to be worth handing to a thread. */
 #define MIN_CHUNK_ROWS 16384
+#define TILES_AHEAD 2
 
 typedef struct Step Step;
+
+/* A tile's loops touch memory in short bursts, which the processor's own prefetching does not keep ahead of. */
+static void prefetch_ahead(const char *values, size_t width, int64_t first, int64_t count) {
+    first += TILES_AHEAD * TILE_ROWS;
+    if (count - first < TILE_ROWS) return;
+    for (size_t at = 0; at < TILE_ROWS * width; at += TW_ALIGNMENT) __builtin_prefetch(values + first * width + at);
+}
 
 static const void *constant_tile(Reader *reader, const Operand *operand, int64_t rows) {
     char *tile = (char *)reader->tiles[reader->tile_count++];
@@ -41,6 +49,7 @@ const void *tw_lua_read_tile(Reader *reader, int64_t first, int64_t count) {
         const Expression *expression = step->expression;
         if (expression->operation == OP_STORED) {
             step->result = expression->values + (size_t)first * step->width;
+            prefetch_ahead(expression->values, step->width, first, expression->count);
         } else if (expression->operation == OP_INDEX) {
             int64_t *numbers = step->tile;
             for (int64_t i = 0; i < count; i++) numbers[i] = first + i + 1;
@@ -92,6 +101,7 @@ static void store_chunk(void *context, int32_t chunk, int64_t first, int64_t end
     for (; first < end; first += TILE_ROWS) {
         int64_t rows = tile_rows(first, end);
         size_t offset = (size_t)first * width;
+        prefetch_ahead(store->out, width, first, store->expression->count);
         if (store->kept) memcpy(store->kept + offset, store->out + offset, (size_t)rows * width);
         const void *operands[MAX_OPERANDS] = {tw_lua_read_tile(&reader, first, rows)};
         tw_lua_run_kernel(reader.isa, OP_COPY, type, rows, operands, store->out + offset);
