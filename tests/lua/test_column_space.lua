@@ -21,7 +21,8 @@ local function pairs_within(b, probe, radius)
   local x, y, found = b.pos.x, b.pos.y, {}
   for row = 1, b.count do
     local dx, dy = tw.short_way(x[row] - x[probe], SIDE), tw.short_way(y[row] - y[probe], SIDE)
-    if row ~= probe and dx * dx + dy * dy <= radius * radius then found[#found + 1] = { row, dx * dx + dy * dy, dx, dy } end
+    local distance2 = dx * dx + dy * dy
+    if row ~= probe and distance2 <= radius * radius then found[#found + 1] = { row, distance2, dx, dy } end
   end
   return found
 end

@@ -69,6 +69,28 @@ test("a column keeps the values of the moment when it was made", function()
   end
 end)
 
+test("every way to write a row leaves held columns as they were", function()
+  once { writes = "pos life hungry clock", run = function(b)
+    local x, y, kind, hungry, t = b.pos.x, b.pos.y, b.life.kind, ~b.hungry, b:column "clock.t"
+    b:each("pos.x:update", function(old) return -old end)
+    b:entities()[2].pos = { y = 0 }
+    for e in b:select "life:update hungry?update" do e.life.kind, e.hungry = "ram", true end
+    b.clock.t = 4
+    equal({ x[2], y[2], kind[2], hungry[2], t[1] }, { 2, 20, "ewe", true, 0 })
+    equal({ b.pos.x[2], b.pos.y[2], b.life.kind[2], b.hungry[2], b.clock.t }, { -2, 0, "ram", true, 4 })
+  end }
+end)
+
+test("a lua field has no column", function()
+  local w = tw.world {}
+  w:component("brain", "state:lua")
+  w:table { name = "sheep", components = "brain" }
+  once({ writes = "brain", spawns = "sheep", run = function(b)
+    expect.error("holds Lua values", function() b.brain.state = true end)
+    expect.error("holds Lua values", b.spawn_where, b, "sheep", 1, { brain = { state = true } })
+  end }, w)
+end)
+
 test("a refused assignment names the column and changes nothing", function()
   once { writes = "life", reads = "pos", run = function(b)
     for text, value in pairs {
@@ -194,7 +216,8 @@ test("entities compare, gather, take adds and die", function()
       b.life.friend = grass:at { 2, 0, 2 }
       local friend = b.life.friend
       equal({ friend:eq(grass[2]):list(), friend:eq(nil):count() }, { { true, false, true }, 1 })
-      equal({ b:gather("food.amount", friend):list(), b:rows_of("grass", friend):list() }, { { 200, 0, 200 }, { 2, 0, 2 } })
+      equal(b:gather("food.amount", friend):list(), { 200, 0, 200 })
+      equal(b:rows_of("grass", friend):list(), { 2, 0, 2 })
       b:add_many("food.amount", friend, -b:index())
       b:add_many("clock.total", nil, b:index())
       expect.error("row 3 claims bid at row 3, but there are 2 rows", b.claim_rows, b, "bid", b:index(), 0)
@@ -238,7 +261,8 @@ test("a large model has the same bits on any threads and instruction set, and in
   local wanted
   for _, options in ipairs { { isa = "scalar" }, { threads = 3 }, { checked = true }, { isa = "avx2", threads = 2 } } do
     if options.isa ~= "avx2" or pcall(tw.world, options) then
-      local w = once({ writes = "pos shield clock", spawns = "sheep", destroys = "sheep", run = wander }, flock(options, 40000))
+      local w = flock(options, 40000)
+      once({ writes = "pos shield clock", spawns = "sheep", destroys = "sheep", run = wander }, w)
       w:step(2)
       wanted = wanted or w:hash()
       equal(w:hash(), wanted)

@@ -71,21 +71,22 @@ test("mistakes are named where they are made", function()
 end)
 
 test("a value fits a type exactly up to its limits", function()
+  local to = column({}).to
   for _, bits in ipairs { 8, 16, 32 } do
     local half = 1 << bits - 1
     for type, limits in pairs { ["i" .. bits] = { -half, half - 1 }, ["u" .. bits] = { 0, 2 * half - 1 } } do
       for _, from in ipairs { "i64", "f64" } do
         equal(column(limits, from):to(type):list(), limits)
-        expect.error("row 1", column({}).to, column(limits, from) - 1, type)
-        expect.error("row 2", column({}).to, column(limits, from) + 1, type)
+        expect.error("row 1", to, column(limits, from) - 1, type)
+        expect.error("row 2", to, column(limits, from) + 1, type)
       end
     end
   end
   equal(column { -2.0 ^ 63 }:to("i64")[1], math.mininteger)
-  for _, bad in ipairs { 2.0 ^ 63, 0 / 0, 1 / 0 } do expect.error("cannot hold", column({}).to, column { bad }, "i64") end
+  for _, bad in ipairs { 2.0 ^ 63, 0 / 0, 1 / 0 } do expect.error("cannot hold", to, column { bad }, "i64") end
   equal(column { 1 / 0 }:to("f32")[1], 1 / 0)
-  expect.error("is f32, which cannot hold 1e+300", column({}).to, column { 1e300 }, "f32")
-  expect.error("must be a mask", column({}).to, column { 1 }, "bool")
+  expect.error("is f32, which cannot hold 1e+300", to, column { 1e300 }, "f32")
+  expect.error("must be a mask", to, column { 1 }, "bool")
 end)
 
 test("reductions cover every row at each size", function()
