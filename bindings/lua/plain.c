@@ -30,12 +30,12 @@ typedef struct Encoder {
     int seen; /* on the stack: each table's number */
     lua_Integer tables;
     int depth;
-    const Key *path[DEEPEST];
+    Key path[DEEPEST];
 } Encoder;
 
 static void add_path(const Encoder *encoder, luaL_Buffer *buffer) {
     for (int i = OUTER_TABLES; i < encoder->depth; i++) {
-        const Key *key = encoder->path[i];
+        const Key *key = &encoder->path[i];
         char step[48];
         if (key->tag == STRING) (void)snprintf(step, sizeof step, ".%.40s", key->text);
         else if (key->tag == INTEGER) (void)snprintf(step, sizeof step, "[%lld]", key->integer);
@@ -48,14 +48,14 @@ static void add_path(const Encoder *encoder, luaL_Buffer *buffer) {
 
 static _Noreturn void refuse(const Encoder *encoder, const char *why, const char *type) {
     lua_State *L = encoder->L;
-    tw_entity entity = {(uint64_t)encoder->path[1]->integer};
+    tw_entity entity = {(uint64_t)encoder->path[1].integer};
     char owner[LONGEST_PATH] = "the resource";
     if (!tw_is_null(entity)) tw_format_value(encoder->world->w, TW_ENTITY, &entity, owner, sizeof owner);
     luaL_Buffer path;
     luaL_buffinit(L, &path);
     add_path(encoder, &path);
     luaL_pushresult(&path);
-    lua_pushfstring(L, "%s%s of %s %s%s, which cannot be saved or hashed", encoder->path[0]->text, lua_tostring(L, -1),
+    lua_pushfstring(L, "%s%s of %s %s%s, which cannot be saved or hashed", encoder->path[0].text, lua_tostring(L, -1),
                     owner, why, type);
     lua_error(L);
     __builtin_unreachable();
@@ -137,7 +137,7 @@ static void put_table(Encoder *encoder) {
     }
     qsort(keys, (size_t)count, sizeof *keys, compare_keys);
     for (lua_Integer i = 0; i < 2 * count; i++, encoder->depth--) {
-        encoder->path[encoder->depth++] = &keys[i / 2];
+        encoder->path[encoder->depth++] = keys[i / 2];
         lua_rawgeti(L, -2, keys[i / 2].place + i % 2);
         put_value(encoder);
     }

@@ -150,7 +150,7 @@ Selection *tw_lua_push_selection(lua_State *L, tw_lua_world *world, tw_lua_call 
     size_t size = (size_t)start.term_count * sizeof *terms;
     Selection *selection = lua_newuserdatauv(L, sizeof start + size, SELECTION_VALUES);
     *selection = start;
-    memcpy(selection->terms, terms, size);
+    for (int32_t i = 0; i < start.term_count; i++) selection->terms[i] = terms[i];
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, -2, SELECTION_OWNER);
     if (call) start_in_call(L, selection);

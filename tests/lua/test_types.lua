@@ -21,6 +21,7 @@ end)
 
 expect.test("every annotation has its function", function()
   for full, parts in pairs(world) do assert(classes[parts[1]][parts[2]], full) end
+  for full, parts in pairs(columns) do assert(not classes[parts[1]] or classes[parts[1]][parts[2]], full) end
 end)
 
 expect.test("a descriptor's annotation has the keys that it takes", function()
