@@ -5,13 +5,16 @@
 -- velocities are 32-bit floats, as the grid needs; and the weights are settings, not properties of each bird.
 local tw = require "tickwork"
 
+local PATCH = 32 -- the side of a patch of sky
+
 local function set_up(w, settings)
   local side, count = settings.side, settings.birds
 
   w:component("pos", "x:f32 y:f32")
   w:component("vel", "x:f32 y:f32") -- of length 1
+  w:component("patch", "number:f32") -- sorting by it keeps neighbours together in memory, for large flocks
   w:resource("flock", "alignment:f64") -- near 0 if the birds fly every way, and 1 if all fly one way
-  w:table { name = "birds", components = "pos vel" }
+  w:table { name = "birds", components = "pos vel patch", sort_by = "patch.number", sort_every = 16 }
   w:grid { name = "sky", table = "birds", wrap = true, extent = { side, side } }
 
   local heading = w:randoms(count, 0) * (2 * math.pi)
@@ -37,9 +40,10 @@ local function set_up(w, settings)
     b.vel.x, b.vel.y = x / length, y / length
   end }
 
-  w:system { name = "fly", reads = "vel", writes = "pos", run = function(b)
+  w:system { name = "fly", reads = "vel", writes = "pos patch", run = function(b)
     b.pos.x = tw.wrap(b.pos.x + b.vel.x * settings.speed, side)
     b.pos.y = tw.wrap(b.pos.y + b.vel.y * settings.speed, side)
+    b.patch.number = b.pos.y // PATCH * (side // PATCH + 1) + b.pos.x // PATCH
   end }
 
   w:system { name = "measure", reads = "vel", writes = "flock", run = function(b)

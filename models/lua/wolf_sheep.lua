@@ -28,13 +28,14 @@ local function set_up(w, settings)
     end
   end
 
-  -- One of the eight cells around, inside the edges.
+  local function inside(x, y) return x >= 1 and x <= side and y >= 1 and y <= side end
+
+  -- One of the eight cells around.
   local function step_from(x, y)
-    while true do
-      local to_x, to_y = x + random(-1, 1), y + random(-1, 1)
-      local inside = to_x >= 1 and to_x <= side and to_y >= 1 and to_y <= side
-      if inside and (to_x ~= x or to_y ~= y) then return to_x, to_y end
-    end
+    assert(inside(x, y), "an animal is outside the meadow")
+    local to_x, to_y = x + random(-1, 1), y + random(-1, 1)
+    if inside(to_x, to_y) and (to_x ~= x or to_y ~= y) then return to_x, to_y end
+    return step_from(x, y)
   end
 
   -- A turn for each animal of the batch: walk, try to eat there, then starve or perhaps breed.
@@ -56,6 +57,7 @@ local function set_up(w, settings)
   w:system { name = "graze", tables = "sheep", writes = "pos energy cells:grass", spawns = "sheep", destroys = "sheep",
     run = function(b)
       local grown_at = b:column("cells:grass.grown_at"):list()
+      assert(#grown_at == side * side, "the meadow needs side * side cells")
       live(b, "sheep", 1, function(cell)
         if grown_at[cell] > b.tick then return false end
         grown_at[cell] = b.tick + settings.regrowth

@@ -25,6 +25,7 @@ class ClassicTest(CommandTest):
 
     def rows(self, table, *fields):
         records = csv.DictReader(io.StringIO(self.tickwork("export", "end.tws", table).stdout))
+        records = sorted(records, key=lambda r: int(r["handle"].split(":")[1])) if table == "birds" else records
         words = {"true": True, "false": False}
         return [tuple(words[r[f]] if r[f] in words else float(r[f]) for f in fields) for r in records]
 
@@ -78,6 +79,12 @@ class WolfSheep(ClassicTest):
         self.simulate("--ticks", 1, sets=["side=4", "sheep.fertility=1", "wolves.fertility=1"], **scene)
         self.assertEqual(sorted(self.rows("sheep", "energy.value")), [(0.5,), (0.5,), (4,), (4,)])
         self.assertEqual(sorted(self.rows("wolves", "energy.value")), [(0,), (0,), (3,), (3,)])
+
+    def test_rows_that_do_not_fit_the_meadow_fail_the_tick(self):
+        self.write("far.csv", "pos.x,pos.y\n99,1\n")
+        self.write("few.csv", "grass.grown_at\n0\n")
+        for load, phrase in (("wolves=far.csv", "outside the meadow"), ("cells=few.csv", "side * side cells")):
+            self.assertIn(phrase, self.tickwork("run", self.path(), "--load", load, status=1).stderr)
 
     def test_wolves_need_sheep_and_keep_them_down(self):
         def census(*sets):

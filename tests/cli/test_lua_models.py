@@ -214,7 +214,8 @@ class Commands(ModelTest):
         return process.communicate(timeout=TIMEOUT_SECONDS)[1], process.returncode
 
     def test_one_interrupt_ends_a_loop_with_no_end(self):
-        loop = "print 'stuck'\nwhile true do pcall(function() while true do end end) end"
+        # It allocates, since ThreadSanitizer holds a signal back until the next call of the C library.
+        loop = "print 'stuck'\nwhile true do pcall(function() while true do local _ = {} end end) end"
         self.assertEqual(self.start(loop)[1], -signal.SIGINT)
         system = f"w:system {{ name = 'spin', run = function(b) if b.tick == 3 then {loop} end end }}"
         errors, status = self.start(system, "--record", "a.twr", "--threads", "3")
