@@ -19,11 +19,11 @@ int tw_lua_read_source(lua_State *L) {
     /* Lua can raise at any allocation, so there is none while the file is open. */
     char *text = lua_newuserdatauv(L, limit + 1, 0);
     FILE *file = fopen(path, "rb");
-    if (!file) return refuse(L, strerror(errno));
+    if (!file) return refuse(L, strerror(errno)); /* NOLINT(concurrency-mt-unsafe) */
     size_t size = fread(text, 1, limit + 1, file);
     int error = ferror(file) ? errno : 0;
     (void)fclose(file);
-    if (error) return refuse(L, strerror(error));
+    if (error) return refuse(L, strerror(error)); /* NOLINT(concurrency-mt-unsafe) */
     if (size > limit) return refuse(L, lua_pushfstring(L, "is larger than the limit of %d MiB", (int)MAX_SOURCE_MIB));
     if (memchr(text, '\0', size)) return refuse(L, "is compiled, binary or UTF-16; a model is Lua source in UTF-8");
     for (; size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0; size -= 3) text += 3;

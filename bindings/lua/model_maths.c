@@ -56,7 +56,8 @@ static int math_random(lua_State *L) {
         most = LUA_MAXINTEGER;
     }
     luaL_argcheck(L, least <= most, count, "interval is empty");
-    lua_pushinteger(L, (lua_Integer)((uint64_t)least + draw_up_to(L, (uint64_t)most - (uint64_t)least)));
+    uint64_t drawn = (uint64_t)least + draw_up_to(L, (uint64_t)most - (uint64_t)least);
+    lua_pushinteger(L, (lua_Integer)drawn);
     return 1;
 }
 
