@@ -1,0 +1,107 @@
+/* The calls that only read the pipes. */
+#include "plumbing.h"
+
+/* Rows that were spawned together have consecutive slots, and are copied this many at a time. */
+#define RUN 64
+
+static const Plumbing *holder_of(const tw_pipes *p, tw_entity box) {
+    return p && has_box(&p->module->plumbing, box) ? &p->module->plumbing : NULL;
+}
+
+TW_INLINE bool is_run(const tw_entity *entities) {
+    uint64_t first = entities[0].bits, differences = 0;
+    if (tw_slot_of(entities[RUN - 1]) != tw_slot_of(entities[0]) + RUN - 1) return false;
+    for (uint64_t i = 0; i < RUN; i++) differences |= entities[i].bits ^ (first + i);
+    return (uint32_t)differences == 0;
+}
+
+/* A row's entity lives, so whatever is in its slot is its own: no handle needs comparing. */
+TW_INLINE void gather(const Plumbing *p, const tw_entity *entities, int64_t count, int32_t *restrict out) {
+    for (int64_t at = 0; at < count; at += RUN) {
+        int64_t end = count - at < RUN ? count : at + RUN;
+        uint32_t first = tw_slot_of(entities[at]);
+        if (end - at == RUN && first + RUN <= p->slots && is_run(entities + at)) {
+            memcpy(out + at, p->amounts + first, RUN * sizeof *out);
+            continue;
+        }
+        for (int64_t i = at; i < end; i++) {
+            uint32_t slot = tw_slot_of(entities[i]);
+            out[i] = slot < p->slots ? p->amounts[slot] : 0;
+        }
+    }
+}
+
+TW_TARGET_AVX2 static void gather_avx2(const Plumbing *p, const tw_entity *entities, int64_t count, int32_t *out) {
+    gather(p, entities, count, out);
+}
+
+void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {
+    if (!p || !b->count) return;
+    const Plumbing *plumbing = &p->module->plumbing;
+    if (b->table.id != plumbing->table.id || !amounts) {
+        tw_fail(b, "pipes \"%s\": levels need an array to go to, and a system on the table that has the boxes",
+                p->module->name);
+        return;
+    }
+    const tw_entity *entities = tw_entities(b);
+    if (b->isa == TW_ISA_AVX2 || b->isa == TW_ISA_AVX512) gather_avx2(plumbing, entities, b->count, amounts);
+    else gather(plumbing, entities, b->count, amounts);
+}
+
+tw_pipes_info tw_pipes_about(const tw_pipes *p) {
+    if (!p) return (tw_pipes_info){0};
+    const Plumbing *plumbing = &p->module->plumbing;
+    return (tw_pipes_info){.table = plumbing->table,
+                           .boxes = plumbing->box_count,
+                           .links = plumbing->link_count,
+                           .spilled = plumbing->spilled,
+                           .spills = plumbing->spills,
+                           .spill_count = plumbing->spill_count,
+                           .solved = plumbing->solved};
+}
+
+tw_pipe_box tw_pipes_box(const tw_pipes *p, tw_entity box) {
+    const Plumbing *plumbing = holder_of(p, box);
+    if (!plumbing) return (tw_pipe_box){0};
+    uint32_t slot = tw_slot_of(box);
+    const Label *label = &plumbing->labels[slot];
+    return (tw_pipe_box){.amount = plumbing->amounts[slot],
+                         .capacity = plumbing->boxes[slot].capacity,
+                         .height = label->height,
+                         .base = plumbing->boxes[slot].base,
+                         .links = label->links,
+                         .fluid = label->fluid};
+}
+
+tw_pipe_link tw_pipes_link_at(const tw_pipes *p, tw_entity box, int32_t index) {
+    const Plumbing *plumbing = holder_of(p, box);
+    if (!plumbing || index < 0) return (tw_pipe_link){0};
+    EACH_PORT (port, plumbing, tw_slot_of(box)) {
+        if (index--) continue;
+        const Port *at_from = &plumbing->ports[port & ~1u], *at_to = at_from + 1;
+        const Gate *gate = &plumbing->gates[port / 2];
+        return (tw_pipe_link){.from = plumbing->labels[at_to->other].entity,
+                              .to = plumbing->labels[at_from->other].entity,
+                              .flow = at_to->flow,
+                              .rate = gate->rate,
+                              .one_way = gate->one_way,
+                              .off = gate->off};
+    }
+    return (tw_pipe_link){0};
+}
+
+int32_t tw_pipes_flow(const tw_pipes *p, tw_entity from, tw_entity to) {
+    const Plumbing *plumbing = holder_of(p, from);
+    uint32_t port =
+        plumbing && has_box(plumbing, to) ? tw_plumbing_port(plumbing, tw_slot_of(to), tw_slot_of(from)) : 0;
+    return port ? plumbing->ports[port].flow : 0;
+}
+
+int64_t tw_pipes_held(const tw_pipes *p, tw_symbol fluid) {
+    if (!p) return 0;
+    const Plumbing *plumbing = &p->module->plumbing;
+    int64_t sum = 0;
+    for (uint32_t slot = 0; slot < plumbing->slots; slot++)
+        if (!fluid.id || plumbing->labels[slot].fluid.id == fluid.id) sum += plumbing->amounts[slot];
+    return sum;
+}

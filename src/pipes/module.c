@@ -1,0 +1,104 @@
+/* How the pipes join a world: a module that is saved, hashed and told of deaths, and lent to systems and the host. */
+#include "plumbing.h"
+
+#include <stdio.h>
+#include <tickwork/schema.h>
+#include <tickwork/system.h>
+
+static void free_module(void *state) {
+    Module *module = state;
+    tw_plumbing_free(&module->plumbing);
+    tw_world_resize(module->plumbing.world, module, sizeof *module, 0);
+}
+
+static void save(const void *state, tw_sink_fn *write, void *sink) {
+    tw_plumbing_save(&((const Module *)state)->plumbing, write, sink);
+}
+static bool load(void *state, const void *bytes, size_t size) {
+    return tw_plumbing_load(&((Module *)state)->plumbing, bytes, size);
+}
+static uint64_t hash(const void *state) { return tw_plumbing_hash(&((const Module *)state)->plumbing); }
+
+static void on_deaths(tw_batch *b, const tw_entity *dying, int64_t count) {
+    Module *module = b->context;
+    Plumbing *p = &module->plumbing;
+    int64_t spills = 0;
+    for (int64_t i = 0; i < count; i++) spills += has_box(p, dying[i]) && p->amounts[tw_slot_of(dying[i])] > 0;
+    /* All or none: the host's tw_destroy_many may fail here, and then the entities stay. */
+    if (!tw_plumbing_reserve_spills(p, spills)) {
+        tw_fail_with(b, TW_ERR_MEMORY, "pipes \"%s\": out of memory for the spills", module->name);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        if (has_box(p, dying[i])) tw_plumbing_remove(p, tw_slot_of(dying[i]));
+}
+
+bool tw_plumbing_read_desc(void *to, size_t size, const void *from) {
+    if (!from) return true;
+    size_t given;
+    memcpy(&given, from, sizeof given);
+    if (given < sizeof given || given > 4096) return false;
+    for (size_t i = size; i < given; i++)
+        if (((const unsigned char *)from)[i]) return false;
+    memcpy(to, from, given < size ? given : size);
+    return true;
+}
+
+static tw_status check_definition(tw_world *w, const tw_pipes_desc *given, tw_pipes_desc *desc) {
+    if (tw_world_status(w) != TW_OK) return tw_world_status(w);
+    if (!given || !tw_plumbing_read_desc(desc, sizeof *desc, given))
+        return tw_setup_error(w, TW_ERR_INVALID, "the descriptor of pipes is NULL or has a wrong `size`; use TW_PIPES");
+    if (!desc->name || !desc->table)
+        return tw_setup_error(w, TW_ERR_INVALID, "pipes have no `%s`; give them one", desc->name ? "table" : "name");
+    if (!tw_find_table(w, desc->table).id)
+        return tw_setup_error(w, TW_ERR_NOT_FOUND, "pipes \"%.63s\": there is no table \"%.63s\"; define it first",
+                              desc->name, desc->table);
+    return TW_OK;
+}
+
+tw_pipes *tw_define_pipes(tw_world *w, const tw_pipes_desc *desc) {
+    tw_pipes_desc own = {0};
+    if (check_definition(w, desc, &own) != TW_OK) return NULL;
+    Module *module = tw_world_resize(w, NULL, 0, sizeof *module);
+    if (!module) {
+        tw_setup_error(w, TW_ERR_MEMORY, "pipes \"%.63s\": out of memory", own.name);
+        return NULL;
+    }
+    *module = (Module){.plumbing = {.world = w, .table = tw_find_table(w, own.table)},
+                       .for_host.module = module,
+                       .for_writer.module = module};
+    (void)snprintf(module->name, sizeof module->name, "%s", own.name);
+    tw_status status =
+        TW_MODULE(w, .name = own.name, .kind = TW_PIPES_KIND, .state = module, .free = free_module, .save = save,
+                  .load = load, .hash = hash, .watches = own.table, .on_deaths = on_deaths);
+    return status == TW_OK ? &module->for_host : NULL;
+}
+
+const tw_pipes *tw_read_pipes(tw_batch *b, const char *name) {
+    const Module *module = tw_read_module(b, name, TW_PIPES_KIND);
+    return module ? &module->for_host : NULL;
+}
+
+/* A module has one writer at a time, so there is one batch to remember. */
+tw_pipes *tw_write_pipes(tw_batch *b, const char *name) {
+    Module *module = tw_write_module(b, name, TW_PIPES_KIND);
+    if (!module) return NULL;
+    module->for_writer.batch = b;
+    return &module->for_writer;
+}
+
+typedef struct Search {
+    const char *name;
+    const tw_pipes *found;
+} Search;
+
+static void look(tw_batch *b) {
+    Search *search = b->context;
+    search->found = tw_read_pipes(b, search->name);
+}
+
+tw_pipes *tw_find_pipes(tw_world *w, const char *name) {
+    Search search = {.name = name};
+    TW_QUERY(w, .run = look, .context = &search);
+    return search.found ? &search.found->module->for_host : NULL;
+}
