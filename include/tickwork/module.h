@@ -50,6 +50,17 @@ TW_API tw_status tw_define_module(tw_world *w, const tw_module_desc *desc);
 TW_API const void *tw_read_module(tw_batch *b, const char *name, const char *kind);
 TW_API void *tw_write_module(tw_batch *b, const char *name, const char *kind);
 
+/* For a module that keeps something worked out from a table. Neither answer is state, so no result may depend on it. */
+/* A number that differs once the rows have changed or moved, or the host or a restore has written to them; what systems
+ * write does not count. The system declares anything of the table: if not, the tick fails and this is 0. */
+TW_API uint64_t tw_table_version(tw_batch *b, const char *table);
+/* How many systems write, add to or claim a column that this system declared with `access`, itself included. */
+TW_API int32_t tw_writers_of(tw_batch *b, const char *name, tw_access access);
+
+/* Begins a module's own tw_define_...: copies a descriptor of any version to `out`, with zeros for members that it
+ * lacks. `what` names it in a message. Failures are set-up errors, and an earlier one is given again. */
+TW_API tw_status tw_copy_desc(tw_world *w, const char *what, const void *desc, void *out, size_t size);
+
 /* Calls task(context, i) for each i in [0, count), over the world's threads if they are free, and returns when all
  * have. For table systems and `refresh`. Tasks must not use the batch, and the result must not depend on their order.
  */

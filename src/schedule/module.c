@@ -245,3 +245,32 @@ const void *tw_read_module(tw_batch *b, const char *name, const char *kind) {
     return lend_module(b, name, kind, TW_READS);
 }
 void *tw_write_module(tw_batch *b, const char *name, const char *kind) { return lend_module(b, name, kind, TW_WRITES); }
+
+uint64_t tw_table_version(tw_batch *b, const char *name) {
+    const Table *table = tw_need_known_table(b, tw_name_of(name));
+    return table ? table->version : 0;
+}
+
+int32_t tw_writers_of(tw_batch *b, const char *name, tw_access access) {
+    const Grant *grant = need_grant(b, tw_name_of(name), access);
+    const Use *use = grant ? tw_need_use(b, grant) : NULL;
+    if (!use || !use->column) return 0;
+    int32_t writers = 0;
+    EACH (System *, system, &call_of(b)->runner->world->schedule->plan.order) {
+        bool writes = false;
+        EACH (Use *, other, &(*system)->plan.uses) {
+            tw_access how = (*other)->info.access;
+            if (how == TW_CLAIMS)
+                writes |= (*other)->table == use->table && (*other)->column->component == use->column->component;
+            else writes |= (*other)->column == use->column && (how == TW_WRITES || how == TW_ADDS);
+        }
+        writers += writes;
+    }
+    return writers;
+}
+
+tw_status tw_copy_desc(tw_world *w, const char *what, const void *desc, void *out, size_t size) {
+    tw_status status = tw_begin_definition(w);
+    if (status == TW_OK) tw_end_definition(w, status = tw_read_desc(w, what, desc, out, size));
+    return status;
+}
