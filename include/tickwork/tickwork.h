@@ -20,6 +20,7 @@
 #include "snapshot.h"
 #include "space.h"
 #include "system.h"
+#include "tree.h"
 #include "world.h"
 
 #endif
