@@ -9,7 +9,7 @@
 
 namespace {
 
-enum Field { POS, VEL, ACC, ENERGY, AGE, SHIELD };
+enum Field { POS, VEL, ACC, ENERGY, AGE, SHIELD, LOCAL, WORLD };
 
 /* Groups need a storage's signals; the rest is faster without them. */
 template <Field field, typename Value, bool signals> struct Part { Value value; };
@@ -261,6 +261,50 @@ template <typename Entity> struct Workloads {
     }
 };
 
+enum class Moves { NONE, THEN_SORT, SORT_IF_NEEDED };
+
+/* A group in which parents come first. A node knows its parent, but there are no lists of children to keep. */
+template <Moves moves> void tree(Job *job) {
+    struct Node {
+        entt::entity parent;
+        int32_t depth;
+    };
+    using Local = Part<LOCAL, Vec2, true>;
+    using World = Part<WORLD, Vec2, true>;
+    entt::registry registry;
+    auto &nodes = registry.storage<Node>();
+    auto &local = registry.storage<Local>();
+    auto &world = registry.storage<World>();
+    auto group = registry.group<Node, Local, World>();
+    nodes.reserve(job->count), local.reserve(job->count), world.reserve(job->count);
+    for (int64_t i = 0; i < job->count; i++) {
+        entt::entity entity = registry.create(), parent = entt::entity(parent_at(i));
+        nodes.emplace(entity, i ? Node{parent, nodes.get(parent).depth + 1} : Node{entt::null, 0});
+        local.emplace(entity, offset_at(i)), world.emplace(entity);
+    }
+    while (next_round(job)) {
+        bool sorts = moves == Moves::THEN_SORT;
+        for (int64_t i = 0; moves != Moves::NONE && i < moves_of(job->count); i++) {
+            Move move = move_at(job->count, job->round, i);
+            entt::entity leaf = entt::entity(move.leaf), parent = entt::entity(move.parent);
+            nodes.get(leaf) = {parent, nodes.get(parent).depth + 1};
+            sorts |= nodes.index(leaf) < nodes.index(parent);
+        }
+        /* Its order runs from the back of the storage, and the loop below from the front. */
+        if (sorts) group.template sort<Node>([](const Node &a, const Node &b) { return a.depth > b.depth; });
+        for (int64_t first = 0; first < job->count; first += PAGE) {
+            const Node *node = nodes.raw()[first / PAGE];
+            const Local *offset = local.raw()[first / PAGE];
+            World *place = world.raw()[first / PAGE];
+            for (int64_t i = 0, count = at_most(job->count - first, PAGE); i < count; i++) {
+                Vec2 above = node[i].depth ? world.get(node[i].parent).value : Vec2{};
+                place[i].value = {above.x + offset[i].value.x, above.y + offset[i].value.y};
+            }
+        }
+    }
+    for (const World &place : world) answer_with(job, &place, sizeof place);
+}
+
 using Narrow = Workloads<entt::entity>;
 using Wide = Workloads<WideEntity>;
 
@@ -287,6 +331,9 @@ int main(int argc, char **argv) {
                                     {"filter-50:group", by_size<Narrow::filter_group>},
                                     {"filter-1:view", by_size<Narrow::filter_view>},
                                     {"filter-1:group", by_size<Narrow::filter_group>},
+                                    {"tree", by_size<tree<Moves::NONE>>},
+                                    {"reparent:sort", by_size<tree<Moves::THEN_SORT>>},
+                                    {"reparent:sort-if-needed", by_size<tree<Moves::SORT_IF_NEEDED>>},
                                     {nullptr, nullptr}};
     return run_contestant(argc, argv, entries);
 }

@@ -281,6 +281,48 @@ static void filter(Job *job, bool toggled) {
 static void run_filter_table(Job *job) { filter(job, false); }
 static void run_filter_can_toggle(Job *job) { filter(job, true); }
 
+/* ---- Trees, by the Parent component, which keeps the nodes of one depth in one table ---- */
+
+static void place_children(ecs_world_t *w, ecs_query_t *query, ecs_entity_t world) {
+    for (ecs_iter_t it = ecs_query_iter(w, query); ecs_query_next(&it);) {
+        const EcsParent *parent = ecs_field(&it, EcsParent, 0);
+        const Vec2 *local = ecs_field(&it, Vec2, 1);
+        Vec2 *place = ecs_field(&it, Vec2, 2), above = {0};
+        for (int32_t i = 0; i < it.count; i++) {
+            if (!i || parent[i].value != parent[i - 1].value)
+                above = *(const Vec2 *)ecs_get_id(w, parent[i].value, world);
+            place[i] = (Vec2){above.x + local[i].x, above.y + local[i].y};
+        }
+    }
+}
+
+static void tree(Job *job, int64_t moves) {
+    ecs_world_t *w = ecs_init();
+    ecs_entity_t local = new_component(w, sizeof(Vec2)), world = new_component(w, sizeof(Vec2));
+    ecs_entity_t *nodes = allocate(job->count, sizeof *nodes);
+    for (int64_t i = 0; i < job->count; i++) {
+        Vec2 offset = offset_at(i);
+        nodes[i] = i ? ecs_new_w_parent(w, nodes[parent_at(i)], NULL) : ecs_new(w);
+        ecs_set_id(w, nodes[i], local, sizeof offset, &offset);
+        ecs_set_id(w, nodes[i], world, sizeof offset, &offset);
+    }
+    ecs_query_t *query = ecs_query(
+        w, {.terms = {{.id = ecs_id(EcsParent), .inout = EcsIn}, {.id = local, .inout = EcsIn}, {.id = world}},
+            .group_by = EcsParentDepth,
+            .flags = EcsQueryGroupByOrdered,
+            .cache_kind = EcsQueryCacheAuto});
+    while (next_round(job)) {
+        for (int64_t i = 0; i < moves; i++) {
+            Move move = move_at(job->count, job->round, i);
+            ecs_set(w, nodes[move.leaf], EcsParent, {nodes[move.parent]});
+        }
+        place_children(w, query, world);
+    }
+    for (int64_t i = 0; i < job->count; i++) answer_with(job, ecs_get_id(w, nodes[i], world), sizeof(Vec2));
+}
+static void run_tree(Job *job) { tree(job, 0); }
+static void run_reparent(Job *job) { tree(job, moves_of(job->count)); }
+
 int main(int argc, char **argv) {
     static const Entry entries[] = {{"move", run_move},
                                     {"frame", run_frame},
@@ -299,6 +341,8 @@ int main(int argc, char **argv) {
                                     {"filter-50:can-toggle", run_filter_can_toggle},
                                     {"filter-1:table", run_filter_table},
                                     {"filter-1:can-toggle", run_filter_can_toggle},
+                                    {"tree", run_tree},
+                                    {"reparent", run_reparent},
                                     {NULL, NULL}};
     return run_contestant(argc, argv, entries);
 }

@@ -68,6 +68,27 @@ RULE float wrapped(float place) { return place + (place < 0 ? SIDE : 0.0f) - (pl
 RULE float drained(float energy, float vx, float vy) { return energy - 0.001f * (vx * vx + vy * vy); }
 RULE float aged(float age) { return age + DT; }
 
+/* ---- Trees. Node 0 is the root, and parents come before their children. ---- */
+
+#define FAN_OUT 8
+
+typedef struct Move {
+    int64_t leaf, parent;
+} Move;
+
+RULE int64_t parent_at(int64_t index) { return (index - 1) / FAN_OUT; }
+RULE Vec2 offset_at(int64_t index) { return motion_at(index).vel; }
+RULE int64_t moves_of(int64_t count) { return count / 100; }
+
+/* A random leaf goes under a random inner node, so its depth may change. */
+RULE Move move_at(int64_t count, int64_t round, int64_t index) {
+    uint64_t inner = (uint64_t)parent_at(count - 1) + 1;
+    uint32_t key = scramble((uint32_t)index, (uint32_t)round + 9);
+    Move move = {(int64_t)(inner + (scramble(key, 1) * ((uint64_t)count - inner) >> 32)),
+                 (int64_t)(scramble(key, 2) * inner >> 32)};
+    return move;
+}
+
 /* ---- Churn. Who dies and who is born depend on values alone, since each contestant has its own row order. ---- */
 
 RULE uint32_t fate_of(float x, int64_t round) {

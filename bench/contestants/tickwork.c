@@ -2,6 +2,7 @@
 #include "config_workloads.h"
 #include "ecosystem_workloads.h"
 #include "history_workloads.h"
+#include "tree_workloads.h"
 
 #include <stdio.h>
 
@@ -333,6 +334,10 @@ int main(int argc, char **argv) {
                                     {"filter-50:sorted", run_filter_sorted},
                                     {"filter-1", run_filter},
                                     {"filter-1:sorted", run_filter_sorted},
+                                    {"tree", run_tree},
+                                    {"reparent", run_reparent},
+                                    {"transforms-root", run_transforms_root},
+                                    {"transforms-leaf", run_transforms_leaf},
                                     {"ecosystem", run_ecosystem},
                                     {"ecosystem-patch", run_ecosystem_patch},
                                     {"ecosystem:recorded", run_recorded},
