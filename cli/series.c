@@ -19,7 +19,7 @@ static void add(history *h, const char *label, tw_table table, int32_t column, t
     s->latest = (double)NAN;
 }
 
-/* Adds "table", "log:component.field" or "resource.field". Returns what is wrong with it, or NULL. */
+/* Adds "table", "log:component.field", "log:component" or "resource.field". Returns what is wrong with it, or NULL. */
 static const char *add_named(history *h, tw_world *w, const char *entry) {
     if (h->count == MAX_SERIES) return "is more than a plot has room for";
     char name[LONGEST_LABEL];
@@ -35,12 +35,11 @@ static const char *add_named(history *h, tw_world *w, const char *entry) {
     if (policy != TW_APPEND && policy != TW_RESOURCE) return "is not of a log or a resource";
     const char *wanted = entry[length] == ':' ? entry + length + 1 : entry;
     const tw_column_info *column;
-    for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++) {
-        if (strcmp(column->name, wanted) != 0 || !is_number(column)) continue;
-        add(h, column->field, table, i, column->type);
-        return NULL;
-    }
-    return "names no field that holds one number";
+    int before = h->count;
+    for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++)
+        if (is_number(column) && (strcmp(column->name, wanted) == 0 || strcmp(column->component, wanted) == 0))
+            add(h, column->field, table, i, column->type);
+    return h->count > before ? NULL : "names no field that holds one number";
 }
 
 static void add_policy(history *h, tw_world *w, tw_policy policy) {

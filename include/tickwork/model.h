@@ -36,8 +36,8 @@ typedef struct tw_model {
     tw_set_up_fn *set_up;
     void *context; /* see tw_model_context */
     /* A list of what a plot of a run draws against time. "food" is that table's number of rows;
-     * "population:census.food" is a number field of a log's newest row, and "clock.t" one of a resource. Default:
-     * the rows of each recycle table. */
+     * "population:census.food" is a number field of a log's newest row, and "clock.t" one of a resource;
+     * "population:census" is each such field of that component. Default: the rows of each recycle table. */
     const char *plot;
 } tw_model;
 
