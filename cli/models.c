@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <ecosystem/ecosystem.h>
 #include <errno.h>
+#include <factory/factory.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -15,7 +16,7 @@
 
 #define REFUSED(...) ((found_model){.fault = tw_cli_format(__VA_ARGS__)})
 
-static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model};
+static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model, tw_factory_model};
 enum { BUILT_IN_COUNT = sizeof built_in / sizeof *built_in };
 
 const tw_model *tw_cli_built_in_model(const char *name) {

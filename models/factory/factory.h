@@ -1,0 +1,12 @@
+/* The factory: wells, pumps, pipes and machines on a map of text. docs/factory.md has its rules and settings. */
+#ifndef FACTORY_H
+#define FACTORY_H
+
+#include <tickwork/model.h>
+
+TW_BEGIN_C
+
+const tw_model *tw_factory_model(void);
+
+TW_END_C
+#endif
