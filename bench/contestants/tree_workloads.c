@@ -10,24 +10,24 @@ typedef struct Scene {
     tw_entity *nodes; /* in the order of their data */
 } Scene;
 
+/* Each is one field of two floats, so a parent costs one load. */
 typedef struct Places {
-    const float *local_x, *local_y;
-    float *x, *y;
+    const Vec2 *local;
+    Vec2 *world;
 } Places;
 
-static void place_rows(void *context, const tw_tree_links *links, const tw_row *rows, int64_t count) {
+static void place_rows(void *context, const tw_tree_links *links, tw_row first, tw_row end) {
     const Places p = *(const Places *)context;
     const tw_row *parents = links->parent;
-    for (int64_t i = 0; i < count; i++) {
-        tw_row row = rows[i], parent = parents[row];
-        p.x[row] = parent == TW_NO_ROW ? p.local_x[row] : p.x[parent] + p.local_x[row];
-        p.y[row] = parent == TW_NO_ROW ? p.local_y[row] : p.y[parent] + p.local_y[row];
+#pragma GCC unroll 4
+    for (int64_t row = first; row < end; row++) {
+        Vec2 above = parents[row] == TW_NO_ROW ? (Vec2){0} : p.world[parents[row]];
+        p.world[row] = (Vec2){above.x + p.local[row].x, above.y + p.local[row].y};
     }
 }
 
 static void place(tw_batch *b) {
-    Places p = {tw_read_f32(b, "local.x"), tw_read_f32(b, "local.y"), tw_write_f32(b, "world.x"),
-                tw_write_f32(b, "world.y")};
+    Places p = {(const Vec2 *)tw_read_f32(b, "local.xy"), (Vec2 *)tw_write_f32(b, "world.xy")};
     tw_walk_tree(b, "scene", TW_PARENTS_FIRST, place_rows, &p);
 }
 
@@ -54,8 +54,8 @@ static Scene plant(const Job *job, tw_world *w, const char *components, const ch
 
 static void walk_rounds(Job *job, int64_t moves) {
     tw_world *w = TW_WORLD(.threads = job->threads);
-    tw_component(w, "local", "x:f32 y:f32");
-    tw_layout world = tw_component(w, "world", "x:f32 y:f32");
+    tw_component(w, "local", "xy:f32[2]");
+    tw_layout world = tw_component(w, "world", "xy:f32[2]");
     Scene s = plant(job, w, "local world order", "local");
     TW_SYSTEM(w, .name = "place", .kind = TW_TABLE_SYSTEM, .run = place, .reads = "scene local", .writes = "world");
     tw_entity *children = allocate(moves, sizeof *children), *parents = allocate(moves, sizeof *parents);

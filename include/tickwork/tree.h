@@ -74,10 +74,10 @@ TW_API tw_tree_links tw_links_of(tw_batch *b, const char *tree);
 
 typedef enum tw_tree_order { TW_PARENTS_FIRST = 0, TW_CHILDREN_FIRST = 1 } tw_tree_order;
 
-/* Gets rows of which none is another's ancestor, perhaps on several threads at once, so it must not use the batch. It
- * may write those rows, and read their ancestors (parents first) or descendants (children first), which are done. Which
- * rows come together is not state, and no result may depend on it. */
-typedef void tw_visit_fn(void *context, const tw_tree_links *links, const tw_row *rows, int64_t count);
+/* Gets the rows [first, end), of which none is another's ancestor, perhaps on several threads at once, so it must not
+ * use the batch. It may write those rows, and read their ancestors (parents first) or descendants (children first),
+ * which are done. Which rows come together is not state, and no result may depend on it. */
+typedef void tw_visit_fn(void *context, const tw_tree_links *links, tw_row first, tw_row end);
 
 /* Visits each row once, level by level, and returns when all are done. For table systems; otherwise as tw_links_of. */
 TW_API void tw_walk_tree(tw_batch *b, const char *tree, tw_tree_order order, tw_visit_fn *visit, void *context);

@@ -33,6 +33,7 @@ typedef struct Node {
 typedef struct Level {
     int64_t start; /* in the pool */
     int32_t count, room;
+    bool is_range; /* its rows are known to be consecutive, so a walk need not read them */
 } Level;
 
 typedef struct Levels {

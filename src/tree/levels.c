@@ -98,6 +98,10 @@ static void fill_levels(Levels *l, tw_row count) {
         l->pool_used += level->room;
     }
     for (tw_row row = 0; row < count; row++) l->pool[l->levels[l->level_of[row]].start + l->place_of[row]] = row;
+    for (Level *level = l->levels; level < l->levels + l->level_count; level++) {
+        const tw_row *rows = l->pool + level->start;
+        level->is_range = level->count && rows[level->count - 1] - rows[0] == level->count - 1;
+    }
 }
 
 static bool rebuild(Forest *f, const tw_entity *handles, tw_row count) {
@@ -125,6 +129,7 @@ static void leave_level(Levels *l, tw_row row) {
     tw_row last = l->pool[level->start + --level->count];
     l->pool[level->start + l->place_of[row]] = last;
     l->place_of[last] = l->place_of[row];
+    level->is_range = false;
 }
 
 static bool join_level(Levels *l, tw_row row, int32_t number) {
@@ -135,9 +140,10 @@ static bool join_level(Levels *l, tw_row row, int32_t number) {
         int64_t room = (int64_t)level->room + level->room / 2 + 2;
         if (l->pool_used + room > pool_room(l->room) || room > INT32_MAX) return false;
         memcpy(l->pool + l->pool_used, l->pool + level->start, (size_t)level->count * sizeof *l->pool);
-        *level = (Level){l->pool_used, level->count, (int32_t)room};
+        *level = (Level){l->pool_used, level->count, (int32_t)room, false};
         l->pool_used += room;
     }
+    level->is_range = false;
     l->level_of[row] = number;
     l->place_of[row] = level->count;
     l->pool[level->start + level->count++] = row;
@@ -188,7 +194,8 @@ static bool follow_rows(Forest *f, const tw_entity *handles, tw_row count) {
     return true;
 }
 
-static void fetch_touched(const Forest *f, int64_t i) {
+/* Inline, or gcc drops the call as idle. */
+TW_INLINE void fetch_touched(const Forest *f, int64_t i) {
     const Levels *l = &f->levels;
     if (i + 2 * AHEAD >= l->touched_count) return;
     FETCH(&f->nodes[l->touched[i + 2 * AHEAD]]);

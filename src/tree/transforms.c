@@ -18,6 +18,7 @@
 #define MOST_WORLD 12
 #define MOST_COLUMNS (MOST_LOCAL + MOST_WORLD + 1) /* the last is the parents */
 #define ROWS_A_TASK 16384
+#define TILE 256      /* rows computed at once */
 #define SAME_ROWS 256 /* compared at once */
 
 typedef struct Shape {
@@ -41,6 +42,7 @@ typedef struct Transforms {
 /* One run. */
 typedef struct Pass {
     Transforms *t;
+    tw_isa isa;
     int64_t count;
     const float *local[MOST_LOCAL];
     float *world[MOST_WORLD];
@@ -55,66 +57,88 @@ static size_t bytes_for(const Transforms *t, int64_t room) {
     return (size_t)room * (columns_of(t->shape) * sizeof *t->copies + sizeof(bool));
 }
 
-/* ---- Computing. A matrix is its columns, one after another. ---- */
+/* ---- Computing, a tile at a time. A matrix is its columns, one after another. ---- */
 
-TW_INLINE void matrix_2d(const float *const *local, tw_row row, float *m) {
-    float sine, cosine, sx = local[3][row], sy = local[4][row];
-    tw_sincos_f32(local[2][row], &sine, &cosine);
-    m[0] = cosine * sx, m[1] = sine * sx;
-    m[2] = (0 - sine) * sy, m[3] = cosine * sy;
-    m[4] = local[0][row], m[5] = local[1][row];
+typedef struct Matrices {
+    float at[MOST_WORLD][TILE];
+} Matrices;
+
+static void local_2d(const Pass *pass, tw_row first, int64_t count, Matrices *out) {
+    float(*m)[TILE] = out->at;
+    const float *sx = pass->local[3] + first, *sy = pass->local[4] + first;
+    tw_sincos_many_f32(pass->isa, count, pass->local[2] + first, m[1], m[0]);
+    TW_FOR_ROWS (i, count) {
+        float sine = m[1][i], cosine = m[0][i];
+        m[0][i] = cosine * sx[i], m[1][i] = sine * sx[i];
+        m[2][i] = -sine * sy[i], m[3][i] = cosine * sy[i];
+    }
 }
 
-TW_INLINE void matrix_3d(const float *const *local, tw_row row, float *m) {
-    float x = local[3][row], y = local[4][row], z = local[5][row], w = local[6][row];
-    float sx = local[7][row], sy = local[8][row], sz = local[9][row];
-    float norm = x * x + y * y + z * z + w * w, k = norm == 0 ? 0 : 2 / norm;
-    m[0] = (1 - k * (y * y + z * z)) * sx, m[1] = k * (x * y + z * w) * sx, m[2] = k * (x * z - y * w) * sx;
-    m[3] = k * (x * y - z * w) * sy, m[4] = (1 - k * (x * x + z * z)) * sy, m[5] = k * (y * z + x * w) * sy;
-    m[6] = k * (x * z + y * w) * sz, m[7] = k * (y * z - x * w) * sz, m[8] = (1 - k * (x * x + y * y)) * sz;
-    m[9] = local[0][row], m[10] = local[1][row], m[11] = local[2][row];
+static void local_3d(const Pass *pass, tw_row first, int64_t count, Matrices *out) {
+    float(*m)[TILE] = out->at;
+    const float *q[4], *scale[3];
+    for (int k = 0; k < 4; k++) q[k] = pass->local[3 + k] + first;
+    for (int k = 0; k < 3; k++) scale[k] = pass->local[7 + k] + first;
+    TW_FOR_ROWS (i, count) {
+        float x = q[0][i], y = q[1][i], z = q[2][i], w = q[3][i], sx = scale[0][i], sy = scale[1][i], sz = scale[2][i];
+        float norm = x * x + y * y + z * z + w * w, k = 2 / (norm == 0 ? 1 : norm);
+        m[0][i] = (1 - k * (y * y + z * z)) * sx, m[1][i] = k * (x * y + z * w) * sx,
+        m[2][i] = k * (x * z - y * w) * sx;
+        m[3][i] = k * (x * y - z * w) * sy, m[4][i] = (1 - k * (x * x + z * z)) * sy,
+        m[5][i] = k * (y * z + x * w) * sy;
+        m[6][i] = k * (x * z + y * w) * sz, m[7][i] = k * (y * z - x * w) * sz,
+        m[8][i] = (1 - k * (x * x + y * y)) * sz;
+    }
 }
 
-TW_INLINE void put_under(int dims, float *const *world, tw_row parent, float *m) {
-    float above[MOST_WORLD];
-    for (int i = 0; i < dims * (dims + 1); i++) above[i] = world[i][parent];
-    for (int column = 0; column <= dims; column++, m += dims) {
-        float x = m[0], y = m[1], z = dims == 3 ? m[2] : 0;
-        for (int axis = 0; axis < dims; axis++) {
-            m[axis] = above[axis] * x + above[dims + axis] * y;
-            if (dims == 3) m[axis] += above[2 * dims + axis] * z;
-            if (column == dims) m[axis] += above[dims * dims + axis];
+/* A root's parent is the identity. */
+TW_INLINE void gather_parents(int dims, const Pass *pass, const tw_row *parents, int64_t count, Matrices *out) {
+    for (int k = 0; k < dims * (dims + 1); k++) {
+        const float *world = pass->world[k];
+        float identity = k / dims == k % dims;
+        TW_FOR_ROWS (i, count) out->at[k][i] = parents[i] == TW_NO_ROW ? identity : world[parents[i]];
+    }
+}
+
+TW_INLINE void compute(int dims, const Pass *pass, const tw_row *parents, tw_row first, int64_t count) {
+    Matrices own, above;
+    (dims == 2 ? local_2d : local_3d)(pass, first, count, &own);
+    gather_parents(dims, pass, parents + first, count, &above);
+    for (int k = 0; k < dims * (dims + 1); k++) {
+        int column = k / dims, axis = k % dims;
+        bool is_position = column == dims;
+        const float *v[3];
+        for (int j = 0; j < dims; j++) v[j] = is_position ? pass->local[j] + first : own.at[column * dims + j];
+        float *world = pass->world[k] + first;
+        uint32_t *copy = copy_of(pass->t, pass->t->shape->local_count + k) + first;
+        TW_FOR_ROWS (i, count) {
+            float sum = above.at[axis][i] * v[0][i] + above.at[dims + axis][i] * v[1][i];
+            if (dims == 3) sum += above.at[2 * dims + axis][i] * v[2][i];
+            world[i] = sum = is_position ? sum + above.at[k][i] : sum;
+            memcpy(&copy[i], &sum, sizeof sum);
         }
     }
 }
 
-TW_INLINE void visit(int dims, Pass *pass, const tw_row *parents, const tw_row *rows, int64_t count) {
-    uint32_t *copies = copy_of(pass->t, pass->t->shape->local_count);
+TW_INLINE void visit(int dims, Pass *pass, const tw_row *parents, tw_row row, tw_row end) {
     bool *dirty = pass->dirty;
-    int64_t computed = 0, room = pass->t->room;
-    for (int64_t i = 0; i < count; i++) {
-        tw_row row = rows[i], parent = parents[row];
-        if (!dirty[row] && (parent == TW_NO_ROW || !dirty[parent])) continue;
-        dirty[row] = true;
-        computed++;
-        float m[MOST_WORLD];
-        if (dims == 2) matrix_2d(pass->local, row, m);
-        else matrix_3d(pass->local, row, m);
-        if (parent != TW_NO_ROW) put_under(dims, pass->world, parent, m);
-        for (int k = 0; k < dims * (dims + 1); k++) {
-            pass->world[k][row] = m[k];
-            memcpy(&copies[k * room + row], &m[k], sizeof *m);
-        }
+    int64_t computed = 0;
+    while (row < end) {
+        tw_row first = row, most = end - row < TILE ? end : row + TILE;
+        while (row < most && (dirty[row] || (parents[row] != TW_NO_ROW && dirty[parents[row]]))) dirty[row++] = true;
+        computed += row - first;
+        if (row > first) compute(dims, pass, parents, first, row - first);
+        else row++;
     }
     if (computed) atomic_fetch_add_explicit(&pass->t->computed, computed, memory_order_relaxed);
 }
 
-static void visit_2d(void *pass, const tw_tree_links *links, const tw_row *rows, int64_t count) {
-    visit(2, pass, links->parent, rows, count);
+static void visit_2d(void *pass, const tw_tree_links *links, tw_row first, tw_row end) {
+    visit(2, pass, links->parent, first, end);
 }
 
-static void visit_3d(void *pass, const tw_tree_links *links, const tw_row *rows, int64_t count) {
-    visit(3, pass, links->parent, rows, count);
+static void visit_3d(void *pass, const tw_tree_links *links, tw_row first, tw_row end) {
+    visit(3, pass, links->parent, first, end);
 }
 
 static const Shape SHAPES[] = {
@@ -202,7 +226,7 @@ static void propagate(tw_batch *b) {
         return;
     }
     uint64_t table_version = tw_table_version(b, t->table);
-    Pass pass = {.t = t, .count = links.count, .dirty = (bool *)copy_of(t, columns_of(t->shape))};
+    Pass pass = {.t = t, .isa = b->isa, .count = links.count, .dirty = (bool *)copy_of(t, columns_of(t->shape))};
     if (!borrow_columns(b, &pass, &links, table_version != t->table_version) || !b->count) return;
     tw_parallel(b, compare_part, &pass, (int32_t)((pass.count + ROWS_A_TASK - 1) / ROWS_A_TASK));
     if (pass.any_dirty) tw_walk_tree(b, t->tree, TW_PARENTS_FIRST, t->shape->visit, &pass);

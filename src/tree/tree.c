@@ -97,8 +97,8 @@ static bool move_one(tw_batch *b, Forest *f, Request *r, int64_t i, Undo *undo) 
     return true;
 }
 
-/* A move reaches nodes that lie up to three links apart, each a cache miss. */
-static void fetch_ahead(const Forest *f, const Request *r, int64_t i) {
+/* A move reaches nodes that lie up to three links apart, each a cache miss. Inline, or gcc drops the call as idle. */
+TW_INLINE void fetch_ahead(const Forest *f, const Request *r, int64_t i) {
     const Node *nodes = f->nodes;
     if (i + 3 * AHEAD >= r->count) return;
     FETCH(&nodes[node_of(f, r->children[i + 3 * AHEAD])]), FETCH(&nodes[node_of(f, r->targets[i + 3 * AHEAD])]);

@@ -2,6 +2,7 @@
 #include "forest.h"
 
 #define ROWS_A_TASK 8192
+#define RANGE_STEP 32
 
 tw_tree_links tw_links_of(tw_batch *b, const char *tree) {
     const Levels *levels = tw_current_levels(b, tree);
@@ -13,14 +14,34 @@ typedef struct Visit {
     void *context;
     const tw_tree_links *links;
     const tw_row *rows;
-    int64_t count;
+    const Level *level;
     int32_t parts;
 } Visit;
 
+static bool is_range(const tw_row *rows) {
+    uint32_t differences = 0;
+    for (uint32_t i = 0; i < RANGE_STEP; i++) differences |= ((uint32_t)rows[i] - i) ^ (uint32_t)rows[0];
+    return !differences;
+}
+
+/* How many of the rows, from the first on, are consecutive. */
+static int32_t range_length(const tw_row *rows, int32_t count) {
+    int32_t length = 1;
+    while (length < count && rows[length] - length == rows[0]) {
+        bool leaps = length % RANGE_STEP == 0 && count - length >= RANGE_STEP && is_range(rows + length);
+        length += leaps ? RANGE_STEP : 1;
+    }
+    return length;
+}
+
 static void visit_part(void *context, int32_t part) {
     const Visit *v = context;
-    int64_t first = v->count * part / v->parts, end = v->count * (part + 1) / v->parts;
-    v->visit(v->context, v->links, v->rows + first, end - first);
+    int64_t count = v->level->count;
+    for (int32_t at = (int32_t)(count * part / v->parts), end = (int32_t)(count * (part + 1) / v->parts); at < end;) {
+        int32_t length = v->level->is_range ? end - at : range_length(v->rows + at, end - at);
+        v->visit(v->context, v->links, v->rows[at], v->rows[at] + length);
+        at += length;
+    }
 }
 
 void tw_walk_tree(tw_batch *b, const char *tree, tw_tree_order order, tw_visit_fn *visit, void *context) {
@@ -32,9 +53,10 @@ void tw_walk_tree(tw_batch *b, const char *tree, tw_tree_order order, tw_visit_f
     bool has_threads = tw_parallel_width(b) > 1;
     for (int64_t i = 0; l && i < l->level_count; i++) {
         const Level *level = &l->levels[order == TW_CHILDREN_FIRST ? i : l->level_count - 1 - i];
-        Visit v = {visit, context, &l->links, l->pool + level->start, level->count, level->count / ROWS_A_TASK};
-        if (has_threads && v.parts > 1) tw_parallel(b, visit_part, &v, v.parts);
-        else if (v.count) visit(context, v.links, v.rows, v.count);
+        int32_t parts = has_threads && level->count >= 2 * ROWS_A_TASK ? level->count / ROWS_A_TASK : 1;
+        Visit v = {visit, context, &l->links, l->pool + level->start, level, parts};
+        if (parts > 1) tw_parallel(b, visit_part, &v, parts);
+        else visit_part(&v, 0);
     }
 }
 

@@ -23,22 +23,22 @@ TW_INLINE uint32_t print_after(uint32_t print, uint32_t child) {
     return print * 31 + (child ^ child >> 7) * 0x9E3779B9u;
 }
 
-static inline void visit_down(void *context, const tw_tree_links *links, const tw_row *rows, int64_t count) {
+static inline void visit_down(void *context, const tw_tree_links *links, tw_row first, tw_row end) {
     int32_t *depth = context;
-    for (int64_t i = 0; i < count; i++) {
-        tw_row parent = links->parent[rows[i]];
-        depth[rows[i]] = parent == TW_NO_ROW ? 0 : depth[parent] + 1;
+    for (tw_row row = first; row < end; row++) {
+        tw_row parent = links->parent[row];
+        depth[row] = parent == TW_NO_ROW ? 0 : depth[parent] + 1;
     }
 }
 
-static inline void visit_up(void *context, const tw_tree_links *links, const tw_row *rows, int64_t count) {
+static inline void visit_up(void *context, const tw_tree_links *links, tw_row first, tw_row end) {
     const Columns *c = context;
-    for (const tw_row *row = rows; row < rows + count; row++) {
-        c->size[*row]++; /* from zero, so that a second visit shows */
-        c->print[*row] = 1;
-        for (tw_row child = links->first_child[*row]; child != TW_NO_ROW; child = links->next_sibling[child]) {
-            c->size[*row] += c->size[child];
-            c->print[*row] = print_after(c->print[*row], c->print[child]);
+    for (tw_row row = first; row < end; row++) {
+        c->size[row]++; /* from zero, so that a second visit shows */
+        c->print[row] = 1;
+        for (tw_row child = links->first_child[row]; child != TW_NO_ROW; child = links->next_sibling[child]) {
+            c->size[row] += c->size[child];
+            c->print[row] = print_after(c->print[row], c->print[child]);
         }
     }
 }
