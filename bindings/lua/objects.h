@@ -139,6 +139,12 @@ int tw_lua_part_newindex(lua_State *L);
 /* If the value is a row of a select, gives its place. It raises if the row has been kept too long. */
 bool tw_lua_test_row(lua_State *L, int index, Place *place);
 
+/* ---- tree.c ---- */
+
+extern const luaL_Reg tw_lua_tree_methods[], tw_lua_batch_tree_methods[];
+/* Pushes a userdata that lists the call's rows in that order of the tree. */
+const tw_row *tw_lua_push_tree_order(lua_State *L, tw_lua_call *call, const char *tree, tw_tree_order order);
+
 /* ---- held.c: the values of `lua` fields ---- */
 
 /* Call these before defining a component with such a field, and after defining any table or resource. */

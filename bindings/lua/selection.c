@@ -141,11 +141,16 @@ Selection *tw_lua_push_selection(lua_State *L, tw_lua_world *world, tw_lua_call 
         terms[start.term_count++] = parse_term(L, world, word);
     }
     bool shuffled = false;
+    const char *down = NULL, *up = NULL; /* a tree's name */
     if (!lua_isnil(L, options)) {
-        tw_lua_check_keys(L, options, "select", call ? "shuffled" : "shuffled table");
+        tw_lua_check_keys(L, options, "select", call ? "shuffled parents_first children_first" : "shuffled table");
         const char *table = tw_lua_text_key(L, options, "table");
         if (table) start.table = tw_lua_check_table(L, world, table);
         shuffled = tw_lua_boolean_key(L, options, "shuffled");
+        down = tw_lua_text_key(L, options, "parents_first");
+        up = tw_lua_text_key(L, options, "children_first");
+        if (shuffled + !!down + !!up > 1)
+            tw_lua_error(L, "a select has one order: shuffled, parents_first or children_first");
     }
     size_t size = (size_t)start.term_count * sizeof *terms;
     Selection *selection = lua_newuserdatauv(L, sizeof start + size, SELECTION_VALUES);
@@ -156,6 +161,12 @@ Selection *tw_lua_push_selection(lua_State *L, tw_lua_world *world, tw_lua_call 
     if (call) start_in_call(L, selection);
     else start_between_ticks(L, selection);
     if (shuffled) shuffle(L, selection);
+    if (call && (down || up)) {
+        selection->order =
+            tw_lua_push_tree_order(L, call, down ? down : up, down ? TW_PARENTS_FIRST : TW_CHILDREN_FIRST);
+        selection->plain = false;
+        lua_setiuservalue(L, -2, SELECTION_ORDER);
+    }
     return selection;
 }
 

@@ -90,6 +90,8 @@
 
 ---@class tw.SelectOptions
 ---@field shuffled? boolean
+---@field parents_first? string only in a system: a tree, whose order to follow
+---@field children_first? string the same
 ---@field table? string only between ticks: one table, of any policy
 
 ---@class tw.Snapshot
