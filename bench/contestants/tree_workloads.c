@@ -19,7 +19,6 @@ typedef struct Places {
 static void place_rows(void *context, const tw_tree_links *links, tw_row first, tw_row end) {
     const Places p = *(const Places *)context;
     const tw_row *parents = links->parent;
-#pragma GCC unroll 4
     for (int64_t row = first; row < end; row++) {
         Vec2 above = parents[row] == TW_NO_ROW ? (Vec2){0} : p.world[parents[row]];
         p.world[row] = (Vec2){above.x + p.local[row].x, above.y + p.local[row].y};
