@@ -15,6 +15,9 @@ static void add_column(sheet *rows, tw_world *w, tw_table table, int32_t index) 
     if (column->length > 1) tw_cli_append(&type, "", "[%d]", (int)column->length);
     if (column->optional && column->field) tw_cli_append(&type, ", ", "optional");
     if (column->reset) tw_cli_append(&type, ", ", "reset");
+    if (column->on_death == TW_CLEAR_FIELD) tw_cli_append(&type, ", ", "cleared when its target dies");
+    else if (column->on_death == TW_DESTROY_HOLDER) tw_cli_append(&type, ", ", "dies with its target");
+    else if (column->indexed) tw_cli_append(&type, ", ", "indexed");
     usage u = tw_cli_column_usage(w, table, index);
     tw_cli_sheet_add(rows, "%s\t%s\t%s\t%s\t%s\t%s", column->name, type, u.hot ? "hot" : "cold", or_dash(u.owners),
                      or_dash(u.adders), or_dash(u.readers));

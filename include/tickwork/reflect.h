@@ -51,6 +51,8 @@ typedef struct tw_column_info {
     bool optional;
     bool reset;
     const void *default_value;
+    tw_on_death on_death; /* the field's; but an observer's copy is left stale, and has no index */
+    bool indexed;
 } tw_column_info;
 
 typedef struct tw_field_info {
@@ -60,6 +62,8 @@ typedef struct tw_field_info {
     size_t offset; /* in the component's struct */
     bool reset;
     const void *default_value;
+    tw_on_death on_death;
+    bool indexed; /* it is marked @clear, @destroy or @index */
 } tw_field_info;
 
 typedef struct tw_component_info {

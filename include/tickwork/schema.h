@@ -9,13 +9,24 @@
 
 TW_BEGIN_C
 
-/* Defines a component. Each field is  name:type[length]=default@reset , where all after the type is optional:
+/* Defines a component. Each field is  name:type[length]=default@mark , where all after the type is optional:
  *
  *     "x:f32 y:f32"   "hp:i32=100 slots:u16[4] kind:symbol=wolf"   "taken:f32@reset"
  *
  * The types are i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 bool entity symbol. A field marked @reset returns to its default
- * when a tick starts. NULL or "" makes a tag. Returns the layout of a C struct with those members in that order. */
+ * when a tick starts. NULL or "" makes a tag. Returns the layout of a C struct with those members in that order.
+ *
+ * An entity field that is no array may also have one of @clear, @destroy and @index. Each lets tw_referrers ask who
+ * holds a handle there, and the first two are a tw_on_death. Only recycle tables take them, and resources @clear. */
 TW_API tw_layout tw_component(tw_world *w, const char *name, const char *fields);
+
+/* What the commit in which an entity dies does to a field that refers to it. A handle that was dead when it was written
+ * gets the same at the next commit. */
+typedef enum tw_on_death {
+    TW_LEAVE_STALE = 0,   /* nothing: every use of the handle fails */
+    TW_CLEAR_FIELD = 1,   /* @clear: it becomes null */
+    TW_DESTROY_HOLDER = 2 /* @destroy: the entity that has the field dies in that commit too */
+} tw_on_death;
 
 /* Defines a resource: one set of values, with fields as for tw_component. Returns its layout. */
 TW_API tw_layout tw_resource(tw_world *w, const char *name, const char *fields);

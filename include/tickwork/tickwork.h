@@ -15,6 +15,7 @@
 #include "module.h"
 #include "pipes.h"
 #include "random.h"
+#include "references.h"
 #include "reflect.h"
 #include "schema.h"
 #include "snapshot.h"

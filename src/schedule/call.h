@@ -54,6 +54,7 @@ typedef struct Runner {
     Arena lasting; /* for a row system's whole columns, until its part ends */
     Loans loans, lookups;
     VEC(Call *) new_rows;
+    RowList holders; /* for tw_batch_referrers */
     Call refused; /* the batch of new rows that a failed call returns */
     struct Decoy *decoys;
     struct Runner *next;

@@ -1,5 +1,6 @@
 /* Applying what a system buffered, in the order of its tables, batches and calls. */
 #include "schedule/schedule.h"
+#include "store/references.h"
 
 static bool newborn_has(const Table *table, const Column *presence, int64_t index) {
     const DraftColumn *cells = table->newborn.columns.count ? &table->newborn.columns.items[presence->index] : NULL;
@@ -83,6 +84,7 @@ static bool set_presence(Column *presence, tw_row row, const char *record) {
     if (bit_get(bits_of(presence), row) == record[0]) return true;
     if (record[0] && !presence_reserve(presence, row)) return false;
     bit_put(bits_of(presence), row, record[0]);
+    if (UNLIKELY(presence->indexed)) tw_mark_column(presence, row, row + 1);
     if (record[0])
         EACH_FIELD (field, presence) copy_value(cell_of(field, row), record + 1 + field->field->offset, field->width);
     return true;
@@ -146,7 +148,10 @@ static tw_status fold_channel(const Use *use, const Channel *channel) {
     case TW_SPAWNS: return channel->draft.count ? fold_births(table, &channel->draft) : TW_OK;
     case TW_EMITS: return channel->draft.count ? tw_draft_emit(&channel->draft, table) : TW_OK;
     case TW_DESTROYS: done = fold_deaths(table, channel); break;
-    case TW_CLAIMS: fold_claims(use->column, channel); break;
+    case TW_CLAIMS:
+        fold_claims(use->column, channel);
+        if (use->column->indexed && channel->values.count) tw_mark_column(use->column, 0, table->count);
+        break;
     default:
         done = VEC_RESERVE(&table->world->memory, &table->added,
                            table->handles ? table->added.count + channel->rows.count : 0) &&

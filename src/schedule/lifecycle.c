@@ -73,6 +73,9 @@ void tw_world_free(tw_world *w) {
     VEC_FREE(memory, &w->components);
     VEC_FREE(memory, &w->templates);
     VEC_FREE(memory, &w->workspace);
+    VEC_FREE(memory, &w->rules);
+    VEC_FREE(memory, &w->deaths);
+    VEC_FREE(memory, &w->holders);
     tw_map_free(memory, &w->shared_names);
     tw_map_free(memory, &w->symbols);
     tw_arena_free(memory, &w->arena);

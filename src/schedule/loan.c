@@ -1,6 +1,7 @@
 /* Lending a column to a callback: in place where its rows are one array, and otherwise as a copy that is written back.
  */
 #include "schedule/call.h"
+#include "store/references.h"
 
 const tw_row *tw_list_rows(Runner *runner, View *view) {
     if (view->mask && !view->list) {
@@ -83,6 +84,12 @@ const Loan *tw_whole_loan(const Runner *runner, const Column *column) {
     return find_loan(&runner->loans, column, true);
 }
 
+/* A row past the view's last. */
+static int64_t end_of(const View *view) {
+    if (view->mask) return round_up(view->first + 1, PAGE_ROWS);
+    return view->list && view->count ? view->list[view->count - 1] + 1 : view->first + view->count;
+}
+
 void *tw_lend(Call *call, Column *column, bool whole, bool written) {
     Runner *runner = call->runner;
     tw_world *w = runner->world;
@@ -91,6 +98,7 @@ void *tw_lend(Call *call, Column *column, bool whole, bool written) {
     Loan loan = {
         .column = column, .view = whole ? whole_of(column->table) : call->view, .whole = whole, .written = written};
     loan.solid = is_solid(call, column, whole);
+    if (UNLIKELY(column->indexed) && written) tw_mark_column(column, loan.view.first, end_of(&loan.view));
     if (!w->info.checked && loan.solid && !column->observed && is_one_array(column, &loan.view))
         return cell_of(column, loan.view.first);
 

@@ -1,6 +1,7 @@
 /* Modules: defining them, lending their state, refreshing the derived ones and telling the others of deaths. */
 #include "base/bytes.h"
 #include "schedule/call.h"
+#include "store/references.h"
 
 Module *tw_module_named(const tw_world *w, const char *name) {
     EACH (Module *, module, &w->schedule->modules)
@@ -26,23 +27,26 @@ static tw_status tell_deaths(tw_world *w) {
     bool was_busy = w->busy;
     uint64_t mode = float_mode_enter();
     w->busy = true;
-    for (bool told = true; told && !has_failure(schedule);) {
+    tw_status status = TW_OK;
+    for (bool told = true; told && status == TW_OK && !has_failure(schedule);) {
         told = false;
         EACH (Table *, table, &w->tables) {
-            if (!(*table)->dying.count) continue;
+            if (!(*table)->dying.count || status != TW_OK) continue;
             /* The modules read one list while the deaths that they cause fill the other. */
             EntityList dying = (*table)->dying;
             (*table)->dying = schedule->dying;
-            (*table)->dying.count = 0;
+            (*table)->dying.count = (*table)->dying_queued = 0;
             schedule->dying = dying;
             told = true;
             EACH (Module *, module, &schedule->modules)
                 if (watches(*module, *table)) tw_call_alone(w, &(*module)->caller, NULL);
+            if (w->rules.count) status = tw_follow_deaths(w);
         }
     }
     w->busy = was_busy;
     float_mode_leave(mode);
-    return tw_take_failure(w);
+    TRY(tw_take_failure(w));
+    return status;
 }
 
 void tw_refresh_module(tw_world *w, Module *module) {
@@ -189,7 +193,7 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
                               .reads_anything = true,
                               .destroys_anything = !desc->refresh,
                               .name_hash = tw_symbol_of(desc->name).id};
-    EACH (Table *, table, &module->watches) (*table)->watched = true;
+    EACH (Table *, table, &module->watches) (*table)->watched = (*table)->heard = true;
     w->tell_deaths = tell_deaths;
     w->replan = true;
     return TW_OK;

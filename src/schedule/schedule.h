@@ -171,6 +171,7 @@ typedef struct Wave {
     VEC(System *) finishers;
     VEC(Chain) chains;
     VEC(Module *) derived;
+    ColumnList indexed; /* those that it looks up, whose referrers it may ask for */
     bool commits;
     int32_t unmeasured; /* runs until its time is taken again */
 } Wave;

@@ -1,5 +1,6 @@
 /* A tick, from its start to its last commit. */
 #include "schedule/call.h"
+#include "store/references.h"
 
 static void start_tick(tw_world *w) {
     Plan *plan = &w->schedule->plan;
@@ -9,6 +10,7 @@ static void start_tick(tw_world *w) {
         Column *column = *each;
         tw_column_fill(column, 0, column->table->count, column->info.default_value);
         column->version++;
+        if (UNLIKELY(column->indexed)) tw_mark_column(column, 0, column->table->count);
         if (w->schedule->profiling)
             tw_profile_add(&w->schedule->tick_start, 0, column->table->count * (int64_t)column->width, 0);
     }
@@ -55,6 +57,8 @@ static tw_status finish(tw_world *w, System *system) {
 }
 
 static tw_status run_systems(tw_world *w, Wave *wave) {
+    EACH (Column *, column, &wave->indexed)
+        if (!tw_referrers_update((*column)->referrers)) return tw_out_of_memory(w, "indexing", (*column)->info.name);
     EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
     if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
     if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);

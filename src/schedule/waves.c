@@ -152,6 +152,9 @@ static tw_status join(Ledger *ledger, Wave *wave, System *system) {
         NEED(w, PLAN_PUSH(w, &wave->finishers, system));
     EACH (Use *, use, &plan->uses)
         if ((*use)->module && (*use)->module->table) NEED(w, PLAN_PUSH(w, &wave->derived, (*use)->module));
+    EACH (Use *, use, &plan->uses)
+        if ((*use)->info.access == TW_LOOKS_UP && (*use)->column && (*use)->column->referrers)
+            NEED(w, PLAN_PUSH(w, &wave->indexed, (*use)->column));
     EACH (Job, job, &plan->jobs) TRY(add_step(ledger, wave, job));
     return TW_OK;
 }
@@ -197,7 +200,7 @@ tw_status tw_form_waves(tw_world *w) {
         System *system = plan->order.items[i];
         bool is_commit = system->desc.kind == TW_COMMIT_POINT;
         if (i == 0 || !can_follow(&ledger, &plan->waves.items[ledger.wave - 1], system)) {
-            NEED(w, PLAN_PUSH(w, &plan->waves, (Wave){.commits = is_commit && pending}));
+            NEED(w, PLAN_PUSH(w, &plan->waves, (Wave){.commits = is_commit && (pending || w->rules.count)}));
             ledger.wave++;
         }
         TRY(join(&ledger, &plan->waves.items[ledger.wave - 1], system));

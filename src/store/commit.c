@@ -4,7 +4,7 @@
  * spare newborn are appended, and spare holes take the last living rows. So a birth that matches a death moves nothing,
  * and newborn that come in the order of a sorted table land near their places in it. All tables are prepared, which can
  * fail, before any is changed, which cannot. */
-#include "store/store.h"
+#include "store/references.h"
 
 #define NS_PER_CELL 2 /* to move one, at a random row */
 
@@ -187,6 +187,10 @@ static void apply(Table *table) {
     if (table->cancelled) drop_cancelled(table);
     int64_t births = births_of(table), deaths = table->holes.count, before = table->count;
     int32_t tasks = (int32_t)table->columns.count + 2;
+    if (table->indexes.count) {
+        EACH (const tw_row, hole, &table->holes) tw_mark_rows(table, *hole, *hole + 1);
+        tw_mark_rows(table, MIN(before, before + births - deaths), INT64_MAX);
+    }
     tw_observe_rows(table, TW_DIED, table->holes.items, 0, deaths);
     tw_tasks_run(&w->tasks, tasks_split(&w->tasks, MAX(births, deaths) * tasks * NS_PER_CELL), place_column, table,
                  tasks);
@@ -200,8 +204,9 @@ static void apply(Table *table) {
     table->newborn_handles.count = 0;
 }
 
-/* Modules hear of the deaths first, because those that they add may make room; then of the evictions. */
+/* Rules and modules hear of the deaths first, because those that they add may make room; then of the evictions. */
 static tw_status settle_deaths(tw_world *w, bool *told) {
+    if (w->rules.count) TRY(tw_begin_following(w));
     for (int round = 0; round < 2; round++) {
         bool untold = false;
         EACH (Table *, each, &w->tables) {
@@ -210,6 +215,8 @@ static tw_status settle_deaths(tw_world *w, bool *told) {
             if (round == 1 && table->evict_by && over > 0) {
                 if (!tw_doom_lowest(table, over)) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
                 table->info.evicted += over;
+                if (w->rules.count) TRY(tw_follow_deaths(w));
+                untold |= w->rules.count && w->tell_deaths; /* the rules may have reached an earlier table */
             }
             untold |= table->dying.count > 0;
         }
@@ -225,6 +232,7 @@ tw_status tw_commit(tw_world *w) {
     EACH (Table *, table, &w->tables)
         if (status == TW_OK && is_touched(*table) && (status = prepare(*table)) != TW_OK)
             tw_no_room(&w->last, *table, status);
+    if (status == TW_OK && w->rules.count && (status = tw_prepare_clearing(w)) == TW_OK) tw_clear_references(w);
     EACH (Table *, table, &w->tables) {
         if (status != TW_OK) {
             tw_clear_doomed(*table);

@@ -63,16 +63,35 @@ static tw_status parse_type(tw_world *w, char *text, tw_field_info *field) {
     return TW_OK;
 }
 
+static tw_status parse_marks(tw_world *w, char *mark, tw_field_info *field) {
+    for (char *rest; mark; mark = rest) {
+        rest = tw_split_at(mark, '@');
+        if (strcmp(mark, "reset") == 0) {
+            field->reset = true;
+            continue;
+        }
+        if (strcmp(mark, "clear") == 0) field->on_death = TW_CLEAR_FIELD;
+        else if (strcmp(mark, "destroy") == 0) field->on_death = TW_DESTROY_HOLDER;
+        else if (strcmp(mark, "index") != 0)
+            return FAIL(w, TW_ERR_INVALID, "only \"reset\", \"clear\", \"destroy\" or \"index\" can follow '@'");
+        if (field->indexed) return FAIL(w, TW_ERR_INVALID, "give only one of @clear, @destroy and @index");
+        if (field->type != TW_ENTITY) return FAIL(w, TW_ERR_INVALID, "@%s is for a field of type entity", mark);
+        if (field->length > 1)
+            return FAIL(w, TW_ERR_INVALID, "an array cannot be marked @%s; use a field or a row for each handle", mark);
+        field->indexed = true;
+    }
+    return TW_OK;
+}
+
 static tw_status parse_field(tw_world *w, Word word, tw_field_info *field) {
     if (word.cut) return FAIL(w, TW_ERR_LIMIT, "it is longer than %zu bytes", sizeof word.text - 1);
     char *flag = tw_split_at(word.text, '@'), *value = tw_split_at(word.text, '='), *type = tw_split_at(word.text, ':');
     if (!type) return FAIL(w, TW_ERR_INVALID, "it has no type; write name:type with no spaces, like x:f32");
-    if (flag && strcmp(flag, "reset") != 0) return FAIL(w, TW_ERR_INVALID, "only \"reset\" can follow '@'");
     TRY(tw_check_name(&w->last, "field", word.text));
     TRY(parse_type(w, type, field));
+    TRY(parse_marks(w, flag, field));
     char *initial = WORLD_NEW(w, char, tw_type_size(field->type) * (size_t)field->length);
     field->name = WORLD_PRINT(w, "%s", word.text);
-    field->reset = flag != NULL;
     field->default_value = initial;
     if (!initial || !field->name) return tw_out_of_memory(w, "defining it", NULL);
     return value ? tw_parse_field_value(w, field, value, initial) : TW_OK;
@@ -83,6 +102,9 @@ static tw_status parse_fields(tw_world *w, Component *component, const char *lis
     Word word;
     for (tw_field_info *field = component->fields; tw_next_word(&list, &word); field++) {
         if (parse_field(w, word, field) != TW_OK) return tw_error_prefix(&w->last, "field \"%.80s\": ", word.text);
+        if (component->info.resource && field->indexed && field->on_death != TW_CLEAR_FIELD)
+            return FAIL(w, TW_ERR_INVALID, "field \"%s\": a resource is no entity, to destroy or to list; use @clear",
+                        field->name);
         for (const tw_field_info *other = component->fields; other < field; other++)
             if (strcmp(other->name, field->name) == 0)
                 return FAIL(w, TW_ERR_INVALID, "the field \"%s\" appears twice", field->name);

@@ -55,6 +55,7 @@ typedef struct Column {
     uint64_t version;        /* counts changes by systems */
     Words changed;           /* if observed: a bit for each row that changed since the last report */
     bool observed;
+    bool indexed; /* it has `referrers`, or is the presence of a field that has */
     size_t allocated; /* bytes of `data` */
 
     VEC(char *) pages; /* from the table's first_page on */
@@ -70,6 +71,7 @@ typedef struct Column {
     const Component *component;
     const tw_field_info *field; /* NULL for BITS and handles. An optional's fields follow its BITS column. */
     tw_column_info info;
+    struct Referrers *referrers;
 } Column;
 
 typedef struct DraftColumn {
@@ -110,7 +112,9 @@ struct Table {
     uint64_t version; /* counts changes to the rows, and the host's writes */
     EntityList free;  /* the next handle of each free slot; last in, first out */
     bool has_optional;
-    bool watched; /* by a module */
+    bool watched;  /* its deaths are listed: for a module, or because the world has rules for them */
+    bool heard;    /* a module watches it */
+    bool followed; /* it has observers or indexes */
     VEC(Observer) observers;
     tw_world *world;
 
@@ -121,6 +125,7 @@ struct Table {
     EntityList newborn_handles;
     int64_t cancelled;            /* newborn that were destroyed; their slots map to NOWHERE */
     EntityList dying;             /* if watched: deaths that modules have yet to hear of */
+    int64_t dying_queued;         /* in a commit: how many of those the rules have been applied to */
     RowList added;                /* the row of each part folded since the last commit; ~index for a newborn */
     RowList holes;                /* the rows of the dead */
     RowList cradles;              /* the row of each newborn */
@@ -134,6 +139,10 @@ struct Table {
     int64_t last_tick_rows; /* of a scratch table: how many rows the next tick drops */
 
     Column *evict_by, *sort_by;
+    struct {
+        struct Referrers *items;
+        int64_t count;
+    } indexes;
     struct {
         Member *items;
         int64_t count;
@@ -245,6 +254,10 @@ struct tw_world {
     Map symbols;
     VEC(const char *) symbol_texts; /* in the order they were interned */
     Bytes workspace;                /* for sorting and eviction */
+
+    VEC(struct Referrers *) rules; /* the columns marked @clear or @destroy */
+    EntityList deaths;             /* the queue of those that the rules are being applied to */
+    RowList holders;               /* of one target */
 
     struct Schedule *schedule;
     struct History *history; /* NULL until it is first used */

@@ -1,5 +1,6 @@
 /* The host's calls that copy values in and out, and attach and detach components. */
 #include "store/host.h"
+#include "store/references.h"
 
 #define BLOCK_ROWS 1024
 #define LOOKUP_BLOCK 1024
@@ -122,6 +123,7 @@ tw_status tw_begin_change(Table *table, int64_t count) {
 
 tw_status tw_end_change(Change change) {
     tell_change(change.table->world, change);
+    tw_mark_rows(change.table, change.first, change.first + change.count);
     return tw_observe_changes(change.table, change.first, change.first + change.count);
 }
 

@@ -47,6 +47,7 @@ static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observe
     EACH (const Column, column, &observer->log->columns)
         observer->sources[column->index] = column->index ? column_named(table, column->info.name) : table->handles;
     if (observer->column) observer->column->observed = true;
+    table->followed = true;
     observer->log->info.observes = table->info.table;
     table->observers.items[table->observers.count++] = *observer;
     return TW_OK;

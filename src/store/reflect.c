@@ -1,5 +1,5 @@
 /* Reflection over the schema. */
-#include "store/store.h"
+#include "store/references.h"
 
 #define HAS(w, list, index) ((w) && (index) >= 0 && (index) < (w)->list.count)
 
@@ -23,6 +23,7 @@ const tw_table_info *tw_table_about(tw_world *w, tw_table id) {
         table->row_of_slot.capacity * 4 + (table->free.capacity + table->doomed.capacity + table->at_home.capacity) * 8;
     if (table->handles) info->bytes += tw_column_bytes(table->handles);
     EACH (const Column, column, &table->columns) info->bytes += tw_column_bytes(column);
+    EACH (const Referrers, index, &table->indexes) info->bytes += tw_referrers_bytes(index);
     return info;
 }
 

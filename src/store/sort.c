@@ -1,6 +1,6 @@
 /* Sorting a table's rows: a stable radix sort of (key, row) pairs over only the bits in which keys differ, and then one
  * gather for each column. Each step is split into the same ranges of rows, one a task. */
-#include "store/store.h"
+#include "store/references.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)
@@ -193,5 +193,6 @@ tw_status tw_sort_table(Table *table) {
     reorder_dense(&sort, table->handles);
     bits_fill(table->at_home.items, 0, table->count, false);
     table->version++;
+    tw_mark_rows(table, 0, table->count);
     return TW_OK;
 }

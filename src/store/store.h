@@ -19,7 +19,7 @@ COLD tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name
 tw_status tw_intern_text(tw_world *w, const char *text);
 
 /* Whether something has to hear of the host's changes to the table. */
-TW_INLINE bool is_followed(const Table *table) { return table->observers.count || table->world->recording; }
+TW_INLINE bool is_followed(const Table *table) { return table->followed || table->world->recording; }
 TW_INLINE void tell_change(tw_world *w, Change change) {
     if (UNLIKELY(w->recording)) w->hooks.on_change(w, &change);
 }

@@ -1,5 +1,5 @@
 /* Copying and swapping all that a table holds, in two steps of which only the first can fail. */
-#include "store/store.h"
+#include "store/references.h"
 
 #define SWAP(T, a, b)                                                                                                  \
     do {                                                                                                               \
@@ -117,6 +117,7 @@ static void copy_marks(Table *to, const Table *from) {
     to->last_tick_rows = from->last_tick_rows;
     to->info = from->info;
     to->version++;
+    tw_mark_restored(to);
 }
 
 void tw_table_copy(Table *to, const Table *from, bool log_rows) {

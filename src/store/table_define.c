@@ -1,5 +1,5 @@
 /* Defining a table: checking its descriptor and laying out its columns. */
-#include "store/store.h"
+#include "store/references.h"
 
 const char *tw_policy_name(tw_policy policy) {
     static const char names[][16] = {"recycle table", "log", "scratch table", "constant table", "resource"};
@@ -103,16 +103,17 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
     const char *name = component->info.name;
     Column *presence = NULL;
     if (member->optional) {
-        presence = next_column(table, BITS, (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, ""});
+        presence = next_column(table, BITS, (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, "", TW_LEAVE_STALE, false});
         presence->component = component;
         if (!name_column(w, presence, WORLD_PRINT(w, "has(%s)", name))) return false;
         if (!component->info.field_count && !name_column(w, presence, name)) return false;
     }
     for (int32_t i = 0; i < component->info.field_count; i++) {
         const tw_field_info *field = &component->fields[i];
+        bool indexed = field->indexed && table->info.policy != TW_APPEND;
         Column *column = next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE,
                                      (tw_column_info){NULL, name, field->name, field->type, field->length,
-                                                      member->optional, field->reset, field->default_value});
+                                                      member->optional, field->reset, field->default_value, indexed ? field->on_death : TW_LEAVE_STALE, indexed});
         column->component = component;
         column->field = field;
         column->presence = presence;
@@ -144,6 +145,7 @@ static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
             next_column(table, DENSE, (tw_column_info){.name = "(handles)", .type = TW_ENTITY, .length = 1});
         table->columns.count--;
     }
+    if (!tw_make_indexes(table)) return tw_out_of_memory(w, "defining it", NULL);
     TRY(find_key(w, table, desc->evict_by, false, &table->evict_by));
     TRY(find_key(w, table, desc->sort_by, true, &table->sort_by));
     table->info.evict_by = table->evict_by ? table->evict_by->info.name : NULL;
@@ -180,8 +182,25 @@ tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
         tw_table_free(table);
         return tw_error_prefix(&w->last, "table \"%s\": ", name);
     }
+    tw_enforce_rules(table);
     w->replan = true;
     *out = table;
+    return TW_OK;
+}
+
+/* An observer's log is not held to this: it keeps copies, as they were. */
+static tw_status refuse_references(tw_world *w, const tw_table_desc *desc) {
+    const char *list = desc->components;
+    for (Word word; tw_next_word(&list, &word);) {
+        const Component *component = tw_component_named(w, word.text);
+        for (int32_t i = 0; component && i < component->info.field_count; i++)
+            if (component->fields[i].indexed)
+                return FAIL(w, TW_ERR_INVALID,
+                            "table \"%.80s\": %s.%s is marked @clear, @destroy or @index, but the rows of a %s are no "
+                            "entities; give it a component with a plain entity field",
+                            desc->name ? desc->name : "", component->info.name, component->fields[i].name,
+                            tw_policy_name(desc->policy));
+    }
     return TW_OK;
 }
 
@@ -192,6 +211,7 @@ static tw_status define(tw_world *w, const tw_table_desc *given, Table **out) {
         return FAIL(w, TW_ERR_INVALID,
                     "table \"%.80s\": its policy must be TW_RECYCLE, TW_APPEND, TW_SCRATCH or TW_CONSTANT",
                     desc.name ? desc.name : "");
+    if (desc.policy != TW_RECYCLE) TRY(refuse_references(w, &desc));
     return tw_add_table(w, &desc, out);
 }
 
@@ -210,6 +230,7 @@ void tw_table_free(Table *table) {
     Memory *memory = &table->world->memory;
     EACH (Column, column, &table->columns) tw_column_free(column);
     if (table->handles) tw_column_free(table->handles);
+    EACH (Referrers, index, &table->indexes) tw_referrers_free(index);
     tw_draft_free(memory, &table->newborn);
     tw_map_free(memory, &table->by_name);
     VEC_FREE(memory, &table->row_of_slot);
