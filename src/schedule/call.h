@@ -55,7 +55,7 @@ typedef struct Runner {
     Loans loans, lookups;
     VEC(Call *) new_rows;
     RowList holders; /* for tw_batch_referrers */
-    Call refused; /* the batch of new rows that a failed call returns */
+    Call refused;    /* the batch of new rows that a failed call returns */
     struct Decoy *decoys;
     struct Runner *next;
     uint64_t mask[PAGE_WORDS];

@@ -32,7 +32,7 @@ void tw_runners_free(tw_world *w) {
         VEC_FREE(&w->memory, &runner->loans);
         VEC_FREE(&w->memory, &runner->lookups);
         VEC_FREE(&w->memory, &runner->new_rows);
- VEC_FREE(&w->memory, &runner->holders);
+        VEC_FREE(&w->memory, &runner->holders);
         memory_free(&w->memory, runner, sizeof *runner);
     }
 }

@@ -55,7 +55,7 @@ typedef struct Column {
     uint64_t version;        /* counts changes by systems */
     Words changed;           /* if observed: a bit for each row that changed since the last report */
     bool observed;
-    bool indexed; /* it has `referrers`, or is the presence of a field that has */
+    bool indexed;     /* it has `referrers`, or is the presence of a field that has */
     size_t allocated; /* bytes of `data` */
 
     VEC(char *) pages; /* from the table's first_page on */

@@ -103,7 +103,8 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
     const char *name = component->info.name;
     Column *presence = NULL;
     if (member->optional) {
-        presence = next_column(table, BITS, (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, "", TW_LEAVE_STALE, false});
+        presence = next_column(table, BITS,
+                               (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, "", TW_LEAVE_STALE, false});
         presence->component = component;
         if (!name_column(w, presence, WORLD_PRINT(w, "has(%s)", name))) return false;
         if (!component->info.field_count && !name_column(w, presence, name)) return false;
@@ -113,7 +114,8 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
         bool indexed = field->indexed && table->info.policy != TW_APPEND;
         Column *column = next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE,
                                      (tw_column_info){NULL, name, field->name, field->type, field->length,
-                                                      member->optional, field->reset, field->default_value, indexed ? field->on_death : TW_LEAVE_STALE, indexed});
+                                                      member->optional, field->reset, field->default_value,
+                                                      indexed ? field->on_death : TW_LEAVE_STALE, indexed});
         column->component = component;
         column->field = field;
         column->presence = presence;

@@ -41,6 +41,19 @@ class Explain(CommandTest):
         self.assertRegex(text, r"birth_t\S* +\w+ +cold ")
         self.assertEqual(text.count("forage (claims)"), 2, "both fields of a claim")
 
+    def test_the_rule_of_a_reference(self):
+        self.write(
+            "guns.lua",
+            """return { name = "guns", set_up = function(w)
+              w:component("gun", "ship:entity@destroy target:entity@clear maker:entity@index")
+              w:table { name = "guns", components = "gun" }
+            end }""",
+        )
+        text = self.tickwork("explain", "guns.lua").stdout
+        self.assertRegex(text, r"gun.ship +entity, dies with its target")
+        self.assertRegex(text, r"gun.target +entity, cleared when its target dies")
+        self.assertRegex(text, r"gun.maker +entity, indexed")
+
     def test_no_tick_runs(self):
         self.assertEqual(self.tickwork("explain", "probe.lua", "--set", "announce_at=0").stderr, "")
 

@@ -161,6 +161,17 @@ function Batch:emit(name, values) end
 ---@return boolean killed whether this call was the kill
 function Batch:destroy(entity) end
 
+---Who holds `target` in an indexed field, by table and then by row. It needs `looks_up`.
+---@param field string such as "gun.target"
+---@param target tw.Entity|tw.Row
+---@return tw.Entity[]
+function Batch:referrers(field, target) end
+
+---@param field string
+---@param target tw.Entity|tw.Row
+---@return integer
+function Batch:count_referrers(field, target) end
+
 ---@param field string
 ---@param entity tw.Entity|tw.Row
 ---@param value number
@@ -259,6 +270,17 @@ function World:emit(name, values) end
 ---@param entity tw.Entity|tw.Row
 ---@return boolean killed
 function World:destroy(entity) end
+
+---Who holds `target` in an indexed field, by table and then by row. With nil, in any such field.
+---@param field string? such as "gun.target"
+---@param target tw.Entity|tw.Row
+---@return tw.Entity[]
+function World:referrers(field, target) end
+
+---@param field string?
+---@param target tw.Entity|tw.Row
+---@return integer
+function World:count_referrers(field, target) end
 
 ---@param entity tw.Entity|tw.Row
 ---@return boolean
