@@ -50,6 +50,15 @@ if(EnTT_FOUND)
   string(APPEND versions ", EnTT ${EnTT_VERSION}")
 endif()
 
+target_sources(bench_tickwork PRIVATE contestants/pipe_workloads.c)
+find_path(FLUIDFLOW_INCLUDE_DIR core/fluidflow.h)
+find_library(FLUIDFLOW_LIBRARY fluidflow)
+if(FLUIDFLOW_INCLUDE_DIR AND FLUIDFLOW_LIBRARY)
+  add_contestant(fluidflow SOURCES fluidflow.c LIBRARIES ${FLUIDFLOW_LIBRARY})
+  target_include_directories(bench_fluidflow SYSTEM PRIVATE ${FLUIDFLOW_INCLUDE_DIR})
+  string(APPEND versions ", fluidflow")
+endif()
+
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 # A distribution's NumPy is for its own Python, which need not be the first on the path.
 foreach(python ${Python3_EXECUTABLE} /usr/bin/python3)

@@ -7,6 +7,8 @@ TICKWORK, FLECS, ENTT, BARE, NUMPY, OUTSIDE = "tickwork", "flecs", "entt", "bare
 COLUMN_OF = {TICKWORK: "Tickwork", FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", OUTSIDE: "plain C", NUMPY: "NumPy"}
 LUA, LUAECS = "lua", "luaecs"
 COLUMN_OF |= {LUA: "Tickwork", LUAECS: "luaecs"}
+FLUIDFLOW = "fluidflow"
+COLUMN_OF |= {FLUIDFLOW: "fluidflow"}
 K, M = 1000, 1000000
 TICKS = 64  # of the ecosystem
 
@@ -156,6 +158,22 @@ def against_luaecs(name: str, idiom: str, target: Target | None) -> Row:
     return Row(name, "ns an entity", Run(LUA, f"lua-move:{idiom}", M), runs(LUAECS, "lua-move", M), target)
 
 
+def against_fluidflow(workload: str) -> Row:
+    ours = Run(TICKWORK, workload, 10 * K)
+    return Row(workload, "ns a pipe", ours, (replace(ours, program=FLUIDFLOW),), faster(2))
+
+
+def worst_update(event: str, shape: str) -> Row:
+    run = Run(TICKWORK, f"pipes-{event}:{shape}", 10 * K)
+    row = against_itself(f"pipes-{event}-{shape}", "ns an update", run, run, "a steady one", 5)
+    return replace(row, member="worst", rival_member="steady")
+
+
+def pipe_levels(entities: int) -> Row:
+    read, copy = runs(TICKWORK, "pipes-levels", entities, "read copy")
+    return against_itself(f"pipes-levels-{size_name(entities)}", "ns a pipe", read, copy, "a column's copy", 3)
+
+
 LEVEL = Target("level", factor=1)
 PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
 # The half that is timed has one keyframe, as any 600 ticks do.
@@ -222,6 +240,14 @@ ROWS: tuple[Row, ...] = (
     against_itself("record-100k-2t", "ns a creature", RECORDED, UNRECORDED, "not recording", 1.25),
     against_numpy("save"),
     against_numpy("load"),
+    against_fluidflow("pipes-line"),
+    against_fluidflow("pipes-grid"),
+    Row("pipes-1m", "ns a pipe", Run(TICKWORK, "pipes-lines", M)),
+    two_threads(Run(TICKWORK, "pipes-lines", M)),
+    Row("pipes-rest-1m", "ns an update", Run(TICKWORK, "pipes-rest", M)),
+    *(worst_update(event, shape) for event in ("edit", "reversal") for shape in ("line", "grid")),
+    pipe_levels(10 * K),
+    pipe_levels(M),
     against_getfield("config-read", faster(15)),
     against_getfield("config-prototype", None),
     against_luaecs("lua-move", "select", faster(3)),

@@ -54,6 +54,13 @@ static const Workload WORKLOADS[] = {
     {"save", MEDIAN_TIME, 6e6, 0, false},
     {"load", MEDIAN_TIME, 6e6, 0, false},
     {"columns", MEDIAN_TIME, 0, 0, false},
+    {"pipes-line", MEDIAN_TIME, 1.6e7, 100, false},
+    {"pipes-grid", MEDIAN_TIME, 1.6e7, 100, false},
+    {"pipes-lines", MEDIAN_TIME, 3.2e7, 100, false},
+    {"pipes-rest", MEDIAN_TIME, 1e10, 0, false},
+    {"pipes-edit", MEDIAN_TIME, 1.6e5, 100, false},
+    {"pipes-reversal", MEDIAN_TIME, 1.6e5, 100, false},
+    {"pipes-levels", MEDIAN_TIME, 3.2e8, 100, false},
     {"config-read", MEDIAN_TIME, 1.6e7, 100, false},
     {"config-prototype", MEDIAN_TIME, 1.6e7, 100, false},
 };

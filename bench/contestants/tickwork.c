@@ -2,6 +2,7 @@
 #include "config_workloads.h"
 #include "ecosystem_workloads.h"
 #include "history_workloads.h"
+#include "pipe_workloads.h"
 #include "tree_workloads.h"
 
 #include <stdio.h>
@@ -348,6 +349,16 @@ int main(int argc, char **argv) {
                                     {"save", run_save},
                                     {"load", run_load},
                                     {"columns", run_columns},
+                                    {"pipes-line", run_pipes_line},
+                                    {"pipes-grid", run_pipes_grid},
+                                    {"pipes-lines", run_pipes_lines},
+                                    {"pipes-rest", run_pipes_rest},
+                                    {"pipes-edit:line", run_pipes_edit_line},
+                                    {"pipes-edit:grid", run_pipes_edit_grid},
+                                    {"pipes-reversal:line", run_pipes_reversal_line},
+                                    {"pipes-reversal:grid", run_pipes_reversal_grid},
+                                    {"pipes-levels:read", run_pipes_levels_read},
+                                    {"pipes-levels:copy", run_pipes_levels_copy},
                                     {"config-read:cached", run_config_cached},
                                     {"config-read:getfield", run_config_getfield},
                                     {"config-prototype:cached", run_prototype_cached},

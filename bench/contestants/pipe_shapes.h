@@ -1,0 +1,20 @@
+/* The networks that both contestants of the pipes rows build. Every pipe holds 100 and starts half full. Each round
+ * fills the first and empties the last. */
+#ifndef BENCH_PIPE_SHAPES_H
+#define BENCH_PIPE_SHAPES_H
+
+#include "harness.h"
+
+#define PIPE_WARM_UP 300 /* rounds, for the flow to reach everywhere */
+
+/* Pipe i is linked to the one before it in its row, and to the one above. A line is one row. */
+RULE int64_t grid_width(int64_t count) {
+    int64_t width = 1;
+    while (width * width < count) width++;
+    return width;
+}
+
+/* A level line of this length would hardly flow, so it runs downhill, in steps of 1. */
+RULE int32_t line_base(int64_t i, int64_t count) { return (int32_t)(count - i); }
+
+#endif
