@@ -6,8 +6,7 @@
  * order gives one result.
  *
  * The last update's order is tried first. Where a link has turned, a depth-first search (Tarjan's) solves what lies
- * downstream, and finds any cycle on the way. So no update, even after a full reversal, looks at a box more than
- * thrice.
+ * downstream, and finds any cycle on the way. So even a full reversal takes linear time.
  *
  * Nothing reaches a box until it is solved, so an unsolved box and its links to others like it still hold the state of
  * the start. A solved box has left its grant in the `flow` of each link to an unsolved one. */
@@ -71,8 +70,8 @@ TW_INLINE int64_t share_of(int64_t part, int64_t available, int64_t wanted) {
     return part == wanted ? available : part * available / wanted;
 }
 
-/* Sends what was granted on the outlets, `wanted` in all, out of `held`. */
-TW_INLINE void drain(Sweep *s, uint32_t slot, int32_t held, const uint32_t *outlets, int count, int64_t wanted) {
+/* Sends what was granted on the outlets, `wanted` in all, out of `held`. Returns how much went. */
+TW_INLINE int32_t drain(Sweep *s, int32_t held, const uint32_t *outlets, int count, int64_t wanted) {
     int32_t sent = 0;
     for (int i = 0; i < count; i++) {
         const Port *end = &s->ports[outlets[i]];
@@ -84,28 +83,26 @@ TW_INLINE void drain(Sweep *s, uint32_t slot, int32_t held, const uint32_t *outl
         s->amounts[end->other] += amount;
         sent += amount;
     }
-    s->amounts[slot] -= sent;
     s->moved |= sent != 0;
+    return sent;
 }
 
-/* Shares the box's free space among its inlets. Each grant is left in the box's own end of the link. */
-TW_INLINE void grant(const Sweep *s, uint32_t slot, const Inlet *inlets, int count) {
-    const Box *box = &s->boxes[slot];
-    int64_t pressure = pressure_at(box, s->amounts[slot]), space = box->capacity - s->amounts[slot], wanted = 0;
+/* Leaves a grant in the box's own end of the link, and if `told`, in the other too. */
+TW_INLINE void leave_grant(const Sweep *s, uint32_t port, int64_t amount, bool told) {
+    s->ports[port].flow = (int32_t)amount;
+    if (told) s->ports[port ^ 1].flow = (int32_t)-amount;
+}
+
+/* Shares the free space of a box that holds `held` among its inlets. */
+TW_INLINE void grant(const Sweep *s, const Box *box, int32_t held, const Inlet *inlets, int count, bool told) {
+    int64_t pressure = pressure_at(box, held), space = box->capacity - held, wanted = 0;
     for (int i = 0; i < count; i++) {
         int64_t drive = drive_of(inlets[i], pressure), ask = drive > 0 ? drive >> FRACTION_BITS : 0;
-        s->ports[inlets[i].port].flow = (int32_t)ask;
+        leave_grant(s, inlets[i].port, ask, told);
         wanted += ask;
     }
-    if (wanted <= space) return;
-    for (int i = 0; i < count; i++) {
-        Port *end = &s->ports[inlets[i].port];
-        end->flow = (int32_t)share_of(end->flow, space, wanted);
-    }
-}
-
-TW_INLINE void tell_grants(const Sweep *s, const Inlet *inlets, int count) {
-    for (int i = 0; i < count; i++) set_flow(s->ports, inlets[i].port, s->ports[inlets[i].port].flow);
+    for (int i = 0; wanted > space && i < count; i++)
+        leave_grant(s, inlets[i].port, share_of(s->ports[inlets[i].port].flow, space, wanted), told);
 }
 
 TW_INLINE void finish(Sweep *s, uint32_t slot) {
@@ -131,9 +128,27 @@ TW_INLINE bool solve_box(Sweep *s, uint32_t slot) {
             inlets[inlet_count++] = inlet;
         }
     }
-    drain(s, slot, held, outlets, outlet_count, wanted);
-    grant(s, slot, inlets, inlet_count);
-    tell_grants(s, inlets, inlet_count);
+    s->amounts[slot] = held -= drain(s, held, outlets, outlet_count, wanted);
+    grant(s, box, held, inlets, inlet_count, true);
+    finish(s, slot);
+    return true;
+}
+
+/* solve_box for the usual pipe, which has two links, of which one leads to a solved box. These are the same steps,
+ * which are faster without their lists. False, with nothing changed, for any other. */
+TW_INLINE bool solve_pipe(Sweep *s, uint32_t slot) {
+    const Box *box = &s->boxes[slot];
+    uint32_t one = box->first_port, another = s->ports[one].next;
+    if (!another || s->ports[another].next) return false;
+    bool one_is_solved = s->boxes[s->ports[one].other].mark == s->done;
+    if (one_is_solved == (s->boxes[s->ports[another].other].mark == s->done)) return false;
+    uint32_t outlet = one_is_solved ? one : another;
+    int32_t held = s->amounts[slot];
+    int64_t pressure = pressure_at(box, held);
+    Inlet inlet = inlet_at(s, box, pressure, one_is_solved ? another : one);
+    if (drive_of(inlet, pressure) < 0) return false;
+    s->amounts[slot] = held -= drain(s, held, &outlet, 1, -s->ports[outlet].flow);
+    grant(s, box, held, &inlet, 1, true);
     finish(s, slot);
     return true;
 }
@@ -150,9 +165,8 @@ static void grant_side(const Sweep *s, Waiting member, uint32_t least, bool insi
         uint32_t mark = s->boxes[s->ports[port].other].mark;
         if (mark != s->done && (mark >= least) == inside) inlets[count++] = inlet_at(s, box, pressure, port);
     }
-    grant(s, member.slot, inlets, count);
     /* Inside, the other end has yet to read its own last flow. */
-    if (!inside) tell_grants(s, inlets, count);
+    grant(s, box, s->amounts[member.slot], inlets, count, !inside);
 }
 
 static void drain_member(Sweep *s, Waiting member, uint32_t least) {
@@ -167,7 +181,8 @@ static void drain_member(Sweep *s, Waiting member, uint32_t least) {
         outlets[count++] = port;
         wanted += granted;
     }
-    drain(s, member.slot, member.amount, outlets, count, wanted);
+    int32_t sent = drain(s, member.amount, outlets, count, wanted);
+    s->amounts[member.slot] -= sent;
 }
 
 /* None of them can go first, so they grant to each other the space that was free at the start, and send from what they
@@ -230,7 +245,7 @@ static void solve_network(const Plumbing *p, Network *network) {
     uint32_t first = network->first;
     Sweep s = {p->boxes, p->ports, p->gates, p->amounts, p->done, p->spare + first, false};
     for (const uint32_t *slot = p->order + first, *end = slot + network->count; slot < end; slot++) {
-        if (s.boxes[*slot].mark == s.done || solve_box(&s, *slot)) continue;
+        if (s.boxes[*slot].mark == s.done || solve_pipe(&s, *slot) || solve_box(&s, *slot)) continue;
         /* A copy, so that `s` can stay in registers. */
         Sweep search = s;
         solve_downstream(&search, *slot, p->visits + first, p->waiting + first);

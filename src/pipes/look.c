@@ -1,38 +1,27 @@
 /* The calls that only read the pipes. */
 #include "plumbing.h"
 
-/* Rows that were spawned together have consecutive slots, and are copied this many at a time. */
-#define RUN 64
+/* Where a run of rows in slot order ends, this many are read one by one before looking for the next. */
+#define SINGLY 64
 
 static const Plumbing *holder_of(const tw_pipes *p, tw_entity box) {
     return p && has_box(&p->module->plumbing, box) ? &p->module->plumbing : NULL;
 }
 
-TW_INLINE bool is_run(const tw_entity *entities) {
-    uint64_t first = entities[0].bits, differences = 0;
-    if (tw_slot_of(entities[RUN - 1]) != tw_slot_of(entities[0]) + RUN - 1) return false;
-    for (uint64_t i = 0; i < RUN; i++) differences |= entities[i].bits ^ (first + i);
-    return (uint32_t)differences == 0;
-}
-
 /* A row's entity lives, so whatever is in its slot is its own: no handle needs comparing. */
-TW_INLINE void gather(const Plumbing *p, const tw_entity *entities, int64_t count, int32_t *restrict out) {
-    for (int64_t at = 0; at < count; at += RUN) {
-        int64_t end = count - at < RUN ? count : at + RUN;
-        uint32_t first = tw_slot_of(entities[at]);
-        if (end - at == RUN && first + RUN <= p->slots && is_run(entities + at)) {
-            memcpy(out + at, p->amounts + first, RUN * sizeof *out);
-            continue;
+static void gather(const Plumbing *p, tw_batch *b, int32_t *restrict out) {
+    const tw_entity *entities = tw_entities(b);
+    const int32_t *amounts = p->amounts;
+    for (int64_t i = 0, count = b->count, slots = p->slots; i < count;) {
+        int64_t run = tw_rows_at_own_slot(b, i), first = b->first + i;
+        if (run > slots - first) run = slots - first;
+        if (run > 0) {
+            memcpy(out + i, amounts + first, (size_t)run * sizeof *out);
+            i += run;
         }
-        for (int64_t i = at; i < end; i++) {
-            uint32_t slot = tw_slot_of(entities[i]);
-            out[i] = slot < p->slots ? p->amounts[slot] : 0;
-        }
+        for (int64_t end = count - i < SINGLY ? count : i + SINGLY; i < end; i++)
+            out[i] = tw_slot_of(entities[i]) < slots ? amounts[tw_slot_of(entities[i])] : 0;
     }
-}
-
-TW_TARGET_AVX2 static void gather_avx2(const Plumbing *p, const tw_entity *entities, int64_t count, int32_t *out) {
-    gather(p, entities, count, out);
 }
 
 void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {
@@ -43,9 +32,7 @@ void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {
                 p->module->name);
         return;
     }
-    const tw_entity *entities = tw_entities(b);
-    if (b->isa == TW_ISA_AVX2 || b->isa == TW_ISA_AVX512) gather_avx2(plumbing, entities, b->count, amounts);
-    else gather(plumbing, entities, b->count, amounts);
+    gather(plumbing, b, amounts);
 }
 
 tw_pipes_info tw_pipes_about(const tw_pipes *p) {
