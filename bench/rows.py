@@ -159,7 +159,7 @@ def against_luaecs(name: str, idiom: str, target: Target | None) -> Row:
 
 
 def against_fluidflow(workload: str) -> Row:
-    ours = Run(TICKWORK, workload, 10 * K)
+    ours = Run(TICKWORK, workload, K)
     return Row(workload, "ns a pipe", ours, (replace(ours, program=FLUIDFLOW),), faster(2))
 
 

@@ -3,8 +3,10 @@
 
 #include <core/fluidflow.h>
 
+#define UNIT 100 /* its amounts are integers, and its own example counts in hundredths */
+
 static void refill(struct fluidflow_network *net, int count) {
-    fluidflow_set(net, 1, 100, 1);
+    fluidflow_set(net, 1, 200 * UNIT, 1);
     fluidflow_set(net, count, 0, 1);
     fluidflow_update(net);
 }
@@ -13,15 +15,16 @@ static void flow(Job *job, int width) {
     int count = (int)job->count;
     struct fluidflow_network *net = fluidflow_new();
     for (int i = 0; i < count; i++) {
-        struct fluid_box box = {.capacity = 100, .height = 100, .base_level = width == count ? line_base(i, count) : 0};
+        struct fluid_box box = {.capacity = 200 * UNIT, .height = 100 * UNIT};
+        if (width == count) box.base_level = line_base(i, count) * UNIT;
         require(!fluidflow_build(net, i + 1, &box), "fluidflow refused a pipe; it holds 32,768 at most");
     }
     for (int i = 0; i < count; i++) {
         require(i % width == 0 || !fluidflow_connect(net, i, i + 1, 0), "fluidflow refused a link");
         require(i < width || !fluidflow_connect(net, i + 1 - width, i + 1, 0), "fluidflow refused a link");
-        fluidflow_set(net, i + 1, 50, 1);
+        fluidflow_set(net, i + 1, 100 * UNIT, 1);
     }
-    for (int i = 0; i < PIPE_WARM_UP; i++) refill(net, count);
+    for (int i = 0; i < pipe_warm_up(count); i++) refill(net, count);
     while (next_round(job)) refill(net, count);
 
     /* Its arithmetic is another, so only the size can be compared. */

@@ -5,7 +5,7 @@
 
 #include <tickwork/tickwork.h>
 
-#define FULL (100 * TW_PIPE_UNIT)
+#define FULL (200 * TW_PIPE_UNIT)
 #define LINE 10000 /* the longest; more pipes make several */
 #define TRIES 3    /* of each event whose worst is wanted: the fastest counts, since a pause is not the solver's */
 
@@ -17,7 +17,7 @@ typedef struct Works {
     tw_entity *boxes;
     int64_t count, width;
     bool grid;        /* or else each row is a line by itself */
-    int32_t capacity; /* and height */
+    int32_t capacity; /* twice the height */
     bool sloping;
 } Works;
 
@@ -25,7 +25,7 @@ static void check(const Works *s, tw_status status) { require(status == TW_OK, t
 
 static void add_pipe(const Works *s, int64_t i) {
     int32_t base = s->sloping ? line_base(i % s->width, s->width) * TW_PIPE_UNIT : 0;
-    check(s, TW_PIPES_ADD(s->pipes, s->boxes[i], .fluid = s->water, .capacity = s->capacity, .height = s->capacity,
+    check(s, TW_PIPES_ADD(s->pipes, s->boxes[i], .fluid = s->water, .capacity = s->capacity, .height = s->capacity / 2,
                           .amount = s->capacity / 2, .base = base));
 }
 
@@ -72,7 +72,7 @@ static void refill(tw_batch *b) {
 
 static void start_flowing(Works *s) {
     TW_SYSTEM(s->w, .name = "flow", .run = refill, .context = s, .kind = TW_TABLE_SYSTEM, .writes = "pipes");
-    check(s, tw_step(s->w, s->sloping ? PIPE_WARM_UP / 10 : PIPE_WARM_UP));
+    check(s, tw_step(s->w, pipe_warm_up(s->count)));
 }
 
 /* The share of the links within rows whose last flow has this sign; either, for 0. */
