@@ -39,6 +39,7 @@ extern const luaL_Reg tw_lua_world_methods[], tw_lua_schema_methods[], tw_lua_sy
     tw_lua_history_methods[], tw_lua_entity_methods[], tw_lua_spawn_methods[], tw_lua_select_methods[];
 extern const luaL_Reg tw_lua_batch_methods[], tw_lua_batch_spawn_methods[], tw_lua_batch_select_methods[];
 extern const luaL_Reg tw_lua_reference_methods[], tw_lua_batch_reference_methods[];
+extern const luaL_Reg tw_lua_pipes_methods[];
 /* These make the classes from the table of methods at the top of the stack. */
 void tw_lua_open_world(lua_State *L);
 void tw_lua_open_batch(lua_State *L);

@@ -21,4 +21,5 @@ classes.Entity = { alive = e.alive, destroy = e.destroy, table = e.table, id = e
 for row in w:select "" do
   classes.Row = { alive = row.alive, destroy = row.destroy, entity = row.entity, row = row.row }
 end
+classes.Pipes = functions_of(debug.getmetatable(w:pipes { name = "pipes", table = "t" }).__index)
 return classes

@@ -12,6 +12,7 @@ end
 
 local world, columns = annotated "world.lua", annotated "columns.lua"
 for full, parts in pairs(annotated "tree.lua") do world[full] = parts end
+for full, parts in pairs(annotated "pipes.lua") do world[full] = parts end
 
 expect.test("every function has its annotation", function()
   for class, functions in pairs(classes) do
