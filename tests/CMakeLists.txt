@@ -20,7 +20,7 @@ if(TICKWORK_SANITIZE)
 endif()
 if(TICKWORK_SANITIZE STREQUAL thread)
   # Long sweeps on one thread.
-  list(REMOVE_ITEM programs history/test_damage.c history/test_faults.c)
+  list(REMOVE_ITEM programs history/test_damage.c history/test_faults.c tree/test_links.c)
 endif()
 if(NOT TARGET tickwork_lua)
   list(REMOVE_ITEM programs config/test_lua.c lua/test_model.c)

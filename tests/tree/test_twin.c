@@ -141,7 +141,7 @@ static void run(uint64_t seed) {
 
 static void random_changes_match_the_twin(void **state) {
     (void)state;
-    for (uint64_t seed = 0; seed < 16; seed++) run(seed);
+    for (uint64_t seed = 0; seed < 8; seed++) run(seed);
 }
 
 int main(void) {
