@@ -28,7 +28,7 @@ static bool answer_from(Answer *answer, const Table *table, const Column *column
     if (!tw_sort_rows(&table->world->memory, rows)) return false;
     for (int64_t i = 0; i < rows->count && rows->items[i] < table->count; i++) {
         if (i > 0 && rows->items[i] == rows->items[i - 1]) continue;
-        if (answer->count < answer->room) answer->out[answer->count] = handles_of(table)[rows->items[i]];
+        if (answer->out && answer->count < answer->room) answer->out[answer->count] = handles_of(table)[rows->items[i]];
         answer->count++;
     }
     return true;
