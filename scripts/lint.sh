@@ -25,9 +25,11 @@ lint() {
 }
 
 tidy() {
-    local sources='*.c' flecs=bench/contestants/flecs.c
-    # This one compiles only where CMake found flecs.
-    grep -q $flecs build/clang/compile_commands.json || sources+=" :!$flecs"
+    local sources='*.c' peer
+    # These compile only where CMake found the peer.
+    for peer in bench/contestants/{flecs,fluidflow}.c; do
+        grep -q "$peer" build/clang/compile_commands.json || sources+=" :!$peer"
+    done
     # The filter drops the count of warnings in system headers, which clang-tidy prints even when quiet.
     over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/clang 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
