@@ -11,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { PLOT, TRACE, SAVE, RECORD, OUTPUT_COUNT };
 
@@ -66,8 +67,19 @@ static outcome spare_inputs(const run *r, const output *out, const options *give
     return result;
 }
 
+static outcome check_plot_name(const char *path) {
+    static const char others[][6] = {".png", ".jpg", ".jpeg", ".gif", ".pdf"};
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < sizeof others / sizeof *others; i++)
+        if (strcasecmp(ending, others[i]) == 0)
+            return tw_cli_fail(BAD_INPUT, "--plot draws SVG, which %s would not be opened as; end its name with .svg",
+                               path);
+    return DONE;
+}
+
 static outcome open_outputs(run *r, const options *given) {
     output *all = r->outputs;
+    if (check_plot_name(given->plot) != DONE) return BAD_INPUT;
     if (tw_cli_open_output(&all[PLOT], "--plot", given->plot) != DONE ||
         tw_cli_open_output(&all[TRACE], "--trace", given->trace) != DONE ||
         tw_cli_reserve_output(&all[SAVE], "--save", given->save) != DONE ||

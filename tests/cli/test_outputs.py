@@ -71,6 +71,7 @@ class Files(CommandTest):
         before = set(self.folder.iterdir())
         run = ["run", "probe.lua", "--set", "fail_at=0"]
         self.assert_refused([*run, "--plot", "absent/p.svg"], "--plot", "absent/p.svg")
+        self.assert_refused([*run, "--plot", "p.PNG"], "p.PNG", ".svg")
         self.assert_refused([*run, "--plot", "p.svg", "--trace", "."], "--trace", "directory")
         self.assert_refused([*run, "--plot", "same", "--trace", "./same"], "its own file")
         self.assert_refused([*run, "--trace", "./probe.lua"], "would replace the scenario")
