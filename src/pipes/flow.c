@@ -110,47 +110,36 @@ TW_INLINE void finish(Sweep *s, uint32_t slot) {
     *s->next_order++ = slot;
 }
 
-/* Solves a box that is on no cycle. False, with nothing changed, if something downstream is not solved yet. */
-TW_INLINE bool solve_box(Sweep *s, uint32_t slot) {
+/* `solved` and `unsolved` are the box's ports, by what is at their other ends. */
+TW_INLINE bool drain_and_grant(Sweep *s, uint32_t slot, const uint32_t *solved, int solved_count,
+                               const uint32_t *unsolved, int unsolved_count) {
     const Box *box = &s->boxes[slot];
     int32_t held = s->amounts[slot];
     int64_t pressure = pressure_at(box, held), wanted = 0;
-    uint32_t outlets[TW_MAX_PIPE_LINKS];
     Inlet inlets[TW_MAX_PIPE_LINKS];
-    int outlet_count = 0, inlet_count = 0;
-    EACH_PORT (port, s, slot) {
-        if (s->boxes[s->ports[port].other].mark == s->done) {
-            wanted -= s->ports[port].flow;
-            outlets[outlet_count++] = port;
-        } else {
-            Inlet inlet = inlet_at(s, box, pressure, port);
-            if (drive_of(inlet, pressure) < 0) return false;
-            inlets[inlet_count++] = inlet;
-        }
+    for (int i = 0; i < unsolved_count; i++) {
+        inlets[i] = inlet_at(s, box, pressure, unsolved[i]);
+        if (drive_of(inlets[i], pressure) < 0) return false;
     }
-    s->amounts[slot] = held -= drain(s, held, outlets, outlet_count, wanted);
-    grant(s, box, held, inlets, inlet_count, true);
+    for (int i = 0; i < solved_count; i++) wanted -= s->ports[solved[i]].flow;
+    s->amounts[slot] = held -= drain(s, held, solved, solved_count, wanted);
+    grant(s, box, held, inlets, unsolved_count, true);
     finish(s, slot);
     return true;
 }
 
-/* solve_box for the usual pipe, which has two links, of which one leads to a solved box. These are the same steps,
- * which are faster without their lists. False, with nothing changed, for any other. */
-TW_INLINE bool solve_pipe(Sweep *s, uint32_t slot) {
-    const Box *box = &s->boxes[slot];
-    uint32_t one = box->first_port, another = s->ports[one].next;
-    if (!another || s->ports[another].next) return false;
-    bool one_is_solved = s->boxes[s->ports[one].other].mark == s->done;
-    if (one_is_solved == (s->boxes[s->ports[another].other].mark == s->done)) return false;
-    uint32_t outlet = one_is_solved ? one : another;
-    int32_t held = s->amounts[slot];
-    int64_t pressure = pressure_at(box, held);
-    Inlet inlet = inlet_at(s, box, pressure, one_is_solved ? another : one);
-    if (drive_of(inlet, pressure) < 0) return false;
-    s->amounts[slot] = held -= drain(s, held, &outlet, 1, -s->ports[outlet].flow);
-    grant(s, box, held, &inlet, 1, true);
-    finish(s, slot);
-    return true;
+/* Solves a box that is on no cycle. False, with nothing changed, if something downstream is not solved yet. */
+TW_INLINE bool solve_box(Sweep *s, uint32_t slot) {
+    uint32_t solved[TW_MAX_PIPE_LINKS], unsolved[TW_MAX_PIPE_LINKS];
+    int solved_count = 0, unsolved_count = 0;
+    EACH_PORT (port, s, slot) {
+        if (s->boxes[s->ports[port].other].mark == s->done) solved[solved_count++] = port;
+        else unsolved[unsolved_count++] = port;
+    }
+    /* With constant counts the compiler unrolls the loops: for a pipe in a line, and for one in a grid. */
+    if (solved_count == 1 && unsolved_count == 1) return drain_and_grant(s, slot, solved, 1, unsolved, 1);
+    if (solved_count == 2 && unsolved_count == 2) return drain_and_grant(s, slot, solved, 2, unsolved, 2);
+    return drain_and_grant(s, slot, solved, solved_count, unsolved, unsolved_count);
 }
 
 /* ---- Cycles: boxes that are all downstream of each other. Their marks are `least` and up. ---- */
@@ -245,7 +234,7 @@ static void solve_network(const Plumbing *p, Network *network) {
     uint32_t first = network->first;
     Sweep s = {p->boxes, p->ports, p->gates, p->amounts, p->done, p->spare + first, false};
     for (const uint32_t *slot = p->order + first, *end = slot + network->count; slot < end; slot++) {
-        if (s.boxes[*slot].mark == s.done || solve_pipe(&s, *slot) || solve_box(&s, *slot)) continue;
+        if (s.boxes[*slot].mark == s.done || solve_box(&s, *slot)) continue;
         /* A copy, so that `s` can stay in registers. */
         Sweep search = s;
         solve_downstream(&search, *slot, p->visits + first, p->waiting + first);
