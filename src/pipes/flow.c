@@ -67,6 +67,7 @@ TW_INLINE Inlet inlet_at(const Sweep *s, const Box *box, int64_t pressure, uint3
 
 /* `part`, scaled by available / wanted. Most boxes have one inlet and one outlet, and need no division. */
 TW_INLINE int64_t share_of(int64_t part, int64_t available, int64_t wanted) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): wanted > available >= 0 */
     return part == wanted ? available : part * available / wanted;
 }
 
