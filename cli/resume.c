@@ -55,7 +55,11 @@ static outcome reload_settings(const recording *r, const simulation *sim) {
 /* Other settings may be just what the user wants, or a --set that was forgotten. */
 static void mention_settings(const recording *r, const tw_world *w) {
     char *changes = tw_cli_settings_diff(tw_file_world(r->file), w);
-    if (changes) tw_cli_fail(DONE, "note: %s was made with other settings than this run's: %s", r->path, changes);
+    if (changes)
+        tw_cli_fail(DONE,
+                    "note: %s was made with other settings than this run's; those that only shape the start have no "
+                    "effect now: %s",
+                    r->path, changes);
     free(changes);
 }
 

@@ -83,7 +83,8 @@ TW_API tw_status tw_pipes_put(tw_pipes *p, tw_entity box, tw_symbol fluid, int32
 /* Takes out as much of `amount` as there is. */
 TW_API tw_status tw_pipes_take(tw_pipes *p, tw_entity box, int32_t amount, int32_t *moved);
 /* Moves the fluid by one step, and forgets the spills. It allocates nothing, and skips networks that are at rest. In a
- * system, separate networks run in parallel. */
+ * system, separate networks run in parallel. A second update in one tick from another table fails the tick, since it
+ * comes of a system that runs on more tables than was meant. */
 TW_API tw_status tw_pipes_update(tw_pipes *p);
 /* Writes the amount of each of the batch's rows, which are of the module's table; 0 for a row with no box. */
 TW_API void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts);

@@ -29,7 +29,7 @@ const char *tw_pipes_error(const tw_pipes *p) { return p ? p->module->error : ""
 
 static const char *fluid_name(const tw_pipes *p, tw_symbol fluid) {
     const char *text = tw_symbol_text(p->module->plumbing.world, fluid);
-    return text ? text : "a fluid that was never interned";
+    return text ? text : "a fluid without a name (see tw_intern)";
 }
 
 /* The host's pointer would escape the schedule if a system used it. An empty host call tells whether one is running. */
@@ -195,6 +195,19 @@ tw_status tw_pipes_take(tw_pipes *p, tw_entity box, int32_t amount, int32_t *mov
 
 tw_status tw_pipes_update(tw_pipes *p) {
     TRY(enter(p));
-    tw_plumbing_update(&p->module->plumbing, p->batch);
+    Module *module = p->module;
+    if (p->batch && p->batch->table.id) {
+        if (module->updated_on.id && module->updated_tick == p->batch->tick &&
+            module->updated_on.id != p->batch->table.id) {
+            tw_fail(p->batch,
+                    "pipes \"%s\" were already updated in this tick, from another table; a system runs once for each "
+                    "of its tables, so name one in `tables`",
+                    module->name);
+            return TW_ERR_FAILED;
+        }
+        module->updated_tick = p->batch->tick;
+        module->updated_on = p->batch->table;
+    }
+    tw_plumbing_update(&module->plumbing, p->batch);
     return TW_OK;
 }

@@ -107,6 +107,8 @@ struct Module {
     tw_pipes for_host, for_writer;
     char name[TW_MAX_NAME + 1];
     char error[400];
+    int64_t updated_tick; /* by a system, and the table that it ran on */
+    tw_table updated_on;
 };
 
 TW_INLINE bool has_box(const Plumbing *p, tw_entity entity) {

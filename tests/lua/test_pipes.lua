@@ -96,3 +96,12 @@ expect.test("a restore gives the same future", function()
   w:restore(snapshot)
   expect.equal(#pipes:links(line[4]), 1)
 end)
+
+expect.test("a system that runs on two tables does not update twice unnoticed", function()
+  local w = works()
+  w:table { name = "more", components = "level" }
+  local other = w:pipes { name = "other", table = "more" }
+  w:system { name = "twice", reads = "level", writes = "other", run = function() other:update() end }
+  local ok, message = pcall(w.step, w)
+  assert(not ok and message:find("already updated", 1, true), message)
+end)
