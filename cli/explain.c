@@ -6,6 +6,7 @@
 #include "words.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *or_dash(const char *list) { return list ? list : "-"; }
 
@@ -82,7 +83,8 @@ static void print_text(tw_world *w, const char *title) {
     const tw_table_info *table;
     const tw_module_info *module;
     for (int32_t i = 0; (table = tw_table_at(w, i)); i++) print_table(w, table);
-    for (int32_t i = 0; (module = tw_module_at(w, i)); i++) print_module(w, module);
+    for (int32_t i = 0; (module = tw_module_at(w, i)); i++)
+        if (!module->kind || strcmp(module->kind, "lua") != 0) print_module(w, module); /* that one holds no state */
     print_plan(w);
 }
 

@@ -58,6 +58,9 @@ static outcome spare(const output *out, const char *what, const char *input) {
 
 static outcome spare_inputs(const run *r, const output *out, const options *given) {
     outcome result = spare(out, "model", r->sim.model_file);
+    const char *required;
+    for (int32_t i = 0; result == DONE && (required = tw_lua_model_required(r->sim.lua, i)); i++)
+        result = spare(out, "model's file", required);
     if (result == DONE) result = spare(out, "scenario", given->file);
     if (result == DONE && out != &r->outputs[SAVE]) result = spare(out, "input", given->from);
     for (size_t i = 0; i < given->loads.count && result == DONE; i++) {

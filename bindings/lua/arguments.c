@@ -86,6 +86,41 @@ void tw_lua_check_keys(lua_State *L, int index, const char *what, const char *ke
     }
 }
 
+bool tw_lua_next_by_name(lua_State *L, int index) {
+    index = lua_absindex(L, index);
+    luaL_checkstack(L, 3, NULL);
+    int key = lua_gettop(L);
+    const char *after = lua_tostring(L, key), *least = NULL;
+    lua_pushnil(L);
+    for (lua_pushnil(L); lua_next(L, index);) {
+        lua_pop(L, 1);
+        const char *name = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
+        bool is_name = name && strlen(name) == lua_rawlen(L, -1);
+        if (is_name && ((after && strcmp(name, after) <= 0) || (least && strcmp(name, least) >= 0))) continue;
+        least = name;
+        lua_copy(L, -1, key + 1);
+        if (!is_name) break;
+    }
+    lua_copy(L, key + 1, key);
+    bool found = !lua_isnil(L, key);
+    lua_settop(L, found ? key + 1 : key - 1);
+    if (found) lua_rawget(L, index);
+    return found;
+}
+
+void tw_lua_refuse_self(lua_State *L, const char *name) {
+    lua_Debug frame;
+    const char *method =
+        lua_getstack(L, 0, &frame) && lua_getinfo(L, "n", &frame) && frame.name ? frame.name : "method";
+    tw_lua_error(L, "%s expected, got %s; call it with a colon, as :%s(...)", name, luaL_typename(L, 1), method);
+}
+
+void *tw_lua_check_object(lua_State *L, int index, const char *name) {
+    void *object = luaL_testudata(L, index, name);
+    if (!object && index == 1) tw_lua_refuse_self(L, name);
+    return object ? object : luaL_checkudata(L, index, name);
+}
+
 int tw_lua_get_key(lua_State *L, int index, const char *key) {
     index = lua_absindex(L, index);
     lua_pushstring(L, key);

@@ -28,6 +28,7 @@ typedef struct tw_lua_world {
     lua_State *main;
     lua_State *L;  /* where callbacks run: the thread that is waiting in the engine, or else `main` */
     int64_t epoch; /* counts the times that a script took the world back */
+    int64_t loads; /* of those, the ones by w:load */
     bool owned;    /* by Lua, and not by a C host */
     bool has_lua_fields;
 } tw_lua_world;
@@ -35,7 +36,7 @@ typedef struct tw_lua_world {
 /* Its user values. */
 enum {
     TW_LUA_COMPONENTS = 1, /* by name: what component.c knows of each */
-    TW_LUA_FUNCTIONS,      /* a list of the systems' */
+    TW_LUA_FUNCTIONS,      /* a list of the systems'; and by a system's name, where it was defined */
     TW_LUA_ENTITIES,       /* by handle, weakly: the entity objects */
     TW_LUA_LAYOUTS,        /* by their fields */
     TW_LUA_HELD,           /* the values of `lua` fields: see held.c */
@@ -71,6 +72,13 @@ int64_t tw_lua_check_integer(lua_State *L, int index, const char *what, int64_t 
 /* Raises unless the value is a table whose keys are all among `keys`, which are separated by single spaces. A copy
  * takes its place on the stack, which no finalizer can change. */
 void tw_lua_check_keys(lua_State *L, int index, const char *what, const char *keys);
+/* lua_next in the order of the names, which is the same in every process, so symbols are interned in one order. A key
+ * that is no string comes at once, and the caller must refuse it. */
+bool tw_lua_next_by_name(lua_State *L, int index);
+/* luaL_checkudata, whose message says how to call a method if `index` is 1. */
+void *tw_lua_check_object(lua_State *L, int index, const char *name);
+/* Raises for a method that was not called on a `name`. */
+_Noreturn void tw_lua_refuse_self(lua_State *L, const char *name);
 /* Pushes table[key], raw, and returns its type. */
 int tw_lua_get_key(lua_State *L, int index, const char *key);
 /* Members of a descriptor that has passed tw_lua_check_keys. A missing one gives NULL, or zero. A text belongs to the

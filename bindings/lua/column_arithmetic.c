@@ -81,9 +81,20 @@ static int arithmetic(lua_State *L) {
     return tw_lua_push_term(L, result);
 }
 
+/* `column == 1` is a plain false, with no metamethod to tell, so no plain boolean may stand for a mask. */
+static void refuse_boolean(lua_State *L, Term term) {
+    if (term.type == TW_BOOL && !term.column)
+        tw_lua_error(L,
+                     "%s needs a mask, not a plain boolean: compare columns with :eq or :ne in place of == or ~=, "
+                     "and for one boolean use `if`",
+                     rule_of(L)->shown);
+}
+
 static int logic(lua_State *L) {
     const Rule *rule = rule_of(L);
     Term a = tw_lua_term(L, 1), b = rule->operand_count > 1 ? tw_lua_term(L, 2) : NO_TERM;
+    refuse_boolean(L, a);
+    refuse_boolean(L, b);
     bool masks = a.type == TW_BOOL;
     if (!masks && !is_integer_type(a.type)) refuse_operand(L, a, "a mask or an integer");
     if (b.index && (masks ? b.type != TW_BOOL : !is_integer_type(b.type)))
@@ -122,17 +133,15 @@ static int comparison(lua_State *L) {
 }
 
 static int refuse_order(lua_State *L) {
-    tw_lua_error(L, "Lua's < <= > >= give one boolean; for a mask use :lt, :le, :gt or :ge");
+    tw_lua_error(L, "Lua's < <= > >= give one boolean; for a mask use :lt, :le, :gt or :ge, and in place of math.min "
+                    "or math.max use tw.min or tw.max");
 }
 
 static int where(lua_State *L) {
     check_argument_count(L, rule_of(L));
     Term mask = tw_lua_term(L, 1), a = tw_lua_term(L, 2), b = tw_lua_term(L, 3);
-    if (mask.type != TW_BOOL) tw_lua_refuse(L, mask, "the condition of tw.where", "a mask or a boolean");
-    if (!mask.column && !a.column && !b.column) {
-        lua_pushvalue(L, mask.constant.mask ? 2 : 3);
-        return 1;
-    }
+    if (mask.type != TW_BOOL) tw_lua_refuse(L, mask, "the condition of tw.where", "a mask");
+    refuse_boolean(L, mask);
     tw_type type = a.type ? a.type : b.type ? b.type : lua_type(L, 2) == LUA_TSTRING ? TW_SYMBOL : TW_ENTITY;
     if (is_number_type(type)) {
         type = common_type(L, a, b);

@@ -33,13 +33,13 @@ static void give(lua_State *L, const NewRows *rows, const char *name) {
 static void collect_values(lua_State *L, const NewRows *rows) {
     if (lua_isnil(L, VALUES)) return;
     if (!lua_istable(L, VALUES)) tw_lua_error(L, "the values must be a table, not %s", luaL_typename(L, VALUES));
-    for (lua_pushnil(L); lua_next(L, VALUES); lua_pop(L, 1)) {
+    for (lua_pushnil(L); tw_lua_next_by_name(L, VALUES); lua_pop(L, 1)) {
         const char *key = tw_lua_check_text(L, -2, "the name of a column");
         if (!lua_istable(L, -1) || strpbrk(key, ".(") || lua_rawlen(L, -1) > 0) {
             give(L, rows, key);
             continue;
         }
-        for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        for (lua_pushnil(L); tw_lua_next_by_name(L, -2); lua_pop(L, 1)) {
             Component *component = tw_lua_check_component(L, rows->call->world, key);
             give(L, rows, tw_lua_check_field(L, component, tw_lua_check_text(L, -2, "the name of a field"))->path.text);
         }

@@ -81,7 +81,7 @@ static int within(lua_State *L) {
 }
 
 static Neighbours *check_neighbours(lua_State *L, int index) {
-    Neighbours *near = luaL_checkudata(L, index, NEIGHBOURS_CLASS);
+    Neighbours *near = tw_lua_check_object(L, index, NEIGHBOURS_CLASS);
     tw_lua_check_running(L, near->call, "a result of b:within");
     return near;
 }

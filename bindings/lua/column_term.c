@@ -34,6 +34,7 @@ static void check_count(lua_State *L, const char *what, int64_t count, int64_t w
 
 Term tw_lua_check_column(lua_State *L, int index, const char *what, int64_t count) {
     Term term = tw_lua_term(L, index);
+    if (!term.column && strcmp(what, COLUMN_SELF) == 0) tw_lua_refuse_self(L, TW_LUA_COLUMN);
     if (!term.column) tw_lua_refuse(L, term, what, "a column");
     check_count(L, what, rows_of(term), count);
     return term;

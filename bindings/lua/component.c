@@ -76,6 +76,19 @@ Field *tw_lua_check_field(lua_State *L, Component *component, const char *name) 
     tw_lua_error(L, "%s has no field \"%.80s\"%s", component->name, name, guess.hint);
 }
 
+void tw_lua_check_named(lua_State *L, int index, const Component *component) {
+    if (!lua_rawlen(L, index)) return;
+    luaL_Buffer shape;
+    luaL_buffinit(L, &shape);
+    for (int32_t i = 0; i < component->field_count; i++) {
+        lua_pushfstring(L, "%s %s = ...", i ? "," : "", component->fields[i].name);
+        luaL_addvalue(&shape);
+    }
+    luaL_pushresult(&shape);
+    tw_lua_error(L, "%s takes its fields by name, not as a list: %s = {%s }", component->name, component->name,
+                 lua_tostring(L, -1));
+}
+
 Component *tw_lua_check_path(lua_State *L, tw_lua_world *world, const char *path, Field **field) {
     const char *dot = strchr(path, '.');
     char name[LONGEST_PATH];

@@ -4,6 +4,7 @@
 typedef struct Entity {
     tw_lua_world *world;
     tw_weak weak;
+    int64_t loads; /* the world's, when this was made */
 } Entity;
 
 static tw_entity handle_of(const Entity *entity) { return tw_weak_handle(entity->world->w, entity->weak); }
@@ -50,6 +51,8 @@ bool tw_lua_destroy(lua_State *L, tw_lua_world *world, tw_entity entity) {
 
 static Place place_of(lua_State *L, const Entity *entity) {
     tw_lua_check_open(L, entity->world);
+    if (entity->loads != entity->world->loads && tw_is_null(handle_of(entity)))
+        tw_lua_error(L, "the entity is dead: w:load ends every entity object; find it again with a select");
     tw_entity handle = living(L, entity->world, handle_of(entity));
     return (Place){entity->world, tw_table_of(handle), handle, -1};
 }
@@ -60,25 +63,25 @@ static Place locate_entity(lua_State *L, const Part *part, bool writing) {
 }
 
 static int entity_alive(lua_State *L) {
-    const Entity *entity = luaL_checkudata(L, 1, TW_LUA_ENTITY);
+    const Entity *entity = tw_lua_check_object(L, 1, TW_LUA_ENTITY);
     lua_pushboolean(L, entity->world->w && tw_lua_is_alive(entity->world, handle_of(entity)));
     return 1;
 }
 
 static int entity_destroy(lua_State *L) {
-    Place place = place_of(L, luaL_checkudata(L, 1, TW_LUA_ENTITY));
+    Place place = place_of(L, tw_lua_check_object(L, 1, TW_LUA_ENTITY));
     tw_lua_destroy(L, place.world, place.entity);
     return 0;
 }
 
 static int entity_table(lua_State *L) {
-    Place place = place_of(L, luaL_checkudata(L, 1, TW_LUA_ENTITY));
+    Place place = place_of(L, tw_lua_check_object(L, 1, TW_LUA_ENTITY));
     lua_pushstring(L, tw_table_about(place.world->w, place.table)->name);
     return 1;
 }
 
 static int entity_id(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)place_of(L, luaL_checkudata(L, 1, TW_LUA_ENTITY)).entity.bits);
+    lua_pushinteger(L, (lua_Integer)place_of(L, tw_lua_check_object(L, 1, TW_LUA_ENTITY)).entity.bits);
     return 1;
 }
 
@@ -135,7 +138,7 @@ void tw_lua_push_entity_object(lua_State *L, tw_lua_world *world, tw_entity hand
     if (lua_rawgeti(L, -1, (lua_Integer)handle.bits) == LUA_TNIL || tw_is_null(handle_of(lua_touserdata(L, -1)))) {
         lua_pop(L, 1);
         Entity *entity = lua_newuserdatauv(L, sizeof *entity, 1);
-        *entity = (Entity){.world = world};
+        *entity = (Entity){.world = world, .loads = world->loads};
         lua_pushvalue(L, -3);
         lua_setiuservalue(L, -2, 1);
         tw_lua_new_class(L, TW_LUA_ENTITY, metamethods);

@@ -82,7 +82,9 @@ static int world_keep_ticks(lua_State *L) {
 
 static int world_rollback(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    return went_back(L, world, tw_rollback(world->w, tw_lua_check_integer(L, 2, "the tick", 0, INT64_MAX)));
+    int64_t tick = tw_lua_check_integer(L, 2, "the tick", 0, INT64_MAX);
+    if (tw_oldest_tick(world->w) < 0) tw_lua_error(L, "no tick is kept; call w:keep_ticks first");
+    return went_back(L, world, tw_rollback(world->w, tick));
 }
 
 static int world_oldest_tick(lua_State *L) {
@@ -98,17 +100,21 @@ static int world_save(lua_State *L) {
     return 0;
 }
 
+static int loaded(lua_State *L, tw_lua_world *world, tw_status status) {
+    world->loads += status == TW_OK;
+    return went_back(L, world, status);
+}
+
 static int world_load(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    if (lua_type(L, 2) == LUA_TSTRING)
-        return went_back(L, world, tw_load(world->w, tw_lua_check_text(L, 2, "the path")));
+    if (lua_type(L, 2) == LUA_TSTRING) return loaded(L, world, tw_load(world->w, tw_lua_check_text(L, 2, "the path")));
     tw_lua_check_keys(L, 2, "load", "path tick renames allow_loss");
     tw_load_state_desc desc = {.size = sizeof desc,
                                .path = tw_lua_text_key(L, 2, "path"),
                                .tick = tw_lua_integer_key(L, 2, "tick", TW_LAST_TICK, INT64_MAX),
                                .renames = tw_lua_text_key(L, 2, "renames"),
                                .allow_loss = tw_lua_text_key(L, 2, "allow_loss")};
-    return went_back(L, world, tw_load_state(world->w, &desc));
+    return loaded(L, world, tw_load_state(world->w, &desc));
 }
 
 static int world_record(lua_State *L) {

@@ -26,6 +26,8 @@ typedef struct tw_lua_model_file {
     tw_lua_model about; /* first, since the host has a pointer to it */
     tw_lua_model_desc desc;
     char *path, *text, *name, *plot;
+    char **required;
+    int32_t required_count;
     tw_lua_script *spare;   /* has no world yet */
     tw_lua_script *scripts; /* those that have */
     bool freed;
@@ -79,12 +81,34 @@ static int settings_done(lua_State *L) {
     return 1;
 }
 
+static int read_required(lua_State *L) {
+    model_file *file = tw_lua_script_of(L)->file;
+    const char *path = luaL_checkstring(L, 1);
+    for (int32_t i = 0; i < file->required_count; i++)
+        if (strcmp(file->required[i], path) == 0) return tw_lua_read_source(L);
+    int results = tw_lua_read_source(L);
+    if (lua_isnil(L, -results)) return results;
+    char **longer = (char **)realloc((void *)file->required, ((size_t)file->required_count + 1) * sizeof *longer);
+    if (!longer) tw_lua_error(L, "not enough memory");
+    file->required = longer;
+    longer[file->required_count] = NULL;
+    keep(L, &longer[file->required_count], path);
+    file->required_count++;
+    return results;
+}
+
+/* hint(typed, names) */
+static int hint(lua_State *L) {
+    tw_lua_guess guess = {.typed = luaL_checkstring(L, 1)};
+    for (lua_Integer i = 1; lua_rawgeti(L, 2, i) == LUA_TSTRING; i++, lua_pop(L, 1))
+        tw_lua_consider(&guess, lua_tostring(L, -1));
+    lua_pushstring(L, guess.hint);
+    return 1;
+}
+
 static void push_host(lua_State *L) {
-    static const luaL_Reg functions[] = {{"say", say},
-                                         {"describe", describe},
-                                         {"read", tw_lua_read_source},
-                                         {"ask", tw_lua_ask_setting},
-                                         {"settings_done", settings_done},
+    static const luaL_Reg functions[] = {{"say", say},   {"describe", describe},      {"read", read_required},
+                                         {"hint", hint}, {"ask", tw_lua_ask_setting}, {"settings_done", settings_done},
                                          {NULL, NULL}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
@@ -196,6 +220,8 @@ static void free_if_unused(model_file *file) {
     if (!file->freed || file->scripts) return;
     close_script(file->spare);
     free(file->path);
+    for (int32_t i = 0; i < file->required_count; i++) free(file->required[i]);
+    free((void *)file->required);
     free(file->text);
     free(file->name);
     free(file->plot);
@@ -225,6 +251,9 @@ static int run_set_up(lua_State *L) {
     lua_getfield(L, -1, "__index");
     lua_remove(L, -2);
     lua_call(L, 2, 0);
+    /* Here a second writer can still be given its line. */
+    tw_world *w = script->world->w;
+    if (tw_error_status(w) == TW_OK) tw_lua_check_status(L, script->world, tw_build(w));
     return 0;
 }
 
@@ -266,6 +295,11 @@ void tw_free_lua_model(tw_lua_model *model) {
     if (!file) return;
     file->freed = true;
     free_if_unused(file);
+}
+
+const char *tw_lua_model_required(const tw_lua_model *model, int32_t index) {
+    const model_file *file = (const model_file *)model;
+    return file && index >= 0 && index < file->required_count ? file->required[index] : NULL;
 }
 
 /* The hook stays, so a loop around pcall is interrupted too. Until then there is none, which would slow every line. */

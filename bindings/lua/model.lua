@@ -78,7 +78,7 @@ local well_formed, complaint = pcall(host.describe, model)
 if not well_formed then fail("%s", complaint) end
 
 local function settings(ask)
-  local ok, result = pcall(read_settings, model.settings or {}, ask, repeatable.sorted_keys)
+  local ok, result = pcall(read_settings, model.settings or {}, ask, repeatable.sorted_keys, host.hint)
   return ok and result or fail("%s", result)
 end
 

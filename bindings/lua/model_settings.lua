@@ -2,7 +2,7 @@
 --
 -- `ask(kind, key, default, min, max)` gives the host's value or the default, and a bad one is a set-up error. For the
 -- kind "list" it gives the length of a list that was set whole, or nil. Without `ask`, this only checks the defaults.
-local defaults, ask, sorted_keys = ...
+local defaults, ask, sorted_keys, hint = ...
 
 local MAX_DEPTH = 32
 local HOST_KEYS = { model = true, seed = true, ticks = true, hz = true }
@@ -43,6 +43,16 @@ local function read_list(key, items, depth)
   return list
 end
 
+-- A mistyped name would silently be nil. The __name lets a lua field hold the table as plain data.
+local function refuse_other_names(values, key)
+  local function refuse(_, name)
+    if type(name) ~= "string" then return nil end
+    local owner = key and "settings." .. key or "settings"
+    error(('%s has no "%s"%s'):format(owner, name, hint(name, sorted_keys(values) or {})), 2)
+  end
+  return setmetatable(values, { __index = refuse, __name = "tickwork.settings" })
+end
+
 local function read_members(key, members, depth)
   local values = {}
   for _, name in ipairs(names_of(key or "settings", members)) do
@@ -52,7 +62,7 @@ local function read_members(key, members, depth)
     if not key and HOST_KEYS[name] then fail('settings cannot have "%s", which is a key of every scenario', name) end
     values[name] = read(key and key .. "." .. name or name, members[name], depth + 1)
   end
-  return values
+  return refuse_other_names(values, key)
 end
 
 function read(key, default, depth)

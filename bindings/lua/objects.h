@@ -4,6 +4,8 @@
 
 #include "binding.h"
 
+#include <math.h>
+
 /* "table:component.field", and "has()" is shorter. */
 #define LONGEST_PATH (3 * (TW_MAX_NAME + 1))
 
@@ -74,12 +76,20 @@ typedef struct Component {
 Component *tw_lua_find_component(lua_State *L, tw_lua_world *world, const char *name);
 Component *tw_lua_check_component(lua_State *L, tw_lua_world *world, const char *name);
 Field *tw_lua_check_field(lua_State *L, Component *component, const char *name);
+/* Raises if the table of the component's fields is a list. */
+void tw_lua_check_named(lua_State *L, int index, const Component *component);
 /* "pos.x", or "pos" with NULL for the field. */
 Component *tw_lua_check_path(lua_State *L, tw_lua_world *world, const char *path, Field **field);
 Membership tw_lua_membership(tw_lua_world *world, Component *component, tw_table table);
 
 /* ---- value.c ---- */
 
+/* Raises, naming `what`, if a finite number would become infinite. */
+TW_INLINE float to_f32(lua_State *L, double number, const char *what) {
+    float narrow = (float)number;
+    if (isinf(narrow) && !isinf(number)) tw_lua_error(L, "%s is an f32, which cannot hold %g", what, number);
+    return narrow;
+}
 /* A field's value, with an array as a list. Not for a `lua` field. */
 void tw_lua_push_field(lua_State *L, tw_lua_world *world, const Field *field, const char *cell);
 void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, const Field *field, char *cell);

@@ -116,7 +116,8 @@ void tw_lua_write(lua_State *L, const Place *place, Component *component, const 
 void tw_lua_fill_buffer(lua_State *L, tw_lua_world *world, Component *component, int values) {
     if (!lua_istable(L, values))
         tw_lua_error(L, "%s must be a table of fields, not %s", component->name, luaL_typename(L, values));
-    for (lua_pushnil(L); lua_next(L, values); lua_pop(L, 1)) {
+    tw_lua_check_named(L, values, component);
+    for (lua_pushnil(L); tw_lua_next_by_name(L, values); lua_pop(L, 1)) {
         const Field *field = tw_lua_check_field(L, component, tw_lua_check_text(L, -2, "a field's name"));
         tw_lua_check_field_value(L, lua_gettop(L), world, field, component->buffer + field->offset);
     }

@@ -113,6 +113,15 @@ static lua_Integer push_entries(const Encoder *encoder) {
 
 static void put_value(Encoder *encoder);
 
+/* Whether the table at the top has a metatable. That of a model's settings only reports slips, and does not count. */
+static bool has_behaviour(lua_State *L) {
+    if (!lua_getmetatable(L, -1)) return false;
+    bool settings =
+        tw_lua_get_key(L, -1, "__name") == LUA_TSTRING && strcmp(lua_tostring(L, -1), "tickwork.settings") == 0;
+    lua_pop(L, 2);
+    return !settings;
+}
+
 static void put_table(Encoder *encoder) {
     lua_State *L = encoder->L;
     lua_pushvalue(L, -1);
@@ -121,7 +130,7 @@ static void put_table(Encoder *encoder) {
     lua_pop(L, 1);
     put(encoder, number ? SEEN : TABLE, (uint64_t)number);
     if (number) return;
-    if (lua_getmetatable(L, -1)) refuse(encoder, "is a table with a metatable", "");
+    if (has_behaviour(L)) refuse(encoder, "is a table with a metatable", "");
     if (encoder->depth == DEEPEST) refuse(encoder, lua_pushfstring(L, "is more than %d tables deep", DEEPEST_DATA), "");
     if (encoder->depth >= OUTER_TABLES) {
         lua_pushvalue(L, -1);

@@ -98,7 +98,7 @@ static void push_cursor(lua_State *L, int row, const Term *term) {
 
 static Place check_row(lua_State *L) {
     Place place;
-    if (!tw_lua_test_row(L, 1, &place)) luaL_typeerror(L, 1, "tickwork.row");
+    if (!tw_lua_test_row(L, 1, &place)) tw_lua_refuse_self(L, "tickwork.row");
     return place;
 }
 
@@ -174,6 +174,22 @@ static int row_newindex(lua_State *L) {
     return 0;
 }
 
+/* False if the value is neither a row nor an entity object of that world. */
+static bool test_place(lua_State *L, int index, tw_lua_world *world, Place *place) {
+    *place = (Place){.world = world};
+    return tw_lua_test_row(L, index, place) ? place->world == world
+                                            : tw_lua_test_entity(L, index, world, &place->entity);
+}
+
+/* Either operand may be the row. */
+static int row_equal(lua_State *L) {
+    int row = test_selection(L, 1) ? 1 : 2;
+    Place own = tw_lua_current_place(L, lua_touserdata(L, row)), other;
+    bool same = test_place(L, 3 - row, own.world, &other) && own.entity.bits == other.entity.bits;
+    lua_pushboolean(L, same && (!tw_is_null(own.entity) || (own.table.id == other.table.id && own.row == other.row)));
+    return 1;
+}
+
 /* Ends the loop. Without the plain entries, every use of the row comes to row_index. */
 static int row_close(lua_State *L) {
     Selection *selection = lua_touserdata(L, 1);
@@ -207,7 +223,8 @@ static bool may_be_missing(const Selection *selection, const Term *term) {
 }
 
 int tw_lua_select(lua_State *L, tw_lua_world *world, tw_lua_call *call) {
-    static const luaL_Reg metamethods[] = {{"__newindex", row_newindex}, {"__close", row_close}, {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {
+        {"__newindex", row_newindex}, {"__close", row_close}, {"__eq", row_equal}, {NULL, NULL}};
     enum { ROW = 4, CURSORS, ENTRIES, FALLBACK };
     lua_settop(L, ROW - 1);
     const Selection *selection = tw_lua_push_selection(L, world, call, 3);

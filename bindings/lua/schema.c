@@ -29,6 +29,11 @@ static Component *define_fields(lua_State *L, tw_lua_world *world,
     const char *name = tw_lua_check_text(L, 2, "the name");
     const char *fields = lua_isnoneornil(L, 3) ? "" : tw_lua_check_text(L, 3, "the list of fields");
     define(world->w, name, push_engine_fields(L, world, fields));
+    if (tw_world_status(world->w) != TW_OK && strstr(tw_error(world->w), "is not a type")) {
+        const char *message = luaL_gsub(L, tw_error(world->w), "entity or symbol", "entity, symbol or lua");
+        tw_clear_error(world->w);
+        tw_lua_error(L, "%s", message);
+    }
     tw_lua_check_defined(L, world);
     Component *component = tw_lua_check_component(L, world, name);
     const char *word;

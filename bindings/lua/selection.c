@@ -58,6 +58,30 @@ void *tw_lua_direct_column(lua_State *L, const Selection *selection, const Term 
     return column;
 }
 
+static bool may_use(lua_State *L, const Selection *selection, tw_name name, tw_access access) {
+    bool may = tw_batch_may(selection->call->batch, declared_name(L, selection, name, access), access);
+    lua_pop(L, 1);
+    return may;
+}
+
+/* Fails the tick if the system may use no part of the term as it asks. It may have declared only some of the fields. */
+static void check_declared(lua_State *L, const Selection *selection, const Term *term, bool optional) {
+    const Component *component = term->component;
+    bool writes = is_written(term);
+    if (term->mode == EXIST || term->mode == ABSENT || (!component->field_count && !(writes && optional))) return;
+    if (writes && optional && !term->field && may_use(L, selection, component->presence, TW_WRITES)) return;
+    tw_access access = writes ? TW_WRITES : TW_READS;
+    const Field *first = term->field ? term->field : component->fields;
+    int32_t count = term->field ? 1 : component->field_count;
+    for (const Field *field = first; field < first + count; field++)
+        if (may_use(L, selection, field->path, access) || (!writes && may_use(L, selection, field->path, TW_LOOKS_UP)))
+            return;
+    /* Asking for it makes the engine say what is missing. */
+    tw_batch_column(selection->call->batch, count ? first->path : component->presence, access,
+                    count ? first->type : TW_BOOL);
+    tw_lua_check_batch(L, selection->call);
+}
+
 static void start_in_call(lua_State *L, Selection *selection) {
     tw_batch *b = selection->call->batch;
     const tw_table_info *table = tw_table_about(selection->world->w, b->table);
@@ -71,6 +95,7 @@ static void start_in_call(lua_State *L, Selection *selection) {
     for (Term *term = selection->terms; term < selection->terms + selection->term_count; term++) {
         Membership membership = tw_lua_membership(selection->world, term->component, b->table);
         term->listed = membership != NOT_LISTED;
+        if (term->listed) check_declared(L, selection, term, membership == OPTIONAL);
         if (membership != OPTIONAL) continue;
         term->presence =
             tw_batch_column(b, declared_name(L, selection, term->component->presence, TW_READS), TW_READS, TW_BOOL);

@@ -66,7 +66,8 @@ TW_INLINE void store_direct(lua_State *L, int index, int type, const Field *fiel
                             const Selection *selection) {
     int64_t row = selection->row;
     if (selection->call->columns) tw_lua_before_write(L, selection->call, column);
-    if (type == LUA_TNUMBER && field->type == TW_F32) ((float *)column)[row] = (float)lua_tonumber(L, index);
+    if (type == LUA_TNUMBER && field->type == TW_F32)
+        ((float *)column)[row] = to_f32(L, lua_tonumber(L, index), field->path.text);
     else if (type == LUA_TNUMBER && field->type == TW_F64) ((double *)column)[row] = lua_tonumber(L, index);
     else tw_lua_check_value(L, index, NULL, field->type, field->path.text, (char *)column + (size_t)row * field->width);
 }

@@ -82,11 +82,11 @@ static void imply_presence(lua_State *L, Draft *draft, Component *component) {
     give(L, draft, component, NULL);
 }
 
-/* lua_next with the key kept at `key`, since what is given piles up above it. It leaves only the value. */
+/* The next name, with the key kept at `key`, since what is given piles up above it. It leaves only the value. */
 static const char *push_next(lua_State *L, int table, int key) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_pushvalue(L, key);
-    if (!lua_next(L, table)) return NULL;
+    if (!tw_lua_next_by_name(L, table)) return NULL;
     lua_copy(L, -2, key);
     lua_remove(L, -2);
     return tw_lua_check_text(L, key, "the name of a component or field");
@@ -101,6 +101,7 @@ static void give_all(lua_State *L, Draft *draft, int values) {
         Component *component = tw_lua_check_path(L, draft->world, name, &field);
         int value = lua_gettop(L);
         bool fields = !field && lua_istable(L, value) && (component->field_count || !draft->many);
+        if (fields) tw_lua_check_named(L, value, component);
         if (fields) lua_pushnil(L);
         else give(L, draft, component, field);
         while (fields && (name = push_next(L, value, value + 1)))

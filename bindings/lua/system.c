@@ -26,7 +26,7 @@ void tw_lua_check_running(lua_State *L, tw_lua_call *call, const char *what) {
 }
 
 tw_lua_call *tw_lua_check_call(lua_State *L, int index) {
-    tw_lua_call *call = luaL_checkudata(L, index, TW_LUA_BATCH);
+    tw_lua_call *call = tw_lua_check_object(L, index, TW_LUA_BATCH);
     tw_lua_check_running(L, call, "the batch");
     return call;
 }
@@ -154,6 +154,9 @@ static int world_system(lua_State *L) {
         tw_define_system(world->w, &desc);
     }
     tw_lua_check_defined(L, world);
+    lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
+    luaL_where(L, 1);
+    lua_setfield(L, -2, desc.name);
     return 0;
 }
 

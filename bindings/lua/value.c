@@ -62,7 +62,7 @@ void tw_lua_check_value(lua_State *L, int index, tw_lua_world *world, tw_type ty
     case TW_U32: INTEGER(uint32_t, 0, UINT32_MAX);
     case TW_I64:
     case TW_U64: INTEGER(int64_t, INT64_MIN, INT64_MAX);
-    case TW_F32: STORE(float, lua_tonumber(L, index));
+    case TW_F32: STORE(float, to_f32(L, lua_tonumber(L, index), what));
     case TW_F64: STORE(double, lua_tonumber(L, index));
     case TW_BOOL: STORE(bool, lua_toboolean(L, index));
     case TW_ENTITY: STORE(uint64_t, lua_isnil(L, index) ? 0 : tw_lua_check_handle(L, index, world, what).bits);

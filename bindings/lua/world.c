@@ -28,7 +28,7 @@ void tw_lua_check_open(lua_State *L, const tw_lua_world *world) {
 }
 
 tw_lua_world *tw_lua_check_world(lua_State *L, int index) {
-    tw_lua_world *world = luaL_checkudata(L, index, TW_LUA_WORLD);
+    tw_lua_world *world = tw_lua_check_object(L, index, TW_LUA_WORLD);
     tw_lua_check_open(L, world);
     return world;
 }
@@ -40,12 +40,27 @@ tw_lua_world *tw_lua_check_idle_world(lua_State *L, int index) {
     return world;
 }
 
+/* Ownership is checked only when the plan is built, far from the line to blame. Returns unless Lua defined the system
+ * with which the message starts. */
+static void raise_at_system(lua_State *L, const tw_lua_world *world, const char *message) {
+    static const char start[] = "system \"";
+    if (strncmp(message, start, strlen(start)) != 0) return;
+    const char *name = message + strlen(start);
+    luaL_checkstack(L, 4, NULL);
+    tw_lua_push_world_value(L, world, TW_LUA_FUNCTIONS);
+    lua_pushlstring(L, name, strcspn(name, "\""));
+    if (lua_rawget(L, -2) != LUA_TSTRING) return;
+    lua_pushfstring(L, "%s%s", lua_tostring(L, -1), message);
+    lua_error(L);
+}
+
 void tw_lua_check_status(lua_State *L, tw_lua_world *world, tw_status status) {
     if (status == TW_OK) return;
     Outcome outcome;
     (void)snprintf(outcome.message, sizeof outcome.message, "%s", tw_error(world->w));
     /* A script hears of each error at once, so none has to stick. */
     tw_clear_error(world->w);
+    if (status == TW_ERR_OWNERSHIP) raise_at_system(L, world, outcome.message);
     tw_lua_error(L, "%s", outcome.message);
 }
 
@@ -119,6 +134,8 @@ static void let_go(tw_lua_world *world) {
 }
 
 int tw_lua_new_world(lua_State *L) {
+    if (lua_istable(L, 1) && tw_lua_get_key(L, 1, "world") == LUA_TFUNCTION)
+        tw_lua_error(L, "call it with a dot, as tw.world { ... }");
     lua_settop(L, 1);
     if (lua_isnil(L, 1)) {
         lua_newtable(L);
@@ -185,7 +202,7 @@ static int world_collect(lua_State *L) {
 }
 
 static int world_close(lua_State *L) {
-    if (!((tw_lua_world *)luaL_checkudata(L, 1, TW_LUA_WORLD))->w) return 0;
+    if (!((tw_lua_world *)tw_lua_check_object(L, 1, TW_LUA_WORLD))->w) return 0;
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     if (!world->owned) tw_lua_error(L, "the world belongs to the host, which closes it");
     tw_status status = tw_stop_recording(world->w);

@@ -66,7 +66,7 @@ typedef struct tw_config_keys {
     int32_t count;
 } tw_config_keys;
 
-/* ---- Sources: where a miss goes. lua_config.h has one for Lua, and model.h reads a model's settings. ---- */
+/* ---- Sources: where a miss goes. lua.h has one for Lua, and model.h reads a model's settings. ---- */
 
 typedef enum tw_found_kind {
     TW_FOUND_NOTHING = 0,

@@ -36,6 +36,9 @@ TW_API tw_lua_model *tw_open_lua_model(const tw_lua_model_desc *desc);
 /* Its worlds may outlive it. NULL is fine. */
 TW_API void tw_free_lua_model(tw_lua_model *model);
 
+/* The path of each file that the model has required so far, from 0; then NULL. It lasts as long as the model. */
+TW_API const char *tw_lua_model_required(const tw_lua_model *model, int32_t index);
+
 /* Makes the model's code fail at its next line, and ever after, in each world that has loaded it. The script cannot
  * catch that for long. This may be called from a signal handler on the thread that is in tw_step. */
 TW_API void tw_interrupt_lua_model(tw_lua_model *model);

@@ -165,6 +165,10 @@ TW_API tw_status tw_load_model(tw_world *w, const tw_load_desc *desc);
 TW_API tw_status tw_reload_model(tw_world *w, const tw_load_desc *desc);
 #define TW_RELOAD_MODEL(w, ...) tw_reload_model(w, TW_DESC(tw_load_desc, __VA_ARGS__))
 
+/* For `set_up`: adds a default that it has used to the note "settings", so that a file holds the value even if the
+ * model later changes. The key is whole, and must not have been given. It is copied. */
+TW_API void tw_note_default(tw_settings *s, const tw_setting *setting);
+
 /* The exact settings that are noted in `noted`, such as a tw_file_world. To rebuild that world, make `w` with its seed
  * and hz, and load the model with these and `allow_unknown`. They live as long as `w`. NULL is a set-up error of `w`:
  * TW_ERR_NOT_FOUND if none are noted. */

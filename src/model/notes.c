@@ -51,24 +51,49 @@ static void put_value(note_text *text, const tw_setting *setting) {
     }
 }
 
-/* `holders` has, for each setting, its node; or NULL if a later one replaced it. */
-static void put_settings(note_text *text, const tw_settings *const *holders, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        if (!holders[i]) continue;
-        put_escaped(text, holders[i]->key);
-        put(text, "=");
-        put_value(text, holders[i]->value);
-        put(text, "\n");
+static void put_line(note_text *text, const char *key, const tw_setting *value) {
+    put_escaped(text, key);
+    put(text, "=");
+    put_value(text, value);
+    put(text, "\n");
+}
+
+typedef struct noted_default {
+    struct noted_default *next;
+    char line[];
+} noted_default;
+
+void tw_note_default(tw_settings *s, const tw_setting *setting) {
+    if (!s) return;
+    settings_tree *tree = s->tree;
+    if (!setting || !setting->key || (setting->kind == TW_SETTING_STRING && !setting->string)) {
+        tw_setup_error(tree->world, TW_ERR_INVALID, "tw_note_default needs a setting with a key and a value");
+        return;
     }
+    note_text measured = {0};
+    put_line(&measured, setting->key, setting);
+    noted_default *noted = tw_world_alloc(tree->world, sizeof *noted + measured.length + 1);
+    if (!noted) return;
+    noted->next = NULL;
+    put_line(&(note_text){.bytes = noted->line}, setting->key, setting);
+    *(tree->last_default ? &tree->last_default->next : &tree->defaults) = noted;
+    tree->last_default = noted;
+}
+
+/* `holders` has, for each setting, its node; or NULL if a later one replaced it. */
+static void put_settings(note_text *text, const settings_tree *tree, const tw_settings *const *holders) {
+    for (int64_t i = 0; i < tree->desc.count; i++)
+        if (holders[i]) put_line(text, holders[i]->key, holders[i]->value);
+    for (const noted_default *noted = tree->defaults; noted; noted = noted->next) put(text, noted->line);
 }
 
 static bool note_settings(const settings_tree *tree, const tw_settings *const *holders) {
     note_text measured = {0};
-    put_settings(&measured, holders, tree->desc.count);
+    put_settings(&measured, tree, holders);
     note_text text = {.bytes = tw_world_resize(tree->world, NULL, 0, measured.length + 1)};
     if (!text.bytes) return false;
     text.bytes[0] = '\0';
-    put_settings(&text, holders, tree->desc.count);
+    put_settings(&text, tree, holders);
     tw_status status = tw_set_note(tree->world, "settings", text.bytes);
     if (status == TW_OK) status = tw_set_note(tree->world, "model", tree->desc.model->name);
     if (status != TW_OK) tw_setup_error(tree->world, status, "%s", tw_error(tree->world));

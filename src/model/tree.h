@@ -37,6 +37,7 @@ struct settings_tree {
     tw_world *world;
     tw_load_desc desc;
     void *model_context;
+    struct noted_default *defaults, *last_default; /* a chain, from tw_note_default */
     tw_settings root;
     tw_settings void_node; /* stands in for a node that could not be made; never given */
     tw_settings *newest;

@@ -56,6 +56,46 @@ class ModelTest(CommandTest):
         self.assert_refused(["run", self.model(body)], "m.lua:1:", *phrases)
 
 
+class Slips(ModelTest):
+    def test_defaults_are_noted(self):
+        self.tickwork("run", "herd.lua", "--save", "a.tws", "--record", "a.twr")
+        same = self.tickwork("run", "herd.lua", "--from", "a.tws", "--set", "herd.speed=1")
+        self.assertNotIn("other settings", same.stderr)
+        self.write("herd.lua", HERD.replace("speed = 1.0", "speed = 2.5"))
+        self.assertIn("herd.speed: 1.0 against 2.5", self.tickwork("run", "herd.lua", "--from", "a.tws").stderr)
+        self.assertIn("12 ticks", self.tickwork("replay", "a.twr", "--model", "herd.lua").stdout)
+
+    def test_a_mistyped_setting(self):
+        self.assert_refused(["run", self.model("print(s.pp)", "{ p = 1 }")], "m.lua:1:", 'did you mean "p"?')
+        self.assert_refused(["run", self.model("print(s.a.pp)", "{ a = { p = 1 } }")], 'settings.a has no "pp"')
+        self.assertEqual(self.printed('w:resource("r", "v:lua").v = s', settings="{ a = { p = 1 } }"), "")
+
+    def test_a_second_writer(self):
+        system = 'w:system { name = "%s", writes = "r", run = print } '
+        self.assert_body_refused('w:resource("r", "v:i32") ' + system % "a" + system % "b", 'system "b" writes')
+
+    def test_a_required_file_is_not_replaced(self):
+        self.write("rules.lua", "return 1")
+        self.assert_refused(["run", self.model('require "rules"'), "--save", "rules.lua"], "would replace")
+        self.assertEqual(self.read("rules.lua"), "return 1")
+
+    def test_explain_lists_no_empty_module(self):
+        self.assertNotIn("module lua:", self.tickwork("explain", self.model("")).stdout)
+
+    def test_symbols_are_saved_in_one_order(self):
+        fields = " ".join(f"{name}:symbol" for name in "abcdefgh")
+        values = ", ".join(f'{name} = "{name}"' for name in "abcdefgh")
+        model = self.model(
+            f'w:component("c", "{fields}") w:table {{ name = "t", components = "c" }} '
+            f'w:spawn("t", {{ c = {{ {values} }} }}).c = {{ {values.replace(" = ", " = 1 .. ")} }}'
+        )
+        saves = set()
+        for _ in range(4):
+            self.tickwork("run", model, "--ticks", 1, "--save", "a.tws")
+            saves.add((self.folder / "a.tws").read_bytes())
+        self.assertEqual(len(saves), 1)
+
+
 class Files(ModelTest):
     def test_the_file_itself_or_a_scenario(self):
         alone = self.run_json("herd.lua")

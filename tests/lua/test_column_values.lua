@@ -32,7 +32,7 @@ test("types follow the documented rules", function()
 end)
 
 test("plain values give plain values", function()
-  equal({ tw.min(2, 1), tw.max(2, 1.5), tw.abs(-3), tw.sqrt(9), tw.where(false, "a", "b") }, { 1, 2, 3, 3, "b" })
+  equal({ tw.min(2, 1), tw.max(2, 1.5), tw.abs(-3), tw.sqrt(9) }, { 1, 2, 3, 3 })
   equal({ math.type(tw.floor(2.5)), tw.floor(-2.5), tw.floor(1e300) }, { "integer", -3, 1e300 })
   equal({ tw.wrap(-1, 10), tw.wrap(-1e-20, 10.0), tw.wrap(12.5, 10), tw.short_way(9, 10) }, { 9, 0, 2.5, -1 })
   equal(tw.wrap(column({ -1, 10, 3 }, "f32"), 10):list(), { 9, 0, 3 })
@@ -57,7 +57,7 @@ test("mistakes are named where they are made", function()
     ["tw.min takes 2 values, not 3"] = function() return tw.min(x, 1, 2) end,
     ["the width of tw.wrap must be above 0"] = function() return tw.wrap(x, 0) end,
     ['did you mean "mean"'] = function() return x:meen() end,
-    ["the value before the colon must be a column"] = function() return x.sum() end,
+    ["call it with a colon"] = function() return x.sum() end,
     ["must be a mask, not a column of i64"] = function() return x:count() end,
     ["a column never changes"] = function() x[1] = 2 end,
     ["see :at and :pick"] = function() return x[mask] end,

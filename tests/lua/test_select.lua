@@ -140,7 +140,7 @@ end)
 
 expect.test("a pattern cannot reach past the system's declarations", function()
   local function write(b) for e in b:select "pos:update" do e.pos.y = 1 end end
-  expect.error("writes pos.y, which is not in its writes", in_system, flock(), write, { reads = "pos" })
+  expect.error("writes pos.x, which is not in its writes", in_system, flock(), write, { reads = "pos" })
   expect.error("writes pos.y, which is not in its writes", in_system, flock(), write, { writes = "pos.x" })
   expect.error("reads vel.x, which is not in its reads", in_system, flock(), function(b) b:each("vel:in", print) end,
     { reads = "pos" })

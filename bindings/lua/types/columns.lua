@@ -267,8 +267,8 @@ function tw.column(list, type) end
 ---@return tw.Column
 function tw.range(count) end
 
----`a` where the mask is true, and `b` elsewhere. Like the functions below, it gives a plain value for plain values.
----@param mask tw.Column|boolean
+---`a` where the mask is true, and `b` elsewhere. A plain boolean is refused; use `if`.
+---@param mask tw.Column
 ---@param a tw.Operand?
 ---@param b tw.Operand?
 ---@return any
