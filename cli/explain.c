@@ -6,7 +6,6 @@
 #include "words.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const char *or_dash(const char *list) { return list ? list : "-"; }
 
@@ -84,7 +83,7 @@ static void print_text(tw_world *w, const char *title) {
     const tw_module_info *module;
     for (int32_t i = 0; (table = tw_table_at(w, i)); i++) print_table(w, table);
     for (int32_t i = 0; (module = tw_module_at(w, i)); i++)
-        if (!module->kind || strcmp(module->kind, "lua") != 0) print_module(w, module); /* that one holds no state */
+        if (!tw_cli_is_empty_module(module)) print_module(w, module);
     print_plan(w);
 }
 

@@ -109,7 +109,8 @@ void tw_cli_print_graph(tw_world *w, const char *title) {
     const tw_table_info *table;
     const tw_module_info *module;
     for (int32_t i = 0; (table = tw_table_at(w, i)); i++) print_table(w, table);
-    for (int32_t i = 0; (module = tw_module_at(w, i)); i++) print_module(module);
+    for (int32_t i = 0; (module = tw_module_at(w, i)); i++)
+        if (!tw_cli_is_empty_module(module)) print_module(module);
     print_plan(w);
     puts("}");
 }

@@ -147,3 +147,5 @@ void tw_cli_free_usage(usage *u) {
     free(u->removers);
     free(u->readers);
 }
+
+bool tw_cli_is_empty_module(const tw_module_info *module) { return module->kind && strcmp(module->kind, "lua") == 0; }

@@ -28,4 +28,7 @@ usage tw_cli_column_usage(tw_world *w, tw_table table, int32_t column);
 usage tw_cli_module_usage(tw_world *w, const char *module);
 void tw_cli_free_usage(usage *u);
 
+/* The module by which Lua hears of the world's end. It holds nothing, so it is not shown. */
+bool tw_cli_is_empty_module(const tw_module_info *module);
+
 #endif

@@ -81,6 +81,7 @@ class Slips(ModelTest):
 
     def test_explain_lists_no_empty_module(self):
         self.assertNotIn("module lua:", self.tickwork("explain", self.model("")).stdout)
+        self.assertNotIn("m_lua ", self.tickwork("explain", self.model(""), "--dot").stdout)
 
     def test_symbols_are_saved_in_one_order(self):
         fields = " ".join(f"{name}:symbol" for name in "abcdefgh")

@@ -67,7 +67,7 @@ class Checks(unittest.TestCase):
             shutil.copytree(ROOT / folder, self.scratch / folder)
         # Only what `make` builds, so that a page cannot rely on what a reader lacks.
         (self.scratch / "build").mkdir()
-        for product in (BUILD / "tickwork", BUILD / "lua", *BUILD.glob("libtickwork.*")):
+        for product in (BUILD / "tickwork", BUILD / "lua", BUILD / "bindings", *BUILD.glob("libtickwork.*")):
             (self.scratch / "build" / product.name).symlink_to(product)
         self.lua_program = ""
 
