@@ -3,6 +3,11 @@ add_executable(lua_runner runner.c)
 target_link_libraries(lua_runner PRIVATE tickwork_lua ${LUA_LIBRARIES})
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.lua)
+if(TICKWORK_SANITIZE STREQUAL "thread")
+  # TSan does not see the longjmp of a fortified liblua, so thousands of Lua errors overflow its copy of the stack.
+  # This test has one thread.
+  list(REMOVE_ITEM scripts test_hostile.lua)
+endif()
 foreach(script ${scripts})
   string(REGEX REPLACE "test_(.*)\\.lua" "lua_\\1" name ${script})
   add_test(NAME ${name} COMMAND lua_runner ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
