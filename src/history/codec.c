@@ -69,8 +69,8 @@ size_t tw_compress(Lane *lane, const char *values, size_t size, size_t element, 
     return ZSTD_isError(made) ? 0 : made;
 }
 
-bool tw_expand(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element) {
+bool tw_expand(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element, char *out) {
     if (ZSTD_decompressDCtx(lane->zstd, lane->planes, size, bytes, compressed) != size) return false;
-    WITH_WIDTH(element, join(lane->values, lane->planes, (int64_t)(size / W), (int64_t)W));
+    WITH_WIDTH(element, join(out, lane->planes, (int64_t)(size / W), (int64_t)W));
     return true;
 }

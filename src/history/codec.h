@@ -34,7 +34,7 @@ void tw_codec_run(Codec *codec, Tasks *tasks, int32_t lanes, BlockFn *step, void
 size_t tw_compressed_bound(size_t size);
 /* `out` has room for the bound. `element` is 1, 2, 4 or 8. Returns the size, or 0 if zstd fails. */
 size_t tw_compress(Lane *lane, const char *values, size_t size, size_t element, bool quickly, char *out);
-/* Into lane->values. False unless the bytes make exactly `size`. */
-bool tw_expand(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element);
+/* False unless the bytes make exactly `size`. */
+bool tw_expand(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element, char *out);
 
 #endif

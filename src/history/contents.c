@@ -155,11 +155,12 @@ static void expand_block(void *context, Lane *lane, int32_t index) {
     int64_t base = (round->block + index) * rows_per_block(width),
             count = MIN(round->array.count - base, rows_per_block(width));
     int64_t first = MAX(base, round->first), end = MIN(base + count, round->end);
+    char *values = round->take ? lane->values : (char *)round->context + (size_t)base * width;
     if (tw_hash_bytes(bytes, (size_t)block->size) != block->checksum ||
-        !tw_expand(lane, bytes, (size_t)block->size, (size_t)count * width, tw_type_size(round->array.type)) ||
-        !tw_are_values(round->array.type, lane->values, count * (int64_t)width))
+        !tw_expand(lane, bytes, (size_t)block->size, (size_t)count * width, tw_type_size(round->array.type), values) ||
+        !tw_are_values(round->array.type, values, count * (int64_t)width))
         atomic_store(&round->damaged, true);
-    else if (!round->take(round->context, first, end - first, lane->values + (size_t)(first - base) * width))
+    else if (round->take && !round->take(round->context, first, end - first, values + (size_t)(first - base) * width))
         atomic_store(&round->no_memory, true);
 }
 
@@ -199,6 +200,7 @@ static bool copy_out(void *context, int64_t first, int64_t count, char *values) 
 
 tw_status tw_copy_array(tw_file *file, const Contents *contents, Array array, int64_t first, int64_t end, Tasks *tasks,
                         void *out) {
+    if (first == 0 && end == array.count) return tw_read_array(file, contents, array, 0, end, tasks, NULL, out);
     return tw_read_array(file, contents, array, first, end, tasks, copy_out, &(Copy){out, first, array.width});
 }
 

@@ -172,7 +172,8 @@ bool tw_are_values(tw_type type, const char *values, int64_t bytes);
 
 /* Takes the items from `first` of an array, and may change them. False if memory runs out. */
 typedef bool TakeFn(void *context, int64_t first, int64_t count, char *values);
-/* Reads the blocks that hold the items [first, end). With `tasks`, several are taken at once. */
+/* Reads the blocks that hold the items [first, end). With `tasks`, several are taken at once. Without `take`, the items
+ * are the whole array, and go straight to `context`. */
 tw_status tw_read_array(tw_file *file, const Contents *contents, Array array, int64_t first, int64_t end, Tasks *tasks,
                         TakeFn *take, void *context);
 tw_status tw_copy_array(tw_file *file, const Contents *contents, Array array, int64_t first, int64_t end, Tasks *tasks,

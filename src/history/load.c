@@ -60,9 +60,12 @@ static tw_status load_column(const Load *load, const StoredTable *stored, Column
     if (stored->sealed)
         memcpy(&column->sealed, stored->sealed + (size_t)source.column->index * sizeof column->sealed,
                sizeof column->sealed);
+    Array array = contents->arrays.items[stored->columns + source.column->index];
+    if (column->storage == DENSE && array.type == column->info.type && array.width == column->width &&
+        array.type != TW_ENTITY)
+        return tw_copy_array(load->file, contents, array, 0, rows, load->tasks, column->data);
     /* A presence adds pages as it goes, so one thread does it. */
-    return tw_read_array(load->file, contents, contents->arrays.items[stored->columns + source.column->index], 0, rows,
-                         column->storage == BITS ? NULL : load->tasks, take_rows,
+    return tw_read_array(load->file, contents, array, 0, rows, column->storage == BITS ? NULL : load->tasks, take_rows,
                          &(Target){load->match, column, source.column, stored->base});
 }
 
