@@ -7,7 +7,7 @@ bool tw_column_reserve(Column *column, int64_t room) {
     Memory *memory = &column->table->world->memory;
     if (column->observed && !VEC_EXTEND(memory, &column->changed, words_for(room))) return false;
     if (column->storage == PAGED)
-        return VEC_EXTEND(memory, &column->pages, ((room + PAGE_ROWS - 1) >> PAGE_SHIFT) - column->table->first_page);
+        return VEC_EXTEND(memory, &column->pages, pages_up_to(room) - column->table->first_page);
     if ((uint64_t)room > SIZE_MAX / column->width) return false;
     size_t size = column->storage == BITS ? (size_t)room / 8 : (size_t)room * column->width;
     if (size <= column->allocated) return true;

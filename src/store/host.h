@@ -17,6 +17,18 @@ tw_status tw_host_writable_range(tw_world *w, tw_table id, int64_t first, int64_
 /* Bracket a write to `count` rows, for the table's observers and a recording. */
 tw_status tw_begin_change(Table *table, int64_t count);
 tw_status tw_end_change(Change change);
+/* The writes in between, which mark what an observer has to hear of. A row that gains a component is reserved. */
+TW_INLINE void store_presence(Column *presence, int64_t row, bool present) {
+    if (bit_get(bits_of(presence), row) != present) mark_changed(presence, row);
+    if (present) tw_presence_attach(presence, row);
+    else bit_clear(bits_of(presence), row);
+}
+TW_INLINE void store_cell(Column *column, int64_t row, const char *value) {
+    if (!is_present(column, row)) return;
+    char *cell = cell_of(column, row);
+    if (column->observed && memcmp(cell, value, column->width) != 0) mark_changed(column, row);
+    copy_value(cell, value, column->width);
+}
 /* Applies the deaths that the host asked for. */
 TW_INLINE tw_status tw_host_commit(tw_world *w) {
     tell_change(w, (Change){.kind = DEATHS_COMING});

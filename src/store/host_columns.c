@@ -2,14 +2,8 @@
 #include "store/host.h"
 
 static void write_row(Column *column, int64_t row, const char *value) {
-    if (column->storage == BITS) {
-        if (bit_get(bits_of(column), row) != (*value != 0)) mark_changed(column, row);
-        if (*value) tw_presence_attach(column, row);
-        else bit_clear(bits_of(column), row);
-    } else if (is_present(column, row)) {
-        if (column->observed && memcmp(cell_of(column, row), value, column->width) != 0) mark_changed(column, row);
-        copy_value(cell_of(column, row), value, column->width);
-    }
+    if (column->storage == BITS) store_presence(column, row, *value != 0);
+    else store_cell(column, row, value);
 }
 
 tw_status tw_write_rows(tw_world *w, tw_table id, int64_t first, int64_t count, const void *const *columns) {

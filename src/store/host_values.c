@@ -106,13 +106,7 @@ tw_status tw_get_many(tw_world *w, const tw_entity *entities, int64_t count, tw_
 }
 
 static void store_row(const Binding *binding, int64_t row, const char *values) {
-    EACH (const Part, part, &binding->parts) {
-        if (!is_present(part->column, row)) continue;
-        char *cell = cell_of(part->column, row);
-        if (part->column->observed && memcmp(cell, values + part->offset, part->width) != 0)
-            mark_changed(part->column, row);
-        copy_value(cell, values + part->offset, part->width);
-    }
+    EACH (const Part, part, &binding->parts) store_cell(part->column, row, values + part->offset);
 }
 
 tw_status tw_begin_change(Table *table, int64_t count) {
@@ -154,10 +148,7 @@ static NOINLINE tw_status attach_checked(tw_world *w, tw_entity entity, tw_layou
     TRY(tw_begin_change(binding->table, 1));
     EACH (const Part, part, &binding->presences)
         if (!presence_reserve(part->column, row)) return tw_no_room(&w->last, binding->table, TW_ERR_MEMORY);
-    EACH (const Part, part, &binding->presences) {
-        if (!bit_get(bits_of(part->column), row)) mark_changed(part->column, row);
-        tw_presence_attach(part->column, row);
-    }
+    EACH (const Part, part, &binding->presences) store_presence(part->column, row, true);
     if (values) store_row(binding, row, values);
     return tw_end_change((Change){ROWS_WRITTEN, binding->table, row, 1, .binding = binding});
 }
@@ -214,10 +205,7 @@ static NOINLINE tw_status detach_checked(tw_world *w, tw_entity entity, tw_layou
         return FAIL(w, TW_ERR_INVALID, "table \"%s\" requires \"%s\"; list it as optional to detach it",
                     binding->table->info.name, binding->required->info.name);
     TRY(tw_begin_change(binding->table, 1));
-    EACH (const Part, part, &binding->presences) {
-        if (bit_get(bits_of(part->column), row)) mark_changed(part->column, row);
-        bit_clear(bits_of(part->column), row);
-    }
+    EACH (const Part, part, &binding->presences) store_presence(part->column, row, false);
     return tw_end_change((Change){ROWS_WRITTEN, binding->table, row, 1, .binding = binding});
 }
 

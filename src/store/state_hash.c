@@ -42,14 +42,13 @@ static void hash_column(void *context, int32_t index) {
 /* All but the optional fields, which need the workspace. */
 static bool hash_columns(tw_world *w) {
     int64_t count = 0, bytes = 0;
-    EACH (Table *, table, &w->tables) count += (*table)->columns.count + 1;
+    EACH (Table *, table, &w->tables) count += stored_columns(*table);
     if (!VEC_RESERVE(&w->memory, &w->workspace, count * (int64_t)sizeof(Column *))) return false;
     Column **columns = (Column **)(void *)w->workspace.items;
     count = 0;
     EACH (Table *, each, &w->tables) {
         Table *table = *each;
-        for (Column *column = table->columns.items;
-             column < table->columns.items + table->columns.count + !!table->handles; column++) {
+        for (Column *column = table->columns.items; column < table->columns.items + stored_columns(table); column++) {
             if (!column->presence) columns[count++] = column;
             if (column->storage == DENSE) bytes += table->count * (int64_t)column->width;
         }

@@ -77,6 +77,7 @@ TW_INLINE const Binding *binding_of(const tw_world *w, tw_layout layout, uint32_
 /* ---- column.c. False means that memory ran out. ---- */
 
 TW_INLINE uint64_t *bits_of(const Column *column) { return (uint64_t *)(void *)column->data; }
+TW_INLINE int64_t pages_up_to(int64_t row) { return (row + PAGE_ROWS - 1) >> PAGE_SHIFT; }
 TW_INLINE char **page_of(const Column *column, int64_t row) {
     return &column->pages.items[(row >> PAGE_SHIFT) - column->table->first_page];
 }
@@ -123,6 +124,8 @@ void tw_column_free(Column *column);
 
 /* ---- table.c ---- */
 
+/* Its columns, with the handles after them. */
+TW_INLINE int64_t stored_columns(const Table *table) { return table->columns.count + (table->handles != NULL); }
 TW_INLINE const tw_entity *handles_of(const Table *table) { return (const tw_entity *)(void *)table->handles->data; }
 
 TW_INLINE bool is_at_home(const Table *table, tw_entity entity) {

@@ -9,9 +9,6 @@
         memcpy(&(b), &swapped, sizeof(a));                                                                             \
     } while (0)
 
-static int64_t stored_columns(const Table *table) { return table->columns.count + (table->handles != NULL); }
-static int64_t pages_up_to(int64_t row) { return (row + PAGE_ROWS - 1) >> PAGE_SHIFT; }
-
 Table *tw_twin_new(const Table *table, Arena *arena) {
     Memory *memory = &table->world->memory;
     Table *twin = tw_arena_new(memory, arena, sizeof *twin);
