@@ -1,0 +1,28 @@
+# The Python package. The target tickwork_python makes python/tickwork in the build folder, which can be imported as it
+# is: it holds the extension module, and reads the rest from the source tree.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+
+set(package ${PROJECT_BINARY_DIR}/python/tickwork)
+set(include ${PROJECT_SOURCE_DIR}/include)
+file(GLOB public_headers CONFIGURE_DEPENDS ${include}/tickwork/*.h)
+file(GLOB glue_headers CONFIGURE_DEPENDS native/*.h)
+file(GLOB glue_sources CONFIGURE_DEPENDS native/*.c)
+
+add_custom_command(
+  OUTPUT native.c
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py --compiler ${CMAKE_C_COMPILER} --include
+          ${include} --output native.c ${include}/tickwork/tickwork.h ${include}/tickwork/lua_model.h ${glue_headers}
+  DEPENDS generate.py ${public_headers} ${glue_headers}
+  VERBATIM)
+# It only unpacks arguments, so optimising it would cost much and gain little; and its warnings are cffi's.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/native.c PROPERTIES COMPILE_OPTIONS "-O0;-w")
+
+# cffi keeps to Python's stable ABI, so one build serves every version.
+Python3_add_library(tickwork_python MODULE ${CMAKE_CURRENT_BINARY_DIR}/native.c ${glue_sources})
+set_target_properties(tickwork_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so C_VISIBILITY_PRESET hidden
+                                                 LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_libraries(tickwork_python PRIVATE tickwork_models tickwork_lua ${LUA_LIBRARIES})
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; local: *; };\n")
+target_link_options(tickwork_python PRIVATE
+                    $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map>)
+configure_file(in_place.py.in ${package}/__init__.py @ONLY)
