@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import textwrap
 import unittest
@@ -18,6 +19,8 @@ BUILD = Path(os.environ["TICKWORK_BUILD"])
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 COMPILE = [os.environ["CC"], "-std=c17", "-O3", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", "-Iinclude"]
 LIBRARIES = ["build/libtickwork.a", "-lzstd", "-pthread", "-lm"]
+PYTHON_PACKAGE = BUILD.absolute() / "python" / "tickwork"
+ENVIRONMENT = {"LUA_CPATH_5_4": "build/lua/?.so", "PYTHONPATH": str(PYTHON_PACKAGE.parent), "MPLBACKEND": "Agg"}
 SCENARIO_TICKS = "10"
 TIMEOUT_SECONDS = 300
 
@@ -69,13 +72,13 @@ class Checks(unittest.TestCase):
         (self.scratch / "build").mkdir()
         for product in (BUILD / "tickwork", BUILD / "lua", BUILD / "bindings", *BUILD.glob("libtickwork.*")):
             (self.scratch / "build" / product.name).symlink_to(product)
-        self.lua_program = ""
+        self.programs = {"lua": "", "python": ""}
 
     def execute(self, *command):
         result = subprocess.run(
             command,
             cwd=self.scratch,
-            env={**os.environ, "LUA_CPATH_5_4": "build/lua/?.so"},
+            env={**os.environ, **ENVIRONMENT},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
@@ -92,9 +95,15 @@ class Checks(unittest.TestCase):
             if words[:1] == ["make"]:
                 for target in (word for word in words[1:] if word[0] != "-" and "=" not in word):
                     self.assertRegex(makefile, rf"(?m)^{re.escape(target)}:", f"no target {target}")
-            elif words[:1] != ["git"]:
+            elif words[:1] not in (["git"], ["pip"]):
                 kept.append(line)
         self.execute("bash", "-euo", "pipefail", "-c", "\n".join(kept))
+
+    def run_program(self, block, name, *interpreter):
+        earlier = self.programs[block.language] if block.mark == "continued" else ""
+        self.programs[block.language] = earlier + block.body
+        (self.scratch / name).write_text(self.programs[block.language], encoding="utf-8")
+        self.execute(*interpreter, name)
 
     def check_block(self, block):
         if block.mark == "from":
@@ -107,15 +116,17 @@ class Checks(unittest.TestCase):
             self.execute(*COMPILE, name, *LIBRARIES, "-o", f"line_{block.line}")
             self.execute(f"./line_{block.line}")
         elif block.language == "lua" and (block.mark == "continued" or is_lua_program(block.body)):
-            self.lua_program = (self.lua_program if block.mark == "continued" else "") + block.body
-            (self.scratch / name).write_text(self.lua_program, encoding="utf-8")
-            self.execute("lua5.4", name)
+            self.run_program(block, name, "lua5.4")
+        elif block.language == "python":
+            if not PYTHON_PACKAGE.exists():
+                self.skipTest("the Python package is not built; configure with -DTICKWORK_PYTHON=ON")
+            self.run_program(block, name, sys.executable, "-B")
         elif block.language == "lua":
             self.execute("build/tickwork", "run", name, "--ticks", SCENARIO_TICKS)
         elif block.language == "sh":
             self.check_shell(block.body)
         else:
-            self.assertEqual(block.language, "text", "a block is c, lua, sh or text, or is marked as an excerpt")
+            self.assertEqual(block.language, "text", "a block is c, lua, python, sh or text, or is an excerpt")
 
     def check_links(self, page, prose):
         for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose):
@@ -157,6 +168,15 @@ class Runner(Checks):
             (block,) = blocks_of(text)
             with self.subTest(text), self.assertRaises(AssertionError):
                 self.check_block(block)
+
+    def test_a_python_block_sees_only_what_it_continues(self):
+        first, continued, fresh = blocks_of(
+            "```python\nx = 1\n```\n<!-- continued -->\n```python\nassert x == 1\n```\n```python\nprint(x)\n```"
+        )
+        self.check_block(first)
+        self.check_block(continued)
+        with self.assertRaisesRegex(AssertionError, "NameError"):
+            self.check_block(fresh)
 
 
 if __name__ == "__main__":
