@@ -5,7 +5,7 @@
 #ifndef TICKWORK_FILE_H
 #define TICKWORK_FILE_H
 
-#include "base.h"
+#include "snapshot.h"
 
 /* Raised when an older release could not read what is written. Every later release reads every earlier format. */
 #define TW_FORMAT_VERSION 1
@@ -55,6 +55,9 @@ TW_API const char *tw_note_key_at(const tw_world *w, int32_t index);
  * was.
  */
 TW_API tw_status tw_save(tw_world *w, const char *path);
+/* The same for the state in one of the world's snapshots, with the notes of now. The world does not change: it may be
+ * recording, have failed a tick, or have more tables than it had. */
+TW_API tw_status tw_save_snapshot(tw_world *w, const tw_snapshot *snapshot, const char *path);
 
 typedef struct tw_file tw_file;
 

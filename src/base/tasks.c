@@ -10,6 +10,7 @@
 #include <tickwork/reflect.h>
 
 #include <pthread.h>
+#include <unistd.h>
 
 /* A worker looks for more work this long before it sleeps: across the gaps in a tick, but not between frames. */
 #define SPIN_NS 100000
@@ -28,6 +29,7 @@ typedef struct Pool {
     tw_task_fn *task;
     void *context;
     int32_t size, started;
+    pid_t process;
     _Alignas(TW_ALIGNMENT) atomic_int inside;
     atomic_int sleeping;
     pthread_mutex_t mutex;
@@ -41,6 +43,9 @@ static void relax(unsigned spins) {
     else __builtin_ia32_pause();
 #endif
 }
+
+/* A forked child has none of the workers, and the mutex and counts as they were caught, so its caller works alone. */
+static bool has_workers(const Pool *pool) { return pool->process == getpid(); }
 
 static void drain(Pool *pool, int32_t self) {
     for (int32_t k = 0; k < pool->size; k++) {
@@ -98,10 +103,11 @@ static void run_on_pool(void *context, tw_task_fn *task, void *task_context, int
         worker->end = (int32_t)((int64_t)count * (k + 1) / pool->size);
     }
     atomic_fetch_add(&pool->job, 1);
-    if (atomic_load(&pool->sleeping)) wake_all(pool);
+    if (atomic_load(&pool->sleeping) && has_workers(pool)) wake_all(pool);
     drain(pool, 0);
     atomic_fetch_add(&pool->job, 1);
-    for (unsigned spins = 1; atomic_load(&pool->inside); spins++) relax(spins);
+    for (unsigned spins = 1; atomic_load(&pool->inside) && (spins % SPINS_PER_YIELD || has_workers(pool)); spins++)
+        relax(spins);
 }
 
 static size_t pool_bytes(int32_t size) { return sizeof(Pool) + (size_t)size * sizeof(Worker); }
@@ -112,6 +118,7 @@ tw_status tw_tasks_start(Tasks *tasks, Memory *memory) {
     if (!pool) return TW_ERR_MEMORY;
     memset(pool, 0, pool_bytes(tasks->threads));
     pool->size = tasks->threads;
+    pool->process = getpid();
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->wake, NULL);
     tasks->pool = tasks->context = pool;
@@ -127,11 +134,13 @@ tw_status tw_tasks_start(Tasks *tasks, Memory *memory) {
 void tw_tasks_stop(Tasks *tasks, Memory *memory) {
     Pool *pool = tasks->pool;
     if (!pool) return;
-    atomic_store(&pool->stopping, true);
-    wake_all(pool);
-    for (int32_t k = 1; k < pool->started; k++) pthread_join(pool->workers[k].thread, NULL);
-    pthread_cond_destroy(&pool->wake);
-    pthread_mutex_destroy(&pool->mutex);
+    if (has_workers(pool)) {
+        atomic_store(&pool->stopping, true);
+        wake_all(pool);
+        for (int32_t k = 1; k < pool->started; k++) pthread_join(pool->workers[k].thread, NULL);
+        pthread_cond_destroy(&pool->wake);
+        pthread_mutex_destroy(&pool->mutex);
+    }
     memory_free(memory, pool, pool_bytes(pool->size));
     tasks->pool = NULL;
 }

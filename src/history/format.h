@@ -188,7 +188,8 @@ tw_status tw_check_frames(tw_file *file, int64_t from, int64_t *end);
 
 /* ---- schema.c ---- */
 
-void tw_put_schema(Writer *writer, const tw_world *w);
+/* The world's, or with `past`, what it was when that was taken. */
+void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past);
 void tw_put_table_schema(Writer *writer, const Table *table);
 /* Makes file->bare from the description of a SCHEMA frame. */
 tw_status tw_read_schema(tw_file *file, const Bytes *description);

@@ -23,8 +23,9 @@ struct tw_snapshot {
     tw_world *world;
     tw_snapshot *next; /* in the world's list */
     Arena arena;
-    TableList tables;   /* twins */
-    VEC(Bytes) modules; /* what each saved */
+    TableList tables;            /* twins */
+    VEC(Bytes) modules;          /* what each saved */
+    VEC(uint64_t) module_hashes; /* of those with their own `hash`, for a save. Only with `log_rows`. */
     VEC(SavedCursor) cursors;
     int64_t tick;
     uint64_t seed;
@@ -80,6 +81,8 @@ tw_snapshot *tw_snapshot_new(tw_world *w);
 bool tw_snapshot_fit(tw_snapshot *snapshot);
 bool tw_snapshot_add_cursor(tw_snapshot *snapshot, Cursor *cursor, int64_t next);
 tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool log_rows);
+/* TW_OK if the host's snapshot is this world's, and whole. */
+tw_status tw_check_snapshot(tw_world *w, const tw_snapshot *snapshot);
 tw_status tw_snapshot_apply(const tw_snapshot *snapshot);
 /* The same for one that is no longer needed. Modules whose `loads` is false are left alone. */
 tw_status tw_snapshot_swap_in(tw_snapshot *snapshot, const bool *loads);

@@ -29,26 +29,46 @@ static void put_table(Output *out, const Table *table) {
     EACH (const Column, column, &table->columns) tw_put_column(out, column, base, table->count - base);
 }
 
-tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash) {
-    Writer *description = tw_begin_frame(out, STATE, w->tick, hash);
-    EACH (Table *, table, &w->tables) put_table(out, *table);
-    TRY(tw_save_modules(w));
-    EACH (Module *, module, &w->schedule->modules) {
-        const Bytes *saved = &w->history->saved.items[(*module)->index];
-        if (has_state(*module)) put_number(description, saved->count);
-        tw_put_array(out, saved->items, saved->count, 1);
-    }
+/* Where a reader stands, now or in `past`: at least at the log's oldest row, or -1 if there was no such log. */
+static int64_t next_row(const Cursor *cursor, const tw_snapshot *past) {
+    if (!past) return MAX(cursor->next, cursor->log->first);
+    int64_t log = (int64_t)cursor->log->info.table.id - 1;
+    if (log >= past->tables.count) return -1;
+    EACH (const SavedCursor, saved, &past->cursors)
+        if (saved->cursor == cursor) return MAX(saved->next, past->tables.items[log]->first);
+    return past->tables.items[log]->first;
+}
+
+static void put_cursors(Writer *description, const tw_world *w, const tw_snapshot *past) {
     int64_t cursors = 0;
-    EACH (System *, system, &w->schedule->systems) cursors += (*system)->cursors.count;
+    EACH (System *const, system, &w->schedule->systems)
+        EACH (Cursor *, cursor, &(*system)->cursors) cursors += next_row(*cursor, past) >= 0;
     put_number(description, cursors);
-    EACH (System *, system, &w->schedule->systems)
+    EACH (System *const, system, &w->schedule->systems)
         EACH (Cursor *, cursor, &(*system)->cursors) {
+            int64_t next = next_row(*cursor, past);
+            if (next < 0) continue;
             tw_put_text(description, (*system)->desc.name);
             put_number(description, (*cursor)->log->info.table.id);
-            put_number(description, MAX((*cursor)->next, (*cursor)->log->first));
+            put_number(description, next);
         }
+}
+
+static tw_status write_state(Output *out, tw_world *w, const tw_snapshot *past, uint64_t hash) {
+    Writer *description = tw_begin_frame(out, STATE, past ? past->tick : w->tick, hash);
+    const TableList *tables = past ? &past->tables : &w->tables;
+    EACH (Table *, table, tables) put_table(out, *table);
+    if (!past) TRY(tw_save_modules(w));
+    for (int64_t i = 0; i < (past ? past->modules.count : w->schedule->modules.count); i++) {
+        const Bytes *saved = past ? &past->modules.items[i] : &w->history->saved.items[i];
+        if (has_state(w->schedule->modules.items[i])) put_number(description, saved->count);
+        tw_put_array(out, saved->items, saved->count, 1);
+    }
+    put_cursors(description, w, past);
     return tw_end_frame(out);
 }
+
+tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash) { return write_state(out, w, NULL, hash); }
 
 tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t first) {
     if (first == w->symbol_texts.count) return TW_OK;
@@ -57,21 +77,55 @@ tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t first) {
     return tw_end_frame(out);
 }
 
-tw_status tw_write_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind) {
-    uint64_t hash;
-    TRY(tw_output_start(out, w, files, path, kind, TW_NUMERICS_VERSION));
-    tw_put_schema(tw_begin_frame(out, SCHEMA, 0, 0), w);
-    TRY(tw_end_frame(out));
-    TRY(tw_write_symbols(out, w, 0));
-    TRY(tw_hash_state(w, &hash));
-    return tw_write_state(out, w, hash);
+/* What tw_hash_world gave when the snapshot was taken. */
+static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *hash) {
+    *hash = hash_join(past->seed, (uint64_t)past->tick);
+    if (!tw_hash_tables(w, &past->tables, hash)) return tw_out_of_memory(w, "hashing a snapshot", NULL);
+    EACH (System *, system, &w->schedule->systems)
+        EACH (Cursor *, cursor, &(*system)->cursors) {
+            int64_t next = next_row(*cursor, past);
+            if (next > 0 && next > past->tables.items[(*cursor)->log->info.table.id - 1]->first)
+                *hash = hash_join(hash_join(*hash, (*system)->name_hash), (uint64_t)next);
+        }
+    for (int64_t i = 0; i < past->modules.count; i++) {
+        const Module *module = w->schedule->modules.items[i];
+        const Bytes *saved = &past->modules.items[i];
+        if (module->desc.hash) *hash = hash_join(*hash, past->module_hashes.items[i]);
+        else if (has_state(module)) *hash = hash_join(*hash, tw_hash_bytes(saved->items, (size_t)saved->count));
+    }
+    return TW_OK;
 }
 
-tw_status tw_save(tw_world *w, const char *path) {
+static tw_status write_opening(Output *out, tw_world *w, const tw_snapshot *past) {
+    uint64_t hash;
+    tw_put_schema(tw_begin_frame(out, SCHEMA, 0, 0), w, past);
+    TRY(tw_end_frame(out));
+    TRY(tw_write_symbols(out, w, 0));
+    TRY(past ? hash_snapshot(w, past, &hash) : tw_hash_state(w, &hash));
+    return write_state(out, w, past, hash);
+}
+
+tw_status tw_write_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind) {
+    TRY(tw_output_start(out, w, files, path, kind, TW_NUMERICS_VERSION));
+    return write_opening(out, w, NULL);
+}
+
+static tw_status save(tw_world *w, const tw_snapshot *past, const char *path) {
     Output out;
-    TRY(tw_history_enter_whole(w));
-    tw_status status = tw_write_start(&out, w, &w->history->files, path, SAVE);
+    tw_status status = tw_output_start(&out, w, &w->history->files, path, SAVE, TW_NUMERICS_VERSION);
+    if (status == TW_OK) status = write_opening(&out, w, past);
     if (status == TW_OK) status = tw_output_finish(&out);
     tw_output_free(&out);
     return status;
+}
+
+tw_status tw_save(tw_world *w, const char *path) {
+    TRY(tw_history_enter_whole(w));
+    return save(w, NULL, path);
+}
+
+tw_status tw_save_snapshot(tw_world *w, const tw_snapshot *snapshot, const char *path) {
+    TRY(tw_history_enter(w));
+    TRY(tw_check_snapshot(w, snapshot));
+    return save(w, snapshot, path);
 }

@@ -29,23 +29,25 @@ void tw_put_table_schema(Writer *writer, const Table *table) {
     }
 }
 
-void tw_put_schema(Writer *writer, const tw_world *w) {
-    put_bits(writer, w->info.seed);
+void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past) {
+    int64_t tables = past ? past->tables.count : w->tables.count;
+    Module *const *modules = w->schedule->modules.items;
+    int64_t module_count = past ? past->modules.count : w->schedule->modules.count, with_state = 0;
+    put_bits(writer, past ? past->seed : w->info.seed);
     tw_put_bytes(writer, &w->info.hz, sizeof w->info.hz);
     put_number(writer, w->history->notes.count);
     EACH (const Note, note, &w->history->notes) {
         tw_put_text(writer, note->key);
         tw_put_text(writer, note->value);
     }
-    put_number(writer, w->tables.count);
-    EACH (Table *const, table, &w->tables) tw_put_table_schema(writer, *table);
-    int64_t modules = 0;
-    EACH (Module *const, module, &w->schedule->modules) modules += has_state(*module);
-    put_number(writer, modules);
-    EACH (Module *const, module, &w->schedule->modules) {
-        if (!has_state(*module)) continue;
-        tw_put_text(writer, (*module)->desc.name);
-        tw_put_text(writer, (*module)->desc.kind);
+    put_number(writer, tables);
+    for (int64_t i = 0; i < tables; i++) tw_put_table_schema(writer, w->tables.items[i]);
+    for (int64_t i = 0; i < module_count; i++) with_state += has_state(modules[i]);
+    put_number(writer, with_state);
+    for (int64_t i = 0; i < module_count; i++) {
+        if (!has_state(modules[i])) continue;
+        tw_put_text(writer, modules[i]->desc.name);
+        tw_put_text(writer, modules[i]->desc.kind);
     }
 }
 
@@ -157,7 +159,7 @@ static tw_status read_definitions(Builder *b) {
         TRY(TW_MODULE(w, .name = name, .kind = kind, .state = held, .free = free_bytes, .save = save_bytes,
                       .load = load_bytes));
     }
-    tw_put_schema(&b->fields, w);
+    tw_put_schema(&b->fields, w, NULL);
     return b->fields.failed ? TW_ERR_MEMORY : TW_OK;
 }
 

@@ -83,9 +83,20 @@ static bool descend(History *history, tw_snapshot *snapshot) {
     return true;
 }
 
+static bool hash_modules(tw_snapshot *snapshot) {
+    tw_world *w = snapshot->world;
+    snapshot->module_hashes.count = 0;
+    EACH (Module *, module, &w->schedule->modules) {
+        uint64_t hash = 0;
+        if ((*module)->desc.hash) tw_hash_module(w, *module, &hash);
+        if (!SNAPSHOT_PUSH(snapshot, &snapshot->module_hashes, hash)) return false;
+    }
+    return true;
+}
+
 static bool fill(tw_snapshot *snapshot, bool log_rows) {
     tw_world *w = snapshot->world;
-    if (!tw_snapshot_fit(snapshot)) return false;
+    if (!tw_snapshot_fit(snapshot) || (log_rows && !hash_modules(snapshot))) return false;
     for (int64_t i = 0; i < w->tables.count; i++) {
         if (!tw_table_make_room_for(snapshot->tables.items[i], w->tables.items[i], log_rows)) return false;
         tw_table_copy(snapshot->tables.items[i], w->tables.items[i], log_rows);
@@ -212,11 +223,15 @@ tw_status tw_snapshot_swap_in(tw_snapshot *snapshot, const bool *loads) {
     return TW_OK;
 }
 
+tw_status tw_check_snapshot(tw_world *w, const tw_snapshot *snapshot) {
+    if (snapshot && snapshot->world == w && snapshot->whole) return TW_OK;
+    return FAIL(w, TW_ERR_INVALID, "the snapshot is NULL, is of another world, or holds nothing");
+}
+
 tw_status tw_restore(tw_world *w, const tw_snapshot *snapshot) {
     TRY(tw_history_enter_to_replace(w));
     TRY(tw_refuse_if_recording(w));
-    if (!snapshot || snapshot->world != w || !snapshot->whole)
-        return FAIL(w, TW_ERR_INVALID, "the snapshot is NULL, is of another world, or holds nothing");
+    TRY(tw_check_snapshot(w, snapshot));
     TRY(tw_snapshot_apply(snapshot));
     tw_ring_restart(w);
     return TW_OK;

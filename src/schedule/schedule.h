@@ -14,7 +14,6 @@
 typedef struct System System;
 typedef struct Module Module;
 typedef struct Job Job;
-typedef VEC(Table *) TableList;
 typedef VEC(Column *) ColumnList;
 
 /* One thing that a system declared. */

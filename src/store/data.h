@@ -233,8 +233,10 @@ typedef struct HistoryHooks {
     void (*free)(tw_world *w);
 } HistoryHooks;
 
+typedef VEC(Table *) TableList;
+
 struct tw_world {
-    VEC(Table *) tables;
+    TableList tables;
     VEC(Layout) layouts; /* by id: the first is TW_NO_LAYOUT */
     bool busy;           /* a callback is running */
     bool recording;      /* so every change by the host goes the long way, and is told */

@@ -40,13 +40,13 @@ static void hash_column(void *context, int32_t index) {
 }
 
 /* All but the optional fields, which need the workspace. */
-static bool hash_columns(tw_world *w) {
+static bool hash_columns(tw_world *w, const TableList *tables) {
     int64_t count = 0, bytes = 0;
-    EACH (Table *, table, &w->tables) count += stored_columns(*table);
+    EACH (Table *, table, tables) count += stored_columns(*table);
     if (!VEC_RESERVE(&w->memory, &w->workspace, count * (int64_t)sizeof(Column *))) return false;
     Column **columns = (Column **)(void *)w->workspace.items;
     count = 0;
-    EACH (Table *, each, &w->tables) {
+    EACH (Table *, each, tables) {
         Table *table = *each;
         for (Column *column = table->columns.items; column < table->columns.items + stored_columns(table); column++) {
             if (!column->presence) columns[count++] = column;
@@ -57,10 +57,10 @@ static bool hash_columns(tw_world *w) {
     return true;
 }
 
-bool tw_hash_tables(tw_world *w, uint64_t *out) {
+bool tw_hash_tables(tw_world *w, const TableList *tables, uint64_t *out) {
     uint64_t hash = *out;
-    if (!hash_columns(w)) return false;
-    EACH (Table *, each, &w->tables) {
+    if (!hash_columns(w, tables)) return false;
+    EACH (Table *, each, tables) {
         const Table *table = *each;
         const uint64_t parts[] = {(uint64_t)table->count,
                                   (uint64_t)table->first,

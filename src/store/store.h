@@ -249,6 +249,6 @@ void tw_observe_rows(Table *table, tw_event event, const tw_row *rows, int64_t f
 tw_status tw_observe_changes(Table *table, int64_t first, int64_t end);
 
 /* False if memory runs out. */
-bool tw_hash_tables(tw_world *w, uint64_t *hash);
+bool tw_hash_tables(tw_world *w, const TableList *tables, uint64_t *hash);
 
 #endif

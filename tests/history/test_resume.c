@@ -3,15 +3,33 @@
 #include "configurations.h"
 #include "past.h"
 
-typedef enum way { SNAPSHOT, ROLLBACK, SAVE, WAYS } way;
+typedef enum way { SNAPSHOT, ROLLBACK, SAVE, SAVED_SNAPSHOT, WAYS } way;
 
 static void mark(tw_world *w, way by, tw_snapshot **snapshot) {
-    expect_ok(w, by == SNAPSHOT ? tw_take_snapshot(w, snapshot)
-                 : by == SAVE   ? tw_save(w, "mark")
-                                : tw_keep_ticks(w, 12));
+    expect_ok(w, by == SNAPSHOT || by == SAVED_SNAPSHOT ? tw_take_snapshot(w, snapshot)
+                 : by == SAVE                           ? tw_save(w, "mark")
+                                                        : tw_keep_ticks(w, 12));
+}
+
+/* Returns the hash that the file claims. */
+static uint64_t load_saved_snapshot(tw_world *w, const tw_snapshot *snapshot, int64_t tick) {
+    tw_file *file;
+    uint64_t before = tw_hash(w), claimed;
+    expect_ok(w, tw_save_snapshot(w, snapshot, "mark"));
+    assert_int_equal(tw_hash(w), before);
+    expect_ok(w, tw_file_open(w, "mark", &file));
+    expect_ok(w, tw_file_hash(file, tick, &claimed));
+    tw_file_close(file);
+    expect_ok(w, tw_load(w, "mark"));
+    return claimed;
 }
 
 static void go_back(tw_world *w, way by, const tw_snapshot *snapshot, int64_t tick) {
+    if (by == SAVED_SNAPSHOT) {
+        uint64_t claimed = load_saved_snapshot(w, snapshot, tick);
+        assert_int_equal(tw_hash(w), claimed);
+        return;
+    }
     expect_ok(w, by == SNAPSHOT ? tw_restore(w, snapshot) : by == SAVE ? tw_load(w, "mark") : tw_rollback(w, tick));
     assert_int_equal(tw_tick(w), tick);
 }
