@@ -1,6 +1,7 @@
 /* tickwork explain: sets a scenario up and, without running it, prints its tables, modules and plan. */
 #include "graph.h"
 #include "sheet.h"
+#include "options.h"
 #include "simulation.h"
 #include "text.h"
 #include "words.h"
@@ -89,7 +90,8 @@ static void print_text(tw_world *w, const char *title) {
 
 outcome tw_cli_explain(const options *given) {
     simulation sim;
-    outcome result = tw_cli_set_up(given, &sim);
+    request wanted = tw_cli_request_of(given);
+    outcome result = tw_cli_set_up(&wanted, &sim);
     if (result == DONE) (given->dot ? tw_cli_print_graph : print_text)(sim.world, sim.model->name);
     tw_cli_free_simulation(&sim);
     return result;

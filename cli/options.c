@@ -185,3 +185,23 @@ void tw_cli_free_options(options *given) {
     for (const flag *f = flags; f < flags + FLAG_COUNT; f++)
         if (f->kind == REPEATED) free((void *)((word_list *)((char *)given + f->offset))->words);
 }
+
+/* Standard output is kept for results. */
+static void print_for_script(void *unused, const char *line) {
+    (void)unused;
+    tw_cli_write_text(stderr, line, AS_PLAIN);
+    fputc('\n', stderr);
+}
+
+request tw_cli_request_of(const options *given) {
+    return (request){.file = given->file,
+                     .sets = given->sets,
+                     .loads = given->loads,
+                     .ticks = given->ticks,
+                     .seed = given->seed,
+                     .threads = (int32_t)given->threads,
+                     .isa = given->isa,
+                     .checked = given->checked,
+                     .exports_api = true,
+                     .print = print_for_script};
+}

@@ -2,14 +2,7 @@
 #ifndef TICKWORK_CLI_OPTIONS_H
 #define TICKWORK_CLI_OPTIONS_H
 
-#include "fail.h"
-
-#include <tickwork/isa.h>
-
-typedef struct word_list {
-    const char **words;
-    size_t count;
-} word_list;
+#include "request.h"
 
 typedef struct options {
     const char *file, *second; /* the operands: the second is diff's other file, or export's table */
@@ -34,6 +27,8 @@ typedef struct command {
 /* Parses the NULL-ended words after the command's name. The caller frees the options, whatever the outcome. */
 outcome tw_cli_parse_options(const command *cmd, char **words, options *out);
 void tw_cli_free_options(options *given);
+/* What the options ask to have set up. It points into them. */
+request tw_cli_request_of(const options *given);
 /* Prints the command's usage and flags on standard output. */
 void tw_cli_print_usage(const command *cmd);
 

@@ -46,7 +46,8 @@ outcome tw_cli_check_tick(const recording *r, const char *flag, int64_t tick) {
 }
 
 static outcome find_named_model(recording *r) {
-    found_model found = tw_cli_find_model(r->model, NULL);
+    request wanted = tw_cli_request_of(r->given);
+    found_model found = tw_cli_find_model(r->model, NULL, &wanted);
     tw_cli_take_model(&r->sim, found);
     outcome result = found.model ? DONE : tw_cli_fail(BAD_INPUT, "--model %s", found.fault);
     free(found.fault);
@@ -78,7 +79,8 @@ static outcome load_model(recording *r) {
     if (sim->model->abi == TW_ABI_VERSION && sim->model->name && strcmp(sim->model->name, tw_note(noted, "model")) != 0)
         return tw_cli_fail(BAD_INPUT, "%s is of the model \"%.80s\", but --model %s is \"%s\"", r->path,
                            tw_note(noted, "model"), r->model, sim->model->name);
-    tw_cli_make_world(r->given, sim);
+    request wanted = tw_cli_request_of(r->given);
+    tw_cli_make_world(&wanted, sim);
     int64_t count = 0;
     const tw_setting *settings = tw_noted_settings(sim->world, noted, &count);
     tw_status status =

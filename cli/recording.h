@@ -2,6 +2,7 @@
 #ifndef TICKWORK_CLI_RECORDING_H
 #define TICKWORK_CLI_RECORDING_H
 
+#include "options.h"
 #include "simulation.h"
 
 typedef struct recording {

@@ -80,7 +80,11 @@ outcome tw_cli_resume(const options *given, simulation *out) {
     *out = (simulation){0};
     outcome result = tw_cli_open_recording(given->from, given, &r);
     if (result == DONE) result = check_flags(&r);
-    if (result == DONE) result = tw_cli_set_up_seeded(given, &r.about->seed, out);
+    if (result == DONE) {
+        request wanted = tw_cli_request_of(given);
+        wanted.saved_seed = &r.about->seed;
+        result = tw_cli_set_up(&wanted, out);
+    }
     if (result == DONE) result = load_keyframe(&r, out->world);
     if (result == DONE && r.about->recording) result = replay_to_the_end(&r, out->world);
     if (result == DONE) result = reload_settings(&r, out);

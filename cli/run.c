@@ -131,7 +131,8 @@ static outcome perform(run *r, const options *given) {
 
 outcome tw_cli_run(const options *given) {
     run r = {0};
-    outcome result = (given->from ? tw_cli_resume : tw_cli_set_up)(given, &r.sim);
+    request wanted = tw_cli_request_of(given);
+    outcome result = given->from ? tw_cli_resume(given, &r.sim) : tw_cli_set_up(&wanted, &r.sim);
     if (result == DONE) {
         tw_cli_catch_interrupts();
         result = open_outputs(&r, given);

@@ -2,6 +2,7 @@
 #ifndef TICKWORK_CLI_SUMMARY_H
 #define TICKWORK_CLI_SUMMARY_H
 
+#include "options.h"
 #include "simulation.h"
 
 typedef struct run_result {

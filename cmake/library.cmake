@@ -3,10 +3,12 @@
 #   tickwork_shared   shared; exports only what is marked TW_API
 #   tickwork_headers  the headers and the floating-point flags alone, for a plugin: its host has the code
 find_package(Threads REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-
-find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+tickwork_require(XXHASH_INCLUDE_DIR "the header of xxHash" libxxhash-dev xxhash-devel xxhash)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+tickwork_require(ZSTD_INCLUDE_DIR "the header of Zstandard" libzstd-dev libzstd-devel zstd)
+find_library(ZSTD_LIBRARY zstd)
+tickwork_require(ZSTD_LIBRARY "the Zstandard library" libzstd-dev libzstd-devel zstd)
 
 add_library(tickwork_headers INTERFACE)
 target_include_directories(tickwork_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)

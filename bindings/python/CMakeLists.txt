@@ -1,6 +1,7 @@
 # The Python package. The target tickwork_python makes python/tickwork in the build folder, which can be imported as it
 # is: it holds the extension module, and reads the rest from the source tree.
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+tickwork_require(Python3_Development.Module_FOUND "the headers of Python" python3-dev python3-devel python)
 
 set(package ${PROJECT_BINARY_DIR}/python/tickwork)
 set(include ${PROJECT_SOURCE_DIR}/include)
@@ -21,8 +22,11 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/native.c PROPERTIES COMP
 Python3_add_library(tickwork_python MODULE ${CMAKE_CURRENT_BINARY_DIR}/native.c ${glue_sources})
 set_target_properties(tickwork_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so C_VISIBILITY_PRESET hidden
                                                  LIBRARY_OUTPUT_DIRECTORY ${package})
-target_link_libraries(tickwork_python PRIVATE tickwork_models tickwork_lua ${LUA_LIBRARIES})
+target_link_libraries(tickwork_python PRIVATE tickwork_setup)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; local: *; };\n")
 target_link_options(tickwork_python PRIVATE
                     $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map>)
 configure_file(in_place.py.in ${package}/__init__.py @ONLY)
+if(SKBUILD)
+  install(TARGETS tickwork_python DESTINATION tickwork)
+endif()

@@ -2,7 +2,6 @@
 #include "models.h"
 
 #include "fail.h"
-#include "sandbox.h"
 #include "text.h"
 
 #include <dlfcn.h>
@@ -44,16 +43,16 @@ static char *absolute(const char *path) {
     return resolved ? resolved : tw_cli_must(strdup(path));
 }
 
-found_model tw_cli_open_lua_model(const char *path) {
-    tw_lua_model *lua = tw_cli_must(TW_OPEN_LUA_MODEL(.path = path, .print = tw_cli_print_for_script));
+found_model tw_cli_open_lua_model(const char *path, const request *given) {
+    tw_lua_model *lua = tw_cli_must(TW_OPEN_LUA_MODEL(.path = path, .print = given->print));
     if (!lua->error) return (found_model){.model = &lua->model, .lua = lua, .file = absolute(path)};
     found_model found = REFUSED("%s", lua->error);
     tw_free_lua_model(lua);
     return found;
 }
 
-static found_model open_script(const char *path) {
-    found_model found = tw_cli_open_lua_model(strncmp(path, "./", 2) == 0 ? path + 2 : path);
+static found_model open_script(const char *path, const request *given) {
+    found_model found = tw_cli_open_lua_model(strncmp(path, "./", 2) == 0 ? path + 2 : path, given);
     char *message = found.fault;
     if (message) found = REFUSED("cannot be loaded: %s", message);
     free(message);
@@ -71,27 +70,29 @@ static found_model open_library(const char *path) {
     return found.model ? found : REFUSED("%s exports no model; end its source with TW_EXPORT_MODEL(...)", path);
 }
 
-static found_model open_file(const char *path, bool from_scenario) {
+static found_model open_file(const char *path, bool from_scenario, const request *given) {
     struct stat about;
     int error = stat(path, &about) == 0 ? 0 : errno;
     if (error || !S_ISREG(about.st_mode))
         return REFUSED("%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
                        from_scenario ? " (a model's path is relative to the scenario file)" : "");
     const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".lua") == 0) return open_script(path);
+    if (extension && strcasecmp(extension, ".lua") == 0) return open_script(path, given);
+    if (!given->exports_api)
+        return REFUSED("%s is taken for a shared library, which only the tickwork command loads", path);
     found_model found = open_library(path);
     if (found.model) found.file = absolute(path);
     return found;
 }
 
-found_model tw_cli_find_model(const char *name, const char *scenario_path) {
+found_model tw_cli_find_model(const char *name, const char *scenario_path, const request *given) {
     if (!strpbrk(name, "./")) return find_built_in(name);
-    if (*name == '/') return open_file(name, scenario_path != NULL);
+    if (*name == '/') return open_file(name, scenario_path != NULL, given);
     /* The path always has a slash, or dlopen would search the system's folders. */
     const char *slash = scenario_path ? strrchr(scenario_path, '/') : NULL;
     char *path = slash ? tw_cli_format("%.*s/%s", (int)(slash - scenario_path), scenario_path, name)
                        : tw_cli_format("./%s", name);
-    found_model found = open_file(path, scenario_path != NULL);
+    found_model found = open_file(path, scenario_path != NULL, given);
     free(path);
     return found;
 }

@@ -2,7 +2,7 @@
 #ifndef TICKWORK_CLI_ROWS_H
 #define TICKWORK_CLI_ROWS_H
 
-#include "options.h"
+#include "request.h"
 
 #include <tickwork/csv.h>
 

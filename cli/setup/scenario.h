@@ -2,7 +2,7 @@
 #ifndef TICKWORK_CLI_SCENARIO_H
 #define TICKWORK_CLI_SCENARIO_H
 
-#include "options.h"
+#include "request.h"
 
 #include <tickwork/model.h>
 
@@ -12,10 +12,11 @@ typedef struct scenario {
     char *overridden;     /* the source of a setting that came from --set */
     tw_setting *settings; /* their keys and strings are owned */
     size_t count, capacity;
+    void (*print)(void *unused, const char *line);
 } scenario;
 
-/* Reads the file, then each --set, then --seed and --ticks. The caller frees the scenario, whatever the outcome. */
-outcome tw_cli_read_scenario(const options *given, scenario *out);
+/* Reads the file, then all that overrides it. The caller frees the scenario, whatever the outcome. */
+outcome tw_cli_read_scenario(const request *given, scenario *out);
 /* Appends a setting, with copies of its key and string. */
 void tw_cli_add_setting(scenario *s, tw_setting setting);
 void tw_cli_free_scenario(scenario *s);

@@ -2,6 +2,8 @@
 #ifndef TICKWORK_CLI_MODELS_H
 #define TICKWORK_CLI_MODELS_H
 
+#include "request.h"
+
 #include <tickwork/lua_model.h>
 
 /* The note that holds the path of a model that is not built in. It is only ever shown, never opened. */
@@ -17,9 +19,9 @@ typedef struct found_model {
 
 /* A name with a dot or a slash is a file, relative to the folder of `scenario_path` unless that is NULL. Finding one
  * runs its code, so the name must be the user's own. */
-found_model tw_cli_find_model(const char *name, const char *scenario_path);
+found_model tw_cli_find_model(const char *name, const char *scenario_path, const request *given);
 /* The Lua model in a file of any name. Its `fault` is a whole message. */
-found_model tw_cli_open_lua_model(const char *path);
+found_model tw_cli_open_lua_model(const char *path, const request *given);
 /* NULL if there is none. Safe for a name from anywhere. */
 const tw_model *tw_cli_built_in_model(const char *name);
 

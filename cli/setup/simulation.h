@@ -1,9 +1,9 @@
-/* From a command line to a world that is ready to step. */
+/* From a request to a world that is ready to step. */
 #ifndef TICKWORK_CLI_SIMULATION_H
 #define TICKWORK_CLI_SIMULATION_H
 
 #include "models.h"
-#include "options.h"
+#include "request.h"
 
 #include <tickwork/tickwork.h>
 
@@ -19,13 +19,14 @@ typedef struct simulation {
 } simulation;
 
 /* Reads the scenario and sets its model up. The caller frees the simulation, whatever the outcome. */
-outcome tw_cli_set_up(const options *given, simulation *out);
-/* The same, with `*seed` in place of the scenario's unless that is NULL. */
-outcome tw_cli_set_up_seeded(const options *given, const uint64_t *seed, simulation *out);
+outcome tw_cli_set_up(const request *given, simulation *out);
+/* The same, but a failure is not printed: `*fault` is its message, which the caller frees, or NULL. Any number of
+ * threads may do this at once. */
+outcome tw_cli_set_up_quietly(const request *given, simulation *out, char **fault);
 /* Gives the simulation a model to own. The fault stays the caller's. */
 void tw_cli_take_model(simulation *sim, found_model found);
 /* Gives the simulation an empty world of its seed and rate. */
-void tw_cli_make_world(const options *given, simulation *sim);
+void tw_cli_make_world(const request *given, simulation *sim);
 void tw_cli_free_simulation(simulation *sim);
 
 #endif

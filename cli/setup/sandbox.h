@@ -8,7 +8,4 @@
  * names the text in messages, and must live as long as the scenario. */
 outcome tw_cli_evaluate(const char *text, const char *source, const char *key, scenario *into);
 
-/* What is behind `print` in a scenario or a model. Standard output is kept for results. */
-void tw_cli_print_for_script(void *unused, const char *line);
-
 #endif

@@ -70,14 +70,23 @@ static outcome override(scenario *s, const char *assignment) {
     return result;
 }
 
-outcome tw_cli_read_scenario(const options *given, scenario *out) {
-    *out = (scenario){.path = given->file, .overridden = tw_cli_format("%s with --set", given->file)};
+static outcome read_file(scenario *s) {
     char *text = NULL;
-    outcome result = tw_cli_read_source(given->file, &text);
-    out->is_model = result == DONE && tw_cli_is_lua_model(text);
-    if (result == DONE && !out->is_model) result = tw_cli_evaluate(text, given->file, "", out);
+    outcome result = tw_cli_read_source(s->path, &text);
+    s->is_model = result == DONE && tw_cli_is_lua_model(text);
+    if (result == DONE && !s->is_model) result = tw_cli_evaluate(text, s->path, "", s);
     free(text);
+    return result;
+}
+
+outcome tw_cli_read_scenario(const request *given, scenario *out) {
+    *out = (scenario){
+        .path = given->file, .overridden = tw_cli_format("%s with --set", given->file), .print = given->print};
+    outcome result = given->built_in ? DONE : read_file(out);
+    if (given->built_in)
+        tw_cli_add_setting(out, (tw_setting){.key = "model", .kind = TW_SETTING_STRING, .string = given->file});
     for (size_t i = 0; i < given->sets.count && result == DONE; i++) result = override(out, given->sets.words[i]);
+    for (size_t i = 0; i < given->settings_count; i++) tw_cli_add_setting(out, given->settings[i]);
     if (given->seed >= 0)
         tw_cli_add_setting(out, (tw_setting){.key = "seed", .kind = TW_SETTING_INTEGER, .integer = given->seed});
     if (given->ticks >= 0)

@@ -2,10 +2,10 @@
  *
  * Memory is limited in the allocator, so catching the error gains nothing. Once time is up, a hook raises an error at
  * every instruction, so no loop around pcall outlives it. Lua runs no hook inside a C function such as string.find;
- * there the watchdog ends the process. */
+ * there the watchdog abandons the scenario's thread. So that thread touches only its sandbox, from which the settings
+ * and the printed lines are taken once it has ended. */
 #include "sandbox.h"
 
-#include "text.h"
 #include "watchdog.h"
 
 #include <lauxlib.h>
@@ -27,8 +27,10 @@ static const unsigned char sandbox_lua[] = {
 };
 
 typedef struct sandbox {
-    const char *text, *source, *key;
-    scenario *into;
+    char *text, *key;
+    scenario values, lines; /* what it returns; and what it prints, as settings with only a key */
+    lua_State *lua;
+    int status;
     size_t bytes; /* in Lua's heap, and in the settings copied out of it */
     int line;     /* where the scenario was when time ran out */
     watchdog dog;
@@ -71,7 +73,7 @@ static void poll_time(lua_State *lua, lua_Debug *event) {
 /* emit(key, value) adds one setting. */
 static int emit(lua_State *lua) {
     sandbox *box = sandbox_of(lua);
-    tw_setting setting = {.key = luaL_checkstring(lua, 1), .kind = TW_SETTING_TABLE, .source = box->source};
+    tw_setting setting = {.key = luaL_checkstring(lua, 1), .kind = TW_SETTING_TABLE};
     if (lua_isinteger(lua, 2)) {
         setting.kind = TW_SETTING_INTEGER;
         setting.integer = lua_tointeger(lua, 2);
@@ -92,18 +94,12 @@ static int emit(lua_State *lua) {
         return lua_error(lua);
     }
     box->bytes += copied;
-    tw_cli_add_setting(box->into, setting);
+    tw_cli_add_setting(&box->values, setting);
     return 0;
 }
 
-void tw_cli_print_for_script(void *unused, const char *line) {
-    (void)unused;
-    tw_cli_write_text(stderr, line, AS_PLAIN);
-    fputc('\n', stderr);
-}
-
 static int say(lua_State *lua) {
-    tw_cli_print_for_script(NULL, luaL_checkstring(lua, 1));
+    tw_cli_add_setting(&sandbox_of(lua)->lines, (tw_setting){.key = luaL_checkstring(lua, 1)});
     return 0;
 }
 
@@ -130,33 +126,62 @@ static int evaluate(lua_State *lua) {
     return 0;
 }
 
-static outcome report(const sandbox *box, lua_State *lua, int status, const char *too_slow) {
-    if (atomic_load(&box->dog.expired))
-        return box->line ? tw_cli_fail(BAD_INPUT, "%s:%d%s", box->source, box->line, too_slow + strlen(box->source))
-                         : tw_cli_fail(BAD_INPUT, "%s", too_slow);
-    if (status == LUA_ERRMEM)
-        return tw_cli_fail(BAD_INPUT, "%s: needs more than the memory limit of %d MiB", box->source, MAX_MEMORY_MIB);
-    const char *message = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "raised an error with no message";
+static void run(void *context) {
+    sandbox *box = context;
+    lua_sethook(box->lua, poll_time, LUA_MASKCOUNT, INSTRUCTIONS_A_POLL);
+    lua_pushcfunction(box->lua, evaluate);
+    box->status = lua_pcall(box->lua, 0, 0, 0);
+}
+
+static void discard(void *context) {
+    sandbox *box = context;
+    lua_close(box->lua);
+    tw_cli_free_scenario(&box->values);
+    tw_cli_free_scenario(&box->lines);
+    free(box->text);
+    free(box->key);
+    free(box);
+}
+
+#define TOO_SLOW "ran past the time limit of %d seconds; look for a loop or a pattern that does not end"
+
+static outcome too_slow(const char *source, int line) {
+    return line ? tw_cli_fail(BAD_INPUT, "%s:%d: " TOO_SLOW, source, line, MAX_SECONDS)
+                : tw_cli_fail(BAD_INPUT, "%s: " TOO_SLOW, source, MAX_SECONDS);
+}
+
+static outcome report(const sandbox *box, const char *source) {
+    if (atomic_load(&box->dog.expired)) return too_slow(source, box->line);
+    if (box->status == LUA_ERRMEM)
+        return tw_cli_fail(BAD_INPUT, "%s: needs more than the memory limit of %d MiB", source, MAX_MEMORY_MIB);
+    const char *message =
+        lua_type(box->lua, -1) == LUA_TSTRING ? lua_tostring(box->lua, -1) : "raised an error with no message";
     if (strncmp(message, CHUNK ":", sizeof CHUNK) == 0)
-        return tw_cli_fail(BAD_INPUT, "%s%s", box->source, message + strlen(CHUNK));
-    return tw_cli_fail(BAD_INPUT, "%s: %s", box->source, message);
+        return tw_cli_fail(BAD_INPUT, "%s%s", source, message + strlen(CHUNK));
+    return tw_cli_fail(BAD_INPUT, "%s: %s", source, message);
+}
+
+static outcome take_results(const sandbox *box, const char *source, scenario *into) {
+    for (size_t i = 0; into->print && i < box->lines.count; i++) into->print(NULL, box->lines.settings[i].key);
+    if (box->status != LUA_OK) return report(box, source);
+    for (size_t i = 0; i < box->values.count; i++) {
+        tw_setting setting = box->values.settings[i];
+        setting.source = source;
+        tw_cli_add_setting(into, setting);
+    }
+    return DONE;
 }
 
 outcome tw_cli_evaluate(const char *text, const char *source, const char *key, scenario *into) {
-    sandbox box = {.text = text, .source = source, .key = key, .into = into};
-    char *too_slow = tw_cli_format("%s: ran past the time limit of %d seconds; look for a loop or a pattern that "
-                                   "does not end",
-                                   source, MAX_SECONDS);
-    lua_State *lua = tw_cli_must(lua_newstate(allocate, &box));
-    outcome result = tw_cli_watchdog_start(&box.dog, MAX_SECONDS, too_slow);
-    if (result == DONE) {
-        lua_sethook(lua, poll_time, LUA_MASKCOUNT, INSTRUCTIONS_A_POLL);
-        lua_pushcfunction(lua, evaluate);
-        int status = lua_pcall(lua, 0, 0, 0);
-        tw_cli_watchdog_stop(&box.dog);
-        if (status != LUA_OK) result = report(&box, lua, status, too_slow);
-    }
-    lua_close(lua);
-    free(too_slow);
+    sandbox *box = tw_cli_must(malloc(sizeof *box));
+    *box = (sandbox){.text = tw_cli_must(strdup(text)),
+                     .key = tw_cli_must(strdup(key)),
+                     .dog = {.work = run, .discard = discard, .context = box}};
+    box->lua = tw_cli_must(lua_newstate(allocate, box));
+    watched end = tw_cli_run_watched(&box->dog, MAX_SECONDS);
+    if (end == WORK_ABANDONED) return too_slow(source, 0);
+    outcome result = end == WORK_ENDED ? take_results(box, source, into)
+                                       : tw_cli_fail(FAILED, "%s: cannot start the thread that runs it", source);
+    discard(box);
     return result;
 }

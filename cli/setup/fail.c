@@ -6,12 +6,25 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+static _Thread_local char **kept;
+
+char **tw_cli_keep_messages(char **text) {
+    char **before = kept;
+    kept = text;
+    return before;
+}
+
 outcome tw_cli_fail(outcome result, const char *format, ...) {
     char message[8192];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (kept) {
+        free(*kept);
+        *kept = tw_cli_format("%s", message);
+        return result;
+    }
     fputs("tickwork: ", stderr);
     tw_cli_write_text(stderr, message, AS_PLAIN);
     fputc('\n', stderr);
@@ -19,6 +32,7 @@ outcome tw_cli_fail(outcome result, const char *format, ...) {
 }
 
 void *tw_cli_must(void *block) {
-    if (!block) _Exit(tw_cli_fail(FAILED, "out of memory"));
-    return block;
+    if (block) return block;
+    fputs("tickwork: out of memory\n", stderr);
+    _Exit(FAILED);
 }
