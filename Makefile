@@ -6,6 +6,9 @@ export JOBS SETUP
 PRESET_CHECKS := check-gcc check-clang check-asan check-tsan
 # The sanitizers of gcc 12 cannot start under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+# The environment that setup.sh makes. Recipes expand before they run, so the shell looks for it.
+PYTHON ?= $$(command -v "$(CURDIR)/.tools/bin/python" || command -v python3)
+WITH_PYTHON = -DTICKWORK_PYTHON=ON -DPython3_EXECUTABLE="$(PYTHON)"
 
 .PHONY: all library run test check $(PRESET_CHECKS) bench lint format clean help
 # Each step already uses every core.
@@ -28,9 +31,15 @@ test: lint $(PRESET_CHECKS) ## the linters, then the tests with gcc, clang, ASan
 
 check: check-gcc ## the tests alone, in one release build; ONLY=regex picks some
 
+# The Python package is tested in one build only.
+LEVEL := tests
+OPTIONS :=
+check-gcc: LEVEL := python
+check-gcc: OPTIONS = $(WITH_PYTHON)
+
 $(PRESET_CHECKS): check-%:
-	@scripts/setup.sh tests
-	@cmake --preset $* >/dev/null
+	@scripts/setup.sh $(LEVEL)
+	@cmake --preset $* $(OPTIONS) >/dev/null
 	@cmake --build build/$* --parallel $(JOBS)
 	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(ONLY)')
 
@@ -43,7 +52,7 @@ bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/pe
 
 lint: ## the linters alone
 	@scripts/setup.sh linters
-	@cmake --preset clang >/dev/null
+	@cmake --preset lint $(WITH_PYTHON) >/dev/null
 	@scripts/lint.sh check
 
 format: ## format the C and Python sources in place

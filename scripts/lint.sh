@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `check` runs every linter, and fails at the end if any did. `format` rewrites the sources instead.
-# Run it through `make lint` or `make format`, which install the tools and configure build/clang for clang-tidy.
+# Run it through `make lint` or `make format`, which install the tools and configure build/lint for clang-tidy.
 # shellcheck disable=SC2317 # functions are called through lint
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
@@ -28,10 +28,10 @@ tidy() {
     local sources='*.c' peer
     # These compile only where CMake found the peer.
     for peer in bench/contestants/{flecs,fluidflow}.c; do
-        grep -q "$peer" build/clang/compile_commands.json || sources+=" :!$peer"
+        grep -q "$peer" build/lint/compile_commands.json || sources+=" :!$peer"
     done
     # The filter drops the count of warnings in system headers, which clang-tidy prints even when quiet.
-    over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/clang 2>&1 |
+    over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/lint 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Installs what is missing for one level of work: library, command, tests or linters. Each level includes those before
-# it. Only Debian and Ubuntu get system packages installed; elsewhere they are named. SETUP=no skips all of this.
+# Installs what is missing for one level of work: library, command, tests, python or linters. Each level includes those
+# before it. Only Debian and Ubuntu get system packages installed; elsewhere they are named. SETUP=no skips all of this.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-level=${1:?usage: scripts/setup.sh library|command|tests|linters}
+level=${1:?usage: scripts/setup.sh library|command|tests|python|linters}
 [[ ${SETUP:-} != no ]] || exit 0
 
 # The level, a command that the package provides (or -), and its Debian name or alternatives. The sources are formatted
@@ -26,13 +26,31 @@ tests dot graphviz
 tests lua5.4 lua5.4
 tests luarocks luarocks
 tests - libcmocka-dev
-linters git git
+python git git
+python - python3-dev
+python - python3-venv
 linters clang-format clang-format-14|clang-format
 linters clang-tidy clang-tidy-14|clang-tidy
 linters luacheck lua-check
-linters shellcheck shellcheck
-linters - python3-venv'
-readonly PYTHON_LINTERS=('ruff==0.16.*' 'mypy==2.3.*')
+linters shellcheck shellcheck'
+# What builds, tests and lints the Python package: pip's name, and conda-forge's if that differs. mypy checks against
+# Python 3.10, which cannot parse the stubs of a NumPy that needs 3.12.
+readonly PYTHON_PACKAGES='
+pip>=23.1
+cffi>=1.17
+numpy>=1.24,<2.5
+scikit-build-core>=0.11
+pytest>=8
+pyarrow>=16
+pandas>=2.2
+polars>=1.3
+duckdb>=1.1 python-duckdb>=1.1
+dask dask-core
+matplotlib matplotlib-base
+tqdm
+ruff==0.16.* ruff=0.16
+mypy==2.3.* mypy=2.3
+types-cffi'
 
 has() { command -v "$1" >/dev/null; }
 
@@ -77,16 +95,19 @@ name_packages() {
     fi
 }
 
-install_python_linters() {
-    [[ $(cat .tools/versions 2>/dev/null) != "${PYTHON_LINTERS[*]}" ]] || return 0
-    echo "Installing ${PYTHON_LINTERS[*]} into .tools" >&2
+make_python_environment() {
+    [[ $(cat .tools/versions 2>/dev/null) != "$PYTHON_PACKAGES" ]] || return 0
+    local for_pip for_conda
+    mapfile -t for_pip < <(awk 'NF { print $1 }' <<<"$PYTHON_PACKAGES")
+    mapfile -t for_conda < <(awk 'NF { print $NF }' <<<"$PYTHON_PACKAGES")
+    echo "Installing into .tools: ${for_pip[*]}" >&2
     rm -rf .tools
-    if ! { has micromamba && micromamba create -qy -p "$PWD/.tools" -c conda-forge "${PYTHON_LINTERS[@]/==/=}"; }; then
+    if ! { has micromamba && micromamba create -qy -p "$PWD/.tools" -c conda-forge python=3.11 "${for_conda[@]}"; }; then
         python3 -m venv --clear .tools
-        .tools/bin/pip install --quiet "${PYTHON_LINTERS[@]}"
+        .tools/bin/python -m pip install --quiet "${for_pip[@]}"
     fi
-    echo "${PYTHON_LINTERS[*]}" >.tools/versions
+    echo "$PYTHON_PACKAGES" >.tools/versions
 }
 
 if has apt-get && has dpkg-query; then install_debian_packages; else name_packages; fi
-if [[ $level == linters ]]; then install_python_linters; fi
+if [[ $level == python || $level == linters ]]; then make_python_environment; fi

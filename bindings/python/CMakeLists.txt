@@ -2,6 +2,11 @@
 # is: it holds the extension module, and reads the rest from the source tree.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
 tickwork_require(Python3_Development.Module_FOUND "the headers of Python" python3-dev python3-devel python)
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import cffi" RESULT_VARIABLE lacks_cffi ERROR_QUIET)
+if(lacks_cffi)
+  message(FATAL_ERROR "The Python package needs cffi, which ${Python3_EXECUTABLE} lacks. Install it with pip, or name "
+                      "another Python with -DPython3_EXECUTABLE=")
+endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/tickwork)
 set(include ${PROJECT_SOURCE_DIR}/include)
