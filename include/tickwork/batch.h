@@ -221,6 +221,11 @@ TW_API bool tw_batch_alive(tw_batch *b, tw_entity entity);
 TW_API tw_symbol tw_batch_intern(tw_batch *b, const char *text);
 /* The message of what has failed the tick, or NULL. The world owns it. */
 TW_API const char *tw_batch_failure(tw_batch *b);
+/* Whether `values` is the world's own block for that column (an index for tw_column_at), and not a copy or a part. */
+TW_API bool tw_batch_in_place(tw_batch *b, tw_table table, int32_t column, const void *values);
+/* For a pointer to such a block that a script will not let go of: moves the column to a copy. The caller then owns the
+ * block, and frees it with tw_world_resize. Returns its size, or 0 if memory runs out and nothing has moved. */
+TW_API size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t column);
 /* Puts `where`, such as a script's file and line, in front of that message. */
 TW_API void tw_batch_locate_failure(tw_batch *b, const char *where);
 

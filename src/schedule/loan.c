@@ -137,3 +137,24 @@ void tw_return_loans(Runner *runner, Loans *loans) {
         if (loan->column) tw_return_loan(runner, loan);
     loans->count = 0;
 }
+
+static Column *whole_block(tw_batch *b, tw_table id, int32_t index) {
+    Table *table = table_by_id(call_of(b)->runner->world, id.id);
+    Column *column = table && index >= 0 && index < table->columns.count ? &table->columns.items[index] : NULL;
+    return column && column->storage == DENSE && column->data ? column : NULL;
+}
+
+bool tw_batch_in_place(tw_batch *b, tw_table table, int32_t index, const void *values) {
+    const Column *column = whole_block(b, table, index);
+    return column && column->data == values;
+}
+
+size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t index) {
+    const System *system = call_of(b)->job->system;
+    Column *column = system->desc.alone || system->may_refresh ? whole_block(b, table, index) : NULL;
+    char *copy = column ? memory_alloc(&column->table->world->memory, column->allocated) : NULL;
+    if (!copy) return 0;
+    column->data = memcpy(copy, column->data, column->allocated);
+    column->table->version++; /* so that no index goes on using the old block */
+    return column->allocated;
+}

@@ -1,0 +1,56 @@
+"""An entity and table engine for large simulations, with NumPy columns that have one writer each."""
+
+from ._c import string as _string
+from ._native import lib as _lib
+from .batch import Batch
+from .entity import Entity
+from .errors import (
+    AccessError,
+    DifferentError,
+    Error,
+    FailedError,
+    FileError,
+    InvalidError,
+    KeptArrayError,
+    LimitError,
+    NotFoundError,
+    OutOfMemoryError,
+    OwnershipError,
+    ReadOnlyError,
+    StaleError,
+    StateError,
+    UnsupportedError,
+    WrongTypeError,
+)
+from .handles import Handles
+from .snapshot import Snapshot
+from .table import Resource, Table
+from .world import World
+
+__version__ = _string(_lib.TW_VERSION)
+
+__all__ = [
+    "AccessError",
+    "Batch",
+    "DifferentError",
+    "Entity",
+    "Error",
+    "FailedError",
+    "FileError",
+    "Handles",
+    "InvalidError",
+    "KeptArrayError",
+    "LimitError",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "OwnershipError",
+    "ReadOnlyError",
+    "Resource",
+    "Snapshot",
+    "StaleError",
+    "StateError",
+    "Table",
+    "UnsupportedError",
+    "World",
+    "WrongTypeError",
+]

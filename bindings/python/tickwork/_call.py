@@ -1,0 +1,179 @@
+"""One call of a Python system: its clock, and the columns that it borrows."""
+
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+from ._c import CData, string, text
+from ._core import Core
+from ._fields import Dotted
+from ._loans import Loan, read_only
+from ._native import lib
+from ._schema import Column, TableSchema, c_name
+from ._values import first_of, to_assignable
+from .errors import AccessError, FailedError, InvalidError, NotFoundError, StateError
+
+_LISTS = {
+    lib.TW_READS: "reads",
+    lib.TW_LOOKS_UP: "looks_up",
+    lib.TW_ADDS: "adds",
+    lib.TW_CLAIMS: "claims",
+    lib.TW_EMITS: "emits",
+    lib.TW_SPAWNS: "spawns",
+}
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What a name stands for in the calls of one system on one table."""
+
+    table: TableSchema
+    column: Column
+    access: int
+    name: tuple[CData, CData]
+    key: tuple[int, str]
+
+
+@dataclass
+class Declared:
+    """What lasts from one call of a system to the next."""
+
+    name: str
+    grants: dict[tuple[int, str], Grant] = field(default_factory=dict)
+
+
+class Call(Dotted):
+    def __init__(self, core: Core, system: Declared, batch: CData) -> None:
+        vars(self).update(
+            _core=core, _system=system, _batch=batch, _thread=threading.get_ident(), _count=batch.count, _loans={}
+        )
+
+    _system: Declared
+    _batch: CData | None
+    _thread: int
+    _count: int
+    _loans: dict[tuple[int, str], Loan]
+
+    def _open(self) -> CData:
+        if self._batch is None:
+            raise StateError(f'the argument of system "{self._system.name}" was kept past its call')
+        if self._thread != threading.get_ident():
+            raise StateError(f'the argument of system "{self._system.name}" works only on the thread that called it')
+        return self._batch
+
+    def _check(self) -> None:
+        failure = lib.tw_batch_failure(self._batch)
+        if failure:
+            raise FailedError(string(failure))
+
+    def _own_table(self, what: str) -> TableSchema:
+        table = self._open().table.id
+        if not table:
+            raise InvalidError(f'system "{self._system.name}" runs on no table, so {what}; give it `tables`')
+        return self._core.schema.table(table)
+
+    def _declared(self, name: str, access: int) -> tuple[CData, CData]:
+        """The tw_name, and its text."""
+        named = c_name(name)
+        if not lib.tw_batch_may(self._open(), named[0], access):
+            raise AccessError(f'system "{self._system.name}" uses {name}, which is not in its `{_LISTS[access]}`')
+        return named
+
+    @property
+    def count(self) -> int:
+        """The rows of its table; of a log, those that it has not yet seen."""
+        return self._count
+
+    @property
+    def table(self) -> str | None:
+        """The name of the table that this call is for."""
+        table = self._open().table.id
+        return self._core.schema.table(table).name if table else None
+
+    @property
+    def tick(self) -> int:
+        return int(self._open().tick)
+
+    @property
+    def time(self) -> float:
+        """When this tick starts, in seconds."""
+        return float(self._open().time)
+
+    @property
+    def dt(self) -> float:
+        """Seconds from one call to the next."""
+        return float(self._open().dt64)
+
+    def _table_behind(self, prefix: str, column: Column) -> TableSchema:
+        """As the engine chooses: the one that is named, or the call's own, or the only one with the component."""
+        schema = self._core.schema
+        if prefix:
+            return schema.table(prefix)
+        having = [table for table in schema.tables() if schema.lists(table, column.component)]
+        own = [table for table in having if table.id == self._open().table.id]
+        if len(own or having) == 1:
+            return (own or having)[0]
+        if having:
+            raise InvalidError(
+                f'several tables have {column.name}; declare and use it as "{having[0].name}:{column.name}"'
+            )
+        raise NotFoundError(f"no table has {column.name}")
+
+    def _resolve(self, name: str) -> Grant:
+        text(name)
+        prefix, _, rest = name.rpartition(":")
+        column = self._core.schema.field(rest)
+        table = self._table_behind(prefix, column)
+        column = table.by_name.get(column.name, column)
+        spellings = [f"{prefix}:{column.name}"] if prefix else [column.name, f"{table.name}:{column.name}"]
+        if prefix and table.id == self._open().table.id:
+            spellings.append(column.name)
+        for access in (lib.TW_WRITES, lib.TW_READS, lib.TW_LOOKS_UP):
+            for named in map(c_name, spellings):
+                if lib.tw_batch_may(self._batch, named[0], access):
+                    return Grant(table, column, access, named, (table.id, column.name))
+        raise AccessError(f'system "{self._system.name}" uses {name}, which is not in its `reads` or `writes`')
+
+    def _grant(self, name: str) -> Grant:
+        key = (self._open().table.id, name)
+        grants = self._system.grants
+        return grants.get(key) or grants.setdefault(key, self._resolve(name))
+
+    def _loan(self, grant: Grant) -> Loan:
+        loan = self._loans.get(grant.key)
+        if loan is None:
+            batch = self._batch
+            own = grant.table.id == self._open().table.id and grant.access != lib.TW_LOOKS_UP
+            count = self._count if own else lib.tw_count(batch, text(grant.table.name))
+            address = lib.tw_batch_column(batch, grant.name[0], grant.access, grant.column.type)
+            self._check()
+            loan = Loan(self._core, self._system.name, grant.table, grant.column, address, count)
+            loan.open(grant.access == lib.TW_WRITES)
+            self._loans[grant.key] = loan
+        return loan
+
+    def __getitem__(self, name: str) -> Any:
+        """A column by its declared name, such as "food:pos.x" or "has(shield)". Of a resource, its one value."""
+        grant = self._grant(name)
+        value = self._loan(grant).value
+        return first_of(value) if grant.table.policy == lib.TW_RESOURCE else value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        grant = self._grant(name)
+        if grant.access != lib.TW_WRITES:
+            raise read_only(self._system.name, grant.column)
+        loan = self._loan(grant)
+        if value is loan.value:  # the end of `c.pos.x += ...`
+            return
+        checked = to_assignable(self._core, grant.column, value, loan.count)
+        if loan.raw is None:
+            loan.value[...] = value
+        else:
+            loan.raw[...] = checked
+
+    def _flush(self) -> None:
+        """Before the engine reads a column that this call may have written."""
+        for loan in self._loans.values():
+            loan.flush()
+
+    __iter__ = None

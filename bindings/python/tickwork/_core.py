@@ -1,0 +1,102 @@
+"""The one owner of a C world. Calls into C release the GIL, so each is made under the world's lock."""
+
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ._c import CData, descriptor, pointer, string, text
+from ._native import ffi, lib
+from ._schema import Schema
+from .errors import Error, OutOfMemoryError, StateError, error_for
+
+if TYPE_CHECKING:
+    from .handles import Handles
+
+__all__ = ["Core", "Part", "descriptor", "pointer", "text"]
+
+
+class Core:
+    """`with core as w` takes the lock and gives the `tw_world *`."""
+
+    def __init__(self, world: CData, free: Callable[[CData], None] = lib.tw_world_free) -> None:
+        if not world:
+            raise OutOfMemoryError("out of memory making a world")
+        self.world: CData | None = ffi.gc(world, free)
+        self.schema = Schema(self)
+        self.batch: CData | None = None  # of the Python callback that is running
+        self.raised: BaseException | None = None  # by that callback, for `step` to raise again
+        self.systems: list[object] = []  # what C holds pointers to
+        self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
+        self._lock = threading.RLock()
+        self._chores: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
+
+    def __enter__(self) -> CData:
+        self._lock.acquire()
+        world = self.world
+        if world is None:
+            self._lock.release()
+            raise StateError("the world is closed")
+        while self._chores and self.batch is None:
+            chore, arguments = self._chores.popleft()
+            chore(world, *arguments)
+        return world
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def between_ticks(self) -> "Core":
+        """For `with`, around what a system may not do."""
+        with self._lock:
+            if self.batch is not None:
+                raise StateError("a system reaches the world only through its argument; this call is for between ticks")
+        return self
+
+    def later(self, chore: Callable[..., object], *arguments: Any) -> None:
+        """For finalizers, which run on any thread at any time: `chore(w, *arguments)` is done at a safe moment."""
+        if self.world is not None:
+            self._chores.append((chore, arguments))
+
+    def take_error(self) -> Error:
+        with self as w:
+            error = error_for(lib.tw_error_status(w), string(lib.tw_error(w)))
+            lib.tw_clear_error(w)
+        return error
+
+    def raise_error(self) -> NoReturn:
+        raise self.take_error()
+
+    def check(self, status: int) -> None:
+        if status:
+            self.raise_error()
+
+    def define(self, function: Callable[[CData, CData], Any], c_type: str, /, **members: Any) -> Any:
+        desc, _strings = descriptor(c_type, **members)
+        return self.set_up(function, desc)
+
+    def set_up(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls a function whose failure is a set-up error."""
+        with self.between_ticks() as w:
+            result = function(w, *arguments)
+            self.check(lib.tw_world_status(w))
+            self.schema.forget()
+            return result
+
+    def close(self) -> None:
+        """The C world ends with the last pointer to it, which a kept array may hold."""
+        if self.world is None:
+            return
+        with self.between_ticks() as w:
+            try:
+                self.check(lib.tw_stop_recording(w))
+            finally:
+                self.world = None
+                self.systems.clear()
+
+
+class Part:
+    """The base of whatever belongs to one world."""
+
+    __slots__ = ()
+    _core: Core

@@ -1,0 +1,87 @@
+"""Defining what a world holds."""
+
+from ._c import Names, choice, names, text
+from ._core import Part
+from ._native import lib
+from ._schema import POLICIES
+from .table import Resource, Table, name_of, table_for
+
+_WHEN_FULL = {"grow": lib.TW_GROW, "refuse": lib.TW_REFUSE, "evict": lib.TW_EVICT}
+_EVENTS = {"spawned": lib.TW_SPAWNED, "died": lib.TW_DIED, "changed": lib.TW_CHANGED}
+
+
+class Definitions(Part):
+    def component(self, name: str, fields: Names = None) -> None:
+        """Fields are like "x:f32 hp:i32=100 slots:u16[4]". Without any, it is a tag."""
+        self._core.set_up(lib.tw_component, text(name), text(names(fields) or ""))
+
+    def resource(self, name: str, fields: Names) -> Resource:
+        """One set of values."""
+        self._core.set_up(lib.tw_resource, text(name), text(names(fields) or ""))
+        return Resource(self._core, self._core.schema.table(name))
+
+    def table(
+        self,
+        name: str,
+        components: Names = None,
+        *,
+        optional: Names = None,
+        policy: str = "recycle",
+        keep: int = 0,
+        capacity: int = 0,
+        when_full: str = "grow",
+        evict_by: str | None = None,
+        never_reuse: bool = False,
+        sort_by: str | None = None,
+        sort_every: int = 0,
+    ) -> Table:
+        """`policy` is "recycle", "append", "scratch" or "constant"; `when_full` is "grow", "refuse" or "evict"."""
+        self._core.define(
+            lib.tw_define_table,
+            "tw_table_desc",
+            name=name,
+            components=names(components),
+            optional=names(optional),
+            policy=choice("policy", policy, POLICIES),
+            keep=keep,
+            capacity=capacity,
+            when_full=choice("when_full", when_full, _WHEN_FULL),
+            evict_by=evict_by,
+            never_reuse=never_reuse,
+            sort_by=sort_by,
+            sort_every=sort_every,
+        )
+        return self[name]
+
+    def template(self, name: str, *, table: Table | str, values: Names = None) -> None:
+        """A kind of row with other defaults, such as "life.energy=5 hungry". Spawn it by its name."""
+        self._core.define(
+            lib.tw_define_template, "tw_template_desc", name=name, table=name_of(table), values=names(values)
+        )
+
+    def observer(
+        self, name: str, *, table: Table | str, event: str, column: str | None = None, copy: Names = None, keep: int = 1
+    ) -> Table:
+        """A log that the engine fills when an entity is "spawned", has "died", or its `column` has "changed"."""
+        self._core.define(
+            lib.tw_define_observer,
+            "tw_observer_desc",
+            name=name,
+            table=name_of(table),
+            event=choice("event", event, _EVENTS),
+            column=column,
+            copy=names(copy),
+            keep=keep,
+        )
+        return self[name]
+
+    def __getitem__(self, name: str) -> Table:
+        text(name)
+        return table_for(self._core, self._core.schema.table(name))
+
+    __iter__ = None
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """By name, with the logs and the resources."""
+        return {schema.name: table_for(self._core, schema) for schema in self._core.schema.tables()}

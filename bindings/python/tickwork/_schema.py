@@ -1,0 +1,174 @@
+"""What a world's names stand for, read through reflection."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._c import CData, descriptor, hint, string, text
+from ._native import ffi, lib
+from .errors import NotFoundError
+
+if TYPE_CHECKING:
+    from ._core import Core
+
+POLICIES = {
+    "recycle": lib.TW_RECYCLE,
+    "append": lib.TW_APPEND,
+    "scratch": lib.TW_SCRATCH,
+    "constant": lib.TW_CONSTANT,
+    "resource": lib.TW_RESOURCE,
+}
+
+
+def dtype_of(value_type: int) -> np.dtype[Any]:
+    """As the column stores it: entities and symbols are 64 bits."""
+    name = string(lib.tw_type_name(value_type))
+    kinds = {"bool": "b", "entity": "u", "symbol": "u"}
+    return np.dtype(f"{kinds.get(name, name[0])}{lib.tw_type_size(value_type)}")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str  # as a system spells it
+    label: str  # for messages: with its table
+    index: int  # in its table, or -1 where no table is meant
+    component: str
+    field: str | None  # None for the presence of a component
+    type: int
+    length: int
+    optional: bool
+    dtype: np.dtype[Any]
+
+    def shape(self, rows: int) -> tuple[int, ...]:
+        return (rows, self.length) if self.length > 1 else (rows,)
+
+
+def presence_of(component: str, name: str, label: str) -> Column:
+    return Column(name, label, -1, component, None, lib.TW_BOOL, 1, False, np.dtype(bool))
+
+
+class TableSchema:
+    def __init__(self, w: CData, info: CData) -> None:
+        self.id: int = info.table.id
+        self.handle = (self.id,)  # passes as a tw_table
+        self.name = string(info.name)
+        self.policy: int = info.policy
+        self.columns = [self._read(index, lib.tw_column_at(w, self.handle, index)) for index in range(info.columns)]
+        self.by_name = {column.name: column for column in self.columns}
+        self.presences = {column.component: column for column in self.columns if column.field is None}
+
+    def _read(self, index: int, info: CData) -> Column:
+        name = string(info.name)
+        label = name if self.policy == lib.TW_RESOURCE else f"{self.name}:{name}"
+        field = string(info.field) or None
+        return Column(
+            name, label, index, string(info.component), field, info.type, info.length, info.optional, dtype_of(info.type)
+        )
+
+    def column(self, name: str) -> Column:
+        found = self.by_name.get(name) or self.presences.get(presence_named(name) or "")
+        if found:
+            return found
+        fields = [column.name for column in self.columns if column.component == name]
+        if fields:
+            raise NotFoundError(f'{name} is a component of "{self.name}"; name a field, such as {fields[0]}')
+        raise NotFoundError(f'"{self.name}" has no column {name}{hint(name, self.by_name)}')
+
+
+def presence_named(name: str) -> str | None:
+    """The component in "has(component)"."""
+    return name[4:-1] if isinstance(name, str) and name.startswith("has(") and name.endswith(")") else None
+
+
+class Schema:
+    """Definitions never change once they are made, so they are read once, and again when more are added."""
+
+    def __init__(self, core: "Core") -> None:
+        self._core = core
+        self._tables: dict[str | int, TableSchema] = {}
+        self._fields: dict[str, dict[str, Column]] = {}
+        self._templates: dict[str, TableSchema] = {}
+        self._layouts: dict[str, tuple[int]] = {}
+        self._current = False
+
+    def forget(self) -> None:
+        self._current = False
+
+    def read(self) -> None:
+        """Reflection is for between ticks, so `step` calls this first."""
+        if self._current:
+            return
+        with self._core as w:
+            while info := lib.tw_table_at(w, len(self._tables) // 2):
+                table = TableSchema(w, info)
+                self._tables[table.name] = self._tables[table.id] = table
+            while info := lib.tw_component_at(w, len(self._fields)):
+                name, index = string(info.name), len(self._fields)
+                fields = [_field(name, lib.tw_field_at(w, index, i)) for i in range(info.field_count)]
+                self._fields[name] = {str(column.field): column for column in fields}
+            while info := lib.tw_template_at(w, len(self._templates)):
+                self._templates[string(info.name)] = self._tables[info.table.id]
+            self._current = True
+
+    def tables(self) -> list[TableSchema]:
+        self.read()
+        return [table for key, table in self._tables.items() if isinstance(key, int)]
+
+    def table(self, name: str | int) -> TableSchema:
+        self.read()
+        if name not in self._tables:
+            raise NotFoundError(f'there is no table "{name}"{hint(name, (table.name for table in self.tables()))}')
+        return self._tables[name]
+
+    def template(self, name: str) -> TableSchema | None:
+        """The table of that template."""
+        self.read()
+        return self._templates.get(name)
+
+    def components(self) -> dict[str, dict[str, Column]]:
+        """The fields of each component and resource."""
+        self.read()
+        return self._fields
+
+    def field(self, name: str) -> Column:
+        """A field, a tag or "has(component)", of no table in particular."""
+        text(name)
+        component, dot, field = (presence_named(name) or name).partition(".")
+        fields = self.components().get(component)
+        if fields is None:
+            raise NotFoundError(f'there is no component "{component}"{hint(component, self._fields)}')
+        if not dot and (presence_named(name) or not fields):
+            return presence_of(component, f"has({component})" if fields else component, name)
+        if not dot:
+            raise NotFoundError(f"{name} is a component; name a field, such as {name}.{next(iter(fields))}")
+        if field not in fields:
+            raise NotFoundError(f'{component} has no field "{field}"{hint(field, fields)}')
+        return fields[field]
+
+    def lists(self, table: TableSchema, component: str) -> bool:
+        with self._core as w:
+            return bool(lib.tw_table_lists(w, table.handle, text(component)))
+
+    def layout(self, fields: str) -> tuple[int]:
+        """Passes as the tw_layout of a C struct with those fields."""
+        if fields not in self._layouts:
+            with self._core as w:
+                found = lib.tw_find_layout(w, text(fields)).id
+                if not found:
+                    desc, _strings = descriptor("tw_layout_desc", fields=fields)
+                    found = lib.tw_define_layout(w, desc).id or self._core.raise_error()
+            self._layouts[fields] = (found,)
+        return self._layouts[fields]
+
+
+def _field(component: str, info: CData) -> Column:
+    field = string(info.name)
+    name = f"{component}.{field}"
+    return Column(name, name, -1, component, field, info.type, info.length, False, dtype_of(info.type))
+
+
+def c_name(name: str) -> tuple[CData, CData]:
+    """A tw_name, and the text that must live as long as it does."""
+    characters = ffi.new("char[]", text(name))
+    return lib.tw_name_of(characters), characters

@@ -1,0 +1,78 @@
+"""Running ticks."""
+
+import importlib
+import signal
+import threading
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from ._c import whole_number
+from ._core import Part
+from ._native import lib
+from ._systems import check_callbacks
+
+
+class HeldInterrupt:
+    """Holds the first Ctrl-C back until its `with` ends. A second goes through at once."""
+
+    def __init__(self) -> None:
+        self.pending = False
+        self._usual: Callable[[int, FrameType | None], Any] | None = None
+
+    def __enter__(self) -> "HeldInterrupt":
+        usual = signal.getsignal(signal.SIGINT)
+        if callable(usual) and threading.current_thread() is threading.main_thread():
+            self._usual = usual
+            signal.signal(signal.SIGINT, self._hold)
+        return self
+
+    def _hold(self, number: int, frame: FrameType | None) -> None:
+        self.pending = not self.pending
+        if not self.pending and self._usual:
+            self._usual(number, frame)
+
+    def deliver(self) -> None:
+        if self.pending and self._usual:
+            self.pending = False
+            self._usual(signal.SIGINT, None)
+
+    def __exit__(self, *_: object) -> None:
+        if self._usual:
+            signal.signal(signal.SIGINT, self._usual)
+        self.deliver()
+
+
+class Stepping(Part):
+    @property
+    def tick(self) -> int:
+        """The number of ticks done."""
+        with self._core as w:
+            return int(lib.tw_tick(w))
+
+    def build(self) -> None:
+        """Checks ownership and makes the plan now, and not at the next step."""
+        self._core.set_up(lib.tw_build)
+
+    def step(self, ticks: int = 1, *, progress: bool = False) -> None:
+        """Ctrl-C stops it at the end of a tick. `progress` shows a bar, in a terminal or a notebook."""
+        ticks = whole_number("ticks", ticks)
+        core = self._core.between_ticks()
+        bar = importlib.import_module("tqdm.auto").tqdm(total=ticks, unit="tick") if progress else None
+        try:
+            with HeldInterrupt() as interrupt:
+                for _ in range(ticks):
+                    with core as w:
+                        core.schema.read()
+                        check_callbacks(core, lib.tw_step(w, 1))
+                    if bar is not None:
+                        bar.update()
+                    interrupt.deliver()
+        finally:
+            if bar is not None:
+                bar.close()
+
+    def hash(self) -> int:
+        """Of the whole state."""
+        with self._core.between_ticks() as w:
+            return int(lib.tw_hash(w)) or self._core.raise_error()

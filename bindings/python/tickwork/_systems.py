@@ -1,0 +1,148 @@
+"""Python functions as systems."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ._c import CData, Names, names, string, text
+from ._call import Declared
+from ._core import Core, Part, descriptor
+from ._loans import kept_among
+from ._native import ffi, lib
+from .batch import Batch
+from .errors import KeptArrayError, WrongTypeError
+
+Function = TypeVar("Function", bound=Callable[[Batch], object])
+Result = TypeVar("Result")
+
+
+class System:
+    """The context of a C system that calls `function`."""
+
+    def __init__(self, core: Core, name: str, function: Callable[[Batch], object]) -> None:
+        deferring = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+        if not callable(function) or any(test(function) for test in deferring):
+            raise WrongTypeError(f'system "{name}" must be a plain function of one argument')
+        self.core, self.function = core, function
+        self.declared = Declared(name)
+        self.context = ffi.new_handle(self)
+        with core as w:
+            self.checked = bool(lib.tw_world_about(w).checked)
+
+    def run(self, batch: CData) -> None:
+        """Whatever happens, no array over the world's memory is left when this returns."""
+        call = Batch(self.core, self.declared, batch)
+        loans = call._loans
+        self.core.batch = batch
+        try:
+            self.function(call)
+            for loan in loans.values():
+                loan.flush(self.checked)
+                loan.close()
+            kept = kept_among(list(loans.values()))
+            if kept:
+                raise KeptArrayError(
+                    f'system "{self.declared.name}" kept {" and ".join(loan.column.label for loan in kept)} past its '
+                    "call. A column and its slices are only lent: keep a .copy()"
+                )
+        except BaseException:
+            # The traceback holds the system's variables, and a debugger may well look at them.
+            for loan in loans.values():
+                loan.close()
+                loan.abandon()
+            raise
+        finally:
+            call._batch = self.core.batch = None
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_run_system(batch: CData) -> None:
+    system = ffi.from_handle(batch.context)
+    try:
+        system.run(batch)
+    except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
+        system.core.raised = error
+        message = f"{type(error).__name__}: {error}".replace("\0", "").encode(errors="replace")
+        lib.tw_fail(batch, b"%s", ffi.new("char[]", message))
+
+
+def check_callbacks(core: Core, status: int) -> None:
+    """Raises what a Python system raised, or else the engine's error."""
+    raised, core.raised = core.raised, None
+    if raised is None:
+        core.check(status)
+        return
+    with core as w:
+        where = string(lib.tw_error(w)).partition(" failed: ")[0]
+    if hasattr(raised, "add_note") and where.startswith("tick "):
+        raised.add_note(f"In {where}. The world does not step again until it is restored.")
+    raise raised
+
+
+class Systems(Part):
+    def system(  # noqa: PLR0913
+        self,
+        *,
+        name: str | None = None,
+        tables: Names = None,
+        reads: Names = None,
+        writes: Names = None,
+        looks_up: Names = None,
+        adds: Names = None,
+        claims: Names = None,
+        emits: Names = None,
+        spawns: Names = None,
+        destroys: Names = None,
+        after: Names = None,
+        takes_over: Names = None,
+        every: int = 1,
+        phase: int = 0,
+    ) -> Callable[[Function], Function]:
+        """A decorator. The function is called once a tick for each of its tables, with whole columns."""
+        lists = {
+            "tables": tables,
+            "reads": reads,
+            "writes": writes,
+            "looks_up": looks_up,
+            "adds": adds,
+            "claims": claims,
+            "emits": emits,
+            "spawns": spawns,
+            "destroys": destroys,
+            "after": after,
+            "takes_over": takes_over,
+        }
+        return self._decorator(name, lists, kind=lib.TW_TABLE_SYSTEM, every=every, phase=phase)
+
+    def inspector(
+        self, *, name: str | None = None, tables: Names = None, after: Names = None, every: int = 1, phase: int = 0
+    ) -> Callable[[Function], Function]:
+        """A decorator for a system that may read anything and writes nothing."""
+        lists = {"tables": tables, "after": after}
+        return self._decorator(name, lists, kind=lib.TW_INSPECTOR, every=every, phase=phase)
+
+    def _decorator(self, name: str | None, lists: dict[str, Names], **members: Any) -> Callable[[Function], Function]:
+        members.update({key: names(value) for key, value in lists.items()}, run=lib.tw_py_run_system, alone=True)
+
+        def define(function: Function) -> Function:
+            called = name or getattr(function, "__name__", "<unnamed>")
+            system = System(self._core, called, function)
+            self._core.define(lib.tw_define_system, "tw_system_desc", name=called, context=system.context, **members)
+            self._core.systems.append(system)
+            return function
+
+        return define
+
+    def commit_point(self, name: str) -> None:
+        """Rows appear and disappear here too, between the systems defined so far and the next."""
+        self._core.set_up(lib.tw_commit_point, text(name))
+
+    def query(self, function: Callable[[Batch], Result]) -> Result:
+        """Calls the function now, as an inspector with no table, and gives what it returns."""
+        results: list[Result] = []
+        system = System(self._core, "query", lambda batch: results.append(function(batch)))
+        desc, _strings = descriptor("tw_query_desc", run=lib.tw_py_run_system, context=system.context)
+        with self._core.between_ticks() as w:
+            self._core.schema.read()
+            check_callbacks(self._core, lib.tw_query(w, desc))
+        return results[0]

@@ -1,0 +1,194 @@
+"""What a system can do besides using its columns."""
+
+from typing import Any
+
+import numpy as np
+
+from ._c import Array, CData, pointer, text, whole_number
+from ._call import Call
+from ._loans import array_at
+from ._native import ffi, lib
+from ._schema import Column, TableSchema
+from ._values import Values, flatten, from_column, to_assignable, to_column, to_columns, to_mask, to_numbers
+from .entity import Entity
+from .errors import InvalidError, StaleError
+from .handles import Entities, Handles, bits_of, describe
+from .table import Table, name_of
+
+NO_DEFAULT: Any = object()
+
+
+def fill_misses(part: Any, column: Column, bits: Array, raw: Array, found: Array, default: Any) -> Any:
+    """The end of a gather."""
+    if default is not NO_DEFAULT:
+        raw[~found] = to_column(part._core, column, default, len(bits))[~found]
+    elif not found.all():
+        first = int(np.argmin(found))
+        raise StaleError(
+            f"{column.label}: entity {first}, {describe(part._core, int(bits[first]))}, is dead or lacks it; "
+            "give a `default`, or pick those that are alive()"
+        )
+    return from_column(part._core, column, raw)
+
+
+class Batch(Call):
+    """The argument of a system. `c.pos.x` is a whole column, lent until the system returns."""
+
+    def _field(self, name: str) -> Column:
+        text(name)
+        return self._core.schema.field(name.rpartition(":")[2])
+
+    def rows(self, table: Table | str) -> int:
+        """The length of that table's columns."""
+        count = lib.tw_count(self._open(), text(name_of(table)))
+        self._check()
+        return int(count)
+
+    def entities(self, table: Table | str | None = None) -> Handles:
+        """The entity of each row, here or in another table. This array may be kept."""
+        batch = self._open()
+        count = self._count if table is None else self.rows(table)
+        found = lib.tw_entities(batch) if table is None else lib.tw_lookup_entities(batch, text(name_of(table)))
+        self._check()
+        return self._copy_handles(found, count)
+
+    def _copy_handles(self, found: CData, count: int) -> Handles:
+        bits = np.empty(count, np.uint64)
+        ffi.memmove(bits, found, bits.nbytes)
+        return Handles(self._core, bits)
+
+    def rows_of(self, table: Table | str, entities: Entities) -> Array:
+        """Where each is in that table's columns; -1 if it is not there."""
+        bits = bits_of(self._core, entities)
+        rows = np.empty(len(bits), np.int32)
+        name = text(name_of(table))
+        lib.tw_py_rows_of(self._open(), name, len(bits), pointer(bits, "tw_entity *"), pointer(rows, "tw_row *"))
+        self._check()
+        return rows
+
+    def gather(self, name: str, entities: Entities, default: Any = NO_DEFAULT) -> Any:
+        """A field in `looks_up`, of each entity. Without a default, one that is dead or lacks it raises."""
+        column, named = self._field(name), self._declared(name, lib.TW_LOOKS_UP)
+        bits = bits_of(self._core, entities)
+        raw, found = np.empty(column.shape(len(bits)), column.dtype), np.empty(len(bits), bool)
+        self._flush()
+        width = column.dtype.itemsize * column.length
+        handles = pointer(bits, "tw_entity *")
+        lib.tw_py_gather(
+            self._batch, named[0], column.type, width, len(bits), handles, pointer(raw), pointer(found, "bool *")
+        )
+        self._check()
+        return raw if column.field is None else fill_misses(self, column, bits, raw, found, default)
+
+    def _new_rows(self, name: str, access: int, count: int, values: Values | None) -> CData:
+        named = self._declared(name, access)
+        columns = to_columns(self._core, self._target(name), values, count)
+        rows = lib.tw_batch_new_rows(self._batch, named[0], access, count)
+        for column, array in columns.items():
+            cells = lib.tw_py_new_column(rows, text(column.name), column.type)
+            self._check()
+            array_at(cells, column, rows.count)[...] = array[: rows.count]
+        self._check()
+        return rows
+
+    def _target(self, name: str) -> TableSchema:
+        return self._core.schema.template(name) or self._core.schema.table(name)
+
+    def _pick(self, name: str, mask: Any, values: Values | None) -> tuple[int, Values]:
+        """Of values for each of this call's rows, those in the mask."""
+        rows = np.flatnonzero(to_mask("the mask", mask, self._count))
+        picked = {}
+        for column, value in flatten(self._target(name), values):
+            if np.shape(value) == column.shape(self._count):
+                picked[column.name] = (value if isinstance(value, Handles) else np.asanyarray(value))[rows]
+            else:
+                to_assignable(self._core, column, value, self._count)
+                picked[column.name] = value
+        return len(rows), picked
+
+    def spawn_many(self, table: Table | str, count: int, values: Values | None = None) -> Handles:
+        """In a table or from a template. The rows appear at the commit. A full table that refuses gives fewer."""
+        count = whole_number("count", count, high=lib.TW_MAX_ROWS)
+        rows = self._new_rows(name_of(table), lib.TW_SPAWNS, count, values)
+        handles = lib.tw_entities(rows)
+        self._check()
+        return self._copy_handles(handles, rows.count)
+
+    def spawn(self, table: Table | str, values: Values | None = None) -> Entity | None:
+        """None if a full table refuses."""
+        return next(iter(self.spawn_many(table, 1, values)), None)
+
+    def spawn_where(self, table: Table | str, mask: Any, values: Values | None = None) -> Handles:
+        """One for each of this call's rows in the mask. An array in `values` is as long as the mask."""
+        return self.spawn_many(table, *self._pick(name_of(table), mask, values))
+
+    def emit_many(self, table: Table | str, count: int, values: Values | None = None) -> None:
+        """To a log or a scratch table. Later systems of this tick see the rows."""
+        self._new_rows(name_of(table), lib.TW_EMITS, whole_number("count", count, high=lib.TW_MAX_ROWS), values)
+
+    def emit(self, table: Table | str, values: Values | None = None) -> None:
+        self.emit_many(table, 1, values)
+
+    def emit_where(self, table: Table | str, mask: Any, values: Values | None = None) -> None:
+        self.emit_many(table, *self._pick(name_of(table), mask, values))
+
+    def destroy_where(self, mask: Any) -> None:
+        """This call's rows in the mask die at the commit."""
+        label = f'the mask of "{self._own_table("it has no rows to destroy").name}"'
+        flags = to_mask(label, mask, self._count)
+        lib.tw_py_destroy_where(self._batch, pointer(flags, "bool *"))
+        self._check()
+
+    def destroy_many(self, entities: Entities) -> None:
+        """They die at the commit. Twice is once, and None or a dead one is ignored."""
+        bits = bits_of(self._core, entities)
+        lib.tw_batch_destroy_many(self._open(), len(bits), pointer(bits, "tw_entity *"))
+        self._check()
+
+    def add_many(self, name: str, entities: Entities, values: Any) -> None:
+        """To a field in `adds`, when this system ends. An entity may come many times."""
+        bits = bits_of(self._core, entities)
+        self._add(name, len(bits), pointer(bits, "tw_entity *"), values)
+
+    def add(self, name: str, value: Any) -> None:
+        """To a resource's field in `adds`. Each item of an array is added."""
+        column = self._field(name)
+        if all(table.name != column.component for table in self._core.schema.tables()):
+            raise InvalidError(f"{name} is no resource; use add_many, which takes the entities")
+        self._add(name, len(value) if np.ndim(value) > (column.length > 1) else 1, ffi.NULL, value)
+
+    def _add(self, name: str, count: int, entities: CData, values: Any) -> None:
+        column, named = self._field(name), self._declared(name, lib.TW_ADDS)
+        parts = to_column(self._core, column, values, count)
+        lib.tw_batch_add(self._batch, named[0], column.type, count, entities, pointer(parts))
+        self._check()
+
+    def attach(self, component: str, entities: Entities) -> None:
+        """With its defaults, when this system ends. `adds` lists "has(component)"."""
+        self._set_presence(component, entities, True)
+
+    def detach(self, component: str, entities: Entities) -> None:
+        self._set_presence(component, entities, False)
+
+    def _set_presence(self, component: str, entities: Entities, present: bool) -> None:
+        bits = bits_of(self._core, entities)
+        lib.tw_py_set_presence(self._open(), text(component), len(bits), pointer(bits, "tw_entity *"), present)
+        self._check()
+
+    def claim_rows(self, component: str, rows: Any, keys: Any) -> None:
+        """Each of this call's entities claims that row, or none for -1. The lowest key wins."""
+        self._declared(component, lib.TW_CLAIMS)
+        targets = to_numbers(f"the rows of {component}", np.int32, rows, self._count)
+        ranks = to_numbers(f"the keys of {component}", np.float32, keys, self._count)
+        lib.tw_claim_rows(self._batch, text(component), pointer(targets, "tw_row *"), pointer(ranks, "float *"))
+        self._check()
+
+    def claim_many(self, component: str, targets: Entities, claimants: Entities, keys: Any) -> None:
+        """Each claimant claims its target. The lowest key wins, and a tie goes to the lower handle."""
+        named = self._declared(component, lib.TW_CLAIMS)
+        wanted = bits_of(self._core, targets)
+        wanting = to_numbers(f"the claimants of {component}", np.uint64, bits_of(self._core, claimants), len(wanted))
+        ranks = to_numbers(f"the keys of {component}", np.float32, keys, len(wanted))
+        pairs = pointer(wanted, "tw_entity *"), pointer(wanting, "tw_entity *")
+        lib.tw_py_claim_many(self._batch, named[0], len(wanted), *pairs, pointer(ranks, "float *"))
+        self._check()

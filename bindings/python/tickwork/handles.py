@@ -1,0 +1,171 @@
+"""Arrays of entities."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from ._c import Array, CData, pointer
+from ._core import Core
+from ._native import ffi, lib
+from .errors import InvalidError, OutOfMemoryError, WrongTypeError
+
+if TYPE_CHECKING:
+    from .entity import Entity
+
+# A handle in no table. A weak reference to it dies only when the world jumps to a state that is not from its own past.
+_WITNESS = 1
+
+
+class Weak:
+    """One of the engine's weak references."""
+
+    __slots__ = ("bits", "core")
+
+    def __init__(self, core: Core, handle: int) -> None:
+        self.core, self.bits = core, 0
+        with core as w:
+            self.bits = lib.tw_weak_to_handle(w, (handle,)).bits
+        if not self.bits:
+            raise OutOfMemoryError("out of memory making a weak reference")
+
+    def __del__(self) -> None:
+        self.core.later(lib.tw_weak_free, (self.bits,))
+
+    def handle(self) -> int:
+        """Zero once the reference has died for good."""
+        with self.core as w:
+            return int(lib.tw_weak_handle(w, (self.bits,)).bits)
+
+
+class Handles:
+    """An array of entities, which indexes and compares as a NumPy array does. One item is an Entity, or None.
+
+    It may be kept for any length of time. When the world goes back, entities of the abandoned future become None.
+    """
+
+    __slots__ = ("__weakref__", "_bits", "_core", "_witness")
+    __array_ufunc__ = None  # so that `array == handles` comes here
+
+    def __init__(self, core: Core, bits: Array, witness: Weak | None = None) -> None:
+        self._core = core
+        self._bits = bits
+        self._witness = witness or Weak(core, _WITNESS)
+        core.handles[id(self)] = self
+
+    @property
+    def bits(self) -> Array:
+        """A copy as uint64, where 0 is None: for sorting, joining and plotting."""
+        return np.array(self._bits)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._bits.shape
+
+    def alive(self) -> Array:
+        """A mask. In a system, an entity is dead from the moment that it is destroyed."""
+        bits = np.ascontiguousarray(self._bits)
+        mask = np.empty(bits.shape, bool)
+        with self._core as w:
+            batch = self._core.batch or ffi.NULL
+            lib.tw_py_alive(w, batch, bits.size, pointer(bits, "tw_entity *"), pointer(mask, "bool *"))
+        return mask
+
+    def copy(self) -> "Handles":
+        return Handles(self._core, self.bits, self._witness)
+
+    def __len__(self) -> int:
+        return len(self._bits)
+
+    def __getitem__(self, index: Any) -> Any:
+        from .entity import Entity  # noqa: PLC0415 - an entity's fields hold Handles
+
+        picked = self._bits[index]
+        if isinstance(picked, np.ndarray):
+            return Handles(self._core, picked, self._witness)
+        return Entity.of(self._core, int(picked)) if picked else None
+
+    def __setitem__(self, index: Any, entities: "Entities") -> None:
+        bits = to_bits(self._core, entities, "an array of entities")
+        # What is put in may be younger than this array. Its slices share the witness, so they learn that too.
+        younger = Weak(self._core, _WITNESS)
+        self._bits[index] = bits
+        self._witness.bits, younger.bits = younger.bits, self._witness.bits
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[i] for i in range(len(self)))
+
+    def __eq__(self, other: Any) -> Any:
+        return np.equal(self._bits, to_bits(self._core, other, "what is compared with entities"))
+
+    def __ne__(self, other: Any) -> Any:
+        return ~(self == other)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self._bits, dtype)
+
+    def __repr__(self) -> str:
+        shown = np.array2string(
+            self.bits, separator=", ", threshold=8, formatter={"int": lambda bits: describe(self._core, int(bits))}
+        )
+        return f"Handles({shown})"
+
+    def __reduce__(self) -> NoReturn:
+        raise WrongTypeError("entities belong to one world and cannot be pickled; pickle a snapshot, or their `bits`")
+
+
+if TYPE_CHECKING:
+    Entities = Handles | Entity | list[Entity] | list[Entity | None] | None
+else:
+    Entities = Any
+
+
+def describe(core: Core, bits: int) -> str:
+    """As table:slot:generation."""
+    buffer = ffi.new("char[]", lib.TW_MAX_NAME + 32)
+    lib.tw_format_value(core.world or ffi.NULL, lib.TW_ENTITY, ffi.new("uint64_t *", bits), buffer, len(buffer))
+    return bytes(ffi.string(buffer)).decode()
+
+
+def to_bits(core: Core, value: Any, label: str) -> Array:
+    """In the shape that was given. Plain numbers are refused: nothing says which timeline they are from."""
+    if value is None:
+        return np.zeros((), np.uint64)
+    if hasattr(type(value), "_bits"):
+        if value._core is not core:
+            raise InvalidError(f"{label} was given entities of another world")
+        return np.asarray(value._bits, np.uint64)
+    if not isinstance(value, list | tuple):
+        raise WrongTypeError(f"{label} takes Handles, an Entity, None or a list of them, not {type(value).__name__}")
+    items = [to_bits(core, item, label) for item in value]
+    if len({item.shape for item in items}) > 1:
+        raise InvalidError(f"{label} was given rows of unequal lengths")
+    return np.array(items, np.uint64)
+
+
+def bits_of(core: Core, entities: Entities, label: str = "`entities`") -> Array:
+    """As one flat and contiguous array."""
+    return np.ascontiguousarray(to_bits(core, entities, label)).reshape(-1)
+
+
+@contextmanager
+def going_back(core: Core) -> Iterator[CData]:
+    """Goes around any call that replaces the state, and gives the world. Handles then follow the rule of weak ones."""
+    with core.between_ticks() as w:
+        arrays = list(core.handles.values())
+        present = Weak(core, _WITNESS)
+        weaks = [np.array(each._bits, order="C") for each in arrays]
+        made = [lib.tw_py_weaken(w, each.size, pointer(each, "uint64_t *")) for each in weaks]
+        try:
+            if not all(made):
+                raise OutOfMemoryError("out of memory following arrays of entities back in time")
+            yield w
+        finally:
+            jumped = not present.handle()
+            for handles, bits, whole in zip(arrays, weaks, made, strict=True):
+                lib.tw_py_strengthen(w, bits.size, pointer(bits, "uint64_t *"))
+                if whole and not (jumped and handles._witness.handle()) and (bits != handles._bits).any():
+                    handles._bits = bits

@@ -1,0 +1,110 @@
+"""Tables and resources between ticks. Values travel by copy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._c import Array, CData, pointer
+from ._core import Core
+from ._fields import Dotted
+from ._native import ffi, lib
+from ._schema import POLICIES, Column, TableSchema
+from ._values import first_of, from_column, to_column
+from .handles import Handles
+
+
+def column_pointers(table: TableSchema, columns: Mapping[Column, Array]) -> CData:
+    """For tw_add_rows and tw_write_rows."""
+    pointers = ffi.new("void *[]", len(table.columns))
+    for column, values in columns.items():
+        pointers[column.index] = pointer(values)
+    return pointers
+
+
+class Table(Dotted):
+    """`sheep.pos.x` and `sheep["pos.x"]` give a copy of a column, and assigning to either stores all of it.
+
+    Of a log, these are the rows that memory holds. Of a resource, `clock.t` is one value.
+    """
+
+    def __init__(self, core: Core, schema: TableSchema) -> None:
+        self._core = core
+        self._schema = schema
+
+    @property
+    def name(self) -> str:
+        return self._schema.name
+
+    @property
+    def policy(self) -> str:
+        return next(word for word, policy in POLICIES.items() if policy == self._schema.policy)
+
+    @property
+    def columns(self) -> list[str]:
+        return [column.name for column in self._schema.columns]
+
+    def _range(self) -> tuple[int, int]:
+        """The first row that memory holds, and how many."""
+        with self._core.between_ticks() as w:
+            info = lib.tw_table_about(w, self._schema.handle)
+            return info.first_row, info.rows - info.first_row
+
+    def __len__(self) -> int:
+        return self._range()[1]
+
+    def entities(self) -> Handles:
+        with self._core as w:
+            first, count = self._range()
+            bits = np.empty(count, np.uint64)
+            self._core.check(lib.tw_copy_entities(w, self._schema.handle, first, count, pointer(bits, "tw_entity *")))
+            return Handles(self._core, bits)
+
+    def clear(self) -> None:
+        with self._core.between_ticks() as w:
+            self._core.check(lib.tw_clear(w, self._schema.handle))
+
+    def sort(self) -> None:
+        """By its `sort_by`."""
+        with self._core.between_ticks() as w:
+            self._core.check(lib.tw_sort(w, self._schema.handle))
+
+    def __getitem__(self, name: str) -> Any:
+        column = self._schema.column(name)
+        with self._core as w:
+            first, count = self._range()
+            raw = np.empty(column.shape(count), column.dtype)
+            self._core.check(lib.tw_copy_column(w, self._schema.handle, column.index, first, count, pointer(raw)))
+            values = from_column(self._core, column, raw)
+        return first_of(values) if self._schema.policy == lib.TW_RESOURCE else values
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        column = self._schema.column(name)
+        with self._core as w:
+            first, count = self._range()
+            columns = {column: to_column(self._core, column, value, count)}
+            pointers = column_pointers(self._schema, columns)
+            self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))
+
+    __iter__ = None
+
+
+class Resource(Table):
+    """A table of one row, whose fields are its attributes: `clock.t`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(super().__getattr__(name if name.startswith("_") else self._schema.name), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_") or hasattr(type(self), name):
+            super().__setattr__(name, value)
+        else:
+            self[f"{self._schema.name}.{name}"] = value
+
+
+def table_for(core: Core, schema: TableSchema) -> Table:
+    return (Resource if schema.policy == lib.TW_RESOURCE else Table)(core, schema)
+
+
+def name_of(table: "Table | str") -> str:
+    return table._schema.name if isinstance(table, Table) else table
