@@ -63,7 +63,15 @@ class TableSchema:
         label = name if self.policy == lib.TW_RESOURCE else f"{self.name}:{name}"
         field = string(info.field) or None
         return Column(
-            name, label, index, string(info.component), field, info.type, info.length, info.optional, dtype_of(info.type)
+            name,
+            label,
+            index,
+            string(info.component),
+            field,
+            info.type,
+            info.length,
+            info.optional,
+            dtype_of(info.type),
         )
 
     def column(self, name: str) -> Column:

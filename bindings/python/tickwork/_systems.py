@@ -80,7 +80,7 @@ def check_callbacks(core: Core, status: int) -> None:
 
 
 class Systems(Part):
-    def system(  # noqa: PLR0913
+    def system(
         self,
         *,
         name: str | None = None,

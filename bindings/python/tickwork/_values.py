@@ -33,6 +33,14 @@ def _as_array(label: str, value: Any) -> Array:
     return array
 
 
+def shape_of(value: Any) -> tuple[int, ...] | None:
+    """None for rows of unequal lengths."""
+    try:
+        return np.shape(value)
+    except ValueError:
+        return None
+
+
 def _check_range(label: str, dtype: np.dtype[Any], array: Array) -> None:
     limits = np.iinfo(dtype)
     for extreme in (int(array.min()), int(array.max())):

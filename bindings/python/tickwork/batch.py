@@ -9,7 +9,7 @@ from ._call import Call
 from ._loans import array_at
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
-from ._values import Values, flatten, from_column, to_assignable, to_column, to_columns, to_mask, to_numbers
+from ._values import Values, flatten, from_column, shape_of, to_assignable, to_column, to_columns, to_mask, to_numbers
 from .entity import Entity
 from .errors import InvalidError, StaleError
 from .handles import Entities, Handles, bits_of, describe
@@ -99,7 +99,7 @@ class Batch(Call):
         rows = np.flatnonzero(to_mask("the mask", mask, self._count))
         picked = {}
         for column, value in flatten(self._target(name), values):
-            if np.shape(value) == column.shape(self._count):
+            if shape_of(value) == column.shape(self._count):
                 picked[column.name] = (value if isinstance(value, Handles) else np.asanyarray(value))[rows]
             else:
                 to_assignable(self._core, column, value, self._count)

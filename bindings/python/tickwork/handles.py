@@ -48,10 +48,10 @@ class Handles:
     __slots__ = ("__weakref__", "_bits", "_core", "_witness")
     __array_ufunc__ = None  # so that `array == handles` comes here
 
-    def __init__(self, core: Core, bits: Array, witness: Weak | None = None) -> None:
+    def __init__(self, core: Core, bits: Array, witness: list[Weak] | None = None) -> None:
         self._core = core
         self._bits = bits
-        self._witness = witness or Weak(core, _WITNESS)
+        self._witness = witness or [Weak(core, _WITNESS)]  # one list for all that share the bits
         core.handles[id(self)] = self
 
     @property
@@ -73,25 +73,24 @@ class Handles:
         return mask
 
     def copy(self) -> "Handles":
-        return Handles(self._core, self.bits, self._witness)
+        return Handles(self._core, self.bits, self._witness.copy())
 
     def __len__(self) -> int:
         return len(self._bits)
 
     def __getitem__(self, index: Any) -> Any:
-        from .entity import Entity  # noqa: PLC0415 - an entity's fields hold Handles
+        from .entity import Entity
 
         picked = self._bits[index]
         if isinstance(picked, np.ndarray):
-            return Handles(self._core, picked, self._witness)
+            shared = np.may_share_memory(picked, self._bits)
+            return Handles(self._core, picked, self._witness if shared else self._witness.copy())
         return Entity.of(self._core, int(picked)) if picked else None
 
     def __setitem__(self, index: Any, entities: "Entities") -> None:
         bits = to_bits(self._core, entities, "an array of entities")
-        # What is put in may be younger than this array. Its slices share the witness, so they learn that too.
-        younger = Weak(self._core, _WITNESS)
+        self._witness[0] = Weak(self._core, _WITNESS)  # what is put in may be younger than this array
         self._bits[index] = bits
-        self._witness.bits, younger.bits = younger.bits, self._witness.bits
 
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))
@@ -167,5 +166,5 @@ def going_back(core: Core) -> Iterator[CData]:
             jumped = not present.handle()
             for handles, bits, whole in zip(arrays, weaks, made, strict=True):
                 lib.tw_py_strengthen(w, bits.size, pointer(bits, "uint64_t *"))
-                if whole and not (jumped and handles._witness.handle()) and (bits != handles._bits).any():
+                if whole and not (jumped and handles._witness[0].handle()) and (bits != handles._bits).any():
                     handles._bits = bits

@@ -1,0 +1,122 @@
+"""A value either fits its column or changes nothing."""
+
+import numpy as np
+import pytest
+import tickwork as tw
+from worlds import pasture, run_once
+
+REFUSED = [
+    ("life.hp", np.ones(5), TypeError),
+    ("life.hp", 1.5, TypeError),
+    ("life.hp", "7", TypeError),
+    ("life.hp", None, TypeError),
+    ("life.hp", [1, 2, 3, 4, 40000], ValueError),
+    ("life.hp", 2**70, ValueError),
+    ("life.age", -1, ValueError),
+    ("life.age", np.array([0, 1, 2, 3, 256]), ValueError),
+    ("pos.y", 1e39, ValueError),
+    ("pos.y", 10**400, ValueError),
+    ("pos.y", np.ones(5, complex), TypeError),
+    ("pos.y", np.ones(4), ValueError),
+    ("pos.y", np.ones(1), ValueError),
+    ("pos.y", np.ones((5, 1)), ValueError),
+    ("pos.y", [[1], [1, 2]], ValueError),
+    ("pos.y", np.ma.masked_less(np.arange(5.0), 1), ValueError),
+    ("life.bag", np.ones(5, int), ValueError),
+    ("life.bag", np.ones((5, 2), int), ValueError),
+    ("life.kind", 3, TypeError),
+    ("life.kind", "a\0b", ValueError),
+    ("life.friend", np.ones(5, np.uint64), TypeError),
+    ("hungry", np.ones(5, int), TypeError),
+]
+
+
+@pytest.mark.parametrize(("column", "value", "kind"), REFUSED)
+def test_a_bad_value_names_its_column_and_changes_nothing(column, value, kind):
+    def refuse(action):
+        with pytest.raises(kind, match=f"sheep:{column}") as refusal:
+            action()
+        assert isinstance(refusal.value, tw.Error)
+
+    def body(c):
+        refuse(lambda: c.__setitem__(column, value))
+        refuse(lambda: c.spawn_many("sheep", 5, {"pos.x": 1, column: value}))
+        refuse(lambda: c.spawn_where("sheep", np.ones(5, bool), {"pos.x": 1, column: value}))
+
+    w, untouched = pasture(), pasture()
+    refuse(lambda: w["sheep"].__setitem__(column, value))
+    refuse(lambda: w.spawn_many("sheep", 5, {"pos.x": 1, column: value}))
+    access = {"writes": "pos life hungry", "spawns": "sheep"}
+    run_once(w, body, **access)
+    run_once(untouched, lambda c: None, **access)
+    assert w.hash() == untouched.hash()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda hp: hp.__setitem__(0, 1.5),
+        lambda hp: hp[1:].__setitem__(slice(None), np.array([1, 2, 3, 70000])),
+        lambda hp: hp.__setitem__(slice(None), [1, 2]),
+        lambda hp: hp.__iadd__(0.5),
+        lambda hp: hp.__iadd__(np.array([1, 2, 3, 4, 70000])),
+        lambda hp: hp.__iadd__(np.ones(4, np.int16)),
+        lambda hp: np.add.at(hp, [0], 1.5),
+    ],
+)
+def test_changes_in_place_are_checked_too(change):
+    def body(c):
+        with pytest.raises(tw.Error, match=r"sheep:life\.hp"):
+            change(c.life.hp)
+
+    w = pasture()
+    run_once(w, body, writes="life")
+    assert w["sheep"].life.hp.tolist() == [10] * 5
+
+
+def test_wider_integers_that_fit_are_taken():
+    def body(c):
+        c.life.age += np.arange(5)
+        np.add.at(c.life.hp, [0, 0], 2)
+
+    w = pasture()
+    run_once(w, body, writes="life")
+    assert w["sheep"].life.age.tolist() == [0, 1, 2, 3, 4]
+    assert w["sheep"].life.hp[0] == 14
+
+
+@pytest.mark.parametrize("name", ["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"])
+def test_integers_are_exact_up_to_their_limits(name):
+    limits = np.iinfo(f"{name[0]}{int(name[1:]) // 8}")
+    w = tw.World()
+    w.component("v", f"n:{name}")
+    table = w.table("t", "v")
+    w.spawn_many(table, 3, {"v.n": [limits.min, 1, limits.max]})
+    assert table.v.n.tolist() == [limits.min, 1, limits.max]
+    for beyond in (limits.min - 1, limits.max + 1):
+        with pytest.raises(tw.InvalidError, match=f"t:v.n .* cannot hold {beyond}"):
+            table.v.n = [0, 1, beyond]
+
+
+def test_floats_may_be_rounded_infinite_or_strided():
+    sheep = pasture()["sheep"]
+    sheep.pos.x = np.array([0.1, 0, np.inf, 0, np.nan, 0, 1e-60, 0, 2, 0], ">f8")[::2]
+    np.testing.assert_array_equal(sheep.pos.x, np.float32([0.1, np.inf, np.nan, 0, 2]))
+
+
+def test_names_and_options_are_explained():
+    w = pasture()
+    with pytest.raises(tw.NotFoundError, match='did you mean "sheep"'):
+        w.spawn("sheap")
+    with pytest.raises(tw.NotFoundError, match=r'did you mean "pos\.'):
+        w.spawn("sheep", {"pso.x": 1})
+    with pytest.raises(tw.InvalidError, match="given twice"):
+        w.spawn("sheep", {"pos.x": 1, "pos": {"x": 2}})
+    with pytest.raises(tw.InvalidError, match="policy must be one of"):
+        w.table("t", "pos", policy="log")
+    with pytest.raises(tw.Error, match="f33"):
+        w.component("c", "x:f33")
+    with pytest.raises(tw.InvalidError, match="count"):
+        w.spawn_many("sheep", -1)
+    w.step()
+    assert w.tick == 1
