@@ -176,7 +176,8 @@ class Loan:
             return
         size = lib.tw_batch_give_up(core.batch, self._table.handle, self.column.index)
         if size:
-            weakref.finalize(memory, lib.tw_world_resize, core.world, self._address, size, 0).atexit = False
+            freeing: Any = weakref.finalize(memory, lib.tw_world_resize, core.world, self._address, size, 0)
+            freeing.atexit = False  # another exit handler may still use the array
         else:
             core.world = None  # no memory for a copy, so the array keeps the whole world
 

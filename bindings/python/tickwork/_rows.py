@@ -42,7 +42,7 @@ class Rows(Part):
             if not column.field and not (values.all() and (implied or column.name == column.component)):
                 raise InvalidError(f"{column.label}: with a template, give a field of it, or True for a tag")
         members = [(column.name, column.dtype, column.shape(1)[1:]) for column in fields]
-        structs = np.empty(count, np.dtype(members or "u1", align=True))
+        structs: Array = np.empty(count, np.dtype(members or "u1", align=True))
         for column, values in fields.items():
             structs[column.name] = values
         listed = " ".join(column.name for column in columns if not column.name.startswith("has("))
@@ -78,7 +78,7 @@ class Rows(Part):
             self.destroy_many(entities[to_mask(f'the mask of "{name_of(table)}"', mask, len(entities))])
 
     def handles(self, bits: Any) -> Handles:
-        """Entities from their numbers, such as a column of a data frame. The caller vouches that they are of this run."""
+        """Entities from their numbers, as in a data frame. The caller vouches that they are of this run."""
         return Handles(self._core, to_numbers("the bits of entities", np.uint64, bits, np.size(bits)).copy())
 
     def gather(self, name: str, entities: Entities, default: Any = NO_DEFAULT) -> Any:

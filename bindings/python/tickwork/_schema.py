@@ -61,12 +61,12 @@ class TableSchema:
     def _read(self, index: int, info: CData) -> Column:
         name = string(info.name)
         label = name if self.policy == lib.TW_RESOURCE else f"{self.name}:{name}"
-        field = string(info.field) or None
+        component, field = string(info.component), string(info.field) or None
         return Column(
             name,
             label,
             index,
-            string(info.component),
+            component,
             field,
             info.type,
             info.length,

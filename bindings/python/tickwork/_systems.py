@@ -125,7 +125,7 @@ class Systems(Part):
         members.update({key: names(value) for key, value in lists.items()}, run=lib.tw_py_run_system, alone=True)
 
         def define(function: Function) -> Function:
-            called = name or getattr(function, "__name__", "<unnamed>")
+            called = name or str(getattr(function, "__name__", "<unnamed>"))
             system = System(self._core, called, function)
             self._core.define(lib.tw_define_system, "tw_system_desc", name=called, context=system.context, **members)
             self._core.systems.append(system)

@@ -36,7 +36,7 @@ def _as_array(label: str, value: Any) -> Array:
 def shape_of(value: Any) -> tuple[int, ...] | None:
     """None for rows of unequal lengths."""
     try:
-        return np.shape(value)
+        return tuple(np.shape(value))
     except ValueError:
         return None
 

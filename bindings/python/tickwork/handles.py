@@ -1,8 +1,8 @@
 """Arrays of entities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -116,10 +116,7 @@ class Handles:
         raise WrongTypeError("entities belong to one world and cannot be pickled; pickle a snapshot, or their `bits`")
 
 
-if TYPE_CHECKING:
-    Entities = Handles | Entity | list[Entity] | list[Entity | None] | None
-else:
-    Entities = Any
+Entities: TypeAlias = "Handles | Entity | Sequence[Entity | None] | None"
 
 
 def describe(core: Core, bits: int) -> str:
