@@ -23,7 +23,10 @@ from .errors import (
     WrongTypeError,
 )
 from .handles import Handles
+from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
+from .pipes import Pipes
 from .snapshot import Snapshot
+from .space import Neighbours
 from .table import Resource, Table
 from .world import World
 
@@ -41,9 +44,11 @@ __all__ = [
     "InvalidError",
     "KeptArrayError",
     "LimitError",
+    "Neighbours",
     "NotFoundError",
     "OutOfMemoryError",
     "OwnershipError",
+    "Pipes",
     "ReadOnlyError",
     "Resource",
     "Snapshot",
@@ -53,4 +58,12 @@ __all__ = [
     "UnsupportedError",
     "World",
     "WrongTypeError",
+    "atan2",
+    "cos",
+    "exp",
+    "log",
+    "pow",
+    "short_way",
+    "sin",
+    "wrap",
 ]

@@ -97,7 +97,7 @@ def to_mask(label: str, value: Any, count: int) -> Array:
     return to_numbers(label, bool, value, count)
 
 
-def _to_symbols(core: Core, label: str, value: Any) -> Array:
+def to_symbols(core: Core, label: str, value: Any) -> Array:
     words = np.asarray(value, object)
     for word in words.flat:
         if not isinstance(word, str):
@@ -121,7 +121,7 @@ def convert(core: Core, column: Column, value: Any) -> Array:
     if column.type == lib.TW_ENTITY:
         return to_bits(core, value, column.label)
     if column.type == lib.TW_SYMBOL:
-        return _to_symbols(core, column.label, value)
+        return to_symbols(core, column.label, value)
     return cast(column.label, column.dtype, value)
 
 

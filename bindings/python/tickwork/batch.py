@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ._c import Array, CData, pointer, text, whole_number
-from ._call import Call
 from ._loans import array_at
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
@@ -13,7 +12,10 @@ from ._values import Values, flatten, from_column, shape_of, to_assignable, to_c
 from .entity import Entity
 from .errors import InvalidError, StaleError
 from .handles import Entities, Handles, bits_of, describe
+from .randomness import BatchRandomness
+from .space import BatchSpace
 from .table import Table, name_of
+from .trees import BatchTrees
 
 NO_DEFAULT: Any = object()
 
@@ -31,7 +33,7 @@ def fill_misses(part: Any, column: Column, bits: Array, raw: Array, found: Array
     return from_column(part._core, column, raw)
 
 
-class Batch(Call):
+class Batch(BatchRandomness, BatchSpace, BatchTrees):
     """The argument of a system. `c.pos.x` is a whole column, lent until the system returns."""
 
     def _field(self, name: str) -> Column:

@@ -10,7 +10,11 @@ from ._rows import Rows
 from ._stepping import Stepping
 from ._systems import Systems
 from .errors import InvalidError, WrongTypeError
+from .pipes import WorldPipes
+from .randomness import WorldRandomness
 from .snapshot import History
+from .space import WorldSpace
+from .trees import WorldTrees
 
 ISAS = {
     string(lib.tw_isa_name(isa)): isa
@@ -18,7 +22,7 @@ ISAS = {
 }
 
 
-class World(Definitions, Rows, Systems, Stepping, History):
+class World(Definitions, Rows, Systems, Stepping, History, WorldRandomness, WorldSpace, WorldTrees, WorldPipes):
     """Tables, and the systems that run on them. `hz` is ticks a second, and `threads` serve its C systems."""
 
     def __init__(

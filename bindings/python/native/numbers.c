@@ -1,0 +1,19 @@
+#include "numbers.h"
+
+#include <tickwork/random.h>
+#include <tickwork/space.h>
+
+void tw_py_randoms(uint64_t stream, uint32_t draw, int64_t count, const uint64_t *keys, double *out) {
+    for (int64_t i = 0; i < count; i++) out[i] = tw_random_f64(stream, keys ? keys[i] : (uint64_t)i + 1, draw);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#define OVER_ARRAY(function, T)                                                                                        \
+    void tw_py_##function(int64_t count, const T *values, T width, T *out) {                                           \
+        for (int64_t i = 0; i < count; i++) out[i] = tw_##function(values[i], width);                                  \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+OVER_ARRAY(wrap_f32, float)
+OVER_ARRAY(wrap_f64, double)
+OVER_ARRAY(short_way_f32, float)
+OVER_ARRAY(short_way_f64, double)
