@@ -1,7 +1,7 @@
 /* tickwork explain: sets a scenario up and, without running it, prints its tables, modules and plan. */
 #include "graph.h"
-#include "sheet.h"
 #include "options.h"
+#include "sheet.h"
 #include "simulation.h"
 #include "text.h"
 #include "words.h"

@@ -45,6 +45,10 @@ if(TARGET tickwork_lua)
   add_subdirectory(lua)
 endif()
 
+if(TICKWORK_PYTHON AND TICKWORK_CLI AND NOT TICKWORK_SANITIZE)
+  add_subdirectory(python)
+endif()
+
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND NOT TICKWORK_SANITIZE)
   add_subdirectory(fuzz)
 endif()

@@ -14,7 +14,10 @@ from pathlib import Path
 import cffi
 
 # The functions that C calls and Python defines, with `@ffi.def_extern()`.
-CALLBACKS = 'extern "Python" void tw_py_run_system(tw_batch *);'
+CALLBACKS = """
+extern "Python" void tw_py_run_system(tw_batch *);
+extern "Python" void tw_py_print(void *, const char *);
+"""
 
 LINE_MARKER = re.compile(r'# \d+ "(.*)"')
 CONSTANT = re.compile(r"#define (TW_\w+) (.+)")

@@ -24,6 +24,7 @@ from .errors import (
 )
 from .handles import Handles
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
+from .models import load
 from .pipes import Pipes
 from .snapshot import Snapshot
 from .space import Neighbours
@@ -61,6 +62,7 @@ __all__ = [
     "atan2",
     "cos",
     "exp",
+    "load",
     "log",
     "pow",
     "short_way",

@@ -24,6 +24,7 @@ class Core:
         if not world:
             raise OutOfMemoryError("out of memory making a world")
         self.world: CData | None = ffi.gc(world, free)
+        self.step: Callable[[CData, int], int] = lib.tw_step
         self.schema = Schema(self)
         self.batch: CData | None = None  # of the Python callback that is running
         self.raised: BaseException | None = None  # by that callback, for `step` to raise again

@@ -64,7 +64,7 @@ class Stepping(Part):
                 for _ in range(ticks):
                     with core as w:
                         core.schema.read()
-                        check_callbacks(core, lib.tw_step(w, 1))
+                        check_callbacks(core, core.step(w, 1))
                     if bar is not None:
                         bar.update()
                     interrupt.deliver()

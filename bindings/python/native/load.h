@@ -1,0 +1,28 @@
+/* Setting a model up just as the command does. */
+#ifndef TICKWORK_PY_LOAD_H
+#define TICKWORK_PY_LOAD_H
+
+#include <tickwork/lua_model.h>
+#include <tickwork/world.h>
+
+typedef struct tw_py_load_desc {
+    const char *model; /* a scenario file, a Lua model, or with `built_in` a name */
+    bool built_in;
+    const tw_setting *settings;
+    size_t count;
+    int32_t threads;
+    tw_isa isa;
+    bool checked;
+    void (*print)(void *unused, const char *line);
+} tw_py_load_desc;
+
+typedef struct tw_py_loaded {
+    tw_status status;
+    char message[8192]; /* why, unless the status is TW_OK */
+    tw_world *world;    /* the caller frees it, and then `lua` */
+    tw_lua_model *lua;  /* NULL unless the model is in Lua */
+} tw_py_loaded;
+
+void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out);
+
+#endif
