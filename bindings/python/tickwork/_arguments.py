@@ -15,7 +15,7 @@ from .handles import Handles, bits_of
 Bits = NDArray[np.uint64]
 
 
-def number(label: str, dtype: type[np.generic], value: Any) -> Any:
+def number(label: str, dtype: DTypeLike, value: Any) -> Any:
     """One Python number or bool that fits the type."""
     array = cast(label, np.dtype(dtype), value)
     if array.ndim:

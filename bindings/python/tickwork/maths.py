@@ -28,7 +28,7 @@ def _operands(name: str, *values: ArrayLike) -> list[Floats]:
         shaped = np.broadcast_arrays(*arrays)
     except ValueError:
         raise InvalidError(f"{name} got the shapes {arrays[0].shape} and {arrays[1].shape}, which differ") from None
-    return [np.require(array, dtype, "CA") for array in shaped]
+    return [np.require(array, dtype, ["C", "A"]) for array in shaped]
 
 
 def _spelling(array: Floats) -> tuple[str, str]:

@@ -30,7 +30,7 @@ def _integer_keys(keys: ArrayLike) -> Bits:
         raise WrongTypeError(f"random keys are entities or integers of 64 bits, not {array.dtype}")
     if array.ndim > 1:
         raise InvalidError(f"random keys have one dimension, not the shape {array.shape}")
-    return np.require(array.ravel(), np.uint64, "CA")
+    return np.require(array.ravel(), np.uint64, ["C", "A"])
 
 
 class WorldRandomness(Part):

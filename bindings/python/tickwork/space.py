@@ -11,11 +11,12 @@ from ._c import descriptor, pointer, text
 from ._call import Call
 from ._core import Part
 from ._native import ffi, lib
-from ._values import to_numbers
+from ._values import cast, to_numbers
 from .errors import InvalidError, WrongTypeError
 from .table import Table, name_of
 
-F32 = np.dtype(np.float32)
+F32, F64, I64 = (np.dtype(each) for each in (np.float32, np.float64, np.int64))
+_FOLDS = {F32: lib.tw_py_fold_f32, F64: lib.tw_py_fold_f64, I64: lib.tw_py_fold_i64}
 
 
 class Neighbours:
@@ -57,7 +58,7 @@ class Neighbours:
     def count(self, mask: ArrayLike | None = None) -> NDArray[np.int64]:
         """How many neighbours each probe has, or how many of its entries are true in the mask."""
         if mask is None:
-            return self._start[1:] - self._start[:-1]
+            return np.diff(self._start)
         flags = self._entries("count", mask)
         if flags.dtype != np.bool_:
             raise WrongTypeError(f"the mask of count must be bool, not {flags.dtype}; compare it with something")
@@ -99,20 +100,14 @@ class Neighbours:
         array = self._entries(name, entries)
         if array.dtype.kind not in "fiub":
             raise WrongTypeError(f"{name} takes real numbers, not {array.dtype}")
-        label = f"the default of {name}"
-        if array.dtype.kind != "f" and name != "mean" and isinstance(default, int | np.integer):
-            if array.dtype.kind == "u":
-                array = to_numbers(f"an entry of {name}", np.dtype(np.int64), array, len(array))
-            array, empty = np.require(array, np.int64, "CA"), number(label, np.int64, default)
-            function, ctype, out = lib.tw_py_fold_i64, "int64_t *", np.empty(self._probes, np.int64)
-            out_ctype = ctype
-        else:
-            narrow = array.dtype == F32
-            array, empty = np.require(array, F32 if narrow else np.float64, "CA"), number(label, np.float64, default)
-            function, ctype = (lib.tw_py_fold_f32, "float *") if narrow else (lib.tw_py_fold_f64, "double *")
-            out, out_ctype = np.empty(self._probes), "double *"
-        start = pointer(self._start, "int64_t *")
-        function(fold, self._probes, start, pointer(array, ctype), empty, pointer(out, out_ctype))
+        whole = array.dtype.kind != "f" and name != "mean" and isinstance(default, int | np.integer)
+        if whole:
+            array = cast(f"an entry of {name}", I64, array)
+        elif array.dtype != F32:
+            array = array.astype(F64, copy=False)
+        array, out = np.require(array, None, ["C", "A"]), np.empty(self._probes, I64 if whole else F64)
+        empty = number(f"the default of {name}", out.dtype, default)
+        _FOLDS[array.dtype](fold, self._probes, pointer(self._start), pointer(array), empty, pointer(out))
         if name == "mean":
             out /= self._divisors
         return out.astype(F32) if array.dtype == F32 else out

@@ -11,7 +11,7 @@ from ._call import Call
 from ._core import Part
 from ._native import ffi, lib
 from .entity import Entity
-from .errors import error_for
+from .errors import InvalidError, error_for
 from .handles import Handles, bits_of
 from .table import Table, name_of
 
@@ -84,7 +84,9 @@ class Relations(Part):
         return int(sizes[0]) if isinstance(target, Entity) else sizes
 
     def _field_name(self, field: str | None) -> bytes | None:
-        return None if field is None and isinstance(self, WorldTrees) else text(field)
+        if field is None and self._core.batch is not None:
+            raise InvalidError("a system must name the field whose referrers it wants, and list it in `looks_up`")
+        return None if field is None else text(field)
 
     def _ask(self, relation: int, name: bytes | None, entities: Bits, answers: Bits | None = None) -> NDArray[np.int64]:
         """Fills `answers`, and returns how many each entity has."""
