@@ -1,8 +1,13 @@
 """Searches against comparing every probe with every point."""
 
+import shutil
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tickwork as tw
+from tickwork import _native
 
 SIDE = np.float32(20)
 
@@ -152,3 +157,39 @@ def test_locality_keys_number_blocks():
     keys = in_system(w, lambda c: c.locality_keys(c.pos.x, c.pos.y, side=4))
     blocks = points // 4
     assert np.array_equal(keys[:, None] == keys, (blocks[:, None] == blocks).all(axis=2))
+
+
+LUA_TWIN = """
+local w = require("tickwork").world { seed = 4 }
+w:component("pos", "x:f32 y:f32")
+w:component("mood", "pull:f32 luck:f64")
+w:table { name = "dots", components = "pos mood" }
+w:grid { name = "near", table = "dots" }
+w:spawn_many("dots", 300, { pos = { x = w:randoms(300, 0), y = w:randoms(300, 1) } })
+w:system { name = "feel", reads = "pos near", writes = "mood", run = function(b)
+  local near = b:within("near", 0.06, { skip_self = true })
+  b.mood.pull, b.mood.luck = near:mean(near.dx, 3), b:randoms(2)
+end }
+w:step(3)
+print(("%x"):format(w:hash()))
+"""
+
+
+def test_means_and_random_columns_have_the_bits_of_lua():
+    lua, module = shutil.which("lua5.4"), Path(_native.__file__).parents[2] / "lua" / "tickwork.so"
+    if not lua or not module.exists():
+        pytest.skip("needs lua5.4, and the Lua module in the same build")
+    w = tw.World(seed=4)
+    w.component("pos", "x:f32 y:f32")
+    w.component("mood", "pull:f32 luck:f64")
+    w.grid("near", table=w.table("dots", components="pos mood"))
+    w.spawn_many("dots", 300, {"pos.x": w.randoms(300, 0), "pos.y": w.randoms(300, 1)})
+
+    @w.system(reads="pos near", writes="mood")
+    def feel(c):
+        near = c.within("near", 0.06, skip_self=True)
+        c.mood.pull, c.mood.luck = near.mean(near.dx, 3), c.randoms(2)
+
+    w.step(3)
+    printed = subprocess.check_output([lua, "-e", LUA_TWIN], env={"LUA_CPATH_5_4": str(module.with_name("?.so"))})
+    assert int(printed, 16) == w.hash()

@@ -25,7 +25,7 @@ class Neighbours:
     The methods reduce such an array to one value for each probe. Floats are folded as float64 and keep their type.
     """
 
-    row: NDArray[np.intp]
+    row: NDArray[np.int64]
     """The point's row in the grid's table."""
     dx: NDArray[np.float32]
     """From the probe to the point, the short way."""
@@ -37,12 +37,17 @@ class Neighbours:
         self._probes: int = found.count
         self._start = copied(found.start, np.int64, self._probes + 1)
         size = len(self)
-        # NumPy would widen any other type of index each time that it is used.
-        self.row = copied(found.row, np.int32, size, np.intp)
-        self.distance2 = copied(found.distance2, np.float32, size)
-        self.dx = copied(found.dx, np.float32, size)
-        self.dy = copied(found.dy, np.float32, size)
-        self.dz = copied(found.dz, np.float32, size) if found.dz else None
+        floats = [found.distance2, found.dx, found.dy, *([found.dz] if found.dz else [])]
+        # One block for all: the C library keeps that for the next tick, but gives several back, to be faulted in anew.
+        block = np.empty((2 + len(floats), size), np.float32)
+        # NumPy would widen a narrower index each time that it is used.
+        self.row = block[:2].reshape(-1).view(np.int64)
+        if size:
+            self.row[:] = np.frombuffer(ffi.buffer(found.row, size * ffi.sizeof("tw_row")), np.int32)
+            for array, address in zip(block[2:], floats, strict=True):
+                ffi.memmove(array, address, array.nbytes)
+        self.distance2, self.dx, self.dy = block[2:5]
+        self.dz = block[5] if found.dz else None
 
     def __len__(self) -> int:
         return int(self._start[-1])
