@@ -44,8 +44,8 @@ $(PRESET_CHECKS): check-%:
 	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(ONLY)')
 
 bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/performance.md
-	@scripts/setup.sh tests
-	@cmake --preset bench >/dev/null
+	@scripts/setup.sh python
+	@cmake --preset bench $(WITH_PYTHON) >/dev/null
 	@cmake --build build/bench --parallel $(JOBS) --target contestants >/dev/null
 	@python3 -B bench/run.py build/bench/contestants.json --json build/bench.json $(if $(REPEATS),--repeats $(REPEATS)) \
 		$(if $(ONLY),--only '$(ONLY)',--page docs/performance.md)

@@ -95,6 +95,38 @@ if(LUAECS_DIR AND EXISTS ${LUAECS_DIR}/ecs.so)
   string(APPEND versions ", luaecs")
 endif()
 
+# bench_<name> runs a script with the build's own Python and package.
+function(add_python_contestant name script)
+  set(path "PYTHONPATH='${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/models/python'")
+  set(command "'${Python3_EXECUTABLE}' -B '${CMAKE_CURRENT_SOURCE_DIR}/contestants/${script}'")
+  file(GENERATE OUTPUT bench_${name} CONTENT "#!/bin/sh\n${path} exec ${command} \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  set(programs ${programs} "\"${name}\": \"${CMAKE_CURRENT_BINARY_DIR}/bench_${name}\"" PARENT_SCOPE)
+endfunction()
+
+# Empty if the build's Python lacks the package.
+function(python_package_version variable package)
+  execute_process(COMMAND ${Python3_EXECUTABLE} -c "import importlib.metadata as m; print(m.version('${package}'))"
+                  OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  set(${variable} ${version} PARENT_SCOPE)
+endfunction()
+
+if(TICKWORK_PYTHON)
+  add_python_contestant(python python_tickwork.py)
+  add_python_contestant(arrays python_numpy.py)
+  add_dependencies(contestants tickwork_python)
+  python_package_version(arrays_version numpy)
+  string(APPEND versions ", Python ${Python3_VERSION}")
+  if(NOT arrays_version STREQUAL numpy_version)
+    string(APPEND versions " with NumPy ${arrays_version}")
+  endif()
+  python_package_version(mesa_version mesa)
+  if(mesa_version VERSION_GREATER_EQUAL 3.3)
+    add_python_contestant(mesa python_mesa.py)
+    string(APPEND versions ", Mesa ${mesa_version}")
+  endif()
+endif()
+
 # The driver reads this, and so never runs a program that an earlier configuration left behind.
 list(JOIN programs ", " programs)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/contestants.json

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rows import OUTSIDE, TICKWORK, M, Run
+from rows import MESA, MESA_MODELS, OUTSIDE, TICKWORK, M, Run
 
 TINY_ENTITIES, TINY_ROUNDS = 5000, 12
+TINY_AGENTS, TINY_TICKS = 600, 4  # for the models that Mesa also runs
 TIMEOUT_SECONDS = 600
 
 
@@ -21,13 +22,15 @@ class BenchError(Exception):
 @dataclass(frozen=True)
 class Output:
     numbers: Mapping[str, float]
-    answer: str | None  # the outside ecosystem has none
+    answer: str | None  # none where contestants draw random numbers of their own
 
 
 Outputs = Mapping[Run, list[Output]]
 
 
 def shrunk(run: Run) -> Run:
+    if run.workload in MESA_MODELS:
+        return Run(run.program, run.workload, TINY_AGENTS, run.threads, TINY_TICKS)
     return Run(run.program, run.workload, min(run.entities, TINY_ENTITIES), run.threads, TINY_ROUNDS)
 
 
@@ -35,7 +38,7 @@ def most_repeats(run: Run) -> int:
     """The longest runs are repeated less, to keep the whole to a few minutes."""
     if run.entities >= (10 * M if run.workload == "ecosystem" else 100 * M):
         return 2
-    return 3 if run.entities >= 10 * M else sys.maxsize
+    return 3 if run.entities >= 10 * M or run.program == MESA else sys.maxsize
 
 
 def command_of(run: Run, program: Path) -> list[str]:
@@ -49,8 +52,9 @@ def parse(run: Run, text: str) -> Output:
     if run.program == OUTSIDE:
         figure = float(members["ms_per_tick"]) * 1e6 / run.entities
         return Output({"figure": figure, "creatures": float(members["creatures"])}, None)
-    numbers = {name: float(members[name]) for name in {"figure", *members} - {"answer"}}
-    return Output(numbers, str(members["answer"]))
+    statistics = MESA_MODELS.get(run.workload, ())
+    numbers = {name: float(members[name]) for name in {"figure", *statistics, *members} - {"answer"}}
+    return Output(numbers, None if statistics else str(members["answer"]))
 
 
 def run_once(run: Run, program: Path) -> Output:
@@ -72,10 +76,11 @@ def check_agreement(run: Run, output: Output, other_run: Run, other: Output) -> 
     if output.answer is not None and other.answer is not None:
         agree, got, wanted = output.answer == other.answer, output.answer, other.answer
     else:
-        # Another program draws other random numbers, so only its population can be compared.
-        one, another = output.numbers["creatures"], other.numbers["creatures"]
-        agree = math.isclose(one, another, rel_tol=0.02 + 3 / math.sqrt(run.entities))
-        got, wanted = f"{one:.0f} creatures", f"{another:.0f}"
+        # Another program draws other random numbers, so only statistics can be compared.
+        names = MESA_MODELS.get(run.workload, ("creatures",))
+        tolerance = 0.02 + 3 / math.sqrt(run.entities)
+        agree = all(math.isclose(output.numbers[name], other.numbers[name], rel_tol=tolerance) for name in names)
+        got, wanted = (", ".join(f"{each.numbers[name]:g} {name}" for name in names) for each in (output, other))
     if not agree:
         raise BenchError(
             f"the answers differ at {run.entities} entities: {run.program} {run.workload} on {run.threads} thread(s) "

@@ -9,6 +9,10 @@ LUA, LUAECS = "lua", "luaecs"
 COLUMN_OF |= {LUA: "Tickwork", LUAECS: "luaecs"}
 FLUIDFLOW = "fluidflow"
 COLUMN_OF |= {FLUIDFLOW: "fluidflow"}
+PYTHON, ARRAYS, MESA = "python", "arrays", "mesa"
+COLUMN_OF |= {PYTHON: "Tickwork", ARRAYS: "NumPy", MESA: "Mesa"}
+# The statistics in which each must agree with Mesa.
+MESA_MODELS = {"python-wolf-sheep": ("sheep", "wolves", "grass"), "python-flocking": ("neighbours", "aligned")}
 K, M = 1000, 1000000
 TICKS = 64  # of the ecosystem
 
@@ -158,6 +162,23 @@ def against_luaecs(name: str, idiom: str, target: Target | None) -> Row:
     return Row(name, "ns an entity", Run(LUA, f"lua-move:{idiom}", M), runs(LUAECS, "lua-move", M), target)
 
 
+def python_move(name: str, idiom: str) -> Row:
+    """Both sides make the same calls of NumPy."""
+    ours = Run(PYTHON, f"python-move:{idiom}", M)
+    return Row(name, "ns an entity", ours, (replace(ours, program=ARRAYS),), within(1.1, "NumPy"))
+
+
+def python_churn(name: str, idioms: str, target: Target | None) -> Row:
+    return Row(
+        name, "ns a replacement", Run(PYTHON, "python-churn", M), runs(ARRAYS, "python-churn", M, idioms), target
+    )
+
+
+def against_mesa(workload: str, ticks: int) -> Row:
+    ours = Run(PYTHON, workload, 10 * K, rounds=ticks)
+    return Row(f"{workload}-10k", "ns an agent", ours, (replace(ours, program=MESA),), faster(50))
+
+
 def against_fluidflow(workload: str) -> Row:
     ours = Run(TICKWORK, workload, K)
     return Row(workload, "ns a pipe", ours, (replace(ours, program=FLUIDFLOW),), faster(2))
@@ -253,4 +274,11 @@ ROWS: tuple[Row, ...] = (
     against_luaecs("lua-move", "select", faster(3)),
     against_luaecs("lua-move-each", "each", faster(3)),
     against_luaecs("lua-move-columns", "columns", faster(100)),
+    python_move("python-move", "plain"),
+    python_move("python-move-buffer", "buffer"),
+    python_churn("python-churn", "mask take", faster(3)),
+    python_churn("python-churn-mask", "mask", faster(3)),
+    python_churn("python-churn-overwrite", "overwrite", None),
+    against_mesa("python-wolf-sheep", 6),
+    against_mesa("python-flocking", 6),
 )

@@ -45,11 +45,15 @@ def run(arguments: argparse.Namespace) -> None:
     programs, versions = read_manifest(arguments.manifest)
     if outside := os.environ.get("BENCH_ECOSYSTEM_PEER"):
         programs[OUTSIDE] = Path(outside).absolute()
+    # A build without the Python package has no figure of ours for its rows.
+    rows = [row for row in arguments.rows if row.ours.program in programs]
+    if not rows:
+        raise BenchError(f"the contestant {arguments.rows[0].ours.program} is not built; `make bench` builds it")
     if arguments.page:
         around_figures(arguments.page)  # so as to fail before the minutes of measuring
-    wanted = [run for row in arguments.rows for run in row.runs]
+    wanted = [run for row in rows for run in row.runs]
     outputs = measure(wanted, programs, arguments.repeats, arguments.tiny)
-    results = [judge(row, outputs) for row in arguments.rows]
+    results = [judge(row, outputs) for row in rows]
 
     verdicts = [result.verdict for result in results]
     print(as_table(results))

@@ -2,15 +2,13 @@
 
 import argparse
 import json
-import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from python_harness import median_ns
 
 Columns = dict[str, Any]
 WORD, LONG = 2**32, 2**64
@@ -42,16 +40,6 @@ def answer_of(columns: Columns) -> int:
             mixed ^= mixed >> 32
         answer += mixed
     return answer % LONG
-
-
-def median_ns(work: Callable[[], object], rounds: int) -> int:
-    """As in the harness, the first round of several is a warm-up."""
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter_ns()
-        work()
-        times.append(time.perf_counter_ns() - start)
-    return statistics.median_high(times[1:] or times)
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ class Bench(unittest.TestCase):
         original = (ROOT / "docs/performance.md").read_text()
         page.write_text(original)
         records = self.records(self.drive(PROGRAMS, "--page", page))
-        self.assertEqual(list(records), [row.name for row in ROWS])
+        self.assertEqual(list(records), [row.name for row in ROWS if row.ours.program in PROGRAMS])
         written = page.read_text()
         for name, record in records.items():
             self.assertEqual(list(record), ["workload", "tickwork", "best_peer", "peer_name", "limit"])
@@ -95,9 +95,24 @@ class Bench(unittest.TestCase):
         record = self.records(self.drive(programs, "--only", "^ecosystem-1m$", outside=close))["ecosystem-1m"]
         self.assertEqual((record["best_peer"], record["limit"]), (50, 25))
 
+    def test_mesa_must_agree_in_every_statistic(self):
+        census = {"sheep": 300, "wolves": 200, "grass": 500}
+        programs = {"python": self.printing("ours", figure=10, **census)}
+        for wrong, words in (({**census, "wolves": 100}, "100 wolves"), ({"sheep": 300}, "not the JSON")):
+            programs["mesa"] = self.printing("wrong", figure=1000, **wrong)
+            self.assert_refused(self.drive(programs, "--only", "wolf-sheep"), words)
+        programs["mesa"] = self.printing("close", figure=1000, **{**census, "wolves": 205})
+        record = self.records(self.drive(programs, "--only", "wolf-sheep"))["python-wolf-sheep-10k"]
+        self.assertEqual((record["peer_name"], record["limit"]), ("Mesa", 20))
+
+    def test_a_row_without_our_contestant_is_named(self):
+        self.assert_refused(self.drive({"tickwork": PROGRAMS["tickwork"]}, "--only", "^python"), "python is not built")
+
     def test_a_broken_contestant_fails_the_run(self):
         for body, words in (("echo no room >&2; exit 1", "no room"), ("echo hello", "not the JSON")):
-            self.assert_refused(self.drive({**PROGRAMS, "bare": self.script("broken", body)}, "--only", "churn"), words)
+            self.assert_refused(
+                self.drive({**PROGRAMS, "bare": self.script("broken", body)}, "--only", "^churn"), words
+            )
 
     def test_bad_arguments_are_named(self):
         self.assert_refused(self.drive(PROGRAMS, "--only", "nothing"), "no row matches")

@@ -1,0 +1,88 @@
+"""The contestant that uses Tickwork's Python package. models/python must be on its path."""
+
+from functools import partial
+
+import flocking
+import numpy as np
+import tickwork as tw
+import wolf_sheep
+from python_harness import Report, median_ns, run_contestant
+from python_rules import (
+    HZ,
+    SEED,
+    SIGHT,
+    Columns,
+    answer_of,
+    flock_statistics,
+    heirs,
+    meadow_for,
+    mortals,
+    motions,
+    sky_for,
+)
+
+
+def world_of(columns: Columns, components: str) -> tw.World:
+    w = tw.World(hz=HZ, threads=1)
+    w.component("pos", "x:f32 y:f32")
+    w.component("vel", "x:f32 y:f32")
+    w.component("life", "end:i32")
+    w.table("bodies", components=components)
+    w.spawn_many("bodies", len(columns["pos.x"]), columns)
+    return w
+
+
+def move(count: int, rounds: int, buffered: bool) -> Report:
+    columns = motions(count)
+    w = world_of(columns, "pos vel")
+    buffer = np.empty(count, np.float32) if buffered else None
+
+    @w.system(reads="vel", writes="pos")
+    def motion(c: tw.Batch) -> None:
+        c.pos.x += np.multiply(c.vel.x, c.dt, out=buffer)
+        c.pos.y += np.multiply(c.vel.y, c.dt, out=buffer)
+
+    return {"figure": median_ns(w.step, rounds) / count, "answer": answer_of(w["bodies"][name] for name in columns)}
+
+
+def churn(count: int, rounds: int) -> Report:
+    stock = mortals(count)
+    w = world_of(stock, "pos vel life")
+
+    @w.system(reads="life", spawns="bodies", destroys="bodies")
+    def replace(c: tw.Batch) -> None:
+        doomed = c.life.end == c.tick
+        deaths = int(np.count_nonzero(doomed))
+        c.destroy_where(doomed)
+        c.spawn_many("bodies", deaths, heirs(stock, deaths, c.tick))
+
+    ns = median_ns(w.step, rounds)
+    return {"figure": ns / (count / 10), "answer": answer_of(w["bodies"][name] for name in stock)}
+
+
+def run_wolf_sheep(count: int, rounds: int) -> Report:
+    side, sheep, wolves = meadow_for(count)
+    w = wolf_sheep.build(wolf_sheep.Settings(side=side, sheep=sheep, wolves=wolves), SEED)
+    ns = median_ns(w.step, rounds)
+    means = {name: float(np.mean(w["census"][f"tally.{name}"])) for name in ("sheep", "wolves", "grass")}
+    return {"figure": ns / count, **means}
+
+
+def run_flocking(count: int, rounds: int) -> Report:
+    side = sky_for(count)
+    w = flocking.build(flocking.Settings(birds=count, side=side, sight=SIGHT), SEED)
+    ns = median_ns(w.step, rounds)
+    positions, headings = (np.column_stack([w["birds"][f"{name}.{axis}"] for axis in "xy"]) for name in ("pos", "vel"))
+    return {"figure": ns / count, **flock_statistics(positions, headings, side)}
+
+
+if __name__ == "__main__":
+    run_contestant(
+        {
+            "python-move:plain": partial(move, buffered=False),
+            "python-move:buffer": partial(move, buffered=True),
+            "python-churn": churn,
+            "python-wolf-sheep": run_wolf_sheep,
+            "python-flocking": run_flocking,
+        }
+    )
