@@ -21,7 +21,7 @@ _KINDS = {"b": "booleans", "i": "integers", "u": "integers", "f": "floats", "U":
 def _as_array(label: str, value: Any) -> Array:
     if isinstance(value, Handles):
         raise WrongTypeError(f"{label} cannot hold entities")
-    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+    if isinstance(value, np.ndarray) and hasattr(value, "mask") and np.any(value.mask):
         raise InvalidError(f"{label} cannot hold masked values; fill them first")
     try:
         array = np.asarray(value)
