@@ -22,6 +22,7 @@ from .errors import (
     UnsupportedError,
     WrongTypeError,
 )
+from .files import File, FileTable, open_file
 from .handles import Handles
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
 from .models import load
@@ -40,7 +41,9 @@ __all__ = [
     "Entity",
     "Error",
     "FailedError",
+    "File",
     "FileError",
+    "FileTable",
     "Handles",
     "InvalidError",
     "KeptArrayError",
@@ -64,6 +67,7 @@ __all__ = [
     "exp",
     "load",
     "log",
+    "open_file",
     "pow",
     "short_way",
     "sin",

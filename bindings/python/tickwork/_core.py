@@ -1,9 +1,11 @@
 """The one owner of a C world. Calls into C release the GIL, so each is made under the world's lock."""
 
+import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._c import CData, descriptor, pointer, string, text
@@ -30,15 +32,19 @@ class Core:
         self.raised: BaseException | None = None  # by that callback, for `step` to raise again
         self.systems: list[object] = []  # what C holds pointers to
         self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
+        self.recording = False
+        self.why_gone = "the world is closed"
+        self._torn = False  # by a fork, in the middle of another thread's call
         self._lock = threading.RLock()
         self._chores: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
+        _CORES.add(self)
 
     def __enter__(self) -> CData:
         self._lock.acquire()
         world = self.world
         if world is None:
             self._lock.release()
-            raise StateError("the world is closed")
+            raise StateError(self.why_gone)
         while self._chores and self.batch is None:
             chore, arguments = self._chores.popleft()
             chore(world, *arguments)
@@ -53,6 +59,26 @@ class Core:
             if self.batch is not None:
                 raise StateError("a system reaches the world only through its argument; this call is for between ticks")
         return self
+
+    @contextmanager
+    def even_if_closed(self) -> Iterator[None]:
+        """Takes the lock for one who has kept a pointer to the world."""
+        with self.between_ticks()._lock:
+            if self._torn:
+                raise StateError(self.why_gone)
+            yield
+
+    def after_fork(self) -> None:
+        """The child gives up a world that is half changed, or whose file is the parent's, and never frees it."""
+        if self._lock.acquire(blocking=False):
+            self._lock.release()
+        else:
+            self._lock, self._torn, self.batch = threading.RLock(), True, None
+        if self.world is not None and (self._torn or self.recording):
+            doing = "in use by another thread" if self._torn else "recording"
+            self.why_gone = f"the world was {doing} when this process forked; send the process a snapshot instead"
+            ffi.gc(self.world, None)
+            self.world = None
 
     def later(self, chore: Callable[..., object], *arguments: Any) -> None:
         """For finalizers, which run on any thread at any time: `chore(w, *arguments)` is done at a safe moment."""
@@ -94,6 +120,17 @@ class Core:
             finally:
                 self.world = None
                 self.systems.clear()
+
+
+_CORES: weakref.WeakSet[Core] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for core in list(_CORES):
+        core.after_fork()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 class Part:

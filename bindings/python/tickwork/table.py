@@ -1,16 +1,20 @@
 """Tables and resources between ticks. Values travel by copy."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
+from ._arrow import Exported
 from ._c import Array, CData, pointer
+from ._cells import Cells, read_cells
 from ._core import Core
+from ._display import Sheet, Shown, table_sheet
 from ._fields import Dotted
 from ._native import ffi, lib
 from ._schema import POLICIES, Column, TableSchema
 from ._values import first_of, from_column, to_column
+from .errors import WrongTypeError
 from .handles import Handles
 
 
@@ -22,7 +26,7 @@ def column_pointers(table: TableSchema, columns: Mapping[Column, Array]) -> CDat
     return pointers
 
 
-class Table(Dotted):
+class Table(Dotted, Exported, Shown):
     """`sheep.pos.x` and `sheep["pos.x"]` give a copy of a column, and assigning to either stores all of it.
 
     Of a log, these are the rows that memory holds. Of a resource, `clock.t` is one value.
@@ -87,6 +91,26 @@ class Table(Dotted):
             self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))
 
     __iter__ = None
+
+    def _read(self, column: int, first: int, count: int, out: CData) -> None:
+        with self._core as w:
+            if column == lib.TW_HANDLES_COLUMN:
+                self._core.check(lib.tw_copy_entities(w, self._schema.handle, first, count, out))
+            else:
+                self._core.check(lib.tw_copy_column(w, self._schema.handle, column, first, count, out))
+
+    def _cells(self, *, empty: bool = False) -> list[Cells]:
+        with self._core as w:
+            first, count = (0, 0) if empty else self._range()
+            return read_cells(w, self._schema.handle, range(first, first + count), self._read)
+
+    def _sheet(self) -> Sheet:
+        with self._core as w:
+            first, count = self._range()
+            return table_sheet(w, self._schema.handle, range(first, first + count), self._read)
+
+    def __reduce__(self) -> NoReturn:
+        raise WrongTypeError("a table belongs to one world and cannot be pickled; pickle a snapshot, or to_pandas()")
 
 
 class Resource(Table):

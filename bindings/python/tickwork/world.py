@@ -5,11 +5,13 @@ from typing import NoReturn
 from ._c import choice, descriptor, string, whole_number
 from ._core import Core
 from ._definitions import Definitions
+from ._display import Sheet, Shown, world_sheet
 from ._native import lib
 from ._rows import Rows
 from ._stepping import Stepping
 from ._systems import Systems
 from .errors import InvalidError, WrongTypeError
+from .files import Files
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
 from .snapshot import History
@@ -22,7 +24,9 @@ ISAS = {
 }
 
 
-class World(Definitions, Rows, Systems, Stepping, History, WorldRandomness, WorldSpace, WorldTrees, WorldPipes):
+class World(
+    Definitions, Rows, Systems, Stepping, History, Files, Shown, WorldRandomness, WorldSpace, WorldTrees, WorldPipes
+):
     """Tables, and the systems that run on them. `hz` is ticks a second, and `threads` serve its C systems."""
 
     def __init__(
@@ -52,7 +56,7 @@ class World(Definitions, Rows, Systems, Stepping, History, WorldRandomness, Worl
             return float(lib.tw_world_about(w).hz)
 
     def close(self) -> None:
-        """Ends any recording and frees the world now. The garbage collector would do so too."""
+        """Ends any recording and frees the world now, or with its last snapshot. The garbage collector would too."""
         self._core.close()
 
     def __enter__(self) -> "World":
@@ -60,6 +64,10 @@ class World(Definitions, Rows, Systems, Stepping, History, WorldRandomness, Worl
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _sheet(self) -> Sheet:
+        with self._core.between_ticks() as w:
+            return world_sheet(w)
 
     def __reduce__(self) -> NoReturn:
         raise WrongTypeError("a world cannot be pickled; build it in the other process, and restore a snapshot there")

@@ -1,0 +1,127 @@
+"""Rows for other libraries: the Arrow PyCapsule interface, and pandas. Neither needs pyarrow."""
+
+import ctypes
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ._c import Array
+from ._cells import Cells
+from ._native import ffi, lib
+
+FORMATS = dict(zip(("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"), "csilCSILfg", strict=True))
+
+# cffi drops the GIL around a call and cannot return an object; ctypes does what a capsule needs.
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
+    int(ffi.cast("uintptr_t", ffi.addressof(lib, "tw_py_arrow_capsule")))
+)
+
+
+def _new_array(parent: Any, code: str, name: str, length: int, nulls: int = 0) -> Any:
+    array = lib.tw_py_arrow_new(parent, code.encode(), name.encode(), length, nulls)
+    if array == ffi.NULL:
+        raise MemoryError
+    return array
+
+
+def _add_buffer(array: Any, data: Array | None) -> None:
+    address, size = (0, 0) if data is None else (data.ctypes.data, data.nbytes)
+    if not lib.tw_py_arrow_add_buffer(array, ffi.cast("void *", address), size):
+        raise MemoryError
+
+
+def _bits(flags: Array) -> Array:
+    return np.packbits(flags, bitorder="little")
+
+
+def _text_buffers(texts: list[str]) -> list[Array]:
+    encoded = list(map({each: each.encode() for each in set(texts)}.__getitem__, texts))
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(texts)), out=offsets[1:])
+    return [offsets, np.frombuffer(b"".join(encoded), np.uint8)]
+
+
+def _valid(cells: Cells) -> Array | None:
+    """The rows that are not null, for a column that can have nulls."""
+    if cells.type != lib.TW_ENTITY or cells.values.ndim > 1:
+        return cells.present
+    valid: Array = cells.values != 0
+    return valid if cells.present is None else valid & cells.present
+
+
+def _add_column(parent: Any, cells: Cells) -> None:
+    values, valid = cells.values, _valid(cells)
+    buffers: list[Array]
+    if values.ndim > 1:
+        code, buffers = f"+w:{values.shape[1]}", []
+    elif cells.type == lib.TW_SYMBOL:
+        code, buffers = "U", _text_buffers(values.tolist())
+    elif cells.type == lib.TW_BOOL:
+        code, buffers = "b", [_bits(values)]
+    else:
+        code, buffers = FORMATS[values.dtype.str[1:]], [values]
+    nulls = 0 if valid is None else len(valid) - int(np.count_nonzero(valid))
+    array = _new_array(parent, code, cells.name, len(values), nulls)
+    _add_buffer(array, _bits(valid) if nulls and valid is not None else None)
+    for buffer in buffers:
+        _add_buffer(array, buffer)
+    if values.ndim > 1:
+        _add_column(array, Cells("item", cells.type, values.reshape(-1)))
+
+
+@contextmanager
+def _record_batch(columns: list[Cells]) -> Iterator[int]:
+    batch = _new_array(ffi.NULL, "+s", "", len(columns[0].values))
+    try:
+        _add_buffer(batch, None)
+        while columns:  # so that only one column is held twice
+            _add_column(batch, columns.pop(0))
+        yield int(ffi.cast("uintptr_t", batch))
+    finally:
+        lib.tw_py_arrow_release(batch)
+
+
+def _pandas_column(pandas: Any, cells: Cells) -> Any:
+    values, valid = cells.values, _valid(cells)
+    if values.ndim > 1:
+        values = np.fromiter(values, object, len(values))
+    if valid is None or cells.name == "handle":
+        return values
+    if values.dtype == object:
+        return np.where(valid, values, np.array(None))
+    arrays = pandas.arrays
+    masked = {"b": arrays.BooleanArray, "f": arrays.FloatingArray}.get(values.dtype.kind, arrays.IntegerArray)
+    return masked(values, ~valid)
+
+
+class Exported:
+    """What pyarrow, Polars and DuckDB can read. Each export is a copy; a requested schema is left to the consumer."""
+
+    __slots__ = ()
+
+    def _cells(self, *, empty: bool = False) -> list[Cells]:
+        """Every column, with all of the rows or none."""
+        raise NotImplementedError
+
+    def __arrow_c_schema__(self) -> object:
+        with _record_batch(self._cells(empty=True)) as batch:
+            return _new_capsule(batch, lib.TW_PY_SCHEMA)
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        with _record_batch(self._cells()) as batch:
+            return _new_capsule(batch, lib.TW_PY_SCHEMA), _new_capsule(batch, lib.TW_PY_ARRAY)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        with _record_batch(self._cells()) as batch:
+            return _new_capsule(batch, lib.TW_PY_STREAM)
+
+    def to_pandas(self) -> Any:
+        """A copy as a DataFrame. Columns that can have nulls get pandas' nullable types, so handles stay exact."""
+        try:
+            pandas = importlib.import_module("pandas")
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError("to_pandas() needs pandas: pip install pandas", name="pandas") from error
+        return pandas.DataFrame({cells.name: _pandas_column(pandas, cells) for cells in self._cells()}, copy=False)

@@ -1,0 +1,279 @@
+"""Saves, recordings and CSV: a world's calls, and reading a file without its model."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, fields
+from itertools import count, takewhile
+from pathlib import Path
+from typing import NoReturn, TypeAlias
+
+from ._arrow import Exported
+from ._c import Array, CData, Names, descriptor, names, string, text, whole_number
+from ._cells import Cells, headings, read_cells, read_column
+from ._core import Core, Part
+from ._display import Sheet, Shown, table_sheet
+from ._native import ffi, lib
+from ._stepping import HeldInterrupt
+from ._systems import check_callbacks
+from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
+from .handles import going_back
+from .table import Table, name_of
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+def _encoded(path: FilePath) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise WrongTypeError(f"a path is a string or a Path, not {type(path).__name__}")
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise InvalidError(f"the path {path!r} has a NUL character")
+    return encoded
+
+
+def _tick_or_last(what: str, tick: int | None) -> int:
+    return lib.TW_LAST_TICK if tick is None else whole_number(what, tick)
+
+
+@dataclass(frozen=True)
+class About:
+    recording: bool
+    finished: bool  # not for a recording that was killed, or is still being written
+    format: int
+    numerics: int
+    seed: int
+    hz: float
+    first_tick: int
+    last_tick: int
+
+
+class File:
+    """A save or a recording. Rows are read when they are asked for, so keep it open until then."""
+
+    def __init__(self, path: FilePath) -> None:
+        encoded = _encoded(path)
+        opened = self._opened = ffi.new("tw_file **")
+
+        def free(lender: CData) -> None:
+            lib.tw_file_close(opened[0])
+            lib.tw_world_free(lender)
+
+        self.path = os.fsdecode(path)
+        self._core = Core(lib.tw_world_new(ffi.NULL), free)
+        with self._core as lender:
+            self._core.check(lib.tw_file_open(lender, encoded, opened))
+        about, bare = lib.tw_file_about(opened[0]), lib.tw_file_world(opened[0])
+        self.about = About(*(getattr(about, field.name) for field in fields(About)))
+        self.ticks = range(about.first_tick, about.last_tick + 1)
+        keys = takewhile(bool, (lib.tw_note_key_at(bare, index) for index in count()))
+        self.notes = {string(key): string(lib.tw_note(bare, key)) for key in keys}
+        tables = takewhile(bool, (lib.tw_table_at(bare, index) for index in count()))
+        self.tables = [string(table.name) for table in tables]
+
+    @contextmanager
+    def _open(self) -> Iterator[CData]:
+        """Takes the lock, and gives the `tw_file *`."""
+        if self._core.world is None:
+            raise StateError(f"{self.path} is closed; read its rows before the end of its `with`")
+        with self._core:
+            yield self._opened[0]
+
+    def hash(self, tick: int | None = None) -> int:
+        """What the world's was at that tick; by default the last."""
+        found = ffi.new("uint64_t *")
+        with self._open() as file:
+            self._core.check(lib.tw_file_hash(file, _tick_or_last("tick", tick), found))
+        return int(found[0])
+
+    def table(self, name: str, tick: int | None = None) -> "FileTable":
+        """At `tick`, by default the last. A log has all of its rows up to then; other tables need a keyframe."""
+        if name not in self.tables:
+            raise NotFoundError(f'{self.path} has no table "{name}"; it has {", ".join(self.tables) or "none"}')
+        table, asked = (self.tables.index(name) + 1,), _tick_or_last("tick", tick)
+        at, rows = self.ticks[-1] if tick is None else asked, ffi.new("int64_t[2]")
+        with self._open() as file:
+            keyframe = lib.tw_file_keyframe(file, at)
+            is_log = lib.tw_table_about(lib.tw_file_world(file), table).policy == lib.TW_APPEND
+            if at in self.ticks and at != keyframe and not is_log:
+                raise NotFoundError(
+                    f'tick {at} of {self.path} is not a keyframe, so it has only logs; read "{name}" with '
+                    f"tick={keyframe}, or set up the model and call world.replay(file, start={keyframe}, to={at})"
+                )
+            self._core.check(lib.tw_file_rows(file, asked, table, rows, rows + 1))
+        return FileTable(self, table, asked, range(rows[0], rows[1]))
+
+    def __getitem__(self, name: str) -> "FileTable":
+        return self.table(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tables)
+
+    def close(self) -> None:
+        self._core.close()
+
+    def __enter__(self) -> "File":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        ticks = f"ticks {self.ticks[0]} to {self.ticks[-1]}" if self.about.recording else f"tick {self.ticks[0]}"
+        return f"<File {self.path}: {ticks}; {', '.join(self.tables)}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise WrongTypeError("an open file cannot be pickled; send its path")
+
+
+class FileTable(Exported, Shown):
+    """One table of a file at one tick. `table["pos.x"]` reads a column: handles are uint64, and symbols are strings."""
+
+    def __init__(self, file: File, table: tuple[int], tick: int, rows: range) -> None:
+        self._file, self._table, self._tick, self._rows = file, table, tick, rows
+        self.name = file.tables[table[0] - 1]
+        with file._open() as opened:
+            self.columns = headings(lib.tw_file_world(opened), table)
+
+    def _read(self, column: int, first: int, rows: int, out: CData) -> None:
+        with self._file._open() as file:
+            self._file._core.check(lib.tw_file_read(file, self._tick, self._table, column, first, rows, out))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self.columns:
+            raise NotFoundError(f'"{self.name}" has no column "{name}"; it has {", ".join(self.columns)}')
+        with self._file._open() as file:
+            return read_column(
+                lib.tw_file_world(file), self._table, self.columns.index(name) - 1, self._rows, self._read
+            )
+
+    __iter__ = None
+
+    def _cells(self, *, empty: bool = False) -> list[Cells]:
+        with self._file._open() as file:
+            return read_cells(lib.tw_file_world(file), self._table, range(0) if empty else self._rows, self._read)
+
+    def _sheet(self) -> Sheet:
+        with self._file._open() as file:
+            return table_sheet(lib.tw_file_world(file), self._table, self._rows, self._read)
+
+
+def open_file(path: FilePath) -> File:
+    """Opens a save or a recording, without its model."""
+    return File(path)
+
+
+class Files(Part):
+    def set_note(self, key: str, value: str | None) -> None:
+        """Text that goes into every file, and is not state. None removes it."""
+        with self._core.between_ticks() as w:
+            self._core.check(lib.tw_set_note(w, text(key), ffi.NULL if value is None else text(value)))
+
+    def save(self, path: FilePath) -> None:
+        """If this fails, `path` is as it was."""
+        with self._core.between_ticks() as w:
+            self._core.check(lib.tw_save(w, _encoded(path)))
+
+    def load(
+        self,
+        path: FilePath,
+        *,
+        tick: int = 0,
+        renames: Mapping[str, str] | str | None = None,
+        allow_loss: Names = None,
+    ) -> None:
+        """Replaces the state with a save's, or with a recording's last keyframe up to `tick`; by default its first.
+
+        `renames` takes the file's names to the world's, and `allow_loss` lists what may be dropped or narrowed.
+        """
+        pairs = [f"{old}={new}" for old, new in renames.items()] if isinstance(renames, Mapping) else renames
+        desc, _strings = descriptor(
+            "tw_load_state_desc",
+            path=ffi.new("char[]", _encoded(path)),
+            tick=whole_number("tick", tick),
+            renames=names(pairs),
+            allow_loss=names(allow_loss),
+        )
+        with going_back(self._core) as w:
+            self._core.check(lib.tw_load_state(w, desc))
+
+    def record(self, path: FilePath, *, keyframe_every: int = 600) -> None:
+        """From now on, writes each tick, with the changes that were made before it."""
+        every = whole_number("keyframe_every", keyframe_every, 1)
+        desc, _strings = descriptor("tw_record_desc", path=ffi.new("char[]", _encoded(path)), keyframe_every=every)
+        with self._core.between_ticks() as w:
+            self._core.check(lib.tw_record(w, desc))
+            self._core.recording = True
+
+    def stop_recording(self) -> None:
+        with self._core.between_ticks() as w:
+            self._core.recording = False
+            self._core.check(lib.tw_stop_recording(w))
+
+    def replay(self, file: File | FilePath, to: int | None = None, *, start: int = 0) -> None:
+        """Loads the last keyframe up to `start`, by default the first, and steps to `to` with the recorded input.
+
+        Raises DifferentError at the first tick whose hash is not the recorded one.
+        """
+        core = self._core
+        with nullcontext(file) if isinstance(file, File) else File(file) as source, source._open() as opened:
+            start, end = whole_number("start", start) or source.ticks[0], _tick_or_last("to", to)
+            last = source.ticks[-1] if to is None else end
+            if not source.ticks[0] <= start <= last <= source.ticks[-1]:
+                raise InvalidError(
+                    f"{source.path} has ticks {source.ticks[0]} to {source.ticks[-1]}, "
+                    f"so it cannot be replayed from {start} to {last}"
+                )
+            keyframe = lib.tw_file_keyframe(opened, start)
+            with going_back(core) as w:
+                core.check(lib.tw_replay(w, opened, keyframe, keyframe))
+            with HeldInterrupt() as interrupt, core as w:
+                core.schema.read()
+                for tick in range(keyframe + 1, last + 1):
+                    check_callbacks(core, lib.tw_replay_on(w, opened, tick))
+                    interrupt.deliver()
+                check_callbacks(core, lib.tw_replay_on(w, opened, end))
+
+    def write_csv(self, table: Table | str, path: FilePath) -> None:
+        written = ffi.new("tw_py_bytes *")
+        try:
+            with self._core.between_ticks() as w:
+                self._core.check(lib.tw_py_csv_to_bytes(w, text(name_of(table)), written))
+            with _file_errors("write", path) as checked:
+                checked.write_bytes(ffi.buffer(written.bytes, written.size))
+        finally:
+            lib.tw_py_bytes_free(written)
+
+    def read_csv(self, table: Table | str, path: FilePath) -> None:
+        """Adds the file's rows to the table: all of them, or none."""
+        with _file_errors("read", path) as checked:
+            if checked.stat().st_size > lib.TW_MAX_CSV_BYTES:
+                raise error_for(lib.TW_ERR_LIMIT, f"{checked} has more than {lib.TW_MAX_CSV_BYTES:,} bytes; split it")
+            contents = ffi.from_buffer(checked.read_bytes())
+        name, source = ffi.new("char[]", text(name_of(table))), ffi.new("char[]", _encoded(path))
+        csv = ffi.new("tw_csv *", {"table": name, "bytes": contents, "size": len(contents), "source": source})
+        with self._core.between_ticks() as w:
+            check_callbacks(self._core, lib.tw_read_csv(w, csv, 1))
+
+    def diff(self, other: "Files") -> str | None:
+        """Where two worlds first differ, in words; None if they do not."""
+        if not isinstance(other, Files):
+            raise WrongTypeError(f"diff takes a World, not {type(other).__name__}")
+        found, _strings = descriptor("tw_difference")
+        first, second = sorted([self._core, other._core], key=id)  # one order of locking
+        with first.between_ticks(), second.between_ticks(), self._core as a, other._core as b:
+            status = lib.tw_diff(a, b, found)
+        if status not in (lib.TW_OK, lib.TW_ERR_DIFFERENT):
+            raise error_for(status, string(found.text))
+        return string(found.text) if status else None
+
+
+@contextmanager
+def _file_errors(verb: str, path: FilePath) -> Iterator[Path]:
+    try:
+        yield Path(os.fsdecode(_encoded(path)))
+    except OSError as error:
+        raise FileError(f"cannot {verb} {os.fsdecode(path)}: {error.strerror}") from error
