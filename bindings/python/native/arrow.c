@@ -216,5 +216,5 @@ void *tw_py_arrow_capsule(tw_py_arrow *array, tw_py_capsule_kind kind) {
                                       : export_stream(array, &parcel->stream);
     PyObject *capsule = error ? PyErr_NoMemory() : PyCapsule_New(parcel, names[kind], free_capsule);
     if (!capsule) free_parcel(parcel);
-    return capsule;
+    return capsule; /* NOLINT(clang-analyzer-unix.Malloc): the capsule owns the parcel */
 }
