@@ -41,14 +41,14 @@ $(PRESET_CHECKS): check-%:
 	@scripts/setup.sh $(LEVEL)
 	@cmake --preset $* $(OPTIONS) >/dev/null
 	@cmake --build build/$* --parallel $(JOBS)
-	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(ONLY)')
+	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(value ONLY)')
 
 bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/performance.md
 	@scripts/setup.sh python
 	@cmake --preset bench $(WITH_PYTHON) >/dev/null
 	@cmake --build build/bench --parallel $(JOBS) --target contestants >/dev/null
 	@python3 -B bench/run.py build/bench/contestants.json --json build/bench.json $(if $(REPEATS),--repeats $(REPEATS)) \
-		$(if $(ONLY),--only '$(ONLY)',--page docs/performance.md)
+		$(if $(ONLY),--only '$(value ONLY)',--page docs/performance.md)
 
 lint: ## the linters alone
 	@scripts/setup.sh linters
