@@ -221,6 +221,8 @@ TW_API bool tw_batch_alive(tw_batch *b, tw_entity entity);
 TW_API tw_symbol tw_batch_intern(tw_batch *b, const char *text);
 /* The message of what has failed the tick, or NULL. The world owns it. */
 TW_API const char *tw_batch_failure(tw_batch *b);
+/* The status that goes with that message. */
+TW_API tw_status tw_batch_status(tw_batch *b);
 /* Whether `values` is the world's own block for that column (an index for tw_column_at), and not a copy or a part. */
 TW_API bool tw_batch_in_place(tw_batch *b, tw_table table, int32_t column, const void *values);
 /* For a pointer to such a block that a script will not let go of: moves the column to a copy. The caller then owns the

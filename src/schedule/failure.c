@@ -72,6 +72,11 @@ const char *tw_batch_failure(tw_batch *b) {
     return has_failure(schedule) ? schedule->failure.error.message : NULL;
 }
 
+tw_status tw_batch_status(tw_batch *b) {
+    Schedule *schedule = call_of(b)->runner->world->schedule;
+    return has_failure(schedule) ? schedule->failure.error.status : TW_OK;
+}
+
 void tw_batch_locate_failure(tw_batch *b, const char *where) {
     Schedule *schedule = call_of(b)->runner->world->schedule;
     if (where && has_failure(schedule)) tw_error_prefix(&schedule->failure.error, "%s", where);

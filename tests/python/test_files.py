@@ -1,8 +1,11 @@
 """Saves, recordings and CSV."""
 
+import resource
+
 import numpy as np
 import pytest
 import tickwork as tw
+from worlds import pasture
 
 
 def model(table="units", fields="x:f32", speed=1):
@@ -144,3 +147,16 @@ def test_csv_and_diff(tmp_path):
     with pytest.raises(tw.NotFoundError):
         b.write_csv("nothing", path)
     assert (len(b["units"]), path.read_text()) == (6, "pos.x\n1\nfour\n")
+
+
+def test_a_csv_that_cannot_be_written_whole_leaves_the_old_file(tmp_path):
+    w, path = pasture(10_000), tmp_path / "sheep.csv"
+    path.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(tw.FileError, match="too large"):
+            w.write_csv("sheep", path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

@@ -128,7 +128,7 @@ def test_a_second_writer_is_refused_by_name():
         (lambda c: setattr(c.pos, "z", 1), AttributeError, 'no field "z"'),
         (lambda c: setattr(c, "poss", 1), AttributeError, 'did you mean "pos"'),
         (lambda c: setattr(c, "dt", 1), AttributeError, "cannot be assigned"),
-        (lambda c: c.destroy_where(c.pos.x > 1), tw.Error, "destroys"),
+        (lambda c: c.destroy_where(c.pos.x > 1), tw.AccessError, "destroys"),
         (lambda c: c.spawn("sheep"), tw.AccessError, "`spawns`"),
     ],
 )

@@ -11,7 +11,7 @@ from ._loans import Loan, read_only
 from ._native import lib
 from ._schema import Column, TableSchema, c_name
 from ._values import first_of, to_assignable
-from .errors import AccessError, FailedError, InvalidError, NotFoundError, StateError
+from .errors import AccessError, InvalidError, NotFoundError, StateError, error_for
 
 _LISTS = {
     lib.TW_READS: "reads",
@@ -62,9 +62,9 @@ class Call(Dotted):
         return self._batch
 
     def _check(self) -> None:
-        failure = lib.tw_batch_failure(self._batch)
-        if failure:
-            raise FailedError(string(failure))
+        status = lib.tw_batch_status(self._batch)
+        if status:
+            raise error_for(status, string(lib.tw_batch_failure(self._batch)))
 
     def _own_table(self, what: str) -> TableSchema:
         table = self._open().table.id

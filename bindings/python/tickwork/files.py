@@ -1,6 +1,8 @@
 """Saves, recordings and CSV: a world's calls, and reading a file without its model."""
 
 import os
+import secrets
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields
@@ -243,7 +245,7 @@ class Files(Part):
             with self._core.between_ticks() as w:
                 self._core.check(lib.tw_py_csv_to_bytes(w, text(name_of(table)), written))
             with _file_errors("write", path) as checked:
-                checked.write_bytes(ffi.buffer(written.bytes, written.size))
+                _replace(checked, ffi.buffer(written.bytes, written.size))
         finally:
             lib.tw_py_bytes_free(written)
 
@@ -277,3 +279,19 @@ def _file_errors(verb: str, path: FilePath) -> Iterator[Path]:
         yield Path(os.fsdecode(_encoded(path)))
     except OSError as error:
         raise FileError(f"cannot {verb} {os.fsdecode(path)}: {error.strerror}") from error
+
+
+def _replace(path: Path, contents: CData) -> None:
+    """A write that fails leaves the old file whole. A device or a pipe has nothing to lose, and is written to."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(contents)
+        return
+    target = path.resolve()
+    temporary = target.with_name(f".tickwork-{secrets.token_hex(8)}")
+    try:
+        temporary.write_bytes(contents)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
