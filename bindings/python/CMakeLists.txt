@@ -32,6 +32,8 @@ file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; local: *; }
 target_link_options(tickwork_python PRIVATE
                     $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map>)
 configure_file(in_place.py.in ${package}/__init__.py @ONLY)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenarios ${package}/scenarios SYMBOLIC)
 if(SKBUILD)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/scenarios DESTINATION tickwork)
   install(TARGETS tickwork_python DESTINATION tickwork)
 endif()

@@ -61,7 +61,7 @@ tw_status tw_rollback(tw_world *w, int64_t tick) {
     TRY(tw_history_enter_to_replace(w));
     History *history = w->history;
     if (history->oldest > history->newest)
-        return FAIL(w, TW_ERR_NOT_FOUND, "no tick is kept; call tw_keep_ticks first");
+        return FAIL(w, TW_ERR_NOT_FOUND, "no tick is kept; ask the world to keep ticks first");
     if (tick < history->oldest || tick > history->newest)
         return FAIL(w, TW_ERR_NOT_FOUND, "cannot go back to tick %lld; ticks %lld to %lld are kept", (long long)tick,
                     (long long)history->oldest, (long long)history->newest);

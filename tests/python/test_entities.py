@@ -114,3 +114,11 @@ def test_no_jump_in_time_lets_a_handle_reach_another_entity(seed):
             alive = handles.alive()
             assert (w.gather("pos.x", handles[alive]) == numbers[alive]).all()
         assert founders.alive().all()
+
+
+def test_no_row_picks_no_entity():
+    herd = pasture()["sheep"].entities()
+    assert list(herd[np.array([-1, 1])]) == [None, herd[1]]
+    assert list(herd[:0][[-1]]) == [None]
+    with pytest.raises(tw.InvalidError, match="no row"):
+        herd[[-1]] = herd[0]

@@ -71,6 +71,7 @@ def check_installed(target, checkout):
     assert banner.startswith(f"tickwork {version} ")
     assert state == int(summary["hash"], 16)
     assert (target / "tickwork/py.typed").exists()
+    assert (target / "tickwork/scenarios/meadow.lua").is_file()
     assert (target / "tickwork/_native.pyi").exists()
 
 

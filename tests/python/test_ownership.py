@@ -216,8 +216,14 @@ def test_the_argument_works_only_in_its_call_and_on_its_thread():
 def test_outside_a_system_a_column_is_a_copy():
     w = pasture()
     before = w.hash()
-    w["sheep"].pos.x[:] = 9
-    assert w.hash() == before
+    copy = w["sheep"].pos.x
+    copy[:] = 9
+    copy[1:][0] = 8
+    with pytest.raises(tw.InvalidError, match=r"sheep:pos\.x is a copy"):
+        w["sheep"].pos.x[0] = 9
+    with pytest.raises(tw.InvalidError, match=r"clock\.sums is a copy"):
+        w["clock"].sums[0] += 1
+    assert w.hash() == before and copy[1] == 8
     w["sheep"].pos.x += 1
     assert w["sheep"].pos.x.tolist() == [1, 2, 3, 4, 5]
 

@@ -188,3 +188,17 @@ def test_what_is_no_plain_function_and_a_closed_world_are_refused():
     for use in (w.step, lambda: sheep.pos.x, lambda: np.asarray(sheep.entities())):
         with pytest.raises(tw.StateError, match="closed"):
             use()
+
+
+def test_a_cell_that_is_run_again_replaces_its_system_only_when_asked():
+    w = pasture()
+    w.system("push", writes="pos.y")(lambda c: c.pos.y.__iadd__(1))
+    with pytest.raises(tw.InvalidError, match="replace=True"):
+        w.system("push", writes="pos.y")(print)
+    with pytest.raises(tw.InvalidError, match="new World"):
+        w.system("push", writes="pos", replace=True)(print)
+    with pytest.raises(tw.WrongTypeError, match="parentheses"):
+        w.system(print)
+    w.system("push", writes="pos.y", replace=True)(lambda c: c.pos.y.__iadd__(10))
+    w.step()
+    assert w["sheep"].pos.y[0] == 10

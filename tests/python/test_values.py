@@ -59,6 +59,10 @@ def test_a_bad_value_names_its_column_and_changes_nothing(column, value, kind):
         lambda hp: hp[1:].__setitem__(slice(None), np.array([1, 2, 3, 70000])),
         lambda hp: hp.__setitem__(slice(None), [1, 2]),
         lambda hp: hp.__iadd__(0.5),
+        lambda hp: hp.fill(2.5),
+        lambda hp: np.put(hp, [0], 2.5),
+        lambda hp: np.putmask(hp, hp > 0, 2.5),
+        lambda hp: np.copyto(hp, np.full(5, 70000)),
         lambda hp: hp.__iadd__(np.array([1, 2, 3, 4, 70000])),
         lambda hp: hp.__iadd__(np.ones(4, np.int16)),
         lambda hp: np.add.at(hp, [0], 1.5),
@@ -120,3 +124,11 @@ def test_names_and_options_are_explained():
         w.spawn_many("sheep", -1)
     w.step()
     assert w.tick == 1
+
+
+def test_a_data_frame_goes_back_in():
+    w = pasture(0)
+    w.table("stones", "pos")
+    w.spawn_many("stones", 2, {"pos.x": [1, 2]})
+    w.spawn_many("sheep", 2, w["stones"].to_pandas())
+    assert w["sheep"].pos.x.tolist() == [1, 2]

@@ -25,7 +25,7 @@ from .errors import (
 from .files import File, FileTable, open_file
 from .handles import Handles
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
-from .models import load
+from .models import load, sample
 from .pipes import Pipes
 from .snapshot import Snapshot
 from .space import Neighbours
@@ -69,6 +69,7 @@ __all__ = [
     "log",
     "open_file",
     "pow",
+    "sample",
     "short_way",
     "sin",
     "wrap",

@@ -34,6 +34,8 @@ def string(characters: CData) -> str:
 
 
 def names(value: Names) -> str | None:
+    if isinstance(value, Mapping):
+        raise WrongTypeError('a list of names or fields is a string, such as "x:f32 y:f32", and not a dict')
     return value if value is None or isinstance(value, str) else " ".join(value)
 
 

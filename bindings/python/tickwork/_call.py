@@ -4,10 +4,11 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any
 
+from ._arrays import read_only
 from ._c import CData, string, text
 from ._core import Core
 from ._fields import Dotted
-from ._loans import Loan, read_only
+from ._loans import Loan
 from ._native import lib
 from ._schema import Column, TableSchema, c_name
 from ._values import first_of, to_assignable

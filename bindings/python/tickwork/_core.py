@@ -30,7 +30,7 @@ class Core:
         self.schema = Schema(self)
         self.batch: CData | None = None  # of the Python callback that is running
         self.raised: BaseException | None = None  # by that callback, for `step` to raise again
-        self.systems: list[object] = []  # what C holds pointers to
+        self.systems: dict[str, Any] = {}  # what C holds pointers to
         self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
         self.recording = False
         self.why_gone = "the world is closed"

@@ -10,29 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import ColumnArray, Memory
 from ._c import Array, CData
 from ._core import Core
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
-from ._values import cast, convert, texts_of
-from .errors import Error, InvalidError, ReadOnlyError, WrongTypeError
+from ._values import convert, texts_of
 from .handles import Handles
-
-
-class Memory:
-    """The base of every array over a loan. It has no buffer, so NumPy cannot make a read-only array writeable."""
-
-    __slots__ = ("__array_interface__", "__weakref__", "column", "owner", "system")
-
-    def __init__(self, system: str, column: Column, address: int, shape: tuple[int, ...], writeable: bool) -> None:
-        self.system, self.column = system, column
-        self.owner: object = None  # of the bytes
-        self.__array_interface__ = {
-            "version": 3,
-            "data": (address, not writeable),
-            "shape": shape,
-            "typestr": column.dtype.str,
-        }
 
 
 def array_at(address: CData, column: Column, count: int) -> Array:
@@ -40,89 +24,6 @@ def array_at(address: CData, column: Column, count: int) -> Array:
     shape = column.shape(count)
     size = count * column.length * column.dtype.itemsize
     return np.ndarray(shape, column.dtype, ffi.buffer(address, size)) if count else np.empty(shape, column.dtype)
-
-
-def _memory_behind(array: object) -> Memory | None:
-    while isinstance(array, np.ndarray):
-        array = array.base
-    return array if isinstance(array, Memory) else None
-
-
-def read_only(system: str, column: Column) -> ReadOnlyError:
-    return ReadOnlyError(
-        f'system "{system}" wrote to {column.label}, which is read-only there. A slice is no copy: use .copy(), '
-        f"or list {column.name} in `writes`"
-    )
-
-
-def _written(array: Any) -> Column | None:
-    """The column that a write to this array reaches, if that is allowed."""
-    memory = _memory_behind(array)
-    if memory and not array.flags.writeable:
-        raise read_only(memory.system, memory.column)
-    return memory.column if memory else None
-
-
-def _plain(value: Any) -> Any:
-    return value.view(np.ndarray) if isinstance(value, ColumnArray) else value
-
-
-def _naming(column: Column, error: Exception) -> Error:
-    return (WrongTypeError if isinstance(error, TypeError) else InvalidError)(f"{column.label}: {error}")
-
-
-class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
-    """A column in a system. What is worked out from it is a plain array.
-
-    NumPy alone would let `ufunc.at` write to a read-only array, and would cut off a value that does not fit.
-    """
-
-    __slots__ = ()
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        column = _written(self)
-        checked = cast(column.label, self.dtype, value) if column else value
-        try:
-            super().__setitem__(index, checked)
-        except ValueError as error:
-            raise _naming(column, error) if column else error from None
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        outputs = options.get("out", ())
-        column = None
-        for target in inputs[:1] if method == "at" else outputs:
-            column = _written(target) or column
-        operands = [_plain(each) for each in inputs]
-        if "where" in options:
-            options["where"] = _plain(options["where"])
-        if outputs:
-            options["out"] = tuple(map(_plain, outputs))
-        try:
-            if column and column.dtype.kind != "f" and _widens(method, operands, options):
-                outputs[0][...] = ufunc(*operands)
-                return outputs[0]
-            if column and method == "at" and len(operands) == 3:
-                operands[2] = cast(column.label, operands[0].dtype, operands[2])
-            result = getattr(ufunc, method)(*operands, **options)
-        except (TypeError, ValueError, OverflowError) as error:
-            if not column or isinstance(error, Error):
-                raise
-            raise _naming(column, error) from None
-        return outputs[0] if len(outputs) == 1 else result
-
-    def __repr__(self) -> str:
-        return repr(_plain(self))
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return np.array(self).__reduce_ex__(protocol)
-
-
-def _widens(method: str, operands: list[Any], options: dict[str, Any]) -> bool:
-    """Whether this is like `small += large`, whose result NumPy would wrap to fit."""
-    if method != "__call__" or len(options) != 1 or len(options["out"]) != 1:
-        return False
-    dtype = options["out"][0].dtype
-    return any(not np.can_cast(getattr(each, "dtype", dtype), dtype) or isinstance(each, list) for each in operands)
 
 
 class Loan:

@@ -10,7 +10,7 @@ from ._core import Core, Part, descriptor
 from ._loans import kept_among
 from ._native import ffi, lib
 from .batch import Batch
-from .errors import KeptArrayError, WrongTypeError
+from .errors import InvalidError, KeptArrayError, WrongTypeError
 
 Function = TypeVar("Function", bound=Callable[[Batch], object])
 Result = TypeVar("Result")
@@ -19,11 +19,11 @@ Result = TypeVar("Result")
 class System:
     """The context of a C system that calls `function`."""
 
-    def __init__(self, core: Core, name: str, function: Callable[[Batch], object]) -> None:
+    def __init__(self, core: Core, name: str, function: Callable[[Batch], object], members: object = None) -> None:
         deferring = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
         if not callable(function) or any(test(function) for test in deferring):
             raise WrongTypeError(f'system "{name}" must be a plain function of one argument')
-        self.core, self.function = core, function
+        self.core, self.function, self.members = core, function, members
         self.declared = Declared(name)
         self.context = ffi.new_handle(self)
         with core as w:
@@ -75,15 +75,15 @@ def check_callbacks(core: Core, status: int) -> None:
     with core as w:
         where = string(lib.tw_error(w)).partition(" failed: ")[0]
     if hasattr(raised, "add_note") and where.startswith("tick "):
-        raised.add_note(f"In {where}. The world does not step again until it is restored.")
+        raised.add_note(f"In {where}. The world does not step again until it is restored or rolled back.")
     raise raised
 
 
 class Systems(Part):
     def system(
         self,
-        *,
         name: str | None = None,
+        *,
         tables: Names = None,
         reads: Names = None,
         writes: Names = None,
@@ -97,8 +97,13 @@ class Systems(Part):
         takes_over: Names = None,
         every: int = 1,
         phase: int = 0,
+        replace: bool = False,
     ) -> Callable[[Function], Function]:
-        """A decorator. The function is called once a tick for each of its tables, with whole columns."""
+        """A decorator. The function is called once a tick for each of its tables, with whole columns.
+
+        With `replace`, a system of this name and these declarations gets the new function, as when a notebook's cell
+        is run again.
+        """
         lists = {
             "tables": tables,
             "reads": reads,
@@ -112,23 +117,46 @@ class Systems(Part):
             "after": after,
             "takes_over": takes_over,
         }
-        return self._decorator(name, lists, kind=lib.TW_TABLE_SYSTEM, every=every, phase=phase)
+        return self._decorator(name, lists, replace, kind=lib.TW_TABLE_SYSTEM, every=every, phase=phase)
 
     def inspector(
-        self, *, name: str | None = None, tables: Names = None, after: Names = None, every: int = 1, phase: int = 0
+        self,
+        name: str | None = None,
+        *,
+        tables: Names = None,
+        after: Names = None,
+        every: int = 1,
+        phase: int = 0,
+        replace: bool = False,
     ) -> Callable[[Function], Function]:
         """A decorator for a system that may read anything and writes nothing."""
         lists = {"tables": tables, "after": after}
-        return self._decorator(name, lists, kind=lib.TW_INSPECTOR, every=every, phase=phase)
+        return self._decorator(name, lists, replace, kind=lib.TW_INSPECTOR, every=every, phase=phase)
 
-    def _decorator(self, name: str | None, lists: dict[str, Names], **members: Any) -> Callable[[Function], Function]:
+    def _decorator(
+        self, name: str | None, lists: dict[str, Names], replace: bool, **members: Any
+    ) -> Callable[[Function], Function]:
+        if callable(name):
+            raise WrongTypeError('the decorator needs parentheses, as in @w.system(reads="vel", writes="pos")')
         members.update({key: names(value) for key, value in lists.items()}, run=lib.tw_py_run_system, alone=True)
 
         def define(function: Function) -> Function:
             called = name or str(getattr(function, "__name__", "<unnamed>"))
-            system = System(self._core, called, function)
-            self._core.define(lib.tw_define_system, "tw_system_desc", name=called, context=system.context, **members)
-            self._core.systems.append(system)
+            system = System(self._core, called, function, members)
+            with self._core.between_ticks():
+                earlier = self._core.systems.get(called)
+                if earlier is None:
+                    context = system.context
+                    self._core.define(lib.tw_define_system, "tw_system_desc", name=called, context=context, **members)
+                    self._core.systems[called] = system
+                elif earlier.members != members:
+                    raise InvalidError(
+                        f'system "{called}" exists, and its declarations cannot change; make a new World'
+                    )
+                elif replace:
+                    earlier.function = function
+                else:
+                    raise InvalidError(f'system "{called}" exists; to give it this function, add replace=True')
             return function
 
         return define

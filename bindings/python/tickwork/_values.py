@@ -59,6 +59,8 @@ def cast(label: str, dtype: np.dtype[Any], value: Any) -> Array:
     if kind not in {"b": "b", "f": "biuf"}.get(dtype.kind, "biu"):
         given = _KINDS.get(kind) or (type(array.flat[0]).__name__ if kind == "O" else str(array.dtype))
         way_out = "; round them and use astype" if kind == "f" and dtype.kind != "b" else ""
+        if kind == "f" and np.isnan(array).any():
+            way_out = "; some are missing, so fill those first"
         raise WrongTypeError(f"{label} is {dtype}, so it cannot hold {given}{way_out}")
     if dtype.kind != "f":
         if not np.can_cast(array.dtype, dtype):
@@ -101,7 +103,8 @@ def to_symbols(core: Core, label: str, value: Any) -> Array:
     words = np.asarray(value, object)
     for word in words.flat:
         if not isinstance(word, str):
-            raise WrongTypeError(f"{label} holds strings, not {type(word).__name__}")
+            given = "missing values" if word is None or str(word) in ("nan", "<NA>") else type(word).__name__
+            raise WrongTypeError(f"{label} holds strings, not {given}")
     ids = dict.fromkeys(words.flat, 0)
     with core as w:
         for word in ids:
@@ -162,6 +165,8 @@ def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column,
     if values is not None and not hasattr(values, "items"):
         raise WrongTypeError(f'the values for "{table.name}" must be a dict by column, not {type(values).__name__}')
     for name, value in () if values is None else values.items():
+        if name in ("handle", "row") and name not in table.by_name and hasattr(values, "columns"):
+            continue  # the first column of a data frame says where its rows came from
         if isinstance(value, Mapping):
             if not value and name in table.presences:
                 yield table.presences[name], True

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # A handle in no table. A weak reference to it dies only when the world jumps to a state that is not from its own past.
 _WITNESS = 1
+NO_ROW = -1
 
 
 class Weak:
@@ -39,10 +40,16 @@ class Weak:
             return int(lib.tw_weak_handle(w, (self.bits,)).bits)
 
 
+def _as_rows(index: Any) -> Array | None:
+    rows = np.asarray(index) if isinstance(index, list | np.ndarray) else None
+    return rows if rows is not None and rows.ndim and rows.dtype.kind == "i" else None
+
+
 class Handles:
     """An array of entities, which indexes and compares as a NumPy array does. One item is an Entity, or None.
 
-    It may be kept for any length of time. When the world goes back, entities of the abandoned future become None.
+    In an array of rows, -1 is no row, as from a search, and picks None. It may be kept for any length of time.
+    When the world goes back, entities of the abandoned future become None.
     """
 
     __slots__ = ("__weakref__", "_bits", "_core", "_witness")
@@ -81,6 +88,12 @@ class Handles:
     def __getitem__(self, index: Any) -> Any:
         from .entity import Entity
 
+        rows = _as_rows(index)
+        if rows is not None:
+            found = rows != NO_ROW
+            bits = np.zeros(rows.shape + self.shape[1:], np.uint64)
+            bits[found] = self._bits[rows[found]]
+            return Handles(self._core, bits, self._witness.copy())
         picked = self._bits[index]
         if isinstance(picked, np.ndarray):
             shared = np.may_share_memory(picked, self._bits)
@@ -88,6 +101,8 @@ class Handles:
         return Entity.of(self._core, int(picked)) if picked else None
 
     def __setitem__(self, index: Any, entities: "Entities") -> None:
+        if (rows := _as_rows(index)) is not None and (rows == NO_ROW).any():
+            raise InvalidError("row -1 is no row, so nothing can be assigned to it; pick the others with `rows >= 0`")
         bits = to_bits(self._core, entities, "an array of entities")
         self._witness[0] = Weak(self._core, _WITNESS)  # what is put in may be younger than this array
         self._bits[index] = bits
@@ -135,7 +150,10 @@ def to_bits(core: Core, value: Any, label: str) -> Array:
             raise InvalidError(f"{label} was given entities of another world")
         return np.asarray(value._bits, np.uint64)
     if not isinstance(value, list | tuple):
-        raise WrongTypeError(f"{label} takes Handles, an Entity, None or a list of them, not {type(value).__name__}")
+        raise WrongTypeError(
+            f"{label} takes Handles, an Entity, None or a list of them, not {type(value).__name__}; "
+            "if NumPy or pandas made numbers of them, w.handles(numbers) turns them back"
+        )
     items = [to_bits(core, item, label) for item in value]
     if len({item.shape for item in items}) > 1:
         raise InvalidError(f"{label} was given rows of unequal lengths")

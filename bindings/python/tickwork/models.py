@@ -12,7 +12,7 @@ from ._core import Core
 from ._native import ffi, lib
 from ._settings import flat_settings
 from ._stepping import HeldInterrupt
-from .errors import FileError, WrongTypeError, error_for
+from .errors import FileError, NotFoundError, WrongTypeError, error_for
 from .world import ISAS, World
 
 
@@ -43,6 +43,15 @@ def _core_of(world: CData, script: CData) -> Core:
     core = Core(world, free)
     core.step = step
     return core
+
+
+def sample(name: str) -> Path:
+    """The path of a scenario that comes with the package, such as "meadow" or "factory", for `load`."""
+    folders = (Path(folder) / "scenarios" for folder in sys.modules[__name__.rpartition(".")[0]].__path__)
+    samples = {path.stem: path for folder in folders for path in sorted(folder.glob("*.lua"))}
+    if name not in samples:
+        raise NotFoundError(f'there is no sample "{name}"; there are {", ".join(samples)}')
+    return samples[name]
 
 
 def load(

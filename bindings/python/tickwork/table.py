@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ._arrays import copied
 from ._arrow import Exported
 from ._c import Array, CData, pointer
 from ._cells import Cells, read_cells
@@ -80,7 +81,9 @@ class Table(Dotted, Exported, Shown):
             raw = np.empty(column.shape(count), column.dtype)
             self._core.check(lib.tw_copy_column(w, self._schema.handle, column.index, first, count, pointer(raw)))
             values = from_column(self._core, column, raw)
-        return first_of(values) if self._schema.policy == lib.TW_RESOURCE else values
+        if self._schema.policy == lib.TW_RESOURCE:
+            values = first_of(values)
+        return copied(column, values) if isinstance(values, np.ndarray) else values
 
     def __setitem__(self, name: str, value: Any) -> None:
         column = self._schema.column(name)
