@@ -40,6 +40,7 @@ typedef struct tw_table_info {
     int64_t slots; /* ever issued; then the totals of: */
     int64_t retired, spawned, destroyed, refused, evicted, dropped_adds;
     tw_table observes; /* for an observer's log: the table watched */
+    tw_event event;    /* and what it logs; otherwise 0 */
 } tw_table_info;
 
 typedef struct tw_column_info {
@@ -99,6 +100,9 @@ TW_API const tw_template_info *tw_template_at(tw_world *w, int32_t index);
 TW_API const tw_module_info *tw_module_at(tw_world *w, int32_t index);
 /* Whether rows of the table have, or may have, the component: tags that every row has have no column. */
 TW_API bool tw_table_lists(const tw_world *w, tw_table table, const char *component);
+/* Whether the handle has been given out: its entity lives or has died, and is not of a later tick. Never an error. For
+ * one that is not alive it may search the table's free slots. */
+TW_API bool tw_issued(const tw_world *w, tw_entity entity);
 
 /* Copies rows [first, first + count) of one column into a packed array; otherwise as tw_copy_out. */
 TW_API tw_status tw_copy_column(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count, void *out);

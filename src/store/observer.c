@@ -49,6 +49,7 @@ static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observe
     if (observer->column) observer->column->observed = true;
     table->followed = true;
     observer->log->info.observes = table->info.table;
+    observer->log->info.event = desc->event;
     table->observers.items[table->observers.count++] = *observer;
     return TW_OK;
 }

@@ -47,6 +47,7 @@ static void tables_report_their_policy(tw_world *w) {
     assert_true(info->bytes >= 4000 && info->bytes < tw_world_about(w)->bytes);
     info = tw_table_at(w, 1);
     assert_true(info->policy == TW_APPEND && info->keep == 1 && info->observes.id == units.id && !info->sort_by);
+    assert_int_equal(info->event, TW_DIED);
     assert_false(tw_table_at(w, 2) || tw_table_at(w, -1) || tw_table_about(w, (tw_table){0}));
 }
 
@@ -72,13 +73,29 @@ static void a_tool_can_hold_two_descriptions_at_once(tw_world *w) {
     assert_string_not_equal(a->name, b->name);
 }
 
+static tw_entity later(tw_entity entity) { return (tw_entity){entity.bits + (UINT64_C(1) << 32)}; }
+
+static void a_dead_handle_is_told_from_one_not_yet_issued(tw_world *w) {
+    for (int never_reuse = 0; never_reuse < 2; never_reuse++) {
+        tw_table table =
+            TW_TABLE(w, .name = never_reuse ? "once" : "again", .components = "id", .never_reuse = never_reuse);
+        tw_entity made[2], next;
+        spawn_numbered(w, table, 2, made);
+        assert_true(tw_issued(w, made[0]) && !tw_issued(w, later(made[0])));
+        assert_false(tw_issued(w, (tw_entity){made[1].bits + 1}));
+        assert_int_equal(tw_destroy(w, made[0]), TW_OK);
+        assert_true(tw_issued(w, made[0]) && !tw_issued(w, later(made[0])));
+        spawn_numbered(w, table, 1, &next);
+        assert_true(tw_issued(w, made[0]) && tw_issued(w, next) && !tw_issued(w, later(next)));
+    }
+    assert_false(tw_issued(w, TW_NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        WORLD_TEST(components_list_their_fields),
-        WORLD_TEST(tables_list_their_columns),
-        WORLD_TEST(tables_report_their_policy),
-        WORLD_TEST(templates_and_modules_are_listed),
-        WORLD_TEST(a_tool_can_hold_two_descriptions_at_once),
+        WORLD_TEST(components_list_their_fields),     WORLD_TEST(tables_list_their_columns),
+        WORLD_TEST(tables_report_their_policy),       WORLD_TEST(a_dead_handle_is_told_from_one_not_yet_issued),
+        WORLD_TEST(templates_and_modules_are_listed), WORLD_TEST(a_tool_can_hold_two_descriptions_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
