@@ -1,0 +1,77 @@
+// Requests to the inspector's routes. A path is given whole: "/api/rows".
+import { state } from "./state.js";
+
+/** @typedef {Record<string, string | number | null | undefined>} Query  null leaves a parameter out */
+
+/** The server answered, and said no. Any other error of a request means that it did not answer. */
+export class Refusal extends Error {}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {Query} parameters
+ */
+async function send(method, path, parameters) {
+  const query = Object.entries(parameters)
+    .filter(([, value]) => value !== null && value !== undefined)
+    .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`)
+    .join("&");
+  const response = await fetch(query ? `${path}?${query}` : path, { method });
+  if (response.ok) return response;
+  const body = await response.json().catch(() => ({}));
+  throw new Refusal(body.error ?? `${path} answered ${response.status}`);
+}
+
+/**
+ * Asks at the shown tick of a recording. Pass `tick: null` to a route that takes none.
+ * @param {string} path
+ * @param {Query} parameters
+ * @returns {Promise<any>}
+ */
+export async function get(path, parameters = {}) {
+  return (await send("GET", path, { tick: state.tick, ...parameters })).json();
+}
+
+/**
+ * @param {string} path
+ * @param {Query} parameters
+ */
+export async function getBytes(path, parameters = {}) {
+  return (await send("GET", path, { tick: state.tick, ...parameters })).arrayBuffer();
+}
+
+/**
+ * @param {string} path
+ * @param {Query} parameters
+ * @returns {Promise<any>}
+ */
+export async function post(path, parameters = {}) {
+  return (await send("POST", path, parameters)).json();
+}
+
+/**
+ * Makes a function that runs `load`, never twice at once. Calls that come meanwhile become one more
+ * run. While a live world runs freely, runs are `rest` milliseconds apart, since each costs it time.
+ * @param {() => Promise<void>} load
+ * @param {(error: Error) => void} failed
+ */
+export function oneAtATime(load, failed, rest = 0) {
+  let busy = false;
+  let wanted = false;
+  return async () => {
+    wanted = true;
+    if (busy) return;
+    busy = true;
+    while (wanted) {
+      wanted = false;
+      await load().catch(failed);
+      if (rest && isRunning()) await new Promise((wake) => setTimeout(wake, rest));
+    }
+    busy = false;
+  };
+}
+
+export function isRunning() {
+  const { status } = state;
+  return status?.mode === "live" && !status.paused && !status.finished && !status.failure;
+}

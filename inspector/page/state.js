@@ -1,0 +1,79 @@
+// What the views share. They never call each other: one sets a field and the others hear of it.
+
+/**
+ * @typedef {string | number | boolean | null} Scalar  64-bit integers and entities are strings
+ * @typedef {Scalar | Scalar[]} Value
+ * @typedef {{name: string, type: string, length: number, optional: boolean}} Column
+ *
+ * @typedef {object} Table
+ * @property {string} name
+ * @property {string} policy
+ * @property {number} rows
+ * @property {number} first_row
+ * @property {number} bytes
+ * @property {{x: string, y: string} | null} position
+ * @property {Column[]} columns
+ *
+ * @typedef {object} Schema
+ * @property {number} tick
+ * @property {Table[]} tables
+ * @property {{name: string, kind: string, table: string | null}[]} modules
+ *
+ * @typedef {object} Status
+ * @property {"live" | "recording" | "snapshot"} mode
+ * @property {string} title
+ * @property {string | null} model
+ * @property {string} seed
+ * @property {number} hz
+ * @property {number} tick
+ * @property {number} first_tick
+ * @property {number} last_tick
+ * @property {boolean} paused
+ * @property {boolean} finished
+ * @property {number} speed
+ * @property {number} ticks_per_second
+ * @property {string | null} failure
+ * @property {number | null} mark
+ *
+ * @typedef {object} State
+ * @property {Status | null} status
+ * @property {Schema | null} schema
+ * @property {number | null} tick  the tick of a recording that is shown; null when live
+ * @property {number} now  the tick that is shown, live or not: listen to this to stay current
+ * @property {string | null} selected  an entity, as "table:slot:generation"
+ * @property {boolean} following
+ * @property {boolean} lost  the server does not answer
+ */
+
+/** @type {State} */
+export const state = {
+  status: null,
+  schema: null,
+  tick: null,
+  now: 0,
+  selected: null,
+  following: false,
+  lost: false,
+};
+
+/** @type {{name: keyof State, listener: () => void}[]} */
+const listeners = [];
+
+/**
+ * @param {keyof State} name
+ * @param {() => void} listener
+ */
+export function on(name, listener) {
+  listeners.push({ name, listener });
+}
+
+/**
+ * Makes all the changes, then calls each listener to a changed field once.
+ * @param {Partial<State>} changes
+ */
+export function set(changes) {
+  const before = { ...state };
+  Object.assign(state, changes);
+  const due = listeners.filter(({ name }) => before[name] !== state[name]);
+  for (const listener of new Set(due.map((entry) => entry.listener))) listener();
+}
