@@ -42,7 +42,8 @@
  * @property {number} now  the tick that is shown, live or not: listen to this to stay current
  * @property {string | null} selected  an entity, as "table:slot:generation"
  * @property {boolean} following
- * @property {boolean} lost  the server does not answer
+ * @property {boolean} playing  a recording moves on by itself
+ * @property {string | null} trouble  why the server cannot be reached, or refused a command
  */
 
 /** @type {State} */
@@ -53,7 +54,8 @@ export const state = {
   now: 0,
   selected: null,
   following: false,
-  lost: false,
+  playing: false,
+  trouble: null,
 };
 
 /** @type {{name: keyof State, listener: () => void}[]} */

@@ -1,0 +1,137 @@
+// The top bar with its time controls and their keys, and the banner beneath it.
+import { isRunning } from "./api.js";
+import { canAdvance, seek, setSpeed, step, togglePlay } from "./clock.js";
+import { el, fill, patch, svg } from "./dom.js";
+import { brief, count } from "./format.js";
+import { on, state } from "./state.js";
+
+/** @typedef {import("./state.js").Status} Status */
+
+const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 16];
+const LONG_STEP = 10;
+const ICONS = {
+  play: "M3 1l10 6-10 6z",
+  pause: "M2.5 1.5h3v11h-3zM8.5 1.5h3v11h-3z",
+  back: "M12 2L4.5 7 12 12zM2 2h2v10H2z",
+  forward: "M2 2l7.5 5L2 12zM10 2h2v10h-2z",
+};
+
+/** @param {string} d */
+const icon = (d) => svg("svg", { viewBox: "0 0 14 14", "aria-hidden": "true" }, svg("path", { d }));
+
+/** @param {string} label @param {string} key @param {string} path @param {() => void} onclick */
+function iconButton(label, key, path, onclick) {
+  const title = `${label} (${key})`;
+  return el("button", { class: "icon", "aria-label": label, title, onclick }, icon(path));
+}
+
+/** @param {Status} status @returns {[text: string, tone: string]} */
+function condition({ mode, failure, finished, paused }) {
+  if (mode !== "live") return [mode, ""];
+  if (failure) return ["failed", "bad"];
+  if (finished) return ["finished", ""];
+  return paused ? ["paused", "warm"] : ["live", "good"];
+}
+
+/** @param {Status} first */
+function transport({ mode }) {
+  const play = el("button", { class: "icon primary", onclick: togglePlay });
+  const back = iconButton("Step back", "←", ICONS.back, () => step(-1));
+  const forward = iconButton("Step", "→", ICONS.forward, () => step(1));
+  const update = () => {
+    const moving = state.playing || isRunning();
+    play.ariaLabel = moving ? "Pause" : "Play";
+    play.title = `${play.ariaLabel} (space)`;
+    patch(play, icon(moving ? ICONS.pause : ICONS.play));
+    play.disabled = forward.disabled = mode === "live" && !canAdvance();
+  };
+  on("status", update);
+  on("playing", update);
+  update();
+  return el("div", { class: "transport" }, mode === "recording" && back, play, forward);
+}
+
+/** @param {Status} first */
+function speedMenu({ mode }) {
+  const menu = el("select", { "aria-label": "Speed", onchange: () => setSpeed(Number(menu.value)) });
+  let shown = NaN;
+  const update = () => {
+    const speed = mode === "live" ? (state.status?.speed ?? 1) : 1;
+    if (speed === shown) return;
+    shown = speed;
+    const speeds = new Set(mode === "live" ? [...SPEEDS, 0, speed] : SPEEDS);
+    fill(menu, ...[...speeds].map((value) => el("option", { value }, value ? `${value}×` : "max")));
+    menu.value = String(speed);
+  };
+  on("status", update);
+  update();
+  return menu;
+}
+
+/** @param {Status} first */
+function scrubber({ first_tick: min, last_tick: max }) {
+  const go = (/** @type {{target: HTMLInputElement}} */ event) => seek(event.target.valueAsNumber);
+  const slider = el("input", { type: "range", min, max, "aria-label": "Scrubber", oninput: go });
+  const field = el("input", { type: "number", min, max, onchange: go, onblur: () => update() });
+  const update = () => (slider.value = field.value = String(state.now));
+  on("now", update);
+  update();
+  return [slider, el("label", {}, "Tick", field), el("span", { class: "muted" }, `of ${count(max)}`)];
+}
+
+/** @param {KeyboardEvent} event */
+function pressed(event) {
+  const target = /** @type {Element} */ (event.target);
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (target.closest("select, input:not([type=range])")) return;
+  const ticks = event.shiftKey ? LONG_STEP : 1;
+  if (event.key === " " && !target.closest("button, summary, [role=button]")) togglePlay();
+  else if (event.key === "ArrowRight") step(ticks);
+  else if (event.key === "ArrowLeft") step(-ticks);
+  else return;
+  event.preventDefault();
+}
+
+/** @param {HTMLElement} root @param {Status} first */
+export function mountBar(root, first) {
+  const badge = el("span");
+  const now = el("span", { class: "now", id: "now" });
+  const rate = el("span", { class: "muted rate" });
+  const about = [first.model, `seed ${first.seed}`, `${first.hz} Hz`].filter(Boolean).join(" · ");
+  document.title = `${first.title} · Tickwork`;
+  fill(
+    root,
+    el("img", { src: "icon.svg", alt: "Tickwork", width: 24, height: 24 }),
+    el("h1", { title: first.title }, first.title),
+    el("span", { class: "muted about" }, about),
+    badge,
+  );
+  if (first.mode !== "recording")
+    root.append(el("span", { class: "spacer" }), rate, el("span", { class: "muted" }, "Tick"), now);
+  if (first.mode !== "snapshot") root.append(transport(first), speedMenu(first));
+  if (first.mode === "recording") root.append(...scrubber(first));
+
+  const update = () => {
+    const status = state.status ?? first;
+    const [text, tone] = condition(status);
+    badge.className = `badge ${tone}`;
+    badge.textContent = text;
+    now.textContent = count(status.tick);
+    rate.textContent = isRunning() ? `${brief(status.ticks_per_second)} ticks/s` : "";
+  };
+  on("status", update);
+  update();
+  document.addEventListener("keydown", pressed);
+}
+
+/** @param {HTMLElement} root */
+export function mountBanner(root) {
+  const update = () => {
+    const failure = state.status?.failure;
+    const text = state.trouble ?? (failure ? `The run has stopped: ${failure}` : "");
+    root.hidden = !text;
+    patch(root, text);
+  };
+  on("status", update);
+  on("trouble", update);
+}

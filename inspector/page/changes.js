@@ -1,0 +1,126 @@
+// What differs between two ticks: any two of a recording, or a live run's mark and its present.
+import { get, isRunning } from "./api.js";
+import { command } from "./clock.js";
+import { el, patch } from "./dom.js";
+import { count, entityLink, typesOf, valueNode } from "./format.js";
+import { keepCurrent } from "./panel.js";
+import { on, state } from "./state.js";
+
+/**
+ * @typedef {import("./state.js").Value} Value
+ * @typedef {{entity: string | null, row: number, before: Value, after: Value}} Example
+ * @typedef {object} TableChanges
+ * @property {string} name
+ * @property {number} rows_before
+ * @property {number} rows_after
+ * @property {number} born
+ * @property {number} died
+ * @property {{name: string, changed: number, examples: Example[]}[]} columns
+ */
+
+/** @param {TableChanges} table */
+const differs = ({ rows_before, rows_after, born, died, columns }) =>
+  rows_before !== rows_after || born > 0 || died > 0 || columns.some(({ changed }) => changed);
+
+/** @param {Example[]} examples @param {string | undefined} type */
+function exampleTable(examples, type) {
+  const rows = examples.map(({ entity, row, before, after }) =>
+    el(
+      "tr",
+      {},
+      el("td", {}, entity ? entityLink(entity) : `row ${row}`),
+      el("td", { class: "number muted" }, valueNode(before, type, true)),
+      el("td", { class: "muted" }, "→"),
+      el("td", {}, valueNode(after, type, true)),
+    ),
+  );
+  return el("table", { class: "list" }, ...rows);
+}
+
+/** @param {TableChanges} table @param {Set<string>} opened */
+function card({ name, rows_before, rows_after, born, died, columns }, opened) {
+  const types = typesOf(name);
+  const lines = columns
+    .filter(({ changed }) => changed)
+    .map((column) => {
+      const key = `${name}:${column.name}`;
+      const share = Math.min(100, (100 * column.changed) / Math.max(1, rows_after - born));
+      return el(
+        "details",
+        { "data-column": key, open: opened.has(key) },
+        el(
+          "summary",
+          {},
+          el("span", { class: "name" }, column.name),
+          el("span", { class: "meter" }, el("i", { style: `width:${share}%` })),
+          el("span", { class: "number" }, `${count(column.changed)} changed`),
+        ),
+        exampleTable(column.examples, types.get(column.name)),
+      );
+    });
+  return el(
+    "div",
+    { class: "card" },
+    el(
+      "header",
+      {},
+      el("h3", { class: "spacer" }, `${name} `, el("small", {}, `${count(rows_before)} → ${count(rows_after)} rows`)),
+      born > 0 && el("span", { class: "badge good" }, `+${count(born)}`),
+      died > 0 && el("span", { class: "badge bad" }, `−${count(died)}`),
+    ),
+    ...lines,
+  );
+}
+
+/** @param {import("./state.js").Status} status @param {() => void} changed */
+function tickChooser({ first_tick: min, last_tick: max }, changed) {
+  const field = () =>
+    el("input", { type: "number", min, max, oninput: () => (tied.checked = false), onchange: changed });
+  const [from, to] = [field(), field()];
+  const tied = el("input", { type: "checkbox", checked: true, onchange: () => (update(), changed()) });
+  function update() {
+    if (!tied.checked) return;
+    const before = Math.max(min, state.now - 1);
+    from.value = String(before);
+    to.value = String(Math.min(max, before + 1));
+  }
+  on("now", update);
+  update();
+  return {
+    controls: [el("label", {}, "From", from), el("label", {}, "to", to), el("label", {}, tied, "Follow the scrubber")],
+    range: () => ({ from: from.value, to: to.value }),
+  };
+}
+
+/** Why there is nothing to compare, if so. */
+function obstacle() {
+  if (state.status?.mode === "recording") return null;
+  if (state.status?.mode === "snapshot") return "A snapshot has one tick. Open a recording to compare two.";
+  if (state.status?.mark === null) return "Step to see what one tick changes, or mark this tick, run on, and pause.";
+  return isRunning() ? "Pause to see what has changed since the mark." : null;
+}
+
+/** @param {HTMLElement} root */
+export function mountChanges(root) {
+  const body = el("div", { class: "body" });
+  const chooser = state.status?.mode === "recording" ? tickChooser(state.status, () => refresh()) : null;
+  const controls = chooser?.controls ?? [el("button", { onclick: () => command("/api/mark") }, "Mark this tick")];
+  root.append(el("div", { class: "toolbar", hidden: state.status?.mode === "snapshot" }, ...controls), body);
+
+  async function load() {
+    if (obstacle()) return patch(body, el("p", { class: "hint" }, obstacle()));
+    /** @type {{from: number, to: number, tables: TableChanges[]}} */
+    const { from, to, tables } = await get("/api/changes", { ...chooser?.range(), tick: null });
+    const opened = new Set([...body.querySelectorAll("[open]")].map((line) => line.getAttribute("data-column") ?? ""));
+    const same = tables.filter((table) => !differs(table)).map(({ name }) => name);
+    patch(
+      body,
+      el("h3", {}, `Tick ${count(from)} to tick ${count(to)}`),
+      ...tables.filter(differs).map((table) => card(table, opened)),
+      same.length > 0 && el("p", { class: "hint" }, `Unchanged: ${same.join(", ")}`),
+    );
+  }
+
+  const inputs = () => [obstacle() ?? chooser?.range() ?? [state.now, state.status?.mark]];
+  const refresh = keepCurrent(root, { inputs, load, rest: 0 });
+}

@@ -1,0 +1,133 @@
+// The selected entity: its values, who refers to it, and its rows in the logs.
+import { get } from "./api.js";
+import { el, patch } from "./dom.js";
+import { count, counted, entityLink, tickLink, typesOf, valueNode } from "./format.js";
+import { keepCurrent } from "./panel.js";
+import { on, set, state } from "./state.js";
+
+/**
+ * @typedef {Record<string, import("./state.js").Value>} Values
+ * @typedef {{row: number, tick: number | null, column: string, values: Values}} LogRow
+ * @typedef {object} Entity
+ * @property {string} id
+ * @property {string} table
+ * @property {boolean} alive
+ * @property {boolean} [issued]
+ * @property {number | null} row
+ * @property {[number, number] | null} position
+ * @property {Values | null} values
+ * @property {{column: string, entity: string | null, alive: boolean}[]} references
+ * @property {{table: string, column: string, count: number, entities: string[] | null}[]} referrers
+ * @property {{table: string, count: number, rows: LogRow[]}[]} logs
+ * @property {{tick: number | null, log: string} | null} died
+ */
+
+/** @param {Entity} entity */
+function fate({ issued, died }) {
+  if (issued === false) return el("p", {}, "It has not been spawned by this tick.");
+  if (!died) return el("p", {}, "It is dead, and no log says since when.");
+  if (died.tick === null) return el("p", {}, `It is dead, and last named in the log ${died.log}.`);
+  return el(
+    "p",
+    {},
+    "It died at tick ",
+    tickLink(died.tick),
+    `, by the log ${died.log}. `,
+    state.tick !== null && tickLink(died.tick - 1, "See it last alive"),
+  );
+}
+
+/** @param {Entity} entity */
+function values({ table, values, references }) {
+  const types = typesOf(table);
+  const stale = new Set(references.filter((to) => to.entity && !to.alive).map((to) => to.column));
+  const pairs = Object.entries(values ?? {}).map(([name, value]) => {
+    const node = valueNode(value, types.get(name), true);
+    return el(
+      "div",
+      { class: name.length + node.textContent.length > 30 && "wide" },
+      el("dt", {}, name),
+      el("dd", {}, node, stale.has(name) && el("span", { class: "bad" }, " dead")),
+    );
+  });
+  return el("dl", { class: "values" }, ...pairs);
+}
+
+/** @param {Entity["referrers"][number]} referrer */
+function referrers({ table, column, count: total, entities }) {
+  const links = (entities ?? []).map((id) => entityLink(id));
+  return el(
+    "div",
+    { class: "mentions" },
+    el("h3", {}, `${table} `, el("small", {}, `${counted(total, "reference")} in ${column}`)),
+    el("p", { class: "links" }, ...links, links.length > 0 && total > links.length && "…"),
+  );
+}
+
+/** @param {Entity["logs"][number]} log @param {string} id */
+function logRows({ table, count: total, rows }, id) {
+  const types = typesOf(table);
+  const names = Object.keys(rows[0]?.values ?? {});
+  const cell = (/** @type {LogRow} */ { values }, /** @type {string} */ name) =>
+    values[name] === id ? el("span", { class: "muted" }, "this") : valueNode(values[name], types.get(name));
+  const extent = total > rows.length ? `newest ${rows.length} of ${count(total)} rows` : counted(total, "row");
+  return el(
+    "div",
+    { class: "mentions" },
+    el("h3", {}, `${table} `, el("small", {}, extent)),
+    el(
+      "table",
+      { class: "list" },
+      el("tr", {}, ...["tick", ...names].map((name) => el("th", { scope: "col" }, name))),
+      ...rows.map((row) =>
+        el(
+          "tr",
+          {},
+          el("td", {}, row.tick === null ? "–" : tickLink(row.tick)),
+          ...names.map((name) => el("td", {}, cell(row, name))),
+        ),
+      ),
+    ),
+  );
+}
+
+/** @param {HTMLElement} root */
+export function mountEntity(root) {
+  const title = el("h2");
+  const badge = el("span");
+  const body = el("div", { class: "body" });
+  const follow = el("input", { type: "checkbox", role: "switch", onchange: () => set({ following: follow.checked }) });
+  const deselect = () => set({ selected: null, following: false });
+  const close = el("button", { class: "icon quiet", "aria-label": "Deselect", title: "Deselect (Esc)", onclick: deselect }, "×");
+  root.append(
+    el("header", {}, title, badge, el("span", { class: "spacer" }), el("label", {}, follow, "Follow"), close),
+    body,
+  );
+
+  async function load() {
+    const id = state.selected;
+    if (!id) return;
+    /** @type {Entity} */
+    const entity = await get("/api/entity", { id });
+    if (id !== state.selected) return;
+    const unborn = entity.issued === false;
+    badge.className = `badge ${entity.alive ? "good" : unborn ? "" : "bad"}`;
+    patch(badge, entity.alive ? "alive" : unborn ? "not yet" : "dead");
+    follow.disabled = entity.alive && !entity.position;
+    patch(title, id);
+    patch(
+      body,
+      entity.alive ? values(entity) : fate(entity),
+      ...entity.referrers.filter((referrer) => referrer.count).map(referrers),
+      ...entity.logs.filter((log) => log.count).map((log) => logRows(log, id)),
+    );
+  }
+
+  const refresh = keepCurrent(root, { inputs: () => [state.now, state.selected], load, rest: 250 });
+  on("selected", () => {
+    root.hidden = !state.selected;
+    refresh();
+  });
+  on("following", () => (follow.checked = state.following));
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && deselect());
+}

@@ -1,0 +1,102 @@
+// The panel beside the map: its width, its tabs, and when a view in it asks the server again.
+import { oneAtATime, Refusal } from "./api.js";
+import { el } from "./dom.js";
+import { on, state } from "./state.js";
+
+const KEY_PIXELS = 40;
+
+/**
+ * Runs `load` while `root` is in sight, whenever `inputs` gives something new, and shows in `root`
+ * why it failed. Returns the function to call after changing an input other than the tick.
+ * @param {HTMLElement} root
+ * @param {{inputs: () => unknown[], load: () => Promise<void>, rest: number}} view
+ */
+export function keepCurrent(root, { inputs, load, rest }) {
+  const problem = el("p", { class: "problem", role: "status", hidden: true });
+  root.append(problem);
+  let loaded = "";
+  const refresh = oneAtATime(
+    async () => {
+      const key = JSON.stringify(inputs());
+      if (key === loaded || root.hidden || document.hidden) return;
+      loaded = key;
+      await load();
+      problem.hidden = true;
+    },
+    (error) => {
+      problem.textContent = error.message;
+      problem.hidden = false;
+      if (!(error instanceof Refusal)) loaded = "";
+    },
+    rest,
+  );
+  on("now", refresh);
+  on("status", refresh);
+  on("trouble", () => state.trouble || refresh());
+  document.addEventListener("visibilitychange", refresh);
+  new ResizeObserver(refresh).observe(root);
+  return refresh;
+}
+
+/**
+ * @param {HTMLElement} list
+ * @param {Record<string, (root: HTMLElement) => void>} views  each is mounted when first opened
+ */
+export function mountTabs(list, views) {
+  const tabs = Object.entries(views).map(([name, mount], index) => {
+    const id = name.toLowerCase();
+    const button = el(
+      "button",
+      { role: "tab", id: `${id}-tab`, "aria-controls": id, onclick: () => open(index) },
+      name,
+    );
+    const root = el("section", { role: "tabpanel", id, "aria-labelledby": button.id });
+    return { button, root, mount };
+  });
+  let current = 0;
+
+  /** @param {number} index */
+  function open(index) {
+    current = index;
+    tabs.forEach(({ button, root }, i) => {
+      button.ariaSelected = String(i === index);
+      button.tabIndex = i === index ? 0 : -1;
+      root.hidden = i !== index;
+    });
+    const { root, mount } = tabs[index];
+    if (!root.hasChildNodes()) mount(root);
+  }
+
+  list.addEventListener("keydown", (event) => {
+    if (!direction(event)) return;
+    event.preventDefault();
+    open((current + direction(event) + tabs.length) % tabs.length);
+    tabs[current].button.focus();
+  });
+  list.append(...tabs.map((tab) => tab.button));
+  list.after(...tabs.map((tab) => tab.root));
+  open(0);
+}
+
+/** @param {KeyboardEvent} event */
+const direction = ({ key }) => Number(key === "ArrowRight") - Number(key === "ArrowLeft");
+
+/** @param {HTMLElement} divider @param {HTMLElement} panel */
+export function mountDivider(divider, panel) {
+  const resize = (/** @type {number} */ pixels) => panel.style.setProperty("--width", `${pixels}px`);
+  divider.addEventListener("pointerdown", (event) => {
+    event.preventDefault();
+    divider.setPointerCapture(event.pointerId);
+  });
+  divider.addEventListener("pointermove", (event) => {
+    if (divider.hasPointerCapture(event.pointerId)) resize(innerWidth - event.clientX);
+  });
+  divider.addEventListener("keydown", (event) => {
+    if (!direction(event)) return;
+    event.preventDefault();
+    resize(panel.offsetWidth - direction(event) * KEY_PIXELS);
+  });
+  new ResizeObserver(() => {
+    divider.ariaValueNow = String(Math.round((100 * panel.offsetWidth) / innerWidth));
+  }).observe(panel);
+}

@@ -1,0 +1,229 @@
+// One page of one table. Only the columns in sight are fetched or drawn; two spacers stand for the rest.
+import { get } from "./api.js";
+import { el, onClick, patch } from "./dom.js";
+import { brief, count, counted, entityLink, isNumeric, tableNamed, valueNode } from "./format.js";
+import { keepCurrent } from "./panel.js";
+import { on, set, state } from "./state.js";
+
+/**
+ * @typedef {import("./state.js").Column} Column
+ * @typedef {import("./state.js").Table} Table
+ * @typedef {object} Page
+ * @property {number} total
+ * @property {number[]} rows
+ * @property {string[] | null} entities
+ * @property {Record<string, import("./state.js").Value[]>} columns
+ */
+
+// In pixels, as in views.css.
+const ROW_HEIGHT = 24;
+const HEAD_HEIGHT = 42;
+const CHARACTER = 7.3;
+const PADDING = 20;
+const KEY_WIDTH = 100;
+const MOST_CHARACTERS = 40;
+const MOST_ROWS = 200;
+
+/** @type {Record<string, string>} */
+const KINDS = { recycle: "entities", append: "log" };
+
+class TablesView {
+  chips = el("div", { class: "chips", role: "group", "aria-label": "Tables" });
+  grid = el("table", { class: "grid" });
+  scroller = el("div", { class: "sheet" }, this.grid);
+  summary = el("span", { class: "muted spacer" });
+  range = el("span", { class: "range" });
+  pager = [
+    this.pageButton("First page", "«", -Infinity),
+    this.pageButton("Previous page", "‹", -1),
+    this.pageButton("Next page", "›", 1),
+    this.pageButton("Last page", "»", Infinity),
+  ];
+  name = "";
+  first = 0;
+  total = 0;
+  /** @type {string | null} */
+  sort = null;
+  descending = false;
+  /** The longest text seen in each column, so that widths settle. @type {Map<string, number>} */
+  lengths = new Map();
+  redraw = () => {};
+
+  /** @param {HTMLElement} root */
+  constructor(root) {
+    root.append(this.chips, this.scroller, el("footer", {}, this.summary, this.range, ...this.pager));
+    const tables = state.schema?.tables ?? [];
+    this.name = (tables.find((table) => table.policy === "recycle") ?? tables[0])?.name ?? "";
+    keepCurrent(root, {
+      inputs: () => [state.now],
+      load: async () => set({ schema: await get("/api/schema") }),
+      rest: 1000,
+    });
+    this.refresh = keepCurrent(root, {
+      inputs: () => [state.now, this.query()],
+      load: () => this.load(),
+      rest: 250,
+    });
+    onClick(this.chips, "data-table", (name) => this.open(name));
+    onClick(this.grid, "data-sort", (column) => this.sortBy(column));
+    this.scroller.addEventListener("scroll", this.refresh);
+    new ResizeObserver(this.refresh).observe(this.scroller);
+    on("schema", () => this.listTables());
+    on("selected", () => this.redraw());
+    this.listTables();
+  }
+
+  /** @param {string} label @param {string} text @param {number} pages */
+  pageButton(label, text, pages) {
+    const onclick = () => {
+      this.first = Math.max(0, Math.min(this.lastPage(), this.first + pages * this.pageSize()));
+      this.refresh();
+    };
+    return el("button", { class: "icon", "aria-label": label, title: label, onclick }, text);
+  }
+
+  pageSize() {
+    const fitting = Math.floor((this.scroller.clientHeight - HEAD_HEIGHT) / ROW_HEIGHT);
+    return Math.max(1, Math.min(MOST_ROWS, fitting));
+  }
+
+  lastPage() {
+    return Math.max(0, this.total - this.pageSize());
+  }
+
+  /** @param {string} name */
+  open(name) {
+    this.name = name;
+    this.first = this.scroller.scrollLeft = 0;
+    this.sort = null;
+    this.descending = false;
+    this.lengths.clear();
+    this.listTables();
+    this.refresh();
+  }
+
+  /** Ascending, then descending, then as stored. @param {string} column */
+  sortBy(column) {
+    const again = this.sort === column;
+    this.sort = again && this.descending ? null : column;
+    this.descending = again && !this.descending;
+    this.first = 0;
+    this.refresh();
+  }
+
+  listTables() {
+    const chips = (state.schema?.tables ?? []).map(({ name, rows, policy }) =>
+      el(
+        "button",
+        { "data-table": name, "aria-pressed": String(name === this.name), title: KINDS[policy] ?? policy },
+        name,
+        policy !== "resource" && el("small", {}, brief(rows)),
+      ),
+    );
+    patch(this.chips, ...chips);
+  }
+
+  /** @param {Column} column */
+  widthOf({ name, type }) {
+    const characters = Math.max(name.length + 1, type[0] === "f" ? 8 : 5, this.lengths.get(name) ?? 0);
+    return Math.ceil(Math.min(characters, MOST_CHARACTERS) * CHARACTER) + PADDING;
+  }
+
+  columnsInSight() {
+    const { scrollLeft, clientWidth } = this.scroller;
+    let left = 0;
+    return (tableNamed(this.name)?.columns ?? []).filter((column) => {
+      const start = left;
+      left += this.widthOf(column);
+      return left > scrollLeft - KEY_WIDTH && start < scrollLeft + clientWidth;
+    });
+  }
+
+  query() {
+    return {
+      table: this.name,
+      columns: this.columnsInSight().map((column) => column.name).join() || null,
+      first: this.first,
+      count: this.pageSize(),
+      sort: this.sort,
+      descending: this.descending ? 1 : null,
+    };
+  }
+
+  async load() {
+    const table = tableNamed(this.name);
+    if (!table) return patch(this.summary, "This world has no tables.");
+    const columns = this.columnsInSight();
+    const query = this.query();
+    /** @type {Page} */
+    const page = await get("/api/rows", query);
+    if (table.name !== this.name) return;
+    this.total = page.total;
+    if (query.first && query.first >= page.total) {
+      this.first = this.lastPage();
+      this.refresh();
+      return;
+    }
+    this.redraw = () => this.draw(table, columns, page);
+    this.redraw();
+    const end = query.first + page.rows.length;
+    patch(this.range, page.total ? `${count(query.first + 1)}–${count(end)} of ${count(page.total)}` : "no rows");
+    patch(this.summary, `${KINDS[table.policy] ?? table.policy} · ${counted(table.columns.length, "column")}`);
+    this.pager.forEach((button, i) => (button.disabled = i < 2 ? !query.first : end >= page.total));
+  }
+
+  /** @param {Column} column */
+  heading(column) {
+    const { name, type, length } = column;
+    const sorted = name === this.sort && (this.descending ? "descending" : "ascending");
+    return el(
+      "th",
+      { scope: "col", class: isNumeric(type) && "number", "aria-sort": sorted, style: `width:${this.widthOf(column)}px` },
+      el(
+        "button",
+        { class: "plain", "data-sort": name, disabled: length > 1, title: name },
+        name,
+        el("small", {}, sorted && (this.descending ? "↓ " : "↑ "), length > 1 ? `${type}[${length}]` : type),
+      ),
+    );
+  }
+
+  /** @param {Table} table @param {Column[]} columns @param {Page} page */
+  draw(table, columns, page) {
+    const rows = page.rows.map((row, i) => {
+      const id = page.entities?.[i];
+      const cells = columns.map(({ name, type }) => {
+        const node = valueNode(page.columns[name][i], type);
+        this.lengths.set(name, Math.max(this.lengths.get(name) ?? 0, node.textContent.length));
+        return el("td", { class: isNumeric(type) && "number" }, node);
+      });
+      const key = id ? entityLink(id, id.slice(table.name.length + 1)) : String(row);
+      return el(
+        "tr",
+        { "data-entity": id, class: id === state.selected && "selected" },
+        el("th", { scope: "row" }, key),
+        el("td"),
+        ...cells,
+        el("td"),
+      );
+    });
+    const span = (/** @type {Column[]} */ some) => some.reduce((sum, column) => sum + this.widthOf(column), 0);
+    const skipped = table.columns.slice(0, Math.max(0, table.columns.indexOf(columns[0])));
+    const head = el(
+      "tr",
+      {},
+      el("th", { scope: "col", style: `width:${KEY_WIDTH}px` }, page.entities ? "entity" : "row"),
+      el("td", { style: `width:${span(skipped)}px` }),
+      ...columns.map((column) => this.heading(column)),
+      el("td"),
+    );
+    this.grid.ariaLabel = table.name;
+    this.grid.style.width = `${KEY_WIDTH + span(table.columns)}px`;
+    patch(this.grid, el("thead", {}, head), el("tbody", {}, ...rows));
+  }
+}
+
+/** @param {HTMLElement} root */
+export function mountTables(root) {
+  new TablesView(root);
+}
