@@ -53,7 +53,11 @@ function transport({ mode }) {
 
 /** @param {Status} first */
 function speedMenu({ mode }) {
-  const menu = el("select", { "aria-label": "Speed", onchange: () => setSpeed(Number(menu.value)) });
+  /** @type {HTMLSelectElement} */
+  const menu = el("select", {
+    "aria-label": "Speed",
+    onchange: () => setSpeed(Number(menu.value)),
+  });
   let shown = NaN;
   const update = () => {
     const speed = mode === "live" ? (state.status?.speed ?? 1) : 1;
@@ -72,11 +76,16 @@ function speedMenu({ mode }) {
 function scrubber({ first_tick: min, last_tick: max }) {
   const go = (/** @type {{target: HTMLInputElement}} */ event) => seek(event.target.valueAsNumber);
   const slider = el("input", { type: "range", min, max, "aria-label": "Scrubber", oninput: go });
+  /** @type {HTMLInputElement} */
   const field = el("input", { type: "number", min, max, onchange: go, onblur: () => update() });
   const update = () => (slider.value = field.value = String(state.now));
   on("now", update);
   update();
-  return [slider, el("label", {}, "Tick", field), el("span", { class: "muted" }, `of ${count(max)}`)];
+  return [
+    slider,
+    el("label", {}, "Tick", field),
+    el("span", { class: "muted" }, `of ${count(max)}`),
+  ];
 }
 
 /** @param {KeyboardEvent} event */

@@ -64,7 +64,12 @@ function card({ name, rows_before, rows_after, born, died, columns }, opened) {
     el(
       "header",
       {},
-      el("h3", { class: "spacer" }, `${name} `, el("small", {}, `${count(rows_before)} → ${count(rows_after)} rows`)),
+      el(
+        "h3",
+        { class: "spacer" },
+        `${name} `,
+        el("small", {}, `${count(rows_before)} → ${count(rows_after)} rows`),
+      ),
       born > 0 && el("span", { class: "badge good" }, `+${count(born)}`),
       died > 0 && el("span", { class: "badge bad" }, `−${count(died)}`),
     ),
@@ -75,9 +80,19 @@ function card({ name, rows_before, rows_after, born, died, columns }, opened) {
 /** @param {import("./state.js").Status} status @param {() => void} changed */
 function tickChooser({ first_tick: min, last_tick: max }, changed) {
   const field = () =>
-    el("input", { type: "number", min, max, oninput: () => (tied.checked = false), onchange: changed });
+    el("input", {
+      type: "number",
+      min,
+      max,
+      oninput: () => (tied.checked = false),
+      onchange: changed,
+    });
   const [from, to] = [field(), field()];
-  const tied = el("input", { type: "checkbox", checked: true, onchange: () => (update(), changed()) });
+  const tied = el("input", {
+    type: "checkbox",
+    checked: true,
+    onchange: () => (update(), changed()),
+  });
   function update() {
     if (!tied.checked) return;
     const before = Math.max(min, state.now - 1);
@@ -87,7 +102,11 @@ function tickChooser({ first_tick: min, last_tick: max }, changed) {
   on("now", update);
   update();
   return {
-    controls: [el("label", {}, "From", from), el("label", {}, "to", to), el("label", {}, tied, "Follow the scrubber")],
+    controls: [
+      el("label", {}, "From", from),
+      el("label", {}, "to", to),
+      el("label", {}, tied, "Follow the scrubber"),
+    ],
     range: () => ({ from: from.value, to: to.value }),
   };
 }
@@ -95,23 +114,33 @@ function tickChooser({ first_tick: min, last_tick: max }, changed) {
 /** Why there is nothing to compare, if so. */
 function obstacle() {
   if (state.status?.mode === "recording") return null;
-  if (state.status?.mode === "snapshot") return "A snapshot has one tick. Open a recording to compare two.";
-  if (state.status?.mark === null) return "Step to see what one tick changes, or mark this tick, run on, and pause.";
+  if (state.status?.mode === "snapshot")
+    return "A snapshot has one tick. Open a recording to compare two.";
+  if (state.status?.mark === null)
+    return "Step to see what one tick changes, or mark this tick, run on, and pause.";
   return isRunning() ? "Pause to see what has changed since the mark." : null;
 }
 
 /** @param {HTMLElement} root */
 export function mountChanges(root) {
   const body = el("div", { class: "body" });
-  const chooser = state.status?.mode === "recording" ? tickChooser(state.status, () => refresh()) : null;
-  const controls = chooser?.controls ?? [el("button", { onclick: () => command("/api/mark") }, "Mark this tick")];
-  root.append(el("div", { class: "toolbar", hidden: state.status?.mode === "snapshot" }, ...controls), body);
+  const chooser =
+    state.status?.mode === "recording" ? tickChooser(state.status, () => refresh()) : null;
+  const controls = chooser?.controls ?? [
+    el("button", { onclick: () => command("/api/mark") }, "Mark this tick"),
+  ];
+  root.append(
+    el("div", { class: "toolbar", hidden: state.status?.mode === "snapshot" }, ...controls),
+    body,
+  );
 
   async function load() {
     if (obstacle()) return patch(body, el("p", { class: "hint" }, obstacle()));
     /** @type {{from: number, to: number, tables: TableChanges[]}} */
     const { from, to, tables } = await get("/api/changes", { ...chooser?.range(), tick: null });
-    const opened = new Set([...body.querySelectorAll("[open]")].map((line) => line.getAttribute("data-column") ?? ""));
+    const opened = new Set(
+      [...body.querySelectorAll("[open]")].map((line) => line.getAttribute("data-column") ?? ""),
+    );
     const same = tables.filter((table) => !differs(table)).map(({ name }) => name);
     patch(
       body,

@@ -69,8 +69,11 @@ function logRows({ table, count: total, rows }, id) {
   const types = typesOf(table);
   const names = Object.keys(rows[0]?.values ?? {});
   const cell = (/** @type {LogRow} */ { values }, /** @type {string} */ name) =>
-    values[name] === id ? el("span", { class: "muted" }, "this") : valueNode(values[name], types.get(name));
-  const extent = total > rows.length ? `newest ${rows.length} of ${count(total)} rows` : counted(total, "row");
+    values[name] === id
+      ? el("span", { class: "muted" }, "this")
+      : valueNode(values[name], types.get(name));
+  const extent =
+    total > rows.length ? `newest ${rows.length} of ${count(total)} rows` : counted(total, "row");
   return el(
     "div",
     { class: "mentions" },
@@ -96,11 +99,28 @@ export function mountEntity(root) {
   const title = el("h2");
   const badge = el("span");
   const body = el("div", { class: "body" });
-  const follow = el("input", { type: "checkbox", role: "switch", onchange: () => set({ following: follow.checked }) });
+  /** @type {HTMLInputElement} */
+  const follow = el("input", {
+    type: "checkbox",
+    role: "switch",
+    onchange: () => set({ following: follow.checked }),
+  });
   const deselect = () => set({ selected: null, following: false });
-  const close = el("button", { class: "icon quiet", "aria-label": "Deselect", title: "Deselect (Esc)", onclick: deselect }, "×");
+  const close = el(
+    "button",
+    { class: "icon quiet", "aria-label": "Deselect", title: "Deselect (Esc)", onclick: deselect },
+    "×",
+  );
   root.append(
-    el("header", {}, title, badge, el("span", { class: "spacer" }), el("label", {}, follow, "Follow"), close),
+    el(
+      "header",
+      {},
+      title,
+      badge,
+      el("span", { class: "spacer" }),
+      el("label", {}, follow, "Follow"),
+      close,
+    ),
     body,
   );
 

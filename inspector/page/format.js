@@ -25,7 +25,9 @@ export const rounded = (number) =>
 /** @param {number} nanoseconds */
 export function duration(nanoseconds) {
   if (nanoseconds >= 1e6) return `${(nanoseconds / 1e6).toFixed(2)} ms`;
-  return nanoseconds >= 1e3 ? `${(nanoseconds / 1e3).toFixed(1)} µs` : `${nanoseconds.toFixed(0)} ns`;
+  return nanoseconds >= 1e3
+    ? `${(nanoseconds / 1e3).toFixed(1)} µs`
+    : `${nanoseconds.toFixed(0)} ns`;
 }
 
 /** @param {string} type */
@@ -63,7 +65,8 @@ export function valueNode(value, type, exact = false) {
   }
   if (value === null || value === undefined) return el("span", { class: "muted" }, "–");
   if (type === "entity") return entityLink(String(value));
-  if (typeof value === "boolean") return el("span", { class: value ? "good" : "muted" }, `${value}`);
+  if (typeof value === "boolean")
+    return el("span", { class: value ? "good" : "muted" }, `${value}`);
   const text = typeof value === "number" && !exact ? rounded(value) : String(value);
   return el("span", { class: type === "symbol" && "symbol", title: String(value) }, text);
 }

@@ -83,7 +83,8 @@ const direction = ({ key }) => Number(key === "ArrowRight") - Number(key === "Ar
 
 /** @param {HTMLElement} divider @param {HTMLElement} panel */
 export function mountDivider(divider, panel) {
-  const resize = (/** @type {number} */ pixels) => panel.style.setProperty("--width", `${pixels}px`);
+  const resize = (/** @type {number} */ pixels) =>
+    panel.style.setProperty("--width", `${pixels}px`);
   divider.addEventListener("pointerdown", (event) => {
     event.preventDefault();
     divider.setPointerCapture(event.pointerId);

@@ -51,7 +51,8 @@ export function edgesOf(systems) {
 
   /** @param {number} reader @param {string} what */
   function trace(reader, what) {
-    const age = (/** @type {{at: number}} */ { at }) => (reader - 1 - at + systems.length) % systems.length;
+    const age = (/** @type {{at: number}} */ { at }) =>
+      (reader - 1 - at + systems.length) % systems.length;
     for (const { at, whole } of (writers.get(what) ?? []).toSorted((a, b) => age(a) - age(b))) {
       join(at, reader, what);
       if (whole) break;
@@ -77,7 +78,9 @@ export function fusedWith(system, systems) {
   const shares = (/** @type {System} */ other) =>
     other.tables.some((theirs) =>
       system.tables.some(
-        (ours) => ours.name === theirs.name && (ours.fused_with ?? system.name) === (theirs.fused_with ?? other.name),
+        (ours) =>
+          ours.name === theirs.name &&
+          (ours.fused_with ?? system.name) === (theirs.fused_with ?? other.name),
       ),
     );
   return systems.filter((other) => other !== system && other.wave === system.wave && shares(other));

@@ -44,7 +44,11 @@ class Plot {
         el("i", { style: `background:${colour}` }),
         el("h3", { class: "spacer" }, `${table} `, el("small", {}, measure)),
         this.reading,
-        el("button", { class: "icon quiet", "aria-label": `Remove ${table}, ${measure}`, onclick: remove }, "×"),
+        el(
+          "button",
+          { class: "icon quiet", "aria-label": `Remove ${table}, ${measure}`, onclick: remove },
+          "×",
+        ),
       ),
     );
     const axis = {
@@ -63,7 +67,12 @@ class Plot {
       cursor: { y: false, drag: { x: false, y: false }, sync: { key: "plots" } },
       scales: { x: { time: false, range: () => this.span() } },
       axes: [
-        { ...axis, size: 20, space: 70, values: (_, ticks) => ticks.map((t) => (t % 1 ? "" : count(t))) },
+        {
+          ...axis,
+          size: 20,
+          space: 70,
+          values: (_, ticks) => ticks.map((t) => (t % 1 ? "" : count(t))),
+        },
         { ...axis, size: 52, space: 24, values: (_, ticks) => axisLabels(ticks) },
       ],
       series: [{}, { stroke: colour, fill: `${colour}14`, width: 1.5, spanGaps: true }],
@@ -90,7 +99,12 @@ class Plot {
   drawPresent() {
     const { ctx, bbox } = this.chart;
     ctx.fillStyle = variable("--text");
-    ctx.fillRect(Math.round(this.chart.valToPos(state.now, "x", true)), bbox.top, devicePixelRatio, bbox.height);
+    ctx.fillRect(
+      Math.round(this.chart.valToPos(state.now, "x", true)),
+      bbox.top,
+      devicePixelRatio,
+      bbox.height,
+    );
     this.read();
   }
 
@@ -106,7 +120,11 @@ class Plot {
 
   async load() {
     /** @type {{ticks: number[], values: import("./state.js").Scalar[]}} */
-    const { ticks, values } = await get("/api/series", { ...this.source, points: POINTS, tick: null });
+    const { ticks, values } = await get("/api/series", {
+      ...this.source,
+      points: POINTS,
+      tick: null,
+    });
     this.chart.setData([ticks, values.map((value) => (typeof value === "number" ? value : null))]);
   }
 }
@@ -115,21 +133,43 @@ class Plot {
 function chooser(add) {
   const option = (/** @type {string} */ value) => el("option", { value }, value);
   const tables = state.schema?.tables.filter(({ policy }) => policy !== "resource") ?? [];
-  const table = el("select", { "aria-label": "Table", onchange: listColumns }, ...tables.map(({ name }) => option(name)));
-  const column = el("select", { "aria-label": "Column", onchange: () => (fold.hidden = !column.value) });
+  const table = el(
+    "select",
+    { "aria-label": "Table", onchange: listColumns },
+    ...tables.map(({ name }) => option(name)),
+  );
+  /** @type {HTMLSelectElement} */
+  const column = el("select", {
+    "aria-label": "Column",
+    onchange: () => (fold.hidden = !column.value),
+  });
   const fold = el("select", { "aria-label": "Fold over a tick's rows" }, ...FOLDS.map(option));
 
   function listColumns() {
     const chosen = tableNamed(table.value);
     const columns = chosen?.policy === "append" ? chosen.columns : [];
-    const numeric = columns.filter(({ type, length }) => length === 1 && (isNumeric(type) || type === "bool"));
+    const numeric = columns.filter(
+      ({ type, length }) => length === 1 && (isNumeric(type) || type === "bool"),
+    );
     fill(column, el("option", { value: "" }, "rows"), ...numeric.map(({ name }) => option(name)));
     fold.hidden = true;
   }
 
   listColumns();
-  const onclick = () => add({ table: table.value, column: column.value || null, fold: column.value ? fold.value : null });
-  return el("div", { class: "toolbar" }, table, column, fold, el("button", { onclick, disabled: !tables.length }, "Add plot"));
+  const onclick = () =>
+    add({
+      table: table.value,
+      column: column.value || null,
+      fold: column.value ? fold.value : null,
+    });
+  return el(
+    "div",
+    { class: "toolbar" },
+    table,
+    column,
+    fold,
+    el("button", { onclick, disabled: !tables.length }, "Add plot"),
+  );
 }
 
 /** @param {HTMLElement} root */
@@ -158,8 +198,11 @@ export function mountPlots(root) {
     }),
     list,
   );
-  const changing = state.schema?.tables.filter(({ policy }) => policy === "recycle" || policy === "append");
-  for (const { name } of changing?.slice(0, DEFAULT_PLOTS) ?? []) add({ table: name, column: null, fold: null });
+  const changing = state.schema?.tables.filter(
+    ({ policy }) => policy === "recycle" || policy === "append",
+  );
+  for (const { name } of changing?.slice(0, DEFAULT_PLOTS) ?? [])
+    add({ table: name, column: null, fold: null });
 
   const refresh = keepCurrent(root, {
     // A recording's series are the same at every tick.

@@ -72,7 +72,11 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
       { class: "time" },
       svg("rect", { x: barX, y: y - 4, width: (room * nanoseconds) / longest, height: 8, rx: 2 }),
       svg("text", { x: width - 44, y }, duration(nanoseconds / profiled_ticks)),
-      svg("text", { x: width - 8, y, class: "note" }, `${Math.round((100 * nanoseconds) / total)}%`),
+      svg(
+        "text",
+        { x: width - 8, y, class: "note" },
+        `${Math.round((100 * nanoseconds) / total)}%`,
+      ),
     );
 
   /** @param {string} name @param {string} note @param {number} y */
@@ -85,7 +89,9 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
   const rows = systems.map((system, i) => {
     const y = middle(i);
     const fused = fusedWith(system, systems);
-    const note = [fused.length > 0 && "fused", system.every > 1 && `1 in ${system.every}`].filter(Boolean);
+    const note = [fused.length > 0 && "fused", system.every > 1 && `1 in ${system.every}`].filter(
+      Boolean,
+    );
     const next = fused.map((peer) => systems.indexOf(peer)).find((at) => at > i);
     return svg(
       "g",
@@ -97,9 +103,24 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
         "aria-pressed": String(i === chosen),
         "data-system": i,
       },
-      svg("rect", { class: "target", x: NODE_X - 8, y: i * ROW, width: Math.max(0, width - NODE_X + 8), height: ROW, rx: 4 }),
-      next !== undefined && svg("line", { class: "fusion", x1: NODE_X, x2: NODE_X, y1: y, y2: middle(next) }),
-      svg("rect", { class: "node", x: NODE_X - 4, y: y - 4, width: 8, height: 8, rx: isCommitPoint(system) ? 0 : 4 }),
+      svg("rect", {
+        class: "target",
+        x: NODE_X - 8,
+        y: i * ROW,
+        width: Math.max(0, width - NODE_X + 8),
+        height: ROW,
+        rx: 4,
+      }),
+      next !== undefined &&
+        svg("line", { class: "fusion", x1: NODE_X, x2: NODE_X, y1: y, y2: middle(next) }),
+      svg("rect", {
+        class: "node",
+        x: NODE_X - 4,
+        y: y - 4,
+        width: 8,
+        height: 8,
+        rx: isCommitPoint(system) ? 0 : 4,
+      }),
       label(system.name, note.join(", "), y),
       time(system, y),
     );
@@ -127,14 +148,21 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
 /** @param {System | undefined} system @param {System[]} systems */
 function details(system, systems) {
   if (!system)
-    return el("p", { class: "hint" }, "Arrows go from writer to reader; a dashed one carries the last tick's values. Squares are commit points. Choose a system to see what it touches.");
+    return el(
+      "p",
+      { class: "hint" },
+      "Arrows go from writer to reader; a dashed one carries the last tick's values. Squares are commit points. Choose a system to see what it touches.",
+    );
   /** @type {[string, string[]][]} */
   const lines = [
     ["runs on", system.tables.map(({ name }) => name)],
     ["fused with", fusedWith(system, systems).map(({ name }) => name)],
   ];
   for (const kind of new Set(system.access.map(({ access }) => access)))
-    lines.push([kind.replace("_", " "), system.access.filter(({ access }) => access === kind).map(subject)]);
+    lines.push([
+      kind.replace("_", " "),
+      system.access.filter(({ access }) => access === kind).map(subject),
+    ]);
   return el(
     "div",
     { class: "card" },
@@ -142,7 +170,9 @@ function details(system, systems) {
     el(
       "dl",
       { class: "access" },
-      ...lines.filter(([, names]) => names.length).flatMap(([term, names]) => [el("dt", {}, term), el("dd", {}, names.join(", "))]),
+      ...lines
+        .filter(([, names]) => names.length)
+        .flatMap(([term, names]) => [el("dt", {}, term), el("dd", {}, names.join(", "))]),
     ),
   );
 }
@@ -151,7 +181,11 @@ function details(system, systems) {
 function owners({ owners, systems }) {
   /** @param {string} name */
   const link = (name) =>
-    el("button", { class: "plain link", "data-system": systems.findIndex((system) => system.name === name) }, name);
+    el(
+      "button",
+      { class: "plain link", "data-system": systems.findIndex((system) => system.name === name) },
+      name,
+    );
   const rows = owners
     .filter(({ owner, others }) => owner || others.length)
     .map(({ table, column, module, owner, others }) =>
@@ -163,7 +197,9 @@ function owners({ owners, systems }) {
         el("td", {}, el("span", { class: "links" }, ...others.map(link))),
       ),
     );
-  const head = ["column", "owner", "also changed by"].map((name) => el("th", { scope: "col" }, name));
+  const head = ["column", "owner", "also changed by"].map((name) =>
+    el("th", { scope: "col" }, name),
+  );
   return [el("h3", {}, "Owners"), el("table", { class: "list" }, el("tr", {}, ...head), ...rows)];
 }
 
@@ -178,7 +214,12 @@ export function mountSystems(root) {
   function draw() {
     if (!plan || !content.clientWidth) return;
     const { systems } = plan;
-    patch(content, ...graph(plan, content.clientWidth, chosen), details(systems[chosen], systems), ...owners(plan));
+    patch(
+      content,
+      ...graph(plan, content.clientWidth, chosen),
+      details(systems[chosen], systems),
+      ...owners(plan),
+    );
   }
 
   onClick(content, "data-system", (position) => {

@@ -51,7 +51,11 @@ class TablesView {
 
   /** @param {HTMLElement} root */
   constructor(root) {
-    root.append(this.chips, this.scroller, el("footer", {}, this.summary, this.range, ...this.pager));
+    root.append(
+      this.chips,
+      this.scroller,
+      el("footer", {}, this.summary, this.range, ...this.pager),
+    );
     const tables = state.schema?.tables ?? [];
     this.name = (tables.find((table) => table.policy === "recycle") ?? tables[0])?.name ?? "";
     keepCurrent(root, {
@@ -115,7 +119,11 @@ class TablesView {
     const chips = (state.schema?.tables ?? []).map(({ name, rows, policy }) =>
       el(
         "button",
-        { "data-table": name, "aria-pressed": String(name === this.name), title: KINDS[policy] ?? policy },
+        {
+          "data-table": name,
+          "aria-pressed": String(name === this.name),
+          title: KINDS[policy] ?? policy,
+        },
         name,
         policy !== "resource" && el("small", {}, brief(rows)),
       ),
@@ -125,7 +133,11 @@ class TablesView {
 
   /** @param {Column} column */
   widthOf({ name, type }) {
-    const characters = Math.max(name.length + 1, type[0] === "f" ? 8 : 5, this.lengths.get(name) ?? 0);
+    const characters = Math.max(
+      name.length + 1,
+      type[0] === "f" ? 8 : 5,
+      this.lengths.get(name) ?? 0,
+    );
     return Math.ceil(Math.min(characters, MOST_CHARACTERS) * CHARACTER) + PADDING;
   }
 
@@ -142,7 +154,10 @@ class TablesView {
   query() {
     return {
       table: this.name,
-      columns: this.columnsInSight().map((column) => column.name).join() || null,
+      columns:
+        this.columnsInSight()
+          .map((column) => column.name)
+          .join() || null,
       first: this.first,
       count: this.pageSize(),
       sort: this.sort,
@@ -167,8 +182,14 @@ class TablesView {
     this.redraw = () => this.draw(table, columns, page);
     this.redraw();
     const end = query.first + page.rows.length;
-    patch(this.range, page.total ? `${count(query.first + 1)}–${count(end)} of ${count(page.total)}` : "no rows");
-    patch(this.summary, `${KINDS[table.policy] ?? table.policy} · ${counted(table.columns.length, "column")}`);
+    patch(
+      this.range,
+      page.total ? `${count(query.first + 1)}–${count(end)} of ${count(page.total)}` : "no rows",
+    );
+    patch(
+      this.summary,
+      `${KINDS[table.policy] ?? table.policy} · ${counted(table.columns.length, "column")}`,
+    );
     this.pager.forEach((button, i) => (button.disabled = i < 2 ? !query.first : end >= page.total));
   }
 
@@ -178,12 +199,22 @@ class TablesView {
     const sorted = name === this.sort && (this.descending ? "descending" : "ascending");
     return el(
       "th",
-      { scope: "col", class: isNumeric(type) && "number", "aria-sort": sorted, style: `width:${this.widthOf(column)}px` },
+      {
+        scope: "col",
+        class: isNumeric(type) && "number",
+        "aria-sort": sorted,
+        style: `width:${this.widthOf(column)}px`,
+      },
       el(
         "button",
         { class: "plain", "data-sort": name, disabled: length > 1, title: name },
         name,
-        el("small", {}, sorted && (this.descending ? "↓ " : "↑ "), length > 1 ? `${type}[${length}]` : type),
+        el(
+          "small",
+          {},
+          sorted && (this.descending ? "↓ " : "↑ "),
+          length > 1 ? `${type}[${length}]` : type,
+        ),
       ),
     );
   }
@@ -207,7 +238,8 @@ class TablesView {
         el("td"),
       );
     });
-    const span = (/** @type {Column[]} */ some) => some.reduce((sum, column) => sum + this.widthOf(column), 0);
+    const span = (/** @type {Column[]} */ some) =>
+      some.reduce((sum, column) => sum + this.widthOf(column), 0);
     const skipped = table.columns.slice(0, Math.max(0, table.columns.indexOf(columns[0])));
     const head = el(
       "tr",
