@@ -11,7 +11,7 @@
 static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario or a Lua model, and prints a summary.",
      "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
-     "--checked --profile --trace --json",
+     "--checked --profile --trace --serve --json",
      tw_cli_run},
     {"explain", "FILE", A_SCENARIO,
      "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",
@@ -19,6 +19,8 @@ static const command commands[] = {
     {"replay", "RECORDING", "a recording, which run --record makes",
      "Runs a recording again and checks each tick's hash.", "--to --save --model --threads --isa --checked --json",
      tw_cli_replay},
+    {"view", "FILE", "a snapshot or a recording", "Shows a snapshot or a recording in the browser.",
+     "--serve --model --threads --isa", tw_cli_view},
     {"diff", "A B", "two files, each a snapshot or a recording",
      "Names the first difference of two snapshots or recordings.", "--model --threads --isa", tw_cli_diff},
     {"export", "FILE TABLE", "a snapshot or a recording, and one of its tables", "Writes a table or a log as CSV.",

@@ -45,6 +45,7 @@ static const flag flags[] = {
     {"--checked", "", SWITCH, AT(checked), 0, 0, "run slowly on guarded copies, and fail on a stray write"},
     {"--profile", "", SWITCH, AT(profile), 0, 0, "report each system's time and bytes"},
     {"--trace", "FILE", PATH, AT(trace), 0, 0, "write every task's time as JSON that Perfetto opens"},
+    {"--serve", "PORT", INTEGER, AT(port), 0, UINT16_MAX, "serve the inspector on this port; 0 picks a free one"},
     {"--json", "", SWITCH, AT(json), 0, 0, "print the result as one JSON object"},
     {"--dot", "", SWITCH, AT(dot), 0, 0, "print a Graphviz graph"},
 };
@@ -166,8 +167,11 @@ static outcome check_companions(const options *given) {
 
 outcome tw_cli_parse_options(const command *cmd, char **words, options *out) {
     int32_t processors = tw_processor_count();
-    *out = (options){
-        .ticks = -1, .seed = -1, .tick = -1, .threads = processors < TW_MAX_THREADS ? processors : TW_MAX_THREADS};
+    *out = (options){.ticks = -1,
+                     .seed = -1,
+                     .tick = -1,
+                     .port = -1,
+                     .threads = processors < TW_MAX_THREADS ? processors : TW_MAX_THREADS};
     for (bool flags_ended = false; *words; words++) {
         const char *word = *words;
         if (flags_ended || word[0] != '-') {

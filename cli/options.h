@@ -9,6 +9,7 @@ typedef struct options {
     int64_t ticks, seed;       /* negative: as the scenario says */
     int64_t tick;              /* --to, --tick or --start; TW_LAST_TICK if there is none */
     int64_t threads, keyframe_every;
+    int64_t port; /* negative without --serve */
     tw_isa isa;
     word_list sets, loads, renames, losses, models;
     const char *from, *save, *record, *out, *plot, *trace;
@@ -35,6 +36,7 @@ void tw_cli_print_usage(const command *cmd);
 outcome tw_cli_run(const options *given);
 outcome tw_cli_explain(const options *given);
 outcome tw_cli_replay(const options *given);
+outcome tw_cli_view(const options *given);
 outcome tw_cli_diff(const options *given);
 outcome tw_cli_export(const options *given);
 outcome tw_cli_cut(const options *given);

@@ -5,6 +5,7 @@
 #include "plot.h"
 #include "progress.h"
 #include "resume.h"
+#include "serve.h"
 #include "stopwatch.h"
 #include "text.h"
 #include "trace.h"
@@ -18,7 +19,8 @@ enum { PLOT, TRACE, SAVE, RECORD, OUTPUT_COUNT };
 typedef struct run {
     simulation sim;
     output outputs[OUTPUT_COUNT];
-    history *history; /* NULL without --plot */
+    history *history;        /* NULL without --plot */
+    tw_inspector *inspector; /* NULL without --serve */
     trace trace;
     run_result result;
 } run;
@@ -31,6 +33,7 @@ static outcome step_all(run *r) {
     if (r->history) tw_cli_sample(r->history, w);
     tw_cli_watch_script(r->sim.lua);
     while (status == TW_OK && watch.now.ticks < r->sim.ticks && !tw_cli_interrupted()) {
+        if (!tw_cli_tick_is_due(r->inspector)) continue;
         int64_t tick = tw_tick(w), start = tw_now_ns();
         status = tw_step(w, 1);
         if (tw_world_status(w) != TW_OK || tw_tick(w) == tick) break;
@@ -132,13 +135,18 @@ static outcome perform(run *r, const options *given) {
 outcome tw_cli_run(const options *given) {
     run r = {0};
     request wanted = tw_cli_request_of(given);
+    if (given->port >= 0 && tw_cli_need_inspector("--serve") != DONE) return BAD_INPUT;
     outcome result = given->from ? tw_cli_resume(given, &r.sim) : tw_cli_set_up(&wanted, &r.sim);
     if (result == DONE) {
         tw_cli_catch_interrupts();
         result = open_outputs(&r, given);
     }
+    if (result == DONE && given->port >= 0)
+        result = tw_cli_serve(r.sim.world, NULL, given->file, given->port, &r.inspector);
     if (result == DONE) result = perform(&r, given);
     for (int i = 0; i < OUTPUT_COUNT; i++) tw_cli_close_output(&r.outputs[i]);
+    tw_cli_stay_up(r.inspector);
+    tw_cli_stop_serving(r.inspector);
     free(r.history);
     tw_cli_free_simulation(&r.sim);
     return result;

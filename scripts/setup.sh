@@ -52,26 +52,30 @@ ruff==0.16.* ruff=0.16
 mypy==2.3.* mypy=2.3
 types-cffi'
 
+readonly NPM_QUIETLY=(--ignore-scripts --no-audit --no-fund --loglevel=error --fetch-retries=0 --fetch-timeout=20000)
+
 has() { command -v "$1" >/dev/null; }
+is_debian() { has apt-get && has dpkg-query; }
 
 # Prints the command and the package of each row up to the end of the level.
 wanted() {
     awk -v level="$level" 'NF { if (seen && $1 != level) exit; seen = seen || $1 == level; print $2, $3 }' <<<"$PACKAGES"
 }
 
+# Reads rows as `wanted` prints them.
 install_debian_packages() {
     local installed package missing=() as_root=()
     installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
     while read -r _ package; do
         grep -Fqx "${package//|/$'\n'}" <<<"$installed" || missing+=("$package")
-    done < <(wanted)
+    done
     ((${#missing[@]})) || return 0
 
     if ((EUID != 0)); then
         if ! has sudo; then
             echo "Packages are missing, and there is no sudo. As root: apt-get satisfy ${missing[*]@Q}" >&2
             echo "If you have them from elsewhere, add SETUP=no to the make command." >&2
-            exit 1
+            return 1
         fi
         as_root=(sudo)
     fi
@@ -95,6 +99,21 @@ name_packages() {
     fi
 }
 
+# The inspector is optional, so nothing here fails. npm's own record of what it installed shows whether uPlot is current.
+install_for_inspector() {
+    local packages=('- libmicrohttpd-dev') current=false
+    [[ -d node_modules/uplot && ! package-lock.json -nt node_modules/.package-lock.json ]] && current=true
+    $current || has npm || packages+=('npm npm')
+    if is_debian && ! printf '%s\n' "${packages[@]}" | install_debian_packages; then
+        echo "Going on without those: only the inspector needs them" >&2
+    fi
+    $current && return
+    # `install` rather than `ci` where the tools for developing the page are there, since `ci` would remove them.
+    if has npm && [[ -d node_modules/typescript ]]; then npm install --no-save "${NPM_QUIETLY[@]}" >&2 && return
+    elif has npm; then npm ci --omit=dev "${NPM_QUIETLY[@]}" >&2 && return; fi
+    echo "npm could not install uPlot, so this builds without the inspector" >&2
+}
+
 make_python_environment() {
     [[ $(cat .tools/versions 2>/dev/null) != "$PYTHON_PACKAGES" ]] || return 0
     local for_pip for_conda
@@ -109,5 +128,6 @@ make_python_environment() {
     echo "$PYTHON_PACKAGES" >.tools/versions
 }
 
-if has apt-get && has dpkg-query; then install_debian_packages; else name_packages; fi
+if is_debian; then wanted | install_debian_packages; else name_packages; fi
+if [[ $level != library ]]; then install_for_inspector; fi
 if [[ $level == python || $level == linters ]]; then make_python_environment; fi

@@ -139,6 +139,8 @@ TW_API tw_status tw_file_hash(tw_file *file, int64_t tick, uint64_t *hash);
 /* The rows [*first, *end) that the file has of a table of tw_file_world. For a log in a recording they are all from its
  * first keyframe up to any `tick`, by their permanent numbers. Otherwise `tick` must be that of a keyframe. */
 TW_API tw_status tw_file_rows(tw_file *file, int64_t tick, tw_table table, int64_t *first, int64_t *end);
+/* What tw_rows gave for each table of tw_file_world, in order, when tw_tick became `tick`, which may be any. */
+TW_API tw_status tw_file_row_counts(tw_file *file, int64_t tick, int64_t *rows);
 /* Copies some of those rows of one column, as tw_copy_column does, and reads nothing else. The column
  * TW_HANDLES_COLUMN is the handles of a recycle table. */
 #define TW_HANDLES_COLUMN (-1)

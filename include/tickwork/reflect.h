@@ -19,6 +19,9 @@ typedef struct tw_world_info {
     bool checked;
     int64_t bytes;       /* held from the allocator */
     int64_t allocations; /* calls so far that asked it for more */
+    bool profiling;
+    int64_t rewinds;    /* rollbacks, restores and loads so far */
+    int64_t rewound_to; /* by the last of them: the past is as it was up to this tick, or -1 if none is known to be */
 } tw_world_info;
 
 typedef struct tw_table_info {

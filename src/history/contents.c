@@ -97,7 +97,10 @@ static void get_tick(Parser *p, const tw_world *bare) {
     p->contents->input = get_bytes(p);
     for (int64_t i = 0; i < p->contents->tables.count; i++) {
         StoredTable *stored = &p->contents->tables.items[i];
-        if (bare->tables.items[i]->info.policy != TW_APPEND) continue;
+        if (bare->tables.items[i]->info.policy != TW_APPEND) {
+            stored->count = tw_get_number(&p->reader, 0, TW_MAX_ROWS);
+            continue;
+        }
         stored->first = stored->base = tw_get_number(&p->reader, 0, MAX_LOG_ROWS);
         stored->count = tw_get_number(&p->reader, stored->first, MAX_LOG_ROWS);
         get_columns(p, bare->tables.items[i], stored);

@@ -44,6 +44,17 @@ tw_status tw_file_rows(tw_file *file, int64_t tick, tw_table table, int64_t *fir
     return TW_OK;
 }
 
+tw_status tw_file_row_counts(tw_file *file, int64_t tick, int64_t *rows) {
+    TRY(tw_file_enter(file));
+    TRY(tw_file_need_tick(file, &tick));
+    TRY(tw_host_array(file->disk.world, rows, true, file->bare->tables.count));
+    int64_t done = tick - file->info.first_tick;
+    TRY(tw_read_contents(file, done ? addition_at(file, done - 1) : file->keyframes.items));
+    const Contents *contents = done ? &file->tick : &file->state;
+    EACH (const StoredTable, stored, &contents->tables) *rows++ = stored->count;
+    return TW_OK;
+}
+
 /* The first of the additions that reaches past the row. */
 static tw_status find_addition(tw_file *file, const Rows *rows, int64_t row, int64_t *index) {
     int64_t high = rows->additions - 1;

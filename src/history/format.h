@@ -113,7 +113,7 @@ typedef struct Array {
     tw_type type;
 } Array;
 
-/* A table's part of a frame. Of a tick, only logs have one, with `first`, `count`, `base` and `columns`. */
+/* A table's part of a frame. Of a tick it has only `count`; and for a log, `first`, `base` and `columns`. */
 typedef struct StoredTable {
     int64_t first, count;
     int64_t base;    /* the row that its columns start with */

@@ -99,8 +99,8 @@ void tw_ring_restart(tw_world *w);
 /* Makes sure that the next function has the memory that it needs. */
 bool tw_weaks_reserve(tw_world *w, const tw_snapshot *snapshot);
 /* Kills the references that may not be to the same entity in the snapshot's state, which the world now has. The world's
- * lineage is still the old one. */
-void tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot);
+ * lineage is still the old one. Returns whether that descends from the snapshot. */
+bool tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot);
 
 /* ---- record.c ---- */
 

@@ -107,7 +107,10 @@ static tw_status write_tick(tw_world *w, FrameKind kind, uint64_t hash) {
     for (int64_t i = 0; i < w->tables.count; i++) {
         const Table *log = w->tables.items[i];
         int64_t first = recorder->log_rows.items[i], end = w->failed ? first : log->count;
-        if (log->info.policy != TW_APPEND) continue;
+        if (log->info.policy != TW_APPEND) {
+            put_number(description, log->count);
+            continue;
+        }
         put_number(description, first);
         put_number(description, recorder->log_rows.items[i] = end);
         EACH (const Column, column, &log->columns) tw_put_column(out, column, first, end - first);

@@ -191,7 +191,8 @@ static void end_apply(const tw_snapshot *snapshot) {
     EACH (const SavedCursor, saved, &snapshot->cursors) saved->cursor->next = saved->next;
     w->tick = snapshot->tick;
     w->info.seed = snapshot->seed;
-    tw_sift_weaks(w, snapshot);
+    w->info.rewound_to = tw_sift_weaks(w, snapshot) ? snapshot->tick : -1;
+    w->info.rewinds++;
     copy_lineage(&w->history->lineage, &snapshot->lineage);
 }
 

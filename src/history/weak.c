@@ -89,15 +89,16 @@ static void sift_table(History *history, Table *table, int64_t number) {
     }
 }
 
-void tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot) {
+bool tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot) {
     History *history = w->history;
     const Lineage *lineage = &snapshot->lineage;
     int64_t number = lineage->count ? lineage->items[lineage->count - 1].last : 0;
     if (descends_from(&history->lineage, number)) {
         EACH (Table *, table, &w->tables)
             if ((*table)->handles) sift_table(history, *table, number);
-        return;
+        return true;
     }
     EACH (Weak, weak, &history->weaks)
         if (!descends_from(lineage, weak->known_in)) weak->entity = TW_NULL;
+    return false;
 }

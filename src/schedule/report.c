@@ -39,7 +39,7 @@ static void clear_profile(System *system) {
 void tw_set_profiling(tw_world *w, bool on) {
     if (tw_world_enter(w) != TW_OK) return;
     Schedule *schedule = w->schedule;
-    schedule->profiling = on;
+    w->info.profiling = schedule->profiling = on;
     if (!on) return;
     clear_profile(&schedule->tick_start);
     clear_profile(&schedule->last_commit);

@@ -11,10 +11,11 @@ BUILD = Path(os.environ["TICKWORK_BUILD"])
 CC = os.environ["CC"]
 INCLUDE = ROOT / "include"
 HEADERS = sorted(INCLUDE.glob("tickwork/*.h"))
+OTHER_LIBRARIES = ("lua", "inspector")
 
 ENGINE = ["src/base", "src/store", "src/schedule", "src/history", "src/csv"]
 MODULES = [f"src/{part.name}" for part in (ROOT / "src").iterdir() if f"src/{part.name}" not in ENGINE]
-PUBLIC_API_ONLY = ["bindings", "cli", "models", "examples", *MODULES]
+PUBLIC_API_ONLY = ["bindings", "cli", "models", "examples", "inspector", *MODULES]
 
 INEXACT_MATHS = r"(a?(sin|cos|tan)h?|sincos|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot|erfc?|[lt]gamma)[fl]?"
 HIDDEN_STATE = r"s?rand(om)?|[dlm]rand48|strtok|setlocale"
@@ -33,7 +34,7 @@ def symbols(binary, *options):
 
 
 def declared_functions():
-    source = "".join(f'#include "{header}"\n' for header in HEADERS if not header.name.startswith("lua"))
+    source = "".join(f'#include "{header}"\n' for header in HEADERS if not header.name.startswith(OTHER_LIBRARIES))
     expanded = output_of(CC, "-E", "-P", f"-I{INCLUDE}", "-xc", "-", stdin=source)
     return set(re.findall(r'visibility\("default"\)\)\)[^;(]*?\b(tw_\w+)\s*\(', expanded))
 

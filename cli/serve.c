@@ -1,0 +1,52 @@
+/* The only file of the command that calls the inspector. INSPECTOR_LACKS is defined in a build that has none. */
+#include "serve.h"
+
+#ifdef INSPECTOR_LACKS
+
+outcome tw_cli_need_inspector(const char *what) {
+    return tw_cli_fail(BAD_INPUT, "%s needs the inspector, which was not built; install %s, and build again", what,
+                       INSPECTOR_LACKS);
+}
+
+outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, tw_inspector **out) {
+    (void)w, (void)file, (void)path, (void)port, (void)out;
+    return tw_cli_need_inspector("--serve");
+}
+
+bool tw_cli_tick_is_due(tw_inspector *in) { return !in; }
+void tw_cli_stay_up(tw_inspector *in) { (void)in; }
+void tw_cli_stop_serving(tw_inspector *in) { (void)in; }
+
+#else
+
+#include "interrupt.h"
+
+#include <stdio.h>
+#include <string.h>
+
+outcome tw_cli_need_inspector(const char *what) {
+    (void)what;
+    return DONE;
+}
+
+outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, tw_inspector **out) {
+    const char *slash = strrchr(path, '/');
+    *out = TW_INSPECT(w, .port = (int32_t)port, .title = slash ? slash + 1 : path, .file = file);
+    if (!*out) return tw_cli_fail(tw_error_status(w) == TW_ERR_MEMORY ? FAILED : BAD_INPUT, "%s", tw_error(w));
+    fprintf(stderr, "The inspector is at %s\n", tw_inspector_address(*out));
+    return DONE;
+}
+
+bool tw_cli_tick_is_due(tw_inspector *in) { return !in || tw_inspector_wait(in); }
+
+void tw_cli_stay_up(tw_inspector *in) {
+    if (!in || tw_cli_interrupted()) return;
+    tw_inspector_finish(in);
+    fflush(stdout);
+    fprintf(stderr, "Serving until Ctrl-C.\n");
+    while (!tw_cli_interrupted()) tw_inspector_wait(in);
+}
+
+void tw_cli_stop_serving(tw_inspector *in) { tw_inspector_free(in); }
+
+#endif

@@ -1,0 +1,49 @@
+/* The inspector: a page in the browser that shows a world. docs/inspector.md describes it.
+ *
+ * It is a library of its own, tickwork_inspector, and tickwork.h does not include this. It listens on loopback with
+ * threads of its own, but reads the world only while the host is inside tw_inspector_poll or tw_inspector_wait, and
+ * changes no state. Call all of these between ticks, as the thread that may use the world. */
+#ifndef TICKWORK_INSPECTOR_H
+#define TICKWORK_INSPECTOR_H
+
+#include "file.h"
+
+TW_BEGIN_C
+
+typedef struct tw_inspector tw_inspector;
+
+typedef struct tw_inspector_desc {
+    size_t size;
+    int32_t port;      /* on 127.0.0.1; 0 picks a free one */
+    const char *title; /* default: the model's name */
+    bool paused;       /* start as if the page had paused the run */
+    /* A recording or a save to show in place of a live run. The world is then either one with the file's model, whose
+     * state is replaced as the page moves through time; or tw_file_world(file), which offers the keyframes only. Leave
+     * both alone until the inspector is freed. */
+    tw_file *file;
+} tw_inspector_desc;
+
+/* Starts to listen. On failure it returns NULL, with a message in `w` that is not sticky: TW_ERR_IO if the port is
+ * taken. The world and the file must outlive the inspector. */
+TW_API tw_inspector *tw_inspect(tw_world *w, const tw_inspector_desc *desc);
+#define TW_INSPECT(w, ...) tw_inspect(w, TW_DESC(tw_inspector_desc, __VA_ARGS__))
+/* Drops every client, stalled or not, and stops. NULL is fine. */
+TW_API void tw_inspector_free(tw_inspector *in);
+
+/* "http://127.0.0.1:8080/", which the inspector owns. */
+TW_API const char *tw_inspector_address(const tw_inspector *in);
+
+/* For a host that keeps its own time. Notes the tick, lets a waiting request read the world, and says whether to run
+ * one tick now: false while the page has paused the run, after a failed tick or tw_inspector_finish, and for a file. It
+ * never waits for a client. */
+TW_API bool tw_inspector_poll(tw_inspector *in);
+/* The same, but it keeps the time too: it answers requests until the next tick is due, at the world's hz times the
+ * page's speed. It gives up with false after about 50 ms, so that the host can see to other things. */
+TW_API bool tw_inspector_wait(tw_inspector *in);
+/* The multiple of the world's hz that the page asks for, at first 1. Zero is as fast as it can. */
+TW_API double tw_inspector_speed(tw_inspector *in);
+/* Tells the page that there will be no more ticks. Go on polling or waiting, so that it can look at the last. */
+TW_API void tw_inspector_finish(tw_inspector *in);
+
+TW_END_C
+#endif

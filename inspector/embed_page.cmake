@@ -1,0 +1,13 @@
+# A script: writes OUTPUT, a C source that holds each of FILES under its own name.
+set(entries "")
+set(source "#include \"page_files.h\"\n")
+set(index 0)
+foreach(file ${FILES})
+  get_filename_component(name "${file}" NAME)
+  file(READ "${file}" hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(APPEND source "static const unsigned char file_${index}[] = {${bytes}0};\n")
+  string(APPEND entries "{\"${name}\", file_${index}, sizeof file_${index} - 1},\n")
+  math(EXPR index "${index} + 1")
+endforeach()
+file(WRITE "${OUTPUT}" "${source}const PageFile tw_in_page_files[] = {\n${entries}{0}};\n")

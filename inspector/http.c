@@ -1,0 +1,192 @@
+/* Between libmicrohttpd and the routes. Each connection has a thread, so one that stalls holds up no other. */
+#include "guard.h"
+#include "page_files.h"
+#include "server.h"
+
+#include <microhttpd.h>
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_CONNECTIONS = 64, LARGEST_REQUEST = 32 << 10, IDLE_SECONDS = 10 };
+enum { HTTP_FORBIDDEN = 403, HTTP_WRONG_METHOD = 405, HTTP_TOO_LARGE = 413 };
+/* A replay runs on the host's thread, so these need only what a route does. */
+static const size_t stack_bytes = 2 << 20;
+
+static const struct {
+    const char *name, *value;
+} fixed_headers[] = {
+    {"Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+                                "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "same-origin"},
+    {"Cache-Control", "no-store"},
+};
+
+static const char *type_of(const char *name) {
+    static const struct {
+        const char *ending, *type;
+    } types[] = {{".html", "text/html; charset=utf-8"},
+                 {".js", "text/javascript; charset=utf-8"},
+                 {".css", "text/css; charset=utf-8"},
+                 {".svg", "image/svg+xml"}};
+    const char *ending = strrchr(name, '.');
+    for (size_t i = 0; ending && i < sizeof types / sizeof *types; i++)
+        if (strcmp(ending, types[i].ending) == 0) return types[i].type;
+    return "text/plain; charset=utf-8";
+}
+
+static enum MHD_Result respond(struct MHD_Connection *c, int status, const char *type, struct MHD_Response *response) {
+    if (!response) return MHD_NO;
+    bool whole = MHD_add_response_header(response, "Content-Type", type) == MHD_YES;
+    for (size_t i = 0; i < sizeof fixed_headers / sizeof *fixed_headers; i++)
+        whole &= MHD_add_response_header(response, fixed_headers[i].name, fixed_headers[i].value) == MHD_YES;
+    enum MHD_Result result = whole ? MHD_queue_response(c, (unsigned)status, response) : MHD_NO;
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result send_answer(struct MHD_Connection *c, Request *r) {
+    if (r->body.fault == TW_ERR_LIMIT)
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "the answer would be over %d MiB; ask for fewer rows or columns",
+                     LARGEST_ANSWER >> 20);
+    else if (r->body.fault) tw_in_refuse(r, HTTP_UNAVAILABLE, "out of memory");
+    if (r->refusal) {
+        free(r->body.bytes);
+        r->body = (Json){0};
+        r->binary = false;
+        tw_json_object(&r->body, NULL);
+        tw_json_text(&r->body, "error", r->message);
+        tw_json_end_object(&r->body);
+    }
+    struct MHD_Response *response = MHD_create_response_from_buffer(r->body.size, r->body.bytes, MHD_RESPMEM_MUST_FREE);
+    if (!response) free(r->body.bytes);
+    return respond(c, r->refusal ? r->refusal : MHD_HTTP_OK,
+                   r->binary ? "application/octet-stream" : "application/json", response);
+}
+
+static const char *header(struct MHD_Connection *c, const char *name) {
+    return MHD_lookup_connection_value(c, MHD_HEADER_KIND, name);
+}
+
+static void check_visitor(Request *r, struct MHD_Connection *c, const char *path) {
+    Visitor visitor = {header(c, "Host"), header(c, "Origin"), header(c, "Sec-Fetch-Site"), strcmp(path, "/") == 0};
+    const char *objection = tw_in_objection(&visitor), *length = header(c, "Content-Length");
+    if (objection) tw_in_refuse(r, HTTP_FORBIDDEN, "%s", objection);
+    if ((length && strcmp(length, "0") != 0) || header(c, "Transfer-Encoding"))
+        tw_in_refuse(r, HTTP_TOO_LARGE, "a request has no body; put its parameters in the address");
+}
+
+static const PageFile *find_file(const char *path) {
+    if (*path != '/') return NULL;
+    for (const PageFile *file = tw_in_page_files; file->name; file++)
+        if (strcmp(file->name, path[1] ? path + 1 : "index.html") == 0) return file;
+    return NULL;
+}
+
+static const Route *find_route(const char *path) {
+    const Route *route;
+    for (size_t i = 0; (route = tw_in_route_at(i)) && strcmp(route->path, path) != 0;) i++;
+    return route;
+}
+
+typedef struct Asking {
+    Request *request;
+    const Route *route;
+} Asking;
+
+static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *name, size_t name_size,
+                                     const char *value, size_t value_size) {
+    const Asking *asking = context;
+    (void)kind;
+    if (strlen(name) != name_size || (value && strlen(value) != value_size))
+        tw_in_refuse(asking->request, HTTP_BAD_REQUEST, "the parameter \"%.64s\" holds a zero byte", name);
+    else if (*name || value) tw_in_add_parameter(asking->request, asking->route, name, value);
+    return MHD_YES;
+}
+
+static void run_route(Request *r, struct MHD_Connection *c, const Route *route) {
+    MHD_get_connection_values_n(c, MHD_GET_ARGUMENT_KIND, add_parameter, &(Asking){r, route});
+    if (r->refusal) return;
+    /* A client that waits for a long seek is not idle. */
+    MHD_set_connection_option(c, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    tw_in_answer(r, route);
+    MHD_set_connection_option(c, MHD_CONNECTION_OPTION_TIMEOUT, (unsigned)IDLE_SECONDS);
+    tw_in_free_blocks(r->blocks);
+}
+
+/* It is called when the headers have come, and again when the request has. An answer to the first call closes the
+ * connection, which suits a refusal. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *c, const char *path, const char *method,
+                                  const char *version, const char *upload, size_t *upload_size, void **seen) {
+    (void)version, (void)upload, (void)upload_size;
+    Request r = {.in = context};
+    if (!*seen) {
+        *seen = context;
+        check_visitor(&r, c, path);
+        return r.refusal ? send_answer(c, &r) : MHD_YES;
+    }
+    const PageFile *file = find_file(path);
+    const Route *route = find_route(path);
+    const char *allowed = route ? route->method : "GET";
+    if (!file && !route) tw_in_refuse(&r, HTTP_NOT_FOUND, "there is nothing at %.128s", path);
+    else if (strcmp(method, allowed) != 0) tw_in_refuse(&r, HTTP_WRONG_METHOD, "%s takes %s only", path, allowed);
+    else if (route) run_route(&r, c, route);
+    else
+        return respond(c, MHD_HTTP_OK, type_of(file->name),
+                       MHD_create_response_from_buffer(file->size, (void *)file->bytes, MHD_RESPMEM_PERSISTENT));
+    return send_answer(c, &r);
+}
+
+/* The socket is made here, so that a failure has its reason. -1 leaves that in errno. */
+static int open_socket(int32_t *port) {
+    struct sockaddr_in at = {
+        .sin_family = AF_INET, .sin_port = htons((uint16_t)*port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof at;
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
+    if (listener < 0) return -1;
+    if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+        bind(listener, (struct sockaddr *)&at, size) == 0 && listen(listener, MOST_CONNECTIONS) == 0 &&
+        getsockname(listener, (struct sockaddr *)&at, &size) == 0) {
+        *port = ntohs(at.sin_port);
+        return listener;
+    }
+    int reason = errno;
+    close(listener);
+    errno = reason;
+    return -1;
+}
+
+tw_status tw_in_listen(tw_inspector *in, int32_t port) {
+    int listener = open_socket(&port);
+    if (listener < 0) {
+        char reason[128] = "another program is using it";
+        if (errno != EADDRINUSE && strerror_r(errno, reason, sizeof reason) != 0) strcpy(reason, "it was refused");
+        return tw_call_error(in->world, TW_ERR_IO, "cannot listen on port %d: %s; name another, or 0 for any free one",
+                             (int)port, reason);
+    }
+    snprintf(in->address, sizeof in->address, "http://127.0.0.1:%d/", (int)port);
+
+    /* The threads inherit this mask, and so leave the host's signals to the host. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    in->daemon = MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
+                                  NULL, on_request, in, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+                                  (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+                                  (size_t)LARGEST_REQUEST, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+                                  MHD_OPTION_THREAD_STACK_SIZE, stack_bytes, MHD_OPTION_END);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    /* libmicrohttpd has taken the socket, and closes it. */
+    return in->daemon ? TW_OK : tw_call_error(in->world, TW_ERR_IO, "libmicrohttpd could not start its thread");
+}
+
+void tw_in_stop_listening(tw_inspector *in) {
+    if (in->daemon) MHD_stop_daemon(in->daemon);
+}

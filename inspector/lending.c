@@ -1,0 +1,173 @@
+/* Handing the world from the host's thread to a route and back.
+ *
+ * A route asks, and sleeps. The host, inside poll or wait, grants the loan and sleeps until it ends. Since a route
+ * sends nothing and waits for nothing while it has the world, no client can make a loan last.
+ *
+ * The ration: after a route that took time t, its own work included, a host that has a tick to run grants nothing for
+ * RATION times t. A host with time to spare grants at once. */
+#include "server.h"
+
+#include <stdio.h>
+#include <time.h>
+
+enum { RATION = 29, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
+
+void tw_in_sleep(tw_inspector *in, int64_t deadline_ns) {
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    int64_t ns = until.tv_nsec + (deadline_ns - tw_now_ns());
+    if (ns <= until.tv_nsec) return;
+    until.tv_sec += ns / SECOND_NS;
+    until.tv_nsec = ns % SECOND_NS;
+    pthread_cond_timedwait(&in->changed, &in->lock, &until);
+}
+
+static void set_loan(tw_inspector *in, Loan loan) {
+    in->loan = loan;
+    pthread_cond_broadcast(&in->changed);
+}
+
+/* ---- The route's side ---- */
+
+/* How the asking ended. The lock is held. */
+static Loan await_loan(tw_inspector *in) {
+    int64_t now = tw_now_ns();
+    int64_t deadline = (now > in->ration_ends_ns ? now : in->ration_ends_ns) + (int64_t)PATIENCE_SECONDS * SECOND_NS;
+    while (in->loan == LOAN_SEEKING || (in->loan == LOAN_ASKED && !in->stopping)) {
+        if (in->file) pthread_cond_wait(&in->changed, &in->lock);
+        else if (tw_now_ns() < deadline) tw_in_sleep(in, deadline);
+        else break;
+    }
+    return in->loan;
+}
+
+tw_world *tw_in_borrow(Request *r, int64_t tick) {
+    tw_inspector *in = r->in;
+    tw_in_return(r);
+    if (r->refusal) return NULL;
+    int64_t start = tw_now_ns();
+    pthread_mutex_lock(&in->lock);
+    if (r->has_borrowed) in->ration_ends_ns = 0;
+    in->wanted_tick = tick == TW_IN_NOW ? in->first_tick : tick;
+    set_loan(in, LOAN_ASKED);
+    Loan loan = await_loan(in);
+    if (loan == LOAN_LENT) r->world = in->world;
+    else if (loan == LOAN_FAILED) tw_in_refuse(r, HTTP_CONFLICT, "%s", in->seek_failure);
+    else if (in->stopping) tw_in_refuse(r, HTTP_UNAVAILABLE, "the inspector is stopping");
+    else
+        tw_in_refuse(r, HTTP_UNAVAILABLE, "the program has not been between ticks for %d seconds; try again later",
+                     PATIENCE_SECONDS);
+    if (!r->world) in->loan = LOAN_NONE;
+    pthread_mutex_unlock(&in->lock);
+    r->has_borrowed = true;
+    r->waited_ns += tw_now_ns() - start;
+    return r->world;
+}
+
+void tw_in_return(Request *r) {
+    if (!r->world) return;
+    r->world = NULL;
+    pthread_mutex_lock(&r->in->lock);
+    set_loan(r->in, LOAN_NONE);
+    pthread_mutex_unlock(&r->in->lock);
+}
+
+void tw_in_answer(Request *r, const Route *route) {
+    tw_inspector *in = r->in;
+    if (route->at_once) {
+        route->answer(r);
+        return;
+    }
+    pthread_mutex_lock(&in->lock);
+    uint64_t ticket = in->next_ticket++;
+    while (in->serving != ticket) pthread_cond_wait(&in->changed, &in->lock);
+    bool stopping = in->stopping;
+    pthread_mutex_unlock(&in->lock);
+
+    int64_t start = tw_now_ns();
+    if (stopping) tw_in_refuse(r, HTTP_UNAVAILABLE, "the inspector is stopping");
+    else route->answer(r);
+    tw_in_return(r);
+    int64_t end = tw_now_ns();
+
+    pthread_mutex_lock(&in->lock);
+    int64_t owed = r->has_borrowed || in->ration_ends_ns < end ? 0 : in->ration_ends_ns - end;
+    in->ration_ends_ns = end + owed + (end - start - r->waited_ns) * RATION;
+    in->serving++;
+    pthread_cond_broadcast(&in->changed);
+    pthread_mutex_unlock(&in->lock);
+}
+
+/* ---- The host's side. The lock is held in each static function. ---- */
+
+void tw_in_observe(tw_inspector *in, int64_t now_ns) {
+    tw_world *w = in->world;
+    bool failed = tw_world_status(w) != TW_OK;
+    if (failed && !in->failed) snprintf(in->failure, sizeof in->failure, "%s", tw_error(w));
+    in->failed = failed;
+    in->seed = tw_world_about(w)->seed;
+    in->tick = in->last_tick = tw_tick(w);
+    tw_in_sample(&in->timeline, w);
+    in->first_tick = in->timeline.count ? in->timeline.ticks[0] : in->tick;
+    tw_in_clock_measure(&in->clock, in->tick, now_ns);
+}
+
+/* False if the world is not at the wanted tick: it failed, or needs more time. */
+static bool seek(tw_inspector *in) {
+    int64_t tick = in->wanted_tick;
+    in->loan = LOAN_SEEKING;
+    pthread_mutex_unlock(&in->lock);
+    bool arrived = false;
+    tw_status status = tw_in_seek(&in->history, &in->profile, tick, tw_now_ns() + LONGEST_WAIT_NS, &arrived);
+    pthread_mutex_lock(&in->lock);
+    if (status != TW_OK) snprintf(in->seek_failure, sizeof in->seek_failure, "%s", tw_error(in->world));
+    else in->tick = tw_tick(in->world);
+    if (!arrived) set_loan(in, status == TW_OK ? LOAN_ASKED : LOAN_FAILED);
+    return arrived;
+}
+
+static void lend(tw_inspector *in) {
+    if (in->file && !seek(in)) return;
+    set_loan(in, LOAN_LENT);
+    while (in->loan == LOAN_LENT) pthread_cond_wait(&in->changed, &in->lock);
+}
+
+static int64_t next_tick_due(tw_inspector *in) {
+    int64_t due = in->failed ? INT64_MAX : tw_in_clock_due(&in->clock);
+    if (due == INT64_MAX && !in->clock.resting) {
+        in->clock.resting = true;
+        pthread_cond_broadcast(&in->changed);
+    }
+    return due;
+}
+
+/* Lends freely until a tick is due, which gives true, or it is time to give up. */
+static bool spend_spare_time(tw_inspector *in, int64_t *now) {
+    int64_t give_up = *now + LONGEST_WAIT_NS;
+    for (int64_t due; (due = next_tick_due(in)) > *now; *now = tw_now_ns()) {
+        if (*now >= give_up) return false;
+        if (in->loan == LOAN_ASKED) lend(in);
+        else tw_in_sleep(in, due < give_up ? due : give_up);
+    }
+    return true;
+}
+
+static bool between_ticks(tw_inspector *in, bool keeps_time) {
+    tw_in_collect_profile(&in->profile, in->world);
+    int64_t start = tw_now_ns(), now = start;
+    pthread_mutex_lock(&in->lock);
+    if (!in->file) tw_in_observe(in, now);
+    bool step = keeps_time ? spend_spare_time(in, &now) : next_tick_due(in) != INT64_MAX;
+    if (in->loan == LOAN_ASKED && (step ? now >= in->ration_ends_ns : !keeps_time)) {
+        lend(in);
+        step = step && next_tick_due(in) != INT64_MAX;
+    }
+    bool at_leisure = now != start || in->clock.paused;
+    if (step) tw_in_clock_advance(&in->clock, now);
+    pthread_mutex_unlock(&in->lock);
+    if (step) tw_in_profile_tick(&in->profile, in->world, now, at_leisure);
+    return step;
+}
+
+bool tw_inspector_poll(tw_inspector *in) { return between_ticks(in, false); }
+bool tw_inspector_wait(tw_inspector *in) { return between_ticks(in, true); }

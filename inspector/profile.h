@@ -1,0 +1,21 @@
+/* Where the time goes, from a sample of the ticks. It belongs to whoever has the world. */
+#ifndef TICKWORK_INSPECTOR_PROFILE_H
+#define TICKWORK_INSPECTOR_PROFILE_H
+
+#include <tickwork/reflect.h>
+
+typedef struct Profile {
+    tw_profile_info *totals; /* as tw_profile_at lists them, without names */
+    int32_t count;
+    bool measuring; /* the inspector has switched the world's profiling on */
+    int64_t wanted_until_ns;
+    uint64_t draws;
+} Profile;
+
+/* Before a tick: switches profiling on for it, if someone wants that and the tick is drawn or `at_leisure`. */
+void tw_in_profile_tick(Profile *p, tw_world *w, int64_t now_ns, bool at_leisure);
+/* After it: adds it to the totals, and switches profiling off again. */
+void tw_in_collect_profile(Profile *p, tw_world *w);
+void tw_in_free_profile(Profile *p, tw_world *w);
+
+#endif

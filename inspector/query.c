@@ -1,0 +1,82 @@
+/* A request's parameters, checked. */
+#include "server.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool lists(const char *list, const char *name) {
+    for (size_t length; *list; list += length + (list[length] == ' ')) {
+        length = strcspn(list, " ");
+        if (length == strlen(name) && strncmp(list, name, length) == 0) return true;
+    }
+    return false;
+}
+
+void tw_in_add_parameter(Request *r, const Route *route, const char *name, const char *value) {
+    if (!lists(route->parameters, name))
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "%s has no parameter \"%.64s\"; it takes %s", route->path, name,
+                     *route->parameters ? route->parameters : "none");
+    else if (tw_in_text(r, name)) tw_in_refuse(r, HTTP_BAD_REQUEST, "\"%s\" is given twice", name);
+    else if (r->parameter_count == MOST_PARAMETERS) tw_in_refuse(r, HTTP_BAD_REQUEST, "too many parameters");
+    else r->parameters[r->parameter_count++] = (Parameter){name, value ? value : ""};
+}
+
+const char *tw_in_text(Request *r, const char *name) {
+    for (int32_t i = 0; i < r->parameter_count; i++)
+        if (strcmp(r->parameters[i].name, name) == 0) return r->parameters[i].value;
+    return NULL;
+}
+
+const char *tw_in_needed_text(Request *r, const char *name) {
+    const char *text = tw_in_text(r, name);
+    if (!text) tw_in_refuse(r, HTTP_BAD_REQUEST, "the parameter \"%s\" is missing", name);
+    return text;
+}
+
+static bool made_of(const char *text, const char *characters) { return *text && !text[strspn(text, characters)]; }
+
+int64_t tw_in_integer(Request *r, const char *name, int64_t fallback, int64_t min, int64_t max) {
+    const char *text = tw_in_text(r, name);
+    if (!text) return fallback;
+    char *end = NULL;
+    errno = 0;
+    int64_t value = strtoll(text, &end, 10);
+    if (made_of(text, "-0123456789") && !*end && !errno && value >= min && value <= max) return value;
+    tw_in_refuse(r, HTTP_BAD_REQUEST, "\"%s\" must be an integer from %" PRId64 " to %" PRId64 ", not \"%.64s\"", name,
+                 min, max, text);
+    return fallback;
+}
+
+/* The host may have set a locale whose decimal mark is a comma. */
+static bool parse_number(const char *text, double *out) {
+    locale_t plain = made_of(text, "+-.0123456789eE") ? newlocale(LC_NUMERIC_MASK, "C", (locale_t)0) : (locale_t)0;
+    if (!plain) return false;
+    locale_t before = uselocale(plain);
+    char *end = NULL;
+    *out = strtod(text, &end);
+    uselocale(before);
+    freelocale(plain);
+    return !*end && isfinite(*out);
+}
+
+double tw_in_number(Request *r, const char *name, double fallback, double min, double max) {
+    const char *text = tw_in_text(r, name);
+    double value = fallback;
+    if (!text || (parse_number(text, &value) && value >= min && value <= max)) return value;
+    tw_in_refuse(r, HTTP_BAD_REQUEST, "\"%s\" must be a number from %g to %g, not \"%.64s\"", name, min, max, text);
+    return fallback;
+}
+
+int64_t tw_in_tick(Request *r, const char *name) {
+    if (r->in->file) {
+        const tw_file_info *about = tw_file_about(r->in->file);
+        return tw_in_integer(r, name, about->first_tick, about->first_tick, about->last_tick);
+    }
+    if (tw_in_text(r, name))
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "\"%s\" picks a tick of a recording; a live run has only the present", name);
+    return TW_IN_NOW;
+}

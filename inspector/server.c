@@ -1,0 +1,103 @@
+/* Making and freeing an inspector. */
+#include "server.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool list_keyframes(tw_inspector *in) {
+    for (int64_t tick = in->last_tick; tick >= in->first_tick; tick = tw_file_keyframe(in->file, tick) - 1)
+        in->keyframe_count++;
+    in->keyframes = calloc((size_t)in->keyframe_count + 1, sizeof *in->keyframes);
+    if (!in->keyframes) return false;
+    int64_t tick = in->last_tick + 1;
+    for (int64_t i = in->keyframe_count; i-- > 0;) in->keyframes[i] = tick = tw_file_keyframe(in->file, tick - 1);
+    return true;
+}
+
+static tw_status out_of_memory(tw_world *w) { return tw_call_error(w, TW_ERR_MEMORY, "inspector: out of memory"); }
+
+static tw_status open_file(tw_inspector *in) {
+    const tw_file_info *about = tw_file_about(in->file);
+    in->seed = about->seed;
+    in->clock = (Clock){.hz = about->hz, .speed = 1, .paused = true, .finished = true};
+    in->tick = in->first_tick = about->first_tick;
+    in->last_tick = about->last_tick;
+    tw_status status = tw_in_open_history(&in->history, in->world, in->file);
+    if (status != TW_OK || in->history.replays || !about->recording) return status;
+    return list_keyframes(in) ? TW_OK : out_of_memory(in->world);
+}
+
+static tw_status start(tw_inspector *in, const tw_inspector_desc *desc) {
+    const char *model = tw_note(in->file ? tw_file_world(in->file) : in->world, "model");
+    in->model = model ? strdup(model) : NULL;
+    in->title = strdup(desc->title ? desc->title : model ? model : "Tickwork");
+    if (!in->title || (model && !in->model)) return out_of_memory(in->world);
+    if (in->file) {
+        tw_status status = open_file(in);
+        if (status != TW_OK) return status;
+    } else {
+        in->clock = (Clock){.hz = tw_world_about(in->world)->hz, .speed = 1, .paused = desc->paused};
+        tw_in_observe(in, tw_now_ns());
+    }
+    return tw_in_listen(in, desc->port);
+}
+
+static bool make_locks(tw_inspector *in) {
+    pthread_condattr_t steady;
+    if (pthread_condattr_init(&steady) != 0) return false;
+    bool made = pthread_condattr_setclock(&steady, CLOCK_MONOTONIC) == 0 && !pthread_cond_init(&in->changed, &steady);
+    pthread_condattr_destroy(&steady);
+    if (!made || pthread_mutex_init(&in->lock, NULL) == 0) return made;
+    pthread_cond_destroy(&in->changed);
+    return false;
+}
+
+/* Not tw_copy_desc, which would refuse a world that has failed, and spoil one that is given a bad descriptor. */
+static tw_status read_desc(tw_world *w, const tw_inspector_desc *given, tw_inspector_desc *out) {
+    *out = (tw_inspector_desc){0};
+    if (given && (given->size < sizeof given->size || given->size > sizeof *out))
+        return tw_call_error(w, TW_ERR_INVALID, "inspector: the descriptor's size is %zu; set it to sizeof the struct",
+                             given->size);
+    if (given) memcpy(out, given, given->size);
+    if (out->port >= 0 && out->port <= UINT16_MAX) return TW_OK;
+    return tw_call_error(w, TW_ERR_INVALID, "inspector: the port must be from 0 to 65535, not %d", (int)out->port);
+}
+
+tw_inspector *tw_inspect(tw_world *w, const tw_inspector_desc *desc) {
+    tw_inspector_desc whole;
+    if (!w || read_desc(w, desc, &whole) != TW_OK) return NULL;
+    tw_inspector *in = calloc(1, sizeof *in);
+    if (!in || !make_locks(in)) {
+        free(in);
+        out_of_memory(w);
+        return NULL;
+    }
+    in->world = w;
+    in->file = whole.file;
+    in->mark = -1;
+    if (start(in, &whole) == TW_OK) return in;
+    tw_inspector_free(in);
+    return NULL;
+}
+
+void tw_inspector_free(tw_inspector *in) {
+    if (!in) return;
+    pthread_mutex_lock(&in->lock);
+    in->stopping = true;
+    pthread_cond_broadcast(&in->changed);
+    pthread_mutex_unlock(&in->lock);
+    tw_in_stop_listening(in);
+
+    tw_in_free_blocks(in->kept);
+    tw_in_free_profile(&in->profile, in->world);
+    tw_in_free_history(&in->history);
+    tw_in_free_timeline(&in->timeline);
+    pthread_cond_destroy(&in->changed);
+    pthread_mutex_destroy(&in->lock);
+    free(in->keyframes);
+    free(in->title);
+    free(in->model);
+    free(in);
+}
+
+const char *tw_inspector_address(const tw_inspector *in) { return in->address; }

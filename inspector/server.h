@@ -1,0 +1,97 @@
+/* The inspector's state, and what its parts ask of each other.
+ *
+ * Two kinds of thread meet here: the host's, inside poll and wait, and the server's, one for each connection. `lock`
+ * is only ever held for a moment, and never around a route, a seek or a socket. The world, the file, `history` and
+ * `profile` belong to whoever has the world: the host, or during a loan the route. A route may also use the file while
+ * it is not asking for a loan, since the host touches that only to seek. */
+#ifndef TICKWORK_INSPECTOR_SERVER_H
+#define TICKWORK_INSPECTOR_SERVER_H
+
+#include "clock.h"
+#include "handler.h"
+#include "history.h"
+#include "profile.h"
+#include "timeline.h"
+
+#include <tickwork/inspector.h>
+
+#include <pthread.h>
+
+enum { LONGEST_MESSAGE = 2048, MOST_PARAMETERS = 32 };
+
+typedef enum Loan { LOAN_NONE, LOAN_ASKED, LOAN_SEEKING, LOAN_LENT, LOAN_FAILED } Loan;
+
+/* A block of tw_in_alloc or tw_in_kept. */
+typedef struct Block {
+    struct Block *next;
+    void (*release)(void *kept);
+    max_align_t bytes[];
+} Block;
+
+struct tw_inspector {
+    /* Fixed before the first request. */
+    tw_world *world;
+    tw_file *file; /* NULL when live */
+    char *title, *model;
+    char address[32];
+    struct MHD_Daemon *daemon;
+    int64_t *keyframes; /* NULL unless they are all that can be shown */
+    int64_t keyframe_count;
+
+    History history;
+    Profile profile;
+    Block *kept; /* belongs to the route whose turn it is, and so does a file's timeline */
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    /* The rest is under `lock`. */
+    bool stopping;
+    uint64_t next_ticket, serving; /* routes take turns in the order that they came */
+    Loan loan;
+    int64_t wanted_tick;
+    int64_t ration_ends_ns; /* no loan before this, unless the host has time to spare */
+    Clock clock;
+    Timeline timeline;
+    uint64_t seed;
+    int64_t tick, first_tick, last_tick, mark;
+    bool failed;
+    char failure[LONGEST_MESSAGE], seek_failure[LONGEST_MESSAGE];
+};
+
+typedef struct Parameter {
+    const char *name, *value;
+} Parameter;
+
+struct Request {
+    tw_inspector *in;
+    Parameter parameters[MOST_PARAMETERS];
+    int32_t parameter_count;
+    Json body;
+    bool binary;
+    int refusal; /* an HTTP status, or 0 */
+    char message[LONGEST_MESSAGE];
+    Block *blocks;
+    int64_t allocated;
+    tw_world *world;   /* while it is borrowed */
+    bool has_borrowed; /* only the first loan waits for the ration */
+    int64_t waited_ns; /* for loans and for the host: time that cost the simulation nothing */
+};
+
+/* http.c. Failure leaves a message in the world. */
+tw_status tw_in_listen(tw_inspector *in, int32_t port);
+void tw_in_stop_listening(tw_inspector *in);
+
+/* query.c */
+void tw_in_add_parameter(Request *r, const Route *route, const char *name, const char *value);
+
+/* request.c */
+void tw_in_free_blocks(Block *first);
+
+/* lending.c: runs the route, in its turn. */
+void tw_in_answer(Request *r, const Route *route);
+/* Waits on `changed`, with the lock held, until tw_now_ns is `deadline_ns` at the latest. */
+void tw_in_sleep(tw_inspector *in, int64_t deadline_ns);
+/* Copies what the status tells of a live world, with the lock held. */
+void tw_in_observe(tw_inspector *in, int64_t now_ns);
+
+#endif

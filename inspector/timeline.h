@@ -1,0 +1,20 @@
+/* The rows of every table at some thousands of ticks, in bounded memory. */
+#ifndef TICKWORK_INSPECTOR_TIMELINE_H
+#define TICKWORK_INSPECTOR_TIMELINE_H
+
+#include <tickwork/base.h>
+
+/* All zero is empty. */
+typedef struct Timeline {
+    int64_t *ticks; /* rising */
+    int64_t *rows;  /* `tables` for each tick */
+    int32_t count, capacity, tables;
+    int64_t stride;  /* the least gap between the ticks that thinning has kept */
+    int64_t rewinds; /* the world's, at the last sample */
+} Timeline;
+
+/* Notes the world's tick, and forgets those that it has gone back on. If memory runs out, the tick goes unnoted. */
+void tw_in_sample(Timeline *t, tw_world *w);
+void tw_in_free_timeline(Timeline *t);
+
+#endif
