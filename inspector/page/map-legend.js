@@ -1,0 +1,103 @@
+// The list of layers: for each a switch, a count, a choice of column and a key to its colours.
+import { el } from "./dom.js";
+import { brief } from "./map-camera.js";
+import { categoryColour, css, fluidColour, plainColour, ramp } from "./map-colours.js";
+import { CLOSED, PUMP } from "./map-pipes.js";
+
+/** @typedef {import("./state.js").Table} Table */
+
+const MOST_ELEMENTS = 16; // of an array, offered as colours
+const MOST_SHOWN = 8; // layers that start switched on
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {string} className @param {(Node | string)[]} children
+ */
+export function part(tag, className, ...children) {
+  return el(tag, { class: className || null }, ...children);
+}
+
+/** @param {string} colour @param {string} text @param {string} sign */
+function swatch(colour, text, sign = "●") {
+  const mark = part("span", "", sign);
+  mark.style.color = colour;
+  return part("span", "map-swatch", mark, text);
+}
+
+/** A symbol, or else a number that is a component by itself, is most likely to tell rows apart. @param {Table} table */
+function tellingColumn({ columns }) {
+  const plain = columns.filter((column) => column.length === 1 && !column.optional);
+  const symbols = plain.filter((column) => column.type === "symbol");
+  const alone = (/** @type {string} */ name) =>
+    columns.filter((other) => other.name.split(".")[0] === name.split(".")[0]).length === 1;
+  const found =
+    symbols.find((column) => column.name.endsWith(".fluid")) ??
+    symbols[0] ??
+    plain.find((column) => column.type !== "entity" && alone(column.name));
+  return found?.name ?? "";
+}
+
+export class LayerControl {
+  /** @param {Table} table @param {number} index among the layers @param {() => void} changed */
+  constructor(table, index, changed) {
+    this.table = table;
+    this.index = index;
+    this.shown = part("input", "");
+    this.shown.type = "checkbox";
+    this.shown.checked = table.policy !== "append" && index < MOST_SHOWN;
+    this.shown.style.accentColor = css(plainColour(index));
+    this.colour = part("select", "", new Option("one colour", ""));
+    this.colour.setAttribute("aria-label", `Colour of ${table.name}`);
+    for (const { name, length } of table.columns)
+      for (let i = 0; i < Math.min(length, MOST_ELEMENTS); i++)
+        this.colour.append(new Option(length === 1 ? name : `${name}[${i}]`));
+    this.colour.value = index === 0 ? tellingColumn(table) : "";
+    this.count = part("span", "map-count");
+    this.key = part("div", "map-key");
+    this.described = "";
+    this.element = part(
+      "div",
+      "map-layer",
+      part("label", "", this.shown, table.name),
+      this.count,
+      this.colour,
+      this.key,
+    );
+    this.element.dataset.table = table.name;
+    this.element.addEventListener("change", changed);
+  }
+
+  /** The layer as /api/map takes it. */
+  get request() {
+    return this.colour.value ? `${this.table.name}:${this.colour.value}` : this.table.name;
+  }
+
+  /** @param {import("./map-data.js").Layer | undefined} layer @param {import("./map-data.js").Network | undefined} network */
+  describe(layer, network) {
+    this.count.textContent = layer ? brief(layer.inside) : "";
+    this.count.title = layer ? `in view, of ${brief(layer.rows)}` : "";
+    const described = JSON.stringify([layer?.scale, layer?.unplaced, network?.fluids]);
+    if (described === this.described) return;
+    this.described = described;
+    this.colour.hidden = Boolean(network);
+    const { low = null, high = null, categories = null } = layer?.scale ?? {};
+    if (network) {
+      const fluids = network.fluids.map((name) =>
+        swatch(css(fluidColour(name)), name || "no fluid"),
+      );
+      this.key.replaceChildren(...fluids, swatch(PUMP, "pump", "▶"), swatch(CLOSED, "closed", "✕"));
+    } else if (categories) {
+      this.key.replaceChildren(
+        ...categories.map((text, i) => swatch(css(categoryColour(text, i)), text || "(empty)")),
+      );
+    } else if (low !== null && high !== null) {
+      const bar = part("span", "map-ramp");
+      bar.style.background = `linear-gradient(90deg, ${Array.from({ length: 9 }, (_, i) => css(ramp(i / 8)))})`;
+      this.key.replaceChildren(brief(low), bar, brief(high));
+    } else this.key.replaceChildren();
+    if (layer?.unplaced)
+      this.key.append(
+        part("span", "map-unplaced", `${brief(layer.unplaced)} with no usable position`),
+      );
+  }
+}

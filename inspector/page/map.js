@@ -1,0 +1,301 @@
+// The map: asks for what is in view, shows the last answer wherever the camera has gone since, and picks.
+import { get, getBytes } from "./api.js";
+import { brief, Camera } from "./map-camera.js";
+import { readNetwork, readPicture } from "./map-data.js";
+import { listen } from "./map-input.js";
+import { LayerControl, part } from "./map-legend.js";
+import { contextOf } from "./map-paint.js";
+import { Scene } from "./map-scene.js";
+import { on, set, state } from "./state.js";
+
+const MARGIN = 32; // pixels asked for beyond each edge, so that shapes do not pop in there
+const CELL = 2; // pixels to a cell of a density image
+const MOST_CELLS = 1024; // along a side
+const MOST_POINTS = 40000; // in a layer
+const MOST_BOXES = 12000;
+const REACH = 12; // pixels from a click to what it picks
+const RETRY_MS = 1000;
+
+class MapView {
+  camera = new Camera();
+  screen = part("canvas", "map-canvas");
+  painted = document.createElement("canvas");
+  legend = part("div", "map-legend");
+  notice = part("div", "map-notice");
+  ruler = part("span", "map-ruler");
+  pointer = part("span", "map-pointer");
+  /** @type {Map<string, LayerControl>} */
+  controls = new Map();
+  /** @type {Scene | null} */
+  scene = null;
+  fitting = true; // the server is to choose the view
+  answered = ""; // the inputs of the scene
+  busy = false;
+  frame = 0;
+
+  /** @param {HTMLElement} element */
+  constructor(element) {
+    this.element = element;
+    this.screen.tabIndex = 0;
+    this.screen.setAttribute(
+      "aria-label",
+      "Map. Drag or use the arrow keys to pan; scroll or use + and - to zoom.",
+    );
+    const button = (
+      /** @type {string} */ text,
+      /** @type {string} */ title,
+      /** @type {() => void} */ act,
+    ) => Object.assign(part("button", "", text), { title, onclick: act });
+    const buttons = part(
+      "div",
+      "map-buttons",
+      button("+", "Zoom in", () => this.zoom(2)),
+      button("−", "Zoom out", () => this.zoom(0.5)),
+      button("Fit", "Show everything", () => this.fit()),
+    );
+    element.append(
+      this.screen,
+      this.legend,
+      buttons,
+      part("div", "map-scale", this.ruler, this.pointer),
+      this.notice,
+    );
+    listen(this.screen, this);
+    new ResizeObserver(() => this.resize()).observe(element);
+    document.addEventListener("visibilitychange", () => this.refresh());
+    on("schema", () => this.listLayers());
+    for (const name of /** @type {const} */ (["now", "tick", "selected", "following"]))
+      on(name, () => this.moved());
+    this.listLayers();
+  }
+
+  listLayers() {
+    if (!state.schema) return;
+    for (const table of state.schema.tables) {
+      if (!table.position || this.controls.has(table.name)) continue;
+      const control = new LayerControl(table, this.controls.size, () => this.refresh());
+      this.controls.set(table.name, control);
+      this.legend.append(control.element);
+    }
+    if (!this.controls.size)
+      this.notice.textContent = "No table has a position, so there is nothing to draw.";
+    this.refresh();
+  }
+
+  resize() {
+    this.camera.width = this.element.clientWidth;
+    this.camera.height = this.element.clientHeight;
+    this.screen.width = Math.round(this.camera.width * devicePixelRatio);
+    this.screen.height = Math.round(this.camera.height * devicePixelRatio);
+    this.draw();
+    this.refresh();
+  }
+
+  fit() {
+    this.fitting = true;
+    set({ following: false });
+    this.refresh();
+  }
+
+  /** @param {number} across @param {number} down */
+  pan(across, down) {
+    if (state.following) set({ following: false });
+    this.camera.pan(across, down);
+    this.moved();
+  }
+
+  /** @param {number} factor */
+  zoom(factor, left = this.camera.width / 2, top = this.camera.height / 2) {
+    if (state.following) this.camera.zoom(factor, this.camera.width / 2, this.camera.height / 2);
+    else this.camera.zoom(factor, left, top);
+    this.moved();
+  }
+
+  /** @param {number} left @param {number} top */
+  hover(left, top) {
+    const place = (/** @type {number} */ value) =>
+      brief(
+        value,
+        Math.min(15, Math.max(1, Math.ceil(Math.log10(Math.abs(value) * this.camera.scale + 1)))),
+      );
+    this.pointer.textContent = this.camera.worldAt(left, top).map(place).join("  ");
+  }
+
+  /** A point gives its own handle. A density image has none, so the server is asked. @param {number} left @param {number} top */
+  async click(left, top) {
+    if (!this.scene) return;
+    const [x, y] = this.camera.worldAt(left, top);
+    const radius = REACH / this.camera.scale;
+    const drawn = this.scene.nearest(x, y, radius, state.selected);
+    const dense = this.scene.layers.filter(
+      (layer) => layer.density && this.controls.get(layer.table)?.table.policy === "recycle",
+    );
+    let id = drawn?.id ?? null;
+    try {
+      for (const { table } of dense)
+        id ??= (await get("/api/pick", { table, x, y, radius })).entity;
+    } catch (error) {
+      this.report(error);
+    }
+    if (id) set({ selected: id });
+  }
+
+  /** @param {unknown} error */
+  report(error) {
+    this.notice.textContent = error instanceof Error ? error.message : String(error);
+  }
+
+  moved() {
+    this.frame ||= requestAnimationFrame(() => {
+      this.frame = 0;
+      this.draw();
+      this.refresh();
+    });
+  }
+
+  /** The parameters of /api/map for what the page shows now. */
+  inputs() {
+    const { camera } = this;
+    const size = { width: camera.width + 2 * MARGIN, height: camera.height + 2 * MARGIN };
+    const cell = Math.max(CELL, size.width / MOST_CELLS, size.height / MOST_CELLS);
+    const shown = [...this.controls.values()].filter((control) => control.shown.checked);
+    const [left, top, right, bottom] = camera.view(MARGIN);
+    const parameters = {
+      layers: shown.map((control) => control.request).join(),
+      width: Math.round(size.width / cell),
+      height: Math.round(size.height / cell),
+      limit: MOST_POINTS,
+      ...(this.fitting ? {} : { left, top, right, bottom }),
+      ...(state.selected ? { selected: state.selected, follow: Number(state.following) } : {}),
+    };
+    return { size, parameters, key: JSON.stringify([parameters, state.tick ?? state.now]) };
+  }
+
+  /** @param {import("./map-data.js").Picture} picture */
+  async networksOf({ layers, view: [left, top, right, bottom] }) {
+    const networks = [];
+    for (const { name, kind, table } of state.schema?.modules ?? []) {
+      const layer = layers.find((candidate) => candidate.table === table);
+      if (kind !== "pipes" || !layer || layer.inside > MOST_BOXES) continue;
+      networks.push(
+        readNetwork(
+          await getBytes("/api/pipes", {
+            module: name,
+            left,
+            top,
+            right,
+            bottom,
+            limit: MOST_BOXES,
+          }),
+        ),
+      );
+    }
+    return networks.filter((network) => network.entities.length);
+  }
+
+  async refresh() {
+    if (
+      this.busy ||
+      document.hidden ||
+      !this.camera.width ||
+      !this.camera.height ||
+      !this.controls.size
+    )
+      return;
+    const { size, parameters, key } = this.inputs();
+    if (key === this.answered) return;
+    this.busy = true;
+    try {
+      const picture = parameters.layers
+        ? readPicture(await getBytes("/api/map", parameters))
+        : null;
+      const scene = picture && new Scene(picture, await this.networksOf(picture), size);
+      this.show(scene, !("left" in parameters));
+      this.answered = key;
+    } catch (error) {
+      this.report(error);
+      await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    }
+    this.busy = false;
+    this.moved();
+  }
+
+  /** @param {Scene | null} scene @param {boolean} fitted whether the server chose its view */
+  show(scene, fitted) {
+    this.scene = scene;
+    this.notice.textContent = "";
+    for (const [table, control] of this.controls)
+      control.describe(
+        scene?.picture.layers.find((layer) => layer.table === table),
+        scene?.networks.find((network) => network.table === table),
+      );
+    if (!scene) return;
+    const { picture } = scene;
+    scene.paint(this.painted, (table) => this.controls.get(table)?.index ?? 0);
+    if (fitted) {
+      this.camera.show(picture.view, MARGIN);
+      this.fitting = picture.layers.every((layer) => layer.inside === 0); // wait for something to fit
+    }
+    if (state.following && picture.selected) [this.camera.x, this.camera.y] = picture.selected;
+    this.element.dataset.tick = String(picture.tick);
+    this.element.dataset.mode = scene.networks.length
+      ? "pipes"
+      : picture.layers[0].density
+        ? "density"
+        : "points";
+  }
+
+  draw() {
+    const { camera, scene } = this;
+    const context = contextOf(this.screen);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, camera.width, camera.height);
+    if (!scene) return;
+    const step = camera.roundLength(60);
+    this.ruler.textContent = brief(step);
+    this.ruler.style.width = `${step * camera.scale}px`;
+    this.drawGrid(context, step);
+    const [left, top, right, bottom] = scene.picture.view;
+    const [width, height] = [(right - left) * camera.scale, (bottom - top) * camera.scale];
+    context.drawImage(this.painted, camera.screenX(left), camera.screenY(top), width, height);
+    if (state.selected && scene.picture.selected)
+      this.drawRing(context, scene.picture.selected, scene.tile);
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {number} step in the world's units */
+  drawGrid(context, step) {
+    const { camera } = this;
+    const [left, top] = camera.worldAt(0, 0);
+    const gap = step * camera.scale;
+    context.fillStyle = "rgb(160 190 230 / 0.06)";
+    for (let x = camera.screenX(Math.ceil(left / step) * step); x < camera.width; x += gap)
+      context.fillRect(Math.round(x), 0, 1, camera.height);
+    for (let y = camera.screenY(Math.ceil(top / step) * step); y < camera.height; y += gap)
+      context.fillRect(0, Math.round(y), camera.width, 1);
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {[number, number]} position @param {number} tile */
+  drawRing(context, [x, y], tile) {
+    context.beginPath();
+    context.arc(
+      this.camera.screenX(x),
+      this.camera.screenY(y),
+      Math.max(14, tile * 0.9),
+      0,
+      2 * Math.PI,
+    );
+    for (const [style, width] of /** @type {const} */ ([
+      ["rgb(0 0 0 / 0.65)", 7],
+      ["#fff", 2],
+    ])) {
+      context.strokeStyle = style;
+      context.lineWidth = width;
+      context.stroke();
+    }
+  }
+}
+
+/** Fills `element` with the map, which then keeps itself up to date. @param {HTMLElement} element */
+export function mountMap(element) {
+  new MapView(element);
+}

@@ -1,0 +1,238 @@
+/* /api/map: each layer's points in view, or a density image if they are too many. All layers are of one tick. */
+#include "map.h"
+#include "columns.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_LAYERS = 32, MOST_CELLS = 2048, MOST_POINTS = 200000, PLACES = UINT16_MAX, LONGEST_ID = 96 };
+
+typedef struct Drawn {
+    Layer layer;
+    Colouring colouring;
+    /* The rest is NULL for a density image. */
+    int32_t *rows; /* those in view */
+    int64_t count;
+    tw_entity *entities; /* for each of them, if the table has any */
+    double *velocities;  /* x and y for each of them, if the table has any */
+} Drawn;
+
+typedef struct Picture {
+    int64_t tick, width, height, limit;
+    View view;
+    double selected[2]; /* NaN if it is not on the map */
+    int32_t count;
+    Drawn drawn[MOST_LAYERS];
+} Picture;
+
+/* ---- While the world is borrowed ---- */
+
+/* `list` is "table,table:column,...". */
+static bool copy_layers(Request *r, tw_world *w, const char *list, Picture *p) {
+    char *next = tw_in_alloc(r, (int64_t)strlen(list) + 1, 1);
+    if (next) memcpy(next, list, strlen(list) + 1);
+    while (next) {
+        if (p->count == MOST_LAYERS) {
+            tw_in_refuse(r, HTTP_BAD_REQUEST, "layers lists more than %d; ask for fewer", MOST_LAYERS);
+            return false;
+        }
+        char *table = next;
+        next = strchr(table, ',');
+        if (next) *next++ = '\0';
+        char *column = strchr(table, ':');
+        if (column) *column++ = '\0';
+        Drawn *d = &p->drawn[p->count++];
+        if (!tw_map_copy_layer(r, w, table, &d->layer)) return false;
+        if (column && !tw_map_copy_colouring(r, w, &d->layer, column, &d->colouring)) return false;
+    }
+    return !tw_in_refused(r);
+}
+
+/* An id that is dead, or of no layer, is simply not on the map. */
+static void locate(tw_world *w, const Layer *layer, const char *id, double position[2]) {
+    size_t length = strlen(layer->name);
+    if (layer->policy != TW_RECYCLE || strncmp(id, layer->name, length) != 0 || id[length] != ':') return;
+    uint32_t slot = 0;
+    for (const char *digit = id + length + 1; *digit >= '0' && *digit <= '9'; digit++)
+        slot = slot * 10 + (uint32_t)(*digit - '0');
+    tw_entity block[BLOCK_ROWS];
+    for (int64_t first = 0; first < layer->rows; first += BLOCK_ROWS) {
+        int64_t count = layer->rows - first < BLOCK_ROWS ? layer->rows - first : BLOCK_ROWS;
+        if (tw_copy_entities(w, layer->table, first, count, block) != TW_OK) return;
+        for (int64_t i = 0; i < count; i++) {
+            if (tw_slot_of(block[i]) != slot) continue;
+            char text[LONGEST_ID];
+            tw_format_value(w, TW_ENTITY, &block[i], text, sizeof text);
+            double x = tw_map_value(&layer->x, first + i), y = tw_map_value(&layer->y, first + i);
+            if (strcmp(text, id) == 0 && fabs(x) <= FARTHEST && fabs(y) <= FARTHEST) position[0] = x, position[1] = y;
+            return;
+        }
+    }
+}
+
+static void copy_velocities(Request *r, tw_world *w, Drawn *d) {
+    static const char *const names[][2] = {{"vel.x", "velocity.x"}, {"vel.y", "velocity.y"}};
+    tw_table table = d->layer.table;
+    double *velocities = tw_in_alloc(r, d->count, 2 * sizeof(double));
+    for (int axis = 0; axis < 2; axis++) {
+        int32_t column = tw_in_column_named(w, table, names[axis][0]);
+        if (column == NO_COLUMN) column = tw_in_column_named(w, table, names[axis][1]);
+        if (column == NO_COLUMN || !velocities) return;
+        tw_column_info info = *tw_column_at(w, table, column);
+        if (info.length != 1 || !is_number_type(info.type)) return;
+        for (int64_t i = 0; i < d->count; i++) {
+            uint64_t value = 0;
+            if (tw_copy_column(w, table, column, d->rows[i], 1, &value) != TW_OK) return;
+            tw_in_widen(info.type, &value, 1, &velocities[2 * i + axis]);
+        }
+    }
+    d->velocities = velocities;
+}
+
+/* Finding the rows in view prolongs the loan less than copying every row's handle and velocity would. */
+static void copy_points(Request *r, tw_world *w, const Picture *p, Drawn *d) {
+    int32_t *rows = tw_in_alloc(r, p->limit + 1, sizeof *rows);
+    if (!rows) return;
+    d->count = tw_map_rows_inside(&d->layer, &p->view, p->limit, rows);
+    if (d->count > p->limit) return;
+    d->rows = rows;
+    if (d->layer.policy != TW_RECYCLE) return;
+    d->entities = tw_in_alloc(r, d->count, sizeof *d->entities);
+    for (int64_t i = 0; d->entities && i < d->count; i++)
+        tw_copy_entities(w, d->layer.table, rows[i], 1, &d->entities[i]);
+    copy_velocities(r, w, d);
+}
+
+static void fit(Picture *p) {
+    const Layer *layers[MOST_LAYERS] = {0};
+    for (int32_t i = 0; i < p->count; i++) layers[i] = &p->drawn[i].layer;
+    p->view = tw_map_fit(layers, p->count, (double)p->width, (double)p->height);
+}
+
+static void centre_on(View *view, const double at[2]) {
+    double across = (view->right - view->left) / 2, down = (view->bottom - view->top) / 2;
+    View moved = {at[0] - across, at[1] - down, at[0] + across, at[1] + down};
+    if (moved.left < moved.right && moved.top < moved.bottom) *view = moved;
+}
+
+/* ---- After it is returned ---- */
+
+static void write_points(Request *r, Body *body, const View *view, const Drawn *d, const uint8_t *row_shades) {
+    uint16_t *x = tw_in_alloc(r, d->count, sizeof *x), *y = tw_in_alloc(r, d->count, sizeof *y);
+    uint8_t *shades = tw_in_alloc(r, d->count, 1), *headings = d->velocities ? tw_in_alloc(r, d->count, 1) : NULL;
+    if (!x || !y || !shades) return;
+    double across = PLACES / (view->right - view->left), down = PLACES / (view->bottom - view->top);
+    for (int64_t i = 0; i < d->count; i++) {
+        x[i] = (uint16_t)lrint((tw_map_value(&d->layer.x, d->rows[i]) - view->left) * across);
+        y[i] = (uint16_t)lrint((tw_map_value(&d->layer.y, d->rows[i]) - view->top) * down);
+        shades[i] = row_shades[d->rows[i]];
+        if (!headings) continue;
+        double angle = atan2(d->velocities[2 * i + 1], d->velocities[2 * i]);
+        headings[i] = isnan(angle) ? 0 : (uint8_t)lrint(angle * 128 / acos(-1));
+    }
+    tw_json_object(&body->header, "points");
+    tw_map_add_array(body, "entities", d->entities, d->count, sizeof *d->entities);
+    tw_map_add_array(body, "x", x, d->count, sizeof *x);
+    tw_map_add_array(body, "y", y, d->count, sizeof *y);
+    tw_map_add_array(body, "shades", shades, d->count, 1);
+    tw_map_add_array(body, "headings", headings, d->count, 1);
+    tw_json_end_object(&body->header);
+    tw_json_null(&body->header, "density");
+}
+
+static int64_t count_unplaced(const Layer *layer) {
+    double x[BLOCK_ROWS], y[BLOCK_ROWS];
+    int64_t placed = 0;
+    for (int64_t first = 0; first < layer->rows; first += BLOCK_ROWS) {
+        int64_t count = tw_map_widen(layer, &layer->x, first, x);
+        tw_map_widen(layer, &layer->y, first, y);
+        for (int64_t i = 0; i < count; i++) placed += (fabs(x[i]) <= FARTHEST) & (fabs(y[i]) <= FARTHEST);
+    }
+    return layer->rows - placed;
+}
+
+static void write_scale(Json *j, const Colouring *c) {
+    if (!c->values.bytes) {
+        tw_json_null(j, "scale");
+        return;
+    }
+    tw_json_object(j, "scale");
+    if (!is_number_type(c->values.type)) {
+        tw_map_write_categories(j, "categories", &c->categories);
+    } else if (c->low <= c->high) {
+        tw_json_number(j, "low", c->low);
+        tw_json_number(j, "high", c->high);
+    }
+    tw_json_end_object(j);
+}
+
+static void write_layer(Request *r, Body *body, const Picture *p, Drawn *d) {
+    Json *j = &body->header;
+    const uint8_t *shades = tw_map_shades(r, &d->layer, &d->colouring);
+    if (!shades) return;
+    tw_json_object(j, NULL);
+    tw_json_text(j, "table", d->layer.name);
+    tw_json_integer(j, "rows", d->layer.rows);
+    write_scale(j, &d->colouring);
+    int64_t inside = d->count;
+    if (d->rows) {
+        write_points(r, body, &p->view, d, shades);
+    } else {
+        Density density = {.view = p->view, .width = (int32_t)p->width, .height = (int32_t)p->height};
+        if (!tw_map_bin(r, &d->layer, &d->colouring, shades, &density)) return;
+        inside = density.inside;
+        tw_json_null(j, "points");
+        tw_json_object(j, "density");
+        tw_map_add_array(body, "counts", density.counts, p->width * p->height, sizeof *density.counts);
+        tw_map_add_array(body, "shades", density.shades, p->width * p->height, 1);
+        tw_json_end_object(j);
+    }
+    tw_json_integer(j, "inside", inside);
+    tw_json_integer(j, "unplaced", inside == d->layer.rows ? 0 : count_unplaced(&d->layer));
+    tw_json_end_object(j);
+}
+
+static void write_picture(Request *r, Picture *p) {
+    Body body = {0};
+    Json *j = &body.header;
+    tw_json_object(j, NULL);
+    tw_json_integer(j, "tick", p->tick);
+    tw_map_add_view(&body, &p->view);
+    tw_json_integer(j, "width", p->width);
+    tw_json_integer(j, "height", p->height);
+    if (isnan(p->selected[0])) {
+        tw_json_null(j, "selected");
+    } else {
+        tw_json_list(j, "selected");
+        for (int axis = 0; axis < 2; axis++) tw_json_number(j, NULL, p->selected[axis]);
+        tw_json_end_list(j);
+    }
+    tw_json_list(j, "layers");
+    for (int32_t i = 0; i < p->count && !tw_in_refused(r) && !body.arrays.fault; i++)
+        write_layer(r, &body, p, &p->drawn[i]);
+    tw_json_end_list(j);
+    tw_json_end_object(j);
+    tw_map_send(r, &body);
+}
+
+void tw_in_route_map(Request *r) {
+    Picture *p = tw_in_alloc(r, 1, sizeof *p);
+    if (!p) return;
+    const char *layers = tw_in_needed_text(r, "layers"), *selected = tw_in_text(r, "selected");
+    p->width = tw_in_integer(r, "width", 512, 1, MOST_CELLS);
+    p->height = tw_in_integer(r, "height", 512, 1, MOST_CELLS);
+    p->limit = tw_in_integer(r, "limit", 40000, 0, MOST_POINTS);
+    p->selected[0] = p->selected[1] = NAN;
+    bool follow = tw_in_integer(r, "follow", 0, 0, 1), has_view = tw_map_read_view(r, &p->view);
+
+    tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
+    if (!w || !copy_layers(r, w, layers, p)) return;
+    p->tick = tw_tick(w);
+    for (int32_t i = 0; selected && i < p->count; i++) locate(w, &p->drawn[i].layer, selected, p->selected);
+    if (!has_view) fit(p);
+    else if (follow) centre_on(&p->view, p->selected);
+    for (int32_t i = 0; i < p->count; i++) copy_points(r, w, p, &p->drawn[i]);
+    tw_in_return(r);
+
+    write_picture(r, p);
+}

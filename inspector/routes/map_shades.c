@@ -1,0 +1,124 @@
+/* Turns any column into shades: a place in its range for a number, and a category for anything else. */
+#include "columns.h"
+#include "map.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_TEXT = 64, OTHER = MOST_CATEGORIES - 1 };
+
+static int32_t category_of(const Categories *known, tw_symbol symbol) {
+    int32_t i = 0;
+    while (i < known->count && i < OTHER && known->symbols[i].id != symbol.id) i++;
+    return i;
+}
+
+int32_t tw_map_category(Request *r, const tw_world *w, Categories *known, tw_symbol symbol) {
+    int32_t i = category_of(known, symbol);
+    if (i < known->count) return i;
+    char *text = tw_in_alloc(r, LONGEST_TEXT + 1, 1);
+    if (text) tw_format_value(w, TW_SYMBOL, &symbol, text, LONGEST_TEXT + 1);
+    known->symbols[i] = symbol;
+    known->texts[i] = i == OTHER || !text ? "(other)" : text;
+    known->count++;
+    return i;
+}
+
+void tw_map_write_categories(Json *j, const char *key, const Categories *categories) {
+    tw_json_list(j, key);
+    for (int32_t i = 0; i < categories->count; i++) tw_json_text(j, NULL, categories->texts[i]);
+    tw_json_end_list(j);
+}
+
+/* By their text, so that a category keeps its colour when rows move. */
+static void sort_categories(Categories *c) {
+    for (int32_t end = 1; end < c->count && end < OTHER; end++) {
+        tw_symbol symbol = c->symbols[end];
+        const char *text = c->texts[end];
+        int32_t i = end;
+        for (; i > 0 && strcmp(c->texts[i - 1], text) > 0; i--) {
+            c->symbols[i] = c->symbols[i - 1];
+            c->texts[i] = c->texts[i - 1];
+        }
+        c->symbols[i] = symbol;
+        c->texts[i] = text;
+    }
+}
+
+/* Splits "name[element]", and checks both. NO_COLUMN if it refused. */
+static int32_t find_column(Request *r, tw_world *w, const Layer *layer, const char *name, int32_t *element) {
+    size_t length = strcspn(name, "[");
+    char *bare = tw_in_alloc(r, (int64_t)length + 1, 1);
+    if (!bare) return NO_COLUMN;
+    memcpy(bare, name, length);
+    int32_t column = tw_in_column_named(w, layer->table, bare);
+    if (column == NO_COLUMN) {
+        tw_in_refuse(r, HTTP_NOT_FOUND, "table \"%s\" has no column \"%s\"; /api/schema lists them", layer->name, bare);
+        return NO_COLUMN;
+    }
+    if (!name[length]) return column;
+    char *end = NULL;
+    long index = strtol(name + length + 1, &end, 10);
+    int32_t elements = tw_column_at(w, layer->table, column)->length;
+    if (end == name + length + 1 || strcmp(end, "]") != 0 || index < 0 || index >= elements) {
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "\"%s\" is no element: %s has [0] to [%d]", name, bare, elements - 1);
+        return NO_COLUMN;
+    }
+    *element = (int32_t)index;
+    return column;
+}
+
+bool tw_map_copy_colouring(Request *r, tw_world *w, const Layer *layer, const char *name, Colouring *out) {
+    int32_t element = 0, column = find_column(r, w, layer, name, &element);
+    if (column == NO_COLUMN || !tw_map_copy_values(r, w, layer, column, element, &out->values)) return false;
+    const Values *values = &out->values;
+    if (values->type == TW_BOOL) out->categories = (Categories){.count = 2, .texts = {"false", "true"}};
+    if (values->type == TW_ENTITY) out->categories = (Categories){.count = 2, .texts = {"null", "set"}};
+    if (values->type == TW_SYMBOL) { /* only the world knows their text */
+        const tw_symbol *symbols = (const void *)values->bytes;
+        for (int64_t i = 0; i < layer->rows && out->categories.count < MOST_CATEGORIES; i++)
+            if (!values->present || values->present[i]) tw_map_category(r, w, &out->categories, symbols[i]);
+        sort_categories(&out->categories);
+    }
+    return !tw_in_refused(r);
+}
+
+static void shade_numbers(const Layer *layer, Colouring *c, uint8_t *shades) {
+    double values[BLOCK_ROWS], low = INFINITY, high = -INFINITY;
+    for (int64_t first = 0; first < layer->rows; first += BLOCK_ROWS) {
+        int64_t count = tw_map_widen(layer, &c->values, first, values);
+        for (int64_t i = 0; i < count; i++) {
+            if ((values[i] >= low && values[i] <= high) || !isfinite(values[i])) continue;
+            low = fmin(low, values[i]);
+            high = fmax(high, values[i]);
+        }
+    }
+    c->low = low;
+    c->high = high;
+    /* In halves, since high - low may overflow. With no range to speak of, all get the middle shade. */
+    double scale = LAST_SHADE / (high / 2 - low / 2), base = 0.5;
+    if (!isfinite(scale)) scale = 0, base = LAST_SHADE / 2.0;
+    for (int64_t first = 0; first < layer->rows; first += BLOCK_ROWS) {
+        int64_t count = tw_map_widen(layer, &c->values, first, values);
+        for (int64_t i = 0; i < count; i++)
+            shades[first + i] = isfinite(values[i]) ? (uint8_t)((values[i] / 2 - low / 2) * scale + base) : NO_SHADE;
+    }
+}
+
+static uint8_t shade_category(const Colouring *c, int64_t row) {
+    const void *bytes = c->values.bytes;
+    if (c->values.present && !c->values.present[row]) return NO_SHADE;
+    if (c->values.type == TW_BOOL) return ((const bool *)bytes)[row];
+    if (c->values.type == TW_ENTITY) return !tw_is_null(((const tw_entity *)bytes)[row]);
+    return (uint8_t)category_of(&c->categories, ((const tw_symbol *)bytes)[row]);
+}
+
+uint8_t *tw_map_shades(Request *r, const Layer *layer, Colouring *colouring) {
+    uint8_t *shades = tw_in_alloc(r, layer->rows, 1);
+    if (!shades || !colouring->values.bytes) return shades;
+    if (is_number_type(colouring->values.type)) shade_numbers(layer, colouring, shades);
+    else
+        for (int64_t row = 0; row < layer->rows; row++) shades[row] = shade_category(colouring, row);
+    return shades;
+}
