@@ -1,5 +1,5 @@
 // The map: asks for what is in view, shows the last answer wherever the camera has gone since, and picks.
-import { get, getBytes } from "./api.js";
+import { get, getBytes, Refusal } from "./api.js";
 import { brief, Camera } from "./map-camera.js";
 import { readNetwork, readPicture } from "./map-data.js";
 import { listen } from "./map-input.js";
@@ -26,6 +26,8 @@ class MapView {
   pointer = part("span", "map-pointer");
   /** @type {Map<string, LayerControl>} */
   controls = new Map();
+  /** @type {Map<string, string | null>} */
+  pipeTables = new Map();
   /** @type {Scene | null} */
   scene = null;
   fitting = true; // the server is to choose the view
@@ -171,12 +173,25 @@ class MapView {
     return { size, parameters, key: JSON.stringify([parameters, state.tick ?? state.now]) };
   }
 
+  /** The table of a pipes module, or null if it cannot be drawn. @param {string} module */
+  async tableOf(module) {
+    if (!this.pipeTables.has(module)) {
+      const nothing = { module, left: 0, top: 0, right: 1, bottom: 1, limit: 0 };
+      const body = await getBytes("/api/pipes", nothing).catch((error) => {
+        if (!(error instanceof Refusal)) throw error;
+      });
+      this.pipeTables.set(module, body ? readNetwork(body).table : null);
+    }
+    return this.pipeTables.get(module);
+  }
+
   /** @param {import("./map-data.js").Picture} picture */
   async networksOf({ layers, view: [left, top, right, bottom] }) {
     const networks = [];
-    for (const { name, kind, table } of state.schema?.modules ?? []) {
+    for (const { name, kind } of state.schema?.modules ?? []) {
+      const table = kind === "pipes" && (await this.tableOf(name));
       const layer = layers.find((candidate) => candidate.table === table);
-      if (kind !== "pipes" || !layer || layer.inside > MOST_BOXES) continue;
+      if (!layer || layer.inside > MOST_BOXES) continue;
       networks.push(
         readNetwork(
           await getBytes("/api/pipes", {
