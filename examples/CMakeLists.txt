@@ -1,5 +1,8 @@
 # Each examples/<name>.c is a whole program, and a test that passes if it exits with 0.
 file(GLOB programs CONFIGURE_DEPENDS *.c)
+if(NOT TARGET tickwork_inspector)
+  list(FILTER programs EXCLUDE REGEX "/inspect\\.c$")
+endif()
 foreach(program ${programs})
   cmake_path(GET program STEM name)
   add_executable(example_${name} ${program})
@@ -7,6 +10,9 @@ foreach(program ${programs})
   target_link_libraries(example_${name} PRIVATE tickwork)
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
+if(TARGET tickwork_inspector)
+  target_link_libraries(example_inspect PRIVATE tickwork_inspector)
+endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/plugin/CMakeLists.txt)
   add_subdirectory(plugin)

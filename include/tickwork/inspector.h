@@ -19,7 +19,7 @@ typedef struct tw_inspector_desc {
     bool paused;       /* start as if the page had paused the run */
     /* A recording or a save to show in place of a live run. The world is then either one with the file's model, whose
      * state is replaced as the page moves through time; or tw_file_world(file), which offers the keyframes only. Leave
-     * both alone until the inspector is freed. */
+     * them, and the world that opened the file, alone until the inspector is freed. */
     tw_file *file;
 } tw_inspector_desc;
 

@@ -78,6 +78,7 @@ static void what_a_file_lacks_is_an_error(stage *s) {
     assert_int_equal(tw_file_keyframe(file, TW_LAST_TICK), 4);
     expect_error(w, tw_file_hash(file, 1, out), TW_ERR_NOT_FOUND, "1");
     expect_error(w, tw_file_hash(file, 5, out), TW_ERR_NOT_FOUND, "5");
+    expect_error(w, tw_file_row_counts(file, 5, (int64_t *)out), TW_ERR_NOT_FOUND, "5");
     expect_error(w, tw_file_rows(file, 3, people, &first, &end), TW_ERR_NOT_FOUND, "keyframe");
     expect_error(w, tw_file_rows(file, 2, (tw_table){99}, &first, &end), TW_ERR_NOT_FOUND, "99");
     expect_error(w, tw_file_cut(file, 1, "cut"), TW_ERR_NOT_FOUND, "1");
