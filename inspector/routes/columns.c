@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_COLUMN = 2 * (TW_MAX_NAME + 1) };
-
 static int32_t column_spelled(tw_world *w, tw_table table, const char *name, size_t length) {
     const tw_column_info *column;
     for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++)

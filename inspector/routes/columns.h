@@ -5,7 +5,7 @@
 
 #include <tickwork/reflect.h>
 
-enum { NO_COLUMN = -1 };
+enum { NO_COLUMN = -1, LONGEST_COLUMN = 2 * (TW_MAX_NAME + 1) };
 
 /* The index of the column of that name, or NO_COLUMN. */
 int32_t tw_in_column_named(tw_world *w, tw_table table, const char *name);

@@ -1,0 +1,56 @@
+/* Copying cells out of a borrowed world, and writing them as JSON once it is returned. What fails refuses the request. */
+#ifndef TICKWORK_INSPECTOR_CELLS_H
+#define TICKWORK_INSPECTOR_CELLS_H
+
+#include "columns.h"
+#include "handler.h"
+
+/* A column's description, which outlasts the loan. */
+typedef struct Source {
+    tw_table table;
+    int32_t index, presence; /* as tw_in_presence_of */
+    bool in_log;
+    tw_type type;
+    int32_t length;
+    size_t width; /* bytes a row */
+    char name[LONGEST_COLUMN];
+} Source;
+
+typedef struct Span {
+    int64_t first, end;
+} Span;
+
+static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
+/* A scan copies this much at a time, so that it stays in the cache and needs no memory for the whole column. */
+enum { SCAN_BYTES = 1 << 19 };
+
+/* These refuse a name that the world lacks, and give NULL or false. */
+const tw_table_info *tw_in_need_table(Request *r, tw_world *w, const char *name);
+bool tw_in_need_source(Request *r, tw_world *w, tw_table table, const char *name, Source *out);
+
+Source tw_in_source(tw_world *w, tw_table table, int32_t column);
+/* The rows that can be read and exist at the borrowed tick. */
+Span tw_in_readable_rows(Request *r, tw_world *w, tw_table table);
+/* Passes on whether a call to the world worked. */
+bool tw_in_worked(Request *r, tw_world *w, tw_status status);
+bool tw_in_read_values(Request *r, tw_world *w, const Source *source, int64_t first, int64_t count, void *out);
+/* Only for a source that has a presence. */
+bool tw_in_read_presence(Request *r, tw_world *w, const Source *source, int64_t first, int64_t count, bool *out);
+
+/* Some rows of one column. */
+typedef struct Cells {
+    Source source;
+    char *values;
+    bool *present;      /* NULL unless the column is optional */
+    const char **texts; /* for each element, of symbols and handles only; NULL for the null handle */
+} Cells;
+
+bool tw_in_gather(Request *r, tw_world *w, const Source *source, const int64_t *rows, int64_t count, Cells *out);
+/* The handles of those rows of a recycle table. */
+bool tw_in_gather_entities(Request *r, tw_world *w, tw_table table, const int64_t *rows, int64_t count, Cells *out);
+void tw_in_put_cell(Json *j, const char *key, const Cells *cells, int64_t index);
+/* While borrowed: an object of every column of one row, or an empty one for row -1. */
+void tw_in_put_row(Request *r, tw_world *w, const char *key, tw_table table, int64_t row);
+
+#endif

@@ -1,0 +1,17 @@
+/* One page of a table in the order of a column, without sorting the rest. */
+#ifndef TICKWORK_INSPECTOR_ORDER_H
+#define TICKWORK_INSPECTOR_ORDER_H
+
+#include "cells.h"
+
+typedef struct Order {
+    Source by; /* no array */
+    bool descending;
+} Order;
+
+/* While borrowed: gives the rows that would be [first, first + count) if `all` were sorted. The page lies within them.
+ * Equal values keep their order, and NaN and then absent values come last, in both directions. */
+bool tw_in_sorted_page(Request *r, tw_world *w, const Order *order, Span all, int64_t first, int64_t count,
+                       int64_t *rows);
+
+#endif
