@@ -1,4 +1,5 @@
-/* Copying cells out of a borrowed world, and writing them as JSON once it is returned. What fails refuses the request. */
+/* Copying cells out of a borrowed world, and writing them as JSON once it is returned. What fails refuses the request.
+ */
 #ifndef TICKWORK_INSPECTOR_CELLS_H
 #define TICKWORK_INSPECTOR_CELLS_H
 

@@ -1,0 +1,232 @@
+/* /api/series: a table's rows, or a fold of a log's column, over time.
+ *
+ * A column is summed up once for each step of the timeline, and the summaries are kept. A live timeline only gains new
+ * steps and joins old ones, so a request reads only the new rows, and a log with a window keeps its plotted past. */
+#include "cells.h"
+#include "reading.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PLOTS = 32, USUAL_POINTS = 600, MOST_POINTS = 10000, CHUNK = SCAN_BYTES / sizeof(double) };
+
+typedef enum Fold { MEAN, SUM, MIN, MAX, FOLDS } Fold;
+
+/* Of the rows that a log gained after tick `from`, up to tick `to`. */
+typedef struct Summary {
+    int64_t from, to;
+    int64_t end_row;
+    int64_t ticks; /* whose rows were still there to read */
+    int64_t count;
+    double sum, min, max;
+} Summary;
+
+typedef struct Plot {
+    tw_table table;
+    int32_t column;
+    int64_t used_at, count;
+    Summary *steps;
+} Plot;
+
+typedef struct Plots {
+    Plot items[PLOTS];
+    int64_t requests, rewinds;
+} Plots;
+
+static void forget_plots(void *kept) {
+    Plots *plots = kept;
+    for (int i = 0; i < PLOTS; i++) free(plots->items[i].steps);
+    memset(plots->items, 0, sizeof plots->items);
+}
+
+static bool is_plot_of(const Plot *plot, const Source *source) {
+    return plot->table.id == source->table.id && plot->column == source->index;
+}
+
+static Plot *plot_of(Request *r, const Source *source) {
+    Plots *plots = tw_in_kept(r, sizeof *plots, forget_plots);
+    if (!plots) return NULL;
+    if (plots->rewinds != tw_in_rewinds(r)) forget_plots(plots);
+    plots->rewinds = tw_in_rewinds(r);
+    Plot *plot = plots->items;
+    for (Plot *other = plot; other < plots->items + PLOTS && !is_plot_of(plot, source); other++)
+        if (is_plot_of(other, source) || other->used_at < plot->used_at) plot = other;
+    if (!is_plot_of(plot, source)) *plot = (Plot){source->table, source->index, .steps = plot->steps};
+    plot->used_at = ++plots->requests;
+    return plot;
+}
+
+static Summary nothing_since(int64_t tick, int64_t row) {
+    return (Summary){.from = tick, .to = tick, .end_row = row, .min = INFINITY, .max = -INFINITY};
+}
+
+static void join(Summary *s, const Summary *next) {
+    s->to = next->to;
+    s->end_row = next->end_row;
+    s->ticks += next->ticks;
+    s->count += next->count;
+    s->sum += next->sum;
+    s->min = fmin(s->min, next->min);
+    s->max = fmax(s->max, next->max);
+}
+
+/* Reads a column forwards, a chunk at a time however short the steps are. */
+typedef struct Reader {
+    Source source;
+    Span held, chunk;
+    void *raw;
+    double *values;
+} Reader;
+
+static bool read_chunk(Request *r, tw_world *w, Reader *reader, int64_t first) {
+    int64_t count = least(CHUNK, reader->held.end - first);
+    if (!reader->raw) { /* later chunks are no longer */
+        reader->raw = tw_in_alloc(r, count, reader->source.width);
+        reader->values = tw_in_alloc(r, count, sizeof *reader->values);
+    }
+    if (!reader->raw || !reader->values || !tw_in_read_values(r, w, &reader->source, first, count, reader->raw))
+        return false;
+    tw_in_widen(reader->source.type, reader->raw, count, reader->values);
+    reader->chunk = (Span){first, first + count};
+    return true;
+}
+
+static Summary with_values(Summary s, const double *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        double value = values[i];
+        if (isnan(value)) continue;
+        s.count++;
+        s.sum += value;
+        s.min = value < s.min ? value : s.min;
+        s.max = value > s.max ? value : s.max;
+    }
+    return s;
+}
+
+static bool extend(Request *r, tw_world *w, Reader *reader, Summary *s, int64_t to, int64_t end_row) {
+    if (s->end_row >= reader->held.first && end_row <= reader->held.end) {
+        for (int64_t row = s->end_row, count; row < end_row; row += count) {
+            if (row >= reader->chunk.end && !read_chunk(r, w, reader, row)) return false;
+            count = least(end_row, reader->chunk.end) - row;
+            *s = with_values(*s, reader->values + (row - reader->chunk.first), count);
+        }
+        s->ticks += to - s->to;
+    }
+    s->to = to;
+    s->end_row = end_row;
+    return true;
+}
+
+/* Gives a summary for each tick of the timeline, of the step that led to it. They last until the next request. */
+static const Summary *summarise(Request *r, tw_world *w, const Source *source, RowCounts timeline) {
+    Reader reader = {.source = *source};
+    Plot *plot = plot_of(r, source);
+    if (!plot || !tw_in_log_rows(r, source->table, &reader.held.first, &reader.held.end)) return NULL;
+    Summary *steps = calloc((size_t)timeline.count + 1, sizeof *steps);
+    if (!steps) {
+        tw_in_refuse(r, HTTP_UNAVAILABLE, "out of memory while plotting \"%s\"", source->name);
+        return NULL;
+    }
+    for (int64_t i = 1, old = 1; i < timeline.count; i++) {
+        Summary *s = &steps[i];
+        *s = nothing_since(timeline.ticks[i - 1], timeline.rows[i - 1]);
+        for (; old < plot->count && plot->steps[old].to <= timeline.ticks[i]; old++)
+            if (plot->steps[old].from == s->to) join(s, &plot->steps[old]);
+        if (extend(r, w, &reader, s, timeline.ticks[i], timeline.rows[i])) continue;
+        free(steps);
+        return NULL;
+    }
+    free(plot->steps);
+    plot->count = timeline.count;
+    return plot->steps = steps;
+}
+
+typedef struct Series {
+    RowCounts timeline;
+    bool of_log;
+    const Summary *steps; /* NULL without a column */
+    Fold fold;
+    int64_t width; /* the ticks that a point stands for */
+} Series;
+
+/* Points end at multiples of the width, so that they stay put as a run goes on. */
+static bool ends_a_point(const Series *s, int64_t i) {
+    if (i == 0 && s->of_log) return false; /* no tick led to the rows that it started with */
+    const int64_t *ticks = s->timeline.ticks, up = s->width - 1;
+    return i == s->timeline.count - 1 || (ticks[i] + up) / s->width != (ticks[i + 1] + up) / s->width;
+}
+
+static void put_point(Json *j, const Series *s, int64_t before, int64_t last) {
+    const int64_t *ticks = s->timeline.ticks, *rows = s->timeline.rows;
+    if (!s->of_log) {
+        tw_json_integer(j, NULL, rows[last]);
+        return;
+    }
+    if (!s->steps) {
+        tw_json_number(j, NULL, (double)(rows[last] - rows[before]) / (double)(ticks[last] - ticks[before]));
+        return;
+    }
+    Summary all = nothing_since(ticks[before], rows[before]);
+    for (int64_t i = before + 1; i <= last; i++) join(&all, &s->steps[i]);
+    if (!all.count) tw_json_null(j, NULL);
+    else if (s->fold == MIN || s->fold == MAX) tw_json_number(j, NULL, s->fold == MIN ? all.min : all.max);
+    else tw_json_number(j, NULL, all.sum / (double)(s->fold == SUM ? all.ticks : all.count));
+}
+
+static void put_series(Json *j, const Series *s) {
+    tw_json_list(j, "ticks");
+    for (int64_t i = 0; i < s->timeline.count; i++)
+        if (ends_a_point(s, i)) tw_json_integer(j, NULL, s->timeline.ticks[i]);
+    tw_json_end_list(j);
+    tw_json_list(j, "values");
+    for (int64_t i = 0, before = 0; i < s->timeline.count; i++) {
+        if (!ends_a_point(s, i)) continue;
+        put_point(j, s, before, i);
+        before = i;
+    }
+    tw_json_end_list(j);
+}
+
+static Fold read_fold(Request *r) {
+    static const char *const names[] = {[MEAN] = "mean", [SUM] = "sum", [MIN] = "min", [MAX] = "max"};
+    const char *name = tw_in_text(r, "fold");
+    if (!name) return MEAN;
+    if (!tw_in_text(r, "column")) tw_in_refuse(r, HTTP_BAD_REQUEST, "`fold` needs a `column`");
+    for (Fold fold = MEAN; fold < FOLDS; fold++)
+        if (strcmp(name, names[fold]) == 0) return fold;
+    tw_in_refuse(r, HTTP_BAD_REQUEST, "`fold` must be mean, sum, min or max, not \"%.100s\"", name);
+    return MEAN;
+}
+
+static bool need_plottable(Request *r, tw_world *w, tw_table table, const char *name, Source *source) {
+    if (!tw_in_need_source(r, w, table, name, source)) return false;
+    if (!source->in_log)
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "`column` needs a log; other tables keep no past, so plot their rows");
+    else if (source->length > 1 || !(is_number_type(source->type) || source->type == TW_BOOL))
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "`column` must hold one number or bool a row, which \"%s\" does not", name);
+    return !tw_in_refused(r);
+}
+
+void tw_in_route_series(Request *r) {
+    const char *name = tw_in_needed_text(r, "table"), *column = tw_in_text(r, "column");
+    Series s = {.fold = read_fold(r), .width = 1};
+    int64_t points = tw_in_integer(r, "points", USUAL_POINTS, 2, MOST_POINTS);
+    tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
+    const tw_table_info *table = w ? tw_in_need_table(r, w, name) : NULL;
+    Source source;
+    if (!table || (column && !need_plottable(r, w, table->table, column, &source))) return;
+    int64_t tick = tw_tick(w);
+    s.of_log = table->policy == TW_APPEND;
+    s.timeline = tw_in_row_counts(r, table->table);
+    if (tw_in_refused(r) || (column && !(s.steps = summarise(r, w, &source, s.timeline)))) return;
+    tw_in_return(r);
+
+    if (s.timeline.count - s.of_log > points)
+        s.width = (s.timeline.ticks[s.timeline.count - 1] - s.timeline.ticks[0] + points - 2) / (points - 1);
+    Json *j = tw_in_json(r);
+    tw_json_object(j, NULL);
+    tw_json_integer(j, "tick", tick);
+    put_series(j, &s);
+    tw_json_end_object(j);
+}

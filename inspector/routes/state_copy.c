@@ -1,0 +1,65 @@
+#include "state_copy.h"
+
+#include <stdlib.h>
+
+static size_t padded(int64_t count, size_t size) { return ((size_t)count * size + 15) & ~(size_t)15; }
+
+static void *take(char **next, int64_t count, size_t size) {
+    char *start = *next;
+    *next += padded(count, size);
+    return start;
+}
+
+static size_t bytes_of(tw_world *w, const tw_table_info *table) {
+    if (table->policy == TW_APPEND) return 0;
+    size_t bytes = padded(table->columns, sizeof(ColumnCopy));
+    if (table->policy == TW_RECYCLE) bytes += padded(table->rows, sizeof(tw_entity));
+    for (int32_t i = 0; i < table->columns; i++) bytes += padded(table->rows, tw_in_source(w, table->table, i).width);
+    return bytes;
+}
+
+static bool copy_table(Request *r, tw_world *w, const tw_table_info *table, char **next, TableCopy *copy) {
+    *copy = (TableCopy){.rows = table->rows, .slots = table->slots};
+    if (table->policy == TW_APPEND) return true;
+    copy->column_count = table->columns;
+    copy->columns = take(next, table->columns, sizeof *copy->columns);
+    for (int32_t i = 0; i < copy->column_count; i++) {
+        ColumnCopy *column = &copy->columns[i];
+        column->source = tw_in_source(w, table->table, i);
+        column->values = take(next, copy->rows, column->source.width);
+        if (!tw_in_read_values(r, w, &column->source, 0, copy->rows, column->values)) return false;
+    }
+    if (table->policy != TW_RECYCLE) return true;
+    copy->handles = take(next, copy->rows, sizeof *copy->handles);
+    return tw_in_worked(r, w, tw_copy_entities(w, table->table, 0, copy->rows, copy->handles));
+}
+
+bool tw_in_copy_state(Request *r, tw_world *w, StateCopy *copy) {
+    int32_t count = 0;
+    size_t size = 0;
+    for (const tw_table_info *table; (table = tw_table_at(w, count)); count++) size += bytes_of(w, table);
+    size += padded(count, sizeof(TableCopy));
+    copy->tables = NULL;
+    if (size >= copy->size) {
+        tw_in_free_state(copy);
+        size += size / 8 + 1; /* room to grow */
+        if (!(copy->block = malloc(size))) {
+            tw_in_refuse(r, HTTP_UNAVAILABLE, "out of memory: a copy of the tables takes %zu bytes", size);
+            return false;
+        }
+        copy->size = size;
+    }
+    char *next = copy->block;
+    TableCopy *tables = take(&next, count, sizeof *tables);
+    for (int32_t i = 0; i < count; i++)
+        if (!copy_table(r, w, tw_table_at(w, i), &next, &tables[i])) return false;
+    copy->tick = tw_tick(w);
+    copy->table_count = count;
+    copy->tables = tables;
+    return true;
+}
+
+void tw_in_free_state(StateCopy *copy) {
+    free(copy->block);
+    *copy = (StateCopy){0};
+}

@@ -1,0 +1,33 @@
+/* A copy of a world's tables, to compare once the world is returned. Of a log it has only the count. */
+#ifndef TICKWORK_INSPECTOR_STATE_COPY_H
+#define TICKWORK_INSPECTOR_STATE_COPY_H
+
+#include "cells.h"
+
+typedef struct ColumnCopy {
+    Source source;
+    char *values;
+} ColumnCopy;
+
+typedef struct TableCopy {
+    int64_t rows, slots;
+    tw_entity *handles; /* NULL unless it is a recycle table */
+    int32_t column_count;
+    ColumnCopy *columns;
+} TableCopy;
+
+/* All zero holds nothing. */
+typedef struct StateCopy {
+    int64_t tick;
+    int32_t table_count;
+    TableCopy *tables;
+    /* All of the above lies in this, which the next copy reuses: fresh pages would cost more than the copying. */
+    char *block;
+    size_t size;
+} StateCopy;
+
+/* While borrowed. If it fails, `tables` is NULL. */
+bool tw_in_copy_state(Request *r, tw_world *w, StateCopy *copy);
+void tw_in_free_state(StateCopy *copy);
+
+#endif

@@ -1,0 +1,221 @@
+#include "trail.h"
+
+#include <stdlib.h>
+
+enum { TRAILS = 8, REMEMBERED = 256, SHOWN = 20, UNASKED = -2 };
+
+/* ---- Searching ---- */
+
+static bool holds_handles(const tw_column_info *column, int32_t index, int32_t only) {
+    return column->type == TW_ENTITY && (only == NO_COLUMN || only == index);
+}
+
+typedef struct Scan {
+    tw_entity *handles;
+    int16_t *named_by; /* for each row of the chunk: one more than its first column that matched, or 0 */
+    bool matched;
+} Scan;
+
+/* An absent component reads as its defaults, which for a handle is null. */
+static bool scan_chunk(Request *r, tw_world *w, const Source *source, Span rows, tw_entity entity, Scan *scan) {
+    if (!tw_in_read_values(r, w, source, rows.first, rows.end - rows.first, scan->handles)) return false;
+    const tw_entity *handles = scan->handles;
+    for (int64_t i = 0, count = (rows.end - rows.first) * source->length; i < count; i++) {
+        if (!tw_same(handles[i], entity)) continue;
+        int16_t *named_by = &scan->named_by[i / source->length];
+        if (!*named_by) *named_by = (int16_t)(source->index + 1);
+        scan->matched = true;
+    }
+    return true;
+}
+
+bool tw_in_find_handle(Request *r, tw_world *w, tw_table table, int32_t only, Span rows, tw_entity entity,
+                       tw_found_fn *found, void *context) {
+    const tw_column_info *column;
+    int64_t longest = 0;
+    for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++)
+        if (holds_handles(column, i, only) && column->length > longest) longest = column->length;
+    if (!longest || rows.first >= rows.end) return true;
+    int64_t chunk = least(rows.end - rows.first, SCAN_BYTES / (int64_t)sizeof entity / longest);
+    Scan scan = {tw_in_alloc(r, chunk * longest, sizeof entity), tw_in_alloc(r, chunk, sizeof *scan.named_by), false};
+    if (!scan.handles || !scan.named_by) return false;
+    for (int64_t first = rows.first; first < rows.end; first += chunk) {
+        Span part = {first, least(first + chunk, rows.end)};
+        for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++) {
+            if (!holds_handles(column, i, only)) continue;
+            Source source = tw_in_source(w, table, i);
+            if (!scan_chunk(r, w, &source, part, entity, &scan)) return false;
+        }
+        for (int64_t i = 0; scan.matched && i < part.end - first; i++) {
+            if (scan.named_by[i]) found(context, first + i, scan.named_by[i] - 1);
+            scan.named_by[i] = 0;
+        }
+        scan.matched = false;
+    }
+    return true;
+}
+
+/* ---- Remembering ---- */
+
+typedef struct Mention {
+    int64_t row, tick; /* the tick is UNASKED until it is shown */
+    int32_t column;
+} Mention;
+
+typedef struct LogTrail {
+    int64_t searched; /* the rows before this one */
+    int64_t count;
+    Mention *newest; /* mention i is at i % REMEMBERED */
+    bool lost;       /* there was no memory for them */
+} LogTrail;
+
+typedef struct Trail {
+    tw_entity entity;
+    int64_t used_at;
+    int32_t table_count;
+    LogTrail *logs; /* by table */
+} Trail;
+
+typedef struct Trails {
+    Trail items[TRAILS];
+    int64_t requests, rewinds;
+} Trails;
+
+static void forget_log(LogTrail *log) {
+    free(log->newest);
+    *log = (LogTrail){0};
+}
+
+static void forget_trail(Trail *trail) {
+    for (int32_t i = 0; i < trail->table_count; i++) forget_log(&trail->logs[i]);
+    free(trail->logs);
+    *trail = (Trail){0};
+}
+
+static void forget_trails(void *kept) {
+    Trails *trails = kept;
+    for (int i = 0; i < TRAILS; i++) forget_trail(&trails->items[i]);
+}
+
+static Trail *trail_of(Request *r, tw_world *w, tw_entity entity) {
+    Trails *trails = tw_in_kept(r, sizeof *trails, forget_trails);
+    if (!trails) return NULL;
+    if (trails->rewinds != tw_in_rewinds(r)) forget_trails(trails);
+    trails->rewinds = tw_in_rewinds(r);
+    Trail *trail = trails->items;
+    for (Trail *other = trail; other < trails->items + TRAILS && !tw_same(trail->entity, entity); other++)
+        if (tw_same(other->entity, entity) || other->used_at < trail->used_at) trail = other;
+    int32_t table_count = 1; /* the entity's own */
+    while (tw_table_at(w, table_count)) table_count++;
+    if (!tw_same(trail->entity, entity) || trail->table_count != table_count) {
+        forget_trail(trail);
+        if (!(trail->logs = calloc((size_t)table_count, sizeof *trail->logs))) {
+            tw_in_refuse(r, HTTP_UNAVAILABLE, "out of memory while following an entity");
+            return NULL;
+        }
+        trail->entity = entity;
+        trail->table_count = table_count;
+    }
+    trail->used_at = ++trails->requests;
+    return trail;
+}
+
+static void remember(void *context, int64_t row, int32_t column) {
+    LogTrail *log = context;
+    if (!log->newest) log->newest = calloc(REMEMBERED, sizeof *log->newest);
+    if (log->newest) log->newest[log->count++ % REMEMBERED] = (Mention){row, UNASKED, column};
+    else log->lost = true;
+}
+
+static int64_t oldest_remembered(const LogTrail *log) { return log->count > REMEMBERED ? log->count - REMEMBERED : 0; }
+
+static int64_t mentions_before(const LogTrail *log, int64_t row) {
+    int64_t count = log->count;
+    while (count > oldest_remembered(log) && log->newest[(count - 1) % REMEMBERED].row >= row) count--;
+    return count;
+}
+
+/* Gives how many of `rows` and the earlier ones name the entity, or -1. A recording's past never changes, so what was
+ * found at a later tick serves an earlier one, for as long as enough of it is remembered. */
+static int64_t catch_up(Request *r, tw_world *w, tw_table table, Span rows, tw_entity entity, LogTrail *log) {
+    if (rows.end < log->searched) {
+        int64_t count = mentions_before(log, rows.end), oldest = oldest_remembered(log);
+        if (!tw_in_live(r) && (!oldest || count - oldest >= SHOWN)) return count;
+        forget_log(log);
+    }
+    if (rows.first < log->searched) rows.first = log->searched;
+    bool searched = tw_in_find_handle(r, w, table, NO_COLUMN, rows, entity, remember, log);
+    log->searched = rows.end;
+    if (searched && !log->lost) return log->count;
+    forget_log(log);
+    tw_in_refuse(r, HTTP_UNAVAILABLE, "out of memory while following an entity");
+    return -1;
+}
+
+/* ---- Answering ---- */
+
+typedef struct Death {
+    const char *log;
+    int64_t tick;
+    bool exact;
+} Death;
+
+static void put_tick(Json *j, int64_t tick) {
+    if (tick < 0) tw_json_null(j, "tick");
+    else tw_json_integer(j, "tick", tick);
+}
+
+/* Of two logs that name it in one tick, the one defined later is taken: models tend to define them in life's order. */
+static void weigh(Death *death, const tw_table_info *log, const Mention *mention) {
+    bool exact = log->event == TW_DIED && mention->column == 0; /* event.entity */
+    if (!death->exact && (exact || !death->log || mention->tick >= death->tick))
+        *death = (Death){log->name, mention->tick, exact};
+}
+
+static bool put_log(Request *r, tw_world *w, const tw_table_info *table, tw_entity entity, LogTrail *log,
+                    Death *death) {
+    Span rows = tw_in_readable_rows(r, w, table->table);
+    int64_t count = catch_up(r, w, table->table, rows, entity, log);
+    if (count <= 0) return count == 0;
+    Json *j = tw_in_json(r);
+    tw_json_object(j, NULL);
+    tw_json_text(j, "table", table->name);
+    tw_json_integer(j, "count", count);
+    tw_json_list(j, "rows");
+    for (int64_t i = count - 1; i >= 0 && i >= count - SHOWN; i--) {
+        Mention *mention = &log->newest[i % REMEMBERED];
+        if (mention->tick == UNASKED) mention->tick = tw_in_tick_of_row(r, table->table, mention->row);
+        weigh(death, table, mention);
+        tw_json_object(j, NULL);
+        tw_json_integer(j, "row", mention->row);
+        put_tick(j, mention->tick);
+        tw_json_text(j, "column", tw_column_at(w, table->table, mention->column)->name);
+        tw_in_put_row(r, w, "values", table->table, mention->row < rows.first ? -1 : mention->row);
+        tw_json_end_object(j);
+    }
+    tw_json_end_list(j);
+    tw_json_end_object(j);
+    return true;
+}
+
+void tw_in_put_trail(Request *r, tw_world *w, tw_entity entity, bool dead) {
+    Trail *trail = trail_of(r, w, entity);
+    if (!trail) return;
+    Json *j = tw_in_json(r);
+    Death death = {0};
+    tw_json_list(j, "logs");
+    for (int32_t i = 0; i < trail->table_count; i++) {
+        const tw_table_info *table = tw_table_at(w, i);
+        if (table->policy == TW_APPEND && !put_log(r, w, table, entity, &trail->logs[i], &death)) return;
+    }
+    tw_json_end_list(j);
+    if (!dead || !death.log) {
+        tw_json_null(j, "died");
+        return;
+    }
+    tw_json_object(j, "died");
+    put_tick(j, death.tick);
+    tw_json_text(j, "log", death.log);
+    tw_json_bool(j, "exact", death.exact);
+    tw_json_end_object(j);
+}
