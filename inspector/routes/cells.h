@@ -33,6 +33,8 @@ bool tw_in_need_source(Request *r, tw_world *w, tw_table table, const char *name
 Source tw_in_source(tw_world *w, tw_table table, int32_t column);
 /* The rows that can be read and exist at the borrowed tick. */
 Span tw_in_readable_rows(Request *r, tw_world *w, tw_table table);
+/* Changes when a live run goes back in time, which spoils what was kept about its logs. A file's past is fixed. */
+static inline int64_t tw_in_rewinds(Request *r, tw_world *w) { return tw_in_live(r) ? tw_world_about(w)->rewinds : 0; }
 /* Passes on whether a call to the world worked. */
 bool tw_in_worked(Request *r, tw_world *w, tw_status status);
 bool tw_in_read_values(Request *r, tw_world *w, const Source *source, int64_t first, int64_t count, void *out);

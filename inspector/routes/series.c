@@ -44,11 +44,11 @@ static bool is_plot_of(const Plot *plot, const Source *source) {
     return plot->table.id == source->table.id && plot->column == source->index;
 }
 
-static Plot *plot_of(Request *r, const Source *source) {
+static Plot *plot_of(Request *r, tw_world *w, const Source *source) {
     Plots *plots = tw_in_kept(r, sizeof *plots, forget_plots);
     if (!plots) return NULL;
-    if (plots->rewinds != tw_in_rewinds(r)) forget_plots(plots);
-    plots->rewinds = tw_in_rewinds(r);
+    if (plots->rewinds != tw_in_rewinds(r, w)) forget_plots(plots);
+    plots->rewinds = tw_in_rewinds(r, w);
     Plot *plot = plots->items;
     for (Plot *other = plot; other < plots->items + PLOTS && !is_plot_of(plot, source); other++)
         if (is_plot_of(other, source) || other->used_at < plot->used_at) plot = other;
@@ -121,7 +121,7 @@ static bool extend(Request *r, tw_world *w, Reader *reader, Summary *s, int64_t 
 /* Gives a summary for each tick of the timeline, of the step that led to it. They last until the next request. */
 static const Summary *summarise(Request *r, tw_world *w, const Source *source, RowCounts timeline) {
     Reader reader = {.source = *source};
-    Plot *plot = plot_of(r, source);
+    Plot *plot = plot_of(r, w, source);
     if (!plot || !tw_in_log_rows(r, source->table, &reader.held.first, &reader.held.end)) return NULL;
     Summary *steps = calloc((size_t)timeline.count + 1, sizeof *steps);
     if (!steps) {

@@ -100,8 +100,8 @@ static void forget_trails(void *kept) {
 static Trail *trail_of(Request *r, tw_world *w, tw_entity entity) {
     Trails *trails = tw_in_kept(r, sizeof *trails, forget_trails);
     if (!trails) return NULL;
-    if (trails->rewinds != tw_in_rewinds(r)) forget_trails(trails);
-    trails->rewinds = tw_in_rewinds(r);
+    if (trails->rewinds != tw_in_rewinds(r, w)) forget_trails(trails);
+    trails->rewinds = tw_in_rewinds(r, w);
     Trail *trail = trails->items;
     for (Trail *other = trail; other < trails->items + TRAILS && !tw_same(trail->entity, entity); other++)
         if (tw_same(other->entity, entity) || other->used_at < trail->used_at) trail = other;
