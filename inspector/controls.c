@@ -1,4 +1,5 @@
 /* The status, and what the page may ask of a live run's clock. None of it touches the world. */
+#include "routes/reading.h"
 #include "server.h"
 
 #include <string.h>
@@ -82,7 +83,7 @@ void tw_in_route_resume(Request *r) { set_paused(r, false); }
 
 void tw_in_route_step(Request *r) {
     int64_t ticks = tw_in_integer(r, "ticks", 1, 1, MOST_STEPS);
-    tw_in_return(r);
+    if (tw_in_live(r)) tw_in_mark(r);
     Clock *clock = take_clock(r);
     if (!clock) return;
     clock->paused = true;

@@ -1,6 +1,7 @@
 /* Every route. docs/inspector-routes.md describes them. */
 #include "handler.h"
 #include "map.h"
+#include "reading.h"
 
 static const Route routes[] = {
     {"GET", "/api/status", "", tw_in_route_status, true},
@@ -8,6 +9,13 @@ static const Route routes[] = {
     {"POST", "/api/resume", "", tw_in_route_resume, true},
     {"POST", "/api/step", "ticks", tw_in_route_step, false},
     {"POST", "/api/speed", "times", tw_in_route_speed, true},
+    {"GET", "/api/schema", "tick", tw_in_route_schema, false},
+    {"GET", "/api/rows", "tick table columns first count sort descending", tw_in_route_rows, false},
+    {"GET", "/api/entity", "tick id", tw_in_route_entity, false},
+    {"GET", "/api/series", "tick table column fold points", tw_in_route_series, false},
+    {"GET", "/api/systems", "tick", tw_in_route_systems, false},
+    {"POST", "/api/mark", "", tw_in_route_mark, false},
+    {"GET", "/api/changes", "tick from to", tw_in_route_changes, false},
     {"GET", "/api/map", "tick layers left top right bottom width height limit selected follow", tw_in_route_map, false},
     {"GET", "/api/pick", "tick table x y radius", tw_in_route_pick, false},
     {"GET", "/api/pipes", "tick module left top right bottom limit", tw_in_route_pipes, false},
