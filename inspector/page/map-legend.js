@@ -82,9 +82,9 @@ export class LayerControl {
     this.colour.hidden = Boolean(network);
     const { low = null, high = null, categories = null } = layer?.scale ?? {};
     if (network) {
-      const fluids = network.fluids.map((name) =>
-        swatch(css(fluidColour(name)), name || "no fluid"),
-      );
+      const fluids = network.fluids
+        .toSorted()
+        .map((name) => swatch(css(fluidColour(name)), name || "no fluid"));
       this.key.replaceChildren(...fluids, swatch(PUMP, "pump", "▶"), swatch(CLOSED, "closed", "✕"));
     } else if (categories) {
       this.key.replaceChildren(
@@ -93,7 +93,10 @@ export class LayerControl {
     } else if (low !== null && high !== null) {
       const bar = part("span", "map-ramp");
       bar.style.background = `linear-gradient(90deg, ${Array.from({ length: 9 }, (_, i) => css(ramp(i / 8)))})`;
-      this.key.replaceChildren(brief(low), bar, brief(high));
+      const end = (/** @type {number} */ value) =>
+        brief(Math.abs(value) < high / 1e4 - low / 1e4 ? 0 : value);
+      bar.title = `${low} to ${high}`;
+      this.key.replaceChildren(end(low), bar, end(high));
     } else this.key.replaceChildren();
     if (layer?.unplaced)
       this.key.append(

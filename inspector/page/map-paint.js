@@ -116,7 +116,7 @@ export function paintPoints(context, size, points, colours, radius) {
 }
 
 /**
- * What stands among pipes is framed as a building, through which its boxes show.
+ * What stands among pipes is a building, on which its boxes are then painted.
  * @param {CanvasRenderingContext2D} context @param {Size} size @param {Points} points @param {Colour[]} colours
  * @param {number} tile in pixels
  */
@@ -130,7 +130,7 @@ export function paintBuildings(context, size, { x, y, shades }, colours, tile) {
     ];
     context.beginPath();
     context.roundRect(left, top, side, side, tile * 0.16);
-    context.fillStyle = css(colours[shades[i]], 0.2);
+    context.fillStyle = css(colours[shades[i]], 0.3);
     context.fill();
     context.strokeStyle = css(colours[shades[i]]);
     context.stroke();

@@ -170,13 +170,13 @@ function paintMarks(context, { links }, scale, tile) {
       });
     if (kind) {
       const triangle = new Path2D();
-      const size = Math.max(2.5, tile * (kind === KIND.pump ? 0.36 : 0.22));
+      const size = Math.max(2.5, tile * (kind === KIND.pump ? 0.36 : 0.15));
       trace(triangle, size, [
         [-0.65, -1],
         [0.85, 0],
         [-0.65, 1],
       ]);
-      context.fillStyle = kind === KIND.pump && !off ? PUMP : RIM;
+      context.fillStyle = kind === KIND.pump && !off ? PUMP : flow ? "#fff" : RIM;
       context.fill(triangle);
     }
     if (off)

@@ -22,7 +22,7 @@ export class Scene {
     );
   }
 
-  /** The first layer ends on top. @param {HTMLCanvasElement} canvas @param {(table: string) => number} indexOf */
+  /** The first layer ends on top, below only pipes. @param {HTMLCanvasElement} canvas @param {(table: string) => number} indexOf */
   paint(canvas, indexOf) {
     const { picture, size } = this;
     canvas.width = Math.round(size.width * devicePixelRatio);
@@ -34,7 +34,6 @@ export class Scene {
       size,
       picture.layers.reduce((sum, layer) => sum + layer.inside, 0),
     );
-    for (const network of this.networks) paintNetwork(context, size.width, network);
     for (const layer of [...this.layers].reverse()) {
       const colours = palette(layer.scale, indexOf(layer.table));
       const beneath = layer !== picture.layers[0] && !layer.scale;
@@ -45,6 +44,7 @@ export class Scene {
       else if (layer.points)
         paintPoints(context, size, layer.points, colours, beneath ? radius * 0.65 : radius);
     }
+    for (const network of this.networks) paintNetwork(context, size.width, network);
   }
 
   /**

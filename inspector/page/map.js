@@ -9,8 +9,8 @@ import { Scene } from "./map-scene.js";
 import { on, set, state } from "./state.js";
 
 const MARGIN = 32; // pixels asked for beyond each edge, so that shapes do not pop in there
-const CELL = 2; // pixels to a cell of a density image
-const MOST_CELLS = 1024; // along a side
+const MOST_CELLS = 1000000; // of a density image; a cell is a whole number of pixels across
+const LONGEST_SIDE = 2048; // in cells: the server's limit
 const MOST_POINTS = 40000; // in a layer
 const MOST_BOXES = 12000;
 const REACH = 12; // pixels from a click to what it picks
@@ -159,7 +159,13 @@ class MapView {
   inputs() {
     const { camera } = this;
     const size = { width: camera.width + 2 * MARGIN, height: camera.height + 2 * MARGIN };
-    const cell = Math.max(CELL, size.width / MOST_CELLS, size.height / MOST_CELLS);
+    const cell = Math.ceil(
+      Math.max(
+        Math.sqrt((size.width * size.height) / MOST_CELLS),
+        size.width / LONGEST_SIDE,
+        size.height / LONGEST_SIDE,
+      ),
+    );
     const shown = [...this.controls.values()].filter((control) => control.shown.checked);
     const [left, top, right, bottom] = camera.view(MARGIN);
     const parameters = {

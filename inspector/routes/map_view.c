@@ -6,7 +6,7 @@
 
 #define WIDEST_VIEW 1e18
 #define NARROWEST_VIEW 1e-30       /* so that its reciprocal is finite */
-#define ROOM 1.16                  /* around what is fitted, as a factor */
+#define ROOM 1.20                  /* around what is fitted, as a factor */
 #define STRAY 50                   /* spans of the bulk of the rows: one that far from them is left out of a fit */
 enum { SAMPLES = 512, TAIL = 20 }; /* the bulk is all but 1 in TAIL at each end */
 
