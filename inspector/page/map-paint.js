@@ -39,7 +39,7 @@ export function paintDensity(context, size, { counts, shades }, cells, colours) 
   }
   const mean = total / Math.max(occupied, 1);
   const opacities = Uint8Array.from({ length: Math.ceil(mean * 4) + 1 }, (_, count) =>
-    count ? 255 * (1 - 0.85 * Math.exp((-1.1 * count) / mean)) : 0,
+    count ? 255 * (1 - 0.85 * Math.exp(-(1.1 + 2 / mean ** 2) * (count / mean))) : 0,
   );
   const image = new ImageData(cells.width, cells.height);
   const pixels = new Uint32Array(image.data.buffer);

@@ -8,7 +8,9 @@ local function set_up(w)
     local look = { kind = i % 3 == 0 and "wolf" or "sheep", sizes = { (i % 2 * 2 - 1) * 1.7e308, i } }
     w:spawn("odd", { pos = { x = i % 10, y = i // 10 }, look = look, shield = i < 3 and { strength = i } or nil })
   end
-  for _, x in ipairs { 0 / 0, math.huge, -1e300, 1e12 } do w:spawn("odd", { pos = { x = x }, look = { kind = "wolf" } }) end
+  for _, x in ipairs { 0 / 0, math.huge, -1e300, 1e12 } do
+    w:spawn("odd", { pos = { x = x }, look = { kind = "wolf" } })
+  end
 
   w:component("position", "x:i16 y:u8")
   w:table { name = "one", components = "position" }
