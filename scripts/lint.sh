@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.." || exit
 
 clang_format=$(command -v clang-format-14 || echo clang-format)
 clang_tidy=$(command -v clang-tidy-14 || echo clang-tidy)
-PATH=$PWD/.tools/bin:$PATH
+PATH=$PWD/.tools/bin:$PWD/node_modules/.bin:$PATH
 failed=()
 
 # over 'PATTERN...' ARGUMENT...: runs xargs with the files that match, less those that are ignored or deleted.
@@ -48,11 +48,14 @@ check)
     lint "ruff format" ruff format --quiet --diff
     lint "ruff check" ruff check --quiet
     lint mypy over '*.py :!tests/' mypy
+    lint prettier over '*.js *.ts *.css *.html' prettier --check --log-level warn
+    lint tsc tsc
     lint "maths constants" maths_constants_are_current
     lint clang-tidy tidy
     ;;
 format)
     lint clang-format over '*.c *.cpp *.h' "$clang_format" -i
+    lint prettier over '*.js *.ts *.css *.html' prettier --write --log-level warn
     lint "ruff imports" ruff check --quiet --select I --fix
     lint "ruff format" ruff format --quiet
     ;;

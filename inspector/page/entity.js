@@ -12,7 +12,7 @@ import { on, set, state } from "./state.js";
  * @property {string} id
  * @property {string} table
  * @property {boolean} alive
- * @property {boolean} [issued]
+ * @property {boolean} born
  * @property {number | null} row
  * @property {[number, number] | null} position
  * @property {Values | null} values
@@ -23,8 +23,8 @@ import { on, set, state } from "./state.js";
  */
 
 /** @param {Entity} entity */
-function fate({ issued, died }) {
-  if (issued === false) return el("p", {}, "It has not been spawned by this tick.");
+function fate({ born, died }) {
+  if (!born) return el("p", {}, "It has not been spawned by this tick.");
   if (!died) return el("p", {}, "It is dead, and no log says since when.");
   if (died.tick === null) return el("p", {}, `It is dead, and last named in the log ${died.log}.`);
   return el(
@@ -130,7 +130,7 @@ export function mountEntity(root) {
     /** @type {Entity} */
     const entity = await get("/api/entity", { id });
     if (id !== state.selected) return;
-    const unborn = entity.issued === false;
+    const unborn = !entity.born;
     badge.className = `badge ${entity.alive ? "good" : unborn ? "" : "bad"}`;
     patch(badge, entity.alive ? "alive" : unborn ? "not yet" : "dead");
     follow.disabled = entity.alive && !entity.position;

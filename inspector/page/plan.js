@@ -21,7 +21,7 @@ export const subject = ({ table, column, module }) =>
   module ?? (column ? `${table}:${column}` : `${table}`);
 
 /** @param {System} system */
-export const isCommitPoint = ({ kind }) => kind.startsWith("commit");
+export const isCommitPoint = ({ kind }) => kind === "commit";
 
 /**
  * An edge goes to a system from each that changed something it uses, back to the last that wrote it

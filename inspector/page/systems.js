@@ -12,7 +12,7 @@ import { state } from "./state.js";
  * @typedef {object} Plan
  * @property {System[]} systems
  * @property {Timed[]} other
- * @property {{table: string | null, column: string | null, module?: string | null, owner: string | null, others: string[]}[]} owners
+ * @property {{table: string, column: string, owner: string | null, others: string[]}[]} owners
  * @property {number} profiled_ticks
  */
 
@@ -166,7 +166,12 @@ function details(system, systems) {
   return el(
     "div",
     { class: "card" },
-    el("h3", {}, `${system.name} `, el("small", {}, system.kind.replace("_", " "))),
+    el(
+      "h3",
+      {},
+      `${system.name} `,
+      el("small", {}, isCommitPoint(system) ? "commit point" : `${system.kind} system`),
+    ),
     el(
       "dl",
       { class: "access" },
@@ -186,17 +191,15 @@ function owners({ owners, systems }) {
       { class: "plain link", "data-system": systems.findIndex((system) => system.name === name) },
       name,
     );
-  const rows = owners
-    .filter(({ owner, others }) => owner || others.length)
-    .map(({ table, column, module, owner, others }) =>
-      el(
-        "tr",
-        {},
-        el("td", {}, table && el("span", { class: "muted" }, `${table}:`), column ?? module),
-        el("td", {}, owner ? link(owner) : "–"),
-        el("td", {}, el("span", { class: "links" }, ...others.map(link))),
-      ),
-    );
+  const rows = owners.map(({ table, column, owner, others }) =>
+    el(
+      "tr",
+      {},
+      el("td", {}, el("span", { class: "muted" }, `${table}:`), column),
+      el("td", {}, owner ? link(owner) : "–"),
+      el("td", {}, el("span", { class: "links" }, ...others.map(link))),
+    ),
+  );
   const head = ["column", "owner", "also changed by"].map((name) =>
     el("th", { scope: "col" }, name),
   );

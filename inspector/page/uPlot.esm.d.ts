@@ -1,0 +1,3 @@
+// The build serves uPlot.esm.js from the npm package; this gives it the package's types.
+import uPlot from "uplot";
+export default uPlot;

@@ -1,0 +1,176 @@
+// The inspector's page in Chromium, used as a person would. What it shows is checked against the
+// command's CSV export or the routes.
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { launch, openTab, pause, pickOnMap, press, tickwork, visit } from "./browser.js";
+
+/** @typedef {import("./browser.js").Page} Page */
+
+const MEADOW = ["run", "scenarios/meadow.lua"];
+const AWKWARD = ["run", "tests/inspector/awkward.lua"];
+const ENDLESS = ["--ticks", "1000000"];
+const scratch = mkdtempSync(join(tmpdir(), "tickwork-"));
+const browser = await launch();
+after(async () => {
+  await browser.close();
+  rmSync(scratch, { recursive: true });
+});
+
+/** @param {string[]} words @param {(page: Page) => Promise<void>} use */
+const cleanVisit = async (words, use) => assert.deepEqual(await visit(browser, words, use), []);
+
+/** Waits for it. @param {Page} page @param {string} selector @param {string | RegExp} hasText */
+const shows = (page, selector, hasText = "") =>
+  page.locator(selector, { hasText }).first().waitFor();
+
+/** @param {Page} page @param {string} path */
+const ask = async (page, path) => (await fetch(new URL(path, page.url()))).json();
+
+/** @param {string[]} words @returns {Record<string, string>[]} */
+function exported(...words) {
+  const [head, ...rows] = tickwork("export", ...words)
+    .trim()
+    .split(/\r?\n/)
+    .map((line) => line.split(","));
+  return rows.map((row) => Object.fromEntries(head.map((name, i) => [name, row[i]])));
+}
+
+test("the meadow, live: pause, pick, follow, step, sort, and the other tabs", () =>
+  cleanVisit([...MEADOW, ...ENDLESS], async (page) => {
+    await shows(page, "#map[data-tick]");
+    const tick = await pause(page);
+    const id = await pickOnMap(page, "creatures");
+    const { values } = await ask(page, `/api/entity?id=${id}`);
+    await shows(page, "#entity .values div", `pos.x${values["pos.x"]}`);
+    const followed = page.waitForRequest(/\/api\/map.*follow=1/);
+    await page.getByRole("switch", { name: "Follow" }).check();
+    await followed;
+
+    await press(page, "Step");
+    await shows(page, `#map[data-tick="${tick + 1}"]`);
+    await page.keyboard.press("ArrowRight");
+    await shows(page, `#map[data-tick="${tick + 2}"]`);
+    assert.equal((await ask(page, "/api/status")).tick, tick + 2);
+
+    await page.locator('[data-sort="energy.value"]').click({ clickCount: 2 });
+    const top = await ask(page, "/api/rows?table=creatures&sort=energy.value&descending=1&count=1");
+    await page.locator(`.grid tbody tr:first-child[data-entity="${top.entities[0]}"]`).click();
+    await shows(page, "#entity h2", top.entities[0]);
+    await press(page, "Next page");
+    await shows(page, "#tables .range", /^(?!1–)/);
+
+    await openTab(page, "Changes");
+    await shows(page, "#changes h3", `Tick ${tick + 1} to tick ${tick + 2}`);
+    await shows(page, '[data-column="creatures:pos.x"]');
+    await openTab(page, "Systems");
+    await press(page, "next_event");
+    const feeders = await page.locator(".edge.in title").allTextContents();
+    assert.deepEqual(feeders.map((text) => text.split(" ")[0]).sort(), ["apply_eat", "motion"]);
+    await shows(page, '.system[aria-label="forage"]', "fused");
+    await openTab(page, "Plots");
+    await shows(
+      page,
+      "#plots figcaption",
+      new RegExp(`^creatures.*${top.total.toLocaleString("en")}`),
+    );
+  }));
+
+test("a recording: scrub, play, seek from a plot, and go back to a death", () => {
+  const file = join(scratch, "meadow.twr");
+  tickwork(
+    ...MEADOW,
+    "--set",
+    "creature.count=2000",
+    "--set",
+    "food.count=2000",
+    "--set",
+    "spawners={}",
+    "--ticks",
+    "60",
+    "--record",
+    file,
+  );
+  const living = exported(file, "creatures", "--tick", "20").length;
+  return cleanVisit(["view", file], async (page) => {
+    const scrubber = page.getByRole("slider", { name: "Scrubber" });
+    const id = await page.locator(".grid tbody tr").first().getAttribute("data-entity");
+    await page.locator(".grid tbody tr").first().click();
+    await shows(page, "#entity .badge", "alive");
+
+    await scrubber.fill("19");
+    await scrubber.press("ArrowRight");
+    await shows(page, '#map[data-tick="20"]');
+    await shows(page, "#tables .range", `of ${living.toLocaleString("en")}`);
+    await scrubber.press("Space");
+    await shows(page, '#map[data-tick="60"]');
+
+    await shows(page, "#entity .badge", "dead");
+    await press(page, "See it last alive");
+    await shows(page, "#entity .badge", "alive");
+    const last = Number(await scrubber.inputValue());
+    const isDead = (/** @type {number} */ tick) =>
+      exported(file, "dead", "--tick", `${tick}`).some((row) => row["death.creature"] === id);
+    assert.deepEqual([isDead(last), isDead(last + 1)], [false, true]);
+
+    await openTab(page, "Plots");
+    await shows(page, "#plots .reading", "tick");
+    await page.locator(".u-over").first().click();
+    await shows(page, '#map[data-tick="30"]');
+    await page.getByLabel("Table", { exact: true }).selectOption("eaten");
+    await page.getByLabel("Column", { exact: true }).selectOption("meal.value");
+    await press(page, "Add plot");
+    await shows(page, "#plots figcaption", /mean of meal\.value.*tick \d+ 5×/);
+    await openTab(page, "Changes");
+    await shows(page, "#changes h3", "Tick 29 to tick 30");
+  });
+});
+
+test("the factory shows its pipes, and fits 1000 pixels", () =>
+  cleanVisit(["run", "scenarios/factory.lua"], async (page) => {
+    await page.setViewportSize({ width: 1000, height: 640 });
+    await shows(page, '#map[data-mode="pipes"]');
+    await page.locator(".grid tbody tr").first().click();
+    await shows(page, "#entity .badge", "alive");
+    await openTab(page, "Systems");
+    await shows(page, '.system[aria-label="flow"]');
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 1000);
+  }));
+
+test("symbols stay text, integers stay exact, and a wide table loads in part", () =>
+  cleanVisit(AWKWARD, async (page) => {
+    for (const text of ["<img src=x>", "<b>&amp;</b>", "9007199254740993", "-9223372036854775808"])
+      await shows(page, ".grid td", text);
+    await page.locator(".grid tbody tr").first().click();
+    await shows(page, "#entity dd", "9007199254740993");
+    await page.locator("#entity .links button").click();
+    await shows(page, "#entity dd", "<b>&amp;</b>");
+    assert.equal(await page.locator("#panel img, #panel b").count(), 0);
+
+    const request = page.waitForRequest(/table=wide.*c40\.f50/);
+    await page.locator('[data-table="wide"]').click();
+    await shows(page, ".grid th", "c1.f1");
+    await page.locator(".sheet").evaluate((sheet) => sheet.scrollTo(sheet.scrollWidth, 0));
+    const columns = new URL((await request).url()).searchParams.get("columns")?.split(",") ?? [];
+    assert.ok(columns.length < 20, `asked for ${columns.length} of 2000 columns`);
+    await shows(page, ".grid td", /^50$/);
+  }));
+
+test("a banner tells of a failed tick, then of a lost server", async () => {
+  const faults = await visit(
+    browser,
+    [...AWKWARD, "--set", "fail_at=1"],
+    async (page, stopServer) => {
+      await shows(page, "#banner", "<i>burnt</i> out");
+      await shows(page, ".grid td", "9007199254740993");
+      await stopServer();
+      await shows(page, "#banner", "does not answer");
+    },
+  );
+  assert.deepEqual(
+    faults.filter((fault) => !fault.includes("net::ERR_")),
+    [],
+  );
+});
