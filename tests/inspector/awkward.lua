@@ -25,4 +25,4 @@ local function set_up(w, settings)
   end }
 end
 
-return { name = "awkward", ticks = 3, hz = 100, settings = { fail_at = { -1 } }, set_up = set_up }
+return { name = "awkward", ticks = 3, hz = 100, settings = { fail_at = -1 }, set_up = set_up }
