@@ -9,6 +9,7 @@ option(TICKWORK_LUA "Build the Lua module, which needs Lua 5.4. The command impl
 option(TICKWORK_PYTHON "Build the Python package, which needs Lua 5.4, and cffi in Python3_EXECUTABLE" OFF)
 option(TICKWORK_INSPECTOR "Build the inspector, if libmicrohttpd and uPlot are there" ON)
 option(TICKWORK_TESTS "Build the examples and the tests, which need cmocka and Python" ${PROJECT_IS_TOP_LEVEL})
+option(TICKWORK_BROWSER_TEST "Test the inspector's page, which needs Node.js, npm ci and Chromium" OFF)
 option(TICKWORK_BENCH "Build the contestants of the benchmark" OFF)
 set(TICKWORK_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 option(TICKWORK_WERROR "Make warnings errors" OFF)

@@ -114,6 +114,21 @@ install_for_inspector() {
     echo "npm could not install uPlot, so this builds without the inspector" >&2
 }
 
+# What lints the inspector's page and drives it in a browser. These often come from outside Debian, so a command will do.
+install_for_page_checks() {
+    local packages=()
+    has node || packages+=('node nodejs')
+    has npm || packages+=('npm npm')
+    if [[ $level == python && -z ${TICKWORK_CHROMIUM:-} ]] && ! has chromium && ! has chromium-browser && ! has google-chrome; then
+        packages+=('chromium chromium|chromium-browser')
+    fi
+    if ((${#packages[@]})); then
+        is_debian || { echo "Not found: ${packages[*]%% *}. See docs/building.md." >&2 && exit 1; }
+        printf '%s\n' "${packages[@]}" | install_debian_packages
+    fi
+    [[ -d node_modules/typescript ]] || npm ci --include=dev "${NPM_QUIETLY[@]}" >&2
+}
+
 make_python_environment() {
     [[ $(cat .tools/versions 2>/dev/null) != "$PYTHON_PACKAGES" ]] || return 0
     local for_pip for_conda
@@ -130,4 +145,7 @@ make_python_environment() {
 
 if is_debian; then wanted | install_debian_packages; else name_packages; fi
 if [[ $level != library ]]; then install_for_inspector; fi
-if [[ $level == python || $level == linters ]]; then make_python_environment; fi
+if [[ $level == python || $level == linters ]]; then
+    install_for_page_checks
+    make_python_environment
+fi

@@ -61,6 +61,11 @@ if(TICKWORK_CLI AND NOT TICKWORK_SANITIZE)
   endforeach()
 endif()
 
+if(TICKWORK_BROWSER_TEST AND TICKWORK_CLI)
+  add_test(NAME inspector_page COMMAND node --test ${CMAKE_CURRENT_SOURCE_DIR}/inspector/page.test.js)
+  set_tests_properties(inspector_page PROPERTIES ENVIRONMENT "TICKWORK_BUILD=${PROJECT_BINARY_DIR}" PROCESSORS 2)
+endif()
+
 if(TICKWORK_BENCH)
   add_test(NAME bench COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/test_bench.py)
   set_tests_properties(bench PROPERTIES ENVIRONMENT "TICKWORK_BUILD=${PROJECT_BINARY_DIR}")

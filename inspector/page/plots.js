@@ -5,9 +5,11 @@ import { el, fill } from "./dom.js";
 import { brief, count, isNumeric, rounded, tableNamed } from "./format.js";
 import { keepCurrent } from "./panel.js";
 import { on, state } from "./state.js";
-import uPlot from "./uPlot.esm.js";
 
 /** @typedef {{table: string, column: string | null, fold: string | null}} Source */
+
+/** index.html loads it as a plain script. @type {typeof import("uplot")} */
+const uPlot = Reflect.get(window, "uPlot");
 
 const COLOURS = ["#6fd3b8", "#f0b96b", "#86b9f7", "#d9a0ec", "#f48b86", "#b7d475"];
 const FOLDS = ["mean", "sum", "min", "max"];
