@@ -78,7 +78,10 @@ function scrubber({ first_tick: min, last_tick: max }) {
   const slider = el("input", { type: "range", min, max, "aria-label": "Scrubber", oninput: go });
   /** @type {HTMLInputElement} */
   const field = el("input", { type: "number", min, max, onchange: go, onblur: () => update() });
-  const update = () => (slider.value = field.value = String(state.now));
+  function update() {
+    slider.value = field.value = String(state.now);
+    slider.style.setProperty("--played", `${(100 * (state.now - min)) / Math.max(1, max - min)}%`);
+  }
   on("now", update);
   update();
   return [

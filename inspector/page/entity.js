@@ -26,13 +26,14 @@ import { on, set, state } from "./state.js";
 function fate({ born, died }) {
   if (!born) return el("p", {}, "It has not been spawned by this tick.");
   if (!died) return el("p", {}, "It is dead, and no log says since when.");
-  if (died.tick === null) return el("p", {}, `It is dead, and last named in the log ${died.log}.`);
+  if (died.tick === null)
+    return el("p", {}, `It is dead, and last named in the log “${died.log}”.`);
   return el(
     "p",
     {},
     "It died at tick ",
     tickLink(died.tick),
-    `, by the log ${died.log}. `,
+    `, as the log “${died.log}” shows. `,
     state.tick !== null && tickLink(died.tick - 1, "See it last alive"),
   );
 }
@@ -45,7 +46,7 @@ function values({ table, values, references }) {
     const node = valueNode(value, types.get(name), true);
     return el(
       "div",
-      { class: name.length + node.textContent.length > 30 && "wide" },
+      { class: name.length + node.textContent.length > 26 && "wide" },
       el("dt", {}, name),
       el("dd", {}, node, stale.has(name) && el("span", { class: "bad" }, " dead")),
     );

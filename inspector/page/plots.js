@@ -75,7 +75,7 @@ class Plot {
         },
         { ...axis, size: 52, space: 24, values: (_, ticks) => axisLabels(ticks) },
       ],
-      series: [{}, { stroke: colour, fill: `${colour}14`, width: 1.5, spanGaps: true }],
+      series: [{}, { stroke: colour, fill: `${colour}14`, width: 1.5 }],
       hooks: { draw: [() => this.drawPresent()], setCursor: [() => this.read()] },
     };
     this.chart = new uPlot(options, [[], []], this.element);
@@ -125,7 +125,9 @@ class Plot {
       points: POINTS,
       tick: null,
     });
-    this.chart.setData([ticks, values.map((value) => (typeof value === "number" ? value : null))]);
+    // A log that is written now and then has no value at most ticks.
+    const known = ticks.map((_, i) => i).filter((i) => typeof values[i] === "number");
+    this.chart.setData([known.map((i) => ticks[i]), known.map((i) => Number(values[i]))]);
   }
 }
 

@@ -100,14 +100,8 @@ export async function pause(page) {
   return Number(await page.locator("#map").getAttribute("data-tick"));
 }
 
-/** Clicks along the middle of the map until it picks an entity of the table. @param {Page} page @param {string} table */
-export async function pickOnMap(page, table) {
-  const box = await page.locator("#map[data-tick]").boundingBox();
-  const title = page.locator("#entity h2", { hasText: `${table}:` });
-  for (let x = (box?.width ?? 0) / 2; box && x < box.width; x += 17) {
-    await page.mouse.click(box.x + x, box.y + box.height / 2);
-    const id = await title.textContent({ timeout: 400 }).catch(() => null);
-    if (id) return id;
-  }
-  throw new Error(`no click on the map picked one of ${table}`);
+/** Clicks the middle of the map, and gives the entity that the panel then shows. @param {Page} page */
+export async function pickOnMap(page) {
+  await page.locator("#map[data-tick]").click();
+  return page.locator("#entity h2", { hasText: ":" }).innerText();
 }

@@ -42,7 +42,8 @@ test("the meadow, live: pause, pick, follow, step, sort, and the other tabs", ()
   cleanVisit([...MEADOW, ...ENDLESS], async (page) => {
     await shows(page, "#map[data-tick]");
     const tick = await pause(page);
-    const id = await pickOnMap(page, "creatures");
+    const id = await pickOnMap(page);
+    assert.match(id, /^creatures:/);
     const { values } = await ask(page, `/api/entity?id=${id}`);
     await shows(page, "#entity .values div", `pos.x${values["pos.x"]}`);
     const followed = page.waitForRequest(/\/api\/map.*follow=1/);
@@ -80,19 +81,10 @@ test("the meadow, live: pause, pick, follow, step, sort, and the other tabs", ()
 
 test("a recording: scrub, play, seek from a plot, and go back to a death", () => {
   const file = join(scratch, "meadow.twr");
-  tickwork(
-    ...MEADOW,
-    "--set",
-    "creature.count=2000",
-    "--set",
-    "food.count=2000",
-    "--set",
-    "spawners={}",
-    "--ticks",
-    "60",
-    "--record",
-    file,
+  const settings = ["creature.count=2000", "food.count=20000", "spawners={}"].map(
+    (text) => `--set=${text}`,
   );
+  tickwork(...MEADOW, ...settings, "--ticks=60", `--record=${file}`);
   const living = exported(file, "creatures", "--tick", "20").length;
   return cleanVisit(["view", file], async (page) => {
     const scrubber = page.getByRole("slider", { name: "Scrubber" });

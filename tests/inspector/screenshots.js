@@ -33,10 +33,10 @@ async function runTo(page, tick) {
 /** @param {Page} page */
 async function meadow(page) {
   await runTo(page, 120);
-  for (let i = 0; i < 3; i++) await page.getByTitle("Zoom in").click();
-  await page.waitForTimeout(SETTLE_MS);
-  await pickOnMap(page, "creatures");
+  await pickOnMap(page);
   await page.getByRole("switch").check();
+  for (let i = 0; i < 3; i++) await page.getByTitle("Zoom in").click();
+  await page.mouse.move(0, 0);
   await shootTabs(page, "meadow");
 }
 
@@ -44,7 +44,7 @@ async function meadow(page) {
 async function scrubbed(page) {
   await page.getByRole("slider", { name: "Scrubber" }).fill("40");
   await page.locator('#map[data-tick="40"]').waitFor();
-  await pickOnMap(page, "creatures");
+  await pickOnMap(page);
   await page.getByRole("slider", { name: "Scrubber" }).fill("80");
   await shootTabs(page, "recording");
 }
