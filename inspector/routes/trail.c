@@ -1,6 +1,7 @@
 #include "trail.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { TRAILS = 8, REMEMBERED = 256, SHOWN = 20, UNASKED = -2 };
 
@@ -83,7 +84,7 @@ typedef struct Trails {
 
 static void forget_log(LogTrail *log) {
     free(log->newest);
-    *log = (LogTrail){0};
+    memset(log, 0, sizeof *log);
 }
 
 static void forget_trail(Trail *trail) {
@@ -176,7 +177,7 @@ static bool put_log(Request *r, tw_world *w, const tw_table_info *table, tw_enti
                     Death *death) {
     Span rows = tw_in_readable_rows(r, w, table->table);
     int64_t count = catch_up(r, w, table->table, rows, entity, log);
-    if (count <= 0) return count == 0;
+    if (count <= 0 || !log->newest) return count == 0;
     Json *j = tw_in_json(r);
     tw_json_object(j, NULL);
     tw_json_text(j, "table", table->name);
