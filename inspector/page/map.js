@@ -1,5 +1,5 @@
 // The map: asks for what is in view, shows the last answer wherever the camera has gone since, and picks.
-import { get, getBytes, Refusal } from "./api.js";
+import { get, getBytes, isRunning, Refusal } from "./api.js";
 import { brief, Camera } from "./map-camera.js";
 import { readNetwork, readPicture } from "./map-data.js";
 import { listen } from "./map-input.js";
@@ -66,7 +66,7 @@ class MapView {
     new ResizeObserver(() => this.resize()).observe(element);
     document.addEventListener("visibilitychange", () => this.refresh());
     on("schema", () => this.listLayers());
-    for (const name of /** @type {const} */ (["now", "tick", "selected", "following"]))
+    for (const name of /** @type {const} */ (["status", "tick", "selected", "following"]))
       on(name, () => this.moved());
     this.listLayers();
   }
@@ -161,6 +161,8 @@ class MapView {
     const size = { width: camera.width + 2 * MARGIN, height: camera.height + 2 * MARGIN };
     const cell = Math.ceil(
       Math.max(
+        isRunning() ? 2 : 1, // a running world rations the server's time, so coarser is more often
+
         Math.sqrt((size.width * size.height) / MOST_CELLS),
         size.width / LONGEST_SIDE,
         size.height / LONGEST_SIDE,
@@ -176,7 +178,11 @@ class MapView {
       ...(this.fitting ? {} : { left, top, right, bottom }),
       ...(state.selected ? { selected: state.selected, follow: Number(state.following) } : {}),
     };
-    return { size, parameters, key: JSON.stringify([parameters, state.tick ?? state.now]) };
+    return {
+      size,
+      parameters,
+      key: JSON.stringify([parameters, state.tick ?? state.status?.tick]),
+    };
   }
 
   /** The table of a pipes module, or null if it cannot be drawn. @param {string} module */

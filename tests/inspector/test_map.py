@@ -3,22 +3,17 @@
 import csv
 import json
 import math
-import os
-import re
-import signal
 import struct
 import subprocess
 import tempfile
 import unittest
 import urllib.error
 import urllib.parse
-import urllib.request
 from collections import Counter, defaultdict
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-TICKWORK = Path(os.environ["TICKWORK_BUILD"]).resolve() / "tickwork"
-OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+from serving import ROOT, TICKWORK, Server
+
 NO_SHADE = 255
 
 
@@ -54,16 +49,8 @@ class Viewed(unittest.TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.file = Path(folder.name) / "world.tw"
         subprocess.run([TICKWORK, "run", *cls.RUN, cls.file], cwd=ROOT, check=True, capture_output=True)
-        words = [TICKWORK, "view", cls.file, "--serve", "0"]
-        cls.server = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        cls.addClassCleanup(cls.stop)
-        cls.origin = next(found[0] for line in cls.server.stdout if (found := re.search(r"http://[\w.]+:\d+", line)))
-
-    @classmethod
-    def stop(cls):
-        cls.server.send_signal(signal.SIGINT)
-        said = cls.server.communicate(timeout=20)[0]
-        assert "Sanitizer" not in said and "runtime error" not in said, said
+        cls.server = Server("view", cls.file)
+        cls.addClassCleanup(cls.server.stop)
 
     def export(self, table):
         words = [TICKWORK, "export", self.file, table, *(["--tick", str(self.TICK)] if self.TICK else [])]
@@ -71,7 +58,7 @@ class Viewed(unittest.TestCase):
 
     def get(self, route, **parameters):
         query = urllib.parse.urlencode({**({"tick": self.TICK} if self.TICK else {}), **parameters})
-        with OPENER.open(f"{self.origin}/api/{route}?{query}", timeout=60) as answer:
+        with self.server.opener.open(f"{self.server.origin}/api/{route}?{query}", timeout=60) as answer:
             return answer.read()
 
     def binary(self, route, **parameters):
