@@ -19,7 +19,7 @@ class Server:
     def __init__(self, *words):
         command = [TICKWORK, *map(str, words), "--serve", "0"]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-        line = self.process.stderr.readline()
+        line = next((said for said in self.process.stderr if not said.startswith("tickwork: note:")), "")
         found = re.search(r"http://[\w.]+:\d+", line)
         if not found:
             self.process.kill()
