@@ -18,6 +18,12 @@ add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloa
                                tree_workloads.c
                LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
 add_contestant(bare SOURCES bare.c)
+if(TARGET tickwork_inspector)
+  add_contestant(inspector SOURCES inspector.c ecosystem_workloads.c ../../tests/inspector/client.c
+                 LIBRARIES tickwork_inspector tickwork_models)
+  target_include_directories(bench_inspector PRIVATE ${PROJECT_SOURCE_DIR}/tests/inspector)
+  target_compile_definitions(bench_inspector PRIVATE _XOPEN_SOURCE=700)
+endif()
 set(versions "${CMAKE_C_COMPILER_ID} C ${CMAKE_C_COMPILER_VERSION}")
 
 find_package(flecs CONFIG QUIET)

@@ -11,6 +11,8 @@ FLUIDFLOW = "fluidflow"
 COLUMN_OF |= {FLUIDFLOW: "fluidflow"}
 PYTHON, ARRAYS, MESA = "python", "arrays", "mesa"
 COLUMN_OF |= {PYTHON: "Tickwork", ARRAYS: "NumPy", MESA: "Mesa"}
+INSPECTOR = "inspector"
+COLUMN_OF |= {INSPECTOR: "Tickwork"}
 # The statistics in which each must agree with Mesa.
 MESA_MODELS = {"python-wolf-sheep": ("sheep", "wolves", "grass"), "python-flocking": ("neighbours", "aligned")}
 K, M = 1000, 1000000
@@ -195,6 +197,14 @@ def pipe_levels(entities: int) -> Row:
     return against_itself(f"pipes-levels-{size_name(entities)}", "ns a pipe", read, copy, "a column's copy", 3)
 
 
+def inspected(idiom: str, entities: int, ticks: int, times: float) -> Row:
+    alone = Run(INSPECTOR, "ecosystem", entities, threads=2, rounds=ticks)
+    ours = replace(alone, workload=f"ecosystem:{idiom}")
+    return against_itself(
+        f"inspector-{idiom}-{size_name(entities)}", "ns a creature", ours, alone, "no inspector", times
+    )
+
+
 LEVEL = Target("level", factor=1)
 PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
 # The half that is timed has one keyframe, as any 600 ticks do.
@@ -259,6 +269,9 @@ ROWS: tuple[Row, ...] = (
         "rollback-10k", "ns for 8 ticks", Run(TICKWORK, "rollback", 10 * K), (), Target("1/4 frame", most=1e9 / 60 / 4)
     ),
     against_itself("record-100k-2t", "ns a creature", RECORDED, UNRECORDED, "not recording", 1.25),
+    inspected("unvisited", 100 * K, 800, 1.03),
+    inspected("watched", 100 * K, 800, 1.1),
+    inspected("watched", M, 160, 1.1),
     against_numpy("save"),
     against_numpy("load"),
     against_fluidflow("pipes-line"),

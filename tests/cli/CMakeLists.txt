@@ -8,6 +8,13 @@ foreach(name probe probe_other_abi probe_no_model probe_other_rules)
 endforeach()
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+if(NOT TARGET tickwork_inspector)
+  list(FILTER scripts EXCLUDE REGEX "/test_(serve|view)\\.py$")
+endif()
+# It makes a build of its own, so one preset is enough.
+if(TICKWORK_SANITIZE OR NOT CMAKE_C_COMPILER_ID STREQUAL GNU)
+  list(FILTER scripts EXCLUDE REGEX "/test_without_inspector\\.py$")
+endif()
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/test_(.*)\\.py" "cli_\\1" name ${script})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})

@@ -1,0 +1,89 @@
+"""Starts the command with its inspector on a free port, and asks it things."""
+
+import http.client
+import json
+import re
+import signal
+import socket
+import subprocess
+import time
+
+from command import TICKWORK, CommandTest
+
+PATIENCE_SECONDS = 60
+
+
+class Served:
+    def __init__(self, folder, words):
+        self.process = subprocess.Popen(
+            [TICKWORK, *map(str, words), "--serve", "0"],
+            cwd=folder,
+            encoding="utf-8",
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        self.said = ""
+        self.port = int(self.read_until(r"http://127\.0\.0\.1:(\d+)/")[1])
+
+    def read_until(self, pattern):
+        while not (found := re.search(pattern, self.said)):
+            line = self.process.stderr.readline()
+            assert line, f"it ended, and said {self.said}"
+            self.said += line
+        return found
+
+    def ask(self, path, method="GET", headers=None, body=None):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
+        try:
+            connection.request(method, path, body, headers or {})
+            response = connection.getresponse()
+            response.body = response.read()
+            return response
+        finally:
+            connection.close()
+
+    def get(self, path, method="GET"):
+        response = self.ask(path, method)
+        assert response.status == 200, f"{path}: {response.status} {response.body}"
+        return json.loads(response.body)
+
+    def post(self, path):
+        return self.get(path, "POST")
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), PATIENCE_SECONDS)
+
+    def status_when(self, holds):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not holds(status := self.get("/api/status")):
+            assert time.monotonic() < deadline, status
+            time.sleep(0.005)
+        return status
+
+    def finish(self):
+        """Lets the run go to its end at once."""
+        self.post("/api/speed?times=0")
+        self.post("/api/resume")
+        return self.status_when(lambda status: status["finished"])
+
+    def interrupt(self):
+        """The exit status, and standard output."""
+        self.process.send_signal(signal.SIGINT)
+        output, _ = self.process.communicate(timeout=PATIENCE_SECONDS)
+        return self.process.returncode, output
+
+    def close(self):
+        if self.process.returncode is None:
+            self.process.kill()
+            self.process.communicate()
+
+
+class ServingTest(CommandTest):
+    def serve(self, *words):
+        served = Served(self.folder, words)
+        self.addCleanup(served.close)
+        return served
+
+    def assert_answers(self, response, status, phrase):
+        self.assertEqual(response.status, status, response.body)
+        self.assertIn(phrase, json.loads(response.body)["error"])
