@@ -9,6 +9,7 @@ import { on, state } from "./state.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 16];
 const LONG_STEP = 10;
+const USES_SPACE = "button:not([role=tab]), summary, [role=button], [type=checkbox]";
 const ICONS = {
   play: "M3 1l10 6-10 6z",
   pause: "M2.5 1.5h3v11h-3zM8.5 1.5h3v11h-3z",
@@ -95,9 +96,9 @@ function scrubber({ first_tick: min, last_tick: max }) {
 function pressed(event) {
   const target = /** @type {Element} */ (event.target);
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.closest("select, input:not([type=range])")) return;
+  if (target.closest("select, input:not([type=range], [type=checkbox])")) return;
   const ticks = event.shiftKey ? LONG_STEP : 1;
-  if (event.key === " " && !target.closest("button, summary, [role=button]")) togglePlay();
+  if (event.key === " " && !target.closest(USES_SPACE)) togglePlay();
   else if (event.key === "ArrowRight") step(ticks);
   else if (event.key === "ArrowLeft") step(-ticks);
   else return;

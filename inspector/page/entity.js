@@ -43,10 +43,12 @@ function values({ table, values, references }) {
   const types = typesOf(table);
   const stale = new Set(references.filter((to) => to.entity && !to.alive).map((to) => to.column));
   const pairs = Object.entries(values ?? {}).map(([name, value]) => {
-    const node = valueNode(value, types.get(name), true);
+    // All the digits of an f64 would make the grid jump from tick to tick; its tooltip has them.
+    const node = valueNode(value, types.get(name), types.get(name) !== "f64");
+    const wide = typeof value !== "number" && name.length + node.textContent.length > 26;
     return el(
       "div",
-      { class: name.length + node.textContent.length > 26 && "wide" },
+      { class: wide && "wide" },
       el("dt", {}, name),
       el("dd", {}, node, stale.has(name) && el("span", { class: "bad" }, " dead")),
     );

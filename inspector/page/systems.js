@@ -22,6 +22,7 @@ const NODE_X = 128;
 const NAME_X = NODE_X + 14;
 const NAME_WIDTH = 190;
 const FIGURES_WIDTH = 112;
+const LEAST_BAR = 48;
 const CHARACTER = 7;
 
 /** @param {number} position */
@@ -60,8 +61,12 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
   const timed = [...systems, ...other];
   const total = timed.reduce((sum, { nanoseconds }) => sum + nanoseconds, 0);
   const longest = Math.max(1, ...timed.map(({ nanoseconds }) => nanoseconds));
-  const barX = NAME_X + NAME_WIDTH;
-  const room = Math.max(0, width - barX - FIGURES_WIDTH);
+  const room = width - NAME_X - NAME_WIDTH - FIGURES_WIDTH;
+  // In a narrow panel the bars underline the figures.
+  const bar =
+    room < LEAST_BAR
+      ? { x: width - FIGURES_WIDTH, dy: 8, length: FIGURES_WIDTH - 8, height: 2 }
+      : { x: NAME_X + NAME_WIDTH, dy: -4, length: room, height: 8 };
 
   /** @param {Timed} entry @param {number} y */
   const time = ({ nanoseconds }, y) =>
@@ -70,7 +75,13 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
     svg(
       "g",
       { class: "time" },
-      svg("rect", { x: barX, y: y - 4, width: (room * nanoseconds) / longest, height: 8, rx: 2 }),
+      svg("rect", {
+        x: bar.x,
+        y: y + bar.dy,
+        width: (bar.length * nanoseconds) / longest,
+        height: bar.height,
+        rx: 2,
+      }),
       svg("text", { x: width - 44, y }, duration(nanoseconds / profiled_ticks)),
       svg(
         "text",

@@ -1,4 +1,4 @@
--- What a page gets wrong: markup in symbols, integers that a double rounds, thousands of columns, and a tick that fails.
+-- What a page gets wrong: markup in symbols, integers that a double rounds, 2,000 columns, and a tick that fails.
 local WIDE_COMPONENTS, FIELDS = 40, 50
 
 local function define_wide_table(w)

@@ -52,7 +52,7 @@ test("the meadow, live: pause, pick, follow, step, sort, and the other tabs", ()
 
     await press(page, "Step");
     await shows(page, `#map[data-tick="${tick + 1}"]`);
-    await page.keyboard.press("ArrowRight");
+    await page.getByRole("switch", { name: "Follow" }).press("ArrowRight");
     await shows(page, `#map[data-tick="${tick + 2}"]`);
     assert.equal((await ask(page, "/api/status")).tick, tick + 2);
 

@@ -1,5 +1,5 @@
 // node tests/inspector/screenshots.js FOLDER: every tab on the meadow, a recording and the factory.
-// docs/inspector.png is its meadow-systems.png.
+// docs/inspector.png is its meadow-systems.png, reduced to 256 colours.
 import { mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { launch, openTab, pause, pickOnMap, press, tickwork, visit } from "./browser.js";
@@ -57,6 +57,10 @@ async function factory(page) {
   await page.setViewportSize({ width: 1000, height: 640 });
   await openTab(page, "Tables");
   await page.locator(".grid tbody tr").first().click();
+  await openTab(page, "Systems");
+  await page.locator('.system[aria-label="craft"]').click();
+  await openTab(page, "Changes");
+  await page.locator("#changes summary").first().click();
   await shootTabs(page, "narrow");
 }
 
