@@ -29,7 +29,7 @@ static void on_interrupt(int number) {
 }
 
 static void on_alarm(int number) {
-    if (pthread_equal(pthread_self(), stepping_thread)) tw_interrupt_lua_model(atomic_load(&script));
+    if (pthread_equal(pthread_self(), stepping_thread)) tw_lua_model_interrupt(atomic_load(&script));
     else pthread_kill(stepping_thread, number);
 }
 

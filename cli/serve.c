@@ -31,7 +31,7 @@ outcome tw_cli_need_inspector(const char *what) {
 
 outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, tw_inspector **out) {
     const char *slash = strrchr(path, '/');
-    *out = TW_INSPECT(w, .port = (int32_t)port, .title = slash ? slash + 1 : path, .file = file);
+    *out = TW_INSPECTOR_OPEN(w, .port = (int32_t)port, .title = slash ? slash + 1 : path, .file = file);
     if (!*out) return tw_cli_fail(tw_error_status(w) == TW_ERR_MEMORY ? FAILED : BAD_INPUT, "%s", tw_error(w));
     fprintf(stderr, "The inspector is at %s\n", tw_inspector_address(*out));
     return DONE;

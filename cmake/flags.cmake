@@ -12,6 +12,8 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+# A loop of TW_FOR_ROWS that is not vectorised, as under a sanitizer, is no fault.
+add_compile_options($<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 if(TICKWORK_WERROR)
   add_compile_options(-Werror)
 endif()

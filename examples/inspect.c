@@ -33,7 +33,7 @@ static tw_status play(tw_world *w, double seconds) {
     int64_t start = tw_now_ns();
     tw_status status = TW_OK;
 
-    tw_inspector *in = TW_INSPECT(w, .title = "Planets");
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .title = "Planets");
     if (!in) return tw_error_status(w);
     printf("open %s\n", tw_inspector_address(in));
     fflush(stdout);

@@ -9,13 +9,13 @@ typedef struct pos {
 static void hunt(tw_batch *b) {
     const tw_entity *sheep = tw_lookup_entities(b, "sheep");
     tw_entity *prey = tw_write_entity(b, "wolf.prey");
-    tw_nearest nearest = tw_find_nearest(b, "sheep_grid", 15, NULL);
+    tw_nearest_rows nearest = tw_nearest(b, "sheep_grid", 15, NULL);
     for (int64_t i = 0; i < b->count; i++) prey[i] = nearest.row[i] == TW_NO_ROW ? TW_NULL : sheep[nearest.row[i]];
 }
 
 static void count_pack(tw_batch *b) {
     int32_t *pack = tw_write_i32(b, "wolf.pack");
-    tw_neighbours near = tw_find_within(b, "wolf_grid", 10, TW_PROBES(.skip_self = true));
+    tw_neighbours near = tw_within(b, "wolf_grid", 10, TW_PROBES(.skip_self = true));
     for (int64_t i = 0; i < b->count; i++) pack[i] = (int32_t)(near.start[i + 1] - near.start[i]);
 }
 
@@ -45,8 +45,8 @@ int main(void) {
               .run = hunt);
     TW_SYSTEM(w, .name = "count_pack", .reads = "pos wolf_grid", .writes = "wolf.pack", .run = count_pack);
 
-    tw_status status = tw_spawn_many(w, wolves, position, (pos[]){{2, 50}, {8, 52}, {50, 10}}, 3, NULL);
-    if (status == TW_OK) status = tw_spawn_many(w, sheep, position, (pos[]){{97, 50}, {14, 55}, {60, 70}}, 3, NULL);
+    tw_status status = tw_spawn_many(w, wolves, 3, position, (pos[]){{2, 50}, {8, 52}, {50, 10}}, NULL);
+    if (status == TW_OK) status = tw_spawn_many(w, sheep, 3, position, (pos[]){{97, 50}, {14, 55}, {60, 70}}, NULL);
     if (status == TW_OK) status = tw_step(w, 1);
     if (status == TW_OK) status = TW_QUERY(w, .tables = "wolves", .run = report);
     if (status != TW_OK) (void)fprintf(stderr, "%s\n", tw_error(w));

@@ -38,7 +38,7 @@ static void join(Peer *p) {
     p->shots = TW_TABLE(p->w, .name = "shots", .components = "body", .capacity = 20, .when_full = TW_EVICT,
                         .evict_by = "body.x");
     TW_SYSTEM(p->w, .name = "motion", .writes = "body.x", .reads = "body.speed", .run = motion);
-    tw_spawn_many(p->w, ships, TW_NO_LAYOUT, NULL, PLAYERS, p->ships);
+    tw_spawn_many(p->w, ships, PLAYERS, TW_NO_LAYOUT, NULL, p->ships);
     tw_keep_ticks(p->w, MOST_DELAY);
 }
 

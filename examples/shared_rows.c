@@ -17,7 +17,7 @@ static void march(tw_batch *b) {
 static void release_unused(tw_batch *b) {
     const tw_entity *routes = tw_entities(b);
     for (int64_t i = 0; i < b->count; i++)
-        if (tw_batch_referrers(b, "march.route", routes[i], NULL, 0) == 0) tw_batch_destroy(b, routes[i]);
+        if (tw_batch_referrers(b, "march.route", routes[i], 0, NULL) == 0) tw_batch_destroy(b, routes[i]);
 }
 
 typedef struct March {
@@ -51,7 +51,7 @@ int main(void) {
     int64_t stranded = 0;
     tw_get(w, squad, marching, &old);
     tw_get(w, scout, marching, &fresh);
-    tw_referrers(w, "march.route", road, NULL, 0, &stranded);
+    tw_referrers(w, "march.route", road, 0, NULL, &stranded);
     printf("%lld squads stopped at %g when the road closed; the scout on the river is at %g\n", (long long)stranded,
            (double)old.walked, (double)fresh.walked);
     bool right = tw_slot_of(river) == tw_slot_of(road) && stranded == SQUADS && old.walked == 2 &&

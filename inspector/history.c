@@ -35,7 +35,7 @@ static void leave_waypoint(History *h) {
     if (h->count == MOST_WAYPOINTS) drop(h, least_used(h));
     int64_t start = tw_now_ns(), before = tw_world_about(h->world)->bytes;
     tw_snapshot *snapshot = NULL;
-    if (tw_take_snapshot(h->world, &snapshot) != TW_OK) {
+    if (tw_snapshot_take(h->world, &snapshot) != TW_OK) {
         tw_snapshot_free(h->world, snapshot);
         return;
     }

@@ -52,18 +52,16 @@ static bool make_locks(tw_inspector *in) {
     return false;
 }
 
-/* Not tw_copy_desc, which would refuse a world that has failed, and spoil one that is given a bad descriptor. */
+/* Not tw_copy_definition, which would refuse a world that has failed, and spoil one that is given a bad descriptor. */
 static tw_status read_desc(tw_world *w, const tw_inspector_desc *given, tw_inspector_desc *out) {
-    *out = (tw_inspector_desc){0};
-    if (given && (given->size < sizeof given->size || given->size > sizeof *out))
+    if (tw_copy_desc(given, out, sizeof *out) != TW_OK)
         return tw_call_error(w, TW_ERR_INVALID, "inspector: the descriptor's size is %zu; set it to sizeof the struct",
                              given->size);
-    if (given) memcpy(out, given, given->size);
     if (out->port >= 0 && out->port <= UINT16_MAX) return TW_OK;
     return tw_call_error(w, TW_ERR_INVALID, "inspector: the port must be from 0 to 65535, not %d", (int)out->port);
 }
 
-tw_inspector *tw_inspect(tw_world *w, const tw_inspector_desc *desc) {
+tw_inspector *tw_inspector_open(tw_world *w, const tw_inspector_desc *desc) {
     tw_inspector_desc whole;
     if (!w || read_desc(w, desc, &whole) != TW_OK) return NULL;
     tw_inspector *in = calloc(1, sizeof *in);

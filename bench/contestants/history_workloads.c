@@ -80,7 +80,7 @@ static size_t state_bytes(tw_world *w) {
 void run_snapshot_take(Job *job) {
     tw_world *w = warm_meadow(job);
     tw_snapshot *snapshot = NULL;
-    while (next_round(job)) check(w, tw_take_snapshot(w, &snapshot));
+    while (next_round(job)) check(w, tw_snapshot_take(w, &snapshot));
     check(w, tw_step(w, 1));
     check(w, tw_restore(w, snapshot));
     answer_with_hash(job, w);
@@ -89,9 +89,9 @@ void run_snapshot_take(Job *job) {
 void run_snapshot_restore(Job *job) {
     tw_world *w = warm_meadow(job);
     tw_snapshot *snapshots[2] = {NULL, NULL};
-    check(w, tw_take_snapshot(w, &snapshots[1]));
+    check(w, tw_snapshot_take(w, &snapshots[1]));
     check(w, tw_step(w, 1));
-    check(w, tw_take_snapshot(w, &snapshots[0]));
+    check(w, tw_snapshot_take(w, &snapshots[0]));
     /* They take turns, so that every restore has something to change. */
     while (next_round(job)) check(w, tw_restore(w, snapshots[(job->rounds - job->round) % 2]));
     answer_with_hash(job, w);

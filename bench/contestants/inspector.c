@@ -38,7 +38,7 @@ static void step_all(Job *job, tw_world *w, tw_inspector *in) {
 }
 
 static tw_inspector *inspect(tw_world *w) {
-    tw_inspector *in = tw_inspect(w, NULL);
+    tw_inspector *in = tw_inspector_open(w, NULL);
     require(in != NULL, tw_error(w));
     return in;
 }

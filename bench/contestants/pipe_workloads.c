@@ -45,7 +45,7 @@ static Works build(const Job *job, Works s) {
     s.pipes = TW_PIPES(s.w, .name = "pipes", .table = "boxes");
     s.water = tw_intern(s.w, "water");
     s.boxes = allocate(s.count, sizeof *s.boxes);
-    check(&s, tw_spawn_many(s.w, s.table, TW_NO_LAYOUT, NULL, s.count, s.boxes));
+    check(&s, tw_spawn_many(s.w, s.table, s.count, TW_NO_LAYOUT, NULL, s.boxes));
     for (int64_t i = 0; i < s.count; i++) {
         add_pipe(&s, i);
         link_back(&s, i);
@@ -54,7 +54,7 @@ static Works build(const Job *job, Works s) {
 }
 
 static void finish(Job *job, const Works *s) {
-    int64_t pipes = tw_pipes_about(s->pipes).boxes;
+    int64_t pipes = tw_pipes_about(s->pipes)->boxes;
     answer_with(job, &pipes, sizeof pipes);
     tw_world_free(s->w);
 }
@@ -64,7 +64,7 @@ static void refill(tw_batch *b) {
     tw_pipes *pipes = tw_write_pipes(b, "pipes");
     int64_t length = s->grid ? s->count : s->width;
     for (int64_t first = 0; first < s->count; first += length) {
-        tw_pipes_put(pipes, s->boxes[first], s->water, FULL, NULL);
+        tw_pipes_put(pipes, s->boxes[first], FULL, s->water, NULL);
         tw_pipes_take(pipes, s->boxes[at_most(first + length, s->count) - 1], FULL, NULL);
     }
     tw_pipes_update(pipes);
@@ -162,7 +162,7 @@ static void tilt(const Works *s, int32_t drop) {
     for (int64_t i = 0; i < s->count; i++) {
         tw_pipes_take(s->pipes, s->boxes[i], s->capacity, NULL);
         int32_t level = s->capacity / 2 - drop * (int32_t)(i % s->width + i / s->width);
-        if (drop) check(s, tw_pipes_put(s->pipes, s->boxes[i], s->water, level, NULL));
+        if (drop) check(s, tw_pipes_put(s->pipes, s->boxes[i], level, s->water, NULL));
     }
 }
 

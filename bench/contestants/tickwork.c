@@ -64,10 +64,10 @@ static void replace_doomed(tw_batch *b) {
     bool doomed[TW_MAX_BATCH];
     tw_row rows[TW_MAX_BATCH];
     TW_FOR_ROWS (i, b->count) doomed[i] = is_doomed(x[i], round);
-    int64_t count = tw_select(b, doomed, b->count, rows);
+    int64_t count = tw_select(b, b->count, doomed, rows);
     tw_batch_destroy_at(b, count, rows);
 
-    tw_batch *young = tw_batch_spawn(b, "bodies", count);
+    tw_batch *young = tw_batch_spawn_many(b, "bodies", count);
     float *px = tw_write_f32(young, "pos.x"), *py = tw_write_f32(young, "pos.y");
     float *vx = tw_write_f32(young, "vel.x"), *vy = tw_write_f32(young, "vel.y");
     TW_FOR_ROWS (i, young->count) {
@@ -123,7 +123,7 @@ static void fill(const Scene *s, int64_t first, int64_t end) {
             Body body = body_at(first + i);
             memcpy(values + (size_t)i * s->bytes, &body, s->bytes);
         }
-        check(s->w, tw_spawn_many(s->w, s->table, s->layout, values, count, NULL));
+        check(s->w, tw_spawn_many(s->w, s->table, count, s->layout, values, NULL));
     }
 }
 
@@ -141,7 +141,7 @@ static Scene scene_for_handles(const Job *job, const char *optional, bool reused
     if (!reused) return s;
     tw_entity *first = allocate(job->count, sizeof *first);
     check(s.w, tw_copy_entities(s.w, s.table, 0, job->count, first));
-    check(s.w, tw_destroy_many(s.w, first, job->count));
+    check(s.w, tw_destroy_many(s.w, job->count, first));
     fill(&s, 0, job->count);
     return s;
 }
@@ -213,7 +213,7 @@ static void spawn(Job *job, bool bulk) {
     while (next_round(job)) {
         define_bodies(&s, job->count, NULL);
         tw_entity handle;
-        if (bulk) check(s.w, tw_spawn_many(s.w, s.table, s.layout, values, job->count, NULL));
+        if (bulk) check(s.w, tw_spawn_many(s.w, s.table, job->count, s.layout, values, NULL));
         else
             for (int64_t i = 0; i < job->count; i++) check(s.w, tw_spawn(s.w, s.table, s.layout, &values[i], &handle));
     }
@@ -235,7 +235,7 @@ static void destroy(Job *job, bool batch, bool reused) {
     Scene s = scene_for_handles(job, NULL, reused);
     const tw_entity *handles = shuffled_handles(&s, job->count);
     while (next_round(job)) {
-        if (batch) check(s.w, tw_destroy_many(s.w, handles, job->count));
+        if (batch) check(s.w, tw_destroy_many(s.w, job->count, handles));
         else
             for (int64_t i = 0; i < job->count; i++) check(s.w, tw_destroy(s.w, handles[i]));
     }
@@ -261,7 +261,7 @@ static void lookup(Job *job, bool batch, bool reused) {
     int64_t count = job->count;
     Vec2 *found = allocate(count, sizeof *found);
     while (next_round(job)) {
-        if (batch) check(s.w, tw_get_many(s.w, handles, count, pos, found, NULL));
+        if (batch) check(s.w, tw_get_many(s.w, count, handles, pos, found, NULL));
         else
             for (int64_t i = 0; i < count; i++) check(s.w, tw_get(s.w, handles[i], pos, &found[i]));
     }

@@ -16,7 +16,7 @@ typedef struct Places {
     Vec2 *world;
 } Places;
 
-static void place_rows(void *context, const tw_tree_links *links, tw_row first, tw_row end) {
+static void place_rows(void *context, const tw_family_rows *links, tw_row first, tw_row end) {
     const Places p = *(const Places *)context;
     const tw_row *parents = links->parent;
     for (int64_t row = first; row < end; row++) {

@@ -9,6 +9,7 @@
 #ifndef TW_LUA_BINDING_H
 #define TW_LUA_BINDING_H
 
+#include <tickwork/binding.h>
 #include <tickwork/lua.h>
 #include <tickwork/tickwork.h>
 

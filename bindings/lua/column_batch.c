@@ -112,7 +112,7 @@ static int batch_assign(lua_State *L) {
 /* `table` is NULL for the batch's own. */
 static Term entities_of(lua_State *L, tw_lua_call *call, const char *table) {
     const tw_entity *entities = table ? tw_lookup_entities(call->batch, table) : tw_entities(call->batch);
-    int64_t count = table ? tw_count(call->batch, table) : call->count;
+    int64_t count = table ? tw_batch_rows(call->batch, table) : call->count;
     tw_lua_check_batch(L, call);
     return tw_lua_borrow(L, call, TW_ENTITY, count, entities);
 }
@@ -160,14 +160,14 @@ static int batch_rows_of(lua_State *L) {
     tw_lua_call *call = tw_lua_columns_call(L);
     tw_name table = tw_name_of(tw_lua_check_text(L, 2, "the name of a table"));
     Term entities = tw_lua_check_column_of(L, 3, "the entities of b:rows_of", -1, TW_ENTITY);
-    tw_count(call->batch, table.text);
+    tw_batch_rows(call->batch, table.text);
     tw_lua_check_batch(L, call);
     void *rows;
     Term result =
         tw_lua_new_stored(L, tw_lua_shared_call(L, call, entities.column->call), TW_I32, rows_of(entities), &rows);
     const tw_entity *handles = tw_lua_stored(L, entities);
     for (int64_t i = 0; i < rows_of(entities); i++)
-        ((tw_row *)rows)[i] = tw_row_of_named(call->batch, table, handles[i]) + 1;
+        ((tw_row *)rows)[i] = tw_batch_row_of(call->batch, table, handles[i]) + 1;
     return tw_lua_push_term(L, result);
 }
 

@@ -9,7 +9,7 @@ Term tw_lua_true_rows(lua_State *L, Term mask) {
     int64_t count = rows_of(mask), found = 0;
     void *buffer;
     Term rows = tw_lua_new_stored(L, call, TW_I32, count, &buffer);
-    if (call && count > 0) found = tw_select(call->batch, truths, count, buffer);
+    if (call && count > 0) found = tw_select(call->batch, count, truths, buffer);
     for (int64_t i = 0; !call && i < count; i++)
         if (truths[i]) ((tw_row *)buffer)[found++] = (tw_row)i;
     rows.column->expression.count = found;

@@ -61,7 +61,7 @@ static int push_rows(lua_State *L, tw_lua_call *call, int64_t count, const tw_ro
 
 static int nearest(lua_State *L) {
     Search search = check_search(L);
-    tw_nearest found = tw_find_nearest(search.call->batch, search.grid, search.radius, &search.probes);
+    tw_nearest_rows found = tw_nearest(search.call->batch, search.grid, search.radius, &search.probes);
     tw_lua_check_batch(L, search.call);
     push_rows(L, search.call, found.count, found.row);
     tw_lua_borrow(L, search.call, TW_F32, found.count, found.distance2);
@@ -70,7 +70,7 @@ static int nearest(lua_State *L) {
 
 static int within(lua_State *L) {
     Search search = check_search(L);
-    tw_neighbours found = tw_find_within(search.call->batch, search.grid, search.radius, &search.probes);
+    tw_neighbours found = tw_within(search.call->batch, search.grid, search.radius, &search.probes);
     tw_lua_check_batch(L, search.call);
     Neighbours *near = lua_newuserdatauv(L, sizeof *near, NEIGHBOURS_PROBES);
     *near = (Neighbours){.call = search.call, .found = found, .entries = found.start[found.count]};

@@ -89,7 +89,7 @@ static int drop_in_lua(lua_State *L) {
     return 0;
 }
 
-static void drop(tw_batch *b, const tw_entity *dying, int64_t count) {
+static void drop(tw_batch *b, int64_t count, const tw_entity *dying) {
     const Link *link = b->context;
     Outcome outcome;
     if (link->world &&

@@ -54,7 +54,7 @@ static int world_snapshot(lua_State *L) {
     Snapshot *snapshot = check_snapshot(L, world);
     free_collected(L, world);
     int64_t before = tw_world_about(world->w)->bytes;
-    tw_lua_check_status(L, world, tw_take_snapshot(world->w, &snapshot->state));
+    tw_lua_check_status(L, world, tw_snapshot_take(world->w, &snapshot->state));
     /* The collector cannot see the engine's memory, so it is told. */
     int64_t kilobytes = (tw_world_about(world->w)->bytes - before) / 1024;
     if (kilobytes > 0 && lua_gc(L, LUA_GCISRUNNING))

@@ -24,6 +24,7 @@ static const unsigned char model_lua[] = {
 
 typedef struct tw_lua_model_file {
     tw_lua_model about; /* first, since the host has a pointer to it */
+    tw_model model;
     tw_lua_model_desc desc;
     char *path, *text, *name, *plot;
     char **required;
@@ -274,23 +275,25 @@ static void set_up(tw_world *w, tw_settings *settings) {
     tw_setup_error(w, status, "%s", file->error);
 }
 
-tw_lua_model *tw_open_lua_model(const tw_lua_model_desc *desc) {
-    if (!desc || desc->size < sizeof *desc || !desc->path) return NULL;
+tw_lua_model *tw_lua_model_open(const tw_lua_model_desc *given) {
+    tw_lua_model_desc desc;
+    if (tw_copy_desc(given, &desc, sizeof desc) != TW_OK || !desc.path) return NULL;
     model_file *file = malloc(sizeof *file);
     if (!file) return NULL;
-    *file = (model_file){.about = {.seed = -1, .ticks = -1, .hz = -1}, .desc = *desc, .path = copy_of(desc->path)};
+    *file = (model_file){.about = {.seed = -1, .ticks = -1, .hz = -1}, .desc = desc, .path = copy_of(desc.path)};
     if (!file->path) {
         free(file);
         return NULL;
     }
     if (start_script(file, &file->spare) != TW_OK) file->about.error = file->error;
-    else
-        file->about.model =
-            (tw_model)TW_MODEL(.name = file->name, .set_up = set_up, .context = file, .plot = file->plot);
+    else {
+        file->model = (tw_model)TW_MODEL(.name = file->name, .set_up = set_up, .context = file, .plot = file->plot);
+        file->about.model = &file->model;
+    }
     return &file->about;
 }
 
-void tw_free_lua_model(tw_lua_model *model) {
+void tw_lua_model_free(tw_lua_model *model) {
     model_file *file = (model_file *)model;
     if (!file) return;
     file->freed = true;
@@ -311,7 +314,7 @@ static void raise_interrupt(lua_State *L, lua_Debug *event) {
     lua_error(L);
 }
 
-void tw_interrupt_lua_model(tw_lua_model *model) {
+void tw_lua_model_interrupt(tw_lua_model *model) {
     for (const tw_lua_script *script = model ? ((model_file *)model)->scripts : NULL; script; script = script->next)
         lua_sethook(script->L, raise_interrupt, LUA_MASKCOUNT, 1);
 }

@@ -124,7 +124,7 @@ static int move(lua_State *L, bool inward) {
     tw_symbol fluid = inward ? optional_fluid(L, self, 4) : (tw_symbol){0};
     tw_pipes *pipes = to_write(L, self);
     outcome(L, self,
-            inward ? tw_pipes_put(pipes, box, fluid, amount, &moved) : tw_pipes_take(pipes, box, amount, &moved));
+            inward ? tw_pipes_put(pipes, box, amount, fluid, &moved) : tw_pipes_take(pipes, box, amount, &moved));
     lua_pushinteger(L, moved);
     return 1;
 }
@@ -214,7 +214,7 @@ static int pipes_held(lua_State *L) {
 
 static int pipes_spills(lua_State *L) {
     const Pipes *self = check_pipes(L);
-    tw_pipes_info info = tw_pipes_about(to_read(L, self));
+    tw_pipes_info info = *tw_pipes_about(to_read(L, self));
     lua_newtable(L);
     for (int64_t i = 0; i < info.spill_count; i++) {
         lua_createtable(L, 0, 3);

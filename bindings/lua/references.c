@@ -5,10 +5,10 @@ static int64_t ask(lua_State *L, tw_lua_world *world, const char *field, tw_enti
                    int64_t room) {
     int64_t count = 0;
     if (world->call) {
-        count = tw_batch_referrers(world->call->batch, field, target, out, room);
+        count = tw_batch_referrers(world->call->batch, field, target, room, out);
         tw_lua_check_batch(L, world->call);
     } else {
-        tw_lua_check_status(L, world, tw_referrers(world->w, field, target, out, room, &count));
+        tw_lua_check_status(L, world, tw_referrers(world->w, field, target, room, out, &count));
     }
     return count;
 }

@@ -190,7 +190,7 @@ static tw_status spawn_from_template(lua_State *L, const Draft *draft, tw_entity
         for (size_t row = 0; row < count; row++)
             memcpy(rows + row * stride + offset, given->cells + row * width, width);
     }
-    return tw_spawn_from(draft->world->w, draft->from, layout, layout.id ? rows : NULL, draft->count, entities);
+    return tw_spawn_from(draft->world->w, draft->from, draft->count, layout, layout.id ? rows : NULL, entities);
 }
 
 static void add_between_ticks(lua_State *L, const Draft *draft, tw_entity *entities) {

@@ -81,7 +81,7 @@ static tw_family family_of(lua_State *L, Tree tree, tw_entity entity) {
         tw_lua_check_status(L, tree.world, tw_get_family(tree.world->w, tree.name, entity, &family));
         return family;
     }
-    family = tw_family_of(tree.call->batch, tree.name, entity);
+    family = tw_batch_get_family(tree.call->batch, tree.name, entity);
     tw_lua_check_batch(L, tree.call);
     return family;
 }
@@ -102,7 +102,7 @@ static int children_of(lua_State *L, Tree tree) {
 }
 
 /* Depth first, and not by levels: a script can act on the order, so that must follow from the state alone. */
-static void list_rows(const tw_tree_links *links, tw_tree_order order, tw_row *out) {
+static void list_rows(const tw_family_rows *links, tw_tree_order order, tw_row *out) {
     for (tw_row root = 0; root < links->count; root++) {
         for (tw_row row = links->parent[root] == TW_NO_ROW ? root : TW_NO_ROW; row != TW_NO_ROW;) {
             if (order == TW_PARENTS_FIRST) *out++ = row;
@@ -117,7 +117,7 @@ static void list_rows(const tw_tree_links *links, tw_tree_order order, tw_row *o
 }
 
 const tw_row *tw_lua_push_tree_order(lua_State *L, tw_lua_call *call, const char *tree, tw_tree_order order) {
-    tw_tree_links links = tw_links_of(call->batch, tree);
+    tw_family_rows links = tw_tree_links(call->batch, tree);
     tw_lua_check_batch(L, call);
     if (call->query || links.table.id != call->batch->table.id)
         tw_lua_error(L, "only a system that runs on the table of tree \"%s\" can select in its order", tree);

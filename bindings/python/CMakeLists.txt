@@ -17,7 +17,8 @@ file(GLOB glue_sources CONFIGURE_DEPENDS native/*.c)
 add_custom_command(
   OUTPUT native.c
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py --compiler ${CMAKE_C_COMPILER} --include
-          ${include} --output native.c ${include}/tickwork/tickwork.h ${include}/tickwork/lua_model.h ${glue_headers}
+          ${include} --output native.c ${include}/tickwork/tickwork.h ${include}/tickwork/binding.h
+          ${include}/tickwork/lua_model.h ${glue_headers}
   DEPENDS generate.py ${public_headers} ${glue_headers}
   VERBATIM)
 # It only unpacks arguments, so optimising it would cost much and gain little; and its warnings are cffi's.

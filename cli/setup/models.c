@@ -44,10 +44,10 @@ static char *absolute(const char *path) {
 }
 
 found_model tw_cli_open_lua_model(const char *path, const request *given) {
-    tw_lua_model *lua = tw_cli_must(TW_OPEN_LUA_MODEL(.path = path, .print = given->print));
-    if (!lua->error) return (found_model){.model = &lua->model, .lua = lua, .file = absolute(path)};
+    tw_lua_model *lua = tw_cli_must(TW_LUA_MODEL_OPEN(.path = path, .print = given->print));
+    if (!lua->error) return (found_model){.model = lua->model, .lua = lua, .file = absolute(path)};
     found_model found = REFUSED("%s", lua->error);
-    tw_free_lua_model(lua);
+    tw_lua_model_free(lua);
     return found;
 }
 

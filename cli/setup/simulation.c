@@ -111,7 +111,7 @@ outcome tw_cli_set_up_quietly(const request *given, simulation *out, char **faul
 
 void tw_cli_free_simulation(simulation *sim) {
     tw_world_free(sim->world);
-    tw_free_lua_model(sim->lua);
+    tw_lua_model_free(sim->lua);
     free(sim->model_file);
     *sim = (simulation){0};
 }

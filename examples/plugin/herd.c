@@ -21,10 +21,10 @@ static void grow_older(tw_batch *b) {
 static void breed(tw_batch *b) {
     const herd *h = b->context;
     const tw_entity *animals = tw_entities(b);
-    float chance = h->births * b->dt * (1 - (float)tw_count(b, "animals") / h->room);
+    float chance = h->births * b->dt * (1 - (float)tw_batch_rows(b, "animals") / h->room);
     int64_t young = 0;
     for (int64_t i = 0; i < b->count; i++) young += tw_random_f32(b->random, animals[i].bits, 0) < chance;
-    tw_batch_spawn(b, "animals", young);
+    tw_batch_spawn_many(b, "animals", young);
 }
 
 static void die(tw_batch *b) {
@@ -50,7 +50,7 @@ static void set_up(tw_world *w, tw_settings *s) {
     TW_SYSTEM(w, .name = "breed", .tables = "animals", .spawns = "animals", .run = breed, .context = h);
     TW_SYSTEM(w, .name = "die", .reads = "age", .destroys = "animals", .run = die, .context = h);
 
-    tw_spawn_many(w, animals, TW_NO_LAYOUT, NULL, count, NULL);
+    tw_spawn_many(w, animals, count, TW_NO_LAYOUT, NULL, NULL);
 }
 
 TW_EXPORT_MODEL(.name = "herd", .set_up = set_up)

@@ -3,9 +3,16 @@
  * Conventions of the whole API:
  * - A descriptor is passed by pointer and copied, its strings too. Zero means the default. Its `size` member is
  *   sizeof the struct, so that members can be appended; the TW_... macros fill it in.
+ * - A struct that the library lends by pointer may gain members at its end too. Any other struct has no `size`, and is
+ *   frozen: one that is returned by value, passed in an array, or filled for the caller.
  * - A list of names is one string, separated by spaces or commas.
+ * - A count comes before the arrays that it counts. Only a buffer of bytes has its size after it, as in the C library.
+ *   `_many` is the form for `count` of what the plain name does once.
  * - A function that takes a tw_world is called between ticks, by one thread at a time. A function that takes a
  *   tw_batch is called inside the callback that received the batch, on its thread.
+ * - The second kind starts with tw_batch_ exactly when the host has a call of the same verb (tw_destroy and
+ *   tw_batch_destroy), or when it is the form for bindings, which takes a tw_name or is in binding.h.
+ * - tw_find_ looks something up by its name. The calls of an object are noun_verb: tw_file_open, tw_world_free.
  * - The library never aborts or prints, and has no global state. */
 #ifndef TICKWORK_BASE_H
 #define TICKWORK_BASE_H
@@ -143,7 +150,6 @@ typedef struct tw_world tw_world;
     X(symbol, tw_symbol, TW_SYMBOL)
 
 /* These never fail and may be called from any thread. The names are static; an unknown value gives "unknown". */
-TW_API const char *tw_status_name(tw_status status);
 TW_API const char *tw_type_name(tw_type type);
 /* Bytes in one element; 0 for an unknown type. */
 TW_API size_t tw_type_size(tw_type type);
@@ -151,6 +157,11 @@ TW_API size_t tw_type_size(tw_type type);
 TW_API tw_symbol tw_symbol_of(const char *text);
 /* The single-character edits between two names, ignoring case: for "did you mean". Reads 127 bytes of each. */
 TW_API int32_t tw_name_distance(const char *a, const char *b);
+
+/* For a module's own calls: copies a descriptor of any version to `out`, which has `size` bytes, with zeros for members
+ * that it lacks; NULL gives all zeros. So does a failure: TW_ERR_INVALID if its `size` is not set, and
+ * TW_ERR_UNSUPPORTED if it sets members that `out` lacks. Any thread. */
+TW_API tw_status tw_copy_desc(const void *desc, void *out, size_t size);
 
 TW_INLINE bool tw_is_null(tw_entity e) { return e.bits == 0; }
 TW_INLINE bool tw_same(tw_entity a, tw_entity b) { return a.bits == b.bits; }

@@ -116,13 +116,13 @@ TW_API const tw_entity *tw_entities(tw_batch *b);
 
 /* These three take a table of which the system declares anything. */
 /* The rows in its whole columns. */
-TW_API int64_t tw_count(tw_batch *b, const char *table);
+TW_API int64_t tw_batch_rows(tw_batch *b, const char *table);
 /* The handles of all of its rows. */
 TW_API const tw_entity *tw_lookup_entities(tw_batch *b, const char *table);
 /* The entity's row there; TW_NO_ROW if it is null, gone, not yet committed, or of another table. */
-TW_API tw_row tw_row_of_named(tw_batch *b, tw_name table, tw_entity entity);
+TW_API tw_row tw_batch_row_of(tw_batch *b, tw_name table, tw_entity entity);
 TW_INLINE tw_row tw_row_of(tw_batch *b, const char *table, tw_entity entity) {
-    return tw_row_of_named(b, tw_name_of(table), entity);
+    return tw_batch_row_of(b, tw_name_of(table), entity);
 }
 
 /* ---- Adding to what another system owns ----
@@ -163,9 +163,9 @@ TW_INLINE void tw_batch_detach(tw_batch *b, const char *name, tw_entity entity) 
  * tick. */
 
 /* Claims `target` for `claimant`. A target that is gone is dropped and counted. */
-TW_API void tw_claim_named(tw_batch *b, tw_name name, tw_entity target, tw_entity claimant, float key);
+TW_API void tw_batch_claim(tw_batch *b, tw_name name, tw_entity target, tw_entity claimant, float key);
 TW_INLINE void tw_claim(tw_batch *b, const char *name, tw_entity target, tw_entity claimant, float key) {
-    tw_claim_named(b, tw_name_of(name), target, claimant, key);
+    tw_batch_claim(b, tw_name_of(name), target, claimant, key);
 }
 /* The batch's entity i claims rows[i] with keys[i], unless that is TW_NO_ROW. `name` stands for one table. */
 TW_API void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const float *keys);
@@ -176,17 +176,19 @@ TW_API void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, con
  * column of that table. It lasts until the next such call for the same table. Writing a field of an optional component
  * attaches the component. */
 
-/* The form behind the next two, with TW_SPAWNS or TW_EMITS. */
+/* The form behind the rest, with TW_SPAWNS or TW_EMITS. */
 TW_API tw_batch *tw_batch_new_rows(tw_batch *b, tw_name name, tw_access access, int64_t count);
 /* `name` is a recycle table or a template. The rows appear at the commit. In a table system, tw_entities of the result
  * gives the final handles, and its `count` is lower if a full table refused some. */
-TW_INLINE tw_batch *tw_batch_spawn(tw_batch *b, const char *name, int64_t count) {
+TW_INLINE tw_batch *tw_batch_spawn_many(tw_batch *b, const char *name, int64_t count) {
     return tw_batch_new_rows(b, tw_name_of(name), TW_SPAWNS, count);
 }
+TW_INLINE tw_batch *tw_batch_spawn(tw_batch *b, const char *name) { return tw_batch_spawn_many(b, name, 1); }
 /* `name` is a log or a scratch table. Later systems of this tick see the rows. */
-TW_INLINE tw_batch *tw_batch_emit(tw_batch *b, const char *name, int64_t count) {
+TW_INLINE tw_batch *tw_batch_emit_many(tw_batch *b, const char *name, int64_t count) {
     return tw_batch_new_rows(b, tw_name_of(name), TW_EMITS, count);
 }
+TW_INLINE tw_batch *tw_batch_emit(tw_batch *b, const char *name) { return tw_batch_emit_many(b, name, 1); }
 
 /* ---- Deaths, which happen at the commit. Twice is once; a handle that is null or gone is ignored. ---- */
 
@@ -203,33 +205,12 @@ TW_API void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indice
 TW_API void *tw_scratch(tw_batch *b, size_t bytes);
 /* Writes to `indices` each i below `count` whose mask[i] is true, without a branch for each, and returns how many.
  * `indices` has room for `count`. */
-TW_API int64_t tw_select(const tw_batch *b, const bool *mask, int64_t count, tw_row *indices);
+TW_API int64_t tw_select(const tw_batch *b, int64_t count, const bool *mask, tw_row *indices);
 /* Fails the tick with TW_ERR_FAILED and this message. The callback should return. Of several failures, the first in
  * serial order is reported. */
 TW_API void tw_fail(tw_batch *b, const char *format, ...) TW_PRINTF(2, 3);
 /* The same with another status, such as TW_ERR_MEMORY. */
 TW_API void tw_fail_with(tw_batch *b, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
-
-/* ---- For bindings, in a query or a system that runs alone ---- */
-
-/* Whether the system declared this name for this access. What may read anything may read and look up any name. */
-TW_API bool tw_batch_may(tw_batch *b, tw_name name, tw_access access);
-/* Whether the entity will be there after the next commit, as things stand: it is not killed, and may be newly spawned.
- */
-TW_API bool tw_batch_alive(tw_batch *b, tw_entity entity);
-/* tw_intern. It fails the tick in any other kind of callback. */
-TW_API tw_symbol tw_batch_intern(tw_batch *b, const char *text);
-/* The message of what has failed the tick, or NULL. The world owns it. */
-TW_API const char *tw_batch_failure(tw_batch *b);
-/* The status that goes with that message. */
-TW_API tw_status tw_batch_status(tw_batch *b);
-/* Whether `values` is the world's own block for that column (an index for tw_column_at), and not a copy or a part. */
-TW_API bool tw_batch_in_place(tw_batch *b, tw_table table, int32_t column, const void *values);
-/* For a pointer to such a block that a script will not let go of: moves the column to a copy. The caller then owns the
- * block, and frees it with tw_world_resize. Returns its size, or 0 if memory runs out and nothing has moved. */
-TW_API size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t column);
-/* Puts `where`, such as a script's file and line, in front of that message. */
-TW_API void tw_batch_locate_failure(tw_batch *b, const char *where);
 
 TW_END_C
 #endif

@@ -62,8 +62,8 @@ typedef struct tw_config_key {
 typedef struct tw_config_keys {
     size_t key_size;
     const char *name;
-    const tw_config_key *keys;
     int32_t count;
+    const tw_config_key *keys;
 } tw_config_keys;
 
 /* ---- Sources: where a miss goes. lua.h has one for Lua, and model.h reads a model's settings. ---- */
@@ -118,8 +118,7 @@ typedef struct tw_config_desc {
     tw_config_source *source; /* the config releases it, whatever happens; NULL means that memory ran out */
     int32_t slots;            /* a power of two, at least 2. Default 4096. */
     bool frozen;
-    const tw_config *follows; /* a frozen config of the same keys, whose names keep their numbers in this one */
-    tw_resize_fn *resize;     /* default: the C library's */
+    tw_resize_fn *resize; /* default: the C library's */
     void *resize_context;
 } tw_config_desc;
 
@@ -139,9 +138,6 @@ TW_API void tw_config_clear_error(tw_config *c);
  * first, and if one is wrong, nothing changes. Its names keep their numbers, so none may go, and new ones come last;
  * those behind a second "#" or "*" are numbered afresh. No getter or tick may be running. */
 TW_API tw_status tw_config_reload(tw_config *c, tw_config_source *source);
-/* A reload in two steps, for a look at the values in between: takes those of `newer`, which follows `c`, and frees it.
- * If `newer` has an error, that becomes the error of `c`, and nothing else changes. */
-TW_API tw_status tw_config_adopt(tw_config *c, tw_config *newer);
 
 /* ---- In a world ---- */
 
@@ -247,7 +243,7 @@ TW_INLINE const char *tw_config_string(uint64_t bits) {
     LINES((TW_KEY_GETTER, list))                                                                                       \
     TW_INLINE const tw_config_keys *list##_keys(void) {                                                                \
         static const tw_config_key keys[] = {LINES((TW_KEY_ENTRY, list))};                                             \
-        static const tw_config_keys all = {sizeof *keys, #list, keys, (int32_t)(sizeof keys / sizeof *keys)};          \
+        static const tw_config_keys all = {sizeof *keys, #list, (int32_t)(sizeof keys / sizeof *keys), keys};          \
         return &all;                                                                                                   \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */

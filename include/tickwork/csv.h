@@ -44,7 +44,7 @@ typedef struct tw_csv {
  * All files are read first, so a fault in any changes nothing: TW_ERR_INVALID names its line and column, and
  * TW_ERR_FULL says that the rows do not fit. Each table then gets all of its rows or none; only if one refuses them,
  * say for want of memory, do the tables before it differ from those after. */
-TW_API tw_status tw_read_csv(tw_world *w, const tw_csv *files, int32_t count);
+TW_API tw_status tw_read_csv(tw_world *w, int32_t count, const tw_csv *files);
 
 TW_END_C
 #endif

@@ -36,9 +36,7 @@ typedef struct tw_file_system {
     int (*remove)(void *context, const char *path);
 } tw_file_system;
 
-/* The operating system's, which is the default. */
-TW_API tw_file_system tw_system_files(void);
-/* For the files that the world opens from now on. NULL restores the default. */
+/* For the files that the world opens from now on. NULL restores the operating system's. */
 TW_API tw_status tw_set_file_system(tw_world *w, const tw_file_system *files);
 
 /* ---- Notes: text that goes into every file, and is not state. tw_load_model notes the model and its settings. ---- */

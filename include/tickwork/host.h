@@ -22,13 +22,16 @@ TW_BEGIN_C
  * are attached. `out` gets the handles, and may be NULL. A table that refuses takes all of the rows or none:
  * TW_ERR_FULL, and they count as refused. */
 TW_API tw_status tw_spawn(tw_world *w, tw_table table, tw_layout layout, const void *values, tw_entity *out);
-TW_API tw_status tw_spawn_many(tw_world *w, tw_table table, tw_layout layout, const void *values, int64_t count,
+TW_API tw_status tw_spawn_many(tw_world *w, tw_table table, int64_t count, tw_layout layout, const void *values,
                                tw_entity *out);
 /* The same, with the template's table and values in place of the defaults. */
-TW_API tw_status tw_spawn_from(tw_world *w, tw_template from, tw_layout layout, const void *values, int64_t count,
+TW_API tw_status tw_spawn_from(tw_world *w, tw_template from, int64_t count, tw_layout layout, const void *values,
                                tw_entity *out);
 /* Adds rows to a log, to a scratch table, or before the first tick to a constant table. */
-TW_API tw_status tw_emit(tw_world *w, tw_table table, tw_layout layout, const void *values, int64_t count);
+TW_API tw_status tw_emit_many(tw_world *w, tw_table table, int64_t count, tw_layout layout, const void *values);
+TW_INLINE tw_status tw_emit(tw_world *w, tw_table table, tw_layout layout, const void *values) {
+    return tw_emit_many(w, table, 1, layout, values);
+}
 
 /* Adds rows to any of those tables, column by column. columns[i] is a packed array for the column of index i (see
  * tw_column_at), or NULL for its default; so may `columns` be, for all. A row has an optional component where its
@@ -41,7 +44,7 @@ TW_API tw_status tw_clear(tw_world *w, tw_table table);
 /* Destroys an entity; the table's last row takes its place. Fails with TW_ERR_NULL or TW_ERR_STALE. */
 TW_API tw_status tw_destroy(tw_world *w, tw_entity entity);
 /* Destroys all or none, as one commit. A handle given twice is one death. */
-TW_API tw_status tw_destroy_many(tw_world *w, const tw_entity *entities, int64_t count);
+TW_API tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *entities);
 /* Never an error. */
 TW_API bool tw_alive(const tw_world *w, tw_entity entity);
 
@@ -50,7 +53,7 @@ TW_API tw_status tw_get(tw_world *w, tw_entity entity, tw_layout layout, void *o
 TW_API tw_status tw_set(tw_world *w, tw_entity entity, tw_layout layout, const void *values);
 /* tw_get for many, and faster. With `found`, a handle that tw_get would refuse is marked false there and its struct is
  * left alone. Without it, the first such handle is the error, and `out` is partly written. */
-TW_API tw_status tw_get_many(tw_world *w, const tw_entity *entities, int64_t count, tw_layout layout, void *out,
+TW_API tw_status tw_get_many(tw_world *w, int64_t count, const tw_entity *entities, tw_layout layout, void *out,
                              bool *found);
 
 /* Gives the entity the layout's optional components, and sets the layout's fields unless `values` is NULL. A component

@@ -25,8 +25,8 @@ typedef struct tw_inspector_desc {
 
 /* Starts to listen. On failure it returns NULL, with a message in `w` that is not sticky: TW_ERR_IO if the port is
  * taken. The world and the file must outlive the inspector. */
-TW_API tw_inspector *tw_inspect(tw_world *w, const tw_inspector_desc *desc);
-#define TW_INSPECT(w, ...) tw_inspect(w, TW_DESC(tw_inspector_desc, __VA_ARGS__))
+TW_API tw_inspector *tw_inspector_open(tw_world *w, const tw_inspector_desc *desc);
+#define TW_INSPECTOR_OPEN(w, ...) tw_inspector_open(w, TW_DESC(tw_inspector_desc, __VA_ARGS__))
 /* Drops every client, stalled or not, and stops. NULL is fine. */
 TW_API void tw_inspector_free(tw_inspector *in);
 

@@ -33,11 +33,11 @@ TW_END_C
 #endif
 
 /* A loop of `i` from 0 up to `count`, which promises that no turn touches what another writes. Compilers ignore
- * `restrict` on local pointers, and give up on vectorising a plain loop that has more than a few columns.
+ * `restrict` on local pointers, and give up on vectorising a plain loop that has more than a few columns. Of a
+ * loop that it still cannot vectorise, clang warns (-Wpass-failed).
  *
  *     TW_FOR_ROWS (i, b->count) x[i] += vx[i] * dt; */
 #if defined(__clang__)
-#pragma clang diagnostic ignored "-Wpass-failed" /* a loop that still cannot be vectorised is no fault */
 #define TW_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #elif defined(__GNUC__)
 #define TW_INDEPENDENT _Pragma("GCC ivdep")

@@ -1,7 +1,7 @@
 /* Models in Lua, for a host. These are in the library tickwork_lua; docs/lua-guide.md says how to write one.
  *
- *     tw_lua_model *herd = TW_OPEN_LUA_MODEL(.path = "herd.lua");
- *     if (herd && !herd->error) TW_LOAD_MODEL(w, .model = &herd->model);
+ *     tw_lua_model *herd = TW_LUA_MODEL_OPEN(.path = "herd.lua");
+ *     if (herd && !herd->error) TW_LOAD_MODEL(w, .model = herd->model);
  *
  * Each world that loads the model gets a Lua state of its own, which ends with that world. The script cannot reach
  * files, clocks or addresses; its time and memory are not limited. Only one thread at a time may load a model or free
@@ -20,10 +20,10 @@ typedef struct tw_lua_model_desc {
     void *print_context;
 } tw_lua_model_desc;
 
-/* The loader makes these; a host only reads the members. */
+/* The loader makes these; a host only reads the members, and more may be appended. */
 typedef struct tw_lua_model {
-    const char *error; /* why there is no model, starting with a file's name; or NULL */
-    tw_model model;    /* for tw_load_model */
+    const char *error;     /* why there is no model, starting with a file's name; or NULL */
+    const tw_model *model; /* for tw_load_model; NULL with an error */
     /* What the file suggests for a run, which is up to the host. Negative if it does not say. */
     int64_t seed, ticks;
     double hz;
@@ -31,17 +31,17 @@ typedef struct tw_lua_model {
 
 /* Reads the file and runs it, but not yet its `set_up`. Returns NULL if memory runs out or `desc` has no size or path.
  * The caller frees the result, even one with an error. */
-TW_API tw_lua_model *tw_open_lua_model(const tw_lua_model_desc *desc);
-#define TW_OPEN_LUA_MODEL(...) tw_open_lua_model(TW_DESC(tw_lua_model_desc, __VA_ARGS__))
+TW_API tw_lua_model *tw_lua_model_open(const tw_lua_model_desc *desc);
+#define TW_LUA_MODEL_OPEN(...) tw_lua_model_open(TW_DESC(tw_lua_model_desc, __VA_ARGS__))
 /* Its worlds may outlive it. NULL is fine. */
-TW_API void tw_free_lua_model(tw_lua_model *model);
+TW_API void tw_lua_model_free(tw_lua_model *model);
 
 /* The path of each file that the model has required so far, from 0; then NULL. It lasts as long as the model. */
 TW_API const char *tw_lua_model_required(const tw_lua_model *model, int32_t index);
 
 /* Makes the model's code fail at its next line, and ever after, in each world that has loaded it. The script cannot
  * catch that for long. This may be called from a signal handler on the thread that is in tw_step. */
-TW_API void tw_interrupt_lua_model(tw_lua_model *model);
+TW_API void tw_lua_model_interrupt(tw_lua_model *model);
 
 TW_END_C
 #endif

@@ -137,17 +137,17 @@ typedef struct tw_setting {
     const char *source; /* where it came from, to start a message about it. Default: the descriptor's. */
 } tw_setting;
 
-typedef struct tw_load_desc {
+typedef struct tw_load_model_desc {
     size_t size;
     const tw_model *model;
-    const tw_setting *settings; /* a later one replaces all that was at or below its key */
     int64_t count;
-    const char *source;    /* such as a file's name; may be NULL */
-    const char *host_keys; /* a list of keys that are the host's, and so are not unknown: "seed ticks" */
-    bool allow_unknown;    /* ignore the keys that the model does not ask for */
-    const tw_csv *rows;    /* in place of the model's own starting rows of those tables */
+    const tw_setting *settings; /* a later one replaces all that was at or below its key */
+    const char *source;         /* such as a file's name; may be NULL */
+    const char *host_keys;      /* a list of keys that are the host's, and so are not unknown: "seed ticks" */
+    bool allow_unknown;         /* ignore the keys that the model does not ask for */
     int32_t rows_count;
-} tw_load_desc;
+    const tw_csv *rows; /* in place of the model's own starting rows of those tables */
+} tw_load_model_desc;
 
 /* Calls the model's `set_up` on the world, and then tw_build. The settings are only read during the call. Failures are
  * set-up errors: TW_ERR_UNSUPPORTED for a model of another ABI, TW_ERR_INVALID for a bad setting, and whatever the
@@ -155,15 +155,15 @@ typedef struct tw_load_desc {
  *
  * It leaves two notes (see file.h): "model" is the name, and "settings" has a line key=value for each setting that was
  * not replaced. A value is like 8, 8.0, true, "text" or {}. In a key or text, '%', '=' and a newline are %XX. */
-TW_API tw_status tw_load_model(tw_world *w, const tw_load_desc *desc);
-#define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_desc, __VA_ARGS__))
+TW_API tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc);
+#define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
 
 /* Gives the live configs of a world that this model set up the values of these settings, which are whole and are
  * checked as at first: `set_up` runs again, on a world that is thrown away, until tw_settings_done, which does not
  * return TW_OK. A change to a setting that no live config reads is refused, unless it is the host's. A failure changes
  * nothing, and is not sticky. The notes stay as they were. */
-TW_API tw_status tw_reload_model(tw_world *w, const tw_load_desc *desc);
-#define TW_RELOAD_MODEL(w, ...) tw_reload_model(w, TW_DESC(tw_load_desc, __VA_ARGS__))
+TW_API tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc);
+#define TW_RELOAD_MODEL(w, ...) tw_reload_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
 
 /* For `set_up`: adds a default that it has used to the note "settings", so that a file holds the value even if the
  * model later changes. The key is whole, and must not have been given. It is copied. */

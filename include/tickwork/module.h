@@ -31,7 +31,7 @@ typedef struct tw_module_desc {
      * batch has `state` as its context and no rows of its own. It may read anything but derived modules, and destroy
      * more, in any table. */
     const char *watches;
-    void (*on_deaths)(tw_batch *b, const tw_entity *dying, int64_t count);
+    void (*on_deaths)(tw_batch *b, int64_t count, const tw_entity *dying);
 
     /* A module derived from `columns` of `table` is not state, and has no writer. `refresh` gets those whole columns,
      * before the first reader after they or the rows changed. A system cannot both read it and write those columns. */
@@ -57,9 +57,9 @@ TW_API uint64_t tw_table_version(tw_batch *b, const char *table);
 /* How many systems write, add to or claim a column that this system declared with `access`, itself included. */
 TW_API int32_t tw_writers_of(tw_batch *b, const char *name, tw_access access);
 
-/* Begins a module's own tw_define_...: copies a descriptor of any version to `out`, with zeros for members that it
- * lacks. `what` names it in a message. Failures are set-up errors, and an earlier one is given again. */
-TW_API tw_status tw_copy_desc(tw_world *w, const char *what, const void *desc, void *out, size_t size);
+/* Begins a module's own tw_define_...: tw_copy_desc, but NULL is refused. `what` names the descriptor in a message.
+ * Failures are set-up errors, and an earlier one is given again. */
+TW_API tw_status tw_copy_definition(tw_world *w, const char *what, const void *desc, void *out, size_t size);
 
 /* For copying from a module's array by slot into a column. How many of the batch's rows, from `index` on, are known to
  * have their row number (first + index, and so on) as their slot. It may be too low, and no result must depend on it.

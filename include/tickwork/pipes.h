@@ -79,7 +79,7 @@ TW_API tw_status tw_pipes_switch(tw_pipes *p, tw_entity a, tw_entity b, bool on)
 
 /* Puts in as much of `amount` as fits. `moved` gets how much, and may be NULL. A zero `fluid` means the box's own;
  * another than that is TW_ERR_MISMATCH. */
-TW_API tw_status tw_pipes_put(tw_pipes *p, tw_entity box, tw_symbol fluid, int32_t amount, int32_t *moved);
+TW_API tw_status tw_pipes_put(tw_pipes *p, tw_entity box, int32_t amount, tw_symbol fluid, int32_t *moved);
 /* Takes out as much of `amount` as there is. */
 TW_API tw_status tw_pipes_take(tw_pipes *p, tw_entity box, int32_t amount, int32_t *moved);
 /* Moves the fluid by one step, and forgets the spills. It allocates nothing, and skips networks that are at rest. In a
@@ -114,13 +114,14 @@ typedef struct tw_pipes_info {
     tw_table table;
     int64_t boxes, links;
     int64_t spilled; /* ever, of all fluids */
-    /* The boxes removed with something in them since the last update, in order. Lent until the next change. */
-    const tw_pipe_spill *spills;
+    /* The boxes removed with something in them since the last update, in order. */
     int64_t spill_count;
+    const tw_pipe_spill *spills;
     int64_t solved; /* boxes that the last update worked on. It is not state: no result may depend on it. */
 } tw_pipes_info;
 
-TW_API tw_pipes_info tw_pipes_about(const tw_pipes *p);
+/* Never NULL, and lent until the next change. Members may be appended. */
+TW_API const tw_pipes_info *tw_pipes_about(const tw_pipes *p);
 /* All zeros if the entity has no box. */
 TW_API tw_pipe_box tw_pipes_box(const tw_pipes *p, tw_entity box);
 /* The box's link number `index`, by rising slot of the other end. All zeros past the last. */

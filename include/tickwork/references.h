@@ -13,13 +13,13 @@ TW_BEGIN_C
 
 /* Between ticks. `count` gets how many there are, which may be more than `room`. With NULL for `field` it asks every
  * indexed field, and lists a holder once. TW_ERR_INVALID for a field without an index. */
-TW_API tw_status tw_referrers(tw_world *w, const char *field, tw_entity target, tw_entity *out, int64_t room,
+TW_API tw_status tw_referrers(tw_world *w, const char *field, tw_entity target, int64_t room, tw_entity *out,
                               int64_t *count);
 
 /* In a system that has `field` in its `looks_up`, or a callback that may read anything. Returns how many there are, or
  * 0 if it fails the tick. It sees the field as it was when the system began. Rows come and go at the commit, so the
  * newborn are not listed, and the killed still are. */
-TW_API int64_t tw_batch_referrers(tw_batch *b, const char *field, tw_entity target, tw_entity *out, int64_t room);
+TW_API int64_t tw_batch_referrers(tw_batch *b, const char *field, tw_entity target, int64_t room, tw_entity *out);
 
 TW_END_C
 #endif

@@ -15,7 +15,7 @@ typedef struct tw_snapshot tw_snapshot;
 
 /* Copies the state into *snapshot, reusing its memory; or into a new one if that is NULL. If this fails, an old
  * snapshot is left holding nothing. TW_ERR_STATE if a tick has failed. */
-TW_API tw_status tw_take_snapshot(tw_world *w, tw_snapshot **snapshot);
+TW_API tw_status tw_snapshot_take(tw_world *w, tw_snapshot **snapshot);
 /* TW_ERR_STATE if a table or module has been defined since it was taken, or if the world is recording. */
 TW_API tw_status tw_restore(tw_world *w, const tw_snapshot *snapshot);
 /* NULL is fine. */
@@ -51,14 +51,6 @@ TW_API tw_weak tw_weak_new(tw_world *w, tw_entity entity);
  * error, even for a reference that is zero or was freed. */
 TW_API tw_entity tw_weak_get(const tw_world *w, tw_weak weak);
 TW_API void tw_weak_free(tw_world *w, tw_weak weak);
-
-/* For bindings, whose objects outlast ticks. Between ticks, or in a query, a module's `on_deaths` or a system that runs
- * alone; tw_weak_free may be called there too. */
-/* A reference to any handle that has been issued: its entity may be dead, or waiting for the commit. Zero if memory
- * runs out. */
-TW_API tw_weak tw_weak_to_handle(tw_world *w, tw_entity entity);
-/* The handle, whether or not its entity lives; null once the reference has died for good. */
-TW_API tw_entity tw_weak_handle(const tw_world *w, tw_weak weak);
 
 TW_END_C
 #endif

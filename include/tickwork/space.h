@@ -48,14 +48,14 @@ typedef struct tw_probes {
  * search that fails (an undeclared grid, a negative radius, a NaN, no memory) fails the tick, sets the batch's `count`
  * to 0 and returns all zeros, so a body needs no checks. */
 
-typedef struct tw_nearest {
+typedef struct tw_nearest_rows {
     int64_t count;          /* probes */
     const tw_row *row;      /* for each, the nearest point, and of equals the lowest row; or TW_NO_ROW */
     const float *distance2; /* squared; INFINITY with TW_NO_ROW */
-} tw_nearest;
+} tw_nearest_rows;
 
 /* The nearest point within `radius` of each probe; INFINITY sets no limit. The result feeds tw_claim_rows as it is. */
-TW_API tw_nearest tw_find_nearest(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes);
+TW_API tw_nearest_rows tw_nearest(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes);
 
 typedef struct tw_neighbours {
     int64_t count;        /* probes */
@@ -66,7 +66,7 @@ typedef struct tw_neighbours {
 } tw_neighbours;
 
 /* Every point within `radius` of each probe, once. */
-TW_API tw_neighbours tw_find_within(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes);
+TW_API tw_neighbours tw_within(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes);
 
 /* Writes a key for each of the batch's rows, for a table's `sort_by`: it numbers blocks of `side`, along x first, so
  * that rows which search the same cells lie together. A block should hold some tens of rows. `z` is NULL in 2D. It

@@ -1,4 +1,4 @@
-/* All of Tickwork's C API. base.h states the conventions. */
+/* The C API of the core library, but for binding.h. base.h states the conventions. */
 #ifndef TICKWORK_H
 #define TICKWORK_H
 

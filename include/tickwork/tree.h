@@ -57,29 +57,30 @@ typedef struct tw_family {
 /* Between ticks. It refuses the entities that a change would. */
 TW_API tw_status tw_get_family(tw_world *w, const char *tree, tw_entity entity, tw_family *out);
 /* In any system or query. An entity that is null, gone or of another table has no family. */
-TW_API tw_family tw_family_of(tw_batch *b, const char *tree, tw_entity entity);
+TW_API tw_family tw_batch_get_family(tw_batch *b, const char *tree, tw_entity entity);
 
 /* The links by row of the tree's table, with TW_NO_ROW for none. What is not yet committed has no row: it is left out,
  * and its children count as roots. */
-typedef struct tw_tree_links {
+typedef struct tw_family_rows {
     int64_t count;
     const tw_row *parent, *first_child, *next_sibling;
     tw_table table;
     uint64_t version; /* differs when the arrays may. It is not state. */
-} tw_tree_links;
+} tw_family_rows;
 
 /* For a query, or a system that runs on the tree's table or declares anything of it. The arrays are lent until the
  * callback returns or changes the tree. If this fails the tick, it returns all zeros. */
-TW_API tw_tree_links tw_links_of(tw_batch *b, const char *tree);
+TW_API tw_family_rows tw_tree_links(tw_batch *b, const char *tree);
 
 typedef enum tw_tree_order { TW_PARENTS_FIRST = 0, TW_CHILDREN_FIRST = 1 } tw_tree_order;
 
 /* Gets the rows [first, end), of which none is another's ancestor, perhaps on several threads at once, so it must not
  * use the batch. It may write those rows, and read their ancestors (parents first) or descendants (children first),
  * which are done. Which rows come together is not state, and no result may depend on it. */
-typedef void tw_visit_fn(void *context, const tw_tree_links *links, tw_row first, tw_row end);
+typedef void tw_visit_fn(void *context, const tw_family_rows *links, tw_row first, tw_row end);
 
-/* Visits each row once, level by level, and returns when all are done. For table systems; otherwise as tw_links_of. */
+/* Visits each row once, level by level, and returns when all are done. For table systems; otherwise as tw_tree_links.
+ */
 TW_API void tw_walk_tree(tw_batch *b, const char *tree, tw_tree_order order, tw_visit_fn *visit, void *context);
 
 /* Writes a key for each row, for the table's `sort_by`, after which a walk reads memory in order. It costs tens of
@@ -111,9 +112,6 @@ typedef struct tw_transforms_desc {
  * always leaves the bits that computing all would. Failures are set-up errors. */
 TW_API tw_status tw_define_transforms(tw_world *w, const tw_transforms_desc *desc);
 #define TW_TRANSFORMS(w, ...) tw_define_transforms(w, TW_DESC(tw_transforms_desc, __VA_ARGS__))
-
-/* How many rows its last run computed, for profiling: this is not state. -1, with a message, for an unknown name. */
-TW_API int64_t tw_transforms_computed(tw_world *w, const char *name);
 
 TW_END_C
 #endif

@@ -26,7 +26,7 @@ typedef struct tw_world_desc {
     int32_t threads; /* default 1. With `run_tasks`, how many threads to split work for. */
     tw_isa isa;
     bool checked;      /* run serially and unfused on guarded copies, and fail the tick on a stray write */
-    bool always_split; /* hand out tasks even when they are too small to gain from it: for tests */
+    bool always_split; /* hand out tasks even when they are too small to gain from it: to test a model's threading */
     tw_resize_fn *resize;
     void *resize_context;
     tw_run_tasks_fn *run_tasks; /* in place of the world's own threads */

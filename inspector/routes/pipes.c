@@ -137,7 +137,7 @@ void tw_in_route_pipes(Request *r) {
         return;
     }
     char table[TW_MAX_NAME + 1];
-    (void)snprintf(table, sizeof table, "%s", tw_table_about(w, tw_pipes_about(pipes).table)->name);
+    (void)snprintf(table, sizeof table, "%s", tw_table_about(w, tw_pipes_about(pipes)->table)->name);
     if (!tw_map_copy_layer(r, w, table, &n.layer)) return;
     copy_network(r, w, pipes, limit, &n);
     int64_t tick = tw_tick(w);

@@ -69,7 +69,7 @@ static void place_spawners(tw_world *w, const tw_config *start) {
     for (int32_t i = 1; i <= start_spawners(start); i++) {
         Spawner spawner = {start_spawner_x(start, i), start_spawner_y(start, i), start_spawner_width(start, i),
                            start_spawner_height(start, i), start_spawner_rate(start, i)};
-        tw_emit(w, spawners, layout, &spawner, 1);
+        tw_emit(w, spawners, layout, &spawner);
     }
 }
 
@@ -97,7 +97,7 @@ static void scatter(tw_world *w, const Land *land, const tw_config *rules, const
         Creature rows[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
         for (int64_t i = 0; i < now; i++) rows[i] = random_creature(land, rules, stream, (uint64_t)(done + i));
-        tw_spawn_many(w, table, layout, rows, now, NULL);
+        tw_spawn_many(w, table, now, layout, rows, NULL);
     }
 }
 
@@ -108,7 +108,7 @@ static void log_founders(tw_world *w) {
     for (int64_t done = 0, count = tw_rows(w, creatures); done < count; done += ROWS_AT_ONCE) {
         tw_entity handles[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
-        if (tw_copy_entities(w, creatures, done, now, handles) == TW_OK) tw_emit(w, born, child, handles, now);
+        if (tw_copy_entities(w, creatures, done, now, handles) == TW_OK) tw_emit_many(w, born, now, child, handles);
     }
 }
 

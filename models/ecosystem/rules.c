@@ -25,7 +25,7 @@ TW_VECTORISED(food_spawn, b) {
     const double *rate = tw_read_f64(b, "supply.rate");
     for (int64_t s = 0; s < b->count; s++) {
         int64_t count = dropped_before(&land, rate[s], b->tick + 1) - dropped_before(&land, rate[s], b->tick);
-        tw_batch *food = tw_batch_spawn(b, "food", count);
+        tw_batch *food = tw_batch_spawn_many(b, "food", count);
         float *x = tw_write_f32(food, "pos.x"), *y = tw_write_f32(food, "pos.y");
         const float x0 = left[s], y0 = top[s], w = width[s], h = height[s];
         const uint64_t spawner = (uint64_t)(b->first + s) << 32;
@@ -60,7 +60,7 @@ TW_VECTORISED(motion, b) {
 }
 
 static void forage(tw_batch *b) {
-    tw_nearest food = tw_find_nearest(b, "food_grid", rules_reach(tw_read_config(b, "rules")), NULL);
+    tw_nearest_rows food = tw_nearest(b, "food_grid", rules_reach(tw_read_config(b, "rules")), NULL);
     tw_claim_rows(b, "food:claim", food.row, food.distance2);
 }
 
@@ -78,7 +78,7 @@ TW_VECTORISED(apply_eat, b) {
     bool claimed[TW_MAX_BATCH];
     tw_row pieces[TW_MAX_BATCH];
     TW_FOR_ROWS (i, b->count) claimed[i] = !tw_is_null(winner[i]);
-    tw_batch *meals = tw_batch_emit(b, "eaten", tw_select(b, claimed, b->count, pieces));
+    tw_batch *meals = tw_batch_emit_many(b, "eaten", tw_select(b, b->count, claimed, pieces));
 
     tw_entity *eater = tw_write_entity(meals, "meal.creature"), *piece = tw_write_entity(meals, "meal.food");
     float *gain = tw_write_f32(meals, "meal.value");
@@ -101,7 +101,7 @@ TW_VECTORISED(next_event, b) {
     bool due[TW_MAX_BATCH];
     tw_row rows[TW_MAX_BATCH];
     TW_FOR_ROWS (i, b->count) due[i] = (energy[i] >= split_at) | (energy[i] <= 0);
-    tw_batch *events = tw_batch_emit(b, "pending_event", tw_select(b, due, b->count, rows));
+    tw_batch *events = tw_batch_emit_many(b, "pending_event", tw_select(b, b->count, due, rows));
 
     tw_entity *creature = tw_write_entity(events, "fate.creature");
     tw_symbol *cause = tw_write_symbol(events, "fate.cause");
@@ -119,7 +119,7 @@ TW_INLINE tw_batch *bury(tw_batch *b, tw_symbol wanted, bool *mask, tw_row *even
     const tw_entity *creature = tw_read_entity(b, "fate.creature");
     const tw_symbol *cause = tw_read_symbol(b, "fate.cause");
     TW_FOR_ROWS (i, b->count) mask[i] = cause[i].id == wanted.id;
-    tw_batch *dead = tw_batch_emit(b, "dead", tw_select(b, mask, b->count, events));
+    tw_batch *dead = tw_batch_emit_many(b, "dead", tw_select(b, b->count, mask, events));
 
     tw_entity *who = tw_write_entity(dead, "death.creature");
     tw_symbol *why = tw_write_symbol(dead, "death.cause");
@@ -149,7 +149,8 @@ TW_VECTORISED(apply_reproduce, b) {
     tw_gather_f32(b, "creatures:pos.x", dead->count, parent, parent_x);
     tw_gather_f32(b, "creatures:pos.y", dead->count, parent, parent_y);
 
-    tw_batch *young = tw_batch_spawn(b, "creatures", 2 * dead->count), *born = tw_batch_emit(b, "born", young->count);
+    tw_batch *young = tw_batch_spawn_many(b, "creatures", 2 * dead->count),
+             *born = tw_batch_emit_many(b, "born", young->count);
     const tw_entity *child = tw_entities(young);
     tw_entity *born_child = tw_write_entity(born, "birth.child"), *born_parent = tw_write_entity(born, "birth.parent");
     float *x = tw_write_f32(young, "pos.x"), *y = tw_write_f32(young, "pos.y");
@@ -198,9 +199,9 @@ TW_VECTORISED(classify_hunger, b) {
 }
 
 static void census(tw_batch *b) {
-    tw_batch *row = tw_batch_emit(b, "population", 1);
-    *tw_write_i64(row, "census.creatures") = tw_count(b, "creatures");
-    *tw_write_i64(row, "census.food") = tw_count(b, "food");
+    tw_batch *row = tw_batch_emit(b, "population");
+    *tw_write_i64(row, "census.creatures") = tw_batch_rows(b, "creatures");
+    *tw_write_i64(row, "census.food") = tw_batch_rows(b, "food");
     stamp(row, end_of_tick(b));
 }
 

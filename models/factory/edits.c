@@ -53,7 +53,7 @@ void tw_factory_schedule_edits(const Plan *plan, Box *boxes, const tw_entity *ha
     qsort(edits, (size_t)edit_count, sizeof *edits, by_time);
     for (int32_t i = 0; i < edit_count; i++) read_edit(plan, &edits[i], boxes, handles, count);
     if (is_sound(plan))
-        tw_emit(w, tw_find_table(w, "edits"), TW_LAYOUT(w, .fields = "edit", .stride = sizeof(Edit)), edits,
-                edit_count);
+        tw_emit_many(w, tw_find_table(w, "edits"), edit_count, TW_LAYOUT(w, .fields = "edit", .stride = sizeof(Edit)),
+                     edits);
     tw_world_resize(w, edits, bytes, 0);
 }

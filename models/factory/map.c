@@ -124,7 +124,7 @@ static void place(Builder *b, const Cursor *at, const Building *building) {
 static void fill(Builder *b, int32_t count) {
     const Plan *plan = b->plan;
     tw_table boxes = tw_find_table(plan->w, "boxes");
-    tw_spawn_many(plan->w, boxes, TW_NO_LAYOUT, NULL, count, b->handles);
+    tw_spawn_many(plan->w, boxes, count, TW_NO_LAYOUT, NULL, b->handles);
     for (Cursor at = {.rest = plan_map(plan->config), .line = 1}; is_sound(plan) && tw_factory_next_symbol(&at);) {
         const Building *building = building_at(plan, &at);
         if (building) place(b, &at, building);

@@ -59,7 +59,7 @@ static void draw(tw_batch *b) {
         double yield = rules_yield(rules, prototype[i]);
         int64_t offer = offered_before(b->context, yield, b->tick + 1) - offered_before(b->context, yield, b->tick);
         int32_t moved = 0;
-        tw_pipes_put(pipes, box[i], (tw_symbol){0}, offer < INT32_MAX ? (int32_t)offer : INT32_MAX, &moved);
+        tw_pipes_put(pipes, box[i], offer < INT32_MAX ? (int32_t)offer : INT32_MAX, (tw_symbol){0}, &moved);
         drawn[index_of(good[i])] += moved;
     }
 }
@@ -89,7 +89,7 @@ static bool deliver(tw_pipes *pipes, Slots slots) {
     bool clear = true;
     for (int k = MAX_PARTS; k < SLOTS && slots.good[k]; k++) {
         int32_t moved = 0;
-        if (slots.stock[k]) tw_pipes_put(pipes, slots.box[k], (tw_symbol){0}, slots.stock[k], &moved);
+        if (slots.stock[k]) tw_pipes_put(pipes, slots.box[k], slots.stock[k], (tw_symbol){0}, &moved);
         slots.stock[k] -= moved;
         clear &= !slots.stock[k];
     }
@@ -152,7 +152,7 @@ static void flow(tw_batch *b) {
     tw_pipes *pipes = tw_write_pipes(b, "pipes");
     const tw_symbol *goods = tw_read_symbol(b, "totals.good");
     int64_t *spilled = tw_write_i64(b, "totals.spilled");
-    tw_pipes_info about = tw_pipes_about(pipes);
+    tw_pipes_info about = *tw_pipes_about(pipes);
     for (int64_t i = 0; i < about.spill_count; i++) {
         int good = number_of(goods, about.spills[i].fluid);
         if (good) spilled[good - 1] += about.spills[i].amount;
@@ -185,7 +185,7 @@ static void log_production(tw_batch *b) {
     const tw_symbol *goods = tw_read_symbol(b, "totals.good");
     const int64_t *drawn = tw_read_i64(b, "totals.drawn"), *made = tw_read_i64(b, "totals.made");
     int64_t *logged = tw_write_i64(b, "totals.logged");
-    tw_batch *row = tw_batch_emit(b, "production", 1);
+    tw_batch *row = tw_batch_emit(b, "production");
     if (!row->count) return;
     *tw_write_f64(row, "time.seconds") = (double)(b->tick + 1) / site->hz;
     for (int i = 0; i < site->goods; i++) {
@@ -208,7 +208,7 @@ static void log_ledger(tw_batch *b) {
     for (int64_t i = 0; i < b->count * SLOTS; i++) in_machines[index_of(good[i])] += stock[i];
     while (count < MAX_GOODS && goods[count].id) count++;
 
-    tw_batch *rows = tw_batch_emit(b, "ledger", count);
+    tw_batch *rows = tw_batch_emit_many(b, "ledger", count);
     for (int64_t i = 0; i < rows->count; i++) {
         tw_write_f64(rows, "time.seconds")[i] = (double)(b->tick + 1) / ((const Site *)b->context)->hz;
         tw_write_symbol(rows, "account.good")[i] = goods[i];

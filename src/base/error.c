@@ -27,10 +27,3 @@ tw_status tw_error_prefix(Error *error, const char *format, ...) {
     va_end(arguments);
     return tw_error_set(error, error->status, "%s%s", prefix.message, error->message);
 }
-
-const char *tw_status_name(tw_status status) {
-    static const char names[][12] = {"ok",     "invalid",     "not found", "memory",    "limit",    "null",
-                                     "stale",  "absent",      "full",      "ownership", "access",   "state",
-                                     "failed", "unsupported", "io",        "damaged",   "mismatch", "different"};
-    return (unsigned)status < (unsigned)COUNT_OF(names) ? names[status] : "unknown";
-}

@@ -1,5 +1,6 @@
 /* Making, reloading and freeing a config. */
 #include "config/store.h"
+#include "config/successor.h"
 
 #include <tickwork/system.h>
 
@@ -71,7 +72,7 @@ static bool are_alike(const Store *a, const Store *b) {
     return true;
 }
 
-static bool open_store(Store *store, const tw_config_desc *desc, Fault *fault) {
+static bool open_store(Store *store, const tw_config_desc *desc, const tw_config *follows, Fault *fault) {
     int32_t count = desc->slots ? desc->slots : DEFAULT_SLOTS;
     if (!tw_config_check_keys(desc->keys, fault) || !desc->keys) return false;
     if (count < 2 || count > TW_MAX_CONFIG_SLOTS || (count & (count - 1)))
@@ -83,22 +84,22 @@ static bool open_store(Store *store, const tw_config_desc *desc, Fault *fault) {
     memset(slots, 0, slot_bytes(store));
     store->list = desc->keys;
     store->frozen = desc->frozen;
-    return !desc->follows || are_alike(store, desc->follows->store) ||
+    return !follows || are_alike(store, follows->store) ||
            tw_config_fault(fault, TW_ERR_INVALID,
                            "one config follows another only if both are frozen, with the same keys");
 }
 
-tw_config *tw_config_new(const tw_config_desc *given) {
-    tw_config_desc desc = {0};
-    if (given && given->size >= sizeof desc) desc = *given;
+tw_config *tw_config_successor(const tw_config *follows, const tw_config_desc *given) {
+    tw_config_desc desc;
+    (void)tw_copy_desc(given, &desc, sizeof desc); /* a failure leaves no keys */
     Allocator allocator = {desc.resize, desc.resize_context};
     Store *store = tw_config_resize(allocator, NULL, 0, sizeof *store);
     if (store) {
         Fault fault = {0};
         *store = (Store){.config = *tw_config_none(), .allocator = allocator};
         store->config.store = store;
-        if (open_store(store, &desc, &fault))
-            desc.source = take_source(store, desc.source, desc.follows ? &desc.follows->store->values : NULL, &fault);
+        if (open_store(store, &desc, follows, &fault))
+            desc.source = take_source(store, desc.source, follows ? &follows->store->values : NULL, &fault);
         /* With no source, it is like a frozen one that has no values. */
         store->frozen = !store->source;
         settle(store, &fault);
@@ -106,6 +107,8 @@ tw_config *tw_config_new(const tw_config_desc *given) {
     release(desc.source);
     return store ? &store->config : tw_config_none();
 }
+
+tw_config *tw_config_new(const tw_config_desc *desc) { return tw_config_successor(NULL, desc); }
 
 void tw_config_destroy(Store *store) {
     release(store->source);

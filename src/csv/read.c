@@ -109,7 +109,7 @@ static tw_status load_all(Load *load) {
     return TW_OK;
 }
 
-tw_status tw_read_csv(tw_world *w, const tw_csv *files, int32_t count) {
+tw_status tw_read_csv(tw_world *w, int32_t count, const tw_csv *files) {
     TRY(tw_world_enter(w));
     if (count < 0 || (count && !files))
         return FAIL(w, TW_ERR_INVALID, "tw_read_csv was given %d files%s", (int)count, files ? "" : " at NULL");

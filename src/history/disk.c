@@ -11,7 +11,7 @@ tw_status tw_set_file_system(tw_world *w, const tw_file_system *given) {
     if (given) TRY(tw_read_desc(w, "file system", given, &files, sizeof files));
     if (!files.open || !files.length || !files.read || !files.write || !files.truncate || !files.sync || !files.close ||
         !files.rename || !files.remove)
-        return FAIL(w, TW_ERR_INVALID, "the file system lacks a function; start from tw_system_files()");
+        return FAIL(w, TW_ERR_INVALID, "the file system lacks a function; give it all of them");
     w->history->files = files;
     return TW_OK;
 }

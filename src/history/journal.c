@@ -85,7 +85,7 @@ static tw_status apply_entry(tw_world *w, Reader *reader) {
     if (kind == ENTITIES_DESTROYED) {
         int64_t count = get_count(reader, INT64_MAX);
         const void *entities = tw_get_bytes(reader, count, sizeof(tw_entity));
-        return entities ? tw_destroy_many(w, entities, count) : TW_OK;
+        return entities ? tw_destroy_many(w, count, entities) : TW_OK;
     }
     const Table *table = table_by_id(w, (uint32_t)tw_get_number(reader, 1, w->tables.count));
     if (reader->failed) return TW_OK;

@@ -56,7 +56,7 @@ static tw_status apply_input(tw_world *w, tw_file *file, const Frame *frame, Byt
     return tw_apply_journal(w, file, journal);
 }
 
-static tw_status replay(tw_world *w, tw_file *file, int64_t to, Bytes *journal) {
+static tw_status run_ticks(tw_world *w, tw_file *file, int64_t to, Bytes *journal) {
     bool to_the_end = to == TW_LAST_TICK && file->end.at;
     int64_t now = w->tick;
     TRY(tw_relay(w, file, tw_file_need_tick(file, &now)));
@@ -76,13 +76,17 @@ static tw_status replay(tw_world *w, tw_file *file, int64_t to, Bytes *journal) 
     return file->end.header.state_hash ? check_hash(w, file, &file->end) : TW_OK;
 }
 
-tw_status tw_replay_on(tw_world *w, tw_file *file, int64_t to) {
+static tw_status replay(tw_world *w, tw_file *file, int64_t to) {
     Bytes journal = {0};
-    TRY(tw_history_enter_whole(w));
-    TRY(check_replayable(w, file));
-    tw_status status = replay(w, file, to, &journal);
+    tw_status status = run_ticks(w, file, to, &journal);
     VEC_FREE(&w->memory, &journal);
     return status;
+}
+
+tw_status tw_replay_on(tw_world *w, tw_file *file, int64_t to) {
+    TRY(tw_history_enter_whole(w));
+    TRY(check_replayable(w, file));
+    return replay(w, file, to);
 }
 
 tw_status tw_replay(tw_world *w, tw_file *file, int64_t from, int64_t to) {
@@ -96,5 +100,6 @@ tw_status tw_replay(tw_world *w, tw_file *file, int64_t from, int64_t to) {
     const Frame *keyframe = tw_keyframe_before(file, MIN(from, last));
     TRY(tw_load_keyframe(w, file, keyframe, &(tw_load_state_desc){0}));
     TRY(check_hash(w, file, keyframe));
-    return tw_replay_on(w, file, to);
+    TRY(tw_history_enter_whole(w));
+    return replay(w, file, to);
 }

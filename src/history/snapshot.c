@@ -118,10 +118,10 @@ tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool log_rows) {
     return snapshot->whole ? TW_OK : tw_not_saved(snapshot->world, "taking a snapshot", NULL);
 }
 
-tw_status tw_take_snapshot(tw_world *w, tw_snapshot **snapshot) {
+tw_status tw_snapshot_take(tw_world *w, tw_snapshot **snapshot) {
     TRY(tw_history_enter_whole(w));
     if (!snapshot || (*snapshot && (*snapshot)->world != w))
-        return FAIL(w, TW_ERR_INVALID, "tw_take_snapshot needs the address of NULL, or of a snapshot of this world");
+        return FAIL(w, TW_ERR_INVALID, "tw_snapshot_take needs the address of NULL, or of a snapshot of this world");
     if (*snapshot) return tw_snapshot_fill(*snapshot, true);
     tw_snapshot *made = tw_snapshot_new(w);
     tw_status status = made ? tw_snapshot_fill(made, true) : tw_out_of_memory(w, "taking a snapshot", NULL);

@@ -1,6 +1,8 @@
 /* Weak references. One is an index above a generation, so a freed one never reaches a later one. */
 #include "history/history.h"
 
+#include <tickwork/binding.h>
+
 static Weak *weak_of(const tw_world *w, tw_weak weak) {
     uint64_t index = weak.bits >> 32;
     Weak *found = w && w->history && index < (uint64_t)w->history->weaks.count ? &w->history->weaks.items[index] : NULL;

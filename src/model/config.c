@@ -1,5 +1,6 @@
 /* A model's settings as the source of a config. The readers of read.c do the checks, so the messages are theirs; after
  * an error they return a value that passes, so that every key is still asked for. */
+#include "config/successor.h"
 #include "model/tree.h"
 
 #include <math.h>
@@ -65,8 +66,9 @@ static lent_config *read_config(tw_settings *s, const tw_config_keys *keys, bool
     }
     settings_source source = {{sizeof source.source, read_value, read_names, NULL, NULL}, s, live};
     tw_world *lender = tree->reloading ? tree->reloading : tree->world;
-    tw_config *c = TW_CONFIG(.keys = keys, .source = &source.source, .frozen = true, .follows = replaces,
-                             .resize = tw_settings_resize, .resize_context = lender);
+    tw_config *c =
+        tw_config_successor(replaces, TW_DESC(tw_config_desc, .keys = keys, .source = &source.source, .frozen = true,
+                                              .resize = tw_settings_resize, .resize_context = lender));
     if (tw_config_status(c) == TW_ERR_MEMORY) tw_setup_error(tree->world, TW_ERR_MEMORY, "%s", tw_config_error(c));
     else if (tw_config_status(c) != TW_OK) tw_settings_error(&tree->root, "%s", tw_config_error(c));
     tree->configs[tree->config_count] = (lent_config){.config = c, .live = live, .replaces = replaces};

@@ -14,8 +14,8 @@ static void ask_host_keys(settings_tree *tree) {
     }
 }
 
-static tw_status check(tw_world *w, const tw_load_desc *desc) {
-    if (!desc || desc->size < sizeof *desc || !desc->model)
+static tw_status check(tw_world *w, const tw_load_model_desc *desc) {
+    if (!desc->model)
         return tw_setup_error(w, TW_ERR_INVALID, "tw_load_model needs a descriptor with its size and a model");
     if (desc->count < 0 || desc->count > INT32_MAX / 16 || (desc->count && !desc->settings))
         return tw_setup_error(w, TW_ERR_INVALID, "tw_load_model was given %lld settings%s", (long long)desc->count,
@@ -34,24 +34,26 @@ static tw_status check(tw_world *w, const tw_load_desc *desc) {
     return tw_world_status(w);
 }
 
-tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_desc *desc, tw_world *reloading) {
+tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_model_desc *given, tw_world *reloading) {
     *tree = (settings_tree){0};
-    tw_status status = check(w, desc);
-    if (status != TW_OK || !desc || !desc->model) return status;
+    tw_load_model_desc desc;
+    (void)tw_copy_desc(given, &desc, sizeof desc); /* a failure leaves no model */
+    tw_status status = check(w, &desc);
+    if (status != TW_OK || !desc.model) return status;
 
-    tw_settings_plant(tree, w, desc);
-    tree->model_context = desc->model->context;
+    tw_settings_plant(tree, w, &desc);
+    tree->model_context = desc.model->context;
     tree->reloading = reloading;
     if (tw_world_status(w) == TW_OK) ask_host_keys(tree);
     if (tw_world_status(w) == TW_OK) {
         tw_clear_error(w);
-        desc->model->set_up(w, &tree->root);
+        desc.model->set_up(w, &tree->root);
         if (tw_error_status(w) != TW_OK) tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
     }
     return tw_settings_done(&tree->root);
 }
 
-tw_status tw_load_model(tw_world *w, const tw_load_desc *desc) {
+tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc) {
     settings_tree tree;
     tw_status status = tw_settings_set_up(&tree, w, desc, NULL);
     if (status == TW_OK) status = tw_settings_attach(&tree);

@@ -1,5 +1,6 @@
 /* Reloading. The model's own set-up reads the new settings, in a world that is thrown away, so they get all of its
  * checks; it is stopped at tw_settings_done. Only then does the real world change, by steps that cannot fail. */
+#include "config/successor.h"
 #include "model/tree.h"
 
 #include <tickwork/reflect.h>
@@ -21,7 +22,7 @@ static bool are_same(const tw_setting *a, const tw_setting *b) {
 
 /* Set-up has used what no live config reads, and would not use it again. An item that is gone shows in its list. */
 static void refuse_fixed_changes(settings_tree *tree) {
-    tw_load_desc noted = {0};
+    tw_load_model_desc noted = {0};
     settings_tree before;
     noted.settings = tw_noted_settings(tree->world, tree->reloading, &noted.count);
     tw_settings_plant(&before, tree->world, &noted);
@@ -36,7 +37,7 @@ static void refuse_fixed_changes(settings_tree *tree) {
 
 static void do_nothing(tw_batch *b) { (void)b; }
 
-tw_status tw_reload_model(tw_world *w, const tw_load_desc *desc) {
+tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
     tw_status status = TW_QUERY(w, .run = do_nothing); /* refused inside a tick */
     if (status != TW_OK) return status;
     const tw_world_info *about = tw_world_about(w);

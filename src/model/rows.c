@@ -21,7 +21,7 @@ static tw_status replace_rows(tw_world *w, const tw_csv *files, int32_t count) {
         tw_status status = tw_clear(w, table->table);
         if (status != TW_OK) return status;
     }
-    return tw_read_csv(w, files, count);
+    return tw_read_csv(w, count, files);
 }
 
 tw_status tw_load_given_rows(tw_settings *s) {

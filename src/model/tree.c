@@ -115,7 +115,7 @@ static void give(settings_tree *tree, const tw_setting *setting) {
     }
 }
 
-void tw_settings_plant(settings_tree *tree, tw_world *w, const tw_load_desc *desc) {
+void tw_settings_plant(settings_tree *tree, tw_world *w, const tw_load_model_desc *desc) {
     *tree = (settings_tree){.world = w, .desc = *desc, .bucket_count = 64};
     tree->root = (tw_settings){.tree = tree, .key = "", .name = "", .given = true, .asked = true};
     tree->void_node = (tw_settings){.tree = tree, .key = "", .name = ""};

@@ -35,7 +35,7 @@ typedef struct lent_config {
 
 struct settings_tree {
     tw_world *world;
-    tw_load_desc desc;
+    tw_load_model_desc desc;
     void *model_context;
     struct noted_default *defaults, *last_default; /* a chain, from tw_note_default */
     tw_settings root;
@@ -52,7 +52,7 @@ struct settings_tree {
 };
 
 /* Plants the descriptor's settings. Failures are set-up errors; the tree is freed either way. */
-void tw_settings_plant(settings_tree *tree, tw_world *w, const tw_load_desc *desc);
+void tw_settings_plant(settings_tree *tree, tw_world *w, const tw_load_model_desc *desc);
 void tw_settings_fell(settings_tree *tree);
 
 /* The node at `key` below `from`, made if need be, and marked as asked. Never NULL. */
@@ -60,7 +60,7 @@ tw_settings *tw_settings_ask(tw_settings *from, const char *key);
 
 /* Checks the descriptor, plants its settings, and runs `set_up`. The caller fells the tree. Returns the sticky status.
  */
-tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_desc *desc, tw_world *reloading);
+tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_model_desc *given, tw_world *reloading);
 
 /* Gives the live configs to the world. Returns the sticky status. */
 tw_status tw_settings_attach(settings_tree *tree);

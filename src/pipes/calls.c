@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <tickwork/binding.h>
 #include <tickwork/host.h>
 
 #define TRY(call)                                                                                                      \
@@ -38,13 +39,13 @@ static tw_status enter(const tw_pipes *p) {
     if (p->batch) return TW_OK;
     const Plumbing *plumbing = &p->module->plumbing;
     tw_entity none;
-    return tw_copy_entities(plumbing->world, plumbing->table, 0, 0, &none);
+    return tw_copy_entities(plumbing->world, plumbing->info.table, 0, 0, &none);
 }
 
 static tw_status need_entity(const tw_pipes *p, tw_entity entity) {
     const Plumbing *plumbing = &p->module->plumbing;
     if (tw_is_null(entity)) return refuse(p, TW_ERR_NULL, "the handle is null");
-    if (tw_table_of(entity).id != plumbing->table.id)
+    if (tw_table_of(entity).id != plumbing->info.table.id)
         return refuse(p, TW_ERR_ABSENT, ENTITY " is of another table than the one that has the boxes",
                       ENTITY_OF(entity));
     if (!(p->batch ? tw_batch_alive(p->batch, entity) : tw_alive(plumbing->world, entity)))
@@ -74,8 +75,8 @@ tw_status tw_pipes_add(tw_pipes *p, tw_entity entity, const tw_pipe_box_desc *de
     TRY(enter(p));
     TRY(need_entity(p, entity));
     Plumbing *plumbing = &p->module->plumbing;
-    tw_pipe_box_desc own = {0};
-    if (!tw_plumbing_read_desc(&own, sizeof own, desc))
+    tw_pipe_box_desc own;
+    if (tw_copy_desc(desc, &own, sizeof own) != TW_OK)
         return refuse(p, TW_ERR_INVALID, "a box's descriptor has a wrong `size`; use TW_PIPES_ADD");
     tw_pipe_box box = {.amount = own.amount,
                        .capacity = own.capacity ? own.capacity : 100 * TW_PIPE_UNIT,
@@ -121,8 +122,8 @@ tw_status tw_pipes_link(tw_pipes *p, tw_entity from, tw_entity to, const tw_pipe
     TRY(need_box(p, from));
     TRY(need_box(p, to));
     Plumbing *plumbing = &p->module->plumbing;
-    tw_pipe_link_desc own = {0};
-    if (!tw_plumbing_read_desc(&own, sizeof own, desc))
+    tw_pipe_link_desc own;
+    if (tw_copy_desc(desc, &own, sizeof own) != TW_OK)
         return refuse(p, TW_ERR_INVALID, "a link's descriptor has a wrong `size`; use TW_PIPES_LINK");
     if (own.rate < 0 || own.rate > TW_MAX_PIPE_AMOUNT)
         return refuse(p, TW_ERR_INVALID, "a link's `rate` must be from 0 to %d", TW_MAX_PIPE_AMOUNT);
@@ -165,7 +166,7 @@ static void change_amount(Plumbing *plumbing, uint32_t slot, int32_t change) {
     if (change) tw_plumbing_wake(plumbing, slot, false);
 }
 
-tw_status tw_pipes_put(tw_pipes *p, tw_entity box, tw_symbol fluid, int32_t amount, int32_t *moved) {
+tw_status tw_pipes_put(tw_pipes *p, tw_entity box, int32_t amount, tw_symbol fluid, int32_t *moved) {
     TRY(begin_move(p, box, amount, moved));
     Plumbing *plumbing = &p->module->plumbing;
     uint32_t slot = tw_slot_of(box);

@@ -276,6 +276,6 @@ void tw_plumbing_update(Plumbing *p, tw_batch *b) {
     uint32_t *next_order = p->spare;
     p->spare = p->order;
     p->order = next_order;
-    p->solved = p->awake;
-    p->spill_count = 0;
+    p->info.solved = p->awake;
+    p->info.spill_count = 0;
 }

@@ -72,12 +72,12 @@ static uint32_t new_link(Plumbing *p) {
 }
 
 bool tw_plumbing_reserve_spills(Plumbing *p, int64_t more) {
-    if (p->spill_count + more <= p->spill_room) return true;
-    int64_t room = 2 * (p->spill_count + more);
+    if (p->info.spill_count + more <= p->spill_room) return true;
+    int64_t room = 2 * (p->info.spill_count + more);
     tw_pipe_spill *spills =
         tw_world_resize(p->world, p->spills, (size_t)p->spill_room * sizeof *spills, (size_t)room * sizeof *spills);
     if (!spills) return false;
-    p->spills = spills;
+    p->info.spills = p->spills = spills;
     p->spill_room = room;
     return true;
 }
@@ -108,7 +108,7 @@ bool tw_plumbing_add(Plumbing *p, tw_entity entity, const tw_pipe_box *box) {
     p->boxes[slot] = (Box){.slope = RATIO(box->height, box->capacity), .base = box->base, .capacity = box->capacity};
     p->labels[slot] = (Label){.entity = entity, .fluid = box->fluid, .height = box->height};
     p->amounts[slot] = box->amount;
-    p->box_count++;
+    p->info.boxes++;
     return true;
 }
 
@@ -116,14 +116,14 @@ bool tw_plumbing_remove(Plumbing *p, uint32_t slot) {
     int32_t amount = p->amounts[slot];
     if (amount) {
         if (!tw_plumbing_reserve_spills(p, 1)) return false;
-        p->spills[p->spill_count++] = (tw_pipe_spill){p->labels[slot].entity, p->labels[slot].fluid, amount};
-        p->spilled += amount;
+        p->spills[p->info.spill_count++] = (tw_pipe_spill){p->labels[slot].entity, p->labels[slot].fluid, amount};
+        p->info.spilled += amount;
     }
     while (p->boxes[slot].first_port) tw_plumbing_unlink(p, p->boxes[slot].first_port);
     tw_plumbing_wake(p, slot, true);
     p->labels[slot] = (Label){0};
     p->amounts[slot] = 0;
-    p->box_count--;
+    p->info.boxes--;
     return true;
 }
 
@@ -206,7 +206,7 @@ bool tw_plumbing_link(Plumbing *p, uint32_t from, uint32_t to, Gate gate) {
     tw_plumbing_set_gate(p, port, gate);
     tune_links(p, from);
     tune_links(p, to);
-    p->link_count++;
+    p->info.links++;
     return true;
 }
 
@@ -218,5 +218,5 @@ void tw_plumbing_unlink(Plumbing *p, uint32_t port) {
     tune_links(p, far);
     p->ports[port & ~1u].next = p->free_link;
     p->free_link = port / 2;
-    p->link_count--;
+    p->info.links--;
 }

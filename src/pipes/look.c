@@ -27,7 +27,7 @@ static void gather(const Plumbing *p, tw_batch *b, int32_t *restrict out) {
 void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {
     if (!p || !b->count) return;
     const Plumbing *plumbing = &p->module->plumbing;
-    if (b->table.id != plumbing->table.id || !amounts) {
+    if (b->table.id != plumbing->info.table.id || !amounts) {
         tw_fail(b, "pipes \"%s\": levels need an array to go to, and a system on the table that has the boxes",
                 p->module->name);
         return;
@@ -35,16 +35,9 @@ void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {
     gather(plumbing, b, amounts);
 }
 
-tw_pipes_info tw_pipes_about(const tw_pipes *p) {
-    if (!p) return (tw_pipes_info){0};
-    const Plumbing *plumbing = &p->module->plumbing;
-    return (tw_pipes_info){.table = plumbing->table,
-                           .boxes = plumbing->box_count,
-                           .links = plumbing->link_count,
-                           .spilled = plumbing->spilled,
-                           .spills = plumbing->spills,
-                           .spill_count = plumbing->spill_count,
-                           .solved = plumbing->solved};
+const tw_pipes_info *tw_pipes_about(const tw_pipes *p) {
+    static const tw_pipes_info none = {0};
+    return p ? &p->module->plumbing.info : &none;
 }
 
 tw_pipe_box tw_pipes_box(const tw_pipes *p, tw_entity box) {

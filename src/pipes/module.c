@@ -19,7 +19,7 @@ static bool load(void *state, const void *bytes, size_t size) {
 }
 static uint64_t hash(const void *state) { return tw_plumbing_hash(&((const Module *)state)->plumbing); }
 
-static void on_deaths(tw_batch *b, const tw_entity *dying, int64_t count) {
+static void on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
     Module *module = b->context;
     Plumbing *p = &module->plumbing;
     int64_t spills = 0;
@@ -33,20 +33,9 @@ static void on_deaths(tw_batch *b, const tw_entity *dying, int64_t count) {
         if (has_box(p, dying[i])) tw_plumbing_remove(p, tw_slot_of(dying[i]));
 }
 
-bool tw_plumbing_read_desc(void *to, size_t size, const void *from) {
-    if (!from) return true;
-    size_t given;
-    memcpy(&given, from, sizeof given);
-    if (given < sizeof given || given > 4096) return false;
-    for (size_t i = size; i < given; i++)
-        if (((const unsigned char *)from)[i]) return false;
-    memcpy(to, from, given < size ? given : size);
-    return true;
-}
-
 static tw_status check_definition(tw_world *w, const tw_pipes_desc *given, tw_pipes_desc *desc) {
     if (tw_world_status(w) != TW_OK) return tw_world_status(w);
-    if (!given || !tw_plumbing_read_desc(desc, sizeof *desc, given))
+    if (!given || tw_copy_desc(given, desc, sizeof *desc) != TW_OK)
         return tw_setup_error(w, TW_ERR_INVALID, "the descriptor of pipes is NULL or has a wrong `size`; use TW_PIPES");
     if (!desc->name || !desc->table)
         return tw_setup_error(w, TW_ERR_INVALID, "pipes have no `%s`; give them one", desc->name ? "table" : "name");
@@ -64,7 +53,7 @@ tw_pipes *tw_define_pipes(tw_world *w, const tw_pipes_desc *desc) {
         tw_setup_error(w, TW_ERR_MEMORY, "pipes \"%.63s\": out of memory", own.name);
         return NULL;
     }
-    *module = (Module){.plumbing = {.world = w, .table = tw_find_table(w, own.table)},
+    *module = (Module){.plumbing = {.world = w, .info.table = tw_find_table(w, own.table)},
                        .for_host.module = module,
                        .for_writer.module = module};
     (void)snprintf(module->name, sizeof module->name, "%s", own.name);

@@ -67,7 +67,7 @@ typedef struct Waiting {
 
 typedef struct Plumbing {
     tw_world *world;
-    tw_table table;
+    tw_pipes_info info;
 
     /* One block holds `slots` of each, so an update never needs more. */
     uint32_t slots;
@@ -86,10 +86,9 @@ typedef struct Plumbing {
     Port *ports;
     Gate *gates;
 
-    tw_pipe_spill *spills;
-    int64_t spill_count, spill_room, spilled;
+    tw_pipe_spill *spills; /* info.spills, to write */
+    int64_t spill_room;
 
-    int64_t box_count, link_count, solved;
     uint32_t awake, network_count;
     uint32_t done; /* the mark of a box that the current update has solved */
 } Plumbing;
@@ -123,9 +122,6 @@ TW_INLINE void set_flow(Port *ports, uint32_t port, int32_t inward) {
 }
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `port` is declared */
 #define EACH_PORT(port, p, slot) for (uint32_t port = (p)->boxes[slot].first_port; port; port = (p)->ports[port].next)
-
-/* module.c. Copies a descriptor of any version, or NULL, over zeros. False if its `size` is wrong. */
-bool tw_plumbing_read_desc(void *to, size_t size, const void *from);
 
 /* graph.c trusts its arguments. What returns false has run out of memory, and changed nothing. */
 bool tw_plumbing_reserve(Plumbing *p, uint32_t slots);

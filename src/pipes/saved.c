@@ -69,10 +69,10 @@ void tw_plumbing_save(const Plumbing *p, tw_sink_fn *write, void *sink) {
     uint32_t slots = p->slots;
     while (slots && is_empty_slot(p, slots - 1)) slots--;
     put(&out, VERSION);
-    put_wide(&out, (uint64_t)p->spilled);
-    put_wide(&out, (uint64_t)p->spill_count);
+    put_wide(&out, (uint64_t)p->info.spilled);
+    put_wide(&out, (uint64_t)p->info.spill_count);
     put(&out, slots);
-    for (int64_t i = 0; i < p->spill_count; i++) {
+    for (int64_t i = 0; i < p->info.spill_count; i++) {
         put_wide(&out, p->spills[i].box.bits);
         put_wide(&out, p->spills[i].fluid.id);
         put(&out, (uint32_t)p->spills[i].amount);
@@ -113,8 +113,8 @@ static bool load_spill(Plumbing *p, Reader *in) {
     spill.box.bits = get_wide(in);
     spill.fluid.id = get_wide(in);
     spill.amount = (int32_t)get(in);
-    p->spills[p->spill_count++] = spill;
-    return tw_table_of(spill.box).id == p->table.id && spill.fluid.id && spill.amount > 0 &&
+    p->spills[p->info.spill_count++] = spill;
+    return tw_table_of(spill.box).id == p->info.table.id && spill.fluid.id && spill.amount > 0 &&
            spill.amount <= TW_MAX_PIPE_AMOUNT;
 }
 
@@ -146,7 +146,8 @@ static bool load_slot(Plumbing *p, uint32_t slot, Reader *in) {
     box.height = (int32_t)get(in);
     box.base = (int32_t)get(in);
     uint32_t links = get(in), least = 0;
-    if (tw_table_of(entity).id != p->table.id || tw_plumbing_box_fault(&box) || links > TW_MAX_PIPE_LINKS) return false;
+    if (tw_table_of(entity).id != p->info.table.id || tw_plumbing_box_fault(&box) || links > TW_MAX_PIPE_LINKS)
+        return false;
     if (!tw_plumbing_add(p, entity, &box)) return false;
     for (uint32_t i = 0; i < links; i++)
         if (!load_link(p, slot, &least, in)) return false;
@@ -160,7 +161,7 @@ static bool load_all(Plumbing *p, Reader *in) {
     if (version != VERSION || spilled > MOST_SPILLED || spills > in->words) return false;
     if (slots > in->words || slots > TW_MAX_PIPE_SLOTS) return false;
     if (!tw_plumbing_reserve(p, slots) || !tw_plumbing_reserve_spills(p, (int64_t)spills)) return false;
-    p->spilled = (int64_t)spilled;
+    p->info.spilled = (int64_t)spilled;
     for (uint64_t i = 0; i < spills; i++)
         if (!load_spill(p, in)) return false;
     for (uint32_t slot = 0; slot < slots; slot++)
@@ -170,7 +171,7 @@ static bool load_all(Plumbing *p, Reader *in) {
 
 /* Builds a second state, so that a refusal leaves the first alone. Linking wakes all of it. */
 bool tw_plumbing_load(Plumbing *p, const void *bytes, size_t size) {
-    Plumbing loaded = {.world = p->world, .table = p->table};
+    Plumbing loaded = {.world = p->world, .info.table = p->info.table};
     bool sound = size % 4 == 0 && load_all(&loaded, &(Reader){.at = bytes, .words = size / 4});
     tw_plumbing_free(sound ? p : &loaded);
     if (sound) *p = loaded;
@@ -188,8 +189,8 @@ TW_INLINE uint64_t mix(uint64_t hash, uint64_t value) {
 TW_INLINE uint64_t pair(int64_t high, int64_t low) { return (uint64_t)high << 32 | (uint32_t)low; }
 
 uint64_t tw_plumbing_hash(const Plumbing *p) {
-    uint64_t hash = mix(VERSION, (uint64_t)p->spilled);
-    for (int64_t i = 0; i < p->spill_count; i++)
+    uint64_t hash = mix(VERSION, (uint64_t)p->info.spilled);
+    for (int64_t i = 0; i < p->info.spill_count; i++)
         hash = mix(mix(mix(hash, p->spills[i].box.bits), p->spills[i].fluid.id), (uint64_t)p->spills[i].amount);
     for (uint32_t slot = 0; slot < p->slots; slot++) {
         if (is_empty_slot(p, slot)) continue;

@@ -1,6 +1,8 @@
 /* How a callback reaches columns, handles and the rows of other entities. */
 #include "schedule/call.h"
 
+#include <tickwork/binding.h>
+
 /* The presence of a component that every row has. */
 static void *all_true(tw_batch *b, int64_t count) {
     void *values = tw_scratch(b, (size_t)count);
@@ -106,12 +108,12 @@ const tw_entity *tw_lookup_entities(tw_batch *b, const char *name) {
     return table ? lend_handles(b, table, true) : tw_decoy(b, false);
 }
 
-int64_t tw_count(tw_batch *b, const char *name) {
+int64_t tw_batch_rows(tw_batch *b, const char *name) {
     const Table *table = tw_need_known_table(b, tw_name_of(name));
     return table ? whole_of(table).count : 0;
 }
 
-tw_row tw_row_of_named(tw_batch *b, tw_name name, tw_entity entity) {
+tw_row tw_batch_row_of(tw_batch *b, tw_name name, tw_entity entity) {
     const Table *table = tw_need_known_table(b, name);
     return table ? row_of(table, entity) : TW_NO_ROW;
 }

@@ -1,6 +1,8 @@
 /* Failing a tick from any thread, so that the same failure is reported however the work was split. */
 #include "schedule/call.h"
 
+#include <tickwork/binding.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 

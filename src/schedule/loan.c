@@ -3,6 +3,8 @@
 #include "schedule/call.h"
 #include "store/references.h"
 
+#include <tickwork/binding.h>
+
 const tw_row *tw_list_rows(Runner *runner, View *view) {
     if (view->mask && !view->list) {
         runner->world->kernels.list_bits(runner->list, view->mask, view->words, (tw_row)(view->first & -PAGE_ROWS));

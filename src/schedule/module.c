@@ -13,7 +13,7 @@ static void call_on_deaths(tw_batch *b) {
     const Module *module = b->context;
     const EntityList *dying = &call_of(b)->runner->world->schedule->dying;
     b->context = module->desc.state;
-    module->desc.on_deaths(b, dying->items, dying->count);
+    module->desc.on_deaths(b, dying->count, dying->items);
 }
 
 static bool watches(const Module *module, const Table *table) {
@@ -273,7 +273,7 @@ int32_t tw_writers_of(tw_batch *b, const char *name, tw_access access) {
     return writers;
 }
 
-tw_status tw_copy_desc(tw_world *w, const char *what, const void *desc, void *out, size_t size) {
+tw_status tw_copy_definition(tw_world *w, const char *what, const void *desc, void *out, size_t size) {
     tw_status status = tw_begin_definition(w);
     if (status == TW_OK) tw_end_definition(w, status = tw_read_desc(w, what, desc, out, size));
     return status;

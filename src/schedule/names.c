@@ -1,6 +1,8 @@
 /* The long way from a name in a callback to what it stands for, and the messages when it stands for nothing. */
 #include "schedule/call.h"
 
+#include <tickwork/binding.h>
+
 static const char *text_of(tw_name name) { return name.text ? name.text : "(null)"; }
 
 void tw_raise_undeclared(tw_batch *b, tw_name name, tw_access access) {

@@ -117,7 +117,7 @@ static Claim *next_claim(const Channel *channel) {
     return (Claim *)(void *)(channel->values.items + channel->values.count);
 }
 
-void tw_claim_named(tw_batch *b, tw_name name, tw_entity target, tw_entity claimant, float key) {
+void tw_batch_claim(tw_batch *b, tw_name name, tw_entity target, tw_entity claimant, float key) {
     Call *call = call_of(b);
     const Grant *grant = need_grant(b, name, TW_CLAIMS);
     const Use *use = grant ? use_for_entity(call, grant, target) : NULL;
@@ -145,7 +145,7 @@ void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const floa
     if (!claiming) return;
     bool *found = (bool *)(claiming + count);
     TW_FOR_ROWS (i, count) found[i] = rows[i] != TW_NO_ROW;
-    int64_t made = tw_select(b, found, count, claiming);
+    int64_t made = tw_select(b, count, found, claiming);
     for (int64_t i = 0; i < made; i++) PREFETCH(&claimants[claiming[i]]);
     Channel *channel = made ? reserve(call, use, 0, made * (int64_t)sizeof(Claim)) : NULL;
     if (!channel) return;

@@ -62,7 +62,7 @@ static tw_status answer_alone(tw_world *w, const char *field, Answer *answer) {
     return TW_OK;
 }
 
-tw_status tw_referrers(tw_world *w, const char *field, tw_entity target, tw_entity *out, int64_t room, int64_t *count) {
+tw_status tw_referrers(tw_world *w, const char *field, tw_entity target, int64_t room, tw_entity *out, int64_t *count) {
     if (count) *count = 0;
     TRY(tw_world_enter(w));
     if (!count || room < 0 || (room && !out))
@@ -91,7 +91,7 @@ static bool answer_as_declared(tw_batch *b, const char *field, Answer *answer) {
     return true;
 }
 
-int64_t tw_batch_referrers(tw_batch *b, const char *field, tw_entity target, tw_entity *out, int64_t room) {
+int64_t tw_batch_referrers(tw_batch *b, const char *field, tw_entity target, int64_t room, tw_entity *out) {
     Call *call = call_of(b);
     tw_world *w = call->runner->world;
     Answer answer = {.target = target, .room = room, .rows = &call->runner->holders};

@@ -98,7 +98,7 @@ void *tw_scratch(tw_batch *b, size_t bytes) {
     return block;
 }
 
-int64_t tw_select(const tw_batch *b, const bool *mask, int64_t count, tw_row *indices) {
+int64_t tw_select(const tw_batch *b, int64_t count, const bool *mask, tw_row *indices) {
     const Kernels *kernels = &((const Call *)b)->runner->world->kernels;
     uint64_t bits[PAGE_WORDS];
     int64_t found = 0, at = 0;

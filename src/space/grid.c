@@ -158,21 +158,10 @@ static tw_status set_bounds(tw_world *w, grid *g, const tw_grid_desc *desc) {
     return TW_OK;
 }
 
-/* Copies a descriptor of any version. False if it has no size, or sets members that this version lacks. */
-static bool read_desc(void *to, size_t size, const void *from) {
-    size_t given;
-    memcpy(&given, from, sizeof given);
-    if (given < sizeof given || given > 4096) return false;
-    for (size_t i = size; i < given; i++)
-        if (((const unsigned char *)from)[i]) return false;
-    memcpy(to, from, given < size ? given : size);
-    return true;
-}
-
 tw_status tw_define_grid(tw_world *w, const tw_grid_desc *desc) {
     if (tw_world_status(w) != TW_OK) return tw_world_status(w);
-    tw_grid_desc own = {0};
-    if (!desc || !read_desc(&own, sizeof own, desc))
+    tw_grid_desc own;
+    if (!desc || tw_copy_desc(desc, &own, sizeof own) != TW_OK)
         return tw_setup_error(w, TW_ERR_INVALID, "a grid's descriptor is NULL or has a wrong `size`; use TW_GRID");
     if (!own.name || !own.table)
         return tw_setup_error(w, TW_ERR_INVALID, "a grid has no `%s`; give it one", own.name ? "table" : "name");
@@ -253,8 +242,8 @@ static bool prepare(tw_search *s, const char *name, const tw_probes *given) {
     const grid *g = tw_read_module(s->batch, name, KIND);
     if (!g) return false;
     s->index = &g->index;
-    tw_probes probes = {0};
-    if (given && !read_desc(&probes, sizeof probes, given)) {
+    tw_probes probes;
+    if (tw_copy_desc(given, &probes, sizeof probes) != TW_OK) {
         tw_fail(s->batch, "grid \"%s\": the descriptor of the probes has a wrong `size`; use TW_PROBES", g->name);
         return false;
     }
@@ -269,14 +258,14 @@ static bool prepare(tw_search *s, const char *name, const tw_probes *given) {
     return !probes.skip_self || s->batch->table.id != g->table.id || find_own_rows(s, g);
 }
 
-tw_nearest tw_find_nearest(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes) {
+tw_nearest_rows tw_nearest(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes) {
     tw_search search = {.batch = b, .radius = radius};
-    tw_nearest nearest = {0};
+    tw_nearest_rows nearest = {0};
     if (!prepare(&search, grid_name, probes) || !tw_search_nearest(&search, &nearest)) b->count = 0;
     return nearest;
 }
 
-tw_neighbours tw_find_within(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes) {
+tw_neighbours tw_within(tw_batch *b, const char *grid_name, float radius, const tw_probes *probes) {
     tw_search search = {.batch = b, .radius = radius};
     tw_neighbours neighbours = {0};
     if (!prepare(&search, grid_name, probes) || !tw_search_within(&search, &neighbours)) b->count = 0;

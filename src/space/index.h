@@ -120,7 +120,7 @@ typedef struct tw_search {
     float radius;
 } tw_search;
 
-bool tw_search_nearest(const tw_search *search, tw_nearest *out);
+bool tw_search_nearest(const tw_search *search, tw_nearest_rows *out);
 bool tw_search_within(const tw_search *search, tw_neighbours *out);
 
 #endif

@@ -49,14 +49,14 @@ static void nearest_in_plane(const tw_search *s, tw_row *row, float *distance2) 
     }
 }
 
-bool tw_search_nearest(const tw_search *search, tw_nearest *out) {
+bool tw_search_nearest(const tw_search *search, tw_nearest_rows *out) {
     tw_row *row = scratch_array(search->batch, search->count, sizeof *row);
     float *distance2 = scratch_array(search->batch, search->count, sizeof *distance2);
     if (!row || !distance2) return false;
     if (search->index->dims == 2 && search->index->count > 0) nearest_in_plane(search, row, distance2);
     else
         for (int64_t i = 0; i < search->count; i++) nearest_by_walk(search, i, row, distance2);
-    *out = (tw_nearest){search->count, row, distance2};
+    *out = (tw_nearest_rows){search->count, row, distance2};
     return true;
 }
 

@@ -150,7 +150,7 @@ static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     return TW_OK;
 }
 
-tw_status tw_spawn_many(tw_world *w, tw_table id, tw_layout layout, const void *values, int64_t count, tw_entity *out) {
+tw_status tw_spawn_many(tw_world *w, tw_table id, int64_t count, tw_layout layout, const void *values, tw_entity *out) {
     Table *table;
     NewRows rows = {.values = values, .count = count};
     TRY(tw_host_table(w, id, &table));
@@ -169,7 +169,7 @@ tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *value
                  (table->info.when_full != TW_GROW && table->count >= table->info.capacity) ||
                  table->row_of_slot.count >= MIN(table->row_of_slot.capacity, TW_MAX_ROWS))) {
         tw_entity made = TW_NULL;
-        tw_status status = tw_spawn_many(w, id, layout, values, 1, &made);
+        tw_status status = tw_spawn_many(w, id, 1, layout, values, &made);
         if (out) *out = made;
         return status;
     }
@@ -189,7 +189,7 @@ tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *value
     return TW_OK;
 }
 
-tw_status tw_spawn_from(tw_world *w, tw_template from, tw_layout layout, const void *values, int64_t count,
+tw_status tw_spawn_from(tw_world *w, tw_template from, int64_t count, tw_layout layout, const void *values,
                         tw_entity *out) {
     TRY(tw_world_enter(w));
     if (from.id - 1 >= (uint64_t)w->templates.count)
@@ -210,7 +210,7 @@ static tw_status check_emit(tw_world *w, const Table *table) {
     return TW_OK;
 }
 
-tw_status tw_emit(tw_world *w, tw_table id, tw_layout layout, const void *values, int64_t count) {
+tw_status tw_emit_many(tw_world *w, tw_table id, int64_t count, tw_layout layout, const void *values) {
     Table *table;
     NewRows rows = {.values = values, .count = count};
     TRY(tw_host_table(w, id, &table));
@@ -245,7 +245,7 @@ static tw_status doom_run(tw_world *w, const tw_entity *entities, int64_t most, 
     return TW_OK;
 }
 
-tw_status tw_destroy_many(tw_world *w, const tw_entity *entities, int64_t count) {
+tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *entities) {
     TRY(tw_world_enter(w));
     TRY(tw_host_array(w, entities, true, count));
     if (w->failed) return w->sticky.status; /* the commit would apply half a tick */
@@ -281,7 +281,7 @@ tw_status tw_destroy(tw_world *w, tw_entity entity) {
     if (UNLIKELY(row == TW_NO_ROW || table->watched || is_followed(table) ||
                  table->free.count == table->free.capacity ||
                  (table->has_optional && !can_replace(table, row, table->count - 1))))
-        return tw_destroy_many(w, &entity, 1);
+        return tw_destroy_many(w, 1, &entity);
     int64_t last = --table->count;
     tw_entity moved = handles_of(table)[last];
     table->version++;

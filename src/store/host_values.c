@@ -81,7 +81,7 @@ static bool get_block(const Binding *binding, const tw_entity *entities, int64_t
     return true;
 }
 
-tw_status tw_get_many(tw_world *w, const tw_entity *entities, int64_t count, tw_layout layout, void *out, bool *found) {
+tw_status tw_get_many(tw_world *w, int64_t count, const tw_entity *entities, tw_layout layout, void *out, bool *found) {
     TRY(tw_world_enter(w));
     TRY(tw_host_layout(w, layout));
     size_t stride = w->layouts.items[layout.id].stride;

@@ -12,15 +12,10 @@ tw_status tw_world_enter(tw_world *w) {
 }
 
 tw_status tw_read_desc(tw_world *w, const char *what, const void *desc, void *out, size_t size) {
-    size_t given = 0;
-    memset(out, 0, size);
-    if (desc) memcpy(&given, desc, sizeof given);
-    if (given < sizeof given || given > 4096)
+    tw_status status = tw_copy_desc(desc, out, size);
+    if (!desc || status == TW_ERR_INVALID)
         return FAIL(w, TW_ERR_INVALID, "the %s descriptor is missing, or its size is not set to its sizeof", what);
-    for (size_t at = size; at < given; at++)
-        if (((const char *)desc)[at])
-            return FAIL(w, TW_ERR_UNSUPPORTED, "the %s descriptor uses members newer than Tickwork " TW_VERSION, what);
-    memcpy(out, desc, MIN(given, size));
+    if (status != TW_OK) return FAIL(w, status, "the %s descriptor uses members newer than Tickwork " TW_VERSION, what);
     return TW_OK;
 }
 

@@ -101,7 +101,7 @@ static void destroy_descendants(tw_batch *b, Forest *f, NodeId top) {
     }
 }
 
-void tw_forest_on_deaths(tw_batch *b, const tw_entity *dying, int64_t count) {
+void tw_forest_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
     Forest *f = b->context;
     for (int64_t i = 0; i < count; i++) {
         NodeId id = node_of(f, dying[i]);

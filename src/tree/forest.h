@@ -40,7 +40,7 @@ typedef struct Levels {
     bool built;           /* so all that is out of date is in `touched`, or shows in `handles` */
     atomic_bool updating; /* readers run side by side */
     uint64_t table_version;
-    tw_tree_links links;
+    tw_family_rows links;
 
     int64_t room; /* rows that the block has space for */
     void *block;  /* holds the arrays down to `touched` */
@@ -108,7 +108,7 @@ NodeId tw_enter_node(Forest *f, tw_entity entity);
 bool tw_is_below(const Node *nodes, NodeId id, NodeId top);
 /* Puts a node before `next` under `parent`: last if `next` is 0, and a root if `parent` is. */
 void tw_move_node(Forest *f, NodeId id, NodeId parent, NodeId next);
-void tw_forest_on_deaths(tw_batch *b, const tw_entity *dying, int64_t count);
+void tw_forest_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying);
 
 /* ---- saved.c ---- */
 

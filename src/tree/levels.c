@@ -239,14 +239,14 @@ static bool update(tw_batch *b, Forest *f, uint64_t table_version) {
     bool moved = l->table_version != table_version;
     if (l->built && !moved && !l->touched_count) return true;
     const tw_entity *handles = tw_lookup_entities(b, f->table_name);
-    tw_row count = (tw_row)tw_count(b, f->table_name);
+    tw_row count = (tw_row)tw_batch_rows(b, f->table_name);
     if (count && tw_is_null(handles[0])) return false; /* checked mode had no memory for its copy */
     bool repaired = l->built && (!moved || follow_rows(f, handles, count)) && copy_touched(f) && raise_ancestors(l);
     l->built = repaired || rebuild(f, handles, count);
     l->touched_count = 0;
     l->table_version = table_version;
     l->links =
-        (tw_tree_links){l->links.count, l->parent, l->first_child, l->next_sibling, f->table, l->links.version + 1};
+        (tw_family_rows){l->links.count, l->parent, l->first_child, l->next_sibling, f->table, l->links.version + 1};
     return l->built;
 }
 

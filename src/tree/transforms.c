@@ -5,6 +5,8 @@
  * That holds whatever entity is in a row now, so sorts, deaths and rollbacks need no care, and nobody has to mark a
  * change.
  */
+#include "transforms.h"
+
 #include <tickwork/maths.h>
 #include <tickwork/module.h>
 #include <tickwork/reflect.h>
@@ -133,11 +135,11 @@ TW_INLINE void visit(int dims, Pass *pass, const tw_row *parents, tw_row row, tw
     if (computed) atomic_fetch_add_explicit(&pass->t->computed, computed, memory_order_relaxed);
 }
 
-static void visit_2d(void *pass, const tw_tree_links *links, tw_row first, tw_row end) {
+static void visit_2d(void *pass, const tw_family_rows *links, tw_row first, tw_row end) {
     visit(2, pass, links->parent, first, end);
 }
 
-static void visit_3d(void *pass, const tw_tree_links *links, tw_row first, tw_row end) {
+static void visit_3d(void *pass, const tw_family_rows *links, tw_row first, tw_row end) {
     visit(3, pass, links->parent, first, end);
 }
 
@@ -195,7 +197,7 @@ static bool reserve(Transforms *t, int64_t count) {
 }
 
 /* Returns whether there is any column to compare. */
-static bool borrow_columns(tw_batch *b, Pass *pass, const tw_tree_links *links, bool rows_changed) {
+static bool borrow_columns(tw_batch *b, Pass *pass, const tw_family_rows *links, bool rows_changed) {
     const Transforms *t = pass->t;
     int32_t locals = t->shape->local_count, last = columns_of(t->shape) - 1;
     bool any = rows_changed || links->version != t->links_version;
@@ -214,7 +216,7 @@ static bool borrow_columns(tw_batch *b, Pass *pass, const tw_tree_links *links, 
 
 static void propagate(tw_batch *b) {
     Transforms *t = b->context;
-    tw_tree_links links = tw_links_of(b, t->tree);
+    tw_family_rows links = tw_tree_links(b, t->tree);
     t->computed = 0;
     if (links.table.id && links.table.id != b->table.id) {
         tw_fail(b, "\"%s\" is not the table of tree \"%s\"; give the transforms the tree's table", t->table, t->tree);
@@ -267,7 +269,7 @@ static bool name_columns(Transforms *t, tw_table table, const char *component, c
 
 tw_status tw_define_transforms(tw_world *w, const tw_transforms_desc *given) {
     tw_transforms_desc desc;
-    tw_status status = tw_copy_desc(w, "transforms", given, &desc, sizeof desc);
+    tw_status status = tw_copy_definition(w, "transforms", given, &desc, sizeof desc);
     if (status != TW_OK) return status;
     if (!desc.name || !desc.tree || !desc.table)
         return tw_setup_error(w, TW_ERR_INVALID, "transforms need a `name`, a `tree` and its `table`");

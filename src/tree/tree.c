@@ -1,6 +1,8 @@
 /* The public face of a tree: defining it, changing it and asking it by handle, from systems and from the host. */
 #include "forest.h"
 
+#include <tickwork/binding.h>
+
 #include <stdio.h>
 
 #define AHEAD 8
@@ -18,7 +20,7 @@ static uint64_t hash_forest(const void *state) { return ((const Forest *)state)-
 
 tw_status tw_define_tree(tw_world *w, const tw_tree_desc *given) {
     tw_tree_desc desc;
-    tw_status status = tw_copy_desc(w, "tree", given, &desc, sizeof desc);
+    tw_status status = tw_copy_definition(w, "tree", given, &desc, sizeof desc);
     if (status != TW_OK) return status;
     if (!desc.name || !desc.table)
         return tw_setup_error(w, TW_ERR_INVALID, "a tree has no `%s`; give it one", desc.name ? "table" : "name");
@@ -149,7 +151,7 @@ tw_status tw_batch_move_before(tw_batch *b, const char *tree, tw_entity child, t
     return change_in_system(b, r);
 }
 
-tw_family tw_family_of(tw_batch *b, const char *tree, tw_entity entity) {
+tw_family tw_batch_get_family(tw_batch *b, const char *tree, tw_entity entity) {
     const Forest *f = tw_read_module(b, tree, TREE_KIND);
     NodeId id = f ? node_of(f, entity) : 0;
     if (!id || !tw_same(entity_of(f, id), entity)) return (tw_family){0};
@@ -165,7 +167,7 @@ static void serve_host(tw_batch *b) {
     Request *r = b->context;
     Forest *f = (Forest *)tw_read_module(b, r->tree, TREE_KIND);
     if (f && !r->family) move_all(b, f, r);
-    else if (f && is_member(b, f, r, *r->children)) *r->family = tw_family_of(b, r->tree, *r->children);
+    else if (f && is_member(b, f, r, *r->children)) *r->family = tw_batch_get_family(b, r->tree, *r->children);
 }
 
 static tw_status ask_as_host(tw_world *w, Request r) {

@@ -4,15 +4,15 @@
 #define ROWS_A_TASK 8192
 #define RANGE_STEP 32
 
-tw_tree_links tw_links_of(tw_batch *b, const char *tree) {
+tw_family_rows tw_tree_links(tw_batch *b, const char *tree) {
     const Levels *levels = tw_current_levels(b, tree);
-    return levels ? levels->links : (tw_tree_links){0};
+    return levels ? levels->links : (tw_family_rows){0};
 }
 
 typedef struct Visit {
     tw_visit_fn *visit;
     void *context;
-    const tw_tree_links *links;
+    const tw_family_rows *links;
     const tw_row *rows;
     const Level *level;
     int32_t parts;
@@ -60,7 +60,7 @@ void tw_walk_tree(tw_batch *b, const char *tree, tw_tree_order order, tw_visit_f
     }
 }
 
-static void list_breadth_first(const tw_tree_links *links, tw_row *list) {
+static void list_breadth_first(const tw_family_rows *links, tw_row *list) {
     int64_t end = 0;
     for (tw_row row = 0; row < links->count; row++)
         if (links->parent[row] == TW_NO_ROW) list[end++] = row;
@@ -72,7 +72,7 @@ static void list_breadth_first(const tw_tree_links *links, tw_row *list) {
 /* The highest first, and breadth first among equals. Keys are state, so they cannot come from the levels, which depend
  * on when they were last built. */
 void tw_tree_keys(tw_batch *b, const char *tree, uint32_t *keys) {
-    tw_tree_links links = tw_links_of(b, tree);
+    tw_family_rows links = tw_tree_links(b, tree);
     if (!links.count) return;
     if (!keys || b->table.id != links.table.id || b->count != links.count) {
         tw_fail(b, "tree \"%s\": tw_tree_keys needs a column to write, in a table system on the tree's table", tree);

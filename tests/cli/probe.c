@@ -32,8 +32,8 @@ static void follow(tw_batch *b) {
 
 static void record(tw_batch *b) {
     const probe *p = b->context;
-    tw_batch_spawn(b, "things", 1);
-    *tw_write_i64(tw_batch_emit(b, "squares", 1), "square.value") = b->tick * b->tick;
+    tw_batch_spawn(b, "things");
+    *tw_write_i64(tw_batch_emit(b, "squares"), "square.value") = b->tick * b->tick;
     if (b->tick == p->fail_at) tw_fail(b, "asked to fail");
     if (b->tick == p->announce_at) fputs("running\n", stderr);
     while (b->tick == p->hang_at) pause();

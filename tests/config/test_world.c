@@ -45,7 +45,7 @@ static void set_up(tw_world *w, tw_settings *s) {
         tw_spawn(w, machines, machine, (int32_t[]){1 + i % shop_recipes(shop), 0}, NULL);
 }
 
-typedef tw_status loader(tw_world *w, const tw_load_desc *desc);
+typedef tw_status loader(tw_world *w, const tw_load_model_desc *desc);
 
 static tw_status give(loader *load, tw_world *w, const tw_setting *changes, int count) {
     static const tw_model model = TW_MODEL(.name = "shop", .set_up = set_up);
@@ -58,7 +58,7 @@ static tw_status give(loader *load, tw_world *w, const tw_setting *changes, int 
                                STRING("recipes.motor.needs.1", "iron"),
                                STRING("recipes.motor.needs.2", "copper")};
     for (int i = 0; i < count; i++) settings[8 + i] = changes[i];
-    return load(w, TW_DESC(tw_load_desc, .model = &model, .settings = settings, .count = 8 + count,
+    return load(w, TW_DESC(tw_load_model_desc, .model = &model, .settings = settings, .count = 8 + count,
                            .source = "shop.lua", .host_keys = "ticks"));
 }
 
@@ -193,7 +193,7 @@ static void set_up_next_version(tw_world *w, tw_settings *s) {
 static tw_world *next_version(const tw_config_key *keys, int count) {
     static const tw_model model = TW_MODEL(.name = "shop", .set_up = set_up_next_version);
     static tw_config_keys list;
-    list = (tw_config_keys){sizeof *keys, "shop", keys, count};
+    list = (tw_config_keys){sizeof *keys, "shop", count, keys};
     next_keys = &list;
     tw_world *w = tw_world_new(NULL);
     TW_LOAD_MODEL(w, .model = &model);

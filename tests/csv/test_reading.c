@@ -23,7 +23,7 @@ static const char *values_of(tw_world *w, const char *name) {
 
 static void expect_bytes(const char *bytes, size_t size, const char *column, const char *wanted) {
     tw_world *w = with_tables(tw_world_new(NULL));
-    if (tw_read_csv(w, &(tw_csv){"units", bytes, size, NULL}, 1) != TW_OK) fail_msg("%s\n%s", bytes, tw_error(w));
+    if (tw_read_csv(w, 1, &(tw_csv){"units", bytes, size, NULL}) != TW_OK) fail_msg("%s\n%s", bytes, tw_error(w));
     assert_string_equal(tw_error(w), "");
     assert_string_equal(values_of(w, column), wanted);
     tw_world_free(w);
@@ -35,7 +35,7 @@ static void expect_bytes(const char *bytes, size_t size, const char *column, con
         tw_world *world = with_tables(tw_world_new(NULL));                                                             \
         uint64_t before = tw_hash(world);                                                                              \
         const tw_csv file = {"units", literal, sizeof(literal) - 1, "in.csv"};                                         \
-        expect_error(world, tw_read_csv(world, &file, 1), TW_ERR_INVALID, "in.csv: ", __VA_ARGS__);                    \
+        expect_error(world, tw_read_csv(world, 1, &file), TW_ERR_INVALID, "in.csv: ", __VA_ARGS__);                    \
         assert_int_equal(tw_hash(world), before);                                                                      \
         tw_world_free(world);                                                                                          \
     } while (0)
@@ -167,9 +167,9 @@ static void tables_that_cannot_take_the_rows(void **state) {
     expect_error(w, read_text(w, "births", "row\n1\n"), TW_ERR_INVALID, "observer");
     expect_error(w, read_text(w, "clock", "clock.t\n1\n2\n"), TW_ERR_INVALID, "one row");
     const tw_csv good = {"units", "hp\n1", 4, NULL}, bad = {"pens", "hp\nx", 4, "pens.csv"};
-    expect_error(w, tw_read_csv(w, (tw_csv[]){good, bad}, 2), TW_ERR_INVALID, "pens.csv: line 2");
-    expect_error(w, tw_read_csv(w, (tw_csv[]){good, good}, 2), TW_ERR_INVALID, "two files");
-    expect_error(w, tw_read_csv(w, NULL, 1), TW_ERR_INVALID, "NULL");
+    expect_error(w, tw_read_csv(w, 2, (tw_csv[]){good, bad}), TW_ERR_INVALID, "pens.csv: line 2");
+    expect_error(w, tw_read_csv(w, 2, (tw_csv[]){good, good}), TW_ERR_INVALID, "two files");
+    expect_error(w, tw_read_csv(w, 1, NULL), TW_ERR_INVALID, "NULL");
     assert_int_equal(tw_hash(w), before);
 
     struct {
@@ -191,16 +191,16 @@ static void limits(void **state) {
     expect_error(w, read_text(w, "units", csv), TW_ERR_LIMIT, "line 2", "digits");
     memset(csv + 2, ',', TW_MAX_CSV_COLUMNS);
     expect_error(w, read_text(w, "units", csv), TW_ERR_LIMIT, "line 1", "65536 columns");
-    expect_error(w, tw_read_csv(w, &(tw_csv){"units", csv, TW_MAX_CSV_BYTES + 1, NULL}, 1), TW_ERR_LIMIT, "bytes");
+    expect_error(w, tw_read_csv(w, 1, &(tw_csv){"units", csv, TW_MAX_CSV_BYTES + 1, NULL}), TW_ERR_LIMIT, "bytes");
     tw_world_free(w);
 }
 
 static void set_up_five(tw_world *w, tw_settings *s) {
     *(bool *)tw_model_context(s) = tw_rows_are_given(s, "units") && !tw_rows_are_given(s, "pens");
     with_tables(w);
-    tw_spawn_many(w, tw_find_table(w, "units"), TW_NO_LAYOUT, NULL, 5, NULL);
-    tw_spawn_many(w, tw_find_table(w, "pens"), TW_NO_LAYOUT, NULL, 2, NULL);
-    tw_emit(w, tw_find_table(w, "events"), TW_NO_LAYOUT, NULL, 5);
+    tw_spawn_many(w, tw_find_table(w, "units"), 5, TW_NO_LAYOUT, NULL, NULL);
+    tw_spawn_many(w, tw_find_table(w, "pens"), 2, TW_NO_LAYOUT, NULL, NULL);
+    tw_emit_many(w, tw_find_table(w, "events"), 5, TW_NO_LAYOUT, NULL);
 }
 
 static void given_rows_replace_those_of_any_model(void **state) {

@@ -67,7 +67,7 @@ static void random_tables_come_back_with_the_same_hash(void **state) {
         add_random_rows(from, "events", tw_random_stream(seed, 0, "events"), 1 + (int64_t)seed % MOST_ROWS);
         text units = written(from, "units"), events = written(from, "events");
         const tw_csv files[] = {{"events", events.bytes, events.size, NULL}, {"units", units.bytes, units.size, NULL}};
-        expect_ok(to, tw_read_csv(to, files, 2));
+        expect_ok(to, tw_read_csv(to, 2, files));
         expect_written(to, "units", units.bytes);
         assert_int_equal(tw_hash(to), tw_hash(from));
         free(units.bytes);
@@ -101,7 +101,7 @@ static void a_formula_stays_text(void **state) {
     tw_layout note = tw_component(w, "note", "text:symbol");
     tw_table notes = TW_TABLE(w, .name = "notes", .components = "note", .policy = TW_APPEND);
     for (int i = 0; i < LENGTH(symbols); i++)
-        expect_ok(w, tw_emit(w, notes, note, &(tw_symbol){tw_intern(w, symbols[i]).id}, 1));
+        expect_ok(w, tw_emit(w, notes, note, &(tw_symbol){tw_intern(w, symbols[i]).id}));
     expect_written(w, "notes",
                    "row,note.text\n0,'=1+1\n1,'+a\n2,'-b\n3,'@c\n4,\"'\t=d\"\n5,\"' "
                    "=e\"\n6,''=f\n7,'tis\n8,a=b\n9,\"\"\n10,\"NA\"\n11,\"g;=h\"\n");
@@ -120,7 +120,7 @@ static void references_follow_their_rows(void **state) {
     tw_entity gone;
     expect_ok(w, tw_spawn(w, tw_find_table(w, "units"), TW_NO_LAYOUT, NULL, &gone));
     expect_ok(w, tw_destroy(w, gone));
-    expect_ok(w, tw_read_csv(w, files, 3));
+    expect_ok(w, tw_read_csv(w, 3, files));
     expect_written(w, "pens", "handle,hp.value,link.to\npens:0:1,100,units:1:1\npens:1:1,100,pens:0:1\n");
     expect_written(w, "events",
                    "row,pos.x,pos.y,kind.name,kind.tame,link.to\n0,0,7,wolf,false,pens:1:1\n1,0,7,wolf,false,units:0:"
@@ -148,7 +148,7 @@ static void a_recording_gives_every_row_of_a_log(void **state) {
     for (int tick = 0; tick < TICKS; tick++) {
         char csv[64];
         snprintf(csv, sizeof csv, "kind.name,pos.x\nname%d,%d\n", tick, tick);
-        expect_ok(w, tw_emit(w, tw_find_table(w, "events"), TW_NO_LAYOUT, NULL, A_TICK - 1));
+        expect_ok(w, tw_emit_many(w, tw_find_table(w, "events"), A_TICK - 1, TW_NO_LAYOUT, NULL));
         expect_ok(w, read_text(w, "events", csv));
         expect_ok(w, tw_step(w, 1));
     }

@@ -30,8 +30,8 @@ static void make(Side *s, uint64_t seed, double hz) {
     s->units = TW_TABLE(s->w, .name = "units", .components = "pos bag", .optional = "shield", .sort_by = "pos.x");
     s->notes = TW_TABLE(s->w, .name = "notes", .components = "pos", .policy = TW_APPEND);
     TW_MODULE(s->w, .name = "vault", .kind = "secret", .state = &s->secret, .save = save_secret, .load = load_secret);
-    expect_ok(s->w, tw_spawn_many(s->w, s->units, TW_NO_LAYOUT, NULL, UNITS, s->handles));
-    expect_ok(s->w, tw_emit(s->w, s->notes, TW_NO_LAYOUT, NULL, 3));
+    expect_ok(s->w, tw_spawn_many(s->w, s->units, UNITS, TW_NO_LAYOUT, NULL, s->handles));
+    expect_ok(s->w, tw_emit_many(s->w, s->notes, 3, TW_NO_LAYOUT, NULL));
 }
 
 static int set_up(void **state) {
@@ -121,9 +121,9 @@ static void an_entity_in_one_world_only(void **state) {
 
 static void a_log_differs_by_its_count_or_by_a_row(void **state) {
     (void)state;
-    expect_ok(a.w, tw_emit(a.w, a.notes, TW_NO_LAYOUT, NULL, 2));
+    expect_ok(a.w, tw_emit_many(a.w, a.notes, 2, TW_NO_LAYOUT, NULL));
     expect_difference(TW_DIFF_ROWS, "table notes, rows: 5 against 3");
-    expect_ok(b.w, tw_emit(b.w, b.notes, TW_LAYOUT(b.w, .fields = "pos.x"), &(float){4}, 1));
+    expect_ok(b.w, tw_emit(b.w, b.notes, TW_LAYOUT(b.w, .fields = "pos.x"), &(float){4}));
     assert_true(tw_is_null(expect_difference(TW_DIFF_VALUE, "table notes, row 3, column pos.x: 0 against 4").entity));
 }
 

@@ -28,7 +28,7 @@ static tw_world *copy_through_csv(tw_world *from) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     tw_world *w = with_tables(tw_world_new(NULL));
     uint64_t before = tw_hash(w);
-    if (tw_read_csv(w, &(tw_csv){.table = "units", .bytes = bytes, .size = size}, 1) != TW_OK) {
+    if (tw_read_csv(w, 1, &(tw_csv){.table = "units", .bytes = bytes, .size = size}) != TW_OK) {
         insist(w, *tw_error(w) && tw_hash(w) == before, "a refusal has a message and changes nothing");
     } else {
         /* The first copy may differ: a file without handles can refer to units that it lacks, and those become null. */

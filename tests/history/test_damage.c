@@ -74,7 +74,7 @@ static void a_save_with_any_byte_changed_is_refused(stage *s) {
         put_flipped(s, c.save, at);
         tw_status status = tw_load(c.reader, "bad");
         if (status != TW_ERR_DAMAGED && status != TW_ERR_UNSUPPORTED)
-            fail_msg("byte %d gave %s: %s", (int)at, tw_status_name(status), tw_error(c.reader));
+            fail_msg("byte %d gave status %d: %s", (int)at, (int)status, tw_error(c.reader));
         assert_int_equal(tw_hash(c.reader), c.hashes[0]);
     }
     assert_in_range(s->allocator.largest, 1, LARGEST_BLOCK);
@@ -106,7 +106,7 @@ static void a_recording_with_any_byte_changed_is_refused_or_ends_early(stage *s)
         tw_status status = tw_file_open(c.reader, "bad", &file);
         if (status == TW_OK) status = read_everything(&c, file);
         if (status == TW_OK ? tw_file_about(file)->finished : status != TW_ERR_DAMAGED && status != TW_ERR_UNSUPPORTED)
-            fail_msg("byte %d gave %s: %s", (int)at, tw_status_name(status), tw_error(c.reader));
+            fail_msg("byte %d gave status %d: %s", (int)at, (int)status, tw_error(c.reader));
         tw_file_close(file);
     }
     assert_in_range(s->allocator.largest, 1, LARGEST_BLOCK);

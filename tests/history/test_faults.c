@@ -111,13 +111,13 @@ static void a_failed_snapshot_restore_or_rollback_leaves_the_world(stage *s) {
             play_until(w, 2, 1, NULL);
             uint64_t then = tw_hash(w);
             tw_weak weak = tw_weak_new(w, entity_at(w, tw_find_table(w, "people"), 0));
-            expect_ok(w, tw_take_snapshot(w, &snapshot));
+            expect_ok(w, tw_snapshot_take(w, &snapshot));
             /* A load gives the world small tables, which a restore must grow. */
             if (call == 1) expect_ok(w, tw_load(w, "source"));
             else play_until(w, 4, 1, NULL);
             uint64_t now = tw_hash(w);
             arm(s, NO_MEMORY, n);
-            tw_status status = call == 0   ? tw_take_snapshot(w, &fresh)
+            tw_status status = call == 0   ? tw_snapshot_take(w, &fresh)
                                : call == 1 ? tw_restore(w, snapshot)
                                : call == 2 ? tw_rollback(w, 2)
                                            : tw_keep_ticks(w, 9);
@@ -203,7 +203,7 @@ static void a_recording_killed_inside_a_large_frame_keeps_its_whole_ticks(stage 
         tw_layout number = tw_component(w, "number", "v:u64");
         tw_table log = TW_TABLE(w, .name = "log", .components = "number", .policy = TW_APPEND);
         expect_ok(w, TW_RECORD(w, .path = "target"));
-        expect_ok(w, tw_emit(w, log, number, noise, ROWS));
+        expect_ok(w, tw_emit_many(w, log, ROWS, number, noise));
         arm(s, KILLED, n);
         tw_status status = tw_step(w, 1);
         more = disarm(s, KILLED, w, status);

@@ -235,7 +235,7 @@ static void stored_handles_follow_their_tables(stage *s) {
     expect_ok(old, tw_destroy(old, dead));
     expect_ok(old, tw_attach(old, cat, link, (tw_entity[]){dog, TW_NULL}));
     expect_ok(old, tw_attach(old, dog, link, (tw_entity[]){dead, gone}));
-    expect_ok(old, tw_emit(old, tw_find_table(old, "log"), link, (tw_entity[]){cat, dog}, 1));
+    expect_ok(old, tw_emit(old, tw_find_table(old, "log"), link, (tw_entity[]){cat, dog}));
     expect_ok(old, tw_set_resource(old, layout_of(old, "chief"), &cat));
     expect_ok(old, tw_save(old, "old"));
     expect_ok(w, load_losing(w, "gone"));

@@ -92,7 +92,7 @@ static void constant_rows_are_recorded_before_the_first_tick(stage *s) {
     expect_ok(w, TW_RECORD(w, .path = "run"));
     expect_ok(w, tw_clear(w, wells));
     expect_error(w, tw_clear(w, tw_find_table(w, "born")), TW_ERR_STATE, "born");
-    expect_ok(w, tw_emit(w, wells, layout_of(w, "pos"), (const float[]){1, 2, 3, 4}, 2));
+    expect_ok(w, tw_emit_many(w, wells, 2, layout_of(w, "pos"), (const float[]){1, 2, 3, 4}));
     expect_ok(w, tw_copy_in(w, wells, 1, 1, layout_of(w, "pos"), (const float[]){5, 6}));
     play_until(w, 5, 1, NULL);
     expect_ok(w, tw_stop_recording(w));
@@ -181,7 +181,7 @@ static void a_recording_world_refuses_what_it_could_not_replay(stage *s) {
     expect_error(w, TW_RECORD(w, .path = NULL), TW_ERR_INVALID, "path");
     expect_error(w, TW_RECORD(w, .path = "run", .keyframe_every = -1), TW_ERR_INVALID, "keyframe_every");
     expect_ok(w, TW_RECORD(w, .path = "run"));
-    expect_ok(w, tw_take_snapshot(w, &snapshot));
+    expect_ok(w, tw_snapshot_take(w, &snapshot));
     expect_ok(w, tw_save(w, "save"));
     expect_error(w, TW_RECORD(w, .path = "other"), TW_ERR_STATE, "recording");
     expect_error(w, tw_restore(w, snapshot), TW_ERR_STATE, "recording");

@@ -6,7 +6,7 @@
 typedef enum way { SNAPSHOT, ROLLBACK, SAVE, SAVED_SNAPSHOT, WAYS } way;
 
 static void mark(tw_world *w, way by, tw_snapshot **snapshot) {
-    expect_ok(w, by == SNAPSHOT || by == SAVED_SNAPSHOT ? tw_take_snapshot(w, snapshot)
+    expect_ok(w, by == SNAPSHOT || by == SAVED_SNAPSHOT ? tw_snapshot_take(w, snapshot)
                  : by == SAVE                           ? tw_save(w, "mark")
                                                         : tw_keep_ticks(w, 12));
 }
@@ -119,7 +119,7 @@ static void random_jumps_stay_on_the_one_timeline(stage *s) {
         uint32_t move = tw_random_below(11, i, 0, 16), dice = tw_random_u32(11, i, 1);
         tw_snapshot **snapshot = &snapshots[dice % 3];
         assert_in_range(tw_tick(w) - tw_oldest_tick(w), 0, KEPT);
-        if (move < 2) expect_ok(w, tw_take_snapshot(w, snapshot));
+        if (move < 2) expect_ok(w, tw_snapshot_take(w, snapshot));
         else if (move == 2 && *snapshot) expect_ok(w, tw_restore(w, *snapshot));
         else if (move == 3) expect_ok(w, dice % 2 ? tw_save(w, "mark") : tw_load(w, "mark"));
         else if (move < 6 || tw_tick(w) == TICKS) {
@@ -143,7 +143,7 @@ static void going_back_revives_a_world_whose_tick_failed(stage *s) {
         play_until(w, 6, 2, NULL);
         expect_ok(w, tw_set_resource(w, layout_of(w, "trap"), &(bool){true}));
         expect_error(w, tw_step(w, 1), TW_ERR_FAILED, "the trap was set");
-        assert_int_equal(tw_take_snapshot(w, &refused), TW_ERR_STATE);
+        assert_int_equal(tw_snapshot_take(w, &refused), TW_ERR_STATE);
         assert_int_equal(tw_save(w, "half"), TW_ERR_STATE);
         assert_int_equal(TW_RECORD(w, .path = "half"), TW_ERR_STATE);
         assert_int_equal(tw_load(w, "half"), TW_ERR_IO);
@@ -226,14 +226,14 @@ static void a_tag_an_empty_table_and_a_column_never_allocated_come_back(stage *s
         spawn_numbered(w, units, 2, e);
         expect_ok(w, tw_attach(w, e[1], layout_of(w, "hungry"), NULL));
         expect_ok(w, tw_spawn(w, tags, TW_NO_LAYOUT, NULL, &tag));
-        expect_ok(w, tw_emit(w, beats, TW_NO_LAYOUT, NULL, 3));
+        expect_ok(w, tw_emit_many(w, beats, 3, TW_NO_LAYOUT, NULL));
         uint64_t hash = tw_hash(w);
         mark(w, by, &snapshot);
         spawn_one(w, empty, 1);
         attach_value(w, e[0], "shield", 1);
         expect_ok(w, tw_detach(w, e[1], layout_of(w, "hungry")));
         expect_ok(w, tw_destroy(w, tag));
-        expect_ok(w, tw_emit(w, beats, TW_NO_LAYOUT, NULL, 1));
+        expect_ok(w, tw_emit(w, beats, TW_NO_LAYOUT, NULL));
         go_back(w, by, snapshot, 0);
         assert_int_equal(tw_hash(w), hash);
         assert_true(tw_alive(w, tag) && tw_has(w, e[1], layout_of(w, "hungry")));
@@ -251,7 +251,7 @@ static void a_cleared_log_comes_back_with_its_rows(stage *s) {
         emit_numbered(w, log, 3);
         mark(w, by, &snapshot);
         assert_int_equal(tw_clear(w, log), by == ROLLBACK ? TW_ERR_STATE : TW_OK);
-        expect_ok(w, tw_emit(w, log, layout_of(w, "id"), &(int32_t){-1}, 1));
+        expect_ok(w, tw_emit(w, log, layout_of(w, "id"), &(int32_t){-1}));
         go_back(w, by, snapshot, 0);
         expect_column(w, log, "id.v", 0, 1, 2);
     }

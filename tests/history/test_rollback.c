@@ -76,9 +76,9 @@ static void going_back_at_every_tick_takes_bounded_memory(stage *s) {
         for (int round = 0; round < 1000; round++) {
             emit_numbered(w, log, PAGE / 4);
             expect_ok(w, tw_step(w, 1));
-            expect_ok(w, tw_take_snapshot(w, &before));
+            expect_ok(w, tw_snapshot_take(w, &before));
             expect_ok(w, tw_step(w, 1));
-            expect_ok(w, tw_take_snapshot(w, &after));
+            expect_ok(w, tw_snapshot_take(w, &after));
             expect_ok(w, by_ring ? tw_rollback(w, tw_tick(w) - 1) : tw_restore(w, before));
             if (round == 100) warm = s->allocator.bytes;
         }
@@ -89,14 +89,14 @@ static void going_back_at_every_tick_takes_bounded_memory(stage *s) {
 static void a_snapshot_is_for_its_own_world_and_schema(stage *s) {
     tw_world *w = new_village(s, 10), *other = new_village(s, 10);
     tw_snapshot *snapshot = NULL;
-    expect_ok(w, tw_take_snapshot(w, &snapshot));
+    expect_ok(w, tw_snapshot_take(w, &snapshot));
     expect_error(other, tw_restore(other, snapshot), TW_ERR_INVALID, "another world");
-    expect_error(other, tw_take_snapshot(other, &snapshot), TW_ERR_INVALID, "this world");
+    expect_error(other, tw_snapshot_take(other, &snapshot), TW_ERR_INVALID, "this world");
     expect_error(w, tw_restore(w, NULL), TW_ERR_INVALID, "NULL");
-    expect_error(w, tw_take_snapshot(w, NULL), TW_ERR_INVALID, "tw_take_snapshot");
+    expect_error(w, tw_snapshot_take(w, NULL), TW_ERR_INVALID, "tw_snapshot_take");
     TW_TABLE(w, .name = "late", .components = "hp");
     expect_error(w, tw_restore(w, snapshot), TW_ERR_STATE, "defined");
-    expect_ok(w, tw_take_snapshot(w, &snapshot));
+    expect_ok(w, tw_snapshot_take(w, &snapshot));
     expect_ok(w, tw_restore(w, snapshot));
     tw_snapshot_free(w, snapshot);
     tw_snapshot_free(w, NULL);
@@ -108,7 +108,7 @@ static void a_warm_snapshot_and_restore_allocate_nothing(stage *s) {
     play_until(w, 10, 1, NULL);
     for (int round = 0; round < 3; round++) {
         s->allocator.requests = 0;
-        expect_ok(w, tw_take_snapshot(w, &snapshot));
+        expect_ok(w, tw_snapshot_take(w, &snapshot));
         expect_ok(w, tw_restore(w, snapshot));
     }
     assert_int_equal(s->allocator.requests, 0);
@@ -128,7 +128,7 @@ static void a_module_that_refuses_its_state_leaves_the_world_as_it_was(stage *s)
     tw_snapshot *snapshot = NULL;
     TW_MODULE(w, .name = "first", .kind = "n", .state = &first, .save = save_number, .load = load_unless_negative);
     TW_MODULE(w, .name = "second", .kind = "n", .state = &second, .save = save_number, .load = load_unless_negative);
-    expect_ok(w, tw_take_snapshot(w, &snapshot));
+    expect_ok(w, tw_snapshot_take(w, &snapshot));
     expect_ok(w, tw_save(w, "save"));
     first = second = 2;
     spawn_one(w, units, 0);
@@ -145,7 +145,7 @@ static void a_module_with_state_that_it_cannot_save_is_not_left_out_silently(sta
     tw_world *w = new_world(s);
     tw_snapshot *snapshot = NULL;
     TW_MODULE(w, .name = "mute", .kind = "n", .state = &number, .hash = hash_number);
-    expect_error(w, tw_take_snapshot(w, &snapshot), TW_ERR_UNSUPPORTED, "mute", "save and load");
+    expect_error(w, tw_snapshot_take(w, &snapshot), TW_ERR_UNSUPPORTED, "mute", "save and load");
     expect_error(w, tw_keep_ticks(w, 1), TW_ERR_UNSUPPORTED, "mute");
     expect_error(w, tw_save(w, "save"), TW_ERR_UNSUPPORTED, "mute");
     expect_error(w, TW_RECORD(w, .path = "run"), TW_ERR_UNSUPPORTED, "mute");
@@ -203,7 +203,7 @@ static void jump_with_weak_references(stage *s, uint64_t seed, bool restores) {
         if (move == 4 || move == 5) weaks[value_of(w, someone, "id")] = tw_weak_new(w, someone);
         if (move == 6 || move == 7) expect_ok(w, tw_step(w, 1));
         if (move == 8) expect_ok(w, tw_rollback(w, tw_tick(w) - dice % (tw_tick(w) - tw_oldest_tick(w) + 1)));
-        if (move == 9) expect_ok(w, tw_take_snapshot(w, snapshot));
+        if (move == 9) expect_ok(w, tw_snapshot_take(w, snapshot));
         if (move == 10 && restores && *snapshot) expect_ok(w, tw_restore(w, *snapshot));
         for (int32_t id = 0; id <= i; id++)
             if (!tw_is_null(tw_weak_get(w, weaks[id])))

@@ -46,8 +46,7 @@ static void files_on_the_real_disk_replace_each_other_and_leave_nothing_behind(s
 
 static void a_file_system_needs_all_of_its_functions(stage *s) {
     tw_world *w = new_world(s);
-    tw_file_system files = tw_system_files();
-    files.sync = NULL;
+    tw_file_system files = {.size = sizeof files};
     expect_error(w, tw_set_file_system(w, &files), TW_ERR_INVALID, "function");
     expect_ok(w, tw_save(w, "save"));
     assert_non_null(disk_find(&s->disk, "save"));

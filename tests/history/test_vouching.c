@@ -8,7 +8,7 @@
 static tw_world *units_at(double hz) {
     tw_world *w = TW_WORLD(.hz = hz);
     tw_component(w, "hp", "v:i32=7");
-    expect_ok(w, tw_spawn_many(w, TW_TABLE(w, .name = "units", .components = "hp"), TW_NO_LAYOUT, NULL, 3000, NULL));
+    expect_ok(w, tw_spawn_many(w, TW_TABLE(w, .name = "units", .components = "hp"), 3000, TW_NO_LAYOUT, NULL, NULL));
     return w;
 }
 

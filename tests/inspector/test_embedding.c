@@ -78,7 +78,7 @@ static void a_watched_game_ends_on_the_same_hash(tw_world *w) {
                                            "POST /api/mark"};
     static Visit visits[LENGTH(requests)];
     spawn_numbered(w, define_game(w), 100, NULL);
-    tw_inspector *in = TW_INSPECT(w, .port = 0);
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
     for (int i = 0; i < LENGTH(requests); i++) start_visit(&visits[i], in, requests[i], 3);
     for (int i = 0; i < LENGTH(requests); i++) {
         while (!atomic_load(&visits[i].done))
@@ -98,7 +98,7 @@ static void a_watched_game_ends_on_the_same_hash(tw_world *w) {
 
 static void the_page_pauses_steps_and_sets_the_speed(tw_world *w) {
     define_game(w);
-    tw_inspector *in = TW_INSPECT(w, .paused = true, .title = "a \"b\"\n\xC3\xA9\xFF\xED\xA0\x80");
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .paused = true, .title = "a \"b\"\n\xC3\xA9\xFF\xED\xA0\x80");
     assert_false(tw_inspector_poll(in));
     expect_holds(answer(in, "GET /api/status"), "\"a \\\"b\\\"\\u000a\xC3\xA9\\ufffd\\ufffd\\ufffd\\ufffd\"");
     answer_while_stepping(in, w, "POST /api/step?ticks=3");
@@ -116,10 +116,10 @@ static void the_page_pauses_steps_and_sets_the_speed(tw_world *w) {
 static void the_timeline_forgets_an_abandoned_future(tw_world *w) {
     define_game(w);
     expect_ok(w, tw_keep_ticks(w, 8));
-    tw_inspector *in = TW_INSPECT(w, .port = 0);
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
     tw_snapshot *abandoned = NULL;
     play(w, in, 4, 1);
-    expect_ok(w, tw_take_snapshot(w, &abandoned));
+    expect_ok(w, tw_snapshot_take(w, &abandoned));
 
     /* It is past the old present by the time that it polls again. */
     expect_ok(w, tw_rollback(w, 2));
@@ -135,7 +135,7 @@ static void the_timeline_forgets_an_abandoned_future(tw_world *w) {
 
 static void a_long_timeline_keeps_its_ends_and_takes_a_new_table(tw_world *w) {
     define_game(w);
-    tw_inspector *in = TW_INSPECT(w, .port = 0);
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
     play(w, in, 20000, 0);
     spawn_numbered(w, TW_TABLE(w, .name = "late", .components = "id"), 7, NULL);
     play(w, in, 1, 0);
@@ -150,7 +150,7 @@ static void a_long_timeline_keeps_its_ends_and_takes_a_new_table(tw_world *w) {
 static void the_game_s_own_profile_is_left_alone(tw_world *w) {
     spawn_numbered(w, define_game(w), 10, NULL);
     tw_set_profiling(w, true);
-    tw_inspector *in = TW_INSPECT(w, .port = 0);
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
     play(w, in, 5, 0);
     expect_holds(answer(in, "GET /api/systems"), "\"profiled_ticks\":5");
     play(w, in, 5, 0);
@@ -161,7 +161,7 @@ static void the_game_s_own_profile_is_left_alone(tw_world *w) {
 
 static void profiling_starts_only_once_it_is_asked_for(tw_world *w) {
     define_game(w);
-    tw_inspector *in = TW_INSPECT(w, .port = 0);
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
     play(w, in, 50, 0);
     assert_int_equal(tw_profile_at(w, 0)->runs, 0);
     expect_holds(answer(in, "GET /api/systems"), "\"profiled_ticks\":0");
@@ -171,11 +171,11 @@ static void profiling_starts_only_once_it_is_asked_for(tw_world *w) {
 }
 
 static void a_bad_port_is_an_error_that_does_not_stick(tw_world *w) {
-    tw_inspector *in = tw_inspect(w, NULL);
+    tw_inspector *in = tw_inspector_open(w, NULL);
     int32_t port = (int32_t)strtol(strrchr(tw_inspector_address(in), ':') + 1, NULL, 10);
-    assert_null(TW_INSPECT(w, .port = port));
+    assert_null(TW_INSPECTOR_OPEN(w, .port = port));
     expect_error(w, tw_error_status(w), TW_ERR_IO, "another program");
-    assert_null(TW_INSPECT(w, .port = 65536));
+    assert_null(TW_INSPECTOR_OPEN(w, .port = 65536));
     expect_error(w, tw_error_status(w), TW_ERR_INVALID, "65536");
     expect_ok(w, tw_step(w, 1));
     tw_inspector_free(in);

@@ -1,6 +1,7 @@
 /* A C host that hands its world to Lua. */
 #include "expect.h"
 
+#include <tickwork/binding.h>
 #include <tickwork/lua.h>
 
 #include <lauxlib.h>
@@ -46,7 +47,7 @@ static Game start(int32_t threads) {
     tw_component(game.w, "pos", "x:f32");
     tw_component(game.w, "vel", "x:f32=1");
     tw_table things = TW_TABLE(game.w, .name = "things", .components = "pos vel");
-    expect_ok(game.w, tw_spawn_many(game.w, things, TW_NO_LAYOUT, NULL, 5000, NULL));
+    expect_ok(game.w, tw_spawn_many(game.w, things, 5000, TW_NO_LAYOUT, NULL, NULL));
     TW_SYSTEM(game.w, .name = "move", .writes = "pos", .reads = "vel", .run = move);
     luaL_openlibs(game.L);
     assert_int_equal(give(game.L, game.w), LUA_OK);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static tw_lua_model *open_wolf_sheep(void) {
-    tw_lua_model *lua = TW_OPEN_LUA_MODEL(.path = "models/lua/wolf_sheep.lua");
+    tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = "models/lua/wolf_sheep.lua");
     assert_non_null(lua);
     assert_null(lua->error);
     return lua;
@@ -15,21 +15,21 @@ static tw_lua_model *open_wolf_sheep(void) {
 static tw_world *world_of(const tw_lua_model *lua, int64_t sheep) {
     tw_world *w = TW_WORLD(.seed = 1);
     tw_setting count = {.key = "sheep.count", .kind = TW_SETTING_INTEGER, .integer = sheep};
-    TW_LOAD_MODEL(w, .model = &lua->model, .settings = &count, .count = 1);
+    TW_LOAD_MODEL(w, .model = lua->model, .settings = &count, .count = 1);
     return w;
 }
 
 static void worlds_share_nothing_and_outlive_the_model(void **state) {
     (void)state;
     tw_lua_model *lua = open_wolf_sheep();
-    assert_string_equal(lua->model.name, "wolf_sheep");
+    assert_string_equal(lua->model->name, "wolf_sheep");
     assert_int_equal(lua->ticks, 100);
     assert_int_equal(lua->seed, -1);
     tw_world *first = world_of(lua, 30), *refused = world_of(lua, -1), *other = world_of(lua, 50);
     tw_world *twin = world_of(lua, 30);
     expect_error(refused, tw_world_status(refused), TW_ERR_INVALID, "sheep.count");
     tw_world_free(refused);
-    tw_free_lua_model(lua);
+    tw_lua_model_free(lua);
 
     expect_ok(first, tw_step(first, 5));
     expect_ok(other, tw_step(other, 5));
@@ -54,10 +54,10 @@ static void math_random_survives_a_rollback(void **state) {
         expect_ok(w, tw_step(w, back));
         assert_int_equal(tw_hash(w), hash);
     }
-    tw_interrupt_lua_model(lua);
+    tw_lua_model_interrupt(lua);
     expect_error(w, tw_step(w, 1), TW_ERR_FAILED, "interrupted");
     tw_world_free(w);
-    tw_free_lua_model(lua);
+    tw_lua_model_free(lua);
 }
 
 static void what_is_no_model_says_why(void **state) {
@@ -65,14 +65,14 @@ static void what_is_no_model_says_why(void **state) {
     static const char *const cases[][2] = {
         {"absent.lua", "absent.lua: No such file"}, {"models", "directory"}, {"scenarios/meadow.lua", "has no key"}};
     for (int i = 0; i < LENGTH(cases); i++) {
-        tw_lua_model *lua = TW_OPEN_LUA_MODEL(.path = cases[i][0]);
+        tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = cases[i][0]);
         assert_non_null(strstr(lua->error, cases[i][1]));
         tw_world *w = world_of(lua, 1);
         assert_int_not_equal(tw_world_status(w), TW_OK);
         tw_world_free(w);
-        tw_free_lua_model(lua);
+        tw_lua_model_free(lua);
     }
-    assert_null(tw_open_lua_model(NULL));
+    assert_null(tw_lua_model_open(NULL));
 }
 
 int main(void) {

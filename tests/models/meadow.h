@@ -12,7 +12,7 @@ typedef struct meadow {
 
 #define MEADOW_OF(count) ((meadow){count, 2, 5, 10})
 
-static inline void give_meadow(tw_status (*load)(tw_world *, const tw_load_desc *), tw_world *w, meadow m) {
+static inline void give_meadow(tw_status (*load)(tw_world *, const tw_load_model_desc *), tw_world *w, meadow m) {
     double side = 632.5 * sqrt(m.creatures / 100000);
     const tw_setting settings[] = {{.key = "world.width", .number = side},
                                    {.key = "world.height", .number = side},
@@ -30,7 +30,7 @@ static inline void give_meadow(tw_status (*load)(tw_world *, const tw_load_desc 
                                    {.key = "spawners.1.width", .number = side},
                                    {.key = "spawners.1.height", .number = side},
                                    {.key = "spawners.1.rate", .number = m.rate * m.creatures}};
-    expect_ok(w, load(w, TW_DESC(tw_load_desc, .model = tw_ecosystem_model(), .settings = settings,
+    expect_ok(w, load(w, TW_DESC(tw_load_model_desc, .model = tw_ecosystem_model(), .settings = settings,
                                  .count = LENGTH(settings))));
 }
 

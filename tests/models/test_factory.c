@@ -72,7 +72,7 @@ static void run_with_snapshots(tw_world *w, const void *context) {
     tw_snapshot *snapshot = NULL;
     for (int i = 0; i < LENGTH(ticks); i++) {
         step_to(w, ticks[i]);
-        expect_ok(w, tw_take_snapshot(w, &snapshot));
+        expect_ok(w, tw_snapshot_take(w, &snapshot));
         step_to(w, END);
         expect_ok(w, tw_restore(w, snapshot));
     }

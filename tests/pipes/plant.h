@@ -60,7 +60,7 @@ static inline void add_grid(const plant *p, tw_entity *boxes, int width, int row
 
 static inline int32_t amount_in(const plant *p, tw_entity box) { return tw_pipes_box(p->pipes, box).amount; }
 static inline void fill(const plant *p, tw_entity box) {
-    expect_ok(p->w, tw_pipes_put(p->pipes, box, p->water, INT32_MAX, NULL));
+    expect_ok(p->w, tw_pipes_put(p->pipes, box, INT32_MAX, p->water, NULL));
 }
 static inline int32_t empty(const plant *p, tw_entity box) {
     int32_t moved;

@@ -54,7 +54,7 @@ static void pumps_share_a_scarce_supply_by_their_rates(void **state) {
         expect_ok(p.w, TW_PIPES_LINK(p.pipes, supply, tanks[i], .rate = (i + 1) * 10 * UNIT));
     }
     for (int tick = 0; tick < 100; tick++) {
-        expect_ok(p.w, tw_pipes_put(p.pipes, supply, p.water, 6 * UNIT + 1, NULL));
+        expect_ok(p.w, tw_pipes_put(p.pipes, supply, 6 * UNIT + 1, p.water, NULL));
         step(&p, 1);
     }
     for (int i = 0; i < 3; i++)
@@ -109,8 +109,8 @@ static void pumps_keep_a_ring_turning(void **state) {
 static void run_until_rest(const plant *p) {
     int ticks = 0;
     do tw_pipes_update(p->pipes);
-    while (tw_pipes_about(p->pipes).solved && ++ticks < 100000);
-    assert_int_equal(tw_pipes_about(p->pipes).solved, 0);
+    while (tw_pipes_about(p->pipes)->solved && ++ticks < 100000);
+    assert_int_equal(tw_pipes_about(p->pipes)->solved, 0);
 }
 
 static void a_closed_grid_levels_out_and_is_skipped_until_touched(void **state) {
@@ -127,7 +127,7 @@ static void a_closed_grid_levels_out_and_is_skipped_until_touched(void **state) 
 
     empty(&p, line[49]);
     step(&p, 1);
-    assert_int_equal(tw_pipes_about(p.pipes).solved, 50);
+    assert_int_equal(tw_pipes_about(p.pipes)->solved, 50);
     run_until_rest(&p);
     /* The half that is cut off rests, while the other is kept busy. */
     expect_ok(p.w, tw_pipes_unlink(p.pipes, line[19], line[20]));
@@ -135,7 +135,7 @@ static void a_closed_grid_levels_out_and_is_skipped_until_touched(void **state) 
         empty(&p, line[0]);
         step(&p, 1);
     }
-    assert_int_equal(tw_pipes_about(p.pipes).solved, 20);
+    assert_int_equal(tw_pipes_about(p.pipes)->solved, 20);
     tw_world_free(p.w);
 }
 
@@ -167,13 +167,13 @@ static void a_million_pipes_in_one_line(void **state) {
     enum { COUNT = 1000000 };
     plant p = new_plant();
     tw_entity *line = malloc(COUNT * sizeof *line);
-    expect_ok(p.w, tw_spawn_many(p.w, p.table, TW_NO_LAYOUT, NULL, COUNT, line));
+    expect_ok(p.w, tw_spawn_many(p.w, p.table, COUNT, TW_NO_LAYOUT, NULL, line));
     for (int i = 0; i < COUNT; i++) {
         TW_PIPES_ADD(p.pipes, line[i], .fluid = p.water, .amount = FULL / 2, .base = -1000 * i);
         if (i) tw_pipes_link(p.pipes, line[i - 1], line[i], NULL);
     }
     step(&p, 1);
-    assert_int_equal(tw_pipes_about(p.pipes).solved, COUNT);
+    assert_int_equal(tw_pipes_about(p.pipes)->solved, COUNT);
     assert_int_equal(tw_pipes_held(p.pipes, p.water), (int64_t)COUNT * (FULL / 2));
     assert_in_range(tw_pipes_flow(p.pipes, line[0], line[1]), 665, 667); /* f = 0.4 * (1000 + f) */
     free(line);

@@ -117,7 +117,7 @@ static void edit(const plant *p, tw_entity *boxes, int64_t *ledger, uint64_t *se
     if (kind < 7) {
         tw_pipes_link(p->pipes, boxes[i], boxes[j], &link_desc);
     } else if (kind < 11) {
-        tw_pipes_put(p->pipes, boxes[i], oil ? p->oil : p->water, roll(seed, scale), &moved);
+        tw_pipes_put(p->pipes, boxes[i], roll(seed, scale), oil ? p->oil : p->water, &moved);
         ledger[oil] += moved;
     } else if (kind < 12) {
         tw_pipes_take(p->pipes, boxes[i], roll(seed, scale), &moved);
@@ -146,7 +146,7 @@ static void edited_networks_conserve_and_match_the_twin(void **state) {
         for (int tick = 0; tick < 300; tick++) {
             for (int edits = roll(&seed, 4) ? 0 : roll(&seed, 6); edits > 0; edits--)
                 edit(&p, boxes, ledger, &seed, scale);
-            tw_pipes_info info = tw_pipes_about(p.pipes);
+            tw_pipes_info info = *tw_pipes_about(p.pipes);
             for (int64_t i = 0; i < info.spill_count; i++, spills++)
                 ledger[info.spills[i].fluid.id == p.oil.id] -= info.spills[i].amount;
             twin t;
@@ -164,7 +164,7 @@ static void edited_networks_conserve_and_match_the_twin(void **state) {
                     assert_int_equal(tw_pipes_flow(p.pipes, boxes[i], boxes[j]), t.flow[i][j] - t.flow[j][i]);
                 on_cycles += t.reaches[i][i];
             }
-            at_rest += N - tw_pipes_about(p.pipes).solved;
+            at_rest += N - tw_pipes_about(p.pipes)->solved;
         }
         tw_world_free(p.w);
     }

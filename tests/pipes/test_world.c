@@ -11,11 +11,11 @@ static void a_link_that_would_mix_is_refused(void **state) {
     plant p = new_plant();
     tw_entity line[4], well = BOX(&p, .fluid = p.water, .amount = FULL), drum = BOX(&p, .fluid = p.oil);
     add_grid(&p, line, 4, 1);
-    expect_error(p.w, tw_pipes_put(p.pipes, line[0], (tw_symbol){0}, 1, NULL), TW_ERR_INVALID, "no fluid yet");
+    expect_error(p.w, tw_pipes_put(p.pipes, line[0], 1, (tw_symbol){0}, NULL), TW_ERR_INVALID, "no fluid yet");
     join(&p, line[0], well);
     uint64_t before = tw_hash(p.w);
     expect_error(p.w, tw_pipes_link(p.pipes, line[3], drum, NULL), TW_ERR_MISMATCH, "mix water with oil");
-    expect_error(p.w, tw_pipes_put(p.pipes, line[3], p.oil, 1, NULL), TW_ERR_MISMATCH, "for water", "take oil");
+    expect_error(p.w, tw_pipes_put(p.pipes, line[3], 1, p.oil, NULL), TW_ERR_MISMATCH, "for water", "take oil");
     assert_non_null(strstr(tw_pipes_error(p.pipes), "take oil"));
     assert_int_equal(tw_hash(p.w), before);
     tw_world_free(p.w);
@@ -85,12 +85,12 @@ static void a_full_pipe_that_is_replaced_spills(void **state) {
     assert_int_equal(tw_pipes_box(p.pipes, heir).links, 0);
     join(&p, line[0], heir);
     join(&p, heir, line[2]);
-    tw_pipes_info info = tw_pipes_about(p.pipes);
+    tw_pipes_info info = *tw_pipes_about(p.pipes);
     assert_int_equal(info.spill_count, 1);
     assert_true(tw_same(info.spills[0].box, line[1]) && info.spills[0].fluid.id == p.water.id);
     assert_int_equal(info.spills[0].amount, FULL);
     step(&p, 50);
-    info = tw_pipes_about(p.pipes);
+    info = *tw_pipes_about(p.pipes);
     assert_true(info.spill_count == 0 && info.boxes == 3 && info.links == 2 && amount_in(&p, heir) > FULL / 2);
     assert_int_equal(tw_pipes_held(p.pipes, p.water) + info.spilled, 3 * FULL);
     tw_world_free(p.w);
@@ -105,7 +105,7 @@ static void rebuild(tw_batch *b) {
     const tw_entity *boxes = tw_entities(b);
     uint64_t seed = b->random;
     tw_entity victim = boxes[roll(&seed, (int32_t)b->count)];
-    const tw_entity *born = tw_entities(tw_batch_spawn(b, "boxes", 2));
+    const tw_entity *born = tw_entities(tw_batch_spawn_many(b, "boxes", 2));
     for (int i = 0; i < 2; i++)
         require(b, TW_PIPES_ADD(pipes, born[i], .fluid = tw_symbol_of("water"), .amount = FULL) == TW_OK);
     require(b, TW_PIPES_LINK(pipes, born[0], born[1], .rate = UNIT) == TW_OK);
@@ -149,7 +149,7 @@ static void run_works(tw_world *w, const void *context) {
     plant p = build_works(w);
     int64_t before = tw_pipes_held(p.pipes, p.water);
     step(&p, 30);
-    tw_pipes_info info = tw_pipes_about(p.pipes);
+    tw_pipes_info info = *tw_pipes_about(p.pipes);
     assert_int_equal(info.boxes, LINES * LENGTH_OF_LINE);
     assert_int_equal(tw_pipes_held(p.pipes, p.water) + info.spilled, before + (int64_t)20 * FULL);
 }
@@ -175,7 +175,7 @@ static void history_gives_the_same_future(void **state) {
     use_disk(p.w, &disk);
     step(&p, 4);
     tw_snapshot *snapshot = NULL;
-    expect_ok(p.w, tw_take_snapshot(p.w, &snapshot));
+    expect_ok(p.w, tw_snapshot_take(p.w, &snapshot));
     expect_ok(p.w, tw_save(p.w, "works.save"));
     expect_ok(p.w, tw_keep_ticks(p.w, 12));
     expect_ok(p.w, tw_record(p.w, TW_DESC(tw_record_desc, .path = "works.recording")));
@@ -221,7 +221,7 @@ static bool load_nothing(void *state, const void *bytes, size_t size) { return s
 static tw_status load_forgery(const plant *p, test_disk *disk, forgery forged) {
     tw_world *w = tw_world_new(NULL);
     tw_component(w, "level", "amount:i32");
-    tw_spawn_many(w, TW_TABLE(w, .name = "boxes", .components = "level"), TW_NO_LAYOUT, NULL, 2, NULL);
+    tw_spawn_many(w, TW_TABLE(w, .name = "boxes", .components = "level"), 2, TW_NO_LAYOUT, NULL, NULL);
     TW_MODULE(w, .name = "pipes", .kind = TW_PIPES_KIND, .state = &forged, .save = save_forgery, .load = load_nothing);
     use_disk(w, disk);
     expect_ok(w, tw_save(w, "forged"));

@@ -19,7 +19,7 @@ PROGRAM = """
 import importlib.metadata, json
 import tickwork as tw
 
-with tw.load("wolf_sheep.lua") as w:
+with tw.load_model("wolf_sheep.lua") as w:
     w.step(3)
     print(json.dumps([tw.__file__, importlib.metadata.version("tickwork"), w.hash()]))
 """

@@ -1,4 +1,4 @@
-"""tw.load: the same worlds as the command makes, and what Python can then do with them."""
+"""tw.load_model: the same worlds as the command makes, and what Python can then do with them."""
 
 import json
 import os
@@ -36,7 +36,7 @@ def hash_by_command(file, *flags):
 
 
 def hash_by_python(model, settings=None, **options):
-    with tw.load(model, settings, **options) as w:
+    with tw.load_model(model, settings, **options) as w:
         w.step(12)
         return w.hash()
 
@@ -76,13 +76,13 @@ def test_a_built_in_model_by_name(write):
 
 def test_a_scenario_finds_the_lua_model_beside_it(write):
     write(WOLF_SHEEP.read_text(encoding="utf-8"), "herd.lua")
-    w = tw.load(write('return { model = "herd.lua", seed = 5, hz = 4, sheep = { count = 11 } }'))
+    w = tw.load_model(write('return { model = "herd.lua", seed = 5, hz = 4, sheep = { count = 11 } }'))
     assert (len(w["sheep"]), w.seed, w.hz) == (11, 5, 4)
 
 
 @pytest.mark.parametrize(("model", "settings", "table"), [("ecosystem", POND, "creatures"), (WOLF_SHEEP, {}, "sheep")])
 def test_python_systems_join_a_model_but_cannot_take_its_columns(model, settings, table):
-    w = tw.load(model, settings)
+    w = tw.load_model(model, settings)
     seen = []
 
     @w.inspector(tables=table)
@@ -131,7 +131,7 @@ def cycle():
 )
 def test_a_bad_setting_is_named(settings, error, words):
     with pytest.raises(error, match=words):
-        tw.load(MEADOW, SMALL | settings)
+        tw.load_model(MEADOW, SMALL | settings)
 
 
 def test_a_bad_model_is_named_and_nothing_is_printed(write, capfd):
@@ -146,12 +146,12 @@ def test_a_bad_model_is_named_and_nothing_is_printed(write, capfd):
         (write(f"return {{ model = '{library.name}' }}", "native.lua"), tw.InvalidError, "only the tickwork command"),
     ]:
         with pytest.raises(error, match=words):
-            tw.load(model)
+            tw.load_model(model)
     assert capfd.readouterr() == ("", "")
 
 
 def test_a_scenario_that_cannot_be_stopped_does_not_end_the_process(write):
-    program = "import sys, tickwork as tw\ntry: tw.load(sys.argv[1])\nexcept tw.InvalidError as error: print(error)"
+    program = "import sys, tickwork as tw\ntry: tw.load_model(sys.argv[1])\nexcept tw.InvalidError as error: print(error)"
     stuck = write('("a"):rep(60):find(("a*"):rep(30) .. "b")')
     assert "time limit" in subprocess.check_output([sys.executable, "-c", program, stuck], text=True, timeout=120)
 
@@ -159,7 +159,7 @@ def test_a_scenario_that_cannot_be_stopped_does_not_end_the_process(write):
 def test_several_threads_load_at_once_and_each_gets_its_own_error():
     def attempt(number):
         with pytest.raises(tw.InvalidError, match=f"key_{number}"):
-            tw.load(MEADOW, SMALL | {f"key_{number}": 1})
+            tw.load_model(MEADOW, SMALL | {f"key_{number}": 1})
         return hash_by_python(MEADOW, SMALL)
 
     with ThreadPoolExecutor(4) as pool:
@@ -168,12 +168,12 @@ def test_several_threads_load_at_once_and_each_gets_its_own_error():
 
 def test_print_goes_to_sys_stderr(write, capsys):
     write(model_with(r"print('tick', b.tick, '\255')"), "m.lua")
-    tw.load(write("print 'reading' return { model = 'm.lua' }")).step(2)
+    tw.load_model(write("print 'reading' return { model = 'm.lua' }")).step(2)
     assert capsys.readouterr() == ("", "reading\ntick 0 \\xff\ntick 1 \\xff\n")
 
 
 def test_c_systems_run_without_the_gil():
-    w = tw.load(MEADOW, {"creature.count": 20_000, "food.count": 20_000})
+    w = tw.load_model(MEADOW, {"creature.count": 20_000, "food.count": 20_000})
     w.step()
     go, ran = threading.Event(), threading.Event()
     other = threading.Thread(target=lambda: go.wait() and ran.set())
@@ -198,7 +198,7 @@ def test_c_systems_run_without_the_gil():
 INTERRUPTED = """
 import signal, sys, tickwork as tw
 signal.signal(signal.SIGINT, signal.default_int_handler)
-w = tw.load(sys.argv[1])
+w = tw.load_model(sys.argv[1])
 try:
     w.step(10**15)
 except KeyboardInterrupt as interrupt:

@@ -88,7 +88,7 @@ def divide_by_zero(c):
 
 @pytest.mark.parametrize("name", ["meadow", "factory"])
 def test_modules_and_log_readers_come_along(name, tmp_path):
-    a, b = (tw.load(SCENARIOS / f"{name}.lua") for _ in range(2))
+    a, b = (tw.load_model(SCENARIOS / f"{name}.lua") for _ in range(2))
     a.step(5)
     snapshot, then = a.snapshot(), a.hash()
     a.step(5)

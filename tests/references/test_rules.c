@@ -3,6 +3,8 @@
 #include "disk.h"
 #include "fixture.h"
 
+#include <tickwork/binding.h>
+
 static tw_table define_things(tw_world *w) {
     tw_component(w, "aim", "to:entity@clear");
     tw_component(w, "owner", "to:entity@destroy");
@@ -23,9 +25,9 @@ static void what_cannot_have_a_rule_is_refused(tw_world *w) {
     for (tw_policy policy = TW_APPEND; policy <= TW_CONSTANT; policy++)
         expect_refused(w, TW_TABLE(w, .name = "a", .components = "aim", .policy = policy), TW_ERR_INVALID, "aim.to");
     int64_t count;
-    expect_error(w, tw_referrers(w, "id.v", TW_NULL, NULL, 0, &count), TW_ERR_INVALID, "id.v has no index");
-    expect_error(w, tw_referrers(w, "aim.ti", TW_NULL, NULL, 0, &count), TW_ERR_NOT_FOUND, "\"to\"");
-    expect_error(w, tw_referrers(w, "aim.to", TW_NULL, NULL, 1, &count), TW_ERR_INVALID, "an array");
+    expect_error(w, tw_referrers(w, "id.v", TW_NULL, 0, NULL, &count), TW_ERR_INVALID, "id.v has no index");
+    expect_error(w, tw_referrers(w, "aim.ti", TW_NULL, 0, NULL, &count), TW_ERR_NOT_FOUND, "\"to\"");
+    expect_error(w, tw_referrers(w, "aim.to", TW_NULL, 1, NULL, &count), TW_ERR_INVALID, "an array");
     assert_int_equal(tw_column_at(w, things, column_named(w, things, "aim.to"))->on_death, TW_CLEAR_FIELD);
     assert_int_equal(tw_column_at(w, things, column_named(w, things, "owner.to"))->on_death, TW_DESTROY_HOLDER);
     assert_false(tw_column_at(w, things, column_named(w, things, "id.v"))->indexed);
@@ -37,7 +39,7 @@ static void a_ring_of_a_million_dies_with_one_of_them(tw_world *w) {
     tw_layout owner = tw_component(w, "owner", "to:entity@destroy");
     tw_table ring = TW_TABLE(w, .name = "ring", .components = "owner");
     tw_entity *all = tw_world_alloc(w, (LONG + 1) * sizeof *all);
-    expect_ok(w, tw_spawn_many(w, ring, TW_NO_LAYOUT, NULL, LONG, all));
+    expect_ok(w, tw_spawn_many(w, ring, LONG, TW_NO_LAYOUT, NULL, all));
     all[LONG] = all[0];
     expect_ok(w, tw_copy_in(w, ring, 0, LONG, owner, all + 1));
     expect_ok(w, tw_destroy(w, all[LONG / 2]));
@@ -45,7 +47,7 @@ static void a_ring_of_a_million_dies_with_one_of_them(tw_world *w) {
 }
 
 static void spawn_doomed_chain(tw_batch *b) {
-    tw_batch *rows = tw_batch_spawn(b, "things", 3 * (int64_t)PAGE);
+    tw_batch *rows = tw_batch_spawn_many(b, "things", 3 * (int64_t)PAGE);
     const tw_entity *born = tw_entities(rows);
     tw_entity *owner = tw_write_entity(rows, "owner.to"), *aim = tw_write_entity(rows, "aim.to");
     for (int64_t i = 2; i < rows->count; i++) owner[i] = born[i - 1];
@@ -71,7 +73,7 @@ static void observers_see_the_clearing_in_row_order(tw_world *w) {
     int64_t count;
     for (int i = 4; i-- > 0;) {
         point(w, e[i], "aim", target);
-        expect_ok(w, tw_referrers(w, "things:aim.to", target, NULL, 0, &count));
+        expect_ok(w, tw_referrers(w, "things:aim.to", target, 0, NULL, &count));
         assert_int_equal(count, 4 - i);
     }
     point(w, e[1], "owner", target);
@@ -115,7 +117,7 @@ static void count_admirers(tw_batch *b) {
     const tw_entity *own = tw_entities(b);
     for (int64_t i = 0; i < b->count; i++) {
         tw_entity first;
-        hp[i] = (int32_t)tw_batch_referrers(b, "aim.to", own[i], &first, 1);
+        hp[i] = (int32_t)tw_batch_referrers(b, "aim.to", own[i], 1, &first);
         if (hp[i] && (own[i].bits + (uint64_t)b->tick) % 3 == 0) tw_batch_destroy(b, own[i]);
         if (hp[i]) tw_claim(b, "claim", first, own[i], 0);
     }
@@ -128,7 +130,7 @@ static void compare_with_a_scan(tw_batch *b) {
         const tw_entity *to = tw_read_entity(b, fields[field]);
         tw_entity *listed = tw_scratch(b, (size_t)b->count * sizeof *listed);
         for (int64_t target = 0; listed && target < 8; target++) {
-            int64_t count = tw_batch_referrers(b, fields[field], own[target], listed, b->count), found = 0;
+            int64_t count = tw_batch_referrers(b, fields[field], own[target], b->count, listed), found = 0;
             if (tw_batch_failure(b)) return;
             for (int64_t i = 0; i < b->count; i++)
                 if (tw_same(to[i], own[target])) require(b, found < count && tw_same(listed[found++], own[i]));
@@ -189,7 +191,7 @@ static void row_systems_ask_and_history_repeats_them(void **state) {
     expect_one_hash(record_roll_back_and_replay, NULL);
 }
 
-static void ask(tw_batch *b) { tw_batch_referrers(b, b->context, TW_NULL, NULL, 0); }
+static void ask(tw_batch *b) { tw_batch_referrers(b, b->context, TW_NULL, 0, NULL); }
 
 static void asking_must_be_declared(tw_world *w) {
     define_things(w);
@@ -246,8 +248,8 @@ static void a_host_destroy_that_runs_out_changes_nothing(void **state) {
 static void renew(tw_batch *b) {
     for (int64_t i = 0; i < b->count; i++)
         if (tw_is_null(tw_read_entity(b, "owner.to")[i])) tw_batch_destroy(b, tw_entities(b)[i]);
-    tw_entity owner = *tw_entities(tw_batch_spawn(b, "things", 1));
-    *tw_write_entity(tw_batch_spawn(b, "things", 1), "owner.to") = owner;
+    tw_entity owner = *tw_entities(tw_batch_spawn(b, "things"));
+    *tw_write_entity(tw_batch_spawn(b, "things"), "owner.to") = owner;
 }
 
 static void a_warm_tick_allocates_nothing(tw_world *w) {

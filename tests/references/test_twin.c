@@ -52,7 +52,7 @@ static Thing *taken_along(Game *g, const Thing *thing) {
     return in_cache(g, thing) && (thing - g->twin.things) % 3 == 0 ? find(&g->twin, thing->to[NOTE]) : NULL;
 }
 
-static void hear(tw_batch *b, const tw_entity *dying, int64_t count) {
+static void hear(tw_batch *b, int64_t count, const tw_entity *dying) {
     Game *g = b->context;
     for (int64_t i = 0; i < count; i++) {
         Thing *thing = find(&g->twin, dying[i]), *along = taken_along(g, thing);
@@ -109,7 +109,7 @@ static Thing invent(Game *g) {
 
 static void spawn_in_tick(Game *g, tw_batch *b) {
     Thing thing = invent(g);
-    tw_batch *row = tw_batch_spawn(b, roll(g, 3) ? "crowd" : "cache", 1);
+    tw_batch *row = tw_batch_spawn(b, roll(g, 3) ? "crowd" : "cache");
     *tw_write_i32(row, "id.v") = g->twin.count;
     *tw_write_i32(row, "hp.v") = roll(g, 100);
     for (int field = 0; field < FIELDS; field++)
@@ -204,8 +204,8 @@ static void expect_referrers(Game *g, int field, tw_entity target) {
     static tw_entity got[MOST];
     static int32_t ids[MOST];
     int64_t count, only_counted, found = 0;
-    expect_ok(g->w, tw_referrers(g->w, field < FIELDS ? fields[field] : NULL, target, got, MOST, &count));
-    expect_ok(g->w, tw_referrers(g->w, field < FIELDS ? fields[field] : NULL, target, NULL, 0, &only_counted));
+    expect_ok(g->w, tw_referrers(g->w, field < FIELDS ? fields[field] : NULL, target, MOST, got, &count));
+    expect_ok(g->w, tw_referrers(g->w, field < FIELDS ? fields[field] : NULL, target, 0, NULL, &only_counted));
     for (int table = 0; table < 2; table++) {
         int64_t rows = tw_rows(g->w, g->tables[table]);
         expect_ok(g->w, tw_copy_out(g->w, g->tables[table], 0, rows, layout_of(g->w, "id"), ids));
@@ -263,7 +263,7 @@ static void play(tw_world *w, const void *context) {
             if (how->asks) expect_referrers(g, left % (FIELDS + 1), target);
         }
         if (round % 10 == 3) {
-            expect_ok(w, round % 20 == 3 ? tw_take_snapshot(w, &snapshot) : tw_save(w, "kept"));
+            expect_ok(w, round % 20 == 3 ? tw_snapshot_take(w, &snapshot) : tw_save(w, "kept"));
             g->kept = g->twin;
         } else if (round % 10 == 6) {
             expect_ok(w, round % 20 == 6 ? tw_restore(w, snapshot) : tw_load(w, "kept"));

@@ -70,7 +70,7 @@ static void a_write_before_the_start_is_caught(tw_world *w) {
     expect_error(w, tw_step(w, 1), TW_ERR_ACCESS, "underrun", "units", "hp.v");
 }
 
-static void overfill_a_spawn(tw_batch *b) { tw_write_i32(tw_batch_spawn(b, "units", 2), "hp.v")[2] = 1; }
+static void overfill_a_spawn(tw_batch *b) { tw_write_i32(tw_batch_spawn_many(b, "units", 2), "hp.v")[2] = 1; }
 
 static void a_write_past_new_rows_is_caught(tw_world *w) {
     populate(w);

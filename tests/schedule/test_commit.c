@@ -19,7 +19,7 @@ static void heal(tw_batch *b) { tw_add_i32(b, "hp.v", ((const victim *)b->contex
 
 static void bear(tw_batch *b) {
     victim *it = b->context;
-    tw_batch *young = tw_batch_spawn(b, "units", 1);
+    tw_batch *young = tw_batch_spawn(b, "units");
     *tw_write_i32(young, "id.v") = 99;
     it->entity = tw_entities(young)[0];
     require(b, tw_row_of(b, "units", it->entity) == TW_NO_ROW);
@@ -166,7 +166,7 @@ static void replace_odd_rows(tw_batch *b) {
     const int32_t *id = tw_read_i32(b, "id.v");
     for (tw_row i = 1; i < b->count; i += 2) {
         tw_batch_destroy_at(b, 1, &i);
-        *tw_write_i32(tw_batch_spawn(b, "units", 1), "shield.v") = id[i] * 10;
+        *tw_write_i32(tw_batch_spawn(b, "units"), "shield.v") = id[i] * 10;
     }
 }
 
@@ -187,8 +187,8 @@ static void bear_and_emit(tw_batch *b) {
     for (int64_t i = 0; i < b->count; i++)
         for (int call = 0; call < 2; call++) {
             int32_t number = *(const int32_t *)b->context + 2 * id[i] + call;
-            *tw_write_i32(tw_batch_spawn(b, "young", 1), "hp.v") = number;
-            *tw_write_i32(tw_batch_emit(b, "log", 1), "hp.v") = number;
+            *tw_write_i32(tw_batch_spawn(b, "young"), "hp.v") = number;
+            *tw_write_i32(tw_batch_emit(b, "log"), "hp.v") = number;
         }
 }
 
@@ -208,12 +208,12 @@ static void new_rows_come_in_the_order_of_system_batch_and_call(tw_world *w) {
 
 static void misuse(tw_batch *b) {
     switch (*(const int *)b->context) {
-    case 0: tw_batch_spawn(b, "units", -1); break;
+    case 0: tw_batch_spawn_many(b, "units", -1); break;
     case 1: tw_batch_destroy_at(b, 1, &(tw_row){1}); break;
     case 2: tw_batch_destroy_at(b, 1, &(tw_row){-2}); break;
     case 3: tw_batch_destroy_many(b, -1, tw_entities(b)); break;
-    case 4: tw_batch_spawn(b, "units", INT64_MAX); break;
-    case 5: tw_entities(tw_batch_spawn(b, "units", 1)); break;
+    case 4: tw_batch_spawn_many(b, "units", INT64_MAX); break;
+    case 5: tw_entities(tw_batch_spawn(b, "units")); break;
     }
 }
 

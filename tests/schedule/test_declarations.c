@@ -63,7 +63,7 @@ static void a_malformed_system_is_refused_with_its_cause(void **state) {
         tw_world *w = new_world();
         define(w, "faulty", cases[i].desc);
         if (tw_build(w) != cases[i].status || !strstr(tw_error(w), cases[i].word) || !strstr(tw_error(w), "faulty"))
-            fail_msg("case %d gave %s: %s", i, tw_status_name(tw_world_status(w)), tw_error(w));
+            fail_msg("case %d gave status %d: %s", i, (int)tw_world_status(w), tw_error(w));
         assert_int_equal(tw_step(w, 1), cases[i].status);
         assert_null(tw_system_at(w, 0));
         tw_world_free(w);
@@ -172,11 +172,11 @@ static void commit_trespass(tw_batch *b) {
     case 5: tw_add_i32(b, "hp.v", first, 1); break;
     case 6: tw_batch_attach(b, "hungry", first, NULL); break;
     case 7: tw_claim(b, "bid", first, first, 0); break;
-    case 8: lent = tw_write_i32(tw_batch_spawn(b, "units", 3), "id.v"); break;
-    case 9: lent = tw_write_i32(tw_batch_emit(b, "log", 3), "id.v"); break;
+    case 8: lent = tw_write_i32(tw_batch_spawn_many(b, "units", 3), "id.v"); break;
+    case 9: lent = tw_write_i32(tw_batch_emit_many(b, "log", 3), "id.v"); break;
     case 10: tw_batch_destroy(b, first); break;
     case 11: tw_batch_destroy_at(b, 1, &(tw_row){0}); break;
-    case 12: tw_count(b, "lots"); break;
+    case 12: tw_batch_rows(b, "lots"); break;
     case 13: tw_read_module(b, "solver", "solver"); break;
     case 14: lent = tw_read_i32(b, "clock.now"); break;
     case 15: lent = tw_read_i32(b, NULL); break;

@@ -46,7 +46,7 @@ static void mix(tw_batch *b) {
     const uint32_t *source = self->way == LOOK_UP ? tw_lookup_u32(b, self->source) : tw_read_u32(b, self->source);
     uint32_t *target = self->way == ADD || self->way == TAG ? NULL : tw_write_u32(b, self->target);
     bool *tag = self->way == TAG ? tw_write_bool(b, "hungry") : NULL;
-    uint32_t rows = (uint32_t)tw_count(b, "cells");
+    uint32_t rows = (uint32_t)tw_batch_rows(b, "cells");
     for (int64_t i = 0; i < b->count; i++) {
         uint32_t other = tw_random_below(b->random, tw_entities(b)[i].bits, 0, rows);
         uint32_t value = source[self->way == LOOK_UP || self->way == WHOLE ? other : i] + other;
@@ -62,7 +62,7 @@ static void run_random_schedule(tw_world *w, const void *context) {
     const char *owners[FIELDS + 1] = {0}; /* the last is the tag's */
     tw_component(with_components(w), "c", "a:u32=1 b:u32=2 c:u32=3 d:u32=4");
     tw_table cells = TW_TABLE(w, .name = "cells", .components = "c", .optional = "hungry");
-    expect_ok(w, tw_spawn_many(w, cells, TW_NO_LAYOUT, NULL, 2 * PAGE + 77, NULL));
+    expect_ok(w, tw_spawn_many(w, cells, 2 * PAGE + 77, TW_NO_LAYOUT, NULL, NULL));
     for (uint32_t i = 0; i < SYSTEMS; i++) {
         uint32_t source = tw_random_below(seed, i, 0, FIELDS), filter = tw_random_below(seed, i, 1, 6);
         uint32_t target = (source + 1 + tw_random_below(seed, i, 2, FIELDS - 1)) % FIELDS;

@@ -27,7 +27,7 @@ static void parts_are_summed_or_the_least_or_most_kept(tw_world *w) {
         int16_t least;
         double most;
     } got[3];
-    expect_ok(w, tw_spawn_many(w, totals, TW_NO_LAYOUT, NULL, 3, NULL));
+    expect_ok(w, tw_spawn_many(w, totals, 3, TW_NO_LAYOUT, NULL, NULL));
     spawn_numbered(w, define_units(w), ROWS, NULL);
     TW_SYSTEM(w, .name = "s", .run = add_to_three, .reads = "id",
               .adds = "total.sum total.wrapped min(total.least) max(total.most)");
@@ -141,7 +141,7 @@ enum { LOTS = 5 };
 static tw_table define_lots(tw_world *w) {
     tw_component(w, "bid", "by:entity key:f32");
     tw_table lots = TW_TABLE(w, .name = "lots", .components = "bid");
-    expect_ok(w, tw_spawn_many(w, lots, TW_NO_LAYOUT, NULL, LOTS, NULL));
+    expect_ok(w, tw_spawn_many(w, lots, LOTS, TW_NO_LAYOUT, NULL, NULL));
     return lots;
 }
 

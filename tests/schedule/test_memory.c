@@ -38,7 +38,7 @@ static void fail_each_allocation(tw_world_desc desc, bool keep_refusing) {
         if (refuse_at == 0) wanted = hash;
         /* A world may do without what it was refused, but then its result must be the same. */
         if (status == TW_OK ? hash != wanted : status != TW_ERR_MEMORY || !allocator.refusals || !tw_error(w)[0])
-            fail_msg("refusing request %d gave %s: %s", (int)refuse_at, tw_status_name(status), tw_error(w));
+            fail_msg("refusing request %d gave status %d: %s", (int)refuse_at, (int)status, tw_error(w));
         allocator.paused = true;
         if (w) assert_int_not_equal(tw_hash(w), 0);
         tw_world_free(w);
@@ -65,15 +65,15 @@ static tw_status host_call(tw_world *w, int which) {
     for (int i = 0; i < ROWS; i++) values[i] = ROWS - i;
     if (which > 0) expect_ok(w, tw_copy_entities(w, units, 0, 3, e));
     switch (which) {
-    case 0: return tw_spawn_many(w, units, id, values, ROWS, NULL);
+    case 0: return tw_spawn_many(w, units, ROWS, id, values, NULL);
     case 1: return tw_spawn(w, units, shield, values, NULL);
     case 2: return tw_destroy(w, e[0]);
     case 3: return tw_attach(w, e[1], shield, values);
     case 4: return tw_copy_in(w, units, 0, ROWS, layout_of(w, "hp"), values);
     case 5: return tw_sort(w, units);
-    case 6: return tw_destroy_many(w, e, 3);
-    case 7: return tw_spawn_many(w, units, shield, values, ROWS, NULL); /* evicts */
-    case 8: return tw_emit(w, tw_find_table(w, "log"), id, values, ROWS);
+    case 6: return tw_destroy_many(w, 3, e);
+    case 7: return tw_spawn_many(w, units, ROWS, shield, values, NULL); /* evicts */
+    case 8: return tw_emit_many(w, tw_find_table(w, "log"), ROWS, id, values);
     default: return tw_set(w, e[2], layout_of(w, "hp"), &(int32_t){-1});
     }
 }

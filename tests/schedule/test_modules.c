@@ -81,7 +81,7 @@ typedef struct chain {
     int told[8];
 } chain;
 
-static void destroy_successors(tw_batch *b, const tw_entity *dying, int64_t count) {
+static void destroy_successors(tw_batch *b, int64_t count, const tw_entity *dying) {
     chain *self = b->context;
     for (int64_t i = 0; i < count; i++) {
         int32_t id = -1;
@@ -111,7 +111,7 @@ static void a_module_hears_of_each_death_once_and_may_add_more(tw_world *w) {
     expect_column(w, units, "id.v", 0, 1);
 }
 
-static void object(tw_batch *b, const tw_entity *dying, int64_t count) {
+static void object(tw_batch *b, int64_t count, const tw_entity *dying) {
     tw_fail(b, "slot %u and %d more", tw_slot_of(dying[0]), (int)count - 1);
 }
 
@@ -188,7 +188,7 @@ static void a_module_derived_from_a_log_follows_its_window(tw_world *w) {
     total state = {0};
     int64_t sum = -1;
     tw_table log = TW_TABLE(w, .name = "log", .components = "hp", .policy = TW_APPEND, .keep = 2);
-    expect_ok(w, tw_emit(w, log, layout_of(w, "hp"), &(int32_t){5}, 1));
+    expect_ok(w, tw_emit(w, log, layout_of(w, "hp"), &(int32_t){5}));
     TW_MODULE(w, .name = "total", .kind = "total", .state = &state, .table = "log", .columns = "hp",
               .refresh = refresh_total);
     TW_SYSTEM(w, .name = "read", .run = read_total, .kind = TW_TABLE_SYSTEM, .reads = "total", .context = &sum);

@@ -4,7 +4,7 @@
 static void turn_over(tw_batch *b) {
     tw_write_i32(b, "hp.v")[0] = 40;
     tw_batch_destroy(b, tw_entities(b)[0]);
-    *tw_write_i32(tw_batch_spawn(b, "units", 1), "id.v") = 100 + (int32_t)b->tick;
+    *tw_write_i32(tw_batch_spawn(b, "units"), "id.v") = 100 + (int32_t)b->tick;
 }
 
 static void births_and_deaths_are_logged_whoever_causes_them(tw_world *w) {
@@ -99,7 +99,7 @@ static void a_malformed_observer_is_refused(tw_world *w) {
     expect_refused(w, TW_OBSERVER(w, .name = "o", .table = "units", .event = TW_DIED, .copy = "shield"), TW_ERR_INVALID,
                    "shield");
     tw_table died = TW_OBSERVER(w, .name = "o", .table = "units", .event = TW_DIED);
-    expect_error(w, tw_emit(w, died, TW_NO_LAYOUT, NULL, 1), TW_ERR_INVALID, "observer");
+    expect_error(w, tw_emit(w, died, TW_NO_LAYOUT, NULL), TW_ERR_INVALID, "observer");
 }
 
 int main(void) {

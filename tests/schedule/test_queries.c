@@ -44,7 +44,7 @@ static void a_query_of_a_log_has_no_cursor(tw_world *w) {
 
 static void read_the_clock(tw_batch *b) {
     require(b, b->count == 0 && b->table.id == 0);
-    *(int64_t *)b->context += *tw_read_i32(b, "clock.now") + tw_count(b, "units") + b->tick;
+    *(int64_t *)b->context += *tw_read_i32(b, "clock.now") + tw_batch_rows(b, "units") + b->tick;
 }
 
 static void a_query_with_no_rows_is_called_once(tw_world *w) {

@@ -38,7 +38,7 @@ static void host_spawn(trial *t, int64_t count) {
     for (int64_t i = 0; i < count; i++) values[i] = (int32_t)draw(t, 50);
     tw_layout layout = layout_of(t->w, shielded ? "shield" : "hp");
     tw_status status = count == 1 ? tw_spawn(t->w, r->table, layout, values, NULL)
-                                  : tw_spawn_many(t->w, r->table, layout, values, count, NULL);
+                                  : tw_spawn_many(t->w, r->table, count, layout, values, NULL);
     bool full = r->when_full != TW_GROW && count + (r->when_full == TW_REFUSE ? r->count : 0) > r->capacity;
     assert_int_equal(status, full ? TW_ERR_FULL : TW_OK);
     if (full) r->refused += count;
@@ -59,7 +59,7 @@ static void host_destroy_two(trial *t) {
     tw_entity pair[2];
     for (int i = 0; i < 2; i++) pair[i] = pick(t);
     tw_status wanted = status_of(t, pair[0]) ? status_of(t, pair[0]) : status_of(t, pair[1]);
-    assert_int_equal(tw_destroy_many(t->w, pair, 2), wanted);
+    assert_int_equal(tw_destroy_many(t->w, 2, pair), wanted);
     for (int i = 0; i < 2 && !wanted; i++) reference_destroy(&t->twin, pair[i]);
     reference_commit(&t->twin);
 }
@@ -115,7 +115,7 @@ static void live(tw_batch *b) {
         uint32_t fate = fate_of(entities[i], b->tick);
         hp[i] += shield[i]-- % 3;
         if (fate < 2) tw_batch_destroy_at(b, 1, &i);
-        if (fate == 1 || fate == 2) *tw_write_i32(tw_batch_spawn(b, "units", 1), "shield.v") = hp[i];
+        if (fate == 1 || fate == 2) *tw_write_i32(tw_batch_spawn(b, "units"), "shield.v") = hp[i];
     }
 }
 
@@ -144,7 +144,7 @@ static void meddle(tw_batch *b) {
         if (a->verb == ATTACH) tw_batch_attach(b, "has(shield)", a->entity, &a->value);
         if (a->verb == DETACH) tw_batch_detach(b, "has(shield)", a->entity);
         if (a->verb != SPAWN) continue;
-        tw_batch *young = tw_batch_spawn(b, "units", 1);
+        tw_batch *young = tw_batch_spawn(b, "units");
         if (young->count) *tw_write_i32(young, "id.v") = a->value;
         a->entity = young->count ? tw_entities(young)[0] : TW_NULL;
         remember(t, a->entity);

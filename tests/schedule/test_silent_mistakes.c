@@ -16,7 +16,7 @@ static void the_layout_of_a_mistyped_name_is_refused(tw_world *w) {
     expect_ok(w, tw_spawn(w, units, TW_NO_LAYOUT, NULL, &unit));
     expect_error(w, tw_spawn(w, units, typo, &value, NULL), TW_ERR_INVALID, "TW_NO_LAYOUT");
     expect_error(w, tw_get(w, unit, typo, &value), TW_ERR_INVALID, "TW_NO_LAYOUT");
-    expect_error(w, tw_get_many(w, &unit, 1, typo, &value, NULL), TW_ERR_INVALID, "TW_NO_LAYOUT");
+    expect_error(w, tw_get_many(w, 1, &unit, typo, &value, NULL), TW_ERR_INVALID, "TW_NO_LAYOUT");
     expect_error(w, tw_set(w, unit, typo, &value), TW_ERR_INVALID, "TW_NO_LAYOUT");
     expect_error(w, tw_attach(w, unit, typo, NULL), TW_ERR_INVALID, "TW_NO_LAYOUT");
     expect_error(w, tw_detach(w, unit, typo), TW_ERR_INVALID, "TW_NO_LAYOUT");

@@ -90,7 +90,7 @@ static void copy_from_target(tw_batch *b) {
     const bool *has = tw_lookup_bool(b, "units:has(shield)");
     int32_t *hp = tw_write_i32(b, "hp.v");
     int64_t found = tw_gather_i32(b, "units:shield.v", b->count, target, hp);
-    require(b, tw_count(b, "units") == 3);
+    require(b, tw_batch_rows(b, "units") == 3);
     for (int64_t i = 0; i < b->count; i++) {
         int32_t peeked = 0;
         tw_row row = tw_row_of(b, "units", target[i]);
@@ -110,7 +110,7 @@ static void lookups_find_the_living_and_miss_the_rest(tw_world *w) {
     for (int i = 0; i < 3; i++) attach_value(w, e[i], "shield", 10 + i);
     expect_ok(w, tw_destroy(w, e[0]));
     expect_ok(w, tw_spawn(w, hunters, TW_NO_LAYOUT, NULL, &e[4]));
-    expect_ok(w, tw_spawn_many(w, hunters, target, e, 6, NULL));
+    expect_ok(w, tw_spawn_many(w, hunters, 6, target, e, NULL));
     TW_SYSTEM(w, .name = "s", .run = copy_from_target, .reads = "target", .writes = "hp",
               .looks_up = "units:shield units:has(shield)");
     expect_ok(w, tw_step(w, 1));
@@ -139,7 +139,7 @@ static void an_array_field_has_its_elements_side_by_side(tw_world *w) {
 static void write_whole_columns(tw_batch *b) {
     int32_t *shield = tw_write_i32(b, "units:shield.v");
     bool *hungry = tw_write_bool(b, "units:hungry");
-    require(b, tw_count(b, "units") == 3 && shield[0] == 7 && shield[1] == 2 && hungry[0] && !hungry[2]);
+    require(b, tw_batch_rows(b, "units") == 3 && shield[0] == 7 && shield[1] == 2 && hungry[0] && !hungry[2]);
     for (int i = 0; i < 3; i++) {
         shield[i] = 50;
         hungry[i] = !hungry[i];
@@ -161,7 +161,7 @@ static void a_write_to_an_absent_row_of_a_whole_column_is_dropped(tw_world *w) {
 
 static void check_health(tw_batch *b) {
     const int32_t *hp = tw_read_i32(b, "units:hp.v");
-    for (int64_t i = 0; i < tw_count(b, "units"); i++)
+    for (int64_t i = 0; i < tw_batch_rows(b, "units"); i++)
         if (hp[i] > 2) tw_fail(b, "unit %d has %d points", (int)i, hp[i]);
 }
 
@@ -183,7 +183,7 @@ static void use_tools(tw_batch *b) {
         tw_row *indices = tw_scratch(b, (size_t)count * sizeof *indices);
         require(b, mask && indices && (uintptr_t)mask % TW_ALIGNMENT == 0 && (uintptr_t)indices % TW_ALIGNMENT == 0);
         for (int64_t i = 0; i < count; i++) mask[i] = i % 3 == 1;
-        require(b, tw_select(b, mask, count, indices) == (count + 1) / 3);
+        require(b, tw_select(b, count, mask, indices) == (count + 1) / 3);
         for (int64_t i = 0; i < (count + 1) / 3; i++) require(b, indices[i] == 3 * i + 1);
     }
     if (b->tick == 1) *(bool *)b->context = !tw_scratch(b, SIZE_MAX - 8);

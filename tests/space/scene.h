@@ -24,7 +24,7 @@ typedef struct scene {
 } scene;
 
 static inline void assert_ok(tw_world *w, tw_status status) {
-    if (status != TW_OK) fail_msg("%s: %s", tw_status_name(status), tw_error(w));
+    if (status != TW_OK) fail_msg("status %d: %s", (int)status, tw_error(w));
 }
 
 static inline void assert_error_says(tw_world *w, const char *text) {
@@ -39,7 +39,7 @@ static inline tw_status load_scene(tw_world *w, const scene *s, tw_entity *entit
     tw_status status = TW_GRID(w, .name = "grid", .table = "points", .position = s->dims == 2 ? "pos.x, pos.y" : "pos",
                                .wrap = s->wrap, .origin = {s->origin[0], s->origin[1], s->origin[2]},
                                .extent = {s->extent[0], s->extent[1], s->extent[2]}, .cell = s->cell);
-    return status != TW_OK || s->count == 0 ? status : tw_spawn_many(w, table, pos, s->points, s->count, entities);
+    return status != TW_OK || s->count == 0 ? status : tw_spawn_many(w, table, s->count, pos, s->points, entities);
 }
 
 static inline point wrap_point(const scene *s, point p) {
@@ -75,7 +75,7 @@ static inline int brute_force(const scene *s, point probe, float radius, tw_row 
     return count;
 }
 
-static inline bool nearest_agrees(const tw_nearest *got, int64_t i, const neighbour *expected, int count) {
+static inline bool nearest_agrees(const tw_nearest_rows *got, int64_t i, const neighbour *expected, int count) {
     neighbour best = {TW_NO_ROW, INFINITY, {0}};
     for (int k = 0; k < count; k++)
         if (expected[k].distance2 < best.distance2) best = expected[k];

@@ -80,8 +80,8 @@ static void run_trial(tw_batch *b) {
     const trial *t = b->context;
     const tw_probes *probes =
         TW_PROBES(.count = t->count, .x = t->at[0], .y = t->at[1], .z = t->dims == 3 ? t->at[2] : NULL);
-    tw_nearest nearest = tw_find_nearest(b, "grid", t->radius, probes);
-    tw_neighbours within = tw_find_within(b, "grid", t->radius, probes);
+    tw_nearest_rows nearest = tw_nearest(b, "grid", t->radius, probes);
+    tw_neighbours within = tw_within(b, "grid", t->radius, probes);
     if (nearest.count != t->count || within.count != t->count) {
         tw_fail(b, "a wrong count of probes");
         return;

@@ -14,8 +14,8 @@ typedef struct look {
 
 static void look_around(tw_batch *b) {
     look *l = b->context;
-    tw_nearest nearest = tw_find_nearest(b, "grid", l->radius, TW_PROBES(.count = 1, .x = &l->x, .y = &l->y));
-    tw_neighbours all = tw_find_within(b, "grid", l->radius, TW_PROBES(.count = 1, .x = &l->x, .y = &l->y));
+    tw_nearest_rows nearest = tw_nearest(b, "grid", l->radius, TW_PROBES(.count = 1, .x = &l->x, .y = &l->y));
+    tw_neighbours all = tw_within(b, "grid", l->radius, TW_PROBES(.count = 1, .x = &l->x, .y = &l->y));
     if (nearest.count == 0 || all.count == 0) return;
     l->nearest = nearest.row[0];
     l->distance2 = nearest.distance2[0];
@@ -149,8 +149,8 @@ static void check_own_rows(tw_batch *b) {
     census *c = b->context;
     const float *x = tw_read_f32(b, "pos.x"), *y = tw_read_f32(b, "pos.y"), *own = tw_read_f32(b, "pos.z");
     neighbour *expected = tw_scratch(b, CROWD * sizeof *expected);
-    tw_nearest nearest = tw_find_nearest(b, "grid", 1, TW_PROBES(.skip_self = true));
-    tw_neighbours within = tw_find_within(b, "grid", 1, TW_PROBES(.skip_self = true));
+    tw_nearest_rows nearest = tw_nearest(b, "grid", 1, TW_PROBES(.skip_self = true));
+    tw_neighbours within = tw_within(b, "grid", 1, TW_PROBES(.skip_self = true));
     for (int64_t i = 0; i < b->count; i++) {
         int count = brute_force(&c->scene, (point){{x[i], y[i]}}, 1, (tw_row)own[i], expected);
         if (!nearest_agrees(&nearest, i, expected, count) || !within_agrees(&within, i, expected, count))
@@ -195,7 +195,7 @@ static void a_row_skips_itself_under_a_filter(void **state) {
 }
 
 static void note_nearest_other(tw_batch *b) {
-    tw_nearest nearest = tw_find_nearest(b, "grid", INFINITY, TW_PROBES(.skip_self = true));
+    tw_nearest_rows nearest = tw_nearest(b, "grid", INFINITY, TW_PROBES(.skip_self = true));
     for (int64_t i = 0; i < b->count; i++) *(float *)b->context = nearest.distance2[i];
 }
 
@@ -212,7 +212,7 @@ static void constant_tables_and_logs_can_be_indexed(void **state) {
                   .context = &distance2);
         for (int tick = 0; tick < 9; tick++) {
             float at = 100.0f * (float)tick, pair[] = {at, 0, at, (float)tick + 1};
-            if (log || tick == 0) assert_ok(w, tw_emit(w, table, pos, pair, 2));
+            if (log || tick == 0) assert_ok(w, tw_emit_many(w, table, 2, pos, pair));
             assert_ok(w, tw_step(w, 1));
         }
         assert_true(distance2 == (log ? 81 : 1));
@@ -274,8 +274,8 @@ typedef struct bad_search {
 
 static void search_badly(tw_batch *b) {
     bad_search *s = b->context;
-    int64_t count = s->within ? tw_find_within(b, s->grid, s->radius, s->probes).count
-                              : tw_find_nearest(b, s->grid, s->radius, s->probes).count;
+    int64_t count = s->within ? tw_within(b, s->grid, s->radius, s->probes).count
+                              : tw_nearest(b, s->grid, s->radius, s->probes).count;
     s->emptied = count == 0 && b->count == 0;
 }
 
@@ -311,7 +311,7 @@ static void a_bad_position_of_the_asker_names_its_entity(void **state) {
     tw_world *w = torus_of_ten((point[]){{{1, 1}}}, 1, NULL);
     tw_table askers = TW_TABLE(w, .name = "askers", .components = "pos");
     tw_entity e[2];
-    assert_ok(w, tw_spawn_many(w, askers, tw_find_layout(w, "pos"), (point[]){{{0, 0}}, {{0, INFINITY}}}, 2, e));
+    assert_ok(w, tw_spawn_many(w, askers, 2, tw_find_layout(w, "pos"), (point[]){{{0, 0}}, {{0, INFINITY}}}, e));
     TW_SYSTEM(w, .name = "ask", .tables = "askers", .reads = "pos grid", .run = search_badly,
               .context = &(bad_search){.grid = "grid"});
     assert_int_equal(tw_step(w, 1), TW_ERR_FAILED);

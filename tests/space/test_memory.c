@@ -18,8 +18,8 @@ static scene heaps_in_a_field(float side) {
 static void search_some(tw_batch *b) {
     const float *x = tw_read_f32(b, "pos.x"), *y = tw_read_f32(b, "pos.y");
     const tw_probes *probes = TW_PROBES(.count = b->count < 60 ? b->count : 60, .x = x, .y = y);
-    tw_nearest nearest = tw_find_nearest(b, "grid", INFINITY, TW_PROBES(.skip_self = true));
-    tw_neighbours within = tw_find_within(b, "grid", 1, probes);
+    tw_nearest_rows nearest = tw_nearest(b, "grid", INFINITY, TW_PROBES(.skip_self = true));
+    tw_neighbours within = tw_within(b, "grid", 1, probes);
     int64_t *total = b->context;
     if (b->count > 0) *total = within.start[within.count] + nearest.row[COUNT - 1];
 }

@@ -6,17 +6,17 @@ static void a_growing_table_passes_its_capacity(tw_world *w) {
     tw_entity e[100];
     for (int i = 0; i < 100; i++) e[i] = spawn_one(w, units, i);
     for (int i = 0; i < 100; i++) assert_int_equal(value_of(w, e[i], "id"), i);
-    expect_ok(w, tw_destroy_many(w, e, 60));
+    expect_ok(w, tw_destroy_many(w, 60, e));
     const tw_table_info *info = tw_table_about(w, units);
     assert_true(info->rows == 40 && info->high_water == 100 && info->spawned == 100 && info->destroyed == 60);
-    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, TW_MAX_ROWS, NULL), TW_ERR_LIMIT, "units");
-    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, INT64_MAX, NULL), TW_ERR_LIMIT, "units");
+    expect_error(w, tw_spawn_many(w, units, TW_MAX_ROWS, TW_NO_LAYOUT, NULL, NULL), TW_ERR_LIMIT, "units");
+    expect_error(w, tw_spawn_many(w, units, INT64_MAX, TW_NO_LAYOUT, NULL, NULL), TW_ERR_LIMIT, "units");
 }
 
 static void a_refusing_table_takes_all_of_the_hosts_rows_or_none(tw_world *w) {
     tw_table units = TW_TABLE(w, .name = "units", .components = "id", .capacity = 4, .when_full = TW_REFUSE);
     spawn_numbered(w, units, 3, NULL);
-    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, 2, NULL), TW_ERR_FULL, "units", "4");
+    expect_error(w, tw_spawn_many(w, units, 2, TW_NO_LAYOUT, NULL, NULL), TW_ERR_FULL, "units", "4");
     assert_int_equal(tw_table_about(w, units)->refused, 2);
     tw_entity last = spawn_one(w, units, 3);
     expect_error(w, tw_spawn(w, units, TW_NO_LAYOUT, NULL, NULL), TW_ERR_FULL, "units");
@@ -28,7 +28,7 @@ static void a_refusing_table_takes_all_of_the_hosts_rows_or_none(tw_world *w) {
 
 static void each_row_breeds(tw_batch *b) {
     const int32_t *id = tw_read_i32(b, "id.v");
-    tw_batch *young = tw_batch_spawn(b, "units", b->count);
+    tw_batch *young = tw_batch_spawn_many(b, "units", b->count);
     int32_t *young_id = tw_write_i32(young, "id.v");
     for (int64_t i = 0; i < young->count; i++) young_id[i] = id[i] + 100000;
 }
@@ -46,10 +46,10 @@ static void a_refusing_table_admits_rows_in_serial_order(tw_world *w) {
 }
 
 static void spawn_kill_spawn(tw_batch *b) {
-    require(b, tw_batch_spawn(b, "units", 3)->count == 1);
-    require(b, tw_batch_spawn(b, "units", 1)->count == 0);
+    require(b, tw_batch_spawn_many(b, "units", 3)->count == 1);
+    require(b, tw_batch_spawn(b, "units")->count == 0);
     require(b, tw_batch_destroy(b, tw_entities(b)[0]));
-    require(b, tw_batch_spawn(b, "units", 2)->count == 1);
+    require(b, tw_batch_spawn_many(b, "units", 2)->count == 1);
 }
 
 static void a_table_system_hears_of_a_refusal_and_a_death_makes_room(tw_world *w) {
@@ -70,24 +70,24 @@ static void the_lowest_row_is_evicted_and_a_tie_goes_to_the_lower_handle(tw_worl
     tw_table units = define_evicting(w);
     tw_table died = TW_OBSERVER(w, .name = "died", .table = "units", .event = TW_DIED, .copy = "id");
     tw_entity e[4];
-    expect_ok(w, tw_spawn_many(w, units, layout_of(w, "id"), (int32_t[]){5, 2, -3, 2}, 4, e));
+    expect_ok(w, tw_spawn_many(w, units, 4, layout_of(w, "id"), (int32_t[]){5, 2, -3, 2}, e));
     spawn_one(w, units, 8);
     assert_false(tw_alive(w, e[2]));
     tw_entity lowest = spawn_one(w, units, -100);
     assert_true(!tw_alive(w, e[1]) && tw_alive(w, e[3]) && tw_alive(w, lowest));
     expect_column(w, died, "id.v", -3, 2);
     assert_int_equal(tw_table_about(w, units)->evicted, 2);
-    expect_error(w, tw_spawn_many(w, units, TW_NO_LAYOUT, NULL, 5, NULL), TW_ERR_FULL, "units");
+    expect_error(w, tw_spawn_many(w, units, 5, TW_NO_LAYOUT, NULL, NULL), TW_ERR_FULL, "units");
     assert_int_equal(tw_rows(w, units), 4);
 }
 
-static void spawn_some(tw_batch *b) { tw_batch_spawn(b, "units", *(const int64_t *)b->context); }
+static void spawn_some(tw_batch *b) { tw_batch_spawn_many(b, "units", *(const int64_t *)b->context); }
 
 static void only_old_rows_are_evicted_at_the_commit(tw_world *w) {
     tw_table units = define_evicting(w);
     tw_entity e[4];
     int64_t births = 2;
-    expect_ok(w, tw_spawn_many(w, units, layout_of(w, "id"), (int32_t[]){9, 6, 8, 7}, 4, e));
+    expect_ok(w, tw_spawn_many(w, units, 4, layout_of(w, "id"), (int32_t[]){9, 6, 8, 7}, e));
     TW_SYSTEM(w, .name = "s", .run = spawn_some, .kind = TW_TABLE_SYSTEM, .spawns = "units", .context = &births);
     expect_ok(w, tw_step(w, 1));
     expect_column(w, units, "id.v", 9, 0, 8, 0);

@@ -21,7 +21,7 @@ static void a_layout_pads_as_a_compiler_does(tw_world *w) {
         in[i].id = in[i].shield = -i;
         in[i].last = (int8_t)(i % 100);
     }
-    expect_ok(w, tw_spawn_many(w, units, layout, in, ROWS, NULL));
+    expect_ok(w, tw_spawn_many(w, units, ROWS, layout, in, NULL));
     expect_ok(w, tw_copy_out(w, units, 0, ROWS, layout, out));
     assert_memory_equal(in, out, ROWS * sizeof *in);
     assert_true(((const double *)column_copy(w, units, "body.mass"))[9] == 4.5);
@@ -63,14 +63,14 @@ static void a_bad_argument_changes_nothing(tw_world *w) {
     expect_error(w, tw_spawn(w, (tw_table){0}, id, v, NULL), TW_ERR_NOT_FOUND, "table");
     expect_error(w, tw_spawn(w, (tw_table){9}, id, v, NULL), TW_ERR_NOT_FOUND, "table");
     expect_error(w, tw_spawn(w, units, (tw_layout){99}, v, NULL), TW_ERR_NOT_FOUND, "layout");
-    expect_error(w, tw_spawn_from(w, (tw_template){1}, id, v, 1, NULL), TW_ERR_NOT_FOUND, "template");
+    expect_error(w, tw_spawn_from(w, (tw_template){1}, 1, id, v, NULL), TW_ERR_NOT_FOUND, "template");
     expect_error(w, tw_spawn(w, units, layout_of(w, "hp"), v, NULL), TW_ERR_ABSENT, "units", "hp");
     expect_error(w, tw_spawn(w, units, id, NULL, NULL), TW_ERR_INVALID, "NULL");
-    expect_error(w, tw_spawn_many(w, units, id, v, -1, NULL), TW_ERR_INVALID, "-1");
-    expect_error(w, tw_emit(w, units, id, v, 1), TW_ERR_INVALID, "units");
+    expect_error(w, tw_spawn_many(w, units, -1, id, v, NULL), TW_ERR_INVALID, "-1");
+    expect_error(w, tw_emit(w, units, id, v), TW_ERR_INVALID, "units");
     expect_error(w, tw_get(w, entity, id, NULL), TW_ERR_INVALID, "NULL");
     expect_error(w, tw_set(w, entity, id, NULL), TW_ERR_INVALID, "NULL");
-    expect_error(w, tw_destroy_many(w, NULL, 1), TW_ERR_INVALID, "NULL");
+    expect_error(w, tw_destroy_many(w, 1, NULL), TW_ERR_INVALID, "NULL");
     expect_error(w, tw_copy_column(w, units, 1, 0, 1, v), TW_ERR_NOT_FOUND, "units");
     const int64_t ranges[][2] = {{0, 2}, {1, 1}, {-1, 1}, {1, INT64_MAX}, {INT64_MAX, 1}, {0, -1}};
     for (int i = 0; i < LENGTH(ranges); i++) {
@@ -79,19 +79,19 @@ static void a_bad_argument_changes_nothing(tw_world *w) {
         expect_error(w, tw_copy_entities(w, units, ranges[i][0], ranges[i][1], &entity), TW_ERR_INVALID, "");
     }
     expect_ok(w, tw_copy_out(w, units, 1, 0, id, NULL));
-    expect_ok(w, tw_spawn_many(w, units, id, NULL, 0, NULL));
+    expect_ok(w, tw_spawn_many(w, units, 0, id, NULL, NULL));
     assert_int_equal(tw_rows(w, (tw_table){9}), 0);
     assert_int_equal(tw_hash(w), before);
 }
 
-static void spawn_knights(tw_batch *b) { tw_write_i32(tw_batch_spawn(b, "knight", 2), "id.v")[1] = 5; }
+static void spawn_knights(tw_batch *b) { tw_write_i32(tw_batch_spawn_many(b, "knight", 2), "id.v")[1] = 5; }
 
 static void a_template_gives_other_defaults_and_components(tw_world *w) {
     tw_table units = define_units(w);
     tw_template knight =
         TW_TEMPLATE(w, .name = "knight", .table = "units", .values = "id.v=1 hp.v=90 shield.v=3 hungry");
     assert_int_equal(tw_find_template(w, "knight").id, knight.id);
-    expect_ok(w, tw_spawn_from(w, knight, layout_of(w, "id"), (int32_t[]){10, 11}, 2, NULL));
+    expect_ok(w, tw_spawn_from(w, knight, 2, layout_of(w, "id"), (int32_t[]){10, 11}, NULL));
     spawn_one(w, units, 12);
     TW_SYSTEM(w, .name = "s", .run = spawn_knights, .kind = TW_TABLE_SYSTEM, .spawns = "units");
     expect_ok(w, tw_step(w, 1));
@@ -133,7 +133,7 @@ static void a_resource_is_one_set_of_values(tw_world *w) {
     assert_true(values[0] == 110 && values[1] == 5);
     expect_column(w, units, "hp.v", 110, 110);
     assert_int_equal(tw_table_about(w, row)->policy, TW_RESOURCE);
-    expect_error(w, tw_emit(w, row, clock, values, 1), TW_ERR_INVALID, "clock");
+    expect_error(w, tw_emit(w, row, clock, values), TW_ERR_INVALID, "clock");
     expect_error(w, tw_spawn(w, row, clock, values, NULL), TW_ERR_INVALID, "clock");
     expect_error(w, tw_get_resource(w, layout_of(w, "id"), values), TW_ERR_INVALID, "resource");
     assert_int_equal(tw_rows(w, row), 1);

@@ -91,7 +91,7 @@ static void handles_and_symbols_go_by_name(void **state) {
     tw_world *w = tw_world_new(NULL);
     tw_entity made[2];
     tw_component(w, "hp", "value:i32");
-    expect_ok(w, tw_spawn_many(w, TW_TABLE(w, .name = "units", .components = "hp"), TW_NO_LAYOUT, NULL, 2, made));
+    expect_ok(w, tw_spawn_many(w, TW_TABLE(w, .name = "units", .components = "hp"), 2, TW_NO_LAYOUT, NULL, made));
     expect_text(w, TW_ENTITY, tw_entity, made[1].bits, "units:1:1");
     expect_text(w, TW_ENTITY, tw_entity, 0, "null");
     expect_text(NULL, TW_ENTITY, tw_entity, made[1].bits, "#0010000100000001");

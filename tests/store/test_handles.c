@@ -7,7 +7,7 @@ static void expect_every_use_refused(tw_world *w, tw_entity entity, tw_status st
     assert_false(tw_alive(w, entity));
     assert_false(tw_has(w, entity, layout_of(w, "id")));
     expect_error(w, tw_get(w, entity, layout_of(w, "id"), &value), status, word);
-    expect_error(w, tw_get_many(w, &entity, 1, layout_of(w, "id"), &value, NULL), status, word);
+    expect_error(w, tw_get_many(w, 1, &entity, layout_of(w, "id"), &value, NULL), status, word);
     expect_error(w, tw_set(w, entity, layout_of(w, "id"), &value), status, word);
     expect_error(w, tw_attach(w, entity, layout_of(w, "shield"), &value), status, word);
     expect_error(w, tw_detach(w, entity, layout_of(w, "shield")), status, word);
@@ -110,12 +110,12 @@ static void destroying_many_takes_all_or_none(tw_world *w) {
     tw_table units = define_units(w);
     tw_entity e[4];
     spawn_numbered(w, units, 4, e);
-    expect_ok(w, tw_destroy_many(w, (tw_entity[]){e[1], e[1]}, 2));
+    expect_ok(w, tw_destroy_many(w, 2, (tw_entity[]){e[1], e[1]}));
     assert_int_equal(tw_table_about(w, units)->destroyed, 1);
     uint64_t before = tw_hash(w);
-    expect_error(w, tw_destroy_many(w, e, 4), TW_ERR_STALE, "units");
-    expect_error(w, tw_destroy_many(w, (tw_entity[]){e[0], TW_NULL}, 2), TW_ERR_NULL, "null");
-    expect_ok(w, tw_destroy_many(w, NULL, 0));
+    expect_error(w, tw_destroy_many(w, 4, e), TW_ERR_STALE, "units");
+    expect_error(w, tw_destroy_many(w, 2, (tw_entity[]){e[0], TW_NULL}), TW_ERR_NULL, "null");
+    expect_ok(w, tw_destroy_many(w, 0, NULL));
     assert_int_equal(tw_hash(w), before);
     expect_ok(w, tw_step(w, 1));
     assert_int_equal(tw_rows(w, units), 3);
@@ -130,10 +130,10 @@ static void getting_many_marks_what_is_missing(tw_world *w) {
     expect_ok(w, tw_destroy(w, e[2]));
     int32_t out[5] = {-1, -1, -1, -1, -1};
     bool found[5];
-    expect_ok(w, tw_get_many(w, e, 5, layout_of(w, "shield"), out, found));
+    expect_ok(w, tw_get_many(w, 5, e, layout_of(w, "shield"), out, found));
     assert_memory_equal(out, ((int32_t[]){5, -1, -1, 7, -1}), sizeof out);
     assert_memory_equal(found, ((bool[]){true, false, false, true, false}), sizeof found);
-    expect_error(w, tw_get_many(w, e, 5, layout_of(w, "shield"), out, NULL), TW_ERR_ABSENT, "shield");
+    expect_error(w, tw_get_many(w, 5, e, layout_of(w, "shield"), out, NULL), TW_ERR_ABSENT, "shield");
 }
 
 int main(void) {

@@ -57,7 +57,7 @@ static void generation_of_a_free_slot(tw_world *w, bool other) {
 
 static void forgotten_log_row(tw_world *w, bool other) {
     tw_table log = TW_TABLE(w, .name = "log", .components = "id", .policy = TW_APPEND, .keep = 1);
-    expect_ok(w, tw_emit(w, log, layout_of(w, "id"), &(int32_t){other}, 1));
+    expect_ok(w, tw_emit(w, log, layout_of(w, "id"), &(int32_t){other}));
     emit_numbered(w, log, 2 * (int64_t)PAGE);
     expect_ok(w, tw_step(w, 3));
     assert_int_not_equal(tw_table_about(w, log)->first_row, 0);
@@ -111,7 +111,7 @@ static void bits_of_a_nan(tw_world *w, bool other) {
     tw_layout layout = tw_component(w, "f", "single:f32[2] wide:f64");
     expect_ok(w, tw_spawn(w, TW_TABLE(w, .name = "required", .components = "f"), layout, &nans, NULL));
     expect_ok(w, tw_spawn(w, TW_TABLE(w, .name = "optional", .optional = "f"), layout, &nans, NULL));
-    expect_ok(w, tw_emit(w, TW_TABLE(w, .name = "log", .components = "f", .policy = TW_APPEND), layout, &nans, 1));
+    expect_ok(w, tw_emit(w, TW_TABLE(w, .name = "log", .components = "f", .policy = TW_APPEND), layout, &nans));
 }
 
 static void spare_capacity(tw_world *w, bool other) {

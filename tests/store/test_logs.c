@@ -9,7 +9,7 @@ typedef struct writer {
 
 static void write_rows(tw_batch *b) {
     writer *self = b->context;
-    tw_batch *rows = tw_batch_emit(b, "log", self->per_tick);
+    tw_batch *rows = tw_batch_emit_many(b, "log", self->per_tick);
     int32_t *id = tw_write_i32(rows, "id.v");
     for (int64_t i = 0; i < rows->count; i++) id[i] = self->next++;
 }
@@ -102,7 +102,7 @@ static void a_log_with_a_window_stays_flat(tw_world *w) {
 
 static void check_whole_log(tw_batch *b) {
     const int32_t *id = tw_lookup_i32(b, "log:id.v");
-    int64_t count = tw_count(b, "log"), emitted = ((const writer *)b->context)->next;
+    int64_t count = tw_batch_rows(b, "log"), emitted = ((const writer *)b->context)->next;
     require(b, count >= emitted - b->tick * (PAGE - 1) && count <= emitted);
     for (int64_t i = 0; i < count; i++) require(b, id[i] == emitted - count + i);
 }
@@ -133,7 +133,7 @@ static void a_scratch_table_holds_one_tick_and_the_hosts_input(tw_world *w) {
     tw_table scratch = define_written(w, TW_SCRATCH, 0, &by);
     TW_SYSTEM(w, .name = "after", .run = count_rows, .tables = "log", .context = &after);
     expect_ok(w, tw_step(w, 1));
-    expect_ok(w, tw_emit(w, scratch, layout_of(w, "id"), (int32_t[]){1, 2, 3}, 3));
+    expect_ok(w, tw_emit_many(w, scratch, 3, layout_of(w, "id"), (int32_t[]){1, 2, 3}));
     expect_column(w, scratch, "id.v", 100, 101, 1, 2, 3);
     expect_ok(w, tw_step(w, 1));
     expect_column(w, scratch, "id.v", 1, 2, 3, 102, 103);
@@ -148,7 +148,7 @@ static void a_constant_table_is_fixed_by_the_first_tick(tw_world *w) {
     emit_numbered(w, table, 2);
     expect_ok(w, tw_copy_in(w, table, 1, 1, layout_of(w, "id"), &id));
     expect_ok(w, tw_step(w, 1));
-    expect_error(w, tw_emit(w, table, layout_of(w, "id"), &id, 1), TW_ERR_STATE, "rules", "constant");
+    expect_error(w, tw_emit(w, table, layout_of(w, "id"), &id), TW_ERR_STATE, "rules", "constant");
     expect_error(w, tw_copy_in(w, table, 0, 1, layout_of(w, "id"), &id), TW_ERR_STATE, "rules", "constant");
     expect_column(w, table, "id.v", 0, 9);
 }

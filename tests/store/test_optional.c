@@ -61,7 +61,7 @@ static void values_follow_their_rows_into_pages_never_used(tw_world *w) {
     tw_entity *e = tw_world_alloc(w, ROWS * sizeof *e);
     spawn_numbered(w, units, ROWS, e);
     for (int i = ROWS - MOVED; i < ROWS; i += 3) attach_value(w, e[i], "shield", i);
-    expect_ok(w, tw_destroy_many(w, e, MOVED));
+    expect_ok(w, tw_destroy_many(w, MOVED, e));
     for (int i = MOVED; i < ROWS; i++) {
         bool shielded = i >= ROWS - MOVED && (i - (ROWS - MOVED)) % 3 == 0;
         assert_int_equal(tw_has(w, e[i], layout_of(w, "shield")), shielded);
@@ -75,9 +75,9 @@ static void tags_empty_tables_and_unused_columns_iterate_and_hash(tw_world *w) {
     tw_table tags = TW_TABLE(w, .name = "tags", .components = "hungry");
     tw_table classic = TW_TABLE(w, .name = "classic", .optional = "id shield hungry");
     TW_TABLE(w, .name = "empty", .components = "hungry shield");
-    expect_ok(w, tw_spawn_many(w, tags, TW_NO_LAYOUT, NULL, 5, NULL));
-    expect_ok(w, tw_spawn_many(w, classic, TW_NO_LAYOUT, NULL, 3, NULL));
-    expect_ok(w, tw_spawn_many(w, classic, layout_of(w, "hungry"), NULL, 2, NULL));
+    expect_ok(w, tw_spawn_many(w, tags, 5, TW_NO_LAYOUT, NULL, NULL));
+    expect_ok(w, tw_spawn_many(w, classic, 3, TW_NO_LAYOUT, NULL, NULL));
+    expect_ok(w, tw_spawn_many(w, classic, 2, layout_of(w, "hungry"), NULL, NULL));
     int64_t hungry = 0, shielded = 0, queried = 0;
     TW_SYSTEM(w, .name = "hungry", .run = count_rows, .with = "hungry", .tables = "classic", .context = &hungry);
     TW_SYSTEM(w, .name = "shielded", .run = count_rows, .writes = "shield", .context = &shielded);

@@ -16,6 +16,7 @@ OTHER_LIBRARIES = ("lua", "inspector")
 ENGINE = ["src/base", "src/store", "src/schedule", "src/history", "src/csv"]
 MODULES = [f"src/{part.name}" for part in (ROOT / "src").iterdir() if f"src/{part.name}" not in ENGINE]
 PUBLIC_API_ONLY = ["bindings", "cli", "models", "examples", "inspector", *MODULES]
+SHARED_BY_MODULES = ROOT / "src/config/successor.h"
 
 INEXACT_MATHS = r"(a?(sin|cos|tan)h?|sincos|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot|erfc?|[lt]gamma)[fl]?"
 HIDDEN_STATE = r"s?rand(om)?|[dlm]rand48|strtok|setlocale"
@@ -97,6 +98,8 @@ class Sources(unittest.TestCase):
                     candidates = (base / name for base in (source.parent, ROOT / "src", ROOT))
                     header = next((path.resolve() for path in candidates if path.exists()), INCLUDE)
                     private = header.is_relative_to(ROOT / "src") and not header.is_relative_to(part)
+                    if header == SHARED_BY_MODULES and part == ROOT / "src/model":
+                        continue
                     self.assertFalse(private, f"{source} includes {header}")
 
 

@@ -23,7 +23,7 @@ static void seek(tw_batch *b) {
     const tw_entity *ants = tw_entities(b);
     const tw_entity *crumbs = tw_lookup_entities(b, "crumbs");
     const float *x = tw_read_f32(b, "body.x");
-    uint32_t crumb_count = (uint32_t)tw_count(b, "crumbs");
+    uint32_t crumb_count = (uint32_t)tw_batch_rows(b, "crumbs");
     for (int64_t i = 0; crumb_count && i < b->count; i++) {
         tw_entity crumb = crumbs[tw_random_below(b->random, ants[i].bits, 0, crumb_count)];
         tw_claim(b, "bid", crumb, ants[i], x[i]);
@@ -40,7 +40,7 @@ static void carry(tw_batch *b) {
         if (tw_is_null(winners[i])) continue;
         tw_batch_attach(b, "has(load)", winners[i], &weight);
         tw_batch_destroy(b, tw_entities(b)[i]);
-        *tw_write_f32(tw_batch_emit(b, "finds", 1), "crumb.scent") = scent[i];
+        *tw_write_f32(tw_batch_emit(b, "finds"), "crumb.scent") = scent[i];
     }
 }
 
@@ -56,19 +56,19 @@ static void renew(tw_batch *b) {
     for (int64_t i = 0; i < b->count; i++) {
         uint32_t fate = tw_random_below(b->random, ants[i].bits, 0, 32);
         if (fate == 0) tw_batch_destroy(b, ants[i]);
-        if (fate == 1 || fate == 2) *tw_write_f32(tw_batch_spawn(b, fate == 1 ? "ants" : "porter", 1), "body.x") = x[i];
+        if (fate == 1 || fate == 2) *tw_write_f32(tw_batch_spawn(b, fate == 1 ? "ants" : "porter"), "body.x") = x[i];
     }
 }
 
 static void drop_crumbs(tw_batch *b) {
-    tw_batch *crumbs = tw_batch_spawn(b, "crumbs", *tw_read_i32(b, "source.rate"));
+    tw_batch *crumbs = tw_batch_spawn_many(b, "crumbs", *tw_read_i32(b, "source.rate"));
     float *scent = tw_write_f32(crumbs, "crumb.scent");
     for (int64_t i = 0; i < crumbs->count; i++) scent[i] = tw_random_f32(b->random, (uint64_t)i, 0);
 }
 
 static void record_finds(tw_batch *b) {
     const float *scent = tw_read_f32(b, "crumb.scent");
-    tw_batch *rows = tw_batch_emit(b, "history", b->count);
+    tw_batch *rows = tw_batch_emit_many(b, "history", b->count);
     float *copy = tw_write_f32(rows, "crumb.scent");
     for (int64_t i = 0; i < rows->count; i++) copy[i] = scent[i];
 }
@@ -77,7 +77,7 @@ static void sum_history(tw_batch *b) {
     tw_add_many_f32(b, "nest.stock", b->count, NULL, tw_read_f32(b, "crumb.scent"));
 }
 
-static void count_deaths(tw_batch *b, const tw_entity *dying, int64_t count) {
+static void count_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
     uint64_t *tally = b->context;
     for (int64_t i = 0; i < count; i++) *tally = tw_mix(*tally + dying[i].bits);
 }
@@ -92,7 +92,7 @@ static bool load_tally(void *state, const void *bytes, size_t size) {
 }
 
 static void check_capacity(tw_batch *b) {
-    if (tw_count(b, "crumbs") > *(const int64_t *)b->context) tw_fail(b, "more crumbs than the table holds");
+    if (tw_batch_rows(b, "crumbs") > *(const int64_t *)b->context) tw_fail(b, "more crumbs than the table holds");
 }
 
 static void define_tables(tw_world *w, int64_t ants, int64_t crumbs) {
@@ -146,7 +146,7 @@ tw_status colony_set_up(tw_world *w, int64_t ants) {
     define_systems(w, crumbs);
     int32_t rate = (int32_t)*crumbs;
     tw_status status = tw_build(w);
-    if (!status) status = tw_emit(w, tw_find_table(w, "sources"), tw_find_layout(w, "source"), &rate, 1);
-    if (!status) status = tw_spawn_many(w, tw_find_table(w, "ants"), TW_NO_LAYOUT, NULL, ants, NULL);
+    if (!status) status = tw_emit(w, tw_find_table(w, "sources"), tw_find_layout(w, "source"), &rate);
+    if (!status) status = tw_spawn_many(w, tw_find_table(w, "ants"), ants, TW_NO_LAYOUT, NULL, NULL);
     return status;
 }

@@ -4,8 +4,7 @@
 void expect_status_at(const tw_world *w, tw_status got, tw_status wanted, const char *const *words, const char *file,
                       int line) {
     if (got != wanted) {
-        print_error("%s:%d: got %s, wanted %s: %s\n", file, line, tw_status_name(got), tw_status_name(wanted),
-                    tw_error(w));
+        print_error("%s:%d: got status %d, wanted %d: %s\n", file, line, (int)got, (int)wanted, tw_error(w));
         fail();
     }
     for (; *words; words++) {

@@ -56,14 +56,14 @@ static int32_t *next_numbers(tw_world *w, tw_table table, int64_t count) {
 
 void spawn_numbered(tw_world *w, tw_table table, int64_t count, tw_entity *out) {
     int32_t *ids = next_numbers(w, table, count);
-    tw_status status = tw_spawn_many(w, table, layout_of(w, "id"), ids, count, out);
+    tw_status status = tw_spawn_many(w, table, count, layout_of(w, "id"), ids, out);
     test_free(ids);
     expect_ok(w, status);
 }
 
 void emit_numbered(tw_world *w, tw_table table, int64_t count) {
     int32_t *ids = next_numbers(w, table, count);
-    tw_status status = tw_emit(w, table, layout_of(w, "id"), ids, count);
+    tw_status status = tw_emit_many(w, table, count, layout_of(w, "id"), ids);
     test_free(ids);
     expect_ok(w, status);
 }

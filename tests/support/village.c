@@ -9,10 +9,10 @@ static bool load_ledger(void *state, const void *bytes, size_t size) {
 }
 
 /* Some deaths take a spark along, so that replaying a host's call must not do that twice. */
-static void mourn(tw_batch *b, const tw_entity *dying, int64_t count) {
+static void mourn(tw_batch *b, int64_t count, const tw_entity *dying) {
     ledger *book = b->context;
     for (int64_t i = 0; i < count; i++) book->deaths = tw_mix(book->deaths + book->gift + dying[i].bits);
-    if (book->deaths % 2 && tw_count(b, "sparks")) tw_batch_destroy(b, tw_lookup_entities(b, "sparks")[0]);
+    if (book->deaths % 2 && tw_batch_rows(b, "sparks")) tw_batch_destroy(b, tw_lookup_entities(b, "sparks")[0]);
 }
 
 static void stroll(tw_batch *b) {
@@ -27,7 +27,7 @@ static void stroll(tw_batch *b) {
 static void befriend(tw_batch *b) {
     const tw_entity *people = tw_lookup_entities(b, "people");
     tw_entity *friends = tw_write_entity(b, "kin.friend");
-    tw_nearest nearest = tw_find_nearest(b, "map", 30, TW_PROBES(.skip_self = true));
+    tw_nearest_rows nearest = tw_nearest(b, "map", 30, TW_PROBES(.skip_self = true));
     for (int64_t i = 0; i < b->count; i++) friends[i] = nearest.row[i] == TW_NO_ROW ? TW_NULL : people[nearest.row[i]];
 }
 
@@ -37,13 +37,13 @@ static void live(tw_batch *b) {
     for (int64_t i = 0; i < b->count; i++) {
         uint32_t fate = tw_random_below(b->random, people[i].bits, 0, 12);
         if (fate == 0) tw_batch_destroy(b, people[i]);
-        if (fate == 1) *tw_write_f32(tw_batch_spawn(b, "people", 1), "pos.x") = (float)(i % 100);
+        if (fate == 1) *tw_write_f32(tw_batch_spawn_many(b, "people", 1), "pos.x") = (float)(i % 100);
         if (fate == 2) tw_batch_attach(b, "has(pack)", people[i], NULL);
         if (fate == 3) tw_batch_detach(b, "has(pack)", people[i]);
-        if (fate == 4) *tw_write_i32(tw_batch_spawn(b, "sparks", 1), "hp.v") = (int32_t)b->tick;
+        if (fate == 4) *tw_write_i32(tw_batch_spawn_many(b, "sparks", 1), "hp.v") = (int32_t)b->tick;
         if (fate < 8) continue;
         hp[i] = (hp[i] % 50) + 1;
-        tw_batch *order = tw_batch_emit(b, "orders", 1);
+        tw_batch *order = tw_batch_emit_many(b, "orders", 1);
         *tw_write_entity(order, "deed.who") = friends[i];
         *tw_write_i32(order, "deed.amount") = hp[i];
     }
@@ -56,7 +56,7 @@ static void fill_pack(tw_batch *b) {
 }
 
 static void obey(tw_batch *b) {
-    tw_batch *done = tw_batch_emit(b, "deeds", b->count);
+    tw_batch *done = tw_batch_emit_many(b, "deeds", b->count);
     for (int64_t i = 0; i < done->count; i++) {
         tw_write_entity(done, "deed.who")[i] = tw_read_entity(b, "deed.who")[i];
         tw_write_i32(done, "deed.amount")[i] = tw_read_i32(b, "deed.amount")[i];
@@ -78,7 +78,7 @@ static void hear_events(tw_batch *b) {
 
 static void write_annals(tw_batch *b) {
     const ledger *book = tw_read_module(b, "ledger", "ledger");
-    tw_batch *entry = tw_batch_emit(b, "annals", 1);
+    tw_batch *entry = tw_batch_emit_many(b, "annals", 1);
     *tw_write_i64(entry, "sample.i64") = b->tick;
     *tw_write_u64(entry, "sample.u64") = book->gift;
     *tw_write_f32(entry, "sample.f32") = *tw_read_f32(b, "clock.moved");
@@ -145,7 +145,7 @@ static void set_up(tw_world *w, tw_settings *s) {
     define_systems(w);
     if (tw_build(w) != TW_OK) return;
     tw_layout pos = tw_find_layout(w, "pos");
-    tw_status status = tw_emit(w, tw_find_table(w, "wells"), pos, (const float[]){10, 20, 30, 40}, 2);
+    tw_status status = tw_emit_many(w, tw_find_table(w, "wells"), 2, pos, (const float[]){10, 20, 30, 40});
     for (int64_t i = 0; i < people && status == TW_OK; i++) {
         const float place[] = {100 * tw_random_f32(1, (uint64_t)i, 0), 100 * tw_random_f32(1, (uint64_t)i, 1)};
         status = tw_spawn(w, tw_find_table(w, "people"), pos, place, NULL);

@@ -23,7 +23,7 @@ TW_INLINE uint32_t print_after(uint32_t print, uint32_t child) {
     return print * 31 + (child ^ child >> 7) * 0x9E3779B9u;
 }
 
-static inline void visit_down(void *context, const tw_tree_links *links, tw_row first, tw_row end) {
+static inline void visit_down(void *context, const tw_family_rows *links, tw_row first, tw_row end) {
     int32_t *depth = context;
     for (tw_row row = first; row < end; row++) {
         tw_row parent = links->parent[row];
@@ -31,7 +31,7 @@ static inline void visit_down(void *context, const tw_tree_links *links, tw_row 
     }
 }
 
-static inline void visit_up(void *context, const tw_tree_links *links, tw_row first, tw_row end) {
+static inline void visit_up(void *context, const tw_family_rows *links, tw_row first, tw_row end) {
     const Columns *c = context;
     for (tw_row row = first; row < end; row++) {
         c->size[row]++; /* from zero, so that a second visit shows */

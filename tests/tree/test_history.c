@@ -18,9 +18,9 @@ static void stir(tw_batch *b) {
         x[other] += 1;
         tw_batch_set_parent(b, SCENE, e[row], e[other]);
         if (i % 4) continue;
-        tw_batch *born = tw_batch_spawn(b, "nodes", 1);
+        tw_batch *born = tw_batch_spawn(b, "nodes");
         if (born->count) tw_batch_set_parent(b, SCENE, *tw_entities(born), e[row]);
-        if (tw_is_null(tw_family_of(b, SCENE, e[row]).first_child)) tw_batch_destroy(b, e[row]);
+        if (tw_is_null(tw_batch_get_family(b, SCENE, e[row]).first_child)) tw_batch_destroy(b, e[row]);
     }
 }
 
@@ -35,7 +35,7 @@ static tw_table define_model(tw_world *w) {
 
 static tw_status plant(tw_world *w, uint32_t count) {
     tw_entity *e = calloc(2 * (size_t)count, sizeof *e), *parents = e + count;
-    tw_status status = tw_spawn_many(w, define_model(w), TW_NO_LAYOUT, NULL, count, e);
+    tw_status status = tw_spawn_many(w, define_model(w), count, TW_NO_LAYOUT, NULL, e);
     uint64_t random = 7;
     for (uint32_t i = 1; i < count; i++) parents[i] = e[draw_below(&random, i / 8 + 1)];
     if (status == TW_OK) status = tw_set_parents(w, SCENE, count, e, parents);
@@ -136,10 +136,10 @@ static void links_that_are_no_forest_do_not_load(void **state) {
     for (int i = 0; i < LENGTH(forests); i++) {
         tw_world *writer = TW_WORLD(.seed = 1), *w = TW_WORLD(.seed = 1);
         tw_entity e[4];
-        expect_ok(writer, tw_spawn_many(writer, TW_TABLE(writer, .name = "nodes"), TW_NO_LAYOUT, NULL, 4, NULL));
+        expect_ok(writer, tw_spawn_many(writer, TW_TABLE(writer, .name = "nodes"), 4, TW_NO_LAYOUT, NULL, NULL));
         TW_MODULE(writer, .name = SCENE, .kind = "tree", .state = forests[i], .save = save_words, .load = load_nothing);
         expect_ok(writer, tw_save(writer, path));
-        expect_ok(w, tw_spawn_many(w, TW_TABLE(w, .name = "nodes"), TW_NO_LAYOUT, NULL, 4, e));
+        expect_ok(w, tw_spawn_many(w, TW_TABLE(w, .name = "nodes"), 4, TW_NO_LAYOUT, NULL, e));
         TW_TREE(w, .name = SCENE, .table = "nodes");
         expect_ok(w, tw_set_parent(w, SCENE, e[0], e[3]));
         tw_load(w, path);

@@ -5,7 +5,7 @@ enum { A, B, C, D, E, NODES };
 
 static tw_world *new_grove(tw_tree_death on_death, int64_t count, tw_entity *e) {
     tw_world *w = TW_WORLD(.seed = 1);
-    expect_ok(w, tw_spawn_many(w, define_grove(w, on_death, 0), TW_NO_LAYOUT, NULL, count, e));
+    expect_ok(w, tw_spawn_many(w, define_grove(w, on_death, 0), count, TW_NO_LAYOUT, NULL, e));
     return w;
 }
 
@@ -79,7 +79,7 @@ static void tie_a_knot(tw_batch *b) {
     require(b, tw_batch_set_parent(b, SCENE, e[E], e[E]) == TW_ERR_INVALID);
     require(b, tw_batch_set_parent(b, SCENE, e[A], e[B]) == TW_OK);
     require(b, tw_batch_set_parent(b, SCENE, e[B], e[A]) == TW_ERR_INVALID);
-    require(b, tw_same(tw_family_of(b, SCENE, e[A]).parent, e[B]));
+    require(b, tw_same(tw_batch_get_family(b, SCENE, e[A]).parent, e[B]));
 }
 
 static void a_cycle_in_one_tick_is_refused(void **state) {

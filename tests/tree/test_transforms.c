@@ -1,4 +1,5 @@
 /* Transforms: their values, what they skip, and that skipping never shows. */
+#include "../../src/tree/transforms.h"
 #include "grove.h"
 
 #include <math.h>
@@ -22,7 +23,7 @@ static Scene define_scene(int dims) {
                        .sort_by = dims == 2 ? "local2d.y" : "local3d.y");
     TW_TREE(s.w, .name = SCENE, .table = "nodes", .on_death = TW_TREE_ORPHAN);
     expect_ok(s.w, TW_TRANSFORMS(s.w, .name = "place", .tree = SCENE, .table = "nodes"));
-    expect_ok(s.w, tw_spawn_many(s.w, s.table, TW_NO_LAYOUT, NULL, COUNT, s.e));
+    expect_ok(s.w, tw_spawn_many(s.w, s.table, COUNT, TW_NO_LAYOUT, NULL, s.e));
     return s;
 }
 

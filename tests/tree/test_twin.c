@@ -63,7 +63,7 @@ static void change(Twin *t, tw_batch *b) {
     uint32_t kind = draw_below(&t->random, 40);
     tw_entity e = t->entity[node], target = kind == 3 ? TW_NULL : t->entity[other];
     if (!t->alive[node] && kind >= 10) {
-        if (b) t->entity[node] = *tw_entities(tw_batch_spawn(b, "nodes", 1));
+        if (b) t->entity[node] = *tw_entities(tw_batch_spawn(b, "nodes"));
         else expect_ok(t->w, tw_spawn(t->w, t->table, TW_NO_LAYOUT, NULL, &t->entity[node]));
         t->alive[node] = true;
         t->newborn[node] = b;
@@ -114,14 +114,14 @@ static void run(uint64_t seed) {
     TW_SYSTEM(w, .name = "change", .kind = TW_TABLE_SYSTEM, .run = change_in_tick, .context = t, .writes = SCENE,
               .spawns = "nodes", .destroys = "nodes");
     define_walks(w, sort_every);
-    expect_ok(w, tw_spawn_many(w, t->table, TW_NO_LAYOUT, NULL, MOST, t->entity));
+    expect_ok(w, tw_spawn_many(w, t->table, MOST, TW_NO_LAYOUT, NULL, t->entity));
     for (int i = 0; i < MOST; i++) t->parent[i] = NONE, t->alive[i] = true;
     tw_snapshot *snapshot = NULL;
     for (int tick = 0; tick < 400; tick++) {
         for (uint32_t i = draw_below(&t->random, 5); i > 0; i--) change(t, NULL);
         if (tick % 97 == 50) {
             uint64_t hash = tw_hash(w);
-            expect_ok(w, tw_take_snapshot(w, &snapshot));
+            expect_ok(w, tw_snapshot_take(w, &snapshot));
             expect_ok(w, tw_restore(w, snapshot));
             assert_int_equal(tw_hash(w), hash);
         }

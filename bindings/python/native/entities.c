@@ -1,5 +1,7 @@
 #include "entities.h"
 
+#include <tickwork/binding.h>
+
 void tw_py_alive(const tw_world *w, tw_batch *b, int64_t count, const tw_entity *entities, bool *out) {
     for (int64_t i = 0; i < count; i++) out[i] = b ? tw_batch_alive(b, entities[i]) : tw_alive(w, entities[i]);
 }
@@ -29,7 +31,7 @@ void tw_py_strengthen(tw_world *w, int64_t count, uint64_t *bits) {
 void tw_py_rows_of(tw_batch *b, const char *table, int64_t count, const tw_entity *entities, tw_row *out) {
     tw_name name = tw_name_of(table);
     for (int64_t i = 0; i < count && (i != 1 || !tw_batch_failure(b)); i++)
-        out[i] = tw_row_of_named(b, name, entities[i]);
+        out[i] = tw_batch_row_of(b, name, entities[i]);
 }
 
 static bool is_zero(const char *bytes, size_t size) { return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0; }
@@ -53,7 +55,7 @@ void *tw_py_new_column(tw_batch *rows, const char *name, tw_type type) {
 
 void tw_py_destroy_where(tw_batch *b, const bool *mask) {
     tw_row *rows = tw_scratch(b, (size_t)b->count * sizeof *rows);
-    if (rows) tw_batch_destroy_at(b, tw_select(b, mask, b->count, rows), rows);
+    if (rows) tw_batch_destroy_at(b, tw_select(b, b->count, mask, rows), rows);
 }
 
 void tw_py_set_presence(tw_batch *b, const char *component, int64_t count, const tw_entity *entities, bool present) {
@@ -64,5 +66,5 @@ void tw_py_set_presence(tw_batch *b, const char *component, int64_t count, const
 
 void tw_py_claim_many(tw_batch *b, tw_name name, int64_t count, const tw_entity *targets, const tw_entity *claimants,
                       const float *keys) {
-    for (int64_t i = 0; i < count; i++) tw_claim_named(b, name, targets[i], claimants[i], keys[i]);
+    for (int64_t i = 0; i < count; i++) tw_batch_claim(b, name, targets[i], claimants[i], keys[i]);
 }

@@ -1,5 +1,7 @@
 #include "pipes_many.h"
 
+#include <tickwork/binding.h>
+
 /* Returns from the function if `call`, an expression of `i`, is refused for any i below `count`. */
 #define FOR_EACH(call)                                                                                                 \
     for (int64_t i = 0; i < count; i++) {                                                                              \
@@ -21,7 +23,7 @@ static tw_status need_boxes(tw_pipes *p, tw_entity a, tw_entity b) {
 static tw_status need_box_for(tw_pipes *p, tw_entity entity, tw_symbol fluid) {
     tw_pipe_box box = tw_pipes_box(p, entity);
     bool suits = box.fluid.id ? !fluid.id || fluid.id == box.fluid.id : fluid.id != 0;
-    return box.capacity && suits ? TW_OK : tw_pipes_put(p, entity, fluid, 0, NULL);
+    return box.capacity && suits ? TW_OK : tw_pipes_put(p, entity, 0, fluid, NULL);
 }
 
 tw_status tw_py_pipes_add(tw_pipes *p, int64_t count, const tw_entity *entities, const int32_t *capacity,
@@ -36,7 +38,7 @@ tw_status tw_py_pipes_add(tw_pipes *p, int64_t count, const tw_entity *entities,
         while (i-- > 0) tw_pipes_remove(p, entities[i]);
         return status;
     }
-    FOR_EACH(amount[i] ? tw_pipes_put(p, entities[i], fluid, amount[i], NULL) : TW_OK)
+    FOR_EACH(amount[i] ? tw_pipes_put(p, entities[i], amount[i], fluid, NULL) : TW_OK)
     return TW_OK;
 }
 
@@ -78,7 +80,7 @@ tw_status tw_py_pipes_switch(tw_pipes *p, int64_t count, const tw_entity *a, con
 tw_status tw_py_pipes_put(tw_pipes *p, int64_t count, const tw_entity *boxes, const int32_t *amounts, tw_symbol fluid,
                           int32_t *moved, int64_t *at) {
     FOR_EACH(need_box_for(p, boxes[i], fluid))
-    FOR_EACH(tw_pipes_put(p, boxes[i], fluid, amounts[i], &moved[i]))
+    FOR_EACH(tw_pipes_put(p, boxes[i], amounts[i], fluid, &moved[i]))
     return TW_OK;
 }
 

@@ -6,9 +6,9 @@
 
 static int64_t list_children(tw_batch *b, const char *tree, tw_entity parent, tw_entity *out, int64_t room) {
     int64_t count = 0;
-    for (tw_entity child = tw_family_of(b, tree, parent).first_child; !tw_is_null(child); count++) {
+    for (tw_entity child = tw_batch_get_family(b, tree, parent).first_child; !tw_is_null(child); count++) {
         if (count < room) out[count] = child;
-        child = tw_family_of(b, tree, child).next_sibling;
+        child = tw_batch_get_family(b, tree, child).next_sibling;
     }
     return count;
 }
@@ -22,14 +22,14 @@ static tw_status answer(tw_world *w, tw_batch *b, const tw_py_question *q) {
         int64_t room = total < q->room ? q->room - total : 0, size = 1;
         tw_entity *out = room ? q->answers + total : NULL;
         if (w) {
-            tw_status status = tw_referrers(w, q->name, entity, out, room, &size);
+            tw_status status = tw_referrers(w, q->name, entity, room, out, &size);
             if (status != TW_OK) return status;
         } else if (q->relation == TW_PY_REFERRERS) {
-            size = tw_batch_referrers(b, q->name, entity, out, room);
+            size = tw_batch_referrers(b, q->name, entity, room, out);
         } else if (q->relation == TW_PY_CHILDREN) {
             size = list_children(b, q->name, entity, out, room);
         } else {
-            tw_entity parent = tw_family_of(b, q->name, entity).parent;
+            tw_entity parent = tw_batch_get_family(b, q->name, entity).parent;
             if (out) *out = parent;
         }
         if (q->sizes && i < q->count) q->sizes[i] = size;
@@ -50,7 +50,7 @@ tw_status tw_py_ask_world(tw_world *w, const tw_py_question *question) {
     return tw_call_error(w, TW_ERR_NOT_FOUND, "there is no tree \"%.63s\"; define it first", own.name);
 }
 
-void tw_py_tree_depths(const tw_tree_links *links, int32_t *depths) {
+void tw_py_tree_depths(const tw_family_rows *links, int32_t *depths) {
     for (tw_row root = 0; root < links->count; root++) {
         if (links->parent[root] != TW_NO_ROW) continue;
         depths[root] = 0;

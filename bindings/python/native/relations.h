@@ -22,6 +22,6 @@ tw_status tw_py_ask_world(tw_world *w, const tw_py_question *question);
 void tw_py_ask_batch(tw_batch *b, const tw_py_question *question);
 
 /* Writes how many ancestors each row has. */
-void tw_py_tree_depths(const tw_tree_links *links, int32_t *depths);
+void tw_py_tree_depths(const tw_family_rows *links, int32_t *depths);
 
 #endif

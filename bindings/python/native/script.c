@@ -16,7 +16,7 @@ static void on_interrupt(int number) {
         pthread_kill(stepping_thread, number);
         return;
     }
-    if (atomic_fetch_add(&interrupts, 1) > 0) tw_interrupt_lua_model(atomic_load(&script));
+    if (atomic_fetch_add(&interrupts, 1) > 0) tw_lua_model_interrupt(atomic_load(&script));
     usual.sa_handler(number);
 }
 

@@ -25,7 +25,7 @@ from .errors import (
 from .files import File, FileTable, open_file
 from .handles import Handles
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
-from .models import load, sample
+from .models import load_model, sample
 from .pipes import Pipes
 from .snapshot import Snapshot
 from .space import Neighbours
@@ -65,7 +65,7 @@ __all__ = [
     "atan2",
     "cos",
     "exp",
-    "load",
+    "load_model",
     "log",
     "open_file",
     "pow",

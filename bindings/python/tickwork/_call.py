@@ -145,7 +145,7 @@ class Call(Dotted):
         if loan is None:
             batch = self._batch
             own = grant.table.id == self._open().table.id and grant.access != lib.TW_LOOKS_UP
-            count = self._count if own else lib.tw_count(batch, text(grant.table.name))
+            count = self._count if own else lib.tw_batch_rows(batch, text(grant.table.name))
             address = lib.tw_batch_column(batch, grant.name[0], grant.access, grant.column.type)
             self._check()
             loan = Loan(self._core, self._system.name, grant.table, grant.column, address, count)

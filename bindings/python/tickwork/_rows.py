@@ -48,7 +48,7 @@ class Rows(Part):
         listed = " ".join(column.name for column in columns if not column.name.startswith("has("))
         layout = self._core.schema.layout(listed) if listed else (0,)
         given = pointer(structs.view("u1")) if listed else ffi.NULL
-        self._core.check(lib.tw_spawn_from(w, lib.tw_find_template(w, text(template)), layout, given, count, out))
+        self._core.check(lib.tw_spawn_from(w, lib.tw_find_template(w, text(template)), count, layout, given, out))
 
     def spawn(self, table: Table | str, values: Values | None = None) -> Entity:
         return Entity.of(self._core, int(self.spawn_many(table, 1, values)._bits[0]))
@@ -70,7 +70,7 @@ class Rows(Part):
         """All of them, or none if one is dead already."""
         with self._core.between_ticks() as w:
             bits = bits_of(self._core, entities)
-            self._core.check(lib.tw_destroy_many(w, pointer(bits, "tw_entity *"), len(bits)))
+            self._core.check(lib.tw_destroy_many(w, len(bits), pointer(bits, "tw_entity *")))
 
     def destroy_where(self, table: Table | str, mask: Any) -> None:
         with self._core.between_ticks():
@@ -92,5 +92,5 @@ class Rows(Part):
                 return found
             raw = np.zeros(column.shape(len(bits)), column.dtype)
             layout = core.schema.layout(name)
-            core.check(lib.tw_get_many(w, handles, len(bits), layout, pointer(raw), pointer(found, "bool *")))
+            core.check(lib.tw_get_many(w, len(bits), handles, layout, pointer(raw), pointer(found, "bool *")))
             return fill_misses(self, column, bits, raw, found, default)

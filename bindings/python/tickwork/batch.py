@@ -42,7 +42,7 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
 
     def rows(self, table: Table | str) -> int:
         """The length of that table's columns."""
-        count = lib.tw_count(self._open(), text(name_of(table)))
+        count = lib.tw_batch_rows(self._open(), text(name_of(table)))
         self._check()
         return int(count)
 

@@ -258,7 +258,7 @@ class Files(Part):
         name, source = ffi.new("char[]", text(name_of(table))), ffi.new("char[]", _encoded(path))
         csv = ffi.new("tw_csv *", {"table": name, "bytes": contents, "size": len(contents), "source": source})
         with self._core.between_ticks() as w:
-            check_callbacks(self._core, lib.tw_read_csv(w, csv, 1))
+            check_callbacks(self._core, lib.tw_read_csv(w, 1, csv))
 
     def diff(self, other: "Files") -> str | None:
         """Where two worlds first differ, in words; None if they do not."""

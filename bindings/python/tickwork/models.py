@@ -34,7 +34,7 @@ def _core_of(world: CData, script: CData) -> Core:
 
     def free(w: CData) -> None:
         lib.tw_world_free(w)
-        lib.tw_free_lua_model(script)
+        lib.tw_lua_model_free(script)
 
     def step(w: CData, ticks: int) -> int:
         on_main_thread = threading.current_thread() is threading.main_thread()
@@ -46,7 +46,7 @@ def _core_of(world: CData, script: CData) -> Core:
 
 
 def sample(name: str) -> Path:
-    """The path of a scenario that comes with the package, such as "meadow" or "factory", for `load`."""
+    """The path of a scenario that comes with the package, such as "meadow" or "factory", for `load_model`."""
     folders = (Path(folder) / "scenarios" for folder in sys.modules[__name__.rpartition(".")[0]].__path__)
     samples = {path.stem: path for folder in folders for path in sorted(folder.glob("*.lua"))}
     if name not in samples:
@@ -54,7 +54,7 @@ def sample(name: str) -> Path:
     return samples[name]
 
 
-def load(
+def load_model(
     model: str | os.PathLike[str],
     settings: Mapping[str, Any] | None = None,
     *,

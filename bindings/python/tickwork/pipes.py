@@ -247,8 +247,8 @@ class Pipes:
         with self._module() as pipes:
             about = lib.tw_pipes_about(pipes)
             spills = copied(about.spills, np.dtype(layout), about.spill_count)  # type: ignore[call-overload]
-            boxes = Handles(self._core, spills["box"].copy())
-        return Spills(boxes, texts_of(self._core, spills["fluid"]), spills["amount"].copy(), about.spilled)
+            boxes, spilled = Handles(self._core, spills["box"].copy()), about.spilled
+        return Spills(boxes, texts_of(self._core, spills["fluid"]), spills["amount"].copy(), spilled)
 
     @contextmanager
     def _module(self, writes: bool = False) -> Iterator[Any]:

@@ -19,7 +19,7 @@ class Snapshot:
     def __init__(self, core: Core) -> None:
         self._kept = ffi.new("tw_snapshot **")
         with core.between_ticks() as w:
-            core.check(lib.tw_take_snapshot(w, self._kept))
+            core.check(lib.tw_snapshot_take(w, self._kept))
             self.tick = int(lib.tw_tick(w))
             self._core = core
             self._world = w  # owns the copy, so this puts off its end if it is closed

@@ -175,7 +175,7 @@ class BatchSpace(Call):
 
         The probes are `x`, `y` and `z`, or by default the batch's rows. With `skip_self`, probe i does not find row i.
         """
-        found = self._search(lib.tw_find_nearest, grid, radius, skip_self, x=x, y=y, z=z)
+        found = self._search(lib.tw_nearest, grid, radius, skip_self, x=x, y=y, z=z)
         return copied(found.row, np.int32, found.count, np.intp), copied(found.distance2, np.float32, found.count)
 
     def within(
@@ -189,7 +189,7 @@ class BatchSpace(Call):
         skip_self: bool = False,
     ) -> Neighbours:
         """Every point within the radius of each probe. The probes are as for `nearest`."""
-        return Neighbours(self._search(lib.tw_find_within, grid, radius, skip_self, x=x, y=y, z=z))
+        return Neighbours(self._search(lib.tw_within, grid, radius, skip_self, x=x, y=y, z=z))
 
     def locality_keys(
         self, x: ArrayLike, y: ArrayLike, z: ArrayLike | None = None, *, side: float

@@ -153,7 +153,7 @@ class BatchTrees(Call, Relations):
         return keys
 
     def _links_of(self, tree: str) -> Any:
-        links = lib.tw_links_of(self._open(), text(tree))
+        links = lib.tw_tree_links(self._open(), text(tree))
         self._check()
         return links
 
