@@ -18,7 +18,7 @@ build = {
   build_command = [[
     cmake -S . -B build/rock -DCMAKE_BUILD_TYPE=Release -DTICKWORK_LUA=ON -DTICKWORK_CLI=OFF -DTICKWORK_TESTS=OFF \
       -DLUA_INCLUDE_DIR="$(LUA_INCDIR)" -DXXHASH_INCLUDE_DIR="$(XXHASH_INCDIR)" -DZSTD_INCLUDE_DIR="$(ZSTD_INCDIR)" \
-      -DCMAKE_LIBRARY_PATH="$(ZSTD_LIBDIR)" &&
+      -DTICKWORK_INSPECTOR=OFF -DCMAKE_LIBRARY_PATH="$(ZSTD_LIBDIR)" &&
     cmake --build build/rock --target tickwork_lua_module --parallel `nproc`]],
   install = { lib = { tickwork = "build/rock/lua/tickwork.so" } },
   copy_directories = { "bindings/lua/types" },

@@ -50,7 +50,7 @@ static void a_log_and_its_reader_both_rewind(tw_world *w) {
 static void only_the_kept_ticks_can_be_had(tw_world *w) {
     define_units(w);
     assert_int_equal(tw_oldest_tick(w), -1);
-    expect_error(w, tw_rollback(w, 0), TW_ERR_NOT_FOUND, "tw_keep_ticks");
+    expect_error(w, tw_rollback(w, 0), TW_ERR_NOT_FOUND, "keep ticks");
     expect_error(w, tw_keep_ticks(w, -1), TW_ERR_INVALID, "-1");
     expect_error(w, tw_keep_ticks(w, TW_MAX_KEPT_TICKS + 1), TW_ERR_LIMIT, "100001");
     expect_ok(w, tw_step(w, 2));
