@@ -34,7 +34,7 @@ static const flag flags[] = {
     {"--rename", "OLD=NEW", REPEATED, AT(renames), 0, 0, "with --from: a name that has changed; may be repeated"},
     {"--allow-loss", "NAME", REPEATED, AT(losses), 0, 0, "with --from: let it be dropped or narrowed; may be repeated"},
     {"--to", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "stop at this tick, and start from the keyframe before it"},
-    {"--tick", "N", INTEGER, AT(tick), 0, INT64_MAX, "the tick of a recording; default: its last"},
+    {"--tick", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "the tick of a recording; default: its last"},
     {"--start", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "start at the last keyframe up to this tick"},
     {"--out", "FILE", PATH, AT(out), 0, 0, "the file to write"},
     {"--model", "PATH", REPEATED, AT(models), 0, 0, "the model to replay with, unless it is built in"},

@@ -62,7 +62,7 @@ endif()
 
 # These look at the binaries as users get them, and link programs of their own: neither works with a sanitizer.
 if(TICKWORK_CLI AND NOT TICKWORK_SANITIZE)
-  foreach(name docs structure)
+  foreach(name api docs structure)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}/test_${name}.py)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "TICKWORK_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER}")
   endforeach()

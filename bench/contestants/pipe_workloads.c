@@ -140,7 +140,7 @@ static int64_t replace_pipe(Works *s, int64_t round) {
     int links = tw_pipes_box(s->pipes, s->boxes[i]).links;
     for (int k = 0; k < links; k++) {
         tw_pipe_link link = tw_pipes_link_at(s->pipes, s->boxes[i], k);
-        others[k] = tw_same(link.from, s->boxes[i]) ? link.to : link.from;
+        others[k] = tw_same(link.source, s->boxes[i]) ? link.target : link.source;
     }
     check(s, tw_destroy(s->w, s->boxes[i]));
     check(s, tw_spawn(s->w, s->table, TW_NO_LAYOUT, NULL, &s->boxes[i]));

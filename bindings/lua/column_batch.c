@@ -141,19 +141,50 @@ static int batch_randoms(lua_State *L) {
     return tw_lua_push_term(L, tw_lua_apply(L, OP_RANDOM, TW_F64, keys, stream, integer_term(draw)));
 }
 
+/* The end of a gather that missed some, which hold zeros. Without a `fallback`, the first miss is an error. */
+static void fill_misses(lua_State *L, tw_lua_call *call, const char *name, Term entities, tw_type type, char *values,
+                        const uint64_t *fallback) {
+    if (fallback && !*fallback) return;
+    const tw_entity *handles = tw_lua_stored(L, entities);
+    tw_name named = tw_name_of(name);
+    size_t width = tw_type_size(type);
+    for (int64_t i = 0; i < rows_of(entities); i++) {
+        if (tw_batch_gather(call->batch, named, type, 1, &handles[i], values + i * width)) continue;
+        if (!fallback)
+            tw_lua_error(L, "%s: entity %lld is none, is dead or lacks it; give b:gather a default", name,
+                         (long long)i + 1);
+        memcpy(values + i * width, fallback, width);
+    }
+}
+
 static int batch_gather(lua_State *L) {
+    bool has_default = lua_gettop(L) >= 4; /* nil is one, for an entity field */
+    lua_settop(L, 4);
     tw_lua_call *call = tw_lua_columns_call(L);
     const char *name = tw_lua_check_text(L, 2, "the name of a column");
     Term entities = tw_lua_check_column_of(L, 3, "the entities of b:gather", -1, TW_ENTITY);
     const Field *field = tw_lua_field_named(L, call, name);
     if (field->length > 1) tw_lua_error(L, "%s is an array; use b:column with an element, and :at", name);
     tw_lua_check_declared(L, call, name, TW_LOOKS_UP);
+    uint64_t fallback = 0;
+    if (has_default) tw_lua_check_value(L, 4, call->world, field->type, "the default", &fallback);
     void *values;
     Term result = tw_lua_new_stored(L, tw_lua_shared_call(L, call, entities.column->call), field->type,
                                     rows_of(entities), &values);
-    tw_batch_gather(call->batch, tw_name_of(name), field->type, rows_of(entities), tw_lua_stored(L, entities), values);
+    int64_t found = tw_batch_gather(call->batch, tw_name_of(name), field->type, rows_of(entities),
+                                    tw_lua_stored(L, entities), values);
     tw_lua_check_batch(L, call);
+    bool is_presence = !strchr(name, '.'); /* for which a miss is an answer */
+    if (found < rows_of(entities) && !is_presence)
+        fill_misses(L, call, name, entities, field->type, values, has_default ? &fallback : NULL);
     return tw_lua_push_term(L, result);
+}
+
+static int batch_rows(lua_State *L) {
+    tw_lua_call *call = tw_lua_columns_call(L);
+    lua_pushinteger(L, tw_batch_rows(call->batch, tw_lua_check_text(L, 2, "the name of a table")));
+    tw_lua_check_batch(L, call);
+    return 1;
 }
 
 static int batch_rows_of(lua_State *L) {
@@ -174,8 +205,9 @@ static int batch_rows_of(lua_State *L) {
 void tw_lua_add_batch_columns(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", fields_index}, {"__newindex", fields_newindex}, {0}};
     static const luaL_Reg methods[] = {
-        {"column", batch_column},   {"assign", batch_assign}, {"entities", batch_entities}, {"index", batch_index},
-        {"randoms", batch_randoms}, {"gather", batch_gather}, {"rows_of", batch_rows_of},   {0}};
+        {"column", batch_column}, {"assign", batch_assign},   {"entities", batch_entities},
+        {"index", batch_index},   {"randoms", batch_randoms}, {"gather", batch_gather},
+        {"rows", batch_rows},     {"rows_of", batch_rows_of}, {0}};
     tw_lua_new_class(L, FIELDS_CLASS, metamethods);
     lua_pop(L, 1);
     luaL_setfuncs(L, methods, 0);

@@ -1,7 +1,7 @@
 /* Births, deaths, adds and claims, a column at a time. Each checks all of its values before it changes anything. */
 #include "column.h"
 
-/* The arguments of b:spawn_where and b:emit_where, and after them a table of what goes into each column. */
+/* The arguments of b:spawn_where, b:emit_many and the like, and after them a table of what goes into each column. */
 enum { NAME = 2, WHICH, VALUES, GIVEN };
 
 typedef struct NewRows {
@@ -103,14 +103,14 @@ static tw_table table_or_template(lua_State *L, tw_lua_world *world, const char 
     return from.id ? tw_template_at(world->w, (int32_t)from.id - 1)->table : tw_lua_check_table(L, world, name);
 }
 
-static int add_rows(lua_State *L, tw_access access) {
+static int add_rows(lua_State *L, tw_access access, bool by_count) {
     lua_settop(L, VALUES);
     NewRows rows = {.call = tw_lua_columns_call(L)};
     const char *name = tw_lua_check_text(L, NAME, "the name of a table");
     rows.table = table_or_template(L, rows.call->world, name);
     tw_lua_check_declared(L, rows.call, name, access);
     lua_newtable(L);
-    if (lua_type(L, WHICH) == LUA_TNUMBER) {
+    if (by_count) {
         rows.count = tw_lua_check_integer(L, WHICH, "the count", 0, TW_MAX_ROWS);
     } else {
         rows.mask = tw_lua_check_column_of(L, WHICH, "what chooses the new rows", -1, TW_BOOL);
@@ -133,8 +133,10 @@ static int add_rows(lua_State *L, tw_access access) {
     return access == TW_SPAWNS ? tw_lua_push_term(L, tw_lua_borrow(L, rows.call, TW_ENTITY, rows.count, entities)) : 0;
 }
 
-static int spawn_where(lua_State *L) { return add_rows(L, TW_SPAWNS); }
-static int emit_where(lua_State *L) { return add_rows(L, TW_EMITS); }
+static int spawn_where(lua_State *L) { return add_rows(L, TW_SPAWNS, false); }
+static int spawn_many(lua_State *L) { return add_rows(L, TW_SPAWNS, true); }
+static int emit_where(lua_State *L) { return add_rows(L, TW_EMITS, false); }
+static int emit_many(lua_State *L) { return add_rows(L, TW_EMITS, true); }
 
 static int destroy_where(lua_State *L) {
     tw_lua_call *call = tw_lua_columns_call(L);
@@ -193,13 +195,27 @@ static int claim_rows(lua_State *L) {
     return 0;
 }
 
+static int claim_many(lua_State *L) {
+    lua_settop(L, 5);
+    tw_lua_call *call = tw_lua_columns_call(L);
+    const char *text = tw_lua_check_text(L, 2, "the name of a claim");
+    tw_lua_check_declared(L, call, text, TW_CLAIMS);
+    Term wanted = check_entities(L, 3, call, "the targets of b:claim_many");
+    int64_t count = rows_of(wanted);
+    const tw_entity *targets = tw_lua_stored(L, wanted);
+    const tw_entity *claimants = tw_lua_stored(L, tw_lua_fit(L, 4, call, TW_ENTITY, count, "a claimant"));
+    const float *keys = tw_lua_stored(L, tw_lua_fit(L, 5, call, TW_F32, count, "the key of a claim"));
+    tw_name name = tw_name_of(text);
+    for (int64_t i = 0; i < count; i++) tw_batch_claim(call->batch, name, targets[i], claimants[i], keys[i]);
+    tw_lua_check_batch(L, call);
+    return 0;
+}
+
 void tw_lua_add_batch_changes(lua_State *L) {
-    static const luaL_Reg methods[] = {{"spawn_where", spawn_where},
-                                       {"emit_where", emit_where},
-                                       {"destroy_where", destroy_where},
-                                       {"destroy_many", destroy_many},
-                                       {"add_many", add_many},
-                                       {"claim_rows", claim_rows},
-                                       {0}};
+    static const luaL_Reg methods[] = {{"spawn_where", spawn_where},     {"spawn_many", spawn_many},
+                                       {"emit_where", emit_where},       {"emit_many", emit_many},
+                                       {"destroy_where", destroy_where}, {"destroy_many", destroy_many},
+                                       {"add_many", add_many},           {"claim_rows", claim_rows},
+                                       {"claim_many", claim_many},       {0}};
     luaL_setfuncs(L, methods, 0);
 }

@@ -80,14 +80,14 @@ static int entity_table(lua_State *L) {
     return 1;
 }
 
-static int entity_id(lua_State *L) {
+static int entity_bits(lua_State *L) {
     lua_pushinteger(L, (lua_Integer)place_of(L, tw_lua_check_object(L, 1, TW_LUA_ENTITY)).entity.bits);
     return 1;
 }
 
 static int entity_index(lua_State *L) {
     static const luaL_Reg methods[] = {
-        {"alive", entity_alive}, {"destroy", entity_destroy}, {"table", entity_table}, {"id", entity_id}};
+        {"alive", entity_alive}, {"destroy", entity_destroy}, {"table", entity_table}, {"bits", entity_bits}};
     Entity *entity = lua_touserdata(L, 1);
     const char *name = tw_lua_check_text(L, 2, "a component's name");
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {

@@ -134,17 +134,17 @@ static int world_stop_recording(lua_State *L) {
 
 static int world_replay(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    tw_lua_check_keys(L, 2, "replay", "path from to");
+    tw_lua_check_keys(L, 2, "replay", "path start to");
     tw_lua_get_key(L, 2, "path");
     const char *path = tw_lua_check_text(L, -1, "path");
-    int64_t from = tw_lua_integer_key(L, 2, "from", 0, INT64_MAX);
+    int64_t start = tw_lua_integer_key(L, 2, "start", 0, INT64_MAX);
     int64_t to =
         tw_lua_get_key(L, 2, "to") == LUA_TNIL ? TW_LAST_TICK : tw_lua_check_integer(L, -1, "to", 0, INT64_MAX);
     tw_file *file;
     tw_lua_check_status(L, world, tw_file_open(world->w, path, &file));
     world->epoch++;
     world->L = L;
-    tw_status status = tw_replay(world->w, file, from, to);
+    tw_status status = tw_replay(world->w, file, start, to);
     world->L = world->main;
     tw_file_close(file);
     tw_lua_check_status(L, world, status);

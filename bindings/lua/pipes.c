@@ -187,8 +187,8 @@ static int pipes_links(lua_State *L) {
     for (int32_t i = 0, count = tw_pipes_box(pipes, entity).links; i < count; i++) {
         tw_pipe_link link = tw_pipes_link_at(pipes, entity, i);
         lua_createtable(L, 0, 6);
-        set_value(L, self, "from", TW_ENTITY, &link.from);
-        set_value(L, self, "to", TW_ENTITY, &link.to);
+        set_value(L, self, "source", TW_ENTITY, &link.source);
+        set_value(L, self, "target", TW_ENTITY, &link.target);
         set_integer(L, "flow", link.flow);
         set_integer(L, "rate", link.rate);
         set_value(L, self, "one_way", TW_BOOL, &link.one_way);

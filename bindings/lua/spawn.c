@@ -217,11 +217,14 @@ static int world_spawn_many(lua_State *L) {
     return 0;
 }
 
-static int world_emit(lua_State *L) {
-    Draft draft = check_draft(L, tw_lua_check_idle_world(L, 1), lua_type(L, 3) == LUA_TNUMBER, false);
+static int emit_between_ticks(lua_State *L, bool many) {
+    Draft draft = check_draft(L, tw_lua_check_idle_world(L, 1), many, false);
     add_between_ticks(L, &draft, NULL);
     return 0;
 }
+
+static int world_emit(lua_State *L) { return emit_between_ticks(L, false); }
+static int world_emit_many(lua_State *L) { return emit_between_ticks(L, true); }
 
 /* Returns NULL if a full table refused the row. */
 static tw_batch *add_in_call(lua_State *L, tw_lua_call *call, const Draft *draft, tw_access access) {
@@ -260,6 +263,9 @@ static int batch_emit(lua_State *L) {
     return 0;
 }
 
-const luaL_Reg tw_lua_spawn_methods[] = {
-    {"spawn", world_spawn}, {"spawn_many", world_spawn_many}, {"emit", world_emit}, {NULL, NULL}};
+const luaL_Reg tw_lua_spawn_methods[] = {{"spawn", world_spawn},
+                                         {"spawn_many", world_spawn_many},
+                                         {"emit", world_emit},
+                                         {"emit_many", world_emit_many},
+                                         {NULL, NULL}};
 const luaL_Reg tw_lua_batch_spawn_methods[] = {{"spawn", batch_spawn}, {"emit", batch_emit}, {NULL, NULL}};

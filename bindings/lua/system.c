@@ -122,15 +122,17 @@ static const char *push_with_presences(lua_State *L, tw_lua_world *world, const 
     return lua_rawlen(L, -1) ? lua_tostring(L, -1) : NULL;
 }
 
-static int world_system(lua_State *L) {
+static int define_system(lua_State *L, tw_system_kind kind) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    tw_lua_check_keys(L, 2, "system",
-                      "name run kind tables reads writes looks_up adds claims emits spawns destroys after takes_over "
-                      "every phase");
+    if (kind == TW_INSPECTOR) tw_lua_check_keys(L, 2, "inspector", "name run tables after every phase");
+    else
+        tw_lua_check_keys(L, 2, "system",
+                          "name run tables reads writes looks_up adds claims emits spawns destroys after takes_over "
+                          "every phase");
     tw_system_desc desc = {.size = sizeof desc,
                            .name = tw_lua_text_key(L, 2, "name"),
                            .run = run_script,
-                           .kind = tw_lua_choice_key(L, 2, "kind", "table inspector") ? TW_INSPECTOR : TW_TABLE_SYSTEM,
+                           .kind = kind,
                            .tables = tw_lua_text_key(L, 2, "tables"),
                            .writes = tw_lua_text_key(L, 2, "writes"),
                            .adds = tw_lua_text_key(L, 2, "adds"),
@@ -160,6 +162,9 @@ static int world_system(lua_State *L) {
     return 0;
 }
 
+static int world_system(lua_State *L) { return define_system(L, TW_TABLE_SYSTEM); }
+static int world_inspector(lua_State *L) { return define_system(L, TW_INSPECTOR); }
+
 static int world_commit_point(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     tw_commit_point(world->w, tw_lua_check_text(L, 2, "the name"));
@@ -169,6 +174,12 @@ static int world_commit_point(lua_State *L) {
 
 static int world_query(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    if (lua_isfunction(L, 2)) {
+        lua_createtable(L, 0, 1);
+        lua_pushvalue(L, 2);
+        lua_setfield(L, -2, "run");
+        lua_replace(L, 2);
+    }
     tw_lua_check_keys(L, 2, "query", "run tables with without");
     Script script = {.link = world->link, .function = 0, .query = true};
     tw_query_desc desc = {.size = sizeof desc,
@@ -188,8 +199,11 @@ static int world_query(lua_State *L) {
     return 0;
 }
 
-const luaL_Reg tw_lua_system_methods[] = {
-    {"system", world_system}, {"commit_point", world_commit_point}, {"query", world_query}, {NULL, NULL}};
+const luaL_Reg tw_lua_system_methods[] = {{"system", world_system},
+                                          {"inspector", world_inspector},
+                                          {"commit_point", world_commit_point},
+                                          {"query", world_query},
+                                          {NULL, NULL}};
 
 enum { DT = 1, TICK, TIME, COUNT, TABLE };
 

@@ -151,9 +151,9 @@ TW_API tw_status tw_file_cut(tw_file *file, int64_t tick, const char *path);
 
 /* ---- Replaying ---- */
 
-/* Loads the last keyframe up to `from` (0: the first) into a world with the recording's model, and does tw_replay_on.
+/* Loads the last keyframe up to `start` (0: the first) into a world with the recording's model, and does tw_replay_on.
  * TW_ERR_MISMATCH says why a recording cannot be replayed: other numerics, another model, or other tables. */
-TW_API tw_status tw_replay(tw_world *w, tw_file *file, int64_t from, int64_t to);
+TW_API tw_status tw_replay(tw_world *w, tw_file *file, int64_t start, int64_t to);
 /* Steps a world that is at a tick of the recording on to `to`, with the recorded input. TW_LAST_TICK also applies the
  * input after the last tick. It stops with TW_ERR_DIFFERENT after the first tick whose hash is not the recorded one. */
 TW_API tw_status tw_replay_on(tw_world *w, tw_file *file, int64_t to);

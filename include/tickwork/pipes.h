@@ -62,14 +62,15 @@ TW_API tw_status tw_pipes_remove(tw_pipes *p, tw_entity box);
 
 typedef struct tw_pipe_link_desc {
     size_t size;
-    bool one_way; /* fluid passes only from `from` to `to` */
-    int32_t rate; /* above 0, a pump: it moves up to this much an update from `from` to `to`, whatever the pressure */
-    bool off;     /* starts switched off */
+    bool one_way; /* fluid passes only from `source` to `target` */
+    int32_t
+        rate; /* above 0, a pump: it moves up to this much an update from `source` to `target`, whatever the pressure */
+    bool off; /* starts switched off */
 } tw_pipe_link_desc;
 
 /* Links two boxes that have no link yet; `desc` may be NULL. TW_ERR_MISMATCH if that would mix two fluids. */
-TW_API tw_status tw_pipes_link(tw_pipes *p, tw_entity from, tw_entity to, const tw_pipe_link_desc *desc);
-#define TW_PIPES_LINK(p, from, to, ...) tw_pipes_link(p, from, to, TW_DESC(tw_pipe_link_desc, __VA_ARGS__))
+TW_API tw_status tw_pipes_link(tw_pipes *p, tw_entity source, tw_entity target, const tw_pipe_link_desc *desc);
+#define TW_PIPES_LINK(p, source, target, ...) tw_pipes_link(p, source, target, TW_DESC(tw_pipe_link_desc, __VA_ARGS__))
 /* These two take the ends in either order, and fail with TW_ERR_NOT_FOUND if they are not linked. */
 TW_API tw_status tw_pipes_unlink(tw_pipes *p, tw_entity a, tw_entity b);
 /* Switches a pump, or any other link as a valve. Nothing passes while it is off. */
@@ -98,8 +99,8 @@ typedef struct tw_pipe_box {
 } tw_pipe_box;
 
 typedef struct tw_pipe_link {
-    tw_entity from, to; /* of a two-way link, `from` has the lower slot */
-    int32_t flow;       /* in the last update; negative from `to` to `from` */
+    tw_entity source, target; /* of a two-way link, `source` has the lower slot */
+    int32_t flow;             /* in the last update; negative from `target` to `source` */
     int32_t rate;
     bool one_way, off; /* a pump is one-way */
 } tw_pipe_link;
@@ -126,8 +127,8 @@ TW_API const tw_pipes_info *tw_pipes_about(const tw_pipes *p);
 TW_API tw_pipe_box tw_pipes_box(const tw_pipes *p, tw_entity box);
 /* The box's link number `index`, by rising slot of the other end. All zeros past the last. */
 TW_API tw_pipe_link tw_pipes_link_at(const tw_pipes *p, tw_entity box, int32_t index);
-/* What went from `from` to `to` in the last update; negative for the other way, and 0 if they are not linked. */
-TW_API int32_t tw_pipes_flow(const tw_pipes *p, tw_entity from, tw_entity to);
+/* What went from `source` to `target` in the last update; negative for the other way, and 0 if they are not linked. */
+TW_API int32_t tw_pipes_flow(const tw_pipes *p, tw_entity source, tw_entity target);
 /* The sum over all boxes of one fluid, or of all for a zero symbol. It visits every box. */
 TW_API int64_t tw_pipes_held(const tw_pipes *p, tw_symbol fluid);
 

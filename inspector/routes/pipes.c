@@ -77,7 +77,7 @@ static int64_t place_links(const Network *n, const int32_t *row_of, Link *out) {
     int64_t count = 0;
     for (int64_t i = 0; i < n->box_count; i++)
         for (int32_t k = 0; k < n->boxes[i].links; k++, link++) {
-            int32_t from = row_of[tw_slot_of(link->from)], to = row_of[tw_slot_of(link->to)];
+            int32_t from = row_of[tw_slot_of(link->source)], to = row_of[tw_slot_of(link->target)];
             double x0 = tw_map_value(&n->layer.x, from), y0 = tw_map_value(&n->layer.y, from);
             double x1 = tw_map_value(&n->layer.x, to), y1 = tw_map_value(&n->layer.y, to);
             if (!in_view(&all, x0, y0) || !in_view(&all, x1, y1)) continue;

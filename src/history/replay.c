@@ -89,15 +89,15 @@ tw_status tw_replay_on(tw_world *w, tw_file *file, int64_t to) {
     return replay(w, file, to);
 }
 
-tw_status tw_replay(tw_world *w, tw_file *file, int64_t from, int64_t to) {
+tw_status tw_replay(tw_world *w, tw_file *file, int64_t start, int64_t to) {
     int64_t last = to;
     TRY(tw_history_enter_to_replace(w));
     TRY(tw_refuse_if_recording(w));
     TRY(check_replayable(w, file));
-    if (!from) from = file->info.first_tick;
+    if (!start) start = file->info.first_tick;
     TRY(tw_relay(w, file, tw_file_need_tick(file, &last)));
-    TRY(tw_relay(w, file, tw_file_need_tick(file, &from)));
-    const Frame *keyframe = tw_keyframe_before(file, MIN(from, last));
+    TRY(tw_relay(w, file, tw_file_need_tick(file, &start)));
+    const Frame *keyframe = tw_keyframe_before(file, MIN(start, last));
     TRY(tw_load_keyframe(w, file, keyframe, &(tw_load_state_desc){0}));
     TRY(check_hash(w, file, keyframe));
     TRY(tw_history_enter_whole(w));

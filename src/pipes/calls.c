@@ -118,16 +118,16 @@ static tw_status check_ends(const tw_pipes *p, uint32_t from, uint32_t to) {
     return TW_OK;
 }
 
-tw_status tw_pipes_link(tw_pipes *p, tw_entity from, tw_entity to, const tw_pipe_link_desc *desc) {
-    TRY(need_box(p, from));
-    TRY(need_box(p, to));
+tw_status tw_pipes_link(tw_pipes *p, tw_entity source, tw_entity target, const tw_pipe_link_desc *desc) {
+    TRY(need_box(p, source));
+    TRY(need_box(p, target));
     Plumbing *plumbing = &p->module->plumbing;
     tw_pipe_link_desc own;
     if (tw_copy_desc(desc, &own, sizeof own) != TW_OK)
         return refuse(p, TW_ERR_INVALID, "a link's descriptor has a wrong `size`; use TW_PIPES_LINK");
     if (own.rate < 0 || own.rate > TW_MAX_PIPE_AMOUNT)
         return refuse(p, TW_ERR_INVALID, "a link's `rate` must be from 0 to %d", TW_MAX_PIPE_AMOUNT);
-    uint32_t a = tw_slot_of(from), b = tw_slot_of(to);
+    uint32_t a = tw_slot_of(source), b = tw_slot_of(target);
     TRY(check_ends(p, a, b));
     if (!tw_plumbing_link(plumbing, a, b, (Gate){own.rate, own.one_way || own.rate, own.off}))
         return refuse(p, TW_ERR_MEMORY, "out of memory for a link");

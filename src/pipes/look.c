@@ -60,8 +60,8 @@ tw_pipe_link tw_pipes_link_at(const tw_pipes *p, tw_entity box, int32_t index) {
         if (index--) continue;
         const Port *at_from = &plumbing->ports[port & ~1u], *at_to = at_from + 1;
         const Gate *gate = &plumbing->gates[port / 2];
-        return (tw_pipe_link){.from = plumbing->labels[at_to->other].entity,
-                              .to = plumbing->labels[at_from->other].entity,
+        return (tw_pipe_link){.source = plumbing->labels[at_to->other].entity,
+                              .target = plumbing->labels[at_from->other].entity,
                               .flow = at_to->flow,
                               .rate = gate->rate,
                               .one_way = gate->one_way,
@@ -70,10 +70,10 @@ tw_pipe_link tw_pipes_link_at(const tw_pipes *p, tw_entity box, int32_t index) {
     return (tw_pipe_link){0};
 }
 
-int32_t tw_pipes_flow(const tw_pipes *p, tw_entity from, tw_entity to) {
-    const Plumbing *plumbing = holder_of(p, from);
+int32_t tw_pipes_flow(const tw_pipes *p, tw_entity source, tw_entity target) {
+    const Plumbing *plumbing = holder_of(p, source);
     uint32_t port =
-        plumbing && has_box(plumbing, to) ? tw_plumbing_port(plumbing, tw_slot_of(to), tw_slot_of(from)) : 0;
+        plumbing && has_box(plumbing, target) ? tw_plumbing_port(plumbing, tw_slot_of(target), tw_slot_of(source)) : 0;
     return port ? plumbing->ports[port].flow : 0;
 }
 

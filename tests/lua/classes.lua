@@ -17,7 +17,7 @@ local classes = {
 local w = tw.world()
 w:table { name = "t" }
 local e = w:spawn "t"
-classes.Entity = { alive = e.alive, destroy = e.destroy, table = e.table, id = e.id }
+classes.Entity = { alive = e.alive, destroy = e.destroy, table = e.table, bits = e.bits }
 for row in w:select "" do
   classes.Row = { alive = row.alive, destroy = row.destroy, entity = row.entity, row = row.row }
 end

@@ -87,7 +87,7 @@ test("a lua field has no column", function()
   w:table { name = "sheep", components = "brain" }
   once({ writes = "brain", spawns = "sheep", run = function(b)
     expect.error("holds Lua values", function() b.brain.state = true end)
-    expect.error("holds Lua values", b.spawn_where, b, "sheep", 1, { brain = { state = true } })
+    expect.error("holds Lua values", b.spawn_many, b, "sheep", 1, { brain = { state = true } })
   end }, w)
 end)
 
@@ -120,7 +120,7 @@ test("only what was declared can be reached", function()
       ["several tables have food.amount"] = function() return b.food.amount end,
       ["bag.slots is an array"] = function() return b.bag.slots end,
       ["the element must be an integer from 1 to 2"] = function() return b:column("bag.slots", 3) end,
-      ["sheep is not in the system's `spawns`"] = function() b:spawn_where("sheep", 1) end,
+      ["sheep is not in the system's `spawns`"] = function() b:spawn_many("sheep", 1) end,
       ["food.amount is not in the system's `adds`"] = function() b:add_many("food.amount", b:entities(), 1) end,
     } do
       expect.error(text, mistake)
@@ -171,8 +171,8 @@ test("rows are born and die by mask", function()
   local w = once { reads = "pos", spawns = "sheep", emits = "meals", destroys = "sheep", run = function(b)
     local odd = (b:index() % 2):eq(1)
     expect.error("life.hp is u8", b.spawn_where, b, "sheep", odd, { pos = { x = 1 }, life = { hp = b.pos.y * 10 } })
-    expect.error('did you mean "pos.x"', b.spawn_where, b, "sheep", 1, { ["pos.z"] = 1 })
-    expect.error("given twice", b.spawn_where, b, "sheep", 1, { ["pos.x"] = 1, pos = { x = 2 } })
+    expect.error('did you mean "pos.x"', b.spawn_many, b, "sheep", 1, { ["pos.z"] = 1 })
+    expect.error("given twice", b.spawn_many, b, "sheep", 1, { ["pos.x"] = 1, pos = { x = 2 } })
     born = b:spawn_where("sheep", odd, {
       pos = { x = b.pos.x + 0.5, y = tw.range(2) },
       life = { friend = b:entities(), kind = "lamb" },
@@ -183,7 +183,7 @@ test("rows are born and die by mask", function()
     }):list()
     equal(#b:spawn_where("sheep", b.pos.x:lt(0), { pos = { x = b.pos.x } }), 0)
     b:emit_where("meals", ~odd, { ["food.amount"] = b.pos.y })
-    b:emit_where("meals", 2)
+    b:emit_many("meals", 2)
     b:destroy_where(~odd)
     for e in b:select "pos:in" do assert(e.pos.x ~= 2) end
   end }
@@ -202,7 +202,7 @@ test("a full table takes the first of the new rows", function()
     local w = flock(options)
     w:table { name = "pen", components = "food", capacity = 2, when_full = "refuse" }
     once({ spawns = "pen", run = function(b)
-      equal(b:spawn_where("pen", 3, { food = { amount = b:index() } }):ne(nil):list(), { true, true, false })
+      equal(b:spawn_many("pen", 3, { food = { amount = b:index() } }):ne(nil):list(), { true, true, false })
     end }, w)
     equal(values(w, "pen:food.amount"), { 1, 2 })
   end
@@ -216,7 +216,12 @@ test("entities compare, gather, take adds and die", function()
       b.life.friend = grass:at { 2, 0, 2 }
       local friend = b.life.friend
       equal({ friend:eq(grass[2]):list(), friend:eq(nil):count() }, { { true, false, true }, 1 })
-      equal(b:gather("food.amount", friend):list(), { 200, 0, 200 })
+      equal(b:gather("food.amount", friend, 0):list(), { 200, 0, 200 })
+      equal(b:gather("food.amount", friend, 7):list(), { 200, 7, 200 })
+      equal({ b:gather("food.amount", grass):list(), b:rows "grass" }, { { 100, 200 }, 2 })
+      expect.error("entity 2 is none, is dead or lacks it", b.gather, b, "food.amount", friend)
+      expect.error("the default", b.gather, b, "food.amount", friend, "much")
+      b:claim_many("bid", grass:at { 1, 0, 1 }, b:entities(), 8 + b:index())
       equal(b:rows_of("grass", friend):list(), { 2, 0, 2 })
       b:add_many("food.amount", friend, -b:index())
       b:add_many("clock.total", nil, b:index())
@@ -227,6 +232,10 @@ test("entities compare, gather, take adds and die", function()
   }
   equal({ values(w, "grass:food.amount"), values(w, "clock.total"), w:rows "sheep" }, { { 100, 196 }, { 6 }, 2 })
   equal({ values(w, "grass:bid.by")[2].pos.x, values(w, "grass:bid.key")[2] }, { 3, 2 })
+  equal({ values(w, "grass:bid.by")[1].pos.x, values(w, "grass:bid.key")[1] }, { 1, 9 })
+  local rows
+  w:query(function(b) rows = b:rows "grass" end)
+  equal(rows, 2)
 end)
 
 test("a random column is what each row draws", function()

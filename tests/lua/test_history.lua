@@ -118,7 +118,7 @@ end)
 expect.test("after a rollback, an entity from the abandoned future stays dead", function()
   local w, elder = holding { sum = 0 }
   local young
-  w:system { name = "look", kind = "inspector", tables = "minds", run = function(b)
+  w:inspector { name = "look", tables = "minds", run = function(b)
     for e in b:select "" do young = e:entity() end
   end }
   w:keep_ticks(8)

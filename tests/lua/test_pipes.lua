@@ -31,7 +31,7 @@ expect.test("a system runs the pipes and reads the levels back", function()
   expect.equal(pipes:box(line[4]),
     { amount = line[4].level.amount, capacity = 1000000, height = 1000000, base = 0, fluid = "water" })
   expect.equal(pipes:links(line[1]),
-    { { from = line[1], to = line[2], flow = 30000, rate = 30000, one_way = true, off = false } })
+    { { source = line[1], target = line[2], flow = 30000, rate = 30000, one_way = true, off = false } })
   pipes:switch(line[1], line[2], false)
   w:step()
   expect.equal(w:pipes "pipes":flow(line[1], line[2]), 0)

@@ -111,7 +111,7 @@ expect.test("a system spawns, kills, adds, attaches, emits and writes a resource
   w:system { name = "digest", tables = "meals", reads = "meal", run = function(b)
     for e in b:select "meal:in" do seen[#seen + 1] = { e.meal.who, e.meal.what } end
   end }
-  w:emit("meals", 2, { ["meal.what"] = { "hay", "oats" } })
+  w:emit_many("meals", 2, { ["meal.what"] = { "hay", "oats" } })
   w:step()
   local died = {}
   for e in w:select("event:in pos:in", { table = "deaths" }) do died[#died + 1] = { e.event.entity, e.pos.x } end
@@ -137,13 +137,13 @@ expect.test("a claim goes to the lowest key, and a full table refuses", function
 end)
 
 expect.test("inside a system, entity objects obey its declarations", function()
-  local function run(lists, body)
+  local function run(lists, body, define)
     local w = meadow()
     w:table { name = "wolves", components = "pos energy" }
     w:spawn "wolves"
     local sheep = w:spawn("sheep", { pos = { x = 3 }, shield = true })
     lists.name, lists.tables, lists.run = "hunt", lists.tables or "wolves", function(b) body(sheep, b) end
-    w:system(lists)
+    w[define or "system"](w, lists)
     w:step()
     return sheep
   end
@@ -153,12 +153,12 @@ expect.test("inside a system, entity objects obey its declarations", function()
   run({ looks_up = "sheep:pos sheep:shield" }, read)
   run({ reads = "sheep:pos sheep:shield" }, read)
   run({ tables = "sheep", reads = "pos shield" }, read)
-  run({ kind = "inspector" }, read)
+  run({}, read, "inspector")
   expect.equal(run({ writes = "sheep:pos" }, write).pos.x, 4)
   expect.equal(run({ tables = "sheep", writes = "pos" }, write).pos.x, 4)
   expect.error("looks up pos.x, which is not in its looks_up", run, { reads = "pos" }, read)
   expect.error("writes sheep:pos.x, which is not in its writes", run, { looks_up = "pos" }, write)
-  expect.error("may only read", run, { kind = "inspector" }, write)
+  expect.error("may only read", run, {}, write, "inspector")
   expect.error("not in its destroys", run, {}, function(sheep) pcall(sheep.destroy, sheep) end)
   expect.error("no row until the next commit", run, { spawns = "sheep", looks_up = "pos" },
     function(_, b) return b:spawn("sheep").pos.x end)

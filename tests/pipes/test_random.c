@@ -42,9 +42,9 @@ static void copy_state(twin *t, const tw_pipes *pipes, const tw_entity *boxes) {
     for (int i = 0; i < N; i++)
         for (int k = 0; k < t->box[i].links; k++) {
             tw_pipe_link link = tw_pipes_link_at(pipes, boxes[i], k);
-            bool forward = tw_same(link.from, boxes[i]);
+            bool forward = tw_same(link.source, boxes[i]);
             for (int j = 0; j < N; j++)
-                if (tw_same(boxes[j], forward ? link.to : link.from)) copy_link(t, i, j, link, forward);
+                if (tw_same(boxes[j], forward ? link.target : link.source)) copy_link(t, i, j, link, forward);
         }
     for (int k = 0; k < N; k++)
         for (int i = 0; i < N; i++)
@@ -123,9 +123,9 @@ static void edit(const plant *p, tw_entity *boxes, int64_t *ledger, uint64_t *se
         tw_pipes_take(p->pipes, boxes[i], roll(seed, scale), &moved);
         ledger[box.fluid.id == p->oil.id] -= moved;
     } else if (kind < 13) {
-        tw_pipes_unlink(p->pipes, link.from, link.to);
+        tw_pipes_unlink(p->pipes, link.source, link.target);
     } else if (kind < 15) {
-        tw_pipes_switch(p->pipes, link.to, link.from, roll(seed, 3));
+        tw_pipes_switch(p->pipes, link.target, link.source, roll(seed, 3));
     } else {
         expect_ok(p->w, tw_destroy(p->w, boxes[i]));
         boxes[i] = add_box(p, &box_desc);

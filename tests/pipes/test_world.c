@@ -111,7 +111,8 @@ static void rebuild(tw_batch *b) {
     require(b, TW_PIPES_LINK(pipes, born[0], born[1], .rate = UNIT) == TW_OK);
     for (int i = 0; i < tw_pipes_box(pipes, victim).links; i++) {
         tw_pipe_link link = tw_pipes_link_at(pipes, victim, i);
-        require(b, tw_pipes_link(pipes, born[0], tw_same(link.to, victim) ? link.from : link.to, NULL) == TW_OK);
+        require(b,
+                tw_pipes_link(pipes, born[0], tw_same(link.target, victim) ? link.source : link.target, NULL) == TW_OK);
     }
     tw_batch_destroy(b, victim);
     tw_batch_destroy(b, born[1]); /* before it ever had a row */

@@ -151,7 +151,9 @@ def test_a_bad_model_is_named_and_nothing_is_printed(write, capfd):
 
 
 def test_a_scenario_that_cannot_be_stopped_does_not_end_the_process(write):
-    program = "import sys, tickwork as tw\ntry: tw.load_model(sys.argv[1])\nexcept tw.InvalidError as error: print(error)"
+    program = (
+        "import sys, tickwork as tw\ntry: tw.load_model(sys.argv[1])\nexcept tw.InvalidError as error: print(error)"
+    )
     stuck = write('("a"):rep(60):find(("a*"):rep(30) .. "b")')
     assert "time limit" in subprocess.check_output([sys.executable, "-c", program, stuck], text=True, timeout=120)
 

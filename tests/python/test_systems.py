@@ -202,3 +202,27 @@ def test_a_cell_that_is_run_again_replaces_its_system_only_when_asked():
     w.system("push", writes="pos.y", replace=True)(lambda c: c.pos.y.__iadd__(10))
     w.step()
     assert w["sheep"].pos.y[0] == 10
+
+
+def test_the_calls_for_one_entity():
+    w = pasture()
+    first, second, third = w["sheep"].entities()[:3]
+    kills = []
+
+    @w.system(tables="sheep", adds="life.hp", destroys="sheep")
+    def strike(c):
+        c.add("life.hp", first, -3)
+        kills.extend([c.destroy(second), c.destroy(second), w.alive(second), w.alive(first)])
+
+    assert first.bits == w["sheep"].entities().bits[0]
+    w.step()
+    assert (first.life.hp, kills, w.rows("sheep")) == (7, [True, False, False, True], 4)
+    assert [w.destroy(third), w.destroy(third), w.alive(third)] == [True, False, False]
+    with pytest.raises(tw.StaleError):
+        _ = third.bits
+    with pytest.raises(tw.WrongTypeError, match="one Entity"):
+        w.destroy(w["sheep"].entities())
+    with pytest.raises(tw.InvalidError, match="sort_by"):
+        w.sort("sheep")
+    w.clear("sheep")
+    assert w.rows("sheep") == 0

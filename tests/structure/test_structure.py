@@ -53,9 +53,17 @@ class Binaries(unittest.TestCase):
         self.assertEqual(declared_functions() - exported, set())
 
     def test_every_external_name_has_the_prefix(self):
-        names = symbols(BUILD / "libtickwork.a", "--extern-only", "--defined-only")
-        self.assertIn("tw_step", names)
-        self.assertEqual(matching(r"(?!tw_).*", names), [])
+        archives = [path for part in ("", "bindings/lua", "inspector", "models") for path in (BUILD / part).glob("*.a")]
+        modules = [*BUILD.glob("*.so"), *BUILD.glob("lua/*.so"), *BUILD.glob("python/tickwork/*.so")]
+        self.assertLessEqual(
+            {"libtickwork.a", "libtickwork_lua.a", "tickwork.so"}, {p.name for p in archives + modules}
+        )
+        for library in archives + modules:
+            with self.subTest(library.name):
+                table = "--dynamic" if library in modules else "--extern-only"
+                names = symbols(library, table, "--defined-only")
+                self.assertTrue(names)
+                self.assertEqual(matching(r"(?!tw_|luaopen_tickwork$|PyInit__native$).*", names), [])
 
     def test_the_library_never_aborts_prints_or_needs_lua(self):
         imports = symbols(BUILD / "libtickwork.a", "--undefined-only")
@@ -88,6 +96,25 @@ class Sources(unittest.TestCase):
             for language, standard in (("c", "c17"), ("c++", "c++11")):
                 with self.subTest(header.name, language=language):
                     output_of(CC, *strict, f"-std={standard}", f"-x{language}", "-", stdin=f'#include "{header}"\n')
+
+    def test_the_headers_define_only_prefixed_names_and_set_no_pragma(self):
+        text = re.sub(r"/\*.*?\*/", "", "".join(header.read_text(encoding="utf-8") for header in HEADERS), flags=re.S)
+        self.assertEqual(re.findall(r"#\s*pragma.*", text), [])
+        kinds = {
+            "macro": r"#\s*define (\w+)",
+            "tag": r"\b(?:struct|enum|union) (\w+)",
+            "type": r"(?m)^\} (\w+);",
+            "alias": r"(?m)^typedef [^{(;]*?(\w+)[(;]",
+            "function": r"\b(?:TW_API|TW_INLINE) [^(\n]*?([\w#]+)\(",
+        }
+        names = {kind: re.findall(pattern, text) for kind, pattern in kinds.items()}
+        names["constant"] = re.findall(r"\b[A-Za-z]\w*", " ".join(re.findall(r"\benum \w+ \{(.*?)\}", text, re.S)))
+        # list## and name## are what the user calls a list of keys or a system.
+        allowed = r"tw_|TW_|TICKWORK_\w*H$|lua_State$|luaopen_tickwork$|list##|name##|__attribute__$"
+        for kind, found in names.items():
+            with self.subTest(kind):
+                self.assertTrue(found)
+                self.assertEqual([name for name in found if not re.match(allowed, name)], [])
 
     def test_users_of_the_public_api_include_no_private_header(self):
         for part in (ROOT / name for name in PUBLIC_API_ONLY):

@@ -183,11 +183,17 @@ function Batch:index() end
 ---@return tw.Column
 function Batch:randoms(draw, keys) end
 
----A field of `looks_up` for each entity; zero where the entity or its component is gone.
+---A field of `looks_up` for each entity; without a default, one that is dead or lacks it raises.
 ---@param name string
 ---@param entities tw.Column
+---@param default? number|boolean|string|tw.Entity for an entity field, an explicit nil is no entity
 ---@return tw.Column
-function Batch:gather(name, entities) end
+function Batch:gather(name, entities, default) end
+
+---The length of the columns of a table of which the system declares anything.
+---@param table string
+---@return integer
+function Batch:rows(table) end
 
 ---Each entity's row in the table, or 0 if it has none there.
 ---@param table string
@@ -195,19 +201,29 @@ function Batch:gather(name, entities) end
 ---@return tw.Column rows
 function Batch:rows_of(table, entities) end
 
----Spawns `which` entities, or one for each true row of a mask. With a mask, a column of the mask's length gives each
----new entity the value of its row.
+---Spawns one entity for each true row of a mask. A column of the mask's length gives each the value of its row.
 ---@param table string a table or a template
----@param which tw.Column|integer
+---@param mask tw.Column
 ---@param values? table<string, any> as `{ ["pos.x"] = x }` or `{ pos = { x = x } }`
 ---@return tw.Column entities with no entity for those that a full table refused
-function Batch:spawn_where(table, which, values) end
+function Batch:spawn_where(table, mask, values) end
 
----The same for a log or a scratch table.
+---@param table string a table or a template
+---@param count integer
+---@param values? table<string, any> each is one value for all, or a column of `count`
+---@return tw.Column entities with no entity for those that a full table refused
+function Batch:spawn_many(table, count, values) end
+
+---The same two for a log or a scratch table.
 ---@param table string
----@param which tw.Column|integer
+---@param mask tw.Column
 ---@param values? table<string, any>
-function Batch:emit_where(table, which, values) end
+function Batch:emit_where(table, mask, values) end
+
+---@param table string
+---@param count integer
+---@param values? table<string, any>
+function Batch:emit_many(table, count, values) end
 
 ---Destroys the batch's rows where the mask is true.
 ---@param mask tw.Column
@@ -228,6 +244,13 @@ function Batch:add_many(name, entities, values) end
 ---@param rows tw.Column
 ---@param keys tw.Numbers
 function Batch:claim_rows(name, rows, keys) end
+
+---Each claimant claims its target. The lowest key wins, and a tie goes to the lower handle.
+---@param name string a component of `claims`
+---@param targets tw.Column
+---@param claimants tw.Column|tw.Entity
+---@param keys tw.Numbers
+function Batch:claim_many(name, targets, claimants, keys) end
 
 ---The nearest point of the grid to each probe.
 ---@param grid string

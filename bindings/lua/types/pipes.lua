@@ -17,9 +17,9 @@
 ---@field off? boolean
 
 ---@class tw.Link: tw.LinkDesc
----@field from tw.Entity
----@field to tw.Entity
----@field flow integer in the last update; negative from `to` to `from`
+---@field source tw.Entity
+---@field target tw.Entity
+---@field flow integer in the last update; negative from `target` to `source`
 
 ---One object serves between ticks, and in the systems that name the module in `reads` or `writes`.
 ---@class tw.Pipes
@@ -34,12 +34,12 @@ function Pipes:add(entity, box) end
 ---@param box tw.BoxOwner
 function Pipes:remove(box) end
 
----@param from tw.BoxOwner
----@param to tw.BoxOwner
+---@param source tw.BoxOwner
+---@param target tw.BoxOwner
 ---@param link? tw.LinkDesc
 ---@return boolean linked false if it would mix two fluids
 ---@return string? why
-function Pipes:link(from, to, link) end
+function Pipes:link(source, target, link) end
 
 ---@param a tw.BoxOwner
 ---@param b tw.BoxOwner
@@ -78,10 +78,10 @@ function Pipes:box(entity) end
 function Pipes:links(box) end
 
 ---What went from one to the other in the last update; negative for the other way.
----@param from tw.BoxOwner
----@param to tw.BoxOwner
+---@param source tw.BoxOwner
+---@param target tw.BoxOwner
 ---@return integer
-function Pipes:flow(from, to) end
+function Pipes:flow(source, target) end
 
 ---The sum over all boxes.
 ---@param fluid? string by default all

@@ -52,7 +52,6 @@
 ---@class tw.SystemDesc
 ---@field name string
 ---@field run fun(b: tw.Batch) called once for each of its tables
----@field kind? "table"|"inspector"
 ---@field tables? string by default, every recycle table that lists the components of `reads` and `writes`
 ---@field reads? string
 ---@field writes? string
@@ -64,6 +63,14 @@
 ---@field destroys? string
 ---@field after? string
 ---@field takes_over? string
+---@field every? integer
+---@field phase? integer
+
+---@class tw.InspectorDesc
+---@field name string
+---@field run fun(b: tw.Batch) called once for each of its tables, or once if it has none
+---@field tables? string
+---@field after? string
 ---@field every? integer
 ---@field phase? integer
 
@@ -85,7 +92,7 @@
 
 ---@class tw.ReplayDesc
 ---@field path string
----@field from? integer
+---@field start? integer the last keyframe up to this tick; the first by default
 ---@field to? integer the end by default
 
 ---@class tw.SelectOptions
@@ -111,7 +118,7 @@ function Entity:destroy() end
 function Entity:table() end
 
 ---@return integer handle
-function Entity:id() end
+function Entity:bits() end
 
 ---The current row of a select, with the components of its pattern. It is one object, which moves.
 ---@class tw.Row
@@ -231,6 +238,10 @@ function World:grid(desc) end
 ---@param desc tw.SystemDesc
 function World:system(desc) end
 
+---A system that may read anything, and writes nothing.
+---@param desc tw.InspectorDesc
+function World:inspector(desc) end
+
 ---@param name string
 function World:commit_point(name) end
 
@@ -264,8 +275,12 @@ function World:spawn_many(name, count, values) end
 
 ---@param name string a log, a scratch table or a constant table
 ---@param values? tw.Values
----@overload fun(self: tw.World, name: string, count: integer, values?: tw.Values)
 function World:emit(name, values) end
+
+---@param name string a log, a scratch table or a constant table
+---@param count integer
+---@param values? tw.Values each is one value for all rows, a list or a column
+function World:emit_many(name, count, values) end
 
 ---@param entity tw.Entity|tw.Row
 ---@return boolean killed
@@ -306,7 +321,7 @@ function World:select(pattern, options) end
 ---@param options? tw.SelectOptions
 function World:each(pattern, f, options) end
 
----@param desc tw.QueryDesc
+---@param desc tw.QueryDesc|fun(b: tw.Batch) a function is short for `{ run = f }`
 function World:query(desc) end
 
 ---@param reuse? tw.Snapshot one to overwrite

@@ -25,7 +25,7 @@ from .errors import (
 from .files import File, FileTable, open_file
 from .handles import Handles
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
-from .models import load_model, sample
+from .models import load_model, sample_scenario
 from .pipes import Pipes
 from .snapshot import Snapshot
 from .space import Neighbours
@@ -69,7 +69,7 @@ __all__ = [
     "log",
     "open_file",
     "pow",
-    "sample",
+    "sample_scenario",
     "short_way",
     "sin",
     "wrap",

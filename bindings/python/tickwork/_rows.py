@@ -9,7 +9,7 @@ from ._core import Part
 from ._native import ffi, lib
 from ._schema import Column
 from ._values import Values, to_columns, to_mask, to_numbers
-from .batch import NO_DEFAULT, fill_misses
+from .batch import NO_DEFAULT, fill_misses, one_entity
 from .entity import Entity
 from .errors import InvalidError
 from .handles import Entities, Handles, bits_of
@@ -51,7 +51,7 @@ class Rows(Part):
         self._core.check(lib.tw_spawn_from(w, lib.tw_find_template(w, text(template)), count, layout, given, out))
 
     def spawn(self, table: Table | str, values: Values | None = None) -> Entity:
-        return Entity.of(self._core, int(self.spawn_many(table, 1, values)._bits[0]))
+        return Entity(self._core, int(self.spawn_many(table, 1, values)._bits[0]))
 
     def emit_many(self, table: Table | str, count: int, values: Values | None = None) -> None:
         """Adds rows to a log, to a scratch table, or before the first tick to a constant table."""
@@ -66,6 +66,18 @@ class Rows(Part):
     def emit(self, table: Table | str, values: Values | None = None) -> None:
         self.emit_many(table, 1, values)
 
+    def alive(self, entity: Entity) -> bool:
+        with self._core:
+            return bool(Handles(self._core, one_entity(self._core, entity)).alive()[0])
+
+    def destroy(self, entity: Entity) -> bool:
+        """Whether it was alive."""
+        with self._core.between_ticks():
+            alive = self.alive(entity)
+            if alive:
+                entity.destroy()
+            return alive
+
     def destroy_many(self, entities: Entities) -> None:
         """All of them, or none if one is dead already."""
         with self._core.between_ticks() as w:
@@ -74,8 +86,24 @@ class Rows(Part):
 
     def destroy_where(self, table: Table | str, mask: Any) -> None:
         with self._core.between_ticks():
-            entities = table_for(self._core, self._core.schema.table(name_of(table))).entities()
+            entities = self._table_of(table).entities()
             self.destroy_many(entities[to_mask(f'the mask of "{name_of(table)}"', mask, len(entities))])
+
+    def _table_of(self, table: Table | str) -> Table:
+        with self._core.between_ticks():
+            return table_for(self._core, self._core.schema.table(name_of(table)))
+
+    def rows(self, table: Table | str) -> int:
+        """Of a log, every row ever appended, where `len` counts those that memory holds."""
+        with self._core.between_ticks() as w:
+            return int(lib.tw_rows(w, self._core.schema.table(name_of(table)).handle))
+
+    def clear(self, table: Table | str) -> None:
+        self._table_of(table).clear()
+
+    def sort(self, table: Table | str) -> None:
+        """Now, by its `sort_by`."""
+        self._table_of(table).sort()
 
     def handles(self, bits: Any) -> Handles:
         """Entities from their numbers, as in a data frame. The caller vouches that they are of this run."""

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from ._c import Array, CData, pointer, text, whole_number
+from ._core import Core
 from ._loans import array_at
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
 from ._values import Values, flatten, from_column, shape_of, to_assignable, to_column, to_columns, to_mask, to_numbers
 from .entity import Entity
-from .errors import InvalidError, StaleError
+from .errors import InvalidError, StaleError, WrongTypeError
 from .handles import Entities, Handles, bits_of, describe
 from .randomness import BatchRandomness
 from .space import BatchSpace
@@ -31,6 +32,13 @@ def fill_misses(part: Any, column: Column, bits: Array, raw: Array, found: Array
             "give a `default`, or pick those that are alive()"
         )
     return from_column(part._core, column, raw)
+
+
+def one_entity(core: Core, entity: Entity) -> Array:
+    """Its bits, as an array of one."""
+    if not isinstance(entity, Entity):
+        raise WrongTypeError(f"expected one Entity, not {type(entity).__name__}")
+    return bits_of(core, entity)
 
 
 class Batch(BatchRandomness, BatchSpace, BatchTrees):
@@ -134,6 +142,12 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
     def emit_where(self, table: Table | str, mask: Any, values: Values | None = None) -> None:
         self.emit_many(table, *self._pick(name_of(table), mask, values))
 
+    def destroy(self, entity: Entity) -> bool:
+        """It dies at the commit. Gives whether this call was the kill."""
+        killed = lib.tw_batch_destroy(self._open(), (int(one_entity(self._core, entity)[0]),))
+        self._check()
+        return bool(killed)
+
     def destroy_where(self, mask: Any) -> None:
         """This call's rows in the mask die at the commit."""
         label = f'the mask of "{self._own_table("it has no rows to destroy").name}"'
@@ -152,11 +166,15 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
         bits = bits_of(self._core, entities)
         self._add(name, len(bits), pointer(bits, "tw_entity *"), values)
 
-    def add(self, name: str, value: Any) -> None:
-        """To a resource's field in `adds`. Each item of an array is added."""
-        column = self._field(name)
+    def add(self, name: str, entity: Any, value: Any = NO_DEFAULT, /) -> None:
+        """To one entity's field in `adds`. For a resource it is `add(name, value)`, and adds each item of an array."""
+        if value is not NO_DEFAULT:
+            bits = one_entity(self._core, entity)
+            self._add(name, 1, pointer(bits, "tw_entity *"), value)
+            return
+        column, value = self._field(name), entity
         if all(table.name != column.component for table in self._core.schema.tables()):
-            raise InvalidError(f"{name} is no resource; use add_many, which takes the entities")
+            raise InvalidError(f"{name} is no resource; give an entity before the value, or use add_many")
         self._add(name, len(value) if np.ndim(value) > (column.length > 1) else 1, ffi.NULL, value)
 
     def _add(self, name: str, count: int, entities: CData, values: Any) -> None:

@@ -29,10 +29,6 @@ class Entity(Dotted):
         self._born_as = bits
         self._weak = Weak(core, bits)
 
-    @classmethod
-    def of(cls, core: Core, bits: int) -> "Entity":
-        return cls(core, bits)
-
     @property
     def _bits(self) -> int:
         return self._weak.handle()
@@ -45,6 +41,11 @@ class Entity(Dotted):
     def table(self) -> str:
         """The name of its table."""
         return self._table.name
+
+    @property
+    def bits(self) -> int:
+        """Its handle as a number, as in `Handles.bits`. It raises if the entity is dead."""
+        return self._handle()[0]
 
     def alive(self) -> bool:
         with self._core as w:

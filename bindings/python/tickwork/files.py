@@ -215,7 +215,7 @@ class Files(Part):
             self._core.recording = False
             self._core.check(lib.tw_stop_recording(w))
 
-    def replay(self, file: File | FilePath, to: int | None = None, *, start: int = 0) -> None:
+    def replay(self, file: File | FilePath, *, start: int = 0, to: int | None = None) -> None:
         """Loads the last keyframe up to `start`, by default the first, and steps to `to` with the recorded input.
 
         Raises DifferentError at the first tick whose hash is not the recorded one.

@@ -98,7 +98,7 @@ class Handles:
         if isinstance(picked, np.ndarray):
             shared = np.may_share_memory(picked, self._bits)
             return Handles(self._core, picked, self._witness if shared else self._witness.copy())
-        return Entity.of(self._core, int(picked)) if picked else None
+        return Entity(self._core, int(picked)) if picked else None
 
     def __setitem__(self, index: Any, entities: "Entities") -> None:
         if (rows := _as_rows(index)) is not None and (rows == NO_ROW).any():

@@ -45,7 +45,7 @@ def _core_of(world: CData, script: CData) -> Core:
     return core
 
 
-def sample(name: str) -> Path:
+def sample_scenario(name: str) -> Path:
     """The path of a scenario that comes with the package, such as "meadow" or "factory", for `load_model`."""
     folders = (Path(folder) / "scenarios" for folder in sys.modules[__name__.rpartition(".")[0]].__path__)
     samples = {path.stem: path for folder in folders for path in sorted(folder.glob("*.lua"))}

@@ -225,7 +225,7 @@ class Pipes:
         core, entity = self._core, one(self._core, "the box", box)
         with self._module() as pipes:
             found = [lib.tw_pipes_link_at(pipes, entity, i) for i in range(lib.tw_pipes_box(pipes, entity).links)]
-            ends = [(Entity.of(core, getattr(link, "from").bits), Entity.of(core, link.to.bits)) for link in found]
+            ends = [(Entity(core, link.source.bits), Entity(core, link.target.bits)) for link in found]
         return [
             Link(*pair, link.flow, link.rate, link.one_way, link.off) for pair, link in zip(ends, found, strict=True)
         ]

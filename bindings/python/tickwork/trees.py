@@ -60,7 +60,7 @@ class Relations(Part):
         parents = np.zeros_like(children)
         self._ask(lib.TW_PY_PARENT, text(tree), children, parents)
         if isinstance(child, Entity):
-            return Entity.of(self._core, int(parents[0])) if parents[0] else None
+            return Entity(self._core, int(parents[0])) if parents[0] else None
         return Handles(self._core, parents)
 
     def children_of(self, tree: str, parent: Entity | Handles) -> Handles:
