@@ -13,6 +13,8 @@ static const command commands[] = {
      "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
      "--checked --profile --trace --serve --json",
      tw_cli_run},
+    {"sweep", "FILE", A_SCENARIO, "Runs every combination of settings and seeds, and writes one CSV; resumes if stopped.",
+     "--vary --seeds --jobs --ticks --seed --set --load --out", tw_cli_sweep},
     {"explain", "FILE", A_SCENARIO,
      "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",
      tw_cli_explain},
@@ -36,7 +38,7 @@ static void print_help(void) {
         putchar('\n');
     }
     puts("tickwork --help, tickwork --version\n\n"
-         "run and explain take Lua files. Exit status: 0 done, 1 failed or different, 2 bad usage or input.");
+         "run, sweep and explain take Lua files. Exit status: 0 done, 1 failed or different, 2 bad usage or input.");
 }
 
 static outcome perform(const command *cmd, char **words) {

@@ -24,6 +24,9 @@ typedef struct flag {
 
 #define AT(member) offsetof(options, member)
 static const flag flags[] = {
+    {"--vary", "KEY=A,B,...", REPEATED, AT(varies), 0, 0, "try each of these values of a setting; may be repeated"},
+    {"--seeds", "N", INTEGER, AT(seeds), 1, MAX_SWEEP_RUNS, "run each combination with N seeds, from --seed up"},
+    {"--jobs", "N", INTEGER, AT(jobs), 1, MAX_SWEEP_JOBS, "runs at once; default: one for each processor or MPI rank"},
     {"--ticks", "N", INTEGER, AT(ticks), 0, INT64_MAX, "run N ticks, not the scenario's number"},
     {"--seed", "N", INTEGER, AT(seed), 0, INT64_MAX, "use this seed, not the scenario's"},
     {"--threads", "N", INTEGER, AT(threads), 1, TW_MAX_THREADS, "default: one for each processor"},

@@ -4,14 +4,17 @@
 
 #include "request.h"
 
+enum { MAX_SWEEP_RUNS = 1000000, MAX_SWEEP_JOBS = 256 };
+
 typedef struct options {
     const char *file, *second; /* the operands: the second is diff's other file, or export's table */
     int64_t ticks, seed;       /* negative: as the scenario says */
     int64_t tick;              /* --to, --tick or --start; TW_LAST_TICK if there is none */
     int64_t threads, keyframe_every;
     int64_t port; /* negative without --serve */
+    int64_t seeds, jobs; /* 0 if not given */
     tw_isa isa;
-    word_list sets, loads, renames, losses, models;
+    word_list sets, varies, loads, renames, losses, models;
     const char *from, *save, *record, *out, *plot, *trace;
     bool checked, profile, json, dot, help;
 } options;
@@ -34,6 +37,7 @@ request tw_cli_request_of(const options *given);
 void tw_cli_print_usage(const command *cmd);
 
 outcome tw_cli_run(const options *given);
+outcome tw_cli_sweep(const options *given);
 outcome tw_cli_explain(const options *given);
 outcome tw_cli_replay(const options *given);
 outcome tw_cli_view(const options *given);

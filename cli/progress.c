@@ -22,7 +22,7 @@ static int terminal_columns(void) {
 
 progress tw_cli_progress_start(int64_t total) {
     int64_t now = tw_now_ns();
-    return (progress){.total = total, .start_ns = now, .shown_ns = now, .columns = terminal_columns()};
+    return (progress){.unit = "tick", .total = total, .start_ns = now, .shown_ns = now, .columns = terminal_columns()};
 }
 
 static double share_done(const progress *p, int64_t done) { return (double)done / (double)p->total; }
@@ -31,12 +31,13 @@ static void show(progress *p, int64_t done, int64_t now_ns) {
     double share = share_done(p, done), seconds = (double)(now_ns - p->start_ns) * 1e-9;
     char bar[BAR + 1] = "", left[48] = "", line[200];
     for (int i = 0; i < BAR; i++) bar[i] = i < (int)(share * BAR) ? '#' : '-';
-    if (done < p->total) snprintf(left, sizeof left, "  %.0f s left", seconds / share - seconds);
-    snprintf(line, sizeof line, "[%s] %3d%%  tick %s of %s%s", bar, (int)(share * 100), tw_cli_count(done).text,
+    if (done && done < p->total) snprintf(left, sizeof left, "  %.0f s left", seconds / share - seconds);
+    snprintf(line, sizeof line, "[%s] %3d%%  %s %s of %s%s", bar, (int)(share * 100), p->unit, tw_cli_count(done).text,
              tw_cli_count(p->total).text, left);
     /* A line that wrapped could not be redrawn. */
     if (p->columns) fprintf(stderr, "\r%.*s\033[K", p->columns - 1, line);
     else fprintf(stderr, "%s\n", line);
+    p->drawn = true;
     p->shown = done;
     p->shown_ns = now_ns;
 }
@@ -49,5 +50,5 @@ void tw_cli_progress_update(progress *p, int64_t done, int64_t now_ns) {
 
 void tw_cli_progress_end(progress *p, int64_t done) {
     if (done != p->shown && (p->columns || p->shown)) show(p, done, tw_now_ns());
-    if (done && p->columns) fputc('\n', stderr);
+    if (p->drawn && p->columns) fputc('\n', stderr);
 }

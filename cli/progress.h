@@ -5,10 +5,12 @@
 #include <tickwork/base.h>
 
 typedef struct progress {
+    const char *unit; /* what is counted: "tick", unless the caller changes it */
     int64_t total;
     int64_t start_ns, shown_ns;
-    int64_t shown; /* ticks done at the last line */
+    int64_t shown; /* units done at the last line */
     int columns;   /* of the terminal; 0 if there is none */
+    bool drawn;
 } progress;
 
 progress tw_cli_progress_start(int64_t total);

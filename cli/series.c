@@ -19,27 +19,44 @@ static void add(history *h, const char *label, tw_table table, int32_t column, t
     s->latest = (double)NAN;
 }
 
-/* Adds "table", "log:component.field", "log:component" or "resource.field". Returns what is wrong with it, or NULL. */
-static const char *add_named(history *h, tw_world *w, const char *entry) {
-    if (h->count == MAX_SERIES) return "is more than a plot has room for";
+const char *tw_cli_visit_plot_entry(tw_world *w, const char *entry, plot_visitor *visit, void *context) {
     char name[LONGEST_LABEL];
     size_t length = strcspn(entry, ":.");
     snprintf(name, sizeof name, "%.*s", (int)length, entry);
     tw_table table = tw_find_table(w, name);
     if (!table.id) return "names no table or resource";
     if (!entry[length]) {
-        add(h, entry, table, -1, TW_I64);
+        visit(context, table, -1);
         return NULL;
     }
     tw_policy policy = tw_table_about(w, table)->policy;
     if (policy != TW_APPEND && policy != TW_RESOURCE) return "is not of a log or a resource";
     const char *wanted = entry[length] == ':' ? entry + length + 1 : entry;
+    const char *fault = "names no field that holds one number";
     const tw_column_info *column;
-    int before = h->count;
     for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++)
-        if (is_number(column) && (strcmp(column->name, wanted) == 0 || strcmp(column->component, wanted) == 0))
-            add(h, column->field, table, i, column->type);
-    return h->count > before ? NULL : "names no field that holds one number";
+        if (is_number(column) && (strcmp(column->name, wanted) == 0 || strcmp(column->component, wanted) == 0)) {
+            visit(context, table, i);
+            fault = NULL;
+        }
+    return fault;
+}
+
+typedef struct chooser {
+    history *history;
+    tw_world *world;
+} chooser;
+
+static void add_visited(void *context, tw_table table, int32_t index) {
+    const chooser *c = context;
+    const tw_column_info *column = index < 0 ? NULL : tw_column_at(c->world, table, index);
+    if (column) add(c->history, column->field, table, index, column->type);
+    else add(c->history, tw_table_about(c->world, table)->name, table, -1, TW_I64);
+}
+
+static const char *add_named(history *h, tw_world *w, const char *entry) {
+    if (h->count == MAX_SERIES) return "is more than a plot has room for";
+    return tw_cli_visit_plot_entry(w, entry, add_visited, &(chooser){h, w});
 }
 
 static void add_policy(history *h, tw_world *w, tw_policy policy) {

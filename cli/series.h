@@ -28,6 +28,12 @@ typedef struct history {
     series series[MAX_SERIES];
 } history;
 
+/* `column` is -1 for the table's number of rows. */
+typedef void plot_visitor(void *context, tw_table table, int32_t column);
+/* Visits what an entry of a model's `plot` names: "table", "log:component.field", "log:component" or "resource.field".
+ * Returns what is wrong with the entry, or NULL. */
+const char *tw_cli_visit_plot_entry(tw_world *w, const char *entry, plot_visitor *visit, void *context);
+
 /* Chooses the series, as the model says or by default. The caller frees `*out`, whatever the outcome. */
 outcome tw_cli_start_history(const simulation *sim, history **out);
 void tw_cli_sample(history *h, tw_world *w);

@@ -1,6 +1,8 @@
 /* What writing and reading must agree on. */
 #include "csv/spelling.h"
 
+#include "csv/cell.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,6 +28,19 @@ bool tw_csv_needs_guard(const char *text) {
 bool tw_csv_means_missing(const char *text) {
     return !*text || strcmp(text, "NA") == 0 || strcmp(text, "NaN") == 0 || strcmp(text, "<NA>") == 0 ||
            strcmp(text, "#N/A") == 0;
+}
+
+size_t tw_csv_text_cell(const char *text, char *out) {
+    /* Quotes keep what a reader would trim, split at, or take for a missing value. */
+    bool quoted = tw_csv_means_missing(text) || strpbrk(text, "\",;|\t\r\n\xA0") || *text == ' ' ||
+                  text[strlen(text) - 1] == ' ';
+    char *at = out;
+    if (quoted) *at++ = '"';
+    if (tw_csv_needs_guard(text)) *at++ = GUARD;
+    for (; *text; *at++ = *text++)
+        if (*text == '"') *at++ = '"';
+    if (quoted) *at++ = '"';
+    return (size_t)(at - out);
 }
 
 bool tw_csv_same_letters(const char *a, const char *b) {

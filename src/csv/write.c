@@ -1,4 +1,5 @@
 /* Writes a table as CSV, a block of rows at a time. */
+#include "csv/cell.h"
 #include "csv/spelling.h"
 
 #include <tickwork/csv.h>
@@ -32,18 +33,8 @@ static void put(Writer *writer, const char *bytes, size_t size) {
 }
 
 static void put_symbol(Writer *writer, const char *text) {
-    size_t length = strlen(text);
-    /* Quotes keep what a reader would trim, split at, or take for a missing value. */
-    bool quoted =
-        tw_csv_means_missing(text) || strpbrk(text, "\",;|\t\r\n\xA0") || *text == ' ' || text[length - 1] == ' ';
-    char *start = room(writer, 2 * length + 3), *at = start;
-    if (!at) return;
-    if (quoted) *at++ = '"';
-    if (tw_csv_needs_guard(text)) *at++ = GUARD;
-    for (; *text; *at++ = *text++)
-        if (*text == '"') *at++ = '"';
-    if (quoted) *at++ = '"';
-    writer->text.count += at - start;
+    char *at = room(writer, CELL_ROOM(strlen(text)));
+    if (at) writer->text.count += (int64_t)tw_csv_text_cell(text, at);
 }
 
 static void put_value(Writer *writer, tw_type type, const void *value) {

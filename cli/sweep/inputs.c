@@ -1,0 +1,107 @@
+/* A file is named by its part, so that a sweep can move to another folder or machine: "0" is the scenario, "1" the first
+ * --load, "./herd.lua" a file in the scenario's folder, and anything else an absolute path. */
+#include "inputs.h"
+
+#include "output.h"
+#include "text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *given_file(const options *given, size_t number) {
+    if (!number) return given->file;
+    const char *equals = number <= given->loads.count ? strchr(given->loads.words[number - 1], '=') : NULL;
+    return equals ? equals + 1 : "";
+}
+
+outcome tw_cli_check_inputs(const options *given) {
+    for (size_t i = 0; i <= given->loads.count; i++) {
+        const char *path = given_file(given, i);
+        struct stat about;
+        if (stat(path, &about) != 0) continue; /* the set-up says why */
+        if (!S_ISREG(about.st_mode))
+            return tw_cli_fail(BAD_INPUT, "%s is not a regular file, and each run must read it; save it in one", path);
+        if (tw_cli_same_file(given->out, path))
+            return tw_cli_fail(BAD_INPUT, "--out would replace the %s %s; name another file", i ? "input" : "scenario",
+                               path);
+    }
+    return DONE;
+}
+
+/* A new string: `name` in the scenario's folder. */
+static char *beside_scenario(const options *given, const char *name) {
+    const char *slash = strrchr(given->file, '/');
+    return tw_cli_format("%.*s%s", slash ? (int)(slash + 1 - given->file) : 0, given->file, name);
+}
+
+static char *path_of(const options *given, const char *name) {
+    if (strncmp(name, "./", 2) == 0) return beside_scenario(given, name + 2);
+    return tw_cli_format("%s", *name == '/' ? name : given_file(given, strtoul(name, NULL, 10)));
+}
+
+/* 0 if it cannot be read. */
+static uint64_t digest_file(const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return 0;
+    char block[1 << 16];
+    uint64_t digest = 1;
+    for (size_t size = sizeof block; size == sizeof block;) {
+        size = fread(block, 1, sizeof block, file);
+        digest = tw_cli_digest(digest, block, size);
+    }
+    fclose(file);
+    return digest;
+}
+
+static const char *noted_digest(record r, const char *name) {
+    fact f;
+    for (size_t at = 0; tw_cli_next_fact(r, &at, &f);)
+        if (f.kind == FACT_INPUT && strcmp(f.name, name) == 0) return f.value;
+    return NULL;
+}
+
+static void note(record *r, const options *given, const char *name) {
+    if (noted_digest(*r, name)) return;
+    char *path = path_of(given, name);
+    tw_cli_add_fact(r, FACT_INPUT, name, "%" PRIx64, digest_file(path));
+    free(path);
+}
+
+static void note_model_file(record *r, const options *given, const char *path) {
+    if (!path || tw_cli_same_file(path, given->file)) return;
+    char *dot = beside_scenario(given, "."), *folder = realpath(dot, NULL), *whole = realpath(path, NULL);
+    if (folder && whole) {
+        size_t length = strlen(folder);
+        bool inside = strncmp(whole, folder, length) == 0 && whole[length] == '/';
+        char *name = inside ? tw_cli_format(".%s", whole + length) : tw_cli_format("%s", whole);
+        note(r, given, name);
+        free(name);
+    }
+    free(dot);
+    free(folder);
+    free(whole);
+}
+
+void tw_cli_note_inputs(record *r, const options *given, const simulation *sim) {
+    for (size_t i = 0; i <= given->loads.count; i++) {
+        char number[24];
+        snprintf(number, sizeof number, "%zu", i);
+        note(r, given, number);
+    }
+    note_model_file(r, given, sim->model_file);
+    const char *required;
+    for (int32_t i = 0; (required = tw_lua_model_required(sim->lua, i)); i++) note_model_file(r, given, required);
+}
+
+char *tw_cli_changed_input(record *seen, const options *given, record run) {
+    fact f;
+    for (size_t at = 0; tw_cli_next_fact(run, &at, &f);) {
+        if (f.kind != FACT_INPUT) continue;
+        note(seen, given, f.name);
+        const char *digest = noted_digest(*seen, f.name);
+        if (!digest || strcmp(digest, f.value) != 0) return path_of(given, f.name);
+    }
+    return NULL;
+}

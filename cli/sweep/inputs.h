@@ -1,0 +1,17 @@
+/* The files that runs read. Each run reads them afresh, so each notes their digests, and a sweep takes only results that
+ * agree with the files as it first saw them. */
+#ifndef TICKWORK_CLI_SWEEP_INPUTS_H
+#define TICKWORK_CLI_SWEEP_INPUTS_H
+
+#include "options.h"
+#include "record.h"
+#include "simulation.h"
+
+/* Refuses a scenario or a --load that can be read only once, or that --out names. */
+outcome tw_cli_check_inputs(const options *given);
+/* Adds a fact for each file that the simulation has read and the record lacks. */
+void tw_cli_note_inputs(record *r, const options *given, const simulation *sim);
+/* The path of a file that is not as the run found it, which the caller frees; or NULL. `seen` remembers the files. */
+char *tw_cli_changed_input(record *seen, const options *given, record run);
+
+#endif

@@ -1,0 +1,28 @@
+/* The finished runs of a sweep, in a file beside its CSV. Whoever has it open holds its lock. */
+#ifndef TICKWORK_CLI_SWEEP_JOURNAL_H
+#define TICKWORK_CLI_SWEEP_JOURNAL_H
+
+#include "grid.h"
+#include "record.h"
+
+typedef struct journal {
+    const grid *grid;
+    char *path;
+    int file;
+    int64_t *offsets; /* of each run's entry; 0 until it has finished */
+    int64_t end, finished, failed;
+    int64_t synced_ns;
+    record inputs; /* the files that runs have read, as they first were */
+} journal;
+
+/* Opens or starts the journal of the CSV at `target`. `rehearsal` is the record of a set-up that has just been made. The
+ * caller closes the journal, whatever the outcome; one that is all zero may be closed too. */
+outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal, journal *out);
+/* Once this returns, no kill loses the run. */
+outcome tw_cli_write_journal(journal *j, int64_t run, record result);
+/* Replaces `*out` with the record of a finished run. */
+outcome tw_cli_read_journal(const journal *j, int64_t run, record *out);
+/* A journal that holds no run is removed. */
+void tw_cli_close_journal(journal *j);
+
+#endif

@@ -1,0 +1,95 @@
+#include "ranks.h"
+
+#include "text.h"
+#include "wire.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define RELAY "tickwork-mpi"
+
+/* As Open MPI, MPICH and its kin, or Slurm's srun says. */
+static long launched_ranks(void) {
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = getenv(names[i]);
+        if (value) return strtol(value, NULL, 10);
+    }
+    return 1;
+}
+
+/* A new string. It is beside the command, or on the PATH where the system does not say where that is. */
+static char *relay_path(void) {
+    char own[PATH_MAX] = "";
+    const char *slash = readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? strrchr(own, '/') : NULL;
+    return tw_cli_format("%.*s" RELAY, slash ? (int)(slash + 1 - own) : 0, own);
+}
+
+static outcome start_relay(ranks *r, const char *path) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || (r->relay = fork()) < 0)
+        return tw_cli_fail(FAILED, "cannot start %s: %s", path, strerror(errno));
+    if (r->relay == 0) {
+        close(ends[0]);
+        if (dup2(ends[1], STDIN_FILENO) >= 0) execlp(path, path, (char *)NULL);
+        _exit((int)tw_cli_fail(FAILED, "cannot start %s: %s", path, strerror(errno)));
+    }
+    close(ends[1]);
+    r->socket = ends[0];
+    envelope first;
+    r->lost = !receive_all(r->socket, &first, sizeof first);
+    if (r->lost) return tw_cli_fail(FAILED, "%s could not start MPI; build it with the MPI that launches it", path);
+    r->own = first.peer;
+    r->count = first.size;
+    return DONE;
+}
+
+outcome tw_cli_join_ranks(ranks *out) {
+    *out = (ranks){.count = 1, .socket = -1};
+    long launched = launched_ranks();
+    if (launched <= 1) return DONE;
+    char *path = relay_path();
+    outcome result = *path != '/' || access(path, X_OK) == 0
+                         ? start_relay(out, path)
+                         : tw_cli_fail(BAD_INPUT,
+                                       "started as one of %ld ranks, but without MPI: there is no %s; install MPI and "
+                                       "build again, or leave out mpirun",
+                                       launched, path);
+    if (result == DONE && out->count != launched)
+        result = tw_cli_fail(BAD_INPUT, "%ld ranks were started, but MPI sees %d; build %s with the MPI that launches it",
+                             launched, (int)out->count, path);
+    free(path);
+    return result;
+}
+
+void tw_cli_send(ranks *r, int32_t to, message m, record body) {
+    envelope e = {to, (int32_t)(sizeof m + body.size)};
+    if (!send_all(r->socket, &e, sizeof e) || !send_all(r->socket, &m, sizeof m) ||
+        !send_all(r->socket, body.bytes, body.size))
+        r->lost = true;
+}
+
+outcome tw_cli_receive(ranks *r, int32_t *from, message *m, record *body) {
+    envelope e;
+    *body = (record){0};
+    if (receive_all(r->socket, &e, sizeof e) && e.size >= (int32_t)sizeof *m && receive_all(r->socket, m, sizeof *m)) {
+        *from = e.peer;
+        body->size = (size_t)e.size - sizeof *m;
+        body->bytes = tw_cli_must(malloc(body->size + 1));
+        if (receive_all(r->socket, body->bytes, body->size)) return DONE;
+    }
+    r->lost = true;
+    return r->own ? FAILED : tw_cli_fail(FAILED, "MPI has stopped");
+}
+
+void tw_cli_leave_ranks(ranks *r) {
+    if (r->socket < 0) return;
+    for (int32_t rank = 1; r->own == 0 && rank < r->count; rank++)
+        tw_cli_send(r, rank, (message){.kind = STOP}, (record){0});
+    if (!r->lost) send_all(r->socket, &(envelope){.peer = GOODBYE}, sizeof(envelope));
+    close(r->socket);
+    while (waitpid(r->relay, NULL, 0) < 0 && errno == EINTR) continue;
+}

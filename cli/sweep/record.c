@@ -1,0 +1,54 @@
+#include "record.h"
+
+#include "base/hash.h"
+#include "csv/cell.h"
+#include "text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void tw_cli_extend_record(record *r, const void *bytes, size_t size) {
+    if (!size) return;
+    r->bytes = tw_cli_must(realloc(r->bytes, r->size + size));
+    memcpy(r->bytes + r->size, bytes, size);
+    r->size += size;
+}
+
+void tw_cli_add_fact(record *r, fact_kind kind, const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *value = tw_cli_format_list(format, arguments), letter = (char)kind;
+    va_end(arguments);
+    tw_cli_extend_record(r, &letter, 1);
+    tw_cli_extend_record(r, name, strlen(name) + 1);
+    tw_cli_extend_record(r, value, strlen(value) + 1);
+    free(value);
+}
+
+bool tw_cli_next_fact(record r, size_t *at, fact *out) {
+    if (*at >= r.size) return false;
+    const char *name = r.bytes + *at + 1, *end = r.bytes + r.size;
+    const char *name_end = memchr(name, '\0', (size_t)(end - name));
+    const char *value_end = name_end ? memchr(name_end + 1, '\0', (size_t)(end - name_end - 1)) : NULL;
+    if (!value_end) return false;
+    *out = (fact){(fact_kind)r.bytes[*at], name, name_end + 1};
+    *at = (size_t)(value_end + 1 - r.bytes);
+    return true;
+}
+
+const char *tw_cli_find_fact(record r, fact_kind kind) {
+    fact f;
+    for (size_t at = 0; tw_cli_next_fact(r, &at, &f);)
+        if (f.kind == kind) return f.value;
+    return NULL;
+}
+
+uint64_t tw_cli_digest(uint64_t digest, const void *bytes, size_t size) {
+    return hash_join(digest, tw_hash_bytes(bytes, size));
+}
+
+char *tw_cli_text_cell(const char *text) {
+    char *cell = tw_cli_must(malloc(CELL_ROOM(strlen(text)) + 1));
+    cell[tw_csv_text_cell(text, cell)] = '\0';
+    return cell;
+}

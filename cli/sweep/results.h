@@ -1,0 +1,12 @@
+/* The CSV of a sweep. */
+#ifndef TICKWORK_CLI_SWEEP_RESULTS_H
+#define TICKWORK_CLI_SWEEP_RESULTS_H
+
+#include "journal.h"
+
+#include <stdio.h>
+
+/* Every run must have finished. The bytes depend on nothing but the grid and the records. */
+outcome tw_cli_write_results(FILE *out, const journal *j);
+
+#endif

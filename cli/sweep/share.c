@@ -1,0 +1,123 @@
+#include "share.h"
+
+#include "interrupt.h"
+#include "progress.h"
+#include "text.h"
+#include "workers.h"
+
+#include <tickwork/reflect.h>
+#include <tickwork/world.h>
+
+#include <stdlib.h>
+
+static int32_t jobs_of(const options *given, const ranks *r) {
+    int64_t jobs = given->jobs ? given->jobs : r->count > 1 ? 1 : tw_processor_count();
+    return jobs < MAX_SWEEP_JOBS ? (int32_t)jobs : MAX_SWEEP_JOBS;
+}
+
+typedef struct leader {
+    journal *journal;
+    ranks *ranks;
+    workers pool;
+    int64_t next; /* every run before it is finished or under way */
+} leader;
+
+static outcome hand_out(leader *l, int32_t rank) {
+    const grid *g = l->journal->grid;
+    while (l->next < g->runs && l->journal->offsets[l->next]) l->next++;
+    if (l->next == g->runs || tw_cli_interrupted()) return DONE;
+    int64_t run = l->next++, seed = seed_of(g, run);
+    if (!rank) return tw_cli_start_worker(&l->pool, (task){.run = run, .seed = seed});
+    tw_cli_send(l->ranks, rank, (message){.kind = DO_RUN, .run = run, .seed = seed}, (record){0});
+    return DONE;
+}
+
+/* Waits for every rank to say how many jobs it has. */
+static outcome call_roll(leader *l, int32_t *jobs) {
+    outcome result = DONE;
+    for (int32_t heard = 1; heard < l->ranks->count && result == DONE; heard++) {
+        int32_t rank = 0;
+        message m = {0};
+        record body;
+        result = tw_cli_receive(l->ranks, &rank, &m, &body);
+        if (result == DONE && m.digest != l->journal->grid->digest)
+            result = tw_cli_fail(BAD_INPUT, "rank %d has other flags or another version than rank 0; start all alike",
+                                 (int)rank);
+        jobs[rank] = m.jobs;
+        free(body.bytes);
+    }
+    return result;
+}
+
+/* A round at a time, so that a few runs go to as many ranks. */
+static outcome start_every_job(leader *l) {
+    int32_t *jobs = tw_cli_must(calloc((size_t)l->ranks->count, sizeof *jobs));
+    jobs[0] = jobs_of(l->journal->grid->given, l->ranks);
+    outcome result = call_roll(l, jobs);
+    for (int32_t round = 0; round < MAX_SWEEP_JOBS; round++)
+        for (int32_t rank = 0; rank < l->ranks->count && result == DONE; rank++)
+            if (round < jobs[rank]) result = hand_out(l, rank);
+    free(jobs);
+    return result;
+}
+
+static outcome take_news(leader *l) {
+    int32_t rank = 0;
+    message m = {.kind = DID_RUN};
+    record body = {0};
+    news heard = tw_cli_await_news(&l->pool, &m.run, &body);
+    if (heard == NO_NEWS || heard == CANNOT_WORK) return heard == NO_NEWS ? DONE : FAILED;
+    outcome result = heard == RELAY_SPOKE ? tw_cli_receive(l->ranks, &rank, &m, &body) : DONE;
+    if (result == DONE && m.kind != DID_RUN) result = tw_cli_fail(FAILED, "rank %d has stopped", (int)rank);
+    if (result == DONE) result = tw_cli_write_journal(l->journal, m.run, body);
+    free(body.bytes);
+    return result == DONE ? hand_out(l, rank) : result;
+}
+
+outcome tw_cli_lead(journal *j, ranks *r) {
+    leader l = {.journal = j, .ranks = r, .pool = {.grid = j->grid, .relay = r->socket}};
+    int64_t before = j->finished, runs = j->grid->runs;
+    progress bar = tw_cli_progress_start(runs - before);
+    bar.unit = "run";
+    outcome result = start_every_job(&l);
+    while (result == DONE && j->finished < runs && !tw_cli_interrupted()) {
+        result = take_news(&l);
+        if (result == DONE) tw_cli_progress_update(&bar, j->finished - before, tw_now_ns());
+    }
+    tw_cli_stop_workers(&l.pool);
+    tw_cli_progress_end(&bar, j->finished - before);
+    if (result == BAD_INPUT || j->finished == runs) return result;
+    return tw_cli_fail(FAILED, "%s after %s of %s runs; the same command goes on from there",
+                       tw_cli_interrupted() ? "interrupted" : "stopped", tw_cli_count(j->finished).text,
+                       tw_cli_count(runs).text);
+}
+
+/* Whether there may be more to do. */
+static bool obey(workers *pool, ranks *r) {
+    int32_t from = 0;
+    message m = {.kind = DID_RUN};
+    record body = {0};
+    news heard = tw_cli_await_news(pool, &m.run, &body);
+    bool able = heard != CANNOT_WORK && !tw_cli_interrupted();
+    if (heard == RUN_ENDED) tw_cli_send(r, 0, m, body);
+    bool stopped = heard == RELAY_SPOKE && (tw_cli_receive(r, &from, &m, &body) != DONE || m.kind == STOP);
+    if (able && !stopped && m.kind == DO_RUN) able = tw_cli_start_worker(pool, (task){m.run, m.seed, false}) == DONE;
+    if (!able && !stopped) tw_cli_send(r, 0, (message){.kind = GAVE_UP}, (record){0});
+    free(body.bytes);
+    return able && !stopped;
+}
+
+outcome tw_cli_follow(const options *given, ranks *r) {
+    grid g;
+    char *refusal = NULL, **outer = tw_cli_keep_messages(&refusal);
+    tw_cli_make_grid(given, &g); /* one that is refused has no digest, and so is given no run */
+    tw_cli_keep_messages(outer);
+    free(refusal);
+    workers pool = {.grid = &g, .relay = r->socket};
+    tw_cli_catch_interrupts();
+    tw_cli_send(r, 0, (message){.kind = READY, .jobs = jobs_of(given, r), .digest = g.digest}, (record){0});
+    while (obey(&pool, r)) continue;
+    tw_cli_stop_workers(&pool);
+    tw_cli_free_grid(&g);
+    return r->lost ? FAILED : DONE;
+}

@@ -1,0 +1,13 @@
+/* Sharing the runs out. Rank 0 gives the next one to whichever job is free, its own included. */
+#ifndef TICKWORK_CLI_SWEEP_SHARE_H
+#define TICKWORK_CLI_SWEEP_SHARE_H
+
+#include "journal.h"
+#include "ranks.h"
+
+/* On rank 0, or outside mpirun: has every run done that the journal lacks. */
+outcome tw_cli_lead(journal *j, ranks *r);
+/* On any other rank: does runs until told to stop. It leaves refusals, and the exit status, to rank 0. */
+outcome tw_cli_follow(const options *given, ranks *r);
+
+#endif

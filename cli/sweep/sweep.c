@@ -1,0 +1,140 @@
+/* tickwork sweep. Runs go into a journal as they end, and the CSV is made from that once all are there. A sweep never
+ * replaces a file that has anything in it: either that is its CSV already, or it is not the sweep's to replace. */
+#include "inputs.h"
+#include "interrupt.h"
+#include "output.h"
+#include "results.h"
+#include "scenario.h"
+#include "share.h"
+#include "text.h"
+#include "workers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Steps of a prime above MAX_SWEEP_RUNS visit each combination once, and soon try every key's values. */
+enum { MAX_REHEARSALS = 100, REHEARSAL_STEP = 15485863 };
+
+typedef struct sweep {
+    grid grid;
+    output csv;
+    journal journal;
+    record rehearsal;
+} sweep;
+
+/* A fault of the scenario's own would be that of every rehearsal. */
+static outcome check_scenario(const options *given) {
+    request wanted = tw_cli_request_of(given);
+    scenario s;
+    outcome result = tw_cli_read_scenario(&wanted, &s);
+    tw_cli_free_scenario(&s);
+    return result;
+}
+
+static outcome set_up_in_worker(const grid *g, int64_t run, record *out) {
+    workers pool = {.grid = g, .relay = -1};
+    if (tw_cli_start_worker(&pool, (task){run, g->first_seed, .set_up_only = true}) != DONE) return FAILED;
+    news heard = NO_NEWS;
+    while (heard == NO_NEWS) heard = tw_cli_await_news(&pool, &run, out);
+    return heard == RUN_ENDED ? DONE : FAILED;
+}
+
+/* Only a model knows its keys, so combinations are set up until one works. If none does, as with a misspelt key, the
+ * sweep is refused. Otherwise those that fail are rows. */
+static outcome rehearse(sweep *s) {
+    const grid *g = &s->grid;
+    int64_t combinations = g->runs / g->seeds;
+    char *refusal = NULL;
+    outcome result = BAD_INPUT;
+    for (int64_t i = 0; i < combinations && i < MAX_REHEARSALS && result == BAD_INPUT; i++) {
+        free(s->rehearsal.bytes);
+        s->rehearsal = (record){0};
+        result = set_up_in_worker(g, i * REHEARSAL_STEP % combinations * g->seeds, &s->rehearsal);
+        const char *error = tw_cli_find_fact(s->rehearsal, FACT_ERROR);
+        if (error) result = BAD_INPUT;
+        if (error && !refusal) refusal = tw_cli_format("%s", error);
+    }
+    if (result == BAD_INPUT) tw_cli_fail(result, "%s", refusal);
+    free(refusal);
+    return result;
+}
+
+static outcome choose_seeds(sweep *s) {
+    s->grid.first_seed = strtoll(tw_cli_find_fact(s->rehearsal, FACT_SEED), NULL, 10);
+    if (s->grid.seeds - 1 <= INT64_MAX - s->grid.first_seed) return DONE;
+    return tw_cli_fail(BAD_INPUT, "--seeds would go past the greatest seed; start from a lower --seed");
+}
+
+static bool has_content(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && about.st_size > 0;
+}
+
+static outcome in_the_way(const sweep *s, outcome result) {
+    return tw_cli_fail(result, "--out: %s exists, and is not this sweep's result; delete it, or name another file",
+                       s->csv.path);
+}
+
+static outcome prepare(sweep *s, const options *given) {
+    if (!given->out) return tw_cli_fail(BAD_INPUT, "sweep needs --out FILE.csv");
+    outcome result = tw_cli_make_grid(given, &s->grid);
+    if (result == DONE) result = tw_cli_check_inputs(given);
+    if (result == DONE) result = tw_cli_reserve_output(&s->csv, "--out", given->out);
+    if (result == DONE) result = check_scenario(given);
+    if (result == DONE) result = rehearse(s);
+    if (result == DONE) result = choose_seeds(s);
+    if (result == DONE) result = tw_cli_open_journal(&s->grid, s->csv.target, s->rehearsal, &s->journal);
+    if (result == DONE && s->journal.finished < s->grid.runs && has_content(s->csv.target))
+        return in_the_way(s, BAD_INPUT);
+    return result;
+}
+
+static bool is_published(const output *csv) {
+    FILE *old = fopen(csv->target, "rb");
+    if (!old) return false;
+    bool same = fseek(csv->file, 0, SEEK_SET) == 0;
+    for (int byte = 0; same && byte != EOF;) same = (byte = getc(csv->file)) == getc(old);
+    fclose(old);
+    return same;
+}
+
+static outcome publish(sweep *s, bool ran) {
+    if (tw_cli_write_results(s->csv.file, &s->journal) != DONE) return FAILED;
+    if (!has_content(s->csv.target)) return tw_cli_finish_output(&s->csv, false);
+    if (!is_published(&s->csv)) return in_the_way(s, ran ? FAILED : BAD_INPUT);
+    return tw_cli_fail(DONE, "%s is up to date", s->csv.path);
+}
+
+static outcome perform(sweep *s, ranks *r) {
+    const journal *j = &s->journal;
+    const figure runs = tw_cli_count(s->grid.runs);
+    bool unfinished = j->finished < s->grid.runs;
+    if (unfinished && j->finished)
+        tw_cli_fail(DONE, "going on after %s of %s runs", tw_cli_count(j->finished).text, runs.text);
+    tw_cli_catch_interrupts();
+    outcome result = unfinished ? tw_cli_lead(&s->journal, r) : DONE;
+    if (result == DONE) result = publish(s, unfinished);
+    if (result != DONE || !j->failed) return result;
+    return tw_cli_fail(FAILED, "%s of %s runs failed; see the column \"error\" of %s", tw_cli_count(j->failed).text,
+                       runs.text, s->csv.path);
+}
+
+static outcome run_as_rank_0(const options *given, ranks *r) {
+    sweep s = {0};
+    outcome result = prepare(&s, given);
+    if (result == DONE) result = perform(&s, r);
+    tw_cli_close_journal(&s.journal);
+    tw_cli_close_output(&s.csv);
+    tw_cli_free_grid(&s.grid);
+    free(s.rehearsal.bytes);
+    return result;
+}
+
+outcome tw_cli_sweep(const options *given) {
+    ranks r;
+    outcome result = tw_cli_join_ranks(&r);
+    if (result == DONE) result = r.own ? tw_cli_follow(given, &r) : run_as_rank_0(given, &r);
+    tw_cli_leave_ranks(&r);
+    return result;
+}

@@ -1,0 +1,84 @@
+"""Sweeps under Open MPI, on this machine's loopback and shared memory alone."""
+
+import os
+import subprocess
+import unittest
+
+from command import TICKWORK, TIMEOUT_SECONDS
+from sweeping import EVERY_RUN, SWEEP, SweepTest
+
+AGAIN = [*SWEEP, "--out", "out.csv"]
+SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+
+def launcher(ranks):
+    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)]
+
+
+class UnderMpirun(SweepTest):
+    def environment(self):
+        """What a killed mpirun leaves behind goes with the test's folder."""
+        scratch = {"TMPDIR": str(self.folder), "OMPI_MCA_btl_vader_backing_directory": str(self.folder)}
+        return {**os.environ, **SETTINGS, **scratch}
+
+    def mpirun(self, ranks, *words, status=0, **more):
+        result = subprocess.run(
+            [*launcher(ranks), TICKWORK, *words],
+            cwd=self.folder,
+            env={**self.environment(), **more},
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result.stderr
+
+    def test_the_same_bytes_over_tcp_with_each_run_once(self):
+        expected = self.reference()
+        self.mpirun(3, *AGAIN, "--jobs", "2", OMPI_MCA_btl="self,tcp")
+        self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN, expected))
+
+    def test_a_crash_is_a_row_on_any_rank(self):
+        words = ["sweep", "witness.lua", "--vary", "fate=2,1,0", "--seeds", "3"]
+        expected = self.reference(words, status=1)
+        self.assert_says(self.mpirun(3, *words, "--out", "out.csv", status=1), "6 of 9 runs failed")
+        self.assertEqual(self.read("out.csv"), expected)
+
+    def test_a_refusal_is_said_once(self):
+        said = self.mpirun(3, *AGAIN, "--vary", "label=a,a", status=2)
+        self.assertEqual((said.count("list each value once"), self.ran()), (1, []))
+
+    def test_ranks_with_other_flags_are_refused(self):
+        said = self.mpirun(1, *AGAIN, ":", "-np", "1", TICKWORK, *AGAIN, "--ticks", "9", status=2)
+        self.assertEqual((said.count("rank 1 has other flags"), self.ran()), (1, []))
+
+    def test_from_local_to_mpi(self):
+        expected = self.reference()
+        self.start_held("--jobs", "2").kill()
+        self.release_once_dead()
+        self.mpirun(2, *AGAIN)
+        self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN[4:], expected))
+
+    def test_from_a_killed_mpirun_to_local(self):
+        """Two runs are held at once, so both ranks work."""
+        expected = self.reference()
+        sweep = self.start_held(launcher=launcher(2), env=self.environment())
+        sweep.kill()
+        self.release_once_dead()
+        self.tickwork(*AGAIN)
+        self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN[4:], expected))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,125 @@
+"""A sweep that is stopped, and started again."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+import unittest
+
+from command import TICKWORK
+from sweeping import EVERY_RUN, SWEEP, SweepTest
+
+AGAIN = [*SWEEP, "--out", "out.csv"]
+MARK = b"\nrecord\0"
+
+
+class Resuming(SweepTest):
+    def stop_and_resume(self, stop):
+        expected = self.reference()
+        sweep = self.start_held("--jobs", "2")
+        stop(sweep)
+        said = sweep.communicate()[1]
+        self.release_once_dead()
+        self.assert_says(self.tickwork(*AGAIN).stderr, "going on after 4 of 8 runs")
+        self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN[4:], expected))
+        return sweep.returncode, said
+
+    def test_killing_the_parent_alone(self):
+        self.stop_and_resume(lambda sweep: sweep.kill())
+
+    def test_ctrl_c(self):
+        status, said = self.stop_and_resume(lambda sweep: os.killpg(sweep.pid, signal.SIGINT))
+        self.assertEqual(status, 1)
+        self.assert_says(said, "interrupted after 4 of 8 runs")
+
+    def test_a_second_sweep_is_refused_and_a_killed_worker_is_tried_again(self):
+        expected = self.reference()
+        sweep = self.start_held("--jobs", "2")
+        self.assert_refused(AGAIN, "another sweep is writing out.csv")
+        os.kill(self.testimony()[-1][2], signal.SIGKILL)
+        (self.folder / "hold-3").unlink()
+        self.assertEqual((sweep.wait(), self.read("out.csv")), (0, expected))
+
+    def test_kills_at_any_moment(self):
+        words = ["sweep", "witness.lua", "--seeds", "60"]
+        expected, chance, kills = self.reference(words), random.Random(1), 12
+        for _ in range(kills):
+            with subprocess.Popen(
+                [TICKWORK, *words, "--jobs", "2", "--out", "out.csv"], cwd=self.folder, stderr=subprocess.DEVNULL
+            ) as sweep:
+                time.sleep(chance.random() * 0.03)
+                sweep.kill()
+        self.tickwork(*words, "--out", "out.csv")
+        self.assertEqual(self.read("out.csv"), expected)
+        self.assertLessEqual(len(self.ran()), 60 + 2 * kills)
+
+    def test_a_torn_or_damaged_journal_costs_only_the_runs_that_it_hit(self):
+        expected = self.reference()
+        whole = (self.folder / "reference.csv.journal").read_bytes()
+        last, first = whole.rindex(MARK), whole.index(MARK)
+        for journal, lost in (
+            *((whole[:end], EVERY_RUN[-1:]) for end in (last, last + 3, last + 20, last + 30, len(whole) - 1)),
+            *((whole[:end], EVERY_RUN) for end in (0, 5, first - 1, first + 30)),
+            (whole[: first + 40] + b"\xff" + whole[first + 41 :], EVERY_RUN[:1]),
+            (whole + bytes(100), []),
+        ):
+            self.write("out.csv.journal", journal)
+            self.write("ran", "")
+            for _ in range(2):
+                self.tickwork(*AGAIN)
+                self.assertEqual((self.ran(), self.read("out.csv")), (lost, expected))
+                (self.folder / "out.csv").unlink()
+
+    def test_a_finished_sweep_repeats_nothing_and_spares_an_edited_file(self):
+        self.tickwork(*AGAIN)
+        self.assert_says(self.tickwork(*AGAIN).stderr, "up to date")
+        self.write("out.csv", edited := self.read("out.csv") + "a note\n")
+        self.assert_refused(AGAIN, "is not this sweep's result")
+        self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN, edited))
+
+    def test_other_settings_are_refused(self):
+        self.tickwork(*AGAIN)
+        for more in (["--ticks", 4], ["--seed", 1], ["--seeds", 3], ["--set", "label=a"], ["--vary", "fate=0"]):
+            self.assert_refused([*AGAIN, *more], "other settings", "name another --out")
+        self.assertEqual(self.ran(), EVERY_RUN)
+
+    def test_each_changed_file_is_named_even_after_a_move(self):
+        self.write("part.lua", "return 1")
+        self.write("start.csv", "pos.x\n1\n")
+        self.write("scene.lua", 'return { model = "herd.lua", ticks = 1 }')
+        self.write(
+            "herd.lua",
+            'require "part" return { name = "herd", set_up = function(w) w:component("pos", "x:f32")\n'
+            'w:table { name = "herd", components = "pos" } end }',
+        )
+        words = ["sweep", "scene.lua", "--load", "herd=start.csv", "--out", "out.csv"]
+        self.tickwork(*words)
+        self.folder = shutil.copytree(self.folder, self.folder / "moved", symlinks=True)
+        for name in ("part.lua", "start.csv", "scene.lua", "herd.lua"):
+            before = self.read(name)
+            self.write(name, before + "\n")
+            self.assert_refused(words, f"{name} has changed", "put it back")
+            self.write(name, before)
+        self.assert_says(self.tickwork(*words).stderr, "up to date")
+
+    def test_another_library_is_refused(self):
+        words = ["sweep", "probe.lua", "--out", "out.csv"]
+        self.tickwork(*words)
+        (self.folder / "probe_other_rules.so").replace(self.folder / "probe.so")
+        self.assert_refused(words, "the model has changed")
+
+    def test_a_change_during_the_sweep_stops_it(self):
+        expected, before = self.reference(), self.read("witness.lua")
+        sweep = self.start_held("--jobs", "2")
+        self.write("witness.lua", before.replace("3", "4"))
+        (self.folder / "hold-3").unlink()
+        self.assert_says(sweep.communicate()[1], "witness.lua changed during the sweep")
+        self.write("witness.lua", before)
+        self.tickwork(*AGAIN)
+        self.assertEqual((sweep.returncode, self.read("out.csv")), (1, expected))
+
+
+if __name__ == "__main__":
+    unittest.main()
