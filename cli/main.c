@@ -13,7 +13,8 @@ static const command commands[] = {
      "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
      "--checked --profile --trace --serve --json",
      tw_cli_run},
-    {"sweep", "FILE", A_SCENARIO, "Runs every combination of settings and seeds, and writes one CSV; resumes if stopped.",
+    {"sweep", "FILE", A_SCENARIO,
+     "Runs every combination of settings and seeds, and writes one CSV; resumes if stopped.",
      "--vary --seeds --jobs --ticks --seed --set --load --out", tw_cli_sweep},
     {"explain", "FILE", A_SCENARIO,
      "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",

@@ -11,7 +11,7 @@ typedef struct options {
     int64_t ticks, seed;       /* negative: as the scenario says */
     int64_t tick;              /* --to, --tick or --start; TW_LAST_TICK if there is none */
     int64_t threads, keyframe_every;
-    int64_t port; /* negative without --serve */
+    int64_t port;        /* negative without --serve */
     int64_t seeds, jobs; /* 0 if not given */
     tw_isa isa;
     word_list sets, varies, loads, renames, losses, models;

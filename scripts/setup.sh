@@ -26,6 +26,8 @@ tests dot graphviz
 tests lua5.4 lua5.4
 tests luarocks luarocks
 tests - libcmocka-dev
+tests - libopenmpi-dev
+tests mpirun openmpi-bin
 python git git
 python - python3-dev
 python - python3-venv

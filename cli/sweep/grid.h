@@ -1,4 +1,5 @@
-/* The runs of a sweep. They are numbered as the CSV has them: the first --vary changes slowest, and the seed fastest. */
+/* The runs of a sweep. They are numbered as the CSV has them: the first --vary changes slowest, and the seed fastest.
+ */
 #ifndef TICKWORK_CLI_SWEEP_GRID_H
 #define TICKWORK_CLI_SWEEP_GRID_H
 

@@ -1,4 +1,5 @@
-/* A file is named by its part, so that a sweep can move to another folder or machine: "0" is the scenario, "1" the first
+/* A file is named by its part, so that a sweep can move to another folder or machine: "0" is the scenario, "1" the
+ * first
  * --load, "./herd.lua" a file in the scenario's folder, and anything else an absolute path. */
 #include "inputs.h"
 

@@ -1,5 +1,5 @@
-/* The files that runs read. Each run reads them afresh, so each notes their digests, and a sweep takes only results that
- * agree with the files as it first saw them. */
+/* The files that runs read. Each run reads them afresh, so each notes their digests, and a sweep takes only results
+ * that agree with the files as it first saw them. */
 #ifndef TICKWORK_CLI_SWEEP_INPUTS_H
 #define TICKWORK_CLI_SWEEP_INPUTS_H
 

@@ -1,5 +1,6 @@
 /* The file is one line that identifies the sweep, then an entry and a record for each run, in the order in which they
- * ended. It is only appended to. Bytes that fail their checksum are passed over, so damage costs only the runs it hit. */
+ * ended. It is only appended to. Bytes that fail their checksum are passed over, so damage costs only the runs it hit.
+ */
 #include "journal.h"
 
 #include "inputs.h"
@@ -75,9 +76,9 @@ static outcome read_entries(journal *j, int64_t size) {
         count_run(j, run, at, r);
         j->end = at += (int64_t)(sizeof(entry) + r.size);
     }
-    outcome result = changed ? tw_cli_fail(BAD_INPUT, "%s has changed since the runs in %s; put it back, " WAY_OUT,
-                                           changed, j->path)
-                             : DONE;
+    outcome result =
+        changed ? tw_cli_fail(BAD_INPUT, "%s has changed since the runs in %s; put it back, " WAY_OUT, changed, j->path)
+                : DONE;
     free(changed);
     free(r.bytes);
     return result;

@@ -15,8 +15,8 @@ typedef struct journal {
     record inputs; /* the files that runs have read, as they first were */
 } journal;
 
-/* Opens or starts the journal of the CSV at `target`. `rehearsal` is the record of a set-up that has just been made. The
- * caller closes the journal, whatever the outcome; one that is all zero may be closed too. */
+/* Opens or starts the journal of the CSV at `target`. `rehearsal` is the record of a set-up that has just been made.
+ * The caller closes the journal, whatever the outcome; one that is all zero may be closed too. */
 outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal, journal *out);
 /* Once this returns, no kill loses the run. */
 outcome tw_cli_write_journal(journal *j, int64_t run, record result);

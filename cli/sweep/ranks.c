@@ -59,8 +59,9 @@ outcome tw_cli_join_ranks(ranks *out) {
                                        "build again, or leave out mpirun",
                                        launched, path);
     if (result == DONE && out->count != launched)
-        result = tw_cli_fail(BAD_INPUT, "%ld ranks were started, but MPI sees %d; build %s with the MPI that launches it",
-                             launched, (int)out->count, path);
+        result =
+            tw_cli_fail(BAD_INPUT, "%ld ranks were started, but MPI sees %d; build %s with the MPI that launches it",
+                        launched, (int)out->count, path);
     free(path);
     return result;
 }

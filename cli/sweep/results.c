@@ -1,4 +1,5 @@
-/* Settings may change the schema, so the columns are those of all runs, in the order in which the rows first have them. */
+/* Settings may change the schema, so the columns are those of all runs, in the order in which the rows first have them.
+ */
 #include "results.h"
 
 #include "text.h"

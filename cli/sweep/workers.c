@@ -1,5 +1,5 @@
-/* Each run has a process of its own, forked from one that has one thread and has run no model. So a crash costs one row,
- * and a library's static variables start as they do in `tickwork run`. */
+/* Each run has a process of its own, forked from one that has one thread and has run no model. So a crash costs one
+ * row, and a library's static variables start as they do in `tickwork run`. */
 #include "workers.h"
 
 #include "interrupt.h"
@@ -54,7 +54,8 @@ outcome tw_cli_start_worker(workers *pool, task t) {
     return DONE;
 }
 
-/* Takes the worker out of the pool, and returns its wait status. The kill does not change that of one that is ending. */
+/* Takes the worker out of the pool, and returns its wait status. The kill does not change that of one that is ending.
+ */
 static int reap(workers *pool, worker *w) {
     int status = 0;
     kill(w->process, SIGKILL);
@@ -93,7 +94,8 @@ static news hear(workers *pool, worker *w, int64_t *run, record *result) {
     worker ended = *w;
     int status = reap(pool, w);
     /* What kills a whole sweep may reach a worker first, and that is no result of the run's. */
-    if (!whole && WIFSIGNALED(status) && is_from_outside(WTERMSIG(status)) && (!ended.retried || tw_cli_interrupted())) {
+    if (!whole && WIFSIGNALED(status) && is_from_outside(WTERMSIG(status)) &&
+        (!ended.retried || tw_cli_interrupted())) {
         free(ended.heard.bytes);
         if (tw_cli_interrupted()) return NO_NEWS;
         if (tw_cli_start_worker(pool, ended.task) != DONE) return CANNOT_WORK;

@@ -32,8 +32,8 @@ bool tw_csv_means_missing(const char *text) {
 
 size_t tw_csv_text_cell(const char *text, char *out) {
     /* Quotes keep what a reader would trim, split at, or take for a missing value. */
-    bool quoted = tw_csv_means_missing(text) || strpbrk(text, "\",;|\t\r\n\xA0") || *text == ' ' ||
-                  text[strlen(text) - 1] == ' ';
+    bool quoted =
+        tw_csv_means_missing(text) || strpbrk(text, "\",;|\t\r\n\xA0") || *text == ' ' || text[strlen(text) - 1] == ' ';
     char *at = out;
     if (quoted) *at++ = '"';
     if (tw_csv_needs_guard(text)) *at++ = GUARD;

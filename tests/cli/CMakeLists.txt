@@ -7,9 +7,17 @@ foreach(name probe probe_other_abi probe_no_model probe_other_rules)
   target_link_libraries(${name} PRIVATE tickwork_headers)
 endforeach()
 
+add_library(witness MODULE witness.c)
+set_target_properties(witness PROPERTIES PREFIX "")
+target_compile_definitions(witness PRIVATE _XOPEN_SOURCE=700)
+target_link_libraries(witness PRIVATE tickwork_headers)
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 if(NOT TARGET tickwork_inspector)
   list(FILTER scripts EXCLUDE REGEX "/test_(serve|view)\\.py$")
+endif()
+if(NOT TARGET tickwork_mpi OR NOT MPIEXEC_EXECUTABLE)
+  list(FILTER scripts EXCLUDE REGEX "/test_sweep_mpi\\.py$")
 endif()
 # It makes a build of its own, so one preset is enough.
 if(TICKWORK_SANITIZE OR NOT CMAKE_C_COMPILER_ID STREQUAL GNU)

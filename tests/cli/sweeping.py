@@ -29,14 +29,14 @@ class SweepTest(CommandTest):
         with (self.folder / name).open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
-    def testimony(self):
+    def sightings(self):
         return [tuple(map(int, line.split())) for line in self.read("ran").splitlines()]
 
     def ran(self):
-        return sorted((n, seed) for n, seed, _ in self.testimony())
+        return sorted((n, seed) for n, seed, _ in self.sightings())
 
     def reference(self, words=SWEEP, status=0):
-        """The CSV of an undisturbed sweep on one job, which leaves no testimony."""
+        """The CSV of an undisturbed sweep on one job, which is then wiped from the file "ran"."""
         self.tickwork(*words, "--jobs", 1, "--out", "reference.csv", status=status)
         self.write("ran", "")
         return self.read("reference.csv")
@@ -52,7 +52,9 @@ class SweepTest(CommandTest):
         self.write("hold-3", "")
         command = [*launcher, TICKWORK, *SWEEP, "--out", "out.csv", *words]
         sweep = self.enter(
-            subprocess.Popen(command, cwd=self.folder, env=env, stderr=subprocess.PIPE, text=True, start_new_session=True)
+            subprocess.Popen(
+                command, cwd=self.folder, env=env, stderr=subprocess.PIPE, text=True, start_new_session=True
+            )
         )
         self.addCleanup(sweep.kill)
         self.wait_until(lambda: len(self.ran()) == 6 or sweep.poll() is not None)
@@ -60,7 +62,7 @@ class SweepTest(CommandTest):
         return sweep
 
     def release_once_dead(self):
-        self.wait_until(lambda: not any(is_alive(process) for _, _, process in self.testimony()))
+        self.wait_until(lambda: not any(is_alive(process) for _, _, process in self.sightings()))
         self.assertFalse((self.folder / "out.csv").exists())
         (self.folder / "hold-3").unlink()
         self.write("ran", "")

@@ -67,12 +67,17 @@ class Rows(SweepTest):
     def test_the_columns_are_those_of_all_runs(self):
         rows = self.sweep(self.write("shapes.lua", SHAPES), "--vary", "extra=false,true", "--vary", "ticks=0,2")
         self.assertEqual(
-            [[row[name] for name in ("set(ticks)", "ticks", "rows(extras)", "clock.t", "clock.on")] for row in rows[1:3]],
-            [["2", "2", "", "0.1", "false"], ["0", "0", "1", "0.0", "false"]],
+            [
+                [row[name] for name in ("set(ticks)", "ticks", "rows(extras)", "clock.t", "clock.on")]
+                for row in rows[1:3]
+            ],
+            [["2", "2", "", "0.1", "false"], ["0", "0", "1", "0", "false"]],
         )
 
     def test_text_stays_text(self):
-        rows = self.sweep("witness.lua", "--vary", r"""label="a,b", 'say "x"',=1+1,it's,"","x\ny",é""", "--vary", "n=-1")
+        rows = self.sweep(
+            "witness.lua", "--vary", r"""label="a,b", 'say "x"',=1+1,it's,"","x\ny",é""", "--vary", "n=-1"
+        )
         self.assertEqual([row["label"] for row in rows], ["a,b", 'say "x"', "'=1+1", "it's", "", "x\ny", "é"])
         self.assertEqual({(row["n"], row["error"]) for row in rows}, {("-1", "")})
 

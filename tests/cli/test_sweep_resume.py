@@ -38,7 +38,7 @@ class Resuming(SweepTest):
         expected = self.reference()
         sweep = self.start_held("--jobs", "2")
         self.assert_refused(AGAIN, "another sweep is writing out.csv")
-        os.kill(self.testimony()[-1][2], signal.SIGKILL)
+        os.kill(self.sightings()[-1][2], signal.SIGKILL)
         (self.folder / "hold-3").unlink()
         self.assertEqual((sweep.wait(), self.read("out.csv")), (0, expected))
 

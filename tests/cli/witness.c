@@ -31,7 +31,7 @@ static void testify(const witness *p) {
 static void count(tw_batch *b) {
     const witness *p = b->context;
     if (b->tick == 0) testify(p);
-    *tw_write_i64(tw_batch_emit(b, "sums", 1), "sum.value") = p->n * 1000 + ++calls;
+    *tw_write_i64(tw_batch_emit(b, "sums"), "sum.value") = p->n * 1000 + ++calls;
     if (b->tick != 1) return;
     if (p->fate == FAIL) tw_fail(b, "asked, \"politely\", to fail");
     if (p->fate == CRASH) raise(SIGUSR1); /* as fatal as a fault, but with no core file and no sanitizer's report */

@@ -1,7 +1,8 @@
 /* tickwork-mpi: carries one rank's messages between MPI and the socket on its standard input.
  *
- * It is a program of its own so that the command neither links MPI nor forks with MPI's threads and pinned memory in it.
- * MPI's blocking calls spin, so this asks and sleeps. It never waits in one direction, which could stall the other. */
+ * It is a program of its own so that the command neither links MPI nor forks with MPI's threads and pinned memory in
+ * it. MPI's blocking calls spin, so this asks and sleeps. It never waits in one direction, which could stall the other.
+ */
 #include "../wire.h"
 
 #include <mpi.h>
