@@ -10,7 +10,7 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 PYTHON ?= $$(command -v "$(CURDIR)/.tools/bin/python" || command -v python3)
 WITH_PYTHON = -DTICKWORK_PYTHON=ON -DPython3_EXECUTABLE="$(PYTHON)"
 
-.PHONY: all library run test check $(PRESET_CHECKS) bench lint format clean help
+.PHONY: all library run test check $(PRESET_CHECKS) bench baseline lint format clean help
 # Each step already uses every core.
 .NOTPARALLEL:
 
@@ -49,6 +49,11 @@ bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/pe
 	@cmake --build build/bench --parallel $(JOBS) --target contestants >/dev/null
 	@python3 -B bench/run.py build/bench/contestants.json --json build/bench.json $(if $(REPEATS),--repeats $(REPEATS)) \
 		$(if $(ONLY),--only '$(value ONLY)',--page docs/performance.md)
+
+baseline: ## add what is new in the API to the baseline that the tests hold it to
+	@scripts/setup.sh python
+	@cmake --preset gcc $(WITH_PYTHON) >/dev/null
+	@cmake --build build/gcc --parallel $(JOBS) --target baseline
 
 lint: ## the linters alone
 	@scripts/setup.sh linters

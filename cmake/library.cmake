@@ -2,6 +2,7 @@
 #   tickwork          static
 #   tickwork_shared   shared; exports only what is marked TW_API
 #   tickwork_headers  the headers and the floating-point flags alone, for a plugin: its host has the code
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h)
 tickwork_require(XXHASH_INCLUDE_DIR "the header of xxHash" libxxhash-dev xxhash-devel xxhash)
@@ -10,11 +11,23 @@ tickwork_require(ZSTD_INCLUDE_DIR "the header of Zstandard" libzstd-dev libzstd-
 find_library(ZSTD_LIBRARY zstd)
 tickwork_require(ZSTD_LIBRARY "the Zstandard library" libzstd-dev libzstd-devel zstd)
 
+# Through a target, so that the installed package can find the library for itself.
+add_library(tickwork::zstd INTERFACE IMPORTED GLOBAL)
+target_link_libraries(tickwork::zstd INTERFACE ${ZSTD_LIBRARY})
+
+# Gives a target the name tickwork::name, both here and when it is installed.
+function(tickwork_publish target name)
+  add_library(tickwork::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+
 add_library(tickwork_headers INTERFACE)
-target_include_directories(tickwork_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(tickwork_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # The first flag keeps results the same on every processor. The others change no result: they let loops with square
 # roots and conditions vectorise.
-target_compile_options(tickwork_headers INTERFACE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+set(TICKWORK_FLOAT_FLAGS -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_compile_options(tickwork_headers INTERFACE ${TICKWORK_FLOAT_FLAGS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
 add_library(tickwork_objects OBJECT ${library_sources})
@@ -30,11 +43,16 @@ target_compile_options(tickwork_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-sema
 
 add_library(tickwork STATIC $<TARGET_OBJECTS:tickwork_objects>)
 add_library(tickwork_shared SHARED $<TARGET_OBJECTS:tickwork_objects>)
-set_target_properties(tickwork_shared PROPERTIES OUTPUT_NAME tickwork)
+file(STRINGS ${PROJECT_SOURCE_DIR}/include/tickwork/base.h abi_line REGEX "define TW_ABI_VERSION ")
+string(REGEX MATCH "[0-9]+" abi_version "${abi_line}")
+set_target_properties(tickwork_shared PROPERTIES OUTPUT_NAME tickwork SOVERSION ${abi_version})
 foreach(library tickwork tickwork_shared)
   # An unoptimised build calls libm for the exact functions, such as sqrt.
-  target_link_libraries(${library} PUBLIC tickwork_headers Threads::Threads ${ZSTD_LIBRARY} m)
+  target_link_libraries(${library} PUBLIC tickwork_headers m PRIVATE Threads::Threads tickwork::zstd)
 endforeach()
+tickwork_publish(tickwork tickwork)
+tickwork_publish(tickwork_shared shared)
+tickwork_publish(tickwork_headers headers)
 
 # Gives the executable `target` the whole library, used or not, and exports the API to the plugins that it loads.
 function(tickwork_host_plugins target)

@@ -38,4 +38,7 @@ set_target_properties(tickwork_inspector PROPERTIES C_VISIBILITY_PRESET hidden P
 target_compile_definitions(tickwork_inspector PRIVATE _XOPEN_SOURCE=700)
 target_include_directories(tickwork_inspector PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(tickwork_inspector SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIR})
-target_link_libraries(tickwork_inspector PUBLIC tickwork PRIVATE ${MICROHTTPD_LIBRARY})
+add_library(tickwork::microhttpd INTERFACE IMPORTED GLOBAL)
+target_link_libraries(tickwork::microhttpd INTERFACE ${MICROHTTPD_LIBRARY})
+target_link_libraries(tickwork_inspector PUBLIC tickwork PRIVATE tickwork::microhttpd)
+tickwork_publish(tickwork_inspector inspector)

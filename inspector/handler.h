@@ -81,9 +81,6 @@ bool tw_in_profile_at(Request *r, int32_t index, tw_profile_info *out, int64_t *
 
 /* ---- The timeline. These need no loan, and are fine during one. ---- */
 
-/* The ticks of the file; or live, from the first that was seen to the newest. */
-void tw_in_ticks(Request *r, int64_t *first, int64_t *last);
-
 /* The rows of a table when tw_tick became each of `ticks`; of a log, every row ever appended. The ticks rise and
  * include the first and the last. They are all of a short run, and some thousands from a long one: live, each of the
  * newest and ever fewer of the older. */

@@ -98,13 +98,6 @@ static bool prepare(Request *r) {
     return t->count > 0;
 }
 
-void tw_in_ticks(Request *r, int64_t *first, int64_t *last) {
-    pthread_mutex_lock(&r->in->lock);
-    *first = r->in->first_tick;
-    *last = r->in->last_tick;
-    pthread_mutex_unlock(&r->in->lock);
-}
-
 static int64_t rows_at(const Timeline *t, int32_t sample, tw_table table) {
     return table.id && table.id <= (uint32_t)t->tables ? rows_of(t, sample)[table.id - 1] : 0;
 }

@@ -29,6 +29,9 @@ tests - libcmocka-dev
 tests - libopenmpi-dev
 tests mpirun openmpi-bin
 python git git
+python abidiff abigail-tools
+python - dpkg-dev
+python file file
 python - python3-dev
 python - python3-venv
 linters clang-format clang-format-14|clang-format

@@ -1,10 +1,20 @@
-# Each test_<name>.py is one run of pytest, against the package and the command of this build.
+# Each test_<name>.py is one run of pytest, against the package and the command of this build. So are the tests of
+# packaging and of the ABI, which need the same Python.
+set(modules ${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/tests/support:${PROJECT_SOURCE_DIR}/tests/api)
+set(environment PYTHONPATH=${modules} TICKWORK_BUILD=${PROJECT_BINARY_DIR} CC=${CMAKE_C_COMPILER})
+function(add_pytest name script)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/test_(.*)\\.py" "python_\\1" name ${script})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT
-                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TICKWORK_BUILD=${PROJECT_BINARY_DIR}")
+  add_pytest(${name} ${script})
 endforeach()
+add_pytest(packages ${PROJECT_SOURCE_DIR}/tests/packages/test_packages.py)
+add_pytest(abi ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py)
+add_custom_target(baseline COMMAND ${CMAKE_COMMAND} -E env ${environment} ${Python3_EXECUTABLE} -B
+                                   ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py DEPENDS tickwork_cli tickwork_python)
 # It compiles everything twice, so it starts first.
 set_tests_properties(python_install PROPERTIES COST 100)

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sources import commit_sources
 
 ROOT = Path(__file__).resolve().parents[2]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
@@ -44,14 +45,7 @@ def pip(action, *arguments):
 
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
-    """A repository of the sources as they are now, committed or not."""
-    copy = tmp_path_factory.mktemp("sources") / "tickwork"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*", "__pycache__"))
-    shutil.copy(ROOT / ".gitignore", copy)
-    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    for step in (["init"], ["add", "."], ["commit", "-m", "Sources"]):
-        run(*git, *step, cwd=copy)
-    return copy
+    return commit_sources(tmp_path_factory.mktemp("sources") / "tickwork")
 
 
 def check_installed(target, checkout):
