@@ -10,7 +10,7 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 PYTHON ?= $$(command -v "$(CURDIR)/.tools/bin/python" || command -v python3)
 WITH_PYTHON = -DTICKWORK_PYTHON=ON -DPython3_EXECUTABLE="$(PYTHON)"
 
-.PHONY: all library run test check $(PRESET_CHECKS) bench baseline lint format clean help
+.PHONY: all library run game test check $(PRESET_CHECKS) bench baseline lint format clean help
 # Each step already uses every core.
 .NOTPARALLEL:
 
@@ -26,6 +26,12 @@ library: ## build only the libraries, which need no Lua
 
 run: all ## run the meadow, and plot its population
 	build/tickwork run scenarios/meadow.lua --plot build/population.svg
+
+game: ## build the example game, and play it
+	@scripts/setup.sh game
+	@cmake --preset default -DTICKWORK_GAME=ON >/dev/null
+	@cmake --build build --parallel $(JOBS) --target arena
+	build/arena
 
 test: lint $(PRESET_CHECKS) ## the linters, then the tests with gcc, clang, ASan with UBSan, and TSan
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Installs what is missing for one level of work: library, command, tests, python or linters. Each level includes those
+# Installs what is missing for one level of work: library, command, game, tests, python or linters. Each level includes those
 # before it. Only Debian and Ubuntu get system packages installed; elsewhere they are named. SETUP=no skips all of this.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-level=${1:?usage: scripts/setup.sh library|command|tests|python|linters}
+level=${1:?usage: scripts/setup.sh library|command|game|tests|python|linters}
 [[ ${SETUP:-} != no ]] || exit 0
 
 # The level, a command that the package provides (or -), and its Debian name or alternatives. The sources are formatted
@@ -17,6 +17,7 @@ library - libxxhash-dev
 library - libzstd-dev
 command pkg-config pkg-config|pkgconf
 command - liblua5.4-dev
+game - libsdl2-dev
 tests clang clang
 tests - libclang-rt-dev|libclang-common-14-dev
 tests c++ g++
@@ -32,6 +33,8 @@ python git git
 python abidiff abigail-tools
 python - dpkg-dev
 python file file
+python Xvfb xvfb
+python xdotool xdotool
 python - python3-dev
 python - python3-venv
 linters clang-format clang-format-14|clang-format

@@ -114,7 +114,7 @@ TW_VALUE_TYPES(TW_COLUMN_ACCESSORS)
 /* The handles of the batch's rows, which are of a recycle table. */
 TW_API const tw_entity *tw_entities(tw_batch *b);
 
-/* These three take a table of which the system declares anything. */
+/* These take a table of which the system declares anything. */
 /* The rows in its whole columns. */
 TW_API int64_t tw_batch_rows(tw_batch *b, const char *table);
 /* The handles of all of its rows. */
@@ -123,6 +123,13 @@ TW_API const tw_entity *tw_lookup_entities(tw_batch *b, const char *table);
 TW_API tw_row tw_batch_row_of(tw_batch *b, tw_name table, tw_entity entity);
 TW_INLINE tw_row tw_row_of(tw_batch *b, const char *table, tw_entity entity) {
     return tw_batch_row_of(b, tw_name_of(table), entity);
+}
+
+/* The other way: the entity in that row, such as one that a search found. Null for TW_NO_ROW, or any other row that the
+ * table lacks. */
+TW_API tw_entity tw_batch_entity_at(tw_batch *b, tw_name table, tw_row row);
+TW_INLINE tw_entity tw_entity_at(tw_batch *b, const char *table, tw_row row) {
+    return tw_batch_entity_at(b, tw_name_of(table), row);
 }
 
 /* ---- Adding to what another system owns ----

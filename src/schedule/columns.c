@@ -118,6 +118,11 @@ tw_row tw_batch_row_of(tw_batch *b, tw_name name, tw_entity entity) {
     return table ? row_of(table, entity) : TW_NO_ROW;
 }
 
+tw_entity tw_batch_entity_at(tw_batch *b, tw_name name, tw_row row) {
+    const Table *table = tw_need_known_table(b, name);
+    return table && table->handles && row >= 0 && row < table->count ? handles_of(table)[row] : TW_NULL;
+}
+
 /* Where a gather finds the values of one table. */
 typedef struct Source {
     const Table *table; /* NULL if it has none */

@@ -1,5 +1,5 @@
 # Each test_<name>.py is one run of pytest, against the package and the command of this build. So are the tests of
-# packaging and of the ABI, which need the same Python.
+# packaging, of the game and of the ABI, which need the same Python.
 set(modules ${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/tests/support:${PROJECT_SOURCE_DIR}/tests/api)
 set(environment PYTHONPATH=${modules} TICKWORK_BUILD=${PROJECT_BINARY_DIR} CC=${CMAKE_C_COMPILER})
 function(add_pytest name script)
@@ -13,6 +13,9 @@ foreach(script ${scripts})
   add_pytest(${name} ${script})
 endforeach()
 add_pytest(packages ${PROJECT_SOURCE_DIR}/tests/packages/test_packages.py)
+if(TARGET arena)
+  add_pytest(game_window ${PROJECT_SOURCE_DIR}/tests/game/test_window.py)
+endif()
 add_pytest(abi ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py)
 add_custom_target(baseline COMMAND ${CMAKE_COMMAND} -E env ${environment} ${Python3_EXECUTABLE} -B
                                    ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py DEPENDS tickwork_cli tickwork_python)
