@@ -1,4 +1,4 @@
--- Every kind of table and value, for the tests of the routes. Each tick one thing dies, and one is born in a freed slot.
+-- Every kind of table and value, for the tests of the routes. Each tick one thing dies, and one is born in its slot.
 local TEXTS = { 'say "hi"\\', "<b>&amp;</b>", "bell\a\nline", "", "long prefix b", "long prefix a", "long pre", "é" }
 local REALS = { 0 / 0, 1 / 0, -1 / 0, -0.0, 0.0, 0.1, -2.5 }
 local WHOLES = { math.mininteger, math.maxinteger, -1, 9007199254740993, 9007199254740992 }
