@@ -120,7 +120,10 @@ static bool seek(tw_inspector *in) {
     bool arrived = false;
     tw_status status = tw_in_seek(&in->history, &in->profile, tick, tw_now_ns() + LONGEST_WAIT_NS, &arrived);
     pthread_mutex_lock(&in->lock);
-    if (status != TW_OK) snprintf(in->seek_failure, sizeof in->seek_failure, "%s", tw_error(in->world));
+    bool astray = status == TW_ERR_DIFFERENT || status == TW_ERR_FAILED;
+    if (status != TW_OK)
+        snprintf(in->seek_failure, sizeof in->seek_failure, "%s%s", tw_error(in->world),
+                 astray ? "; the model may differ from the one that was recorded" : "");
     else in->tick = tw_tick(in->world);
     if (!arrived) set_loan(in, status == TW_OK ? LOAN_ASKED : LOAN_FAILED);
     return arrived;

@@ -1,10 +1,14 @@
 // Requests to the inspector's routes. A path is given whole: "/api/rows".
-import { state } from "./state.js";
+import { set, state } from "./state.js";
 
 /** @typedef {Record<string, string | number | null | undefined>} Query  null leaves a parameter out */
 
 /** The server answered, and said no. Any other error of a request means that it did not answer. */
 export class Refusal extends Error {}
+/** The replay fails on its way to the tick that was asked for. The banner tells of it. */
+export class Unreachable extends Refusal {}
+
+const CONFLICT = 409;
 
 /**
  * @param {string} method
@@ -17,9 +21,16 @@ async function send(method, path, parameters) {
     .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`)
     .join("&");
   const response = await fetch(query ? `${path}?${query}` : path, { method });
-  if (response.ok) return response;
+  const seeks = typeof parameters.tick === "number";
+  if (response.ok) {
+    if (seeks && parameters.tick === state.tick) set({ unreachable: null });
+    return response;
+  }
   const body = await response.json().catch(() => ({}));
-  throw new Refusal(body.error ?? `${path} answered ${response.status}`);
+  const message = body.error ?? `${path} answered ${response.status}`;
+  if (!seeks || response.status !== CONFLICT) throw new Refusal(message);
+  if (parameters.tick === state.tick) set({ unreachable: message });
+  throw new Unreachable(message);
 }
 
 /**

@@ -10,6 +10,8 @@ import { on, state } from "./state.js";
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 16];
 const LONG_STEP = 10;
 const USES_SPACE = "button:not([role=tab]), summary, [role=button], [type=checkbox]";
+const KEYFRAMES_ONLY =
+  "Without its model, this recording shows keyframes only. View it with --model PATH for the other ticks.";
 const ICONS = {
   play: "M3 1l10 6-10 6z",
   pause: "M2.5 1.5h3v11h-3zM8.5 1.5h3v11h-3z",
@@ -75,7 +77,13 @@ function speedMenu({ mode }) {
 
 /** @param {Status} first */
 function scrubber({ first_tick: min, last_tick: max }) {
-  const go = (/** @type {{target: HTMLInputElement}} */ event) => seek(event.target.valueAsNumber);
+  /** @param {{target: HTMLInputElement}} event */
+  function go({ target }) {
+    // The field's arrows add one, which alone would never leave a keyframe.
+    if (target.type === "number" && target.valueAsNumber === state.now + 1) step(1);
+    else seek(target.valueAsNumber);
+    update(); // the tick may have stayed as it was
+  }
   const slider = el("input", { type: "range", min, max, "aria-label": "Scrubber", oninput: go });
   /** @type {HTMLInputElement} */
   const field = el("input", { type: "number", min, max, onchange: go, onblur: () => update() });
@@ -130,7 +138,8 @@ export function mountBar(root, first) {
     badge.className = `badge ${tone}`;
     badge.textContent = text;
     now.textContent = count(status.tick);
-    rate.textContent = isRunning() ? `${brief(status.ticks_per_second)} ticks/s` : "";
+    const pace = brief(status.ticks_per_second);
+    rate.textContent = isRunning() ? `${pace} ${pace === "1" ? "tick" : "ticks"}/s` : "";
   };
   on("status", update);
   update();
@@ -141,10 +150,17 @@ export function mountBar(root, first) {
 export function mountBanner(root) {
   const update = () => {
     const failure = state.status?.failure;
-    const text = state.trouble ?? (failure ? `The run has stopped: ${failure}` : "");
-    root.hidden = !text;
-    patch(root, text);
+    const faults = [
+      failure && `The run has stopped: ${failure}`,
+      state.unreachable &&
+        `Tick ${count(state.now)} cannot be shown, and what is dimmed is from another tick: ${state.unreachable}`,
+      state.trouble,
+    ].filter(Boolean);
+    const lines = state.status?.keyframes ? [...faults, KEYFRAMES_ONLY] : faults;
+    root.hidden = !lines.length;
+    root.classList.toggle("note", !faults.length);
+    patch(root, lines.join("\n"));
   };
-  on("status", update);
-  on("trouble", update);
+  for (const name of /** @type {const} */ (["status", "trouble", "unreachable", "tick"]))
+    on(name, update);
 }

@@ -1,6 +1,6 @@
 // What differs between two ticks: any two of a recording, or a live run's mark and its present.
 import { get, isRunning } from "./api.js";
-import { command } from "./clock.js";
+import { command, tickAfter, tickUpTo } from "./clock.js";
 import { el, patch } from "./dom.js";
 import { count, entityLink, typesOf, valueNode } from "./format.js";
 import { keepCurrent } from "./panel.js";
@@ -95,9 +95,9 @@ function tickChooser({ first_tick: min, last_tick: max }, changed) {
   });
   function update() {
     if (!tied.checked) return;
-    const before = Math.max(min, state.now - 1);
+    const before = tickUpTo(state.now - 1);
     from.value = String(before);
-    to.value = String(Math.min(max, before + 1));
+    to.value = String(tickAfter(before));
   }
   on("now", update);
   update();

@@ -57,16 +57,26 @@ let playSpeed = 1;
 let playTimer = 0;
 let playedTo = 0; // in ticks, with the fraction that is not shown yet
 
+/** The latest tick up to this one that the recording can show, or else its first. @param {number} tick */
+export function tickUpTo(tick) {
+  const { first_tick = 0, last_tick = 0, keyframes = null } = state.status ?? {};
+  if (keyframes) return keyframes.findLast((keyframe) => keyframe <= tick) ?? first_tick;
+  return Math.max(first_tick, Math.min(last_tick, Math.floor(tick)));
+}
+
+/** The next tick that the recording can show, or else its last. @param {number} tick */
+export const tickAfter = (tick) =>
+  state.status?.keyframes?.find((keyframe) => keyframe > tick) ?? tickUpTo(tick + 1);
+
 /** @param {number} wanted */
 function show(wanted) {
   if (state.status?.mode !== "recording" || !Number.isFinite(wanted)) return;
-  const { first_tick, last_tick } = state.status;
-  const tick = Math.max(first_tick, Math.min(last_tick, Math.floor(wanted)));
-  set({ tick, now: tick, playing: state.playing && tick < last_tick });
+  const tick = tickUpTo(wanted);
+  set({ tick, now: tick, playing: state.playing && tick < tickAfter(tick) });
 }
 
 /**
- * Stops at a tick of a recording, or the nearest that it has.
+ * Stops at a tick of a recording, or the one before it that can be shown.
  * @param {number} tick
  */
 export function seek(tick) {
@@ -90,14 +100,15 @@ on("playing", () => {
 export function togglePlay() {
   const { status } = state;
   if (status?.mode === "recording") {
-    if (state.now === status.last_tick) show(status.first_tick);
+    if (state.now === tickAfter(state.now)) show(status.first_tick);
     set({ playing: !state.playing });
   } else if (canAdvance()) command(status?.paused ? "/api/resume" : "/api/pause");
 }
 
 /** @param {number} ticks  negative only in a recording */
 export function step(ticks) {
-  if (state.tick !== null) seek(state.tick + ticks);
+  if (state.tick !== null)
+    seek(ticks > 0 ? Math.max(state.tick + ticks, tickAfter(state.tick)) : state.tick + ticks);
   else if (ticks > 0 && canAdvance()) command("/api/step", { ticks });
 }
 

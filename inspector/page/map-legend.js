@@ -52,6 +52,7 @@ export class LayerControl {
       for (let i = 0; i < Math.min(length, MOST_ELEMENTS); i++)
         this.colour.append(new Option(length === 1 ? name : `${name}[${i}]`));
     this.colour.value = index === 0 ? tellingColumn(table) : "";
+    this.pipes = new Option("pipes", tellingColumn(table)); // the column is for when there are too many to draw
     this.count = part("span", "map-count");
     this.key = part("div", "map-key");
     this.described = "";
@@ -67,6 +68,17 @@ export class LayerControl {
     this.element.addEventListener("change", changed);
   }
 
+  /** Adds the look of a network to the menu, as the default. */
+  offerPipes() {
+    if (this.pipes.parentNode) return;
+    this.colour.prepend(this.pipes);
+    this.pipes.selected = true;
+  }
+
+  get asPipes() {
+    return this.pipes.selected;
+  }
+
   /** The layer as /api/map takes it. */
   get request() {
     return this.colour.value ? `${this.table.name}:${this.colour.value}` : this.table.name;
@@ -74,12 +86,12 @@ export class LayerControl {
 
   /** @param {import("./map-data.js").Layer | undefined} layer @param {import("./map-data.js").Network | undefined} network */
   describe(layer, network) {
-    this.count.textContent = layer ? brief(layer.inside) : "";
-    this.count.title = layer ? `in view, of ${brief(layer.rows)}` : "";
+    const share = layer && layer.inside < layer.rows ? `${brief(layer.inside)} of ` : "";
+    this.count.textContent = layer ? share + brief(layer.rows) : "";
+    this.count.title = share ? "rows in view, of all" : "rows";
     const described = JSON.stringify([layer?.scale, layer?.unplaced, network?.fluids]);
     if (described === this.described) return;
     this.described = described;
-    this.colour.hidden = Boolean(network);
     const { low = null, high = null, categories = null } = layer?.scale ?? {};
     if (network) {
       const fluids = network.fluids

@@ -1,5 +1,5 @@
 // The map: asks for what is in view, shows the last answer wherever the camera has gone since, and picks.
-import { get, getBytes, isRunning, Refusal } from "./api.js";
+import { get, getBytes, isRunning, Refusal, Unreachable } from "./api.js";
 import { brief, Camera } from "./map-camera.js";
 import { readNetwork, readPicture } from "./map-data.js";
 import { listen } from "./map-input.js";
@@ -30,7 +30,7 @@ class MapView {
   pipeTables = new Map();
   /** @type {Scene | null} */
   scene = null;
-  fitting = true; // the server is to choose the view
+  fitting = true; // the server chooses the view, until the user moves it
   answered = ""; // the inputs of the scene
   busy = false;
   frame = 0;
@@ -65,6 +65,7 @@ class MapView {
     listen(this.screen, this);
     new ResizeObserver(() => this.resize()).observe(element);
     document.addEventListener("visibilitychange", () => this.refresh());
+    on("following", () => (this.fitting &&= !state.following));
     on("schema", () => this.listLayers());
     for (const name of /** @type {const} */ (["status", "tick", "selected", "following"]))
       on(name, () => this.moved());
@@ -95,6 +96,7 @@ class MapView {
 
   fit() {
     this.fitting = true;
+    this.answered = "";
     set({ following: false });
     this.refresh();
   }
@@ -102,12 +104,14 @@ class MapView {
   /** @param {number} across @param {number} down */
   pan(across, down) {
     if (state.following) set({ following: false });
+    if (this.scene) this.fitting = false;
     this.camera.pan(across, down);
     this.moved();
   }
 
   /** @param {number} factor */
   zoom(factor, left = this.camera.width / 2, top = this.camera.height / 2) {
+    if (this.scene) this.fitting = false;
     if (state.following) this.camera.zoom(factor, this.camera.width / 2, this.camera.height / 2);
     else this.camera.zoom(factor, left, top);
     this.moved();
@@ -144,7 +148,9 @@ class MapView {
 
   /** @param {unknown} error */
   report(error) {
-    this.notice.textContent = error instanceof Error ? error.message : String(error);
+    const message = error instanceof Error ? error.message : String(error);
+    const inBanner = error instanceof Unreachable || (!(error instanceof Refusal) && state.trouble);
+    this.notice.textContent = inBanner ? "" : message;
   }
 
   moved() {
@@ -181,7 +187,11 @@ class MapView {
     return {
       size,
       parameters,
-      key: JSON.stringify([parameters, state.tick ?? state.status?.tick]),
+      key: JSON.stringify([
+        parameters,
+        shown.map((control) => control.asPipes),
+        state.tick ?? state.status?.tick,
+      ]),
     };
   }
 
@@ -203,7 +213,9 @@ class MapView {
     for (const { name, kind } of state.schema?.modules ?? []) {
       const table = kind === "pipes" && (await this.tableOf(name));
       const layer = layers.find((candidate) => candidate.table === table);
-      if (!layer || layer.inside > MOST_BOXES) continue;
+      const control = table ? this.controls.get(table) : undefined;
+      control?.offerPipes();
+      if (!layer || !control?.asPipes || layer.inside > MOST_BOXES) continue;
       networks.push(
         readNetwork(
           await getBytes("/api/pipes", {
@@ -241,7 +253,9 @@ class MapView {
       this.answered = key;
     } catch (error) {
       this.report(error);
-      await new Promise((resume) => setTimeout(resume, RETRY_MS));
+      this.element.classList.add("stale");
+      this.answered = error instanceof Unreachable ? key : "";
+      if (!this.answered) await new Promise((resume) => setTimeout(resume, RETRY_MS));
     }
     this.busy = false;
     this.moved();
@@ -250,6 +264,7 @@ class MapView {
   /** @param {Scene | null} scene @param {boolean} fitted whether the server chose its view */
   show(scene, fitted) {
     this.scene = scene;
+    this.element.classList.remove("stale");
     this.notice.textContent = "";
     for (const [table, control] of this.controls)
       control.describe(
@@ -259,10 +274,7 @@ class MapView {
     if (!scene) return;
     const { picture } = scene;
     scene.paint(this.painted, (table) => this.controls.get(table)?.index ?? 0);
-    if (fitted) {
-      this.camera.show(picture.view, MARGIN);
-      this.fitting = picture.layers.every((layer) => layer.inside === 0); // wait for something to fit
-    }
+    if (fitted && this.fitting) this.camera.show(picture.view, MARGIN);
     if (state.following && picture.selected) [this.camera.x, this.camera.y] = picture.selected;
     this.element.dataset.tick = String(picture.tick);
     this.element.dataset.mode = scene.networks.length

@@ -1,19 +1,27 @@
 // The panel beside the map: its width, its tabs, and when a view in it asks the server again.
-import { oneAtATime, Refusal } from "./api.js";
+import { oneAtATime, Refusal, Unreachable } from "./api.js";
 import { el } from "./dom.js";
 import { on, state } from "./state.js";
 
 const KEY_PIXELS = 40;
 
 /**
- * Runs `load` while `root` is in sight, whenever `inputs` gives something new, and shows in `root`
- * why it failed. Returns the function to call after changing an input other than the tick.
+ * Runs `load` while `root` is in sight, whenever `inputs` gives something new, and dims `root`
+ * if it fails. Returns the function to call after changing an input other than the tick.
  * @param {HTMLElement} root
  * @param {{inputs: () => unknown[], load: () => Promise<void>, rest: number}} view
  */
 export function keepCurrent(root, { inputs, load, rest }) {
   const problem = el("p", { class: "problem", role: "status", hidden: true });
   root.append(problem);
+  /** @type {Error | null} */
+  let failure = null;
+  const report = () => {
+    const inBanner = failure instanceof Unreachable || failure?.message === state.unreachable;
+    problem.textContent = failure?.message ?? "";
+    problem.hidden = !failure || inBanner || (!(failure instanceof Refusal) && !!state.trouble);
+    problem.classList.toggle("failed", !!failure);
+  };
   let loaded = "";
   const refresh = oneAtATime(
     async () => {
@@ -21,15 +29,18 @@ export function keepCurrent(root, { inputs, load, rest }) {
       if (key === loaded || root.hidden || document.hidden) return;
       loaded = key;
       await load();
-      problem.hidden = true;
+      failure = null;
+      report();
     },
     (error) => {
-      problem.textContent = error.message;
-      problem.hidden = false;
+      failure = error;
+      report();
       if (!(error instanceof Refusal)) loaded = "";
     },
     rest,
   );
+  on("unreachable", report);
+  on("trouble", report);
   on("now", refresh);
   on("status", refresh);
   on("trouble", () => state.trouble || refresh());

@@ -176,6 +176,11 @@ function chooser(add) {
 
 /** @param {HTMLElement} root */
 export function mountPlots(root) {
+  if (state.status?.mode === "snapshot") {
+    const hint = "A snapshot has one tick. Open a recording to plot a run.";
+    root.append(el("div", { class: "body" }, el("p", { class: "hint" }, hint)));
+    return;
+  }
   /** @type {Set<Plot>} */
   const plots = new Set();
   const list = el("div", { class: "body" });

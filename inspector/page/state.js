@@ -34,6 +34,7 @@
  * @property {number} ticks_per_second
  * @property {string | null} failure
  * @property {number | null} mark
+ * @property {number[] | null} keyframes  of a recording without its model: all that can be shown
  *
  * @typedef {object} State
  * @property {Status | null} status
@@ -44,6 +45,7 @@
  * @property {boolean} following
  * @property {boolean} playing  a recording moves on by itself
  * @property {string | null} trouble  why the server cannot be reached, or refused a command
+ * @property {string | null} unreachable  why the recording cannot be brought to `tick`
  */
 
 /** @type {State} */
@@ -56,6 +58,7 @@ export const state = {
   following: false,
   playing: false,
   trouble: null,
+  unreachable: null,
 };
 
 /** @type {{name: keyof State, listener: () => void}[]} */

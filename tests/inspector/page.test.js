@@ -1,7 +1,7 @@
 // The inspector's page in Chromium, used as a person would. What it shows is checked against the
 // command's CSV export or the routes.
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -11,6 +11,7 @@ import { launch, openTab, pause, pickOnMap, press, tickwork, visit } from "./bro
 
 const MEADOW = ["run", "scenarios/meadow.lua"];
 const AWKWARD = ["run", "tests/inspector/awkward.lua"];
+const DRIFT = "tests/inspector/drift.lua";
 const ENDLESS = ["--ticks", "1000000"];
 const scratch = mkdtempSync(join(tmpdir(), "tickwork-"));
 const browser = await launch();
@@ -120,9 +121,72 @@ test("a recording: scrub, play, seek from a plot, and go back to a death", () =>
   });
 });
 
+function recordDrift() {
+  const file = join(scratch, "drift.twr");
+  tickwork("run", DRIFT, `--record=${file}`, "--keyframe-every=10");
+  return file;
+}
+
+/** @param {Page} page @param {number} tick */
+async function typeTick(page, tick) {
+  const field = page.getByRole("spinbutton", { name: "Tick" });
+  await field.fill(String(tick));
+  await field.press("Enter");
+  return Number(await field.inputValue());
+}
+
+test("without its model a recording stops at keyframes, and the map stays fitted until it is moved", () =>
+  cleanVisit(["view", recordDrift()], async (page) => {
+    await shows(page, "#banner", "--model");
+    await shows(page, '#map[data-tick="0"]');
+    assert.equal(await typeTick(page, 5), 0);
+    assert.equal(await typeTick(page, 25), 20);
+    await shows(page, '#map[data-tick="20"]');
+    assert.equal(await page.locator(".map-count").innerText(), "20");
+    await press(page, "Step");
+    await shows(page, '#map[data-tick="30"]');
+    await press(page, "Step back");
+    await openTab(page, "Changes");
+    await shows(page, "#changes h3", "Tick 10 to tick 20");
+    await press(page, "+");
+    await shows(page, ".map-count", /^\d+ of 20$/);
+  }));
+
+test("an edited model dims what is stale, and says why once", async () => {
+  const edited = join(scratch, "edited.lua");
+  const source = readFileSync(new URL("drift.lua", import.meta.url), "utf8");
+  writeFileSync(edited, source.replace("PACE = 1", "PACE = 2"));
+  const faults = await visit(browser, ["view", recordDrift(), "--model", edited], async (page) => {
+    /** @param {number} count */
+    const dimmed = (count) =>
+      page.waitForFunction((count) => {
+        const views = [...document.querySelectorAll(".map-canvas, #tables > :has(.grid)")];
+        return views.filter((view) => getComputedStyle(view).opacity !== "1").length === count;
+      }, count);
+    await shows(page, '#map[data-tick="0"]');
+    await typeTick(page, 25);
+    await shows(page, "#banner", /Tick 25 cannot be shown.*model may differ/);
+    await dimmed(2);
+    assert.equal((await page.locator("body").innerText()).match(/replay differs/g)?.length, 1);
+    await typeTick(page, 0);
+    await dimmed(0);
+    await page.locator("#banner").waitFor({ state: "hidden" });
+  });
+  assert.deepEqual(
+    faults.filter((fault) => !fault.includes("409")),
+    [],
+  );
+});
+
 test("the factory shows its pipes, and fits 1000 pixels", () =>
   cleanVisit(["run", "scenarios/factory.lua"], async (page) => {
     await page.setViewportSize({ width: 1000, height: 640 });
+    await shows(page, '#map[data-mode="pipes"]');
+    const colour = page.getByLabel("Colour of boxes");
+    assert.equal(await colour.locator(":checked").textContent(), "pipes");
+    await colour.selectOption({ label: "pos.x" });
+    await shows(page, '#map[data-mode="points"] [data-table="boxes"] .map-ramp');
+    await colour.selectOption({ label: "pipes" });
     await shows(page, '#map[data-mode="pipes"]');
     await page.locator(".grid tbody tr").first().click();
     await shows(page, "#entity .badge", "alive");
@@ -159,6 +223,7 @@ test("a banner tells of a failed tick, then of a lost server", async () => {
       await shows(page, ".grid td", "9007199254740993");
       await stopServer();
       await shows(page, "#banner", "does not answer");
+      await shows(page, "#banner", "<i>burnt</i> out");
     },
   );
   assert.deepEqual(
