@@ -11,7 +11,7 @@
 static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario or a Lua model, and prints a summary.",
      "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
-     "--checked --profile --trace --serve --json",
+     "--checked --profile --trace --serve --paused --json",
      tw_cli_run},
     {"sweep", "FILE", A_SCENARIO,
      "Runs every combination of settings and seeds, and writes one CSV; resumes if stopped.",

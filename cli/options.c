@@ -49,6 +49,7 @@ static const flag flags[] = {
     {"--profile", "", SWITCH, AT(profile), 0, 0, "report each system's time and bytes"},
     {"--trace", "FILE", PATH, AT(trace), 0, 0, "write every task's time as JSON that Perfetto opens"},
     {"--serve", "PORT", INTEGER, AT(port), 0, UINT16_MAX, "serve the inspector on this port; 0 picks a free one"},
+    {"--paused", "", SWITCH, AT(paused), 0, 0, "with --serve: wait for the page to start the run"},
     {"--json", "", SWITCH, AT(json), 0, 0, "print the result as one JSON object"},
     {"--dot", "", SWITCH, AT(dot), 0, 0, "print a Graphviz graph"},
 };
@@ -165,6 +166,7 @@ static outcome check_companions(const options *given) {
     if (!given->from && (given->renames.count || given->losses.count))
         return tw_cli_fail(BAD_INPUT, "%s needs --from SNAPSHOT", given->renames.count ? "--rename" : "--allow-loss");
     if (!given->record && given->keyframe_every) return tw_cli_fail(BAD_INPUT, "--keyframe-every needs --record FILE");
+    if (given->paused && given->port < 0) return tw_cli_fail(BAD_INPUT, "--paused needs --serve PORT");
     return DONE;
 }
 

@@ -16,7 +16,7 @@ typedef struct options {
     tw_isa isa;
     word_list sets, varies, loads, renames, losses, models;
     const char *from, *save, *record, *out, *plot, *trace;
-    bool checked, profile, json, dot, help;
+    bool checked, profile, paused, json, dot, help;
 } options;
 
 typedef struct command {

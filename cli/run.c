@@ -142,7 +142,7 @@ outcome tw_cli_run(const options *given) {
         result = open_outputs(&r, given);
     }
     if (result == DONE && given->port >= 0)
-        result = tw_cli_serve(r.sim.world, NULL, given->file, given->port, &r.inspector);
+        result = tw_cli_serve(r.sim.world, NULL, given->file, given->port, given->paused, &r.inspector);
     if (result == DONE) result = perform(&r, given);
     for (int i = 0; i < OUTPUT_COUNT; i++) tw_cli_close_output(&r.outputs[i]);
     tw_cli_stay_up(r.inspector);

@@ -56,6 +56,13 @@ class Running(ServingTest):
         served.status_when(lambda status: status["finished"])
         self.assertGreaterEqual(time.monotonic() - start, 8 / 20)
 
+    def test_paused_waits_for_the_page(self):
+        served = self.serve("run", "probe.lua", "--ticks", 3, "--paused")
+        self.assertEqual(served.get("/api/schema")["tick"], 0)
+        self.assertTrue(served.get("/api/status")["paused"])
+        served.finish()
+        self.assertEqual(served.interrupt()[0], 0)
+
     def test_pause_and_step(self):
         served = self.serve("run", "probe.lua", "--ticks", 10**6)
         self.assertTrue(served.post("/api/pause")["paused"])

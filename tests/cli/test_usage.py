@@ -49,6 +49,7 @@ class Usage(CommandTest):
             (["--seed", "9223372036854775808"], "--seed must be"),
             (["--rename", "a=b"], "--rename needs --from"),
             (["--allow-loss", "a"], "--allow-loss needs --from"),
+            (["--paused"], "needs --serve"),
             (["--keyframe-every", "5"], "needs --record"),
             (["--threads", "0"], "from 1 to 256"),
             (["--threads", "257"], "from 1 to 256"),
