@@ -1,4 +1,4 @@
-"""Compiles or runs every example in README.md and docs/, and follows their links. docs/building.md has the rules.
+"""Compiles or runs every example in README.md and docs/, and follows their links. docs/testing.md has the rules.
 
 Each page is one test, with one scratch folder, in which its blocks run in order.
 """
