@@ -2,7 +2,8 @@
 file(GLOB sweep_sources CONFIGURE_DEPENDS *.c)
 add_library(tickwork_sweep OBJECT ${sweep_sources})
 set_target_properties(tickwork_sweep PROPERTIES C_VISIBILITY_PRESET hidden)
-target_include_directories(tickwork_sweep PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(tickwork_sweep PRIVATE ..)
+target_include_directories(tickwork_sweep SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tickwork_sweep PRIVATE tickwork_setup)
 
 option(TICKWORK_MPI "Build tickwork-mpi, which spreads a sweep over MPI ranks, if MPI is there" ON)

@@ -1,11 +1,14 @@
 #include "record.h"
 
-#include "base/hash.h"
-#include "csv/cell.h"
 #include "text.h"
+
+#include <tickwork/csv.h>
 
 #include <stdlib.h>
 #include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 void tw_cli_extend_record(record *r, const void *bytes, size_t size) {
     if (!size) return;
@@ -43,12 +46,11 @@ const char *tw_cli_find_fact(record r, fact_kind kind) {
     return NULL;
 }
 
-uint64_t tw_cli_digest(uint64_t digest, const void *bytes, size_t size) {
-    return hash_join(digest, tw_hash_bytes(bytes, size));
-}
+uint64_t tw_cli_digest(uint64_t digest, const void *bytes, size_t size) { return XXH64(bytes ? bytes : "", size, digest); }
 
 char *tw_cli_text_cell(const char *text) {
-    char *cell = tw_cli_must(malloc(CELL_ROOM(strlen(text)) + 1));
-    cell[tw_csv_text_cell(text, cell)] = '\0';
+    size_t size = tw_format_csv_text(text, NULL, 0) + 1;
+    char *cell = tw_cli_must(malloc(size));
+    tw_format_csv_text(text, cell, size);
     return cell;
 }

@@ -31,7 +31,7 @@ static void take_row(columns *group, record r) {
     for (size_t at = 0, index = 0; tw_cli_next_fact(r, &at, &f);) {
         if (f.kind != group->kind) continue;
         index = find(group, f.name, index);
-        if (index == group->count) {
+        if (index >= group->count) {
             group->all = tw_cli_must(realloc(group->all, ++group->count * sizeof *group->all));
             group->all[index].name = tw_cli_format("%s", f.name);
         }

@@ -68,7 +68,7 @@ static outcome choose_seeds(sweep *s) {
 
 static bool has_content(const char *path) {
     struct stat about;
-    return stat(path, &about) == 0 && about.st_size > 0;
+    return path && stat(path, &about) == 0 && about.st_size > 0;
 }
 
 static outcome in_the_way(const sweep *s, outcome result) {
@@ -91,7 +91,7 @@ static outcome prepare(sweep *s, const options *given) {
 }
 
 static bool is_published(const output *csv) {
-    FILE *old = fopen(csv->target, "rb");
+    FILE *old = fopen(csv->path, "rb");
     if (!old) return false;
     bool same = fseek(csv->file, 0, SEEK_SET) == 0;
     for (int byte = 0; same && byte != EOF;) same = (byte = getc(csv->file)) == getc(old);

@@ -30,6 +30,10 @@ typedef struct tw_write_csv_desc {
 TW_API tw_status tw_write_csv(tw_world *w, const tw_write_csv_desc *desc);
 #define TW_WRITE_CSV(w, ...) tw_write_csv(w, TW_DESC(tw_write_csv_desc, __VA_ARGS__))
 
+/* Writes text as one cell, quoted and guarded as tw_write_csv does a symbol, for a CSV of the caller's own. Like
+ * snprintf, it returns the whole length, and writes at most `size` bytes, of which the last is a NUL. Any thread. */
+TW_API size_t tw_format_csv_text(const char *text, char *out, size_t size);
+
 /* The bytes of a file, for one table. */
 typedef struct tw_csv {
     const char *table;

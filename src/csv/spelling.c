@@ -1,7 +1,7 @@
 /* What writing and reading must agree on. */
 #include "csv/spelling.h"
 
-#include "csv/cell.h"
+#include <tickwork/csv.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,17 +30,24 @@ bool tw_csv_means_missing(const char *text) {
            strcmp(text, "#N/A") == 0;
 }
 
-size_t tw_csv_text_cell(const char *text, char *out) {
+static size_t put_byte(char *out, size_t size, size_t length, char byte) {
+    if (length < size) out[length] = byte;
+    return length + 1;
+}
+
+size_t tw_format_csv_text(const char *text, char *out, size_t size) {
     /* Quotes keep what a reader would trim, split at, or take for a missing value. */
     bool quoted =
         tw_csv_means_missing(text) || strpbrk(text, "\",;|\t\r\n\xA0") || *text == ' ' || text[strlen(text) - 1] == ' ';
-    char *at = out;
-    if (quoted) *at++ = '"';
-    if (tw_csv_needs_guard(text)) *at++ = GUARD;
-    for (; *text; *at++ = *text++)
-        if (*text == '"') *at++ = '"';
-    if (quoted) *at++ = '"';
-    return (size_t)(at - out);
+    size_t length = quoted ? put_byte(out, size, 0, '"') : 0;
+    if (tw_csv_needs_guard(text)) length = put_byte(out, size, length, GUARD);
+    for (; *text; text++) {
+        if (*text == '"') length = put_byte(out, size, length, '"');
+        length = put_byte(out, size, length, *text);
+    }
+    if (quoted) length = put_byte(out, size, length, '"');
+    if (size) out[MIN(length, size - 1)] = '\0';
+    return length;
 }
 
 bool tw_csv_same_letters(const char *a, const char *b) {

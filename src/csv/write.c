@@ -1,5 +1,4 @@
 /* Writes a table as CSV, a block of rows at a time. */
-#include "csv/cell.h"
 #include "csv/spelling.h"
 
 #include <tickwork/csv.h>
@@ -33,8 +32,9 @@ static void put(Writer *writer, const char *bytes, size_t size) {
 }
 
 static void put_symbol(Writer *writer, const char *text) {
-    char *at = room(writer, CELL_ROOM(strlen(text)));
-    if (at) writer->text.count += (int64_t)tw_csv_text_cell(text, at);
+    size_t size = 2 * strlen(text) + sizeof "\"'\"";
+    char *at = room(writer, size);
+    if (at) writer->text.count += (int64_t)tw_format_csv_text(text, at, size);
 }
 
 static void put_value(Writer *writer, tw_type type, const void *value) {

@@ -211,8 +211,19 @@ static void each_allocation_may_fail(void **state) {
     tw_world_free(from);
 }
 
+static void text_becomes_a_cell_in_any_room(void **unused) {
+    (void)unused;
+    char cell[16];
+    assert_int_equal(tw_format_csv_text("=a,\"b", cell, sizeof cell), 9);
+    assert_string_equal(cell, "\"'=a,\"\"b\"");
+    assert_int_equal(tw_format_csv_text("plain", cell, 3), 5);
+    assert_string_equal(cell, "pl");
+    assert_int_equal(tw_format_csv_text("", NULL, 0), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(text_becomes_a_cell_in_any_room),
         cmocka_unit_test(random_tables_come_back_with_the_same_hash),
         cmocka_unit_test(every_kind_of_column_has_its_spelling),
         cmocka_unit_test(a_formula_stays_text),
