@@ -10,7 +10,7 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 PYTHON ?= $$(command -v "$(CURDIR)/.tools/bin/python" || command -v python3)
 WITH_PYTHON = -DTICKWORK_PYTHON=ON -DPython3_EXECUTABLE="$(PYTHON)"
 
-.PHONY: all library run game test check $(PRESET_CHECKS) bench baseline lint format clean help
+.PHONY: all library run game test test-platforms check $(PRESET_CHECKS) bench baseline lint format clean help
 # Each step already uses every core.
 .NOTPARALLEL:
 
@@ -34,6 +34,10 @@ game: ## build the example game, and play it
 	build/arena
 
 test: lint $(PRESET_CHECKS) ## the linters, then the tests with gcc, clang, ASan with UBSan, and TSan
+
+test-platforms: ## the same bits on x86-64, AArch64, Windows and WebAssembly; ONLY=regex picks some
+	@scripts/setup.sh platforms
+	tests/platforms/run.sh $(if $(ONLY),'$(value ONLY)')
 
 check: check-gcc ## the tests alone, in one release build; ONLY=regex picks some
 
@@ -74,4 +78,4 @@ clean: ## remove everything that was built
 	rm -rf build
 
 help: ## list these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile

@@ -24,20 +24,18 @@ endfunction()
 add_library(tickwork_headers INTERFACE)
 target_include_directories(tickwork_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-# The first flag keeps results the same on every processor. The others change no result: they let loops with square
-# roots and conditions vectorise.
-set(TICKWORK_FLOAT_FLAGS -ffp-contract=off -fno-math-errno -fno-trapping-math)
 target_compile_options(tickwork_headers INTERFACE ${TICKWORK_FLOAT_FLAGS})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
 add_library(tickwork_objects OBJECT ${library_sources})
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT MSVC)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
 target_include_directories(tickwork_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(tickwork_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(tickwork_objects PRIVATE tickwork_headers Threads::Threads)
 set_target_properties(tickwork_objects PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+target_compile_definitions(tickwork_objects PRIVATE TW_BUILDING_LIBRARY $<$<BOOL:${MINGW}>:__USE_MINGW_ANSI_STDIO=1>)
 # Lets a public function be inlined into its neighbours, as it would be in a program.
 target_compile_options(tickwork_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 
@@ -46,9 +44,13 @@ add_library(tickwork_shared SHARED $<TARGET_OBJECTS:tickwork_objects>)
 file(STRINGS ${PROJECT_SOURCE_DIR}/include/tickwork/base.h abi_line REGEX "define TW_ABI_VERSION ")
 string(REGEX MATCH "[0-9]+" abi_version "${abi_line}")
 set_target_properties(tickwork_shared PROPERTIES OUTPUT_NAME tickwork SOVERSION ${abi_version})
+if(MSVC OR EMSCRIPTEN)
+  # Its import library, or the archive that Emscripten makes instead, would have the name of the static one.
+  set_target_properties(tickwork_shared PROPERTIES ARCHIVE_OUTPUT_NAME tickwork_shared)
+endif()
 foreach(library tickwork tickwork_shared)
   # An unoptimised build calls libm for the exact functions, such as sqrt.
-  target_link_libraries(${library} PUBLIC tickwork_headers m PRIVATE Threads::Threads tickwork::zstd)
+  target_link_libraries(${library} PUBLIC tickwork_headers ${TICKWORK_LIBM} PRIVATE Threads::Threads tickwork::zstd)
 endforeach()
 tickwork_publish(tickwork tickwork)
 tickwork_publish(tickwork_shared shared)

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Installs what is missing for one level of work: library, command, game, tests, python or linters. Each level includes those
-# before it. Only Debian and Ubuntu get system packages installed; elsewhere they are named. SETUP=no skips all of this.
+# Installs what is missing for one level of work: library, command, game, tests, python or linters. Each level includes
+# those before it; platforms includes only library. Only Debian and Ubuntu get system packages installed; elsewhere they
+# are named. SETUP=no skips all of this.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-level=${1:?usage: scripts/setup.sh library|command|game|tests|python|linters}
+level=${1:?usage: scripts/setup.sh library|command|game|tests|python|linters|platforms}
 [[ ${SETUP:-} != no ]] || exit 0
 
 # The level, a command that the package provides (or -), and its Debian name or alternatives. The sources are formatted
@@ -40,7 +41,18 @@ python - python3-venv
 linters clang-format clang-format-14|clang-format
 linters clang-tidy clang-tidy-14|clang-tidy
 linters luacheck lua-check
-linters shellcheck shellcheck'
+linters shellcheck shellcheck
+platforms clang clang
+platforms ninja ninja-build
+platforms xz xz-utils
+platforms aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+platforms - libc6-dev-arm64-cross
+platforms qemu-aarch64 qemu-user
+platforms x86_64-w64-mingw32-gcc-win32 gcc-mingw-w64-x86-64-win32
+platforms wine wine
+platforms - wine64
+platforms node nodejs
+platforms emcc emscripten'
 # What builds, tests and lints the Python package: pip's name, and conda-forge's if that differs. mypy checks against
 # Python 3.10, which cannot parse the stubs of a NumPy that needs 3.12.
 readonly PYTHON_PACKAGES='
@@ -67,7 +79,8 @@ is_debian() { has apt-get && has dpkg-query; }
 
 # Prints the command and the package of each row up to the end of the level.
 wanted() {
-    awk -v level="$level" 'NF { if (seen && $1 != level) exit; seen = seen || $1 == level; print $2, $3 }' <<<"$PACKAGES"
+    awk -v level="$level" 'level == "platforms" && $1 != level && $1 != "library" { next }
+        NF { if (seen && $1 != level) exit; seen = seen || $1 == level; print $2, $3 }' <<<"$PACKAGES"
 }
 
 # Reads rows as `wanted` prints them.
@@ -152,7 +165,7 @@ make_python_environment() {
 }
 
 if is_debian; then wanted | install_debian_packages; else name_packages; fi
-if [[ $level != library ]]; then install_for_inspector; fi
+if [[ $level != library && $level != platforms ]]; then install_for_inspector; fi
 if [[ $level == python || $level == linters ]]; then
     install_for_page_checks
     make_python_environment

@@ -1,8 +1,12 @@
 /* The caller's thread keeps watch. It counts the work's own processor time, so neither a busy machine nor the host's
  * other threads can fail a good scenario. */
+#define _DARWIN_C_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "watchdog.h"
 
 #include <time.h>
+#if defined(__APPLE__)
+#include <mach/mach.h>
+#endif
 
 enum { POLL_NS = 20000000, SECOND_NS = 1000000000 };
 static const double grace_seconds = 0.25;
@@ -27,12 +31,23 @@ static void *run_work(void *context) {
     return NULL;
 }
 
+#if defined(__APPLE__)
+static double seconds_used_by(pthread_t thread) {
+    thread_basic_info_data_t used;
+    mach_msg_type_number_t size = THREAD_BASIC_INFO_COUNT;
+    if (thread_info(pthread_mach_thread_np(thread), THREAD_BASIC_INFO, (thread_info_t)&used, &size) != KERN_SUCCESS)
+        return 0;
+    return used.user_time.seconds + used.system_time.seconds +
+           (used.user_time.microseconds + used.system_time.microseconds) / 1e6;
+}
+#else
 static double seconds_used_by(pthread_t thread) {
     clockid_t its_clock;
     struct timespec used;
     if (pthread_getcpuclockid(thread, &its_clock) != 0 || clock_gettime(its_clock, &used) != 0) return 0;
     return (double)used.tv_sec + (double)used.tv_nsec / SECOND_NS;
 }
+#endif
 
 /* Whether the work ended in time. The lock is held. */
 static bool wait_for(watchdog *dog, pthread_t thread, double seconds) {

@@ -27,7 +27,10 @@
 /* Raised when the same model and input would give other bits. */
 #define TW_NUMERICS_VERSION 1
 
-#if defined(__GNUC__) && !defined(_WIN32)
+/* A caller on Windows needs no dllimport, since the API has no variables, so one header serves both libraries. */
+#if defined(_WIN32) && defined(TW_BUILDING_LIBRARY)
+#define TW_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define TW_API __attribute__((visibility("default")))
 #else
 #define TW_API
@@ -35,9 +38,16 @@
 
 #if defined(__GNUC__)
 #define TW_INLINE static inline __attribute__((always_inline, unused))
-#define TW_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #else
 #define TW_INLINE static inline
+#endif
+
+/* To MinGW's gcc, "printf" means Microsoft's old formats. The library formats as C99 does. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TW_PRINTF(string, first) __attribute__((format(gnu_printf, string, first)))
+#elif defined(__GNUC__)
+#define TW_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#else
 #define TW_PRINTF(string, first)
 #endif
 

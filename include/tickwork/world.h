@@ -64,7 +64,8 @@ TW_API tw_status tw_step(tw_world *w, int64_t ticks);
 /* The number of ticks done, which is also the number of the next. */
 TW_API int64_t tw_tick(const tw_world *w);
 /* A hash of the whole state: values, row order, handles, free slots, logs, cursors, modules, seed and tick. It is the
- * same on every thread count and instruction set. Returns 0, with a message, if memory runs out or a tick is running.
+ * same on every platform, thread count and instruction set. Returns 0, with a message, if memory runs out or a tick is
+ * running.
  */
 TW_API uint64_t tw_hash(tw_world *w);
 

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#if defined(_WIN32)
+#include <malloc.h>
+#endif
 
 /* Sanitizers see into the heap, but not into a remapped range. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)

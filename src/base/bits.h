@@ -12,10 +12,24 @@ TW_INLINE void bit_put(uint64_t *words, int64_t i, bool on) {
     words[i >> 6] = (words[i >> 6] & ~((uint64_t)1 << (i & 63))) | (uint64_t)on << (i & 63);
 }
 
+#if defined(__GNUC__)
 /* `word` is not zero. */
 TW_INLINE int lowest_bit(uint64_t word) { return __builtin_ctzll(word); }
 TW_INLINE int highest_bit(uint64_t word) { return 63 - __builtin_clzll(word); }
 TW_INLINE int bits_in(uint64_t word) { return __builtin_popcountll(word); }
+#else
+TW_INLINE int bits_in(uint64_t word) {
+    int count = 0;
+    for (; word; word &= word - 1) count++;
+    return count;
+}
+TW_INLINE int highest_bit(uint64_t word) {
+    int bit = 0;
+    for (int half = 32; half; half /= 2) bit += word >> (bit + half) ? half : 0;
+    return bit;
+}
+TW_INLINE int lowest_bit(uint64_t word) { return highest_bit(word & (0 - word)); }
+#endif
 
 /* The lowest `count` bits, for 0 to 64 or more. */
 TW_INLINE uint64_t low_bits(int64_t count) { return count >= 64 ? ~(uint64_t)0 : ((uint64_t)1 << count) - 1; }

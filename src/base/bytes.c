@@ -5,7 +5,7 @@
 char *tw_put_room(Writer *writer, size_t size) {
     Bytes *bytes = &writer->bytes;
     writer->failed =
-        writer->failed || size > INT64_MAX / 4 || !VEC_RESERVE(writer->memory, bytes, bytes->count + (int64_t)size + 1);
+        writer->failed || size > SIZE_MAX / 8 || !VEC_RESERVE(writer->memory, bytes, bytes->count + (int64_t)size + 1);
     if (writer->failed) return NULL;
     bytes->count += (int64_t)size;
     return bytes->items + bytes->count - size;

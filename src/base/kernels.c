@@ -61,6 +61,8 @@ Kernels tw_kernels_for(tw_isa isa) {
 #if TW_X86
     if (isa == TW_ISA_AVX2 || isa == TW_ISA_AVX512) tw_use_avx2_kernels(&kernels);
     if (isa == TW_ISA_AVX512) tw_use_avx512_kernels(&kernels);
+#elif NEON_KERNELS
+    if (isa == TW_ISA_NEON) tw_use_neon_kernels(&kernels);
 #else
     (void)isa;
 #endif

@@ -1,9 +1,15 @@
-/* The engine's vector kernels. kernels.c holds the scalar forms, which define the results; kernels_x86.c holds their
- * AVX2 and AVX-512 twins. A mask has one bit a row, and rows are read and written in whole words of 64. */
+/* The engine's vector kernels. kernels.c holds the scalar forms, which define the results; kernels_x86.c and
+ * kernels_neon.c hold their twins. A mask has one bit a row, and rows are read and written in whole words of 64. */
 #ifndef TW_KERNELS_H
 #define TW_KERNELS_H
 
 #include <tickwork/isa.h>
+
+#if defined(__aarch64__) || defined(_M_ARM64)
+#define NEON_KERNELS 1
+#else
+#define NEON_KERNELS 0
+#endif
 
 /* A kernel may touch this many bytes past the end of a packed array. */
 #define PACK_SLACK 64
@@ -26,6 +32,7 @@ Kernels tw_kernels_for(tw_isa isa);
 /* Replace the forms in a scalar set. */
 void tw_use_avx2_kernels(Kernels *kernels);
 void tw_use_avx512_kernels(Kernels *kernels);
+void tw_use_neon_kernels(Kernels *kernels);
 
 /* The vector forms fall back on these for the widths that they do not cover. */
 void tw_pack_scalar(void *packed, const void *rows, const uint64_t *mask, int64_t words, size_t width);

@@ -44,11 +44,12 @@ TW_INLINE void lock_take(Lock *lock) {
 TW_INLINE void lock_release(Lock *lock) { atomic_store_explicit(&lock->held, false, memory_order_release); }
 
 /* The engine computes with round-to-nearest, subnormals kept and traps off, whatever mode the host's thread is in. */
-#if TW_X86
+#if defined(__x86_64__) || defined(_M_X64)
+#include <xmmintrin.h>
 #define FLOAT_MODE_DEFAULT 0x1F80u
 #define FLOAT_MODE_FLAGS 0x3Fu /* record past exceptions, and change no result */
-TW_INLINE uint64_t float_mode_get(void) { return __builtin_ia32_stmxcsr(); }
-TW_INLINE void float_mode_set(uint64_t mode) { __builtin_ia32_ldmxcsr((unsigned)mode); }
+TW_INLINE uint64_t float_mode_get(void) { return _mm_getcsr(); }
+TW_INLINE void float_mode_set(uint64_t mode) { _mm_setcsr((unsigned)mode); }
 #elif defined(__aarch64__) && defined(__GNUC__)
 #define FLOAT_MODE_DEFAULT 0u
 #define FLOAT_MODE_FLAGS 0u

@@ -4,13 +4,11 @@
  *
  * A worker counts itself into `inside` and then checks that the job is open; the caller closes the job and then waits
  * for `inside` to reach zero. Both are sequentially consistent, so no worker sees a job's members while they change. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "base/tasks.h"
 
-#include <tickwork/reflect.h>
+#include "base/system.h"
 
-#include <pthread.h>
-#include <unistd.h>
+#include <tickwork/reflect.h>
 
 /* A worker looks for more work this long before it sleeps: across the gaps in a tick, but not between frames. */
 #define SPIN_NS 100000
@@ -20,7 +18,7 @@ typedef struct Worker {
     _Alignas(TW_ALIGNMENT) atomic_int next;
     int32_t end;
     struct Pool *pool;
-    pthread_t thread;
+    Thread thread;
 } Worker;
 
 typedef struct Pool {
@@ -29,11 +27,10 @@ typedef struct Pool {
     tw_task_fn *task;
     void *context;
     int32_t size, started;
-    pid_t process;
+    int64_t process;
     _Alignas(TW_ALIGNMENT) atomic_int inside;
     atomic_int sleeping;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
+    Monitor news;
     Worker workers[]; /* the first stands for the caller */
 } Pool;
 
@@ -45,7 +42,7 @@ static void relax(unsigned spins) {
 }
 
 /* A forked child has none of the workers, and the mutex and counts as they were caught, so its caller works alone. */
-static bool has_workers(const Pool *pool) { return pool->process == getpid(); }
+static bool has_workers(const Pool *pool) { return pool->process == tw_process_id(); }
 
 static void drain(Pool *pool, int32_t self) {
     for (int32_t k = 0; k < pool->size; k++) {
@@ -65,21 +62,21 @@ static void wait_for_news(Pool *pool, unsigned done) {
     for (unsigned spins = 1; !has_news(pool, done); spins++) {
         relax(spins);
         if (spins % SPINS_PER_YIELD != 0 || tw_now_ns() < deadline) continue;
-        pthread_mutex_lock(&pool->mutex);
+        tw_monitor_enter(&pool->news);
         atomic_fetch_add(&pool->sleeping, 1);
-        if (!has_news(pool, done)) pthread_cond_wait(&pool->wake, &pool->mutex);
+        if (!has_news(pool, done)) tw_monitor_wait(&pool->news);
         atomic_fetch_sub(&pool->sleeping, 1);
-        pthread_mutex_unlock(&pool->mutex);
+        tw_monitor_leave(&pool->news);
         deadline = tw_now_ns() + SPIN_NS;
     }
 }
 
-static void *work(void *argument) {
+static void work(void *argument) {
     Worker *self = argument;
     Pool *pool = self->pool;
     for (unsigned done = 0;;) {
         wait_for_news(pool, done);
-        if (atomic_load(&pool->stopping)) return NULL;
+        if (atomic_load(&pool->stopping)) return;
         atomic_fetch_add(&pool->inside, 1);
         done = atomic_load(&pool->job);
         if (done % 2) drain(pool, (int32_t)(self - pool->workers));
@@ -88,9 +85,9 @@ static void *work(void *argument) {
 }
 
 static void wake_all(Pool *pool) {
-    pthread_mutex_lock(&pool->mutex);
-    pthread_mutex_unlock(&pool->mutex);
-    pthread_cond_broadcast(&pool->wake);
+    tw_monitor_enter(&pool->news);
+    tw_monitor_leave(&pool->news);
+    tw_monitor_wake_all(&pool->news);
 }
 
 static void run_on_pool(void *context, tw_task_fn *task, void *task_context, int32_t count) {
@@ -118,15 +115,15 @@ tw_status tw_tasks_start(Tasks *tasks, Memory *memory) {
     if (!pool) return TW_ERR_MEMORY;
     memset(pool, 0, pool_bytes(tasks->threads));
     pool->size = tasks->threads;
-    pool->process = getpid();
-    pthread_mutex_init(&pool->mutex, NULL);
-    pthread_cond_init(&pool->wake, NULL);
+    pool->process = tw_process_id();
+    tw_monitor_init(&pool->news);
     tasks->pool = tasks->context = pool;
     tasks->run = run_on_pool;
     for (pool->started = 1; pool->started < pool->size; pool->started++) {
         Worker *worker = &pool->workers[pool->started];
         worker->pool = pool;
-        if (pthread_create(&worker->thread, NULL, work, worker) != 0) return TW_ERR_UNSUPPORTED;
+        worker->thread = (Thread){.run = work, .context = worker};
+        if (!tw_thread_start(&worker->thread)) return TW_ERR_UNSUPPORTED;
     }
     return TW_OK;
 }
@@ -137,9 +134,8 @@ void tw_tasks_stop(Tasks *tasks, Memory *memory) {
     if (has_workers(pool)) {
         atomic_store(&pool->stopping, true);
         wake_all(pool);
-        for (int32_t k = 1; k < pool->started; k++) pthread_join(pool->workers[k].thread, NULL);
-        pthread_cond_destroy(&pool->wake);
-        pthread_mutex_destroy(&pool->mutex);
+        for (int32_t k = 1; k < pool->started; k++) tw_thread_join(&pool->workers[k].thread);
+        tw_monitor_destroy(&pool->news);
     }
     memory_free(memory, pool, pool_bytes(pool->size));
     tasks->pool = NULL;

@@ -70,6 +70,7 @@ static tw_status check_count(const Sheet *sheet) {
 
 static void *new_array(Reader *reader, const void *value, size_t width) {
     int64_t rows = reader->sheet->rows;
+    if (width && (uint64_t)rows > SIZE_MAX / width) return NULL;
     void *array = tw_arena_take(&reader->w->memory, reader->arena, (size_t)MAX(rows, 1) * width, sizeof(uint64_t));
     if (array) tw_fill_values(array, value, rows, width);
     return array;

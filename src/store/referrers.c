@@ -14,8 +14,10 @@ static void mark(Referrers *index, int64_t first, int64_t end) {
     end = MIN(end, index->rows);
     for (int64_t block = first / BLOCK, run; first < end && block < words_for(end); block += run) {
         run = MIN(words_for(end) - block, 64 - block % 64);
-        uint64_t *word = &index->marked.items[block / 64], bits = low_bits(run) << block % 64;
-        if (~__atomic_load_n(word, __ATOMIC_RELAXED) & bits) __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+        _Atomic uint64_t *word = (_Atomic uint64_t *)&index->marked.items[block / 64];
+        uint64_t bits = low_bits(run) << block % 64;
+        if (~atomic_load_explicit(word, memory_order_relaxed) & bits)
+            atomic_fetch_or_explicit(word, bits, memory_order_relaxed);
     }
 }
 

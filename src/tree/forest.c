@@ -14,6 +14,7 @@ uint64_t tw_link_hash(const Node *nodes, NodeId id) {
 }
 
 Node *tw_new_nodes(tw_world *w, int64_t count) {
+    if ((uint64_t)count > SIZE_MAX / sizeof(Node)) return NULL;
     Node *nodes = tw_world_resize(w, NULL, 0, (size_t)count * sizeof *nodes);
     for (int64_t i = 0; nodes && i < count; i++) nodes[i] = (Node){.row = TW_NO_ROW};
     return nodes;

@@ -36,6 +36,21 @@ static inline void give_meadow(tw_status (*load)(tw_world *, const tw_load_model
 
 static inline void load_meadow(tw_world *w, meadow m) { give_meadow(tw_load_model, w, m); }
 
+typedef struct meadow_run {
+    int creatures, ticks;
+} meadow_run;
+
+static inline void run_meadow(tw_world *w, const void *context) {
+    const meadow_run *run = context;
+    load_meadow(w, MEADOW_OF(run->creatures));
+    expect_ok(w, tw_step(w, run->ticks));
+}
+
+/* The same for every compiler and platform. Changing one means raising TW_NUMERICS_VERSION. */
+static const meadow_run long_meadow = {3000, 70}, large_meadow = {140000, 3};
+#define LONG_MEADOW_HASH 0x844A8AF02DA8485Cu
+#define LARGE_MEADOW_HASH 0x1BED2F6E443F42B5u
+
 enum { HZ = 30 };
 
 static inline void expect_near(double got, double wanted, double share) {

@@ -97,17 +97,10 @@ static void a_reload_takes_effect_and_is_rolled_back(void **state) {
     assert_int_equal(tw_hash(w), undisturbed);
 }
 
-static void run_meadow(tw_world *w, const void *context) {
-    const int *sizes = context;
-    load_meadow(w, MEADOW_OF(sizes[0]));
-    expect_ok(w, tw_step(w, sizes[1]));
-}
-
 static void it_has_one_hash(void **state) {
     (void)state;
-    /* The same for every compiler and platform. Changing one means raising TW_NUMERICS_VERSION. */
-    assert_int_equal(expect_one_hash(run_meadow, (int[]){3000, 70}), 0x844A8AF02DA8485Cu);
-    assert_int_equal(expect_one_hash(run_meadow, (int[]){140000, 3}), 0x1BED2F6E443F42B5u);
+    assert_int_equal(expect_one_hash(run_meadow, &long_meadow), LONG_MEADOW_HASH);
+    assert_int_equal(expect_one_hash(run_meadow, &large_meadow), LARGE_MEADOW_HASH);
 }
 
 static int make_world(void **state) { return !(*state = TW_WORLD(.seed = 1, .hz = HZ)); }

@@ -25,8 +25,7 @@ static void run_colony(tw_world *w, const void *context) {
 
 static void a_model_with_everything_has_one_hash(void **state) {
     (void)state;
-    /* The same for every compiler and platform. Changing it means raising TW_NUMERICS_VERSION. */
-    assert_int_equal(expect_one_hash(run_colony, &(colony_run){60, 40}), 0x3D2C94AE279A21FCu);
+    assert_int_equal(expect_one_hash(run_colony, &(colony_run){GOLDEN_ANTS, GOLDEN_COLONY_TICKS}), COLONY_HASH);
     expect_one_hash(run_colony, &(colony_run){3 * PAGE + 5, 9});
     expect_one_hash(run_colony, &(colony_run){LARGE + PAGE, 3});
 }

@@ -29,7 +29,7 @@ uint64_t expect_one_hash(test_scenario_fn *scenario, const void *context) {
         tw_world_desc desc = configurations[i].desc;
         if (desc.isa != TW_ISA_AUTO && !tw_isa_supported(desc.isa)) continue;
         desc.size = sizeof desc;
-        desc.seed = 2024;
+        desc.seed = CONFIGURATIONS_SEED;
         tw_world *w = tw_world_new(&desc);
         expect_ok(w, tw_world_status(w));
         scenario(w, context);

@@ -8,6 +8,8 @@
  * the tasks. */
 void run_tasks_in_reverse(void *context, tw_task_fn *task, void *task_context, int32_t count);
 
+#define CONFIGURATIONS_SEED 2024
+
 /* Defines a model in the new world `w`, runs it and asserts what it likes. */
 typedef void test_scenario_fn(tw_world *w, const void *context);
 

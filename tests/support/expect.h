@@ -7,7 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef WITHOUT_CMOCKA
+#include "plain_assertions.h"
+#else
 #include <cmocka.h>
+#endif
 #include <tickwork/tickwork.h>
 
 #define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))

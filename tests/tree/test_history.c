@@ -1,58 +1,13 @@
 /* A tree that keeps changing: one hash however it is run, rolled back, replayed or starved of memory. */
 #include "allocator.h"
 #include "configurations.h"
-#include "grove.h"
+#include "thicket.h"
 
 #include <stdio.h>
 
-#define SORT_EVERY 5
-#define CHANGES 12
-
-static void stir(tw_batch *b) {
-    const tw_entity *e = tw_entities(b);
-    float *angle = tw_write_f32(b, "local2d.angle"), *x = tw_write_f32(b, "local2d.x");
-    uint64_t random = b->random;
-    for (int i = 0; i < CHANGES && b->count; i++) {
-        uint32_t row = draw_below(&random, (uint32_t)b->count), other = draw_below(&random, (uint32_t)b->count);
-        angle[row] += 0.25f;
-        x[other] += 1;
-        tw_batch_set_parent(b, SCENE, e[row], e[other]);
-        if (i % 4) continue;
-        tw_batch *born = tw_batch_spawn(b, "nodes");
-        if (born->count) tw_batch_set_parent(b, SCENE, *tw_entities(born), e[row]);
-        if (tw_is_null(tw_batch_get_family(b, SCENE, e[row]).first_child)) tw_batch_destroy(b, e[row]);
-    }
-}
-
-static tw_table define_model(tw_world *w) {
-    tw_table nodes = define_grove(w, TW_TREE_CASCADE, SORT_EVERY);
-    TW_SYSTEM(w, .name = "stir", .kind = TW_TABLE_SYSTEM, .run = stir, .writes = "scene local2d", .spawns = "nodes",
-              .destroys = "nodes");
-    define_walks(w, SORT_EVERY);
-    TW_TRANSFORMS(w, .name = "place", .tree = SCENE, .table = "nodes");
-    return nodes;
-}
-
-static tw_status plant(tw_world *w, uint32_t count) {
-    tw_entity *e = calloc(2 * (size_t)count, sizeof *e), *parents = e + count;
-    tw_status status = tw_spawn_many(w, define_model(w), count, TW_NO_LAYOUT, NULL, e);
-    uint64_t random = 7;
-    for (uint32_t i = 1; i < count; i++) parents[i] = e[draw_below(&random, i / 8 + 1)];
-    if (status == TW_OK) status = tw_set_parents(w, SCENE, count, e, parents);
-    free(e);
-    return status;
-}
-
-/* Its lowest level is wide enough to be split. */
-static void run_wide(tw_world *w, const void *context) {
-    (void)context;
-    expect_ok(w, plant(w, 30000));
-    expect_ok(w, tw_step(w, 7));
-}
-
 static void every_configuration_gives_one_hash(void **state) {
     (void)state;
-    assert_int_equal(expect_one_hash(run_wide, NULL), 0xC4B6A4EA7143EBCDu);
+    assert_int_equal(expect_one_hash(run_wide, NULL), WIDE_THICKET_HASH);
 }
 
 static void play(tw_world *w, int64_t until) {
@@ -71,7 +26,7 @@ static void rollback_and_replay_repeat_the_run(void **state) {
     (void)state;
     const char *path = "tree_history.recording";
     tw_world *w = TW_WORLD(.seed = 5), *again = TW_WORLD(.seed = 5, .threads = 2, .always_split = true);
-    expect_ok(w, plant(w, 500));
+    expect_ok(w, sow(w, 500));
     expect_ok(w, tw_keep_ticks(w, 16));
     expect_ok(w, TW_RECORD(w, .path = path));
     play(w, 30);
@@ -81,7 +36,7 @@ static void rollback_and_replay_repeat_the_run(void **state) {
     assert_int_equal(tw_hash(w), hash);
     expect_ok(w, tw_stop_recording(w));
     tw_file *file;
-    define_model(again);
+    define_thicket(again);
     expect_ok(again, tw_file_open(again, path, &file));
     expect_ok(again, tw_replay(again, file, 0, 30));
     assert_int_equal(tw_hash(again), hash);
@@ -96,7 +51,7 @@ static void any_allocation_may_fail(void **state) {
     for (int64_t refused = 1;; refused++) {
         test_allocator allocator = {.refuse_at = refused};
         tw_world *w = TW_WORLD(.resize = test_resize, .resize_context = &allocator);
-        tw_status status = plant(w, 200);
+        tw_status status = sow(w, 200);
         if (tw_world_status(w) != TW_OK) status = tw_world_status(w);
         if (status == TW_OK) status = tw_step(w, 3);
         if (status != TW_OK) assert_int_equal(status, TW_ERR_MEMORY);
@@ -112,7 +67,7 @@ static void a_warm_tick_allocates_nothing(void **state) {
     (void)state;
     test_allocator allocator = {0};
     tw_world *w = TW_WORLD(.resize = test_resize, .resize_context = &allocator);
-    expect_ok(w, plant(w, 3000));
+    expect_ok(w, sow(w, 3000));
     expect_ok(w, tw_step(w, 30));
     int64_t requests = allocator.requests;
     expect_ok(w, tw_step(w, 12));

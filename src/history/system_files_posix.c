@@ -3,6 +3,7 @@
 #define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier) */
 #include "history/disk.h"
 
+#if !defined(_WIN32)
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -60,6 +61,10 @@ static int truncate_file(void *context, void *file, int64_t bytes) {
 
 static int sync_file(void *context, void *file) {
     (void)context;
+#if defined(F_FULLFSYNC)
+    /* On macOS, fsync leaves the bytes in the drive's cache. Not every file system has this. */
+    if (fcntl(descriptor_of(file), F_FULLFSYNC) == 0) return 0;
+#endif
     return code_of(fsync(descriptor_of(file)));
 }
 
@@ -100,3 +105,4 @@ tw_file_system tw_system_files(void) {
     return (tw_file_system){sizeof(tw_file_system), NULL,      open_file,  measure_file, read_file,  write_file,
                             truncate_file,          sync_file, close_file, rename_file,  remove_file};
 }
+#endif

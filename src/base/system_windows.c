@@ -1,0 +1,69 @@
+/* system.h, through Win32. */
+#include "base/system.h"
+
+#include <tickwork/reflect.h>
+
+#if defined(_WIN32)
+#define WIN32_LEAN_AND_MEAN
+#include <process.h>
+#include <windows.h>
+
+_Static_assert(sizeof(SRWLOCK) == sizeof(NativeMutex) && sizeof(CONDITION_VARIABLE) == sizeof(NativeCondition),
+               "system.h keeps a pointer's room for each");
+
+static unsigned __stdcall run_thread(void *argument) {
+    const Thread *thread = argument;
+    thread->run(thread->context);
+    return 0;
+}
+
+bool tw_thread_start(Thread *thread) {
+    thread->native = (HANDLE)_beginthreadex(NULL, 0, run_thread, thread, 0, NULL);
+    return thread->native != NULL;
+}
+
+void tw_thread_join(Thread *thread) {
+    WaitForSingleObject(thread->native, INFINITE);
+    CloseHandle(thread->native);
+}
+
+static SRWLOCK *mutex_of(Monitor *monitor) { return (SRWLOCK *)&monitor->mutex; }
+static CONDITION_VARIABLE *condition_of(Monitor *monitor) { return (CONDITION_VARIABLE *)&monitor->condition; }
+
+void tw_monitor_init(Monitor *monitor) {
+    InitializeSRWLock(mutex_of(monitor));
+    InitializeConditionVariable(condition_of(monitor));
+}
+
+/* Neither part holds anything of the system's. */
+void tw_monitor_destroy(Monitor *monitor) { (void)monitor; }
+void tw_monitor_enter(Monitor *monitor) { AcquireSRWLockExclusive(mutex_of(monitor)); }
+void tw_monitor_leave(Monitor *monitor) { ReleaseSRWLockExclusive(mutex_of(monitor)); }
+void tw_monitor_wait(Monitor *monitor) {
+    SleepConditionVariableSRW(condition_of(monitor), mutex_of(monitor), INFINITE, 0);
+}
+void tw_monitor_wake_all(Monitor *monitor) { WakeAllConditionVariable(condition_of(monitor)); }
+
+void tw_yield(void) { SwitchToThread(); }
+uint64_t tw_thread_id(void) { return GetCurrentThreadId(); }
+int64_t tw_process_id(void) { return GetCurrentProcessId(); }
+
+int64_t tw_now_ns(void) {
+    LARGE_INTEGER now, per_second;
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&per_second);
+    /* In two parts, since the whole count times 10^9 overflows within an hour. */
+    return now.QuadPart / per_second.QuadPart * 1000000000 +
+           now.QuadPart % per_second.QuadPart * 1000000000 / per_second.QuadPart;
+}
+
+int32_t tw_processor_count(void) {
+    DWORD_PTR allowed = 0, all = 0;
+    int32_t count = 0;
+    GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+    for (; allowed; allowed &= allowed - 1) count++;
+    /* A process that spans several groups of processors has no mask. */
+    if (!count) count = (int32_t)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    return MAX(1, MIN(count, TW_MAX_THREADS));
+}
+#endif

@@ -1,0 +1,57 @@
+/* See checks.h. */
+#include "checks.h"
+
+#include "../pipes/works.h"
+
+#include <time.h>
+
+static void files_are_replaced_and_shortened_while_open(const char *platform) {
+    char path[256];
+    assert_true(snprintf(path, sizeof path, "%s.žluťoučký 草.recording", platform) < (int)sizeof path);
+    tw_world *w = build_works(TW_WORLD(.seed = 1)).w, *again = define_works(TW_WORLD(.seed = 1)).w;
+    tw_file *file;
+    expect_error(w, tw_load(w, "no/such"), TW_ERR_IO, "no/such", "No such file");
+    expect_error(w, tw_save(w, "no/such"), TW_ERR_IO, "no/such", "No such file");
+    expect_error(w, tw_load(w, "."), TW_ERR_IO, "directory");
+    expect_ok(w, tw_save(w, path));
+    expect_ok(w, tw_keep_ticks(w, 3));
+    expect_ok(w, TW_RECORD(w, .path = path, .keyframe_every = 4));
+    expect_ok(w, tw_step(w, 12));
+    expect_ok(w, tw_rollback(w, 10));
+    expect_ok(again, tw_file_open(again, path, &file));
+    assert_int_equal(tw_file_about(file)->last_tick, 10);
+    expect_ok(w, tw_stop_recording(w));
+    expect_ok(again, tw_file_cut(file, 9, path));
+    tw_file_close(file);
+
+    expect_ok(again, tw_file_open(again, path, &file));
+    assert_int_equal(tw_file_about(file)->first_tick, 8);
+    expect_ok(again, tw_replay(again, file, 0, TW_LAST_TICK));
+    assert_int_equal(tw_hash(again), tw_hash(w));
+    tw_file_close(file);
+    tw_world_free(again);
+    tw_world_free(w);
+}
+
+static void messages_have_the_formats_of_c99(void) {
+    tw_world *w = tw_world_new(NULL);
+    tw_setup_error(w, TW_ERR_INVALID, "%lld %zu %g %.17g", -5000000000LL, (size_t)7, 1e20, 0.1);
+    expect_error(w, tw_world_status(w), TW_ERR_INVALID, "-5000000000 7 1e+20 0.10000000000000001");
+    tw_world_free(w);
+}
+
+/* Two changes of the calendar's second are at least a second apart. No machine is too slow for this. */
+static void the_clock_counts_nanoseconds(void) {
+    int64_t start = tw_now_ns();
+    time_t first = time(NULL), last = first;
+    while (last < first + 2) last = time(NULL);
+    int64_t passed = tw_now_ns() - start;
+    assert_true(passed > 900000000 && passed < (int64_t)(time(NULL) - first + 100) * 1000000000);
+}
+
+void check_system(const char *platform) {
+    files_are_replaced_and_shortened_while_open(platform);
+    messages_have_the_formats_of_c99();
+    the_clock_counts_nanoseconds();
+    assert_true(tw_processor_count() >= 1);
+}
