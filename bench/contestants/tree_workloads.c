@@ -63,7 +63,7 @@ static void walk_rounds(Job *job, int64_t moves) {
             Move move = move_at(job->count, job->round, i);
             children[i] = s.nodes[move.leaf], parents[i] = s.nodes[move.parent];
         }
-        check(w, tw_set_parents(w, "scene", moves, children, parents));
+        check(w, tw_set_parent_many(w, "scene", moves, children, parents));
         check(w, tw_step(w, 1));
     }
     for (int64_t row = 0; row < job->count; row++) {

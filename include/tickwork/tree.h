@@ -35,16 +35,16 @@ TW_API tw_status tw_define_tree(tw_world *w, const tw_tree_desc *desc);
  * already, it keeps its place. */
 TW_API tw_status tw_set_parent(tw_world *w, const char *tree, tw_entity child, tw_entity parent);
 /* The same for many, in order, and faster: all or none. */
-TW_API tw_status tw_set_parents(tw_world *w, const char *tree, int64_t count, const tw_entity *children,
-                                const tw_entity *parents);
+TW_API tw_status tw_set_parent_many(tw_world *w, const char *tree, int64_t count, const tw_entity *children,
+                                    const tw_entity *parents);
 /* Puts `child` just before `sibling`, under its parent. TW_ERR_INVALID if `sibling` is a root. */
 TW_API tw_status tw_move_before(tw_world *w, const char *tree, tw_entity child, tw_entity sibling);
 
 /* The same in a table system that writes the tree, and runs on its table or declares anything of it. They take entities
  * that are not yet committed too. A refusal does not fail the tick; running out of memory does. */
 TW_API tw_status tw_batch_set_parent(tw_batch *b, const char *tree, tw_entity child, tw_entity parent);
-TW_API tw_status tw_batch_set_parents(tw_batch *b, const char *tree, int64_t count, const tw_entity *children,
-                                      const tw_entity *parents);
+TW_API tw_status tw_batch_set_parent_many(tw_batch *b, const char *tree, int64_t count, const tw_entity *children,
+                                          const tw_entity *parents);
 TW_API tw_status tw_batch_move_before(tw_batch *b, const char *tree, tw_entity child, tw_entity sibling);
 
 /* ---- Reading it ---- */

@@ -123,7 +123,7 @@ static bool is_list(const Request *r) {
     return r->count == 0 || (r->count > 0 && r->count <= TW_MAX_ROWS && r->children && r->targets);
 }
 
-#define NO_LIST "tw_set_parents takes a count from 0 to %d, and two lists that are not NULL"
+#define NO_LIST "tw_set_parent_many takes a count from 0 to %d, and two lists that are not NULL"
 
 static tw_status change_in_system(tw_batch *b, Request r) {
     Forest *f = tw_write_module(b, r.tree, TREE_KIND);
@@ -137,13 +137,13 @@ static tw_status change_in_system(tw_batch *b, Request r) {
     return r.status;
 }
 
-tw_status tw_batch_set_parents(tw_batch *b, const char *tree, int64_t count, const tw_entity *children,
-                               const tw_entity *parents) {
+tw_status tw_batch_set_parent_many(tw_batch *b, const char *tree, int64_t count, const tw_entity *children,
+                                   const tw_entity *parents) {
     return change_in_system(b, (Request){.tree = tree, .count = count, .children = children, .targets = parents});
 }
 
 tw_status tw_batch_set_parent(tw_batch *b, const char *tree, tw_entity child, tw_entity parent) {
-    return tw_batch_set_parents(b, tree, 1, &child, &parent);
+    return tw_batch_set_parent_many(b, tree, 1, &child, &parent);
 }
 
 tw_status tw_batch_move_before(tw_batch *b, const char *tree, tw_entity child, tw_entity sibling) {
@@ -180,14 +180,14 @@ static tw_status ask_as_host(tw_world *w, Request r) {
     return tw_call_error(w, r.status, "tree \"%s\": %s %s", r.tree, who, r.cause);
 }
 
-tw_status tw_set_parents(tw_world *w, const char *tree, int64_t count, const tw_entity *children,
-                         const tw_entity *parents) {
+tw_status tw_set_parent_many(tw_world *w, const char *tree, int64_t count, const tw_entity *children,
+                             const tw_entity *parents) {
     Request r = {.tree = tree, .count = count, .children = children, .targets = parents};
     return is_list(&r) ? ask_as_host(w, r) : tw_call_error(w, TW_ERR_INVALID, NO_LIST, TW_MAX_ROWS);
 }
 
 tw_status tw_set_parent(tw_world *w, const char *tree, tw_entity child, tw_entity parent) {
-    return tw_set_parents(w, tree, 1, &child, &parent);
+    return tw_set_parent_many(w, tree, 1, &child, &parent);
 }
 
 tw_status tw_move_before(tw_world *w, const char *tree, tw_entity child, tw_entity sibling) {

@@ -25,7 +25,7 @@ static void children_keep_their_order(void **state) {
     (void)state;
     tw_entity e[NODES];
     tw_world *w = new_grove(TW_TREE_CASCADE, NODES, e);
-    expect_ok(w, tw_set_parents(w, SCENE, 4, (tw_entity[]){e[D], e[B], e[E], e[C]}, (tw_entity[]){*e, *e, *e, *e}));
+    expect_ok(w, tw_set_parent_many(w, SCENE, 4, (tw_entity[]){e[D], e[B], e[E], e[C]}, (tw_entity[]){*e, *e, *e, *e}));
     expect_children(w, e, A, "DBEC");
     expect_ok(w, tw_set_parent(w, SCENE, e[D], e[A]));
     expect_ok(w, tw_move_before(w, SCENE, e[B], e[B]));
@@ -48,7 +48,8 @@ static void a_refusal_changes_nothing(void **state) {
     expect_ok(w, tw_destroy(w, e[E]));
     expect_ok(w, tw_spawn(w, tw_table_of(e[A]), TW_NO_LAYOUT, NULL, &heir));
     assert_int_equal(tw_slot_of(heir), tw_slot_of(e[E]));
-    expect_ok(w, tw_set_parents(w, SCENE, 4, (tw_entity[]){e[B], e[C], e[D], heir}, (tw_entity[]){*e, *e, e[C], e[C]}));
+    expect_ok(
+        w, tw_set_parent_many(w, SCENE, 4, (tw_entity[]){e[B], e[C], e[D], heir}, (tw_entity[]){*e, *e, e[C], e[C]}));
     uint64_t hash = tw_hash(w);
     expect_error(w, tw_set_parent(w, SCENE, e[B], e[B]), TW_ERR_INVALID, "nodes:1:", "its own ancestor");
     expect_error(w, tw_set_parent(w, SCENE, e[A], e[D]), TW_ERR_INVALID, "its own ancestor");
@@ -60,8 +61,9 @@ static void a_refusal_changes_nothing(void **state) {
     expect_error(w, tw_set_parent(w, SCENE, TW_NULL, e[A]), TW_ERR_NULL, "only a parent");
     expect_error(w, tw_set_parent(w, SCENE, e[B], rock), TW_ERR_ABSENT, "rocks:0:", "table");
     expect_error(w, tw_set_parent(w, "seen", e[B], e[C]), TW_ERR_NOT_FOUND, "no tree \"seen\"");
-    expect_error(w, tw_set_parents(w, SCENE, 2, e, NULL), TW_ERR_INVALID, "NULL");
-    expect_error(w, tw_set_parents(w, SCENE, 3, (tw_entity[]){e[B], e[D], e[C]}, (tw_entity[]){e[D], TW_NULL, heir}),
+    expect_error(w, tw_set_parent_many(w, SCENE, 2, e, NULL), TW_ERR_INVALID, "NULL");
+    expect_error(w,
+                 tw_set_parent_many(w, SCENE, 3, (tw_entity[]){e[B], e[D], e[C]}, (tw_entity[]){e[D], TW_NULL, heir}),
                  TW_ERR_INVALID, "its own ancestor");
     assert_int_equal(tw_hash(w), hash);
     expect_children(w, e, A, "BC");
@@ -114,7 +116,7 @@ static void a_parent_dies_as_declared_and_a_detached_child_lives(void **state) {
         bool orphans = way & 1;
         tw_entity e[NODES];
         tw_world *w = new_grove(orphans ? TW_TREE_ORPHAN : TW_TREE_CASCADE, NODES, e);
-        expect_ok(w, tw_set_parents(w, SCENE, 4, e + B, (tw_entity[]){e[A], e[B], e[C], e[B]}));
+        expect_ok(w, tw_set_parent_many(w, SCENE, 4, e + B, (tw_entity[]){e[A], e[B], e[C], e[B]}));
         expect_ok(w, tw_set_parent(w, SCENE, e[E], TW_NULL));
         if (way & 2)
             TW_SYSTEM(w, .name = "kill", .kind = TW_TABLE_SYSTEM, .run = kill, .context = e + B, .destroys = "nodes");
@@ -136,7 +138,7 @@ static void a_chain_a_million_deep(void **state) {
     tw_world *w = new_grove(TW_TREE_CASCADE, DEPTH, e);
     define_walks(w, 0);
     TW_TRANSFORMS(w, .name = "place", .tree = SCENE, .table = "nodes");
-    expect_ok(w, tw_set_parents(w, SCENE, HALF - 1, e + 1, e));
+    expect_ok(w, tw_set_parent_many(w, SCENE, HALF - 1, e + 1, e));
     expect_ok(w, tw_step(w, 1));
     for (int i = DEPTH - 1; i >= HALF; i--) assert_int_equal(tw_set_parent(w, SCENE, e[i], e[i - 1]), TW_OK);
     expect_error(w, tw_set_parent(w, SCENE, e[0], e[DEPTH - 1]), TW_ERR_INVALID, "its own ancestor");

@@ -42,7 +42,7 @@ static void expect_computed(const Scene *s, int64_t rows) {
 static void a_still_child_follows_its_grandparent_and_is_unparented(void **state) {
     (void)state;
     Scene s = define_scene(2);
-    expect_ok(s.w, tw_set_parents(s.w, SCENE, 2, s.e + 1, s.e));
+    expect_ok(s.w, tw_set_parent_many(s.w, SCENE, 2, s.e + 1, s.e));
     expect_ok(s.w, tw_set(s.w, s.e[1], s.local, (float[]){1, 0, 0, 1, 1}));
     expect_ok(s.w, tw_set(s.w, s.e[2], s.local, (float[]){0, 1, 0, 1, 1}));
     expect_computed(&s, COUNT);

@@ -37,7 +37,7 @@ static inline tw_status sow(tw_world *w, uint32_t count) {
     tw_status status = tw_spawn_many(w, define_thicket(w), count, TW_NO_LAYOUT, NULL, e);
     uint64_t random = 7;
     for (uint32_t i = 1; i < count; i++) parents[i] = e[draw_below(&random, i / 8 + 1)];
-    if (status == TW_OK) status = tw_set_parents(w, SCENE, count, e, parents);
+    if (status == TW_OK) status = tw_set_parent_many(w, SCENE, count, e, parents);
     free(e);
     return status;
 }

@@ -42,7 +42,7 @@ class Relations(Part):
             living(self._core, "the parent", parent)
             children, parents = pairs(self._core, child, parent)
         self._change_tree(
-            "set_parents", tree, len(children), pointer(children, "tw_entity *"), pointer(parents, "tw_entity *")
+            "set_parent_many", tree, len(children), pointer(children, "tw_entity *"), pointer(parents, "tw_entity *")
         )
 
     def move_before(self, tree: str, child: Entity, sibling: Entity) -> None:
