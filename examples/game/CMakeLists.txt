@@ -1,3 +1,11 @@
+# A copy of this folder builds by itself, against an installed Tickwork.
+if(NOT TARGET tickwork::tickwork)
+  cmake_minimum_required(VERSION 3.22)
+  project(arena LANGUAGES C)
+  find_package(tickwork 0.1 REQUIRED)
+  find_package(SDL2 2.0.18 CONFIG REQUIRED)
+endif()
+
 # The rules need only Tickwork. The game around them is built if SDL2 is there.
 add_library(game_rules_library STATIC rules.c)
 target_include_directories(game_rules_library PUBLIC .)

@@ -75,6 +75,12 @@ static tw_status play(Player *p, SDL_Window *window, SDL_Renderer *renderer) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+        fputs(
+            "usage: arena [SEED]\nThe arrows move, Space fires, Tab marks, R rewinds, Enter plays again, Esc quits.\n",
+            stderr);
+        return 2;
+    }
     SDL_Window *window = NULL;
     SDL_Renderer *renderer = NULL;
     SDL_SetHint(SDL_HINT_RENDER_VSYNC, "1");

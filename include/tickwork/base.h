@@ -59,8 +59,13 @@
 #define TW_END_C
 #endif
 
-/* A pointer to a descriptor with its size filled in. C only: in C++, declare the struct and set `size`. */
+/* A pointer to a descriptor with its size filled in. In C++20 the members go in the struct's order, and the pointer
+ * lasts to the end of the statement. In older C++, declare the struct and set `size`. */
+#ifdef __cplusplus
+#define TW_DESC(type, ...) (&static_cast<const type &>(type{.size = sizeof(type), __VA_ARGS__}))
+#else
 #define TW_DESC(type, ...) (&(type){.size = sizeof(type), __VA_ARGS__})
+#endif
 
 /* Limits. Going past one is TW_ERR_LIMIT. */
 #define TW_MAX_NAME 63            /* bytes in a name */

@@ -85,6 +85,16 @@ def test_fetch_content_needs_no_lua_python_mpi_or_node(consumer, tmp_path):
     assert not (tmp_path / "prefix").exists()
 
 
+def test_a_copy_of_the_game_builds(prefix, tmp_path):
+    game = shutil.copytree(ROOT / "examples/game", tmp_path / "game")
+    run("cmake", "-G", "Ninja", "-S", game, "-B", game / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", game / "build")
+    assert (
+        "usage: arena"
+        in subprocess.run([game / "build/arena", "--help"], capture_output=True, text=True, check=False).stderr
+    )
+
+
 def test_nothing_installed_names_the_checkout(prefix):
     files = [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]
     assert len(files) >= 4

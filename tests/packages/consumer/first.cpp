@@ -1,33 +1,26 @@
-// examples/first.c in C++, which has no compound literals: a descriptor is a variable with its size set.
+// examples/first.c in C++20.
 #include <tickwork/tickwork.h>
 
 #include <cstdio>
 
+static void motion(tw_batch *b) {
+    float *x = tw_write_f32(b, "pos.x");
+    const float *vx = tw_read_f32(b, "vel.x");
+    for (int64_t i = 0; i < b->count; i++) x[i] += vx[i] * b->dt;
+}
+
 int main() {
-    tw_world_desc world{};
-    world.size = sizeof world;
-    world.hz = 64;
-    tw_world *w = tw_world_new(&world);
+    tw_world *w = TW_WORLD(.hz = 64);
     tw_layout pos = tw_component(w, "pos", "x:f32 y:f32");
     tw_layout vel = tw_component(w, "vel", "x:f32 y:f32");
+    TW_SYSTEM(w, .name = "motion", .run = motion, .reads = "vel.x", .writes = "pos.x");
 
+    // The form for older C++.
     tw_table_desc table{};
     table.size = sizeof table;
     table.name = "creatures";
     table.components = "pos vel";
     tw_table creatures = tw_define_table(w, &table);
-
-    tw_system_desc motion{};
-    motion.size = sizeof motion;
-    motion.name = "motion";
-    motion.writes = "pos.x";
-    motion.reads = "vel.x";
-    motion.run = [](tw_batch *b) {
-        float *x = tw_write_f32(b, "pos.x");
-        const float *vx = tw_read_f32(b, "vel.x");
-        for (int64_t i = 0; i < b->count; i++) x[i] += vx[i] * b->dt;
-    };
-    tw_define_system(w, &motion);
 
     tw_entity hare;
     float speed[2] = {3, 0}, place[2];
