@@ -110,7 +110,7 @@ class Sources(unittest.TestCase):
         names = {kind: re.findall(pattern, text) for kind, pattern in kinds.items()}
         names["constant"] = re.findall(r"\b[A-Za-z]\w*", " ".join(re.findall(r"\benum \w+ \{(.*?)\}", text, re.S)))
         # list## and name## are what the user calls a list of keys or a system.
-        allowed = r"tw_|TW_|TICKWORK_\w*H$|lua_State$|luaopen_tickwork$|list##|name##|__attribute__$"
+        allowed = r"tw_|TW_|TICKWORK_\w*H$|lua_State$|luaopen_tickwork$|list##|name##|__(attribute__|declspec)$"
         for kind, found in names.items():
             with self.subTest(kind):
                 self.assertTrue(found)
