@@ -56,6 +56,7 @@ static outcome open_draft(output *out, mode_t mode) {
 outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
     *out = (output){.flag = flag, .path = path};
     if (!path) return DONE;
+    if (strcmp(path, "-") == 0) return tw_cli_fail(BAD_INPUT, "%s: - is not standard output here; name a file", flag);
     struct stat old;
     if (stat(path, &old) != 0) return open_draft(out, usual_mode());
     if (S_ISREG(old.st_mode))

@@ -48,6 +48,10 @@ void tw_cli_progress_update(progress *p, int64_t done, int64_t now_ns) {
         show(p, done, now_ns);
 }
 
+void tw_cli_progress_erase(const progress *p) {
+    if (p->drawn && p->columns) fputs("\r\033[K", stderr);
+}
+
 void tw_cli_progress_end(progress *p, int64_t done) {
     if (done != p->shown && (p->columns || p->shown)) show(p, done, tw_now_ns());
     if (p->drawn && p->columns) fputc('\n', stderr);

@@ -16,6 +16,8 @@ typedef struct progress {
 progress tw_cli_progress_start(int64_t total);
 /* Cheap enough to call after every tick. */
 void tw_cli_progress_update(progress *p, int64_t done, int64_t now_ns);
+/* Makes room for a message; the bar comes back below it. */
+void tw_cli_progress_erase(const progress *p);
 /* Shows where the run ended, and finishes the line. */
 void tw_cli_progress_end(progress *p, int64_t done);
 

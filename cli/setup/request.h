@@ -16,6 +16,7 @@ typedef struct request {
     const char *file;           /* a scenario or a Lua model */
     bool built_in;              /* `file` is the name of a model instead */
     word_list sets, loads;      /* KEY=VALUE, and TABLE=FILE */
+    const char *sets_flag;      /* what messages say that `sets` came from; NULL: --set */
     const tw_setting *settings; /* these come after `sets` */
     size_t settings_count;
     int64_t ticks, seed;        /* negative: as the scenario says */

@@ -80,8 +80,10 @@ static outcome read_file(scenario *s) {
 }
 
 outcome tw_cli_read_scenario(const request *given, scenario *out) {
-    *out = (scenario){
-        .path = given->file, .overridden = tw_cli_format("%s with --set", given->file), .print = given->print};
+    *out = (scenario){.path = given->file,
+                      .overridden =
+                          tw_cli_format("%s with %s", given->file, given->sets_flag ? given->sets_flag : "--set"),
+                      .print = given->print};
     outcome result = given->built_in ? DONE : read_file(out);
     if (given->built_in)
         tw_cli_add_setting(out, (tw_setting){.key = "model", .kind = TW_SETTING_STRING, .string = given->file});

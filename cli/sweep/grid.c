@@ -5,6 +5,9 @@
 #include "scenario.h"
 #include "text.h"
 
+#include <tickwork/reflect.h>
+
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +35,7 @@ static outcome check_key(const grid *g, const axis *a) {
         return tw_cli_fail(BAD_INPUT, "--ticks would replace --vary ticks; leave out one");
     for (const axis *other = g->axes; other < a; other++)
         if (covers(other->key, a->key) || covers(a->key, other->key))
-            return tw_cli_fail(BAD_INPUT, "--vary %s repeats --vary %s; give each key one list", a->key, other->key);
+            return tw_cli_fail(BAD_INPUT, "--vary %s overlaps --vary %s; give each key one list", a->key, other->key);
     outcome result = DONE;
     for (size_t i = 0; i < g->given->sets.count && result == DONE; i++) {
         char *key = key_of(g->given->sets.words[i]);
@@ -68,8 +71,11 @@ static uint64_t meaning_of(tw_setting s) {
 static char *cell_of(const char *typed, const tw_setting *s) {
     if (*typed == '{') return tw_cli_text_cell(typed);
     if (s->kind == TW_SETTING_STRING) return tw_cli_text_cell(s->string);
-    bool plain_number = s->kind != TW_SETTING_TABLE && !typed[strspn(typed, "0123456789+-.eE")];
-    return plain_number ? tw_cli_format("%s", typed) : tw_cli_text_cell(typed);
+    if (s->kind == TW_SETTING_INTEGER) return tw_cli_format("%" PRId64, s->integer);
+    if (s->kind != TW_SETTING_NUMBER) return tw_cli_text_cell(typed);
+    char figures[64];
+    tw_format_value(NULL, TW_F64, &s->number, figures, sizeof figures);
+    return tw_cli_format("%s", figures);
 }
 
 static void print_nothing(void *unused, const char *line) {
@@ -131,13 +137,22 @@ static outcome read_axis(const grid *g, axis *a, const char *word) {
     return result;
 }
 
-static uint64_t digest_flags(const grid *g) {
+/* Journals hold this, and the keys of runs, so neither may change. */
+static uint64_t digest_family(const grid *g) {
     const options *given = g->given;
-    const int64_t numbers[] = {TW_NUMERICS_VERSION, given->ticks, given->seed, g->seeds, (int64_t)given->sets.count};
-    uint64_t digest = digest_text(tw_cli_digest(0, numbers, sizeof numbers), TW_VERSION);
+    uint64_t keys = 0; /* a sum, so that the axes may come in any order */
+    for (size_t i = 0; i < g->axis_count; i++) keys += digest_text(0, g->axes[i].key);
+    const uint64_t numbers[] = {TW_NUMERICS_VERSION, (uint64_t)given->ticks, given->sets.count, keys};
+    uint64_t digest = tw_cli_digest(0, numbers, sizeof numbers);
     for (size_t i = 0; i < given->sets.count; i++) digest = digest_text(digest, given->sets.words[i]);
     for (size_t i = 0; i < given->loads.count; i++)
         digest = tw_cli_digest(digest, given->loads.words[i], strcspn(given->loads.words[i], "="));
+    return digest;
+}
+
+static uint64_t digest_runs(const grid *g) {
+    const int64_t seeds[] = {g->given->seed, g->seeds};
+    uint64_t digest = digest_text(tw_cli_digest(g->family, seeds, sizeof seeds), TW_VERSION);
     for (const axis *a = g->axes; a < g->axes + g->axis_count; a++)
         for (int64_t i = 0; i < a->count; i++) digest = digest_text(digest, a->choices[i].assignment);
     return digest;
@@ -156,7 +171,8 @@ outcome tw_cli_make_grid(const options *given, grid *out) {
             return tw_cli_fail(BAD_INPUT, "the sweep has more than the limit of %s runs; use fewer values or seeds",
                                tw_cli_count(MAX_SWEEP_RUNS).text);
     }
-    out->digest = digest_flags(out);
+    out->family = digest_family(out);
+    out->digest = digest_runs(out);
     return DONE;
 }
 
@@ -170,4 +186,31 @@ void tw_cli_free_grid(grid *g) {
         free(g->axes[a].key);
     }
     free(g->axes);
+}
+
+uint64_t tw_cli_run_key(const grid *g, int64_t run) {
+    uint64_t parts[2] = {(uint64_t)seed_of(g, run)};
+    for (size_t i = 0; i < g->axis_count; i++) parts[1] += choice_of(&g->axes[i], run)->meaning;
+    return tw_cli_digest(g->family, parts, sizeof parts) | 1;
+}
+
+char *tw_cli_describe_run(const grid *g, int64_t run) {
+    char *text = NULL;
+    for (size_t i = 0; i < g->axis_count; i++) tw_cli_append(&text, " ", "%s", choice_of(&g->axes[i], run)->assignment);
+    tw_cli_append(&text, " ", "seed=%" PRId64, seed_of(g, run));
+    return text;
+}
+
+static void describe_list(char **text, const char *flag, word_list list) {
+    for (size_t i = 0; i < list.count; i++) tw_cli_append(text, " ", "%s %s", flag, list.words[i]);
+}
+
+char *tw_cli_describe_grid(const grid *g) {
+    char *text = NULL;
+    describe_list(&text, "--vary", g->given->varies);
+    describe_list(&text, "--set", g->given->sets);
+    describe_list(&text, "--load", g->given->loads);
+    if (g->given->ticks >= 0) tw_cli_append(&text, " ", "--ticks %" PRId64, g->given->ticks);
+    tw_cli_append(&text, " ", "--seed %" PRId64 " --seeds %" PRId64, g->first_seed, g->seeds);
+    return text;
 }

@@ -1,6 +1,5 @@
 /* A file is named by its part, so that a sweep can move to another folder or machine: "0" is the scenario, "1" the
- * first
- * --load, "./herd.lua" a file in the scenario's folder, and anything else an absolute path. */
+ * first --load, "./herd.lua" a file in the scenario's folder, and anything else an absolute path. */
 #include "inputs.h"
 
 #include "output.h"
@@ -42,20 +41,6 @@ static char *path_of(const options *given, const char *name) {
     return tw_cli_format("%s", *name == '/' ? name : given_file(given, strtoul(name, NULL, 10)));
 }
 
-/* 0 if it cannot be read. */
-static uint64_t digest_file(const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (!file) return 0;
-    char block[1 << 16];
-    uint64_t digest = 1;
-    for (size_t size = sizeof block; size == sizeof block;) {
-        size = fread(block, 1, sizeof block, file);
-        digest = tw_cli_digest(digest, block, size);
-    }
-    fclose(file);
-    return digest;
-}
-
 static const char *noted_digest(record r, const char *name) {
     fact f;
     for (size_t at = 0; tw_cli_next_fact(r, &at, &f);)
@@ -66,7 +51,7 @@ static const char *noted_digest(record r, const char *name) {
 static void note(record *r, const options *given, const char *name) {
     if (noted_digest(*r, name)) return;
     char *path = path_of(given, name);
-    tw_cli_add_fact(r, FACT_INPUT, name, "%" PRIx64, digest_file(path));
+    tw_cli_add_fact(r, FACT_INPUT, name, "%" PRIx64, tw_cli_digest_file(path));
     free(path);
 }
 
@@ -105,4 +90,37 @@ char *tw_cli_changed_input(record *seen, const options *given, record run) {
         if (!digest || strcmp(digest, f.value) != 0) return path_of(given, f.name);
     }
     return NULL;
+}
+
+static const char *past_dots(const char *path) {
+    while (strncmp(path, "./", 2) == 0) path += 2;
+    return path;
+}
+
+/* The bytes at `text` that spell the folder of `path`. Lua shortens a long path to "..." and its end. */
+static size_t folder_at(const char *text, const char *path) {
+    const char *folder = past_dots(path), *slash = strrchr(folder, '/');
+    size_t length = slash ? (size_t)(slash + 1 - folder) : 0;
+    if (strncmp(text, folder, length) == 0) return length;
+    for (size_t kept = length - 1; kept && strncmp(text, "...", 3) == 0; kept--)
+        if (strncmp(text + 3, slash + 1 - kept, kept) == 0) return 3 + kept;
+    return 0;
+}
+
+char *tw_cli_without_folders(const options *given, const char *message) {
+    char *plain = tw_cli_must(malloc(strlen(message) + 1)), *end = plain;
+    for (const char *at = message; *at;) {
+        if (at == message || strchr(" \t\n'\"(", at[-1])) {
+            size_t longest = 0;
+            at = past_dots(at);
+            for (size_t i = 0; i <= given->loads.count; i++) {
+                size_t length = folder_at(at, given_file(given, i));
+                if (length > longest) longest = length;
+            }
+            at += longest;
+        }
+        if (*at) *end++ = *at++;
+    }
+    *end = '\0';
+    return plain;
 }

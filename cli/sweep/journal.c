@@ -1,6 +1,6 @@
-/* The file is one line that identifies the sweep, then an entry and a record for each run, in the order in which they
- * ended. It is only appended to. Bytes that fail their checksum are passed over, so damage costs only the runs it hit.
- */
+/* The file is one line that identifies the family of grids, then an entry and a record for each run, in the order in
+ * which they ended, and for each note. It is only appended to. Bytes that fail their checksum are passed over, so
+ * damage costs only the runs it hit. */
 #include "journal.h"
 
 #include "inputs.h"
@@ -22,13 +22,12 @@ enum { TITLE_SIZE = sizeof TITLE - 1, FLAGS_END = TITLE_SIZE + 17, HEAD_SIZE = F
 
 typedef struct entry {
     char mark[8];
-    uint32_t run, size;
-    uint64_t checksum;
+    uint64_t key; /* the run's, or 0 for a note */
+    uint64_t size, checksum;
 } entry;
 
-static entry entry_for(const journal *j, int64_t run, record r) {
-    uint64_t checksum = tw_cli_digest(j->grid->digest + (uint64_t)run, r.bytes, r.size);
-    return (entry){"\nrecord", (uint32_t)run, (uint32_t)r.size, checksum};
+static entry entry_for(uint64_t key, record r) {
+    return (entry){"\nrecord", key, r.size, tw_cli_digest(key, r.bytes, r.size)};
 }
 
 static outcome cannot(const journal *j, const char *verb, outcome result) {
@@ -45,14 +44,29 @@ static bool append(journal *j, const void *bytes, size_t size) {
     return true;
 }
 
-/* The run whose sound entry starts at `offset`, or -1. */
-static int64_t read_entry(const journal *j, int64_t offset, record *out) {
+static bool append_entry(journal *j, uint64_t key, record r) {
+    entry e = entry_for(key, r);
+    return append(j, &e, sizeof e) && append(j, r.bytes, r.size);
+}
+
+static bool append_note(journal *j, fact_kind kind, const char *text) {
+    record note = {0};
+    tw_cli_add_fact(&note, kind, "", "%s", text);
+    bool written = append_entry(j, 0, note);
+    free(note.bytes);
+    return written;
+}
+
+/* Whether a sound entry starts at `offset`. */
+static bool read_entry(const journal *j, int64_t offset, uint64_t *key, record *out) {
     entry e;
-    if (pread(j->file, &e, sizeof e, offset) != sizeof e || memcmp(e.mark, "\nrecord", sizeof e.mark) != 0) return -1;
-    if (e.run >= j->grid->runs || !e.size || e.size > MAX_RECORD_BYTES) return -1;
+    if (pread(j->file, &e, sizeof e, offset) != sizeof e || memcmp(e.mark, "\nrecord", sizeof e.mark) != 0)
+        return false;
+    if (!e.size || e.size > MAX_RECORD_BYTES) return false;
+    *key = e.key;
     *out = (record){tw_cli_must(realloc(out->bytes, e.size)), e.size};
-    if (pread(j->file, out->bytes, e.size, offset + (int64_t)sizeof e) != (ssize_t)e.size) return -1;
-    return entry_for(j, e.run, *out).checksum == e.checksum ? (int64_t)e.run : -1;
+    if (pread(j->file, out->bytes, e.size, offset + (int64_t)sizeof e) != (ssize_t)e.size) return false;
+    return entry_for(e.key, *out).checksum == e.checksum;
 }
 
 static void count_run(journal *j, int64_t run, int64_t offset, record r) {
@@ -62,26 +76,79 @@ static void count_run(journal *j, int64_t run, int64_t offset, record r) {
     j->failed += tw_cli_find_fact(r, FACT_ERROR) != NULL;
 }
 
-static outcome read_entries(journal *j, int64_t size) {
+typedef struct keyed_run {
+    uint64_t key;
+    int64_t run;
+} keyed_run;
+
+static int by_key(const void *a, const void *b) {
+    uint64_t one = ((const keyed_run *)a)->key, other = ((const keyed_run *)b)->key;
+    return (one > other) - (one < other);
+}
+
+/* The state of one pass over a journal that is being opened. */
+typedef struct reading {
+    keyed_run *runs; /* the grid's, by key */
+    uint64_t csv;    /* the digest of the file at the target */
+    bool has_runs;
+    char *flags;   /* the last that were noted */
+    char *changed; /* the first input that is not as a run found it */
+} reading;
+
+static void take_note(journal *j, reading *so_far, record note) {
+    const char *flags = tw_cli_find_fact(note, FACT_FLAGS), *csv = tw_cli_find_fact(note, FACT_CSV);
+    if (flags) {
+        free(so_far->flags);
+        so_far->flags = tw_cli_format("%s", flags);
+    }
+    j->made_csv |= csv != NULL;
+    if (csv && strtoull(csv, NULL, 16) == so_far->csv) j->own_csv = so_far->csv;
+}
+
+static void take_run(journal *j, reading *so_far, uint64_t key, int64_t offset, record r) {
+    so_far->has_runs = true;
+    if (tw_cli_find_fact(r, FACT_KILLED)) return;
+    if (!so_far->changed) so_far->changed = tw_cli_changed_input(&j->inputs, j->grid->given, r);
+    const keyed_run *found =
+        bsearch(&(keyed_run){.key = key}, so_far->runs, (size_t)j->grid->runs, sizeof *found, by_key);
+    if (found) count_run(j, found->run, offset, r);
+    else j->others++;
+}
+
+static void read_entries(journal *j, reading *so_far, int64_t size) {
+    size_t count = (size_t)j->grid->runs;
+    so_far->runs = tw_cli_must(calloc(count, sizeof *so_far->runs));
+    for (int64_t run = 0; run < j->grid->runs; run++)
+        so_far->runs[run] = (keyed_run){tw_cli_run_key(j->grid, run), run};
+    qsort(so_far->runs, count, sizeof *so_far->runs, by_key);
     record r = {0};
-    char *changed = NULL;
-    j->end = HEAD_SIZE;
-    for (int64_t at = j->end; at < size && !changed;) {
-        int64_t run = read_entry(j, at, &r);
-        if (run < 0) {
+    for (int64_t at = HEAD_SIZE; at < size;) {
+        uint64_t key = 0;
+        if (!read_entry(j, at, &key, &r)) {
             at++;
             continue;
         }
-        changed = tw_cli_changed_input(&j->inputs, j->grid->given, r);
-        count_run(j, run, at, r);
+        if (key) take_run(j, so_far, key, at, r);
+        else take_note(j, so_far, r);
         j->end = at += (int64_t)(sizeof(entry) + r.size);
     }
-    outcome result =
-        changed ? tw_cli_fail(BAD_INPUT, "%s has changed since the runs in %s; put it back, " WAY_OUT, changed, j->path)
-                : DONE;
-    free(changed);
     free(r.bytes);
-    return result;
+    free(so_far->runs);
+}
+
+/* Whether the runs that are there may stand beside new ones. */
+static outcome check_runs(const journal *j, const reading *whole, const char *found, const char *head) {
+    if (memcmp(found, head, FLAGS_END) != 0)
+        return tw_cli_fail(
+            BAD_INPUT,
+            "%s is of a sweep with other settings or numerics: %.2000s; only its seeds and the values of "
+            "--vary may change, so " WAY_OUT,
+            j->path, whole->flags ? whole->flags : "its flags are lost");
+    if (whole->changed)
+        return tw_cli_fail(BAD_INPUT, "%s has changed since the runs in %s; put it back, " WAY_OUT, whole->changed,
+                           j->path);
+    if (memcmp(found, head, HEAD_SIZE) == 0) return DONE;
+    return tw_cli_fail(BAD_INPUT, "the model has changed since the runs in %s; put it back, " WAY_OUT, j->path);
 }
 
 /* A lock of fcntl's works over NFS, is not inherited by workers, and ends with its process. */
@@ -114,22 +181,27 @@ outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal,
     free(tw_cli_changed_input(&out->inputs, g->given, rehearsal));
 
     char head[HEAD_SIZE + 1], found[HEAD_SIZE] = "";
-    snprintf(head, sizeof head, TITLE "%016" PRIx64 " %016" PRIx64 "\n", g->digest, digest_inputs(rehearsal));
+    snprintf(head, sizeof head, TITLE "%016" PRIx64 " %016" PRIx64 "\n", g->family, digest_inputs(rehearsal));
     ssize_t size = S_ISREG(about.st_mode) ? pread(out->file, found, sizeof found, 0) : -1;
     if (size < 0 || memcmp(found, head, size < TITLE_SIZE ? (size_t)size : TITLE_SIZE) != 0)
         return tw_cli_fail(BAD_INPUT, "%s is not a sweep's journal; move it, or name another --out", out->path);
-    if (about.st_size <= HEAD_SIZE) return append(out, head, HEAD_SIZE) ? DONE : cannot(out, "write", FAILED);
-    if (memcmp(found, head, FLAGS_END) != 0)
-        return tw_cli_fail(BAD_INPUT,
-                           "%s is of a sweep with other settings, or of another version of tickwork; repeat that "
-                           "command, " WAY_OUT,
-                           out->path);
-    if (read_entries(out, about.st_size) != DONE) return BAD_INPUT;
-    if (out->finished && memcmp(found, head, HEAD_SIZE) != 0)
-        return tw_cli_fail(BAD_INPUT, "the model has changed since the runs in %s; put it back, " WAY_OUT, out->path);
-    if (out->finished) return ftruncate(out->file, out->end) == 0 ? DONE : cannot(out, "write", FAILED);
-    out->end = 0;
-    return ftruncate(out->file, 0) == 0 && append(out, head, HEAD_SIZE) ? DONE : cannot(out, "write", FAILED);
+
+    reading whole = {.csv = tw_cli_digest_file(target)};
+    read_entries(out, &whole, about.st_size);
+    outcome result = whole.has_runs ? check_runs(out, &whole, found, head) : DONE;
+    free(whole.flags);
+    free(whole.changed);
+    if (result != DONE) return result;
+    if (!whole.has_runs) out->end = 0;
+    bool ready = ftruncate(out->file, out->end) == 0 && (whole.has_runs || append(out, head, HEAD_SIZE));
+    return ready ? DONE : cannot(out, "write", FAILED);
+}
+
+static bool note_flags(journal *j) {
+    char *flags = tw_cli_describe_grid(j->grid);
+    j->flags_noted = append_note(j, FACT_FLAGS, flags);
+    free(flags);
+    return j->flags_noted;
 }
 
 outcome tw_cli_write_journal(journal *j, int64_t run, record result) {
@@ -139,9 +211,9 @@ outcome tw_cli_write_journal(journal *j, int64_t run, record result) {
         free(changed);
         return FAILED;
     }
-    entry e = entry_for(j, run, result);
+    if (!j->flags_noted && !note_flags(j)) return cannot(j, "write", FAILED);
     int64_t offset = j->end;
-    if (!append(j, &e, sizeof e) || !append(j, result.bytes, result.size)) return cannot(j, "write", FAILED);
+    if (!append_entry(j, tw_cli_run_key(j->grid, run), result)) return cannot(j, "write", FAILED);
     count_run(j, run, offset, result);
     /* Only a power cut needs this, so short runs share one. */
     if (tw_now_ns() - j->synced_ns < SYNC_NS) return DONE;
@@ -149,8 +221,15 @@ outcome tw_cli_write_journal(journal *j, int64_t run, record result) {
     return fsync(j->file) == 0 ? DONE : cannot(j, "write", FAILED);
 }
 
+outcome tw_cli_note_csv(journal *j, uint64_t digest) {
+    char hex[17];
+    snprintf(hex, sizeof hex, "%016" PRIx64, digest);
+    return append_note(j, FACT_CSV, hex) && fsync(j->file) == 0 ? DONE : cannot(j, "write", FAILED);
+}
+
 outcome tw_cli_read_journal(const journal *j, int64_t run, record *out) {
-    if (read_entry(j, j->offsets[run], out) == run) return DONE;
+    uint64_t key = 0;
+    if (read_entry(j, j->offsets[run], &key, out) && key == tw_cli_run_key(j->grid, run)) return DONE;
     return tw_cli_fail(FAILED, "%s was damaged during the sweep; run the same command again", j->path);
 }
 

@@ -10,7 +10,12 @@ typedef struct journal {
     char *path;
     int file;
     int64_t *offsets; /* of each run's entry; 0 until it has finished */
-    int64_t end, finished, failed;
+    int64_t end;
+    int64_t finished, failed; /* of this grid's runs */
+    int64_t others;           /* runs that it holds for other grids of the family */
+    bool flags_noted;
+    bool made_csv;    /* some CSV was made from it */
+    uint64_t own_csv; /* the digest of the file at the target, if that is one of those; otherwise 0 */
     int64_t synced_ns;
     record inputs; /* the files that runs have read, as they first were */
 } journal;
@@ -20,6 +25,8 @@ typedef struct journal {
 outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal, journal *out);
 /* Once this returns, no kill loses the run. */
 outcome tw_cli_write_journal(journal *j, int64_t run, record result);
+/* Notes a CSV before it is put in place, so that a later sweep knows that it may replace it. */
+outcome tw_cli_note_csv(journal *j, uint64_t digest);
 /* Replaces `*out` with the record of a finished run. */
 outcome tw_cli_read_journal(const journal *j, int64_t run, record *out);
 /* A journal that holds no run is removed. */

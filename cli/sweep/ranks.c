@@ -55,8 +55,8 @@ outcome tw_cli_join_ranks(ranks *out) {
     outcome result = *path != '/' || access(path, X_OK) == 0
                          ? start_relay(out, path)
                          : tw_cli_fail(BAD_INPUT,
-                                       "started as one of %ld ranks, but without MPI: there is no %s; install MPI and "
-                                       "build again, or leave out mpirun",
+                                       "started as one of %ld ranks, but without MPI: there is no %s; build with MPI "
+                                       "and run cmake --install build --component mpi, or leave out mpirun",
                                        launched, path);
     if (result == DONE && out->count != launched)
         result =

@@ -46,7 +46,28 @@ const char *tw_cli_find_fact(record r, fact_kind kind) {
     return NULL;
 }
 
-uint64_t tw_cli_digest(uint64_t digest, const void *bytes, size_t size) { return XXH64(bytes ? bytes : "", size, digest); }
+uint64_t tw_cli_digest(uint64_t digest, const void *bytes, size_t size) {
+    return XXH64(bytes ? bytes : "", size, digest);
+}
+
+uint64_t tw_cli_digest_stream(FILE *file) {
+    if (fseek(file, 0, SEEK_SET) != 0) return 0;
+    char block[1 << 16];
+    uint64_t digest = 1;
+    for (size_t size = sizeof block; size == sizeof block;) {
+        size = fread(block, 1, sizeof block, file);
+        digest = tw_cli_digest(digest, block, size);
+    }
+    return ferror(file) ? 0 : digest;
+}
+
+uint64_t tw_cli_digest_file(const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return 0;
+    uint64_t digest = tw_cli_digest_stream(file);
+    fclose(file);
+    return digest;
+}
 
 char *tw_cli_text_cell(const char *text) {
     size_t size = tw_format_csv_text(text, NULL, 0) + 1;

@@ -4,6 +4,8 @@
 
 #include "fail.h"
 
+#include <stdio.h>
+
 enum { MAX_RECORD_BYTES = 1 << 26 };
 
 typedef enum fact_kind {
@@ -12,8 +14,12 @@ typedef enum fact_kind {
     FACT_TICKS = 't',
     FACT_ROWS = 'r',
     FACT_MEASURE = 'm', /* its value is a finished CSV cell */
+    FACT_KILLED = 'k',  /* from outside, so the next sweep tries the run again */
     FACT_HASH = 'h',    /* the last fact of a run that ended well */
-    FACT_ERROR = 'e'    /* the last of any other */
+    FACT_ERROR = 'e',   /* the last of any other */
+    /* A journal's own notes. */
+    FACT_FLAGS = 'f', /* those of the sweep that added the next runs */
+    FACT_CSV = 'c'    /* the digest of a CSV that was made from the journal */
 } fact_kind;
 
 typedef struct fact {
@@ -36,6 +42,9 @@ const char *tw_cli_find_fact(record r, fact_kind kind);
 
 /* Folds bytes into a running digest. */
 uint64_t tw_cli_digest(uint64_t digest, const void *bytes, size_t size);
+/* The digest of a whole file, from its start; 0 if it cannot be read. */
+uint64_t tw_cli_digest_stream(FILE *file);
+uint64_t tw_cli_digest_file(const char *path);
 /* A new string: the text as a CSV cell. */
 char *tw_cli_text_cell(const char *text);
 

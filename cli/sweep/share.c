@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_RUNS_NAMED = 5 };
+
 static int32_t jobs_of(const options *given, const ranks *r) {
     int64_t jobs = given->jobs ? given->jobs : r->count > 1 ? 1 : tw_processor_count();
     return jobs < MAX_SWEEP_JOBS ? (int32_t)jobs : MAX_SWEEP_JOBS;
@@ -20,6 +22,8 @@ typedef struct leader {
     ranks *ranks;
     workers pool;
     int64_t next; /* every run before it is finished or under way */
+    progress bar;
+    int failures_named;
 } leader;
 
 static outcome hand_out(leader *l, int32_t rank) {
@@ -61,6 +65,28 @@ static outcome start_every_job(leader *l) {
     return result;
 }
 
+/* The first few failures are told at once, so that a mistake need not wait for the end of the sweep. */
+static void name_failure(leader *l, int64_t run, record r) {
+    const char *error = tw_cli_find_fact(r, FACT_ERROR);
+    if (!error || l->failures_named == MOST_RUNS_NAMED) return;
+    l->failures_named++;
+    char *name = tw_cli_describe_run(l->journal->grid, run);
+    tw_cli_progress_erase(&l->bar);
+    tw_cli_fail(DONE, "%s failed: %s", name, error);
+    free(name);
+}
+
+/* The oldest come first, and one that never ends is among them. */
+static void name_unfinished(const leader *l) {
+    for (int64_t run = 0, named = 0; run < l->next && named < MOST_RUNS_NAMED; run++) {
+        if (l->journal->offsets[run]) continue;
+        char *name = tw_cli_describe_run(l->journal->grid, run);
+        tw_cli_fail(DONE, "%s was under way", name);
+        free(name);
+        named++;
+    }
+}
+
 static outcome take_news(leader *l) {
     int32_t rank = 0;
     message m = {.kind = DID_RUN};
@@ -70,6 +96,7 @@ static outcome take_news(leader *l) {
     outcome result = heard == RELAY_SPOKE ? tw_cli_receive(l->ranks, &rank, &m, &body) : DONE;
     if (result == DONE && m.kind != DID_RUN) result = tw_cli_fail(FAILED, "rank %d has stopped", (int)rank);
     if (result == DONE) result = tw_cli_write_journal(l->journal, m.run, body);
+    if (result == DONE) name_failure(l, m.run, body);
     free(body.bytes);
     return result == DONE ? hand_out(l, rank) : result;
 }
@@ -77,16 +104,17 @@ static outcome take_news(leader *l) {
 outcome tw_cli_lead(journal *j, ranks *r) {
     leader l = {.journal = j, .ranks = r, .pool = {.grid = j->grid, .relay = r->socket}};
     int64_t before = j->finished, runs = j->grid->runs;
-    progress bar = tw_cli_progress_start(runs - before);
-    bar.unit = "run";
+    l.bar = tw_cli_progress_start(runs - before);
+    l.bar.unit = "run";
     outcome result = start_every_job(&l);
     while (result == DONE && j->finished < runs && !tw_cli_interrupted()) {
         result = take_news(&l);
-        if (result == DONE) tw_cli_progress_update(&bar, j->finished - before, tw_now_ns());
+        if (result == DONE) tw_cli_progress_update(&l.bar, j->finished - before, tw_now_ns());
     }
     tw_cli_stop_workers(&l.pool);
-    tw_cli_progress_end(&bar, j->finished - before);
+    tw_cli_progress_end(&l.bar, j->finished - before);
     if (result == BAD_INPUT || j->finished == runs) return result;
+    name_unfinished(&l);
     return tw_cli_fail(FAILED, "%s after %s of %s runs; the same command goes on from there",
                        tw_cli_interrupted() ? "interrupted" : "stopped", tw_cli_count(j->finished).text,
                        tw_cli_count(runs).text);

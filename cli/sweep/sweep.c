@@ -1,5 +1,5 @@
-/* tickwork sweep. Runs go into a journal as they end, and the CSV is made from that once all are there. A sweep never
- * replaces a file that has anything in it: either that is its CSV already, or it is not the sweep's to replace. */
+/* tickwork sweep. Runs go into a journal as they end, and the CSV is made from that once all are there. A sweep
+ * replaces only an empty file, or an unchanged CSV that was made from its journal and so can be made again. */
 #include "inputs.h"
 #include "interrupt.h"
 #include "output.h"
@@ -66,14 +66,15 @@ static outcome choose_seeds(sweep *s) {
     return tw_cli_fail(BAD_INPUT, "--seeds would go past the greatest seed; start from a lower --seed");
 }
 
-static bool has_content(const char *path) {
+static bool may_replace(const sweep *s) {
     struct stat about;
-    return path && stat(path, &about) == 0 && about.st_size > 0;
+    if (stat(s->csv.target, &about) != 0 || about.st_size == 0) return true;
+    return s->journal.own_csv && s->journal.own_csv == tw_cli_digest_file(s->csv.target);
 }
 
 static outcome in_the_way(const sweep *s, outcome result) {
-    return tw_cli_fail(result, "--out: %s exists, and is not this sweep's result; delete it, or name another file",
-                       s->csv.path);
+    return tw_cli_fail(result, "--out: %s %s; move it, or name another file", s->csv.path,
+                       s->journal.made_csv ? "has changed since this sweep wrote it" : "is not this sweep's result");
 }
 
 static outcome prepare(sweep *s, const options *given) {
@@ -85,25 +86,17 @@ static outcome prepare(sweep *s, const options *given) {
     if (result == DONE) result = rehearse(s);
     if (result == DONE) result = choose_seeds(s);
     if (result == DONE) result = tw_cli_open_journal(&s->grid, s->csv.target, s->rehearsal, &s->journal);
-    if (result == DONE && s->journal.finished < s->grid.runs && has_content(s->csv.target))
-        return in_the_way(s, BAD_INPUT);
+    if (result == DONE && s->journal.finished < s->grid.runs && !may_replace(s)) return in_the_way(s, BAD_INPUT);
     return result;
-}
-
-static bool is_published(const output *csv) {
-    FILE *old = fopen(csv->path, "rb");
-    if (!old) return false;
-    bool same = fseek(csv->file, 0, SEEK_SET) == 0;
-    for (int byte = 0; same && byte != EOF;) same = (byte = getc(csv->file)) == getc(old);
-    fclose(old);
-    return same;
 }
 
 static outcome publish(sweep *s, bool ran) {
     if (tw_cli_write_results(s->csv.file, &s->journal) != DONE) return FAILED;
-    if (!has_content(s->csv.target)) return tw_cli_finish_output(&s->csv, false);
-    if (!is_published(&s->csv)) return in_the_way(s, ran ? FAILED : BAD_INPUT);
-    return tw_cli_fail(DONE, "%s is up to date", s->csv.path);
+    uint64_t digest = tw_cli_digest_stream(s->csv.file);
+    if (digest && digest == tw_cli_digest_file(s->csv.target))
+        return tw_cli_fail(DONE, "%s is up to date", s->csv.path);
+    if (!may_replace(s)) return in_the_way(s, ran ? FAILED : BAD_INPUT);
+    return tw_cli_note_csv(&s->journal, digest) == DONE ? tw_cli_finish_output(&s->csv, false) : FAILED;
 }
 
 static outcome perform(sweep *s, ranks *r) {
@@ -112,6 +105,9 @@ static outcome perform(sweep *s, ranks *r) {
     bool unfinished = j->finished < s->grid.runs;
     if (unfinished && j->finished)
         tw_cli_fail(DONE, "going on after %s of %s runs", tw_cli_count(j->finished).text, runs.text);
+    if (j->others)
+        tw_cli_fail(DONE, "leaving out %s earlier runs with other values or seeds; %s keeps them",
+                    tw_cli_count(j->others).text, j->path);
     tw_cli_catch_interrupts();
     outcome result = unfinished ? tw_cli_lead(&s->journal, r) : DONE;
     if (result == DONE) result = publish(s, unfinished);

@@ -55,6 +55,12 @@ static void note_state(record *r, const simulation *sim) {
     }
 }
 
+static void note_error(record *r, const options *given, const char *message) {
+    char *plain = tw_cli_without_folders(given, message);
+    tw_cli_add_fact(r, FACT_ERROR, "", "%s", plain);
+    free(plain);
+}
+
 static void step_and_note(record *r, const options *given, const simulation *sim) {
     tw_world *w = sim->world;
     tw_status status = TW_OK;
@@ -64,7 +70,7 @@ static void step_and_note(record *r, const options *given, const simulation *sim
     tw_cli_note_inputs(r, given, sim); /* a system may have required more */
     tw_cli_add_fact(r, FACT_TICKS, "", "%" PRId64, ticks);
     if (!hash) {
-        tw_cli_add_fact(r, FACT_ERROR, "", "%s", tw_error(w));
+        note_error(r, given, tw_error(w));
         return;
     }
     note_state(r, sim);
@@ -77,6 +83,7 @@ void tw_cli_try(const grid *g, task t, int socket) {
     size_t count = 0;
     for (; count < wanted.sets.count; count++) sets[count] = wanted.sets.words[count];
     for (size_t i = 0; i < g->axis_count; i++) sets[count++] = choice_of(&g->axes[i], t.run)->assignment;
+    if (g->axis_count) wanted.sets_flag = wanted.sets.count ? "--set and --vary" : "--vary";
     wanted.sets = (word_list){sets, count};
     wanted.seed = t.seed;
     wanted.threads = 1;
@@ -91,7 +98,7 @@ void tw_cli_try(const grid *g, task t, int socket) {
     send_all(socket, r.bytes, sent);
     if (t.set_up_only) sim.ticks = 0;
     if (result == DONE) step_and_note(&r, g->given, &sim);
-    else tw_cli_add_fact(&r, FACT_ERROR, "", "%s", fault);
+    else note_error(&r, g->given, fault);
     fflush(NULL); /* what a model printed: the process may be ended as soon as its record is whole */
     send_all(socket, r.bytes + sent, r.size - sent);
     tw_cli_free_simulation(&sim);

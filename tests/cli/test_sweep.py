@@ -24,6 +24,19 @@ return {
   end,
 }
 """
+FAULTY = """\
+local part = require "part"
+return {
+  name = "faulty", ticks = 1, settings = { fault = 0 },
+  set_up = function(w, settings)
+    w:component("pos", settings.fault == 3 and "x:u8" or "x:f32")
+    w:table { name = "things", components = "pos" }
+    w:system { name = "fail", reads = "pos", run = function()
+      if settings.fault == 1 then error("at a/b") elseif settings.fault == 2 then part() end
+    end }
+  end,
+}
+"""
 
 
 class Rows(SweepTest):
@@ -96,7 +109,30 @@ class Rows(SweepTest):
         self.assertEqual(rows[-1]["error"], "")
         self.write("ran", "")
         self.assertEqual(self.sweep("witness.lua", "--vary", "fate=9,1,2,3,4,0", status=1), rows)
-        self.assertEqual(self.ran(), [])
+        self.assertEqual(len(self.ran()), 2, "only the run that was killed is tried again, twice")
+
+    def test_a_failure_is_told_with_its_run(self):
+        said = self.tickwork("sweep", "witness.lua", "--vary", "n=1,2O", "--out", "out.csv", status=1).stderr
+        self.assert_says(said, "n=2O seed=7 failed: witness.lua with --vary: ")
+
+    def test_an_error_is_the_same_however_the_paths_are_typed(self):
+        long = "a folder with a name of such length that Lua would shorten any path that goes through it"
+        for folder in (".", "sub", long):
+            (self.folder / folder).mkdir(exist_ok=True)
+            self.write(f"{folder}/faulty.lua", FAULTY)
+            self.write(f"{folder}/part.lua", 'return function() error("in a part") end')
+            self.write(f"{folder}/start.csv", "pos.x\n300\n")
+        for number, folder in enumerate(("", "./", "sub/", "./sub/", f"{self.folder}/sub/", f"{long}/")):
+            flags = ["--load", f"things={folder}start.csv", "--vary", "fault=0,1,2,3,x", "--out", number]
+            self.tickwork("sweep", f"{folder}faulty.lua", *flags, status=1)
+            self.assertEqual(self.read(str(number)), self.read("0"), folder)
+        places = ("", "faulty.lua:8: at a/b", "part.lua:1: in a part", "start.csv: line 2", "faulty.lua with --vary")
+        for row, place in zip(self.rows("0"), places, strict=True):
+            self.assertIn(place, row["error"])
+
+    def test_a_number_has_one_spelling(self):
+        rows = self.sweep("small.lua", "--ticks", 0, "--vary", "creature.speed=1e-3,0x10,.5,+2,3.0")
+        self.assertEqual([row["creature.speed"] for row in rows], ["0.001", "16", "0.5", "2", "3"])
 
     def test_a_terminal_gets_a_bar(self):
         reader, terminal = pty.openpty()
@@ -131,6 +167,7 @@ class Refusals(SweepTest):
         ):
             self.assert_refused(["sweep", "witness.lua", *words, "--out", "out.csv"], phrase)
         self.assert_refused(SWEEP, "needs --out")
+        self.assert_refused([*SWEEP, "--out", "-"], "not standard output")
         self.assert_refused(["sweep", "none.lua", "--out", "out.csv"], "cannot read none.lua")
         self.assertEqual((self.ran(), sorted(self.folder.iterdir())), ([], before))
 

@@ -5,24 +5,14 @@ import subprocess
 import unittest
 
 from command import TICKWORK, TIMEOUT_SECONDS
+from local_mpi import SETTINGS
 from sweeping import EVERY_RUN, SWEEP, SweepTest
 
 AGAIN = [*SWEEP, "--out", "out.csv"]
-SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_btl_tcp_if_include": "lo",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_plm": "isolated",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-}
 
 
 def launcher(ranks):
-    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)]
+    return ["mpirun", "-np", str(ranks)]
 
 
 class UnderMpirun(SweepTest):

@@ -2,13 +2,14 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import time
 import unittest
 
-from command import TICKWORK
+from command import ROOT, TICKWORK
 from sweeping import EVERY_RUN, SWEEP, SweepTest
 
 AGAIN = [*SWEEP, "--out", "out.csv"]
@@ -32,7 +33,7 @@ class Resuming(SweepTest):
     def test_ctrl_c(self):
         status, said = self.stop_and_resume(lambda sweep: os.killpg(sweep.pid, signal.SIGINT))
         self.assertEqual(status, 1)
-        self.assert_says(said, "interrupted after 4 of 8 runs")
+        self.assert_says(said, "n=3 seed=7 was under way", "n=3 seed=8 was under way", "interrupted after 4 of 8 runs")
 
     def test_a_second_sweep_is_refused_and_a_killed_worker_is_tried_again(self):
         expected = self.reference()
@@ -58,10 +59,11 @@ class Resuming(SweepTest):
     def test_a_torn_or_damaged_journal_costs_only_the_runs_that_it_hit(self):
         expected = self.reference()
         whole = (self.folder / "reference.csv.journal").read_bytes()
-        last, first = whole.rindex(MARK), whole.index(MARK)
+        _, first, *_, last, note = (found.start() for found in re.finditer(MARK, whole))
         for journal, lost in (
-            *((whole[:end], EVERY_RUN[-1:]) for end in (last, last + 3, last + 20, last + 30, len(whole) - 1)),
-            *((whole[:end], EVERY_RUN) for end in (0, 5, first - 1, first + 30)),
+            *((whole[:end], EVERY_RUN[-1:]) for end in (last, last + 3, last + 20, last + 40, note - 1)),
+            (whole[:-1], []),
+            *((whole[:end], EVERY_RUN) for end in (0, 5, whole.index(MARK) - 1, first - 1, first + 40)),
             (whole[: first + 40] + b"\xff" + whole[first + 41 :], EVERY_RUN[:1]),
             (whole + bytes(100), []),
         ):
@@ -76,14 +78,57 @@ class Resuming(SweepTest):
         self.tickwork(*AGAIN)
         self.assert_says(self.tickwork(*AGAIN).stderr, "up to date")
         self.write("out.csv", edited := self.read("out.csv") + "a note\n")
-        self.assert_refused(AGAIN, "is not this sweep's result")
+        self.assert_refused(AGAIN, "has changed since this sweep wrote it")
+        self.assert_refused([*AGAIN, "--seeds", 3], "has changed since this sweep wrote it")
         self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN, edited))
+
+    def test_a_journal_of_format_1_is_finished(self):
+        shutil.copytree(ROOT / "tests/cli/fixtures", self.folder, dirs_exist_ok=True)
+        words = ["sweep", "tally.lua", "--vary", "step=1,5", "--seeds", "2"]
+        self.assert_says(self.tickwork(*words, "--out", "1.csv").stderr, "going on after 3 of 4 runs")
+        self.assertEqual([row["total.n"] for row in self.rows("1.csv")], ["3", "3", "15", "15"])
+        self.assertEqual(self.read("1.csv"), self.reference(words))
 
     def test_other_settings_are_refused(self):
         self.tickwork(*AGAIN)
-        for more in (["--ticks", 4], ["--seed", 1], ["--seeds", 3], ["--set", "label=a"], ["--vary", "fate=0"]):
-            self.assert_refused([*AGAIN, *more], "other settings", "name another --out")
+        for more in (["--ticks", 4], ["--set", "label=a"], ["--vary", "fate=0"]):
+            self.assert_refused(
+                [*AGAIN, *more], "other settings", "--vary n=1,2,3,4 --seed 7 --seeds 2", "name another --out"
+            )
         self.assertEqual(self.ran(), EVERY_RUN)
+
+    def test_other_values_and_seeds_run_only_what_is_new(self):
+        chance, done = random.Random(2), set()
+        for _ in range(8):
+            values, first, count = (
+                chance.sample(range(4), chance.randint(1, 3)),
+                chance.randrange(3),
+                chance.randint(1, 2),
+            )
+            axes = chance.sample([f"n={','.join(map(str, values))}", "label=a"], 2)
+            words = ["sweep", "witness.lua", "--vary", axes[0], "--vary", axes[1], "--seed", first, "--seeds", count]
+            expected = self.reference(words)
+            for name in ("reference.csv", "reference.csv.journal"):
+                (self.folder / name).unlink()
+            wanted = {(n, seed) for n in values for seed in range(first, first + count)}
+            said = self.tickwork(*words, "--out", "out.csv").stderr
+            self.assertEqual((self.ran(), self.read("out.csv")), (sorted(wanted - done), expected))
+            self.assertEqual(f"leaving out {len(done - wanted)} earlier" in said, bool(done - wanted))
+            done |= wanted
+
+    def test_a_run_that_was_killed_twice_is_mended_by_the_next_sweep(self):
+        expected = self.reference()
+        sweep = self.start_held("--jobs", "2")
+        n, seed, process = self.sightings()[-1]
+        os.kill(process, signal.SIGKILL)
+        self.wait_until(lambda: len(self.ran()) == 7)
+        os.kill(self.sightings()[-1][2], signal.SIGKILL)
+        (self.folder / "hold-3").unlink()
+        self.assertEqual(sweep.wait(), 1)
+        self.assertIn("killed twice", self.read("out.csv"))
+        self.write("ran", "")
+        self.tickwork(*AGAIN)
+        self.assertEqual((self.ran(), self.read("out.csv")), ([(n, seed)], expected))
 
     def test_each_changed_file_is_named_even_after_a_move(self):
         self.write("part.lua", "return 1")
