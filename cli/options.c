@@ -29,7 +29,8 @@ static const flag flags[] = {
     {"--jobs", "N", INTEGER, AT(jobs), 1, MAX_SWEEP_JOBS, "runs at once; default: one for each processor or MPI rank"},
     {"--ticks", "N", INTEGER, AT(ticks), 0, INT64_MAX, "run N ticks, not the scenario's number"},
     {"--seed", "N", INTEGER, AT(seed), 0, INT64_MAX, "use this seed, not the scenario's"},
-    {"--threads", "N", INTEGER, AT(threads), 1, TW_MAX_THREADS, "default: one for each processor"},
+    {"--threads", "N", INTEGER, AT(threads), 1, TW_MAX_THREADS,
+     "threads for one world; default: one for each processor"},
     {"--isa", "NAME", ISA, AT(isa), 0, 0, "auto (the default), scalar, avx2, avx512 or neon"},
     {"--set", "KEY=VALUE", REPEATED, AT(sets), 0, 0, "change a setting, such as creature.speed=4; may be repeated"},
     {"--load", "TABLE=FILE.csv", REPEATED, AT(loads), 0, 0, "start with these rows in a table; may be repeated"},
@@ -39,7 +40,7 @@ static const flag flags[] = {
     {"--to", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "stop at this tick, and start from the keyframe before it"},
     {"--tick", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "the tick of a recording; default: its last"},
     {"--start", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "start at the last keyframe up to this tick"},
-    {"--out", "FILE", PATH, AT(out), 0, 0, "the file to write"},
+    {"--out", "FILE", PATH, AT(out), 0, 0, "the file to write; required"},
     {"--model", "PATH", REPEATED, AT(models), 0, 0, "the model to replay with, unless it is built in"},
     {"--save", "SNAPSHOT", PATH, AT(save), 0, 0, "write the last state"},
     {"--record", "FILE", PATH, AT(record), 0, 0, "write a recording of every tick"},
@@ -70,12 +71,23 @@ void tw_cli_print_usage(const command *cmd) {
     tw_cli_sheet_print(&lines, "  ");
 }
 
+/* The command's own flag for what another command calls `theirs`, as --to is for --tick; or NULL. */
+static const flag *counterpart(const command *cmd, const flag *theirs) {
+    for (const flag *f = flags; f < flags + FLAG_COUNT; f++)
+        if (f->offset == theirs->offset && takes(cmd, f)) return f;
+    return NULL;
+}
+
 static const flag *find_flag(const command *cmd, const char *name) {
     const flag *nearest = NULL;
     int32_t fewest_edits = 3;
     for (const flag *f = flags; f < flags + FLAG_COUNT; f++) {
         bool named = strcmp(name, f->name) == 0;
         if (named && takes(cmd, f)) return f;
+        if (named && counterpart(cmd, f)) {
+            nearest = counterpart(cmd, f);
+            break;
+        }
         if (named && fewest_edits > 1) {
             /* It is another command's, and so only a slip of one letter can be a typo. */
             nearest = NULL;

@@ -19,7 +19,8 @@ static void print_tables(tw_world *w) {
         if (t->first_row) tw_cli_append(&notes, ", ", "%s in memory", tw_cli_count(t->rows - t->first_row).text);
         if (t->refused) tw_cli_append(&notes, ", ", "%s refused", tw_cli_count(t->refused).text);
         if (t->evicted) tw_cli_append(&notes, ", ", "%s evicted", tw_cli_count(t->evicted).text);
-        if (t->dropped_adds) tw_cli_append(&notes, ", ", "%s adds dropped", tw_cli_count(t->dropped_adds).text);
+        if (t->dropped_adds)
+            tw_cli_append(&notes, ", ", "%s adds to the dead or dying", tw_cli_count(t->dropped_adds).text);
         tw_cli_sheet_add(&rows, "%s\t%s\t%s\t%s\t%s", t->name, tw_cli_policy_name(t->policy),
                          tw_cli_count(t->rows).text, tw_cli_bytes((double)t->bytes).text, notes ? notes : "");
         free(notes);

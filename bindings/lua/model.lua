@@ -74,6 +74,9 @@ if type(model) ~= "table" then
   fail("must end with  return { name = ..., set_up = function(w, settings) ... end }  but it returns %s",
        model == nil and "nothing" or "a " .. type(model))
 end
+if type(rawget(model, "model")) == "string" and rawget(model, "set_up") == nil then
+  fail("is a scenario, and a model is needed here; its model is %q", model.model)
+end
 local well_formed, complaint = pcall(host.describe, model)
 if not well_formed then fail("%s", complaint) end
 

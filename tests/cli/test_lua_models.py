@@ -237,6 +237,7 @@ class Commands(ModelTest):
             replayed = self.tickwork("replay", "a.twr", "--model", "herd.lua", "--json", *words).stdout
             self.assertEqual(json.loads(replayed)["hash"], ran)
         self.assert_refused(["replay", "a.twr"], "herd.lua", "--model")
+        self.assert_refused(["replay", "a.twr", "--model", "small.lua"], "is a scenario", 'its model is "ecosystem"')
         self.write("other.lua", HERD.replace("random(100)", "random(b.tick < 7 and 100 or 50)"))
         self.assertIn("8", self.tickwork("replay", "a.twr", "--model", "other.lua", status=1).stderr)
         self.tickwork("run", "other.lua", "--record", "b.twr", "--set", "herd.count=9")

@@ -56,6 +56,8 @@ class Usage(CommandTest):
             (["--isa", "sse"], "use one of auto, scalar"),
         ):
             self.assert_refused(["run", "small.lua", *words], phrase)
+        self.assert_refused(["replay", "a.twr", "--tick", "5"], "did you mean --to?")
+        self.assert_refused(["export", "a.twr", "food", "--to", "5"], "did you mean --tick?")
 
     def test_an_instruction_set_of_another_processor(self):
         foreign = "avx2" if self.run_json("probe.lua")["isa"] == "neon" else "neon"
