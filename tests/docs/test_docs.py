@@ -12,20 +12,29 @@ import tempfile
 import textwrap
 import unittest
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "tests/cli"))
+import local_mpi  # noqa: E402
+
 BUILD = Path(os.environ["TICKWORK_BUILD"])
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 COMPILE = [os.environ["CC"], "-std=c17", "-O3", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", "-Iinclude"]
 LIBRARIES = ["build/libtickwork.a", "-lzstd", "-pthread", "-lm"]
 PYTHON_PACKAGE = BUILD.absolute() / "python" / "tickwork"
-ENVIRONMENT = {"LUA_CPATH_5_4": "build/lua/?.so", "PYTHONPATH": str(PYTHON_PACKAGE.parent), "MPLBACKEND": "Agg"}
+ENVIRONMENT = {
+    "LUA_CPATH_5_4": "build/lua/?.so",
+    "PYTHONPATH": str(PYTHON_PACKAGE.parent),
+    "MPLBACKEND": "Agg",
+    **local_mpi.SETTINGS,
+}
 SCENARIO_TICKS = "10"
 TIMEOUT_SECONDS = 300
 
 BLOCK = re.compile(
-    r"^(?: *<!-- (?P<mark>from|file|continued)(?:: (?P<path>\S+))? -->\n)?(?P<indent> *)```(?P<language>.*)\n"
+    r"^(?: *<!-- (?P<mark>from|file|continued|serves)(?:: (?P<path>\S+))? -->\n)?(?P<indent> *)```(?P<language>.*)\n"
     r"(?P<body>(?:.*\n)*?)(?P=indent)```$",
     re.MULTILINE,
 )
@@ -99,6 +108,27 @@ class Checks(unittest.TestCase):
                 kept.append(line)
         self.execute("bash", "-euo", "pipefail", "-c", "\n".join(kept))
 
+    def check_server(self, script):
+        *before, last = script.splitlines()
+        self.check_shell("\n".join(before))
+        server = subprocess.Popen(
+            ["bash", "-c", f"exec {last}"],
+            cwd=self.scratch,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.addCleanup(server.communicate)
+        self.addCleanup(server.kill)
+        addresses = (re.search(r"http://127\.0\.0\.1:(\d+)/", line) for line in server.stderr)
+        address = next(filter(None, addresses), None)
+        self.assertTrue(address, f"{last} printed no address")
+        connection = HTTPConnection("127.0.0.1", int(address[1]), timeout=TIMEOUT_SECONDS)
+        self.addCleanup(connection.close)
+        connection.request("GET", "/api/schema")
+        self.assertEqual(connection.getresponse().status, 200)
+        server.kill()
+
     def run_program(self, block, name, *interpreter):
         earlier = self.programs[block.language] if block.mark == "continued" else ""
         self.programs[block.language] = earlier + block.body
@@ -123,6 +153,8 @@ class Checks(unittest.TestCase):
             self.run_program(block, name, sys.executable, "-B")
         elif block.language == "lua":
             self.execute("build/tickwork", "run", name, "--ticks", SCENARIO_TICKS)
+        elif block.language == "sh" and block.mark == "serves":
+            self.check_server(block.body)
         elif block.language == "sh":
             self.check_shell(block.body)
         else:
@@ -162,6 +194,7 @@ class Runner(Checks):
             "<!-- continued -->\n```lua\nassert(false)\n```",
             "```sh\nfalse\ntrue\n```",
             "```sh\nmake nothing\n```",
+            "<!-- serves -->\n```sh\ntrue\n```",
             "```\nunlabelled\n```",
             "<!-- from: LICENSE -->\n```text\nMIT\n```",
         ):
