@@ -44,6 +44,10 @@ add_library(tickwork_shared SHARED $<TARGET_OBJECTS:tickwork_objects>)
 file(STRINGS ${PROJECT_SOURCE_DIR}/include/tickwork/base.h abi_line REGEX "define TW_ABI_VERSION ")
 string(REGEX MATCH "[0-9]+" abi_version "${abi_line}")
 set_target_properties(tickwork_shared PROPERTIES OUTPUT_NAME tickwork SOVERSION ${abi_version})
+if(MINGW)
+  # So that a game ships one DLL.
+  target_link_options(tickwork_shared PRIVATE -static-libgcc)
+endif()
 if(MSVC OR EMSCRIPTEN)
   # Its import library, or the archive that Emscripten makes instead, would have the name of the static one.
   set_target_properties(tickwork_shared PROPERTIES ARCHIVE_OUTPUT_NAME tickwork_shared)

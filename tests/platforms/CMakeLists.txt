@@ -12,6 +12,8 @@ endif()
 # Beside the DLL, where Windows looks for it.
 set_target_properties(same_bits PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(EMSCRIPTEN)
+  # Under the checkout's own package.json, Node would take Emscripten's scripts for ES modules.
+  file(WRITE ${PROJECT_BINARY_DIR}/package.json "{\"type\": \"commonjs\"}\n")
   # The host's own files; and main on a worker, since Node's first thread must stay free to start the others.
   target_link_options(same_bits PRIVATE -sNODERAWFS -sPROXY_TO_PTHREAD -sEXIT_RUNTIME -sINITIAL_MEMORY=512MB
                                         -sTOTAL_STACK=1MB -sDEFAULT_PTHREAD_STACK_SIZE=1MB)
