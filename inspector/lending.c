@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { RATION = 29, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
+enum { RATION = 15, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
 
 void tw_in_sleep(tw_inspector *in, int64_t deadline_ns) {
     struct timespec until;
