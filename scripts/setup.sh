@@ -158,6 +158,7 @@ make_python_environment() {
     echo "Installing into .tools: ${for_pip[*]}" >&2
     rm -rf .tools
     if ! { has micromamba && micromamba create -qy -p "$PWD/.tools" -c conda-forge python=3.11 "${for_conda[@]}"; }; then
+        if has micromamba; then echo "micromamba could not install them, so this tries pip" >&2; fi
         python3 -m venv --clear .tools
         .tools/bin/python -m pip install --quiet "${for_pip[@]}"
     fi
