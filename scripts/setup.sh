@@ -9,7 +9,7 @@ level=${1:?usage: scripts/setup.sh library|command|game|tests|python|linters|pla
 [[ ${SETUP:-} != no ]] || exit 0
 
 # The level, a command that the package provides (or -), and its Debian name or alternatives. The sources are formatted
-# with version 14 of the clang tools.
+# with version 14 of the clang tools. Before 14.0.6, as in Ubuntu 22.04, clang's runtimes were in its common package.
 readonly PACKAGES='
 library cc gcc
 library - libc6-dev
@@ -20,7 +20,7 @@ command pkg-config pkg-config|pkgconf
 command - liblua5.4-dev
 game - libsdl2-dev
 tests clang clang
-tests - libclang-rt-dev|libclang-common-14-dev
+tests - libclang-common-14-dev(<<1:14.0.6)|libclang-rt-dev
 tests c++ g++
 tests ninja ninja-build
 tests python3 python3

@@ -63,7 +63,7 @@ static void math_random_survives_a_rollback(void **state) {
 static void what_is_no_model_says_why(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"absent.lua", "absent.lua: No such file"}, {"models", "directory"}, {"scenarios/meadow.lua", "has no key"}};
+        {"absent.lua", "absent.lua: No such file"}, {"models", "directory"}, {"scenarios/meadow.lua", "is a scenario"}};
     for (int i = 0; i < LENGTH(cases); i++) {
         tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = cases[i][0]);
         assert_non_null(strstr(lua->error, cases[i][1]));
