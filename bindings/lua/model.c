@@ -87,15 +87,13 @@ static int read_required(lua_State *L) {
     const char *path = luaL_checkstring(L, 1);
     for (int32_t i = 0; i < file->required_count; i++)
         if (strcmp(file->required[i], path) == 0) return tw_lua_read_source(L);
-    int results = tw_lua_read_source(L);
-    if (lua_isnil(L, -results)) return results;
     char **longer = (char **)realloc((void *)file->required, ((size_t)file->required_count + 1) * sizeof *longer);
     if (!longer) tw_lua_error(L, "not enough memory");
     file->required = longer;
     longer[file->required_count] = NULL;
     keep(L, &longer[file->required_count], path);
     file->required_count++;
-    return results;
+    return tw_lua_read_source(L);
 }
 
 /* hint(typed, names) */

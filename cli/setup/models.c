@@ -38,14 +38,9 @@ static found_model find_built_in(const char *name) {
     return found;
 }
 
-static char *absolute(const char *path) {
-    char *resolved = realpath(path, NULL);
-    return resolved ? resolved : tw_cli_must(strdup(path));
-}
-
 found_model tw_cli_open_lua_model(const char *path, const request *given) {
     tw_lua_model *lua = tw_cli_must(TW_LUA_MODEL_OPEN(.path = path, .print = given->print));
-    if (!lua->error) return (found_model){.model = lua->model, .lua = lua, .file = absolute(path)};
+    if (!lua->error) return (found_model){.model = lua->model, .lua = lua, .file = tw_cli_format("%s", path)};
     found_model found = REFUSED("%s", lua->error);
     tw_lua_model_free(lua);
     return found;
@@ -81,7 +76,7 @@ static found_model open_file(const char *path, bool from_scenario, const request
     if (!given->exports_api)
         return REFUSED("%s is taken for a shared library, which only the tickwork command loads", path);
     found_model found = open_library(path);
-    if (found.model) found.file = absolute(path);
+    if (found.model) found.file = tw_cli_format("%s", path);
     return found;
 }
 

@@ -13,7 +13,7 @@
 typedef struct found_model {
     const tw_model *model; /* native code stays loaded until the process ends */
     tw_lua_model *lua;     /* what holds `model`, if that is in Lua */
-    char *file;            /* absolute; NULL if it is built in */
+    char *file;            /* the path that was opened; NULL if it is built in */
     char *fault;           /* why there is no model: the rest of a sentence that starts with "model" */
 } found_model;
 

@@ -69,8 +69,11 @@ static outcome load(tw_world *w, const tw_model *model, const scenario *from, gi
 void tw_cli_make_world(const request *given, simulation *sim) {
     sim->world = tw_cli_must(TW_WORLD(.seed = sim->seed, .hz = sim->hz, .threads = given->threads, .isa = given->isa,
                                       .checked = given->checked));
-    if (sim->model_file && tw_set_note(sim->world, MODEL_FILE_NOTE, sim->model_file) != TW_OK)
+    if (!sim->model_file) return;
+    char *absolute = realpath(sim->model_file, NULL);
+    if (tw_set_note(sim->world, MODEL_FILE_NOTE, absolute ? absolute : sim->model_file) != TW_OK)
         tw_setup_error(sim->world, tw_error_status(sim->world), "%s", tw_error(sim->world));
+    free(absolute);
 }
 
 static outcome read_keys(const request *given, const scenario *from, simulation *sim) {

@@ -62,7 +62,8 @@ static const char *end_of_value(const char *at) {
 static uint64_t digest_text(uint64_t digest, const char *text) { return tw_cli_digest(digest, text, strlen(text)); }
 
 static uint64_t meaning_of(tw_setting s) {
-    if (s.kind == TW_SETTING_NUMBER && fabs(s.number) < 0x1p63 && s.number == (double)(int64_t)s.number)
+    bool whole = s.kind == TW_SETTING_NUMBER && fabs(s.number) < 0x1p63 && s.number == (double)(int64_t)s.number;
+    if (whole && (s.number != 0 || !signbit(s.number))) /* a model can tell -0.0 from 0 */
         s = (tw_setting){.key = s.key, .kind = TW_SETTING_INTEGER, .integer = (int64_t)s.number};
     uint64_t digest = digest_text(digest_text(s.kind, s.key), s.string ? s.string : "");
     return tw_cli_digest(tw_cli_digest(digest, &s.integer, sizeof s.integer), &s.number, sizeof s.number);

@@ -1,5 +1,5 @@
 /* A file is named by its part, so that a sweep can move to another folder or machine: "0" is the scenario, "1" the
- * first --load, "./herd.lua" a file in the scenario's folder, and anything else an absolute path. */
+ * first --load, "./herd.lua" a file that is found from the scenario's folder, and anything else an absolute path. */
 #include "inputs.h"
 
 #include "output.h"
@@ -30,14 +30,20 @@ outcome tw_cli_check_inputs(const options *given) {
     return DONE;
 }
 
-/* A new string: `name` in the scenario's folder. */
-static char *beside_scenario(const options *given, const char *name) {
-    const char *slash = strrchr(given->file, '/');
-    return tw_cli_format("%.*s%s", slash ? (int)(slash + 1 - given->file) : 0, given->file, name);
+static const char *past_dots(const char *path) {
+    while (strncmp(path, "./", 2) == 0) path += 2;
+    return path;
+}
+
+/* With its last slash. */
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
 }
 
 static char *path_of(const options *given, const char *name) {
-    if (strncmp(name, "./", 2) == 0) return beside_scenario(given, name + 2);
+    if (strncmp(name, "./", 2) == 0)
+        return tw_cli_format("%.*s%s", (int)folder_length(given->file), given->file, name + 2);
     return tw_cli_format("%s", *name == '/' ? name : given_file(given, strtoul(name, NULL, 10)));
 }
 
@@ -55,19 +61,15 @@ static void note(record *r, const options *given, const char *name) {
     free(path);
 }
 
+/* Links are not followed, so one that leads elsewhere later counts as a change. */
 static void note_model_file(record *r, const options *given, const char *path) {
     if (!path || tw_cli_same_file(path, given->file)) return;
-    char *dot = beside_scenario(given, "."), *folder = realpath(dot, NULL), *whole = realpath(path, NULL);
-    if (folder && whole) {
-        size_t length = strlen(folder);
-        bool inside = strncmp(whole, folder, length) == 0 && whole[length] == '/';
-        char *name = inside ? tw_cli_format(".%s", whole + length) : tw_cli_format("%s", whole);
-        note(r, given, name);
-        free(name);
-    }
-    free(dot);
-    free(folder);
-    free(whole);
+    const char *scenario = past_dots(given->file), *file = past_dots(path);
+    size_t length = folder_length(scenario);
+    bool beside = length ? strncmp(file, scenario, length) == 0 : *file != '/';
+    char *name = beside ? tw_cli_format("./%s", file + length) : tw_cli_format("%s", path);
+    note(r, given, name);
+    free(name);
 }
 
 void tw_cli_note_inputs(record *r, const options *given, const simulation *sim) {
@@ -81,6 +83,13 @@ void tw_cli_note_inputs(record *r, const options *given, const simulation *sim) 
     for (int32_t i = 0; (required = tw_lua_model_required(sim->lua, i)); i++) note_model_file(r, given, required);
 }
 
+bool tw_cli_lacked_input(record run) {
+    fact f;
+    for (size_t at = 0; tw_cli_next_fact(run, &at, &f);)
+        if (f.kind == FACT_INPUT && strcmp(f.value, "0") == 0) return true;
+    return false;
+}
+
 char *tw_cli_changed_input(record *seen, const options *given, record run) {
     fact f;
     for (size_t at = 0; tw_cli_next_fact(run, &at, &f);) {
@@ -92,18 +101,13 @@ char *tw_cli_changed_input(record *seen, const options *given, record run) {
     return NULL;
 }
 
-static const char *past_dots(const char *path) {
-    while (strncmp(path, "./", 2) == 0) path += 2;
-    return path;
-}
-
 /* The bytes at `text` that spell the folder of `path`. Lua shortens a long path to "..." and its end. */
 static size_t folder_at(const char *text, const char *path) {
-    const char *folder = past_dots(path), *slash = strrchr(folder, '/');
-    size_t length = slash ? (size_t)(slash + 1 - folder) : 0;
+    const char *folder = past_dots(path);
+    size_t length = folder_length(folder);
     if (strncmp(text, folder, length) == 0) return length;
     for (size_t kept = length - 1; kept && strncmp(text, "...", 3) == 0; kept--)
-        if (strncmp(text + 3, slash + 1 - kept, kept) == 0) return 3 + kept;
+        if (strncmp(text + 3, folder + length - kept, kept) == 0) return 3 + kept;
     return 0;
 }
 

@@ -13,6 +13,8 @@ outcome tw_cli_check_inputs(const options *given);
 void tw_cli_note_inputs(record *r, const options *given, const simulation *sim);
 /* The path of a file that is not as the run found it, which the caller frees; or NULL. `seen` remembers the files. */
 char *tw_cli_changed_input(record *seen, const options *given, record run);
+/* Whether the run asked for a file that could not be read. */
+bool tw_cli_lacked_input(record run);
 /* A new string: the message, less the folders of the inputs, which differ between machines and ways to type them. */
 char *tw_cli_without_folders(const options *given, const char *message);
 

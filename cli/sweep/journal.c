@@ -17,8 +17,8 @@
 #define TITLE "tickwork sweep journal 1 "
 #define WAY_OUT "name another --out, or delete the journal and any CSV of it to start again"
 
-/* After the title come the digests of the flags and of the files, each of 16 digits and one more byte. */
-enum { TITLE_SIZE = sizeof TITLE - 1, FLAGS_END = TITLE_SIZE + 17, HEAD_SIZE = FLAGS_END + 17, SYNC_NS = 1000000000 };
+/* After the title come the 16 digits of the family, and a line break. */
+enum { TITLE_SIZE = sizeof TITLE - 1, HEAD_SIZE = TITLE_SIZE + 17, SYNC_NS = 1000000000 };
 
 typedef struct entry {
     char mark[8];
@@ -107,7 +107,7 @@ static void take_note(journal *j, reading *so_far, record note) {
 
 static void take_run(journal *j, reading *so_far, uint64_t key, int64_t offset, record r) {
     so_far->has_runs = true;
-    if (tw_cli_find_fact(r, FACT_KILLED)) return;
+    if (tw_cli_find_fact(r, FACT_RETRY)) return;
     if (!so_far->changed) so_far->changed = tw_cli_changed_input(&j->inputs, j->grid->given, r);
     const keyed_run *found =
         bsearch(&(keyed_run){.key = key}, so_far->runs, (size_t)j->grid->runs, sizeof *found, by_key);
@@ -138,17 +138,15 @@ static void read_entries(journal *j, reading *so_far, int64_t size) {
 
 /* Whether the runs that are there may stand beside new ones. */
 static outcome check_runs(const journal *j, const reading *whole, const char *found, const char *head) {
-    if (memcmp(found, head, FLAGS_END) != 0)
+    if (memcmp(found, head, HEAD_SIZE) != 0)
         return tw_cli_fail(
             BAD_INPUT,
             "%s is of a sweep with other settings or numerics: %.2000s; only its seeds and the values of "
             "--vary may change, so " WAY_OUT,
             j->path, whole->flags ? whole->flags : "its flags are lost");
-    if (whole->changed)
-        return tw_cli_fail(BAD_INPUT, "%s has changed since the runs in %s; put it back, " WAY_OUT, whole->changed,
-                           j->path);
-    if (memcmp(found, head, HEAD_SIZE) == 0) return DONE;
-    return tw_cli_fail(BAD_INPUT, "the model has changed since the runs in %s; put it back, " WAY_OUT, j->path);
+    if (!whole->changed) return DONE;
+    return tw_cli_fail(BAD_INPUT, "%s has changed since the runs in %s; put it back, " WAY_OUT, whole->changed,
+                       j->path);
 }
 
 /* A lock of fcntl's works over NFS, is not inherited by workers, and ends with its process. */
@@ -165,14 +163,6 @@ static outcome lock(journal *j, struct stat *about) {
                        j->grid->given->out);
 }
 
-static uint64_t digest_inputs(record r) {
-    uint64_t digest = 0;
-    fact f;
-    for (size_t at = 0; tw_cli_next_fact(r, &at, &f);)
-        if (f.kind == FACT_INPUT) digest = tw_cli_digest(digest, f.value, strlen(f.value));
-    return digest;
-}
-
 outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal, journal *out) {
     *out = (journal){.grid = g, .path = tw_cli_format("%s.journal", target), .synced_ns = tw_now_ns()};
     out->offsets = tw_cli_must(calloc((size_t)g->runs, sizeof *out->offsets));
@@ -181,7 +171,7 @@ outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal,
     free(tw_cli_changed_input(&out->inputs, g->given, rehearsal));
 
     char head[HEAD_SIZE + 1], found[HEAD_SIZE] = "";
-    snprintf(head, sizeof head, TITLE "%016" PRIx64 " %016" PRIx64 "\n", g->family, digest_inputs(rehearsal));
+    snprintf(head, sizeof head, TITLE "%016" PRIx64 "\n", g->family);
     ssize_t size = S_ISREG(about.st_mode) ? pread(out->file, found, sizeof found, 0) : -1;
     if (size < 0 || memcmp(found, head, size < TITLE_SIZE ? (size_t)size : TITLE_SIZE) != 0)
         return tw_cli_fail(BAD_INPUT, "%s is not a sweep's journal; move it, or name another --out", out->path);

@@ -68,7 +68,7 @@ static outcome choose_seeds(sweep *s) {
 
 static bool may_replace(const sweep *s) {
     struct stat about;
-    if (stat(s->csv.target, &about) != 0 || about.st_size == 0) return true;
+    if (!s->csv.target || stat(s->csv.target, &about) != 0 || about.st_size == 0) return true;
     return s->journal.own_csv && s->journal.own_csv == tw_cli_digest_file(s->csv.target);
 }
 

@@ -55,7 +55,8 @@ static void note_state(record *r, const simulation *sim) {
     }
 }
 
-static void note_error(record *r, const options *given, const char *message) {
+static void note_error(record *r, const options *given, const simulation *sim, const char *message) {
+    if (!sim->model || tw_cli_lacked_input(*r)) tw_cli_add_fact(r, FACT_RETRY, "", "%s", "");
     char *plain = tw_cli_without_folders(given, message);
     tw_cli_add_fact(r, FACT_ERROR, "", "%s", plain);
     free(plain);
@@ -70,7 +71,7 @@ static void step_and_note(record *r, const options *given, const simulation *sim
     tw_cli_note_inputs(r, given, sim); /* a system may have required more */
     tw_cli_add_fact(r, FACT_TICKS, "", "%" PRId64, ticks);
     if (!hash) {
-        note_error(r, given, tw_error(w));
+        note_error(r, given, sim, tw_error(w));
         return;
     }
     note_state(r, sim);
@@ -98,7 +99,7 @@ void tw_cli_try(const grid *g, task t, int socket) {
     send_all(socket, r.bytes, sent);
     if (t.set_up_only) sim.ticks = 0;
     if (result == DONE) step_and_note(&r, g->given, &sim);
-    else note_error(&r, g->given, fault);
+    else note_error(&r, g->given, &sim, fault);
     fflush(NULL); /* what a model printed: the process may be ended as soon as its record is whole */
     send_all(socket, r.bytes + sent, r.size - sent);
     tw_cli_free_simulation(&sim);

@@ -73,7 +73,7 @@ static void note_death(record *r, int status) {
     size_t whole = 0;
     for (fact f; tw_cli_next_fact(*r, &whole, &f);) continue;
     r->size = whole;
-    if (WIFSIGNALED(status) && is_from_outside(WTERMSIG(status))) tw_cli_add_fact(r, FACT_KILLED, "", "%s", "");
+    if (WIFSIGNALED(status) && is_from_outside(WTERMSIG(status))) tw_cli_add_fact(r, FACT_RETRY, "", "%s", "");
     if (!WIFSIGNALED(status))
         tw_cli_add_fact(r, FACT_ERROR, "", "the run's process exited with status %d", WEXITSTATUS(status));
     else if (is_from_outside(WTERMSIG(status)))

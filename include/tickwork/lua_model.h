@@ -36,7 +36,8 @@ TW_API tw_lua_model *tw_lua_model_open(const tw_lua_model_desc *desc);
 /* Its worlds may outlive it. NULL is fine. */
 TW_API void tw_lua_model_free(tw_lua_model *model);
 
-/* The path of each file that the model has required so far, from 0; then NULL. It lasts as long as the model. */
+/* The path of each file that the model has required so far, found or not, from 0; then NULL. It lasts as long as the
+ * model. */
 TW_API const char *tw_lua_model_required(const tw_lua_model *model, int32_t index);
 
 /* Makes the model's code fail at its next line, and ever after, in each world that has loaded it. The script cannot

@@ -37,6 +37,8 @@ class SweepTest(CommandTest):
 
     def reference(self, words=SWEEP, status=0):
         """The CSV of an undisturbed sweep on one job, which is then wiped from the file "ran"."""
+        for earlier in self.folder.glob("reference.csv*"):
+            earlier.unlink()
         self.tickwork(*words, "--jobs", 1, "--out", "reference.csv", status=status)
         self.write("ran", "")
         return self.read("reference.csv")

@@ -14,6 +14,12 @@ from sweeping import EVERY_RUN, SWEEP, SweepTest
 
 AGAIN = [*SWEEP, "--out", "out.csv"]
 MARK = b"\nrecord\0"
+ECHO = """\
+return { name = "echo", ticks = 1, settings = { x = 1.0 }, set_up = function(w, settings)
+  w:resource("echo", "inverse:f64")
+  w:system { name = "invert", writes = "echo", run = function(b) b.echo.inverse = 1 / settings.x end }
+end }
+"""
 
 
 class Resuming(SweepTest):
@@ -108,8 +114,6 @@ class Resuming(SweepTest):
             axes = chance.sample([f"n={','.join(map(str, values))}", "label=a"], 2)
             words = ["sweep", "witness.lua", "--vary", axes[0], "--vary", axes[1], "--seed", first, "--seeds", count]
             expected = self.reference(words)
-            for name in ("reference.csv", "reference.csv.journal"):
-                (self.folder / name).unlink()
             wanted = {(n, seed) for n in values for seed in range(first, first + count)}
             said = self.tickwork(*words, "--out", "out.csv").stderr
             self.assertEqual((self.ran(), self.read("out.csv")), (sorted(wanted - done), expected))
@@ -153,7 +157,30 @@ class Resuming(SweepTest):
         words = ["sweep", "probe.lua", "--out", "out.csv"]
         self.tickwork(*words)
         (self.folder / "probe_other_rules.so").replace(self.folder / "probe.so")
-        self.assert_refused(words, "the model has changed")
+        self.assert_refused(words, "probe.so has changed")
+
+    def assert_as_if_fresh(self, *words, status=0):
+        self.tickwork("sweep", *words, "--out", "out.csv", status=status)
+        self.assertEqual(self.read("out.csv"), self.reference(["sweep", *words], status))
+
+    def test_values_that_look_alike_keep_their_own_results(self):
+        self.write("echo.lua", ECHO)
+        for values in ("0", "-0.0", "0.0,-0.0", "1", "1.0,0"):
+            self.assert_as_if_fresh("echo.lua", "--vary", f"x={values}")
+
+    def test_varied_models_may_come_in_any_order_or_late(self):
+        self.write("scene.lua", 'return { model = "a.lua", x = 4 }')
+        self.write("a.lua", ECHO)
+        self.write("b.lua", ECHO.replace("1 /", "2 /"))
+        self.assert_as_if_fresh("scene.lua", "--vary", "model=a.lua,b.lua,c.lua", status=1)
+        self.write("c.lua", ECHO.replace("1 /", "3 /"))
+        self.assert_as_if_fresh("scene.lua", "--vary", "model=c.lua,b.lua")
+
+    def test_a_run_that_lacked_a_file_is_tried_again(self):
+        self.write("echo.lua", ECHO.replace("1 / settings.x", 'settings.x > 1 and require "part" or 0'))
+        self.assert_as_if_fresh("echo.lua", "--vary", "x=1,2", status=1)
+        self.write("part.lua", "return 5")
+        self.assert_as_if_fresh("echo.lua", "--vary", "x=1,2")
 
     def test_a_change_during_the_sweep_stops_it(self):
         expected, before = self.reference(), self.read("witness.lua")
