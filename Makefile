@@ -37,6 +37,7 @@ test: lint $(PRESET_CHECKS) ## the linters, then the tests with gcc, clang, ASan
 
 test-platforms: ## the same bits on x86-64, AArch64, Windows and WebAssembly; ONLY=regex picks some
 	@scripts/setup.sh platforms
+	@scripts/lint.sh platforms
 	tests/platforms/run.sh $(if $(ONLY),'$(value ONLY)')
 
 check: check-gcc ## the tests alone, in one release build; ONLY=regex picks some

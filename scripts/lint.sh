@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# `check` runs every linter, and fails at the end if any did. `format` rewrites the sources instead.
-# Run it through `make lint` or `make format`, which install the tools and configure build/lint for clang-tidy.
+# `check` runs every linter, and fails at the end if any did. `platforms` does the files that need cross headers, and
+# `format` rewrites the sources. Run it through make, which installs the tools and configures build/lint for clang-tidy.
 # shellcheck disable=SC2317 # functions are called through lint
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
@@ -24,16 +24,20 @@ lint() {
     "${@:2}" || failed+=("$1")
 }
 
+# clang-tidy counts the warnings in system headers even when quiet.
+without_counts() { sed -E '/^[0-9]+ warnings? generated\.$/d'; }
+
 tidy() {
-    local sources='*.c' peer
+    local sources='*.c *.cpp :!tests/packages/' peer
     # These compile only where CMake found the peer.
-    for peer in bench/contestants/{flecs,fluidflow}.c; do
+    for peer in bench/contestants/{flecs.c,fluidflow.c,entt.cpp}; do
         grep -q "$peer" build/lint/compile_commands.json || sources+=" :!$peer"
     done
-    # The filter drops the count of warnings in system headers, which clang-tidy prints even when quiet.
-    over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/lint 2>&1 |
-        sed -E '/^[0-9]+ warnings? generated\.$/d'
+    over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/lint 2>&1 | without_counts
 }
+
+# tidy_alone FILE FLAG...: for a file that the build for this machine leaves out.
+tidy_alone() { "$clang_tidy" --quiet "$1" -- -Iinclude -Isrc "${@:2}" 2>&1 | without_counts; }
 
 maths_constants_are_current() {
     local header=src/base/maths_constants.h
@@ -51,7 +55,14 @@ check)
     lint prettier over '*.js *.ts *.css *.html' prettier --check --log-level warn
     lint tsc tsc
     lint "maths constants" maths_constants_are_current
+    lint "clang-tidy, C++" tidy_alone tests/packages/consumer/first.cpp -std=c++20
     lint clang-tidy tidy
+    ;;
+platforms)
+    for file in src/*/*_windows.c; do
+        lint "$file" tidy_alone "$file" -std=c17 --target=x86_64-w64-mingw32 -isystem /usr/x86_64-w64-mingw32/include
+    done
+    for file in src/*/*_neon.c; do lint "$file" tidy_alone "$file" -std=c17 --target=aarch64-linux-gnu; done
     ;;
 format)
     lint clang-format over '*.c *.cpp *.h' "$clang_format" -i
@@ -60,7 +71,7 @@ format)
     lint "ruff format" ruff format --quiet
     ;;
 *)
-    echo "usage: scripts/lint.sh check|format" >&2
+    echo "usage: scripts/lint.sh check|platforms|format" >&2
     exit 2
     ;;
 esac

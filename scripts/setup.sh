@@ -43,6 +43,7 @@ linters clang-tidy clang-tidy-14|clang-tidy
 linters luacheck lua-check
 linters shellcheck shellcheck
 platforms clang clang
+platforms clang-tidy clang-tidy-14|clang-tidy
 platforms ninja ninja-build
 platforms xz xz-utils
 platforms aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu

@@ -18,6 +18,7 @@ static unsigned __stdcall run_thread(void *argument) {
 }
 
 bool tw_thread_start(Thread *thread) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): Windows gives the handle as an integer */
     thread->native = (HANDLE)_beginthreadex(NULL, 0, run_thread, thread, 0, NULL);
     return thread->native != NULL;
 }
