@@ -46,13 +46,20 @@ class Declared:
 class Call(Dotted):
     def __init__(self, core: Core, system: Declared, batch: CData) -> None:
         vars(self).update(
-            _core=core, _system=system, _batch=batch, _thread=threading.get_ident(), _count=batch.count, _loans={}
+            _core=core,
+            _system=system,
+            _batch=batch,
+            _thread=threading.get_ident(),
+            _count=batch.count,
+            _table_id=batch.table.id,
+            _loans={},
         )
 
     _system: Declared
     _batch: CData | None
     _thread: int
     _count: int
+    _table_id: int
     _loans: dict[tuple[int, str], Loan]
 
     def _open(self) -> CData:
@@ -136,7 +143,8 @@ class Call(Dotted):
         raise AccessError(f'system "{self._system.name}" uses {name}, which is not in its `reads` or `writes`')
 
     def _grant(self, name: str) -> Grant:
-        key = (self._open().table.id, name)
+        self._open()
+        key = (self._table_id, name)
         grants = self._system.grants
         return grants.get(key) or grants.setdefault(key, self._resolve(name))
 
@@ -144,7 +152,7 @@ class Call(Dotted):
         loan = self._loans.get(grant.key)
         if loan is None:
             batch = self._batch
-            own = grant.table.id == self._open().table.id and grant.access != lib.TW_LOOKS_UP
+            own = grant.table.id == self._table_id and grant.access != lib.TW_LOOKS_UP
             count = self._count if own else lib.tw_batch_rows(batch, text(grant.table.name))
             address = lib.tw_batch_column(batch, grant.name[0], grant.access, grant.column.type)
             self._check()

@@ -27,7 +27,8 @@ class Dotted(Part):
         return components[name]
 
     def __getattr__(self, name: str) -> Any:
-        return Fields(self, name) if self._fields_of(name) else self[name]
+        fields = self._fields_of(name)
+        return Fields(self, name, fields) if fields else self[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_"):
@@ -49,16 +50,18 @@ class Dotted(Part):
 class Fields:
     """One component of a batch, a table or an entity. It holds no values itself."""
 
-    __slots__ = ("_component", "_owner")
+    __slots__ = ("_component", "_fields", "_owner")
     _owner: Dotted
     _component: str
+    _fields: Mapping[str, object]
 
-    def __init__(self, owner: Dotted, component: str) -> None:
+    def __init__(self, owner: Dotted, component: str, fields: Mapping[str, object]) -> None:
+        object.__setattr__(self, "_fields", fields)
         object.__setattr__(self, "_owner", owner)
         object.__setattr__(self, "_component", component)
 
     def _name(self, field: str) -> str:
-        fields = {} if field.startswith("__") else self._owner._core.schema.components()[self._component]
+        fields = {} if field.startswith("__") else self._fields
         if field not in fields:
             raise NoAttributeError(f'{self._component} has no field "{field}"{hint(field, fields)}')
         return f"{self._component}.{field}"
@@ -70,7 +73,7 @@ class Fields:
         self._owner[self._name(field)] = value
 
     def __dir__(self) -> Iterable[str]:
-        return self._owner._core.schema.components()[self._component]
+        return self._fields
 
     def __bool__(self) -> bool:
         raise NotFoundError(f'{self._component} has fields; for its presence use ["has({self._component})"]')
