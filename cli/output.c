@@ -17,7 +17,7 @@
 static char *absolute(const char *path) {
     char *whole = realpath(path, NULL);
     if (whole || errno != ENOENT) return whole;
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = path + tw_cli_folder_length(path);
     char *given = tw_cli_format("%.*s.", (int)(name - path), path), *folder = realpath(given, NULL);
     if (folder) whole = tw_cli_format("%s/%s", folder, name);
     free(given);
@@ -38,7 +38,7 @@ static mode_t usual_mode(void) {
 
 /* A new file in the target's folder; NULL, with errno, on failure. The caller frees `*name` either way. */
 static FILE *create_beside(const char *target, char **name) {
-    *name = tw_cli_format("%.*s/.tickwork-XXXXXX", (int)(strrchr(target, '/') - target), target);
+    *name = tw_cli_format("%.*s.tickwork-XXXXXX", (int)tw_cli_folder_length(target), target);
     int descriptor = mkstemp(*name);
     return descriptor < 0 ? NULL : tw_cli_must(fdopen(descriptor, "w+"));
 }

@@ -20,9 +20,9 @@ void tw_cli_stop_serving(tw_inspector *in) { (void)in; }
 #else
 
 #include "interrupt.h"
+#include "text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 outcome tw_cli_need_inspector(const char *what) {
     (void)what;
@@ -30,9 +30,8 @@ outcome tw_cli_need_inspector(const char *what) {
 }
 
 outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, bool paused, tw_inspector **out) {
-    const char *slash = strrchr(path, '/');
-    *out =
-        TW_INSPECTOR_OPEN(w, .port = (int32_t)port, .title = slash ? slash + 1 : path, .paused = paused, .file = file);
+    const char *name = path + tw_cli_folder_length(path);
+    *out = TW_INSPECTOR_OPEN(w, .port = (int32_t)port, .title = name, .paused = paused, .file = file);
     if (!*out) return tw_cli_fail(tw_error_status(w) == TW_ERR_MEMORY ? FAILED : BAD_INPUT, "%s", tw_error(w));
     fprintf(stderr, "The inspector is at %s\n", tw_inspector_address(*out));
     return DONE;

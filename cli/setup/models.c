@@ -84,9 +84,8 @@ found_model tw_cli_find_model(const char *name, const char *scenario_path, const
     if (!strpbrk(name, "./")) return find_built_in(name);
     if (*name == '/') return open_file(name, scenario_path != NULL, given);
     /* The path always has a slash, or dlopen would search the system's folders. */
-    const char *slash = scenario_path ? strrchr(scenario_path, '/') : NULL;
-    char *path = slash ? tw_cli_format("%.*s/%s", (int)(slash - scenario_path), scenario_path, name)
-                       : tw_cli_format("./%s", name);
+    int folder = scenario_path ? (int)tw_cli_folder_length(scenario_path) : 0;
+    char *path = folder ? tw_cli_format("%.*s%s", folder, scenario_path, name) : tw_cli_format("./%s", name);
     found_model found = open_file(path, scenario_path != NULL, given);
     free(path);
     return found;

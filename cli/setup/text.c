@@ -60,6 +60,11 @@ void tw_cli_append(char **list, const char *separator, const char *format, ...) 
     free(item);
 }
 
+size_t tw_cli_folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
 bool tw_cli_next_name(const char **list, char *name, size_t size) {
     if (!*list) return false;
     *list += strspn(*list, " ,");

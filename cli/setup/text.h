@@ -18,6 +18,9 @@ char *tw_cli_format_list(const char *format, va_list arguments) TW_PRINTF(1, 0);
 /* Adds an item to the allocated string `*list`, after `separator` unless `*list` is NULL. */
 void tw_cli_append(char **list, const char *separator, const char *format, ...) TW_PRINTF(3, 4);
 
+/* The bytes of a path up to and with its last slash; 0 if it has none. */
+size_t tw_cli_folder_length(const char *path);
+
 /* Takes the next name off a list that is separated by spaces or commas. False at its end, or if it is NULL. */
 bool tw_cli_next_name(const char **list, char *name, size_t size);
 

@@ -35,15 +35,9 @@ static const char *past_dots(const char *path) {
     return path;
 }
 
-/* With its last slash. */
-static size_t folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
 static char *path_of(const options *given, const char *name) {
     if (strncmp(name, "./", 2) == 0)
-        return tw_cli_format("%.*s%s", (int)folder_length(given->file), given->file, name + 2);
+        return tw_cli_format("%.*s%s", (int)tw_cli_folder_length(given->file), given->file, name + 2);
     return tw_cli_format("%s", *name == '/' ? name : given_file(given, strtoul(name, NULL, 10)));
 }
 
@@ -65,7 +59,7 @@ static void note(record *r, const options *given, const char *name) {
 static void note_model_file(record *r, const options *given, const char *path) {
     if (!path || tw_cli_same_file(path, given->file)) return;
     const char *scenario = past_dots(given->file), *file = past_dots(path);
-    size_t length = folder_length(scenario);
+    size_t length = tw_cli_folder_length(scenario);
     bool beside = length ? strncmp(file, scenario, length) == 0 : *file != '/';
     char *name = beside ? tw_cli_format("./%s", file + length) : tw_cli_format("%s", path);
     note(r, given, name);
@@ -104,7 +98,7 @@ char *tw_cli_changed_input(record *seen, const options *given, record run) {
 /* The bytes at `text` that spell the folder of `path`. Lua shortens a long path to "..." and its end. */
 static size_t folder_at(const char *text, const char *path) {
     const char *folder = past_dots(path);
-    size_t length = folder_length(folder);
+    size_t length = tw_cli_folder_length(folder);
     if (strncmp(text, folder, length) == 0) return length;
     for (size_t kept = length - 1; kept && strncmp(text, "...", 3) == 0; kept--)
         if (strncmp(text + 3, folder + length - kept, kept) == 0) return 3 + kept;

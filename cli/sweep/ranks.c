@@ -24,8 +24,8 @@ static long launched_ranks(void) {
 /* A new string. It is beside the command, or on the PATH where the system does not say where that is. */
 static char *relay_path(void) {
     char own[PATH_MAX] = "";
-    const char *slash = readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? strrchr(own, '/') : NULL;
-    return tw_cli_format("%.*s" RELAY, slash ? (int)(slash + 1 - own) : 0, own);
+    size_t folder = readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? tw_cli_folder_length(own) : 0;
+    return tw_cli_format("%.*s" RELAY, (int)folder, own);
 }
 
 static outcome start_relay(ranks *r, const char *path) {
