@@ -13,9 +13,14 @@ static bool drawn(Profile *p) {
     return (p->draws >> 32) % SAMPLED == 0;
 }
 
+/* A poll need not be followed by a tick, and the totals are of no use once a system has been added. */
+static bool has_sample(const Profile *p, tw_world *w) {
+    return p->count && p->totals[0].runs && !tw_profile_at(w, p->count);
+}
+
 void tw_in_profile_tick(Profile *p, tw_world *w, int64_t now_ns, bool at_leisure) {
     if (now_ns >= p->wanted_until_ns || tw_world_about(w)->profiling) return;
-    if (!at_leisure && p->count && !drawn(p)) return;
+    if (!at_leisure && has_sample(p, w) && !drawn(p)) return;
     tw_set_profiling(w, true);
     p->measuring = true;
 }
@@ -62,8 +67,7 @@ bool tw_in_profile_at(Request *r, int32_t index, tw_profile_info *out, int64_t *
         *ticks = tw_profile_at(w, 0)->runs;
         return true;
     }
-    /* The totals are of no use once a system has been added. */
-    bool current = index < p->count && !tw_profile_at(w, p->count);
+    bool current = index < p->count && has_sample(p, w);
     *out = current ? p->totals[index] : (tw_profile_info){0};
     out->name = entry->name;
     *ticks = current ? p->totals[0].runs : 0;

@@ -12,7 +12,7 @@ typedef struct Profile {
     uint64_t draws;
 } Profile;
 
-/* Before a tick: switches profiling on for it, if someone wants that and the tick is drawn or `at_leisure`. */
+/* Before a tick: if someone wants a profile, switches it on for the first tick, a drawn one, or one `at_leisure`. */
 void tw_in_profile_tick(Profile *p, tw_world *w, int64_t now_ns, bool at_leisure);
 /* After it: adds it to the totals, and switches profiling off again. */
 void tw_in_collect_profile(Profile *p, tw_world *w);

@@ -170,6 +170,33 @@ static void profiling_starts_only_once_it_is_asked_for(tw_world *w) {
     tw_inspector_free(in);
 }
 
+/* A game that draws more often than it ticks polls without stepping. */
+static void the_first_tick_is_profiled_however_many_polls_precede_it(tw_world *w) {
+    define_game(w);
+    for (int polls = 0; polls < 8; polls++) {
+        tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
+        answer(in, "GET /api/systems");
+        for (int i = 0; i < polls; i++) assert_true(tw_inspector_poll(in));
+        play(w, in, 1, 0);
+        expect_holds(answer(in, "GET /api/systems"), "\"profiled_ticks\":1,");
+        tw_inspector_free(in);
+    }
+}
+
+static void a_system_added_while_watched_is_profiled_in_its_first_tick(tw_world *w) {
+    define_game(w);
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
+    for (int i = 0; i < 8; i++) {
+        char name[16];
+        answer(in, "GET /api/systems");
+        snprintf(name, sizeof name, "watch%d", i);
+        TW_SYSTEM(w, .name = name, .reads = "hp.v", .run = idle);
+        play(w, in, 1, 0);
+        expect_holds(answer(in, "GET /api/systems"), "\"profiled_ticks\":1,");
+    }
+    tw_inspector_free(in);
+}
+
 static void a_bad_port_is_an_error_that_does_not_stick(tw_world *w) {
     tw_inspector *in = tw_inspector_open(w, NULL);
     int32_t port = (int32_t)strtol(strrchr(tw_inspector_address(in), ':') + 1, NULL, 10);
@@ -190,6 +217,8 @@ int main(void) {
         WORLD_TEST(a_long_timeline_keeps_its_ends_and_takes_a_new_table),
         WORLD_TEST(the_game_s_own_profile_is_left_alone),
         WORLD_TEST(profiling_starts_only_once_it_is_asked_for),
+        WORLD_TEST(the_first_tick_is_profiled_however_many_polls_precede_it),
+        WORLD_TEST(a_system_added_while_watched_is_profiled_in_its_first_tick),
         WORLD_TEST(a_bad_port_is_an_error_that_does_not_stick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
