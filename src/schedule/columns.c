@@ -191,9 +191,24 @@ int64_t tw_batch_gather(tw_batch *b, tw_name name, tw_type type, int64_t count, 
     return found;
 }
 
+/* Whether the plan keeps every system that spawns or destroys there from running beside this one. */
+static bool sees_pending(const System *system, const Table *table) {
+    if (system->desc.alone || system->reads_anything) return true;
+    EACH (Use *const, use, &system->plan.uses)
+        if ((*use)->module && tw_module_watches((*use)->module, table)) return true;
+    return false;
+}
+
 bool tw_batch_alive(tw_batch *b, tw_entity entity) {
-    const Table *table = table_by_id(call_of(b)->runner->world, tw_table_of(entity).id);
+    const Call *call = call_of(b);
+    Table *table = table_by_id(call->runner->world, tw_table_of(entity).id);
     if (!table || !table->handles) return false;
+    if (UNLIKELY(!sees_pending(call->job->system, table))) {
+        tw_raise(b, TW_ERR_ACCESS,
+                 " asks whether an entity of \"%s\" is alive, but neither runs alone nor uses a module that watches it",
+                 table->info.name);
+        return false;
+    }
     tw_row row = row_of(table, entity);
     return row == TW_NO_ROW ? newborn_index_of(table, entity) >= 0 : !bit_get(table->doomed.items, row);
 }

@@ -16,7 +16,7 @@ static void call_on_deaths(tw_batch *b) {
     module->desc.on_deaths(b, dying->count, dying->items);
 }
 
-static bool watches(const Module *module, const Table *table) {
+bool tw_module_watches(const Module *module, const Table *table) {
     EACH (Table *const, each, &module->watches)
         if (*each == table) return true;
     return false;
@@ -39,7 +39,7 @@ static tw_status tell_deaths(tw_world *w) {
             schedule->dying = dying;
             told = true;
             EACH (Module *, module, &schedule->modules)
-                if (watches(*module, *table)) tw_call_alone(w, &(*module)->caller, NULL);
+                if (tw_module_watches(*module, *table)) tw_call_alone(w, &(*module)->caller, NULL);
             if (w->rules.count) status = tw_follow_deaths(w);
         }
     }

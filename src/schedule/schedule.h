@@ -260,6 +260,7 @@ void tw_plan_free(tw_world *w);
 Cursor *tw_cursor_of(tw_world *w, System *system, Table *log);
 
 Module *tw_module_named(const tw_world *w, const char *name);
+bool tw_module_watches(const Module *module, const Table *table);
 /* NULL if the grant does not reach the table. */
 Use *tw_use_in(const Grant *grant, uint32_t table);
 /* The use that a job means by the name; NULL if it could mean several. */

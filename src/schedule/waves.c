@@ -67,6 +67,8 @@ static void touch_module(Ledger *ledger, const Use *use) {
     touch(ledger, &ledger->modules[use->module->index], use->info.access == TW_WRITES ? ANY_WRITE : ANY_READ);
     if (use->module->table) touch(ledger, &marks_of(ledger, use->module->table)->rows, ANY_READ);
     EACH (Column *, source, &use->module->sources) touch_column(ledger, *source, ANY_READ);
+    /* Its calls may ask whether an entity there is alive. */
+    EACH (Table *, table, &use->module->watches) touch(ledger, &marks_of(ledger, *table)->pending, ANY_READ);
 }
 
 static void touch_use(Ledger *ledger, const System *system, const Use *use) {
