@@ -204,6 +204,8 @@ TW_API bool tw_batch_destroy(tw_batch *b, tw_entity entity);
 TW_API void tw_batch_destroy_many(tw_batch *b, int64_t count, const tw_entity *entities);
 /* Destroys the batch's own rows at these indices, with no handle to look up. */
 TW_API void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices);
+/* Destroys each of its own rows i whose mask[i] is true. */
+TW_API void tw_batch_destroy_where(tw_batch *b, const bool *mask);
 
 /* ---- Tools ---- */
 

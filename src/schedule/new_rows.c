@@ -132,7 +132,10 @@ const tw_entity *tw_new_rows_entities(Call *rows) {
     }
     /* A copy, which a later spawn does not move. The refused are null. */
     tw_entity *handles = tw_scratch(&rows->batch, (size_t)rows->asked * sizeof *handles);
-    for (int64_t i = 0; handles && i < rows->asked; i++)
-        handles[i] = i < rows->view.count ? rows->target->newborn_handles.items[rows->view.first + i] : TW_NULL;
+    if (!handles) return NULL;
+    if (rows->view.count)
+        memcpy(handles, rows->target->newborn_handles.items + rows->view.first,
+               (size_t)rows->view.count * sizeof *handles);
+    for (int64_t i = rows->view.count; i < rows->asked; i++) handles[i] = TW_NULL;
     return handles;
 }

@@ -9,7 +9,7 @@ static Memory *memory_of(const Call *call) { return &call->runner->world->memory
 /* Enough to overlap their cache misses, and few enough to stay in the cache. */
 #define SETTLE_AT 512
 
-void tw_settle_channel(Channel *channel, const Table *table) {
+void tw_settle_channel(Channel *channel, Table *table) {
     if (!channel->entities.count) return;
     tw_row *rows = channel->rows.items + channel->rows.count;
     tw_find_rows(table, channel->entities.items, channel->entities.count, rows);
@@ -213,16 +213,19 @@ void tw_batch_destroy_many(tw_batch *b, int64_t count, const tw_entity *entities
     if (check_list(b, count, entities)) destroy_all(call_of(b), count, entities);
 }
 
+static bool may_destroy_own_rows(Call *call, const Use **use) {
+    const Table *table = call->job->table;
+    if (table && table->handles) return may_destroy(call, table, use);
+    tw_raise(&call->batch, TW_ERR_ACCESS, " destroys its own rows, but does not run on a recycle table");
+    return false;
+}
+
 void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices) {
     Call *call = call_of(b);
     Table *table = call->job->table;
     const Use *use;
     if (!is_own_batch(b, "tw_batch_destroy_at") || !check_list(b, count, indices) || !count) return;
-    if (!table || !table->handles) {
-        tw_raise(b, TW_ERR_ACCESS, " destroys its own rows, but does not run on a recycle table");
-        return;
-    }
-    if (!may_destroy(call, table, &use)) return;
+    if (!may_destroy_own_rows(call, &use)) return;
     Channel *channel = use ? reserve(call, use, count, 0) : NULL;
     if (channel) tw_settle_channel(channel, table);
     const tw_row *list = tw_list_rows(call->runner, &call->view);
@@ -235,5 +238,24 @@ void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices) {
         tw_row row = list ? list[indices[i]] : (tw_row)call->view.first + indices[i];
         if (channel) channel->rows.items[channel->rows.count++] = row;
         else if (!use) killed(call, doom_row(table, row));
+    }
+}
+
+void tw_batch_destroy_where(tw_batch *b, const bool *mask) {
+    Call *call = call_of(b);
+    Table *table = call->job->table;
+    const Use *use;
+    int64_t count = MIN(b->count, call->view.count), first = 0;
+    if (!is_own_batch(b, "tw_batch_destroy_where") || !check_list(b, count, mask)) return;
+    if (!may_destroy_own_rows(call, &use)) return;
+    if (!use && !table->watched) {
+        tw_doom_words(table, mask, count / 64);
+        first = count / 64 * 64;
+    }
+    for (; first < count; first += PAGE_ROWS) {
+        tw_row indices[PAGE_ROWS];
+        int64_t found = tw_select(b, MIN(count - first, PAGE_ROWS), mask + first, indices);
+        for (int64_t i = 0; i < found; i++) indices[i] += (tw_row)first;
+        tw_batch_destroy_at(b, found, indices);
     }
 }

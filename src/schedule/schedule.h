@@ -171,6 +171,7 @@ typedef struct Wave {
     VEC(Chain) chains;
     VEC(Module *) derived;
     ColumnList indexed; /* those that it looks up, whose referrers it may ask for */
+    TableList searched; /* those in which it may look for a newborn */
     bool commits;
     int32_t unmeasured; /* runs until its time is taken again */
 } Wave;
@@ -271,7 +272,7 @@ bool tw_lists_column(const ColumnList *list, const Column *column);
 
 void tw_run_wave(tw_world *w, Wave *wave);
 /* Turns the channel's entities into rows, for which it has room. */
-void tw_settle_channel(Channel *channel, const Table *table);
+void tw_settle_channel(Channel *channel, Table *table);
 /* Applies what the system buffered. A failure is left in the world's last error. */
 tw_status tw_fold_system(tw_world *w, System *system);
 /* Appends the module's state, if it has any; and hashes it. Both return false if memory runs out. */

@@ -59,6 +59,7 @@ static tw_status finish(tw_world *w, System *system) {
 static tw_status run_systems(tw_world *w, Wave *wave) {
     EACH (Column *, column, &wave->indexed)
         if (!tw_referrers_update((*column)->referrers)) return tw_out_of_memory(w, "indexing", (*column)->info.name);
+    EACH (Table *, table, &wave->searched) tw_map_newborn(*table);
     EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
     if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
     if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);
@@ -93,7 +94,10 @@ static tw_status run_ticks(tw_world *w, int64_t ticks) {
     if (LIKELY(status == TW_OK)) return TW_OK;
     w->failed = true;
     /* The failed wave's writes were never counted, and the world can still be read. */
-    EACH (Table *, table, &w->tables) (*table)->version++;
+    EACH (Table *, table, &w->tables) {
+        (*table)->version++;
+        tw_map_newborn(*table);
+    }
     return tw_error_set(&w->sticky, status, "tick %lld: %s", (long long)w->tick, w->last.message);
 }
 

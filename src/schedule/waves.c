@@ -144,6 +144,15 @@ static tw_status add_step(Ledger *ledger, Wave *wave, Job *job) {
     return TW_OK;
 }
 
+static tw_status list_searched(tw_world *w, Wave *wave, const Use *use) {
+    if (use->module) {
+        EACH (Table *, table, &use->module->watches) NEED(w, PLAN_PUSH(w, &wave->searched, *table));
+    } else if (use->info.access == TW_ADDS || use->info.access == TW_DESTROYS) {
+        NEED(w, PLAN_PUSH(w, &wave->searched, use->table));
+    }
+    return TW_OK;
+}
+
 static tw_status join(Ledger *ledger, Wave *wave, System *system) {
     tw_world *w = ledger->world;
     Resolved *plan = &system->plan;
@@ -157,6 +166,7 @@ static tw_status join(Ledger *ledger, Wave *wave, System *system) {
     EACH (Use *, use, &plan->uses)
         if ((*use)->info.access == TW_LOOKS_UP && (*use)->column && (*use)->column->referrers)
             NEED(w, PLAN_PUSH(w, &wave->indexed, (*use)->column));
+    EACH (Use *, use, &plan->uses) TRY(list_searched(w, wave, *use));
     EACH (Job, job, &plan->jobs) TRY(add_step(ledger, wave, job));
     return TW_OK;
 }

@@ -7,6 +7,7 @@
 #include "store/references.h"
 
 #define NS_PER_CELL 2 /* to move one, at a random row */
+#define HOLES_A_BLOCK 128
 
 static int64_t births_of(const Table *table) { return table->newborn_handles.count - table->cancelled; }
 static bool is_touched(const Table *table) { return table->doomed_count || table->newborn_handles.count; }
@@ -151,22 +152,36 @@ static void place_optional(Table *table, Column *presence) {
     }
 }
 
-static void place_handles(Table *table) {
-    const tw_entity *handles = handles_of(table);
-    const tw_row *holes = table->holes.items, *movers = table->movers.items;
-    uint32_t *row_of_slot = table->row_of_slot.items;
-    for (int64_t i = 0, count = table->holes.count; i < count; i++) {
-        if (i + AHEAD < count) PREFETCH(&handles[holes[i + AHEAD]]);
-        release_handle(table, handles[holes[i]]);
+/* The cradles among the holes rise, so each block of holes is refilled while its handles are still in the cache. */
+static void replace_handles(Table *table, tw_entity *handles) {
+    const tw_entity *newborn = table->newborn_handles.items;
+    const tw_row *holes = table->holes.items, *cradles = table->cradles.items;
+    const int64_t deaths = table->holes.count, births = births_of(table), rows = table->count;
+    int64_t born = 0;
+    for (int64_t hole = 0; hole < deaths;) {
+        for (int64_t end = MIN(hole + HOLES_A_BLOCK, deaths); hole < end; hole++) {
+            if (hole + FAR_AHEAD < deaths) PREFETCH_FAR(&handles[holes[hole + FAR_AHEAD]]);
+            release_handle(table, handles[holes[hole]]);
+        }
+        for (; born < births && (cradles[born] <= holes[hole - 1] || cradles[born] >= rows); born++)
+            handles[cradles[born]] = newborn[born];
     }
+    for (; born < births; born++) handles[cradles[born]] = newborn[born];
+}
+
+static void place_handles(Table *table) {
+    tw_entity *handles = (tw_entity *)(void *)table->handles->data;
+    const tw_row *movers = table->movers.items;
+    uint32_t *row_of_slot = table->row_of_slot.items;
+    replace_handles(table, handles);
     for (int64_t i = 0, count = table->movers.count; i < count; i++) {
         if (i + AHEAD < count) PREFETCH(&row_of_slot[tw_slot_of(handles[movers[i + AHEAD]])]);
         row_of_slot[tw_slot_of(handles[movers[i]])] = (uint32_t)table->destinations.items[i];
     }
-    place_dense(table, table->handles, (const char *)table->newborn_handles.items, births_of(table));
+    tw_move_values(handles, table->destinations.items, movers, table->movers.count, sizeof *handles);
 }
 
-static void map_newborn(Table *table) {
+static void map_cradles(Table *table) {
     tw_map_slots(table, table->newborn_handles.items, births_of(table), table->cradles.items, 0);
 }
 
@@ -174,7 +189,7 @@ static void map_newborn(Table *table) {
 static void place_column(void *context, int32_t index) {
     Table *table = context;
     Column *column = index > 0 && index <= table->columns.count ? &table->columns.items[index - 1] : NULL;
-    if (!column) (index ? map_newborn : place_handles)(table);
+    if (!column) (index ? map_cradles : place_handles)(table);
     else if (column->storage == DENSE)
         place_dense(table, column, drafted(column)->bytes.items, drafted(column)->filled);
     else if (column->storage == BITS) place_optional(table, column);
@@ -201,7 +216,7 @@ static void apply(Table *table) {
     tw_observe_rows(table, TW_SPAWNED, table->cradles.items, 0, births);
     tw_clear_doomed(table);
     tw_draft_clear(&table->newborn);
-    table->newborn_handles.count = 0;
+    table->newborn_handles.count = table->unmapped = 0;
 }
 
 /* Rules and modules hear of the deaths first, because those that they add may make room; then of the evictions. */

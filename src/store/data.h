@@ -123,6 +123,7 @@ struct Table {
     int64_t doomed_count, doomed_first, doomed_end; /* the rows lie in [first, end) */
     Draft newborn;
     EntityList newborn_handles;
+    int64_t unmapped;             /* the last newborn, whose slots may not yet say so; 0 once any is cancelled */
     int64_t cancelled;            /* newborn that were destroyed; their slots map to NOWHERE */
     EntityList dying;             /* if watched: deaths that modules have yet to hear of */
     int64_t dying_queued;         /* in a commit: how many of those the rules have been applied to */

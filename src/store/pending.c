@@ -14,12 +14,24 @@ tw_status tw_name_newborn(Table *table) {
     int64_t total = table->newborn.count;
     TRY(tw_table_reserve_slots(table, total - handles->count));
     if (!VEC_RESERVE(&table->world->memory, handles, total)) return TW_ERR_MEMORY;
-    for (int64_t i = handles->count; i < total; i++) handles->items[i] = issue_handle(table);
-    if (total > handles->count)
-        tw_map_slots(table, handles->items + handles->count, total - handles->count, NULL,
-                     NEWBORN | (uint32_t)handles->count);
+    int64_t first = handles->count, reused = MIN(total - first, table->free.count), top = table->free.count - 1;
+    for (int64_t i = 0; i < reused; i++) handles->items[first + i] = table->free.items[top - i];
+    table->free.count -= reused;
+    for (int64_t i = first + reused; i < total; i++) {
+        handles->items[i] = issue_handle(table);
+        table->row_of_slot.items[tw_slot_of(handles->items[i])] = NOWHERE;
+    }
     handles->count = total;
+    table->unmapped += total - first;
+    if (table->cancelled) tw_map_newborn(table);
     return TW_OK;
+}
+
+void tw_map_newborn(Table *table) {
+    if (!table->unmapped) return;
+    int64_t first = table->newborn_handles.count - table->unmapped;
+    tw_map_slots(table, table->newborn_handles.items + first, table->unmapped, NULL, NEWBORN | (uint32_t)first);
+    table->unmapped = 0;
 }
 
 Doom tw_doom(Table *table, tw_entity entity) {
@@ -30,6 +42,24 @@ Doom tw_doom(Table *table, tw_entity entity) {
     table->row_of_slot.items[tw_slot_of(entity)] = NOWHERE;
     table->cancelled++;
     return KILLED;
+}
+
+void tw_doom_words(Table *table, const bool *mask, int64_t words) {
+    const Kernels *kernels = &table->world->kernels;
+    for (int64_t first = 0; first < words; first += PAGE_WORDS) {
+        uint64_t killed[PAGE_WORDS], *doomed = table->doomed.items + first;
+        int64_t count = MIN(words - first, PAGE_WORDS);
+        kernels->bools_to_bits(killed, mask + first * 64, count);
+        for (int64_t k = 0; k < count; k++) {
+            killed[k] &= ~doomed[k];
+            doomed[k] |= killed[k];
+        }
+        int64_t kills = kernels->count_bits(killed, count);
+        if (!kills) continue;
+        table->doomed_count += kills;
+        table->doomed_first = MIN(table->doomed_first, first * 64);
+        table->doomed_end = MAX(table->doomed_end, (first + count) * 64);
+    }
 }
 
 void tw_clear_doomed(Table *table) {

@@ -57,7 +57,7 @@ void tw_referrers_free(Referrers *index);
 
 /* Whether the handle, which is not null, has neither a row nor a place among the newborn. */
 TW_INLINE bool is_gone(const tw_world *w, tw_entity entity) {
-    const Table *table = table_by_id(w, tw_table_of(entity).id);
+    Table *table = table_by_id(w, tw_table_of(entity).id);
     return !table || !table->handles || (row_of(table, entity) == TW_NO_ROW && newborn_index_of(table, entity) < 0);
 }
 

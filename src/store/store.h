@@ -141,8 +141,13 @@ TW_INLINE tw_row row_of(const Table *table, tw_entity entity) {
     return LIKELY(row < (uint64_t)table->count && handles_of(table)[row].bits == entity.bits) ? (tw_row)row : TW_NO_ROW;
 }
 
+/* Points the slots of the newborn at them. That is a cache miss each, and the commit maps them again, so it waits until
+ * somebody looks for one. Threads may look only once this has been called. */
+void tw_map_newborn(Table *table);
+
 /* Its index among those that the next commit adds, or -1. */
-TW_INLINE int64_t newborn_index_of(const Table *table, tw_entity entity) {
+TW_INLINE int64_t newborn_index_of(Table *table, tw_entity entity) {
+    if (UNLIKELY(table->unmapped)) tw_map_newborn(table);
     if (tw_slot_of(entity) >= (uint64_t)table->row_of_slot.count) return -1;
     uint32_t index = table->row_of_slot.items[tw_slot_of(entity)] ^ NEWBORN;
     return index < (uint64_t)table->newborn_handles.count && tw_same(table->newborn_handles.items[index], entity)
@@ -230,6 +235,8 @@ TW_INLINE Doom doom_row(Table *table, tw_row row) {
     table->doomed_end = MAX(table->doomed_end, row + 1);
     return KILLED;
 }
+/* Dooms those of the first 64 * `words` rows whose mask is true, in a table that is not watched. */
+void tw_doom_words(Table *table, const bool *mask, int64_t words);
 void tw_clear_doomed(Table *table);
 /* Dooms the `count` living rows that are lowest in `evict_by`. */
 bool tw_doom_lowest(Table *table, int64_t count);

@@ -164,7 +164,7 @@ void tw_table_swap(Table *to, Table *from) {
 void tw_drop_pending(Table *table) {
     tw_clear_doomed(table);
     tw_draft_clear(&table->newborn);
-    table->newborn_handles.count = table->cancelled = table->dying.count = table->added.count = 0;
+    table->newborn_handles.count = table->unmapped = table->cancelled = table->dying.count = table->added.count = 0;
     EACH (Column, column, &table->columns)
         EACH (uint64_t, word, &column->changed) *word = 0;
 }

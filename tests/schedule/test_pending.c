@@ -1,4 +1,4 @@
-/* What callbacks can tell of births and deaths before the commit. The answer is that of the serial order. */
+/* Births and deaths before the commit: callbacks see those of the serial order, however they were made. */
 #include "fixture.h"
 
 #include <tickwork/binding.h>
@@ -120,6 +120,47 @@ static void a_newborn_does_not_inherit_the_death_of_the_last_in_its_slot(tw_worl
     for (int i = 0; i < BROOD; i++) assert_true(tw_alive(w, f.young[i]));
 }
 
+typedef struct cull {
+    bool by_mask;
+    int32_t divisor;
+} cull;
+
+static void cull_multiples(tw_batch *b) {
+    const cull *how = b->context;
+    const int32_t *id = tw_read_i32(b, "id.v");
+    bool *mask = tw_scratch(b, (size_t)b->count);
+    for (tw_row i = 0; i < b->count; i++) {
+        mask[i] = id[i] > PAGE && id[i] % how->divisor == b->tick;
+        if (mask[i] && !how->by_mask) tw_batch_destroy_at(b, 1, &i);
+    }
+    if (how->by_mask) tw_batch_destroy_where(b, mask);
+}
+
+/* Two systems whose kills overlap, over rows that end inside a word. */
+static uint64_t hash_after_culls(tw_world *w, tw_system_kind kind, bool watched, bool by_mask) {
+    tw_table units = define_units(w);
+    cull culls[] = {{by_mask, 3}, {by_mask, 5}};
+    spawn_numbered(w, units, 3 * PAGE + 77, NULL);
+    if (watched) define_register(w);
+    for (int i = 0; i < LENGTH(culls); i++)
+        TW_SYSTEM(w, .name = i ? "fifths" : "thirds", .run = cull_multiples, .kind = kind, .reads = "id",
+                  .destroys = "units", .context = &culls[i]);
+    expect_ok(w, tw_step(w, 2));
+    assert_in_range(tw_rows(w, units), PAGE + 1, 2 * PAGE);
+    uint64_t hash = tw_hash(w);
+    tw_world_free(w);
+    return hash;
+}
+
+static void a_mask_destroys_what_its_indices_would(void **state) {
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        tw_system_kind kind = i % 2 ? TW_TABLE_SYSTEM : TW_ROW_SYSTEM;
+        assert_int_equal(hash_after_culls(with_components(tw_world_new(NULL)), kind, i / 2, true),
+                         hash_after_culls(with_components(tw_world_new(NULL)), kind, i / 2, false));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         EVERY_MODE_TEST(a_module_s_user_waits_for_a_row_system_s_kills),
@@ -128,6 +169,7 @@ int main(void) {
         EVERY_MODE_TEST(a_newborn_in_a_used_slot_is_found_by_its_own_system),
         EVERY_MODE_TEST(a_newborn_in_a_used_slot_is_found_by_every_thread),
         EVERY_MODE_TEST(a_newborn_does_not_inherit_the_death_of_the_last_in_its_slot),
+        cmocka_unit_test(a_mask_destroys_what_its_indices_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

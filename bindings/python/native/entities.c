@@ -53,11 +53,6 @@ void *tw_py_new_column(tw_batch *rows, const char *name, tw_type type) {
     return tw_batch_column(rows, tw_name_of(name), TW_WRITES, type);
 }
 
-void tw_py_destroy_where(tw_batch *b, const bool *mask) {
-    tw_row *rows = tw_scratch(b, (size_t)b->count * sizeof *rows);
-    if (rows) tw_batch_destroy_at(b, tw_select(b, b->count, mask, rows), rows);
-}
-
 void tw_py_set_presence(tw_batch *b, const char *component, int64_t count, const tw_entity *entities, bool present) {
     tw_name name = tw_name_of(component);
     for (int64_t i = 0; i < count && (i != 1 || !tw_batch_failure(b)); i++)

@@ -19,8 +19,6 @@ void tw_py_gather(tw_batch *b, tw_name name, tw_type type, size_t width, int64_t
                   void *out, bool *found);
 /* A column of a batch of new rows, to fill. */
 void *tw_py_new_column(tw_batch *rows, const char *name, tw_type type);
-/* `mask` has one for each of the batch's rows. */
-void tw_py_destroy_where(tw_batch *b, const bool *mask);
 void tw_py_set_presence(tw_batch *b, const char *component, int64_t count, const tw_entity *entities, bool present);
 void tw_py_claim_many(tw_batch *b, tw_name name, int64_t count, const tw_entity *targets, const tw_entity *claimants,
                       const float *keys);

@@ -152,7 +152,7 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
         """This call's rows in the mask die at the commit."""
         label = f'the mask of "{self._own_table("it has no rows to destroy").name}"'
         flags = to_mask(label, mask, self._count)
-        lib.tw_py_destroy_where(self._batch, pointer(flags, "bool *"))
+        lib.tw_batch_destroy_where(self._batch, pointer(flags, "bool *"))
         self._check()
 
     def destroy_many(self, entities: Entities) -> None:
