@@ -197,27 +197,10 @@ TW_TARGET_AVX512 static void bools_to_bits_avx512(uint64_t *mask, const bool *bo
     }
 }
 
-/* No branch depends on the bits, which are random where this is hot. */
-TW_TARGET_AVX512 static int64_t list_bits_avx512(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base) {
-    __m512i index = _mm512_add_epi32(_mm512_set1_epi32(base),
-                                     _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-    int64_t count = 0;
-    for (int64_t i = 0; i < words * 4; i++) {
-        __mmask16 lanes = (__mmask16)(mask[i / 4] >> i % 4 * 16);
-        int found = bits_in(lanes);
-        _mm512_mask_storeu_epi32(rows + count, (__mmask16)((1u << found) - 1),
-                                 _mm512_mask_compress_epi32(index, lanes, index));
-        count += found;
-        index = _mm512_add_epi32(index, _mm512_set1_epi32(16));
-    }
-    return count;
-}
-
 void tw_use_avx512_kernels(Kernels *kernels) {
     kernels->pack = pack_avx512;
     kernels->unpack = unpack_avx512;
     kernels->bits_to_bools = bits_to_bools_avx512;
     kernels->bools_to_bits = bools_to_bits_avx512;
-    kernels->list_bits = list_bits_avx512;
 }
 #endif

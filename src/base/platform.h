@@ -9,23 +9,20 @@
 #if defined(__GNUC__)
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
-#define PREFETCH(address) __builtin_prefetch(address)
-#define PREFETCH_FAR(address) __builtin_prefetch(address, 0, 2)
+/* Only as far as the second-level cache, which has room for more misses at once than the first. */
+#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
 #else
 #define LIKELY(x) (x)
 #define UNLIKELY(x) (x)
 #define PREFETCH(address) ((void)(address))
-#define PREFETCH_FAR(address) ((void)(address))
 #define NOINLINE
 #define COLD
 #endif
 
 /* How many items ahead a loop over scattered addresses asks for the next: enough to keep every miss buffer busy. */
-#define AHEAD 24
-/* The same for PREFETCH_FAR, which stops at the second-level cache: that has room for more misses at once. */
-#define FAR_AHEAD 96
+#define AHEAD 64
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -149,7 +149,7 @@ void tw_scatter_values(void *to, const void *from, size_t stride, const tw_row *
     const char *in = from;
     WITH_WIDTH(
         width, for (int64_t i = 0; i < count; i++) {
-            if (i + FAR_AHEAD < count) PREFETCH_FAR(out + (size_t)rows[i + FAR_AHEAD] * W);
+            if (i + AHEAD < count) PREFETCH(out + (size_t)rows[i + AHEAD] * W);
             memcpy(out + (size_t)rows[i] * W, in + (size_t)i * stride, W);
         });
 }

@@ -7,7 +7,7 @@
  * to do in each call, and always gets pages. */
 #define CACHED_ROWS 65536
 #define SHORT_BATCH 256
-#define FETCH_ROWS 512
+#define FETCH_ROWS 1024
 
 /* Under a filter, a page with this many matches is packed by the vector kernels. The matches of sparser pages are
  * listed and go together, but never across a multiple of the stretch. */

@@ -15,7 +15,7 @@
 #define TW_SPACE_LANES 16
 
 #if defined(__GNUC__)
-#define TW_PREFETCH(address) __builtin_prefetch(address)
+#define TW_PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #else
 #define TW_PREFETCH(address) ((void)(address))
 #endif

@@ -92,8 +92,7 @@ TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end,
 
 #define TOO_HARD (1u << HALF)
 #define FETCH_ABOVE 32768 /* points; a smaller index stays in the cache */
-#define FETCH_AHEAD 12    /* tests */
-#define MAX_TESTS (2 * TW_CLOSE_BLOCK + 2 * LANES)
+#define MAX_TESTS (2 * TW_CLOSE_BLOCK + LANES)
 
 /* Each test is of one probe against one run of cells. The probes come first, in order, with their lower runs; then
  * those that also meet the run above. */
@@ -152,21 +151,26 @@ TW_INLINE void list_tests(const tw_index *index, const tw_close_search *search, 
         t->marks[to] = 0;
     }
     t->count = search->count + seconds;
-    memset(t->cell + t->count, 0, sizeof *t->cell * 2 * FETCH_AHEAD);
+}
+
+/* A pass for each step of the lookup, so that all its misses overlap. A test's points often straddle two lines. */
+TW_INLINE void fetch_tests(const tw_index *index, const tests *t) {
+    const uint32_t *starts = index->starts.data;
+    for (int32_t i = 0; i < t->count; i++) TW_PREFETCH(starts + t->cell[i]);
+    for (int32_t i = 0; i < t->count; i++)
+        for (int axis = 0; axis < 2; axis++) {
+            const float *first = index->points.at[axis] + starts[t->cell[i]];
+            TW_PREFETCH(first);
+            TW_PREFETCH(first + HALF - 1);
+        }
 }
 
 /* Most tests find nothing, and which do is unpredictable. So this has no branch: it tests eight points from the start
  * of each run, however short. Those past its end are real points, or at infinity, and do no harm. */
-TW_INLINE void run_tests(const tw_index *index, tests *restrict t, float limit2, bool fetch, close_fn *close) {
+TW_INLINE void run_tests(const tw_index *index, tests *restrict t, float limit2, close_fn *close) {
     const uint32_t *starts = index->starts.data;
     const float *xs = index->points.at[0], *ys = index->points.at[1];
     for (int64_t i = 0, count = t->count; i < count; i++) {
-        if (fetch) {
-            TW_PREFETCH(starts + t->cell[i + FETCH_AHEAD + FETCH_AHEAD]);
-            size_t later = starts[t->cell[i + FETCH_AHEAD]];
-            TW_PREFETCH(xs + later + 3);
-            TW_PREFETCH(ys + later + 3);
-        }
         const uint32_t *run = starts + t->cell[i];
         uint32_t room = *run + HALF - run[t->width[i]];
         t->marks[i] |= (room & ~(TOO_HARD - 1)) | close(xs + *run, ys + *run, t->x[i], t->y[i], limit2);
@@ -179,8 +183,8 @@ TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *se
     const int32_t count = search->count;
     tests t;
     list_tests(index, search, &t, list);
-    if (index->count > FETCH_ABOVE) run_tests(index, &t, limit2, true, close);
-    else run_tests(index, &t, limit2, false, close);
+    if (index->count > FETCH_ABOVE) fetch_tests(index, &t);
+    run_tests(index, &t, limit2, close);
 
     const uint32_t *starts = index->starts.data;
     int32_t marked[MAX_TESTS], marked_count = list_flags(t.marks, t.count, marked, list), left_count = 0;

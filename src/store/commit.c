@@ -160,7 +160,7 @@ static void replace_handles(Table *table, tw_entity *handles) {
     int64_t born = 0;
     for (int64_t hole = 0; hole < deaths;) {
         for (int64_t end = MIN(hole + HOLES_A_BLOCK, deaths); hole < end; hole++) {
-            if (hole + FAR_AHEAD < deaths) PREFETCH_FAR(&handles[holes[hole + FAR_AHEAD]]);
+            if (hole + AHEAD < deaths) PREFETCH(&handles[holes[hole + AHEAD]]);
             release_handle(table, handles[holes[hole]]);
         }
         for (; born < births && (cradles[born] <= holes[hole - 1] || cradles[born] >= rows); born++)

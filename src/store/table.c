@@ -67,7 +67,7 @@ void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, 
 void tw_map_slots(Table *table, const tw_entity *entities, int64_t count, const tw_row *rows, uint32_t first) {
     uint32_t *row_of_slot = table->row_of_slot.items;
     for (int64_t i = 0; i < count; i++) {
-        if (i + FAR_AHEAD < count) PREFETCH_FAR(&row_of_slot[tw_slot_of(entities[i + FAR_AHEAD])]);
+        if (i + AHEAD < count) PREFETCH(&row_of_slot[tw_slot_of(entities[i + AHEAD])]);
         row_of_slot[tw_slot_of(entities[i])] = rows ? (uint32_t)rows[i] : first + (uint32_t)i;
     }
 }
