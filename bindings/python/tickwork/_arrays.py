@@ -16,14 +16,14 @@ class Memory:
 
     __slots__ = ("__array_interface__", "__weakref__", "column", "owner", "system")
 
-    def __init__(self, system: str, column: Column, address: int, shape: tuple[int, ...], writeable: bool) -> None:
+    def __init__(self, system: str, column: Column, owner: object, address: int, rows: int, writeable: bool) -> None:
         self.system, self.column = system, column
-        self.owner: object = None  # of the bytes
+        self.owner = owner  # of the bytes
         self.__array_interface__ = {
             "version": 3,
             "data": (address, not writeable),
-            "shape": shape,
-            "typestr": column.dtype.str,
+            "shape": column.shape(rows),
+            "typestr": column.type_string,
         }
 
 

@@ -8,7 +8,7 @@ from ._arrays import read_only
 from ._c import CData, string, text
 from ._core import Core
 from ._fields import Dotted
-from ._loans import Loan
+from ._loans import Grant, Loan
 from ._native import lib
 from ._schema import Column, TableSchema, c_name
 from ._values import first_of, to_assignable
@@ -22,17 +22,6 @@ _LISTS = {
     lib.TW_EMITS: "emits",
     lib.TW_SPAWNS: "spawns",
 }
-
-
-@dataclass(frozen=True)
-class Grant:
-    """What a name stands for in the calls of one system on one table."""
-
-    table: TableSchema
-    column: Column
-    access: int
-    name: tuple[CData, CData]
-    key: tuple[int, str]
 
 
 @dataclass
@@ -139,7 +128,7 @@ class Call(Dotted):
         for access in (lib.TW_WRITES, lib.TW_READS, lib.TW_LOOKS_UP):
             for named in map(c_name, spellings):
                 if lib.tw_batch_may(self._batch, named[0], access):
-                    return Grant(table, column, access, named, (table.id, column.name))
+                    return Grant(self._system.name, table, column, access, named)
         raise AccessError(f'system "{self._system.name}" uses {name}, which is not in its `reads` or `writes`')
 
     def _grant(self, name: str) -> Grant:
@@ -148,30 +137,25 @@ class Call(Dotted):
         grants = self._system.grants
         return grants.get(key) or grants.setdefault(key, self._resolve(name))
 
-    def _loan(self, grant: Grant) -> Loan:
-        loan = self._loans.get(grant.key)
-        if loan is None:
-            batch = self._batch
-            own = grant.table.id == self._table_id and grant.access != lib.TW_LOOKS_UP
-            count = self._count if own else lib.tw_batch_rows(batch, text(grant.table.name))
-            address = lib.tw_batch_column(batch, grant.name[0], grant.access, grant.column.type)
+    def _borrow(self, grant: Grant) -> Loan:
+        own = grant.table.id == self._table_id and not grant.looked_up
+        count = self._count if own else lib.tw_batch_rows(self._batch, text(grant.table.name))
+        if lib.tw_py_lend(self._batch, grant.terms):
             self._check()
-            loan = Loan(self._core, self._system.name, grant.table, grant.column, address, count)
-            loan.open(grant.access == lib.TW_WRITES)
-            self._loans[grant.key] = loan
+        loan = self._loans[grant.key] = Loan(self._core, grant, count)
         return loan
 
     def __getitem__(self, name: str) -> Any:
         """A column by its declared name, such as "food:pos.x" or "has(shield)". Of a resource, its one value."""
         grant = self._grant(name)
-        value = self._loan(grant).value
-        return first_of(value) if grant.table.policy == lib.TW_RESOURCE else value
+        value = (self._loans.get(grant.key) or self._borrow(grant)).value
+        return first_of(value) if grant.of_resource else value
 
     def __setitem__(self, name: str, value: Any) -> None:
         grant = self._grant(name)
-        if grant.access != lib.TW_WRITES:
+        if not grant.writeable:
             raise read_only(self._system.name, grant.column)
-        loan = self._loan(grant)
+        loan = self._loans.get(grant.key) or self._borrow(grant)
         if value is loan.value:  # the end of `c.pos.x += ...`
             return
         checked = to_assignable(self._core, grant.column, value, loan.count)

@@ -1,7 +1,8 @@
 """The dots in `c.pos.x`, for a batch, a table and an entity alike."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from functools import lru_cache
+from typing import Any, ClassVar
 
 from ._c import hint
 from ._core import Part
@@ -28,7 +29,7 @@ class Dotted(Part):
 
     def __getattr__(self, name: str) -> Any:
         fields = self._fields_of(name)
-        return Fields(self, name, fields) if fields else self[name]
+        return _class_for(name, *fields)(self) if fields else self[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.startswith("_"):
@@ -50,33 +51,42 @@ class Dotted(Part):
 class Fields:
     """One component of a batch, a table or an entity. It holds no values itself."""
 
-    __slots__ = ("_component", "_fields", "_owner")
+    __slots__ = ("_owner",)
     _owner: Dotted
-    _component: str
-    _fields: Mapping[str, object]
+    _component: ClassVar[str]
+    _columns: ClassVar[dict[str, str]]  # by field
 
-    def __init__(self, owner: Dotted, component: str, fields: Mapping[str, object]) -> None:
-        object.__setattr__(self, "_fields", fields)
+    def __init__(self, owner: Dotted) -> None:
         object.__setattr__(self, "_owner", owner)
-        object.__setattr__(self, "_component", component)
 
-    def _name(self, field: str) -> str:
-        fields = {} if field.startswith("__") else self._fields
-        if field not in fields:
-            raise NoAttributeError(f'{self._component} has no field "{field}"{hint(field, fields)}')
-        return f"{self._component}.{field}"
+    def _column(self, field: str) -> str:
+        if field not in self._columns:
+            raise NoAttributeError(f'{self._component} has no field "{field}"{hint(field, self._columns)}')
+        return self._columns[field]
 
     def __getattr__(self, field: str) -> Any:
-        return self._owner[self._name(field)]
+        return self._owner[self._column(field)]
 
     def __setattr__(self, field: str, value: Any) -> None:
-        self._owner[self._name(field)] = value
+        self._owner[self._column(field)] = value
 
     def __dir__(self) -> Iterable[str]:
-        return self._fields
+        return self._columns
 
     def __bool__(self) -> bool:
         raise NotFoundError(f'{self._component} has fields; for its presence use ["has({self._component})"]')
 
     def __repr__(self) -> str:
         return f"<{self._component}: {', '.join(dir(self))}>"
+
+
+def _reader(column: str) -> property:
+    return property(lambda fields: fields._owner[column])
+
+
+@lru_cache(maxsize=4096)
+def _class_for(component: str, *fields: str) -> type[Fields]:
+    """With a property for each field, since `__getattr__` is reached only through a failed lookup, which is slow."""
+    columns = {field: f"{component}.{field}" for field in fields if not field.startswith("__")}
+    readers = {field: _reader(column) for field, column in columns.items() if not hasattr(Fields, field)}
+    return type("Fields", (Fields,), {**readers, "__slots__": (), "_component": component, "_columns": columns})

@@ -26,68 +26,76 @@ def array_at(address: CData, column: Column, count: int) -> Array:
     return np.ndarray(shape, column.dtype, ffi.buffer(address, size)) if count else np.empty(shape, column.dtype)
 
 
+class Grant:
+    """What a name stands for in the calls of one system on one table."""
+
+    def __init__(self, system: str, table: TableSchema, column: Column, access: int, name: tuple[CData, CData]) -> None:
+        self.system, self.table, self.column, self._name = system, table, column, name
+        self.key = (table.id, column.name)
+        self.writeable: bool = access == lib.TW_WRITES
+        self.looked_up: bool = access == lib.TW_LOOKS_UP
+        self.of_resource: bool = table.policy == lib.TW_RESOURCE
+        self.of_symbols: bool = column.type == lib.TW_SYMBOL
+        self.of_entities: bool = column.type == lib.TW_ENTITY
+        self.terms = ffi.new("tw_py_loan *", (name[0], access, column.type, table.handle, column.index))
+
+
 class Loan:
-    """One column, for one call. `value` is what the system gets."""
+    """One column, for one call, once tw_py_lend has filled in the grant's terms. `value` is what the system gets."""
 
-    def __init__(self, core: Core, system: str, table: TableSchema, column: Column, address: CData, count: int) -> None:
-        self._core, self._system, self._table, self.column = core, system, table, column
-        self._address = address
-        self.count = count
-        self.in_place = column.type != lib.TW_SYMBOL and lib.tw_batch_in_place(
-            core.batch, table.handle, column.index, address
-        )
-        self.writeable = False
+    __slots__ = ("_core", "_grant", "_in_place", "_root", "column", "count", "raw", "value")
+
+    def __init__(self, core: Core, grant: Grant, count: int) -> None:
+        self._core, self._grant, self.count = core, grant, count
+        self.column = column = grant.column
+        self._in_place = address = grant.terms.in_place
         self.raw: Array | None = None
-        self.value: Any = None
-
-    def open(self, writeable: bool) -> None:
-        self.writeable = writeable
-        column, shape = self.column, self.column.shape(self.count)
-        if column.type == lib.TW_SYMBOL:
-            words = texts_of(self._core, array_at(self._address, column, self.count))
-            words.flags.writeable = writeable
+        if grant.of_symbols:
+            words = texts_of(core, self._lent())
+            words.flags.writeable = grant.writeable
             self._root: weakref.ref[Any] = weakref.ref(words)
-            self.value = words.view()
+            self.value: Any = words.view()
             return
-        copy = None if self.in_place else array_at(self._address, column, self.count).copy()
-        address = int(ffi.cast("uintptr_t", self._address if copy is None else ffi.from_buffer(copy)))
-        memory = Memory(self._system, column, address, shape, writeable)
-        memory.owner = self._core.world if copy is None else copy
+        owner = core.world
+        if not address:
+            owner = self._lent().copy()
+            address = int(ffi.cast("uintptr_t", ffi.from_buffer(owner)))
+        memory = Memory(grant.system, column, owner, address, count, grant.writeable)
         self._root = weakref.ref(memory)
         self.raw = np.asarray(memory)
         lent = self.raw.view(ColumnArray)
-        self.value = Handles(self._core, lent) if column.type == lib.TW_ENTITY else lent
+        self.value = Handles(core, lent) if grant.of_entities else lent
+
+    def _lent(self) -> Array:
+        return array_at(self._grant.terms.values, self.column, self.count)
 
     def flush(self, checked: bool = False) -> None:
         """Gives the engine what was written to a copy. Checked mode is shown the read-only ones too."""
-        if not self.in_place and (self.writeable or checked):
-            values = convert(self._core, self.column, self.value) if self.raw is None else self.raw
-            array_at(self._address, self.column, self.count)[...] = values
+        if not self._in_place and (self._grant.writeable or checked):
+            self._lent()[...] = convert(self._core, self.column, self.value) if self.raw is None else self.raw
 
-    def close(self) -> None:
+    def close(self) -> bool:
+        """Whether something still holds the array."""
         self.raw = self.value = None
-
-    def is_kept(self) -> bool:
         return self._root() is not None
 
     def abandon(self) -> None:
         """Leaves the block to whatever still holds it."""
-        memory, core = self._root(), self._core
-        if memory is None or not self.in_place:
+        memory, core, terms = self._root(), self._core, self._grant.terms
+        if memory is None or not self._in_place:
             return
-        size = lib.tw_batch_give_up(core.batch, self._table.handle, self.column.index)
+        size = lib.tw_batch_give_up(core.batch, terms.table, terms.index)
         if size:
-            freeing: Any = weakref.finalize(memory, lib.tw_world_resize, core.world, self._address, size, 0)
+            freeing: Any = weakref.finalize(memory, lib.tw_world_resize, core.world, terms.values, size, 0)
             freeing.atexit = False  # another exit handler may still use the array
         else:
             core.world = None  # no memory for a copy, so the array keeps the whole world
 
 
 def kept_among(loans: list[Loan]) -> list[Loan]:
-    """Those that are still held by anything but garbage."""
-    kept = [loan for loan in loans if loan.is_kept()]
+    """Of closed loans, those that are still held by anything but garbage."""
     for generation in range(3):
-        if kept:
+        if loans:
             gc.collect(generation)
-            kept = [loan for loan in kept if loan.is_kept()]
-    return kept
+            loans = [loan for loan in loans if loan.close()]
+    return loans

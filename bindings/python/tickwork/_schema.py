@@ -1,6 +1,7 @@
 """What a world's names stand for, read through reflection."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,6 +40,11 @@ class Column:
     length: int
     optional: bool
     dtype: np.dtype[Any]
+
+    @cached_property
+    def type_string(self) -> str:
+        """NumPy formats it anew each time."""
+        return self.dtype.str
 
     def shape(self, rows: int) -> tuple[int, ...]:
         return (rows, self.length) if self.length > 1 else (rows,)

@@ -36,11 +36,12 @@ class System:
         self.core.batch = batch
         try:
             self.function(call)
+            held = []
             for loan in loans.values():
                 loan.flush(self.checked)
-                loan.close()
-            kept = kept_among(list(loans.values()))
-            if kept:
+                if loan.close():
+                    held.append(loan)
+            if held and (kept := kept_among(held)):
                 raise KeptArrayError(
                     f'system "{self.declared.name}" kept {" and ".join(loan.column.label for loan in kept)} past its '
                     "call. A column and its slices are only lent: keep a .copy()"
