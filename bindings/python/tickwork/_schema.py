@@ -44,7 +44,7 @@ class Column:
     @cached_property
     def type_string(self) -> str:
         """NumPy formats it anew each time."""
-        return self.dtype.str
+        return str(self.dtype.str)
 
     def shape(self, rows: int) -> tuple[int, ...]:
         return (rows, self.length) if self.length > 1 else (rows,)
