@@ -45,9 +45,9 @@ static int64_t start_of(const Chain *chain, int32_t part, int32_t parts) {
 }
 
 TW_INLINE void run_batch(Runner *runner, const Step *step, int64_t first, int64_t count) {
-    const Schedule *schedule = runner->world->schedule;
+    const tw_world *w = runner->world;
     Call *call = &runner->call;
-    if (UNLIKELY(schedule->profiling || has_failure(schedule))) {
+    if (UNLIKELY(w->info.profiling || has_failure(w->schedule))) {
         tw_call(runner, step, (View){.first = first, .count = count});
         return;
     }

@@ -174,7 +174,7 @@ static tw_status fold_use(tw_world *w, System *system, const Use *use) {
             tw_settle_channel(channel, use->table);
             tw_status status = fold_channel(use, channel);
             if (status != TW_OK) return tw_no_room(&w->last, use->table, status);
-            if (w->schedule->profiling) tw_profile_add(system, 0, buffered_bytes(use, channel), 0);
+            if (w->info.profiling) tw_profile_add(system, 0, buffered_bytes(use, channel), 0);
             channel->rows.count = channel->values.count = 0;
             tw_draft_clear(&channel->draft);
         }

@@ -58,7 +58,7 @@ void tw_refresh_module(tw_world *w, Module *module) {
     tw_call_alone(w, &module->caller, module->table);
     module->derived_at = has_failure(w->schedule) ? 0 : version;
     if (start) tw_trace_span(w, module->desc.name, start, tw_now_ns());
-    if (!w->schedule->profiling) return;
+    if (!w->info.profiling) return;
     module->caller.profile.runs++;
     EACH (Column *, source, &module->sources)
         tw_profile_add(&module->caller, 0, whole_of(module->table).count * (int64_t)(*source)->width, 0);

@@ -28,7 +28,7 @@ void tw_trace_span(tw_world *w, const char *name, int64_t start, int64_t end) {
 
 void tw_span_end(tw_world *w, System *system, int64_t start) {
     int64_t end = tw_now_ns();
-    if (w->schedule->profiling) tw_profile_add(system, 0, 0, end - start);
+    if (w->info.profiling) tw_profile_add(system, 0, 0, end - start);
     if (w->schedule->trace) tw_trace_span(w, system->desc.name, start, end);
 }
 
@@ -39,7 +39,7 @@ static void clear_profile(System *system) {
 void tw_set_profiling(tw_world *w, bool on) {
     if (tw_world_enter(w) != TW_OK) return;
     Schedule *schedule = w->schedule;
-    w->info.profiling = schedule->profiling = on;
+    w->info.profiling = on;
     if (!on) return;
     clear_profile(&schedule->tick_start);
     clear_profile(&schedule->last_commit);

@@ -52,7 +52,7 @@ void tw_call(Runner *runner, const Step *step, View view) {
     Call *call = &runner->call;
     const Job *job = step->job;
     if (UNLIKELY(has_failure(w->schedule)) && tw_is_overtaken(w, job, view.first)) return;
-    int64_t start = UNLIKELY(w->schedule->profiling) ? tw_now_ns() : 0;
+    int64_t start = UNLIKELY(w->info.profiling) ? tw_now_ns() : 0;
     aim_call(call, step);
     if (!is_range(&view)) call->slots = tw_no_slots;
     call->view = view;

@@ -208,7 +208,6 @@ typedef struct Schedule {
     Plan plan;
     Failure failure;
     Error refusal; /* of a module to be saved, until it is reported */
-    bool profiling;
     tw_trace_fn *trace;
     void *trace_context;
     VEC(System *) systems;
@@ -292,9 +291,10 @@ TW_INLINE bool has_failure(const Schedule *schedule) {
 /* Moves a failure that a callback raised to the world's last error, and returns its status. */
 tw_status tw_take_failure(tw_world *w);
 
-TW_INLINE bool is_timed(const Schedule *schedule) { return schedule->profiling || schedule->trace; }
 /* Brackets work on the stepping thread for the profile and the trace. */
-TW_INLINE int64_t span_begin(const Schedule *schedule) { return UNLIKELY(is_timed(schedule)) ? tw_now_ns() : 0; }
+TW_INLINE int64_t span_begin(const tw_world *w) {
+    return UNLIKELY(w->info.profiling || w->schedule->trace) ? tw_now_ns() : 0;
+}
 void tw_span_end(tw_world *w, System *system, int64_t start);
 void tw_trace_span(tw_world *w, const char *name, int64_t start, int64_t end);
 void tw_profile_add(System *system, int64_t rows, int64_t bytes, int64_t nanoseconds);

@@ -4,18 +4,18 @@
 
 static void start_tick(tw_world *w) {
     Plan *plan = &w->schedule->plan;
-    int64_t start = span_begin(w->schedule);
+    int64_t start = span_begin(w);
     EACH (Table *, table, &plan->scratch) tw_scratch_start_tick(*table);
     EACH (Column *, each, &plan->resets) {
         Column *column = *each;
         tw_column_fill(column, 0, column->table->count, column->info.default_value);
         column->version++;
         if (UNLIKELY(column->indexed)) tw_mark_column(column, 0, column->table->count);
-        if (w->schedule->profiling)
+        if (w->info.profiling)
             tw_profile_add(&w->schedule->tick_start, 0, column->table->count * (int64_t)column->width, 0);
     }
     if (UNLIKELY(start)) tw_span_end(w, &w->schedule->tick_start, start);
-    w->schedule->tick_start.profile.runs += w->schedule->profiling;
+    w->schedule->tick_start.profile.runs += w->info.profiling;
 }
 
 static tw_status end_tick(tw_world *w) {
@@ -36,7 +36,7 @@ static tw_status end_tick(tw_world *w) {
 
 static tw_status commit(tw_world *w, const Wave *wave) {
     System *point = wave->systems.items[0];
-    int64_t start = span_begin(w->schedule);
+    int64_t start = span_begin(w);
     if (wave->commits) TRY(tw_commit(w));
     if (point == &w->schedule->last_commit) TRY(end_tick(w));
     if (UNLIKELY(start)) tw_span_end(w, point, start);
@@ -45,7 +45,7 @@ static tw_status commit(tw_world *w, const Wave *wave) {
 
 static tw_status finish(tw_world *w, System *system) {
     Resolved *plan = &system->plan;
-    int64_t start = plan->channels.count ? span_begin(w->schedule) : 0;
+    int64_t start = plan->channels.count ? span_begin(w) : 0;
     if (plan->channels.count) TRY(tw_fold_system(w, system));
     EACH (Column *, column, &plan->versioned) (*column)->version++;
     EACH (Table *, table, &plan->observed) {
@@ -76,7 +76,7 @@ static tw_status run_tick(tw_world *w) {
     EACH (Wave, wave, &w->schedule->plan.waves) {
         const tw_system_desc *first = &wave->systems.items[0]->desc;
         if (UNLIKELY(first->every > 1) && w->tick % first->every != first->phase) continue;
-        if (UNLIKELY(w->schedule->profiling))
+        if (UNLIKELY(w->info.profiling))
             EACH (System *, system, &wave->systems) (*system)->profile.runs++;
         TRY(first->kind == TW_COMMIT_POINT ? commit(w, wave) : run_systems(w, wave));
     }
