@@ -39,7 +39,8 @@ TW_API tw_pipes *tw_find_pipes(tw_world *w, const char *name);
 /* The module inside a callback, until it returns. If it was not declared, the tick fails and these return NULL. */
 TW_API const tw_pipes *tw_read_pipes(tw_batch *b, const char *name);
 TW_API tw_pipes *tw_write_pipes(tw_batch *b, const char *name);
-/* The message of the last refusal, or "". The host's refusals reach tw_error too. */
+/* The message of the last refusal, or "", for whoever made the call. tw_write_pipes clears it. The host's refusals
+ * reach tw_error too. */
 TW_API const char *tw_pipes_error(const tw_pipes *p);
 
 /* ---- Building, at any time ---- */

@@ -73,6 +73,7 @@ tw_pipes *tw_write_pipes(tw_batch *b, const char *name) {
     Module *module = tw_write_module(b, name, TW_PIPES_KIND);
     if (!module) return NULL;
     module->for_writer.batch = b;
+    module->error[0] = 0; /* it is not state, so no system may see an earlier one's */
     return &module->for_writer;
 }
 

@@ -73,6 +73,23 @@ static void a_system_must_declare_the_pipes(void **state) {
     tw_world_free(p.w);
 }
 
+static void be_refused(tw_batch *b) {
+    tw_pipes *pipes = tw_write_pipes(b, "pipes");
+    require(b, !*tw_pipes_error(pipes));
+    require(b, tw_pipes_remove(pipes, TW_NULL) == TW_ERR_NULL && strstr(tw_pipes_error(pipes), "null"));
+}
+
+static void a_system_sees_only_its_own_refusals(void **state) {
+    (void)state;
+    tw_world *w = tw_world_new(NULL);
+    TW_TABLE(w, .name = "boxes");
+    tw_pipes *pipes = TW_PIPES(w, .name = "pipes", .table = "boxes");
+    TW_SYSTEM(w, .name = "try", .run = be_refused, .kind = TW_TABLE_SYSTEM, .writes = "pipes");
+    expect_error(w, tw_pipes_remove(pipes, TW_NULL), TW_ERR_NULL, "null");
+    expect_ok(w, tw_step(w, 2));
+    tw_world_free(w);
+}
+
 static void a_full_pipe_that_is_replaced_spills(void **state) {
     (void)state;
     plant p = new_plant();
@@ -253,6 +270,7 @@ int main(void) {
         cmocka_unit_test(a_link_that_would_mix_is_refused),
         cmocka_unit_test(bad_calls_are_named_and_change_nothing),
         cmocka_unit_test(a_system_must_declare_the_pipes),
+        cmocka_unit_test(a_system_sees_only_its_own_refusals),
         cmocka_unit_test(a_full_pipe_that_is_replaced_spills),
         cmocka_unit_test(every_configuration_gives_one_hash),
         cmocka_unit_test(history_gives_the_same_future),
