@@ -56,7 +56,7 @@ typedef struct tw_family {
 
 /* Between ticks. It refuses the entities that a change would. */
 TW_API tw_status tw_get_family(tw_world *w, const char *tree, tw_entity entity, tw_family *out);
-/* In any system or query. An entity that is null, gone or of another table has no family. */
+/* In a system that declares the tree, or a query. An entity that is null, gone or of another table has no family. */
 TW_API tw_family tw_batch_get_family(tw_batch *b, const char *tree, tw_entity entity);
 
 /* The links by row of the tree's table, with TW_NO_ROW for none. What is not yet committed has no row: it is left out,
