@@ -108,7 +108,7 @@ int64_t tw_select(const tw_batch *b, int64_t count, const bool *mask, tw_row *in
     }
     for (; at < count; at++) {
         indices[found] = (tw_row)at;
-        found += mask[at];
+        found += ((const unsigned char *)mask)[at] != 0; /* as the kernels read it */
     }
     return found;
 }

@@ -223,7 +223,13 @@ def test_outside_a_system_a_column_is_a_copy():
         w["sheep"].pos.x[0] = 9
     with pytest.raises(tw.InvalidError, match=r"clock\.sums is a copy"):
         w["clock"].sums[0] += 1
+    with pytest.raises(tw.InvalidError, match=r"sheep:life\.friend is a copy"):
+        w["sheep"].life.friend[:] = w["sheep"].entities()
+    friends = w["sheep"].life.friend
+    friends[0] = w["sheep"].entities()[1]
     assert w.hash() == before and copy[1] == 8
+    w["sheep"].life.friend = friends
+    assert w["sheep"].life.friend[0] == w["sheep"].entities()[1]
     w["sheep"].pos.x += 1
     assert w["sheep"].pos.x.tolist() == [1, 2, 3, 4, 5]
 

@@ -132,3 +132,30 @@ def test_a_data_frame_goes_back_in():
     w.spawn_many("stones", 2, {"pos.x": [1, 2]})
     w.spawn_many("sheep", 2, w["stones"].to_pandas())
     assert w["sheep"].pos.x.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("rows", [1, 4, 63, 64, 65, 5000])
+@pytest.mark.parametrize("true", [2, 255])
+def test_any_byte_but_zero_is_true(rows, true):
+    def outcome(mask):
+        w = tw.World()
+        w.component("flag", "host:bool system:bool slice:bool born:bool")
+        table = w.table("flags", "flag")
+        w.spawn_many("flags", rows, {"flag.born": mask})
+        table.flag.host = mask
+
+        @w.system(writes="flag", destroys="flags")
+        def use(c):
+            c.flag.system = mask
+            c.flag.slice[:] = mask
+            if c.tick:
+                c.destroy_where(mask)
+
+        w.step()
+        stored = w.hash()
+        w.step()
+        return stored, w.hash(), len(table)
+
+    plain = np.arange(rows) % 2 == 0
+    assert outcome((plain * true).astype(np.uint8).view(bool)) == outcome(plain)
+    assert outcome(plain)[2] == rows // 2

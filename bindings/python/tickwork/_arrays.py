@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ._c import Array
 from ._schema import Column
 from ._values import cast
 from .errors import Error, InvalidError, ReadOnlyError, WrongTypeError
+from .handles import Handles
 
 
 class Memory:
@@ -136,7 +136,7 @@ def _widens(method: str, operands: list[Any], options: dict[str, Any]) -> bool:
     return any(not np.can_cast(getattr(each, "dtype", dtype), dtype) or isinstance(each, list) for each in operands)
 
 
-class CopiedColumn(ColumnArray):
+class Copy:
     """A column between ticks. Assigning into one that nothing holds, as in `sheep.pos.x[0] = 1`, would be lost."""
 
     name = ""  # not passed on to its slices
@@ -152,13 +152,28 @@ class CopiedColumn(ColumnArray):
                 "change it, and assign it back to the column"
             )
         else:
-            super().__setitem__(index, value)
+            super().__setitem__(index, value)  # type: ignore[misc]
 
 
-def copied(column: Column, values: Array) -> Array:
-    array = values.view(CopiedColumn)
-    array.name = column.label
-    return array
+class CopiedColumn(Copy, ColumnArray):
+    pass
+
+
+class CopiedHandles(Copy, Handles):
+    pass
+
+
+def copied(column: Column, values: Any) -> Any:
+    """What users get of an array or of Handles. A single value is left as it is."""
+    copy: Copy
+    if isinstance(values, Handles):
+        copy = CopiedHandles(values._core, values._bits, values._witness)
+    elif isinstance(values, np.ndarray):
+        copy = values.view(CopiedColumn)
+    else:
+        return values
+    copy.name = column.label
+    return copy
 
 
 def _count_unheld() -> int:
@@ -171,4 +186,4 @@ def _count_unheld() -> int:
 
 
 _COUNTING = object()
-CopiedColumn.unheld = _count_unheld()
+Copy.unheld = _count_unheld()

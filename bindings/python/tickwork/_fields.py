@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from ._c import hint
 from ._core import Part
 from .errors import NoAttributeError, NotFoundError, WrongTypeError
+
+
+def _no_dots(name: str) -> NoAttributeError:
+    return NoAttributeError(f'"{name}" is no attribute; a column whose name has such a part is reached by brackets')
 
 
 class Dotted(Part):
@@ -21,7 +25,9 @@ class Dotted(Part):
         raise NotImplementedError
 
     def _fields_of(self, name: str) -> Mapping[str, object]:
-        components = {} if name.startswith("_") else self._core.schema.components()
+        if name.startswith("_"):
+            raise _no_dots(name)
+        components = self._core.schema.components()
         if name not in components:
             known = [*components, *(each for each in dir(type(self)) if not each.startswith("_"))]
             raise NoAttributeError(f'{type(self).__name__} has no component or attribute "{name}"{hint(name, known)}')
@@ -32,11 +38,9 @@ class Dotted(Part):
         return _class_for(name, *fields)(self) if fields else self[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name.startswith("_"):
-            object.__setattr__(self, name, value)
-        elif hasattr(type(self), name):
+        if hasattr(type(self), name):
             raise NoAttributeError(f'{name} cannot be assigned; a component of that name is reached as ["{name}..."]')
-        elif fields := self._fields_of(name):
+        if fields := self._fields_of(name):
             self._assign_component(name, next(iter(fields)), value)
         else:
             self[name] = value
@@ -51,42 +55,52 @@ class Dotted(Part):
 class Fields:
     """One component of a batch, a table or an entity. It holds no values itself."""
 
-    __slots__ = ("_owner",)
-    _owner: Dotted
-    _component: ClassVar[str]
-    _columns: ClassVar[dict[str, str]]  # by field
+    # Mangled, so that they hide no field.
+    __slots__ = ("__owner",)
+    __owner: Dotted
+    __component: ClassVar[str]
+    __columns: ClassVar[dict[str, str]]  # by field
 
     def __init__(self, owner: Dotted) -> None:
-        object.__setattr__(self, "_owner", owner)
+        object.__setattr__(self, "_Fields__owner", owner)
 
-    def _column(self, field: str) -> str:
-        if field not in self._columns:
-            raise NoAttributeError(f'{self._component} has no field "{field}"{hint(field, self._columns)}')
-        return self._columns[field]
+    def __init_subclass__(cls, component: str, fields: Iterable[str]) -> None:
+        """Each field gets a property, since `__getattr__` is reached only through a failed lookup, which is slow."""
+
+        def reader(column: str) -> property:
+            return property(lambda self: self.__owner[column])
+
+        cls.__component = component
+        cls.__columns = {field: f"{component}.{field}" for field in fields if not field.startswith(("__", "_Fields__"))}
+        for field, column in cls.__columns.items():
+            setattr(cls, field, reader(column))
+
+    def __column(self, field: str) -> str:
+        if field.startswith("__"):
+            raise _no_dots(field)
+        if field not in self.__columns:
+            raise NoAttributeError(f'{self.__component} has no field "{field}"{hint(field, self.__columns)}')
+        return self.__columns[field]
 
     def __getattr__(self, field: str) -> Any:
-        return self._owner[self._column(field)]
+        return self.__owner[self.__column(field)]
 
     def __setattr__(self, field: str, value: Any) -> None:
-        self._owner[self._column(field)] = value
+        self.__owner[self.__column(field)] = value
 
     def __dir__(self) -> Iterable[str]:
-        return self._columns
+        return self.__columns
 
     def __bool__(self) -> bool:
-        raise NotFoundError(f'{self._component} has fields; for its presence use ["has({self._component})"]')
+        raise NotFoundError(f'{self.__component} has fields; for its presence use ["has({self.__component})"]')
 
     def __repr__(self) -> str:
-        return f"<{self._component}: {', '.join(dir(self))}>"
+        return f"<{self.__component}: {', '.join(dir(self))}>"
 
-
-def _reader(column: str) -> property:
-    return property(lambda fields: fields._owner[column])
+    def __reduce__(self) -> NoReturn:
+        raise WrongTypeError(f"{self.__component} is a component, and holds no values itself; copy its fields")
 
 
 @lru_cache(maxsize=4096)
 def _class_for(component: str, *fields: str) -> type[Fields]:
-    """With a property for each field, since `__getattr__` is reached only through a failed lookup, which is slow."""
-    columns = {field: f"{component}.{field}" for field in fields if not field.startswith("__")}
-    readers = {field: _reader(column) for field, column in columns.items() if not hasattr(Fields, field)}
-    return type("Fields", (Fields,), {**readers, "__slots__": (), "_component": component, "_columns": columns})
+    return type("Fields", (Fields,), {"__slots__": ()}, component=component, fields=fields)

@@ -53,7 +53,7 @@ class System:
                 loan.abandon()
             raise
         finally:
-            call._batch = self.core.batch = None
+            vars(call)["_batch"] = self.core.batch = None
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]

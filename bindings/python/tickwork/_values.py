@@ -51,6 +51,8 @@ def _check_range(label: str, dtype: np.dtype[Any], array: Array) -> None:
 def cast(label: str, dtype: np.dtype[Any], value: Any) -> Array:
     """Numbers or booleans of any shape as `dtype`. Floats may be rounded; nothing else may change."""
     array = _as_array(label, value)
+    if array.dtype == bool and array.size and (raw := array.view(np.uint8)).max() > 1:
+        array = np.asarray(raw != 0)  # Pillow, for one, stores True as 255
     if array.dtype == dtype or not array.size:
         return array.astype(dtype, copy=False)
     kind = array.dtype.kind
@@ -96,7 +98,11 @@ def to_mask(label: str, value: Any, count: int) -> Array:
     """A single boolean is refused: it is what `is`, `not` and `in` give for a whole array."""
     if np.ndim(value) == 0:
         raise WrongTypeError(f"{label} must be an array with a boolean for each row, not {value!r}")
-    return to_numbers(label, bool, value, count)
+    mask = cast(label, np.dtype(bool), value)
+    if mask.shape != (count,):
+        given = f"{len(mask):,}" if mask.ndim == 1 else f"the shape {mask.shape}"
+        raise InvalidError(f"{label} needs {count:,} values, one for each row, but was given {given}")
+    return np.ascontiguousarray(mask)
 
 
 def to_symbols(core: Core, label: str, value: Any) -> Array:

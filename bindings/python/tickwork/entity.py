@@ -23,11 +23,13 @@ class Entity(Dotted):
     """
 
     __slots__ = ("_born_as", "_core", "_weak")
+    _born_as: int
+    _weak: Weak
 
     def __init__(self, core: Core, bits: int) -> None:
-        self._core = core
-        self._born_as = bits
-        self._weak = Weak(core, bits)
+        object.__setattr__(self, "_core", core)
+        object.__setattr__(self, "_born_as", bits)
+        object.__setattr__(self, "_weak", Weak(core, bits))
 
     @property
     def _bits(self) -> int:

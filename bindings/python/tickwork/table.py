@@ -34,8 +34,9 @@ class Table(Dotted, Exported, Shown):
     """
 
     def __init__(self, core: Core, schema: TableSchema) -> None:
-        self._core = core
-        self._schema = schema
+        vars(self).update(_core=core, _schema=schema)
+
+    _schema: TableSchema
 
     @property
     def name(self) -> str:
@@ -83,7 +84,7 @@ class Table(Dotted, Exported, Shown):
             values = from_column(self._core, column, raw)
         if self._schema.policy == lib.TW_RESOURCE:
             values = first_of(values)
-        return copied(column, values) if isinstance(values, np.ndarray) else values
+        return copied(column, values)
 
     def __setitem__(self, name: str, value: Any) -> None:
         column = self._schema.column(name)
