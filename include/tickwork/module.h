@@ -29,7 +29,7 @@ typedef struct tw_module_desc {
 
     /* Called before deaths in the recycle tables of `watches` are applied, the host's too, once for each entity. The
      * batch has `state` as its context and no rows of its own. It may read anything but derived modules, and destroy
-     * more, in any table. */
+     * more, in any table. A system that declares the module waits for earlier ones that spawn or destroy there. */
     const char *watches;
     void (*on_deaths)(tw_batch *b, int64_t count, const tw_entity *dying);
 
