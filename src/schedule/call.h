@@ -105,6 +105,14 @@ bool tw_is_overtaken(tw_world *w, const Job *job, int64_t row);
 COLD void *tw_decoy(tw_batch *b, bool written);
 void tw_decoys_free(Runner *runner);
 
+COLD void tw_raise_bad_list(tw_batch *b, int64_t count);
+/* Whether a count and the arrays that go with it can be used. Raises a failure if not. */
+TW_INLINE bool check_list(tw_batch *b, int64_t count, bool has_arrays) {
+    if (LIKELY((uint64_t)count <= TW_MAX_ROWS && (has_arrays || !count))) return true;
+    tw_raise_bad_list(b, count);
+    return false;
+}
+
 /* ---- names.c. Each raises a failure when it returns NULL or false. ---- */
 
 COLD void tw_raise_undeclared(tw_batch *b, tw_name name, tw_access access);
@@ -120,13 +128,6 @@ Table *tw_need_known_table(tw_batch *b, tw_name name);
 
 /* For a callback that may read anything. */
 bool tw_parse_free_name(tw_batch *b, tw_name name, tw_type type, Entry *out);
-TW_INLINE bool check_list(tw_batch *b, int64_t count, bool has_arrays) {
-    if (LIKELY(count >= 0 && count <= TW_MAX_ROWS && (has_arrays || !count))) return true;
-    if (count < 0) tw_raise(b, TW_ERR_INVALID, " gave the negative count %lld", (long long)count);
-    else if (count > TW_MAX_ROWS) tw_raise(b, TW_ERR_LIMIT, " gave a count over the limit of %d rows", TW_MAX_ROWS);
-    else tw_raise(b, TW_ERR_INVALID, " gave NULL for an array of %lld", (long long)count);
-    return false;
-}
 
 /* ---- loan.c ---- */
 

@@ -49,6 +49,12 @@ void tw_raise(tw_batch *b, tw_status status, const char *format, ...) {
 
 void tw_raise_no_memory(tw_batch *b) { tw_raise(b, TW_ERR_MEMORY, ": out of memory"); }
 
+void tw_raise_bad_list(tw_batch *b, int64_t count) {
+    if (count < 0) tw_raise(b, TW_ERR_INVALID, " gave the negative count %lld", (long long)count);
+    else if (count > TW_MAX_ROWS) tw_raise(b, TW_ERR_LIMIT, " gave a count over the limit of %d rows", TW_MAX_ROWS);
+    else tw_raise(b, TW_ERR_INVALID, " gave NULL for an array of %lld", (long long)count);
+}
+
 TW_PRINTF(3, 0) static void fail(tw_batch *b, tw_status status, const char *format, va_list arguments) {
     Error error;
     tw_error_set_list(&error, status, format, arguments);
