@@ -187,7 +187,7 @@ static void a_system_added_while_watched_is_profiled_in_its_first_tick(tw_world 
     define_game(w);
     tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
     for (int i = 0; i < 8; i++) {
-        char name[16];
+        char name[32];
         answer(in, "GET /api/systems");
         snprintf(name, sizeof name, "watch%d", i);
         TW_SYSTEM(w, .name = name, .reads = "hp.v", .run = idle);
