@@ -38,7 +38,15 @@ end
 
 -- Flattening ----------------------------------------------------------------------------------------------------------
 
-local values, open = 0, {}
+local values, open = 1, {}
+
+-- A table is counted before it is sorted and copied, so one that is too large is refused for its size, not its time.
+local function count_items(t)
+  for _ in next, t do
+    values = values + 1
+    if values > MAX_VALUES then fail("has more than the limit of %d values", MAX_VALUES) end
+  end
+end
 
 local function is_name(key)
   if type(key) == "number" then return math.type(key) == "integer" end
@@ -47,8 +55,6 @@ end
 
 local function flatten(key, value, depth)
   local kind, where = type(value), key == "" and "the scenario" or key
-  values = values + 1
-  if values > MAX_VALUES then fail("has more than the limit of %d values", MAX_VALUES) end
   if #key > max_key then fail('a key that starts "%.40s" is longer than the limit of %d bytes', key, max_key) end
   if kind == "function" or kind == "nil" then fail("%s must be data, not a %s value", where, kind) end
   if kind == "string" and value:find("\0", 1, true) then fail("%s has a NUL byte in its text", where) end
@@ -57,6 +63,7 @@ local function flatten(key, value, depth)
 
   if open[value] then fail("%s is a table that contains itself", where) end
   if depth > MAX_DEPTH then fail("%s is nested deeper than the limit of %d tables", where, MAX_DEPTH) end
+  count_items(value)
   local names, odd_type = repeatable.sorted_keys(value)
   if not names then fail("%s has a %s as a key; a key is a name or a place in a list", where, odd_type) end
   open[value] = true

@@ -164,6 +164,9 @@ class Sandbox(ScenarioTest):
         self.assert_file_refused('print(("x"):rep(70000))', "limit of 65536 bytes")
         self.assert_file_refused("local t = {} for i = 1, 250000 do t[i] = i end return t", "limit of 250000 values")
 
+    def test_a_table_is_counted_before_its_items_are_read(self):
+        self.assert_file_refused("local t = { print } for i = 2, 250000 do t[i] = i end return t", "250000 values")
+
 
 if __name__ == "__main__":
     unittest.main()
