@@ -1,16 +1,18 @@
 # The short way to CMake, the tests and the linters. `make help` lists the targets; docs/building.md has the rest.
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MAKEFLAGS += --no-print-directory
-export JOBS SETUP
+export JOBS SETUP SINCE
+# With paths relative to the checkout, ccache serves every clone.
+export CCACHE_BASEDIR ?= $(CURDIR)
 
-PRESET_CHECKS := check-gcc check-clang check-asan check-tsan
+PRESET_CHECKS := check-gcc check-long check-clang check-asan check-tsan
 # The sanitizers of gcc 12 cannot start under the wide address randomisation of newer kernels.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 # The environment that setup.sh makes. Recipes expand before they run, so the shell looks for it.
 PYTHON ?= $$(command -v "$(CURDIR)/.tools/bin/python" || command -v python3)
 WITH_PYTHON = -DTICKWORK_PYTHON=ON -DPython3_EXECUTABLE="$(PYTHON)"
 
-.PHONY: all library run game test test-platforms check $(PRESET_CHECKS) bench baseline lint format clean help
+.PHONY: all library run game test test-all test-platforms $(PRESET_CHECKS) check-pythons bench baseline lint lint-all format clean help
 # Each step already uses every core.
 .NOTPARALLEL:
 
@@ -33,43 +35,56 @@ game: ## build the example game, and play it
 	@cmake --build build --parallel $(JOBS) --target arena
 	build/arena
 
-test: lint $(PRESET_CHECKS) ## the linters, then the tests with gcc, clang, ASan with UBSan, and TSan
+test: check-gcc ## the C, Lua, Python, command and docs tests, in one release build; ONLY=regex picks some
+
+test-all: lint-all check-long check-pythons check-clang check-asan check-tsan test-platforms ## every other check
 
 test-platforms: ## the same bits on x86-64, AArch64, Windows and WebAssembly; ONLY=regex picks some
 	@scripts/setup.sh platforms
 	@scripts/lint.sh platforms
 	tests/platforms/run.sh $(if $(ONLY),'$(value ONLY)')
 
-check: check-gcc ## the tests alone, in one release build; ONLY=regex picks some
-
-# The Python package is tested in one build only.
-LEVEL := tests
-OPTIONS :=
-check-gcc: LEVEL := python
-check-gcc: OPTIONS = $(WITH_PYTHON)
+# The Python package is tested in the gcc build only. Its tests that are labelled `long` wait for test-all.
+PRESET = $*
+LEVEL := checks
+check-gcc: LEVEL := tests
+check-long: PRESET := gcc
+check-gcc check-long: OPTIONS = $(WITH_PYTHON)
 
 $(PRESET_CHECKS): check-%:
 	@scripts/setup.sh $(LEVEL)
-	@cmake --preset $* $(OPTIONS) >/dev/null
-	@cmake --build build/$* --parallel $(JOBS)
-	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(value ONLY)')
+	@cmake --preset $(PRESET) $(OPTIONS) >/dev/null
+	@cmake --build build/$(PRESET) --parallel $(JOBS)
+	$(FIXED_ADDRESSES) ctest --preset $* --parallel $(JOBS) $(if $(ONLY),--tests-regex '$(value ONLY)') \
+		$(if $(LABEL),--label-regex '^($(value LABEL))$$')
+
+check-pythons: ## the package's tests under the oldest and the newest Python
+	@scripts/setup.sh tests
+	@cmake --preset gcc $(WITH_PYTHON) >/dev/null
+	@cmake --build build/gcc --parallel $(JOBS)
+	@for python in python3.10 python3.14; do \
+		scripts/setup.sh $$python && tests/python/run_under.sh .tools-$$python/bin/python build/gcc || exit; done
 
 bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/performance.md
-	@scripts/setup.sh python
+	@scripts/setup.sh tests
 	@cmake --preset bench $(WITH_PYTHON) >/dev/null
 	@cmake --build build/bench --parallel $(JOBS) --target contestants >/dev/null
 	@python3 -B bench/run.py build/bench/contestants.json --json build/bench.json $(if $(REPEATS),--repeats $(REPEATS)) \
 		$(if $(ONLY),--only '$(value ONLY)',--page docs/performance.md)
 
-baseline: ## add what is new in the API to the baseline that the tests hold it to
-	@scripts/setup.sh python
+baseline: ## take today's API as the baseline that the tests compare it with
+	@scripts/setup.sh tests
 	@cmake --preset gcc $(WITH_PYTHON) >/dev/null
 	@cmake --build build/gcc --parallel $(JOBS) --target baseline
 
-lint: ## the linters alone
+lint: WHICH := changed
+lint: ## the linters, on the files that differ from upstream, or from the commit SINCE
+lint-all: WHICH := all
+lint-all: ## the linters, on every file
+lint lint-all:
 	@scripts/setup.sh linters
 	@cmake --preset lint $(WITH_PYTHON) >/dev/null
-	@scripts/lint.sh check
+	@scripts/lint.sh $(WHICH)
 
 format: ## format the C and Python sources in place
 	@scripts/setup.sh linters

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Installs what is missing for one level of work: library, command, game, tests, python or linters. Each level includes
+# Installs what is missing for one level of work: library, command, game, tests, checks or linters. Each level includes
 # those before it; platforms includes only library. Only Debian and Ubuntu get system packages installed; elsewhere they
-# are named. SETUP=no skips all of this.
+# are named. python3.N only makes an environment with that Python. SETUP=no skips all of this.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-level=${1:?usage: scripts/setup.sh library|command|game|tests|python|linters|platforms}
+level=${1:?usage: scripts/setup.sh library|command|game|tests|checks|linters|platforms|python3.N}
 [[ ${SETUP:-} != no ]] || exit 0
 
 # The level, a command that the package provides (or -), and its Debian name or alternatives. The sources are formatted
@@ -19,25 +19,26 @@ library - libzstd-dev
 command pkg-config pkg-config|pkgconf
 command - liblua5.4-dev
 game - libsdl2-dev
-tests clang clang
-tests - libclang-common-14-dev(<<1:14.0.6)|libclang-rt-dev
+tests ccache ccache
 tests c++ g++
 tests ninja ninja-build
+tests git git
 tests python3 python3
+tests - python3-dev
+tests - python3-venv
 tests dot graphviz
 tests lua5.4 lua5.4
-tests luarocks luarocks
 tests - libcmocka-dev
 tests - libopenmpi-dev
 tests mpirun openmpi-bin
-python git git
-python abidiff abigail-tools
-python - dpkg-dev
-python file file
-python Xvfb xvfb
-python xdotool xdotool
-python - python3-dev
-python - python3-venv
+tests abidiff abigail-tools
+checks clang clang
+checks - libclang-common-14-dev(<<1:14.0.6)|libclang-rt-dev
+checks luarocks luarocks
+checks - dpkg-dev
+checks file file
+checks Xvfb xvfb
+checks xdotool xdotool
 linters clang-format clang-format-14|clang-format
 linters clang-tidy clang-tidy-14|clang-tidy
 linters luacheck lua-check
@@ -59,7 +60,7 @@ platforms emcc emscripten'
 readonly PYTHON_PACKAGES='
 pip>=23.1
 cffi>=1.17
-numpy>=1.24,<2.5
+numpy>=2,<2.5
 scikit-build-core>=0.11
 pytest>=8
 pyarrow>=16
@@ -69,9 +70,23 @@ duckdb>=1.1 python-duckdb>=1.1
 dask dask-core
 matplotlib matplotlib-base
 tqdm
+numba
+networkx
+mesa>=3.3,<3.4
 ruff==0.16.* ruff=0.16
 mypy==2.3.* mypy=2.3
 types-cffi'
+# What the package's own tests need, under the oldest and the newest Python.
+readonly OTHER_PYTHON_PACKAGES='
+cffi>=1.17
+numpy>=2
+pytest>=8
+pyarrow>=16
+pandas>=2.2
+polars>=1.3
+duckdb>=1.1 python-duckdb>=1.1
+dask dask-core
+tqdm'
 
 readonly NPM_QUIETLY=(--ignore-scripts --no-audit --no-fund --loglevel=error --fetch-retries=0 --fetch-timeout=20000)
 
@@ -141,7 +156,7 @@ install_for_page_checks() {
     local packages=()
     has node || packages+=('node nodejs')
     has npm || packages+=('npm npm')
-    if [[ $level == python && -z ${TICKWORK_CHROMIUM:-} ]] && ! has chromium && ! has chromium-browser && ! has google-chrome; then
+    if [[ $level == checks && -z ${TICKWORK_CHROMIUM:-} ]] && ! has chromium && ! has chromium-browser && ! has google-chrome; then
         packages+=('chromium chromium|chromium-browser')
     fi
     if ((${#packages[@]})); then
@@ -151,24 +166,30 @@ install_for_page_checks() {
     [[ -d node_modules/typescript ]] || npm ci --include=dev "${NPM_QUIETLY[@]}" >&2
 }
 
+# make_python_environment FOLDER VERSION INTERPRETER PACKAGES: pip uses the interpreter, and micromamba the version.
 make_python_environment() {
-    [[ $(cat .tools/versions 2>/dev/null) != "$PYTHON_PACKAGES" ]] || return 0
+    [[ $(cat "$1/versions" 2>/dev/null) != "$4" ]] || return 0
     local for_pip for_conda
-    mapfile -t for_pip < <(awk 'NF { print $1 }' <<<"$PYTHON_PACKAGES")
-    mapfile -t for_conda < <(awk 'NF { print $NF }' <<<"$PYTHON_PACKAGES")
-    echo "Installing into .tools: ${for_pip[*]}" >&2
-    rm -rf .tools
-    if ! { has micromamba && micromamba create -qy -p "$PWD/.tools" -c conda-forge python=3.11 "${for_conda[@]}"; }; then
+    mapfile -t for_pip < <(awk 'NF { print $1 }' <<<"$4")
+    mapfile -t for_conda < <(awk 'NF { print $NF }' <<<"$4")
+    echo "Installing into $1: ${for_pip[*]}" >&2
+    rm -rf "$1"
+    if ! { has micromamba && micromamba create -qy -p "$PWD/$1" -c conda-forge "python=$2" "${for_conda[@]}"; }; then
         if has micromamba; then echo "micromamba could not install them, so this tries pip" >&2; fi
-        python3 -m venv --clear .tools
-        .tools/bin/python -m pip install --quiet "${for_pip[@]}"
+        has "$3" || { echo "Not found: $3. Install it, or micromamba, which can fetch it." >&2 && exit 1; }
+        "$3" -m venv --clear "$1"
+        "$1/bin/python" -m pip install --quiet "${for_pip[@]}"
     fi
-    echo "$PYTHON_PACKAGES" >.tools/versions
+    echo "$4" >"$1/versions"
 }
 
+if [[ $level == python3.* ]]; then
+    make_python_environment ".tools-$level" "${level#python}" "$level" "$OTHER_PYTHON_PACKAGES"
+    exit
+fi
 if is_debian; then wanted | install_debian_packages; else name_packages; fi
 if [[ $level != library && $level != platforms ]]; then install_for_inspector; fi
-if [[ $level == python || $level == linters ]]; then
-    install_for_page_checks
-    make_python_environment
+if [[ $level == checks || $level == linters ]]; then install_for_page_checks; fi
+if [[ $level == tests || $level == checks || $level == linters ]]; then
+    make_python_environment .tools 3.11 python3 "$PYTHON_PACKAGES"
 fi

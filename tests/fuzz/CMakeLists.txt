@@ -35,6 +35,7 @@ foreach(source ${targets})
   set(script "rm -rf found_${name} && mkdir found_${name} && exec \"$@\"")
   add_test(NAME fuzz_${name} COMMAND sh -c ${script} sh $<TARGET_FILE:fuzz_${name}> ${options} found_${name}
                                      ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  label_tests("c;long" fuzz_${name})
 endforeach()
 
 target_sources(fuzz_file PRIVATE ../support/disk.c ../support/reseal.c ../support/village.c)

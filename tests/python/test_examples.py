@@ -1,4 +1,4 @@
-"""The models in models/python: each rule by itself, and their populations beside Mesa's where that is installed."""
+"""The models in models/python: each rule by itself, and their populations beside Mesa's."""
 
 import os
 import subprocess
@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mesa import examples
+from mesa.experimental.devs import ABMSimulator
 
 MODELS = Path(__file__).resolve().parents[2] / "models" / "python"
 sys.path.insert(0, str(MODELS))
@@ -70,9 +72,6 @@ def test_the_census_goes_on_after_all_have_died():
 
 
 def test_the_populations_follow_mesas():
-    examples = pytest.importorskip("mesa.examples")
-    from mesa.experimental.devs import ABMSimulator
-
     simulator, ticks = ABMSimulator(), 8
     theirs = examples.WolfSheep(70, 70, initial_sheep=1200, initial_wolves=600, seed=1, simulator=simulator)
     simulator.run_for(ticks)
@@ -106,8 +105,6 @@ def test_a_flock_forms():
 
 
 def test_flocks_form_as_fast_as_mesas():
-    examples = pytest.importorskip("mesa.examples")
-
     def order_nearby(pos, vel):
         """The mean cosine between the headings of birds that see each other."""
         apart = np.abs(pos[:, None] - pos)
