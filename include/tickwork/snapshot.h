@@ -21,6 +21,11 @@ TW_API tw_status tw_restore(tw_world *w, const tw_snapshot *snapshot);
 /* NULL is fine. */
 TW_API void tw_snapshot_free(tw_world *w, tw_snapshot *snapshot);
 
+/* Gives the world another seed from this tick on, so that runs from one snapshot or save can differ. Between ticks. The
+ * seed is state: a restore, a load or a rollback brings back the one that it kept, and a recording has this call as
+ * input. TW_ERR_STATE if a tick has failed. */
+TW_API tw_status tw_reseed(tw_world *w, uint64_t seed);
+
 /* ---- Rollback ---- */
 
 #define TW_MAX_KEPT_TICKS 100000

@@ -237,3 +237,11 @@ tw_status tw_restore(tw_world *w, const tw_snapshot *snapshot) {
     tw_ring_restart(w);
     return TW_OK;
 }
+
+tw_status tw_reseed(tw_world *w, uint64_t seed) {
+    TRY(tw_history_enter(w));
+    if (w->failed) return tw_history_enter_whole(w);
+    TRY(tw_refuse_if_recording(w));
+    w->info.seed = seed;
+    return TW_OK;
+}
