@@ -23,9 +23,9 @@
 
 #define TW_VERSION "0.1.0"
 /* Raised when a compiled caller would stop working. */
-#define TW_ABI_VERSION 1
+#define TW_ABI_VERSION 2
 /* Raised when the same model and input would give other bits. */
-#define TW_NUMERICS_VERSION 1
+#define TW_NUMERICS_VERSION 2
 
 /* A caller on Windows needs no dllimport, since the API has no variables, so one header serves both libraries. */
 #if defined(_WIN32) && defined(TW_BUILDING_LIBRARY)

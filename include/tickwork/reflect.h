@@ -17,8 +17,9 @@ typedef struct tw_world_info {
     int32_t threads; /* 1 in checked mode */
     tw_isa isa;      /* never TW_ISA_AUTO */
     bool checked;
-    int64_t bytes;       /* held from the allocator */
-    int64_t allocations; /* calls so far that asked it for more */
+    int64_t bytes;        /* held from the allocator */
+    int64_t memory_limit; /* the most bytes that it may hold */
+    int64_t allocations;  /* calls so far that asked it for more */
     bool profiling;
     int64_t rewinds;    /* rollbacks, restores and loads so far */
     int64_t rewound_to; /* by the last of them: the past is as it was up to this tick, or -1 if none is known to be */
@@ -57,6 +58,7 @@ typedef struct tw_column_info {
     const void *default_value;
     tw_on_death on_death; /* the field's; but an observer's copy is left stale, and has no index */
     bool indexed;
+    bool has_default; /* the field declares one; true for a presence */
 } tw_column_info;
 
 typedef struct tw_field_info {
@@ -67,7 +69,8 @@ typedef struct tw_field_info {
     bool reset;
     const void *default_value;
     tw_on_death on_death;
-    bool indexed; /* it is marked @clear, @destroy or @index */
+    bool indexed;     /* it is marked @clear, @destroy or @index */
+    bool has_default; /* it declares one, with '=' */
 } tw_field_info;
 
 typedef struct tw_component_info {

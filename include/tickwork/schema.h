@@ -45,12 +45,15 @@ typedef enum tw_when_full {
     TW_EVICT = 2   /* the old row with the lowest `evict_by` dies; a tie goes to the lower handle */
 } tw_when_full;
 
+/* As the `keep` of a log or an observer: every row stays in memory. */
+#define TW_KEEP_ALL (-1)
+
 typedef struct tw_table_desc {
     size_t size;
     const char *name;
     const char *components; /* what every row has */
     tw_policy policy;
-    int64_t keep; /* a log keeps in memory its last `keep` ticks, and all that a reader has yet to see; 0: everything */
+    int64_t keep; /* a log keeps in memory its last `keep` ticks, and all that a reader has yet to see. Default: all. */
 
     /* The rest is for recycle tables. */
     const char *optional; /* what a row may have */
@@ -104,7 +107,8 @@ typedef struct tw_observer_desc {
     tw_event event;
     const char *column; /* for TW_CHANGED: a field, or an optional component for its coming and going */
     const char *copy;   /* required components of the table, copied as they are after the event */
-    int64_t keep;       /* as for a log, but the default is 1 */
+    int64_t keep;       /* as for a log, but the default is 1: a game that runs for days has no end of events */
+    bool stamp;         /* adds the i64 field "stamp.tick": the tick of the event, or between ticks the next one */
 } tw_observer_desc;
 
 TW_API tw_table tw_define_observer(tw_world *w, const tw_observer_desc *desc);

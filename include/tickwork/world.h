@@ -31,6 +31,9 @@ typedef struct tw_world_desc {
     void *resize_context;
     tw_run_tasks_fn *run_tasks; /* in place of the world's own threads */
     void *run_tasks_context;
+    /* The most bytes that the world may hold; a call that needs more fails with TW_ERR_MEMORY. The default follows the
+     * machine, the process's cgroup and its limit on address space. */
+    int64_t memory_limit;
 } tw_world_desc;
 
 /* Makes a world, which the caller frees with tw_world_free; `desc` may be NULL. Returns NULL if memory runs out. Any
@@ -43,8 +46,8 @@ TW_API void tw_world_free(tw_world *w);
 /* The sticky status: the first set-up error, or what failed a tick. While it is not TW_OK, definitions, tw_build and
  * tw_step do nothing and give it again, so a model checks once. A NULL world reports TW_ERR_MEMORY in every call. */
 TW_API tw_status tw_world_status(const tw_world *w);
-/* The message of the sticky error if there is one, else of the last call that failed, else "". The world owns it, and
- * the next failure overwrites it. */
+/* The message of the sticky error if there is one, else of the last call that failed, else "". A call that is refused
+ * because a tick has failed says so, and quotes that failure. The world owns it, and the next failure overwrites it. */
 TW_API const char *tw_error(const tw_world *w);
 /* The status that goes with that message. */
 TW_API tw_status tw_error_status(const tw_world *w);
@@ -59,19 +62,27 @@ TW_API tw_status tw_call_error(tw_world *w, tw_status status, const char *format
 /* Orders the systems, checks ownership and makes the plan. tw_step does this when a definition has changed; call it to
  * hear of a fault earlier. Its failures are set-up errors. */
 TW_API tw_status tw_build(tw_world *w);
-/* Runs `ticks` ticks. After a failed tick the world can be read but holds a partial tick, and does not step again. */
+/* Runs `ticks` ticks. A failed tick leaves half of its work in the world. Its values can still be looked at, but
+ * whatever would change, hash, save or export it fails with TW_ERR_STATE, until a restore, a rollback or a load. */
 TW_API tw_status tw_step(tw_world *w, int64_t ticks);
+/* For an export that is built on this API: TW_ERR_STATE if the world holds half of a failed tick, or is in a tick.
+ * `doing` completes the message's "cannot ...". */
+TW_API tw_status tw_check_whole(tw_world *w, const char *doing);
 /* The number of ticks done, which is also the number of the next. */
 TW_API int64_t tw_tick(const tw_world *w);
 /* A hash of the whole state: values, row order, handles, free slots, logs, cursors, modules, seed and tick. It is the
- * same on every platform, thread count and instruction set. Returns 0, with a message, if memory runs out or a tick is
- * running.
- */
+ * same on every platform, thread count and instruction set. Returns 0, with a message, if memory runs out, or a tick is
+ * running or has failed. */
 TW_API uint64_t tw_hash(tw_world *w);
 
-/* Records `text` so that tw_symbol_text can give it back. Returns the zero symbol, with a message, on failure. */
+/* Records `text` for the life of the world, so that tw_symbol_text can give it back. Returns the zero symbol, with a
+ * message, on failure. */
 TW_API tw_symbol tw_intern(tw_world *w, const char *text);
-/* The text, owned by the world, or NULL if it was never interned. Systems may call this too. */
+/* Records `text` for as long as a column, a module, a snapshot or a kept tick holds its symbol: for texts that come and
+ * go, such as names. Store the symbol with the next call that changes the world, and do not keep it. Scripts, CSV files
+ * and saves make their symbols this way. */
+TW_API tw_symbol tw_intern_while_used(tw_world *w, const char *text);
+/* The text, which the world owns for as long as it records it; otherwise NULL. Systems may call this too. */
 TW_API const char *tw_symbol_text(const tw_world *w, tw_symbol symbol);
 
 /* Zeroed memory that lives as long as the world: for a model's settings. NULL, with a set-up error, on failure. */

@@ -43,7 +43,7 @@ tw_status tw_parse_field_value(tw_world *w, const tw_field_info *field, const ch
     size_t size = tw_type_size(field->type);
     TRY(tw_parse_value(&w->last, field->type, text, value));
     tw_fill_values(value + size, value, field->length - 1, size);
-    return field->type == TW_SYMBOL ? tw_intern_text(w, text) : TW_OK;
+    return field->type == TW_SYMBOL ? tw_intern_for_good(w, text) : TW_OK;
 }
 
 static tw_status parse_type(tw_world *w, char *text, tw_field_info *field) {
@@ -93,6 +93,7 @@ static tw_status parse_field(tw_world *w, Word word, tw_field_info *field) {
     char *initial = WORLD_NEW(w, char, tw_type_size(field->type) * (size_t)field->length);
     field->name = WORLD_PRINT(w, "%s", word.text);
     field->default_value = initial;
+    field->has_default = value != NULL;
     if (!initial || !field->name) return tw_out_of_memory(w, "defining it", NULL);
     return value ? tw_parse_field_value(w, field, value, initial) : TW_OK;
 }

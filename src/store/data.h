@@ -89,7 +89,7 @@ typedef struct Observer {
     tw_event event;
     Column *column; /* for TW_CHANGED */
     Table *log;
-    Column **sources; /* for each column of the log */
+    Column **sources; /* for each column of the log; NULL for the stamp */
 } Observer;
 
 typedef struct Member {
@@ -239,11 +239,12 @@ typedef VEC(Table *) TableList;
 struct tw_world {
     TableList tables;
     VEC(Layout) layouts; /* by id: the first is TW_NO_LAYOUT */
-    bool busy;           /* a callback is running */
     bool recording;      /* so every change by the host goes the long way, and is told */
+    bool failed;         /* the sticky error is a failed tick. Beside `recording`, so that one load tests both. */
+    bool busy;           /* a callback is running */
     bool misconfigured;  /* its descriptor was refused */
-    bool failed;         /* the sticky error is a failed tick */
-    bool replan;         /* a definition has changed */
+    bool refused_since_failing; /* tw_error then gives the last error, and not the sticky one */
+    bool replan;                /* a definition has changed */
     int64_t tick;
     Memory memory;
     Tasks tasks;
@@ -253,10 +254,13 @@ struct tw_world {
     Arena arena; /* the schema */
     VEC(Component *) components;
     VEC(Template *) templates;
-    Map shared_names; /* of components, resources and modules, to the word for their kind */
-    Map symbols;
+    Map shared_names;               /* of components, resources and modules, to the word for their kind */
+    Map symbols;                    /* by id */
     VEC(const char *) symbol_texts; /* in the order they were interned */
-    Bytes workspace;                /* for sorting and eviction */
+    int64_t symbols_interned;       /* ever */
+    int64_t symbols_due;            /* the count at which the unused ones are looked for */
+    uint64_t changes_at_sweep;
+    Bytes workspace; /* for sorting and eviction */
 
     VEC(struct Referrers *) rules; /* the columns marked @clear or @destroy */
     EntityList deaths;             /* the queue of those that the rules are being applied to */
@@ -267,6 +271,8 @@ struct tw_world {
     HistoryHooks hooks;
     /* Tells modules of the tables' `dying` until none is left. Set once a module watches a table. */
     tw_status (*tell_deaths)(tw_world *w);
+    /* Marks the symbols that snapshots hold. Set with `history`. */
+    int64_t (*mark_past_symbols)(tw_world *w);
 
     Lock error_lock;
     Error sticky, last;

@@ -43,7 +43,6 @@ static tw_status clear_log(Table *log) {
 
 static tw_status destroy_all(Table *table) {
     tw_world *w = table->world;
-    if (w->failed) return w->sticky.status; /* the commit would apply half a tick */
     for (tw_row row = 0; row < table->count; row++) {
         if (doom_row(table, row) != DOOM_NO_MEMORY) continue;
         tw_clear_doomed(table);
@@ -55,6 +54,7 @@ static tw_status destroy_all(Table *table) {
 tw_status tw_clear(tw_world *w, tw_table id) {
     Table *table;
     TRY(tw_host_table(w, id, &table));
+    TRY(tw_check_whole(w, "clear a table"));
     tw_policy policy = table->info.policy;
     if (policy == TW_RESOURCE)
         return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, which always has its row", table->info.name);

@@ -110,7 +110,6 @@ static void name_rows(Table *table, int64_t first, int64_t count) {
 }
 
 static tw_status evict(Table *table, int64_t count) {
-    if (table->world->failed) return table->world->sticky.status; /* the commit would apply half a tick */
     if (!tw_doom_lowest(table, count)) {
         tw_clear_doomed(table);
         return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
@@ -122,6 +121,7 @@ static tw_status evict(Table *table, int64_t count) {
 
 static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     tw_world *w = table->world;
+    TRY(tw_check_whole(w, "add rows"));
     int64_t over = table->info.when_full == TW_GROW ? 0 : MAX(rows->count - (table->info.capacity - table->count), 0);
     if (over && (!table->evict_by || rows->count > table->info.capacity)) {
         table->info.refused += MIN(rows->count, TW_MAX_ROWS);
@@ -246,9 +246,8 @@ static tw_status doom_run(tw_world *w, const tw_entity *entities, int64_t most, 
 }
 
 tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *entities) {
-    TRY(tw_world_enter(w));
+    TRY(tw_check_whole(w, "destroy"));
     TRY(tw_host_array(w, entities, true, count));
-    if (w->failed) return w->sticky.status; /* the commit would apply half a tick */
     for (int64_t first = 0, done = 0; first < count; first += done) {
         tw_status status = doom_run(w, entities + first, MIN(count - first, BLOCK_ROWS), &done);
 
@@ -276,7 +275,7 @@ static void replace_optional(Column *presence, int64_t row, int64_t last) {
 }
 
 tw_status tw_destroy(tw_world *w, tw_entity entity) {
-    Table *table = LIKELY(w && !w->busy && !w->failed) ? table_by_id(w, tw_table_of(entity).id) : NULL;
+    Table *table = LIKELY(w && !w->busy) ? table_by_id(w, tw_table_of(entity).id) : NULL;
     int64_t row = table ? row_of(table, entity) : TW_NO_ROW;
     if (UNLIKELY(row == TW_NO_ROW || table->watched || is_followed(table) ||
                  table->free.count == table->free.capacity ||
@@ -307,6 +306,7 @@ bool tw_alive(const tw_world *w, tw_entity entity) {
 tw_status tw_sort(tw_world *w, tw_table id) {
     Table *table;
     TRY(tw_host_table(w, id, &table));
+    TRY(tw_check_whole(w, "sort"));
     if (!table->sort_by) return FAIL(w, TW_ERR_INVALID, "table \"%s\" has no sort_by", table->info.name);
     tw_status status = tw_sort_table(table);
     if (status == TW_OK) tell_change(w, (Change){.kind = TABLE_SORTED, .table = table});

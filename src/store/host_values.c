@@ -110,6 +110,7 @@ static void store_row(const Binding *binding, int64_t row, const char *values) {
 }
 
 tw_status tw_begin_change(Table *table, int64_t count) {
+    TRY(tw_check_whole(table->world, "write values"));
     tw_status status = tw_observers_reserve(table, TW_CHANGED, count);
     table->version++;
     return status == TW_OK ? TW_OK : tw_no_room(&table->world->last, table, status);

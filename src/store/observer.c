@@ -1,13 +1,17 @@
 /* Observers: logs that the store fills with a table's births, deaths and changes. */
 #include "store/store.h"
 
-static tw_status need_event_component(tw_world *w) {
-    const Component *event = tw_component_named(w, "event");
-    if (!event) return tw_add_component(w, "event", "entity:entity", false);
-    if (!event->info.resource && event->info.field_count == 1 && event->fields->type == TW_ENTITY &&
-        event->fields->length == 1 && strcmp(event->fields->name, "entity") == 0)
+/* Observers share a component of one field, which the first of them defines. */
+static tw_status need_own_component(tw_world *w, const char *name, const char *field, tw_type type) {
+    const Component *found = tw_component_named(w, name);
+    if (!found) {
+        const char *fields = WORLD_PRINT(w, "%s:%s", field, tw_type_name(type));
+        return fields ? tw_add_component(w, name, fields, false) : tw_out_of_memory(w, "defining it", NULL);
+    }
+    if (!found->info.resource && found->info.field_count == 1 && found->fields->type == type &&
+        found->fields->length == 1 && strcmp(found->fields->name, field) == 0)
         return TW_OK;
-    return FAIL(w, TW_ERR_INVALID, "observers need the name \"event\" for a component of their own; rename yours");
+    return FAIL(w, TW_ERR_INVALID, "it needs the name \"%s\" for a component of its own; rename yours", name);
 }
 
 static tw_status check_observer(tw_world *w, const tw_observer_desc *desc, Table *table, Observer *observer) {
@@ -30,7 +34,8 @@ static tw_status check_observer(tw_world *w, const tw_observer_desc *desc, Table
             return FAIL(w, member ? TW_ERR_INVALID : TW_ERR_ABSENT,
                         "it copies \"%s\", which is not a required component of \"%s\"", word.text, table->info.name);
     }
-    return need_event_component(w);
+    if (desc->stamp) TRY(need_own_component(w, "stamp", "tick", TW_I64));
+    return need_own_component(w, "event", "entity", TW_ENTITY);
 }
 
 static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observer *observer) {
@@ -38,14 +43,15 @@ static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observe
     TRY(tw_need_table(w, desc->table, &table));
     TRY(check_observer(w, desc, table, observer));
     tw_table_desc log = {.name = desc->name, .policy = TW_APPEND, .keep = desc->keep ? desc->keep : 1};
-    if (!(log.components = WORLD_PRINT(w, "event %s", desc->copy ? desc->copy : "")) ||
-        !(observer->sources = WORLD_NEW(w, Column *, table->columns.count + 1)) ||
+    if (!(log.components = WORLD_PRINT(w, "event %s %s", desc->stamp ? "stamp" : "", desc->copy ? desc->copy : "")) ||
+        !(observer->sources = WORLD_NEW(w, Column *, table->columns.count + 2)) ||
         !VEC_RESERVE(&w->memory, &table->observers, table->observers.count + 1) ||
         (observer->column && !VEC_EXTEND(&w->memory, &observer->column->changed, words_for(table->room))))
         return tw_out_of_memory(w, "defining it", NULL);
     TRY(tw_add_table(w, &log, &observer->log));
     EACH (const Column, column, &observer->log->columns)
         observer->sources[column->index] = column->index ? column_named(table, column->info.name) : table->handles;
+    if (desc->stamp) observer->sources[1] = NULL;
     if (observer->column) observer->column->observed = true;
     table->followed = true;
     observer->log->info.observes = table->info.table;
@@ -79,7 +85,8 @@ static void record(const Observer *observer, const tw_row *rows, int64_t first, 
     Table *log = observer->log;
     EACH (Column, column, &log->columns) {
         const Column *source = observer->sources[column->index];
-        for (int64_t i = 0; i < count; i++)
+        if (!source) tw_column_fill(column, log->count, count, &log->world->tick);
+        for (int64_t i = 0; source && i < count; i++)
             copy_value(cell_of(column, log->count + i), cell_of(source, rows ? rows[i] : first + i), column->width);
     }
     set_row_count(log, log->count + count);

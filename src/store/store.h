@@ -16,10 +16,14 @@ tw_status tw_begin_definition(tw_world *w);
 bool tw_end_definition(tw_world *w, tw_status status);
 tw_status tw_refuse_if_recording(tw_world *w);
 COLD tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name);
+/* symbols.c. The first keeps the text while the state holds its symbol, and the second for the world's life. */
 tw_status tw_intern_text(tw_world *w, const char *text);
+tw_status tw_intern_for_good(tw_world *w, const char *text);
 
-/* Whether something has to hear of the host's changes to the table. */
-TW_INLINE bool is_followed(const Table *table) { return table->followed || table->world->recording; }
+/* Whether the host's changes to the table go the long way: something has to hear of them, or they are refused. */
+TW_INLINE bool is_followed(const Table *table) {
+    return table->followed || table->world->recording || table->world->failed;
+}
 TW_INLINE void tell_change(tw_world *w, Change change) {
     if (UNLIKELY(w->recording)) w->hooks.on_change(w, &change);
 }

@@ -50,11 +50,12 @@ tw_status tw_check_table_name(tw_world *w, const char *what, const char *name) {
 
 static tw_status check_options(tw_world *w, const tw_table_desc *desc) {
     if ((unsigned)desc->when_full > TW_EVICT) return FAIL(w, TW_ERR_INVALID, "when_full is not a tw_when_full");
-    if (desc->keep < 0 || desc->capacity < 0 || desc->sort_every < 0)
+    if (desc->keep < TW_KEEP_ALL || desc->capacity < 0 || desc->sort_every < 0)
         return FAIL(w, TW_ERR_INVALID, "keep, capacity and sort_every cannot be negative");
     if (desc->capacity > TW_MAX_ROWS) return FAIL(w, TW_ERR_LIMIT, "its capacity is over %d rows", TW_MAX_ROWS);
     if (desc->keep > TW_MAX_KEEP)
-        return FAIL(w, TW_ERR_LIMIT, "keep is over %d ticks; 0 keeps everything", TW_MAX_KEEP);
+        return FAIL(w, TW_ERR_LIMIT, "keep is over %d ticks; TW_KEEP_ALL, or \"all\" in a script, keeps everything",
+                    TW_MAX_KEEP);
     if (desc->keep && desc->policy != TW_APPEND) return FAIL(w, TW_ERR_INVALID, "only a log has keep");
     if (desc->policy != TW_RECYCLE && desc->policy != TW_RESOURCE &&
         (tw_word_count(desc->optional) || desc->capacity || desc->when_full || desc->evict_by || desc->never_reuse ||
@@ -103,8 +104,8 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
     const char *name = component->info.name;
     Column *presence = NULL;
     if (member->optional) {
-        presence = next_column(table, BITS,
-                               (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, "", TW_LEAVE_STALE, false});
+        presence = next_column(
+            table, BITS, (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, "", TW_LEAVE_STALE, false, true});
         presence->component = component;
         if (!name_column(w, presence, WORLD_PRINT(w, "has(%s)", name))) return false;
         if (!component->info.field_count && !name_column(w, presence, name)) return false;
@@ -112,10 +113,11 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
     for (int32_t i = 0; i < component->info.field_count; i++) {
         const tw_field_info *field = &component->fields[i];
         bool indexed = field->indexed && table->info.policy != TW_APPEND;
-        Column *column = next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE,
-                                     (tw_column_info){NULL, name, field->name, field->type, field->length,
-                                                      member->optional, field->reset, field->default_value,
-                                                      indexed ? field->on_death : TW_LEAVE_STALE, indexed});
+        Column *column =
+            next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE,
+                        (tw_column_info){NULL, name, field->name, field->type, field->length, member->optional,
+                                         field->reset, field->default_value, indexed ? field->on_death : TW_LEAVE_STALE,
+                                         indexed, field->has_default});
         column->component = component;
         column->field = field;
         column->presence = presence;
@@ -175,7 +177,7 @@ tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
     table->info = (tw_table_info){.table = {(uint32_t)w->tables.count + 1},
                                   .name = name,
                                   .policy = desc->policy,
-                                  .keep = desc->keep,
+                                  .keep = MAX(desc->keep, 0),
                                   .capacity = desc->capacity,
                                   .when_full = desc->when_full,
                                   .sort_every = desc->sort_every,

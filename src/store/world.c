@@ -1,4 +1,4 @@
-/* A world's errors, symbols and memory, and what every entry point does first. */
+/* A world's errors and memory, and what every entry point does first. */
 #include "store/store.h"
 
 tw_status tw_world_enter(tw_world *w) {
@@ -8,6 +8,17 @@ tw_status tw_world_enter(tw_world *w) {
     tw_error_set(&w->last, TW_ERR_STATE,
                  "the world is in a tick or a query; inside a callback, use the functions that take its batch");
     lock_release(&w->error_lock);
+    return TW_ERR_STATE;
+}
+
+tw_status tw_check_whole(tw_world *w, const char *doing) {
+    TRY(tw_world_enter(w));
+    if (LIKELY(!w->failed)) return TW_OK;
+    if (w->misconfigured) return w->sticky.status;
+    (void)FAIL(w, TW_ERR_STATE,
+               "cannot %.80s: the world holds half of a failed tick; restore an earlier state first (%s)", doing,
+               w->sticky.message);
+    w->refused_since_failing = true;
     return TW_ERR_STATE;
 }
 
@@ -21,6 +32,7 @@ tw_status tw_read_desc(tw_world *w, const char *what, const void *desc, void *ou
 
 tw_status tw_begin_definition(tw_world *w) {
     TRY(tw_world_enter(w));
+    w->refused_since_failing = false;
     return w->sticky.status;
 }
 
@@ -42,14 +54,16 @@ tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name) {
 
 tw_status tw_world_status(const tw_world *w) { return w ? w->sticky.status : TW_ERR_MEMORY; }
 
-const char *tw_error(const tw_world *w) {
-    if (!w) return "out of memory while making the world";
-    return w->sticky.status != TW_OK ? w->sticky.message : w->last.message;
+static const Error *reported_error(const tw_world *w) {
+    return w->sticky.status == TW_OK || (w->failed && w->refused_since_failing) ? &w->last : &w->sticky;
 }
 
-tw_status tw_error_status(const tw_world *w) {
-    return tw_world_status(w) != TW_OK ? tw_world_status(w) : w->last.status;
+const char *tw_error(const tw_world *w) {
+    if (!w) return "out of memory while making the world";
+    return reported_error(w)->message;
 }
+
+tw_status tw_error_status(const tw_world *w) { return w ? reported_error(w)->status : TW_ERR_MEMORY; }
 
 void tw_clear_error(tw_world *w) {
     if (!w || w->busy || w->failed) return;
@@ -76,29 +90,6 @@ tw_status tw_call_error(tw_world *w, tw_status status, const char *format, ...) 
 }
 
 int64_t tw_tick(const tw_world *w) { return w ? w->tick : 0; }
-
-tw_status tw_intern_text(tw_world *w, const char *text) {
-    tw_symbol symbol = tw_symbol_of(text);
-    const char *known = tw_symbol_text(w, symbol);
-    if (known && symbol.id && strcmp(known, text) != 0)
-        return FAIL(w, TW_ERR_INVALID, "the symbols \"%.200s\" and \"%.200s\" have the same id; rename one", text,
-                    known);
-    if (known) return TW_OK;
-    char *copy = WORLD_PRINT(w, "%s", text);
-    if (!copy || !tw_map_reserve(&w->memory, &w->symbols) || !ARENA_PUSH(&w->memory, &w->arena, &w->symbol_texts, copy))
-        return tw_out_of_memory(w, "interning", text);
-    tw_map_add(&w->memory, &w->symbols, symbol.id, copy);
-    return TW_OK;
-}
-
-tw_symbol tw_intern(tw_world *w, const char *text) {
-    return tw_world_enter(w) == TW_OK && tw_intern_text(w, text) == TW_OK ? tw_symbol_of(text) : (tw_symbol){0};
-}
-
-const char *tw_symbol_text(const tw_world *w, tw_symbol symbol) {
-    if (!symbol.id) return "";
-    return w ? map_get(&w->symbols, symbol.id) : NULL;
-}
 
 void *tw_world_alloc(tw_world *w, size_t bytes) {
     if (tw_world_enter(w) != TW_OK) return NULL;

@@ -1,0 +1,13 @@
+/* The symbols that snapshots and kept ticks hold. */
+#include "store/symbols.h"
+#include "history/history.h"
+
+int64_t tw_mark_past_symbols(tw_world *w) {
+    int64_t places = 0;
+    for (const tw_snapshot *snapshot = w->history->snapshots; snapshot; snapshot = snapshot->next) {
+        if (!snapshot->whole) continue;
+        places += tw_mark_symbols(w, &snapshot->tables);
+        EACH (const Bytes, bytes, &snapshot->modules) places += tw_mark_symbols_in(w, bytes->items, bytes->count);
+    }
+    return places;
+}

@@ -1,0 +1,105 @@
+/* Interning texts, and forgetting those that nothing holds. */
+#include "store/symbols.h"
+
+static size_t size_of(size_t length) { return offsetof(Symbol, text) + length + 1; }
+
+static Symbol *add_symbol(tw_world *w, uint64_t id, const char *text) {
+    size_t length = strlen(text);
+    if (!tw_map_reserve(&w->memory, &w->symbols) ||
+        !VEC_RESERVE(&w->memory, &w->symbol_texts, w->symbol_texts.count + 1))
+        return NULL;
+    Symbol *symbol = memory_alloc(&w->memory, size_of(length));
+    if (!symbol) return NULL;
+    *symbol = (Symbol){.id = id, .serial = w->symbols_interned++};
+    memcpy(symbol->text, text, length + 1);
+    tw_map_add(&w->memory, &w->symbols, id, symbol);
+    w->symbol_texts.items[w->symbol_texts.count++] = symbol->text;
+    return symbol;
+}
+
+static tw_status intern(tw_world *w, const char *text, bool permanent) {
+    uint64_t id = tw_symbol_of(text).id;
+    if (!id) return TW_OK;
+    Symbol *symbol = map_get(&w->symbols, id);
+    if (symbol && strcmp(symbol->text, text) != 0)
+        return FAIL(w, TW_ERR_INVALID, "the symbols \"%.200s\" and \"%.200s\" have the same id; rename one", text,
+                    symbol->text);
+    if (!symbol && !(symbol = add_symbol(w, id, text))) return tw_out_of_memory(w, "interning", text);
+    symbol->permanent |= permanent;
+    symbol->recent = true;
+    return TW_OK;
+}
+
+tw_status tw_intern_text(tw_world *w, const char *text) { return intern(w, text, false); }
+tw_status tw_intern_for_good(tw_world *w, const char *text) { return intern(w, text, true); }
+
+tw_symbol tw_intern(tw_world *w, const char *text) {
+    return tw_world_enter(w) == TW_OK && intern(w, text, true) == TW_OK ? tw_symbol_of(text) : (tw_symbol){0};
+}
+
+const char *tw_symbol_text(const tw_world *w, tw_symbol symbol) {
+    if (!symbol.id) return "";
+    const Symbol *found = w ? map_get(&w->symbols, symbol.id) : NULL;
+    return found ? found->text : NULL;
+}
+
+static void mark(tw_world *w, const char *id_at) {
+    uint64_t id;
+    memcpy(&id, id_at, sizeof id);
+    Symbol *symbol = id ? map_get(&w->symbols, id) : NULL;
+    if (symbol) symbol->marked = true;
+}
+
+/* A log's rows count for as long as memory holds them, since a rollback can bring them back. */
+static int64_t mark_column(tw_world *w, const Column *column) {
+    const Table *table = column->table;
+    int64_t first = table->first_page << PAGE_SHIFT, end = table->count;
+    if (column->storage == PAGED) end = MIN(end, first + (column->pages.count << PAGE_SHIFT));
+    for (int64_t row = first; row < end; row++)
+        for (size_t at = 0; at < column->width && is_present(column, row); at += sizeof(tw_symbol))
+            mark(w, cell_of(column, row) + at);
+    return MAX(end - first, 0) * column->info.length;
+}
+
+int64_t tw_mark_symbols(tw_world *w, const TableList *tables) {
+    int64_t places = 0;
+    EACH (Table *, table, tables)
+        EACH (const Column, column, &(*table)->columns)
+            if (column->info.type == TW_SYMBOL) {
+                mark(w, column->info.default_value);
+                places += mark_column(w, column);
+            }
+    return places;
+}
+
+int64_t tw_mark_symbols_in(tw_world *w, const void *bytes, int64_t size) {
+    for (int64_t at = 0; at + (int64_t)sizeof(tw_symbol) <= size; at++) mark(w, (const char *)bytes + at);
+    return MAX(size, 0);
+}
+
+void tw_unmark_symbols(tw_world *w) {
+    EACH (const char *, text, &w->symbol_texts) symbol_with(*text)->marked = false;
+}
+
+void tw_sweep_symbols(tw_world *w) {
+    int64_t kept = 0;
+    if (w->symbols.count) memset(w->symbols.entries, 0, w->symbols.capacity * sizeof *w->symbols.entries);
+    w->symbols.count = 0;
+    EACH (const char *, text, &w->symbol_texts) {
+        Symbol *symbol = symbol_with(*text);
+        if (symbol->marked || symbol->recent || symbol->permanent) {
+            symbol->marked = symbol->recent = false;
+            tw_map_add(&w->memory, &w->symbols, symbol->id, symbol); /* it had room for more */
+            w->symbol_texts.items[kept++] = symbol->text;
+        } else {
+            memory_free(&w->memory, symbol, size_of(strlen(symbol->text)));
+        }
+    }
+    w->symbol_texts.count = kept;
+}
+
+void tw_free_symbols(tw_world *w) {
+    EACH (const char *, text, &w->symbol_texts) memory_free(&w->memory, symbol_with(*text), size_of(strlen(*text)));
+    VEC_FREE(&w->memory, &w->symbol_texts);
+    tw_map_free(&w->memory, &w->symbols);
+}
