@@ -1,5 +1,6 @@
 /* Making, hashing and freeing a world. */
 #include "schedule/call.h"
+#include "store/symbols.h"
 
 static tw_status configure(tw_world *w, const tw_world_desc *desc) {
     if (!(desc->hz >= 0 && desc->hz <= 1e12) || (desc->hz > 0 && desc->hz < 1e-12))
@@ -77,7 +78,7 @@ void tw_world_free(tw_world *w) {
     VEC_FREE(memory, &w->deaths);
     VEC_FREE(memory, &w->holders);
     tw_map_free(memory, &w->shared_names);
-    tw_map_free(memory, &w->symbols);
+    tw_free_symbols(w);
     tw_arena_free(memory, &w->arena);
     Memory last = {.resize = memory->resize, .context = memory->context};
     memory_free(&last, w, sizeof *w);
@@ -104,6 +105,6 @@ bool tw_hash_world(tw_world *w, uint64_t *out) {
 
 uint64_t tw_hash(tw_world *w) {
     uint64_t hash = 0;
-    if (tw_world_enter(w) == TW_OK && !tw_hash_world(w, &hash)) tw_not_saved(w, "hashing the world", NULL);
+    if (tw_check_whole(w, "hash") == TW_OK && !tw_hash_world(w, &hash)) tw_not_saved(w, "hashing the world", NULL);
     return hash;
 }

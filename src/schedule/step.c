@@ -1,8 +1,10 @@
 /* A tick, from its start to its last commit. */
 #include "schedule/call.h"
 #include "store/references.h"
+#include "store/symbols.h"
 
 static void start_tick(tw_world *w) {
+    if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
     Plan *plan = &w->schedule->plan;
     int64_t start = span_begin(w);
     EACH (Table *, table, &plan->scratch) tw_scratch_start_tick(*table);
