@@ -27,7 +27,7 @@ typedef struct tw_batch {
     double dt64;     /* every / hz */
     float dt;        /* dt64, rounded */
     tw_isa isa;      /* never TW_ISA_AUTO */
-    uint64_t random; /* the stream of this seed, tick and system: see random.h */
+    uint64_t random; /* the stream of this seed, tick, system and table: see random.h */
     void *context;   /* from the descriptor */
     tw_table table;  /* zero if the system runs on none */
 } tw_batch;
@@ -114,6 +114,13 @@ TW_VALUE_TYPES(TW_COLUMN_ACCESSORS)
 /* The handles of the batch's rows, which are of a recycle table. */
 TW_API const tw_entity *tw_entities(tw_batch *b);
 
+/* A key for the functions of random.h, for each of the batch's rows: its entity's key, or in a table without entities
+ * its row number. Of new rows, only the spawns of a table system have keys; in others this fails the tick. */
+TW_API const uint64_t *tw_random_keys(tw_batch *b);
+/* The key of any entity, living or not. Unlike the bits of its handle, it depends on the name of its table and not on
+ * what else is defined. The null handle's is 0. */
+TW_API uint64_t tw_random_key(tw_batch *b, tw_entity entity);
+
 /* These take a table of which the system declares anything. */
 /* The rows in its whole columns. */
 TW_API int64_t tw_batch_rows(tw_batch *b, const char *table);
@@ -137,9 +144,14 @@ TW_INLINE tw_entity tw_entity_at(tw_batch *b, const char *table, tw_row row) {
  *     void tw_add_T(b, name, entity, T value)                    for each number type
  *     void tw_add_many_T(b, name, count, entities, const T *values)
  *
- * Parts are folded when the system ends, in batch and call order, by the declared sum, min or max. Integer sums wrap.
- * For a resource the entity is ignored, and `entities` may be NULL. A part for an entity that is gone, that lacks the
- * component or that dies at the next commit is dropped and counted. A null handle is skipped. */
+ * Parts are folded when the system ends, in batch and call order, by the declared sum, min or max. For a resource the
+ * entity is ignored, and `entities` may be NULL. A part for an entity that is gone, that lacks the component or that
+ * dies at the next commit is dropped and counted. A null handle is skipped.
+ *
+ * If the total of a system's parts does not fit the field, the tick fails; their order makes no difference to that.
+ * Declare "wrap(field)" for an integer sum that should wrap. A part has the field's type, but an unsigned field also
+ * takes tw_add_i64, whose parts may be negative. Small float parts are not lost on a large total, and those of a
+ * resource are rounded once. */
 TW_API void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count, const tw_entity *entities,
                          const void *values);
 
@@ -166,8 +178,8 @@ TW_INLINE void tw_batch_detach(tw_batch *b, const char *name, tw_entity entity) 
 /* ---- Claims ----
  *
  * A claim component has one entity field and one f32 field, and is reset when a tick starts. When the system ends, each
- * row holds the claim with the lowest key so far in this tick; a tie goes to the lower handle. A NaN key fails the
- * tick. */
+ * row holds the claim with the lowest key so far in this tick; a tie goes to the lower handle, or between tables to the
+ * one whose name sorts first. A NaN key fails the tick. */
 
 /* Claims `target` for `claimant`. A target that is gone is dropped and counted. */
 TW_API void tw_batch_claim(tw_batch *b, tw_name name, tw_entity target, tw_entity claimant, float key);

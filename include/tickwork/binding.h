@@ -7,6 +7,9 @@
 
 TW_BEGIN_C
 
+/* tw_random_key for many, in any callback. */
+TW_API void tw_random_keys_of(tw_batch *b, int64_t count, const tw_entity *entities, uint64_t *out);
+
 /* ---- In a query, or a system that runs alone ---- */
 
 /* Whether the system declared this name for this access. What may read anything may read and look up any name. */

@@ -1,6 +1,6 @@
 /* Random numbers without state. Each is a pure function of a stream, a key and a draw number, so neither threads nor
- * the order of evaluation can change it. In a system, the stream is `b->random`, the key is whatever tells rows apart
- * (a handle's bits, a row number), and the draw counts the numbers that one row takes. They vectorise in a loop. */
+ * the order of evaluation can change it. In a system, the stream is `b->random`, the key tells rows apart and comes
+ * from tw_random_keys, and the draw counts the numbers that one row takes. They vectorise in a loop. */
 #ifndef TICKWORK_RANDOM_H
 #define TICKWORK_RANDOM_H
 
@@ -8,8 +8,11 @@
 
 TW_BEGIN_C
 
-/* The stream that the system `name` gets at `tick`; a model's set-up code makes its own with another name. */
+/* A stream for code outside a system, such as a model's set-up. It is the one that a system `name` with no table gets.
+ */
 TW_API uint64_t tw_random_stream(uint64_t seed, int64_t tick, const char *name);
+/* tw_random_key, for such code. Never an error. */
+TW_API uint64_t tw_entity_key(const tw_world *w, tw_entity entity);
 
 /* A bijection in which every input bit reaches every output bit: the finaliser of SplitMix64. */
 TW_INLINE uint64_t tw_mix(uint64_t z) {

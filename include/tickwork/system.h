@@ -44,13 +44,15 @@ typedef struct tw_system_desc {
     const char *reads;
     const char *writes;   /* makes this system the column's owner */
     const char *looks_up; /* in any row. A row system cannot look up what it writes. */
-    const char *adds;     /* a field is summed; or "min(field)", "max(field)"; or presence, to attach and detach */
+    const char *adds;     /* a field to sum; "min(field)", "max(field)", "wrap(field)"; or a presence to change */
     const char *claims;   /* claim components */
     const char *emits;    /* logs and scratch tables */
     const char *spawns;   /* recycle tables, which includes their templates */
     const char *destroys; /* recycle tables */
 
-    const char *after;      /* systems and commit points that run first; otherwise the order is that of definition */
+    /* Systems run in the order of definition, except that these move this one just far enough. */
+    const char *after;      /* systems and commit points that run before this one */
+    const char *before;     /* systems and commit points that run after this one */
     const char *takes_over; /* the previous owners of columns that it writes; implies `after` */
     int64_t every;          /* run on every Nth tick, with N * dt. Default 1. */
     int64_t phase;          /* ... those where tick % every == phase */

@@ -37,7 +37,8 @@ typedef struct Call {
     Job *job;
     struct Runner *runner;
     int32_t part;
-    View view; /* the batch's rows, whatever the callback does to `batch` */
+    View view;            /* the batch's rows, whatever the callback does to `batch` */
+    const uint64_t *keys; /* what tw_random_keys gave for those rows, or NULL */
 
     /* A batch of new rows has these, and no job. */
     Table *target;
@@ -67,7 +68,7 @@ TW_INLINE Call *call_of(tw_batch *b) { return &((Call *)b)->runner->call; }
 TW_INLINE bool is_row_system(const Call *call) { return call->job->system->desc.kind == TW_ROW_SYSTEM; }
 
 TW_INLINE void aim_call(Call *call, const Step *step) {
-    call->batch.random = step->system->random;
+    call->batch.random = step->system->random ^ step->job->table_hash;
     call->batch.context = step->system->desc.context;
     call->slots = step->system->plan.slots;
     call->direct = step->direct;

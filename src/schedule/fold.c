@@ -105,6 +105,13 @@ static bool fold_presence(Column *presence, const Channel *channel) {
     return true;
 }
 
+/* Tables are compared by name, so that the order in which they were defined makes no difference. */
+static bool wins_tie(const tw_world *w, tw_entity claimant, tw_entity holder) {
+    const Table *ours = table_by_id(w, tw_table_of(claimant).id), *theirs = table_by_id(w, tw_table_of(holder).id);
+    return ours && theirs && ours != theirs ? strcmp(ours->info.name, theirs->info.name) < 0
+                                            : claimant.bits < holder.bits;
+}
+
 static void fold_claims(Column *column, const Channel *channel) {
     tw_entity *holders = (tw_entity *)(void *)column->data;
     float *keys = (float *)(void *)claim_key_of(column)->data;
@@ -120,7 +127,8 @@ static void fold_claims(Column *column, const Channel *channel) {
         }
         tw_entity holder = holders[claim.row];
         float key = keys[claim.row];
-        if (!tw_is_null(holder) && !(claim.key < key || (claim.key == key && claim.claimant.bits < holder.bits)))
+        if (!tw_is_null(holder) &&
+            !(claim.key < key || (claim.key == key && wins_tie(column->table->world, claim.claimant, holder))))
             continue;
         holders[claim.row] = claim.claimant;
         keys[claim.row] = claim.key;

@@ -80,7 +80,8 @@ static const Component *lacking(const Match *match, const Table *table) {
 
 static tw_status add_job(Match *match, Table *table) {
     System *system = match->system;
-    Job job = {.system = system, .table = table, .index = (int32_t)system->plan.jobs.count};
+    Job job = {
+        .system = system, .table = table, .index = (int32_t)system->plan.jobs.count, .table_hash = name_hash_of(table)};
     EACH (const Term, term, &match->terms) {
         const Member *member = table ? tw_member_of(table, term->component) : NULL;
         if (!member || term->demand == LISTED || (term->only && term->only != table)) continue;

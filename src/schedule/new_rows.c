@@ -26,6 +26,7 @@ static Call *batch_for(Call *call, Table *table) {
     if (rows && VEC_PUSH(&runner->world->memory, &runner->new_rows, rows)) {
         *rows = (Call){.batch = call->batch, .slots = tw_no_slots, .runner = runner, .target = table};
         rows->batch.table = table->info.table;
+        rows->batch.random = hash_join(call->batch.random, name_hash_of(table));
         return rows;
     }
     tw_raise_no_memory(&call->batch);
@@ -44,6 +45,7 @@ static Call *open_rows(Call *call, const Grant *grant, int64_t count) {
     if (count <= TW_MAX_ROWS - draft->count) {
         rows->draft = draft;
         rows->asked = count;
+        rows->keys = NULL;
         rows->view = (View){.first = draft->count, .count = at_once ? tw_admit(table, count) : count};
         rows->batch.first = 0;
         rows->batch.count = rows->view.count;

@@ -65,7 +65,7 @@ void tw_call(Runner *runner, const Step *step, View view) {
 }
 
 void tw_call_alone(tw_world *w, System *system, Table *table) {
-    Job job = {.system = system, .table = table};
+    Job job = {.system = system, .table = table, .table_hash = name_hash_of(table)};
     Runner *runner = tw_runner_take(w);
     if (!runner) {
         tw_raise_in(w, &job, 0, TW_ERR_MEMORY, ": out of memory");
@@ -80,6 +80,7 @@ void tw_call_alone(tw_world *w, System *system, Table *table) {
 void tw_end_call(Runner *runner) {
     tw_return_loans(runner, &runner->loans);
     runner->new_rows.count = 0;
+    runner->call.keys = NULL;
     arena_reset(&runner->scratch);
     if (UNLIKELY(runner->decoys)) tw_decoys_free(runner);
     runner->dirty = false;

@@ -15,6 +15,7 @@ typedef struct System System;
 typedef struct Module Module;
 typedef struct Job Job;
 typedef VEC(Column *) ColumnList;
+typedef VEC(System *) SystemList;
 
 /* One thing that a system declared. */
 typedef struct Use {
@@ -91,12 +92,16 @@ struct Job {
     Table *table; /* or NULL */
     int32_t index;
     int32_t parts;            /* of its last run */
+    uint64_t table_hash;      /* name_hash_of(table) */
     ColumnList with, without; /* presences */
     Cursor *cursor;
     Channel **outputs;    /* for each part, NULL or the system's channels */
     const System *leader; /* the first of its chain */
     int64_t row_bytes;
 };
+
+/* What stands for a table in random streams and keys, since its id depends on what else is defined. */
+TW_INLINE uint64_t name_hash_of(const Table *table) { return table ? tw_symbol_of(table->info.name).id : 0; }
 
 TW_INLINE bool is_filtered(const Job *job) { return job->with.count || job->without.count; }
 
@@ -111,13 +116,16 @@ typedef struct Resolved {
     int32_t direct_count;
     ColumnList versioned; /* what it writes and something else keeps a cache of */
     TableList observed;   /* tables whose observed columns it changes */
+    SystemList after;     /* those that it says it runs after */
+    SystemList preceded;  /* those that say they run before it */
     int32_t position;
+    int32_t visited; /* while the order is made: one more than the last position that it was tried for */
 } Resolved;
 
 /* Modules and queries make one too, for their callbacks. */
 struct System {
     tw_system_desc desc;
-    uint64_t random; /* this tick's stream */
+    uint64_t random; /* this tick's stream, which each job makes its own */
     Resolved plan;
     const char *noun; /* for messages */
     bool reads_anything, destroys_anything;
@@ -166,8 +174,8 @@ typedef struct Chain {
 } Chain;
 
 typedef struct Wave {
-    VEC(System *) systems; /* of one rate */
-    VEC(System *) finishers;
+    SystemList systems; /* of one rate */
+    SystemList finishers;
     VEC(Chain) chains;
     VEC(Module *) derived;
     ColumnList indexed; /* those that it looks up, whose referrers it may ask for */
@@ -178,7 +186,7 @@ typedef struct Wave {
 
 typedef struct Plan {
     Arena arena;
-    VEC(System *) order;
+    SystemList order;
     VEC(Wave) waves;
     ColumnList resets;
     TableList scratch, logs, sorted;
@@ -210,7 +218,7 @@ typedef struct Schedule {
     Error refusal; /* of a module to be saved, until it is reported */
     tw_trace_fn *trace;
     void *trace_context;
-    VEC(System *) systems;
+    SystemList systems;
     VEC(Module *) modules;
     System tick_start, last_commit;
     VEC(Task) tasks;

@@ -37,9 +37,9 @@ static tw_status add_system(tw_world *w, const tw_system_desc *desc) {
     System *system = WORLD_NEW(w, System, 1);
     if (!system) return tw_out_of_memory(w, "defining", desc->name);
     tw_system_desc *own = memcpy(&system->desc, desc, sizeof *desc);
-    const char **strings[] = {&own->name,   &own->tables,   &own->with,  &own->without,   &own->reads,
-                              &own->writes, &own->looks_up, &own->adds,  &own->claims,    &own->emits,
-                              &own->spawns, &own->destroys, &own->after, &own->takes_over};
+    const char **strings[] = {&own->name,   &own->tables,   &own->with,  &own->without, &own->reads,
+                              &own->writes, &own->looks_up, &own->adds,  &own->claims,  &own->emits,
+                              &own->spawns, &own->destroys, &own->after, &own->before,  &own->takes_over};
     for (int i = 0; i < COUNT_OF(strings); i++)
         if (*strings[i] && !(*strings[i] = WORLD_PRINT(w, "%s", *strings[i])))
             return tw_out_of_memory(w, "defining", desc->name);
@@ -79,30 +79,48 @@ tw_system tw_commit_point(tw_world *w, const char *name) {
 
 #define UNPLACED (-1)
 
-/* Finds a system that must run before this one and has no place yet, if there is one. */
-static tw_status find_blocker(tw_world *w, const System *system, System **out) {
-    const char *lists[] = {system->desc.after, system->desc.takes_over};
-    *out = NULL;
-    for (int i = 0; i < COUNT_OF(lists); i++)
-        for (Word word; tw_next_word(&lists[i], &word);) {
-            System *earlier = system_named(w->schedule, word.text);
-            if (earlier && earlier->plan.position == UNPLACED) *out = earlier;
-            if (earlier) continue;
-            Suggestion suggestion = {.typed = word.text};
-            EACH (System *, known, &w->schedule->systems) tw_suggest(&suggestion, (*known)->desc.name);
-            return FAIL(w, TW_ERR_NOT_FOUND, "system \"%s\" %s \"%.80s\", which is not defined%s", system->desc.name,
-                        i ? "takes over from" : "runs after", word.text, suggestion.hint);
+static tw_status need_system(tw_world *w, const System *by, const char *relation, const char *name, System **out) {
+    if ((*out = system_named(w->schedule, name))) return TW_OK;
+    Suggestion suggestion = {.typed = name};
+    EACH (System *, known, &w->schedule->systems) tw_suggest(&suggestion, (*known)->desc.name);
+    return FAIL(w, TW_ERR_NOT_FOUND, "system \"%s\" %s \"%.80s\", which is not defined%s", by->desc.name, relation,
+                name, suggestion.hint);
+}
+
+static tw_status link_system(tw_world *w, System *system) {
+    const char *earlier[] = {system->desc.after, system->desc.takes_over}, *later = system->desc.before;
+    System *other;
+    Word word;
+    for (int i = 0; i < COUNT_OF(earlier); i++)
+        while (tw_next_word(&earlier[i], &word)) {
+            TRY(need_system(w, system, i ? "takes over from" : "runs after", word.text, &other));
+            NEED(w, PLAN_PUSH(w, &system->plan.after, other));
         }
+    while (tw_next_word(&later, &word)) {
+        TRY(need_system(w, system, "runs before", word.text, &other));
+        NEED(w, PLAN_PUSH(w, &other->plan.preceded, system));
+    }
     return TW_OK;
 }
 
-static tw_status refuse_cycle(tw_world *w, System *at) {
+static System *first_unplaced(const SystemList *list) {
+    EACH (System *const, system, list)
+        if ((*system)->plan.position == UNPLACED) return *system;
+    return NULL;
+}
+
+static const System *blocker_of(const System *system) {
+    const System *blocker = first_unplaced(&system->plan.after);
+    return blocker ? blocker : first_unplaced(&system->plan.preceded);
+}
+
+static tw_status refuse_cycle(tw_world *w, const System *at) {
     /* Every unplaced system waits for another, so this many steps end inside a cycle. */
-    for (int64_t i = 0; i < w->schedule->systems.count; i++) TRY(find_blocker(w, at, &at));
+    for (int64_t i = 0; i < w->schedule->systems.count; i++) at = blocker_of(at);
     const System *start = at;
     tw_error_set(&w->last, TW_ERR_INVALID, "the order of systems is a cycle: \"%s\"", start->desc.name);
     do {
-        TRY(find_blocker(w, at, &at));
+        at = blocker_of(at);
         tw_error_set(&w->last, TW_ERR_INVALID, "%s after \"%s\"", w->last.message, at->desc.name);
     } while (at != start);
     return TW_ERR_INVALID;
@@ -114,20 +132,33 @@ static tw_status place(tw_world *w, System *system) {
     return TW_OK;
 }
 
-/* Each place goes to the earliest defined of the systems that wait for nothing. */
+/* Who gets a position that is offered to this system: itself, one that asked to run before it, or nobody if it has to
+ * wait. So `after` delays the system that says it, `before` advances that system, and the others keep their order. */
+static System *taker_of(System *system, int32_t position) {
+    while (system->plan.visited <= position && !first_unplaced(&system->plan.after)) {
+        system->plan.visited = position + 1;
+        System *earlier = first_unplaced(&system->plan.preceded);
+        if (!earlier) return system;
+        system = earlier;
+    }
+    return NULL;
+}
+
+/* Each position is offered to the systems that have none, in the order of definition. */
 tw_status tw_order_systems(tw_world *w) {
     Schedule *schedule = w->schedule;
     System **systems = schedule->systems.items;
     int64_t count = schedule->systems.count;
-    for (int64_t i = 0; i < count; i++) systems[i]->plan.position = UNPLACED;
+    for (int64_t i = 0; i < count; i++) {
+        systems[i]->plan.position = UNPLACED;
+        TRY(link_system(w, systems[i]));
+    }
     for (int64_t first = 0; first < count;) {
-        System *ready = NULL, *blocker;
-        for (int64_t i = first; i < count && !ready; i++) {
-            if (systems[i]->plan.position != UNPLACED) continue;
-            TRY(find_blocker(w, systems[i], &blocker));
-            if (!blocker) ready = systems[i];
-        }
-        TRY(ready ? place(w, ready) : refuse_cycle(w, systems[first]));
+        System *taker = NULL;
+        for (int64_t i = first; i < count && !taker; i++)
+            if (systems[i]->plan.position == UNPLACED)
+                taker = taker_of(systems[i], (int32_t)schedule->plan.order.count);
+        TRY(taker ? place(w, taker) : refuse_cycle(w, systems[first]));
         while (first < count && systems[first]->plan.position != UNPLACED) first++;
     }
     schedule->last_commit.info.system.id = (uint32_t)count + 1;

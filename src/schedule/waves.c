@@ -105,11 +105,13 @@ static void touch_all(Ledger *ledger, const System *system, bool marking) {
 
 static bool runs_alone(const System *system) { return system->desc.kind >= TW_INSPECTOR || system->desc.alone; }
 
-/* Between row systems, `after` holds row by row. Any other may act through its context, which no list declares. */
+/* Between row systems, `after` and `before` hold row by row. Any other may act through its context, which no list
+ * declares. */
 static bool waits_for(const Wave *wave, const System *system) {
     EACH (System *const, earlier, &wave->systems)
         if (((*earlier)->desc.kind != TW_ROW_SYSTEM || system->desc.kind != TW_ROW_SYSTEM) &&
-            tw_list_has(system->desc.after, (*earlier)->desc.name))
+            (tw_list_has(system->desc.after, (*earlier)->desc.name) ||
+             tw_list_has((*earlier)->desc.before, system->desc.name)))
             return true;
     return false;
 }
