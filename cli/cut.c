@@ -28,7 +28,7 @@ outcome tw_cli_cut(const options *given) {
     output out = {0};
     outcome result = tw_cli_open_recording(given->file, given, &r);
     if (result == DONE) result = check(&r, given);
-    if (result == DONE) result = tw_cli_reserve_output(&out, "--out", given->out);
+    if (result == DONE) result = tw_cli_check_output(&out, "--out", given->out);
     if (result == DONE) result = perform(&r, &out, given->tick);
     tw_cli_close_output(&out);
     tw_cli_close_recording(&r);

@@ -1,5 +1,6 @@
-/* A file is drafted under no name, so a run that crashes or is killed leaves nothing behind. Once whole, the draft is
- * copied beside the target and renamed over it, so an older file is never half replaced. */
+/* The command's outputs, as C streams over the library's way of writing a file. */
+#undef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for fopencookie */
 #include "output.h"
 
 #include "text.h"
@@ -10,8 +11,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* realpath for a file that may not exist yet, though its folder must. NULL, with errno, on failure. */
 static char *absolute(const char *path) {
@@ -26,51 +25,62 @@ static char *absolute(const char *path) {
     return whole;
 }
 
-static outcome cannot_write(const output *out, outcome result) {
-    return tw_cli_fail(result, "%s: cannot write %s: %s", out->flag, out->path, strerror(errno));
+static outcome outcome_of(const output *out, tw_status status, outcome failure) {
+    return status == TW_OK ? DONE : tw_cli_fail(failure, "%s: %s", out->flag, tw_error(out->lender));
 }
 
-static mode_t usual_mode(void) {
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
-}
-
-/* A new file in the target's folder; NULL, with errno, on failure. The caller frees `*name` either way. */
-static FILE *create_beside(const char *target, char **name) {
-    *name = tw_cli_format("%.*s.tickwork-XXXXXX", (int)tw_cli_folder_length(target), target);
-    int descriptor = mkstemp(*name);
-    return descriptor < 0 ? NULL : tw_cli_must(fdopen(descriptor, "w+"));
-}
-
-static outcome open_draft(output *out, mode_t mode) {
-    char *name = NULL;
-    out->mode = mode;
-    out->target = absolute(out->path);
-    if (out->target) out->file = create_beside(out->target, &name);
-    outcome result = out->file && remove(name) == 0 ? DONE : cannot_write(out, BAD_INPUT);
-    free(name);
-    return result;
-}
-
-outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
+static outcome check_output(output *out, const char *flag, const char *path, bool needs_regular) {
+    char target[TW_MAX_PATH + 1];
     *out = (output){.flag = flag, .path = path};
     if (!path) return DONE;
     if (strcmp(path, "-") == 0) return tw_cli_fail(BAD_INPUT, "%s: - is not standard output here; name a file", flag);
-    struct stat old;
-    if (stat(path, &old) != 0) return open_draft(out, usual_mode());
-    if (S_ISREG(old.st_mode))
-        return access(path, W_OK) == 0 ? open_draft(out, old.st_mode & 0777) : cannot_write(out, BAD_INPUT);
-    out->file = fopen(path, "w");
-    return out->file ? DONE : cannot_write(out, BAD_INPUT);
+    out->lender = tw_cli_must(TW_WORLD(.threads = 1));
+    if (outcome_of(out, tw_output_check(out->lender, path, target), BAD_INPUT) != DONE) return BAD_INPUT;
+    if (needs_regular && !*target)
+        return tw_cli_fail(BAD_INPUT, "%s: cannot write %s: it is not a regular file", flag, path);
+    if (*target) out->target = absolute(target);
+    if (!out->target) out->target = tw_cli_format("%s", path);
+    return DONE;
+}
+
+outcome tw_cli_check_output(output *out, const char *flag, const char *path) {
+    return check_output(out, flag, path, false);
+}
+
+/* A failure stays in the draft, and is reported when that is finished. */
+static ssize_t write_to_draft(void *cookie, const char *bytes, size_t size) {
+    tw_output_write(((output *)cookie)->draft, bytes, size);
+    return (ssize_t)size;
+}
+
+#if defined(__APPLE__)
+static int write_some(void *cookie, const char *bytes, int size) {
+    return (int)write_to_draft(cookie, bytes, (size_t)size);
+}
+static FILE *stream_to_draft(output *out) { return fwopen(out, write_some); }
+#else
+static FILE *stream_to_draft(output *out) {
+    return fopencookie(out, "w", (cookie_io_functions_t){.write = write_to_draft});
+}
+#endif
+
+outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
+    outcome result = check_output(out, flag, path, false);
+    if (result != DONE || !path) return result;
+    result = outcome_of(out, tw_output_open(out->lender, path, &out->draft), BAD_INPUT);
+    if (result == DONE) out->file = tw_cli_must(stream_to_draft(out));
+    return result;
+}
+
+static outcome no_scratch_space(const output *out) {
+    return tw_cli_fail(FAILED, "%s: cannot write a temporary copy of %s: %s", out->flag, out->path, strerror(errno));
 }
 
 outcome tw_cli_reserve_output(output *out, const char *flag, const char *path) {
-    struct stat old;
-    *out = (output){0};
-    if (path && stat(path, &old) == 0 && !S_ISREG(old.st_mode))
-        return tw_cli_fail(BAD_INPUT, "%s: cannot write %s: it is not a regular file", flag, path);
-    return tw_cli_open_output(out, flag, path);
+    outcome result = check_output(out, flag, path, true);
+    if (result != DONE || !path) return result;
+    out->file = tmpfile();
+    return out->file ? DONE : no_scratch_space(out);
 }
 
 bool tw_cli_same_file(const char *a, const char *b) {
@@ -82,27 +92,12 @@ bool tw_cli_same_file(const char *a, const char *b) {
     return same;
 }
 
-static bool copy_all(FILE *from, FILE *to) {
+static outcome copy_to_draft(output *out) {
     char block[1 << 16];
-    if (fseek(from, 0, SEEK_SET) != 0) return false;
-    for (size_t size; (size = fread(block, 1, sizeof block, from));)
-        if (fwrite(block, 1, size, to) != size) return false;
-    return !ferror(from);
-}
-
-static outcome publish(const output *out) {
-    char *name = NULL;
-    FILE *copy = create_beside(out->target, &name);
-    bool whole = copy != NULL;
-    if (copy) {
-        fchmod(fileno(copy), out->mode); /* some file systems have no modes, which is no reason to fail */
-        whole = copy_all(out->file, copy);
-        whole &= fclose(copy) == 0;
-    }
-    outcome result = whole && rename(name, out->target) == 0 ? DONE : cannot_write(out, FAILED);
-    if (copy && result != DONE) remove(name);
-    free(name);
-    return result;
+    if (fflush(out->file) != 0 || fseek(out->file, 0, SEEK_SET) != 0) return no_scratch_space(out);
+    if (outcome_of(out, tw_output_open(out->lender, out->target, &out->draft), FAILED) != DONE) return FAILED;
+    for (size_t size; (size = fread(block, 1, sizeof block, out->file));) write_to_draft(out, block, size);
+    return ferror(out->file) ? no_scratch_space(out) : DONE;
 }
 
 static outcome announce(const output *out, bool quiet) {
@@ -115,8 +110,11 @@ static outcome announce(const output *out, bool quiet) {
 
 outcome tw_cli_finish_output(output *out, bool quiet) {
     if (!out->file) return DONE;
-    if (fflush(out->file) != 0 || ferror(out->file)) return cannot_write(out, FAILED);
-    return out->target && publish(out) != DONE ? FAILED : announce(out, quiet);
+    if (out->draft) fflush(out->file);
+    else if (copy_to_draft(out) != DONE) return FAILED;
+    tw_status status = tw_output_finish(out->draft);
+    out->draft = NULL;
+    return outcome_of(out, status, FAILED) == DONE ? announce(out, quiet) : FAILED;
 }
 
 static outcome written(const tw_world *w, tw_status status, const output *out, bool quiet) {
@@ -133,6 +131,8 @@ outcome tw_cli_finish_recording(tw_world *w, const output *out, bool quiet) {
 
 void tw_cli_close_output(output *out) {
     if (out->file) fclose(out->file);
+    tw_output_abandon(out->draft);
+    tw_world_free(out->lender);
     free(out->target);
     *out = (output){0};
 }

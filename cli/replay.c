@@ -51,7 +51,7 @@ outcome tw_cli_replay(const options *given) {
     outcome result = tw_cli_open_recording(given->file, given, &r);
     if (result == DONE && given->tick == TW_LAST_TICK) result = tw_cli_verify(&r);
     if (result == DONE) result = check(&r, given);
-    if (result == DONE) result = tw_cli_reserve_output(&save, "--save", given->save);
+    if (result == DONE) result = tw_cli_check_output(&save, "--save", given->save);
     if (result == DONE) result = tw_cli_rebuild_model(&r);
     if (result == DONE) result = perform(&r, &save, given);
     tw_cli_close_output(&save);

@@ -34,6 +34,9 @@ typedef struct tw_file_system {
     /* Replaces `to` in one step. The file may be open. */
     int (*rename)(void *context, const char *from, const char *to);
     int (*remove)(void *context, const char *path);
+    /* Claims an open file until this handle is closed, or gives EBUSY if another handle has. A recording claims its
+     * file, so that nothing replaces it. NULL is for storage that has only one writer. */
+    int (*lock)(void *context, void *file);
 } tw_file_system;
 
 /* For the files that the world opens from now on. NULL restores the operating system's. */
@@ -49,9 +52,7 @@ TW_API const char *tw_note_key_at(const tw_world *w, int32_t index);
 
 /* ---- Saving and loading ---- */
 
-/* Writes the whole state to a temporary file beside `path`, syncs it and renames it. If that fails, `path` is as it
- * was.
- */
+/* Writes the whole state, in the way of output.h: if that fails, `path` is as it was. */
 TW_API tw_status tw_save(tw_world *w, const char *path);
 /* The same for the state in one of the world's snapshots, with the notes of now. The world does not change: it may be
  * recording, have failed a tick, or have more tables than it had. */

@@ -18,11 +18,11 @@ static tw_status copy_bytes(tw_file *file, Output *out, int64_t at, int64_t end)
 static tw_status cut(tw_file *file, const Frame *keyframe, const char *path, Output *out) {
     int64_t end;
     TRY(tw_check_frames(file, keyframe->at, &end)); /* damage must not take the place of a sound file */
-    TRY(tw_output_start(out, file->disk.world, &file->disk.files, path, RECORDING, (uint32_t)file->info.numerics));
+    TRY(tw_frames_start(out, file->disk.world, &file->disk.files, path, RECORDING, (uint32_t)file->info.numerics));
     TRY(copy_bytes(file, out, file->schema.at, end_of_frame(&file->schema)));
     TRY(tw_write_symbols(out, file->bare, 0));
     TRY(copy_bytes(file, out, keyframe->at, end));
-    return tw_output_finish(out);
+    return tw_disk_finish(&out->disk);
 }
 
 tw_status tw_file_cut(tw_file *file, int64_t tick, const char *path) {
@@ -32,6 +32,6 @@ tw_status tw_file_cut(tw_file *file, int64_t tick, const char *path) {
     TRY(tw_file_need_tick(file, &tick));
     Output out = {0};
     tw_status status = cut(file, tw_keyframe_before(file, tick), path, &out);
-    tw_output_free(&out);
+    tw_frames_free(&out);
     return status;
 }

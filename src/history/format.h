@@ -42,7 +42,7 @@ TW_INLINE uint64_t checksum_of(const FrameHeader *header) {
             &(info).dropped_adds                                                                                       \
     }
 
-/* ---- output.c. A failure sticks until the frame ends, which returns it. ---- */
+/* ---- frames.c. A failure sticks until the frame ends, which returns it. ---- */
 
 #define QUEUED_BLOCKS 16
 
@@ -68,12 +68,10 @@ typedef struct Output {
     int32_t queued;
 } Output;
 
-/* Starts a temporary file. Free the output whatever this returns. */
-tw_status tw_output_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
+/* Starts a draft, which tw_disk_finish ends. Free the output whatever this returns. */
+tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
                           uint32_t numerics);
-/* Syncs and closes it, and gives it its name if it is still temporary. */
-tw_status tw_output_finish(Output *out);
-void tw_output_free(Output *out);
+void tw_frames_free(Output *out);
 Writer *tw_begin_frame(Output *out, FrameKind kind, int64_t tick, uint64_t state_hash);
 /* The values must stay until the frame ends. */
 void tw_put_array(Output *out, const void *values, int64_t count, size_t width);
@@ -82,8 +80,8 @@ tw_status tw_end_frame(Output *out);
 
 /* ---- save.c ---- */
 
-/* Starts a file with the world's schema, symbols and state. */
-tw_status tw_write_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind);
+/* The first frames of a file: the schema, symbols and state of the world, or of `past`. */
+tw_status tw_write_opening(Output *out, tw_world *w, const tw_snapshot *past);
 /* The symbols from `first` on, if there are any. */
 tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t first);
 tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash);

@@ -112,7 +112,7 @@ bool tw_record_mark(tw_world *w, Bytes *mark, bool by_host);
 /* Makes the recording end at the world's tick, to which it has gone back. */
 tw_status tw_record_rewind(tw_world *w, const Bytes *mark);
 
-/* system_files_*.c: the operating system's, which is the default. */
+/* system_files_*.c: the operating system's, which is the default. It cannot create, rename or remove. */
 tw_file_system tw_system_files(void);
 
 #endif

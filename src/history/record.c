@@ -16,7 +16,7 @@ typedef struct Recorder {
 
 static void end_recording(tw_world *w) {
     Recorder *recorder = w->history->recorder;
-    tw_output_free(&recorder->output);
+    tw_frames_free(&recorder->output);
     VEC_FREE(&w->memory, &recorder->journal.bytes);
     VEC_FREE(&w->memory, &recorder->log_rows);
     VEC_FREE(&w->memory, &recorder->module_hashes);
@@ -52,8 +52,8 @@ static tw_status start_file(tw_world *w, const tw_file_system *files, const char
     recorder->journal.bytes.count = 0;
     look_at_modules(w, false);
     if (recorder->journal.failed) return tw_not_saved(w, "starting a recording", NULL);
-    TRY(tw_write_start(&recorder->output, w, files, path, RECORDING));
-    TRY(tw_disk_sync(&recorder->output.disk));
+    if (files) TRY(tw_frames_start(&recorder->output, w, files, path, RECORDING, TW_NUMERICS_VERSION));
+    TRY(tw_write_opening(&recorder->output, w, NULL));
     TRY(tw_disk_publish(&recorder->output.disk));
     recorder->first_tick = recorder->last_tick = recorder->last_keyframe = w->tick;
     recorder->symbols = w->symbol_texts.count;
@@ -147,7 +147,7 @@ static tw_status finish(tw_world *w) {
     if (!w->failed && !recorder->journal.failed && !recorder->journal.bytes.count && recorder->last_keyframe != w->tick)
         TRY(tw_write_state(&recorder->output, w, hash));
     TRY(write_tick(w, END, hash));
-    return tw_output_finish(&recorder->output);
+    return tw_disk_finish(&recorder->output.disk);
 }
 
 tw_status tw_stop_recording(tw_world *w) {
@@ -177,9 +177,8 @@ bool tw_record_mark(tw_world *w, Bytes *mark, bool by_host) {
 static tw_status rewind_file(tw_world *w, const Bytes *mark) {
     Recorder *recorder = w->history->recorder;
     if (w->tick <= recorder->first_tick) {
-        Disk old = recorder->output.disk;
-        tw_output_free(&recorder->output);
-        return start_file(w, &old.files, old.path);
+        TRY(tw_disk_truncate(&recorder->output.disk, recorder->output.end = sizeof(FileHeader)));
+        return start_file(w, NULL, NULL);
     }
     Reader reader = reader_of(mark);
     recorder->output.end = (int64_t)tw_get_bits(&reader);

@@ -96,7 +96,7 @@ static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *h
     return TW_OK;
 }
 
-static tw_status write_opening(Output *out, tw_world *w, const tw_snapshot *past) {
+tw_status tw_write_opening(Output *out, tw_world *w, const tw_snapshot *past) {
     uint64_t hash;
     tw_put_schema(tw_begin_frame(out, SCHEMA, 0, 0), w, past);
     TRY(tw_end_frame(out));
@@ -105,17 +105,12 @@ static tw_status write_opening(Output *out, tw_world *w, const tw_snapshot *past
     return write_state(out, w, past, hash);
 }
 
-tw_status tw_write_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind) {
-    TRY(tw_output_start(out, w, files, path, kind, TW_NUMERICS_VERSION));
-    return write_opening(out, w, NULL);
-}
-
 static tw_status save(tw_world *w, const tw_snapshot *past, const char *path) {
     Output out;
-    tw_status status = tw_output_start(&out, w, &w->history->files, path, SAVE, TW_NUMERICS_VERSION);
-    if (status == TW_OK) status = write_opening(&out, w, past);
-    if (status == TW_OK) status = tw_output_finish(&out);
-    tw_output_free(&out);
+    tw_status status = tw_frames_start(&out, w, &w->history->files, path, SAVE, TW_NUMERICS_VERSION);
+    if (status == TW_OK) status = tw_write_opening(&out, w, past);
+    if (status == TW_OK) status = tw_disk_finish(&out.disk);
+    tw_frames_free(&out);
     return status;
 }
 
