@@ -47,6 +47,10 @@ outcome tw_cli_check_output(output *out, const char *flag, const char *path) {
     return check_output(out, flag, path, false);
 }
 
+outcome tw_cli_check_regular_output(output *out, const char *flag, const char *path) {
+    return check_output(out, flag, path, true);
+}
+
 /* A failure stays in the draft, and is reported when that is finished. */
 static ssize_t write_to_draft(void *cookie, const char *bytes, size_t size) {
     tw_output_write(((output *)cookie)->draft, bytes, size);
@@ -72,17 +76,6 @@ outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
     return result;
 }
 
-static outcome no_scratch_space(const output *out) {
-    return tw_cli_fail(FAILED, "%s: cannot write a temporary copy of %s: %s", out->flag, out->path, strerror(errno));
-}
-
-outcome tw_cli_reserve_output(output *out, const char *flag, const char *path) {
-    outcome result = check_output(out, flag, path, true);
-    if (result != DONE || !path) return result;
-    out->file = tmpfile();
-    return out->file ? DONE : no_scratch_space(out);
-}
-
 bool tw_cli_same_file(const char *a, const char *b) {
     if (!a || !b) return false;
     char *one = absolute(a), *other = absolute(b);
@@ -90,14 +83,6 @@ bool tw_cli_same_file(const char *a, const char *b) {
     free(one);
     free(other);
     return same;
-}
-
-static outcome copy_to_draft(output *out) {
-    char block[1 << 16];
-    if (fflush(out->file) != 0 || fseek(out->file, 0, SEEK_SET) != 0) return no_scratch_space(out);
-    if (outcome_of(out, tw_output_open(out->lender, out->target, &out->draft), FAILED) != DONE) return FAILED;
-    for (size_t size; (size = fread(block, 1, sizeof block, out->file));) write_to_draft(out, block, size);
-    return ferror(out->file) ? no_scratch_space(out) : DONE;
 }
 
 static outcome announce(const output *out, bool quiet) {
@@ -109,12 +94,17 @@ static outcome announce(const output *out, bool quiet) {
 }
 
 outcome tw_cli_finish_output(output *out, bool quiet) {
-    if (!out->file) return DONE;
-    if (out->draft) fflush(out->file);
-    else if (copy_to_draft(out) != DONE) return FAILED;
+    if (!out->draft) return DONE;
+    if (out->file) fflush(out->file);
     tw_status status = tw_output_finish(out->draft);
     out->draft = NULL;
     return outcome_of(out, status, FAILED) == DONE ? announce(out, quiet) : FAILED;
+}
+
+outcome tw_cli_write_output(output *out, const void *bytes, size_t size, bool quiet) {
+    if (outcome_of(out, tw_output_open(out->lender, out->target, &out->draft), FAILED) != DONE) return FAILED;
+    write_to_draft(out, bytes, size);
+    return tw_cli_finish_output(out, quiet);
 }
 
 static outcome written(const tw_world *w, tw_status status, const output *out, bool quiet) {

@@ -14,22 +14,23 @@ typedef struct output {
     const char *flag, *path; /* as the user gave them */
     char *target;            /* with links followed; of a device or pipe, the path itself */
     tw_world *lender;
-    tw_output *draft; /* what `file` writes to, unless the output was reserved */
+    tw_output *draft; /* what `file` writes to */
 } output;
 
 /* For a file that the library will write at `target`: only checks that one can be made there, so `file` stays NULL.
  * `path` may be NULL. The caller closes the output in the end, whatever the outcome. */
 outcome tw_cli_check_output(output *out, const char *flag, const char *path);
-/* The same, and opens `file` to write it. */
+/* The same, but refuses a device or pipe. */
+outcome tw_cli_check_regular_output(output *out, const char *flag, const char *path);
+/* Checks it, and opens `file` to write it. */
 outcome tw_cli_open_output(output *out, const char *flag, const char *path);
-/* The same for a small regular file. `file` is scratch space that can be read back, and is copied when it is finished.
- */
-outcome tw_cli_reserve_output(output *out, const char *flag, const char *path);
 /* Whether both paths lead to one file, which need not exist yet. False if either is NULL. */
 bool tw_cli_same_file(const char *a, const char *b);
 /* Puts the file in its place, or says why it cannot. Unless `quiet`, it names the file on standard error. */
 outcome tw_cli_finish_output(output *out, bool quiet);
-/* The same for a snapshot of the world, in an output that was checked. */
+/* The same for these bytes, in an output that was checked. */
+outcome tw_cli_write_output(output *out, const void *bytes, size_t size, bool quiet);
+/* The same for a snapshot of the world. */
 outcome tw_cli_save(tw_world *w, const output *out, bool quiet);
 /* The same for the world's recording. */
 outcome tw_cli_finish_recording(tw_world *w, const output *out, bool quiet);

@@ -88,8 +88,8 @@ static outcome open_outputs(run *r, const options *given) {
     if (check_plot_name(given->plot) != DONE) return BAD_INPUT;
     if (tw_cli_open_output(&all[PLOT], "--plot", given->plot) != DONE ||
         tw_cli_open_output(&all[TRACE], "--trace", given->trace) != DONE ||
-        tw_cli_reserve_output(&all[SAVE], "--save", given->save) != DONE ||
-        tw_cli_reserve_output(&all[RECORD], "--record", given->record) != DONE)
+        tw_cli_check_output(&all[SAVE], "--save", given->save) != DONE ||
+        tw_cli_check_output(&all[RECORD], "--record", given->record) != DONE)
         return BAD_INPUT;
     for (const output *out = all; out < all + OUTPUT_COUNT; out++) {
         for (const output *later = out + 1; later < all + OUTPUT_COUNT; later++)

@@ -81,7 +81,7 @@ static outcome prepare(sweep *s, const options *given) {
     if (!given->out) return tw_cli_fail(BAD_INPUT, "sweep needs --out FILE.csv");
     outcome result = tw_cli_make_grid(given, &s->grid);
     if (result == DONE) result = tw_cli_check_inputs(given);
-    if (result == DONE) result = tw_cli_reserve_output(&s->csv, "--out", given->out);
+    if (result == DONE) result = tw_cli_check_regular_output(&s->csv, "--out", given->out);
     if (result == DONE) result = check_scenario(given);
     if (result == DONE) result = rehearse(s);
     if (result == DONE) result = choose_seeds(s);
@@ -90,13 +90,26 @@ static outcome prepare(sweep *s, const options *given) {
     return result;
 }
 
-static outcome publish(sweep *s, bool ran) {
-    if (tw_cli_write_results(s->csv.file, &s->journal) != DONE) return FAILED;
-    uint64_t digest = tw_cli_digest_stream(s->csv.file);
+static outcome replace_csv(sweep *s, char *text, size_t size, bool ran) {
+    FILE *stream = tw_cli_must(fmemopen(text, size, "r"));
+    uint64_t digest = tw_cli_digest_stream(stream);
+    fclose(stream);
     if (digest && digest == tw_cli_digest_file(s->csv.target))
         return tw_cli_fail(DONE, "%s is up to date", s->csv.path);
     if (!may_replace(s)) return in_the_way(s, ran ? FAILED : BAD_INPUT);
-    return tw_cli_note_csv(&s->journal, digest) == DONE ? tw_cli_finish_output(&s->csv, false) : FAILED;
+    return tw_cli_note_csv(&s->journal, digest) == DONE ? tw_cli_write_output(&s->csv, text, size, false) : FAILED;
+}
+
+static outcome publish(sweep *s, bool ran) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = tw_cli_must(open_memstream(&text, &size));
+    outcome result = tw_cli_write_results(stream, &s->journal);
+    bool whole = !ferror(stream);
+    if (fclose(stream) != 0 || !whole) result = tw_cli_fail(FAILED, "out of memory while writing %s", s->csv.path);
+    if (result == DONE) result = replace_csv(s, text, size, ran);
+    free(text);
+    return result;
 }
 
 static outcome perform(sweep *s, ranks *r) {

@@ -11,6 +11,8 @@
 #define TW_FORMAT_VERSION 1
 /* For a tick: the last that a file has. */
 #define TW_LAST_TICK (-1)
+/* For a `tick` whose 0 means the default: tick 0 itself, and no other. */
+#define TW_TICK_ZERO (-2)
 
 TW_BEGIN_C
 
@@ -46,7 +48,7 @@ TW_API tw_status tw_set_file_system(tw_world *w, const tw_file_system *files);
 
 /* Replaces any note of that key; a NULL value removes it. */
 TW_API tw_status tw_set_note(tw_world *w, const char *key, const char *value);
-/* NULL if there is none, or past the end. The world owns the text. */
+/* NULL if there is none, or past the end. The world owns the text, until that note is replaced or removed. */
 TW_API const char *tw_note(const tw_world *w, const char *key);
 TW_API const char *tw_note_key_at(const tw_world *w, int32_t index);
 
@@ -64,25 +66,29 @@ typedef struct tw_load_state_desc {
     size_t size;
     const char *path; /* a save, or a recording; */
     tw_file *file;    /* or one that is open */
-    /* Of a recording: the last keyframe up to this tick, or TW_LAST_TICK. The default is its first. */
+    /* Of a recording: this tick, TW_LAST_TICK or TW_TICK_ZERO. The default is its first. A tick that is no keyframe is
+     * replayed to, as by tw_replay, which takes the recording's model; tw_file_keyframe gives one that needs none. If
+     * the replay fails midway, the state is put back, but weak references and kept ticks are gone. */
     int64_t tick;
-    /* "old=new ...", for tables, components, resources, modules and fields: "mobs=units hp=health pos.h=pos.y". A field
-     * goes by its old component on the left. The new name must exist. One whose old name the file lacks does nothing,
-     * so one list serves all saves. */
+    /* "old=new ...", for tables, components, resources, modules, fields and the systems that read a log: "mobs=units
+     * hp=health pos.h=pos.y". A field goes by its old component on the left. The new name must exist. One whose old
+     * name the file lacks does nothing, so one list serves all saves. */
     const char *renames;
     /* What may be dropped or narrowed, by its names in the file: tables, modules, components, "pos.z" or
-     * "units:pos.z"; "has(shield)" for a component that is no longer optional; "hz" for another rate; or "*" for
-     * anything. A narrowed number saturates, and NaN becomes 0 in an integer. */
+     * "units:pos.z"; "has(shield)" for a component that is no longer optional; "hz" for another rate; a system that
+     * read a log, if a new reader is not the same one; or "*" for anything. A narrowed number saturates, and NaN
+     * becomes 0 in an integer. */
     const char *allow_loss;
 } tw_load_state_desc;
 
 /* Replaces the state of a world whose model is set up, as tw_restore does. Tables and columns match by name. A field
  * that the file lacks takes its default, and a narrower type is widened. A table that the file lacks is emptied, unless
- * it is constant; that, and a resource or module that the file lacks, stay as they are. What the world has no room for
- * is TW_ERR_MISMATCH, unless `allow_loss` names it. */
+ * it is constant; that, and a resource that the file lacks, keep their values, but their handles become null. For
+ * modules, see `migrate` in module.h. What the world has no room for is TW_ERR_MISMATCH, unless `allow_loss` names it.
+ */
 TW_API tw_status tw_load_state(tw_world *w, const tw_load_state_desc *desc);
 #define TW_LOAD_STATE(w, ...) tw_load_state(w, TW_DESC(tw_load_state_desc, __VA_ARGS__))
-/* The same with the defaults, so of a recording, its start. */
+/* Loads a save into the world. Given a recording, loads its first keyframe. */
 TW_API tw_status tw_load(tw_world *w, const char *path);
 
 /* ---- Recording ---- */

@@ -21,7 +21,7 @@ typedef struct SavedCursor {
 
 struct tw_snapshot {
     tw_world *world;
-    tw_snapshot *next; /* in the world's list */
+    tw_snapshot *next, **link; /* in the world's list: the next, and what points at this one */
     Arena arena;
     TableList tables;            /* twins */
     VEC(Bytes) modules;          /* what each saved */
@@ -43,7 +43,8 @@ typedef struct Weak {
 } Weak;
 
 typedef struct Note {
-    const char *key, *value;
+    char *key; /* its block has the value too */
+    const char *value;
 } Note;
 
 typedef struct History {
@@ -71,6 +72,12 @@ tw_status tw_history_start(tw_world *w);
 tw_status tw_history_enter_whole(tw_world *w);
 /* The same, and the state can be replaced, even if a tick has failed. */
 tw_status tw_history_enter_to_replace(tw_world *w);
+
+/* ---- notes.c ---- */
+
+/* Adds a note without looking for its key. False if memory runs out. */
+bool tw_add_note(tw_world *w, const char *key, const char *value);
+void tw_free_notes(tw_world *w);
 
 /* ---- snapshot.c ---- */
 

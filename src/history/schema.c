@@ -146,9 +146,8 @@ static tw_status read_definitions(Builder *b) {
     tw_world *w = b->bare;
     TRY(tw_history_enter(w));
     for (int64_t i = get_count(&b->reader, INT32_MAX); i > 0 && !b->reader.failed; i--) {
-        Note note = {WORLD_PRINT(w, "%s", tw_get_text(&b->reader)), NULL};
-        note.value = WORLD_PRINT(w, "%s", tw_get_text(&b->reader));
-        if (!note.key || !note.value || !WORLD_PUSH(w, &w->history->notes, note)) return TW_ERR_MEMORY;
+        const char *key = tw_get_text(&b->reader);
+        if (!tw_add_note(w, key, tw_get_text(&b->reader))) return TW_ERR_MEMORY;
     }
     for (int64_t i = get_count(&b->reader, TW_MAX_TABLES); i > 0; i--) TRY(read_table(b));
     for (int64_t i = get_count(&b->reader, INT32_MAX); i > 0; i--) {

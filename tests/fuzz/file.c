@@ -106,7 +106,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (tw_file_open(w, "input", &file) == TW_OK) {
         tw_world *bare = tw_file_world(file);
         read_columns(file, tw_file_keyframe(file, TW_LAST_TICK));
-        if (TW_LOAD_STATE(bare, .file = file, .tick = TW_LAST_TICK) == TW_OK) check_handles(bare);
+        if (TW_LOAD_STATE(bare, .file = file, .tick = tw_file_keyframe(file, TW_LAST_TICK)) == TW_OK)
+            check_handles(bare);
         tw_file_cut(file, TW_LAST_TICK, "cut");
         tw_clear_error(w);
         if (village_set_up(w, PEOPLE) == TW_OK) load_and_run(w, file);

@@ -85,8 +85,8 @@ static tw_status read_everything(scene *c, tw_file *file) {
     static uint64_t rows[1024];
     tw_world *w = c->reader;
     int64_t last = tw_file_about(file)->last_tick, first, end;
-    tw_status status = TW_LOAD_STATE(w, .file = file, .tick = 3);
-    if (status == TW_OK) status = TW_LOAD_STATE(w, .file = file, .tick = TW_LAST_TICK);
+    tw_status status = TW_LOAD_STATE(w, .file = file, .tick = tw_file_keyframe(file, 3));
+    if (status == TW_OK) status = TW_LOAD_STATE(w, .file = file, .tick = tw_file_keyframe(file, TW_LAST_TICK));
     if (status == TW_OK) status = tw_replay(w, file, 0, TW_LAST_TICK);
     if (status == TW_OK) assert_int_equal(tw_hash(w), c->hashes[last]);
     for (tw_table table = {1}; status == TW_OK && tw_table_about(w, table); table.id++) {
@@ -142,7 +142,7 @@ static void a_later_format_is_refused_and_other_numerics_only_stop_a_replay(stag
     tw_file *file = open_file(c.reader, "other");
     assert_int_equal(tw_file_about(file)->numerics, TW_NUMERICS_VERSION + 1);
     expect_error(c.reader, tw_replay(c.reader, file, 0, TW_LAST_TICK), TW_ERR_MISMATCH, "numerics");
-    expect_ok(c.reader, TW_LOAD_STATE(c.reader, .file = file, .tick = 4));
+    expect_ok(c.reader, TW_LOAD_STATE(c.reader, .file = file, .tick = 3));
     assert_int_equal(tw_hash(c.reader), c.hashes[3]);
     expect_ok(c.reader, tw_file_rows(file, TICKS, tw_find_table(c.reader, "annals"), &first, &end));
     assert_int_equal(end - first, TICKS);

@@ -89,7 +89,7 @@ static void a_failed_load_leaves_the_world(stage *s) {
             expect_ok(w, tw_keep_ticks(w, 2));
             play_until(w, 2, 2, NULL);
             arm(s, kind, n);
-            tw_status status = TW_LOAD_STATE(w, .path = "target", .tick = 5);
+            tw_status status = TW_LOAD_STATE(w, .path = "target", .tick = 4);
             more = disarm(s, kind, w, status);
             assert_int_equal(tw_hash(w), status == TW_OK ? hashes[4] : others[2]);
             if (status != TW_OK) expect_ok(w, tw_rollback(w, 1));

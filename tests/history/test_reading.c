@@ -51,7 +51,7 @@ static void a_file_gives_the_schema_and_every_column(stage *s) {
             expect_rows(w, file, table, held + (end - held) / 3, end - (end - held) / 3);
         }
         assert_string_equal(tw_module_at(shell, 0)->name, "ledger");
-        expect_ok(shell, TW_LOAD_STATE(shell, .file = file, .tick = TW_LAST_TICK));
+        expect_ok(shell, TW_LOAD_STATE(shell, .file = file, .tick = tw_file_keyframe(file, TW_LAST_TICK)));
         tw_table people = tw_find_table(shell, "people");
         tw_entity someone = entity_at(w, people, PAGE);
         assert_int_equal(value_of(shell, someone, "hp"), value_of(w, someone, "hp"));
