@@ -19,7 +19,7 @@
     void tw_py_fold_##suffix(tw_fold fold, int64_t probes, const int64_t *start, const T *entries, double empty,       \
                              double *out) {                                                                            \
         switch (fold) {                                                                                                \
-        case TW_SUM: FOLD(double, total + value) break;                                                                \
+        default: FOLD(double, total + value) break;                                                                \
         case TW_MIN: FOLD(double, isnan(value) ? value : value < total ? value : total) break;                         \
         case TW_MAX: FOLD(double, isnan(value) ? value : value > total ? value : total) break;                         \
         }                                                                                                              \
@@ -31,7 +31,7 @@ FOLD_FLOATS(f64, double)
 void tw_py_fold_i64(tw_fold fold, int64_t probes, const int64_t *start, const int64_t *entries, int64_t empty,
                     int64_t *out) {
     switch (fold) {
-    case TW_SUM: FOLD(int64_t, (int64_t)((uint64_t)total + (uint64_t)value)) break;
+    default: FOLD(int64_t, (int64_t)((uint64_t)total + (uint64_t)value)) break;
     case TW_MIN: FOLD(int64_t, value < total ? value : total) break;
     case TW_MAX: FOLD(int64_t, value > total ? value : total) break;
     }
