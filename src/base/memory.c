@@ -1,5 +1,7 @@
-/* Counted allocation, growing arrays and arenas. */
+/* Counted and limited allocation, growing arrays and arenas. */
 #include "base/memory.h"
+
+#include "base/system.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,15 +9,79 @@
 
 #define LARGEST_BLOCK (SIZE_MAX / 4) /* leaves room to round a size up */
 #define SMALLEST_CHUNK 16384
+/* A world this small fits wherever the process does, so it is spared the system calls that find the default limit. */
+#define ALWAYS_FITS ((int64_t)8 << 20)
+#define DEFAULT_PERCENT 90 /* of what the process can have; the rest is for the host */
+
+static COLD void find_default_limit(Memory *memory) {
+    MemoryCeiling ceiling = tw_memory_ceiling();
+    memory->limit = MAX(ceiling.bytes / 100 * DEFAULT_PERCENT, ALWAYS_FITS);
+    memory->limit_source = ceiling.source;
+}
+
+/* Under the lock. */
+static bool admits(Memory *memory, int64_t more) {
+    if (more <= 0 || more <= (memory->limit ? memory->limit : ALWAYS_FITS) - memory->bytes) return true;
+    if (!memory->limit) find_default_limit(memory);
+    if (more <= memory->limit - memory->bytes) return true;
+    memory->refusal.asked = more;
+    memory->refusal.held = memory->bytes;
+    return false;
+}
+
+bool tw_memory_admits(Memory *memory, int64_t bytes) {
+    lock_take(&memory->lock);
+    bool admitted = admits(memory, bytes);
+    lock_release(&memory->lock);
+    return admitted;
+}
+
+typedef struct Amount {
+    char text[32];
+} Amount;
+
+/* With one decimal, in integers so that the locale has no say. */
+static Amount amount_of(int64_t bytes) {
+    Amount out;
+    int64_t unit = bytes < 1000000 ? 1000 : bytes < 1000000000 ? 1000000 : 1000000000;
+    int64_t tenths = (bytes / (unit / 20) + 1) / 2;
+    if (bytes < 1000) (void)snprintf(out.text, sizeof out.text, "%d bytes", (int)bytes);
+    else
+        (void)snprintf(out.text, sizeof out.text, "%lld.%d %cB", (long long)(tenths / 10), (int)(tenths % 10),
+                       "kMG"[(unit > 1000) + (unit > 1000000)]);
+    return out;
+}
+
+void tw_memory_explain(Memory *memory, char *message, size_t size) {
+    static const char words[] = "the world's memory limit";
+    lock_take(&memory->lock);
+    if (memory->refusal.asked && !strstr(message, words)) {
+        char source[100] = "";
+        if (memory->limit_source)
+            (void)snprintf(source, sizeof source, ", which is %d%% of %s", DEFAULT_PERCENT, memory->limit_source);
+        size_t length = strlen(message);
+        (void)snprintf(message + length, size - length,
+                       ": %s more, with %s in use, would pass %s of %s%s; ask for less, or raise memory_limit "
+                       "(--memory-limit in the command)",
+                       amount_of(memory->refusal.asked).text, amount_of(memory->refusal.held).text, words,
+                       amount_of(memory->limit).text, source);
+    }
+    lock_release(&memory->lock);
+}
 
 void *tw_memory_resize(Memory *memory, void *block, size_t old_size, size_t new_size) {
     if ((!block && !new_size) || new_size > LARGEST_BLOCK) return NULL;
     if (!block) old_size = 0;
+    int64_t more = (int64_t)new_size - (int64_t)old_size;
+    void *result = NULL;
     lock_take(&memory->lock);
-    memory->allocations += new_size > old_size;
-    void *result = memory->resize ? memory->resize(memory->context, block, old_size, new_size)
-                                  : tw_system_resize(block, old_size, new_size, (uint64_t)memory->allocations);
-    if (result || !new_size) memory->bytes += (int64_t)new_size - (int64_t)old_size;
+    if (admits(memory, more)) {
+        memory->allocations += more > 0;
+        result = memory->resize ? memory->resize(memory->context, block, old_size, new_size)
+                                : tw_system_resize(block, old_size, new_size, (uint64_t)memory->allocations);
+        if (result || !new_size) memory->bytes += more;
+        else memory->refusal.asked = 0;
+    }
     lock_release(&memory->lock);
     return new_size ? result : NULL;
 }

@@ -11,9 +11,20 @@ typedef struct Memory {
     void *context;
     Lock lock;
     int64_t bytes, allocations;
+    int64_t limit;            /* on `bytes`. 0 is the default, which is looked up when a world first grows large. */
+    const char *limit_source; /* what the default follows; NULL if the limit was given */
+    struct {
+        int64_t asked, held; /* `asked` is 0 unless the latest refusal was the limit's */
+    } refusal;
 } Memory;
 
-/* As tw_resize_fn, from any thread. */
+/* Whether `bytes` more are within the limit. Ask before making several blocks that are of use only together, so that
+ * none is filled in vain. From any thread. */
+bool tw_memory_admits(Memory *memory, int64_t bytes);
+/* If the limit is what refused last, adds to the message what was asked, the limit, and how to raise it; once. */
+void tw_memory_explain(Memory *memory, char *message, size_t size);
+
+/* As tw_resize_fn, from any thread. It refuses to pass the limit. */
 void *tw_memory_resize(Memory *memory, void *block, size_t old_size, size_t new_size);
 TW_INLINE void *memory_alloc(Memory *memory, size_t size) { return tw_memory_resize(memory, NULL, 0, size); }
 TW_INLINE void memory_free(Memory *memory, void *block, size_t size) { tw_memory_resize(memory, block, size, 0); }

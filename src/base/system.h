@@ -1,5 +1,5 @@
-/* Threads, the clock and the processors. system_posix.c and system_windows.c each have all of it, and tw_now_ns and
- * tw_processor_count too. */
+/* Threads, the clock, the processors and the memory. system_posix.c and system_windows.c each have all of it, and
+ * tw_now_ns and tw_processor_count too. */
 #ifndef TW_BASE_SYSTEM_H
 #define TW_BASE_SYSTEM_H
 
@@ -40,5 +40,14 @@ void tw_monitor_wait(Monitor *monitor);
 void tw_monitor_wake_all(Monitor *monitor);
 
 int64_t tw_process_id(void);
+
+/* The most memory that the process can fill. */
+typedef struct MemoryCeiling {
+    int64_t bytes;
+    const char *source; /* what sets it, as words for a message */
+} MemoryCeiling;
+
+/* It reads several files. */
+MemoryCeiling tw_memory_ceiling(void);
 
 #endif

@@ -2,10 +2,13 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "base/system.h"
 
+#include "base/cgroup.h"
+
 #include <tickwork/reflect.h>
 
 #if !defined(_WIN32)
 #include <sched.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -51,7 +54,29 @@ int32_t tw_processor_count(void) {
 #if defined(__linux__)
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) count = CPU_COUNT(&allowed);
+    int64_t quota = tw_cgroup_processors("");
+    if (quota < count) count = (long)quota;
 #endif
     return (int32_t)MAX(1, MIN(count, TW_MAX_THREADS));
+}
+
+static void lower(MemoryCeiling *ceiling, uint64_t bytes, const char *source) {
+    if (bytes < (uint64_t)ceiling->bytes) *ceiling = (MemoryCeiling){(int64_t)bytes, source};
+}
+
+MemoryCeiling tw_memory_ceiling(void) {
+    MemoryCeiling ceiling = {INT64_MAX, "the address space"};
+    lower(&ceiling, SIZE_MAX, ceiling.source);
+#if !defined(__EMSCRIPTEN__) /* whose heap has a maximum of its own, where malloc refuses */
+    long pages = sysconf(_SC_PHYS_PAGES), page_size = sysconf(_SC_PAGESIZE);
+    if (pages > 0 && page_size > 0) lower(&ceiling, (uint64_t)pages * (uint64_t)page_size, "this machine's memory");
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        lower(&ceiling, limit.rlim_cur, "the process's address space (ulimit -v)");
+#endif
+#if defined(__linux__)
+    lower(&ceiling, (uint64_t)tw_cgroup_memory(""), "the memory of the process's container or job (its cgroup)");
+#endif
+    return ceiling;
 }
 #endif

@@ -67,4 +67,10 @@ int32_t tw_processor_count(void) {
     if (!count) count = (int32_t)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
     return MAX(1, MIN(count, TW_MAX_THREADS));
 }
+
+MemoryCeiling tw_memory_ceiling(void) {
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+    return (MemoryCeiling){GlobalMemoryStatusEx(&status) ? (int64_t)status.ullTotalPhys : INT64_MAX,
+                           "this machine's memory"};
+}
 #endif
