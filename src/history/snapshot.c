@@ -4,15 +4,15 @@
 tw_snapshot *tw_snapshot_new(tw_world *w) {
     tw_snapshot *snapshot = memory_alloc(&w->memory, sizeof *snapshot);
     if (!snapshot) return NULL;
-    *snapshot = (tw_snapshot){.world = w, .next = w->history->snapshots};
+    *snapshot = (tw_snapshot){.world = w, .next = w->history->snapshots, .link = &w->history->snapshots};
+    if (snapshot->next) snapshot->next->link = &snapshot->next;
     return w->history->snapshots = snapshot;
 }
 
 void tw_snapshot_free(tw_world *w, tw_snapshot *snapshot) {
     if (!snapshot || snapshot->world != w || tw_world_enter(w) != TW_OK) return;
-    tw_snapshot **link = &w->history->snapshots;
-    while (*link != snapshot) link = &(*link)->next;
-    *link = snapshot->next;
+    *snapshot->link = snapshot->next;
+    if (snapshot->next) snapshot->next->link = snapshot->link;
     EACH (Table *, twin, &snapshot->tables) tw_table_free(*twin);
     EACH (Bytes, bytes, &snapshot->modules) VEC_FREE(&w->memory, bytes);
     VEC_FREE(&w->memory, &snapshot->lineage);

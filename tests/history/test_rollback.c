@@ -221,6 +221,51 @@ static void a_weak_reference_never_reaches_another_entity(stage *s) {
     for (uint64_t seed = 0; seed < 100; seed++) jump_with_weak_references(s, seed, seed % 4 != 0);
 }
 
+static void a_new_seed_is_state_like_the_first(stage *s) {
+    tw_world *w = new_village(s, 50), *resumed = new_village(s, 50);
+    uint64_t first = tw_world_about(w)->seed, hashes[3];
+    tw_snapshot *start = NULL;
+    expect_ok(w, tw_snapshot_take(w, &start));
+    expect_ok(w, tw_keep_ticks(w, 8));
+    for (int run = 0; run < 3; run++) {
+        expect_ok(w, tw_restore(w, start));
+        assert_int_equal(tw_world_about(w)->seed, first);
+        expect_ok(w, tw_reseed(w, 100 + run % 2));
+        expect_ok(w, tw_save(w, "reseeded"));
+        expect_ok(w, tw_step(w, 4));
+        expect_ok(w, tw_reseed(w, first)); /* so that the hashes differ only if the draws did */
+        hashes[run] = tw_hash(w);
+    }
+    assert_true(hashes[0] != hashes[1] && hashes[0] == hashes[2]);
+    expect_ok(resumed, tw_load(resumed, "reseeded"));
+    expect_ok(resumed, tw_step(resumed, 4));
+    expect_ok(w, tw_rollback(w, 4));
+    assert_int_equal(tw_world_about(w)->seed, 100);
+    assert_int_equal(tw_hash(resumed), tw_hash(w));
+    assert_int_not_equal(tw_hash(w), hashes[0]);
+    expect_ok(w, tw_rollback(w, 0));
+    assert_int_equal(tw_world_about(w)->seed, first);
+}
+
+static void snapshots_and_kept_ticks_are_freed_in_any_order(stage *s) {
+    tw_world *w = new_village(s, 5);
+    tw_snapshot *taken[6] = {0};
+    uint64_t hashes[6];
+    expect_ok(w, tw_keep_ticks(w, 4));
+    for (int i = 0; i < 6; i++) {
+        expect_ok(w, tw_step(w, 1));
+        expect_ok(w, tw_snapshot_take(w, &taken[i]));
+        hashes[i] = tw_hash(w);
+    }
+    expect_ok(w, tw_keep_ticks(w, 0));
+    static const int order[] = {2, 3, 5, 0, 1};
+    for (int i = 0; i < LENGTH(order); i++) {
+        expect_ok(w, tw_restore(w, taken[order[i]]));
+        assert_int_equal(tw_hash(w), hashes[order[i]]);
+        tw_snapshot_free(w, taken[order[i]]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(a_peer_that_rolls_back_across_a_spawn_agrees_with_one_that_did_not),
@@ -234,6 +279,8 @@ int main(void) {
         WORLD_TEST(a_weak_reference_from_an_abandoned_future_is_dead_whoever_gets_its_handle),
         STAGE_TEST(a_weak_reference_that_is_zero_freed_or_older_than_a_load_is_null),
         STAGE_TEST(a_weak_reference_never_reaches_another_entity),
+        STAGE_TEST(a_new_seed_is_state_like_the_first),
+        STAGE_TEST(snapshots_and_kept_ticks_are_freed_in_any_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
