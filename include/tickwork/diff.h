@@ -38,8 +38,9 @@ typedef struct tw_difference {
  * at each table in turn, for the kinds in the order above, by the rows of `a` and then by column; then at the rest.
  * Entities are matched by handle. Values are compared as the hash does: every NaN is the same, and -0 is not 0.
  *
- * Any other status is a failure, with its message in `out->text`. The hash of a tw_file_world is not that of the world
- * that was saved, so for one of those, ask tw_diff_files whether hidden state differs. */
+ * Any other status is a failure, with its message in `out->text`: TW_ERR_STATE if a world's tick has failed. The hash
+ * of a tw_file_world is not that of the world that was saved, so for one of those, ask tw_diff_files whether hidden
+ * state differs. */
 TW_API tw_status tw_diff(tw_world *a, tw_world *b, tw_difference *out);
 
 /* Compares the hashes of the ticks that both files have; a save has one. Returns TW_ERR_DIFFERENT with the first tick

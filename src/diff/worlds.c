@@ -105,7 +105,10 @@ tw_status tw_diff(tw_world *a, tw_world *b, tw_difference *out) {
     *out = (tw_difference){.size = out->size, .rows = {-1, -1}, .column = -1, .element = -1};
     const comparison c = {{a, b}, out};
     if (!a || !b) return tw_diff_check(&c, a != NULL, TW_ERR_MEMORY);
-    tw_status status = compare_schemas(&c);
+    tw_status status = TW_OK;
+    for (int side = 0; side < 2 && status == TW_OK; side++)
+        status = tw_diff_check(&c, side, tw_check_whole(c.worlds[side], "compare it with another"));
+    if (status == TW_OK) status = compare_schemas(&c);
     for (int32_t i = 0; status == TW_OK && tw_table_at(a, i); i++) {
         const tw_table table = tw_table_at(a, i)->table;
         status = tw_diff_table(&c, table);

@@ -156,6 +156,19 @@ static void bad_arguments(void **state) {
     assert_int_equal(tw_diff_files(NULL, NULL, NULL), TW_ERR_INVALID);
 }
 
+static void give_up(tw_batch *batch) { tw_fail(batch, "no more"); }
+
+static void half_a_tick_is_not_compared(void **state) {
+    (void)state;
+    tw_difference difference = {.size = sizeof difference};
+    TW_SYSTEM(b.w, .name = "quit", .run = give_up, .kind = TW_TABLE_SYSTEM);
+    assert_int_equal(tw_step(b.w, 1), TW_ERR_FAILED);
+    expect_ok(a.w, tw_destroy(a.w, a.handles[0]));
+    assert_int_equal(tw_diff(a.w, b.w, &difference), TW_ERR_STATE);
+    assert_int_equal(tw_diff(b.w, a.w, &difference), TW_ERR_STATE);
+    assert_non_null(strstr(difference.text, "no more"));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -170,6 +183,7 @@ int main(void) {
         TEST(schemas),
         TEST(what_is_in_no_cell),
         TEST(bad_arguments),
+        TEST(half_a_tick_is_not_compared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
