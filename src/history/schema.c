@@ -170,8 +170,9 @@ tw_status tw_read_schema(tw_file *file, const Bytes *description) {
     file->info.seed = tw_get_bits(&b.reader);
     uint64_t hz = tw_get_bits(&b.reader);
     memcpy(&file->info.hz, &hz, sizeof hz);
-    file->bare = b.bare = TW_WORLD(.seed = file->info.seed, .hz = file->info.hz, .isa = owner->info.isa,
-                                   .resize = memory->resize, .resize_context = memory->context);
+    file->bare = b.bare =
+        TW_WORLD(.seed = file->info.seed, .hz = file->info.hz, .isa = owner->info.isa, .resize = memory->resize,
+                 .resize_context = memory->context, .memory_limit = owner->info.memory_limit);
     tw_status status = tw_world_status(b.bare);
     if (status == TW_OK) status = read_definitions(&b);
     if (status == TW_OK && (b.fields.bytes.count != description->count ||
@@ -180,6 +181,8 @@ tw_status tw_read_schema(tw_file *file, const Bytes *description) {
     VEC_FREE(memory, &b.fields.bytes);
     for (int i = 0; i < 2; i++) VEC_FREE(memory, &b.lists[i].bytes);
     if (status == TW_OK) b.bare->history->files = file->disk.files;
-    if (status == TW_ERR_MEMORY) return tw_out_of_memory(owner, "opening", file->disk.path);
-    return status == TW_OK ? TW_OK : tw_damaged(file, "its schema makes no sense");
+    if (status != TW_ERR_MEMORY) return status == TW_OK ? TW_OK : tw_damaged(file, "its schema makes no sense");
+    tw_out_of_memory(owner, "opening", file->disk.path);
+    if (b.bare) tw_memory_explain(&b.bare->memory, owner->last.message, sizeof owner->last.message);
+    return status;
 }
