@@ -3,7 +3,7 @@
  *
  * A load leaves the bytes, as a string, in place of that table. They are decoded when first needed, because entity
  * objects can be made only once the tables have been replaced too. */
-#include "objects.h"
+#include "plain.h"
 
 #include <stdio.h>
 
@@ -76,6 +76,81 @@ static bool load(void *state, const void *bytes, size_t size) {
     return tw_lua_enter(state, load_in_lua, &(Errand){.link = state, .items = bytes, .count = size}, &outcome);
 }
 
+/* The world's field of that path, if it is a `lua` field. */
+static const Field *lua_field(lua_State *L, tw_lua_world *world, const char *path) {
+    Field *field;
+    tw_lua_check_path(L, world, path, &field);
+    return field && field->holds_lua ? field : NULL;
+}
+
+/* Pops a value into the table of fields at `store`. */
+static void put_in_store(lua_State *L, int store, const char *path, tw_entity owner) {
+    luaL_getsubtable(L, store, path);
+    lua_insert(L, -2);
+    lua_rawseti(L, -2, (lua_Integer)owner.bits);
+    lua_pop(L, 1);
+}
+
+/* Moves the values of the saved field whose name and table are at the top of the stack to where its column goes.
+ * Returns whether that is anywhere else. */
+static bool migrate_field(lua_State *L, tw_lua_world *world, tw_migration *m, int store) {
+    const char *old = lua_tostring(L, -2), *path = NULL;
+    int64_t table = -1;
+    bool changed = false;
+    for (lua_pushnil(L); lua_next(L, -2);) {
+        tw_entity saved = {(uint64_t)lua_tointeger(L, -2)}, owner = tw_migrate_handle(m, saved);
+        if (tw_table_of(saved).id != table) {
+            table = tw_table_of(saved).id;
+            path = tw_migrate_column(m, tw_table_of(saved), old);
+            if (path && !lua_field(L, world, path)) {
+                tw_migration_lose(m, "it has Lua values for %s, which is not a lua field in the world", path);
+                path = NULL;
+            }
+            changed |= !path || strcmp(path, old) != 0 || !tw_same(owner, saved);
+        }
+        if (path) put_in_store(L, store, path, owner);
+        else lua_pop(L, 1);
+    }
+    return changed;
+}
+
+/* A resource that the file lacks keeps its values. Returns whether there are any. */
+static bool keep_resources(lua_State *L, tw_lua_world *world, const tw_migration *m, int store) {
+    bool any = false;
+    const tw_table_info *table;
+    for (int32_t i = 0; (table = tw_table_at(world->w, i)); i++) {
+        if (table->policy != TW_RESOURCE || tw_migration_fills(m, table->table)) continue;
+        const Component *resource = tw_lua_check_component(L, world, table->name);
+        for (const Field *field = resource->fields; field < resource->fields + resource->field_count; field++) {
+            if (!field->holds_lua) continue;
+            tw_lua_push_held(L, world, field, TW_NULL);
+            put_in_store(L, store, field->path.text, TW_NULL);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static int migrate_in_lua(lua_State *L) {
+    const Errand *errand = lua_touserdata(L, 1);
+    tw_lua_world *world = errand->link->world;
+    tw_migration *m = errand->sink;
+    bool changed = tw_lua_decode_migrated(L, world, m, errand->items, errand->count);
+    lua_newtable(L);
+    int store = lua_gettop(L);
+    for (lua_pushnil(L); lua_next(L, store - 1); lua_pop(L, 1)) changed |= migrate_field(L, world, m, store);
+    changed |= keep_resources(L, world, m, store);
+    if (changed) tw_lua_encode_migrated(L, world, m);
+    else tw_migration_write(m, errand->items, errand->count);
+    return 0;
+}
+
+static bool migrate(const void *state, const void *bytes, size_t size, tw_migration *m) {
+    Outcome outcome;
+    return tw_lua_enter(state, migrate_in_lua, &(Errand){.link = state, .sink = m, .items = bytes, .count = size},
+                        &outcome);
+}
+
 static int drop_in_lua(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
     const tw_entity *dying = errand->items;
@@ -101,7 +176,7 @@ void tw_lua_start_holding(lua_State *L, tw_lua_world *world) {
     if (world->has_lua_fields) return;
     tw_lua_check_status(L, world,
                         TW_MODULE(world->w, .name = "lua_values", .kind = "lua_values", .state = world->link,
-                                  .save = save, .load = load));
+                                  .save = save, .load = load, .migrate = migrate));
     world->has_lua_fields = true;
 }
 

@@ -2,7 +2,7 @@
  *
  * Keys are written in order: booleans, integers, floats, strings. Tables are numbered as they are first met, and a
  * later meeting writes the number, so sharing and cycles survive. */
-#include "objects.h"
+#include "plain.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,6 +13,9 @@ enum { END, FALSE, TRUE, INTEGER, FLOAT, STRING, TABLE, SEEN, ENTITY };
 /* The table of fields and each field's table of entities come before the script's own. */
 #define OUTER_TABLES 2
 #define DEEPEST (OUTER_TABLES + DEEPEST_DATA)
+
+/* Stands for an entity while a load is under way, when there can be no entity object for it yet. */
+#define LOADED_HANDLE "tickwork.loaded_handle"
 
 typedef struct Key {
     int tag;
@@ -27,7 +30,8 @@ typedef struct Encoder {
     tw_lua_world *world;
     tw_sink_fn *write;
     void *sink;
-    int seen; /* on the stack: each table's number */
+    bool loading; /* so entity objects are about to die */
+    int seen;     /* on the stack: each table's number */
     lua_Integer tables;
     int depth;
     Key path[DEEPEST];
@@ -175,7 +179,9 @@ static void put_value(Encoder *encoder) {
     } else if (type == LUA_TTABLE) {
         put_table(encoder);
     } else if (tw_lua_test_entity(L, -1, encoder->world, &entity)) {
-        put(encoder, ENTITY, entity.bits);
+        put(encoder, ENTITY, encoder->loading ? 0 : entity.bits);
+    } else if (luaL_testudata(L, -1, LOADED_HANDLE)) {
+        put(encoder, ENTITY, ((const tw_entity *)lua_touserdata(L, -1))->bits);
     } else {
         bool foreign = luaL_testudata(L, -1, TW_LUA_ENTITY);
         refuse(encoder, foreign ? "is an entity of another world" : "is a ", foreign ? "" : lua_typename(L, type));
@@ -183,12 +189,20 @@ static void put_value(Encoder *encoder) {
     lua_pop(L, 1);
 }
 
-void tw_lua_encode(lua_State *L, tw_lua_world *world, tw_sink_fn *write, void *sink) {
+static void encode(lua_State *L, tw_lua_world *world, tw_sink_fn *write, void *sink, bool loading) {
     lua_newtable(L);
-    Encoder encoder = {.L = L, .world = world, .write = write, .sink = sink, .seen = lua_gettop(L)};
+    Encoder encoder = {.L = L, .world = world, .write = write, .sink = sink, .loading = loading, .seen = lua_gettop(L)};
     lua_pushvalue(L, -2);
     put_value(&encoder);
     lua_pop(L, 1);
+}
+
+void tw_lua_encode(lua_State *L, tw_lua_world *world, tw_sink_fn *write, void *sink) {
+    encode(L, world, write, sink, false);
+}
+
+void tw_lua_encode_migrated(lua_State *L, tw_lua_world *world, tw_migration *m) {
+    encode(L, world, tw_migration_write, m, true);
 }
 
 typedef struct Decoder {
@@ -197,6 +211,8 @@ typedef struct Decoder {
     const unsigned char *at, *end;
     int seen; /* on the stack: the tables by number */
     lua_Integer tables;
+    const tw_migration *migration; /* or NULL */
+    bool moved;                    /* it has changed a handle */
 } Decoder;
 
 static void need(const Decoder *decoder, bool sound) {
@@ -228,6 +244,14 @@ static void push_table(Decoder *decoder, int depth) {
     }
 }
 
+static void push_loaded_handle(Decoder *decoder, tw_entity saved) {
+    tw_entity *handle = lua_newuserdatauv(decoder->L, sizeof *handle, 0);
+    *handle = tw_migrate_handle(decoder->migration, saved);
+    decoder->moved |= !tw_same(*handle, saved);
+    luaL_newmetatable(decoder->L, LOADED_HANDLE);
+    lua_setmetatable(decoder->L, -2);
+}
+
 static void push_next(Decoder *decoder, int depth) {
     lua_State *L = decoder->L;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -242,17 +266,30 @@ static void push_next(Decoder *decoder, int depth) {
     case TABLE: push_table(decoder, depth); break;
     case SEEN: need(decoder, lua_rawgeti(L, decoder->seen, (lua_Integer)word) == LUA_TTABLE); break;
     case ENTITY:
-        if (decoder->world) tw_lua_push_entity_object(L, decoder->world, (tw_entity){word});
+        if (decoder->migration) push_loaded_handle(decoder, (tw_entity){word});
+        else if (decoder->world) tw_lua_push_entity_object(L, decoder->world, (tw_entity){word});
         else lua_pushboolean(L, true);
         break;
     default: lua_pushboolean(L, tag == TRUE);
     }
 }
 
+static void decode(Decoder *decoder, const char *bytes, size_t size) {
+    lua_newtable(decoder->L);
+    decoder->seen = lua_gettop(decoder->L);
+    decoder->at = (const unsigned char *)bytes;
+    decoder->end = decoder->at + size;
+    push_next(decoder, 0);
+    need(decoder, decoder->at == decoder->end);
+    lua_remove(decoder->L, -2);
+}
+
 void tw_lua_decode(lua_State *L, tw_lua_world *world, const char *bytes, size_t size) {
-    lua_newtable(L);
-    Decoder decoder = {L, world, (const unsigned char *)bytes, (const unsigned char *)bytes + size, lua_gettop(L), 0};
-    push_next(&decoder, 0);
-    need(&decoder, decoder.at == decoder.end);
-    lua_remove(L, -2);
+    decode(&(Decoder){.L = L, .world = world}, bytes, size);
+}
+
+bool tw_lua_decode_migrated(lua_State *L, tw_lua_world *world, const tw_migration *m, const char *bytes, size_t size) {
+    Decoder decoder = {.L = L, .world = world, .migration = m};
+    decode(&decoder, bytes, size);
+    return decoder.moved;
 }

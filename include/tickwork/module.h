@@ -14,6 +14,9 @@ typedef void tw_sink_fn(void *sink, const void *bytes, size_t size);
  * this message. The callback should return. */
 TW_API void tw_refuse_save(void *sink, const char *format, ...) TW_PRINTF(2, 3);
 
+/* How a file's tables and columns become the world's, during one call of a module's `migrate`. */
+typedef struct tw_migration tw_migration;
+
 typedef struct tw_module_desc {
     size_t size;
     const char *name;
@@ -22,7 +25,8 @@ typedef struct tw_module_desc {
     void (*free)(void *state); /* called with the world's end, or at once if the definition fails */
 
     /* A module with state of its own. `save` writes the same bytes on every platform, and `load` replaces the state
-     * with them or returns false. `hash` joins the world's hash; by default that is the hash of what `save` writes. */
+     * with them or returns false. `hash` joins the world's hash; by default that is the hash of what `save` writes. A
+     * `hash` that gives 0 leaves the module out. */
     void (*save)(const void *state, tw_sink_fn *write, void *sink);
     bool (*load)(void *state, const void *bytes, size_t size);
     uint64_t (*hash)(const void *state);
@@ -39,12 +43,37 @@ typedef struct tw_module_desc {
     const char *columns;
     tw_system_fn *refresh;
 
-    bool no_handles; /* its state holds none, so it loads from a save whose tables were in another order */
+    /* A load replaces every entity, and the file's tables may have other names and another order. A module whose state
+     * refers to entities has `migrate`, which gets what `save` wrote and writes what `load` should get, or returns
+     * false if the bytes are not sound. It changes nothing else. If the file lacks the module, the bytes are the
+     * module's own, and all their handles become null. Any other module sets `no_handles`.
+     *
+     * With neither, a load is refused if the tables have moved; or if the file lacks the module, and it watches a table
+     * or saves the 8 bytes of a handle. */
+    bool no_handles;
+    bool (*migrate)(const void *state, const void *bytes, size_t size, tw_migration *m);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */
 TW_API tw_status tw_define_module(tw_world *w, const tw_module_desc *desc);
 #define TW_MODULE(w, ...) tw_define_module(w, TW_DESC(tw_module_desc, __VA_ARGS__))
+
+/* ---- Inside `migrate` ---- */
+
+/* The world's handle for one that was saved; null if its table is not loaded. */
+TW_API tw_entity tw_migrate_handle(const tw_migration *m, tw_entity saved);
+/* The name of the column that takes the values of a saved one, such as "pos.x", or NULL if they are dropped. `saved` is
+ * tw_table_of a saved handle, or zero for a resource. The world owns the text. */
+TW_API const char *tw_migrate_column(const tw_migration *m, tw_table saved, const char *name);
+/* Whether one of the world's tables or resources gets its rows from the file. */
+TW_API bool tw_migration_fills(const tw_migration *m, tw_table table);
+/* Takes the next bytes for `load`. It is a tw_sink_fn, whose sink is the migration. */
+TW_API void tw_migration_write(void *m, const void *bytes, size_t size);
+/* Says why a part of the state has no place in this world. The load fails with TW_ERR_MISMATCH and this cause, unless
+ * `allow_loss` names the module. Go on without that part. */
+TW_API void tw_migration_lose(tw_migration *m, const char *format, ...) TW_PRINTF(2, 3);
+
+/* ---- Inside systems ---- */
 
 /* The module's state. If it was not declared, or is of another kind, the tick fails and these return NULL. */
 TW_API const void *tw_read_module(tw_batch *b, const char *name, const char *kind);

@@ -15,13 +15,11 @@ static tw_status no_memory(const Load *load) {
     return tw_out_of_memory(load->file->disk.world, "loading", load->file->disk.path);
 }
 
-/* A handle of a table that was dropped becomes null. */
 static void renumber(const Match *match, char *handles, int64_t count) {
     for (int64_t i = 0; i < count && match->renumbers; i++) {
         tw_entity entity;
         memcpy(&entity, handles + i * 8, sizeof entity);
-        uint64_t id = match->ids[tw_table_of(entity).id];
-        entity.bits = id ? id << 52 | (entity.bits & low_bits(52)) : 0;
+        entity = renumbered(match, entity);
         memcpy(handles + i * 8, &entity, sizeof entity);
     }
 }
@@ -122,14 +120,20 @@ static tw_status load_window(const Load *load, const StoredTable *stored, const 
     return TW_OK;
 }
 
+/* A resource or constant table that the file lacks keeps its values. The entities that it knew are all gone. */
+static tw_status keep_table(const Load *load, const Table *table, Table *twin) {
+    if (!tw_table_make_room_for(twin, table, true)) return no_memory(load);
+    tw_table_copy(twin, table, true);
+    EACH (Column, column, &twin->columns)
+        if (column->info.type == TW_ENTITY) tw_column_fill(column, 0, twin->count, column->info.default_value);
+    return TW_OK;
+}
+
 static tw_status load_table(const Load *load, const Table *table, Table *twin) {
     const TableMatch *match = &load->match->tables[table->info.table.id - 1];
     int64_t *totals[TOTALS] = TOTALS_OF(twin->info);
-    if (!match->table && (table->info.policy == TW_CONSTANT || table->info.policy == TW_RESOURCE)) {
-        if (!tw_table_make_room_for(twin, table, true)) return no_memory(load);
-        tw_table_copy(twin, table, true);
-        return TW_OK;
-    }
+    if (!match->table && (table->info.policy == TW_CONSTANT || table->info.policy == TW_RESOURCE))
+        return keep_table(load, table, twin);
     const StoredTable *stored =
         match->table ? &load->file->state.tables.items[match->table->info.table.id - 1] : &(StoredTable){0};
     for (int i = 0; i < TOTALS; i++) *totals[i] = stored->totals[i];
@@ -149,18 +153,7 @@ static tw_status load_table(const Load *load, const Table *table, Table *twin) {
     return TW_OK;
 }
 
-/* A reader that the file does not know starts at the oldest row; one that the world does not know is forgotten. */
-static bool load_cursor(const Load *load, const StoredCursor *stored) {
-    Word name = tw_renamed(load->match, stored->system);
-    EACH (System *, system, &load->snapshot->world->schedule->systems)
-        EACH (Cursor *, cursor, &(*system)->cursors)
-            if ((*cursor)->log->info.table.id == load->match->ids[stored->table + 1] &&
-                strcmp((*system)->desc.name, name.text) == 0)
-                return tw_snapshot_add_cursor(load->snapshot, *cursor, stored->next);
-    return true;
-}
-
-static tw_status fill(const Load *load, const Frame *keyframe, bool *loads) {
+static tw_status fill(const Load *load, const Frame *keyframe) {
     tw_snapshot *snapshot = load->snapshot;
     tw_world *w = snapshot->world;
     const Contents *contents = &load->file->state;
@@ -169,15 +162,28 @@ static tw_status fill(const Load *load, const Frame *keyframe, bool *loads) {
     for (int64_t i = 0; i < w->tables.count; i++) TRY(load_table(load, w->tables.items[i], snapshot->tables.items[i]));
     for (int64_t i = 0; i < snapshot->modules.count; i++) {
         const Module *old = load->match->modules[i];
-        if ((loads[i] = old != NULL))
+        if (old)
             TRY(tw_read_bytes(load->file, contents, contents->arrays.items[contents->modules + old->index], &w->memory,
                               &snapshot->modules.items[i]));
     }
-    EACH (const StoredCursor, cursor, &contents->cursors)
-        if (!load_cursor(load, cursor)) return no_memory(load);
     snapshot->tick = keyframe->header.tick;
     snapshot->seed = load->file->info.seed;
     return TW_OK;
+}
+
+/* The values of `lua` fields go with their columns, and a world that has no such field has no module for them either.
+ * They are a loss of their own only if one of those columns stays, as a bool. */
+static tw_status drop_lua_values(const Match *match, tw_file *file) {
+    const Contents *contents = &file->state;
+    Memory *memory = &match->world->memory;
+    Bytes state = {0};
+    Array array = contents->arrays.items[contents->modules + match->lua_values->index];
+    tw_status status = tw_relay(match->world, file, tw_read_bytes(file, contents, array, memory, &state));
+    if (status == TW_OK && tw_names_a_kept_column(match, &state))
+        status = tw_lose(match, "the module", match->lua_values->desc.name,
+                         "with the values of a field that is not a lua field in the world; change that, or");
+    VEC_FREE(memory, &state);
+    return status;
 }
 
 static tw_status load_into(tw_snapshot *snapshot, tw_file *file, const Frame *keyframe, Match *match) {
@@ -187,9 +193,12 @@ static tw_status load_into(tw_snapshot *snapshot, tw_file *file, const Frame *ke
     if (!loads) return tw_out_of_memory(w, "loading", file->disk.path);
     uint64_t mode = float_mode_enter();
     tw_status status =
-        fill(&(Load){file, match, snapshot, w == file->bare ? &file->disk.world->tasks : &w->tasks}, keyframe, loads);
+        fill(&(Load){file, match, snapshot, w == file->bare ? &file->disk.world->tasks : &w->tasks}, keyframe);
     float_mode_leave(mode);
     TRY(tw_relay(w, file, status));
+    if (match->lua_values) TRY(drop_lua_values(match, file));
+    TRY(tw_match_readers(match, snapshot));
+    TRY(tw_migrate_modules(match, snapshot->modules.items, loads));
     for (int64_t i = 0; i < file->bare->symbol_texts.count; i++)
         TRY(tw_intern_text(w, file->bare->symbol_texts.items[i]));
     return tw_snapshot_swap_in(snapshot, loads);
@@ -205,6 +214,33 @@ tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, co
     return status;
 }
 
+/* A replay that fails midway has replaced the state, so that is put back. */
+static tw_status replay_or_restore(tw_world *w, tw_file *file, int64_t tick) {
+    tw_snapshot *before = NULL;
+    TRY(tw_snapshot_take(w, &before));
+    int64_t rewinds = w->info.rewinds;
+    tw_status status = tw_replay(w, file, tick, tick);
+    Error cause = w->last;
+    if (status != TW_OK && w->info.rewinds != rewinds) tw_restore(w, before);
+    tw_snapshot_free(w, before);
+    w->last = cause;
+    return status;
+}
+
+static tw_status load_tick(tw_world *w, tw_file *file, const tw_load_state_desc *desc) {
+    int64_t tick = desc->tick == TW_TICK_ZERO ? 0 : desc->tick ? desc->tick : file->info.first_tick;
+    TRY(tw_relay(w, file, tw_file_need_tick(file, &tick)));
+    const Frame *keyframe = tw_keyframe_before(file, tick);
+    if (keyframe->header.tick == tick) return tw_load_keyframe(w, file, keyframe, desc);
+    tw_status status = w == file->bare ? FAIL(w, TW_ERR_MISMATCH, "a file's own world has no systems")
+                                       : replay_or_restore(w, file, tick);
+    if (status == TW_OK) return TW_OK;
+    return tw_error_prefix(&w->last,
+                           "tick %lld is no keyframe, so it takes a replay with the recording's model, where tick %lld "
+                           "does not: ",
+                           (long long)tick, (long long)keyframe->header.tick);
+}
+
 tw_status tw_load_state(tw_world *w, const tw_load_state_desc *given) {
     tw_load_state_desc desc;
     TRY(tw_history_enter_to_replace(w));
@@ -213,9 +249,7 @@ tw_status tw_load_state(tw_world *w, const tw_load_state_desc *given) {
     if (desc.path && desc.file) return FAIL(w, TW_ERR_INVALID, "give a path or an open file, not both");
     tw_file *file = desc.file;
     if (!file) TRY(tw_file_open(w, desc.path, &file));
-    int64_t tick = !desc.tick ? file->info.first_tick : MIN(desc.tick, file->info.last_tick);
-    tw_status status = tw_relay(w, file, tw_file_need_tick(file, &tick));
-    if (status == TW_OK) status = tw_load_keyframe(w, file, tw_keyframe_before(file, tick), &desc);
+    tw_status status = load_tick(w, file, &desc);
     if (!desc.file) tw_file_close(file);
     return status;
 }

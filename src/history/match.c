@@ -55,12 +55,12 @@ static tw_status check_renames(const Match *match) {
     return TW_OK;
 }
 
-static bool allows(const Match *match, const char *name) {
+bool tw_allows_loss(const Match *match, const char *name) {
     return tw_list_has(match->allow_loss, "*") || tw_list_has(match->allow_loss, name);
 }
 
-static tw_status lose(const Match *match, const char *what, const char *name, const char *why) {
-    if (allows(match, name)) return TW_OK;
+tw_status tw_lose(const Match *match, const char *what, const char *name, const char *why) {
+    if (tw_allows_loss(match, name)) return TW_OK;
     return FAIL(match->world, TW_ERR_MISMATCH, "%.500s has %s \"%s\", %s allow the loss of \"%s\"",
                 match->file->disk.path, what, name, why, name);
 }
@@ -70,12 +70,12 @@ static tw_status lose_column(const Match *match, const Column *column, const cha
     char whole[4 * TW_MAX_NAME];
     for (int i = 0; i < COUNT_OF(names); i++) {
         (void)snprintf(whole, sizeof whole, "%s:%s", table, names[i]);
-        if (allows(match, names[i]) || allows(match, whole)) return TW_OK;
+        if (tw_allows_loss(match, names[i]) || tw_allows_loss(match, whole)) return TW_OK;
     }
-    return allows(match, table) ? TW_OK : lose(match, "the column", whole, why);
+    return tw_allows_loss(match, table) ? TW_OK : tw_lose(match, "the column", whole, why);
 }
 
-static tw_status collide(const Match *match, const char *a, const char *b, const char *target) {
+tw_status tw_collide(const Match *match, const char *a, const char *b, const char *target) {
     return FAIL(match->world, TW_ERR_MISMATCH,
                 "%.500s has \"%s\" and \"%s\", which would both become \"%s\"; rename one", match->file->disk.path, a,
                 b, target);
@@ -96,7 +96,7 @@ static tw_status match_field(const Match *match, const Table *table, TableMatch 
     const Column *column = column_named(table, name.text);
     if (!column || !column->field) return lose_column(match, old, LACKED);
     if (to->sources[column->index].column)
-        return collide(match, to->sources[column->index].column->info.name, old->info.name, name.text);
+        return tw_collide(match, to->sources[column->index].column->info.name, old->info.name, name.text);
     if (!tw_widens(old->info.type, column->info.type)) {
         (void)snprintf(why, sizeof why,
                        "whose %s values do not fit the world's %s; widen the field, or to take the nearest that fit,",
@@ -143,10 +143,10 @@ static tw_status match_table(Match *match, const Table *old) {
         (void)snprintf(why, sizeof why, table ? "which the world has as a %s; change that, or" : LACKED "%s",
                        table ? tw_policy_name(table->info.policy) : "");
         match->renumbers |= old->handles != NULL;
-        return lose(match, old->info.policy == TW_RESOURCE ? "the resource" : "the table", old->info.name, why);
+        return tw_lose(match, old->info.policy == TW_RESOURCE ? "the resource" : "the table", old->info.name, why);
     }
     TableMatch *to = &match->tables[table->info.table.id - 1];
-    if (to->table) return collide(match, to->table->info.name, old->info.name, table->info.name);
+    if (to->table) return tw_collide(match, to->table->info.name, old->info.name, table->info.name);
     to->table = old;
     match->ids[old->info.table.id] = table->info.table.id;
     match->renumbers |= old->handles && old->info.table.id != table->info.table.id;
@@ -155,19 +155,17 @@ static tw_status match_table(Match *match, const Table *old) {
 
 static tw_status match_module(Match *match, const Module *old) {
     const Module *module = tw_module_named(match->world, tw_renamed(match, old->desc.name).text);
+    if (!module && strcmp(old->desc.kind, "lua_values") == 0) {
+        match->lua_values = old;
+        return TW_OK;
+    }
     if (!module || !has_state(module) || strcmp(module->desc.kind, old->desc.kind) != 0)
-        return lose(match, "the module", old->desc.name,
-                    module ? "which is of another kind in the world; change that, or" : LACKED);
+        return tw_lose(match, "the module", old->desc.name,
+                       module ? "which is of another kind in the world; change that, or" : LACKED);
     if (match->modules[module->index])
-        return collide(match, match->modules[module->index]->desc.name, old->desc.name, module->desc.name);
+        return tw_collide(match, match->modules[module->index]->desc.name, old->desc.name, module->desc.name);
     match->modules[module->index] = old;
-    /* Only the module knows where its bytes hold handles, and one that kept its old table id could reach a stranger. */
-    if (!match->renumbers || module->desc.no_handles || allows(match, old->desc.name)) return TW_OK;
-    return FAIL(
-        match->world, TW_ERR_MISMATCH,
-        "%.500s has the module \"%s\", whose handles cannot follow tables that are defined in another order; define "
-        "new tables and resources last, or if it holds no handles, allow the loss of \"%s\", which loads it as it is",
-        match->file->disk.path, old->desc.name, old->desc.name);
+    return TW_OK;
 }
 
 tw_status tw_match_schema(Match *match) {
@@ -182,7 +180,7 @@ tw_status tw_match_schema(Match *match) {
     EACH (Table *const, table, &bare->tables) TRY(match_table(match, *table));
     EACH (Module *const, module, &bare->schedule->modules) TRY(match_module(match, *module));
     /* The time of a tick is its number over hz, so all times in the state would be wrong. */
-    if (match->file->info.hz != w->info.hz && !allows(match, "hz"))
+    if (match->file->info.hz != w->info.hz && !tw_allows_loss(match, "hz"))
         return FAIL(w, TW_ERR_MISMATCH,
                     "%.500s ran at %g Hz, and this world runs at %g, so its clock would jump; use the same, or allow "
                     "the loss of \"hz\"",

@@ -17,6 +17,9 @@ static void save(const void *state, tw_sink_fn *write, void *sink) {
 static bool load(void *state, const void *bytes, size_t size) {
     return tw_plumbing_load(&((Module *)state)->plumbing, bytes, size);
 }
+static bool migrate(const void *state, const void *bytes, size_t size, tw_migration *m) {
+    return tw_plumbing_migrate(&((const Module *)state)->plumbing, bytes, size, m);
+}
 static uint64_t hash(const void *state) { return tw_plumbing_hash(&((const Module *)state)->plumbing); }
 
 static void on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
@@ -59,7 +62,7 @@ tw_pipes *tw_define_pipes(tw_world *w, const tw_pipes_desc *desc) {
     (void)snprintf(module->name, sizeof module->name, "%s", own.name);
     tw_status status =
         TW_MODULE(w, .name = own.name, .kind = TW_PIPES_KIND, .state = module, .free = free_module, .save = save,
-                  .load = load, .hash = hash, .watches = own.table, .on_deaths = on_deaths);
+                  .load = load, .migrate = migrate, .hash = hash, .watches = own.table, .on_deaths = on_deaths);
     return status == TW_OK ? &module->for_host : NULL;
 }
 

@@ -3,7 +3,7 @@
  *     module.c   joins the world: the definition, deaths, and lending to systems and the host
  *     calls.c    checks what callers ask for        look.c    answers their questions
  *     graph.c    keeps boxes and links              rest.c    keeps track of the networks that are awake
- *     flow.c     the solver                         saved.c   save, load and hash
+ *     flow.c     the solver                         saved.c   save, load, migrate and hash
  *
  * An entity's slot indexes every array, and the stored handle tells a stale one from the present owner.
  *
@@ -150,6 +150,7 @@ void tw_plumbing_update(Plumbing *p, tw_batch *b);
 /* saved.c */
 void tw_plumbing_save(const Plumbing *p, tw_sink_fn *write, void *sink);
 bool tw_plumbing_load(Plumbing *p, const void *bytes, size_t size);
+bool tw_plumbing_migrate(const Plumbing *p, const void *bytes, size_t size, tw_migration *m);
 uint64_t tw_plumbing_hash(const Plumbing *p);
 
 #endif

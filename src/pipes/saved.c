@@ -11,6 +11,8 @@
  * An empty slot takes a word, so that a short file cannot ask for much memory. */
 #include "plumbing.h"
 
+#include <tickwork/reflect.h>
+
 #define VERSION 1
 #define MOST_SPILLED (INT64_MAX / 2)
 
@@ -176,6 +178,40 @@ bool tw_plumbing_load(Plumbing *p, const void *bytes, size_t size) {
     tw_plumbing_free(sound ? p : &loaded);
     if (sound) *p = loaded;
     return sound;
+}
+
+/* ---- Migrate. A handle keeps its slot, so only the table in it can change. ---- */
+
+/* The first in the bytes, or null. Of a box it lacks the slot. */
+static tw_entity first_handle(Reader in) {
+    get(&in);
+    get_wide(&in);
+    uint64_t spills = get_wide(&in);
+    uint32_t slots = get(&in), high = 0;
+    if (spills) return (tw_entity){get_wide(&in)};
+    for (; slots && !high && in.words; slots--) high = get(&in);
+    return (tw_entity){(uint64_t)high << 32};
+}
+
+bool tw_plumbing_migrate(const Plumbing *p, const void *bytes, size_t size, tw_migration *m) {
+    tw_entity saved = first_handle((Reader){.at = bytes, .words = size / 4}), now = tw_migrate_handle(m, saved);
+    bool same_table = tw_table_of(now).id == p->info.table.id;
+    if (tw_is_null(saved) || (same_table && tw_same(saved, now))) {
+        tw_migration_write(m, bytes, size);
+        return true;
+    }
+    Plumbing old = {.world = p->world, .info.table = tw_table_of(saved)};
+    if (!tw_plumbing_load(&old, bytes, size)) return false;
+    if (!same_table && !tw_is_null(now))
+        tw_migration_lose(m, "its boxes are of the table \"%s\", and the world's of \"%s\"",
+                          tw_table_about(p->world, tw_table_of(now))->name,
+                          tw_table_about(p->world, p->info.table)->name);
+    for (uint32_t slot = 0; slot < old.slots; slot++)
+        old.labels[slot].entity = tw_migrate_handle(m, old.labels[slot].entity);
+    for (int64_t i = 0; i < old.info.spill_count; i++) old.spills[i].box = tw_migrate_handle(m, old.spills[i].box);
+    tw_plumbing_save(same_table ? &old : &(Plumbing){.info.spilled = old.info.spilled}, tw_migration_write, m);
+    tw_plumbing_free(&old);
+    return true;
 }
 
 /* ---- Hash. A recording asks for it twice a tick, so it skips the bytes. Terms are summed, and so run side by side. */

@@ -127,6 +127,7 @@ static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
         return FAIL(w, TW_ERR_INVALID, "it has no kind; give a word for its state, as tw_read_module will");
     TRY(tw_check_name(&w->last, "kind", desc->kind));
     if (!desc->save != !desc->load) return FAIL(w, TW_ERR_INVALID, "save and load go together");
+    if (desc->migrate && !desc->save) return FAIL(w, TW_ERR_INVALID, "migrate needs save and load");
     if (!tw_word_count(desc->watches) != !desc->on_deaths)
         return FAIL(w, TW_ERR_INVALID, "watches and on_deaths go together");
     if (!desc->table != !desc->refresh || (desc->columns && !desc->table))

@@ -114,6 +114,7 @@ void tw_forest_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying);
 
 void tw_forest_save(const void *state, tw_sink_fn *write, void *sink);
 bool tw_forest_load(void *state, const void *bytes, size_t size);
+bool tw_forest_migrate(const void *state, const void *bytes, size_t size, tw_migration *m);
 
 /* ---- levels.c ---- */
 

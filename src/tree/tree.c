@@ -43,7 +43,7 @@ tw_status tw_define_tree(tw_world *w, const tw_tree_desc *given) {
     (void)snprintf(f->table_name, sizeof f->table_name, "%s", desc.table);
     return TW_MODULE(w, .name = desc.name, .kind = TREE_KIND, .state = f, .free = free_forest, .save = tw_forest_save,
                      .load = tw_forest_load, .hash = hash_forest, .watches = desc.table,
-                     .on_deaths = tw_forest_on_deaths, .no_handles = true);
+                     .on_deaths = tw_forest_on_deaths, .migrate = tw_forest_migrate);
 }
 
 /* ---- Changes ---- */

@@ -262,8 +262,96 @@ static void a_module_is_not_trusted_with_handles_whose_tables_moved(stage *s) {
     const int32_t *tally = define_counter(w, "tally", 0);
     expect_ok(old, tw_save(old, "old"));
     expect_mismatch(w, tw_load(w, "old"), "tally", "handles");
+    expect_mismatch(w, load_losing(w, "*"), "tally", "migrate");
     expect_ok(w, load_losing(w, "tally"));
     assert_int_equal(*tally, 5);
+}
+
+static void save_handle(const void *state, tw_sink_fn *write, void *sink) { write(sink, state, sizeof(tw_entity)); }
+
+static bool migrate_handle(const void *state, const void *bytes, size_t size, tw_migration *m) {
+    (void)state;
+    tw_entity pet;
+    if (size != sizeof pet) return false;
+    memcpy(&pet, bytes, size);
+    pet = tw_migrate_handle(m, pet);
+    tw_migration_write(m, &pet, sizeof pet);
+    return true;
+}
+
+/* A module that holds the handle of a new dog, whose id is 9. */
+static tw_entity *define_pet(tw_world *w, bool migrates) {
+    tw_entity *pet = tw_world_alloc(w, sizeof *pet);
+    *pet = spawn_one(w, tw_find_table(w, "dogs"), 9);
+    TW_MODULE(w, .name = "pet", .kind = "pet", .state = pet, .save = save_handle, .load = load_number,
+              .migrate = migrates ? migrate_handle : NULL);
+    return pet;
+}
+
+static void a_module_migrates_its_handles(stage *s) {
+    tw_world *old = with_tables(s, (const char *[]){"cats", "dogs", NULL});
+    tw_world *w = with_tables(s, (const char *[]){"dogs", "cats", NULL});
+    tw_world *catless = with_tables(s, (const char *[]){"dogs", NULL});
+    *define_pet(old, true) = spawn_one(old, tw_find_table(old, "cats"), 1);
+    const tw_entity *pet = define_pet(w, true), *no_pet = define_pet(catless, true);
+    expect_ok(old, tw_save(old, "old"));
+    expect_ok(w, tw_load(w, "old"));
+    assert_int_equal(value_of(w, *pet, "id"), 1);
+    expect_ok(catless, load_losing(catless, "*"));
+    assert_true(tw_is_null(*no_pet));
+}
+
+static void what_the_file_lacks_keeps_no_handle(stage *s) {
+    tw_world *old = with_tables(s, (const char *[]){"dogs", NULL});
+    tw_world *w = with_tables(s, (const char *[]){"dogs", "chief", NULL});
+    tw_world *unaware = with_tables(s, (const char *[]){"dogs", NULL});
+    spawn_one(old, tw_find_table(old, "dogs"), 1);
+    expect_ok(old, tw_save(old, "old"));
+    tw_table fixed = TW_TABLE(w, .name = "fixed", .components = "link", .policy = TW_CONSTANT);
+    tw_entity *pet = define_pet(w, true), chief = *pet, links[2] = {*pet, *pet};
+    expect_ok(w, tw_set_resource(w, layout_of(w, "chief"), &chief));
+    expect_ok(w, tw_emit(w, fixed, layout_of(w, "link"), links));
+    expect_ok(w, tw_load(w, "old"));
+    expect_ok(w, tw_get_resource(w, layout_of(w, "chief"), &chief));
+    expect_ok(w, tw_copy_out(w, fixed, 0, 1, layout_of(w, "link"), links));
+    assert_true(tw_is_null(*pet) && tw_is_null(chief) && tw_is_null(links[0]) && tw_is_null(links[1]));
+
+    define_pet(unaware, false);
+    expect_mismatch(unaware, load_losing(unaware, "*"), "lacks", "\"pet\"", "migrate");
+}
+
+/* A world whose systems of these names read the log, and add the rows that they see to `seen`. */
+static tw_world *with_readers(stage *s, const char *const *names, int64_t *seen) {
+    tw_world *w = with_components(new_world(s));
+    TW_TABLE(w, .name = "log", .components = "id", .policy = TW_APPEND);
+    for (; *names; names++)
+        TW_SYSTEM(w, .name = *names, .run = count_rows, .tables = "log", .reads = "id", .context = seen++);
+    return w;
+}
+
+static void a_reader_that_may_have_been_renamed_is_refused_until_that_is_settled(stage *s) {
+    int64_t saved[2] = {0}, renamed[2] = {0}, more[3] = {0}, fewer[1] = {0};
+    tw_world *old = with_readers(s, (const char *[]){"tally", "audit", NULL}, saved);
+    emit_numbered(old, tw_find_table(old, "log"), 5);
+    expect_ok(old, tw_step(old, 1));
+    expect_ok(old, tw_save(old, "old"));
+
+    tw_world *w = with_readers(s, (const char *[]){"book", "audit", NULL}, renamed);
+    expect_mismatch(w, tw_load(w, "old"), "\"log\"", "tally=book");
+    expect_mismatch(w, TW_LOAD_STATE(w, .path = "old", .renames = "tally=audit"), "both");
+    expect_ok(w, load_losing(w, "tally"));
+    expect_ok(w, tw_step(w, 1));
+    assert_true(renamed[0] == 5 && renamed[1] == 0);
+
+    w = with_readers(s, (const char *[]){"tally", "book", "audit", NULL}, more);
+    expect_ok(w, tw_load(w, "old"));
+    expect_ok(w, tw_step(w, 1));
+    assert_true(more[0] == 0 && more[1] == 5 && more[2] == 0);
+
+    w = with_readers(s, (const char *[]){"audit", NULL}, fewer);
+    expect_ok(w, tw_load(w, "old"));
+    expect_ok(w, tw_step(w, 1));
+    assert_int_equal(fewer[0], 0);
 }
 
 static void a_renamed_reader_keeps_its_place_and_a_new_one_starts_at_the_oldest_row(stage *s) {
@@ -386,6 +474,9 @@ int main(void) {
         STAGE_TEST(a_component_may_become_optional_or_required),
         STAGE_TEST(stored_handles_follow_their_tables),
         STAGE_TEST(a_module_is_not_trusted_with_handles_whose_tables_moved),
+        STAGE_TEST(a_module_migrates_its_handles),
+        STAGE_TEST(what_the_file_lacks_keeps_no_handle),
+        STAGE_TEST(a_reader_that_may_have_been_renamed_is_refused_until_that_is_settled),
         STAGE_TEST(a_renamed_reader_keeps_its_place_and_a_new_one_starts_at_the_oldest_row),
         STAGE_TEST(large_tables_are_saved_and_converted_by_several_threads),
         STAGE_TEST(a_table_that_cannot_hold_the_rows_is_refused),

@@ -257,6 +257,38 @@ static void a_cleared_log_comes_back_with_its_rows(stage *s) {
     }
 }
 
+static void spoil_tick_seven(tw_batch *b) {
+    if (b->tick == 7) tw_fail(b, "this model is not the recorded one");
+}
+
+static void a_recording_loads_at_the_tick_asked_for_or_not_at_all(stage *s) {
+    tw_world *recorded = new_village(s, 20), *w = new_village(s, 20), *other = new_village(s, 20);
+    uint64_t hashes[15];
+    play_until(recorded, 2, 1, hashes);
+    expect_ok(recorded, TW_RECORD(recorded, .path = "run", .keyframe_every = 5));
+    play_until(recorded, 14, 1, hashes);
+    expect_ok(recorded, tw_stop_recording(recorded));
+    for (int64_t tick = 14; tick >= 2; tick--) {
+        expect_ok(w, TW_LOAD_STATE(w, .path = "run", .tick = tick));
+        assert_int_equal(tw_tick(w), tick);
+        assert_int_equal(tw_hash(w), hashes[tick]);
+    }
+    expect_error(w, TW_LOAD_STATE(w, .path = "run", .tick = 15), TW_ERR_NOT_FOUND, "not tick 15");
+    expect_error(w, TW_LOAD_STATE(w, .path = "run", .tick = TW_TICK_ZERO), TW_ERR_NOT_FOUND, "not tick 0");
+
+    TW_SYSTEM(other, .name = "spoil", .run = spoil_tick_seven, .kind = TW_TABLE_SYSTEM);
+    uint64_t before = tw_hash(other);
+    expect_error(other, TW_LOAD_STATE(other, .path = "run", .tick = 9), TW_ERR_FAILED, "tick 9", "tick 5", "spoil");
+    assert_int_equal(tw_hash(other), before);
+
+    tw_file *file = open_file(w, "run");
+    tw_world *bare = tw_file_world(file);
+    expect_error(bare, TW_LOAD_STATE(bare, .file = file, .tick = 9), TW_ERR_MISMATCH, "no keyframe");
+    expect_ok(bare, TW_LOAD_STATE(bare, .file = file, .tick = tw_file_keyframe(file, 9)));
+    assert_int_equal(tw_tick(bare), 5);
+    tw_file_close(file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_back_ends_on_the_uninterrupted_hash),
@@ -268,6 +300,7 @@ int main(void) {
         STAGE_TEST(a_retired_slot_stays_retired),
         STAGE_TEST(a_tag_an_empty_table_and_a_column_never_allocated_come_back),
         STAGE_TEST(a_cleared_log_comes_back_with_its_rows),
+        STAGE_TEST(a_recording_loads_at_the_tick_asked_for_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
