@@ -23,7 +23,7 @@ void tw_in_route_status(Request *r) {
     pthread_mutex_lock(&in->lock);
     Clock clock = in->clock;
     uint64_t seed = in->seed;
-    int64_t tick = in->tick, first = in->first_tick, last = in->last_tick, mark = in->mark;
+    int64_t tick = in->tick, first = in->first_tick, last = in->last_tick, mark = in->mark, rewinds = in->rewinds;
     bool failed = in->failed;
     if (failed) memcpy(failure, in->failure, sizeof failure);
     pthread_mutex_unlock(&in->lock);
@@ -38,6 +38,7 @@ void tw_in_route_status(Request *r) {
     tw_json_integer(j, "tick", tick);
     tw_json_integer(j, "first_tick", first);
     tw_json_integer(j, "last_tick", last);
+    tw_json_integer(j, "rewinds", rewinds);
     tw_json_bool(j, "paused", clock.paused);
     tw_json_bool(j, "finished", clock.finished || failed);
     tw_json_number(j, "speed", clock.speed);
@@ -106,6 +107,13 @@ void tw_in_set_mark(Request *r, int64_t tick) {
     pthread_mutex_lock(&r->in->lock);
     r->in->mark = tick;
     pthread_mutex_unlock(&r->in->lock);
+}
+
+bool tw_in_has_mark(Request *r) {
+    pthread_mutex_lock(&r->in->lock);
+    bool marked = r->in->mark >= 0;
+    pthread_mutex_unlock(&r->in->lock);
+    return marked;
 }
 
 double tw_inspector_speed(tw_inspector *in) {

@@ -41,6 +41,8 @@ double tw_in_number(Request *r, const char *name, double fallback, double min, d
 #define TW_IN_NOW (-1)
 /* A parameter that names a tick of the file, by default its first. Live, it is refused if given, and is TW_IN_NOW. */
 int64_t tw_in_tick(Request *r, const char *name);
+/* Refuses a tick that would be shown as the keyframe before it. `name` is its parameter. */
+void tw_in_need_exact_tick(Request *r, const char *name, int64_t tick);
 
 /* ---- The answer ---- */
 
@@ -74,6 +76,16 @@ void tw_in_return(Request *r);
 
 /* Sets the `mark` of the status; -1 is none. */
 void tw_in_set_mark(Request *r, int64_t tick);
+/* While the world is borrowed. A mark is dropped when the world goes back before it. */
+bool tw_in_has_mark(Request *r);
+
+/* An entity had not died at tick `after`, and was dead at tick `by`. Either is -1 if no such tick is known. */
+typedef struct Death {
+    int64_t after, by;
+} Death;
+/* While the world is borrowed: when the entity died, or no bounds if it is not dead. Live, it is watched from now on. A
+ * recording is searched, so the world must be borrowed again before it is used. */
+Death tw_in_death(Request *r, tw_entity entity);
 
 /* While the world is borrowed: the time of entry `index` of tw_profile_at, summed over *ticks ticks that were sampled.
  * False past the end. Asking keeps the sampling going for a few seconds, so the first answer may be of no ticks. */

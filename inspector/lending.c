@@ -100,6 +100,19 @@ void tw_in_answer(Request *r, const Route *route) {
 
 /* ---- The host's side. The lock is held in each static function. ---- */
 
+/* A game that rolls back often steps on past where it was before it polls again, so the tick alone would not tell. */
+static void forget_abandoned(tw_inspector *in) {
+    const tw_world_info *about = tw_world_about(in->world);
+    if (about->rewinds == in->rewinds) return;
+    int64_t shared = about->rewound_to, oldest = tw_oldest_tick(in->world);
+    /* Of earlier ones, all that is known is that a rollback stays within the kept ticks. */
+    if (about->rewinds > in->rewinds + 1 && oldest < shared) shared = oldest;
+    in->rewinds = about->rewinds;
+    tw_in_rewind_timeline(&in->timeline, shared);
+    tw_in_rewind_deaths(&in->deaths, shared);
+    if (in->mark > shared) in->mark = -1;
+}
+
 void tw_in_observe(tw_inspector *in, int64_t now_ns) {
     tw_world *w = in->world;
     bool failed = tw_world_status(w) != TW_OK;
@@ -107,7 +120,9 @@ void tw_in_observe(tw_inspector *in, int64_t now_ns) {
     in->failed = failed;
     in->seed = tw_world_about(w)->seed;
     in->tick = in->last_tick = tw_tick(w);
+    forget_abandoned(in);
     tw_in_sample(&in->timeline, w);
+    tw_in_watch_deaths(&in->deaths, w);
     in->first_tick = in->timeline.count ? in->timeline.ticks[0] : in->tick;
     tw_in_clock_measure(&in->clock, in->tick, now_ns);
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,4 +80,19 @@ int64_t tw_in_tick(Request *r, const char *name) {
     if (tw_in_text(r, name))
         tw_in_refuse(r, HTTP_BAD_REQUEST, "\"%s\" picks a tick of a recording; a live run has only the present", name);
     return TW_IN_NOW;
+}
+
+void tw_in_need_exact_tick(Request *r, const char *name, int64_t tick) {
+    const tw_inspector *in = r->in;
+    if (!in->keyframes) return;
+    int64_t next = 0;
+    while (next < in->keyframe_count && in->keyframes[next] <= tick) next++;
+    int64_t before = in->keyframes[next - 1];
+    if (before == tick) return;
+    char later[32] = "";
+    if (next < in->keyframe_count) (void)snprintf(later, sizeof later, " or %" PRId64, in->keyframes[next]);
+    tw_in_refuse(r, HTTP_BAD_REQUEST,
+                 "\"%s\" is tick %" PRId64 ", but without its model this recording has keyframes only; choose %" PRId64
+                 "%s, or view it with --model PATH",
+                 name, tick, before, later);
 }

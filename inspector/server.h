@@ -1,13 +1,14 @@
 /* The inspector's state, and what its parts ask of each other.
  *
  * Two kinds of thread meet here: the host's, inside poll and wait, and the server's, one for each connection. `lock`
- * is only ever held for a moment, and never around a route, a seek or a socket. The world, the file, `history` and
- * `profile` belong to whoever has the world: the host, or during a loan the route. A route may also use the file while
- * it is not asking for a loan, since the host touches that only to seek. */
+ * is only ever held for a moment, and never around a route, a seek or a socket. The world, the file, `history`,
+ * `profile` and `deaths` belong to whoever has the world: the host, or during a loan the route. A route may also use
+ * the file while it is not asking for a loan, since the host touches that only to seek. */
 #ifndef TICKWORK_INSPECTOR_SERVER_H
 #define TICKWORK_INSPECTOR_SERVER_H
 
 #include "clock.h"
+#include "deaths.h"
 #include "handler.h"
 #include "history.h"
 #include "profile.h"
@@ -34,12 +35,14 @@ struct tw_inspector {
     tw_file *file; /* NULL when live */
     char *title, *model;
     char address[32];
+    char instance[48]; /* tells this inspector from any other that has had the port */
     struct MHD_Daemon *daemon;
     int64_t *keyframes; /* NULL unless they are all that can be shown */
     int64_t keyframe_count;
 
     History history;
     Profile profile;
+    Deaths deaths;
     Block *kept; /* belongs to the route whose turn it is, and so does a file's timeline */
 
     pthread_mutex_t lock;
@@ -53,7 +56,7 @@ struct tw_inspector {
     Clock clock;
     Timeline timeline;
     uint64_t seed;
-    int64_t tick, first_tick, last_tick, mark;
+    int64_t tick, first_tick, last_tick, mark, rewinds;
     bool failed;
     char failure[LONGEST_MESSAGE], seek_failure[LONGEST_MESSAGE];
 };
@@ -70,6 +73,7 @@ struct Request {
     bool binary;
     int refusal; /* an HTTP status, or 0 */
     char message[LONGEST_MESSAGE];
+    const char *allowed_methods; /* if it came with another */
     Block *blocks;
     int64_t allocated;
     tw_world *world;   /* while it is borrowed */

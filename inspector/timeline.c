@@ -52,21 +52,12 @@ static bool widen(Timeline *t, tw_world *w) {
     return true;
 }
 
-/* A game that rolls back often steps on past the last sample before it polls again, so the tick alone would not tell.
- */
-static void forget_abandoned(Timeline *t, tw_world *w) {
-    const tw_world_info *about = tw_world_about(w);
-    if (about->rewinds == t->rewinds) return;
-    int64_t shared = about->rewound_to, oldest = tw_oldest_tick(w);
-    /* Of earlier ones, all that is known is that a rollback stays within the kept ticks. */
-    if (about->rewinds > t->rewinds + 1 && oldest < shared) shared = oldest;
-    t->rewinds = about->rewinds;
-    while (t->count && t->ticks[t->count - 1] > shared) t->count--;
+void tw_in_rewind_timeline(Timeline *t, int64_t tick) {
+    while (t->count && t->ticks[t->count - 1] > tick) t->count--;
     if (!t->count) t->stride = 0;
 }
 
 void tw_in_sample(Timeline *t, tw_world *w) {
-    forget_abandoned(t, w);
     int64_t tick = tw_tick(w);
     if (!widen(t, w) || (t->count && t->ticks[t->count - 1] >= tick)) return;
     if (t->count == t->capacity) thin(t);

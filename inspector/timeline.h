@@ -9,12 +9,13 @@ typedef struct Timeline {
     int64_t *ticks; /* rising */
     int64_t *rows;  /* `tables` for each tick */
     int32_t count, capacity, tables;
-    int64_t stride;  /* the least gap between the ticks that thinning has kept */
-    int64_t rewinds; /* the world's, at the last sample */
+    int64_t stride; /* the least gap between the ticks that thinning has kept */
 } Timeline;
 
-/* Notes the world's tick, and forgets those that it has gone back on. If memory runs out, the tick goes unnoted. */
+/* Notes the world's tick. If memory runs out, the tick goes unnoted. */
 void tw_in_sample(Timeline *t, tw_world *w);
+/* Forgets the ticks after this one. */
+void tw_in_rewind_timeline(Timeline *t, int64_t tick);
 void tw_in_free_timeline(Timeline *t);
 
 #endif

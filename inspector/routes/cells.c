@@ -134,3 +134,8 @@ void tw_in_put_row(Request *r, tw_world *w, const char *key, tw_table table, int
     }
     tw_json_end_object(j);
 }
+
+void tw_in_put_tick(Json *j, const char *key, int64_t tick) {
+    if (tick < 0) tw_json_null(j, key);
+    else tw_json_integer(j, key, tick);
+}

@@ -55,5 +55,7 @@ bool tw_in_gather_entities(Request *r, tw_world *w, tw_table table, const int64_
 void tw_in_put_cell(Json *j, const char *key, const Cells *cells, int64_t index);
 /* While borrowed: an object of every column of one row, or an empty one for row -1. */
 void tw_in_put_row(Request *r, tw_world *w, const char *key, tw_table table, int64_t row);
+/* -1 is null. */
+void tw_in_put_tick(Json *j, const char *key, int64_t tick);
 
 #endif

@@ -166,15 +166,20 @@ static bool copy_at(Request *r, int64_t tick, StateCopy *copy) {
 
 static bool copy_sides(Request *r, int64_t from, int64_t to, Sides *sides) {
     if (!tw_in_live(r)) return copy_at(r, from, &sides->before) && copy_at(r, to, &sides->after);
-    if (sides->before.tables) return copy_at(r, TW_IN_NOW, &sides->after);
-    tw_in_refuse(r, HTTP_CONFLICT, "there is no mark to compare with; POST /api/mark or /api/step first");
-    return false;
+    tw_world *w = tw_in_borrow(r, TW_IN_NOW);
+    if (!tw_in_has_mark(r))
+        tw_in_refuse(r, HTTP_CONFLICT, "there is no mark to compare with; POST /api/mark or /api/step first");
+    bool copied = !tw_in_refused(r) && tw_in_copy_state(r, w, &sides->after);
+    tw_in_return(r);
+    return copied;
 }
 
 void tw_in_route_changes(Request *r) {
     static const TableCopy undefined_yet;
     int64_t from = tw_in_tick(r, "from"), shown = tw_in_tick(r, "tick");
     int64_t to = tw_in_text(r, "to") ? tw_in_tick(r, "to") : shown;
+    tw_in_need_exact_tick(r, "from", from);
+    tw_in_need_exact_tick(r, tw_in_text(r, "to") ? "to" : "tick", to);
     Sides *sides = tw_in_kept(r, sizeof *sides, free_sides);
     if (!sides || !copy_sides(r, from, to, sides)) return;
     int32_t count = sides->after.table_count;

@@ -138,6 +138,25 @@ static void put_referrers(Request *r, tw_world *w, tw_entity entity) {
     tw_json_end_list(tw_in_json(r));
 }
 
+/* It comes last, since a search of a recording leaves the world at another tick. */
+static void put_death(Request *r, tw_entity entity, bool dead, LoggedDeath logged) {
+    Json *j = tw_in_json(r);
+    if (!dead) {
+        tw_in_death(r, entity); /* so that it is watched */
+        tw_json_null(j, "died");
+        return;
+    }
+    tw_json_object(j, "died");
+    tw_json_text(j, "log", logged.log);
+    Death death = logged.tick >= 0 ? (Death){logged.tick - 1, logged.tick} : tw_in_death(r, entity);
+    bool exact = death.by == 0 || (death.after >= 0 && death.by - death.after <= 1);
+    tw_json_bool(j, "exact", exact);
+    tw_in_put_tick(j, "tick", exact ? death.by : -1);
+    tw_in_put_tick(j, "after", death.after);
+    tw_in_put_tick(j, "by", death.by);
+    tw_json_end_object(j);
+}
+
 void tw_in_route_entity(Request *r) {
     const char *id = tw_in_needed_text(r, "id");
     tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
@@ -160,6 +179,6 @@ void tw_in_route_entity(Request *r) {
     tw_in_put_row(r, w, "values", table, row);
     put_references(r, w, table, row);
     put_referrers(r, w, entity);
-    tw_in_put_trail(r, w, entity, born && !alive);
+    put_death(r, entity, born && !alive, tw_in_put_trail(r, w, entity));
     tw_json_end_object(j);
 }

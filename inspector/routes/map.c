@@ -173,6 +173,7 @@ static void write_layer(Request *r, Body *body, const Picture *p, Drawn *d) {
     tw_json_object(j, NULL);
     tw_json_text(j, "table", d->layer.name);
     tw_json_integer(j, "rows", d->layer.rows);
+    tw_json_integer(j, "first_row", d->layer.first);
     write_scale(j, &d->colouring);
     int64_t inside = d->count;
     if (d->rows) {

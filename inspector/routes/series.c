@@ -157,32 +157,53 @@ static bool ends_a_point(const Series *s, int64_t i) {
     return i == s->timeline.count - 1 || (ticks[i] + up) / s->width != (ticks[i + 1] + up) / s->width;
 }
 
-static void put_point(Json *j, const Series *s, int64_t before, int64_t last) {
-    const int64_t *ticks = s->timeline.ticks, *rows = s->timeline.rows;
+static Summary joined(const Series *s, int64_t before, int64_t last) {
+    Summary all = nothing_since(s->timeline.ticks[before], s->timeline.rows[before]);
+    for (int64_t i = before + 1; i <= last; i++) join(&all, &s->steps[i]);
+    return all;
+}
+
+/* Writes one thing about the point that ends at sample `last` of the timeline. The one before it ended at `before`. */
+typedef void PutPoint(Json *j, const Series *s, int64_t before, int64_t last);
+
+static void put_last_tick(Json *j, const Series *s, int64_t before, int64_t last) {
+    (void)before;
+    tw_json_integer(j, NULL, s->timeline.ticks[last]);
+}
+
+static int64_t span_of(const Series *s, int64_t before, int64_t last) {
+    return s->of_log ? s->timeline.ticks[last] - s->timeline.ticks[before] : 1;
+}
+
+static void put_span(Json *j, const Series *s, int64_t before, int64_t last) {
+    tw_json_integer(j, NULL, span_of(s, before, last));
+}
+
+static void put_ticks_read(Json *j, const Series *s, int64_t before, int64_t last) {
+    tw_json_integer(j, NULL, s->steps ? joined(s, before, last).ticks : span_of(s, before, last));
+}
+
+static void put_value(Json *j, const Series *s, int64_t before, int64_t last) {
+    const int64_t *rows = s->timeline.rows;
     if (!s->of_log) {
         tw_json_integer(j, NULL, rows[last]);
         return;
     }
     if (!s->steps) {
-        tw_json_number(j, NULL, (double)(rows[last] - rows[before]) / (double)(ticks[last] - ticks[before]));
+        tw_json_number(j, NULL, (double)(rows[last] - rows[before]) / (double)span_of(s, before, last));
         return;
     }
-    Summary all = nothing_since(ticks[before], rows[before]);
-    for (int64_t i = before + 1; i <= last; i++) join(&all, &s->steps[i]);
+    Summary all = joined(s, before, last);
     if (!all.count) tw_json_null(j, NULL);
     else if (s->fold == MIN || s->fold == MAX) tw_json_number(j, NULL, s->fold == MIN ? all.min : all.max);
     else tw_json_number(j, NULL, all.sum / (double)(s->fold == SUM ? all.ticks : all.count));
 }
 
-static void put_series(Json *j, const Series *s) {
-    tw_json_list(j, "ticks");
-    for (int64_t i = 0; i < s->timeline.count; i++)
-        if (ends_a_point(s, i)) tw_json_integer(j, NULL, s->timeline.ticks[i]);
-    tw_json_end_list(j);
-    tw_json_list(j, "values");
+static void put_points(Json *j, const char *key, const Series *s, PutPoint *put) {
+    tw_json_list(j, key);
     for (int64_t i = 0, before = 0; i < s->timeline.count; i++) {
         if (!ends_a_point(s, i)) continue;
-        put_point(j, s, before, i);
+        put(j, s, before, i);
         before = i;
     }
     tw_json_end_list(j);
@@ -227,6 +248,9 @@ void tw_in_route_series(Request *r) {
     Json *j = tw_in_json(r);
     tw_json_object(j, NULL);
     tw_json_integer(j, "tick", tick);
-    put_series(j, &s);
+    put_points(j, "ticks", &s, put_last_tick);
+    put_points(j, "values", &s, put_value);
+    put_points(j, "spans", &s, put_span);
+    put_points(j, "read", &s, put_ticks_read);
     tw_json_end_object(j);
 }

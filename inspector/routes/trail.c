@@ -67,6 +67,7 @@ typedef struct LogTrail {
     int64_t searched; /* the rows before this one */
     int64_t count;
     Mention *newest; /* mention i is at i % REMEMBERED */
+    bool skipped;    /* the log dropped some of the rows before they were searched */
     bool lost;       /* there was no memory for them */
 } LogTrail;
 
@@ -144,6 +145,7 @@ static int64_t catch_up(Request *r, tw_world *w, tw_table table, Span rows, tw_e
         if (!tw_in_live(r) && (!oldest || count - oldest >= SHOWN)) return count;
         forget_log(log);
     }
+    log->skipped |= rows.first > log->searched;
     if (rows.first < log->searched) rows.first = log->searched;
     bool searched = tw_in_find_handle(r, w, table, NO_COLUMN, rows, entity, remember, log);
     log->searched = rows.end;
@@ -155,26 +157,8 @@ static int64_t catch_up(Request *r, tw_world *w, tw_table table, Span rows, tw_e
 
 /* ---- Answering ---- */
 
-typedef struct Death {
-    const char *log;
-    int64_t tick;
-    bool exact;
-} Death;
-
-static void put_tick(Json *j, int64_t tick) {
-    if (tick < 0) tw_json_null(j, "tick");
-    else tw_json_integer(j, "tick", tick);
-}
-
-/* Of two logs that name it in one tick, the one defined later is taken: models tend to define them in life's order. */
-static void weigh(Death *death, const tw_table_info *log, const Mention *mention) {
-    bool exact = log->event == TW_DIED && mention->column == 0; /* event.entity */
-    if (!death->exact && (exact || !death->log || mention->tick >= death->tick))
-        *death = (Death){log->name, mention->tick, exact};
-}
-
 static bool put_log(Request *r, tw_world *w, const tw_table_info *table, tw_entity entity, LogTrail *log,
-                    Death *death) {
+                    LoggedDeath *death) {
     Span rows = tw_in_readable_rows(r, w, table->table);
     int64_t count = catch_up(r, w, table->table, rows, entity, log);
     if (count <= 0 || !log->newest) return count == 0;
@@ -182,14 +166,16 @@ static bool put_log(Request *r, tw_world *w, const tw_table_info *table, tw_enti
     tw_json_object(j, NULL);
     tw_json_text(j, "table", table->name);
     tw_json_integer(j, "count", count);
+    tw_json_bool(j, "complete", !log->skipped);
     tw_json_list(j, "rows");
     for (int64_t i = count - 1; i >= 0 && i >= count - SHOWN; i--) {
         Mention *mention = &log->newest[i % REMEMBERED];
         if (mention->tick == UNASKED) mention->tick = tw_in_tick_of_row(r, table->table, mention->row);
-        weigh(death, table, mention);
+        if (table->event == TW_DIED && mention->column == 0) /* event.entity */
+            *death = (LoggedDeath){table->name, mention->tick};
         tw_json_object(j, NULL);
         tw_json_integer(j, "row", mention->row);
-        put_tick(j, mention->tick);
+        tw_in_put_tick(j, "tick", mention->tick);
         tw_json_text(j, "column", tw_column_at(w, table->table, mention->column)->name);
         tw_in_put_row(r, w, "values", table->table, mention->row < rows.first ? -1 : mention->row);
         tw_json_end_object(j);
@@ -199,24 +185,16 @@ static bool put_log(Request *r, tw_world *w, const tw_table_info *table, tw_enti
     return true;
 }
 
-void tw_in_put_trail(Request *r, tw_world *w, tw_entity entity, bool dead) {
+LoggedDeath tw_in_put_trail(Request *r, tw_world *w, tw_entity entity) {
+    LoggedDeath death = {NULL, -1};
     Trail *trail = trail_of(r, w, entity);
-    if (!trail) return;
+    if (!trail) return death;
     Json *j = tw_in_json(r);
-    Death death = {0};
     tw_json_list(j, "logs");
     for (int32_t i = 0; i < trail->table_count; i++) {
         const tw_table_info *table = tw_table_at(w, i);
-        if (table->policy == TW_APPEND && !put_log(r, w, table, entity, &trail->logs[i], &death)) return;
+        if (table->policy == TW_APPEND && !put_log(r, w, table, entity, &trail->logs[i], &death)) break;
     }
     tw_json_end_list(j);
-    if (!dead || !death.log) {
-        tw_json_null(j, "died");
-        return;
-    }
-    tw_json_object(j, "died");
-    put_tick(j, death.tick);
-    tw_json_text(j, "log", death.log);
-    tw_json_bool(j, "exact", death.exact);
-    tw_json_end_object(j);
+    return death;
 }

@@ -15,7 +15,7 @@ local function thing(n, friend)
   }
 end
 
-local function set_up(w, settings)
+local function set_up(w)
   w:component("pos", "x:f32 y:f32")
   w:component("odd", "n:i32 text:symbol real:f64 signed:i64 unsigned:u64")
   w:component("link", "to:entity pair:u8[2]")
@@ -31,7 +31,7 @@ local function set_up(w, settings)
   w:grid { name = "index", table = "nothing", position = "place" }
   w:table { name = "notes", components = "note", policy = "append" }
   w:table { name = "recent", components = "note", policy = "append", keep = 2 }
-  if settings.observed then w:observer { name = "gone", table = "things", event = "died" } end
+  w:observer { name = "gone", table = "things", event = "died" }
 
   local first = w:spawn("things", thing(0))
   for n = 1, 59 do w:spawn("things", thing(n, first)) end
@@ -54,4 +54,4 @@ local function set_up(w, settings)
   w:system { name = "mend", tables = "things", writes = "pos.y", takes_over = "age", run = function() end }
 end
 
-return { name = "oddments", ticks = 30, hz = 0.01, settings = { observed = true }, set_up = set_up }
+return { name = "oddments", ticks = 30, hz = 0.01, set_up = set_up }

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -49,3 +50,11 @@ class Server:
 
     def post(self, route, **parameters):
         return self.get(route, "POST", **parameters)
+
+    def step_to(self, tick):
+        """Of a paused run."""
+        self.post("step", ticks=tick - self.get("status")["tick"])
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while self.get("status")["tick"] < tick:
+            assert time.monotonic() < deadline
+            time.sleep(0.005)

@@ -133,6 +133,30 @@ static void the_timeline_forgets_an_abandoned_future(tw_world *w) {
     tw_inspector_free(in);
 }
 
+static void a_mark_and_a_death_in_an_abandoned_future_are_forgotten(tw_world *w) {
+    tw_entity unit;
+    spawn_numbered(w, define_game(w), 1, &unit);
+    expect_ok(w, tw_keep_ticks(w, 8));
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
+    expect_holds(answer(in, "GET /api/entity?id=units:0:1"), "\"died\":null");
+    play(w, in, 3, 0);
+    assert_true(tw_inspector_poll(in));
+    expect_ok(w, tw_destroy(w, unit));
+    play(w, NULL, 1, 0);
+    play(w, in, 1, 0);
+    expect_holds(answer(in, "GET /api/entity?id=units:0:1"), "\"tick\":4,\"after\":3,\"by\":4}");
+    expect_holds(answer(in, "POST /api/mark"), "\"mark\":5");
+
+    expect_ok(w, tw_rollback(w, 1));
+    expect_ok(w, tw_destroy(w, unit));
+    play(w, NULL, 6, 0);
+    expect_holds(answer(in, "GET /api/entity?id=units:0:1"), "\"tick\":null,\"after\":null,\"by\":7}");
+    const char *status = answer(in, "GET /api/status");
+    expect_holds(status, "\"mark\":null");
+    expect_holds(status, "\"rewinds\":1");
+    tw_inspector_free(in);
+}
+
 static void a_long_timeline_keeps_its_ends_and_takes_a_new_table(tw_world *w) {
     define_game(w);
     tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
@@ -214,6 +238,7 @@ int main(void) {
         THREADED_TEST(a_watched_game_ends_on_the_same_hash),
         WORLD_TEST(the_page_pauses_steps_and_sets_the_speed),
         WORLD_TEST(the_timeline_forgets_an_abandoned_future),
+        WORLD_TEST(a_mark_and_a_death_in_an_abandoned_future_are_forgotten),
         WORLD_TEST(a_long_timeline_keeps_its_ends_and_takes_a_new_table),
         WORLD_TEST(the_game_s_own_profile_is_left_alone),
         WORLD_TEST(profiling_starts_only_once_it_is_asked_for),

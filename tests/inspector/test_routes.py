@@ -13,6 +13,7 @@ from pathlib import Path
 from serving import ROOT, TICKWORK, TIMEOUT_SECONDS, Server
 
 ODDMENTS = ROOT / "tests/inspector/oddments.lua"
+WOLVES = ROOT / "tests/inspector/wolves.lua"
 MEADOW = ROOT / "scenarios/meadow.lua"
 LAST = 30
 
@@ -43,6 +44,11 @@ def sorted_rows(kind, values, descending):
     absent = [row for row, value in enumerate(values) if value is None and kind != "entity"]
     rest = sorted(set(range(len(values))) - {*nans, *absent})
     return sorted(rest, key=lambda row: sort_key(kind, values[row]), reverse=descending) + nans + absent
+
+
+def death(after, by, log=None):
+    exact = after == by - 1
+    return {"tick": by if exact else None, "exact": exact, "after": after, "by": by, "log": log}
 
 
 class Recorded(unittest.TestCase):
@@ -154,7 +160,7 @@ class Oddments(Recorded):
                 for i, (row, values) in enumerate(named)
             ]
             log = self.server.get("entity", id="things:0:1", tick=tick)["logs"][0]
-            self.assertEqual(log, {"table": "notes", "count": tick, "rows": rows[::-1][:20]})
+            self.assertEqual(log, {"table": "notes", "count": tick, "complete": True, "rows": rows[::-1][:20]})
 
     def test_the_unborn_are_not_dead(self):
         def state(entity, tick):
@@ -162,7 +168,7 @@ class Oddments(Recorded):
             return found["born"], found["alive"], found["died"]
 
         self.assertEqual(state("things:5:1", 4), (True, True, None))
-        self.assertEqual(state("things:5:1", 20), (True, False, {"tick": 5, "log": "gone", "exact": True}))
+        self.assertEqual(state("things:5:1", 20), (True, False, death(4, 5, "gone")))
         self.assertEqual(state("things:5:2", 20), (True, True, None))
         for tick in (0, 5):
             self.assertEqual(state("things:5:2", tick), (False, False, None))
@@ -174,7 +180,8 @@ class Oddments(Recorded):
             series = self.server.get("series", table="notes", column="note.size", fold=fold)
             self.assertEqual((series["ticks"], series["values"]), ([*range(1, LAST + 1)], [*map(of, by_tick)]))
         coarse = self.server.get("series", table="recent", column="note.size", fold="sum", points=4)
-        self.assertEqual(coarse["ticks"], [10, 20, 30])
+        self.assertEqual((coarse["ticks"], coarse["spans"], coarse["read"]), ([10, 20, 30], [10] * 3, [10] * 3))
+        self.assertEqual(self.server.get("series", table="things", points=4)["spans"], [1] * 4)
         self.assertEqual(coarse["values"], [sum(map(sum, by_tick[i : i + 10])) / 10 for i in (0, 10, 20)])
         self.assertEqual(self.server.get("series", table="notes")["values"], [3] * LAST)
         self.assertEqual(self.server.get("series", table="things")["values"], [60] * (LAST + 1))
@@ -258,13 +265,58 @@ class Oddments(Recorded):
         words = [TICKWORK, "run", ODDMENTS, "--from", saved, "--ticks", "0", "--json"]
         self.assertEqual(json.loads(subprocess.check_output(words))["hash"], self.hash)
 
+    def test_what_a_window_dropped_unseen_is_not_passed_off_as_read(self):
+        live = Server("run", ODDMENTS, "--paused")
+        self.addCleanup(live.stop)
+        live.step_to(20)
+        logs = live.get("entity", id="things:0:1")["logs"]
+        self.assertEqual([(log["count"] == 20, log["complete"]) for log in logs], [(True, True), (False, False)])
+        series = live.get("series", table="recent", column="note.size", points=3)
+        self.assertEqual((series["spans"], series["read"]), ([10, 10], [0, logs[1]["count"]]))
 
-class Unobserved(Recorded):
-    RUN = (ODDMENTS, "--set", "observed=false")
 
-    def test_a_death_is_then_only_a_last_mention(self):
-        died = self.server.get("entity", id="things:5:1", tick=20)["died"]
-        self.assertEqual(died, {"tick": 4, "log": "recent", "exact": False})
+class Wolves(Recorded):
+    RUN = (WOLVES,)
+    MODEL = ("--model", WOLVES)
+
+    def died(self, server, wolf, **parameters):
+        return server.get("entity", id=f"wolves:{wolf}:1", **parameters)["died"]
+
+    def test_a_replay_finds_the_tick_of_each_death(self):
+        for wolf in range(24):
+            self.assertEqual(self.died(self.server, wolf, tick=LAST), death(wolf + 3, wolf + 4))
+            self.assertEqual(self.died(self.server, wolf, tick=wolf + 4), death(wolf + 3, wolf + 4))
+            self.assertIsNone(self.died(self.server, wolf, tick=wolf + 3))
+
+    def test_without_the_model_a_death_lies_between_keyframes(self):
+        bare = Server("view", self.file)
+        self.addCleanup(bare.stop)
+        for wolf, after, by in ((0, 0, 8), (4, 0, 8), (5, 8, 16), (20, 16, 24), (23, 24, LAST)):
+            self.assertEqual(self.died(bare, wolf, tick=LAST), death(after, by))
+
+    def test_so_it_does_with_a_model_that_replays_differently(self):
+        edited = self.file.with_name("edited.lua")
+        edited.write_text(WOLVES.read_text().replace("level = b.tick + 1", "level = 0"))
+        astray = Server("view", self.file, "--model", edited)
+        self.addCleanup(astray.stop)
+        self.assertEqual(self.died(astray, 7, tick=24), death(8, 16))
+
+    def test_a_live_run_watches_an_entity_from_the_first_request(self):
+        live = Server("run", WOLVES, "--paused")
+        self.addCleanup(live.stop)
+        self.assertIsNone(self.died(live, 7))
+        live.step_to(20)
+        self.assertEqual(self.died(live, 7), death(10, 11))
+        self.assertEqual(self.died(live, 8), death(None, 20))
+
+    def test_without_the_model_only_keyframes_are_compared(self):
+        bare = Server("view", self.file)
+        self.addCleanup(bare.stop)
+        self.assert_changes(bare.get("changes", **{"from": 8, "to": 16}), 8, 16)
+        for ticks, name in (({"from": 9, "to": 14}, "from"), ({"from": 8, "to": 14}, "to"), ({"tick": 14}, "tick")):
+            status, body = bare.ask("GET", "changes", ticks)
+            self.assertEqual(status, 400)
+            self.assertRegex(body["error"], f'"{name}" is tick .* choose 8 or 16, or .* --model')
 
 
 class Meadow(Recorded):
