@@ -14,7 +14,10 @@
 #include <unistd.h>
 
 enum { MOST_CONNECTIONS = 64, LARGEST_REQUEST = 32 << 10, IDLE_SECONDS = 10 };
-enum { HTTP_FORBIDDEN = 403, HTTP_WRONG_METHOD = 405, HTTP_TOO_LARGE = 413 };
+enum { HTTP_FORBIDDEN = 403, HTTP_WRONG_METHOD = 405, HTTP_TOO_LARGE = 413, HTTP_HEADERS_TOO_LARGE = 431 };
+/* libmicrohttpd reads a request into half of this. The rest holds a copy of its cookies, a record for each header and
+ * cookie, and the answer's headers. It drops a request that does not fit, so the limit on size is checked here. */
+static const size_t connection_bytes = 512 << 10;
 /* A replay runs on the host's thread, so these need only what a route does. */
 static const size_t stack_bytes = 2 << 20;
 
@@ -42,11 +45,15 @@ static const char *type_of(const char *name) {
     return "text/plain; charset=utf-8";
 }
 
-static enum MHD_Result respond(struct MHD_Connection *c, int status, const char *type, struct MHD_Response *response) {
+static enum MHD_Result respond(struct MHD_Connection *c, const Request *r, const char *type,
+                               struct MHD_Response *response) {
     if (!response) return MHD_NO;
     bool whole = MHD_add_response_header(response, "Content-Type", type) == MHD_YES;
     for (size_t i = 0; i < sizeof fixed_headers / sizeof *fixed_headers; i++)
         whole &= MHD_add_response_header(response, fixed_headers[i].name, fixed_headers[i].value) == MHD_YES;
+    whole &= MHD_add_response_header(response, "Tickwork-Instance", r->in->instance) == MHD_YES;
+    if (r->allowed_methods) whole &= MHD_add_response_header(response, "Allow", r->allowed_methods) == MHD_YES;
+    int status = r->refusal ? r->refusal : MHD_HTTP_OK;
     enum MHD_Result result = whole ? MHD_queue_response(c, (unsigned)status, response) : MHD_NO;
     MHD_destroy_response(response);
     return result;
@@ -67,8 +74,7 @@ static enum MHD_Result send_answer(struct MHD_Connection *c, Request *r) {
     }
     struct MHD_Response *response = MHD_create_response_from_buffer(r->body.size, r->body.bytes, MHD_RESPMEM_MUST_FREE);
     if (!response) free(r->body.bytes);
-    return respond(c, r->refusal ? r->refusal : MHD_HTTP_OK,
-                   r->binary ? "application/octet-stream" : "application/json", response);
+    return respond(c, r, r->binary ? "application/octet-stream" : "application/json", response);
 }
 
 static const char *header(struct MHD_Connection *c, const char *name) {
@@ -81,6 +87,21 @@ static void check_visitor(Request *r, struct MHD_Connection *c, const char *path
     if (objection) tw_in_refuse(r, HTTP_FORBIDDEN, "%s", objection);
     if ((length && strcmp(length, "0") != 0) || header(c, "Transfer-Encoding"))
         tw_in_refuse(r, HTTP_TOO_LARGE, "a request has no body; put its parameters in the address");
+    const union MHD_ConnectionInfo *head = MHD_get_connection_info(c, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE);
+    if (head && head->header_size > LARGEST_REQUEST)
+        tw_in_refuse(
+            r, HTTP_HEADERS_TOO_LARGE,
+            "the address and headers take %zu bytes, and the limit is %d; clear this host's cookies, or ask for less",
+            head->header_size, LARGEST_REQUEST);
+}
+
+/* libmicrohttpd leaves out the body of an answer to HEAD. */
+static bool check_method(Request *r, const char *path, const char *method, const char *wanted) {
+    bool reads = strcmp(wanted, "GET") == 0;
+    if (strcmp(method, wanted) == 0 || (reads && strcmp(method, "HEAD") == 0)) return true;
+    r->allowed_methods = reads ? "GET, HEAD" : wanted;
+    tw_in_refuse(r, HTTP_WRONG_METHOD, "%s takes %s only", path, wanted);
+    return false;
 }
 
 static const PageFile *find_file(const char *path) {
@@ -134,12 +155,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *c, const
     }
     const PageFile *file = find_file(path);
     const Route *route = find_route(path);
-    const char *allowed = route ? route->method : "GET";
     if (!file && !route) tw_in_refuse(&r, HTTP_NOT_FOUND, "there is nothing at %.128s", path);
-    else if (strcmp(method, allowed) != 0) tw_in_refuse(&r, HTTP_WRONG_METHOD, "%s takes %s only", path, allowed);
+    else if (!check_method(&r, path, method, route ? route->method : "GET")) return send_answer(c, &r);
     else if (route) run_route(&r, c, route);
     else
-        return respond(c, MHD_HTTP_OK, type_of(file->name),
+        return respond(c, &r, type_of(file->name),
                        MHD_create_response_from_buffer(file->size, (void *)file->bytes, MHD_RESPMEM_PERSISTENT));
     return send_answer(c, &r);
 }
@@ -172,6 +192,7 @@ tw_status tw_in_listen(tw_inspector *in, int32_t port) {
                              (int)port, reason);
     }
     snprintf(in->address, sizeof in->address, "http://127.0.0.1:%d/", (int)port);
+    snprintf(in->instance, sizeof in->instance, "%lld-%lld", (long long)getpid(), (long long)tw_now_ns());
 
     /* The threads inherit this mask, and so leave the host's signals to the host. */
     sigset_t all, before;
@@ -179,9 +200,9 @@ tw_status tw_in_listen(tw_inspector *in, int32_t port) {
     pthread_sigmask(SIG_BLOCK, &all, &before);
     in->daemon = MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
                                   NULL, on_request, in, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
-                                  (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                                  (size_t)LARGEST_REQUEST, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-                                  MHD_OPTION_THREAD_STACK_SIZE, stack_bytes, MHD_OPTION_END);
+                                  (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_bytes,
+                                  MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
+                                  stack_bytes, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     /* libmicrohttpd has taken the socket, and closes it. */
     return in->daemon ? TW_OK : tw_call_error(in->world, TW_ERR_IO, "libmicrohttpd could not start its thread");

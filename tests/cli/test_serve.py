@@ -1,6 +1,5 @@
 """run --serve: what watching does to a run, and whom the server answers."""
 
-import contextlib
 import json
 import socket
 import time
@@ -155,8 +154,30 @@ class Guards(ServingTest):
 
     def test_large_requests(self):
         self.assert_answers(self.served.ask("/api/pause", "POST", {"Content-Length": "1000000000"}), 413, "no body")
-        with contextlib.suppress(ConnectionError):
-            self.assertEqual(self.served.ask("/api/status", headers={"Padding": "x" * 40000}).status, 431)
+        self.assert_answers(self.served.ask("/api/pause", "POST", {"Cookie": "a=" + "x" * 33000}), 431, "cookies")
+        self.assertFalse(self.served.get("/api/status")["paused"])
+
+    def test_cookies_may_fill_a_request(self):
+        for count, size in ((1, 16000), (8, 4000), (2000, 8)):
+            cookies = "; ".join(f"c{i}={'x' * size}" for i in range(count))
+            self.assertEqual(self.served.ask("/api/schema", headers={"Cookie": cookies}).status, 200)
+
+    def test_head_is_get_without_the_body(self):
+        for path in ("/", "/api/status", "/api/schema"):
+            connection = self.enter(self.served.connect())
+            connection.sendall(f"HEAD {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n".encode())
+            head, body = self.enter(connection.makefile("rb")).read().split(b"\r\n\r\n")
+            self.assertRegex(head, rb"(?s)^HTTP/1.1 200 .*Content-Length: [1-9]")
+            self.assertEqual(body, b"")
+
+    def test_a_wrong_method_is_told_the_right_ones(self):
+        for path, method, allowed in (
+            ("/", "POST", "GET, HEAD"),
+            ("/api/status", "DELETE", "GET, HEAD"),
+            ("/api/pause", "HEAD", "POST"),
+        ):
+            response = self.served.ask(path, method)
+            self.assertEqual((response.status, response.getheader("Allow")), (405, allowed))
         self.assertFalse(self.served.get("/api/status")["paused"])
 
     def test_connections_past_the_limit_are_dropped(self):
