@@ -10,6 +10,22 @@ export class Unreachable extends Refusal {}
 
 const CONFLICT = 409;
 
+/** Of the server that answered first. @type {string | null} */
+let instance = null;
+
+/**
+ * All that the page holds is of one run. If another has taken the port, the page starts anew, and this
+ * never returns.
+ * @param {Response} response
+ */
+async function checkInstance({ headers }) {
+  const answering = headers.get("Tickwork-Instance");
+  instance ??= answering;
+  if (!answering || answering === instance) return;
+  location.reload();
+  await new Promise(() => {});
+}
+
 /**
  * @param {string} method
  * @param {string} path
@@ -21,6 +37,7 @@ async function send(method, path, parameters) {
     .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`)
     .join("&");
   const response = await fetch(query ? `${path}?${query}` : path, { method });
+  await checkInstance(response);
   const seeks = typeof parameters.tick === "number";
   if (response.ok) {
     if (seeks && parameters.tick === state.tick) set({ unreachable: null });

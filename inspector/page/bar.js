@@ -118,13 +118,13 @@ export function mountBar(root, first) {
   const badge = el("span");
   const now = el("span", { class: "now", id: "now" });
   const rate = el("span", { class: "muted rate" });
-  const about = [first.model, `seed ${first.seed}`, `${first.hz} Hz`].filter(Boolean).join(" · ");
+  const about = el("span", { class: "muted about" });
   document.title = `${first.title} · Tickwork`;
   fill(
     root,
     el("img", { src: "icon.svg", alt: "Tickwork", width: 24, height: 24 }),
     el("h1", { title: first.title }, first.title),
-    el("span", { class: "muted about" }, about),
+    about,
     badge,
   );
   if (first.mode !== "recording")
@@ -135,6 +135,9 @@ export function mountBar(root, first) {
   const update = () => {
     const status = state.status ?? first;
     const [text, tone] = condition(status);
+    // A run can be given another seed on its way.
+    const seed = `${status.mode === "recording" ? "first seed" : "seed"} ${status.seed}`;
+    about.textContent = [status.model, seed, `${status.hz} Hz`].filter(Boolean).join(" · ");
     badge.className = `badge ${tone}`;
     badge.textContent = text;
     now.textContent = count(status.tick);
@@ -151,7 +154,7 @@ export function mountBanner(root) {
   const update = () => {
     const failure = state.status?.failure;
     const faults = [
-      failure && `The run has stopped: ${failure}`,
+      failure && `A tick failed, so what is shown may be part of the way through it: ${failure}`,
       state.unreachable &&
         `Tick ${count(state.now)} cannot be shown, and what is dimmed is from another tick: ${state.unreachable}`,
       state.trouble,

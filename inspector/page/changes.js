@@ -1,5 +1,6 @@
 // What differs between two ticks: any two of a recording, or a live run's mark and its present.
-import { get, isRunning } from "./api.js";
+import { moment } from "./age.js";
+import { get, isRunning, Refusal } from "./api.js";
 import { command, tickAfter, tickUpTo } from "./clock.js";
 import { el, patch } from "./dom.js";
 import { count, entityLink, typesOf, valueNode } from "./format.js";
@@ -137,19 +138,30 @@ export function mountChanges(root) {
   async function load() {
     if (obstacle()) return patch(body, el("p", { class: "hint" }, obstacle()));
     /** @type {{from: number, to: number, tables: TableChanges[]}} */
-    const { from, to, tables } = await get("/api/changes", { ...chooser?.range(), tick: null });
+    const { from, to, tables } = await get("/api/changes", {
+      ...chooser?.range(),
+      tick: null,
+    }).catch((error) => {
+      if (error instanceof Refusal) patch(body);
+      throw error;
+    });
+    const end = state.status?.failure ? "where the run failed" : `tick ${count(to)}`;
+    const modules =
+      state.schema?.modules.filter(({ table }) => !table).map(({ name }) => name) ?? [];
     const opened = new Set(
       [...body.querySelectorAll("[open]")].map((line) => line.getAttribute("data-column") ?? ""),
     );
     const same = tables.filter((table) => !differs(table)).map(({ name }) => name);
     patch(
       body,
-      el("h3", {}, `Tick ${count(from)} to tick ${count(to)}`),
+      el("h3", {}, `Tick ${count(from)} to ${end}`),
       ...tables.filter(differs).map((table) => card(table, opened)),
       same.length > 0 && el("p", { class: "hint" }, `Unchanged: ${same.join(", ")}`),
+      modules.length > 0 &&
+        el("p", { class: "hint" }, `Modules are not compared: ${modules.join(", ")}`),
     );
   }
 
-  const inputs = () => [obstacle() ?? chooser?.range() ?? [state.now, state.status?.mark]];
+  const inputs = () => [obstacle() ?? chooser?.range() ?? [moment(), state.status?.mark]];
   const refresh = keepCurrent(root, { inputs, load, rest: 0 });
 }

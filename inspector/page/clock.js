@@ -11,20 +11,13 @@ const poll = oneAtATime(
   async () => {
     /** @type {import("./state.js").Status} */
     const status = await get("/api/status", { tick: null });
-    if (state.trouble === LOST) {
-      // Another run may have taken the port.
-      if (state.status && identity(state.status) !== identity(status)) location.reload();
-      set({ trouble: null });
-    }
+    if (state.trouble === LOST) set({ trouble: null });
     if (JSON.stringify(status) === JSON.stringify(state.status)) return;
     const tick = status.mode === "recording" ? (state.tick ?? status.first_tick) : null;
     set({ status, tick, now: tick ?? status.tick });
   },
   (error) => set({ trouble: error instanceof Refusal ? error.message : LOST, playing: false }),
 );
-
-/** @param {import("./state.js").Status} status */
-const identity = ({ mode, title, seed }) => JSON.stringify([mode, title, seed]);
 
 /**
  * Keeps the status current from now on.

@@ -1,5 +1,7 @@
 // The selected entity: its values, who refers to it, and its rows in the logs.
+import { moment } from "./age.js";
 import { get } from "./api.js";
+import { tickUpTo } from "./clock.js";
 import { el, patch } from "./dom.js";
 import { count, counted, entityLink, tickLink, typesOf, valueNode } from "./format.js";
 import { keepCurrent } from "./panel.js";
@@ -9,6 +11,7 @@ import { on, set, state } from "./state.js";
  * @typedef {Record<string, import("./state.js").Value>} Values
  * @typedef {{row: number, tick: number | null, column: string, values: Values}} LogRow
  * @typedef {object} Entity
+ * @property {number} tick
  * @property {string} id
  * @property {string} table
  * @property {boolean} alive
@@ -18,24 +21,21 @@ import { on, set, state } from "./state.js";
  * @property {Values | null} values
  * @property {{column: string, entity: string | null, alive: boolean}[]} references
  * @property {{table: string, column: string, count: number, entities: string[] | null}[]} referrers
- * @property {{table: string, count: number, rows: LogRow[]}[]} logs
- * @property {{tick: number | null, log: string} | null} died
+ * @property {{table: string, count: number, complete: boolean, rows: LogRow[]}[]} logs
+ * @property {{tick: number | null, after: number | null, by: number} | null} died
  */
 
 /** @param {Entity} entity */
-function fate({ born, died }) {
-  if (!born) return el("p", {}, "It has not been spawned by this tick.");
-  if (!died) return el("p", {}, "It is dead, and no log says since when.");
-  if (died.tick === null)
-    return el("p", {}, `It is dead, and last named in the log “${died.log}”.`);
-  return el(
-    "p",
-    {},
-    "It died at tick ",
-    tickLink(died.tick),
-    `, as the log “${died.log}” shows. `,
-    state.tick !== null && tickLink(died.tick - 1, "See it last alive"),
-  );
+function fate({ died }) {
+  if (!died) return el("p", {}, "It has not been spawned by this tick.");
+  const { tick, after, by } = died;
+  if (tick !== null) {
+    const seekable = state.tick !== null && after !== null && tickUpTo(after) === after;
+    const before = seekable && tickLink(after, "See it last alive");
+    return el("p", {}, "It died at tick ", tickLink(tick), ". ", before);
+  }
+  const since = after === null ? [] : ["after tick ", tickLink(after), " and "];
+  return el("p", {}, "It died ", ...since, "by tick ", tickLink(by), "; just when is not known.");
 }
 
 /** @param {Entity} entity */
@@ -68,7 +68,7 @@ function referrers({ table, column, count: total, entities }) {
 }
 
 /** @param {Entity["logs"][number]} log @param {string} id */
-function logRows({ table, count: total, rows }, id) {
+function logRows({ table, count: total, complete, rows }, id) {
   const types = typesOf(table);
   const names = Object.keys(rows[0]?.values ?? {});
   const cell = (/** @type {LogRow} */ { values }, /** @type {string} */ name) =>
@@ -80,7 +80,12 @@ function logRows({ table, count: total, rows }, id) {
   return el(
     "div",
     { class: "mentions" },
-    el("h3", {}, `${table} `, el("small", {}, extent)),
+    el(
+      "h3",
+      {},
+      `${table} `,
+      el("small", {}, extent, !complete && ", and any that the log has dropped"),
+    ),
     el(
       "table",
       { class: "list" },
@@ -101,6 +106,7 @@ function logRows({ table, count: total, rows }, id) {
 export function mountEntity(root) {
   const title = el("h2");
   const badge = el("span");
+  const label = el("span", { class: "spacer" });
   const body = el("div", { class: "body" });
   /** @type {HTMLInputElement} */
   const follow = el("input", {
@@ -115,15 +121,7 @@ export function mountEntity(root) {
     "×",
   );
   root.append(
-    el(
-      "header",
-      {},
-      title,
-      badge,
-      el("span", { class: "spacer" }),
-      el("label", {}, follow, "Follow"),
-      close,
-    ),
+    el("header", {}, title, badge, label, el("label", {}, follow, "Follow"), close),
     body,
   );
 
@@ -144,9 +142,15 @@ export function mountEntity(root) {
       ...entity.referrers.filter((referrer) => referrer.count).map(referrers),
       ...entity.logs.filter((log) => log.count).map((log) => logRows(log, id)),
     );
+    return entity.tick;
   }
 
-  const refresh = keepCurrent(root, { inputs: () => [state.now, state.selected], load, rest: 250 });
+  const refresh = keepCurrent(root, {
+    inputs: () => [moment(), state.selected],
+    load,
+    rest: 250,
+    label,
+  });
   on("selected", () => {
     root.hidden = !state.selected;
     refresh();

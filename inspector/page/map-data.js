@@ -15,6 +15,7 @@
  * @typedef {object} Layer
  * @property {string} table
  * @property {number} rows
+ * @property {number} first_row of a log: how many older rows are left out
  * @property {number} unplaced
  * @property {number} inside
  * @property {Scale | null} scale

@@ -87,7 +87,9 @@ export class LayerControl {
   /** @param {import("./map-data.js").Layer | undefined} layer @param {import("./map-data.js").Network | undefined} network */
   describe(layer, network) {
     const share = layer && layer.inside < layer.rows ? `${brief(layer.inside)} of ` : "";
-    this.count.textContent = layer ? share + brief(layer.rows) : "";
+    this.count.textContent = layer
+      ? share + (layer.first_row ? "newest " : "") + brief(layer.rows)
+      : "";
     this.count.title = share ? "rows in view, of all" : "rows";
     const described = JSON.stringify([layer?.scale, layer?.unplaced, network?.fluids]);
     if (described === this.described) return;

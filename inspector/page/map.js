@@ -1,4 +1,5 @@
 // The map: asks for what is in view, shows the last answer wherever the camera has gone since, and picks.
+import { Age, moment } from "./age.js";
 import { get, getBytes, isRunning, Refusal, Unreachable } from "./api.js";
 import { brief, Camera } from "./map-camera.js";
 import { readNetwork, readPicture } from "./map-data.js";
@@ -62,6 +63,7 @@ class MapView {
       part("div", "map-scale", this.ruler, this.pointer),
       this.notice,
     );
+    this.age = new Age(element);
     listen(this.screen, this);
     new ResizeObserver(() => this.resize()).observe(element);
     document.addEventListener("visibilitychange", () => this.refresh());
@@ -187,11 +189,7 @@ class MapView {
     return {
       size,
       parameters,
-      key: JSON.stringify([
-        parameters,
-        shown.map((control) => control.asPipes),
-        state.tick ?? state.status?.tick,
-      ]),
+      key: JSON.stringify([parameters, shown.map((control) => control.asPipes), moment()]),
     };
   }
 
@@ -208,7 +206,7 @@ class MapView {
   }
 
   /** @param {import("./map-data.js").Picture} picture */
-  async networksOf({ layers, view: [left, top, right, bottom] }) {
+  async networksOf({ tick, layers, view: [left, top, right, bottom] }) {
     const networks = [];
     for (const { name, kind } of state.schema?.modules ?? []) {
       const table = kind === "pipes" && (await this.tableOf(name));
@@ -219,6 +217,7 @@ class MapView {
       networks.push(
         readNetwork(
           await getBytes("/api/pipes", {
+            tick: state.tick === null ? null : tick,
             module: name,
             left,
             top,
@@ -243,6 +242,7 @@ class MapView {
       return;
     const { size, parameters, key } = this.inputs();
     if (key === this.answered) return;
+    const asked = moment();
     this.busy = true;
     try {
       const picture = parameters.layers
@@ -250,10 +250,11 @@ class MapView {
         : null;
       const scene = picture && new Scene(picture, await this.networksOf(picture), size);
       this.show(scene, !("left" in parameters));
+      this.age.shows(asked, picture?.tick);
       this.answered = key;
     } catch (error) {
       this.report(error);
-      this.element.classList.add("stale");
+      this.element.classList.add("failed");
       this.answered = error instanceof Unreachable ? key : "";
       if (!this.answered) await new Promise((resume) => setTimeout(resume, RETRY_MS));
     }
@@ -264,7 +265,7 @@ class MapView {
   /** @param {Scene | null} scene @param {boolean} fitted whether the server chose its view */
   show(scene, fitted) {
     this.scene = scene;
-    this.element.classList.remove("stale");
+    this.element.classList.remove("failed");
     this.notice.textContent = "";
     for (const [table, control] of this.controls)
       control.describe(

@@ -1,4 +1,5 @@
 // The panel beside the map: its width, its tabs, and when a view in it asks the server again.
+import { Age, moment } from "./age.js";
 import { oneAtATime, Refusal, Unreachable } from "./api.js";
 import { el } from "./dom.js";
 import { on, state } from "./state.js";
@@ -6,13 +7,16 @@ import { on, state } from "./state.js";
 const KEY_PIXELS = 40;
 
 /**
- * Runs `load` while `root` is in sight, whenever `inputs` gives something new, and dims `root`
- * if it fails. Returns the function to call after changing an input other than the tick.
+ * Runs `load` while `root` is in sight, whenever `inputs` gives something new. `load` gives the tick of
+ * what it drew, unless the view names its ticks itself. `root` is dimmed while it is out of date, or if
+ * `load` fails. Returns the function to call after changing an input other than the moment.
  * @param {HTMLElement} root
- * @param {{inputs: () => unknown[], load: () => Promise<void>, rest: number}} view
+ * @param {{inputs: () => unknown[], load: () => Promise<number | void>, rest: number, label?: HTMLElement}} view
+ *   `label` is where the tick is named
  */
-export function keepCurrent(root, { inputs, load, rest }) {
+export function keepCurrent(root, { inputs, load, rest, label = root }) {
   const problem = el("p", { class: "problem", role: "status", hidden: true });
+  const age = new Age(label);
   root.append(problem);
   /** @type {Error | null} */
   let failure = null;
@@ -26,9 +30,11 @@ export function keepCurrent(root, { inputs, load, rest }) {
   const refresh = oneAtATime(
     async () => {
       const key = JSON.stringify(inputs());
-      if (key === loaded || root.hidden || document.hidden) return;
+      const asked = moment();
+      if (root.hidden || document.hidden) return;
+      if (key === loaded) return age.shows(asked, age.tick);
       loaded = key;
-      await load();
+      age.shows(asked, await load());
       failure = null;
       report();
     },

@@ -1,4 +1,5 @@
 // Row counts and log columns against the tick: one small chart each, since their scales differ.
+import { moment } from "./age.js";
 import { get } from "./api.js";
 import { seek } from "./clock.js";
 import { el, fill } from "./dom.js";
@@ -7,6 +8,7 @@ import { keepCurrent } from "./panel.js";
 import { on, state } from "./state.js";
 
 /** @typedef {{table: string, column: string | null, fold: string | null}} Source */
+/** @typedef {{tick: number, span: number, read: number}} Point  it stands for `span` ticks up to `tick` */
 
 /** index.html loads it as a plain script. @type {typeof import("uplot")} */
 const uPlot = Reflect.get(window, "uPlot");
@@ -26,7 +28,17 @@ function axisLabels(ticks) {
   return new Set(short).size === short.length ? short : ticks.map(rounded);
 }
 
+/** Says which ticks a value is of, and how several became one. @param {Point} point @param {Source} source */
+function extentOf({ tick, span, read }, { fold }) {
+  if (span === 1) return `tick ${count(tick)}`;
+  const some = read < span ? `${count(read)} of ` : "";
+  const how = fold === "min" || fold === "max" ? fold : "mean";
+  return `${how} over ${some}ticks ${count(tick - span + 1)}–${count(tick)}`;
+}
+
 class Plot {
+  /** @type {Point[]} */
+  points = [];
   reading = el("span", { class: "reading" });
 
   /** @param {Source} source @param {string} colour @param {() => void} remove */
@@ -108,25 +120,29 @@ class Plot {
     this.read();
   }
 
-  /** Shows the point under the pointer, or else the one nearest to the present. */
+  /** Shows the point under the pointer, or else the one that holds the present or is nearest to it. */
   read() {
     const { data, cursor } = this.chart;
-    const index = cursor.idx ?? this.chart.valToIdx(state.now);
+    const holding = this.points.findIndex(
+      ({ tick, span }) => tick - span < state.now && state.now <= tick,
+    );
+    const index = cursor.idx ?? (holding >= 0 ? holding : this.chart.valToIdx(state.now));
     const value = data[1][index];
     if (typeof value !== "number") return fill(this.reading, el("small", {}, "no data"));
-    const text = Math.abs(value) >= 1000 ? count(Math.round(value)) : rounded(value);
-    fill(this.reading, el("small", {}, `tick ${count(data[0][index])} `), text);
+    const text = Number.isSafeInteger(value) ? count(value) : rounded(value);
+    fill(this.reading, el("small", {}, `${extentOf(this.points[index], this.source)} `), text);
   }
 
   async load() {
-    /** @type {{ticks: number[], values: import("./state.js").Scalar[]}} */
-    const { ticks, values } = await get("/api/series", {
+    /** @type {{ticks: number[], values: import("./state.js").Scalar[], spans: number[], read: number[]}} */
+    const { ticks, values, spans, read } = await get("/api/series", {
       ...this.source,
       points: POINTS,
       tick: null,
     });
     // A log that is written now and then has no value at most ticks.
     const known = ticks.map((_, i) => i).filter((i) => typeof values[i] === "number");
+    this.points = known.map((i) => ({ tick: ticks[i], span: spans[i], read: read[i] }));
     this.chart.setData([known.map((i) => ticks[i]), known.map((i) => Number(values[i]))]);
   }
 }
@@ -213,7 +229,7 @@ export function mountPlots(root) {
 
   const refresh = keepCurrent(root, {
     // A recording's series are the same at every tick.
-    inputs: () => [made, state.tick === null && state.now],
+    inputs: () => [made, state.tick === null && moment()],
     async load() {
       /** @type {Error[]} */
       const failures = [];

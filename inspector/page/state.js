@@ -28,6 +28,7 @@
  * @property {number} tick
  * @property {number} first_tick
  * @property {number} last_tick
+ * @property {number} rewinds
  * @property {boolean} paused
  * @property {boolean} finished
  * @property {number} speed

@@ -1,4 +1,5 @@
 // The plan as a graph with each system's time beside it, and who owns each column.
+import { moment } from "./age.js";
 import { get } from "./api.js";
 import { el, onClick, patch, svg } from "./dom.js";
 import { counted, duration } from "./format.js";
@@ -24,6 +25,8 @@ const NAME_WIDTH = 190;
 const FIGURES_WIDTH = 112;
 const LEAST_BAR = 48;
 const CHARACTER = 7;
+
+const NO_SYSTEMS = "A file holds no systems. View it with --model PATH to see those of its model.";
 
 /** @param {number} position */
 const middle = (position) => (position + 0.5) * ROW;
@@ -140,8 +143,10 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
     const y = middle(systems.length + i);
     return svg("g", { class: "other" }, label(entry.name, "", y), time(entry, y));
   });
+  // A recording holds no times: these are of its replay here.
+  const timedTick = state.tick === null ? "sampled tick" : "replayed tick";
   const perTick = profiled_ticks
-    ? `${duration(total / profiled_ticks)} of work a tick, over ${counted(profiled_ticks, "tick")}`
+    ? `${duration(total / profiled_ticks)} of work a tick, over ${counted(profiled_ticks, timedTick)}`
     : "no tick has been timed";
   return [
     el("h3", {}, "Plan, by wave ", el("small", {}, perTick)),
@@ -228,6 +233,8 @@ export function mountSystems(root) {
   function draw() {
     if (!plan || !content.clientWidth) return;
     const { systems } = plan;
+    if (state.status?.mode !== "live" && systems.every(isCommitPoint))
+      return patch(content, el("p", { class: "hint" }, NO_SYSTEMS));
     patch(
       content,
       ...graph(plan, content.clientWidth, chosen),
@@ -247,7 +254,7 @@ export function mountSystems(root) {
   });
   new ResizeObserver(draw).observe(root);
   keepCurrent(root, {
-    inputs: () => [state.now],
+    inputs: () => [moment()],
     async load() {
       plan = await get("/api/systems");
       draw();

@@ -1,4 +1,5 @@
 // One page of one table. Only the columns in sight are fetched or drawn; two spacers stand for the rest.
+import { moment } from "./age.js";
 import { get } from "./api.js";
 import { el, onClick, patch } from "./dom.js";
 import { brief, count, counted, entityLink, isNumeric, tableNamed, valueNode } from "./format.js";
@@ -9,6 +10,7 @@ import { on, set, state } from "./state.js";
  * @typedef {import("./state.js").Column} Column
  * @typedef {import("./state.js").Table} Table
  * @typedef {object} Page
+ * @property {number} tick
  * @property {number} total
  * @property {number[]} rows
  * @property {string[] | null} entities
@@ -28,7 +30,7 @@ const MOST_ROWS = 200;
 const KINDS = { recycle: "entities", append: "log" };
 
 class TablesView {
-  chips = el("div", { class: "chips", role: "group", "aria-label": "Tables" });
+  chips = el("div", { role: "group", "aria-label": "Tables" });
   grid = el("table", { class: "grid" });
   scroller = el("div", { class: "sheet" }, this.grid);
   summary = el("span", { class: "muted spacer" });
@@ -51,22 +53,29 @@ class TablesView {
 
   /** @param {HTMLElement} root */
   constructor(root) {
+    const head = el("div", { class: "chips" }, this.chips);
+    const label = el("span");
     root.append(
-      this.chips,
+      head,
       this.scroller,
-      el("footer", {}, this.summary, this.range, ...this.pager),
+      el("footer", {}, this.summary, label, this.range, ...this.pager),
     );
     const tables = state.schema?.tables ?? [];
     this.name = (tables.find((table) => table.policy === "recycle") ?? tables[0])?.name ?? "";
     keepCurrent(root, {
-      inputs: () => [state.now],
-      load: async () => set({ schema: await get("/api/schema") }),
+      inputs: () => [moment()],
+      async load() {
+        set({ schema: await get("/api/schema") });
+        return state.schema?.tick;
+      },
       rest: 1000,
+      label: head,
     });
     this.refresh = keepCurrent(root, {
-      inputs: () => [state.now, this.query()],
+      inputs: () => [moment(), this.query()],
       load: () => this.load(),
       rest: 250,
+      label,
     });
     onClick(this.chips, "data-table", (name) => this.open(name));
     onClick(this.grid, "data-sort", (column) => this.sortBy(column));
@@ -189,8 +198,10 @@ class TablesView {
     patch(
       this.summary,
       `${KINDS[table.policy] ?? table.policy} · ${counted(table.columns.length, "column")}`,
+      table.first_row > 0 && " · older rows dropped",
     );
     this.pager.forEach((button, i) => (button.disabled = i < 2 ? !query.first : end >= page.total));
+    return page.tick;
   }
 
   /** @param {Column} column */

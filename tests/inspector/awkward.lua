@@ -20,6 +20,7 @@ local function set_up(w, settings)
   w:spawn("things", { pos = { x = 1, y = 1 }, tag = { text = "<b>&amp;</b>", big = math.mininteger, friend = first } })
   define_wide_table(w)
 
+  w:system { name = "sink", writes = "pos.y", run = function(b) b.pos.y = b.pos.y - 0.5 end }
   w:system { name = "fuse", reads = "pos", run = function(b)
     if b.tick == settings.fail_at then error("<i>burnt</i> out") end
   end }

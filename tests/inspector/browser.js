@@ -29,8 +29,8 @@ export function tickwork(...words) {
 }
 
 /** @param {string[]} words */
-async function serve(words) {
-  const child = spawn(COMMAND, [...words, "--serve", "0", "--threads", "1"], { cwd: ROOT });
+export async function serve(words, port = "0") {
+  const child = spawn(COMMAND, [...words, "--serve", port, "--threads", "1"], { cwd: ROOT });
   const exited = once(child, "close");
   /** @type {string} */
   const origin = await new Promise((found, failed) => {

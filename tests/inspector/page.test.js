@@ -5,13 +5,14 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { launch, openTab, pause, pickOnMap, press, tickwork, visit } from "./browser.js";
+import { launch, openTab, pause, pickOnMap, press, serve, tickwork, visit } from "./browser.js";
 
 /** @typedef {import("./browser.js").Page} Page */
 
 const MEADOW = ["run", "scenarios/meadow.lua"];
 const AWKWARD = ["run", "tests/inspector/awkward.lua"];
 const DRIFT = "tests/inspector/drift.lua";
+const WOLVES = "tests/inspector/wolves.lua";
 const ENDLESS = ["--ticks", "1000000"];
 const scratch = mkdtempSync(join(tmpdir(), "tickwork-"));
 const browser = await launch();
@@ -20,7 +21,7 @@ after(async () => {
   rmSync(scratch, { recursive: true });
 });
 
-/** @param {string[]} words @param {(page: Page) => Promise<void>} use */
+/** @param {string[]} words @param {Parameters<typeof visit>[2]} use */
 const cleanVisit = async (words, use) => assert.deepEqual(await visit(browser, words, use), []);
 
 /** Waits for it. @param {Page} page @param {string} selector @param {string | RegExp} hasText */
@@ -135,8 +136,8 @@ async function typeTick(page, tick) {
   return Number(await field.inputValue());
 }
 
-test("without its model a recording stops at keyframes, and the map stays fitted until it is moved", () =>
-  cleanVisit(["view", recordDrift()], async (page) => {
+test("without its model a recording stops at keyframes, and the map stays fitted until it is moved", async () => {
+  const faults = await visit(browser, ["view", recordDrift()], async (page) => {
     await shows(page, "#banner", "--model");
     await shows(page, '#map[data-tick="0"]');
     assert.equal(await typeTick(page, 5), 0);
@@ -148,28 +149,108 @@ test("without its model a recording stops at keyframes, and the map stays fitted
     await press(page, "Step back");
     await openTab(page, "Changes");
     await shows(page, "#changes h3", "Tick 10 to tick 20");
+    await page.getByLabel("From").fill("13");
+    await page.getByLabel("to", { exact: true }).fill("18");
+    await page.keyboard.press("Enter");
+    await shows(page, "#changes .problem", "choose 10 or 20");
+    assert.equal(await page.locator("#changes .body").innerText(), "");
     await press(page, "+");
     await shows(page, ".map-count", /^\d+ of 20$/);
+  });
+  assert.deepEqual(
+    faults.filter((fault) => !/400.*api\/changes/.test(fault)),
+    [],
+  );
+});
+
+/** Waits until so many of the map, the table and the entity are dimmed. @param {Page} page @param {number} count */
+const dimmed = (page, count) =>
+  page.waitForFunction((count) => {
+    const views = [
+      ...document.querySelectorAll(".map-canvas, #tables > :has(.grid), #entity > .body"),
+    ];
+    return views.filter((view) => getComputedStyle(view).opacity !== "1").length === count;
+  }, count);
+
+test("what lags behind a seek is dimmed, and while playing it names its own tick", () =>
+  cleanVisit(["view", recordDrift(), "--model", DRIFT], async (page) => {
+    await page.locator(".grid tbody tr").first().click();
+    await shows(page, "#entity .badge", "alive");
+    await shows(page, '#map[data-tick="0"]');
+    let release = () => {};
+    const held = new Promise((resolve) => (release = () => resolve(null)));
+    await page.route(/tick=[1-9]/, (route) => held.then(() => route.continue()));
+    await typeTick(page, 25);
+    await dimmed(page, 3);
+    await page.getByLabel("Speed").selectOption("0.1");
+    await press(page, "Play");
+    for (const view of ["#map", "#tables .chips", "#tables footer", "#entity"])
+      await shows(page, `${view} .age`, /tick 0$/);
+    release();
+    await shows(page, '#map[data-tick="30"]');
+    await dimmed(page, 0);
+    await page.waitForFunction(() => !document.querySelector(".age:not([hidden])"));
   }));
+
+test("a death has its true tick or its bounds, and a plot says how many ticks a reading is of", async () => {
+  const file = join(scratch, "wolves.twr");
+  tickwork("run", WOLVES, "--ticks=1500", `--record=${file}`, "--keyframe-every=100");
+  /** @param {Page} page @param {string} fate */
+  async function follow(page, fate) {
+    await page.locator('.grid tr[data-entity="wolves:2:1"]').click();
+    await typeTick(page, 700);
+    await shows(page, "#entity .body", fate);
+  }
+  await cleanVisit(["view", file], (page) => follow(page, "It died after tick 0 and by tick 100;"));
+  await cleanVisit(["view", file, "--model", WOLVES], async (page) => {
+    await follow(page, "It died at tick 6.");
+    await openTab(page, "Plots");
+    await page.getByLabel("Table", { exact: true }).selectOption("howls");
+    await page.getByLabel("Column", { exact: true }).selectOption("noise.level");
+    await press(page, "Add plot");
+    await shows(page, "#plots .reading", /^mean over ticks 700–702 701$/);
+  });
+});
+
+test("another run on the same port gets a fresh page, even if no request failed meanwhile", async () => {
+  const words = ["run", WOLVES, "--paused"];
+  await cleanVisit(words, async (page, stopServer) => {
+    await page.locator(".grid tbody tr").first().click();
+    await shows(page, "#entity .badge", "alive");
+    await shows(page, "#map[data-tick]");
+    /** @type {ReturnType<typeof serve> | undefined} */
+    let second;
+    const reloaded = page.waitForEvent("load");
+    await page.route("**/api/status", async (route) => {
+      second ??= stopServer().then(() =>
+        serve([...words, "--set=wolves=5"], new URL(page.url()).port),
+      );
+      await second;
+      await route.continue();
+    });
+    try {
+      await reloaded;
+      await shows(page, "#tables .range", "1–5 of 5");
+      assert.ok(await page.locator("#entity").isHidden());
+    } finally {
+      await page.goto("about:blank");
+      await (await second)?.stop();
+    }
+  });
+});
 
 test("an edited model dims what is stale, and says why once", async () => {
   const edited = join(scratch, "edited.lua");
   const source = readFileSync(new URL("drift.lua", import.meta.url), "utf8");
   writeFileSync(edited, source.replace("PACE = 1", "PACE = 2"));
   const faults = await visit(browser, ["view", recordDrift(), "--model", edited], async (page) => {
-    /** @param {number} count */
-    const dimmed = (count) =>
-      page.waitForFunction((count) => {
-        const views = [...document.querySelectorAll(".map-canvas, #tables > :has(.grid)")];
-        return views.filter((view) => getComputedStyle(view).opacity !== "1").length === count;
-      }, count);
     await shows(page, '#map[data-tick="0"]');
     await typeTick(page, 25);
     await shows(page, "#banner", /Tick 25 cannot be shown.*model may differ/);
-    await dimmed(2);
+    await dimmed(page, 2);
     assert.equal((await page.locator("body").innerText()).match(/replay differs/g)?.length, 1);
     await typeTick(page, 0);
-    await dimmed(0);
+    await dimmed(page, 0);
     await page.locator("#banner").waitFor({ state: "hidden" });
   });
   assert.deepEqual(
@@ -212,6 +293,19 @@ test("symbols stay text, integers stay exact, and a wide table loads in part", (
     const columns = new URL((await request).url()).searchParams.get("columns")?.split(",") ?? [];
     assert.ok(columns.length < 20, `asked for ${columns.length} of 2000 columns`);
     await shows(page, ".grid td", /^50$/);
+  }));
+
+test("a failed tick is shown as far as it got", () =>
+  cleanVisit([...AWKWARD, "--set", "fail_at=0", "--paused"], async (page) => {
+    await shows(page, ".grid td", "9007199254740993");
+    await press(page, "Step");
+    await shows(page, "#banner", "A tick failed");
+    await shows(page, ".grid td", /^-0\.5$/);
+    await openTab(page, "Changes");
+    await shows(page, "#changes h3", "Tick 0 to where the run failed");
+    await shows(page, '[data-column="things:pos.y"]');
+    await openTab(page, "Systems");
+    await shows(page, '.system[aria-label="fuse"]');
   }));
 
 test("a banner tells of a failed tick, then of a lost server", async () => {
