@@ -8,6 +8,9 @@ static tw_status configure(tw_world *w, const tw_world_desc *desc) {
     if (desc->threads < 0 || desc->threads > TW_MAX_THREADS)
         return FAIL(w, desc->threads < 0 ? TW_ERR_INVALID : TW_ERR_LIMIT, "threads is %d; give 1 to %d", desc->threads,
                     TW_MAX_THREADS);
+    if (desc->memory_limit < 0)
+        return FAIL(w, TW_ERR_INVALID, "memory_limit is %lld; give a number of bytes, or 0 for the default",
+                    (long long)desc->memory_limit);
     if (!tw_isa_supported(desc->isa))
         return FAIL(w, TW_ERR_UNSUPPORTED, "this processor cannot run the instruction set \"%s\"; its best is \"%s\"",
                     tw_isa_name(desc->isa), tw_isa_name(tw_isa_best()));
@@ -39,6 +42,8 @@ tw_world *tw_world_new(const tw_world_desc *given) {
         tw_world_free(w);
         return NULL;
     }
+    /* Last, so that a limit too small for an empty world gives a message and not NULL. */
+    if (status == TW_OK) w->memory.limit = w->info.memory_limit = desc.memory_limit;
     w->kernels = tw_kernels_for(w->info.isa);
     w->schedule->tick_start.desc.name = "(tick start)";
     w->schedule->last_commit.desc = (tw_system_desc){.name = "commit", .kind = TW_COMMIT_POINT, .every = 1};
@@ -59,6 +64,8 @@ static void free_schedule(tw_world *w) {
     tw_arena_free(&w->memory, &schedule->query_arena);
     VEC_FREE(&w->memory, &schedule->tasks);
     VEC_FREE(&w->memory, &schedule->dying);
+    VEC_FREE(&w->memory, &schedule->remainders);
+    VEC_FREE(&w->memory, &schedule->remainder_of_row);
 }
 
 void tw_world_free(tw_world *w) {
@@ -96,7 +103,8 @@ bool tw_hash_world(tw_world *w, uint64_t *out) {
         uint64_t own;
         if ((*module)->desc.hash || (*module)->desc.save) {
             whole = whole && tw_hash_module(w, *module, &own);
-            hash = whole ? hash_join(hash, own) : 0;
+            /* A module's own hash of 0 leaves it out. */
+            if (whole && (own || !(*module)->desc.hash)) hash = hash_join(hash, own);
         }
     }
     *out = whole ? hash : 0;
