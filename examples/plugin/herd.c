@@ -20,10 +20,10 @@ static void grow_older(tw_batch *b) {
 
 static void breed(tw_batch *b) {
     const herd *h = b->context;
-    const tw_entity *animals = tw_entities(b);
+    const uint64_t *key = tw_random_keys(b);
     float chance = h->births * b->dt * (1 - (float)tw_batch_rows(b, "animals") / h->room);
     int64_t young = 0;
-    for (int64_t i = 0; i < b->count; i++) young += tw_random_f32(b->random, animals[i].bits, 0) < chance;
+    for (int64_t i = 0; i < b->count; i++) young += tw_random_f32(b->random, key[i], 0) < chance;
     tw_batch_spawn_many(b, "animals", young);
 }
 

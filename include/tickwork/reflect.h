@@ -134,7 +134,7 @@ typedef struct tw_system_info {
     bool filtered; /* on some table, its rows are packed */
 } tw_system_info;
 
-typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2 } tw_fold;
+typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2, TW_WRAP = 3 } tw_fold;
 
 /* One thing that a system declared, resolved to a column, a table or a module. */
 typedef struct tw_access_info {

@@ -87,17 +87,19 @@ static Creature random_creature(const Land *land, const tw_config *rules, uint64
                       .energy = rules_split_at(rules) * (0.1f + 0.8f * tw_random_f32(stream, key, 3))};
 }
 
-/* Spawns `count` rows with those `fields` of a random creature. */
+/* Fills an empty table with `count` rows that have those `fields` of a random creature. */
 static void scatter(tw_world *w, const Land *land, const tw_config *rules, const char *name, const char *fields,
                     int64_t count) {
     tw_table table = tw_find_table(w, name);
     tw_layout layout = TW_LAYOUT(w, .fields = fields, .stride = sizeof(Creature));
     uint64_t stream = tw_random_stream(tw_world_about(w)->seed, 0, name);
+    /* In one call, so that a count which cannot fit is refused before memory fills. */
+    tw_spawn_many(w, table, count, TW_NO_LAYOUT, NULL, NULL);
     for (int64_t done = 0; done < count && tw_error_status(w) == TW_OK; done += ROWS_AT_ONCE) {
         Creature rows[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
         for (int64_t i = 0; i < now; i++) rows[i] = random_creature(land, rules, stream, (uint64_t)(done + i));
-        tw_spawn_many(w, table, now, layout, rows, NULL);
+        tw_copy_in(w, table, done, now, layout, rows);
     }
 }
 

@@ -167,7 +167,8 @@ TW_VECTORISED(apply_reproduce, b) {
     stamp(born, end_of_tick(b));
 
     float *vx = tw_write_f32(young, "vel.x"), *vy = tw_write_f32(young, "vel.y");
-    TW_FOR_ROWS (i, young->count) vx[i] = FULL_TURN * tw_random_f32(b->random, child[i].bits, 0);
+    const uint64_t *key = tw_random_keys(young);
+    TW_FOR_ROWS (i, young->count) vx[i] = FULL_TURN * tw_random_f32(b->random, key[i], 0);
     tw_sincos_many_f32(b->isa, young->count, vx, vy, vx);
     TW_FOR_ROWS (i, young->count) {
         vx[i] *= speed;

@@ -1,70 +1,6 @@
 /* Applying what a system buffered, in the order of its tables, batches and calls. */
-#include "schedule/schedule.h"
+#include "schedule/fold.h"
 #include "store/references.h"
-
-static bool newborn_has(const Table *table, const Column *presence, int64_t index) {
-    const DraftColumn *cells = table->newborn.columns.count ? &table->newborn.columns.items[presence->index] : NULL;
-    return cells && index < cells->filled && cells->bytes.items[index];
-}
-
-/* Notes that a part reached the row, so that the commit can count it as dropped if the row dies. There is room. */
-static void note_part(Table *table, tw_row row) { table->added.items[table->added.count++] = row; }
-
-/* The cell that a part goes to, or NULL if it is dropped. */
-TW_INLINE char *target_of(Column *column, const RowList *rows, int64_t i, bool *no_memory) {
-    tw_row row = rows->items[i], later = rows->items[MIN(i + AHEAD, rows->count - 1)];
-    if (later >= 0 && column->storage == DENSE) PREFETCH(cell_of(column, later));
-    Table *table = column->table;
-    bool present = row >= 0 ? is_present(column, row)
-                            : row != GONE && (!column->presence || newborn_has(table, column->presence, ~row));
-    if (UNLIKELY(!present)) {
-        table->info.dropped_adds++;
-        return NULL;
-    }
-    if (table->handles) note_part(table, row);
-    if (LIKELY(row >= 0)) return cell_of(column, row);
-    char *cell = tw_draft_cells(&table->newborn, column, ~row, 1);
-    *no_memory |= !cell;
-    return cell;
-}
-
-/* SUM is the type in which sums wrap. */
-#define DEFINE_FOLD(suffix, T, SUM)                                                                                    \
-    static bool fold_##suffix(Column *column, tw_fold fold, const Channel *channel) {                                  \
-        bool no_memory = false;                                                                                        \
-        for (int64_t i = 0; i < channel->rows.count; i++) {                                                            \
-            char *cell = target_of(column, &channel->rows, i, &no_memory);                                             \
-            if (!cell) continue;                                                                                       \
-            T old, part, result;                                                                                       \
-            memcpy(&old, cell, sizeof old);                                                                            \
-            memcpy(&part, channel->values.items + (size_t)i * sizeof part, sizeof part);                               \
-            if (fold == TW_SUM) result = (T)((SUM)old + (SUM)part);                                                    \
-            else result = (fold == TW_MIN ? part < old : part > old) ? part : old;                                     \
-            memcpy(cell, &result, sizeof result);                                                                      \
-        }                                                                                                              \
-        return !no_memory;                                                                                             \
-    }
-#define DEFINE_FOLD_OF(suffix, T, type) DEFINE_FOLD(suffix, T, SUM_##suffix)
-#define SUM_i8 unsigned
-#define SUM_i16 unsigned
-#define SUM_i32 uint32_t
-#define SUM_i64 uint64_t
-#define SUM_u8 unsigned
-#define SUM_u16 unsigned
-#define SUM_u32 uint32_t
-#define SUM_u64 uint64_t
-#define SUM_f32 float
-#define SUM_f64 double
-TW_NUMBER_TYPES(DEFINE_FOLD_OF)
-
-static bool fold_numbers(const Use *use, const Channel *channel) {
-#define FOLD_CASE(suffix, T, type)                                                                                     \
-    case type: return fold_##suffix(use->column, use->info.fold, channel);
-    switch (use->column->info.type) {
-        TW_NUMBER_TYPES(FOLD_CASE)
-    default: return true;
-    }
-}
 
 static bool set_newborn_presence(Column *presence, int64_t index, const char *record) {
     Draft *draft = &presence->table->newborn;
@@ -163,7 +99,7 @@ static tw_status fold_channel(const Use *use, const Channel *channel) {
     default:
         done = VEC_RESERVE(&table->world->memory, &table->added,
                            table->handles ? table->added.count + channel->rows.count : 0) &&
-               (use->column->field ? fold_numbers(use, channel) : fold_presence(use->column, channel));
+               (use->column->field ? tw_fold_numbers(use, channel) : fold_presence(use->column, channel));
     }
     return done ? TW_OK : TW_ERR_MEMORY;
 }
@@ -175,6 +111,7 @@ static int64_t buffered_bytes(const Use *use, const Channel *channel) {
 }
 
 static tw_status fold_use(tw_world *w, System *system, const Use *use) {
+    w->schedule->remainders.count = 0;
     EACH (const Job, job, &system->plan.jobs)
         for (int32_t part = 0; part < MAX(job->parts, 1); part++) {
             if (!job->outputs[part]) continue;
@@ -183,10 +120,10 @@ static tw_status fold_use(tw_world *w, System *system, const Use *use) {
             tw_status status = fold_channel(use, channel);
             if (status != TW_OK) return tw_no_room(&w->last, use->table, status);
             if (w->info.profiling) tw_profile_add(system, 0, buffered_bytes(use, channel), 0);
-            channel->rows.count = channel->values.count = 0;
+            channel->rows.count = channel->values.count = channel->negative.count = 0;
             tw_draft_clear(&channel->draft);
         }
-    return TW_OK;
+    return w->schedule->remainders.count ? tw_finish_sums(w, use->column) : TW_OK;
 }
 
 static void mark_differences(Column *column, const char *before, const char *after) {

@@ -5,9 +5,10 @@ static tw_status parse_fold(tw_world *w, char **text, tw_access access, tw_fold 
     char *inner;
     if ((inner = tw_unwrap(*text, "min"))) *fold = TW_MIN;
     else if ((inner = tw_unwrap(*text, "max"))) *fold = TW_MAX;
+    else if ((inner = tw_unwrap(*text, "wrap"))) *fold = TW_WRAP;
     else return TW_OK;
     *text = inner;
-    return access == TW_ADDS ? TW_OK : FAIL(w, TW_ERR_INVALID, "min() and max() belong in adds");
+    return access == TW_ADDS ? TW_OK : FAIL(w, TW_ERR_INVALID, "min(), max() and wrap() belong in adds");
 }
 
 tw_status tw_parse_entry(tw_world *w, Word word, tw_access access, Entry *out) {

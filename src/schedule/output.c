@@ -56,7 +56,8 @@ static const Use *use_for_entity(Call *call, const Grant *grant, tw_entity entit
 }
 
 /* Buffers the parts at the start of the list that are for the use's table. Returns how many, or 0 on failure. */
-static int64_t add_run(Call *call, const Use *use, int64_t count, const tw_entity *entities, const char *values) {
+TW_INLINE int64_t add_run(Call *call, const Use *use, int64_t count, const tw_entity *entities, const char *values,
+                          size_t stride) {
     const Table *table = use->table;
     size_t width = use->column->width;
     Channel *channel = reserve(call, use, count, count * (int64_t)width);
@@ -67,28 +68,66 @@ static int64_t add_run(Call *call, const Use *use, int64_t count, const tw_entit
         else if (tw_is_null(entities[i])) continue;
         else if (tw_table_of(entities[i]).id != table->info.table.id) break;
         else channel->entities.items[channel->entities.count++] = entities[i];
-        copy_value(channel->values.items + channel->values.count, values + (size_t)i * width, width);
+        copy_value(channel->values.items + channel->values.count, values + (size_t)i * stride, width);
         channel->values.count += (int64_t)width;
     }
     return i;
+}
+
+/* The same for i64 parts of an unsigned field. Each is buffered wrapped, and the negative ones are marked. */
+static int64_t add_signed_run(Call *call, const Use *use, int64_t count, const tw_entity *entities,
+                              const char *values) {
+    const Column *column = use->column;
+    tw_fold fold = use->info.fold;
+    int64_t most = column->width == 8 ? INT64_MAX : (int64_t)low_bits(8 * (int64_t)column->width);
+    int64_t least = fold != TW_SUM ? 0 : column->width == 8 ? INT64_MIN : -most;
+    int64_t run = add_run(call, use, count, entities, values, sizeof(int64_t));
+    if (!run || fold == TW_WRAP) return run;
+    Channel *channel = channel_of(call, use);
+    int64_t at = channel->values.count / (int64_t)column->width;
+    for (int64_t i = run, part; i-- > 0;) {
+        if (entities && tw_is_null(entities[i])) continue;
+        memcpy(&part, values + (size_t)i * sizeof part, sizeof part);
+        if (part < least || part > most) {
+            tw_raise(&call->batch, TW_ERR_FAILED, " adds %lld to %s, which is a %s; use a type that holds it",
+                     (long long)part, column->info.name, tw_type_name(column->info.type));
+            return 0;
+        }
+        if (part < 0 && !VEC_EXTEND(memory_of(call), &channel->negative, at)) {
+            tw_raise_no_memory(&call->batch);
+            return 0;
+        }
+        at--;
+        if (part < 0) channel->negative.items[at] = 1;
+    }
+    return run;
+}
+
+TW_INLINE int64_t add_parts(Call *call, const Use *use, bool with_signs, int64_t count, const tw_entity *entities,
+                            const char *values, int64_t first) {
+    size_t width = use->column->width;
+    if (entities) entities += first;
+    if (UNLIKELY(with_signs))
+        return add_signed_run(call, use, count - first, entities, values + (size_t)first * sizeof(int64_t));
+    return add_run(call, use, count - first, entities, values + (size_t)first * width, width);
 }
 
 void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count, const tw_entity *entities,
                   const void *values) {
     Call *call = call_of(b);
     const Grant *grant = need_grant(b, name, TW_ADDS);
-    if (!grant || !tw_check_type(b, name, grant->type, type)) return;
+    if (!grant) return;
+    bool with_signs = grant->type != type && type == TW_I64 && grant->type >= TW_U8 && grant->type <= TW_U64;
+    if (grant->type != type && !with_signs && !tw_check_type(b, name, grant->type, type)) return;
     const Use *first = grant->uses.items[0];
     bool resource = !first->table->handles;
     if (!check_list(b, count, values && (entities || resource))) return;
     if (!first->column->field) tw_raise(b, TW_ERR_ACCESS, " adds a value to %s; attach or detach it", name.text);
-    else if (resource) add_run(call, first, count, NULL, values);
+    else if (resource) add_parts(call, first, with_signs, count, NULL, values, 0);
     else
         for (int64_t i = 0, run = 1; i < count && run; i += run) {
             const Use *use = use_for_entity(call, grant, entities[i]);
-            run =
-                use ? add_run(call, use, count - i, entities + i, (const char *)values + (size_t)i * use->column->width)
-                    : 1;
+            run = use ? add_parts(call, use, with_signs, count, entities, values, i) : 1;
         }
 }
 

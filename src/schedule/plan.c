@@ -11,6 +11,7 @@ static void free_outputs(tw_world *w, const Job *job) {
             VEC_FREE(&w->memory, &channels[i].rows);
             VEC_FREE(&w->memory, &channels[i].entities);
             VEC_FREE(&w->memory, &channels[i].values);
+            VEC_FREE(&w->memory, &channels[i].negative);
             tw_draft_free(&w->memory, &channels[i].draft);
         }
         memory_free(&w->memory, channels, (size_t)count * sizeof *channels);
@@ -53,7 +54,8 @@ static bool is_source(const tw_world *w, const Column *column) {
 
 /* Notes what has to follow when the system changes the column. */
 static tw_status note_change(tw_world *w, Resolved *plan, tw_access access, Column *column) {
-    if (column->storage == BITS || is_source(w, column)) NEED(w, PLAN_PUSH(w, &plan->versioned, column));
+    if (column->storage == BITS || column == column->table->evict_by || is_source(w, column))
+        NEED(w, PLAN_PUSH(w, &plan->versioned, column));
     if (column->observed) NEED(w, PLAN_PUSH(w, &plan->observed, column->table));
     ColumnList *resets = &w->schedule->plan.resets;
     if (access == TW_CLAIMS && !column->info.reset && !tw_lists_column(resets, column))
@@ -122,6 +124,7 @@ static tw_status make_plan(tw_world *w) {
     TRY(tw_check_ownership(w));
     TRY(tw_form_waves(w));
     EACH (Table *, table, &w->tables) TRY(list_chores(w, *table));
+    TRY(tw_check_readers(w));
     EACH (System *, system, &plan->order) TRY(describe(w, *system));
     return TW_OK;
 }

@@ -67,6 +67,7 @@ typedef struct Channel {
     RowList rows;
     EntityList entities; /* those after `rows`, which are looked up many at a time */
     Bytes values;
+    Bytes negative; /* for an unsigned sum, 1 for each part that stands for a negative one. It may end early. */
     Draft draft;
 } Channel;
 #define GONE INT32_MIN
@@ -212,6 +213,13 @@ typedef struct Quarantine {
     size_t bytes;
 } Quarantine;
 
+/* What a cell's own type could not take of a sum: see sums.c. */
+typedef struct Remainder {
+    double sum, error;
+    tw_row row;
+    bool special; /* a part was infinite or NaN */
+} Remainder;
+
 typedef struct Schedule {
     Plan plan;
     Failure failure;
@@ -226,6 +234,8 @@ typedef struct Schedule {
     struct Runner *idle_runners, *own_runner;
     Quarantine quarantine;
     EntityList dying;
+    VEC(Remainder) remainders;      /* of the column that is being folded */
+    VEC(uint32_t) remainder_of_row; /* an entry counts only if that remainder names the row too */
     Arena query_arena;
 } Schedule;
 
@@ -257,6 +267,8 @@ tw_status tw_parse_entry(tw_world *w, Word word, tw_access access, Entry *out);
 tw_status tw_match_tables(tw_world *w, System *system, Arena *arena);
 tw_status tw_grant_access(tw_world *w, System *system);
 tw_status tw_check_ownership(tw_world *w);
+/* Needs the plan's resets. */
+tw_status tw_check_readers(tw_world *w);
 tw_status tw_form_waves(tw_world *w);
 /* Gives the system its slots, and then each of its steps the columns behind them. */
 tw_status tw_make_slots(tw_world *w, System *system);

@@ -36,7 +36,7 @@ typedef enum way { READ, LOOK_UP, ADD, TAG, WHOLE, WAYS } way;
 
 typedef struct mixer {
     way way;
-    char name[8], source[8], target[8];
+    char name[8], source[8], target[8], adds[16];
 } mixer;
 
 static void mix(tw_batch *b) {
@@ -47,7 +47,7 @@ static void mix(tw_batch *b) {
     bool *tag = self->way == TAG ? tw_write_bool(b, "hungry") : NULL;
     uint32_t rows = (uint32_t)tw_batch_rows(b, "cells");
     for (int64_t i = 0; i < b->count; i++) {
-        uint32_t other = tw_random_below(b->random, tw_entities(b)[i].bits, 0, rows);
+        uint32_t other = tw_random_below(b->random, tw_random_keys(b)[i], 0, rows);
         uint32_t value = source[self->way == LOOK_UP || self->way == WHOLE ? other : i] + other;
         if (target) target[i] = target[i] * 31 + value;
         else if (tag) tag[i] = value % 3 == 0;
@@ -67,7 +67,9 @@ static void run_random_schedule(tw_world *w, const void *context) {
         uint32_t target = (source + 1 + tw_random_below(seed, i, 2, FIELDS - 1)) % FIELDS;
         uint32_t draw = tw_random_below(seed, i, 3, 2 * WAYS);
         mixer *m = &mixers[i];
-        *m = (mixer){draw < WAYS ? draw : READ, {'s', '0' + i}, {'c', '.', 'a' + source}, {'c', '.', 'a' + target}};
+        *m = (mixer){
+            draw < WAYS ? draw : READ, {'s', '0' + i}, {'c', '.', 'a' + source}, {'c', '.', 'a' + target}, "wrap(c.?)"};
+        *strchr(m->adds, '?') = m->target[2];
         const char **owner = m->way == ADD ? &(const char *){NULL} : &owners[m->way == TAG ? FIELDS : target];
         if (m->way == WHOLE) filter = 2;
         TW_SYSTEM(w, .name = m->name, .run = mix, .context = m, .tables = "cells", .takes_over = *owner,
@@ -77,7 +79,7 @@ static void run_random_schedule(tw_world *w, const void *context) {
                   .writes = m->way == ADD   ? NULL
                             : m->way == TAG ? "hungry"
                                             : m->target,
-                  .adds = m->way == ADD ? m->target : NULL);
+                  .adds = m->way == ADD ? m->adds : NULL);
         *owner = m->name;
     }
     expect_ok(w, tw_step(w, 3));

@@ -30,7 +30,7 @@ static void parts_are_summed_or_the_least_or_most_kept(tw_world *w) {
     expect_ok(w, tw_spawn_many(w, totals, 3, TW_NO_LAYOUT, NULL, NULL));
     spawn_numbered(w, define_units(w), ROWS, NULL);
     TW_SYSTEM(w, .name = "s", .run = add_to_three, .reads = "id",
-              .adds = "total.sum total.wrapped min(total.least) max(total.most)");
+              .adds = "total.sum wrap(total.wrapped) min(total.least) max(total.most)");
     expect_ok(w, tw_step(w, 2));
     expect_ok(w, tw_copy_out(w, totals, 0, 3, layout, got));
     for (int k = 0; k < 3; k++) {
@@ -42,7 +42,7 @@ static void parts_are_summed_or_the_least_or_most_kept(tw_world *w) {
     assert_int_equal(tw_table_about(w, totals)->dropped_adds, 0);
 }
 
-static float part_of(int32_t id) { return (tw_random_f32(1, (uint64_t)id, 0) - 0.5f) * (id % 7 ? 1.0f : 1e6f); }
+static float part_of(int32_t id) { return (tw_random_f32(1, (uint64_t)id, 0) - 0.5f) * 0.1f + (id % 2 ? 1.0f : -1.0f); }
 
 static void add_floats(tw_batch *b) {
     const int32_t *id = tw_read_i32(b, "id.v");

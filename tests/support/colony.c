@@ -2,9 +2,9 @@
 #include "colony.h"
 
 TW_VECTORISED(wander, b) {
-    const tw_entity *ants = tw_entities(b);
+    const uint64_t *key = tw_random_keys(b);
     float *restrict speed = tw_write_f32(b, "body.speed");
-    for (int64_t i = 0; i < b->count; i++) speed[i] = speed[i] * 0.9f + tw_random_f32(b->random, ants[i].bits, 0);
+    for (int64_t i = 0; i < b->count; i++) speed[i] = speed[i] * 0.9f + tw_random_f32(b->random, key[i], 0);
 }
 
 TW_VECTORISED(walk, b) {
@@ -25,7 +25,7 @@ static void seek(tw_batch *b) {
     const float *x = tw_read_f32(b, "body.x");
     uint32_t crumb_count = (uint32_t)tw_batch_rows(b, "crumbs");
     for (int64_t i = 0; crumb_count && i < b->count; i++) {
-        tw_entity crumb = crumbs[tw_random_below(b->random, ants[i].bits, 0, crumb_count)];
+        tw_entity crumb = crumbs[tw_random_below(b->random, tw_random_keys(b)[i], 0, crumb_count)];
         tw_claim(b, "bid", crumb, ants[i], x[i]);
         tw_add_f32(b, "crumb.scent", crumb, x[i]);
     }
@@ -47,14 +47,14 @@ static void carry(tw_batch *b) {
 static void unload(tw_batch *b) {
     const tw_entity *ants = tw_entities(b);
     for (int64_t i = 0; i < b->count; i++)
-        if (tw_random_below(b->random, ants[i].bits, 0, 4) == 0) tw_batch_detach(b, "has(load)", ants[i]);
+        if (tw_random_below(b->random, tw_random_keys(b)[i], 0, 4) == 0) tw_batch_detach(b, "has(load)", ants[i]);
 }
 
 static void renew(tw_batch *b) {
     const tw_entity *ants = tw_entities(b);
     const float *x = tw_read_f32(b, "body.x");
     for (int64_t i = 0; i < b->count; i++) {
-        uint32_t fate = tw_random_below(b->random, ants[i].bits, 0, 32);
+        uint32_t fate = tw_random_below(b->random, tw_random_keys(b)[i], 0, 32);
         if (fate == 0) tw_batch_destroy(b, ants[i]);
         if (fate == 1 || fate == 2) *tw_write_f32(tw_batch_spawn(b, fate == 1 ? "ants" : "porter"), "body.x") = x[i];
     }

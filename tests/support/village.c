@@ -18,8 +18,8 @@ static void mourn(tw_batch *b, int64_t count, const tw_entity *dying) {
 static void stroll(tw_batch *b) {
     float *x = tw_write_f32(b, "pos.x"), *y = tw_write_f32(b, "pos.y");
     for (int64_t i = 0; i < b->count; i++) {
-        x[i] = tw_wrap_f32(x[i] + 9 * tw_random_f32(b->random, tw_entities(b)[i].bits, 0), 100);
-        y[i] = tw_wrap_f32(y[i] + 9 * tw_random_f32(b->random, tw_entities(b)[i].bits, 1), 100);
+        x[i] = tw_wrap_f32(x[i] + 9 * tw_random_f32(b->random, tw_random_keys(b)[i], 0), 100);
+        y[i] = tw_wrap_f32(y[i] + 9 * tw_random_f32(b->random, tw_random_keys(b)[i], 1), 100);
     }
     tw_add_many_f32(b, "clock.moved", b->count, NULL, x);
 }
@@ -35,7 +35,7 @@ static void live(tw_batch *b) {
     const tw_entity *people = tw_entities(b), *friends = tw_read_entity(b, "kin.friend");
     int32_t *hp = tw_write_i32(b, "hp.v");
     for (int64_t i = 0; i < b->count; i++) {
-        uint32_t fate = tw_random_below(b->random, people[i].bits, 0, 12);
+        uint32_t fate = tw_random_below(b->random, tw_random_keys(b)[i], 0, 12);
         if (fate == 0) tw_batch_destroy(b, people[i]);
         if (fate == 1) *tw_write_f32(tw_batch_spawn_many(b, "people", 1), "pos.x") = (float)(i % 100);
         if (fate == 2) tw_batch_attach(b, "has(pack)", people[i], NULL);
@@ -131,9 +131,9 @@ static void define_systems(tw_world *w) {
     TW_SYSTEM(w, .name = "hear_deeds", .run = hear_deeds, .tables = "deeds", .reads = "deed.amount",
               .adds = "clock.heard", .every = 7, .phase = 2);
     TW_SYSTEM(w, .name = "hear_lives", .run = hear_events, .tables = "born died", .reads = "event.entity",
-              .adds = "clock.seen", .every = 3);
+              .adds = "wrap(clock.seen)", .every = 3);
     TW_SYSTEM(w, .name = "hear_changes", .run = hear_events, .tables = "hurt packed", .reads = "event.entity",
-              .adds = "clock.seen");
+              .adds = "wrap(clock.seen)");
     TW_SYSTEM(w, .name = "write_annals", .run = write_annals, .kind = TW_TABLE_SYSTEM, .reads = "ledger clock.moved",
               .emits = "annals");
 }
