@@ -26,7 +26,8 @@ typedef struct tw_write_csv_desc {
     int64_t tick;
 } tw_write_csv_desc;
 
-/* Writes a header and every row that is held, as UTF-8. Its memory does not grow with the number of rows. */
+/* Writes a header and every row that is held, as UTF-8. Its memory does not grow with the number of rows.
+ * TW_ERR_STATE for a world whose tick has failed. */
 TW_API tw_status tw_write_csv(tw_world *w, const tw_write_csv_desc *desc);
 #define TW_WRITE_CSV(w, ...) tw_write_csv(w, TW_DESC(tw_write_csv_desc, __VA_ARGS__))
 
@@ -43,7 +44,8 @@ typedef struct tw_csv {
 } tw_csv;
 
 /* Adds each file's rows to its table, as tw_add_rows does; a resource takes the values of its one row. Entities get new
- * handles, and references within and between the files follow them.
+ * handles, and references within and between the files follow them. A reference to a table whose handles no file gives
+ * is refused, unless its column is headed existing(...).
  *
  * All files are read first, so a fault in any changes nothing: TW_ERR_INVALID names its line and column, and
  * TW_ERR_FULL says that the rows do not fit. Each table then gets all of its rows or none; only if one refuses them,

@@ -14,6 +14,7 @@
 typedef struct Alias {
     const char *text;
     const Heading *heading;
+    bool existing;
     struct Alias *next; /* with the same letters and digits */
 } Alias;
 
@@ -36,11 +37,11 @@ static uint64_t loose_key(const char *text) {
     return key;
 }
 
-static bool add_alias(Search *search, const Heading *heading, const char *text) {
+static bool add_alias(Search *search, const Heading *heading, const char *text, bool existing) {
     Alias *alias = text ? tw_arena_new(&search->w->memory, search->arena, sizeof *alias) : NULL;
     if (!alias) return false;
     Alias *first = map_get(&search->aliases, loose_key(text));
-    *alias = (Alias){text, heading, first ? first->next : NULL};
+    *alias = (Alias){text, heading, existing, first ? first->next : NULL};
     if (first) first->next = alias;
     return first || tw_map_add(&search->w->memory, &search->aliases, loose_key(text), alias);
 }
@@ -55,30 +56,33 @@ static tw_status list_known(Search *search) {
                     TW_MAX_CSV_COLUMNS);
     Heading *next = search->known = tw_arena_new(&w->memory, search->arena, (size_t)search->known_count * sizeof *next);
     if (next) *next = (Heading){.role = table->handles ? HANDLE : INDEX, .name = label_heading(table)};
-    bool enough = next && add_alias(search, next, next->name);
+    bool enough = next && add_alias(search, next, next->name, false);
     EACH (const Column, column, &table->columns)
         for (int32_t element = 0; enough && element < column->info.length; element++) {
             char name[LONGEST_HEADING];
             tw_csv_heading(column, element, name);
-            *++next = (Heading){FIELD, column, element, tw_arena_print(&w->memory, search->arena, "%s", name)};
-            enough = add_alias(search, next, next->name);
+            *++next = (Heading){FIELD, column, element, tw_arena_print(&w->memory, search->arena, "%s", name), false};
+            enough = add_alias(search, next, next->name, false);
+            if (enough && column->info.type == TW_ENTITY)
+                enough = add_alias(search, next, tw_arena_print(&w->memory, search->arena, "existing(%s)", name), true);
             /* "energy" will do for "energy.value", as it does in a system. */
             if (enough && !column->presence && column->component->info.field_count == 1 && column->field &&
                 column->info.length == 1 && strcmp(column->info.component, label_heading(table)) != 0)
-                enough = add_alias(search, next, column->info.component);
+                enough = add_alias(search, next, column->info.component, false);
         }
     return enough ? TW_OK : tw_out_of_memory(w, "reading the header", NULL);
 }
 
-/* The heading that the text spells most closely, or NULL. `rival` gets another that is as close, or NULL. */
-static const Heading *match(const Search *search, const char *text, const Heading **rival) {
-    const Heading *best = *rival = NULL;
+/* The alias that the text spells most closely, or NULL. `rival` gets another heading that is as close, or NULL. */
+static const Alias *match(const Search *search, const char *text, const Heading **rival) {
+    const Alias *best = NULL;
+    *rival = NULL;
     int best_closeness = -1;
     for (const Alias *alias = *text ? map_get(&search->aliases, loose_key(text)) : NULL; alias; alias = alias->next) {
         int closeness = tw_csv_same_letters(text, alias->text) + (strcmp(text, alias->text) == 0);
-        if (closeness == best_closeness && alias->heading != best) *rival = alias->heading;
+        if (best && closeness == best_closeness && alias->heading != best->heading) *rival = alias->heading;
         if (closeness <= best_closeness) continue;
-        best = alias->heading;
+        best = alias;
         best_closeness = closeness;
         *rival = NULL;
     }
@@ -172,8 +176,9 @@ static bool has_field_named(const Table *table, const char *text) {
 static tw_status resolve(const Search *search, int64_t column, int64_t *seen, Heading *headings) {
     const Cell *cells = search->record->cells.items;
     const char *text = cells[column].text;
-    const Heading *rival, *found = match(search, text, &rival);
-    if (!found) {
+    const Heading *rival;
+    const Alias *alias = match(search, text, &rival);
+    if (!alias) {
         /* R's "X" could as well be a coordinate, unless the table has none or the index came with the label. */
         bool doubtful =
             has_field_named(search->table, text) &&
@@ -182,6 +187,7 @@ static tw_status resolve(const Search *search, int64_t column, int64_t *seen, He
         headings[column] = (Heading){.role = index ? INDEX : UNNAMED, .name = ""};
         return index || !*text ? TW_OK : refuse_unknown(search, text);
     }
+    const Heading *found = alias->heading;
     if (rival)
         return FAIL(search->w, TW_ERR_INVALID, "\"%.80s\" could be \"%s\" or \"%s\"; spell it exactly", text,
                     found->name, rival->name);
@@ -190,6 +196,7 @@ static tw_status resolve(const Search *search, int64_t column, int64_t *seen, He
                     (long long)seen[found - search->known]);
     seen[found - search->known] = column + 1;
     headings[column] = *found;
+    headings[column].existing = alias->existing;
     return TW_OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct Heading {
     const Column *column;
     int32_t element;
     const char *name;
+    bool existing; /* it is written existing(name): its handles are of this world, and not of another */
 } Heading;
 
 typedef struct Header {

@@ -1,4 +1,7 @@
-/* Reads files into their tables, and points the references in them at the entities that their rows become. */
+/* Reads files into their tables, and points the references in them at the entities that their rows become.
+ *
+ * A handle means something only in the world that issued it: in any other, the same bits are somebody else. So none is
+ * stored as it was written, unless its heading says that it is of this world. */
 #include "csv/sheet.h"
 
 #include <fenv.h>
@@ -44,10 +47,11 @@ static tw_entity coming_handle(const Table *table, int64_t row) {
 }
 
 static bool note_labels(Load *load, Sheet *sheet) {
-    if (sheet->labels) load->relabelled[sheet->table->info.table.id] = true;
+    if (sheet->labels && !sheet->rows) load->relabelled[sheet->table->info.table.id] = true;
     for (int64_t row = 0; sheet->labels && row < sheet->rows; row++) {
         tw_entity *label = &sheet->labels[row], *taken = map_get(&load->renamed, tw_mix(label->bits));
         if (tw_is_null(*label)) continue;
+        load->relabelled[sheet->table->info.table.id] = true;
         if (taken) *taken = TW_NULL;
         else if (!tw_map_add(&load->w->memory, &load->renamed, tw_mix(label->bits), label)) return false;
         *label = coming_handle(sheet->table, row);
@@ -55,39 +59,47 @@ static bool note_labels(Load *load, Sheet *sheet) {
     return true;
 }
 
-static tw_status redirect(const Load *load, const Column *column, tw_entity *references, int64_t count) {
-    for (tw_entity *reference = references; reference < references + count; reference++) {
-        const tw_entity *renamed = map_get(&load->renamed, tw_mix(reference->bits));
-        if (renamed && tw_is_null(*renamed)) {
-            char text[2 * TW_MAX_NAME];
-            tw_format_value(load->w, TW_ENTITY, reference, text, sizeof text);
-            return FAIL(load->w, TW_ERR_INVALID,
-                        "%s refers to %s, which is the handle of several rows; empty that cell in all but one",
-                        column->info.name, text);
-        }
-        if (renamed) *reference = *renamed;
-        else if (load->relabelled[tw_table_of(*reference).id]) *reference = TW_NULL;
+static tw_status redirect(const Load *load, const Heading *heading, tw_entity *reference) {
+    if (tw_is_null(*reference)) return TW_OK;
+    const tw_entity *renamed = map_get(&load->renamed, tw_mix(reference->bits));
+    if (renamed && !tw_is_null(*renamed)) {
+        *reference = *renamed;
+        return TW_OK;
     }
-    return TW_OK;
+    tw_table table = tw_table_of(*reference);
+    if (!renamed && (heading->existing || load->relabelled[table.id])) {
+        if (!heading->existing || !tw_alive(load->w, *reference)) *reference = TW_NULL;
+        return TW_OK;
+    }
+    char text[2 * TW_MAX_NAME];
+    tw_format_value(load->w, TW_ENTITY, reference, text, sizeof text);
+    if (renamed)
+        return FAIL(load->w, TW_ERR_INVALID, "%s is the handle of several rows; empty that cell in all but one", text);
+    return FAIL(load->w, TW_ERR_INVALID,
+                "no file says who %s was, and here it may be somebody else; load this file together with one for "
+                "\"%s\" that has its handle column, or if the handles are of this very world, head the column "
+                "existing(%s)",
+                text, tw_table_about(load->w, table)->name, heading->name);
 }
 
-static bool is_reference(const Sheet *sheet, const Column *column) {
-    return column->info.type == TW_ENTITY && sheet->columns[column->index];
+static tw_status redirect_sheet(const Load *load, const Sheet *sheet) {
+    EACH (const Heading, heading, &sheet->header)
+        for (int64_t row = 0; is_reference(heading) && row < sheet->rows; row++)
+            if (redirect(load, heading, value_at(sheet, heading, row)) != TW_OK)
+                return tw_error_prefix(&load->w->last, "line %lld, column %lld (%s): ", (long long)sheet->lines[row],
+                                       (long long)(heading - sheet->header.items) + 1, heading->name);
+    return TW_OK;
 }
 
 static tw_status redirect_all(Load *load) {
     bool any = false;
-    EACH (const Sheet, sheet, &load->sheets)
-        EACH (const Column, column, &sheet->table->columns) any |= is_reference(sheet, column);
+    EACH (const Sheet, sheet, &load->sheets) any |= sheet->lines != NULL;
     if (!any) return TW_OK;
     load->relabelled = tw_arena_new(&load->w->memory, &load->arena, TW_MAX_TABLES + 1);
     EACH (Sheet, sheet, &load->sheets)
         if (!load->relabelled || !note_labels(load, sheet)) return tw_out_of_memory(load->w, "matching handles", NULL);
     EACH (const Sheet, sheet, &load->sheets)
-        EACH (const Column, column, &sheet->table->columns)
-            if (is_reference(sheet, column) && redirect(load, column, (void *)sheet->columns[column->index],
-                                                        sheet->rows * column->info.length) != TW_OK)
-                return in_file(load, sheet);
+        if (redirect_sheet(load, sheet) != TW_OK) return in_file(load, sheet);
     return TW_OK;
 }
 
@@ -111,6 +123,7 @@ static tw_status load_all(Load *load) {
 
 tw_status tw_read_csv(tw_world *w, int32_t count, const tw_csv *files) {
     TRY(tw_world_enter(w));
+    TRY(tw_check_whole(w, "read CSV into it"));
     if (count < 0 || (count && !files))
         return FAIL(w, TW_ERR_INVALID, "tw_read_csv was given %d files%s", (int)count, files ? "" : " at NULL");
     if (!count) return TW_OK;

@@ -1,8 +1,7 @@
 /* Reads a file in two passes. The first counts the rows and learns the decimal mark; the second reads the values. */
 #include "csv/sheet.h"
 
-#include "csv/header.h"
-#include "csv/values.h"
+#include "csv/totals.h"
 
 typedef struct Reader {
     tw_world *w;
@@ -10,13 +9,13 @@ typedef struct Reader {
     Arena *arena;
     Bytes converted;
     Record record;
-    Header header;
+    Totals totals;
     Marks marks;
     bool denied[TW_MAX_COLUMNS]; /* by the index of a presence: this row says that it is false */
 } Reader;
 
 static tw_status at_cell(const Reader *reader, int64_t index) {
-    const char *name = index < reader->header.named ? reader->header.items[index].name : "";
+    const char *name = index < reader->sheet->header.named ? reader->sheet->header.items[index].name : "";
     return tw_error_prefix(&reader->w->last,
                            "line %lld, column %lld%s%s%s: ", (long long)reader->record.cells.items[index].line,
                            (long long)index + 1, *name ? " (" : "", name, *name ? ")" : "");
@@ -25,19 +24,19 @@ static tw_status at_cell(const Reader *reader, int64_t index) {
 static tw_status survey_row(Reader *reader, char delimiter) {
     const Cell *cells = reader->record.cells.items;
     int64_t count = reader->record.cells.count;
-    if (count < reader->header.named)
+    if (count < reader->sheet->header.named)
         return FAIL(
             reader->w, TW_ERR_INVALID,
             "line %lld ends after column %lld of %lld; is the file cut short? If not, add the missing separators",
-            (long long)cells[count - 1].line, (long long)count, (long long)reader->header.named);
+            (long long)cells[count - 1].line, (long long)count, (long long)reader->sheet->header.named);
     for (int64_t i = 0; i < count; i++) {
-        Role role = i < reader->header.named ? reader->header.items[i].role : UNNAMED;
+        Role role = i < reader->sheet->header.named ? reader->sheet->header.items[i].role : UNNAMED;
         if (role == UNNAMED && *cells[i].text) {
             tw_error_set(&reader->w->last, TW_ERR_INVALID, "\"%.60s\" has no name above it in the header%s",
                          cells[i].text, delimiter == ',' ? "; a cell that holds a comma needs quotes" : "");
             return at_cell(reader, i);
         }
-        if (role != FIELD || !is_number(reader->header.items[i].column->info.type)) continue;
+        if (role != FIELD || !is_number(reader->sheet->header.items[i].column->info.type)) continue;
         Marks *marks = &reader->marks;
         if (!strpbrk(cells[i].text, marks->point ? "," : marks->comma ? "." : ".,")) continue;
         char mark = tw_csv_decimal_mark(cells[i].text);
@@ -87,10 +86,14 @@ static bool make_columns(Reader *reader) {
     const Table *table = sheet->table;
     sheet->columns =
         tw_arena_new(&reader->w->memory, reader->arena, (size_t)(table->columns.count + 1) * sizeof *sheet->columns);
-    if (!sheet->columns) return false;
-    EACH (const Heading, heading, &reader->header) {
+    reader->totals.sums = tw_arena_new(&reader->w->memory, reader->arena, (size_t)sheet->header.named * sizeof(Sum));
+    if (!sheet->columns || !reader->totals.sums) return false;
+    EACH (const Heading, heading, &reader->sheet->header) {
         if (heading->role == FIELD && !need_column(reader, heading->column)) return false;
         if (heading->role == HANDLE && !(sheet->labels = new_array(reader, &TW_NULL, sizeof(tw_entity)))) return false;
+        if (is_reference(heading) && !sheet->lines &&
+            !(sheet->lines = new_array(reader, &(int64_t){0}, sizeof(int64_t))))
+            return false;
     }
     /* A resource is written over, so what the file lacks must be spelt out. */
     EACH (const Column, column, &table->columns)
@@ -99,7 +102,7 @@ static bool make_columns(Reader *reader) {
 }
 
 static bool is_missing(const Cell *cell, tw_type type) {
-    if (type == TW_SYMBOL && cell->quoted) return false;
+    if (type == TW_SYMBOL) return !*cell->text && !cell->quoted;
     if ((type == TW_F32 || type == TW_F64) && strcmp(cell->text, "NaN") == 0) return false;
     return tw_csv_means_missing(cell->text);
 }
@@ -119,11 +122,10 @@ static tw_status read_field(Reader *reader, const Heading *heading, const Cell *
     const Column *column = heading->column, *presence = column->presence;
     bool denied = presence && reader->denied[presence->index];
     if (denied ? tw_csv_means_missing(cell->text) : is_missing(cell, column->info.type)) return TW_OK;
-    char **columns = reader->sheet->columns;
     size_t size = tw_type_size(column->info.type), offset = (size_t)heading->element * size;
-    char *value = columns[column->index] + (size_t)row * column->width + offset;
+    void *value = value_at(reader->sheet, heading, row);
     TRY(tw_csv_parse(reader->w, column->info.type, cell->text, reader->marks, value));
-    if (presence && !denied && *cell->text) columns[presence->index][row] = true;
+    if (presence && !denied && *cell->text) reader->sheet->columns[presence->index][row] = true;
     if (!denied || memcmp(value, (const char *)column->info.default_value + offset, size) == 0) return TW_OK;
     return FAIL(reader->w, TW_ERR_INVALID, "it has a value, but %s is false; empty this cell, or make that one true",
                 presence->info.name);
@@ -135,22 +137,49 @@ static tw_status read_cell(Reader *reader, const Heading *heading, const Cell *c
     return tw_csv_parse(reader->w, TW_ENTITY, cell->text, reader->marks, &reader->sheet->labels[row]);
 }
 
+/* A missing value is the default that its field declares. Without one, only an integer or a bool has no way to say that
+ * it is missing. The sheet starts with defaults, which for a symbol is no text and for an entity null. */
+static tw_status settle_missing(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
+    if (heading->role != FIELD || is_presence(heading)) return TW_OK;
+    const Column *column = heading->column;
+    tw_type type = column->info.type;
+    if (column->info.has_default || type == TW_SYMBOL || type == TW_ENTITY || !is_missing(cell, type)) return TW_OK;
+    if (column->presence && !reader->sheet->columns[column->presence->index][row]) return TW_OK;
+    if (type == TW_F32 || type == TW_F64)
+        return tw_csv_parse(reader->w, type, "NaN", reader->marks, value_at(reader->sheet, heading, row));
+    return FAIL(reader->w, TW_ERR_INVALID,
+                "its value is missing, and %s has no NaN; fill it in, or declare a default for the field, as in "
+                "\"%s:%s=%s\"",
+                tw_type_name(type), column->info.field, tw_type_name(type), type == TW_BOOL ? "false" : "0");
+}
+
 static tw_status read_row(Reader *reader, int64_t row) {
-    const Heading *headings = reader->header.items;
+    Sheet *sheet = reader->sheet;
+    const Heading *headings = sheet->header.items;
     const Cell *cells = reader->record.cells.items;
-    for (int64_t i = 0; i < reader->header.named; i++)
+    const Cell *total = tw_csv_total_label(&reader->totals, sheet, cells, row, reader->marks);
+    if (total)
+        return FAIL(reader->w, TW_ERR_INVALID,
+                    "line %lld is labelled \"%.60s\", and is taken for the totals of the rows above; remove it, or if "
+                    "it is data, make it the first row",
+                    (long long)total->line, total->text);
+    if (sheet->lines) sheet->lines[row] = cells->line;
+    for (int64_t i = 0; i < sheet->header.named; i++)
         if (is_presence(&headings[i]) && read_presence(reader, headings[i].column, &cells[i], row) != TW_OK)
             return at_cell(reader, i);
-    for (int64_t i = 0; i < reader->header.named; i++)
+    for (int64_t i = 0; i < sheet->header.named; i++)
         if (!is_presence(&headings[i]) && read_cell(reader, &headings[i], &cells[i], row) != TW_OK)
             return at_cell(reader, i);
+    /* Only now is it known which optional components the row has. */
+    for (int64_t i = 0; i < sheet->header.named; i++)
+        if (settle_missing(reader, &headings[i], &cells[i], row) != TW_OK) return at_cell(reader, i);
     return TW_OK;
 }
 
 static tw_status read_file(Reader *reader, const tw_csv *file) {
     Cursor cursor;
     TRY(tw_csv_decode(reader->w, file->size ? file->bytes : "", file->size, &reader->converted, &cursor));
-    TRY(tw_csv_read_header(reader->sheet->table, &cursor, &reader->record, reader->arena, &reader->header));
+    TRY(tw_csv_read_header(reader->sheet->table, &cursor, &reader->record, reader->arena, &reader->sheet->header));
     TRY(survey(reader, cursor));
     TRY(check_count(reader->sheet));
     if (!make_columns(reader)) return tw_out_of_memory(reader->w, "reading rows for", reader->sheet->table->info.name);

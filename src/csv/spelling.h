@@ -16,7 +16,7 @@ void tw_csv_heading(const Column *column, int32_t element, char out[LONGEST_HEAD
 bool tw_csv_raw_bits(const char *text, uint64_t *bits);
 /* Whether a symbol is written behind a GUARD: if it could pass for a formula, for raw bits, or for guarded text. */
 bool tw_csv_needs_guard(const char *text);
-/* Whether the text, without quotes, stands for a missing value; though "NaN" is a value in a float. */
+/* Whether pandas or R writes a missing value so. */
 bool tw_csv_means_missing(const char *text);
 /* In ASCII, whatever the locale. */
 bool tw_csv_same_letters(const char *a, const char *b);

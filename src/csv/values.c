@@ -151,8 +151,9 @@ static bool take_part(const char **text, uint64_t most, uint64_t *part) {
 }
 
 static tw_status parse_entity(tw_world *w, const char *text, uint64_t *bits) {
+    uint64_t tableless; /* how a handle is written if its world had no such table, so that it named nothing */
     *bits = 0;
-    if (tw_csv_same_letters(text, "null") || tw_csv_raw_bits(text, bits)) return TW_OK;
+    if (tw_csv_same_letters(text, "null") || tw_csv_raw_bits(text, &tableless)) return TW_OK;
     char name[TW_MAX_NAME + 1] = "";
     size_t length = strcspn(text, ":");
     const char *rest = text + length;

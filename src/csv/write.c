@@ -131,6 +131,7 @@ tw_status tw_write_csv(tw_world *w, const tw_write_csv_desc *given) {
     TRY(tw_world_enter(w));
     TRY(tw_read_desc(w, "CSV", given, desc, sizeof *desc));
     if (!desc->table || !desc->write) return FAIL(w, TW_ERR_INVALID, "tw_write_csv needs a table and a write function");
+    if (!desc->file) TRY(tw_check_whole(w, "write it as CSV"));
 
     Table *table;
     tw_world *holder = desc->file ? tw_file_world(desc->file) : w;

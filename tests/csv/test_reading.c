@@ -88,18 +88,58 @@ static void encodings(void **state) {
 
 static void values(void **state) {
     (void)state;
-    expect_read("kind.tame\nTRUE\nFalse\nT\n0\n1.0\nWAHR\nNA\n", "kind.tame", "true|false|true|false|true|true|false");
+    expect_read("kind.tame\nTRUE\nFalse\nT\n0\n1.0\nWAHR\n", "kind.tame", "true|false|true|false|true|true");
     expect_read("hp\n3.0\n1e+05\n+4\n007\n-0\nNA\n\"\"\n<NA>\n1 000\n1.5e3\n", "hp.value",
                 "3|100000|4|7|0|100|100|100|1000|1500");
     expect_read("pos.y\nnan\n-inf\nInfinity\n.5\n5.\n1E-3\nNA\n", "pos.y", "NaN|-Inf|Inf|0.5|5|0.001|7");
     expect_read("ints.c\n9007199254740993\n", "ints.c", "9007199254740993");
     expect_read("kind.name,hp\nNA,1\n\"NA\",1\n,1\n\"\",1\n\" a,\"\"\",1\n b\"c ,1\n'=1,1\n=1,1\n", "kind.name",
-                "wolf|NA|wolf|| a,\"|b\"c|=1|=1");
+                "NA|NA|wolf|| a,\"|b\"c|=1|=1");
     expect_read("pos.x\n1\n", "hp.value", "100");
     expect_read("shield.power,hp\n5,1\n,1\nNA,1\n", "has(shield)", "true|false|false");
     expect_read("has(shield),shield.power\ntrue,\nfalse,5\n,2\n", "has(shield)", "true|false|true");
     expect_read("shield.maker,shield.power,has(shield),link.to\n\"\",NaN,False,NaN\nNaN,NaN,True,NaN\n", "shield.power",
                 "5|NaN");
+}
+
+static void a_missing_value_is_never_a_zero_that_nobody_chose(void **state) {
+    (void)state;
+    expect_read("pos.x,pos.y\n,1\nNA,\n#N/A,2\n", "pos.x", "NaN|NaN|NaN");
+    expect_read("pos.x,pos.y\n,1\nNA,\n", "pos.y", "1|7");
+    expect_read("kind.name\nNA\nNaN\n#N/A\n", "kind.name", "NA|NaN|#N/A");
+    expect_fault("hp,ints.d\n1,2\n1,\n", "line 3, column 2 (ints.d)", "missing", "\"d:u8=0\"");
+    expect_fault("ints.c\nNA\n", "line 2", "missing");
+    expect_fault("ints.c\nNaN\n", "line 2", "missing");
+    expect_fault("hp,kind.tame\n1,\n", "column 2 (kind.tame)", "missing", "\"tame:bool=false\"");
+
+    tw_world *w = tw_world_new(NULL);
+    tw_component(w, "age", "years:u8=0");
+    tw_component(w, "job", "grade:i32 pay:f32 title:symbol");
+    TW_TABLE(w, .name = "units", .components = "age", .optional = "job");
+    expect_error(w, read_text(w, "units", "job.grade,job.pay\n,2\n"), TW_ERR_INVALID, "(job.grade)", "missing");
+    expect_ok(w, read_text(w, "units", "age,job.pay,job.title,job.grade\n,,,3\n4,,,\n"));
+    assert_string_equal(values_of(w, "age.years"), "0|4");
+    assert_string_equal(values_of(w, "has(job)"), "true|false");
+    assert_string_equal(values_of(w, "job.pay"), "NaN|0");
+    assert_string_equal(values_of(w, "job.title"), "|");
+    tw_world_free(w);
+}
+
+static void a_row_of_totals_is_no_entity(void **state) {
+    (void)state;
+    expect_fault("kind.name,hp\na,1\nb,2\nTotal,3\n", "line 4", "\"Total\"", "remove it");
+    expect_fault("kind.name;pos.x;ints.d\na;0,33;1\nb;0,33;1\n;;\nGrand total:;0,665;\n", "line 5", "totals");
+    expect_fault("kind.name,hp\ntotal,5\nsum,1\nSubtotal,6\nc,4\n", "line 4", "totals");
+    expect_fault(",hp\n0,1\n1,2\nTOTAL,1.5\n", "line 4", "totals");
+    expect_fault("handle,hp\nunits:0:1,1\nTotal,1\n", "line 3", "totals");
+    expect_fault("pos.x,hp\n1,1\nTotal,1\n", "line 3", "totals");
+    expect_read("kind.name,hp,pos.x\nShell,1,0\nBP,2,0\nTotal,9,0\n", "kind.name", "Shell|BP|Total");
+    expect_read("kind.name,hp\na,1\nb,2\nc,3\n", "hp.value", "1|2|3");
+    expect_read("handle,kind.name,hp\nunits:0:1,a,1\nunits:1:1,Total,1\n", "kind.name", "a|Total");
+
+    tw_world *w = with_tables(tw_world_new(NULL));
+    expect_ok(w, read_text(w, "events", "row,kind.name,pos.x\n0,a,1\n1,total,1\n"));
+    tw_world_free(w);
 }
 
 static void the_file_settles_its_decimal_mark(void **state) {
@@ -229,6 +269,8 @@ int main(void) {
         cmocka_unit_test(dialects),
         cmocka_unit_test(encodings),
         cmocka_unit_test(values),
+        cmocka_unit_test(a_missing_value_is_never_a_zero_that_nobody_chose),
+        cmocka_unit_test(a_row_of_totals_is_no_entity),
         cmocka_unit_test(the_file_settles_its_decimal_mark),
         cmocka_unit_test(a_fault_names_its_place_and_loads_nothing),
         cmocka_unit_test(a_wrong_header_says_what_would_do),

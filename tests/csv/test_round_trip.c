@@ -34,10 +34,10 @@ static tw_symbol random_symbol(tw_world *w, uint64_t bits) {
 static void random_value(tw_world *w, tw_type type, uint64_t bits, int64_t rows, void *out) {
     static const double edges[] = {0, -0.0, INFINITY, -INFINITY, NAN, 1.234, 1234, 1e-40};
     double edge = edges[bits >> 8 & 7];
-    uint64_t table = bits >> 8 & 1 ? 1 : bits >> 52 | 2, slot = (bits >> 16) % (uint64_t)rows;
+    uint64_t units = 1, slot = (bits >> 16) % (uint64_t)rows;
     if (type == TW_BOOL) bits &= 1;
     else if (type == TW_SYMBOL) bits = random_symbol(w, bits).id;
-    else if (type == TW_ENTITY) bits = bits % 4 ? table << 52 | (uint64_t)1 << 32 | slot : 0;
+    else if (type == TW_ENTITY) bits = bits % 4 ? units << 52 | (uint64_t)1 << 32 | slot : 0;
     else if (type == TW_F64 && bits % 3 == 0) memcpy(&bits, &edge, sizeof edge);
     else if (type == TW_F32 && bits % 3 == 0) memcpy(&bits, &(float){(float)edge}, sizeof(float));
     else if (type <= TW_U64) bits >>= tw_mix(bits) % 64 * (bits & 1);
@@ -80,7 +80,7 @@ static void random_tables_come_back_with_the_same_hash(void **state) {
 static void every_kind_of_column_has_its_spelling(void **state) {
     (void)state;
     tw_world *w = with_tables(tw_world_new(NULL));
-    expect_ok(w, read_text(w, "units", "pos.x,shield.power\n0.1,\n,2\n"));
+    expect_ok(w, read_text(w, "units", "pos.x,shield.power\n0.1,\n0,2\n"));
     expect_written(
         w, "units",
         "handle,pos.x,pos.y,hp.value,ints.a,ints.b,ints.c,ints.d,ints.e,ints.f,ints.g,kind.name,kind.tame,link.to,"
@@ -129,6 +129,49 @@ static void references_follow_their_rows(void **state) {
     expect_ok(w, read_text(w, "units", "handle,link.to\nunits:1:1,\nunits:1:1,\n"));
     expect_error(w, read_text(w, "units", "handle,link.to\nunits:1:1,\nunits:1:1,units:1:1\n"), TW_ERR_INVALID,
                  "link.to", "units:1:1", "several rows");
+    tw_world_free(w);
+}
+
+static void a_handle_of_another_world_reaches_nobody(void **state) {
+    (void)state;
+    tw_world *w = with_tables(tw_world_new(NULL));
+    expect_ok(w, read_text(w, "units", "hp\n1\n"));
+    uint64_t before = tw_hash(w);
+    expect_error(w, read_text(w, "pens", "hp,link.to\n1,null\n2,units:0:1\n"), TW_ERR_INVALID,
+                 "line 3, column 2 (link.to)", "units:0:1", "together with one for \"units\"", "existing(link.to)");
+    expect_error(w, read_text(w, "units", "link.to\nunits:1:1\n"), TW_ERR_INVALID, "handle column");
+    expect_error(w, read_text(w, "units", "handle,link.to\n,units:1:1\n"), TW_ERR_INVALID, "handle column");
+    assert_int_equal(tw_hash(w), before);
+
+    const tw_csv all_dead[] = {{"pens", "link.to\nunits:0:1", 17, NULL}, {"units", "handle", 6, NULL}};
+    expect_ok(w, tw_read_csv(w, 2, all_dead));
+    expect_ok(w, read_text(w, "pens", "link.to\n#0010000100000000\n"));
+    expect_written(w, "pens", "handle,hp.value,link.to\npens:0:1,100,null\npens:1:1,100,null\n");
+    tw_world_free(w);
+}
+
+static void existing_handles_are_kept_while_they_live(void **state) {
+    (void)state;
+    tw_world *w = with_tables(tw_world_new(NULL));
+    expect_ok(w, read_text(w, "units", "hp\n1\n"));
+    expect_ok(w, read_text(w, "pens", "existing(link.to)\nunits:0:1\nunits:1:1\n"));
+    expect_written(w, "pens", "handle,hp.value,link.to\npens:0:1,100,units:0:1\npens:1:1,100,null\n");
+    expect_error(w, read_text(w, "units", "link.to,existing(link.to)\n"), TW_ERR_INVALID, "column 1 too");
+    tw_world_free(w);
+}
+
+static void give_up(tw_batch *b) { tw_fail(b, "no more"); }
+
+static void half_a_tick_is_neither_written_nor_added_to(void **state) {
+    (void)state;
+    tw_world *w = with_tables(tw_world_new(NULL));
+    TW_SYSTEM(w, .name = "give_up", .kind = TW_TABLE_SYSTEM, .writes = "clock", .run = give_up);
+    assert_int_equal(tw_step(w, 1), TW_ERR_FAILED);
+    text out = {0};
+    assert_int_equal(TW_WRITE_CSV(w, .table = "clock", .write = append_text, .context = &out), TW_ERR_STATE);
+    assert_int_equal(out.size, 0);
+    assert_int_equal(read_text(w, "units", "hp\n1\n"), TW_ERR_STATE);
+    free(out.bytes);
     tw_world_free(w);
 }
 
@@ -228,6 +271,9 @@ int main(void) {
         cmocka_unit_test(every_kind_of_column_has_its_spelling),
         cmocka_unit_test(a_formula_stays_text),
         cmocka_unit_test(references_follow_their_rows),
+        cmocka_unit_test(a_handle_of_another_world_reaches_nobody),
+        cmocka_unit_test(existing_handles_are_kept_while_they_live),
+        cmocka_unit_test(half_a_tick_is_neither_written_nor_added_to),
         cmocka_unit_test(a_recording_gives_every_row_of_a_log),
         cmocka_unit_test(each_allocation_may_fail),
     };
