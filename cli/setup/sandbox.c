@@ -9,6 +9,7 @@
 #include "watchdog.h"
 
 #include <lauxlib.h>
+#include <locale.h>
 #include <lua.h>
 #include <lualib.h>
 #include <stdlib.h>
@@ -130,7 +131,11 @@ static void run(void *context) {
     sandbox *box = context;
     lua_sethook(box->lua, poll_time, LUA_MASKCOUNT, INSTRUCTIONS_A_POLL);
     lua_pushcfunction(box->lua, evaluate);
+    /* Lua orders text and spells numbers by the locale, which a Python host may have set. */
+    locale_t plain = tw_cli_must(newlocale(LC_ALL_MASK, "C", (locale_t)0)), host = uselocale(plain);
     box->status = lua_pcall(box->lua, 0, 0, 0);
+    uselocale(host);
+    freelocale(plain);
 }
 
 static void discard(void *context) {
