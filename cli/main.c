@@ -2,6 +2,7 @@
 #include "options.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,25 +12,26 @@
 static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario or a Lua model, and prints a summary.",
      "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
-     "--checked --profile --trace --serve --paused --json",
+     "--checked --profile --trace --serve --paused --json --memory-limit",
      tw_cli_run},
     {"sweep", "FILE", A_SCENARIO,
      "Runs every combination of settings and seeds, and writes one CSV; resumes if stopped.",
-     "--vary --seeds --jobs --ticks --seed --set --load --out", tw_cli_sweep},
+     "--vary --seeds --jobs --finished --ticks --seed --set --load --out --memory-limit", tw_cli_sweep},
     {"explain", "FILE", A_SCENARIO,
-     "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.", "--set --dot",
-     tw_cli_explain},
+     "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.",
+     "--set --dot --memory-limit", tw_cli_explain},
     {"replay", "RECORDING", "a recording, which run --record makes",
-     "Runs a recording again and checks each tick's hash.", "--to --save --model --threads --isa --checked --json",
-     tw_cli_replay},
+     "Runs a recording again and checks each tick's hash.",
+     "--to --save --model --threads --isa --checked --json --memory-limit", tw_cli_replay},
     {"view", "FILE", "a snapshot or a recording", "Shows a snapshot or a recording in the browser.",
-     "--serve --model --threads --isa", tw_cli_view},
+     "--serve --model --threads --isa --memory-limit", tw_cli_view},
     {"diff", "A B", "two files, each a snapshot or a recording",
-     "Names the first difference of two snapshots or recordings.", "--model --threads --isa", tw_cli_diff},
+     "Names the first difference of two snapshots or recordings.", "--model --threads --isa --memory-limit",
+     tw_cli_diff},
     {"export", "FILE TABLE", "a snapshot or a recording, and one of its tables", "Writes a table or a log as CSV.",
-     "--tick --model --threads --isa", tw_cli_export},
+     "--tick --model --threads --isa --memory-limit", tw_cli_export},
     {"cut", "RECORDING", "a recording, which run --record makes", "Copies a recording from a later keyframe on.",
-     "--start --out", tw_cli_cut},
+     "--start --out --memory-limit", tw_cli_cut},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
@@ -70,6 +72,7 @@ static outcome dispatch(char **words) {
 }
 
 int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is a failed write, with a message */
     if (argc < 2) return tw_cli_fail(BAD_INPUT, "no command; try tickwork run FILE, or see tickwork --help");
     outcome result = dispatch(argv + 1);
     if (fflush(stdout) == 0 && !ferror(stdout)) return result;

@@ -11,8 +11,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-typedef enum flag_kind { SWITCH, INTEGER, PATH, ISA, REPEATED } flag_kind;
+typedef enum flag_kind { SWITCH, INTEGER, SIZE, PATH, ISA, REPEATED } flag_kind;
 
 typedef struct flag {
     const char *name, *value;
@@ -27,11 +28,13 @@ static const flag flags[] = {
     {"--vary", "KEY=A,B,...", REPEATED, AT(varies), 0, 0, "try each of these values of a setting; may be repeated"},
     {"--seeds", "N", INTEGER, AT(seeds), 1, MAX_SWEEP_RUNS, "run each combination with N seeds, from --seed up"},
     {"--jobs", "N", INTEGER, AT(jobs), 1, MAX_SWEEP_JOBS, "runs at once; default: one for each processor or MPI rank"},
+    {"--finished", "", SWITCH, AT(finished), 0, 0, "run nothing, and write the runs that the journal holds"},
     {"--ticks", "N", INTEGER, AT(ticks), 0, INT64_MAX, "run N ticks, not the scenario's number"},
     {"--seed", "N", INTEGER, AT(seed), 0, INT64_MAX, "use this seed, not the scenario's"},
     {"--threads", "N", INTEGER, AT(threads), 1, TW_MAX_THREADS,
      "threads for one world; default: one for each processor"},
     {"--isa", "NAME", ISA, AT(isa), 0, 0, "auto (the default), scalar, avx2, avx512 or neon"},
+    {"--memory-limit", "SIZE", SIZE, AT(memory_limit), 0, 0, "the most that one world may take, such as 500M or 8G"},
     {"--set", "KEY=VALUE", REPEATED, AT(sets), 0, 0, "change a setting, such as creature.speed=4; may be repeated"},
     {"--load", "TABLE=FILE.csv", REPEATED, AT(loads), 0, 0, "start with these rows in a table; may be repeated"},
     {"--from", "SNAPSHOT", PATH, AT(from), 0, 0, "go on from a snapshot, or from the end of a recording"},
@@ -113,6 +116,22 @@ static outcome parse_integer(const flag *f, const char *value, int64_t *out) {
                        f->max, value);
 }
 
+/* As in Slurm, Docker and systemd, K is 1024. */
+static outcome parse_size(const flag *f, const char *value, int64_t *out) {
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double bytes = strtod(value, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) bytes *= (double)((int64_t)1 << 10 * (unit - units + 1));
+    end += unit != NULL;
+    bool ends = !*end || strcasecmp(end, "B") == 0 || (unit && strcasecmp(end, "iB") == 0);
+    if (!isdigit((unsigned char)*value) || !ends || bytes < 0x1p20 || bytes >= 0x1p63)
+        return tw_cli_fail(BAD_INPUT, "%s must be a size of 1M or more, such as 500M or 1.5G, not \"%s\"", f->name,
+                           value);
+    *out = (int64_t)bytes;
+    return DONE;
+}
+
 static outcome parse_isa(const char *value, tw_isa *out) {
     static const tw_isa all[] = {TW_ISA_AUTO, TW_ISA_SCALAR, TW_ISA_AVX2, TW_ISA_AVX512, TW_ISA_NEON};
     char *usable = NULL;
@@ -137,6 +156,7 @@ static outcome store(const flag *f, const char *value, options *out) {
     }
     if (!value || !*value) return tw_cli_fail(BAD_INPUT, "%s needs a value: %s %s", f->name, f->name, f->value);
     if (f->kind == INTEGER) return parse_integer(f, value, member);
+    if (f->kind == SIZE) return parse_size(f, value, member);
     if (f->kind == ISA) return parse_isa(value, member);
     if (f->kind == PATH) {
         *(const char **)member = value;
@@ -222,6 +242,7 @@ request tw_cli_request_of(const options *given) {
                      .seed = given->seed,
                      .threads = (int32_t)given->threads,
                      .isa = given->isa,
+                     .memory_limit = given->memory_limit,
                      .checked = given->checked,
                      .exports_api = true,
                      .print = print_for_script};

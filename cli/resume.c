@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char *joined(word_list list) {
     char *text = NULL;
@@ -18,8 +19,8 @@ static char *joined(word_list list) {
 
 static outcome load_keyframe(const recording *r, tw_world *w) {
     char *renames = joined(r->given->renames), *losses = joined(r->given->losses);
-    tw_status status =
-        TW_LOAD_STATE(w, .file = r->file, .tick = TW_LAST_TICK, .renames = renames, .allow_loss = losses);
+    tw_status status = TW_LOAD_STATE(w, .file = r->file, .tick = tw_file_keyframe(r->file, TW_LAST_TICK),
+                                     .renames = renames, .allow_loss = losses);
     free(renames);
     free(losses);
     if (status != TW_ERR_MISMATCH) return tw_cli_file_outcome(r, w, status);
@@ -70,23 +71,43 @@ static outcome check_flags(const recording *r) {
         return tw_cli_fail(BAD_INPUT, "--load gives starting rows, which --from would replace; leave out one");
     if (r->about->recording && tw_cli_same_file(given->save, r->path))
         return tw_cli_fail(BAD_INPUT, "--save would replace the recording %s; name another file", r->path);
-    if (given->seed < 0 || (uint64_t)given->seed == r->about->seed) return DONE;
-    return tw_cli_fail(BAD_INPUT, "the seed is part of the state, and %s has %" PRIu64 "; leave out --seed", r->path,
-                       r->about->seed);
+    return DONE;
+}
+
+static bool asks_for_a_seed(const options *given) {
+    for (size_t i = 0; i < given->sets.count; i++) {
+        const char *key = given->sets.words[i] + strspn(given->sets.words[i], " ");
+        if (strcspn(key, " =") == 4 && strncmp(key, "seed", 4) == 0) return true;
+    }
+    return given->seed >= 0;
+}
+
+/* The file's seed holds against the scenario's, but not against the command line's. */
+static outcome settle_seed(const recording *r, simulation *sim, uint64_t set_up_seed) {
+    tw_world *w = sim->world;
+    tw_status status = asks_for_a_seed(r->given) ? tw_reseed(w, sim->seed) : TW_OK;
+    sim->seed = tw_world_about(w)->seed;
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, set_up_seed);
+    if (status == TW_OK && sim->seed != set_up_seed) status = tw_set_note(w, SET_UP_SEED_NOTE, digits);
+    return tw_cli_file_outcome(r, w, status);
 }
 
 outcome tw_cli_resume(const options *given, simulation *out) {
     recording r;
+    uint64_t set_up_seed = 0;
     *out = (simulation){0};
     outcome result = tw_cli_open_recording(given->from, given, &r);
     if (result == DONE) result = check_flags(&r);
     if (result == DONE) {
         request wanted = tw_cli_request_of(given);
-        wanted.saved_seed = &r.about->seed;
+        set_up_seed = tw_cli_set_up_seed(r.file);
+        wanted.saved_seed = &set_up_seed;
         result = tw_cli_set_up(&wanted, out);
     }
     if (result == DONE) result = load_keyframe(&r, out->world);
     if (result == DONE && r.about->recording) result = replay_to_the_end(&r, out->world);
+    if (result == DONE) result = settle_seed(&r, out, set_up_seed);
     if (result == DONE) result = reload_settings(&r, out);
     if (result == DONE) mention_settings(&r, out->world);
     tw_cli_close_recording(&r);

@@ -38,7 +38,6 @@ static outcome step_all(run *r) {
         status = tw_step(w, 1);
         if (tw_world_status(w) != TW_OK || tw_tick(w) == tick) break;
         int64_t end = tw_now_ns();
-        tw_cli_note_tick(end - start);
         tw_cli_count_tick(&watch, end - start, r->sim.ticks);
         if (r->history) tw_cli_sample(r->history, w);
         if (r->trace.file) tw_cli_trace_tick(&r->trace, tick, start, end);

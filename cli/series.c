@@ -10,7 +10,8 @@
 static bool is_number(const tw_column_info *column) { return column->type <= TW_F64 && column->length == 1; }
 
 static void add(history *h, const char *label, tw_table table, int32_t column, tw_type type) {
-    if (h->count == MAX_SERIES) return;
+    h->overflowed |= h->count == MAX_SERIES;
+    if (h->overflowed) return;
     series *s = &h->series[h->count++];
     snprintf(s->label, sizeof s->label, "%s", label);
     s->table = table;
@@ -55,8 +56,8 @@ static void add_visited(void *context, tw_table table, int32_t index) {
 }
 
 static const char *add_named(history *h, tw_world *w, const char *entry) {
-    if (h->count == MAX_SERIES) return "is more than a plot has room for";
-    return tw_cli_visit_plot_entry(w, entry, add_visited, &(chooser){h, w});
+    const char *fault = tw_cli_visit_plot_entry(w, entry, add_visited, &(chooser){h, w});
+    return h->overflowed ? "is more than a plot has room for" : fault;
 }
 
 static void add_policy(history *h, tw_world *w, tw_policy policy) {
@@ -81,6 +82,8 @@ outcome tw_cli_start_history(const simulation *sim, history **out) {
     static const tw_policy preferred[] = {TW_RECYCLE, TW_RESOURCE, TW_APPEND, TW_SCRATCH};
     for (size_t i = 0; i < sizeof preferred / sizeof *preferred && !h->count; i++)
         add_policy(h, sim->world, preferred[i]);
+    if (h->overflowed)
+        tw_cli_fail(DONE, "--plot draws the first %d lines; choose them in the model's `plot`", MAX_SERIES);
     return h->count ? DONE : tw_cli_fail(BAD_INPUT, "--plot: the model has no table or resource to draw");
 }
 

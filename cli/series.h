@@ -25,6 +25,7 @@ typedef struct history {
     int64_t samples; /* one before the first tick, and one after each */
     int64_t stride;  /* samples in a point; it doubles when the points run out */
     int count;
+    bool overflowed; /* there were more series than it has room for */
     series series[MAX_SERIES];
 } history;
 

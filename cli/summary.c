@@ -55,7 +55,7 @@ static void print_text(const simulation *sim, const run_result *result, const op
     int64_t last = tw_tick(sim->world);
     if (last != result->ticks)
         printf(" from tick %s to %s", tw_cli_count(last - result->ticks).text, tw_cli_count(last).text);
-    printf(", seed %" PRIu64 "%s%s\n\n", sim->seed, result->interrupted ? ", interrupted" : "",
+    printf(", seed %" PRIu64 "%s%s\n\n", world.seed, result->interrupted ? ", interrupted" : "",
            !result->replayed ? ""
            : result->ticks   ? ", as recorded"
                              : ", read from a keyframe");
@@ -100,7 +100,7 @@ static void print_json(const simulation *sim, const run_result *result, const op
     const tw_world_info world = *tw_world_about(sim->world);
     fputs("{\"model\": \"", stdout);
     tw_cli_write_text(stdout, sim->model->name, AS_JSON);
-    printf("\", \"seed\": %" PRIu64 ", \"hz\": %.15g, \"tick\": %" PRId64 ", \"hash\": \"%016" PRIx64 "\"", sim->seed,
+    printf("\", \"seed\": %" PRIu64 ", \"hz\": %.15g, \"tick\": %" PRId64 ", \"hash\": \"%016" PRIx64 "\"", world.seed,
            sim->hz, tw_tick(sim->world), result->hash);
     printf(", \"first_tick\": %" PRId64, tw_tick(sim->world) - result->ticks);
     printf(", \"threads\": %d, \"isa\": \"%s\", \"checked\": %s, \"interrupted\": %s", (int)world.threads,

@@ -57,7 +57,12 @@ static found_model open_script(const char *path, const request *given) {
 static found_model open_library(const char *path) {
     /* Binding every symbol now turns a missing one into a message, not a crash in the middle of a run. */
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) return REFUSED("cannot be loaded as a shared library: %s", dlerror());
+    if (!library) {
+        const char *cause = dlerror();
+        return REFUSED(
+            "cannot be loaded as a shared library: %s%s", cause,
+            strstr(cause, "symbol: tw_") ? "; it is for another Tickwork, so build it again with these headers" : "");
+    }
     void *symbol = dlsym(library, TW_MODEL_ENTRY);
     tw_model_entry_fn *entry = NULL;
     memcpy((void *)&entry, (const void *)&symbol, sizeof entry); /* ISO C has no cast between the two */

@@ -20,9 +20,10 @@ typedef struct request {
     const tw_setting *settings; /* these come after `sets` */
     size_t settings_count;
     int64_t ticks, seed;        /* negative: as the scenario says */
-    const uint64_t *saved_seed; /* unless NULL, the world's seed, whatever the settings say */
+    const uint64_t *saved_seed; /* unless NULL, the seed of the set-up, whatever the settings say */
     int32_t threads;
     tw_isa isa;
+    int64_t memory_limit; /* 0 for the default */
     bool checked;
     bool exports_api;                              /* the process can load a model from a shared library */
     void (*print)(void *unused, const char *line); /* behind `print` in a scenario or a model */

@@ -67,13 +67,19 @@ static outcome load(tw_world *w, const tw_model *model, const scenario *from, gi
 }
 
 void tw_cli_make_world(const request *given, simulation *sim) {
-    sim->world = tw_cli_must(TW_WORLD(.seed = sim->seed, .hz = sim->hz, .threads = given->threads, .isa = given->isa,
-                                      .checked = given->checked));
+    sim->world = tw_cli_must(TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz,
+                                      .threads = given->threads, .isa = given->isa, .checked = given->checked,
+                                      .memory_limit = given->memory_limit));
     if (!sim->model_file) return;
     char *absolute = realpath(sim->model_file, NULL);
     if (tw_set_note(sim->world, MODEL_FILE_NOTE, absolute ? absolute : sim->model_file) != TW_OK)
         tw_setup_error(sim->world, tw_error_status(sim->world), "%s", tw_error(sim->world));
     free(absolute);
+}
+
+uint64_t tw_cli_set_up_seed(tw_file *file) {
+    const char *noted = tw_note(tw_file_world(file), SET_UP_SEED_NOTE);
+    return noted ? strtoull(noted, NULL, 10) : tw_file_about(file)->seed;
 }
 
 static outcome read_keys(const request *given, const scenario *from, simulation *sim) {
@@ -94,7 +100,6 @@ outcome tw_cli_set_up(const request *given, simulation *out) {
     if (result == DONE) result = read_keys(given, &settings, out);
     if (result == DONE) result = tw_cli_read_rows(&given->loads, &rows);
     if (result == DONE) {
-        if (given->saved_seed) out->seed = *given->saved_seed;
         tw_cli_make_world(given, out);
         result = load(out->world, out->model, &settings, rows, false);
     }

@@ -7,6 +7,10 @@
 
 #include <tickwork/tickwork.h>
 
+/* The note that holds the seed of the set-up, in a world that has another by now. A model may keep what it drew then
+ * outside the state, so it is always set up with that one. */
+#define SET_UP_SEED_NOTE "set_up_seed"
+
 typedef struct simulation {
     const char *path;
     const tw_model *model;
@@ -27,6 +31,8 @@ outcome tw_cli_set_up_quietly(const request *given, simulation *out, char **faul
 void tw_cli_take_model(simulation *sim, found_model found);
 /* Gives the simulation an empty world of its seed and rate. */
 void tw_cli_make_world(const request *given, simulation *sim);
+/* The seed with which the model of a snapshot or a recording was set up. */
+uint64_t tw_cli_set_up_seed(tw_file *file);
 void tw_cli_free_simulation(simulation *sim);
 
 #endif

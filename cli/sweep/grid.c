@@ -139,11 +139,11 @@ static outcome read_axis(const grid *g, axis *a, const char *word) {
 }
 
 /* Journals hold this, and the keys of runs, so neither may change. */
-static uint64_t digest_family(const grid *g) {
+uint64_t tw_cli_family(const grid *g, int numerics) {
     const options *given = g->given;
     uint64_t keys = 0; /* a sum, so that the axes may come in any order */
     for (size_t i = 0; i < g->axis_count; i++) keys += digest_text(0, g->axes[i].key);
-    const uint64_t numbers[] = {TW_NUMERICS_VERSION, (uint64_t)given->ticks, given->sets.count, keys};
+    const uint64_t numbers[] = {(uint64_t)numerics, (uint64_t)given->ticks, given->sets.count, keys};
     uint64_t digest = tw_cli_digest(0, numbers, sizeof numbers);
     for (size_t i = 0; i < given->sets.count; i++) digest = digest_text(digest, given->sets.words[i]);
     for (size_t i = 0; i < given->loads.count; i++)
@@ -153,7 +153,8 @@ static uint64_t digest_family(const grid *g) {
 
 static uint64_t digest_runs(const grid *g) {
     const int64_t seeds[] = {g->given->seed, g->seeds};
-    uint64_t digest = digest_text(tw_cli_digest(g->family, seeds, sizeof seeds), TW_VERSION);
+    uint64_t digest =
+        digest_text(tw_cli_digest(tw_cli_family(g, TW_NUMERICS_VERSION), seeds, sizeof seeds), TW_VERSION);
     for (const axis *a = g->axes; a < g->axes + g->axis_count; a++)
         for (int64_t i = 0; i < a->count; i++) digest = digest_text(digest, a->choices[i].assignment);
     return digest;
@@ -172,7 +173,6 @@ outcome tw_cli_make_grid(const options *given, grid *out) {
             return tw_cli_fail(BAD_INPUT, "the sweep has more than the limit of %s runs; use fewer values or seeds",
                                tw_cli_count(MAX_SWEEP_RUNS).text);
     }
-    out->family = digest_family(out);
     out->digest = digest_runs(out);
     return DONE;
 }
@@ -189,10 +189,10 @@ void tw_cli_free_grid(grid *g) {
     free(g->axes);
 }
 
-uint64_t tw_cli_run_key(const grid *g, int64_t run) {
+uint64_t tw_cli_run_key(const grid *g, uint64_t family, int64_t run) {
     uint64_t parts[2] = {(uint64_t)seed_of(g, run)};
     for (size_t i = 0; i < g->axis_count; i++) parts[1] += choice_of(&g->axes[i], run)->meaning;
-    return tw_cli_digest(g->family, parts, sizeof parts) | 1;
+    return tw_cli_digest(family, parts, sizeof parts) | 1;
 }
 
 char *tw_cli_describe_run(const grid *g, int64_t run) {

@@ -24,16 +24,17 @@ typedef struct grid {
     size_t axis_count;
     int64_t seeds, runs;
     int64_t first_seed; /* negative until the scenario has said */
-    uint64_t family;    /* a digest of all that shapes a row, but for the seeds and the values that are varied */
-    uint64_t digest;    /* of those too, and of the version: equal grids number their runs alike */
+    uint64_t digest;    /* of its family, seeds and values, and of the version: equal grids number their runs alike */
 } grid;
 
 /* The caller frees the grid, whatever the outcome. */
 outcome tw_cli_make_grid(const options *given, grid *out);
 void tw_cli_free_grid(grid *g);
 
+/* A digest of all that shapes a row, but for the seeds and the values that are varied. */
+uint64_t tw_cli_family(const grid *g, int numerics);
 /* What a run is known by in every grid of the family. It is never 0. */
-uint64_t tw_cli_run_key(const grid *g, int64_t run);
+uint64_t tw_cli_run_key(const grid *g, uint64_t family, int64_t run);
 /* New strings, for people: the settings and the seed of a run; and the flags that make the grid. */
 char *tw_cli_describe_run(const grid *g, int64_t run);
 char *tw_cli_describe_grid(const grid *g);

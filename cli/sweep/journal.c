@@ -1,6 +1,9 @@
 /* The file is one line that identifies the family of grids, then an entry and a record for each run, in the order in
  * which they ended, and for each note. It is only appended to. Bytes that fail their checksum are passed over, so
- * damage costs only the runs it hit. */
+ * damage costs only the runs it hit.
+ *
+ * The family covers the numerics, so a journal of older ones is known by trying each. Its runs can be written out, but
+ * none may join them. */
 #include "journal.h"
 
 #include "inputs.h"
@@ -29,6 +32,8 @@ typedef struct entry {
 static entry entry_for(uint64_t key, record r) {
     return (entry){"\nrecord", key, r.size, tw_cli_digest(key, r.bytes, r.size)};
 }
+
+static uint64_t key_of(const journal *j, int64_t run) { return tw_cli_run_key(j->grid, j->family, run); }
 
 static outcome cannot(const journal *j, const char *verb, outcome result) {
     return tw_cli_fail(result, "cannot %s the journal %s: %s", verb, j->path, strerror(errno));
@@ -69,11 +74,11 @@ static bool read_entry(const journal *j, int64_t offset, uint64_t *key, record *
     return entry_for(e.key, *out).checksum == e.checksum;
 }
 
-static void count_run(journal *j, int64_t run, int64_t offset, record r) {
+static void count_run(journal *j, int64_t run, int64_t offset, bool failed) {
     if (j->offsets[run]) return;
     j->offsets[run] = offset;
     j->finished++;
-    j->failed += tw_cli_find_fact(r, FACT_ERROR) != NULL;
+    j->failed += failed;
 }
 
 typedef struct keyed_run {
@@ -88,8 +93,9 @@ static int by_key(const void *a, const void *b) {
 
 /* The state of one pass over a journal that is being opened. */
 typedef struct reading {
-    keyed_run *runs; /* the grid's, by key */
-    uint64_t csv;    /* the digest of the file at the target */
+    keyed_run *runs;  /* the grid's, by key */
+    int64_t *retries; /* for each, the offset of its last entry that asks to be tried again; or 0 */
+    uint64_t csv;     /* the digest of the file at the target */
     bool has_runs;
     char *flags;   /* the last that were noted */
     char *changed; /* the first input that is not as a run found it */
@@ -107,19 +113,20 @@ static void take_note(journal *j, reading *so_far, record note) {
 
 static void take_run(journal *j, reading *so_far, uint64_t key, int64_t offset, record r) {
     so_far->has_runs = true;
-    if (tw_cli_find_fact(r, FACT_RETRY)) return;
-    if (!so_far->changed) so_far->changed = tw_cli_changed_input(&j->inputs, j->grid->given, r);
+    bool retry = tw_cli_find_fact(r, FACT_RETRY) != NULL;
+    if (!retry && !so_far->changed) so_far->changed = tw_cli_changed_input(&j->inputs, j->grid->given, r);
     const keyed_run *found =
         bsearch(&(keyed_run){.key = key}, so_far->runs, (size_t)j->grid->runs, sizeof *found, by_key);
-    if (found) count_run(j, found->run, offset, r);
-    else j->others++;
+    if (!found) j->others += !retry;
+    else if (retry) so_far->retries[found->run] = offset;
+    else count_run(j, found->run, offset, tw_cli_find_fact(r, FACT_ERROR) != NULL);
 }
 
 static void read_entries(journal *j, reading *so_far, int64_t size) {
     size_t count = (size_t)j->grid->runs;
     so_far->runs = tw_cli_must(calloc(count, sizeof *so_far->runs));
-    for (int64_t run = 0; run < j->grid->runs; run++)
-        so_far->runs[run] = (keyed_run){tw_cli_run_key(j->grid, run), run};
+    so_far->retries = tw_cli_must(calloc(count, sizeof *so_far->retries));
+    for (int64_t run = 0; run < j->grid->runs; run++) so_far->runs[run] = (keyed_run){key_of(j, run), run};
     qsort(so_far->runs, count, sizeof *so_far->runs, by_key);
     record r = {0};
     for (int64_t at = HEAD_SIZE; at < size;) {
@@ -132,21 +139,69 @@ static void read_entries(journal *j, reading *so_far, int64_t size) {
         else take_note(j, so_far, r);
         j->end = at += (int64_t)(sizeof(entry) + r.size);
     }
+    /* A failure that cannot be tried again is the run's result. */
+    for (int64_t run = 0; j->closed && run < j->grid->runs; run++)
+        if (so_far->retries[run]) count_run(j, run, so_far->retries[run], true);
     free(r.bytes);
+    free(so_far->retries);
     free(so_far->runs);
 }
 
-/* Whether the runs that are there may stand beside new ones. */
-static outcome check_runs(const journal *j, const reading *whole, const char *found, const char *head) {
-    if (memcmp(found, head, HEAD_SIZE) != 0)
-        return tw_cli_fail(
-            BAD_INPUT,
-            "%s is of a sweep with other settings or numerics: %.2000s; only its seeds and the values of "
-            "--vary may change, so " WAY_OUT,
-            j->path, whole->flags ? whole->flags : "its flags are lost");
+/* Takes the journal to be of those numerics, and gives its first line. */
+static void assume_numerics(journal *j, int numerics, char head[HEAD_SIZE + 1]) {
+    j->numerics = numerics;
+    j->family = tw_cli_family(j->grid, numerics);
+    j->closed = numerics != TW_NUMERICS_VERSION || j->grid->given->finished;
+    snprintf(head, HEAD_SIZE + 1, TITLE "%016" PRIx64 "\n", j->family);
+}
+
+/* Whether the runs that are there may go into the CSV that was asked for. */
+static outcome check_runs(const journal *j, const reading *whole, bool same_family) {
+    const char *flags = whole->flags ? whole->flags : "its flags are lost";
+    if (!same_family)
+        return tw_cli_fail(BAD_INPUT,
+                           "%s is of a sweep with other settings, or of a later Tickwork: %.2000s; only its seeds and "
+                           "the values of --vary may change, so " WAY_OUT,
+                           j->path, flags);
+    if (j->closed && !j->finished)
+        return tw_cli_fail(BAD_INPUT,
+                           "%s holds none of these runs, and %s; give the flags that it had, %.2000s, or name another "
+                           "--out",
+                           j->path, j->grid->given->finished ? "--finished starts none" : "is of older numerics",
+                           flags);
+    if (j->grid->given->finished) return DONE;
+    if (j->closed && j->finished < j->grid->runs)
+        return tw_cli_fail(BAD_INPUT,
+                           "%s holds %s of these %s runs, made with numerics %d, and no run of numerics %d may join "
+                           "them; add --finished to write those out, name another --out to do all runs anew, or go on "
+                           "with the Tickwork that began it",
+                           j->path, tw_cli_count(j->finished).text, tw_cli_count(j->grid->runs).text, j->numerics,
+                           TW_NUMERICS_VERSION);
     if (!whole->changed) return DONE;
-    return tw_cli_fail(BAD_INPUT, "%s has changed since the runs in %s; put it back, " WAY_OUT, whole->changed,
-                       j->path);
+    return tw_cli_fail(BAD_INPUT,
+                       "%s has changed since the runs in %s; put it back, add --finished to write out those runs as "
+                       "they were, " WAY_OUT,
+                       whole->changed, j->path);
+}
+
+/* A new file's name is on the disk only once its folder is. Some file systems cannot sync one. */
+static void sync_folder(const char *path) {
+    char *name = tw_cli_format("%.*s.", (int)tw_cli_folder_length(path), path);
+    int folder = open(name, O_RDONLY | O_CLOEXEC);
+    free(name);
+    if (folder < 0) return;
+    fsync(folder);
+    close(folder);
+}
+
+static outcome start_afresh(journal *j) {
+    char head[HEAD_SIZE + 1];
+    assume_numerics(j, TW_NUMERICS_VERSION, head);
+    j->end = 0;
+    if (ftruncate(j->file, 0) != 0 || !append(j, head, HEAD_SIZE)) return cannot(j, "write", FAILED);
+    if (j->closed) return tw_cli_fail(BAD_INPUT, "--finished: there is no run in %s; leave it out to start", j->path);
+    sync_folder(j->path);
+    return DONE;
 }
 
 /* A lock of fcntl's works over NFS, is not inherited by workers, and ends with its process. */
@@ -171,20 +226,23 @@ outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal,
     free(tw_cli_changed_input(&out->inputs, g->given, rehearsal));
 
     char head[HEAD_SIZE + 1], found[HEAD_SIZE] = "";
-    snprintf(head, sizeof head, TITLE "%016" PRIx64 "\n", g->family);
     ssize_t size = S_ISREG(about.st_mode) ? pread(out->file, found, sizeof found, 0) : -1;
-    if (size < 0 || memcmp(found, head, size < TITLE_SIZE ? (size_t)size : TITLE_SIZE) != 0)
+    if (size < 0 || memcmp(found, TITLE, size < TITLE_SIZE ? (size_t)size : TITLE_SIZE) != 0)
         return tw_cli_fail(BAD_INPUT, "%s is not a sweep's journal; move it, or name another --out", out->path);
+    bool same_family = false;
+    for (int numerics = 1; numerics <= TW_NUMERICS_VERSION && !same_family; numerics++) {
+        assume_numerics(out, numerics, head);
+        same_family = memcmp(found, head, HEAD_SIZE) == 0;
+    }
 
     reading whole = {.csv = tw_cli_digest_file(target)};
     read_entries(out, &whole, about.st_size);
-    outcome result = whole.has_runs ? check_runs(out, &whole, found, head) : DONE;
+    outcome result = whole.has_runs ? check_runs(out, &whole, same_family) : start_afresh(out);
     free(whole.flags);
     free(whole.changed);
+    out->synced_end = out->end;
     if (result != DONE) return result;
-    if (!whole.has_runs) out->end = 0;
-    bool ready = ftruncate(out->file, out->end) == 0 && (whole.has_runs || append(out, head, HEAD_SIZE));
-    return ready ? DONE : cannot(out, "write", FAILED);
+    return ftruncate(out->file, out->end) == 0 ? DONE : cannot(out, "write", FAILED);
 }
 
 static bool note_flags(journal *j) {
@@ -203,23 +261,27 @@ outcome tw_cli_write_journal(journal *j, int64_t run, record result) {
     }
     if (!j->flags_noted && !note_flags(j)) return cannot(j, "write", FAILED);
     int64_t offset = j->end;
-    if (!append_entry(j, tw_cli_run_key(j->grid, run), result)) return cannot(j, "write", FAILED);
-    count_run(j, run, offset, result);
-    /* Only a power cut needs this, so short runs share one. */
-    if (tw_now_ns() - j->synced_ns < SYNC_NS) return DONE;
+    if (!append_entry(j, key_of(j, run), result)) return cannot(j, "write", FAILED);
+    count_run(j, run, offset, tw_cli_find_fact(result, FACT_ERROR) != NULL);
+    return DONE;
+}
+
+outcome tw_cli_sync_journal(journal *j, bool now) {
+    if (j->end == j->synced_end || (!now && tw_now_ns() - j->synced_ns < SYNC_NS)) return DONE;
     j->synced_ns = tw_now_ns();
+    j->synced_end = j->end;
     return fsync(j->file) == 0 ? DONE : cannot(j, "write", FAILED);
 }
 
 outcome tw_cli_note_csv(journal *j, uint64_t digest) {
     char hex[17];
     snprintf(hex, sizeof hex, "%016" PRIx64, digest);
-    return append_note(j, FACT_CSV, hex) && fsync(j->file) == 0 ? DONE : cannot(j, "write", FAILED);
+    return append_note(j, FACT_CSV, hex) ? tw_cli_sync_journal(j, true) : cannot(j, "write", FAILED);
 }
 
 outcome tw_cli_read_journal(const journal *j, int64_t run, record *out) {
     uint64_t key = 0;
-    if (read_entry(j, j->offsets[run], &key, out) && key == tw_cli_run_key(j->grid, run)) return DONE;
+    if (read_entry(j, j->offsets[run], &key, out) && key == key_of(j, run)) return DONE;
     return tw_cli_fail(FAILED, "%s was damaged during the sweep; run the same command again", j->path);
 }
 

@@ -9,6 +9,9 @@ typedef struct journal {
     const grid *grid;
     char *path;
     int file;
+    int numerics;     /* the TW_NUMERICS_VERSION of its runs */
+    uint64_t family;  /* the grid's, under those numerics */
+    bool closed;      /* it takes no more runs: it has older numerics, or was opened with --finished */
     int64_t *offsets; /* of each run's entry; 0 until it has finished */
     int64_t end;
     int64_t finished, failed; /* of this grid's runs */
@@ -16,7 +19,7 @@ typedef struct journal {
     bool flags_noted;
     bool made_csv;    /* some CSV was made from it */
     uint64_t own_csv; /* the digest of the file at the target, if that is one of those; otherwise 0 */
-    int64_t synced_ns;
+    int64_t synced_ns, synced_end;
     record inputs; /* the files that runs have read, as they first were */
 } journal;
 
@@ -25,6 +28,9 @@ typedef struct journal {
 outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal, journal *out);
 /* Once this returns, no kill loses the run. */
 outcome tw_cli_write_journal(journal *j, int64_t run, record result);
+/* Once this has written, no power cut loses a run. Unless `now`, it writes only once a second, for short runs to share.
+ */
+outcome tw_cli_sync_journal(journal *j, bool now);
 /* Notes a CSV before it is put in place, so that a later sweep knows that it may replace it. */
 outcome tw_cli_note_csv(journal *j, uint64_t digest);
 /* Replaces `*out` with the record of a finished run. */

@@ -1,5 +1,6 @@
 #include "ranks.h"
 
+#include "launcher.h"
 #include "text.h"
 #include "wire.h"
 
@@ -10,16 +11,6 @@
 #include <unistd.h>
 
 #define RELAY "tickwork-mpi"
-
-/* As Open MPI, MPICH and its kin, or Slurm's srun says. */
-static long launched_ranks(void) {
-    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const char *value = getenv(names[i]);
-        if (value) return strtol(value, NULL, 10);
-    }
-    return 1;
-}
 
 /* A new string. It is beside the command, or on the PATH where the system does not say where that is. */
 static char *relay_path(void) {
@@ -39,29 +30,31 @@ static outcome start_relay(ranks *r, const char *path) {
     }
     close(ends[1]);
     r->socket = ends[0];
-    envelope first;
+    greeting first;
     r->lost = !receive_all(r->socket, &first, sizeof first);
     if (r->lost) return tw_cli_fail(FAILED, "%s could not start MPI; build it with the MPI that launches it", path);
-    r->own = first.peer;
-    r->count = first.size;
+    r->own = first.rank;
+    r->count = first.count;
+    r->here = first.here;
     return DONE;
 }
 
 outcome tw_cli_join_ranks(ranks *out) {
-    *out = (ranks){.count = 1, .socket = -1};
-    long launched = launched_ranks();
-    if (launched <= 1) return DONE;
+    *out = (ranks){.count = 1, .here = 1, .socket = -1};
+    launch launched = tw_cli_read_launch();
+    if (launched.ranks == 1 && !launched.or_more) return DONE;
     char *path = relay_path();
-    outcome result = *path != '/' || access(path, X_OK) == 0
-                         ? start_relay(out, path)
-                         : tw_cli_fail(BAD_INPUT,
-                                       "started as one of %ld ranks, but without MPI: there is no %s; build with MPI "
-                                       "and run cmake --install build --component mpi, or leave out mpirun",
-                                       launched, path);
-    if (result == DONE && out->count != launched)
+    outcome result = DONE;
+    if (*path != '/' || access(path, X_OK) == 0) result = start_relay(out, path);
+    else if (launched.ranks > 1)
+        result = tw_cli_fail(BAD_INPUT,
+                             "started as one of %ld ranks, but without MPI: there is no %s; build with MPI and run "
+                             "cmake --install build --component mpi, or leave out mpirun",
+                             launched.ranks, path);
+    if (result == DONE && (launched.or_more ? out->count < launched.ranks : out->count != launched.ranks))
         result =
             tw_cli_fail(BAD_INPUT, "%ld ranks were started, but MPI sees %d; build %s with the MPI that launches it",
-                        launched, (int)out->count, path);
+                        launched.ranks, (int)out->count, path);
     free(path);
     return result;
 }

@@ -8,6 +8,7 @@
 
 typedef struct ranks {
     int32_t own, count; /* 0 and 1 outside mpirun */
+    int32_t here;       /* the ranks that share this machine's memory, with this one */
     int socket;         /* to the relay; -1 outside mpirun */
     pid_t relay;
     bool lost; /* the relay has ended before its time */

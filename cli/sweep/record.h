@@ -14,7 +14,7 @@ typedef enum fact_kind {
     FACT_TICKS = 't',
     FACT_ROWS = 'r',
     FACT_MEASURE = 'm', /* its value is a finished CSV cell */
-    FACT_RETRY = 'a',   /* it was killed from outside, or lacked a file: the next sweep tries it again */
+    FACT_RETRY = 'a',   /* it was killed from outside, or lacked a file or memory: the next sweep tries it again */
     FACT_HASH = 'h',    /* the last fact of a run that ended well */
     FACT_ERROR = 'e',   /* the last of any other */
     /* A journal's own notes. */

@@ -78,7 +78,9 @@ outcome tw_cli_write_results(FILE *out, const journal *j) {
     /* The first pass only finds the columns. */
     for (int writing = 0; writing < 2 && result == DONE; writing++) {
         if (writing) put_header(out, j->grid, groups);
-        for (int64_t run = 0; run < j->grid->runs && (result = tw_cli_read_journal(j, run, &r)) == DONE; run++) {
+        for (int64_t run = 0; run < j->grid->runs; run++) {
+            if (!j->offsets[run]) continue;
+            if ((result = tw_cli_read_journal(j, run, &r)) != DONE) break;
             take_row(&groups[0], r);
             take_row(&groups[1], r);
             if (writing) put_row(out, j->grid, run, r, groups);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Every run must have finished. The bytes depend on nothing but the grid and the records. */
+/* A row for each run that has finished. The bytes depend on nothing but the grid and the records. */
 outcome tw_cli_write_results(FILE *out, const journal *j);
 
 #endif

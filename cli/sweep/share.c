@@ -1,6 +1,7 @@
 #include "share.h"
 
 #include "interrupt.h"
+#include "launcher.h"
 #include "progress.h"
 #include "text.h"
 #include "workers.h"
@@ -15,6 +16,20 @@ enum { MOST_RUNS_NAMED = 5 };
 static int32_t jobs_of(const options *given, const ranks *r) {
     int64_t jobs = given->jobs ? given->jobs : r->count > 1 ? 1 : tw_processor_count();
     return jobs < MAX_SWEEP_JOBS ? (int32_t)jobs : MAX_SWEEP_JOBS;
+}
+
+/* Readies this rank for its jobs, which share the memory that one world may take by default. No more than `runs` can be
+ * under way at once. */
+static workers pool_for(const grid *g, const ranks *r, int64_t runs) {
+    int32_t jobs = jobs_of(g->given, r);
+    tw_cli_unbind(jobs);
+    workers pool = {.grid = g, .relay = r->socket, .memory_limit = g->given->memory_limit};
+    if (pool.memory_limit) return pool;
+    int64_t at_once = (int64_t)jobs * r->here;
+    tw_world *sample = tw_cli_must(TW_WORLD(.threads = 1));
+    pool.memory_limit = tw_world_about(sample)->memory_limit / (runs > 0 && runs < at_once ? runs : at_once);
+    tw_world_free(sample);
+    return pool;
 }
 
 typedef struct leader {
@@ -102,16 +117,18 @@ static outcome take_news(leader *l) {
 }
 
 outcome tw_cli_lead(journal *j, ranks *r) {
-    leader l = {.journal = j, .ranks = r, .pool = {.grid = j->grid, .relay = r->socket}};
     int64_t before = j->finished, runs = j->grid->runs;
+    leader l = {.journal = j, .ranks = r, .pool = pool_for(j->grid, r, runs - before)};
     l.bar = tw_cli_progress_start(runs - before);
     l.bar.unit = "run";
     outcome result = start_every_job(&l);
     while (result == DONE && j->finished < runs && !tw_cli_interrupted()) {
         result = take_news(&l);
+        if (result == DONE) result = tw_cli_sync_journal(j, false);
         if (result == DONE) tw_cli_progress_update(&l.bar, j->finished - before, tw_now_ns());
     }
     tw_cli_stop_workers(&l.pool);
+    if (result == DONE) result = tw_cli_sync_journal(j, true);
     tw_cli_progress_end(&l.bar, j->finished - before);
     if (result == BAD_INPUT || j->finished == runs) return result;
     name_unfinished(&l);
@@ -141,7 +158,7 @@ outcome tw_cli_follow(const options *given, ranks *r) {
     tw_cli_make_grid(given, &g); /* one that is refused has no digest, and so is given no run */
     tw_cli_keep_messages(outer);
     free(refusal);
-    workers pool = {.grid = &g, .relay = r->socket};
+    workers pool = pool_for(&g, r, g.runs);
     tw_cli_catch_interrupts();
     tw_cli_send(r, 0, (message){.kind = READY, .jobs = jobs_of(given, r), .digest = g.digest}, (record){0});
     while (obey(&pool, r)) continue;

@@ -21,6 +21,7 @@ typedef struct sweep {
     output csv;
     journal journal;
     record rehearsal;
+    char *refusal; /* why no combination could be set up; or NULL */
 } sweep;
 
 /* A fault of the scenario's own would be that of every rehearsal. */
@@ -33,7 +34,7 @@ static outcome check_scenario(const options *given) {
 }
 
 static outcome set_up_in_worker(const grid *g, int64_t run, record *out) {
-    workers pool = {.grid = g, .relay = -1};
+    workers pool = {.grid = g, .relay = -1, .memory_limit = g->given->memory_limit};
     if (tw_cli_start_worker(&pool, (task){run, g->first_seed, .set_up_only = true}) != DONE) return FAILED;
     news heard = NO_NEWS;
     while (heard == NO_NEWS) heard = tw_cli_await_news(&pool, &run, out);
@@ -41,11 +42,10 @@ static outcome set_up_in_worker(const grid *g, int64_t run, record *out) {
 }
 
 /* Only a model knows its keys, so combinations are set up until one works. If none does, as with a misspelt key, the
- * sweep is refused. Otherwise those that fail are rows. */
+ * sweep is refused, unless it has nothing to run. Otherwise those that fail are rows. */
 static outcome rehearse(sweep *s) {
     const grid *g = &s->grid;
     int64_t combinations = g->runs / g->seeds;
-    char *refusal = NULL;
     outcome result = BAD_INPUT;
     for (int64_t i = 0; i < combinations && i < MAX_REHEARSALS && result == BAD_INPUT; i++) {
         free(s->rehearsal.bytes);
@@ -53,15 +53,17 @@ static outcome rehearse(sweep *s) {
         result = set_up_in_worker(g, i * REHEARSAL_STEP % combinations * g->seeds, &s->rehearsal);
         const char *error = tw_cli_find_fact(s->rehearsal, FACT_ERROR);
         if (error) result = BAD_INPUT;
-        if (error && !refusal) refusal = tw_cli_format("%s", error);
+        if (error && !s->refusal) s->refusal = tw_cli_format("%s", error);
     }
-    if (result == BAD_INPUT) tw_cli_fail(result, "%s", refusal);
-    free(refusal);
+    if (result == BAD_INPUT) return DONE;
+    free(s->refusal);
+    s->refusal = NULL;
     return result;
 }
 
 static outcome choose_seeds(sweep *s) {
-    s->grid.first_seed = strtoll(tw_cli_find_fact(s->rehearsal, FACT_SEED), NULL, 10);
+    const char *seed = tw_cli_find_fact(s->rehearsal, FACT_SEED); /* only a set-up that crashed has none */
+    if (s->grid.first_seed < 0) s->grid.first_seed = seed ? strtoll(seed, NULL, 10) : 0;
     if (s->grid.seeds - 1 <= INT64_MAX - s->grid.first_seed) return DONE;
     return tw_cli_fail(BAD_INPUT, "--seeds would go past the greatest seed; start from a lower --seed");
 }
@@ -82,12 +84,13 @@ static outcome prepare(sweep *s, const options *given) {
     outcome result = tw_cli_make_grid(given, &s->grid);
     if (result == DONE) result = tw_cli_check_inputs(given);
     if (result == DONE) result = tw_cli_check_regular_output(&s->csv, "--out", given->out);
-    if (result == DONE) result = check_scenario(given);
+    if (result == DONE && !given->finished) result = check_scenario(given);
     if (result == DONE) result = rehearse(s);
     if (result == DONE) result = choose_seeds(s);
     if (result == DONE) result = tw_cli_open_journal(&s->grid, s->csv.target, s->rehearsal, &s->journal);
-    if (result == DONE && s->journal.finished < s->grid.runs && !may_replace(s)) return in_the_way(s, BAD_INPUT);
-    return result;
+    if (result != DONE || s->journal.closed) return result;
+    if (s->refusal) return tw_cli_fail(BAD_INPUT, "%s", s->refusal);
+    return s->journal.finished < s->grid.runs && !may_replace(s) ? in_the_way(s, BAD_INPUT) : DONE;
 }
 
 static outcome replace_csv(sweep *s, char *text, size_t size, bool ran) {
@@ -115,7 +118,10 @@ static outcome publish(sweep *s, bool ran) {
 static outcome perform(sweep *s, ranks *r) {
     const journal *j = &s->journal;
     const figure runs = tw_cli_count(s->grid.runs);
-    bool unfinished = j->finished < s->grid.runs;
+    bool unfinished = !j->closed && j->finished < s->grid.runs;
+    if (j->closed)
+        tw_cli_fail(DONE, "running nothing; %s holds %s of %s runs, made with numerics %d", j->path,
+                    tw_cli_count(j->finished).text, runs.text, j->numerics);
     if (unfinished && j->finished)
         tw_cli_fail(DONE, "going on after %s of %s runs", tw_cli_count(j->finished).text, runs.text);
     if (j->others)
@@ -126,7 +132,7 @@ static outcome perform(sweep *s, ranks *r) {
     if (result == DONE) result = publish(s, unfinished);
     if (result != DONE || !j->failed) return result;
     return tw_cli_fail(FAILED, "%s of %s runs failed; see the column \"error\" of %s", tw_cli_count(j->failed).text,
-                       runs.text, s->csv.path);
+                       tw_cli_count(j->finished).text, s->csv.path);
 }
 
 static outcome run_as_rank_0(const options *given, ranks *r) {
@@ -137,6 +143,7 @@ static outcome run_as_rank_0(const options *given, ranks *r) {
     tw_cli_close_output(&s.csv);
     tw_cli_free_grid(&s.grid);
     free(s.rehearsal.bytes);
+    free(s.refusal);
     return result;
 }
 

@@ -11,6 +11,6 @@ typedef struct task {
 } task;
 
 /* Sends the run's record to the socket. What is known before the first tick goes first, in case the model crashes. */
-void tw_cli_try(const grid *g, task t, int socket);
+void tw_cli_try(const grid *g, task t, int64_t memory_limit, int socket);
 
 #endif

@@ -7,8 +7,13 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
-/* Comes before each message to or from the relay. The relay's first has no message: it holds the rank and the number of
- * ranks. The last one to the relay has the peer GOODBYE. */
+/* The first thing that the relay sends. */
+typedef struct greeting {
+    int32_t rank, count;
+    int32_t here; /* the ranks on this machine */
+} greeting;
+
+/* Comes before each message to or from the relay. The last one to the relay has the peer GOODBYE, and no message. */
 typedef struct envelope {
     int32_t peer, size;
 } envelope;

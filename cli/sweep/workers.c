@@ -31,7 +31,7 @@ static _Noreturn void work(const workers *pool, task t, int socket) {
     pthread_t watcher;
     if (pthread_create(&watcher, NULL, end_with_parent, &socket) != 0) raise(SIGKILL);
     pthread_detach(watcher);
-    tw_cli_try(pool->grid, t, socket);
+    tw_cli_try(pool->grid, t, pool->memory_limit, socket);
     _exit(DONE);
 }
 

@@ -15,10 +15,11 @@ typedef struct worker {
     record heard;
 } worker;
 
-/* The caller fills in the first two members, and zeroes the rest. */
+/* The caller fills in the first three members, and zeroes the rest. */
 typedef struct workers {
     const grid *grid;
-    int relay; /* a socket to wait on as well, which workers must not hold open; or -1 */
+    int relay;            /* a socket to wait on as well, which workers must not hold open; or -1 */
+    int64_t memory_limit; /* of each run; 0 for the default */
     int count;
     worker busy[MAX_SWEEP_JOBS];
 } workers;

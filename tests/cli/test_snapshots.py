@@ -1,16 +1,21 @@
 """run --save and --from."""
 
-import os
 import resource
-import signal
 import unittest
 
 from command import CommandTest
 
+SLOPE = """\
+return { name = "slope", ticks = 2, set_up = function(w)
+  local slope = math.random(1000000)
+  w:resource("height", "y:i64")
+  w:system { name = "climb", writes = "height", run = function(b) b.height.y = b.height.y + slope end }
+end }
+"""
+
 
 def limit_files_to(size):
     def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     return limit
@@ -39,12 +44,32 @@ class Snapshots(CommandTest):
         self.assertEqual(self.hash_of("probe.lua", "--from", "a.twr"), self.hash_of("probe.lua", "--ticks", 30))
         self.assert_refused(["run", "probe.lua", "--from", "a.twr", "--set", "swerve_at=8"], "replay --save")
 
-    def test_other_settings_are_mentioned_and_another_seed_is_refused(self):
+    def test_other_settings_are_mentioned(self):
         self.tickwork("run", "small.lua", "--save", "a.tws", "--set", "creature.speed=4")
         self.assertIn("creature.speed: 4 against 8", self.tickwork("run", "small.lua", "--from", "a.tws").stderr)
         same = self.tickwork("run", "small.lua", "--from", "a.tws", "--set", "creature.speed=4.0", "--seed", 1)
         self.assertEqual(same.stderr, "")
-        self.assert_refused(["run", "small.lua", "--from", "a.tws", "--seed", 2], "leave out --seed")
+
+    def test_a_seed_on_the_command_line_makes_replicates_of_one_snapshot(self):
+        self.tickwork("run", "small.lua", "--seed", 5, "--save", "a.tws")
+        resume = ["small.lua", "--from", "a.tws"]
+        food = []
+        for seed in (5, 6, 7):
+            self.assertEqual(self.run_json(*resume, "--seed", seed, "--save", f"{seed}.tws")["seed"], seed)
+            food.append(self.tickwork("export", f"{seed}.tws", "food").stdout)
+        self.assertEqual(len(set(food)), 3)
+        self.assertEqual(self.hash_of(*resume, "--seed", 5), self.hash_of(*resume))
+        self.assertEqual(self.hash_of(*resume, "--seed", 6), self.hash_of(*resume, "--set", "seed=6"))
+
+    def test_a_reseeded_run_goes_on_and_replays_with_the_set_up_that_it_had(self):
+        self.write("slope.lua", SLOPE)
+        self.tickwork("run", "slope.lua", "--seed", 5, "--save", "a.tws")
+        whole = self.hash_of("slope.lua", "--from", "a.tws", "--seed", 6, "--ticks", 4, "--record", "b.twr")
+        self.tickwork("run", "slope.lua", "--from", "a.tws", "--seed", 6, "--save", "b.tws")
+        self.assertEqual(self.hash_of("slope.lua", "--from", "b.tws", "--save", "c.tws"), whole)
+        self.tickwork("run", "slope.lua", "--seed", 5, "--ticks", 6, "--save", "d.tws")
+        self.assertEqual(*(self.tickwork("export", name, "height").stdout for name in ("c.tws", "d.tws")))
+        self.assertIn(whole, self.tickwork("replay", "b.twr", "--model", "slope.lua").stdout)
 
     def test_the_scenario_wins_over_the_live_settings_of_a_file(self):
         self.tickwork("run", "small.lua", "--save", "a.tws", "--record", "a.twr")
@@ -72,11 +97,9 @@ class Snapshots(CommandTest):
 
     def test_bad_paths_are_refused_before_the_first_tick(self):
         run = ["run", "probe.lua", "--set", "announce_at=0"]
-        os.mkfifo(self.folder / "pipe")
         self.tickwork(*run, "--save", "a.tws", "--record", "a.twr")
         for flag in ("--save", "--record"):
             self.assert_refused([*run, flag, "nowhere/a"], flag, "nowhere/a")
-            self.assert_refused([*run, flag, "pipe"], "not a regular file")
             self.assert_refused([*run, flag, "./probe.lua"], "would replace the scenario")
             self.assert_refused([*run, flag, "a.twr", "--from", "a.twr"], "would replace")
         self.assert_refused([*run, "--record", "a.tws", "--from", "a.tws"], "would replace the input")

@@ -37,6 +37,19 @@ return {
   end,
 }
 """
+RARE = """\
+return {
+  name = "rare", ticks = 11, plot = "log:row.n", settings = { start = 0 },
+  set_up = function(w, settings)
+    w:component("row", "n:i64")
+    w:table { name = "log", components = "row", policy = "append", keep = 1 }
+    if settings.start > 0 then w:emit("log", { row = { n = settings.start } }) end
+    w:system { name = "note", emits = "log", run = function(b)
+      if b.tick == 4 then b:emit("log", { row = { n = 700 } }) end
+    end }
+  end,
+}
+"""
 
 
 class Rows(SweepTest):
@@ -52,6 +65,26 @@ class Rows(SweepTest):
             [[str(n), str(seed), "3", "3", str(n * 1000 + 3), ""] for n, seed in EVERY_RUN],
         )
         self.assertEqual(self.ran(), EVERY_RUN)
+
+    def test_a_measure_outlives_the_row_that_its_log_has_shed(self):
+        rows = self.sweep(self.write("rare.lua", RARE), "--vary", "ticks=3,11", "--vary", "start=0,9")
+        self.assertEqual([row["log:row.n"] for row in rows], ["", "9", "700", "700"])
+
+    def test_a_run_that_lacked_memory_is_tried_again(self):
+        words = ["small.lua", "--ticks", 0, "--vary", "creature.count=10,100000"]
+        rows = self.sweep(*words, "--memory-limit", "4M", status=1)
+        self.assertEqual(["memory" in row["error"] for row in rows], [False, True])
+        self.assertEqual([row["rows(creatures)"] for row in self.sweep(*words)], ["10", "100000"])
+
+    def test_the_jobs_share_the_default_memory_limit(self):
+        def limits(*words):
+            for earlier in self.folder.glob("out.csv*"):
+                earlier.unlink()
+            return {int(row["limit.bytes"]) for row in self.sweep("witness.lua", "--set", "tell_limit=true", *words)}
+
+        (whole,) = limits("--jobs", 4)
+        self.assertEqual(limits("--jobs", 4, "--seeds", 5), {whole // 4})
+        self.assertEqual(limits("--jobs", 4, "--seeds", 5, "--memory-limit", "1.5G"), {3 << 29})
 
     def test_any_number_of_jobs_gives_the_same_bytes(self):
         expected = self.reference()
@@ -178,18 +211,47 @@ class Refusals(SweepTest):
         self.assert_refused([*SWEEP, "--out", "./witness.lua"], "would replace the scenario")
         self.assert_refused([*SWEEP, "--out", "mine.csv"], "is not this sweep's result")
         self.assert_refused([*SWEEP, "--out", "other.csv"], "is not a sweep's journal")
-        self.assert_refused([*SWEEP, "--out", "."], "not a regular file")
+        self.assert_refused([*SWEEP, "--out", "."], "directory")
         self.assert_refused([*SWEEP, "--out", "no/out.csv"], "cannot write")
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
 
+
+class Launchers(SweepTest):
+    """A copy of the command has no MPI beside it, so it works alone or is refused."""
+
+    def launch(self, status, **variables):
+        command = [shutil.copy(TICKWORK, self.folder), *SWEEP, "--out", "out.csv"]
+        env = {**os.environ, **{name: str(value) for name, value in variables.items()}}
+        result = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True, check=False)
+        self.assertEqual((result.returncode, self.ran()), (status, [] if status else EVERY_RUN), result.stderr)
+        return result.stderr
+
+    def task(self, stdin):
+        """Stands for the shell that srun has started."""
+        process = self.enter(subprocess.Popen(["sleep", "1000"], stdin=stdin))
+        self.addCleanup(process.kill)
+        return {"SLURM_STEP_NUM_TASKS": 4, "SLURM_PROCID": 0, "SLURM_PTY_PORT": 1, "SLURM_TASK_PID": process.pid}
+
     def test_one_of_several_ranks_without_mpi(self):
-        alone = shutil.copy(TICKWORK, self.folder)
-        env = {**os.environ, "OMPI_COMM_WORLD_SIZE": "3"}
-        result = subprocess.run(
-            [alone, *SWEEP, "--out", "out.csv"], cwd=self.folder, env=env, capture_output=True, text=True, check=False
-        )
-        self.assertEqual((result.returncode, self.ran()), (2, []))
-        self.assert_says(result.stderr, "one of 3 ranks, but without MPI")
+        for variables in (
+            {"OMPI_COMM_WORLD_SIZE": 4},
+            {"PMI_SIZE": 4},
+            {"PMI_PORT": "unused", "PMI_ID": 0, "MPI_LOCALNRANKS": 4},
+            {"PMI_PORT": "unused", "PMI_ID": 3, "MPI_LOCALNRANKS": 1},
+            {"SLURM_STEP_NUM_TASKS": 4, "SLURM_PROCID": 2},
+            self.task(subprocess.DEVNULL),
+        ):
+            with self.subTest(variables):
+                self.assert_says(self.launch(2, **variables), "one of 4 ranks, but without MPI")
+
+    def test_what_is_typed_in_a_shell_of_srun_runs_alone(self):
+        ends = pty.openpty()
+        for end in ends:
+            self.addCleanup(os.close, end)
+        shell = self.task(ends[1])
+        self.launch(2, **shell, OMPI_COMM_WORLD_SIZE=2)
+        self.launch(2, **shell, PMI_SIZE=2, MPI_LOCALNRANKS=2)
+        self.launch(0, **shell, PMI_SIZE=4)
 
 
 if __name__ == "__main__":

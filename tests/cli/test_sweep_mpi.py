@@ -53,6 +53,29 @@ class UnderMpirun(SweepTest):
         said = self.mpirun(1, *AGAIN, ":", "-np", "1", TICKWORK, *AGAIN, "--ticks", "9", status=2)
         self.assertEqual((said.count("rank 1 has other flags"), self.ran()), (1, []))
 
+    def processors_of_workers(self, *flags):
+        env = self.environment()
+        del env["OMPI_MCA_hwloc_base_binding_policy"]
+        sweep = self.start_held("--jobs", "2", launcher=[*launcher(1), *flags], env=env)
+        found = [len(os.sched_getaffinity(process)) for _, _, process in self.sightings()[-2:]]
+        (self.folder / "hold-3").unlink()
+        self.assertEqual(sweep.wait(), 0)
+        return found
+
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two processors")
+    def test_the_jobs_of_a_rank_do_not_share_one_processor(self):
+        self.assertGreater(min(self.processors_of_workers("--use-hwthread-cpus")), 1)
+
+    def test_a_binding_that_was_asked_for_is_kept(self):
+        self.assertEqual(self.processors_of_workers("--use-hwthread-cpus", "--bind-to", "hwthread"), [1, 1])
+
+    def test_the_ranks_of_a_machine_share_its_memory(self):
+        words = ["sweep", "witness.lua", "--set", "tell_limit=true"]
+        self.reference(words)
+        self.mpirun(2, *words, "--seeds", "4", "--jobs", "2", "--out", "out.csv")
+        whole = int(self.rows("reference.csv")[0]["limit.bytes"])
+        self.assertEqual({int(row["limit.bytes"]) for row in self.rows()}, {whole // 4})
+
     def test_from_local_to_mpi(self):
         expected = self.reference()
         self.start_held("--jobs", "2").kill()

@@ -3,10 +3,10 @@
 import os
 import random
 import re
+import resource
 import shutil
 import signal
 import subprocess
-import time
 import unittest
 
 from command import ROOT, TICKWORK
@@ -50,17 +50,53 @@ class Resuming(SweepTest):
         self.assertEqual((sweep.wait(), self.read("out.csv")), (0, expected))
 
     def test_kills_at_any_moment(self):
-        words = ["sweep", "witness.lua", "--seeds", "60"]
-        expected, chance, kills = self.reference(words), random.Random(1), 12
-        for _ in range(kills):
-            with subprocess.Popen(
-                [TICKWORK, *words, "--jobs", "2", "--out", "out.csv"], cwd=self.folder, stderr=subprocess.DEVNULL
-            ) as sweep:
-                time.sleep(chance.random() * 0.03)
+        """Each sweep is killed once it has added some runs to the journal. A held value keeps it from finishing."""
+        kills, seeds, chance = 8, 10, random.Random(1)
+        words = ["sweep", "witness.lua", "--vary", "n=" + ",".join(map(str, range(kills + 1))), "--seeds", str(seeds)]
+        expected, journal, said = self.reference(words), self.folder / "out.csv.journal", ""
+
+        def entries():
+            return journal.read_bytes().count(MARK) if journal.exists() else 0
+
+        for n in range(kills + 1):
+            self.write(f"hold-{n}", "")
+        for n in range(kills):
+            (self.folder / f"hold-{n}").unlink()
+            # One entry is the note of the flags, and the last may be torn.
+            goal = entries() + 2 + chance.randint(2, seeds - 3)
+            command = [TICKWORK, *words, "--jobs", "2", "--out", "out.csv"]
+            with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE, text=True) as sweep:
+                self.addCleanup(sweep.kill)
+                self.wait_until(lambda goal=goal, sweep=sweep: entries() >= goal or sweep.poll() is not None)
                 sweep.kill()
-        self.tickwork(*words, "--out", "out.csv")
+                said += sweep.communicate()[1]
+            self.assertEqual(sweep.returncode, -signal.SIGKILL, said)
+        self.assertFalse((self.folder / "out.csv").exists())
+        (self.folder / f"hold-{kills}").unlink()
+        said += self.tickwork(*words, "--out", "out.csv").stderr
+
+        kept = [int(count) for count in re.findall(r"going on after (\d+) of", said)]
+        self.assertEqual((len(kept), kept), (kills, sorted(set(kept))), "each kill came after new runs")
         self.assertEqual(self.read("out.csv"), expected)
-        self.assertLessEqual(len(self.ran()), 60 + 2 * kills)
+        self.assertLessEqual(len(self.ran()), (kills + 1) * seeds + 2 * kills)
+
+    def test_the_finished_runs_can_be_had_before_the_end(self):
+        expected = self.reference()
+        self.assert_refused([*AGAIN, "--finished"], "there is no run in")
+        self.assertFalse((self.folder / "out.csv.journal").exists())
+        self.start_held("--jobs", "2").kill()
+        self.release_once_dead()
+        self.assert_says(self.tickwork(*AGAIN, "--finished").stderr, "holds 4 of 8 runs")
+        self.assertEqual((self.ran(), self.read("out.csv").splitlines()), ([], expected.splitlines()[:5]))
+        self.tickwork(*AGAIN)
+        self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN[4:], expected))
+
+    def test_a_limit_on_file_size_stops_it_with_a_message(self):
+        expected = self.reference()
+        full = self.tickwork(*AGAIN, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600)))
+        self.assert_says(full.stderr, "cannot write the journal", "too large")
+        self.assert_says(self.tickwork(*AGAIN).stderr, "going on after")
+        self.assertEqual(self.read("out.csv"), expected)
 
     def test_a_torn_or_damaged_journal_costs_only_the_runs_that_it_hit(self):
         expected = self.reference()
@@ -87,13 +123,6 @@ class Resuming(SweepTest):
         self.assert_refused(AGAIN, "has changed since this sweep wrote it")
         self.assert_refused([*AGAIN, "--seeds", 3], "has changed since this sweep wrote it")
         self.assertEqual((self.ran(), self.read("out.csv")), (EVERY_RUN, edited))
-
-    def test_a_journal_of_format_1_is_finished(self):
-        shutil.copytree(ROOT / "tests/cli/fixtures", self.folder, dirs_exist_ok=True)
-        words = ["sweep", "tally.lua", "--vary", "step=1,5", "--seeds", "2"]
-        self.assert_says(self.tickwork(*words, "--out", "1.csv").stderr, "going on after 3 of 4 runs")
-        self.assertEqual([row["total.n"] for row in self.rows("1.csv")], ["3", "3", "15", "15"])
-        self.assertEqual(self.read("1.csv"), self.reference(words))
 
     def test_other_settings_are_refused(self):
         self.tickwork(*AGAIN)
@@ -191,6 +220,54 @@ class Resuming(SweepTest):
         self.write("witness.lua", before)
         self.tickwork(*AGAIN)
         self.assertEqual((sweep.returncode, self.read("out.csv")), (1, expected))
+
+
+class OlderNumerics(SweepTest):
+    """The fixtures were written by a Tickwork of numerics 1."""
+
+    TALLY = ("sweep", "tally.lua", "--vary", "step=1,5", "--seeds", "2", "--out", "1.csv")
+    LACKING = ("sweep", "lacking.lua", "--vary", "x=1,2", "--seeds", "2", "--out", "lacking.csv")
+
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(ROOT / "tests/cli/fixtures", self.folder, dirs_exist_ok=True)
+
+    def journal(self, name):
+        return (self.folder / f"{name}.csv.journal").read_bytes()
+
+    def test_a_finished_sweep_gives_the_same_file_with_its_failures(self):
+        expected = self.read("lacking.csv")
+        self.assert_says(self.tickwork(*self.LACKING, status=1).stderr, "numerics 1", "up to date")
+        (self.folder / "lacking.csv").unlink()
+        self.write("absent.lua", "return 1")
+        self.assert_says(self.tickwork(*self.LACKING, status=1).stderr, "2 of 4 runs failed")
+        self.assertEqual(self.read("lacking.csv"), expected)
+
+    def test_no_new_run_joins_them(self):
+        before = self.journal("1"), self.journal("lacking")
+        self.assert_refused(self.TALLY, "3 of these 4 runs", "numerics 1", "--finished", "another --out")
+        self.assert_refused([*self.LACKING, "--seeds", 3], "4 of these 6 runs")
+        self.assert_refused([*self.LACKING, "--seed", 100], "none of these runs", "--seed 5 --seeds 2")
+        self.assertEqual((self.journal("1"), self.journal("lacking")), before)
+        self.assertFalse((self.folder / "1.csv").exists())
+
+    def test_the_runs_of_an_unfinished_sweep_are_written_even_if_the_model_no_longer_loads(self):
+        before = self.journal("1")
+        self.write("tally.lua", "return { set_up = error() }")
+        self.assert_says(self.tickwork(*self.TALLY, "--finished").stderr, "3 of 4 runs, made with numerics 1")
+        self.assertEqual(
+            [(row["step"], row["seed"], row["hash"], row["total.n"]) for row in self.rows("1.csv")],
+            [
+                ("1", "0", "#c415745d51b48a13", "3"),
+                ("1", "1", "#3be9cdd7a7b4ee48", "3"),
+                ("5", "0", "#94861d16bd0c5151", "15"),
+            ],
+        )
+        self.assertTrue(self.journal("1").startswith(before))
+
+    def test_a_changed_model_does_not_pass_for_the_old_one(self):
+        self.write("lacking.lua", self.read("lacking.lua").replace("0.1", "0.2"))
+        self.assert_refused(self.LACKING, "lacking.lua has changed", "--finished")
 
 
 if __name__ == "__main__":

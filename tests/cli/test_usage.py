@@ -53,6 +53,9 @@ class Usage(CommandTest):
             (["--keyframe-every", "5"], "needs --record"),
             (["--threads", "0"], "from 1 to 256"),
             (["--threads", "257"], "from 1 to 256"),
+            (["--memory-limit", "500"], "a size of 1M or more"),
+            (["--memory-limit", "5GG"], '"5GG"'),
+            (["--memory-limit", "1e30"], '"1e30"'),
             (["--isa", "sse"], "use one of auto, scalar"),
         ):
             self.assert_refused(["run", "small.lua", *words], phrase)

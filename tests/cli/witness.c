@@ -46,7 +46,13 @@ static void set_up(tw_world *w, tw_settings *s) {
     p->fate = tw_integer_or(s, "fate", LIVE, LIVE, BE_KILLED);
     p->seed = tw_world_about(w)->seed;
     tw_string_or(s, "label", "");
+    bool tell_limit = tw_bool_or(s, "tell_limit", false);
     if (tw_settings_done(s) != TW_OK) return;
+    if (tell_limit) {
+        char field[64];
+        snprintf(field, sizeof field, "bytes:i64=%" PRId64, tw_world_about(w)->memory_limit);
+        tw_resource(w, "limit", field);
+    }
     tw_component(w, "sum", "value:i64");
     TW_TABLE(w, .name = "sums", .components = "sum", .policy = TW_APPEND);
     TW_SYSTEM(w, .name = "count", .kind = TW_TABLE_SYSTEM, .emits = "sums", .run = count, .context = p);

@@ -83,11 +83,15 @@ int main(int argc, char **argv) {
         fputs("tickwork-mpi: only tickwork starts this; try mpirun tickwork sweep\n", stderr);
         return 2;
     }
-    int rank = 0, count = 0;
+    int rank = 0, count = 0, here = 0;
+    MPI_Comm machine;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
-    need(send_all(SOCKET, &(envelope){rank, count}, sizeof(envelope)));
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &here);
+    MPI_Comm_free(&machine);
+    need(send_all(SOCKET, &(greeting){rank, count, here}, sizeof(greeting)));
 
     relay r = {.pending = MPI_REQUEST_NULL};
     for (int nap = 0;;) {

@@ -1,0 +1,68 @@
+#include "measures.h"
+
+#include "series.h"
+#include "text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Row counts are noted anyway. */
+static void add(void *context, tw_table table, int32_t column) {
+    measures *m = context;
+    if (column < 0) return;
+    m->all = tw_cli_must(realloc(m->all, (m->count + 1) * sizeof *m->all));
+    m->all[m->count++] =
+        (measure){.table = table, .column = column, .of_log = tw_table_about(m->world, table)->policy == TW_APPEND};
+}
+
+measures tw_cli_choose_measures(const simulation *sim) {
+    tw_world *w = sim->world;
+    measures m = {.world = w};
+    char entry[LONGEST_LABEL];
+    /* An entry that names nothing is passed over: these settings may leave its table out. */
+    for (const char *list = sim->model->plot; tw_cli_next_name(&list, entry, sizeof entry);)
+        tw_cli_visit_plot_entry(w, entry, add, &m);
+    const tw_table_info *table;
+    const tw_column_info *column;
+    for (int32_t t = 0; (table = tw_table_at(w, t)); t++)
+        for (int32_t c = 0; table->policy == TW_RESOURCE && (column = tw_column_at(w, table->table, c)); c++)
+            if (column->length == 1 && column->type != TW_ENTITY) add(&m, table->table, c);
+    tw_cli_follow_logs(&m);
+    return m;
+}
+
+static void read_newest(tw_world *w, measure *one) {
+    int64_t rows = tw_rows(w, one->table);
+    if (rows > one->rows && tw_copy_column(w, one->table, one->column, rows - 1, 1, &one->value) == TW_OK)
+        one->rows = rows;
+}
+
+void tw_cli_follow_logs(measures *m) {
+    for (size_t i = 0; i < m->count; i++)
+        if (m->all[i].of_log) read_newest(m->world, &m->all[i]);
+}
+
+/* The cell is empty for a log that never had a row. */
+static void note(record *r, tw_world *w, measure *one) {
+    read_newest(w, one);
+    const tw_column_info *column = tw_column_at(w, one->table, one->column);
+    char *name = one->of_log ? tw_cli_format("%s:%s", tw_table_about(w, one->table)->name, column->name)
+                             : tw_cli_format("%s", column->name);
+    const char *text = one->rows && column->type == TW_SYMBOL ? tw_symbol_text(w, one->value) : NULL;
+    char figures[64] = "", *cell = text ? tw_cli_text_cell(text) : NULL;
+    if (one->rows && !text) tw_format_value(w, column->type, &one->value, figures, sizeof figures);
+    tw_cli_add_fact(r, FACT_MEASURE, name, "%s", cell ? cell : figures);
+    free(cell);
+    free(name);
+}
+
+void tw_cli_note_measures(record *r, measures *m) {
+    const tw_table_info *table;
+    for (int32_t t = 0; (table = tw_table_at(m->world, t)); t++) {
+        if (table->policy == TW_RESOURCE) continue;
+        char name[LONGEST_LABEL];
+        snprintf(name, sizeof name, "rows(%s)", table->name);
+        tw_cli_add_fact(r, FACT_ROWS, name, "%" PRId64, table->rows);
+    }
+    for (size_t i = 0; i < m->count; i++) note(r, m->world, &m->all[i]);
+}
