@@ -2,7 +2,7 @@
 #include "config/store.h"
 #include "config/successor.h"
 
-#include <tickwork/system.h>
+#include <tickwork/world.h>
 
 enum { DEFAULT_SLOTS = 4096 };
 
@@ -131,11 +131,11 @@ void tw_config_clear_error(tw_config *c) {
     if (c && c->store && c->store->list) settle(c->store, &(Fault){0});
 }
 
-static void do_nothing(tw_batch *b) { (void)b; }
-
-/* A query is refused inside a tick. */
 static bool is_idle(const Store *store, Fault *fault) {
-    return (!store->reading && (!store->world || TW_QUERY(store->world, .run = do_nothing) != TW_ERR_STATE)) ||
+    tw_status status = store->world ? tw_check_whole(store->world, "reload a config") : TW_OK;
+    if (status != TW_OK && tw_world_status(store->world) != TW_OK)
+        return tw_config_fault(fault, status, "%s", tw_error(store->world));
+    return (!store->reading && status == TW_OK) ||
            tw_config_fault(fault, TW_ERR_STATE, "the config \"%s\" is being read; reload it between ticks and getters",
                            store->list->name);
 }

@@ -1,7 +1,6 @@
 /* A frozen config as a module of a world. */
 #include "config/store.h"
 
-#include <tickwork/module.h>
 #include <tickwork/reflect.h>
 #include <tickwork/system.h>
 
@@ -25,6 +24,12 @@ static bool load(void *state, const void *bytes, size_t size) {
     return sound;
 }
 
+static bool migrate(const void *state, const void *bytes, size_t size, tw_migration *m) {
+    tw_values_check_types(((const Store *)state)->list, bytes, size, m);
+    tw_migration_write(m, bytes, size);
+    return true;
+}
+
 tw_status tw_attach_config(tw_world *w, tw_config *c) {
     tw_status status = tw_config_status(c);
     if (status != TW_OK) status = tw_setup_error(w, status, "%s", tw_config_error(c));
@@ -37,7 +42,7 @@ tw_status tw_attach_config(tw_world *w, tw_config *c) {
     }
     c->store->world = w;
     return TW_MODULE(w, .name = c->store->list->name, .kind = KIND, .state = c->store, .free = free_store, .save = save,
-                     .load = load, .no_handles = true);
+                     .load = load, .migrate = migrate);
 }
 
 typedef struct Search {

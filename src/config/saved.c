@@ -86,3 +86,30 @@ bool tw_values_decode(Values *values, const Values *old, const void *bytes, size
     tw_values_encode(values);
     return !reader.failed && !values->out_of_memory;
 }
+
+static bool has_another_type(const tw_config_keys *list, const char *path, tw_config_type type) {
+    bool other = false;
+    for (const tw_config_key *key = list->keys; key < list->keys + list->count; key++) {
+        if (strcmp(key->path, path) != 0) continue;
+        if (key->type == type) return false;
+        /* A count or a name shares its path with the values that it tells of. */
+        other |= key->type != TW_CONFIG_COUNT && key->type != TW_CONFIG_NAME;
+    }
+    return other && type != TW_CONFIG_COUNT && type != TW_CONFIG_NAME;
+}
+
+void tw_values_check_types(const tw_config_keys *list, const void *bytes, size_t size, tw_migration *m) {
+    for (Reader reader = {bytes, (const unsigned char *)bytes + size, false};
+         reader.at < reader.end && !reader.failed;) {
+        const char *path = get_text(&reader);
+        tw_config_type type = (tw_config_type)get_number(&reader, 1);
+        uint64_t count = get_number(&reader, 4);
+        if (count && has_another_type(list, path, type))
+            tw_migration_lose(m, "its key %.255s has another type in the world, which would keep its own value", path);
+        for (; count && !reader.failed; count--) {
+            get_number(&reader, 8);
+            if (is_text(type)) get_text(&reader);
+            else get_number(&reader, 8);
+        }
+    }
+}

@@ -6,6 +6,7 @@
 #define TICKWORK_CONFIG_STORE_H
 
 #include <tickwork/config.h>
+#include <tickwork/module.h>
 
 #include <stdatomic.h>
 
@@ -113,5 +114,7 @@ bool tw_values_capture(Values *values, tw_config_source *source, const Values *o
 void tw_values_encode(Values *values);
 /* Fills the empty `values`. A key with no numbers that the bytes lack is as in `old`. */
 bool tw_values_decode(Values *values, const Values *old, const void *bytes, size_t size);
+/* Tells the migration of each saved key whose path the list has with another type. */
+void tw_values_check_types(const tw_config_keys *list, const void *bytes, size_t size, tw_migration *m);
 
 #endif

@@ -33,13 +33,10 @@ static const char *fluid_name(const tw_pipes *p, tw_symbol fluid) {
     return text ? text : "a fluid without a name (see tw_intern)";
 }
 
-/* The host's pointer would escape the schedule if a system used it. An empty host call tells whether one is running. */
+/* The host's pointer would escape the schedule if a system used it, so it is refused in a tick. */
 static tw_status enter(const tw_pipes *p) {
     if (!p) return TW_ERR_INVALID;
-    if (p->batch) return TW_OK;
-    const Plumbing *plumbing = &p->module->plumbing;
-    tw_entity none;
-    return tw_copy_entities(plumbing->world, plumbing->info.table, 0, 0, &none);
+    return p->batch ? TW_OK : tw_check_whole(p->module->plumbing.world, "change the pipes");
 }
 
 static tw_status need_entity(const tw_pipes *p, tw_entity entity) {

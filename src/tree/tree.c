@@ -171,7 +171,8 @@ static void serve_host(tw_batch *b) {
 }
 
 static tw_status ask_as_host(tw_world *w, Request r) {
-    tw_status status = TW_QUERY(w, .run = serve_host, .context = &r);
+    tw_status status = r.family ? TW_OK : tw_check_whole(w, "change a tree");
+    if (status == TW_OK) status = TW_QUERY(w, .run = serve_host, .context = &r);
     if (status == TW_ERR_ACCESS)
         return tw_call_error(w, TW_ERR_NOT_FOUND, "there is no tree \"%.63s\"; define it first", r.tree ? r.tree : "");
     if (status != TW_OK || r.status == TW_OK) return status;

@@ -219,6 +219,29 @@ static void a_save_outlives_its_key_list(void **state) {
     remove("config.tws");
 }
 
+static void a_key_of_another_type_is_a_loss(void **state) {
+    tw_world *w = *state;
+    expect_ok(w, tw_save(w, "retyped.tws"));
+    const tw_config_key keys[] = {{TW_CONFIG_FLOAT, 0, "pace", TW_OR(1)}};
+    tw_world *next = next_version(keys, LENGTH(keys));
+    expect_error(next, TW_LOAD_STATE(next, .path = "retyped.tws", .allow_loss = "machines"), TW_ERR_MISMATCH, "pace",
+                 "another type");
+    expect_ok(next, TW_LOAD_STATE(next, .path = "retyped.tws", .allow_loss = "machines shop"));
+    tw_world_free(next);
+    remove("retyped.tws");
+}
+
+static void give_up(tw_batch *b) { tw_fail(b, "no more"); }
+
+static void there_is_no_reload_after_a_failed_tick(void **state) {
+    tw_world *w = *state;
+    TW_SYSTEM(w, .name = "quit", .run = give_up, .kind = TW_TABLE_SYSTEM);
+    assert_int_equal(tw_step(w, 1), TW_ERR_FAILED);
+    tw_config *shop = tw_find_config(w, "shop");
+    assert_int_equal(tw_config_reload(shop, NULL), TW_ERR_STATE);
+    assert_non_null(strstr(tw_config_error(shop), "failed tick"));
+}
+
 static void a_flawed_key_is_named(void **state) {
     (void)state;
     static const struct {
@@ -272,6 +295,8 @@ int main(void) {
                                        SHOP_TEST(there_is_no_reload_inside_a_tick),
                                        SHOP_TEST(a_reload_is_recorded_and_rolled_back),
                                        SHOP_TEST(a_save_outlives_its_key_list),
+                                       SHOP_TEST(a_key_of_another_type_is_a_loss),
+                                       SHOP_TEST(there_is_no_reload_after_a_failed_tick),
                                        cmocka_unit_test(a_flawed_key_is_named),
                                        cmocka_unit_test(memory_may_run_out_anywhere)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -265,11 +265,25 @@ static void edits_survive_a_refusal_and_updates_allocate_nothing(void **state) {
     expect_all_freed(&memory);
 }
 
+static void give_up(tw_batch *b) { tw_fail(b, "no more"); }
+
+static void after_a_failed_tick_the_host_can_look_but_not_change(void **state) {
+    (void)state;
+    plant p = new_plant();
+    tw_entity box = BOX(&p, .fluid = p.water, .amount = 5);
+    TW_SYSTEM(p.w, .name = "quit", .run = give_up, .kind = TW_TABLE_SYSTEM);
+    assert_int_equal(tw_step(p.w, 1), TW_ERR_FAILED);
+    expect_error(p.w, tw_pipes_take(p.pipes, box, 1, NULL), TW_ERR_STATE, "failed tick");
+    assert_int_equal(amount_in(&p, box), 5);
+    tw_world_free(p.w);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_link_that_would_mix_is_refused),
         cmocka_unit_test(bad_calls_are_named_and_change_nothing),
         cmocka_unit_test(a_system_must_declare_the_pipes),
+        cmocka_unit_test(after_a_failed_tick_the_host_can_look_but_not_change),
         cmocka_unit_test(a_system_sees_only_its_own_refusals),
         cmocka_unit_test(a_full_pipe_that_is_replaced_spills),
         cmocka_unit_test(every_configuration_gives_one_hash),

@@ -106,10 +106,28 @@ static void links_that_are_no_forest_do_not_load(void **state) {
     assert_int_equal(remove(path), 0);
 }
 
+static void give_up(tw_batch *b) { tw_fail(b, "no more"); }
+
+static void after_a_failed_tick_the_host_can_look_but_not_change(void **state) {
+    (void)state;
+    tw_world *w = tw_world_new(NULL);
+    tw_entity e[2];
+    expect_ok(w, tw_spawn_many(w, TW_TABLE(w, .name = "nodes"), 2, TW_NO_LAYOUT, NULL, e));
+    TW_TREE(w, .name = SCENE, .table = "nodes");
+    TW_SYSTEM(w, .name = "quit", .run = give_up, .kind = TW_TABLE_SYSTEM);
+    expect_ok(w, tw_set_parent(w, SCENE, e[0], e[1]));
+    assert_int_equal(tw_step(w, 1), TW_ERR_FAILED);
+    expect_error(w, tw_set_parent(w, SCENE, e[0], TW_NULL), TW_ERR_STATE, "failed tick");
+    assert_same(family_of(w, e[0]).parent, e[1]);
+    tw_world_free(w);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_configuration_gives_one_hash), cmocka_unit_test(rollback_and_replay_repeat_the_run),
-        cmocka_unit_test(any_allocation_may_fail), cmocka_unit_test(a_warm_tick_allocates_nothing),
-        cmocka_unit_test(links_that_are_no_forest_do_not_load)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_configuration_gives_one_hash),
+                                       cmocka_unit_test(rollback_and_replay_repeat_the_run),
+                                       cmocka_unit_test(any_allocation_may_fail),
+                                       cmocka_unit_test(a_warm_tick_allocates_nothing),
+                                       cmocka_unit_test(links_that_are_no_forest_do_not_load),
+                                       cmocka_unit_test(after_a_failed_tick_the_host_can_look_but_not_change)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
