@@ -10,6 +10,15 @@ find_path(ZSTD_INCLUDE_DIR zstd.h)
 tickwork_require(ZSTD_INCLUDE_DIR "the header of Zstandard" libzstd-dev libzstd-devel zstd)
 find_library(ZSTD_LIBRARY zstd)
 tickwork_require(ZSTD_LIBRARY "the Zstandard library" libzstd-dev libzstd-devel zstd)
+file(STRINGS ${ZSTD_INCLUDE_DIR}/zstd.h zstd_version REGEX "define ZSTD_VERSION_(MAJOR|MINOR) ")
+string(REGEX REPLACE "[^0-9]*([0-9]+)[^0-9]+([0-9]+).*" "\\1.\\2" zstd_version "${zstd_version}")
+if(zstd_version VERSION_LESS 1.4)
+  message(FATAL_ERROR "Tickwork needs Zstandard 1.4 or later, and ${ZSTD_INCLUDE_DIR} has ${zstd_version}. Install a "
+                      "newer one, and name it with -DZSTD_INCLUDE_DIR= and -DZSTD_LIBRARY=")
+endif()
+if(APPLE)
+  set(TICKWORK_ICONV -liconv) # elsewhere it is part of the C library
+endif()
 
 # Through a target, so that the installed package can find the library for itself.
 add_library(tickwork::zstd INTERFACE IMPORTED GLOBAL)
@@ -39,8 +48,11 @@ target_compile_definitions(tickwork_objects PRIVATE TW_BUILDING_LIBRARY $<$<BOOL
 # Lets a public function be inlined into its neighbours, as it would be in a program.
 target_compile_options(tickwork_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 
-add_library(tickwork STATIC $<TARGET_OBJECTS:tickwork_objects>)
-add_library(tickwork_shared SHARED $<TARGET_OBJECTS:tickwork_objects>)
+include(${CMAKE_CURRENT_LIST_DIR}/conversions.cmake)
+list(APPEND library_sources $<TARGET_OBJECTS:tickwork_conversions>) # for the fuzzers' copy of the library
+
+add_library(tickwork STATIC $<TARGET_OBJECTS:tickwork_objects> $<TARGET_OBJECTS:tickwork_conversions>)
+add_library(tickwork_shared SHARED $<TARGET_OBJECTS:tickwork_objects> $<TARGET_OBJECTS:tickwork_conversions>)
 file(STRINGS ${PROJECT_SOURCE_DIR}/include/tickwork/base.h abi_line REGEX "define TW_ABI_VERSION ")
 string(REGEX MATCH "[0-9]+" abi_version "${abi_line}")
 set_target_properties(tickwork_shared PROPERTIES OUTPUT_NAME tickwork SOVERSION ${abi_version})
@@ -54,7 +66,8 @@ if(MSVC OR EMSCRIPTEN)
 endif()
 foreach(library tickwork tickwork_shared)
   # An unoptimised build calls libm for the exact functions, such as sqrt.
-  target_link_libraries(${library} PUBLIC tickwork_headers ${TICKWORK_LIBM} PRIVATE Threads::Threads tickwork::zstd)
+  target_link_libraries(${library} PUBLIC tickwork_headers ${TICKWORK_LIBM}
+                                   PRIVATE Threads::Threads tickwork::zstd ${TICKWORK_ICONV})
 endforeach()
 tickwork_publish(tickwork tickwork)
 tickwork_publish(tickwork_shared shared)
@@ -62,6 +75,6 @@ tickwork_publish(tickwork_headers headers)
 
 # Gives the executable `target` the whole library, used or not, and exports the API to the plugins that it loads.
 function(tickwork_host_plugins target)
-  target_sources(${target} PRIVATE $<TARGET_OBJECTS:tickwork_objects>)
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:tickwork_objects> $<TARGET_OBJECTS:tickwork_conversions>)
   set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET hidden)
 endfunction()

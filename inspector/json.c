@@ -2,6 +2,7 @@
 #include "json.h"
 
 #include <tickwork/reflect.h>
+#include <tickwork/text.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -30,16 +31,10 @@ void tw_json_raw(Json *j, const void *bytes, size_t size) {
 
 static void put(Json *j, const char *text) { tw_json_raw(j, text, strlen(text)); }
 
-/* The bytes in the character at `s`; 0 if it needs an escape, or is overlong, a surrogate or otherwise not UTF-8. */
+/* The bytes in the character at `s`; 0 if it needs an escape, or is not UTF-8. */
 static size_t plain_length(const unsigned char *s) {
     if (*s < 0x80) return *s >= ' ' && *s != '"' && *s != '\\';
-    if (*s < 0xC2 || *s > 0xF4) return 0;
-    size_t length = *s < 0xE0 ? 2 : *s < 0xF0 ? 3 : 4;
-    int low = *s == 0xE0 ? 0xA0 : *s == 0xF0 ? 0x90 : 0x80, high = *s == 0xED ? 0x9F : *s == 0xF4 ? 0x8F : 0xBF;
-    if (s[1] < low || s[1] > high) return 0;
-    for (size_t i = 2; i < length; i++)
-        if ((s[i] & 0xC0) != 0x80) return 0;
-    return length;
+    return (size_t)tw_utf8_character((const char *)s, NULL);
 }
 
 static void put_quoted(Json *j, const char *text) {

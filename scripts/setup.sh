@@ -12,15 +12,18 @@ level=${1:?usage: scripts/setup.sh library|command|game|tests|checks|linters|pla
 # with version 14 of the clang tools. Before 14.0.6, as in Ubuntu 22.04, clang's runtimes were in its common package.
 readonly PACKAGES='
 library cc gcc
+library c++ g++
 library - libc6-dev
 library cmake cmake
 library - libxxhash-dev
 library - libzstd-dev
+library - libdragonbox-dev
+library - libfast-float-dev
+library - libutfcpp-dev
 command pkg-config pkg-config|pkgconf
 command - liblua5.4-dev
 game - libsdl2-dev
 tests ccache ccache
-tests c++ g++
 tests ninja ninja-build
 tests git git
 tests python3 python3
@@ -47,10 +50,10 @@ platforms clang clang
 platforms clang-tidy clang-tidy-14|clang-tidy
 platforms ninja ninja-build
 platforms xz xz-utils
-platforms aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+platforms aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
 platforms - libc6-dev-arm64-cross
 platforms qemu-aarch64 qemu-user
-platforms x86_64-w64-mingw32-gcc-win32 gcc-mingw-w64-x86-64-win32
+platforms x86_64-w64-mingw32-g++-win32 g++-mingw-w64-x86-64-win32
 platforms wine wine
 platforms - wine64
 platforms node nodejs

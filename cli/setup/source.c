@@ -1,52 +1,22 @@
 /* Reads a text file. It may be a pipe, so its size is found by reading. The result holds no NUL. */
 #include "source.h"
 
+#include <tickwork/text.h>
+
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct encoding {
-    const char *name;
-    const char *mark;
-    size_t width;
-    const char *ascii; /* a character of ASCII, with 'x' for its one byte that is not zero */
-} encoding;
-
-/* UTF-32 comes first, since its little-endian mark starts with that of UTF-16. */
-static const encoding wide_encodings[] = {
-    {"UTF-32LE", "\xFF\xFE\0\0", 4, "x\0\0\0"},
-    {"UTF-32BE", "\0\0\xFE\xFF", 4, "\0\0\0x"},
-    {"UTF-16LE", "\xFF\xFE", 2, "x\0"},
-    {"UTF-16BE", "\xFE\xFF", 2, "\0x"},
-};
-
-/* Goes by the mark or, without one, by the zero bytes of a first character that is ASCII. */
-static const encoding *wide_encoding_of(const char *bytes, size_t size) {
-    for (size_t i = 0; i < sizeof wide_encodings / sizeof *wide_encodings; i++) {
-        const encoding *e = &wide_encodings[i];
-        if (size < e->width) continue;
-        size_t alike = 0;
-        while (alike < e->width && !bytes[alike] == !e->ascii[alike]) alike++;
-        if (alike == e->width || memcmp(bytes, e->mark, e->width) == 0) return e;
-    }
-    return NULL;
-}
-
-static outcome convert(const char *path, const encoding *from, char **text, size_t *size) {
-    iconv_t converter = iconv_open("UTF-8", from->name);
-    if ((intptr_t)converter == -1)
-        return tw_cli_fail(BAD_INPUT, "%s: this system cannot convert %s; save it as UTF-8", path, from->name);
-    size_t unread = *size, room = *size * 2;
-    char *in = *text, *converted = tw_cli_must(malloc(room + 1)), *out = converted;
-    iconv(converter, &in, &unread, &out, &room);
-    iconv_close(converter);
+static outcome convert(const char *path, const char *encoding, char **text, size_t *size) {
+    char *converted = tw_cli_must(malloc(*size / 2 * 3 + 1));
+    tw_status status = tw_wide_to_utf8(*text, *size, converted, size);
     free(*text);
     *text = converted;
-    *size = (size_t)(out - converted);
-    return unread ? tw_cli_fail(BAD_INPUT, "%s: is cut short or is not valid %s; save it as UTF-8", path, from->name)
-                  : DONE;
+    if (status == TW_OK) return DONE;
+    return tw_cli_fail(BAD_INPUT, "%s: %s %s; save it as UTF-8", path,
+                       status == TW_ERR_INVALID ? "is cut short or is not valid" : "this system cannot convert",
+                       encoding);
 }
 
 static outcome read_bytes(const char *path, char **bytes, size_t *size) {
@@ -62,10 +32,13 @@ static outcome read_bytes(const char *path, char **bytes, size_t *size) {
 }
 
 static outcome decode(const char *path, char **text, size_t *size) {
-    const encoding *wide = wide_encoding_of(*text, *size);
+    const char *wide = tw_wide_encoding(*text, *size);
     if (wide && convert(path, wide, text, size) != DONE) return BAD_INPUT;
     if (memchr(*text, '\0', *size))
-        return tw_cli_fail(BAD_INPUT, "%s: is a binary file, not text; a scenario is Lua source", path);
+        return tw_cli_fail(BAD_INPUT,
+                           "%s: is a binary file, not text, or is UTF-16 without a byte-order mark; a scenario is Lua "
+                           "source, saved as UTF-8",
+                           path);
     (*text)[*size] = '\0';
     size_t marks = 0;
     while (strncmp(*text + marks, "\xEF\xBB\xBF", 3) == 0) marks += 3;

@@ -6,7 +6,8 @@
 
 enum { MAX_SOURCE_MIB = 16 };
 
-/* Reads UTF-8, UTF-16 or UTF-32 into a new UTF-8 string with no byte-order mark, which the caller frees. */
+/* Reads UTF-8, or UTF-16 or UTF-32 with a byte-order mark, into a new UTF-8 string with no mark, which the caller
+ * frees. */
 outcome tw_cli_read_source(const char *path, char **out);
 
 #endif

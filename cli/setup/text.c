@@ -3,6 +3,8 @@
 
 #include "fail.h"
 
+#include <tickwork/text.h>
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,15 +12,10 @@
 
 /* The bytes in the printable character at `text`, or 0 if there is none. */
 static int printable_length(const unsigned char *text) {
-    static const uint32_t lowest[] = {0, 0x20, 0xA0, 0x800, 0x10000};
-    int length = *text < 0x7F ? 1 : *text < 0xC0 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : *text < 0xF8 ? 4 : 0;
-    uint32_t code = length == 1 ? *text : *text & (0x7Fu >> length);
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | (text[i] & 0x3Fu);
-    }
-    bool reserved = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF || code > 0x10FFFF;
-    return reserved || code < lowest[length] ? 0 : length;
+    uint32_t code = 0;
+    int length = tw_utf8_character((const char *)text, &code);
+    bool control = code < ' ' || (code >= 0x7F && code < 0xA0);
+    return control || code == 0xFFFE || code == 0xFFFF ? 0 : length;
 }
 
 void tw_cli_write_text(FILE *out, const char *text, escaping as) {

@@ -22,6 +22,7 @@
 #include "snapshot.h"
 #include "space.h"
 #include "system.h"
+#include "text.h"
 #include "tree.h"
 #include "world.h"
 

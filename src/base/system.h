@@ -1,5 +1,5 @@
-/* Threads, the clock, the processors and the memory. system_posix.c and system_windows.c each have all of it, and
- * tw_now_ns and tw_processor_count too. */
+/* Threads, the clock, the processors, the memory and encodings. system_posix.c and system_windows.c each have all of
+ * it, and tw_now_ns and tw_processor_count too. */
 #ifndef TW_BASE_SYSTEM_H
 #define TW_BASE_SYSTEM_H
 
@@ -49,5 +49,8 @@ typedef struct MemoryCeiling {
 
 /* It reads several files. */
 MemoryCeiling tw_memory_ceiling(void);
+
+/* tw_wide_to_utf8 for a known encoding. `length` comes in as the room at `out`. */
+tw_status tw_system_to_utf8(const char *encoding, const char *bytes, size_t size, char *out, size_t *length);
 
 #endif

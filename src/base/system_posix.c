@@ -7,6 +7,8 @@
 #include <tickwork/reflect.h>
 
 #if !defined(_WIN32)
+#include <errno.h>
+#include <iconv.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -78,5 +80,16 @@ MemoryCeiling tw_memory_ceiling(void) {
     lower(&ceiling, (uint64_t)tw_cgroup_memory(""), "the memory of the process's container or job (its cgroup)");
 #endif
     return ceiling;
+}
+
+tw_status tw_system_to_utf8(const char *encoding, const char *bytes, size_t size, char *out, size_t *length) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) return errno == ENOMEM ? TW_ERR_MEMORY : TW_ERR_UNSUPPORTED;
+    char *in = (char *)bytes; /* iconv only reads it */
+    size_t room = *length;
+    iconv(converter, &in, &size, &out, &room);
+    iconv_close(converter);
+    *length -= room;
+    return size ? TW_ERR_INVALID : TW_OK;
 }
 #endif

@@ -5,7 +5,10 @@
 
 #if defined(_WIN32)
 #define WIN32_LEAN_AND_MEAN
+#include <limits.h>
 #include <process.h>
+#include <stdlib.h>
+#include <string.h>
 #include <windows.h>
 
 _Static_assert(sizeof(SRWLOCK) == sizeof(NativeMutex) && sizeof(CONDITION_VARIABLE) == sizeof(NativeCondition),
@@ -72,5 +75,18 @@ MemoryCeiling tw_memory_ceiling(void) {
     MEMORYSTATUSEX status = {.dwLength = sizeof status};
     return (MemoryCeiling){GlobalMemoryStatusEx(&status) ? (int64_t)status.ullTotalPhys : INT64_MAX,
                            "this machine's memory"};
+}
+
+tw_status tw_system_to_utf8(const char *encoding, const char *bytes, size_t size, char *out, size_t *length) {
+    if (strncmp(encoding, "UTF-16", 6) != 0 || *length > INT_MAX) return TW_ERR_UNSUPPORTED;
+    if (size % 2) return TW_ERR_INVALID;
+    wchar_t *units = malloc(size); /* Windows wants them aligned and little-endian */
+    if (!units) return TW_ERR_MEMORY;
+    if (strcmp(encoding, "UTF-16BE") == 0) _swab((char *)bytes, (char *)units, (int)size);
+    else memcpy(units, bytes, size);
+    *length = (size_t)WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, units, (int)(size / 2), out, (int)*length,
+                                          NULL, NULL);
+    free(units);
+    return *length ? TW_OK : TW_ERR_INVALID;
 }
 #endif

@@ -1,9 +1,9 @@
 /* Single values of the column types, and plain arrays of them. */
 #include "base/value.h"
 
+#include "base/decimal.h"
+
 #include <errno.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static const struct {
@@ -42,32 +42,12 @@ static bool parse_integer(tw_type type, const char *text, void *out) {
     return true;
 }
 
-static bool parse_float(tw_type type, const char *text, void *out) {
-    /* strtod wants the locale's decimal mark. Printing shows it; localeconv would race with another world. */
-    char local[512], mark[16], *end;
-    const char *point = strchr(text, '.');
-    if (strlen(text) > 400 || strchr(text, ',')) return false;
-    if (point) {
-        (void)snprintf(mark, sizeof mark, "%#.0f", 0.0);
-        (void)snprintf(local, sizeof local, "%.*s%s%s", (int)(point - text), text, mark + 1, point + 1);
-        text = local;
-    }
-    uint64_t mode = float_mode_enter();
-    errno = 0;
-    float narrow = type == TW_F32 ? strtof(text, &end) : 0;
-    double wide = type == TW_F32 ? narrow : strtod(text, &end);
-    bool valid = end != text && !*end && !(errno == ERANGE && isinf(wide));
-    float_mode_leave(mode);
-    if (valid) memcpy(out, type == TW_F32 ? (void *)&narrow : (void *)&wide, tw_type_size(type));
-    return valid;
-}
-
 tw_status tw_parse_value(Error *error, tw_type type, const char *text, void *out) {
     bool valid = true;
     if (type <= TW_U64) {
         valid = parse_integer(type, text, out);
     } else if (type <= TW_F64) {
-        valid = parse_float(type, text, out);
+        valid = tw_parse_float(type, text, out);
     } else if (type == TW_BOOL) {
         bool truth = strcmp(text, "true") == 0 || strcmp(text, "1") == 0;
         valid = truth || strcmp(text, "false") == 0 || strcmp(text, "0") == 0;

@@ -50,10 +50,10 @@ build() {
     esac
     [[ ! -f cmake/toolchains/$target.cmake ]] || options+=(--toolchain "$root/cmake/toolchains/$target.cmake")
     if [[ -d $out/zstd/$target ]]; then
-        # xxHash is one header. A copy keeps the rest of the host's headers out of a cross build.
+        # These libraries are only headers. A copy keeps the rest of the host's headers out of a cross build.
         mkdir -p "$out/include"
-        cp -p /usr/include/xxhash.h "$out/include"
-        options+=(-DXXHASH_INCLUDE_DIR="$out/include" -DZSTD_INCLUDE_DIR="$out/zstd/source/lib"
+        cp -pRL /usr/include/{xxhash.h,dragonbox-*/dragonbox,fast_float,utf8cpp/utf8} "$out/include"
+        options+=(-D{XXHASH,DRAGONBOX,FAST_FLOAT,UTF8CPP}_INCLUDE_DIR="$out/include" -DZSTD_INCLUDE_DIR="$out/zstd/source/lib"
             -DZSTD_LIBRARY="$out/zstd/$target/libzstd.a")
     fi
     [[ $1 != windows-O3 ]] || options+=(-DTICKWORK_PLATFORM_LIBRARY=tickwork_shared)

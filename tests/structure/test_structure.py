@@ -63,7 +63,8 @@ class Binaries(unittest.TestCase):
                 table = "--dynamic" if library in modules else "--extern-only"
                 names = symbols(library, table, "--defined-only")
                 self.assertTrue(names)
-                self.assertEqual(matching(r"(?!tw_|luaopen_tickwork$|PyInit__native$).*", names), [])
+                # Mangled names are the inline functions and tables that conversions.cpp uses.
+                self.assertEqual(matching(r"(?!tw_|luaopen_tickwork$|PyInit__native$|_Z.*\dtw_|_ZN?K?St).*", names), [])
 
     def test_the_library_never_aborts_prints_or_needs_lua(self):
         imports = symbols(BUILD / "libtickwork.a", "--undefined-only")
@@ -86,7 +87,9 @@ class Binaries(unittest.TestCase):
         sections = symbols(BUILD / "libtickwork.a", "--defined-only")
         self.assertEqual(sections["tw_step"], ".text")
         writable = re.compile(r"\.t?bss|\.t?data(?!\.rel\.ro)|\*COM\*")
-        self.assertEqual([name for name, section in sections.items() if writable.match(section)], [])
+        found = [name for name, section in sections.items() if writable.match(section)]
+        # fast_float has one constant that it only reads, and that is volatile so that no compiler folds it.
+        self.assertEqual([name for name in found if "rounds_to_nearest" not in name], [])
 
 
 class Sources(unittest.TestCase):
