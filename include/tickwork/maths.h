@@ -65,5 +65,11 @@ TW_INLINE int64_t tw_f64_to_i64(double x) {
 }
 TW_INLINE int64_t tw_f32_to_i64(float x) { return tw_f64_to_i64((double)x); }
 
+/* Puts the calling thread in the floating-point mode that the engine computes in: rounding to nearest, subnormals kept
+ * and no traps. Ticks, queries, loads and a model's set-up do so themselves; this is for a host in another mode that
+ * computes values for the world. Give what it returns to tw_float_mode_leave, which brings the host's mode back. */
+TW_API uint64_t tw_float_mode_enter(void);
+TW_API void tw_float_mode_leave(uint64_t mode);
+
 TW_END_C
 #endif

@@ -49,8 +49,24 @@ TW_INLINE void lock_release(Lock *lock) { atomic_store_explicit(&lock->held, fal
 #include <xmmintrin.h>
 #define FLOAT_MODE_DEFAULT 0x1F80u
 #define FLOAT_MODE_FLAGS 0x3Fu /* record past exceptions, and change no result */
+#if defined(__GNUC__)
+/* The C library reads and prints numbers, as for Lua, by the x87 unit's rounding. That is kept in the upper half. */
+#define X87_ROUNDING 0xC00u
+TW_INLINE uint16_t x87_control(void) {
+    uint16_t control;
+    __asm__ volatile("fnstcw %0" : "=m"(control));
+    return control;
+}
+TW_INLINE uint64_t float_mode_get(void) { return _mm_getcsr() | (uint64_t)(x87_control() & X87_ROUNDING) << 32; }
+TW_INLINE void float_mode_set(uint64_t mode) {
+    uint16_t control = (uint16_t)((x87_control() & ~X87_ROUNDING) | mode >> 32);
+    __asm__ volatile("fldcw %0" : : "m"(control) : "memory");
+    _mm_setcsr((unsigned)mode);
+}
+#else
 TW_INLINE uint64_t float_mode_get(void) { return _mm_getcsr(); }
 TW_INLINE void float_mode_set(uint64_t mode) { _mm_setcsr((unsigned)mode); }
+#endif
 #elif defined(__aarch64__) && defined(__GNUC__)
 #define FLOAT_MODE_DEFAULT 0u
 #define FLOAT_MODE_FLAGS 0u

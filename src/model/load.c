@@ -1,6 +1,8 @@
 /* Loads a model into a world. Of a model from another ABI, nothing is read but `size` and `abi`. */
 #include "model/tree.h"
 
+#include <tickwork/maths.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -54,11 +56,14 @@ tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_mod
 }
 
 tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc) {
+    uint64_t mode = tw_float_mode_enter();
     settings_tree tree;
     tw_status status = tw_settings_set_up(&tree, w, desc, NULL);
     if (status == TW_OK) status = tw_settings_attach(&tree);
     if (status == TW_OK) status = tw_load_given_rows(&tree.root);
     if (status == TW_OK) status = tw_settings_note(&tree);
     tw_settings_fell(&tree);
-    return status == TW_OK ? tw_build(w) : status;
+    if (status == TW_OK) status = tw_build(w);
+    tw_float_mode_leave(mode);
+    return status;
 }

@@ -3,6 +3,7 @@
 #include "config/successor.h"
 #include "model/tree.h"
 
+#include <tickwork/maths.h>
 #include <tickwork/reflect.h>
 #include <tickwork/system.h>
 
@@ -40,9 +41,10 @@ static void do_nothing(tw_batch *b) { (void)b; }
 tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
     tw_status status = TW_QUERY(w, .run = do_nothing); /* refused inside a tick */
     if (status != TW_OK) return status;
+    uint64_t mode = tw_float_mode_enter();
     const tw_world_info *about = tw_world_about(w);
-    tw_world *scratch =
-        TW_WORLD(.seed = about->seed, .hz = about->hz, .resize = tw_settings_resize, .resize_context = w);
+    tw_world *scratch = TW_WORLD(.seed = about->seed, .hz = about->hz, .memory_limit = about->memory_limit,
+                                 .resize = tw_settings_resize, .resize_context = w);
     settings_tree tree;
     status = tw_settings_set_up(&tree, scratch, desc, w);
     if (tree.stopped) {
@@ -59,5 +61,6 @@ tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
     }
     tw_settings_fell(&tree);
     tw_world_free(scratch);
+    tw_float_mode_leave(mode);
     return status;
 }
