@@ -37,5 +37,3 @@ tw_status tw_csv_decode(tw_world *w, const char *bytes, size_t size, Bytes *spar
     *out = (Cursor){.at = bytes, .end = bytes + size, .line = 1};
     return TW_OK;
 }
-
-bool tw_csv_is_utf8(const char *text) { return tw_is_utf8(text); }

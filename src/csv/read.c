@@ -4,8 +4,6 @@
  * stored as it was written, unless its heading says that it is of this world. */
 #include "csv/sheet.h"
 
-#include <fenv.h>
-
 typedef struct Load {
     tw_world *w;
     const tw_csv *files;
@@ -128,11 +126,8 @@ tw_status tw_read_csv(tw_world *w, int32_t count, const tw_csv *files) {
         return FAIL(w, TW_ERR_INVALID, "tw_read_csv was given %d files%s", (int)count, files ? "" : " at NULL");
     if (!count) return TW_OK;
     Load load = {.w = w, .files = files, .sheets.count = count};
-    Error before = w->last;      /* the search for a header leaves messages that are no failure */
-    int rounding = fegetround(); /* strtod obeys it */
-    fesetround(FE_TONEAREST);
+    Error before = w->last; /* the search for a header leaves messages that are no failure */
     tw_status status = load_all(&load);
-    fesetround(rounding);
     if (status == TW_OK) w->last = before;
     tw_map_free(&w->memory, &load.renamed);
     tw_arena_free(&w->memory, &load.arena);

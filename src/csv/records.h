@@ -24,7 +24,6 @@ typedef struct Record {
 
 /* Points `out` at the text after any byte-order mark. UTF-16 is converted into `spare`, which the caller frees. */
 tw_status tw_csv_decode(tw_world *w, const char *bytes, size_t size, Bytes *spare, Cursor *out);
-bool tw_csv_is_utf8(const char *text);
 
 /* Reads the next record that is not blank. At the end of the text it has no cells. */
 tw_status tw_csv_next_record(tw_world *w, Cursor *cursor, Record *record);

@@ -4,6 +4,8 @@
 
 #include "base/decimal.h"
 
+#include <tickwork/text.h>
+
 #include <stdlib.h>
 
 #define MOST_DIGITS 360
@@ -171,7 +173,7 @@ static tw_status parse_symbol(tw_world *w, const char *text, uint64_t *id) {
     if (tw_csv_raw_bits(text, id)) return TW_OK;
     if (*text == GUARD && tw_csv_needs_guard(text)) text++;
     *id = tw_symbol_of(text).id;
-    if (!tw_csv_is_utf8(text) && !tw_symbol_text(w, (tw_symbol){*id}))
+    if (!tw_is_utf8(text) && !tw_symbol_text(w, (tw_symbol){*id}))
         return FAIL(w, TW_ERR_INVALID,
                     "its text is not UTF-8, and its code page cannot be known; save the file as CSV UTF-8");
     return tw_intern_text(w, text);

@@ -73,9 +73,7 @@ static void encodings(void **state) {
     expect_read("\xFE\xFF\0h\0p\0\n\0"
                 "7",
                 "hp.value", "7");
-    expect_read("h\0p\0\n\0"
-                "7\0",
-                "hp.value", "7");
+    expect_fault("h\0p\0\n\0", "byte-order mark", "CSV UTF-8");
     expect_read("L\xF6wen\nhp\n7\n", "hp.value", "7");
     expect_fault("\xFF\xFEh\0p\0\n\0"
                  "7",
