@@ -129,7 +129,7 @@ static outcome report_equal_hashes(const recording pair[2], int64_t last) {
     if (first == last) say("%s the hashes agree at tick %" PRId64, verdict, last);
     else say("%s the hashes agree from tick %" PRId64 " to %" PRId64, verdict, first, last);
     if (found.kind == TW_DIFF_SCHEMA) say("  %s", found.text);
-    if (a->hz != b->hz) say("  hz: %.15g against %.15g", a->hz, b->hz);
+    if (a->hz != b->hz) say("  hz: %s against %s", tw_cli_exact(a->hz).text, tw_cli_exact(b->hz).text);
     for (int side = 0; side < 2 && !end_alike; side++) say_range(&pair[side]);
     return defined_alike && end_alike ? DONE : FAILED;
 }

@@ -100,8 +100,8 @@ static void print_json(const simulation *sim, const run_result *result, const op
     const tw_world_info world = *tw_world_about(sim->world);
     fputs("{\"model\": \"", stdout);
     tw_cli_write_text(stdout, sim->model->name, AS_JSON);
-    printf("\", \"seed\": %" PRIu64 ", \"hz\": %.15g, \"tick\": %" PRId64 ", \"hash\": \"%016" PRIx64 "\"", world.seed,
-           sim->hz, tw_tick(sim->world), result->hash);
+    printf("\", \"seed\": %" PRIu64 ", \"hz\": %s, \"tick\": %" PRId64 ", \"hash\": \"%016" PRIx64 "\"", world.seed,
+           tw_cli_exact(sim->hz).text, tw_tick(sim->world), result->hash);
     printf(", \"first_tick\": %" PRId64, tw_tick(sim->world) - result->ticks);
     printf(", \"threads\": %d, \"isa\": \"%s\", \"checked\": %s, \"interrupted\": %s", (int)world.threads,
            tw_isa_name(world.isa), world.checked ? "true" : "false", result->interrupted ? "true" : "false");

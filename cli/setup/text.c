@@ -3,6 +3,7 @@
 
 #include "fail.h"
 
+#include <tickwork/reflect.h>
 #include <tickwork/text.h>
 
 #include <inttypes.h>
@@ -95,3 +96,9 @@ static figure in_units(double value, const char *const units[4]) {
 figure tw_cli_bytes(double bytes) { return in_units(bytes, (const char *const[]){"B", "kB", "MB", "GB"}); }
 
 figure tw_cli_duration(double seconds) { return in_units(seconds * 1e9, (const char *const[]){"ns", "us", "ms", "s"}); }
+
+figure tw_cli_exact(double number) {
+    figure out;
+    tw_format_value(NULL, TW_F64, &number, out.text, sizeof out.text);
+    return out;
+}

@@ -32,5 +32,6 @@ typedef struct figure {
 figure tw_cli_count(int64_t count);     /* 1,234,567 */
 figure tw_cli_bytes(double bytes);      /* 12.3 MB */
 figure tw_cli_duration(double seconds); /* 4.56 ms */
+figure tw_cli_exact(double number);     /* the fewest digits that read back the same */
 
 #endif

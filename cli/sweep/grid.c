@@ -5,8 +5,6 @@
 #include "scenario.h"
 #include "text.h"
 
-#include <tickwork/reflect.h>
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -74,9 +72,7 @@ static char *cell_of(const char *typed, const tw_setting *s) {
     if (s->kind == TW_SETTING_STRING) return tw_cli_text_cell(s->string);
     if (s->kind == TW_SETTING_INTEGER) return tw_cli_format("%" PRId64, s->integer);
     if (s->kind != TW_SETTING_NUMBER) return tw_cli_text_cell(typed);
-    char figures[64];
-    tw_format_value(NULL, TW_F64, &s->number, figures, sizeof figures);
-    return tw_cli_format("%s", figures);
+    return tw_cli_format("%s", tw_cli_exact(s->number).text);
 }
 
 static void print_nothing(void *unused, const char *line) {

@@ -67,7 +67,7 @@ static void set_up(tw_world *w, tw_settings *s) {
 
 #ifdef PROBE_OTHER_ABI
 #undef TW_ABI_VERSION
-#define TW_ABI_VERSION 999
+#define TW_ABI_VERSION 1
 #endif
 #ifdef PROBE_NO_MODEL
 #define tw_model_entry some_other_function

@@ -54,6 +54,16 @@ class Explain(CommandTest):
         self.assertRegex(text, r"gun.target +entity, cleared when its target dies")
         self.assertRegex(text, r"gun.maker +entity, indexed")
 
+    def test_a_sum_that_wraps(self):
+        self.write(
+            "clock.lua",
+            """return { name = "clock", set_up = function(w)
+              w:resource("clock", "turns:u8")
+              w:system { name = "turn", adds = "wrap(clock.turns)", run = function() end }
+            end }""",
+        )
+        self.assertRegex(self.tickwork("explain", "clock.lua").stdout, r"clock.turns +u8 .* turn \(wrap\)")
+
     def test_no_tick_runs(self):
         self.assertEqual(self.tickwork("explain", "probe.lua", "--set", "announce_at=0").stderr, "")
 

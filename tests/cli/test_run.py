@@ -76,6 +76,15 @@ class Ecosystem(CommandTest):
         result = self.run_json(ROOT / "scenarios/million.lua", "--ticks", 0)
         self.assertEqual(result["tables"]["creatures"]["rows"], 1_000_000)
 
+    def test_a_count_that_cannot_fit_is_refused_before_memory_fills(self):
+        command = [TICKWORK, "run", "small.lua", "--set", "creature.count=2000000000", "--memory-limit", "1G"]
+        with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE, text=True) as process:
+            said = process.stderr.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        self.assertEqual(os.waitstatus_to_exitcode(status), 1)
+        self.assert_says(said, "creatures", "--memory-limit")
+        self.assertLess(usage.ru_maxrss, 250_000, "kilobytes")
+
 
 class Plugins(CommandTest):
     def test_the_example_settles_where_it_says(self):
@@ -90,7 +99,7 @@ class Plugins(CommandTest):
             ("./", "is not a file"),
             (self.write("text.so", "words"), "cannot be loaded as a shared library"),
             ("probe_no_model.so", "TW_EXPORT_MODEL"),
-            ("probe_other_abi.so", "ABI version 999"),
+            ("probe_other_abi.so", "built for ABI version 1"),
         ):
             self.assert_refused(["run", "probe.lua", "--set", f"model={model}"], "probe.lua", phrase)
 
