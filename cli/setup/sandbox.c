@@ -6,6 +6,8 @@
  * and the printed lines are taken once it has ended. */
 #include "sandbox.h"
 
+#include "../../bindings/lua/model.h"
+#include "tokens.h"
 #include "watchdog.h"
 
 #include <lauxlib.h>
@@ -123,7 +125,8 @@ static int evaluate(lua_State *lua) {
     lua_pushinteger(lua, TW_MAX_KEY);
     lua_pushcfunction(lua, emit);
     lua_pushcfunction(lua, say);
-    lua_call(lua, 7, 0);
+    tw_lua_push_model_maths(lua);
+    lua_call(lua, 8, 0);
     return 0;
 }
 
@@ -169,6 +172,7 @@ static outcome report(const sandbox *box, const char *source) {
 static outcome take_results(const sandbox *box, const char *source, scenario *into) {
     for (size_t i = 0; into->print && i < box->lines.count; i++) into->print(NULL, box->lines.settings[i].key);
     if (box->status != LUA_OK) return report(box, source);
+    if (tw_cli_refuse_repeated_keys(box->text, source) != DONE) return BAD_INPUT;
     for (size_t i = 0; i < box->values.count; i++) {
         tw_setting setting = box->values.settings[i];
         setting.source = source;

@@ -1,7 +1,7 @@
 -- Runs a scenario with a small set of globals, and flattens what it returns into dotted keys.
 --
 -- It gets the repeatable library and no metatables, so it gives the same settings in every process.
-local repeatable, text, chunk_name, root_key, max_key, emit, say = ...
+local repeatable, text, chunk_name, root_key, max_key, emit, say, model_maths = ...
 
 local MAX_DEPTH, MAX_VALUES, MAX_PRINTED = 32, 250000, 65536
 
@@ -13,6 +13,8 @@ end
 
 local globals = repeatable.globals(function(name) return withheld[name] end)
 
+model_maths.random = nil -- it needs a world
+for name, portable in pairs(model_maths) do globals.math[name] = portable end
 math.randomseed(0)
 function globals.math.randomseed(seed, ...) repeatable.forward(math.randomseed, seed or 0, ...) end
 

@@ -1,10 +1,10 @@
 /* Gathers a scenario's settings. An override is only appended: the later of two settings wins when they are loaded. */
 #include "scenario.h"
 
-#include "file_kind.h"
 #include "sandbox.h"
 #include "source.h"
 #include "text.h"
+#include "tokens.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -20,7 +20,6 @@ class Files(ScenarioTest):
         windows = "\ufeff" + text.replace("\n", "\r\n")
         for content in (
             *(windows.encode(name) for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le")),
-            text.encode("utf-16-le"),
             text.encode("cp1252"),
             text.replace("\n", "\r"),
             text.rstrip(),
@@ -41,6 +40,7 @@ class Files(ScenarioTest):
         self.assert_file_refused("return {}", "model is missing")
         self.assert_file_refused(b"\x1bLuaT\0\x19\x93", "binary")
         self.assert_file_refused(SMALL.encode("utf-16")[:-1], "cut short")
+        self.assert_file_refused(SMALL.encode("utf-16-le"), "byte-order mark", "UTF-8")
 
     def test_errors_in_lua_name_the_line(self):
         self.assert_edit_refused("hz = 30", "hz = = 30", "bad.lua:6:")
@@ -55,6 +55,15 @@ class Files(ScenarioTest):
 
 
 class Keys(ScenarioTest):
+    def test_a_key_that_is_given_twice(self):
+        self.assert_edit_refused("hz = 30", "ticks --[[ more ]] = 30", "bad.lua:6:", '"ticks" is given twice', "line 5")
+        self.assert_edit_refused("burn = 10", "burn = 10, speed = 4", '"speed" is given twice')
+        self.assert_refused(["run", "small.lua", "--set", "food={count=1, value=2, count=3}"], '"count" is given twice')
+        harmless = """side = 1, { side = 2 }, n = side == 1, side == 2, "side = 3", -- side = 4
+          f = function() local a a = 1 if a then a = 2 end for _ = 1, 2 do a = 3 end repeat a = 4 until a a = 5 end"""
+        self.write("twice.lua", SMALL.replace("return", f"local _ = {{ {harmless} }}\nreturn"))
+        self.assertEqual(self.hash_of("twice.lua"), self.hash_of("small.lua"))
+
     def test_unknown_keys(self):
         self.assert_edit_refused("speed", "sped", 'unknown key "creature.sped"; did you mean "creature.speed"?')
         self.assert_edit_refused("creature", "creatures", 'did you mean "creature"?')
@@ -146,6 +155,16 @@ class Sandbox(ScenarioTest):
         self.assertRegex(first, r"says \[\d+ a b c d e\]")
         self.assertEqual(first, second)
         self.assert_file_refused("return { model = tostring({}) }", "differs in every run")
+
+    def test_its_maths_is_that_of_a_model(self):
+        table = 'local all = {} for i = 1, 500 do all[i] = ("%a"):format(math.tan(i) + math.exp(i / 99)) end\n'
+        table += 'print(table.concat(all, " "))\n'
+        self.write("scenario.lua", table + SMALL)
+        self.write("model.lua", table + 'return { name = "m", set_up = function() end }')
+        scenario, model = (
+            self.tickwork("explain", name).stderr.split()[:500] for name in ("scenario.lua", "model.lua")
+        )
+        self.assertEqual((len(scenario), scenario), (500, model))
 
     def test_print_stays_out_of_the_result(self):
         result = self.tickwork("run", self.write("loud.lua", "print('side', 20)\n" + SMALL), "--json")
