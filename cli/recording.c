@@ -22,7 +22,9 @@ outcome tw_cli_open_recording(const char *path, const options *given, recording 
     out->lender = tw_cli_must(TW_WORLD(.threads = (int32_t)given->threads, .isa = given->isa));
     outcome result = tw_cli_file_outcome(out, out->lender, tw_file_open(out->lender, path, &out->file));
     if (result == DONE) out->about = tw_file_about(out->file);
-    if (result == DONE && !out->about->finished)
+    if (result == DONE && out->about->damaged)
+        tw_cli_fail(DONE, "note: %s is damaged, so some of its ticks cannot be read", path);
+    else if (result == DONE && !out->about->finished)
         tw_cli_fail(DONE, "note: %s was never finished; its last whole tick is %" PRId64, path, out->about->last_tick);
     return result;
 }

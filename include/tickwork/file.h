@@ -8,7 +8,7 @@
 #include "snapshot.h"
 
 /* Raised when an older release could not read what is written. Every later release reads every earlier format. */
-#define TW_FORMAT_VERSION 1
+#define TW_FORMAT_VERSION 2
 /* For a tick: the last that a file has. */
 #define TW_LAST_TICK (-1)
 /* For a `tick` whose 0 means the default: tick 0 itself, and no other. */
@@ -123,9 +123,13 @@ typedef struct tw_file_info {
     bool recording;
     bool finished; /* false for a recording that was killed, or is still being written */
     int32_t format, numerics;
-    uint64_t seed;
+    uint64_t seed; /* at first_tick; each keyframe has its own */
     double hz;
     int64_t first_tick, last_tick; /* the same for a save */
+    /* Some frames of a recording are lost, which no kill does. A call that needs one gives TW_ERR_DAMAGED, and says
+     * which ticks can be read. If the end is lost, last_tick is the first tick that is. Only tw_file_verify finds all
+     * damage. */
+    bool damaged;
 } tw_file_info;
 
 /* Reads the whole file and checks every checksum. Other calls check only what they read. */

@@ -2,25 +2,20 @@
 
 #include "base/value.h"
 
-/* For contexts in the world's own memory. */
-#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #define LEVEL 1
 #define QUICK_LEVEL (-5)
 
+/* zstd's stable API takes no allocator, so its contexts come from the C library's. */
 bool tw_codec_reserve(Codec *codec, Memory *memory, int32_t lanes, bool compresses) {
-    if (codec->count >= lanes) return true;
-    size_t zstd_bytes = compresses ? ZSTD_estimateCCtxSize(LEVEL) : ZSTD_estimateDCtxSize();
-    codec->lane_bytes = 2 * BLOCK_BYTES + zstd_bytes;
+    codec->compresses = compresses;
     while (codec->count < lanes) {
-        char *block = memory_alloc(memory, codec->lane_bytes);
+        char *block = memory_alloc(memory, 2 * BLOCK_BYTES);
         if (!block) return false;
-        char *space = block + 2 * BLOCK_BYTES;
-        void *zstd =
-            compresses ? (void *)ZSTD_initStaticCCtx(space, zstd_bytes) : ZSTD_initStaticDCtx(space, zstd_bytes);
+        void *zstd = compresses ? (void *)ZSTD_createCCtx() : ZSTD_createDCtx();
         if (!zstd) {
-            memory_free(memory, block, codec->lane_bytes);
+            memory_free(memory, block, 2 * BLOCK_BYTES);
             return false;
         }
         codec->lanes[codec->count++] = (Lane){block, block + BLOCK_BYTES, zstd};
@@ -29,7 +24,12 @@ bool tw_codec_reserve(Codec *codec, Memory *memory, int32_t lanes, bool compress
 }
 
 void tw_codec_free(Codec *codec, Memory *memory) {
-    while (codec->count) memory_free(memory, codec->lanes[--codec->count].values, codec->lane_bytes);
+    while (codec->count) {
+        const Lane *lane = &codec->lanes[--codec->count];
+        if (codec->compresses) ZSTD_freeCCtx(lane->zstd);
+        else ZSTD_freeDCtx(lane->zstd);
+        memory_free(memory, lane->values, 2 * BLOCK_BYTES);
+    }
 }
 
 typedef struct Share {

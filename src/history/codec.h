@@ -20,7 +20,7 @@ typedef struct Lane {
 typedef struct Codec {
     Lane lanes[MAX_LANES];
     int32_t count;
-    size_t lane_bytes;
+    bool compresses;
 } Codec;
 
 /* False if memory runs out. */

@@ -11,7 +11,7 @@ tw_status tw_read_description(tw_file *file, const Frame *frame, Bytes *out) {
     TRY(tw_disk_read(&file->disk, end_of_frame(frame) - size, out->items, size));
     out->count = size;
     if (tw_hash_bytes(out->items, (size_t)size) == frame->header.description_checksum) return TW_OK;
-    return tw_damaged(file, "the description of a frame fails its checksum");
+    return tw_damaged_at(file, frame->header.tick, "the description of a frame fails its checksum");
 }
 
 typedef struct Parser {
@@ -109,6 +109,7 @@ static void get_tick(Parser *p, const tw_world *bare) {
 
 tw_status tw_read_contents(tw_file *file, const Frame *frame) {
     Contents *contents = frame->header.kind == STATE ? &file->state : &file->tick;
+    if (!frame->at) return tw_frames_are_lost(file, frame->header.tick);
     if (contents->at == frame->at) return TW_OK;
     contents->at = contents->blocks.count = contents->arrays.count = contents->tables.count = contents->cursors.count =
         0;
@@ -116,6 +117,9 @@ tw_status tw_read_contents(tw_file *file, const Frame *frame) {
     int64_t start = frame->at + (int64_t)sizeof frame->header;
     Parser p = {reader_of(&contents->description), contents, &file->disk.world->memory, start,
                 start + frame->header.block_bytes, false};
+    contents->tick = frame->header.tick;
+    /* In format 1 the seed never changes. */
+    contents->seed = frame->header.kind == STATE && file->info.format > 1 ? tw_get_bits(&p.reader) : file->info.seed;
     p.no_memory = !VEC_EXTEND(p.memory, &contents->tables, file->bare->tables.count);
     if (!p.no_memory) (frame->header.kind == STATE ? get_state : get_tick)(&p, file->bare);
     if (p.no_memory) return tw_out_of_memory(file->disk.world, "reading", file->disk.path);
@@ -147,8 +151,18 @@ typedef struct Round {
     int64_t block, first, end; /* the number of the first block, and the items that are wanted */
     TakeFn *take;
     void *context;
-    atomic_bool damaged, no_memory;
+    const tw_world *texts; /* of a damaged file: it must know each symbol */
+    atomic_bool damaged, no_memory, text_is_lost;
 } Round;
+
+static bool have_texts(const tw_world *texts, const char *symbols, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += (int64_t)sizeof(tw_symbol)) {
+        tw_symbol symbol;
+        memcpy(&symbol, symbols + at, sizeof symbol);
+        if (!tw_symbol_text(texts, symbol)) return false;
+    }
+    return true;
+}
 
 static void expand_block(void *context, Lane *lane, int32_t index) {
     Round *round = context;
@@ -163,6 +177,8 @@ static void expand_block(void *context, Lane *lane, int32_t index) {
         !tw_expand(lane, bytes, (size_t)block->size, (size_t)count * width, tw_type_size(round->array.type), values) ||
         !tw_are_values(round->array.type, values, count * (int64_t)width))
         atomic_store(&round->damaged, true);
+    else if (round->texts && !have_texts(round->texts, values, count * (int64_t)width))
+        atomic_store(&round->text_is_lost, true);
     else if (round->take && !round->take(round->context, first, end - first, values + (size_t)(first - base) * width))
         atomic_store(&round->no_memory, true);
 }
@@ -181,9 +197,14 @@ tw_status tw_read_array(tw_file *file, const Contents *contents, Array array, in
             !tw_codec_reserve(&file->codec, &w->memory, lanes, false))
             return tw_out_of_memory(w, "reading", file->disk.path);
         TRY(tw_disk_read(&file->disk, blocks->at, file->compressed.items, size));
-        Round round = {array, blocks, file->compressed.items, block, first, end, take, context, false, false};
+        const tw_world *texts = file->info.damaged && array.type == TW_SYMBOL ? file->bare : NULL;
+        Round round = {array, blocks, file->compressed.items, block, first, end, take, context, texts, false,
+                       false, false};
         tw_codec_run(&file->codec, tasks, lanes, expand_block, &round, count);
-        if (round.damaged) return tw_damaged(file, "a block of values fails its checksum, or makes no sense");
+        if (round.damaged)
+            return tw_damaged_at(file, contents->tick, "a block of values fails its checksum, or makes no sense");
+        if (round.text_is_lost)
+            return tw_damaged_at(file, file->damage.tick, "the texts of some symbols have been overwritten");
         if (round.no_memory) return tw_out_of_memory(w, "reading", file->disk.path);
     }
     return TW_OK;

@@ -15,11 +15,20 @@ static tw_status copy_bytes(tw_file *file, Output *out, int64_t at, int64_t end)
     return TW_OK;
 }
 
+/* The schema starts with the seed, which is that of the first keyframe. */
+static tw_status copy_schema(tw_file *file, const Frame *keyframe, Output *out) {
+    TRY(tw_read_contents(file, keyframe));
+    TRY(tw_read_description(file, &file->schema, &file->compressed));
+    memcpy(file->compressed.items, &file->state.seed, sizeof file->state.seed);
+    tw_put_bytes(tw_begin_frame(out, SCHEMA, 0, 0), file->compressed.items, (size_t)file->compressed.count);
+    return tw_end_frame(out);
+}
+
 static tw_status cut(tw_file *file, const Frame *keyframe, const char *path, Output *out) {
     int64_t end;
-    TRY(tw_check_frames(file, keyframe->at, &end)); /* damage must not take the place of a sound file */
-    TRY(tw_frames_start(out, file->disk.world, &file->disk.files, path, RECORDING, (uint32_t)file->info.numerics));
-    TRY(copy_bytes(file, out, file->schema.at, end_of_frame(&file->schema)));
+    TRY(tw_check_frames(file, keyframe, &end)); /* damage must not take the place of a sound file */
+    TRY(tw_frames_start(out, file->disk.world, &file->disk.files, path, RECORDING, &file->info));
+    TRY(copy_schema(file, keyframe, out));
     TRY(tw_write_symbols(out, file->bare, 0));
     TRY(copy_bytes(file, out, keyframe->at, end));
     return tw_disk_finish(&out->disk);

@@ -2,6 +2,8 @@
  * drafts are made here, from the functions that it has. */
 #include "history/disk.h"
 
+#include "base/system.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -24,6 +26,7 @@ static const char *reason_for(int code) {
     switch (code) {
     case IS_READ_ONLY: return "it is read-only; make it writable, or name another file";
     case IS_BEING_RECORDED: return "a recording is being written to it; stop that first, or name another file";
+    case IS_INHERITED: return "the process that this one was forked from is writing it; name another file";
     case ESPIPE: return "it is not a regular file";
     case EFBIG: return "File too large; raise the limit on file size (ulimit -f), or write to another disk";
     default: return strerror(code); /* NOLINT(concurrency-mt-unsafe) */
@@ -35,7 +38,7 @@ static tw_status check(const Disk *disk, const char *verb, int code) {
 }
 
 static tw_status name(Disk *disk, tw_world *w, const tw_file_system *files, const char *path) {
-    *disk = (Disk){.world = w, .files = *files};
+    *disk = (Disk){.world = w, .files = *files, .process = tw_process_id()};
     if (!path || !*path) return FAIL(w, TW_ERR_INVALID, "the file has no path");
     if (strlen(path) > TW_MAX_PATH) return FAIL(w, TW_ERR_LIMIT, "a path has at most %d bytes", TW_MAX_PATH);
     memcpy(disk->path, path, strlen(path) + 1);
@@ -80,6 +83,16 @@ static int publish_hosts_draft(const tw_file_system *files, const OpenFile *file
 }
 
 /* ---- Writing ---- */
+
+static bool is_inherited(const Disk *disk) { return disk->process != tw_process_id(); }
+
+static int close_file(Disk *disk) {
+    OpenFile *file = &disk->file;
+    if (file->exclusive && !file->in_place && is_the_systems(&disk->files) && !is_inherited(disk))
+        tw_system_unlock(file);
+    file->open = false;
+    return disk->files.close(disk->files.context, file->handle);
+}
 
 static tw_status find_target(Disk *disk) {
     OpenFile *file = &disk->file;
@@ -126,12 +139,14 @@ tw_status tw_disk_read(Disk *disk, int64_t offset, void *bytes, int64_t size) {
 tw_status tw_disk_write(Disk *disk, int64_t offset, const void *bytes, int64_t size) {
     void *handle = disk->file.handle;
     if (!size) return TW_OK;
+    if (is_inherited(disk)) return check(disk, "write", IS_INHERITED);
     return check(disk, "write",
                  disk->file.in_place ? tw_system_append(handle, bytes, (size_t)size)
                                      : disk->files.write(disk->files.context, handle, offset, bytes, (size_t)size));
 }
 
 tw_status tw_disk_truncate(Disk *disk, int64_t size) {
+    if (is_inherited(disk)) return check(disk, "shorten", IS_INHERITED);
     return check(disk, "shorten",
                  disk->file.in_place ? ESPIPE : disk->files.truncate(disk->files.context, disk->file.handle, size));
 }
@@ -161,16 +176,16 @@ tw_status tw_disk_finish(Disk *disk) {
     TRY(tw_disk_sync(disk));
     /* A nameless draft would go with its handle. A host's may fail as it is closed, so that must come first. */
     if (is_the_systems(&disk->files) || disk->file.exclusive) TRY(take_place(disk));
-    disk->file.open = false;
-    TRY(check(disk, "write", disk->files.close(disk->files.context, disk->file.handle)));
+    TRY(check(disk, "write", close_file(disk)));
     return take_place(disk);
 }
 
 void tw_disk_abandon(Disk *disk) {
     OpenFile *file = &disk->file;
     bool the_systems = is_the_systems(&disk->files);
+    if (file->draft && is_inherited(disk)) file->temporary[0] = '\0'; /* the draft is the other process's to remove */
     if (file->draft && the_systems) tw_system_end_draft(file);
-    if (file->open) disk->files.close(disk->files.context, file->handle);
-    if (file->draft && !the_systems) disk->files.remove(disk->files.context, file->temporary);
+    if (file->open) close_file(disk);
+    if (file->draft && !the_systems && file->temporary[0]) disk->files.remove(disk->files.context, file->temporary);
     file->open = file->draft = false;
 }

@@ -239,6 +239,8 @@ static int replace_target(OpenFile *file, const struct stat *old) {
     return code;
 }
 
+void tw_system_unlock(OpenFile *file) { flock(descriptor_of(file->handle), LOCK_UN); }
+
 int tw_system_publish(OpenFile *file) {
     int code = EEXIST;
     for (int i = 0; i < DRAFT_NAMES_TO_TRY && code == EEXIST; i++) {
@@ -247,7 +249,7 @@ int tw_system_publish(OpenFile *file) {
         else code = errno == ENOENT ? create_target(file) : errno;
     }
     if (code) return code;
-    if (!file->exclusive) flock(descriptor_of(file->handle), LOCK_UN);
+    if (!file->exclusive) tw_system_unlock(file);
     fsync(file->folder); /* the file is in its place, so a folder that cannot be synced is no failure */
     return 0;
 }

@@ -136,6 +136,8 @@ static int move_over(const wchar_t *from, const wchar_t *to, bool exclusive) {
     return code;
 }
 
+void tw_system_unlock(OpenFile *file) { UnlockFile(file->handle, 0, LOCKED_BYTE_HIGH, 1, 0); }
+
 int tw_system_publish(OpenFile *file) {
     wchar_t from[PATH_UNITS], to[PATH_UNITS];
     if (!tw_system_widen(file->temporary, from) || !tw_system_widen(file->target, to)) return tw_system_last_code();

@@ -1,10 +1,6 @@
 /* Opening a file: its header, the headers of its frames, its schema and its symbols. */
 #include "history/format.h"
 
-tw_status tw_damaged(const tw_file *file, const char *what) {
-    return FAIL(file->disk.world, TW_ERR_DAMAGED, "%.600s is damaged: %s", file->disk.path, what);
-}
-
 static tw_status read_header(tw_file *file, int64_t length) {
     tw_world *w = file->disk.world;
     FileHeader header = {0};
@@ -23,21 +19,6 @@ static tw_status read_header(tw_file *file, int64_t length) {
         return tw_damaged(file, "its header makes no sense");
     file->info = (tw_file_info){
         .recording = header.kind == RECORDING, .format = (int32_t)header.format, .numerics = (int32_t)header.numerics};
-    return TW_OK;
-}
-
-/* Leaves frame->at zero for one that was never finished. */
-static tw_status read_frame(tw_file *file, int64_t at, int64_t length, Frame *frame) {
-    const FrameHeader *header = &frame->header;
-    int64_t room = length - at - (int64_t)sizeof *header;
-    frame->at = 0;
-    if (room < 0) return TW_OK;
-    TRY(tw_disk_read(&file->disk, at, &frame->header, sizeof *header));
-    if (!(header->checksum >> 56)) return TW_OK;
-    if (header->checksum != checksum_of(header)) return tw_damaged(file, "the header of a frame fails its checksum");
-    if (header->block_bytes < 0 || header->description_bytes < 0 || header->tick < 0 || header->tick > MAX_TICK)
-        return tw_damaged(file, "the header of a frame makes no sense");
-    if (header->block_bytes <= room && header->description_bytes <= room - header->block_bytes) frame->at = at;
     return TW_OK;
 }
 
@@ -69,8 +50,7 @@ static tw_status take_frame(tw_file *file, const Frame *frame) {
     tw_world *w = file->disk.world;
     Bytes *description = &file->state.description;
     int64_t kind = frame->header.kind;
-    if (file->info.finished || !is_in_order(file, &frame->header))
-        return tw_damaged(file, "its frames are out of order");
+    if (!is_in_order(file, &frame->header)) return tw_damaged(file, "its frames are out of order");
     if (kind == SCHEMA || kind == SYMBOLS) {
         if (kind == SCHEMA) file->schema = *frame;
         TRY(tw_read_description(file, frame, description));
@@ -84,16 +64,66 @@ static tw_status take_frame(tw_file *file, const Frame *frame) {
     return kind == END || VEC_PUSH(&w->memory, list, *frame) ? TW_OK : tw_out_of_memory(w, "opening", file->disk.path);
 }
 
+/* Notes that the bytes up to `end` are lost. Damage before the first keyframe leaves nothing to read. */
+static tw_status lose_bytes(tw_file *file, int64_t end, const char *what) {
+    if (!file->info.recording || !file->keyframes.count) return tw_damaged(file, what);
+    if (!file->info.damaged) file->damage.tick = file->damage.last_tick = file->info.last_tick + 1;
+    file->info.damaged = true;
+    file->damage.end = end;
+    return TW_OK;
+}
+
+/* Gives each tick up to `last` a frame that cannot be read. */
+static tw_status lose_ticks(tw_file *file, int64_t last) {
+    tw_world *w = file->disk.world;
+    if (file->damage.tick == file->info.last_tick + 1) file->damage.last_tick = last;
+    while (file->info.last_tick < last)
+        if (!VEC_PUSH(&w->memory, &file->ticks, (Frame){.header = {.kind = TICK, .tick = ++file->info.last_tick}}))
+            return tw_out_of_memory(w, "opening", file->disk.path);
+    return TW_OK;
+}
+
+/* `lost` is the bytes that were skipped since the last frame that had a tick. They bound the ticks that went with them.
+ */
+static tw_status take_after_loss(tw_file *file, const Frame *frame, int64_t *lost) {
+    const FrameHeader *header = &frame->header;
+    if (header->kind != SYMBOLS) {
+        int64_t last = header->tick - (header->kind == TICK);
+        if (*lost && last - file->info.last_tick <= *lost / (int64_t)sizeof *header) TRY(lose_ticks(file, last));
+        *lost = 0;
+    }
+    tw_status status = take_frame(file, frame);
+    if (status != TW_ERR_DAMAGED || header->kind != SYMBOLS || !file->keyframes.count) return status;
+    return lose_bytes(file, end_of_frame(frame), "its symbols cannot be read");
+}
+
 static tw_status read_index(tw_file *file, int64_t length) {
-    int64_t at = sizeof(FileHeader);
+    Frame frame = {.at = sizeof(FileHeader)};
+    const FrameHeader *header = &frame.header;
+    int64_t lost = 0;
     TRY(read_header(file, length));
-    for (Frame frame;; at = end_of_frame(&frame)) {
-        TRY(read_frame(file, at, length, &frame));
-        if (!frame.at) break;
-        TRY(take_frame(file, &frame));
+    for (int64_t room; !file->info.finished && (room = length - frame.at - (int64_t)sizeof *header) >= 0;) {
+        TRY(tw_disk_read(&file->disk, frame.at, &frame.header, sizeof *header));
+        if (header->checksum != checksum_of(header)) {
+            bool killed;
+            int64_t next;
+            TRY(tw_judge_bad_header(file, &frame, length, &killed, &next));
+            if (killed) break;
+            TRY(lose_bytes(file, next ? next : length, "the header of a frame fails its checksum"));
+            lost += file->damage.end - frame.at;
+            frame.at = file->damage.end;
+            continue;
+        }
+        if (header->block_bytes < 0 || header->description_bytes < 0 || header->tick < 0 || header->tick > MAX_TICK)
+            return tw_damaged(file, "the header of a frame makes no sense");
+        if (header->block_bytes > room || header->description_bytes > room - header->block_bytes) break;
+        TRY(take_after_loss(file, &frame, &lost));
+        frame.at = end_of_frame(&frame);
     }
     if (!file->keyframes.count) return tw_damaged(file, "it is cut short");
-    return file->info.finished && at != length ? tw_damaged(file, "there are bytes after its end") : TW_OK;
+    /* Nothing says how far it went. One lost tick makes whatever reads to the end fail. */
+    if (lost) return lose_ticks(file, file->info.last_tick + 1);
+    return file->info.finished && frame.at != length ? tw_damaged(file, "there are bytes after its end") : TW_OK;
 }
 
 tw_status tw_file_open(tw_world *w, const char *path, tw_file **out) {
@@ -164,6 +194,8 @@ tw_status tw_file_hash(tw_file *file, int64_t tick, uint64_t *hash) {
     TRY(tw_host_array(file->disk.world, hash, true, 1));
     TRY(tw_file_need_tick(file, &tick));
     int64_t index = tick - file->info.first_tick - 1;
-    *hash = (index < 0 ? file->keyframes.items : &file->ticks.items[index])->header.state_hash;
+    const Frame *frame = index < 0 ? file->keyframes.items : &file->ticks.items[index];
+    if (!frame->at) return tw_frames_are_lost(file, tick);
+    *hash = frame->header.state_hash;
     return TW_OK;
 }

@@ -68,9 +68,10 @@ typedef struct Output {
     int32_t queued;
 } Output;
 
-/* Starts a draft, which tw_disk_finish ends. Free the output whatever this returns. */
+/* Starts a draft, which tw_disk_finish ends, with this release's versions or those of `like`. Free the output whatever
+ * this returns. */
 tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
-                          uint32_t numerics);
+                          const tw_file_info *like);
 void tw_frames_free(Output *out);
 Writer *tw_begin_frame(Output *out, FrameKind kind, int64_t tick, uint64_t state_hash);
 /* The values must stay until the frame ends. */
@@ -80,10 +81,10 @@ tw_status tw_end_frame(Output *out);
 
 /* ---- save.c ---- */
 
-/* The first frames of a file: the schema, symbols and state of the world, or of `past`. */
-tw_status tw_write_opening(Output *out, tw_world *w, const tw_snapshot *past);
-/* The symbols from `first` on, if there are any. */
-tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t first);
+/* The world's, or with `past`, what it was when that was taken. */
+tw_status tw_write_schema(Output *out, const tw_world *w, const tw_snapshot *past);
+/* Those that the world has interned since its `symbols_interned` was `since`, if there are any. */
+tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t since);
 tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash);
 /* tw_hash, with a status. */
 tw_status tw_hash_state(tw_world *w, uint64_t *hash);
@@ -129,6 +130,8 @@ typedef struct StoredCursor {
 /* A frame's description, checked and taken apart. */
 typedef struct Contents {
     int64_t at; /* of the frame, or zero */
+    int64_t tick;
+    uint64_t seed; /* of a keyframe */
     Bytes description;
     VEC(Block) blocks;
     VEC(Array) arrays;
@@ -144,14 +147,26 @@ struct tw_file {
     tw_file_info info;
     tw_world *bare;
     Frame schema, end;
-    Frames keyframes, ticks; /* ticks[i] made tw_tick first_tick + i + 1 */
+    Frames keyframes, ticks; /* ticks[i] made tw_tick first_tick + i + 1; its `at` is zero if it is lost */
     Contents state, tick;    /* the last of each that was read */
     Bytes compressed;
+    struct {
+        int64_t tick, last_tick; /* the first stretch of frames that are lost */
+        int64_t end;             /* where the last one ends in the file */
+    } damage;
 };
+
+/* ---- damage.c ---- */
+
+COLD tw_status tw_damaged(const tw_file *file, const char *what);
+/* The same for a frame of that tick. The message says how to read the rest of a recording. */
+COLD tw_status tw_damaged_at(const tw_file *file, int64_t tick, const char *what);
+COLD tw_status tw_frames_are_lost(const tw_file *file, int64_t tick);
+/* For a header that fails its checksum: whether a kill could have left it, and where the next sound one is, or zero. */
+tw_status tw_judge_bad_header(tw_file *file, const Frame *frame, int64_t length, bool *killed, int64_t *next);
 
 /* ---- file.c ---- */
 
-COLD tw_status tw_damaged(const tw_file *file, const char *what);
 tw_status tw_file_enter(tw_file *file);
 /* Turns TW_LAST_TICK into a number, and refuses a tick that the file does not have. */
 tw_status tw_file_need_tick(tw_file *file, int64_t *tick);
@@ -181,8 +196,8 @@ tw_status tw_read_bytes(tw_file *file, const Contents *contents, Array array, Me
 
 /* ---- verify.c ---- */
 
-/* Those from the offset `from` on. `end` gets the end of the last. */
-tw_status tw_check_frames(tw_file *file, int64_t from, int64_t *end);
+/* Those from that keyframe on. `end` gets the end of the last. */
+tw_status tw_check_frames(tw_file *file, const Frame *keyframe, int64_t *end);
 
 /* ---- schema.c ---- */
 
@@ -198,6 +213,9 @@ TW_INLINE bool has_state(const Module *module) { return module->desc.save != NUL
 
 void tw_journal_change(Writer *journal, const Change *change);
 void tw_journal_module(Writer *journal, tw_world *w, const Module *module);
+void tw_journal_seed(Writer *journal, uint64_t seed);
+/* Every entity that is about to die by the change that comes next. */
+void tw_journal_deaths(Writer *journal, const tw_world *w);
 tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal);
 
 /* ---- load.c ---- */

@@ -7,10 +7,12 @@
 #define BYTES_PER_NS 1              /* that a thread compresses */
 
 tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
-                          uint32_t numerics) {
+                          const tw_file_info *like) {
     *out = (Output){.description.memory = &w->memory, .unwritten.memory = &w->memory, .end = sizeof(FileHeader)};
     TRY(tw_disk_create(&out->disk, w, files, path, kind == RECORDING));
-    FileHeader header = {.format = TW_FORMAT_VERSION, .kind = kind, .numerics = numerics};
+    FileHeader header = {.format = like ? (uint32_t)like->format : TW_FORMAT_VERSION,
+                         .kind = kind,
+                         .numerics = like ? (uint32_t)like->numerics : TW_NUMERICS_VERSION};
     memcpy(header.magic, MAGIC, sizeof header.magic);
     header.checksum = tw_hash_bytes(&header, offsetof(FileHeader, checksum));
     return tw_disk_write(&out->disk, 0, &header, sizeof header);

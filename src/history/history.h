@@ -62,6 +62,7 @@ typedef struct History {
     VEC(Note) notes;
     tw_file_system files;
     struct Recorder *recorder;
+    const struct ListedDeaths *listed_deaths; /* while a replay repeats a change that they belong to */
 } History;
 
 /* TW_OK if the host may call now, and the world has its history. */
@@ -112,6 +113,8 @@ bool tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot);
 /* ---- record.c ---- */
 
 void tw_record_change(tw_world *w, const Change *change);
+/* The host has changed the seed. */
+void tw_record_seed(tw_world *w);
 void tw_record_before_tick(tw_world *w);
 tw_status tw_record_tick(tw_world *w);
 /* Notes where the recording stands. False if memory runs out. */

@@ -2,7 +2,10 @@
  * a replay needs none of the host's layouts or templates. Values are padded to keep all that follows aligned. */
 #include "history/format.h"
 
-#define MODULE_CHANGED 6 /* beside the kinds of Change */
+#include "store/references.h"
+
+/* Beside the kinds of Change. */
+enum { MODULE_CHANGED = 6, RESEEDED = 7, DEATHS_LISTED = 8 };
 
 static void put_padding(Writer *journal) { tw_put_bytes(journal, &(uint64_t){0}, (size_t)(-journal->bytes.count & 7)); }
 
@@ -44,6 +47,25 @@ void tw_journal_module(Writer *journal, tw_world *w, const Module *module) {
     put_padding(journal);
 }
 
+void tw_journal_seed(Writer *journal, uint64_t seed) {
+    put_number(journal, RESEEDED);
+    put_bits(journal, seed);
+}
+
+void tw_journal_deaths(Writer *journal, const tw_world *w) {
+    int64_t count = 0;
+    EACH (Table *const, table, &w->tables) count += (*table)->doomed_count;
+    put_number(journal, DEATHS_LISTED);
+    put_number(journal, count);
+    EACH (Table *const, each, &w->tables) {
+        const Table *table = *each;
+        for (int64_t row = table->doomed_first; row < table->doomed_end; row++) {
+            if (!table->doomed.items[row / 64]) row |= 63;
+            else if (bit_get(table->doomed.items, row)) put_bits(journal, handles_of(table)[row].bits);
+        }
+    }
+}
+
 /* ---- Applying it. A reader that fails means damage. ---- */
 
 static const char *get_padded(Reader *reader, int64_t count, size_t width) {
@@ -52,7 +74,18 @@ static const char *get_padded(Reader *reader, int64_t count, size_t width) {
     return values;
 }
 
-static tw_status apply_rows(tw_world *w, Reader *reader, const Table *table, bool added) {
+/* The world forgets symbols that it does not hold, so those that input brings are interned again. */
+static tw_status intern_symbols(tw_world *w, const tw_file *file, const char *bytes, int64_t size, int64_t stride) {
+    for (int64_t at = 0; file->bare->symbols.count && at + (int64_t)sizeof(tw_symbol) <= size; at += stride) {
+        tw_symbol symbol;
+        memcpy(&symbol, bytes + at, sizeof symbol);
+        const char *text = tw_symbol_text(file->bare, symbol);
+        if (text && symbol.id) TRY(tw_intern_text(w, text));
+    }
+    return TW_OK;
+}
+
+static tw_status apply_rows(tw_world *w, const tw_file *file, Reader *reader, const Table *table, bool added) {
     const void *columns[TW_MAX_COLUMNS];
     int64_t first = added ? 0 : tw_get_number(reader, 0, TW_MAX_ROWS), count = tw_get_number(reader, 0, TW_MAX_ROWS),
             given = 0;
@@ -62,16 +95,19 @@ static tw_status apply_rows(tw_world *w, Reader *reader, const Table *table, boo
         columns[i] = get_padded(reader, count, column->width);
         reader->failed =
             reader->failed || !tw_are_values(column->info.type, columns[i], count * (int64_t)column->width);
+        if (!reader->failed && column->info.type == TW_SYMBOL)
+            TRY(intern_symbols(w, file, columns[i], count * (int64_t)column->width, sizeof(tw_symbol)));
     }
     if ((reader->failed |= added && given != table->columns.count)) return TW_OK;
     return added ? tw_add_rows(w, table->info.table, count, columns, NULL)
                  : tw_write_rows(w, table->info.table, first, count, columns);
 }
 
-static tw_status apply_module(tw_world *w, Reader *reader) {
+static tw_status apply_module(tw_world *w, const tw_file *file, Reader *reader) {
     uint64_t name = tw_get_bits(reader);
     int64_t size = get_count(reader, INT64_MAX);
     const char *bytes = get_padded(reader, size, 1);
+    if (bytes) TRY(intern_symbols(w, file, bytes, size, 1));
     EACH (Module *, module, &w->schedule->modules)
         if (bytes && has_state(*module) && tw_symbol_of((*module)->desc.name).id == name)
             return tw_load_module(w, *module, bytes, size);
@@ -79,9 +115,7 @@ static tw_status apply_module(tw_world *w, Reader *reader) {
     return TW_OK;
 }
 
-static tw_status apply_entry(tw_world *w, Reader *reader) {
-    int64_t kind = tw_get_number(reader, ROWS_ADDED, MODULE_CHANGED);
-    if (kind == MODULE_CHANGED) return apply_module(w, reader);
+static tw_status apply_change(tw_world *w, const tw_file *file, Reader *reader, int64_t kind) {
     if (kind == ENTITIES_DESTROYED) {
         int64_t count = get_count(reader, INT64_MAX);
         const void *entities = tw_get_bytes(reader, count, sizeof(tw_entity));
@@ -91,12 +125,53 @@ static tw_status apply_entry(tw_world *w, Reader *reader) {
     if (reader->failed) return TW_OK;
     if (kind == TABLE_SORTED) return tw_sort(w, table->info.table);
     if (kind == TABLE_CLEARED) return tw_clear(w, table->info.table);
-    return apply_rows(w, reader, table, kind == ROWS_ADDED);
+    return apply_rows(w, file, reader, table, kind == ROWS_ADDED);
+}
+
+typedef struct ListedDeaths {
+    const tw_entity *items;
+    int64_t count;
+} ListedDeaths;
+
+/* Stands in for the modules, whose states come later in the journal; record_modules.c says why. */
+static tw_status doom_listed(tw_world *w) {
+    EACH (const tw_entity, entity, w->history->listed_deaths) {
+        Table *table;
+        tw_row row;
+        TRY(tw_host_entity(w, *entity, &table, &row));
+        if (doom_row(table, row) == DOOM_NO_MEMORY) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+    }
+    if (w->rules.count) TRY(tw_follow_deaths(w));
+    EACH (Table *, table, &w->tables) (*table)->dying.count = (*table)->dying_queued = 0;
+    return TW_OK;
+}
+
+static tw_status apply_listed_deaths(tw_world *w, const tw_file *file, Reader *reader) {
+    ListedDeaths listed = {.count = get_count(reader, INT64_MAX)};
+    listed.items = (const void *)tw_get_bytes(reader, listed.count, sizeof(tw_entity));
+    int64_t kind = tw_get_number(reader, ROWS_ADDED, TABLE_CLEARED);
+    if (reader->failed) return TW_OK;
+    tw_status (*tell_deaths)(tw_world *) = w->tell_deaths;
+    w->history->listed_deaths = &listed;
+    w->tell_deaths = doom_listed;
+    tw_status status = apply_change(w, file, reader, kind);
+    w->tell_deaths = tell_deaths;
+    w->history->listed_deaths = NULL;
+    return status;
+}
+
+static tw_status apply_entry(tw_world *w, const tw_file *file, Reader *reader) {
+    int64_t kind = tw_get_number(reader, ROWS_ADDED, DEATHS_LISTED);
+    if (kind == MODULE_CHANGED) return apply_module(w, file, reader);
+    if (kind == DEATHS_LISTED) return apply_listed_deaths(w, file, reader);
+    if (kind != RESEEDED) return apply_change(w, file, reader, kind);
+    uint64_t seed = tw_get_bits(reader);
+    return reader->failed ? TW_OK : tw_reseed(w, seed);
 }
 
 tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal) {
     for (Reader reader = reader_of(journal); reader.at < reader.end;) {
-        tw_status status = apply_entry(w, &reader);
+        tw_status status = apply_entry(w, file, &reader);
         if (reader.failed) return tw_relay(w, file, tw_damaged(file, "the input of a tick makes no sense"));
         if (status == TW_OK) continue;
         if (status == TW_ERR_MEMORY) return status;

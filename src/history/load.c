@@ -167,7 +167,7 @@ static tw_status fill(const Load *load, const Frame *keyframe) {
                               &snapshot->modules.items[i]));
     }
     snapshot->tick = keyframe->header.tick;
-    snapshot->seed = load->file->info.seed;
+    snapshot->seed = contents->seed;
     return TW_OK;
 }
 

@@ -1,21 +1,11 @@
 /* Recording. The host's changes gather in a journal, which goes into one frame with the tick that follows them. */
-#include "history/format.h"
+#include "history/record.h"
 
 #define KEYFRAME_EVERY 600
 
-typedef struct Recorder {
-    Output output;
-    Writer journal;
-    int64_t keyframe_every;
-    int64_t first_tick, last_tick, last_keyframe;
-    int64_t symbols;       /* that the file has */
-    VEC(int64_t) log_rows; /* by table: the same */
-    Words module_hashes;   /* by module: as a replay would have them now */
-    bool deaths_told;      /* so the modules have changed in a way that a replay repeats */
-} Recorder;
-
 static void end_recording(tw_world *w) {
     Recorder *recorder = w->history->recorder;
+    tw_drop_listed_deaths(w);
     tw_frames_free(&recorder->output);
     VEC_FREE(&w->memory, &recorder->journal.bytes);
     VEC_FREE(&w->memory, &recorder->log_rows);
@@ -32,33 +22,41 @@ static tw_status end_on_failure(tw_world *w, tw_status status) {
     return tw_error_prefix(&w->last, "the recording ends at tick %lld: ", (long long)last);
 }
 
-/* The host reaches a module's state by itself, so only a hash shows that it did. */
-static void look_at_modules(tw_world *w, bool journals) {
-    Recorder *recorder = w->history->recorder;
-    EACH (Module *, module, &w->schedule->modules) {
-        uint64_t hash = 0, *known = &recorder->module_hashes.items[(*module)->index];
-        if (!has_state(*module)) continue;
-        if (!tw_hash_module(w, *module, &hash)) recorder->journal.failed = true;
-        if (journals && hash != *known) tw_journal_module(&recorder->journal, w, *module);
-        *known = hash;
-    }
+static Progress progress_of(const Recorder *recorder) {
+    return (Progress){recorder->output.end, recorder->symbols, recorder->last_keyframe};
 }
 
-static tw_status start_file(tw_world *w, const tw_file_system *files, const char *path) {
+/* Takes the world as the point that the file has reached, with no input since. */
+static tw_status start_from_here(tw_world *w) {
     Recorder *recorder = w->history->recorder;
     if (!VEC_EXTEND(&w->memory, &recorder->log_rows, w->tables.count) ||
         !VEC_EXTEND(&w->memory, &recorder->module_hashes, w->schedule->modules.count))
         return tw_out_of_memory(w, "starting a recording", NULL);
-    recorder->journal.bytes.count = 0;
-    look_at_modules(w, false);
-    if (recorder->journal.failed) return tw_not_saved(w, "starting a recording", NULL);
-    if (files) TRY(tw_frames_start(&recorder->output, w, files, path, RECORDING, TW_NUMERICS_VERSION));
-    TRY(tw_write_opening(&recorder->output, w, NULL));
-    TRY(tw_disk_publish(&recorder->output.disk));
-    recorder->first_tick = recorder->last_tick = recorder->last_keyframe = w->tick;
-    recorder->symbols = w->symbol_texts.count;
     for (int64_t i = 0; i < w->tables.count; i++) recorder->log_rows.items[i] = w->tables.items[i]->count;
-    return TW_OK;
+    recorder->journal.bytes.count = 0;
+    tw_settle_modules(w, false);
+    return recorder->journal.failed ? tw_not_saved(w, "starting a recording", NULL) : TW_OK;
+}
+
+static tw_status write_opening(tw_world *w, uint64_t hash) {
+    Recorder *recorder = w->history->recorder;
+    Output *out = &recorder->output;
+    TRY(tw_write_schema(out, w, NULL));
+    TRY(tw_write_symbols(out, w, 0)); /* all of them, since a later tick may store any */
+    TRY(tw_write_state(out, w, hash));
+    recorder->first_tick = recorder->last_tick = recorder->last_keyframe = w->tick;
+    recorder->first_hash = hash;
+    recorder->symbols = w->symbols_interned;
+    recorder->opening = progress_of(recorder);
+    return tw_disk_publish(&out->disk);
+}
+
+static tw_status start_file(tw_world *w, const char *path) {
+    uint64_t hash;
+    TRY(start_from_here(w));
+    TRY(tw_hash_state(w, &hash));
+    TRY(tw_frames_start(&w->history->recorder->output, w, &w->history->files, path, RECORDING, NULL));
+    return write_opening(w, hash);
 }
 
 tw_status tw_record(tw_world *w, const tw_record_desc *given) {
@@ -71,7 +69,7 @@ tw_status tw_record(tw_world *w, const tw_record_desc *given) {
     if (!recorder) return tw_out_of_memory(w, "starting a recording", NULL);
     *recorder = (Recorder){.journal.memory = &w->memory,
                            .keyframe_every = desc.keyframe_every ? desc.keyframe_every : KEYFRAME_EVERY};
-    tw_status status = start_file(w, &w->history->files, desc.path);
+    tw_status status = start_file(w, desc.path);
     w->recording = true;
     if (status != TW_OK) end_recording(w);
     return status;
@@ -81,17 +79,17 @@ void tw_record_change(tw_world *w, const Change *change) {
     Recorder *recorder = w->history->recorder;
     if (w->failed) return; /* only a rollback leads on, and it undoes this */
     if (change->kind == DEATHS_COMING) {
-        recorder->deaths_told = w->tell_deaths != NULL;
-        if (recorder->deaths_told) look_at_modules(w, true);
+        tw_before_hosts_deaths(w);
         return;
     }
     tw_journal_change(&recorder->journal, change);
-    if (recorder->deaths_told) look_at_modules(w, false);
-    recorder->deaths_told = false;
+    tw_after_hosts_change(w);
 }
 
+void tw_record_seed(tw_world *w) { tw_journal_seed(&w->history->recorder->journal, w->info.seed); }
+
 void tw_record_before_tick(tw_world *w) {
-    if (w->recording) look_at_modules(w, true);
+    if (w->recording) tw_settle_modules(w, true);
 }
 
 static tw_status write_tick(tw_world *w, FrameKind kind, uint64_t hash) {
@@ -100,7 +98,7 @@ static tw_status write_tick(tw_world *w, FrameKind kind, uint64_t hash) {
     const Bytes *input = &recorder->journal.bytes;
     if (recorder->journal.failed) return tw_not_saved(w, "recording the host's changes", NULL);
     TRY(tw_write_symbols(out, w, recorder->symbols));
-    recorder->symbols = w->symbol_texts.count;
+    recorder->symbols = w->symbols_interned;
     Writer *description = tw_begin_frame(out, kind, w->tick, hash);
     put_number(description, input->count);
     tw_put_array(out, input->items, input->count, 1);
@@ -126,8 +124,7 @@ static tw_status record_tick(tw_world *w) {
     uint64_t hash;
     TRY(tw_hash_state(w, &hash));
     TRY(write_tick(w, TICK, hash));
-    recorder->deaths_told = false;
-    look_at_modules(w, false);
+    tw_settle_modules(w, false);
     if (w->tick % recorder->keyframe_every) return TW_OK;
     recorder->last_keyframe = w->tick;
     TRY(tw_write_state(&recorder->output, w, hash));
@@ -139,8 +136,9 @@ tw_status tw_record_tick(tw_world *w) { return end_on_failure(w, record_tick(w))
 static tw_status finish(tw_world *w) {
     Recorder *recorder = w->history->recorder;
     uint64_t hash = 0;
-    if (!w->failed) {
-        look_at_modules(w, true);
+    if (w->failed) tw_drop_listed_deaths(w);
+    else {
+        tw_settle_modules(w, true);
         TRY(tw_hash_state(w, &hash));
     }
     /* A last keyframe lets the end be read without the model. */
@@ -162,38 +160,51 @@ tw_status tw_stop_recording(tw_world *w) {
 
 bool tw_record_mark(tw_world *w, Bytes *mark, bool by_host) {
     Recorder *recorder = w->history->recorder;
-    if (by_host) look_at_modules(w, true);
+    if (by_host) tw_settle_modules(w, true);
     Writer writer = {.memory = &w->memory, .bytes = *mark};
     writer.bytes.count = 0;
-    put_number(&writer, recorder->output.end);
-    put_number(&writer, recorder->symbols);
-    put_number(&writer, recorder->last_keyframe);
+    Progress progress = progress_of(recorder);
+    tw_put_bytes(&writer, &progress, sizeof progress);
     EACH (const int64_t, rows, &recorder->log_rows) put_number(&writer, *rows);
     tw_put_bytes(&writer, recorder->journal.bytes.items, (size_t)recorder->journal.bytes.count);
     *mark = writer.bytes;
     return !writer.failed;
 }
 
-static tw_status rewind_file(tw_world *w, const Bytes *mark) {
+static tw_status cut_back_to(tw_world *w, Progress progress) {
     Recorder *recorder = w->history->recorder;
-    if (w->tick <= recorder->first_tick) {
-        TRY(tw_disk_truncate(&recorder->output.disk, recorder->output.end = sizeof(FileHeader)));
-        return start_file(w, NULL, NULL);
-    }
-    Reader reader = reader_of(mark);
-    recorder->output.end = (int64_t)tw_get_bits(&reader);
-    recorder->symbols = (int64_t)tw_get_bits(&reader);
-    recorder->last_keyframe = (int64_t)tw_get_bits(&reader);
-    EACH (int64_t, rows, &recorder->log_rows) *rows = (int64_t)tw_get_bits(&reader);
-    recorder->journal.bytes.count = 0;
-    tw_put_bytes(&recorder->journal, reader.at, (size_t)(reader.end - reader.at));
-    look_at_modules(w, false);
-    TRY(tw_disk_truncate(&recorder->output.disk, recorder->output.end));
+    recorder->output.end = progress.end;
+    recorder->symbols = progress.symbols;
+    recorder->last_keyframe = progress.last_keyframe;
+    TRY(tw_disk_truncate(&recorder->output.disk, progress.end));
     recorder->last_tick = w->tick;
     return TW_OK;
 }
 
+/* The world is at or before the first keyframe, perhaps in another state. The open file is written again, and not
+ * replaced, since its path may lead elsewhere by now. */
+static tw_status start_again(tw_world *w) {
+    const Recorder *recorder = w->history->recorder;
+    uint64_t hash;
+    TRY(start_from_here(w));
+    TRY(tw_hash_state(w, &hash));
+    if (w->tick == recorder->first_tick && hash == recorder->first_hash) return cut_back_to(w, recorder->opening);
+    TRY(cut_back_to(w, (Progress){.end = sizeof(FileHeader)}));
+    return write_opening(w, hash);
+}
+
+static tw_status rewind_to(tw_world *w, const Bytes *mark) {
+    Recorder *recorder = w->history->recorder;
+    Reader reader = reader_of(mark);
+    Progress progress;
+    memcpy(&progress, tw_get_bytes(&reader, 1, sizeof progress), sizeof progress);
+    EACH (int64_t, rows, &recorder->log_rows) *rows = (int64_t)tw_get_bits(&reader);
+    recorder->journal.bytes.count = 0;
+    tw_put_bytes(&recorder->journal, reader.at, (size_t)(reader.end - reader.at));
+    tw_settle_modules(w, false);
+    return cut_back_to(w, progress);
+}
+
 tw_status tw_record_rewind(tw_world *w, const Bytes *mark) {
-    w->history->recorder->deaths_told = false;
-    return end_on_failure(w, rewind_file(w, mark));
+    return end_on_failure(w, w->tick <= w->history->recorder->first_tick ? start_again(w) : rewind_to(w, mark));
 }

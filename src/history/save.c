@@ -1,6 +1,8 @@
 /* Writing a world's whole state: a save, or a keyframe of a recording. contents.c reads what this writes. */
 #include "history/format.h"
 
+#include "store/symbols.h"
+
 tw_status tw_hash_state(tw_world *w, uint64_t *hash) {
     return tw_hash_world(w, hash) ? TW_OK : tw_not_saved(w, "hashing the world", NULL);
 }
@@ -54,11 +56,12 @@ static void put_cursors(Writer *description, const tw_world *w, const tw_snapsho
         }
 }
 
+/* Without `past`, the modules have been saved. */
 static tw_status write_state(Output *out, tw_world *w, const tw_snapshot *past, uint64_t hash) {
     Writer *description = tw_begin_frame(out, STATE, past ? past->tick : w->tick, hash);
     const TableList *tables = past ? &past->tables : &w->tables;
+    put_bits(description, past ? past->seed : w->info.seed);
     EACH (Table *, table, tables) put_table(out, *table);
-    if (!past) TRY(tw_save_modules(w));
     for (int64_t i = 0; i < (past ? past->modules.count : w->schedule->modules.count); i++) {
         const Bytes *saved = past ? &past->modules.items[i] : &w->history->saved.items[i];
         if (has_state(w->schedule->modules.items[i])) put_number(description, saved->count);
@@ -68,13 +71,38 @@ static tw_status write_state(Output *out, tw_world *w, const tw_snapshot *past, 
     return tw_end_frame(out);
 }
 
-tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash) { return write_state(out, w, NULL, hash); }
+tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash) {
+    TRY(tw_save_modules(w));
+    return write_state(out, w, NULL, hash);
+}
 
-tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t first) {
+tw_status tw_write_schema(Output *out, const tw_world *w, const tw_snapshot *past) {
+    tw_put_schema(tw_begin_frame(out, SCHEMA, 0, 0), w, past);
+    return tw_end_frame(out);
+}
+
+tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t since) {
+    int64_t first = w->symbol_texts.count;
+    while (first > 0 && symbol_with(w->symbol_texts.items[first - 1])->serial >= since) first--;
     if (first == w->symbol_texts.count) return TW_OK;
     Writer *description = tw_begin_frame(out, SYMBOLS, 0, 0);
     for (int64_t i = first; i < w->symbol_texts.count; i++) tw_put_text(description, w->symbol_texts.items[i]);
     return tw_end_frame(out);
+}
+
+/* Only those that the state holds. Without `past`, the modules have been saved. */
+static tw_status write_used_symbols(Output *out, tw_world *w, const tw_snapshot *past) {
+    if (!w->symbol_texts.count) return TW_OK;
+    tw_mark_symbols(w, past ? &past->tables : &w->tables);
+    for (int64_t i = 0; i < (past ? past->modules.count : w->schedule->modules.count); i++) {
+        const Bytes *saved = past ? &past->modules.items[i] : &w->history->saved.items[i];
+        tw_mark_symbols_in(w, saved->items, saved->count);
+    }
+    Writer *description = tw_begin_frame(out, SYMBOLS, 0, 0);
+    EACH (const char *, text, &w->symbol_texts)
+        if (symbol_with(*text)->marked) tw_put_text(description, *text);
+    tw_unmark_symbols(w);
+    return description->bytes.count || description->failed ? tw_end_frame(out) : TW_OK;
 }
 
 /* What tw_hash_world gave when the snapshot was taken. */
@@ -96,20 +124,20 @@ static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *h
     return TW_OK;
 }
 
-tw_status tw_write_opening(Output *out, tw_world *w, const tw_snapshot *past) {
+static tw_status write_save(Output *out, tw_world *w, const tw_snapshot *past, const char *path) {
     uint64_t hash;
-    tw_put_schema(tw_begin_frame(out, SCHEMA, 0, 0), w, past);
-    TRY(tw_end_frame(out));
-    TRY(tw_write_symbols(out, w, 0));
+    TRY(tw_frames_start(out, w, &w->history->files, path, SAVE, NULL));
     TRY(past ? hash_snapshot(w, past, &hash) : tw_hash_state(w, &hash));
-    return write_state(out, w, past, hash);
+    if (!past) TRY(tw_save_modules(w));
+    TRY(tw_write_schema(out, w, past));
+    TRY(write_used_symbols(out, w, past));
+    TRY(write_state(out, w, past, hash));
+    return tw_disk_finish(&out->disk);
 }
 
 static tw_status save(tw_world *w, const tw_snapshot *past, const char *path) {
     Output out;
-    tw_status status = tw_frames_start(&out, w, &w->history->files, path, SAVE, TW_NUMERICS_VERSION);
-    if (status == TW_OK) status = tw_write_opening(&out, w, past);
-    if (status == TW_OK) status = tw_disk_finish(&out.disk);
+    tw_status status = write_save(&out, w, past, path);
     tw_frames_free(&out);
     return status;
 }

@@ -241,7 +241,7 @@ tw_status tw_restore(tw_world *w, const tw_snapshot *snapshot) {
 tw_status tw_reseed(tw_world *w, uint64_t seed) {
     TRY(tw_history_enter(w));
     if (w->failed) return tw_history_enter_whole(w);
-    TRY(tw_refuse_if_recording(w));
     w->info.seed = seed;
+    if (w->recording) tw_record_seed(w);
     return TW_OK;
 }

@@ -7,7 +7,7 @@
 
 #include <tickwork/output.h>
 
-typedef enum Refusal { IS_READ_ONLY = -1, IS_BEING_RECORDED = -2 } Refusal;
+typedef enum Refusal { IS_READ_ONLY = -1, IS_BEING_RECORDED = -2, IS_INHERITED = -3 } Refusal;
 
 #define DRAFT_NAMES_TO_TRY 100
 
@@ -33,6 +33,8 @@ int tw_system_start_draft(OpenFile *file);
 int tw_system_publish(OpenFile *file);
 /* Removes the draft unless it was published. The handle stays open. */
 void tw_system_end_draft(OpenFile *file);
+/* Ends the lock of an exclusive file. Closing it is not enough while a forked process has a copy of the handle. */
+void tw_system_unlock(OpenFile *file);
 
 #if defined(_WIN32)
 /* The errno value for GetLastError. */

@@ -52,6 +52,7 @@ static void a_recording_cut_at_any_length_opens_up_to_its_last_whole_tick(stage 
             continue;
         }
         const tw_file_info *about = tw_file_about(file);
+        assert_false(about->damaged);
         assert_int_equal(about->finished, size == c.run->size);
         assert_true(about->last_tick == reached || about->last_tick == reached + 1);
         if (about->last_tick > reached || size % 16 == 0) {
@@ -110,6 +111,70 @@ static void a_recording_with_any_byte_changed_is_refused_or_ends_early(stage *s)
         tw_file_close(file);
     }
     assert_in_range(s->allocator.largest, 1, LARGEST_BLOCK);
+}
+
+static void zeros_anywhere_in_a_recording_are_damage_and_no_kill(stage *s) {
+    scene c = set_scene(s);
+    for (int64_t at = 0; at < c.run->size; at += 3 * STRIDE) {
+        tw_file *file = NULL;
+        disk_file *bad = disk_put(&s->disk, "bad", c.run->bytes, c.run->size);
+        int64_t size = at % 2 ? 512 : 8;
+        memset(bad->bytes + at, 0, (size_t)(at + size < bad->size ? size : bad->size - at));
+        if (memcmp(bad->bytes, c.run->bytes, (size_t)bad->size) == 0) continue;
+        tw_status status = tw_file_open(c.reader, "bad", &file);
+        if (status == TW_OK) {
+            assert_true(tw_file_about(file)->finished || tw_file_about(file)->damaged);
+            if (read_everything(&c, file) == TW_OK) assert_int_equal(tw_tick(c.reader), TICKS);
+            status = tw_file_verify(file);
+        }
+        expect_error(c.reader, status, TW_ERR_DAMAGED, "bad");
+        tw_file_close(file);
+    }
+}
+
+/* A recording of 12 ticks with the frames of ticks 5 and 6 zeroed, and with them the text of a symbol. */
+static tw_file *record_with_a_gap(stage *s, tw_world *w, uint64_t *hashes) {
+    expect_ok(w, TW_RECORD(w, .path = "bad", .keyframe_every = 4));
+    play_until(w, 4, 1, hashes);
+    int64_t start = disk_find(&s->disk, "bad")->size;
+    tw_intern(w, "lost");
+    play_until(w, 6, 1, hashes);
+    int64_t end = disk_find(&s->disk, "bad")->size;
+    play_until(w, 12, 1, hashes);
+    expect_ok(w, tw_stop_recording(w));
+    memset(disk_find(&s->disk, "bad")->bytes + start, 0, (size_t)(end - start));
+    return open_file(w, "bad");
+}
+
+static void what_is_whole_on_both_sides_of_damage_can_be_read(stage *s) {
+    tw_world *w = new_village(s, PEOPLE);
+    uint64_t hashes[13], hash;
+    tw_file *file = record_with_a_gap(s, w, hashes);
+    assert_true(tw_file_about(file)->damaged && tw_file_about(file)->last_tick == 12);
+    expect_error(w, tw_file_verify(file), TW_ERR_DAMAGED, "at tick 5", "ask for tick 4", "from tick 8");
+    expect_error(w, tw_replay(w, file, 0, TW_LAST_TICK), TW_ERR_DAMAGED, "at tick 5");
+    expect_error(w, tw_file_hash(file, 6, &hash), TW_ERR_DAMAGED, "ask for tick 4");
+    expect_error(w, tw_file_cut(file, 4, "rest"), TW_ERR_DAMAGED, "from tick 8");
+    expect_ok(w, tw_replay(w, file, 0, 4));
+    assert_int_equal(tw_hash(w), hashes[4]);
+    expect_ok(w, tw_file_cut(file, 8, "rest"));
+    tw_file_close(file);
+    file = open_file(w, "rest");
+    expect_ok(w, tw_file_verify(file));
+    expect_ok(w, tw_replay(w, file, 0, TW_LAST_TICK));
+    assert_int_equal(tw_hash(w), hashes[12]);
+    tw_file_close(file);
+}
+
+static void a_symbol_whose_text_was_lost_is_not_read(stage *s) {
+    tw_world *w = new_village(s, PEOPLE);
+    uint64_t hashes[13];
+    tw_symbol lost = tw_symbol_of("lost");
+    expect_ok(w, tw_set_resource(w, tw_resource(w, "motto", "text:symbol"), &lost));
+    tw_file *file = record_with_a_gap(s, w, hashes);
+    expect_error(w, TW_LOAD_STATE(w, .file = file, .tick = 8), TW_ERR_DAMAGED, "symbols");
+    expect_error(w, tw_file_cut(file, 8, "rest"), TW_ERR_DAMAGED, "symbols");
+    tw_file_close(file);
 }
 
 static void a_foreign_file_is_refused(stage *s) {
@@ -192,6 +257,9 @@ int main(void) {
         STAGE_TEST(a_recording_cut_at_any_length_opens_up_to_its_last_whole_tick),
         STAGE_TEST(a_save_with_any_byte_changed_is_refused),
         STAGE_TEST(a_recording_with_any_byte_changed_is_refused_or_ends_early),
+        STAGE_TEST(zeros_anywhere_in_a_recording_are_damage_and_no_kill),
+        STAGE_TEST(what_is_whole_on_both_sides_of_damage_can_be_read),
+        STAGE_TEST(a_symbol_whose_text_was_lost_is_not_read),
         STAGE_TEST(a_foreign_file_is_refused),
         STAGE_TEST(a_later_format_is_refused_and_other_numerics_only_stop_a_replay),
         STAGE_TEST(resealing_mends_each_checksum_and_nothing_else),

@@ -187,8 +187,7 @@ static void a_recording_that_fails_or_is_killed_keeps_its_whole_ticks(stage *s) 
             assert_int_equal(tw_hash(w), hashes[TICKS]);
             free_world(s, w);
         }
-        /* Going back to the first tick writes a second file, so a disk with room for that has room for a few ticks. */
-        assert_int_equal(endings | (kind == DISK_FULL ? 0xE : 0), (2u << TICKS) - 1);
+        assert_int_equal(endings, (2u << TICKS) - 1);
     }
 }
 
@@ -209,6 +208,7 @@ static void a_recording_killed_inside_a_large_frame_keeps_its_whole_ticks(stage 
         more = disarm(s, KILLED, w, status);
         most_writes = (int)s->disk.calls;
         tw_file *file = open_file(w, "target");
+        assert_false(tw_file_about(file)->damaged);
         assert_int_equal(tw_file_about(file)->last_tick, status == TW_OK);
         tw_file_close(file);
         free_world(s, w);

@@ -112,6 +112,53 @@ static void a_module_edited_around_a_death_replays(stage *s) {
     expect_replay(s, w, "run");
 }
 
+/* So many that the journal lists the dead. The ledger takes sparks along, by what the host has put in it. */
+static void many_calls_between_two_ticks_replay(stage *s) {
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        tw_world *w = new_village(s, PEOPLE);
+        tw_table people = tw_find_table(w, "people");
+        expect_ok(w, tw_keep_ticks(w, 2));
+        expect_ok(w, TW_RECORD(w, .path = "run"));
+        for (uint64_t call = 1; call < 400; call++) {
+            uint64_t dice = tw_mix(seed * 1000 + call);
+            expect_ok(w, tw_spawn(w, people, TW_NO_LAYOUT, NULL, NULL));
+            expect_ok(w, host_call(w, (int)(dice % HOST_CALL_KINDS), tw_mix(dice)));
+            village_ledger(w)->gift = dice % 3;
+            if (tw_rows(w, people)) expect_ok(w, tw_destroy(w, entity_at(w, people, 0)));
+            if (call % 70 == 0) expect_ok(w, tw_step(w, 1));
+            if (call == 250) expect_ok(w, tw_rollback(w, tw_tick(w)));
+        }
+        expect_ok(w, tw_stop_recording(w));
+        expect_replay(s, w, "run");
+        free_world(s, w);
+    }
+}
+
+static void a_reseed_replays_and_each_keyframe_has_its_seed(stage *s) {
+    tw_world *w = new_village(s, PEOPLE), *again = new_village(s, PEOPLE);
+    uint64_t hashes[9];
+    expect_ok(w, TW_RECORD(w, .path = "run", .keyframe_every = 2));
+    play_until(w, 3, 1, hashes);
+    expect_ok(w, tw_reseed(w, UINT64_MAX));
+    play_until(w, 8, 1, hashes);
+    expect_ok(w, tw_reseed(w, 0));
+    expect_ok(w, tw_stop_recording(w));
+    expect_replay(s, w, "run");
+    tw_file *file = open_file(again, "run");
+    assert_int_equal(tw_file_about(file)->seed, 7);
+    for (int64_t tick = 2; tick <= 8; tick += 2) {
+        expect_ok(again, TW_LOAD_STATE(again, .file = file, .tick = tick));
+        assert_int_equal(tw_world_about(again)->seed, tick < 3 ? 7 : UINT64_MAX);
+        assert_int_equal(tw_hash(again), hashes[tick]);
+    }
+    expect_ok(again, tw_file_cut(file, 4, "end"));
+    tw_file_close(file);
+    file = open_file(again, "end");
+    assert_int_equal(tw_file_about(file)->seed, UINT64_MAX);
+    tw_file_close(file);
+    expect_replay(s, w, "end");
+}
+
 static void new_symbols_keep_their_text(stage *s) {
     tw_world *w = new_village(s, PEOPLE), *again = new_village(s, PEOPLE);
     expect_ok(w, tw_keep_ticks(w, 4));
@@ -253,6 +300,8 @@ int main(void) {
         STAGE_TEST(what_one_configuration_records_the_next_replays),
         STAGE_TEST(constant_rows_are_recorded_before_the_first_tick),
         STAGE_TEST(a_module_edited_around_a_death_replays),
+        STAGE_TEST(many_calls_between_two_ticks_replay),
+        STAGE_TEST(a_reseed_replays_and_each_keyframe_has_its_seed),
         STAGE_TEST(new_symbols_keep_their_text),
         STAGE_TEST(a_recording_forgets_the_ticks_that_rollback_abandons),
         STAGE_TEST(a_failed_tick_is_left_out_and_can_be_rolled_back),

@@ -115,7 +115,7 @@ static int sync_file(void *context, void *file) {
 
 static int close_file(void *context, void *handle) {
     disk_file *file = handle;
-    file->opened--;
+    if (file->opened-- == file->locked_at) file->locked_at = 0;
     free_if_unreachable(file);
     return fails(context) ? EIO : 0;
 }
@@ -138,11 +138,19 @@ static int remove_file(void *context, const char *path) {
     return file ? 0 : ENOENT;
 }
 
+static int lock_file(void *context, void *handle) {
+    disk_file *file = handle;
+    if (fails(context)) return EIO;
+    if (file->locked_at) return EBUSY;
+    file->locked_at = file->opened;
+    return 0;
+}
+
 tw_status use_disk(tw_world *w, test_disk *disk) {
     return tw_set_file_system(w, TW_DESC(tw_file_system, .context = disk, .open = open_file, .length = file_length,
                                          .read = read_file, .write = write_file, .truncate = truncate_file,
                                          .sync = sync_file, .close = close_file, .rename = rename_file,
-                                         .remove = remove_file));
+                                         .remove = remove_file, .lock = lock_file));
 }
 
 int disk_file_count(const test_disk *disk) {

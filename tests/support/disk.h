@@ -10,6 +10,7 @@ typedef struct disk_file {
     int64_t size, capacity;
     int opened;
     bool synced;
+    int locked_at; /* what `opened` was when it was locked, or 0. Handles are closed newest first. */
 } disk_file;
 
 typedef struct test_disk {
