@@ -19,7 +19,8 @@ outcome tw_cli_file_outcome(const recording *r, const tw_world *w, tw_status sta
 outcome tw_cli_open_recording(const char *path, const options *given, recording *out) {
     *out = (recording){.path = path, .given = given};
     if (given->models.count) out->model = given->models.words[given->models.count - 1];
-    out->lender = tw_cli_must(TW_WORLD(.threads = (int32_t)given->threads, .isa = given->isa));
+    out->lender = tw_cli_must(
+        TW_WORLD(.threads = (int32_t)given->threads, .isa = given->isa, .memory_limit = given->memory_limit));
     outcome result = tw_cli_file_outcome(out, out->lender, tw_file_open(out->lender, path, &out->file));
     if (result == DONE) out->about = tw_file_about(out->file);
     if (result == DONE && out->about->damaged)
@@ -92,7 +93,7 @@ static outcome load_model(recording *r) {
 
 outcome tw_cli_rebuild_model(recording *r) {
     if (r->sim.world) return DONE;
-    r->sim = (simulation){.path = r->path, .seed = r->about->seed, .hz = r->about->hz};
+    r->sim = (simulation){.path = r->path, .seed = tw_cli_set_up_seed(r->file), .hz = r->about->hz};
     outcome result = find_model(r);
     if (r->sim.model) result = load_model(r);
     if (result != DONE) tw_cli_free_simulation(&r->sim);

@@ -175,7 +175,7 @@ tw_status tw_disk_publish(Disk *disk) {
 tw_status tw_disk_finish(Disk *disk) {
     TRY(tw_disk_sync(disk));
     /* A nameless draft would go with its handle. A host's may fail as it is closed, so that must come first. */
-    if (is_the_systems(&disk->files) || disk->file.exclusive) TRY(take_place(disk));
+    if (is_the_systems(&disk->files)) TRY(take_place(disk));
     TRY(check(disk, "write", close_file(disk)));
     return take_place(disk);
 }

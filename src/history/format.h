@@ -68,8 +68,8 @@ typedef struct Output {
     int32_t queued;
 } Output;
 
-/* Starts a draft, which tw_disk_finish ends, with this release's versions or those of `like`. Free the output whatever
- * this returns. */
+/* Starts a draft, which tw_disk_finish ends, with this release's versions or those of the file that it is a copy of.
+ * Free the output whatever this returns. */
 tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
                           const tw_file_info *like);
 void tw_frames_free(Output *out);

@@ -9,7 +9,8 @@
 tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
                           const tw_file_info *like) {
     *out = (Output){.description.memory = &w->memory, .unwritten.memory = &w->memory, .end = sizeof(FileHeader)};
-    TRY(tw_disk_create(&out->disk, w, files, path, kind == RECORDING));
+    bool stays_open = kind == RECORDING && !like; /* a copy is whole before it has its name */
+    TRY(tw_disk_create(&out->disk, w, files, path, stays_open));
     FileHeader header = {.format = like ? (uint32_t)like->format : TW_FORMAT_VERSION,
                          .kind = kind,
                          .numerics = like ? (uint32_t)like->numerics : TW_NUMERICS_VERSION};

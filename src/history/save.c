@@ -118,8 +118,9 @@ static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *h
     for (int64_t i = 0; i < past->modules.count; i++) {
         const Module *module = w->schedule->modules.items[i];
         const Bytes *saved = &past->modules.items[i];
-        if (module->desc.hash) *hash = hash_join(*hash, past->module_hashes.items[i]);
-        else if (has_state(module)) *hash = hash_join(*hash, tw_hash_bytes(saved->items, (size_t)saved->count));
+        if (module->desc.hash && past->module_hashes.items[i]) *hash = hash_join(*hash, past->module_hashes.items[i]);
+        else if (!module->desc.hash && has_state(module))
+            *hash = hash_join(*hash, tw_hash_bytes(saved->items, (size_t)saved->count));
     }
     return TW_OK;
 }

@@ -3,6 +3,7 @@
 
 #include <tickwork/file.h>
 #include <tickwork/reflect.h>
+#include <tickwork/text.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -127,23 +128,6 @@ static const char *unescaped(char *text) {
     return text;
 }
 
-/* strtod wants the locale's decimal point, so it is given none: 1.25e3 is read as 125e1. */
-static bool read_number(const char *text, double *out) {
-    char plain[2 * LONGEST_NUMBER], *end = NULL;
-    const char *point = strchr(text, '.');
-    if (!*text || strlen(text) >= LONGEST_NUMBER) return false;
-    if (point) {
-        int decimals = (int)strspn(point + 1, "0123456789");
-        const char *rest = point + 1 + decimals;
-        long exponent = *rest == 'e' ? strtol(rest + 1, &end, 10) : 0;
-        if (*(end ? end : rest) || exponent < -999 || exponent > 999) return false;
-        (void)snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)(point - text), text, decimals, point + 1,
-                       exponent - decimals);
-    }
-    *out = strtod(point ? plain : text, &end);
-    return !*end;
-}
-
 static bool read_value(char *text, tw_setting *out) {
     size_t length = strlen(text);
     if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
@@ -160,7 +144,7 @@ static bool read_value(char *text, tw_setting *out) {
         out->kind = TW_SETTING_INTEGER;
         out->integer = strtoll(text, &end, 10);
         return !*end && !errno;
-    } else return read_number(text, &out->number);
+    } else return tw_parse_number(text, &out->number);
     return true;
 }
 

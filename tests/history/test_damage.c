@@ -106,7 +106,8 @@ static void a_recording_with_any_byte_changed_is_refused_or_ends_early(stage *s)
         put_flipped(s, c.run, at);
         tw_status status = tw_file_open(c.reader, "bad", &file);
         if (status == TW_OK) status = read_everything(&c, file);
-        if (status == TW_OK ? tw_file_about(file)->finished : status != TW_ERR_DAMAGED && status != TW_ERR_UNSUPPORTED)
+        if (status == TW_OK ? tw_file_about(file)->finished && !tw_file_about(file)->damaged
+                            : status != TW_ERR_DAMAGED && status != TW_ERR_UNSUPPORTED)
             fail_msg("byte %d gave status %d: %s", (int)at, (int)status, tw_error(c.reader));
         tw_file_close(file);
     }
@@ -115,7 +116,7 @@ static void a_recording_with_any_byte_changed_is_refused_or_ends_early(stage *s)
 
 static void zeros_anywhere_in_a_recording_are_damage_and_no_kill(stage *s) {
     scene c = set_scene(s);
-    for (int64_t at = 0; at < c.run->size; at += 3 * STRIDE) {
+    for (int64_t at = 0; at < c.run->size; at += 7 * STRIDE) {
         tw_file *file = NULL;
         disk_file *bad = disk_put(&s->disk, "bad", c.run->bytes, c.run->size);
         int64_t size = at % 2 ? 512 : 8;

@@ -121,7 +121,7 @@ static void many_calls_between_two_ticks_replay(stage *s) {
         expect_ok(w, TW_RECORD(w, .path = "run"));
         for (uint64_t call = 1; call < 400; call++) {
             uint64_t dice = tw_mix(seed * 1000 + call);
-            expect_ok(w, tw_spawn(w, people, TW_NO_LAYOUT, NULL, NULL));
+            if (tw_rows(w, people) < PEOPLE) expect_ok(w, tw_spawn(w, people, TW_NO_LAYOUT, NULL, NULL));
             expect_ok(w, host_call(w, (int)(dice % HOST_CALL_KINDS), tw_mix(dice)));
             village_ledger(w)->gift = dice % 3;
             if (tw_rows(w, people)) expect_ok(w, tw_destroy(w, entity_at(w, people, 0)));
