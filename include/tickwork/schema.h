@@ -77,6 +77,7 @@ typedef struct tw_layout_desc {
     size_t stride;         /* sizeof the struct. Default: as a C compiler pads it. */
 } tw_layout_desc;
 
+/* Returns the id that an equal layout already has, so it may be written where it is used. */
 TW_API tw_layout tw_define_layout(tw_world *w, const tw_layout_desc *desc);
 #define TW_LAYOUT(w, ...) tw_define_layout(w, TW_DESC(tw_layout_desc, __VA_ARGS__))
 

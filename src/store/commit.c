@@ -214,6 +214,7 @@ static void apply(Table *table) {
     bits_fill(table->at_home.items, before + births - deaths, before, false);
     set_row_count(table, before + births - deaths);
     tw_observe_rows(table, TW_SPAWNED, table->cradles.items, 0, births);
+    if (table->eviction.queue.count) tw_queue_for_eviction(table, table->cradles.items, 0, births);
     tw_clear_doomed(table);
     tw_draft_clear(&table->newborn);
     table->newborn_handles.count = table->unmapped = 0;
@@ -251,6 +252,7 @@ tw_status tw_commit(tw_world *w) {
     EACH (Table *, table, &w->tables) {
         if (status != TW_OK) {
             tw_clear_doomed(*table);
+            tw_drop_eviction_queue(*table);
             continue;
         }
         count_dropped_adds(*table);

@@ -25,6 +25,8 @@
 #define PAGE_ROWS ((int64_t)1 << PAGE_SHIFT)
 #define PAGE_WORDS (PAGE_ROWS / 64)
 
+#define TICK_ENDS_A_BLOCK 1024 /* as many as Kernels.hash_values takes at a time */
+
 #define ONE_GENERATION ((uint64_t)1 << 32)
 /* In the slot map: this bit, plus an index into the table's newborn. */
 #define NEWBORN 0x80000000u
@@ -98,6 +100,18 @@ typedef struct Member {
     int32_t first_column; /* for an optional component, its presence */
 } Member;
 
+typedef struct Victim {
+    uint64_t key;
+    tw_entity entity;
+} Victim;
+
+/* What spares a table that evicts from scanning its keys each time. Not state. */
+typedef struct Eviction {
+    VEC(Victim) queue;     /* a heap, lowest first; empty while there is none */
+    int64_t scans;         /* since the keys last changed */
+    uint64_t keys_version; /* of the column, when they did */
+} Eviction;
+
 struct Table {
     int64_t count;         /* of a log: every row ever appended */
     uint64_t first_handle; /* that of slot 0 in its first generation */
@@ -114,7 +128,7 @@ struct Table {
     bool has_optional;
     bool watched;  /* its deaths are listed: for a module, or because the world has rules for them */
     bool heard;    /* a module watches it */
-    bool followed; /* it has observers or indexes */
+    bool followed; /* it has observers, indexes or a queue for eviction */
     VEC(Observer) observers;
     tw_world *world;
 
@@ -135,11 +149,13 @@ struct Table {
     /* Logs. Memory holds the rows from the start of first_page, though only those from `first` can be read. */
     int64_t first, first_page, sealed_pages;
     VEC(int64_t) tick_ends; /* the count after each of the last `keep` ticks, as a ring */
+    Words tick_end_hashes;  /* of each block of that ring; 0 where it is not known. Not state. */
     int64_t ticks_ended;
     int64_t pinned;         /* rollback needs the rows from here on, though they may be out of the window */
     int64_t last_tick_rows; /* of a scratch table: how many rows the next tick drops */
 
     Column *evict_by, *sort_by;
+    Eviction eviction;
     struct {
         struct Referrers *items;
         int64_t count;
@@ -190,6 +206,7 @@ typedef struct Layout {
         int64_t count;
     } fields;
     size_t stride;
+    uint64_t hash; /* of the fields and the stride */
 } Layout;
 
 typedef struct Preset {

@@ -112,6 +112,7 @@ static void name_rows(Table *table, int64_t first, int64_t count) {
 static tw_status evict(Table *table, int64_t count) {
     if (!tw_doom_lowest(table, count)) {
         tw_clear_doomed(table);
+        tw_drop_eviction_queue(table);
         return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
     }
     TRY(tw_host_commit(table->world));
@@ -146,6 +147,7 @@ static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     set_row_count(table, first + rows->count);
     if (table->handles) table->info.spawned += rows->count;
     tw_observe_rows(table, TW_SPAWNED, NULL, first, rows->count);
+    if (table->eviction.queue.count) tw_queue_for_eviction(table, NULL, first, rows->count);
     tell_change(w, (Change){.kind = ROWS_ADDED, .table = table, .first = first, .count = rows->count});
     return TW_OK;
 }

@@ -118,6 +118,7 @@ tw_status tw_begin_change(Table *table, int64_t count) {
 
 tw_status tw_end_change(Change change) {
     tell_change(change.table->world, change);
+    if (change.table->eviction.queue.count) tw_queue_for_eviction(change.table, NULL, change.first, change.count);
     tw_mark_rows(change.table, change.first, change.first + change.count);
     return tw_observe_changes(change.table, change.first, change.first + change.count);
 }

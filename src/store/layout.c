@@ -36,7 +36,34 @@ static tw_status place_fields(tw_world *w, Layout *layout, const size_t *offsets
     if (stride && stride < end)
         return FAIL(w, TW_ERR_INVALID, "its stride is %zu, but its fields reach to byte %zu", stride, end);
     layout->stride = stride ? stride : (size_t)round_up((int64_t)end, (int64_t)alignment);
+    layout->hash = layout->stride;
+    EACH (const LayoutField, entry, &layout->fields)
+        layout->hash = hash_join(hash_join(layout->hash, entry->offset),
+                                 tw_symbol_of(entry->component->info.name).id + (uint64_t)entry->field);
+    return TW_OK;
+}
+
+static tw_status push_layout(tw_world *w, const Layout *layout) {
     return VEC_PUSH(&w->memory, &w->layouts, *layout) ? TW_OK : tw_out_of_memory(w, "defining a layout", NULL);
+}
+
+static bool same_layout(const Layout *a, const Layout *b) {
+    if (a->hash != b->hash || a->stride != b->stride || a->fields.count != b->fields.count) return false;
+    for (int64_t i = 0; i < a->fields.count; i++) {
+        const LayoutField *x = &a->fields.items[i], *y = &b->fields.items[i];
+        if (x->component != y->component || x->field != y->field || x->offset != y->offset) return false;
+    }
+    return true;
+}
+
+/* The id of an equal layout, or else of a new one with a copy of the fields. */
+static tw_status find_or_add(tw_world *w, Layout layout, tw_layout *out) {
+    for (out->id = 1; out->id < (uint64_t)w->layouts.count; out->id++)
+        if (same_layout(&w->layouts.items[out->id], &layout)) return TW_OK;
+    LayoutField *fields = WORLD_NEW(w, LayoutField, layout.fields.count);
+    if (!fields) return tw_out_of_memory(w, "defining it", NULL);
+    layout.fields.items = memcpy(fields, layout.fields.items, (size_t)layout.fields.count * sizeof *fields);
+    return push_layout(w, &layout);
 }
 
 tw_status tw_add_layout(tw_world *w, const Component *component) {
@@ -44,10 +71,11 @@ tw_status tw_add_layout(tw_world *w, const Component *component) {
     Layout layout = {.fields.items = WORLD_NEW(w, LayoutField, entries_for(path))};
     if (!layout.fields.items) return tw_out_of_memory(w, "defining", component->info.name);
     append(&layout, path);
-    return place_fields(w, &layout, NULL, 0);
+    TRY(place_fields(w, &layout, NULL, 0));
+    return push_layout(w, &layout);
 }
 
-static tw_status parse_layout(tw_world *w, const tw_layout_desc *desc) {
+static tw_status parse_layout(tw_world *w, const tw_layout_desc *desc, tw_layout *out) {
     int64_t count = 0;
     Word word;
     Path path;
@@ -57,25 +85,30 @@ static tw_status parse_layout(tw_world *w, const tw_layout_desc *desc) {
             return FAIL(w, TW_ERR_LIMIT, "it has over %d fields", TW_MAX_COLUMNS);
     }
     if (!count) return FAIL(w, TW_ERR_INVALID, "it names no field; for none, use TW_NO_LAYOUT");
-    Layout layout = {.fields.items = WORLD_NEW(w, LayoutField, count)};
-    if (!layout.fields.items) return tw_out_of_memory(w, "defining it", NULL);
+    if (!VEC_RESERVE(&w->memory, &w->workspace, count * (int64_t)sizeof(LayoutField)))
+        return tw_out_of_memory(w, "defining it", NULL);
+    Layout layout = {.fields.items = (LayoutField *)(void *)w->workspace.items};
     for (const char *list = desc->fields; tw_next_word(&list, &word);) {
         TRY(tw_parse_path(w, word.text, &path));
         append(&layout, path);
     }
-    return place_fields(w, &layout, desc->offsets, desc->stride);
+    TRY(place_fields(w, &layout, desc->offsets, desc->stride));
+    return find_or_add(w, layout, out);
 }
 
-static tw_status define(tw_world *w, const tw_layout_desc *given) {
+static tw_status define(tw_world *w, const tw_layout_desc *given, tw_layout *out) {
     tw_layout_desc desc;
     TRY(tw_read_desc(w, "layout", given, &desc, sizeof desc));
-    if (parse_layout(w, &desc) == TW_OK) return TW_OK;
+    if (parse_layout(w, &desc, out) == TW_OK) return TW_OK;
     return tw_error_prefix(&w->last, "layout \"%.80s\": ", desc.fields ? desc.fields : "");
 }
 
 tw_layout tw_define_layout(tw_world *w, const tw_layout_desc *desc) {
-    if (tw_begin_definition(w) != TW_OK || !tw_end_definition(w, define(w, desc))) return TW_NO_LAYOUT;
-    return (tw_layout){(uint32_t)w->layouts.count - 1};
+    tw_layout layout = TW_NO_LAYOUT;
+    /* A layout is a way to look at values, which a failed tick leaves possible. */
+    if (tw_world_enter(w) == TW_OK && w->failed && !w->misconfigured)
+        return define(w, desc, &layout) == TW_OK ? layout : TW_NO_LAYOUT;
+    return tw_begin_definition(w) == TW_OK && tw_end_definition(w, define(w, desc, &layout)) ? layout : TW_NO_LAYOUT;
 }
 
 static bool has_part(const Parts *parts, const Column *column) {

@@ -16,6 +16,17 @@ static uint64_t hash_log_column(const Column *column) {
     return hash;
 }
 
+/* Gives what Kernels.hash_values would, and hashes only the blocks that have changed. */
+static uint64_t hash_tick_ends(Table *log) {
+    uint64_t hash = 0, *block = log->tick_end_hashes.items;
+    for (int64_t first = 0; first < log->tick_ends.count; first += TICK_ENDS_A_BLOCK, block++) {
+        size_t count = (size_t)MIN(log->tick_ends.count - first, TICK_ENDS_A_BLOCK);
+        if (!*block) *block = tw_hash_bytes(log->tick_ends.items + first, count * sizeof(int64_t));
+        hash = hash_join(hash, *block);
+    }
+    return hash;
+}
+
 static uint64_t hash_optional_field(const Column *column, char *packed) {
     const Table *table = column->table;
     const Kernels *kernels = &table->world->kernels;
@@ -61,13 +72,16 @@ bool tw_hash_tables(tw_world *w, const TableList *tables, uint64_t *out) {
     uint64_t hash = *out;
     if (!hash_columns(w, tables)) return false;
     EACH (Table *, each, tables) {
-        const Table *table = *each;
+        Table *table = *each;
+        if (!VEC_EXTEND(&w->memory, &table->tick_end_hashes,
+                        (table->tick_ends.count + TICK_ENDS_A_BLOCK - 1) / TICK_ENDS_A_BLOCK))
+            return false;
         const uint64_t parts[] = {(uint64_t)table->count,
                                   (uint64_t)table->first,
                                   (uint64_t)table->last_tick_rows,
                                   (uint64_t)table->row_of_slot.count,
                                   w->kernels.hash_values(TW_ENTITY, table->free.items, table->free.count),
-                                  w->kernels.hash_values(TW_I64, table->tick_ends.items, table->tick_ends.count),
+                                  hash_tick_ends(table),
                                   table->handles ? table->handles->hash : 0};
         for (int i = 0; i < COUNT_OF(parts); i++) hash = hash_join(hash, parts[i]);
         EACH (const Column, column, &table->columns) {

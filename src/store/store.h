@@ -242,8 +242,14 @@ TW_INLINE Doom doom_row(Table *table, tw_row row) {
 /* Dooms those of the first 64 * `words` rows whose mask is true, in a table that is not watched. */
 void tw_doom_words(Table *table, const bool *mask, int64_t words);
 void tw_clear_doomed(Table *table);
-/* Dooms the `count` living rows that are lowest in `evict_by`. */
+
+/* ---- evict.c ---- */
+
+/* Dooms the `count` living rows that are lowest in `evict_by`. If the deaths are called off, drop the queue. */
 bool tw_doom_lowest(Table *table, int64_t count);
+/* For a table with a queue: rows that are new or may have a new key. Those of a list, or if it is NULL from `first`. */
+void tw_queue_for_eviction(Table *table, const tw_row *rows, int64_t first, int64_t count);
+void tw_drop_eviction_queue(Table *table);
 
 /* ---- commit.c, sort.c, observer.c, state_hash.c ---- */
 

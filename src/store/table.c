@@ -111,6 +111,7 @@ bool tw_log_end_tick(Table *log, int64_t unread) {
     log->version += first != log->first;
     log->first = first;
     log->tick_ends.items[at] = log->count;
+    if (at / TICK_ENDS_A_BLOCK < log->tick_end_hashes.count) log->tick_end_hashes.items[at / TICK_ENDS_A_BLOCK] = 0;
     log->ticks_ended++;
     drop_pages(log);
     return true;

@@ -114,6 +114,8 @@ static void copy_marks(Table *to, const Table *from) {
     to->last_tick_rows = from->last_tick_rows;
     to->info = from->info;
     to->version++;
+    to->tick_end_hashes.count = 0;
+    tw_drop_eviction_queue(to);
     tw_mark_restored(to);
 }
 

@@ -250,4 +250,6 @@ void tw_table_free(Table *table) {
     VEC_FREE(memory, &table->cradles);
     VEC_FREE(memory, &table->destinations);
     VEC_FREE(memory, &table->tick_ends);
+    VEC_FREE(memory, &table->tick_end_hashes);
+    VEC_FREE(memory, &table->eviction.queue);
 }

@@ -153,6 +153,37 @@ static void a_constant_table_is_fixed_by_the_first_tick(tw_world *w) {
     expect_column(w, table, "id.v", 0, 9);
 }
 
+static void a_long_window_hashes_the_same_however_often_it_is_hashed(tw_world *w) {
+    tw_table log = TW_TABLE(w, .name = "log", .components = "id", .policy = TW_APPEND, .keep = 2500);
+    tw_snapshot *now = NULL;
+    for (int tick = 0; tick < 6000; tick++) {
+        emit_numbered(w, log, tick % 3);
+        expect_ok(w, tw_step(w, 1));
+        uint64_t hash = tw_hash(w);
+        if (tick % 500 != 499) continue;
+        /* A restore forgets what was known of the window's hash. */
+        expect_ok(w, tw_snapshot_take(w, &now));
+        expect_ok(w, tw_restore(w, now));
+        assert_int_equal(tw_hash(w), hash);
+    }
+}
+
+static void destroy_the_first(tw_batch *b) { tw_batch_destroy_at(b, 1, (tw_row[]){0}); }
+
+static void an_observer_can_keep_all_and_stamp_each_event(tw_world *w) {
+    tw_table units = define_units(w);
+    tw_table all = TW_OBSERVER(w, .name = "all", .table = "units", .event = TW_DIED, .copy = "id", .keep = TW_KEEP_ALL,
+                               .stamp = true);
+    tw_table last = TW_OBSERVER(w, .name = "last", .table = "units", .event = TW_DIED, .copy = "id");
+    TW_SYSTEM(w, .name = "s", .run = destroy_the_first, .tables = "units", .destroys = "units", .every = 2, .phase = 1);
+    spawn_numbered(w, units, 4, NULL);
+    expect_ok(w, tw_step(w, 6));
+    expect_ok(w, tw_destroy(w, entity_at(w, units, 0)));
+    expect_column(w, all, "id.v", 0, 3, 2, 1);
+    expect_column(w, last, "id.v", 2, 1);
+    assert_memory_equal(column_copy(w, all, "stamp.tick"), ((int64_t[]){1, 3, 5, 6}), 4 * sizeof(int64_t));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         EVERY_MODE_TEST(readers_at_any_rate_see_each_row_once),
@@ -164,6 +195,8 @@ int main(void) {
         WORLD_TEST(a_log_cannot_be_changed),
         EVERY_MODE_TEST(a_scratch_table_holds_one_tick_and_the_hosts_input),
         WORLD_TEST(a_constant_table_is_fixed_by_the_first_tick),
+        WORLD_TEST(a_long_window_hashes_the_same_however_often_it_is_hashed),
+        WORLD_TEST(an_observer_can_keep_all_and_stamp_each_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -188,6 +188,16 @@ static void a_definition_copies_its_strings(tw_world *w) {
     assert_string_equal(tw_table_about(w, table)->sort_by, "id.v");
 }
 
+static void a_layout_that_is_defined_again_costs_nothing(tw_world *w) {
+    tw_layout first = TW_LAYOUT(w, .fields = "id hp");
+    int64_t bytes = tw_world_about(w)->bytes;
+    for (int i = 0; i < 10000; i++) assert_int_equal(TW_LAYOUT(w, .fields = "id.v, hp").id, first.id);
+    assert_int_equal(tw_world_about(w)->bytes, bytes);
+    assert_int_not_equal(TW_LAYOUT(w, .fields = "hp id").id, first.id);
+    assert_int_not_equal(TW_LAYOUT(w, .fields = "id hp", .stride = 12).id, first.id);
+    assert_int_not_equal(TW_LAYOUT(w, .fields = "id hp", .offsets = (size_t[]){4, 0}).id, first.id);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(every_type_takes_a_default),
@@ -199,6 +209,7 @@ int main(void) {
         WORLD_TEST(a_malformed_table_is_refused_with_its_cause),
         WORLD_TEST(a_descriptor_carries_its_size),
         WORLD_TEST(a_definition_copies_its_strings),
+        WORLD_TEST(a_layout_that_is_defined_again_costs_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
