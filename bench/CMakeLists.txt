@@ -15,7 +15,7 @@ function(add_contestant name)
 endfunction()
 
 add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c config_workloads.c
-                               tree_workloads.c
+                               tree_workloads.c cost_workloads.c
                LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
 add_contestant(bare SOURCES bare.c)
 if(TARGET tickwork_inspector)

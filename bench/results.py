@@ -100,12 +100,13 @@ def cell(figure: Figure | None, with_idiom: bool = True) -> str:
 
 def as_table(results: Sequence[Result]) -> str:
     """Markdown, padded so that it also reads in a terminal."""
-    lines = [["workload", "unit", "Tickwork", *PEER_COLUMNS, "lead", "target", "limit", ""]]
+    lines = [["workload", "unit", "Tickwork", "yardstick", *PEER_COLUMNS, "lead", "target", "limit", ""]]
     lines += [
         [
             result.row.name,
             result.row.unit,
             cell(result.ours, with_idiom=False),
+            cell(result.rival, with_idiom=False) if result.row.rival_name else "",
             *(cell(figure) for figure in result.columns.values()),
             f"{result.lead:.2f}x" if result.lead else "",
             result.row.target.text if result.row.target else "",

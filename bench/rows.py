@@ -205,6 +205,14 @@ def inspected(idiom: str, entities: int, ticks: int, times: float) -> Row:
     )
 
 
+def ten_times(workload: str, n: int, unit: str, member: str = "figure") -> Row:
+    """At ten times the size, against itself. A cost that grew as the square would be ten times as much for each."""
+    name = f"cost-{workload.replace(':', '-')}" + ("" if member == "figure" else f"-{member}")
+    times = 2.5 if member == "figure" else 1.25
+    row = against_itself(name, unit, Run(TICKWORK, workload, 10 * n), Run(TICKWORK, workload, n), "a tenth", times)
+    return replace(row, member=member, rival_member=member)
+
+
 LEVEL = Target("level", factor=1)
 PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
 # The half that is timed has one keyframe, as any 600 ticks do.
@@ -284,6 +292,13 @@ ROWS: tuple[Row, ...] = (
     pipe_levels(M),
     against_getfield("config-read", faster(15)),
     against_getfield("config-prototype", None),
+    *(ten_times(f"destroys-recorded:{module}", K, "ns a destroy") for module in ("pipes", "lua")),
+    *(ten_times(f"nearest-{shape}", 10 * K, "ns a probe") for shape in ("diagonal", "ring")),
+    ten_times("forget-ticks", 3 * K, "ns a kept tick"),
+    ten_times("evicting-spawns", 2 * K, "ns a spawn"),
+    ten_times("log-hashes", 10 * K, "ns for 2 ticks"),
+    *(ten_times(workload, 100 * K, "bytes", "held") for workload in ("layouts", "notes", "symbols")),
+    ten_times("symbols", 100 * K, "bytes", "saved"),
     against_luaecs("lua-move", "select", faster(3)),
     against_luaecs("lua-move-each", "each", faster(3)),
     against_luaecs("lua-move-columns", "columns", faster(100)),

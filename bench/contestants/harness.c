@@ -63,6 +63,15 @@ static const Workload WORKLOADS[] = {
     {"pipes-levels", MEDIAN_TIME, 3.2e8, 100, false},
     {"config-read", MEDIAN_TIME, 1.6e7, 100, false},
     {"config-prototype", MEDIAN_TIME, 1.6e7, 100, false},
+    {"destroys-recorded", MEDIAN_TIME, 0, 100, false},
+    {"nearest-diagonal", MEDIAN_TIME, 0, 100, false},
+    {"nearest-ring", MEDIAN_TIME, 0, 100, false},
+    {"forget-ticks", MEDIAN_TIME, 0, 100, false},
+    {"evicting-spawns", MEDIAN_TIME, 0, 100, false},
+    {"log-hashes", MEDIAN_TIME, 0, 100, false},
+    {"layouts", MEDIAN_TIME, 0, 100, false},
+    {"notes", MEDIAN_TIME, 0, 100, false},
+    {"symbols", MEDIAN_TIME, 0, 100, false},
 };
 
 typedef struct Trial {

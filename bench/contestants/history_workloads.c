@@ -13,11 +13,7 @@
 #define ROLLBACK_FROM 120 /* a tick by which the logs' windows are full */
 #define HANDLES (-1)
 
-typedef struct Path {
-    char text[4096];
-} Path;
-
-static Path scratch_file(void) {
+Path scratch_file(void) {
     Path path;
     const char *folder = getenv("TMPDIR");
     snprintf(path.text, sizeof path.text, "%s/tickwork-bench-XXXXXX", folder && *folder ? folder : "/tmp");
@@ -25,6 +21,12 @@ static Path scratch_file(void) {
     require(descriptor >= 0, "cannot make a scratch file; set TMPDIR to a folder with room");
     close(descriptor);
     return path;
+}
+
+double file_bytes(const Path *path) {
+    struct stat about;
+    require(stat(path->text, &about) == 0, "the scratch file is gone");
+    return (double)about.st_size;
 }
 
 static tw_world *warm_meadow(const Job *job) {
@@ -157,9 +159,7 @@ static void save_or_load(Job *job, bool saving) {
     if (!saving) check(w, tw_save(w, path.text));
     while (next_round(job)) check(saving ? w : other, saving ? tw_save(w, path.text) : tw_load(other, path.text));
     if (saving) check(other, tw_load(other, path.text));
-    struct stat about;
-    require(stat(path.text, &about) == 0, "the scratch file is gone");
-    report(job, "file_bytes", (double)about.st_size);
+    report(job, "file_bytes", file_bytes(&path));
     unlink(path.text);
     answer_with_columns(job, other);
 }

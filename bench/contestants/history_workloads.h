@@ -4,6 +4,14 @@
 
 #include "harness.h"
 
+typedef struct Path {
+    char text[4096];
+} Path;
+
+/* A new, empty file, which the caller removes. */
+Path scratch_file(void);
+double file_bytes(const Path *path);
+
 void run_snapshot_take(Job *job);
 void run_snapshot_restore(Job *job);
 /* memcpy of as many bytes as the state has. */

@@ -1,5 +1,6 @@
 /* Tickwork, through its public API. Every status is checked. */
 #include "config_workloads.h"
+#include "cost_workloads.h"
 #include "ecosystem_workloads.h"
 #include "history_workloads.h"
 #include "pipe_workloads.h"
@@ -363,6 +364,16 @@ int main(int argc, char **argv) {
                                     {"config-read:getfield", run_config_getfield},
                                     {"config-prototype:cached", run_prototype_cached},
                                     {"config-prototype:getfield", run_prototype_getfield},
+                                    {"destroys-recorded:pipes", run_recorded_destroys_pipes},
+                                    {"destroys-recorded:lua", run_recorded_destroys_lua},
+                                    {"nearest-diagonal", run_nearest_diagonal},
+                                    {"nearest-ring", run_nearest_ring},
+                                    {"forget-ticks", run_forget_ticks},
+                                    {"evicting-spawns", run_evicting_spawns},
+                                    {"log-hashes", run_log_hashes},
+                                    {"layouts", run_repeated_layouts},
+                                    {"notes", run_repeated_notes},
+                                    {"symbols", run_passing_symbols},
                                     {NULL, NULL}};
     return run_contestant(argc, argv, entries);
 }

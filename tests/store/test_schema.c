@@ -145,7 +145,7 @@ static void a_malformed_table_is_refused_with_its_cause(tw_world *w) {
         {{.policy = TW_APPEND, .optional = "hp"}, TW_ERR_INVALID, "recycle"},
         {{.policy = TW_SCRATCH, .components = "id", .sort_by = "id.v"}, TW_ERR_INVALID, "recycle"},
         {{.keep = 3}, TW_ERR_INVALID, "keep"},
-        {{.policy = TW_APPEND, .keep = -1}, TW_ERR_INVALID, "keep"},
+        {{.policy = TW_APPEND, .keep = -2}, TW_ERR_INVALID, "keep"},
         {{.policy = TW_APPEND, .keep = TW_MAX_KEEP + 1}, TW_ERR_LIMIT, "keep"},
         {{.capacity = -1}, TW_ERR_INVALID, "capacity"},
         {{.capacity = (int64_t)TW_MAX_ROWS + 1}, TW_ERR_LIMIT, "capacity"},
