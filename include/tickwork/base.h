@@ -83,7 +83,7 @@ typedef enum tw_status {
     TW_OK = 0,
     TW_ERR_INVALID = 1,      /* a malformed argument or declaration */
     TW_ERR_NOT_FOUND = 2,    /* nothing has that name or id */
-    TW_ERR_MEMORY = 3,       /* the allocator refused */
+    TW_ERR_MEMORY = 3,       /* the allocator, or the world's memory limit, refused */
     TW_ERR_LIMIT = 4,        /* past a TW_MAX_ limit */
     TW_ERR_NULL = 5,         /* the null handle */
     TW_ERR_STALE = 6,        /* the handle's entity is gone, or never was */

@@ -18,7 +18,7 @@ typedef struct tw_world_info {
     tw_isa isa;      /* never TW_ISA_AUTO */
     bool checked;
     int64_t bytes;        /* held from the allocator */
-    int64_t memory_limit; /* the most bytes that it may hold */
+    int64_t memory_limit; /* as it was given; 0 for the default */
     int64_t allocations;  /* calls so far that asked it for more */
     bool profiling;
     int64_t rewinds;    /* rollbacks, restores and loads so far */

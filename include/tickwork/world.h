@@ -31,8 +31,8 @@ typedef struct tw_world_desc {
     void *resize_context;
     tw_run_tasks_fn *run_tasks; /* in place of the world's own threads */
     void *run_tasks_context;
-    /* The most bytes that the world may hold; a call that needs more fails with TW_ERR_MEMORY. The default follows the
-     * machine, the process's cgroup and its limit on address space. */
+    /* The most bytes that the world may hold; a call that needs more fails with TW_ERR_MEMORY. The default is 90% of
+     * the least of the machine's memory, the cgroup's and the limit on the process's address space. */
     int64_t memory_limit;
 } tw_world_desc;
 
@@ -90,7 +90,7 @@ TW_API void *tw_world_alloc(tw_world *w, size_t bytes);
 /* The world's allocator, for modules; see tw_resize_fn. Any thread may call it, during a tick too. */
 TW_API void *tw_world_resize(tw_world *w, void *block, size_t old_size, size_t new_size);
 
-/* The number of processors that this process may run on. */
+/* The processors that this process may run on, within its cgroup's quota. It reads files, so call it once. */
 TW_API int32_t tw_processor_count(void);
 
 TW_END_C

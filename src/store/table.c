@@ -1,8 +1,17 @@
 /* Room for rows, and what the turn of a tick does to logs and scratch tables. */
 #include "store/store.h"
 
+/* Whether the memory limit allows every column that much room. It is asked first, so that a refusal fills nothing. */
+static bool admits_room(Table *table, int64_t room) {
+    int64_t row_bits = table->handles ? 8 * (int64_t)(sizeof(tw_entity) + sizeof(uint32_t)) + 2 : 0;
+    EACH (Column, column, &table->columns)
+        row_bits += column->storage == BITS ? 1 : column->presence ? 0 : 8 * (int64_t)column->width;
+    return tw_memory_admits(&table->world->memory, (room - table->room) / 8 * row_bits);
+}
+
 static tw_status reserve_log(Table *log, int64_t end) {
     if (end <= log->room) return TW_OK;
+    if (end - log->room > PAGE_ROWS && !admits_room(log, end)) return TW_ERR_MEMORY;
     EACH (Column, column, &log->columns) {
         if (!tw_column_reserve(column, end)) return TW_ERR_MEMORY;
         for (int64_t row = log->room; row < end; row += PAGE_ROWS)
@@ -20,6 +29,9 @@ tw_status tw_table_reserve(Table *table, int64_t extra_rows) {
     if (needed <= table->room) return TW_OK;
     int64_t room = MAX(needed, table->room + table->room / 2);
     room = round_up(MIN(room, table->info.when_full == TW_GROW ? TW_MAX_ROWS : needed), 64);
+    /* Near the limit, the slack is halved until it fits. */
+    for (int64_t least = round_up(needed, 64); !admits_room(table, room); room = least + (room - least) / 128 * 64)
+        if (room == least) return TW_ERR_MEMORY;
     EACH (Column, column, &table->columns)
         if (!tw_column_reserve(column, room)) return TW_ERR_MEMORY;
     if (table->handles && (!tw_column_reserve(table->handles, room) ||

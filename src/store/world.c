@@ -54,16 +54,20 @@ tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name) {
 
 tw_status tw_world_status(const tw_world *w) { return w ? w->sticky.status : TW_ERR_MEMORY; }
 
-static const Error *reported_error(const tw_world *w) {
+static Error *reported_error(tw_world *w) {
     return w->sticky.status == TW_OK || (w->failed && w->refused_since_failing) ? &w->last : &w->sticky;
 }
 
 const char *tw_error(const tw_world *w) {
     if (!w) return "out of memory while making the world";
-    return reported_error(w)->message;
+    /* Running out of memory is reported in many places, and explained here. */
+    tw_world *own = (tw_world *)w;
+    Error *error = reported_error(own);
+    if (error->status == TW_ERR_MEMORY) tw_memory_explain(&own->memory, error->message, sizeof error->message);
+    return error->message;
 }
 
-tw_status tw_error_status(const tw_world *w) { return w ? reported_error(w)->status : TW_ERR_MEMORY; }
+tw_status tw_error_status(const tw_world *w) { return w ? reported_error((tw_world *)w)->status : TW_ERR_MEMORY; }
 
 void tw_clear_error(tw_world *w) {
     if (!w || w->busy || w->failed) return;
