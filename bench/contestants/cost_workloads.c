@@ -9,8 +9,6 @@
 #include <tickwork/lua.h>
 #include <unistd.h>
 
-#define SIDE 1000.0f
-
 static void destroy_while_recording(Job *job, tw_world *w, tw_table table) {
     tw_entity *entities = allocate(job->count, sizeof *entities);
     check(w, tw_copy_entities(w, table, 0, job->count, entities));
