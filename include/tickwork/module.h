@@ -13,6 +13,8 @@ typedef void tw_sink_fn(void *sink, const void *bytes, size_t size);
 /* For a `save` that meets something which it cannot write: the hash, snapshot or save fails with TW_ERR_UNSUPPORTED and
  * this message. The callback should return. */
 TW_API void tw_refuse_save(void *sink, const char *format, ...) TW_PRINTF(2, 3);
+/* tw_has, for a `save` that leaves out what belongs to components which have been detached. */
+TW_API bool tw_saving_has(void *sink, tw_entity entity, tw_layout layout);
 
 /* How a file's tables and columns become the world's, during one call of a module's `migrate`. */
 typedef struct tw_migration tw_migration;
@@ -67,7 +69,8 @@ TW_API tw_entity tw_migrate_handle(const tw_migration *m, tw_entity saved);
 TW_API const char *tw_migrate_column(const tw_migration *m, tw_table saved, const char *name);
 /* Whether one of the world's tables or resources gets its rows from the file. */
 TW_API bool tw_migration_fills(const tw_migration *m, tw_table table);
-/* Takes the next bytes for `load`. It is a tw_sink_fn, whose sink is the migration. */
+/* Takes the next bytes for `load`. It is a tw_sink_fn, whose sink is the migration; that sink is not one for
+ * tw_refuse_save or tw_saving_has. */
 TW_API void tw_migration_write(void *m, const void *bytes, size_t size);
 /* Says why a part of the state has no place in this world. The load fails with TW_ERR_MISMATCH and this cause, unless
  * `allow_loss` names the module. Go on without that part. */

@@ -2,6 +2,7 @@
 #include "config/store.h"
 
 #include <stdlib.h>
+#include <tickwork/maths.h>
 
 /* Its text is the source's, which lasts through a capture. */
 typedef struct Name {
@@ -158,6 +159,7 @@ static void gather_members(Capture *c, const char *one_of) {
 bool tw_values_capture(Values *values, tw_config_source *source, const Values *old, Fault *fault) {
     Capture c = {.values = values, .old = old, .source = source, .fault = fault};
     bool sound = !values->out_of_memory;
+    uint64_t mode = tw_float_mode_enter();
     /* Outer names, inner names, and the rest. */
     for (int32_t pass = 1; pass <= 3; pass++)
         for (c.id = 0; sound && c.id < values->list->count; c.id++) {
@@ -166,6 +168,7 @@ bool tw_values_capture(Values *values, tw_config_source *source, const Values *o
             if (key->one_of) gather_members(&c, key->one_of);
             sound = read_from(&c, key, 0, 0, 0);
         }
+    tw_float_mode_leave(mode);
     tw_values_free_buffer(values, &c.names);
     if (sound) tw_values_encode(values);
     return values->out_of_memory ? tw_config_fault(fault, TW_ERR_MEMORY, "out of memory while reading a config")

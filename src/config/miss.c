@@ -1,15 +1,20 @@
 /* A getter's slow way. Of a frozen config it may run on many threads at once. */
 #include "config/store.h"
 
+#include <tickwork/maths.h>
+
 static bool from_source(Store *store, const tw_config_key *key, int64_t i, int64_t j, uint64_t *bits, Fault *fault) {
     Path path;
     if (key->one_of || strchr(key->path, '*'))
         return tw_config_fault(fault, TW_ERR_STATE, "%s goes by names, which only a frozen config numbers", key->path);
     if (!tw_config_fill_path(&store->values, key->path, key->depth, i, j, &path, fault)) return false;
+    uint64_t mode = tw_float_mode_enter();
     store->reading++;
     tw_found found = store->source->read(store->source, key, path.text);
     store->reading--;
-    return tw_config_check(key, path.text, found, bits, fault);
+    bool sound = tw_config_check(key, path.text, found, bits, fault);
+    tw_float_mode_leave(mode);
+    return sound;
 }
 
 static bool from_values(const Store *store, int32_t id, int64_t i, int64_t j, uint64_t *bits, Fault *fault) {

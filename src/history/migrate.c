@@ -61,9 +61,11 @@ void tw_migration_lose(tw_migration *m, const char *format, ...) {
 static tw_status rewrite(const Match *match, const Module *module, Bytes *state) {
     tw_world *w = match->world;
     tw_migration m = {match, match->modules[module->index], {.memory = &w->memory}, TW_OK};
+    uint64_t mode = float_mode_enter();
     w->busy = true;
     bool sound = module->desc.migrate(module->desc.state, state->count ? state->items : "", (size_t)state->count, &m);
     w->busy = false;
+    float_mode_leave(mode);
     VEC_FREE(&w->memory, state);
     *state = m.out.bytes;
     TRY(m.status);

@@ -67,7 +67,7 @@ void tw_refresh_module(tw_world *w, Module *module) {
 typedef struct Sink {
     Writer writer;
     const Module *module;
-    Error *refusal;
+    tw_world *world;
 } Sink;
 
 static void sink_bytes(void *sink, const void *bytes, size_t size) {
@@ -78,11 +78,21 @@ void tw_refuse_save(void *to, const char *format, ...) {
     Sink *sink = to;
     if (sink->writer.failed) return;
     sink->writer.failed = true;
+    Error *refusal = &sink->world->schedule->refusal;
     va_list arguments;
     va_start(arguments, format);
-    tw_error_set_list(sink->refusal, TW_ERR_UNSUPPORTED, format, arguments);
+    tw_error_set_list(refusal, TW_ERR_UNSUPPORTED, format, arguments);
     va_end(arguments);
-    tw_error_prefix(sink->refusal, "module \"%s\": ", sink->module->desc.name);
+    tw_error_prefix(refusal, "module \"%s\": ", sink->module->desc.name);
+}
+
+/* No tick is running: the world is busy only so that a `save` cannot change it. */
+bool tw_saving_has(void *sink, tw_entity entity, tw_layout layout) {
+    tw_world *w = ((Sink *)sink)->world;
+    w->busy = false;
+    bool has = tw_has(w, entity, layout);
+    w->busy = true;
+    return has;
 }
 
 tw_status tw_not_saved(tw_world *w, const char *doing, const char *name) {
@@ -94,7 +104,7 @@ tw_status tw_not_saved(tw_world *w, const char *doing, const char *name) {
 }
 
 bool tw_save_module(tw_world *w, const Module *module, Bytes *out) {
-    Sink sink = {{.memory = &w->memory, .bytes = *out}, module, &w->schedule->refusal};
+    Sink sink = {{.memory = &w->memory, .bytes = *out}, module, w};
     w->busy = true;
     if (module->desc.save) module->desc.save(module->desc.state, sink_bytes, &sink);
     w->busy = false;
@@ -103,9 +113,11 @@ bool tw_save_module(tw_world *w, const Module *module, Bytes *out) {
 }
 
 tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size) {
+    uint64_t mode = float_mode_enter();
     w->busy = true;
     bool loaded = module->desc.load(module->desc.state, size ? bytes : "", (size_t)size);
     w->busy = false;
+    float_mode_leave(mode);
     return loaded ? TW_OK : FAIL(w, TW_ERR_FAILED, "module \"%s\" refused its saved state", module->desc.name);
 }
 

@@ -7,6 +7,7 @@
 #include <lauxlib.h>
 #include <lualib.h>
 
+#include <fenv.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -172,6 +173,20 @@ static void a_hit_leaves_lua_alone_and_half_a_pair_is_a_miss(void **state) {
         uint64_t other_half = c->slots[!half];
         assert_true(game_max_speed(c, i) != 0 && c->slots[!half] == other_half);
         assert_string_equal(game_title(c), "new");
+        tw_config_free(c);
+    }
+}
+
+static void a_float_rounds_to_nearest_in_any_mode_of_the_host(void **state) {
+    lua_State *L = *state;
+    run(L, "t.world.physics.gravity = 0.1");
+    for (int frozen = 0; frozen < 2; frozen++) {
+        fesetround(FE_DOWNWARD);
+        tw_config *c = TW_CONFIG(.keys = game_keys(), .source = source_of(L), .frozen = frozen);
+        float gravity = game_gravity(c);
+        int mode = fegetround();
+        fesetround(FE_TONEAREST);
+        assert_true(gravity == 0.1f && mode == FE_DOWNWARD);
         tw_config_free(c);
     }
 }
@@ -353,6 +368,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {LUA_TEST(a_tiny_cache_agrees_with_direct_reads_through_reloads),
                                        LUA_TEST(threads_share_a_tiny_frozen_cache),
                                        LUA_TEST(a_hit_leaves_lua_alone_and_half_a_pair_is_a_miss),
+                                       LUA_TEST(a_float_rounds_to_nearest_in_any_mode_of_the_host),
                                        LUA_TEST(an_error_names_the_path_and_leaves_the_cache),
                                        LUA_TEST(each_type_refuses_what_is_not_its_own),
                                        LUA_TEST(any_integer_can_number_a_prototype),

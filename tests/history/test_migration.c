@@ -320,6 +320,28 @@ static void what_the_file_lacks_keeps_no_handle(stage *s) {
     expect_mismatch(unaware, load_losing(unaware, "*"), "lacks", "\"pet\"", "migrate");
 }
 
+typedef struct Badge {
+    tw_entity owner;
+    tw_layout link;
+} Badge;
+
+static void save_if_linked(const void *state, tw_sink_fn *write, void *sink) {
+    const Badge *badge = state;
+    write(sink, &(bool){tw_saving_has(sink, badge->owner, badge->link)}, 1);
+}
+
+static void a_save_callback_can_ask_for_a_component(stage *s) {
+    tw_world *w = with_tables(s, (const char *[]){"dogs", NULL});
+    Badge *badge = tw_world_alloc(w, sizeof *badge);
+    tw_entity linked = spawn_one(w, tw_find_table(w, "dogs"), 1), plain = spawn_one(w, tw_find_table(w, "dogs"), 2);
+    *badge = (Badge){linked, layout_of(w, "link")};
+    TW_MODULE(w, .name = "badge", .kind = "badge", .state = badge, .save = save_if_linked, .load = load_number);
+    expect_ok(w, tw_attach(w, linked, badge->link, NULL));
+    uint64_t with = tw_hash(w);
+    badge->owner = plain;
+    assert_int_not_equal(tw_hash(w), with);
+}
+
 /* A world whose systems of these names read the log, and add the rows that they see to `seen`. */
 static tw_world *with_readers(stage *s, const char *const *names, int64_t *seen) {
     tw_world *w = with_components(new_world(s));
@@ -475,6 +497,7 @@ int main(void) {
         STAGE_TEST(stored_handles_follow_their_tables),
         STAGE_TEST(a_module_is_not_trusted_with_handles_whose_tables_moved),
         STAGE_TEST(a_module_migrates_its_handles),
+        STAGE_TEST(a_save_callback_can_ask_for_a_component),
         STAGE_TEST(what_the_file_lacks_keeps_no_handle),
         STAGE_TEST(a_reader_that_may_have_been_renamed_is_refused_until_that_is_settled),
         STAGE_TEST(a_renamed_reader_keeps_its_place_and_a_new_one_starts_at_the_oldest_row),
