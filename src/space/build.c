@@ -13,8 +13,7 @@
 #define MIN_TASKS 8
 #define STRIP_SHIFT 13
 #define MAX_STRIPS 1024
-#define AHEAD 2   /* pieces of a strip that are fetched before their turn */
-#define CROWD 128 /* a cell with more points gets a node */
+#define AHEAD 2 /* pieces of a strip that are fetched before their turn */
 #define MAX_DEPTH 12
 
 /* Points to sort. Without `row`, their rows count up from `first_row`. */
@@ -55,8 +54,7 @@ static void release(tw_index *index, tw_buffer *buffer) {
     *buffer = (tw_buffer){0};
 }
 
-/* Keeps the contents. It takes half as much again, so that a table whose size wanders soon stops allocating. */
-static bool reserve(tw_index *index, tw_buffer *buffer, uint64_t bytes) {
+bool tw_index_reserve(tw_index *index, tw_buffer *buffer, uint64_t bytes) {
     if (bytes <= buffer->bytes) return true;
     bytes += bytes / 2;
     void *data = bytes < SIZE_MAX ? tw_world_resize(index->world, buffer->data, buffer->bytes, (size_t)bytes) : NULL;
@@ -70,7 +68,7 @@ static bool reserve_points(tw_index *index, int32_t count) {
     size_t length = (((size_t)count / TW_SPACE_LANES + 2) | 1) * TW_SPACE_LANES;
     uint64_t bytes = (uint64_t)arrays * length * sizeof(float);
     if (bytes > index->point_memory.bytes) release(index, &index->point_memory); /* not worth copying */
-    if (!reserve(index, &index->point_memory, bytes)) return false;
+    if (!tw_index_reserve(index, &index->point_memory, bytes)) return false;
     float *next = index->point_memory.data;
     for (int axis = 0; axis < index->dims; axis++, next += 2 * length) {
         index->points.at[axis] = next;
@@ -87,6 +85,7 @@ void tw_index_free(tw_index *index) {
     release(index, &index->starts);
     release(index, &index->nodes);
     release(index, &index->pieces);
+    release(index, &index->tree);
 }
 
 /* ---- The counting sort ---- */
@@ -156,7 +155,7 @@ static bool sort_points(sorter s, const source *from, int32_t *starts, int32_t k
     count_keys(&s, from, first);
     int32_t most = s.kernels->offsets(s.cursor, keys, first);
     move_points(&s, from);
-    return most > CROWD;
+    return most > TW_CROWD;
 }
 
 static sorter sorter_for(const rebuild *r, const tw_node *node, int32_t shift, tw_points to) {
@@ -216,7 +215,7 @@ static void sort_strip(void *context, int32_t strip) {
         count_keys(&s, &piece, place);
         place += piece.count;
     }
-    r->crowded[strip] = s.kernels->offsets(own, cells, r->strip_start[strip]) > CROWD;
+    r->crowded[strip] = s.kernels->offsets(own, cells, r->strip_start[strip]) > TW_CROWD;
     for (int32_t chunk = 0; chunk < r->chunks; chunk++) {
         source piece = piece_of(r, chunk, strip);
         move_points(&s, &piece);
@@ -265,7 +264,7 @@ static bool divide_cells(const rebuild *r, int32_t parent, int32_t first, int32_
     tw_index *index = r->index;
     for (int32_t cell = first; cell < end; cell++) {
         const int32_t *start = tw_starts_of(index, node_at(index, parent)) + cell;
-        if (start[1] - start[0] <= CROWD) continue;
+        if (start[1] - start[0] <= TW_CROWD) continue;
         const tw_node *last = node_at(index, *node_count - 1);
         tw_node node = {.starts = last->starts + (size_t)tw_cell_count(&last->frame) + 1,
                         .first = start[0],
@@ -281,8 +280,8 @@ static bool divide_cells(const rebuild *r, int32_t parent, int32_t first, int32_
         tw_fit_frame(&node, index->dims, &node.box, 0);
 
         int32_t cells = tw_cell_count(&node.frame);
-        if (!reserve(index, &index->starts, ((uint64_t)node.starts + (uint64_t)cells + 1) * sizeof(int32_t)) ||
-            !reserve(index, &index->nodes, ((uint64_t)*node_count + 1) * sizeof node))
+        if (!tw_index_reserve(index, &index->starts, ((uint64_t)node.starts + (uint64_t)cells + 1) * sizeof(int32_t)) ||
+            !tw_index_reserve(index, &index->nodes, ((uint64_t)*node_count + 1) * sizeof node))
             return false;
         int32_t *starts = (int32_t *)index->starts.data + node.starts;
         sort_points(sorter_for(r, &node, 0, index->points), &from, starts, cells, node.first);
@@ -314,9 +313,9 @@ static tw_status build(tw_index *index, tw_batch *b, tw_coordinates points) {
     cut_work(&r, tw_parallel_width(b));
 
     uint64_t chunk_bytes = sizeof *r.boxes + (uint64_t)(r.strips + 1) * sizeof *r.pieces;
-    if (!reserve_points(index, index->count) || !reserve(index, &index->nodes, sizeof r.root) ||
-        !reserve(index, &index->starts, ((uint64_t)tw_cell_count(&r.root.frame) + 1) * sizeof(int32_t)) ||
-        !reserve(index, &index->pieces, (uint64_t)r.chunks * chunk_bytes))
+    if (!reserve_points(index, index->count) || !tw_index_reserve(index, &index->nodes, sizeof r.root) ||
+        !tw_index_reserve(index, &index->starts, ((uint64_t)tw_cell_count(&r.root.frame) + 1) * sizeof(int32_t)) ||
+        !tw_index_reserve(index, &index->pieces, (uint64_t)r.chunks * chunk_bytes))
         return TW_ERR_MEMORY;
     r.boxes = index->pieces.data;
     r.pieces = (int32_t *)(void *)(r.boxes + r.chunks);
@@ -335,6 +334,8 @@ static tw_status build(tw_index *index, tw_batch *b, tw_coordinates points) {
 
 tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count) {
     index->count = count;
+    atomic_store_explicit(&index->has_tree, false, memory_order_relaxed);
+    atomic_store_explicit(&index->excess_work, 0, memory_order_relaxed);
     tw_status status = count > 0 ? build(index, b, points) : TW_OK;
     if (status != TW_OK) index->count = 0;
     return status;

@@ -11,8 +11,12 @@
 #include <tickwork/module.h>
 #include <tickwork/space.h>
 
+#include <stdatomic.h>
+
 /* Kernels test this many points at a step, so every array of points has as many more after its end. */
 #define TW_SPACE_LANES 16
+
+#define TW_CROWD 128 /* a cell with more points gets a node */
 
 #if defined(__GNUC__)
 #define TW_PREFETCH(address) __builtin_prefetch(address, 0, 2)
@@ -67,11 +71,15 @@ typedef struct tw_index {
 
     int32_t count;
     tw_points points; /* wrapped, and followed by points at infinity */
-    tw_points spare;  /* as large; holds nothing between rebuilds */
+    tw_points spare;  /* as large; between rebuilds, the points in the order of `tree` */
     tw_buffer point_memory;
     tw_buffer starts; /* int32_t */
     tw_buffer nodes;  /* tw_node; the root is first, unless there are no points */
     tw_buffer pieces; /* the bookkeeping of a rebuild */
+
+    tw_buffer tree; /* far.c builds it when searches need it */
+    atomic_bool has_tree;
+    atomic_int_least64_t excess_work; /* that the tree would have spared since the last rebuild */
 } tw_index;
 
 TW_INLINE int32_t tw_cell_on(const tw_frame *frame, int axis, float v) {
@@ -108,8 +116,10 @@ void tw_fit_frame(tw_node *node, int32_t dims, const tw_box *box, float least_si
 /* Returns TW_ERR_MEMORY, or TW_ERR_INVALID if a position is no coordinate; either leaves the index empty. */
 tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count);
 void tw_index_free(tw_index *index);
+/* Keeps the contents. It takes half as much again, so that a table whose size wanders soon stops allocating. */
+bool tw_index_reserve(tw_index *index, tw_buffer *buffer, uint64_t bytes);
 
-/* ---- search.c. These return false if scratch memory ran out, which has failed the tick. ---- */
+/* ---- search.c. These return false if memory ran out, which has failed the tick. ---- */
 
 typedef struct tw_search {
     const tw_index *index;

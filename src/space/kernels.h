@@ -13,6 +13,7 @@ typedef struct tw_probe {
     float limit2; /* the squared radius; a search for the nearest lowers it to the best so far */
     tw_row best;  /* the lowest row at `limit2`, or TW_NO_ROW */
     tw_row skip;
+    int64_t work; /* of a wide walk: one for each run of cells, and for each vector of points in it */
 } tw_probe;
 
 /* A block of 2D probes whose radius is at most half a cell high, so that each meets at most two runs of cells. */

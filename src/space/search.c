@@ -1,6 +1,8 @@
 /* Searches for a batch of probes: which path each takes, and results in their defined order. */
+#include "far.h"
 #include "walk.h"
 
+#define WIDE 8         /* cells, in a radius that may have a walk cross many */
 #define MAX_RANKED 256 /* up to so many neighbours, comparing all pairs in vectors beats a radix sort */
 
 /* Never NULL for a count of 0. A size that does not fit is asked for as one that cannot be had. */
@@ -23,8 +25,25 @@ static void nearest_by_walk(const tw_search *s, int64_t i, tw_row *row, float *d
     distance2[i] = probe.best == TW_NO_ROW ? INFINITY : probe.limit2;
 }
 
+static bool nearest_from_afar(const tw_search *s, int64_t i, tw_row *row, float *distance2) {
+    tw_probe probe = probe_at(s, i);
+    if (!tw_nearest_far(s->index, tw_space_kernels_for(s->batch->isa), &probe)) {
+        tw_fail_with(s->batch, TW_ERR_MEMORY, "out of memory for a search far from a grid's points");
+        return false;
+    }
+    row[i] = probe.best;
+    distance2[i] = probe.best == TW_NO_ROW ? INFINITY : probe.limit2;
+    return true;
+}
+
+static bool is_wide(const tw_search *s) {
+    const tw_node *root = s->index->nodes.data;
+    return s->index->count > 0 && s->radius >= WIDE * fmin(root->side[0], fmin(root->side[1], root->side[2]));
+}
+
 /* What is nearest within a smaller radius is nearest within the whole, so even a wide search starts with the kernel. */
-static void nearest_in_plane(const tw_search *s, tw_row *row, float *distance2) {
+static bool nearest_in_plane(const tw_search *s, tw_row *row, float *distance2) {
+    bool wide = is_wide(s);
     const tw_node *root = s->index->nodes.data;
     float radius = (float)fmin(fmin(s->radius, 0.499 * root->side[1]), TW_MAX_COORDINATE);
     for (int64_t first = 0; first < s->count; first += TW_CLOSE_BLOCK) {
@@ -45,17 +64,26 @@ static void nearest_in_plane(const tw_search *s, tw_row *row, float *distance2) 
                 left_count += block.row[i] == TW_NO_ROW;
             }
         }
-        for (int32_t k = 0; k < left_count; k++) nearest_by_walk(s, first + left[k], row, distance2);
+        for (int32_t k = 0; k < left_count; k++) {
+            if (!wide) nearest_by_walk(s, first + left[k], row, distance2);
+            else if (!nearest_from_afar(s, first + left[k], row, distance2)) return false;
+        }
     }
+    return true;
 }
 
 bool tw_search_nearest(const tw_search *search, tw_nearest_rows *out) {
     tw_row *row = scratch_array(search->batch, search->count, sizeof *row);
     float *distance2 = scratch_array(search->batch, search->count, sizeof *distance2);
     if (!row || !distance2) return false;
-    if (search->index->dims == 2 && search->index->count > 0) nearest_in_plane(search, row, distance2);
-    else
+    if (search->index->dims == 2 && search->index->count > 0) {
+        if (!nearest_in_plane(search, row, distance2)) return false;
+    } else if (is_wide(search)) {
+        for (int64_t i = 0; i < search->count; i++)
+            if (!nearest_from_afar(search, i, row, distance2)) return false;
+    } else {
         for (int64_t i = 0; i < search->count; i++) nearest_by_walk(search, i, row, distance2);
+    }
     *out = (tw_nearest_rows){search->count, row, distance2};
     return true;
 }

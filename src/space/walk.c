@@ -6,9 +6,7 @@
 #include "walk.h"
 
 #define DISTANCE_MARGIN 1e-6 /* relative, of a squared distance */
-#define UNDERFLOW 1e-36      /* a squared distance that may have been rounded to 0 */
 #define EDGE_MARGIN 3e-7     /* relative, of a cell's edge from the frame's origin */
-#define SEAM_MARGIN 1.2e-7   /* of the extent: a difference across the seam was rounded at that size */
 #define SMALL_BOX 3.0        /* a radius of up to so many runs is not worth trimming to a circle */
 
 typedef struct walk {
@@ -20,7 +18,7 @@ typedef struct walk {
     double slack[3]; /* by how much a point may be nearer than it seems from there */
 } walk;
 
-static double reach2(const walk *w) { return w->probe->limit2 * (1 + DISTANCE_MARGIN) + UNDERFLOW; }
+static double reach2(const walk *w) { return w->probe->limit2 * (1 + DISTANCE_MARGIN) + TW_UNDERFLOW; }
 
 /* The squared distance on one axis to [low, high]. */
 static double gap2(const walk *w, int axis, double low, double high) {
@@ -97,7 +95,12 @@ static void visit_layers(const walk *w, const tw_node *node, int axis, int32_t o
     int32_t cells = node->frame.cells[axis], base = outer * cells;
     if (axis == 0) {
         double half = sqrt(reach2(w) - used2) + w->slack[0];
-        visit_run(w, node, base + cell_at(w, node, 0, -half), base + cell_at(w, node, 0, half));
+        int32_t first = base + cell_at(w, node, 0, -half), last = base + cell_at(w, node, 0, half);
+        const int32_t *starts = tw_starts_of(w->index, node);
+        /* A crowded cell's node counts its own work. */
+        int64_t points = starts[last + 1] - starts[first], most = (int64_t)(last - first + 1) * TW_CROWD;
+        w->probe->work += 1 + (points < most ? points : most) / TW_SPACE_LANES;
+        visit_run(w, node, first, last);
         return;
     }
     double inner2 = box_gap2(w, node, axis);
@@ -178,7 +181,7 @@ static void keep_own_hits(const walk *w, const int turns[3], int64_t first) {
 static void move_to_image(walk *w, int axis, int turns) {
     double extent = turns ? w->index->extent[axis] : 0;
     w->at[axis] = w->probe->at[axis] + turns * extent;
-    w->slack[axis] = extent * SEAM_MARGIN;
+    w->slack[axis] = extent * TW_SEAM_MARGIN;
 }
 
 /* The short way crosses only the seam that is nearer to the probe; at the very middle, rounding may allow either. */

@@ -4,6 +4,9 @@
 
 #include "kernels.h"
 
+#define TW_UNDERFLOW 1e-36    /* a squared distance that may have been rounded to 0 */
+#define TW_SEAM_MARGIN 1.2e-7 /* of the extent: a difference across the seam was rounded at that size */
+
 /* Places in the index's points, in scratch memory that grows. */
 typedef struct tw_hits {
     tw_batch *batch;
