@@ -92,6 +92,8 @@ TW_API void *tw_world_resize(tw_world *w, void *block, size_t old_size, size_t n
 
 /* The processors that this process may run on, within its cgroup's quota. It reads files, so call it once. */
 TW_API int32_t tw_processor_count(void);
+/* The `memory_limit` of a world that is given none, in bytes. It reads several files. */
+TW_API int64_t tw_default_memory_limit(void);
 
 TW_END_C
 #endif

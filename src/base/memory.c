@@ -13,9 +13,13 @@
 #define ALWAYS_FITS ((int64_t)8 << 20)
 #define DEFAULT_PERCENT 90 /* of what the process can have; the rest is for the host */
 
+static int64_t share_of(MemoryCeiling ceiling) { return MAX(ceiling.bytes / 100 * DEFAULT_PERCENT, ALWAYS_FITS); }
+
+int64_t tw_default_memory_limit(void) { return share_of(tw_memory_ceiling()); }
+
 static COLD void find_default_limit(Memory *memory) {
     MemoryCeiling ceiling = tw_memory_ceiling();
-    memory->limit = MAX(ceiling.bytes / 100 * DEFAULT_PERCENT, ALWAYS_FITS);
+    memory->limit = share_of(ceiling);
     memory->limit_source = ceiling.source;
 }
 
