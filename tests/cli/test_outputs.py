@@ -1,12 +1,18 @@
 """The files that a run writes."""
 
 import json
+import os
+import resource
 import unittest
 from collections import defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
 from command import MEADOW, PROBE_NAME, CommandTest
+
+
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (256, 256))
 
 
 class Plot(CommandTest):
@@ -81,6 +87,26 @@ class Files(CommandTest):
         (self.folder / "link.svg").symlink_to(self.write("real.svg", "old"))
         self.tickwork("run", "probe.lua", "--plot", "link.svg")
         self.assertIn("</svg>", self.read("real.svg"))
+
+    def test_standard_output_as_a_path_adds_to_the_log(self):
+        for mode in ("a", "r+"):
+            with open(self.folder / self.write("job.log", "earlier\n"), mode, encoding="utf-8") as log:
+                log.seek(0, os.SEEK_END)
+                self.tickwork("run", "probe.lua", "--json", "--plot", "/dev/fd/1", stdout=log)
+            self.assertRegex(self.read("job.log"), r'(?s)\Aearlier\n<.*</svg>\s*\{.*"hash"')
+
+    def test_a_limit_on_file_size_is_reported_for_each_output(self):
+        before = set(self.folder.iterdir())
+        for flag in ("--save", "--record", "--plot", "--trace"):
+            result = self.tickwork("run", "small.lua", flag, "big", status=1, preexec_fn=limit_file_size)
+            self.assert_says(result.stderr, flag, "big", "ulimit -f")
+        self.assertEqual(set(self.folder.iterdir()), before)
+
+    def test_a_read_only_file_is_refused_before_the_run(self):
+        (self.folder / self.write("kept", "old")).chmod(0o444)
+        for flag in ("--save", "--record", "--plot", "--trace"):
+            self.assert_refused(["run", "probe.lua", flag, "kept"], flag, "read-only")
+        self.assertEqual(self.read("kept"), "old")
 
     @unittest.skipUnless(Path("/dev/full").exists(), "needs /dev/full")
     def test_a_full_disk_is_a_failure_that_keeps_the_result(self):

@@ -1,6 +1,7 @@
 """run --record, replay and cut."""
 
 import json
+import re
 import signal
 import subprocess
 import unittest
@@ -76,6 +77,20 @@ class Replay(CommandTest):
         got = json.loads(result.stdout)
         self.assertGreater(got["tick"], 0)
         self.assertEqual(got["hash"], self.hash_of("probe.lua", "--ticks", got["tick"]))
+
+    def test_a_zeroed_page_is_damage_and_the_error_says_how_to_read_the_rest(self):
+        ran = self.hash_of("small.lua", "--ticks", 200, "--keyframe-every", 100, "--record", "a.twr")
+        self.tickwork("run", "small.lua", "--ticks", 0, "--record", "opening.twr")
+        whole = (self.folder / "a.twr").read_bytes()
+        at = (self.folder / "opening.twr").stat().st_size + 2048
+        self.write("a.twr", whole[:at] + bytes(4096) + whole[at + 4096 :])
+        said = self.tickwork("replay", "a.twr", status=2).stderr
+        self.assertNotIn("never finished", said)
+        before, after = re.search(r"damaged: .* ask for tick (\d+) .* from tick (\d+)", said).groups()
+        early = json.loads(self.tickwork("replay", "a.twr", "--to", before, "--json").stdout)
+        self.assertEqual(early["hash"], self.hash_of("small.lua", "--ticks", before))
+        self.tickwork("cut", "a.twr", "--start", after, "--out", "rest.twr")
+        self.assertEqual(json.loads(self.tickwork("replay", "rest.twr", "--json").stdout)["hash"], ran)
 
     def test_a_failed_run_leaves_the_ticks_before(self):
         self.tickwork("run", "probe.lua", "--set", "fail_at=6", "--record", "a.twr", status=1)

@@ -1,7 +1,9 @@
 /* Notes, symbols, deaths and slots cost what the job needs, and no more. */
 #include "past.h"
+#include "reseal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static void replacing_a_note_frees_the_old_one(stage *s) {
     tw_world *w = new_world(s);
@@ -114,12 +116,69 @@ static void single_destroys_do_not_each_save_the_modules(stage *s) {
     assert_int_equal(saves[1], saves[0]);
 }
 
+/* Makes a save of one entity claim that many retired slots as well. */
+static void add_retired_slots(disk_file *save, int64_t retired) {
+    /* The rows, the seven totals, the slots and the free slots. */
+    int64_t numbers[] = {1, 1, 0, 1, 0, 0, 0, 0, 1, 0}, at = 0;
+    while (memcmp(save->bytes + at, numbers, sizeof numbers) != 0)
+        assert_true(++at + (int64_t)sizeof numbers <= save->size);
+    numbers[2] = numbers[4] = retired;
+    numbers[3] = numbers[8] = retired + 1;
+    memcpy(save->bytes + at, numbers, sizeof numbers);
+    reseal(save->bytes, (size_t)save->size);
+}
+
+typedef struct watched_block {
+    const unsigned char *start;
+    size_t size;
+} watched_block;
+
+/* Fills each block with 0x5A, and remembers the largest. */
+static void *resize_and_watch(void *context, void *block, size_t old_size, size_t new_size) {
+    watched_block *largest = context;
+    void *moved = new_size ? aligned_alloc(TW_ALIGNMENT, (new_size + TW_ALIGNMENT - 1) & -(size_t)TW_ALIGNMENT) : NULL;
+    if (moved) memset(moved, 0x5A, new_size);
+    if (moved && block) memcpy(moved, block, old_size < new_size ? old_size : new_size);
+    if (new_size > largest->size) *largest = (watched_block){moved, new_size};
+    free(block);
+    return moved;
+}
+
+static void retired_slots_are_not_written_and_count_against_the_limit(stage *s) {
+    enum { RETIRED = 4000000 };
+    tw_world *w = with_components(new_world(s));
+    tw_entity only = spawn_one(w, define_units(w), 5);
+    expect_ok(w, tw_save(w, "few"));
+    expect_ok(w, tw_save(w, "many"));
+    add_retired_slots(disk_find(&s->disk, "few"), RETIRED);
+    add_retired_slots(disk_find(&s->disk, "many"), 2000000000);
+
+    watched_block largest = {0};
+    tw_world *reader = TW_WORLD(.resize = resize_and_watch, .resize_context = &largest, .memory_limit = 64 << 20);
+    expect_ok(reader, use_disk(reader, &s->disk));
+    tw_file *file = open_file(reader, "many");
+    expect_error(tw_file_world(file), TW_LOAD_STATE(tw_file_world(file), .file = file), TW_ERR_MEMORY, "many", "limit");
+    tw_file_close(file);
+    assert_in_range(largest.size, 1, 1 << 20);
+
+    file = open_file(reader, "few");
+    tw_world *bare = tw_file_world(file);
+    expect_ok(bare, TW_LOAD_STATE(bare, .file = file));
+    assert_true(tw_alive(bare, only) && !tw_alive(bare, (tw_entity){only.bits + RETIRED}));
+    int64_t written = 0;
+    for (size_t i = 0; i < largest.size; i += 4096) written += largest.start[i] != 0x5A;
+    assert_true(largest.size > RETIRED && written <= 1);
+    tw_file_close(file);
+    tw_world_free(reader);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGE_TEST(replacing_a_note_frees_the_old_one),
         STAGE_TEST(a_save_has_only_the_symbols_that_its_state_holds),
         STAGE_TEST(a_recording_keeps_its_symbols_while_the_world_forgets_them),
         STAGE_TEST(single_destroys_do_not_each_save_the_modules),
+        STAGE_TEST(retired_slots_are_not_written_and_count_against_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
