@@ -63,7 +63,7 @@ static int check_hosts_lock(const tw_file_system *files, const char *path) {
     return code == EBUSY ? IS_BEING_RECORDED : code;
 }
 
-static int start_hosts_draft(const tw_file_system *files, OpenFile *file) {
+static int start_hosts_draft(const tw_file_system *files, DiskFile *file) {
     const char *slash = strrchr(file->target, '/'), *stem = slash ? slash + 1 : file->target;
     size_t length = MIN(strlen(stem), LONGEST_DRAFT_STEM);
     while (length && (stem[length] & 0xC0) == 0x80) length--; /* not inside a UTF-8 character */
@@ -76,7 +76,7 @@ static int start_hosts_draft(const tw_file_system *files, OpenFile *file) {
     return code;
 }
 
-static int publish_hosts_draft(const tw_file_system *files, const OpenFile *file) {
+static int publish_hosts_draft(const tw_file_system *files, const DiskFile *file) {
     int code = file->exclusive && files->lock ? files->lock(files->context, file->handle) : 0;
     if (!code) code = check_hosts_lock(files, file->target);
     return code ? code : files->rename(files->context, file->temporary, file->target);
@@ -87,7 +87,7 @@ static int publish_hosts_draft(const tw_file_system *files, const OpenFile *file
 static bool is_inherited(const Disk *disk) { return disk->process != tw_process_id(); }
 
 static int close_file(Disk *disk) {
-    OpenFile *file = &disk->file;
+    DiskFile *file = &disk->file;
     if (file->exclusive && !file->in_place && is_the_systems(&disk->files) && !is_inherited(disk))
         tw_system_unlock(file);
     file->open = false;
@@ -95,7 +95,7 @@ static int close_file(Disk *disk) {
 }
 
 static tw_status find_target(Disk *disk) {
-    OpenFile *file = &disk->file;
+    DiskFile *file = &disk->file;
     if (is_the_systems(&disk->files)) TRY(check(disk, "write", tw_system_find_target(disk->path, file->target)));
     else memcpy(file->target, disk->path, sizeof file->target);
     file->in_place = !file->target[0];
@@ -103,7 +103,7 @@ static tw_status find_target(Disk *disk) {
 }
 
 static tw_status start(Disk *disk) {
-    OpenFile *file = &disk->file;
+    DiskFile *file = &disk->file;
     int code = file->in_place                 ? tw_system_open_in_place(disk->path, &file->handle)
                : is_the_systems(&disk->files) ? tw_system_start_draft(file)
                                               : start_hosts_draft(&disk->files, file);
@@ -156,7 +156,7 @@ tw_status tw_disk_sync(Disk *disk) {
 }
 
 static tw_status take_place(Disk *disk) {
-    OpenFile *file = &disk->file;
+    DiskFile *file = &disk->file;
     if (!file->draft) return TW_OK;
     if (!is_the_systems(&disk->files)) TRY(check(disk, "replace", publish_hosts_draft(&disk->files, file)));
     else {
@@ -181,7 +181,7 @@ tw_status tw_disk_finish(Disk *disk) {
 }
 
 void tw_disk_abandon(Disk *disk) {
-    OpenFile *file = &disk->file;
+    DiskFile *file = &disk->file;
     bool the_systems = is_the_systems(&disk->files);
     if (file->draft && is_inherited(disk)) file->temporary[0] = '\0'; /* the draft is the other process's to remove */
     if (file->draft && the_systems) tw_system_end_draft(file);

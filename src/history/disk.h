@@ -7,7 +7,7 @@
 typedef struct Disk {
     tw_world *world;
     tw_file_system files;
-    OpenFile file;
+    DiskFile file;
     int64_t process;            /* that opened it */
     char path[TW_MAX_PATH + 1]; /* as it was given, for messages */
 } Disk;

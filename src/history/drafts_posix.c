@@ -130,7 +130,7 @@ static void remove_if_abandoned(int folder, const char *name) {
 }
 
 /* Calls `make` with one temporary name after another, until it gives something other than EEXIST. */
-static int take_temporary_name(OpenFile *file, int (*make)(OpenFile *file, const char *name)) {
+static int take_temporary_name(DiskFile *file, int (*make)(DiskFile *file, const char *name)) {
     unsigned long long stem = tw_hash_bytes(file->target, strlen(file->target));
     int code = EEXIST;
     for (int i = 0; i < DRAFT_NAMES_TO_TRY && code == EEXIST; i++) {
@@ -143,12 +143,12 @@ static int take_temporary_name(OpenFile *file, int (*make)(OpenFile *file, const
 }
 
 /* A draft is never open to more readers than the file that it will replace. */
-static mode_t first_mode(const OpenFile *file) {
+static mode_t first_mode(const DiskFile *file) {
     struct stat old;
     return fstatat(file->folder, file->target, &old, 0) == 0 ? 0600 : 0666;
 }
 
-static int create_named(OpenFile *file, const char *name) {
+static int create_named(DiskFile *file, const char *name) {
     int descriptor = openat(file->folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, first_mode(file));
     if (descriptor < 0) return errno;
     file->handle = handle_for(descriptor);
@@ -169,7 +169,7 @@ static ProcPath proc_path(int descriptor) {
     return path;
 }
 
-static bool create_nameless(OpenFile *file) {
+static bool create_nameless(DiskFile *file) {
 #if defined(__linux__) && defined(O_TMPFILE)
     int descriptor = openat(file->folder, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, first_mode(file));
     if (descriptor < 0) return false;
@@ -182,12 +182,12 @@ static bool create_nameless(OpenFile *file) {
     return false;
 }
 
-static int link_nameless(OpenFile *file, const char *name) {
+static int link_nameless(DiskFile *file, const char *name) {
     ProcPath path = proc_path(descriptor_of(file->handle));
     return linkat(AT_FDCWD, path.text, file->folder, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
 }
 
-int tw_system_start_draft(OpenFile *file) {
+int tw_system_start_draft(DiskFile *file) {
     PathText folder = folder_of(file->target);
     const char *name = name_in(file->target);
     memmove(file->target, name, strlen(name) + 1);
@@ -201,7 +201,7 @@ int tw_system_start_draft(OpenFile *file) {
     return code;
 }
 
-static int rename_over_target(OpenFile *file) {
+static int rename_over_target(DiskFile *file) {
     int code = file->temporary[0] ? 0 : take_temporary_name(file, link_nameless);
     if (code) return code;
     if (!has_name(descriptor_of(file->handle), file->folder, file->temporary)) code = ENOENT;
@@ -211,7 +211,7 @@ static int rename_over_target(OpenFile *file) {
 }
 
 /* A link, unlike a rename, gives EEXIST if another writer came first. Not every file system has links. */
-static int create_target(OpenFile *file) {
+static int create_target(DiskFile *file) {
     if (!file->temporary[0]) return link_nameless(file, file->target);
     if (!has_name(descriptor_of(file->handle), file->folder, file->temporary)) return ENOENT;
     if (linkat(file->folder, file->temporary, file->folder, file->target, 0) == 0) return 0;
@@ -227,7 +227,7 @@ static void copy_permissions(int descriptor, const struct stat *old) {
 }
 
 /* EEXIST if another writer replaced it meanwhile. Saves share the lock on the old file, so none refuses another. */
-static int replace_target(OpenFile *file, const struct stat *old) {
+static int replace_target(DiskFile *file, const struct stat *old) {
     int code = check_replaceable(file->folder, file->target, old);
     if (code) return code;
     copy_permissions(descriptor_of(file->handle), old);
@@ -239,9 +239,9 @@ static int replace_target(OpenFile *file, const struct stat *old) {
     return code;
 }
 
-void tw_system_unlock(OpenFile *file) { flock(descriptor_of(file->handle), LOCK_UN); }
+void tw_system_unlock(DiskFile *file) { flock(descriptor_of(file->handle), LOCK_UN); }
 
-int tw_system_publish(OpenFile *file) {
+int tw_system_publish(DiskFile *file) {
     int code = EEXIST;
     for (int i = 0; i < DRAFT_NAMES_TO_TRY && code == EEXIST; i++) {
         struct stat old;
@@ -254,7 +254,7 @@ int tw_system_publish(OpenFile *file) {
     return 0;
 }
 
-void tw_system_end_draft(OpenFile *file) {
+void tw_system_end_draft(DiskFile *file) {
     if (file->temporary[0] && has_name(descriptor_of(file->handle), file->folder, file->temporary))
         unlinkat(file->folder, file->temporary, 0);
     close(file->folder);

@@ -95,7 +95,7 @@ int tw_system_open_in_place(const char *path, void **handle) {
 
 /* ---- Drafts ---- */
 
-int tw_system_start_draft(OpenFile *file) {
+int tw_system_start_draft(DiskFile *file) {
     wchar_t wide[PATH_UNITS];
     const char *slash = strrchr(file->target, '\\');
     int code = EEXIST, folder = slash ? (int)(slash + 1 - file->target) : 0;
@@ -136,9 +136,9 @@ static int move_over(const wchar_t *from, const wchar_t *to, bool exclusive) {
     return code;
 }
 
-void tw_system_unlock(OpenFile *file) { UnlockFile(file->handle, 0, LOCKED_BYTE_HIGH, 1, 0); }
+void tw_system_unlock(DiskFile *file) { UnlockFile(file->handle, 0, LOCKED_BYTE_HIGH, 1, 0); }
 
-int tw_system_publish(OpenFile *file) {
+int tw_system_publish(DiskFile *file) {
     wchar_t from[PATH_UNITS], to[PATH_UNITS];
     if (!tw_system_widen(file->temporary, from) || !tw_system_widen(file->target, to)) return tw_system_last_code();
     int code = check_replaceable(to);
@@ -149,7 +149,7 @@ int tw_system_publish(OpenFile *file) {
     return code;
 }
 
-void tw_system_end_draft(OpenFile *file) {
+void tw_system_end_draft(DiskFile *file) {
     if (file->temporary[0]) mark_for_deletion(file->handle, TRUE);
 }
 #endif

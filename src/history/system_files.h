@@ -11,7 +11,7 @@ typedef enum Refusal { IS_READ_ONLY = -1, IS_BEING_RECORDED = -2, IS_INHERITED =
 
 #define DRAFT_NAMES_TO_TRY 100
 
-typedef struct OpenFile {
+typedef struct DiskFile {
     void *handle;
     bool open;
     bool draft;     /* it has yet to take the place of its target */
@@ -20,7 +20,7 @@ typedef struct OpenFile {
     int folder;     /* on POSIX, a draft's: both names are relative to it, so a change of directory does no harm */
     char target[TW_MAX_PATH + 1];
     char temporary[TW_MAX_PATH + 64]; /* the draft's name, if it has one */
-} OpenFile;
+} DiskFile;
 
 /* Gives `target` the path with its links followed, or "" if it is written in place. Refuses what may not be replaced.
  */
@@ -29,12 +29,12 @@ int tw_system_open_in_place(const char *path, void **handle);
 int tw_system_append(void *handle, const void *bytes, size_t size);
 
 /* For the file's `target` and `exclusive`. After a failure there is nothing to undo. */
-int tw_system_start_draft(OpenFile *file);
-int tw_system_publish(OpenFile *file);
+int tw_system_start_draft(DiskFile *file);
+int tw_system_publish(DiskFile *file);
 /* Removes the draft unless it was published. The handle stays open. */
-void tw_system_end_draft(OpenFile *file);
+void tw_system_end_draft(DiskFile *file);
 /* Ends the lock of an exclusive file. Closing it is not enough while a forked process has a copy of the handle. */
-void tw_system_unlock(OpenFile *file);
+void tw_system_unlock(DiskFile *file);
 
 #if defined(_WIN32)
 /* The errno value for GetLastError. */
