@@ -83,6 +83,21 @@ static bool claim_slots(Table *twin, const tw_entity *handles, int64_t count, bo
     return true;
 }
 
+/* Retired slots take no room in a file, so a few bytes can stand for gigabytes of them. Where they are nearly all, they
+ * are left unwritten, and the system gives them no memory: a lookup checks whatever row it finds against the handle. */
+static void empty_slots(Table *twin) {
+    uint32_t *row_of_slot = twin->row_of_slot.items;
+    int64_t slots = twin->row_of_slot.count;
+    if (slots <= 16 * (twin->count + twin->free.count) + (1 << 20)) {
+        memset(row_of_slot, 0xFF, (size_t)slots * sizeof *row_of_slot);
+        return;
+    }
+    for (int64_t i = 0; i < twin->count + twin->free.count; i++) {
+        uint32_t slot = tw_slot_of(i < twin->count ? handles_of(twin)[i] : twin->free.items[i - twin->count]);
+        if (slot < slots) row_of_slot[slot] = NOWHERE;
+    }
+}
+
 static tw_status load_handles(const Load *load, const StoredTable *stored, Table *twin) {
     Memory *memory = &twin->world->memory;
     const Contents *contents = &load->file->state;
@@ -95,7 +110,7 @@ static tw_status load_handles(const Load *load, const StoredTable *stored, Table
     TRY(tw_copy_array(load->file, contents, stored->free, 0, stored->free.count, load->tasks, twin->free.items));
     renumber(load->match, twin->handles->data, twin->count);
     renumber(load->match, (char *)twin->free.items, twin->free.count);
-    memset(twin->row_of_slot.items, 0xFF, (size_t)stored->slots * sizeof(uint32_t));
+    empty_slots(twin);
     if (claim_slots(twin, handles_of(twin), twin->count, true) &&
         claim_slots(twin, twin->free.items, twin->free.count, false))
         return TW_OK;
