@@ -123,6 +123,7 @@ void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count, const 
     bool resource = !first->table->handles;
     if (!check_list(b, count, values && (entities || resource))) return;
     if (!first->column->field) tw_raise(b, TW_ERR_ACCESS, " adds a value to %s; attach or detach it", name.text);
+    else if (!count) return;
     else if (resource) add_parts(call, first, with_signs, count, NULL, values, 0);
     else
         for (int64_t i = 0, run = 1; i < count && run; i += run) {

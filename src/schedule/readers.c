@@ -58,6 +58,7 @@ static int64_t common_period(int64_t a, int64_t b) {
         next = divisor % rest;
         divisor = rest;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a system's `every` is at least 1 */
     return a / divisor > INT64_MAX / b ? INT64_MAX : a / divisor * b;
 }
 

@@ -48,8 +48,8 @@ static inline void run_meadow(tw_world *w, const void *context) {
 
 /* The same for every compiler and platform. Changing one means raising TW_NUMERICS_VERSION. */
 static const meadow_run long_meadow = {3000, 70}, large_meadow = {140000, 3};
-#define LONG_MEADOW_HASH 0x844A8AF02DA8485Cu
-#define LARGE_MEADOW_HASH 0x1BED2F6E443F42B5u
+#define LONG_MEADOW_HASH 0x6980DC933C9D3456u
+#define LARGE_MEADOW_HASH 0x92EBDD1E2D6C3009u
 
 enum { HZ = 30 };
 

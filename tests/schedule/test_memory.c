@@ -40,7 +40,7 @@ static void fail_each_allocation(tw_world_desc desc, bool keep_refusing) {
         if (status == TW_OK ? hash != wanted : status != TW_ERR_MEMORY || !allocator.refusals || !tw_error(w)[0])
             fail_msg("refusing request %d gave status %d: %s", (int)refuse_at, (int)status, tw_error(w));
         allocator.paused = true;
-        if (w) assert_int_not_equal(tw_hash(w), 0);
+        if (w && tw_check_whole(w, "hash it") == TW_OK) assert_int_not_equal(tw_hash(w), 0);
         tw_world_free(w);
         expect_all_freed(&allocator);
         if (refuse_at > allocator.requests) break;

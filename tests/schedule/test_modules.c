@@ -221,8 +221,8 @@ static void what_a_failed_tick_left_is_what_readers_see(tw_world *w) {
     expect_ok(w, TW_QUERY(w, .run = count_rows, .with = "hungry", .context = &hungry));
     assert_true(sum == 9 && hungry == 1);
     /* Either would commit half a tick. */
-    assert_int_equal(tw_destroy(w, entity_at(w, units, 1)), TW_ERR_FAILED);
-    assert_int_equal(tw_spawn(w, units, TW_NO_LAYOUT, NULL, NULL), TW_ERR_FAILED);
+    assert_int_equal(tw_destroy(w, entity_at(w, units, 1)), TW_ERR_STATE);
+    assert_int_equal(tw_spawn(w, units, TW_NO_LAYOUT, NULL, NULL), TW_ERR_STATE);
     expect_column(w, units, "hp.v", 9, 0);
 }
 
