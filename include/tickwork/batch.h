@@ -82,8 +82,9 @@ TW_INLINE tw_name tw_name_of(const char *text) {
  *     int64_t tw_gather_T(b, name, count, entities, T *out)   many; a miss gives zero. Returns how many were found.
  *
  * An array field has `length` elements a row. A tag, or "has(component)", is a bool column of presence. In a whole
- * column, rows without an optional component read as its default, and what is written to them is dropped. The whole of
- * a log is the rows that memory holds, except that a system's own log is the rows that it has not yet seen. */
+ * column, rows without an optional component read as its default; to write anything else there fails the tick, unless
+ * the system also writes their presence true. The whole of a log is the rows that memory holds, except that a system's
+ * own log is the rows that it has not yet seen. */
 
 /* The untyped forms behind those, for bindings. */
 TW_API void *tw_batch_column(tw_batch *b, tw_name name, tw_access access, tw_type type);

@@ -131,7 +131,35 @@ void tw_return_loan(Runner *runner, Loan *loan) {
     loan->column = NULL;
 }
 
+/* The first row of a whole optional field that lacks the component, is not gaining it, and does not hold the default.
+ * TW_NO_ROW if there is none. */
+static int64_t stray_row(const Loan *loan, const Loan *presence) {
+    const Column *column = loan->column;
+    const uint64_t *bits = bits_of(column->presence);
+    const void *unwritten = column->info.default_value;
+    WITH_WIDTH(
+        column->width, for (int64_t row = 0; row < loan->view.count; row++) {
+            if (UNLIKELY(!bit_get(bits, row) & (memcmp(loan->values + (size_t)row * W, unwritten, W) != 0)) &&
+                !(presence && presence->values[row]))
+                return row;
+        });
+    return TW_NO_ROW;
+}
+
+static void refuse_lost_writes(Runner *runner, const Loans *loans, const Loan *loan) {
+    const Column *column = loan->column;
+    int64_t row = stray_row(loan, find_loan(loans, column->presence, true));
+    if (row == TW_NO_ROW) return;
+    const char *component = column->info.component;
+    tw_raise(&runner->call.batch, TW_ERR_ACCESS,
+             " wrote %s in row %lld of \"%s\", which has no \"%s\" to keep it; write only where has(%s) is true, or "
+             "write has(%s) too",
+             column->info.name, (long long)row, column->table->info.name, component, component, component);
+}
+
 void tw_return_loans(Runner *runner, Loans *loans) {
+    EACH (const Loan, loan, loans)
+        if (loan->whole && loan->written && loan->column->presence) refuse_lost_writes(runner, loans, loan);
     /* Presence goes first, so that a row which gains a component keeps what was written to its fields. */
     EACH (Loan, loan, loans)
         if (loan->column && loan->column->storage == BITS) tw_return_loan(runner, loan);

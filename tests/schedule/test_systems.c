@@ -140,13 +140,11 @@ static void write_whole_columns(tw_batch *b) {
     int32_t *shield = tw_write_i32(b, "units:shield.v");
     bool *hungry = tw_write_bool(b, "units:hungry");
     require(b, tw_batch_rows(b, "units") == 3 && shield[0] == 7 && shield[1] == 2 && hungry[0] && !hungry[2]);
-    for (int i = 0; i < 3; i++) {
-        shield[i] = 50;
-        hungry[i] = !hungry[i];
-    }
+    shield[1] = 50;
+    for (int i = 0; i < 3; i++) hungry[i] = !hungry[i];
 }
 
-static void a_write_to_an_absent_row_of_a_whole_column_is_dropped(tw_world *w) {
+static void absent_rows_of_a_whole_column_read_as_the_default(tw_world *w) {
     tw_table units = define_units(w);
     tw_entity e[3];
     spawn_numbered(w, units, 3, e);
@@ -157,6 +155,25 @@ static void a_write_to_an_absent_row_of_a_whole_column_is_dropped(tw_world *w) {
     expect_ok(w, tw_step(w, 1));
     expect_column(w, units, "shield.v", 7, 50, 7);
     assert_memory_equal(column_copy(w, units, "hungry"), ((bool[]){false, true, true}), 3);
+}
+
+/* Row 0 loses its shield, row 1 gains one, and in the second tick row 2 is written without one. */
+static void move_shield(tw_batch *b) {
+    int32_t *shield = tw_write_i32(b, "shield.v");
+    bool *has = tw_write_bool(b, "has(shield)");
+    has[0] = false;
+    has[1] = true;
+    shield[1 + b->tick] = 50;
+}
+
+static void a_write_to_a_row_without_the_component_fails_the_tick(tw_world *w) {
+    tw_table units = define_units(w);
+    spawn_numbered(w, units, 3, NULL);
+    attach_value(w, entity_at(w, units, 0), "shield", 2);
+    TW_SYSTEM(w, .name = "s", .run = move_shield, .kind = TW_TABLE_SYSTEM, .writes = "shield has(shield)");
+    expect_ok(w, tw_step(w, 1));
+    expect_column(w, units, "shield.v", 7, 50, 7);
+    expect_error(w, tw_step(w, 1), TW_ERR_ACCESS, "shield.v in row 2 of \"units\"", "has(shield)");
 }
 
 static void check_health(tw_batch *b) {
@@ -224,7 +241,8 @@ int main(void) {
         WORLD_TEST_WITH(a_slow_system_gets_its_ticks_a_longer_dt_and_its_own_stream, "", .hz = 50, .seed = 9),
         EVERY_MODE_TEST(lookups_find_the_living_and_miss_the_rest),
         EVERY_MODE_TEST(an_array_field_has_its_elements_side_by_side),
-        EVERY_MODE_TEST(a_write_to_an_absent_row_of_a_whole_column_is_dropped),
+        EVERY_MODE_TEST(absent_rows_of_a_whole_column_read_as_the_default),
+        EVERY_MODE_TEST(a_write_to_a_row_without_the_component_fails_the_tick),
         EVERY_MODE_TEST(an_inspector_reads_anything_and_can_fail_the_tick),
         EVERY_MODE_TEST(scratch_is_aligned_and_select_lists_the_true),
         WORLD_TEST(the_host_calls_are_refused_inside_a_tick),
