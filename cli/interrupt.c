@@ -7,29 +7,41 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A tick gets this long to end by itself, or as long as that many of the slowest so far. */
-enum { GRACE_SECONDS = 2, GRACE_TICKS = 4 };
+/* Signals closer than this are one request: tools such as timeout send two at once. */
+enum { SAME_REQUEST_MS = 500 };
 
-/* When the first request to stop came, in seconds; 0 if none has. */
-static atomic_llong interrupted_at;
-static atomic_llong slowest_tick_ns;
+static atomic_int requests;
+static atomic_llong latest_request_ms;
 static tw_lua_model *_Atomic script;
 static pthread_t stepping_thread;
 
-/* A later request ends the process, for a tick that never returns. Tools such as timeout send two at once. */
+static bool is_new_request(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    long long now = (long long)time.tv_sec * 1000 + time.tv_nsec / 1000000 + SAME_REQUEST_MS;
+    long long latest = atomic_load(&latest_request_ms);
+    return now - latest >= SAME_REQUEST_MS && atomic_compare_exchange_strong(&latest_request_ms, &latest, now);
+}
+
+/* The first request waits for the tick. The second fails a script's tick, and what is left is to end the process. */
 static void on_interrupt(int number) {
-    long long now = (long long)time(NULL), first = 0;
-    if (atomic_compare_exchange_strong(&interrupted_at, &first, now)) {
-        long long seconds = atomic_load(&slowest_tick_ns) * GRACE_TICKS / 1000000000;
-        if (atomic_load(&script)) alarm(seconds > GRACE_SECONDS ? (unsigned)seconds : GRACE_SECONDS);
-    } else if (now - first >= GRACE_SECONDS) {
+    if (!is_new_request()) return;
+    int request = atomic_fetch_add(&requests, 1) + 1;
+    if (request == 1) {
+        if (atomic_load(&script)) alarm(1);
+    } else if (request == 2 && atomic_load(&script)) {
+        pthread_kill(stepping_thread, SIGALRM);
+    } else {
         signal(number, SIG_DFL);
         raise(number);
     }
 }
 
 static void on_alarm(int number) {
-    if (pthread_equal(pthread_self(), stepping_thread)) tw_lua_model_interrupt(atomic_load(&script));
+    static const char waiting[] = "tickwork: waiting for this tick to end; interrupt again to give it up\n";
+    if (!atomic_load(&script)) return;
+    if (atomic_load(&requests) < 2) (void)!write(STDERR_FILENO, waiting, sizeof waiting - 1);
+    else if (pthread_equal(pthread_self(), stepping_thread)) tw_lua_model_interrupt(atomic_load(&script));
     else pthread_kill(stepping_thread, number);
 }
 
@@ -44,7 +56,7 @@ void tw_cli_catch_interrupts(void) {
     handle(SIGTERM, on_interrupt);
 }
 
-bool tw_cli_interrupted(void) { return atomic_load(&interrupted_at) != 0; }
+bool tw_cli_interrupted(void) { return atomic_load(&requests) != 0; }
 
 void tw_cli_watch_script(tw_lua_model *model) {
     if (model) {
@@ -52,8 +64,4 @@ void tw_cli_watch_script(tw_lua_model *model) {
         handle(SIGALRM, on_alarm);
     }
     atomic_store(&script, model);
-}
-
-void tw_cli_note_tick(int64_t ns) {
-    if (ns > atomic_load(&slowest_tick_ns)) atomic_store(&slowest_tick_ns, ns);
 }
