@@ -17,15 +17,6 @@ static int batch_destroy(lua_State *L) {
     return 1;
 }
 
-static int batch_random(lua_State *L) {
-    tw_lua_call *call = tw_lua_check_call(L, 1);
-    uint64_t key = lua_isuserdata(L, 2) ? tw_lua_check_handle(L, 2, call->world, "the key").bits
-                                        : (uint64_t)tw_lua_check_integer(L, 2, "the key", INT64_MIN, INT64_MAX);
-    uint32_t draw = lua_isnoneornil(L, 3) ? 0 : (uint32_t)tw_lua_check_integer(L, 3, "the draw", 0, INT32_MAX);
-    lua_pushnumber(L, tw_random_f64(call->batch->random, key, draw));
-    return 1;
-}
-
 static const char *without_table(const char *name) {
     const char *colon = strchr(name, ':');
     return colon ? colon + 1 : name;
@@ -38,9 +29,11 @@ static int batch_add(lua_State *L) {
     const Component *component = tw_lua_check_path(L, call->world, without_table(name), &field);
     if (!field) tw_lua_error(L, "add takes a field, as \"component.field\", and not \"%s\"", component->name);
     tw_entity entity = component->resource.id ? TW_NULL : tw_lua_check_handle(L, 3, call->world, "what is added to");
+    int part = component->resource.id && lua_gettop(L) == 3 ? 3 : 4;
+    tw_type type = is_unsigned_type(field->type) && lua_tonumber(L, part) < 0 ? TW_I64 : field->type;
     uint64_t value;
-    tw_lua_check_value(L, component->resource.id && lua_gettop(L) == 3 ? 3 : 4, call->world, field->type, name, &value);
-    tw_batch_add(call->batch, tw_name_of(name), field->type, 1, &entity, &value);
+    tw_lua_check_value(L, part, call->world, type, name, &value);
+    tw_batch_add(call->batch, tw_name_of(name), type, 1, &entity, &value);
     tw_lua_check_batch(L, call);
     return 0;
 }
@@ -80,5 +73,5 @@ static int batch_attach(lua_State *L) { return set_presence(L, true); }
 static int batch_detach(lua_State *L) { return set_presence(L, false); }
 
 const luaL_Reg tw_lua_batch_methods[] = {
-    {"fail", batch_fail},   {"destroy", batch_destroy}, {"random", batch_random}, {"add", batch_add},
-    {"claim", batch_claim}, {"attach", batch_attach},   {"detach", batch_detach}, {NULL, NULL}};
+    {"fail", batch_fail},     {"destroy", batch_destroy}, {"add", batch_add}, {"claim", batch_claim},
+    {"attach", batch_attach}, {"detach", batch_detach},   {NULL, NULL}};

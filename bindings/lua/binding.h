@@ -21,6 +21,38 @@
 #define TW_LUA_BATCH "tickwork.batch"
 #define TW_LUA_ENTITY "tickwork.entity"
 
+/* What takes draws that a script has not numbered. */
+typedef enum tw_lua_draws { TW_LUA_COLUMN_DRAWS, TW_LUA_SHUFFLE_DRAWS, TW_LUA_SINGLE_DRAWS } tw_lua_draws;
+/* How many such draws have been taken since that tick was reached, outside systems. */
+typedef struct tw_lua_drawn {
+    int64_t tick, count;
+} tw_lua_drawn;
+
+/* Spreads a costly check over time: it is made on the first few occasions, and then as often as they pay for. */
+typedef struct tw_lua_sampler {
+    int64_t occasions;
+    int64_t debt; /* the caller adds the cost of each check */
+} tw_lua_sampler;
+
+TW_INLINE bool tw_lua_sample_is_due(tw_lua_sampler *sampler, int64_t payment) {
+    if (++sampler->occasions <= 4) sampler->debt = 0;
+    sampler->debt = sampler->debt > payment ? sampler->debt - payment : 0;
+    return !sampler->debt;
+}
+
+/* See variables.h. */
+typedef struct tw_lua_variables {
+    int64_t systems, searched; /* how many there are, and of how many the variables have been found */
+    int64_t tick;              /* the last in which one ran */
+    int64_t rewinds;           /* the times that they have run after going back */
+    bool went_back;            /* since they last ran */
+    bool stepping;             /* in w:step, which measures variables once for all of its calls */
+    /* Only in a model. `restore` takes the world as a light userdata, and puts a loaded state to use. */
+    lua_CFunction restore;
+    uint64_t set_up_seed;
+    bool set_up_drew;
+} tw_lua_variables;
+
 /* The userdata behind `w`. */
 typedef struct tw_lua_world {
     tw_world *w;              /* NULL once it is closed */
@@ -30,7 +62,11 @@ typedef struct tw_lua_world {
     lua_State *L;  /* where callbacks run: the thread that is waiting in the engine, or else `main` */
     int64_t epoch; /* counts the times that a script took the world back */
     int64_t loads; /* of those, the ones by w:load */
-    bool owned;    /* by Lua, and not by a C host */
+    tw_lua_drawn drawn, drawn_when_kept; /* now, and at w:keep_ticks */
+    tw_lua_variables variables;
+    tw_lua_sampler query_sampler; /* for readers.c */
+    int64_t bytes;                /* of the engine's, as weight.c last saw them */
+    bool owned;                   /* by Lua, and not by a C host */
     bool has_lua_fields;
 } tw_lua_world;
 
@@ -42,8 +78,19 @@ enum {
     TW_LUA_LAYOUTS,        /* by their fields */
     TW_LUA_HELD,           /* the values of `lua` fields: see held.c */
     TW_LUA_WATCHED,        /* by table id: true if held.c hears of its deaths */
-    TW_LUA_GARBAGE,        /* the first of a chain of collected snapshots */
-    TW_LUA_WORLD_VALUES = TW_LUA_GARBAGE
+    /* These are for variables.h. */
+    TW_LUA_SYSTEMS,   /* a list of each one's name, its function, and whether it can change the world */
+    TW_LUA_UNSAVED,   /* the set of the names in any system's `unsaved` */
+    TW_LUA_VARIABLES, /* a list of them */
+    TW_LUA_KNOWN,     /* the variables that have been met, and how often each name has been given */
+    TW_LUA_NAMES,     /* by object, weakly */
+    TW_LUA_NAMED,     /* the tables, by name */
+    TW_LUA_MARKS,     /* by table, weakly */
+    /* These start as nil. */
+    TW_LUA_GARBAGE,         /* the first of a chain of collected snapshots */
+    TW_LUA_SAVED_VARIABLES, /* what a load has said of them, until a system runs */
+    TW_LUA_REFUSAL,         /* why no system can run on from the state that was loaded */
+    TW_LUA_WORLD_VALUES = TW_LUA_REFUSAL
 };
 
 /* The userdata behind `b`: one call of a system or query. */
@@ -52,14 +99,16 @@ typedef struct tw_lua_call {
     tw_lua_world *world;
     int64_t count; /* batch->count, which a failure zeroes */
     bool query;
-    uint32_t shuffles;
-    uint64_t draws; /* of a model's math.random */
-    bool located;   /* the engine's failure has been given its file and line */
-    void *columns;  /* for column*.c; starts NULL */
+    int64_t counted[TW_LUA_SINGLE_DRAWS]; /* the draws taken, by kind */
+    uint64_t draws;                       /* of a model's math.random */
+    bool located;                         /* the engine's failure has been given its file and line */
+    bool watching;                        /* readers.c checks this call */
+    int64_t watched;                      /* the entries that it has measured */
+    void *columns;                        /* for column*.c; starts NULL */
 } tw_lua_call;
 
-/* Its user values: the world, and one for column*.c. */
-enum { TW_LUA_CALL_WORLD = 1, TW_LUA_CALL_COLUMNS, TW_LUA_CALL_VALUES = TW_LUA_CALL_COLUMNS };
+/* Its user values: the world, one for column*.c, and by key how many single draws it has taken. */
+enum { TW_LUA_CALL_WORLD = 1, TW_LUA_CALL_COLUMNS, TW_LUA_CALL_DRAWS, TW_LUA_CALL_VALUES = TW_LUA_CALL_DRAWS };
 
 /* ---- arguments.c ---- */
 
@@ -99,6 +148,11 @@ typedef struct tw_lua_guess {
     char hint[TW_MAX_NAME * 2 + 32];
 } tw_lua_guess;
 void tw_lua_consider(tw_lua_guess *guess, const char *name);
+
+/* ---- locale.c ---- */
+
+/* lua_pcall with no results, during which this thread has the C locale. */
+int tw_lua_pcall_in_c_locale(lua_State *L, int arguments, int handler);
 
 /* ---- world.c ---- */
 

@@ -131,20 +131,8 @@ static int module_column(lua_State *L) {
     return tw_lua_push_term(L, tw_lua_fit(L, 1, NULL, type, -1, "an item of tw.column"));
 }
 
-static Term check_range(lua_State *L, int index) {
-    return tw_lua_range(L, NULL, tw_lua_check_integer(L, index, "the count", 0, TW_MAX_ROWS));
-}
-
-static int module_range(lua_State *L) { return tw_lua_push_term(L, check_range(L, 1)); }
-
-static int world_randoms(lua_State *L) {
-    lua_settop(L, 3);
-    tw_world *w = tw_lua_check_idle_world(L, 1)->w;
-    const tw_world_info *info = tw_world_about(w);
-    if (!info) tw_lua_error(L, "%s", tw_error(w));
-    Term stream = integer_term((int64_t)tw_random_stream(info->seed, tw_tick(w), "(set-up)"));
-    Term draw = integer_term(lua_isnil(L, 3) ? 0 : tw_lua_check_integer(L, 3, "the draw", 0, INT32_MAX));
-    return tw_lua_push_term(L, tw_lua_apply(L, OP_RANDOM, TW_F64, check_range(L, 2), stream, draw));
+static int module_range(lua_State *L) {
+    return tw_lua_push_term(L, tw_lua_range(L, NULL, tw_lua_check_integer(L, 1, "the count", 0, TW_MAX_ROWS)));
 }
 
 static void define_class(lua_State *L) {
@@ -179,8 +167,6 @@ void tw_lua_open_columns(lua_State *L) {
     tw_lua_add_batch_columns(L);
     tw_lua_add_batch_changes(L);
     tw_lua_add_batch_searches(L);
-    lua_pushcfunction(L, world_randoms);
-    lua_setfield(L, -3, "randoms");
     lua_pushvalue(L, -3);
     luaL_setfuncs(L, functions, 0);
     tw_lua_add_maths(L);

@@ -69,6 +69,7 @@ static int arithmetic(lua_State *L) {
     if ((operation == OP_WRAP || operation == OP_SHORT_WAY) && !b.column && !(lua_tonumber(L, 2) > 0))
         tw_lua_error(L, "the width of %s must be above 0, not %g", rule->shown, lua_tonumber(L, 2));
     if (type == TW_I64 && operation == OP_WRAP) operation = OP_MODULO;
+    if (type == TW_F64 && operation == OP_WRAP && is_integer_type(a.type)) operation = OP_WRAP_WHOLE;
     if (type == TW_I64 && (operation == OP_FLOOR_DIVIDE || operation == OP_MODULO)) check_divisor(L, b);
     if (operation == OP_POW && !b.column && lua_tonumber(L, 2) == 2) {
         operation = OP_MULTIPLY;

@@ -59,6 +59,7 @@ static int fields_index(lua_State *L) {
     if (!fields->component->resource.id) return push_column(L, fields->call, name, 0);
     Loan loan = tw_lua_lend(L, fields->call, name, TW_READS);
     tw_lua_push_field(L, fields->call->world, loan.field, loan.values);
+    tw_lua_watch_value(L, fields->call, loan.field);
     return 1;
 }
 
@@ -128,19 +129,6 @@ static int batch_index(lua_State *L) {
     return tw_lua_push_term(L, tw_lua_range(L, call, call->count));
 }
 
-static int batch_randoms(lua_State *L) {
-    lua_settop(L, 3);
-    tw_lua_call *call = tw_lua_columns_call(L);
-    int64_t draw = lua_isnil(L, 2) ? 0 : tw_lua_check_integer(L, 2, "the draw", 0, INT32_MAX);
-    const tw_table_info *table = tw_table_about(call->world->w, call->batch->table);
-    Term keys = !lua_isnil(L, 3)                       ? tw_lua_check_column(L, 3, "the keys", -1)
-                : table && table->policy == TW_RECYCLE ? entities_of(L, call, NULL)
-                                                       : tw_lua_range(L, call, call->count);
-    if (keys.type != TW_ENTITY) keys = tw_lua_narrow(L, keys, TW_I64, "a key");
-    Term stream = integer_term((int64_t)call->batch->random);
-    return tw_lua_push_term(L, tw_lua_apply(L, OP_RANDOM, TW_F64, keys, stream, integer_term(draw)));
-}
-
 /* The end of a gather that missed some, which hold zeros. Without a `fallback`, the first miss is an error. */
 static void fill_misses(lua_State *L, tw_lua_call *call, const char *name, Term entities, tw_type type, char *values,
                         const uint64_t *fallback) {
@@ -205,9 +193,8 @@ static int batch_rows_of(lua_State *L) {
 void tw_lua_add_batch_columns(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", fields_index}, {"__newindex", fields_newindex}, {0}};
     static const luaL_Reg methods[] = {
-        {"column", batch_column}, {"assign", batch_assign},   {"entities", batch_entities},
-        {"index", batch_index},   {"randoms", batch_randoms}, {"gather", batch_gather},
-        {"rows", batch_rows},     {"rows_of", batch_rows_of}, {0}};
+        {"column", batch_column}, {"assign", batch_assign}, {"entities", batch_entities}, {"index", batch_index},
+        {"gather", batch_gather}, {"rows", batch_rows},     {"rows_of", batch_rows_of},   {0}};
     tw_lua_new_class(L, FIELDS_CLASS, metamethods);
     lua_pop(L, 1);
     luaL_setfuncs(L, methods, 0);

@@ -160,6 +160,15 @@ static int destroy_many(lua_State *L) {
     return 0;
 }
 
+/* The parts at 4, as the field's type; or for an unsigned field as i64, if any is negative. */
+static Term fit_parts(lua_State *L, tw_lua_call *call, tw_type type, int64_t count, const char *name) {
+    if (!is_unsigned_type(type) || tw_lua_term(L, 4).type == type) return tw_lua_fit(L, 4, call, type, count, name);
+    Term wide = tw_lua_fit(L, 4, call, TW_I64, count, name);
+    Term negative = tw_lua_apply(L, OP_LESS, TW_BOOL, wide, integer_term(0), NO_TERM);
+    return tw_lua_first_true(call->batch, &negative.column->expression) >= 0 ? wide
+                                                                             : tw_lua_narrow(L, wide, type, name);
+}
+
 static int add_many(lua_State *L) {
     lua_settop(L, 4);
     tw_lua_call *call = tw_lua_columns_call(L);
@@ -167,9 +176,9 @@ static int add_many(lua_State *L) {
     tw_type type = tw_lua_field_named(L, call, name)->type;
     tw_lua_check_declared(L, call, name, TW_ADDS);
     Term entities = lua_isnil(L, 3) ? NO_TERM : check_entities(L, 3, call, "the entities of b:add_many");
-    Term values = tw_lua_fit(L, 4, call, type, entities.column ? rows_of(entities) : -1, name);
+    Term values = fit_parts(L, call, type, entities.column ? rows_of(entities) : -1, name);
     const void *parts = tw_lua_stored(L, values);
-    tw_batch_add(call->batch, tw_name_of(name), type, rows_of(values),
+    tw_batch_add(call->batch, tw_name_of(name), values.type, rows_of(values),
                  entities.column ? tw_lua_stored(L, entities) : NULL, parts);
     tw_lua_check_batch(L, call);
     return 0;

@@ -29,6 +29,14 @@ TW_INLINE int64_t modulo_i64(int64_t a, int64_t b) {
 FLOAT_MODULO(f32, float, fmodf)
 FLOAT_MODULO(f64, double, fmod)
 
+TW_INLINE float wrap_f32(float v, float width) { return tw_wrap_f32(v, width); }
+
+/* The result is below the width even once it is stored as an f32. */
+TW_INLINE double wrap_f64(double v, double width) {
+    double rest = tw_wrap_f64(v, width);
+    return (((float)rest >= (float)width) & (width >= FLT_MIN) & (width <= FLT_MAX)) ? 0 : rest;
+}
+
 #define KEY(operation, type) ((int)(operation)*16 + (int)(type))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): some arguments are types */
@@ -85,7 +93,7 @@ FLOAT_MODULO(f64, double, fmod)
     UNARY(OP_ABS, type, T, T, fabs##f(a))                                                                              \
     UNARY(OP_FLOOR, type, T, T, floor##f(a))                                                                           \
     UNARY(OP_SQRT, type, T, T, sqrt##f(a))                                                                             \
-    BINARY(OP_WRAP, type, T, T, tw_wrap_##suffix(a, b))                                                                \
+    BINARY(OP_WRAP, type, T, T, wrap_##suffix(a, b))                                                                   \
     BINARY(OP_SHORT_WAY, type, T, T, tw_short_way_##suffix(a, b))
 
 /* A square is a product, as in Lua. */
@@ -143,6 +151,7 @@ TW_INLINE void run(tw_isa isa, int key, int64_t count, const void *const *operan
 
     FLOAT_ARITHMETIC(f32, TW_F32, float, f)
     FLOAT_ARITHMETIC(f64, TW_F64, double, )
+    BINARY(OP_WRAP_WHOLE, TW_F64, double, double, tw_wrap_f64(a, b))
     PORTABLE_MATHS(f32, TW_F32, float)
     PORTABLE_MATHS(f64, TW_F64, double)
 

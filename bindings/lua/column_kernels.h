@@ -38,6 +38,7 @@ typedef enum Operation {
     OP_FLOOR,
     OP_SQRT,
     OP_WRAP,
+    OP_WRAP_WHOLE, /* of integers that have become f64, and need not fit an f32 */
     OP_SHORT_WAY,
     /* From here on, a value costs more to work out again than to keep. */
     OP_RANDOM, /* the key a, of the stream b[0] and the draw c[0] */

@@ -23,7 +23,7 @@ static tw_entity living(lua_State *L, const tw_lua_world *world, tw_entity entit
 
 bool tw_lua_test_entity(lua_State *L, int index, const tw_lua_world *world, tw_entity *handle) {
     const Entity *entity = luaL_testudata(L, index, TW_LUA_ENTITY);
-    if (!entity || entity->world != world) return false;
+    if (!entity || (world && entity->world != world)) return false;
     *handle = handle_of(entity);
     return true;
 }

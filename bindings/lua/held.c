@@ -4,20 +4,42 @@
  * A load leaves the bytes, as a string, in place of that table. They are decoded when first needed, because entity
  * objects can be made only once the tables have been replaced too. */
 #include "plain.h"
+#include "variables.h"
 
 #include <stdio.h>
+
+void tw_lua_decode_held(lua_State *L, tw_lua_world *world) {
+    luaL_checkstack(L, 8, NULL);
+    tw_lua_push_world_object(L, world);
+    if (lua_getiuservalue(L, -1, TW_LUA_HELD) == LUA_TSTRING) {
+        tw_lua_push_variables(L, world);
+        tw_lua_decode(L, world, lua_tostring(L, -2), lua_rawlen(L, -2));
+        lua_setiuservalue(L, -4, TW_LUA_HELD);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 2);
+}
+
+void tw_lua_settle_held(lua_State *L, tw_lua_world *world) {
+    luaL_checkstack(L, 8, NULL);
+    bool has_variables = tw_lua_push_world_value(L, world, TW_LUA_SAVED_VARIABLES) == LUA_TSTRING;
+    lua_pop(L, 1);
+    if (has_variables) {
+        lua_pushcfunction(L, world->variables.restore);
+        lua_pushlightuserdata(L, world);
+        lua_call(L, 1, 0);
+    } else if (world->has_lua_fields) {
+        tw_lua_decode_held(L, world);
+    }
+}
 
 /* Pushes the table of fields. */
 static void push_store(lua_State *L, tw_lua_world *world) {
     luaL_checkstack(L, 8, NULL);
-    tw_lua_push_world_object(L, world);
-    if (lua_getiuservalue(L, -1, TW_LUA_HELD) == LUA_TSTRING) {
-        tw_lua_decode(L, world, lua_tostring(L, -1), lua_rawlen(L, -1));
-        lua_remove(L, -2);
-        lua_pushvalue(L, -1);
-        lua_setiuservalue(L, -3, TW_LUA_HELD);
+    while (tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TSTRING) {
+        lua_pop(L, 1);
+        tw_lua_settle_held(L, world);
     }
-    lua_remove(L, -2);
 }
 
 void tw_lua_push_held(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity) {
@@ -47,12 +69,33 @@ typedef struct Errand {
     size_t count;
 } Errand;
 
+/* C detaches components without telling Lua, so the values that it has orphaned go before they can count as state. */
+static void drop_detached(lua_State *L, tw_lua_world *world, void *sink) {
+    int store = lua_gettop(L);
+    for (lua_pushnil(L); lua_next(L, store); lua_pop(L, 1)) {
+        Field *field;
+        const Component *component = tw_lua_check_path(L, world, lua_tostring(L, -2), &field);
+        if (component->resource.id) continue;
+        for (lua_pushnil(L); lua_next(L, store + 2);) {
+            lua_pop(L, 1);
+            if (tw_saving_has(sink, (tw_entity){(uint64_t)lua_tointeger(L, -1)}, component->layout)) continue;
+            lua_pushvalue(L, -1);
+            lua_pushnil(L);
+            lua_rawset(L, store + 2);
+        }
+    }
+}
+
 static int save_in_lua(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
     tw_lua_world *world = errand->link->world;
-    if (tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TSTRING)
+    tw_lua_push_variables(L, world);
+    if (tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TSTRING) {
         errand->write(errand->sink, lua_tostring(L, -1), lua_rawlen(L, -1));
-    else tw_lua_encode(L, world, errand->write, errand->sink);
+    } else {
+        drop_detached(L, world, errand->sink);
+        tw_lua_encode(L, world, errand->write, errand->sink);
+    }
     return 0;
 }
 
@@ -68,6 +111,8 @@ static int load_in_lua(lua_State *L) {
     tw_lua_push_world_object(L, errand->link->world);
     lua_pushlstring(L, errand->items, errand->count);
     lua_setiuservalue(L, -2, TW_LUA_HELD);
+    lua_pushnil(L);
+    lua_setiuservalue(L, -2, TW_LUA_REFUSAL);
     return 0;
 }
 

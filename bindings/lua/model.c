@@ -14,6 +14,9 @@ static const unsigned char repeatable_lua[] = {
 static const unsigned char model_settings_lua[] = {
 #include <model_settings_lua.inc>
 };
+static const unsigned char model_powers_lua[] = {
+#include <model_powers_lua.inc>
+};
 static const unsigned char model_lua[] = {
 #include <model_lua.inc>
 };
@@ -113,6 +116,8 @@ static void push_host(lua_State *L) {
     luaL_setfuncs(L, functions, 0);
     tw_lua_push_model_maths(L);
     lua_setfield(L, -2, "maths");
+    lua_pushcfunction(L, tw_lua_power_base);
+    lua_setfield(L, -2, "power_base");
 }
 
 /* ---- A script ---- */
@@ -144,11 +149,13 @@ static int run_file(lua_State *L) {
     LOAD(L, repeatable);
     lua_call(L, 0, 1);
     LOAD(L, model_settings);
+    LOAD(L, model_powers);
+    lua_call(L, 0, 1);
     push_host(L);
     luaL_requiref(L, "tickwork", luaopen_tickwork, false);
     lua_pushstring(L, file->path);
     lua_pushstring(L, file->text);
-    lua_call(L, 6, 1);
+    lua_call(L, 7, 1);
     lua_setfield(L, LUA_REGISTRYINDEX, SET_UP_KEY);
     return 0;
 }
@@ -186,7 +193,7 @@ static tw_status protect(tw_lua_script *script, lua_CFunction function, void *ar
     lua_pushcfunction(L, locate);
     lua_pushcfunction(L, function);
     lua_pushlightuserdata(L, argument);
-    int status = lua_pcall(L, 1, 0, 1);
+    int status = tw_lua_pcall_in_c_locale(L, 1, 1);
     model_file *file = script->file;
     if (status == LUA_ERRRUN) (void)snprintf(file->error, sizeof file->error, "%s", lua_tostring(L, -1));
     else if (status != LUA_OK)
@@ -250,9 +257,10 @@ static int run_set_up(lua_State *L) {
     lua_getfield(L, -1, "__index");
     lua_remove(L, -2);
     lua_call(L, 2, 0);
+    if (tw_error_status(script->world->w) != TW_OK) return 0;
+    tw_lua_save_variables(L, script->world, script->draws > 0);
     /* Here a second writer can still be given its line. */
-    tw_world *w = script->world->w;
-    if (tw_error_status(w) == TW_OK) tw_lua_check_status(L, script->world, tw_build(w));
+    tw_lua_check_status(L, script->world, tw_build(script->world->w));
     return 0;
 }
 

@@ -21,6 +21,12 @@ static inline tw_lua_script *tw_lua_script_of(lua_State *L) { return *(tw_lua_sc
 /* Pushes a table of what replaces the functions of `math` that differ between systems or runs. */
 void tw_lua_push_model_maths(lua_State *L);
 
+/* power_base(x) gives x, or for a number a stand-in whose `^` is the portable one. */
+int tw_lua_power_base(lua_State *L);
+
+/* Call it after set-up: from then on, the variables of the world's systems are saved with it. */
+void tw_lua_save_variables(lua_State *L, tw_lua_world *world, bool set_up_drew);
+
 /* ask(kind, key, default, min, max), as model_settings.lua describes it. */
 int tw_lua_ask_setting(lua_State *L);
 

@@ -1,5 +1,5 @@
 -- Runs a model's file with the repeatable library, and later its set_up. model.c compiles this in, and is `host`.
-local repeatable, read_settings, host, tickwork, path, text = ...
+local repeatable, read_settings, rewrite_powers, host, tickwork, path, text = ...
 
 local function fail(message, ...) error(path .. ": " .. message:format(...), 0) end
 
@@ -40,10 +40,20 @@ for name in ("cosh sinh tanh pow log10 frexp ldexp"):gmatch("%S+") do globals.ma
 for name, portable in pairs(host.maths) do globals.math[name] = portable end
 function globals.math.randomseed() error("math.random follows the run's seed; set that with --seed", 2) end
 
-local folder, loaded, loading = path:match("^.*/") or "", { tickwork = tickwork }, {}
+globals._POWER_BASE = host.power_base
+
+-- A syntax error is reported from the source as it was written.
+local function compile(source, file)
+  local chunk = repeatable.compile(source, "@" .. file, globals)
+  local portable = rewrite_powers(source)
+  return portable == source and chunk or repeatable.compile(portable, "@" .. file, globals)
+end
+
+-- variables_find.c follows `required_files` by its name, since their values belong to the model.
+local folder, required_files, loading = path:match("^.*/") or "", { tickwork = tickwork }, {}
 
 function globals.require(name)
-  if loaded[name] ~= nil then return loaded[name] end
+  if required_files[name] ~= nil then return required_files[name] end
   if type(name) ~= "string" or (name .. "."):gsub("[%w_%-\128-\255]+%.", "") ~= "" then
     error('require takes "tickwork", or a name such as "rules" or "lib.rules" for a Lua file beside the model', 2)
   end
@@ -52,16 +62,16 @@ function globals.require(name)
   local source, reason = host.read(file)
   if not source then error(('cannot require "%s": %s: %s'):format(name, file, reason), 2) end
   loading[name] = true
-  local value = repeatable.compile(source, "@" .. file, globals)(name)
-  loaded[name] = value == nil or value
-  return loaded[name]
+  local value = compile(source, file)(name)
+  required_files[name] = value == nil or value
+  return required_files[name]
 end
 
 function tickwork.world() error("a model makes no world: its set_up is given one", 2) end
 
 -- The world belongs to the host, and so do its files and its clock.
 local function withhold_methods(methods)
-  for name in ("step close restore keep_ticks rollback save load record stop_recording replay"):gmatch("%S+") do
+  for name in ("step close restore reseed keep_ticks rollback save load record stop_recording replay"):gmatch("%S+") do
     assert(methods[name], name)
     methods[name] = function() error(("a model cannot call w:%s; that is up to what runs it"):format(name), 2) end
   end
@@ -69,7 +79,7 @@ end
 
 -- The model -----------------------------------------------------------------------------------------------------------
 
-local model = repeatable.compile(text, "@" .. path, globals)()
+local model = compile(text, path)()
 if type(model) ~= "table" then
   fail("must end with  return { name = ..., set_up = function(w, settings) ... end }  but it returns %s",
        model == nil and "nothing" or "a " .. type(model))

@@ -29,13 +29,37 @@ static int math_log(lua_State *L) {
     return give(L, tw_pow_f64(base, whole) == x ? whole : quotient);
 }
 
+#define POWER_BASE "tickwork.power_base"
+
+static int raise_to_power(lua_State *L) {
+    luaL_checkudata(L, 1, POWER_BASE);
+    lua_getiuservalue(L, 1, 1);
+    double base = lua_tonumber(L, -1), power = lua_tonumber(L, 2);
+    if (lua_isnumber(L, 2)) return give(L, power == 2 ? base * base : tw_pow_f64(base, power));
+    lua_pushvalue(L, 2);
+    lua_arith(L, LUA_OPPOW);
+    return 1;
+}
+
+int tw_lua_power_base(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__pow", raise_to_power}, {NULL, NULL}};
+    lua_settop(L, 1);
+    if (!lua_isnumber(L, 1)) return 1;
+    lua_newuserdatauv(L, 0, 1);
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, -2, 1);
+    tw_lua_new_class(L, POWER_BASE, metamethods);
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
 /* Each call of a system counts its own draws, so a tick gets the same numbers however the world came to it. */
 static uint64_t next_bits(lua_State *L) {
     tw_lua_script *script = tw_lua_script_of(L);
     if (script->settings) return tw_random_u64(script->stream, script->draws++, 0);
     tw_lua_call *call = script->world ? script->world->call : NULL;
     if (!call) tw_lua_error(L, "math.random has no seed yet; call it in set_up or in a system");
-    return tw_random_u64(tw_mix(~call->batch->random), call->draws++, call->batch->table.id);
+    return tw_random_u64(tw_mix(~call->batch->random), call->draws++, 0);
 }
 
 /* Uniform in [0, most]. */

@@ -46,6 +46,34 @@ extern const luaL_Reg tw_lua_pipes_methods[];
 void tw_lua_open_world(lua_State *L);
 void tw_lua_open_batch(lua_State *L);
 
+/* ---- draws.c ---- */
+
+extern const luaL_Reg tw_lua_draw_methods[], tw_lua_batch_draw_methods[];
+typedef struct Draw {
+    uint64_t stream;
+    uint32_t number;
+} Draw;
+/* A draw that nothing has taken in the running call, or else since the last tick. Not for a call's single draws. */
+Draw tw_lua_next_draw(lua_State *L, tw_lua_world *world, uint64_t stream, tw_lua_draws kind);
+/* The stream of that name between ticks. */
+uint64_t tw_lua_host_stream(tw_lua_world *world, const char *name);
+
+/* ---- weight.c ---- */
+
+void tw_lua_open_scale(lua_State *L);
+/* Call it when a world that Lua owns may have grown, or has been freed. It may run the collector. */
+void tw_lua_weigh(lua_State *L, tw_lua_world *world);
+
+/* ---- order.c ---- */
+
+/* Pushes a list of the table's keys, and returns how many: numbers, strings, booleans and entities, each kind in its
+ * order, and then any others. */
+lua_Integer tw_lua_push_ordered_keys(lua_State *L, int table);
+/* Gives that order to the global `pairs`, unless a script has put a function of its own there. */
+void tw_lua_order_pairs(lua_State *L);
+/* If the top of the stack is the `pairs` from before that, replaces it with the ordered one. */
+bool tw_lua_replace_stock_pairs(lua_State *L);
+
 /* ---- component.c: a copy of what reflection says, which lives as long as the world's object ---- */
 
 typedef struct Field {
@@ -90,6 +118,8 @@ TW_INLINE float to_f32(lua_State *L, double number, const char *what) {
     if (isinf(narrow) && !isinf(number)) tw_lua_error(L, "%s is an f32, which cannot hold %g", what, number);
     return narrow;
 }
+/* A negative part for such a field goes to the engine as an i64. */
+TW_INLINE bool is_unsigned_type(tw_type type) { return type >= TW_U8 && type <= TW_U64; }
 /* A field's value, with an array as a list. Not for a `lua` field. */
 void tw_lua_push_field(lua_State *L, tw_lua_world *world, const Field *field, const char *cell);
 void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, const Field *field, char *cell);
@@ -100,7 +130,7 @@ void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, cons
 void tw_lua_push_entity(lua_State *L, tw_lua_world *world, tw_entity entity);
 /* The same, but the null handle gives an object that is dead. */
 void tw_lua_push_entity_object(lua_State *L, tw_lua_world *world, tw_entity handle);
-/* Whether the value is an entity object of this world. */
+/* Whether the value is an entity object of this world, or with NULL of any. */
 bool tw_lua_test_entity(lua_State *L, int index, const tw_lua_world *world, tw_entity *handle);
 /* The handle of an entity object, dead or alive, or of a row. Null if a rollback has undone its birth. */
 tw_entity tw_lua_check_handle(lua_State *L, int index, tw_lua_world *world, const char *what);
@@ -157,6 +187,15 @@ extern const luaL_Reg tw_lua_tree_methods[], tw_lua_batch_tree_methods[];
 /* Pushes a userdata that lists the call's rows in that order of the tree. */
 const tw_row *tw_lua_push_tree_order(lua_State *L, tw_lua_call *call, const char *tree, tw_tree_order order);
 
+/* ---- readers.c ---- */
+
+/* The value at the top of the stack is that field's, and the call must not change it. */
+void tw_lua_watch_value(lua_State *L, tw_lua_call *call, const Field *field);
+/* The list at that index is being assigned to a field, so if it is a copy of an array, it may have changed. */
+void tw_lua_stop_watching(lua_State *L, tw_lua_call *call, int index);
+/* For a call that is over: a field whose value it has changed, or NULL. */
+const Field *tw_lua_end_watching(lua_State *L, tw_lua_call *call);
+
 /* ---- held.c: the values of `lua` fields ---- */
 
 /* Call these before defining a component with such a field, and after defining any table or resource. */
@@ -164,6 +203,9 @@ void tw_lua_start_holding(lua_State *L, tw_lua_world *world);
 void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table);
 /* Raises unless the table's rows can hold Lua values. */
 void tw_lua_check_watched(lua_State *L, tw_lua_world *world, tw_table table, const Field *field);
+/* Puts to use what a load has left as bytes: the first does a model's variables too. */
+void tw_lua_settle_held(lua_State *L, tw_lua_world *world);
+void tw_lua_decode_held(lua_State *L, tw_lua_world *world);
 void tw_lua_push_held(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity);
 void tw_lua_hold(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity, int value);
 

@@ -83,6 +83,20 @@ static void set_struct(lua_State *L, const Place *place, const Component *compon
                             : tw_set(w, place->entity, component->layout, component->buffer));
 }
 
+static bool may_write(const Place *place, const Field *field) {
+    tw_batch *b = place->world->call->batch;
+    char text[LONGEST_PATH];
+    bool unqualified = place->table.id == b->table.id || tw_is_null(place->entity);
+    return (unqualified && tw_batch_may(b, field->path, TW_WRITES)) ||
+           tw_batch_may(b, qualify(text, table_name(place), field->path), TW_WRITES);
+}
+
+static void push_lua_value(lua_State *L, const Place *place, const Field *field) {
+    tw_lua_call *call = place->world->call;
+    tw_lua_push_held(L, place->world, field, place->entity);
+    if (call && call->watching && lua_istable(L, -1) && !may_write(place, field)) tw_lua_watch_value(L, call, field);
+}
+
 void tw_lua_read(lua_State *L, const Place *place, Component *component, const Field *field, int32_t element) {
     need_component(L, place, component);
     if (!place->world->call) get_struct(L, place, component);
@@ -91,7 +105,7 @@ void tw_lua_read(lua_State *L, const Place *place, Component *component, const F
     if (element >= 0)
         tw_lua_push_value(L, place->world, field->type, cell + (size_t)element * tw_type_size(field->type));
     else if (!field->holds_lua) tw_lua_push_field(L, place->world, field, cell);
-    else if (*cell) tw_lua_push_held(L, place->world, field, place->entity);
+    else if (*cell) push_lua_value(L, place, field);
     else lua_pushnil(L);
 }
 

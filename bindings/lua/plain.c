@@ -1,14 +1,16 @@
 /* Plain Lua data as bytes that depend on nothing but the data. docs/files.md has the format.
  *
  * Keys are written in order: booleans, integers, floats, strings. Tables are numbered as they are first met, and a
- * later meeting writes the number, so sharing and cycles survive. */
+ * later meeting writes the number, so sharing and cycles survive. A table that a system's variable holds too is
+ * preceded by its name, and is read back into that same table. */
 #include "plain.h"
+#include "variables.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { END, FALSE, TRUE, INTEGER, FLOAT, STRING, TABLE, SEEN, ENTITY };
+enum { END, FALSE, TRUE, INTEGER, FLOAT, STRING, TABLE, SEEN, ENTITY, NAMED };
 
 /* The table of fields and each field's table of entities come before the script's own. */
 #define OUTER_TABLES 2
@@ -117,13 +119,18 @@ static lua_Integer push_entries(const Encoder *encoder) {
 
 static void put_value(Encoder *encoder);
 
-/* Whether the table at the top has a metatable. That of a model's settings only reports slips, and does not count. */
 static bool has_behaviour(lua_State *L) {
     if (!lua_getmetatable(L, -1)) return false;
-    bool settings =
-        tw_lua_get_key(L, -1, "__name") == LUA_TSTRING && strcmp(lua_tostring(L, -1), "tickwork.settings") == 0;
-    lua_pop(L, 2);
-    return !settings;
+    lua_pop(L, 1);
+    return !tw_lua_is_settings(L, -1);
+}
+
+static void put_name(const Encoder *encoder) {
+    lua_State *L = encoder->L;
+    if (!tw_lua_push_name(L, encoder->world)) return;
+    put(encoder, NAMED, lua_rawlen(L, -1));
+    encoder->write(encoder->sink, lua_tostring(L, -1), lua_rawlen(L, -1));
+    lua_pop(L, 1);
 }
 
 static void put_table(Encoder *encoder) {
@@ -132,6 +139,7 @@ static void put_table(Encoder *encoder) {
     lua_rawget(L, encoder->seen);
     lua_Integer number = lua_tointeger(L, -1);
     lua_pop(L, 1);
+    if (!number && encoder->world->variables.systems) put_name(encoder);
     put(encoder, number ? SEEN : TABLE, (uint64_t)number);
     if (number) return;
     if (has_behaviour(L)) refuse(encoder, "is a table with a metatable", "");
@@ -227,14 +235,22 @@ static const unsigned char *take(Decoder *decoder, uint64_t size) {
 
 static void push_next(Decoder *decoder, int depth);
 
-static void push_table(Decoder *decoder, int depth) {
+/* With a `name`, that is at the top of the stack, and the table takes its place. */
+static void push_table(Decoder *decoder, int depth, bool name) {
     lua_State *L = decoder->L;
     need(decoder, depth < DEEPEST);
-    lua_newtable(L);
+    if (name && decoder->world) {
+        tw_lua_claim_name(L, decoder->world, decoder->migration != NULL);
+    } else {
+        lua_pop(L, name);
+        lua_newtable(L);
+        lua_pushvalue(L, -1);
+    }
     if (depth >= OUTER_TABLES) {
         lua_pushvalue(L, -1);
         lua_rawseti(L, decoder->seen, ++decoder->tables);
     }
+    lua_insert(L, -2);
     while (*take(decoder, 1) != END) {
         int tag = *--decoder->at;
         need(decoder, depth >= OUTER_TABLES ? tag <= STRING : tag == (depth ? INTEGER : STRING));
@@ -242,6 +258,7 @@ static void push_table(Decoder *decoder, int depth) {
         push_next(decoder, depth + 1);
         lua_rawset(L, -3);
     }
+    lua_pop(L, 1);
 }
 
 static void push_loaded_handle(Decoder *decoder, tw_entity saved) {
@@ -256,14 +273,19 @@ static void push_next(Decoder *decoder, int depth) {
     lua_State *L = decoder->L;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     int tag = *take(decoder, 1);
-    need(decoder, tag != END && tag <= ENTITY && (depth >= OUTER_TABLES || tag == TABLE));
+    need(decoder, tag != END && tag <= NAMED && (depth >= OUTER_TABLES || tag == TABLE));
     uint64_t word = 0;
     for (int i = 0; i < 8 && tag > TRUE && tag != TABLE; i++) word |= (uint64_t)*take(decoder, 1) << 8 * i;
     switch (tag) {
     case INTEGER: lua_pushinteger(L, (lua_Integer)word); break;
     case FLOAT: tw_lua_push_value(L, NULL, TW_F64, &word); break;
     case STRING: lua_pushlstring(L, (const char *)take(decoder, word), word); break;
-    case TABLE: push_table(decoder, depth); break;
+    case TABLE: push_table(decoder, depth, false); break;
+    case NAMED:
+        lua_pushlstring(L, (const char *)take(decoder, word), word);
+        need(decoder, *take(decoder, 1) == TABLE);
+        push_table(decoder, depth, true);
+        break;
     case SEEN: need(decoder, lua_rawgeti(L, decoder->seen, (lua_Integer)word) == LUA_TTABLE); break;
     case ENTITY:
         if (decoder->migration) push_loaded_handle(decoder, (tw_entity){word});

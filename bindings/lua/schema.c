@@ -74,6 +74,16 @@ static const Field *lua_field_among(lua_State *L, tw_lua_world *world, const cha
     return NULL;
 }
 
+/* The `keep` of the descriptor at 2, where "all" and 0 are the same. */
+static int64_t keep_key(lua_State *L) {
+    int type = tw_lua_get_key(L, 2, "keep");
+    lua_pop(L, 1);
+    if (type == LUA_TNIL) return 0;
+    int64_t ticks =
+        type == LUA_TSTRING ? tw_lua_choice_key(L, 2, "keep", "all") : tw_lua_integer_key(L, 2, "keep", 0, TW_MAX_KEEP);
+    return ticks ? ticks : TW_KEEP_ALL;
+}
+
 static int world_table(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     tw_lua_check_keys(L, 2, "table",
@@ -83,7 +93,7 @@ static int world_table(lua_State *L) {
                           .name = tw_lua_text_key(L, 2, "name"),
                           .components = tw_lua_text_key(L, 2, "components"),
                           .policy = (tw_policy)tw_lua_choice_key(L, 2, "policy", "recycle append scratch constant"),
-                          .keep = tw_lua_integer_key(L, 2, "keep", 0, TW_MAX_KEEP),
+                          .keep = keep_key(L),
                           .optional = tw_lua_text_key(L, 2, "optional"),
                           .capacity = tw_lua_integer_key(L, 2, "capacity", 0, TW_MAX_ROWS),
                           .when_full = (tw_when_full)tw_lua_choice_key(L, 2, "when_full", "grow refuse evict"),
@@ -112,14 +122,14 @@ static int world_template(lua_State *L) {
 
 static int world_observer(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    tw_lua_check_keys(L, 2, "observer", "name table event column copy keep");
+    tw_lua_check_keys(L, 2, "observer", "name table event column copy keep stamp");
     if (!tw_lua_text_key(L, 2, "event")) tw_lua_error(L, "an observer needs an event: spawned, died or changed");
     const Field *held = lua_field_among(L, world, tw_lua_text_key(L, 2, "copy"));
     if (held) tw_lua_error(L, "%s is a lua field, which an observer cannot copy", held->path.text);
     TW_OBSERVER(world->w, .name = tw_lua_text_key(L, 2, "name"), .table = tw_lua_text_key(L, 2, "table"),
                 .event = (tw_event)(TW_SPAWNED + tw_lua_choice_key(L, 2, "event", "spawned died changed")),
-                .column = tw_lua_text_key(L, 2, "column"), .copy = tw_lua_text_key(L, 2, "copy"),
-                .keep = tw_lua_integer_key(L, 2, "keep", 0, TW_MAX_KEEP));
+                .column = tw_lua_text_key(L, 2, "column"), .copy = tw_lua_text_key(L, 2, "copy"), .keep = keep_key(L),
+                .stamp = tw_lua_boolean_key(L, 2, "stamp"));
     tw_lua_check_defined(L, world);
     return 0;
 }

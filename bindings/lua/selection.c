@@ -2,9 +2,6 @@
  * copied first, so the loop may spawn and destroy. */
 #include "selection.h"
 
-/* Above any draw that a script can ask for. */
-#define SHUFFLE_DRAWS 0x80000000u
-
 static Term parse_term(lua_State *L, tw_lua_world *world, const char *word) {
     static const char *const modes[] = {"exist", "in", "out", "update", "absent"};
     size_t length = strcspn(word, ":?");
@@ -139,15 +136,13 @@ static void start_between_ticks(lua_State *L, Selection *selection) {
 }
 
 static void shuffle(lua_State *L, Selection *selection) {
-    tw_world *w = selection->world->w;
     tw_lua_call *call = selection->call;
     if (selection->count > INT32_MAX) tw_lua_error(L, "there are too many rows to shuffle");
-    uint64_t stream = call ? call->batch->random : tw_random_stream(tw_world_about(w)->seed, tw_tick(w), "(select)");
-    uint32_t draw = SHUFFLE_DRAWS | (call ? call->shuffles++ : 0);
+    uint64_t stream = call ? call->batch->random : tw_lua_host_stream(selection->world, "(select)");
+    Draw draw = tw_lua_next_draw(L, selection->world, stream, TW_LUA_SHUFFLE_DRAWS);
     int32_t *order = lua_newuserdatauv(L, (size_t)selection->count * sizeof *order, 0);
     for (int32_t i = 0; i < selection->count; i++) {
-        uint32_t other =
-            tw_random_below(stream, (uint64_t)selection->table.id << 32 | (uint32_t)i, draw, (uint32_t)i + 1);
+        uint32_t other = tw_random_below(draw.stream, (uint64_t)i, draw.number, (uint32_t)i + 1);
         order[i] = i;
         order[i] = order[other];
         order[other] = i;

@@ -1,10 +1,19 @@
 /* Systems and queries written in Lua: defining them, calling them, and the batch's own properties. */
-#include "objects.h"
+#include "variables.h"
+
+/* The entries of tables that a call may have watched, on average, besides a quarter for each row. */
+#define WATCHED_A_CALL 256
 
 typedef struct Script {
     const Link *link;
     lua_Integer function; /* its place in the world's list */
     bool query;
+    tw_lua_sampler sampler; /* for readers.c */
+    /* Its first call in the last tick in which it ran. Another for that table, in no later tick, shows a rewind. */
+    struct {
+        int64_t tick, rewinds;
+        tw_table table;
+    } last;
 } Script;
 
 void tw_lua_check_batch(lua_State *L, tw_lua_call *call) {
@@ -51,12 +60,46 @@ static int describe_error(lua_State *L) {
     return 1;
 }
 
+/* A C host steps and rewinds the world without telling Lua. */
+static void look_for_rewind(tw_lua_variables *variables, const Script *script, const tw_batch *b) {
+    variables->went_back |= script->last.rewinds == variables->rewinds && script->last.table.id == b->table.id &&
+                            b->tick <= script->last.tick;
+}
+
+static void note_call(const tw_lua_variables *variables, Script *script, const tw_batch *b) {
+    if (script->last.tick == b->tick && script->last.rewinds == variables->rewinds) return;
+    script->last.tick = b->tick;
+    script->last.rewinds = variables->rewinds;
+    script->last.table = b->table;
+}
+
+static void refuse_change(tw_batch *b, const Field *field) {
+    const char *path = field->path.text;
+    if (field->holds_lua)
+        tw_fail_with(b, TW_ERR_ACCESS,
+                     "it changed a table in the lua field %s, which it only reads; change a copy, or in a system list "
+                     "the field in `writes`",
+                     path);
+    else
+        tw_fail_with(b, TW_ERR_ACCESS,
+                     "it changed the list from b.%s, which is only a copy; assign the list to b.%s, or change a copy "
+                     "of your own",
+                     path, path);
+}
+
 static int call_script(lua_State *L) {
     tw_batch *b = lua_touserdata(L, 1);
-    const Script *script = b->context;
+    Script *script = b->context;
     tw_lua_world *world = script->link->world;
+    bool measures = !script->query && !world->variables.stepping;
+    if (measures) look_for_rewind(&world->variables, script, b);
+    if (measures) tw_lua_before_systems(L, world, b->tick);
+    else if (script->query) tw_lua_settle_held(L, world);
+    note_call(&world->variables, script, b);
+    tw_lua_sampler *sampler = script->query ? &world->query_sampler : &script->sampler;
     tw_lua_call *call = lua_newuserdatauv(L, sizeof *call, TW_LUA_CALL_VALUES);
     *call = (tw_lua_call){.world = world, .count = b->count, .query = script->query};
+    call->watching = tw_lua_sample_is_due(sampler, WATCHED_A_CALL + b->count / 4);
     luaL_setmetatable(L, TW_LUA_BATCH);
     tw_lua_push_world_object(L, world);
     lua_setiuservalue(L, 2, TW_LUA_CALL_WORLD);
@@ -73,6 +116,10 @@ static int call_script(lua_State *L) {
     if (result != LUA_OK)
         tw_fail_with(b, result == LUA_ERRMEM ? TW_ERR_MEMORY : TW_ERR_FAILED, "%s",
                      lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error without a message");
+    sampler->debt += call->watched;
+    const Field *changed = tw_lua_end_watching(L, call);
+    if (changed && result == LUA_OK) refuse_change(b, changed);
+    if (measures) tw_lua_after_systems(L, world, b->tick);
     return 0;
 }
 
@@ -124,11 +171,12 @@ static const char *push_with_presences(lua_State *L, tw_lua_world *world, const 
 
 static int define_system(lua_State *L, tw_system_kind kind) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    if (kind == TW_INSPECTOR) tw_lua_check_keys(L, 2, "inspector", "name run tables after every phase");
+    if (kind == TW_INSPECTOR) tw_lua_check_keys(L, 2, "inspector", "name run tables after before every phase unsaved");
     else
-        tw_lua_check_keys(L, 2, "system",
-                          "name run tables reads writes looks_up adds claims emits spawns destroys after takes_over "
-                          "every phase");
+        tw_lua_check_keys(
+            L, 2, "system",
+            "name run tables reads writes looks_up adds claims emits spawns destroys after before takes_over "
+            "every phase unsaved");
     tw_system_desc desc = {.size = sizeof desc,
                            .name = tw_lua_text_key(L, 2, "name"),
                            .run = run_script,
@@ -141,14 +189,16 @@ static int define_system(lua_State *L, tw_system_kind kind) {
                            .spawns = tw_lua_text_key(L, 2, "spawns"),
                            .destroys = tw_lua_text_key(L, 2, "destroys"),
                            .after = tw_lua_text_key(L, 2, "after"),
+                           .before = tw_lua_text_key(L, 2, "before"),
                            .takes_over = tw_lua_text_key(L, 2, "takes_over"),
                            .every = tw_lua_integer_key(L, 2, "every", 1, INT64_MAX),
                            .phase = tw_lua_integer_key(L, 2, "phase", 0, INT64_MAX),
                            .alone = true};
+    const char *unsaved = tw_lua_text_key(L, 2, "unsaved");
     desc.reads = push_with_presences(L, world, tw_lua_text_key(L, 2, "reads"), desc.writes);
     desc.looks_up = push_with_presences(L, world, tw_lua_text_key(L, 2, "looks_up"), NULL);
     lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
-    Script script = {.link = world->link, .function = (lua_Integer)lua_rawlen(L, -1) + 1};
+    Script script = {.link = world->link, .function = (lua_Integer)lua_rawlen(L, -1) + 1, .last.tick = -1};
     keep_function(L, script.function);
     desc.context = tw_world_alloc(world->w, sizeof script);
     if (desc.context) {
@@ -159,6 +209,8 @@ static int define_system(lua_State *L, tw_system_kind kind) {
     lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
     luaL_where(L, 1);
     lua_setfield(L, -2, desc.name);
+    lua_rawgeti(L, -1, script.function);
+    tw_lua_add_system(L, world, -1, &desc, unsaved);
     return 0;
 }
 

@@ -38,7 +38,7 @@ void tw_lua_push_value(lua_State *L, tw_lua_world *world, tw_type type, const vo
 
 static tw_symbol check_symbol(lua_State *L, int index, tw_lua_world *world, const char *what) {
     const char *text = tw_lua_check_text(L, index, what);
-    tw_symbol symbol = world->call ? tw_batch_intern(world->call->batch, text) : tw_intern(world->w, text);
+    tw_symbol symbol = world->call ? tw_batch_intern(world->call->batch, text) : tw_intern_while_used(world->w, text);
     if (world->call) tw_lua_check_batch(L, world->call);
     else if (!symbol.id && *text) tw_lua_check_status(L, world, tw_error_status(world->w));
     return symbol;
@@ -90,6 +90,7 @@ void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, cons
     } else if (field->length == 1) {
         tw_lua_check_value(L, index, world, field->type, field->path.text, cell);
     } else {
+        tw_lua_stop_watching(L, world->call, index);
         /* A list of entities may have holes. */
         lua_Integer length = lua_istable(L, index) ? (lua_Integer)lua_rawlen(L, index) : -1;
         if (length != field->length && (field->type != TW_ENTITY || length < 0 || length > field->length))

@@ -1,13 +1,10 @@
 /* The world's object: its life, its errors, its clock, and how the engine's callbacks get back into Lua. */
-#include "objects.h"
+#include "variables.h"
 
 #include <stdio.h>
 
 /* In the registry: every world's object by its address, weakly; and a host's, strongly, by the tw_world. */
 static const char worlds_key[] = "tickwork.worlds", hosted_key[] = "tickwork.hosted";
-
-/* What the collector is told that a new world weighs. */
-#define WORLD_KILOBYTES 64
 
 void tw_lua_push_world_object(lua_State *L, const tw_lua_world *world) {
     lua_getfield(L, LUA_REGISTRYINDEX, worlds_key);
@@ -55,7 +52,10 @@ static void raise_at_system(lua_State *L, const tw_lua_world *world, const char 
 }
 
 void tw_lua_check_status(lua_State *L, tw_lua_world *world, tw_status status) {
-    if (status == TW_OK) return;
+    if (status == TW_OK) {
+        if (world->owned && !world->call) tw_lua_weigh(L, world);
+        return;
+    }
     Outcome outcome;
     (void)snprintf(outcome.message, sizeof outcome.message, "%s", tw_error(world->w));
     /* A script hears of each error at once, so none has to stick. */
@@ -88,7 +88,7 @@ bool tw_lua_enter(const Link *link, lua_CFunction function, void *argument, Outc
     int top = lua_gettop(L);
     lua_pushcfunction(L, function);
     lua_pushlightuserdata(L, argument);
-    int result = lua_pcall(L, 1, 0, 0);
+    int result = tw_lua_pcall_in_c_locale(L, 1, 0);
     if (result != LUA_OK) {
         outcome->status = result == LUA_ERRMEM ? TW_ERR_MEMORY : TW_ERR_FAILED;
         (void)snprintf(outcome->message, sizeof outcome->message, "%s",
@@ -98,10 +98,10 @@ bool tw_lua_enter(const Link *link, lua_CFunction function, void *argument, Outc
     return result == LUA_OK;
 }
 
-static void push_weak_table(lua_State *L) {
+static void push_weak_table(lua_State *L, const char *mode) {
     lua_newtable(L);
     lua_newtable(L);
-    lua_pushliteral(L, "v");
+    lua_pushstring(L, mode);
     lua_setfield(L, -2, "__mode");
     lua_setmetatable(L, -2);
 }
@@ -114,7 +114,8 @@ static tw_lua_world *push_empty_object(lua_State *L) {
     lua_pop(L, 1);
     luaL_setmetatable(L, TW_LUA_WORLD);
     for (int which = TW_LUA_COMPONENTS; which < TW_LUA_GARBAGE; which++) {
-        if (which == TW_LUA_ENTITIES) push_weak_table(L);
+        if (which == TW_LUA_ENTITIES) push_weak_table(L, "v");
+        else if (which == TW_LUA_NAMES || which == TW_LUA_MARKS) push_weak_table(L, "k");
         else lua_newtable(L);
         lua_setiuservalue(L, -2, which);
     }
@@ -141,16 +142,15 @@ int tw_lua_new_world(lua_State *L) {
         lua_newtable(L);
         lua_replace(L, 1);
     }
-    tw_lua_check_keys(L, 1, "world", "seed hz threads isa checked");
+    tw_lua_check_keys(L, 1, "world", "seed hz threads isa checked memory_limit");
     tw_world_desc desc = {.size = sizeof desc,
                           .seed = (uint64_t)tw_lua_integer_key(L, 1, "seed", INT64_MIN, INT64_MAX),
                           .hz = tw_lua_number_key(L, 1, "hz"),
                           .threads = (int32_t)tw_lua_integer_key(L, 1, "threads", 1, TW_MAX_THREADS),
                           .isa = (tw_isa)tw_lua_choice_key(L, 1, "isa", "auto scalar avx2 avx512 neon"),
-                          .checked = tw_lua_boolean_key(L, 1, "checked")};
-    int collecting = lua_gc(L, LUA_GCISRUNNING);
-    if (collecting < 0) tw_lua_error(L, "a finalizer cannot make a world");
-    if (collecting) lua_gc(L, LUA_GCSTEP, WORLD_KILOBYTES);
+                          .checked = tw_lua_boolean_key(L, 1, "checked"),
+                          .memory_limit = tw_lua_integer_key(L, 1, "memory_limit", 0, INT64_MAX)};
+    if (lua_gc(L, LUA_GCISRUNNING) < 0) tw_lua_error(L, "a finalizer cannot make a world");
     tw_lua_world *world = push_empty_object(L);
     world->owned = true;
     world->w = tw_world_new(&desc);
@@ -198,6 +198,7 @@ void tw_lua_push_world(lua_State *L, tw_world *w) {
 
 static int world_collect(lua_State *L) {
     let_go(lua_touserdata(L, 1));
+    tw_lua_weigh(L, lua_touserdata(L, 1));
     return 0;
 }
 
@@ -208,8 +209,11 @@ static int world_close(lua_State *L) {
     tw_status status = tw_stop_recording(world->w);
     tw_lua_check_status(L, world, status);
     let_go(world);
+    tw_lua_weigh(L, world);
     lua_pushnil(L);
     lua_setiuservalue(L, 1, TW_LUA_HELD);
+    lua_newtable(L);
+    lua_setiuservalue(L, 1, TW_LUA_NAMED);
     return 0;
 }
 
@@ -222,9 +226,14 @@ static int world_build(lua_State *L) {
 static int world_step(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     int64_t ticks = lua_isnoneornil(L, 2) ? 1 : tw_lua_check_integer(L, 2, "the number of ticks", 0, INT64_MAX);
+    bool runs = ticks && world->variables.systems && tw_world_status(world->w) == TW_OK;
+    if (runs) tw_lua_before_systems(L, world, tw_tick(world->w));
     world->L = L;
+    world->variables.stepping = true;
     tw_status status = tw_step(world->w, ticks);
+    world->variables.stepping = false;
     world->L = world->main;
+    if (runs) tw_lua_after_systems(L, world, tw_tick(world->w) - (status == TW_OK));
     tw_lua_check_status(L, world, status);
     return 0;
 }
@@ -239,15 +248,6 @@ static int world_hash(lua_State *L) {
     uint64_t hash = tw_hash(world->w);
     if (!hash) tw_lua_check_status(L, world, tw_error_status(world->w));
     lua_pushinteger(L, (lua_Integer)hash);
-    return 1;
-}
-
-static int world_random(lua_State *L) {
-    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    uint64_t key = (uint64_t)tw_lua_check_integer(L, 2, "the key", INT64_MIN, INT64_MAX);
-    uint32_t draw = lua_isnoneornil(L, 3) ? 0 : (uint32_t)tw_lua_check_integer(L, 3, "the draw", 0, INT32_MAX);
-    uint64_t stream = tw_random_stream(tw_world_about(world->w)->seed, tw_tick(world->w), "(lua)");
-    lua_pushnumber(L, tw_random_f64(stream, key, draw));
     return 1;
 }
 
@@ -273,15 +273,13 @@ static int world_clear(lua_State *L) {
     return 0;
 }
 
-const luaL_Reg tw_lua_world_methods[] = {{"close", world_close}, {"build", world_build},
-                                         {"step", world_step},   {"tick", world_tick},
-                                         {"hash", world_hash},   {"random", world_random},
-                                         {"rows", world_rows},   {"sort", world_sort},
-                                         {"clear", world_clear}, {NULL, NULL}};
+const luaL_Reg tw_lua_world_methods[] = {{"close", world_close}, {"build", world_build}, {"step", world_step},
+                                         {"tick", world_tick},   {"hash", world_hash},   {"rows", world_rows},
+                                         {"sort", world_sort},   {"clear", world_clear}, {NULL, NULL}};
 
 void tw_lua_open_world(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", world_collect}, {"__close", world_close}, {NULL, NULL}};
-    push_weak_table(L);
+    push_weak_table(L, "v");
     lua_setfield(L, LUA_REGISTRYINDEX, worlds_key);
     tw_lua_new_class(L, TW_LUA_WORLD, metamethods);
     lua_pushvalue(L, -2);

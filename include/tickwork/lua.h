@@ -11,7 +11,8 @@ TW_BEGIN_C
 struct lua_State;
 struct tw_config_source;
 
-/* Pushes the module's table: what `require "tickwork"` calls, or give it to luaL_requiref. */
+/* Pushes the module's table: what `require "tickwork"` calls, or give it to luaL_requiref. The first call
+ * replaces the state's global `pairs` with one whose order is the same in every process. */
 TW_API int luaopen_tickwork(struct lua_State *L);
 
 /* Pushes an object for a world that the host owns; the same one each time. The first call defines the module "lua" in

@@ -14,7 +14,7 @@ local function set_up(w, settings)
   local function house_at(x, y) return (y - 1) * side + x end
   local function place_of(house) return (house - 1) % side + 1, (house - 1) // side + 1 end
 
-  -- The group in each house, and a list of the empty ones. Each tick makes these anew, since only the world is saved.
+  -- The group in each house, and a list of the empty ones. Each tick makes these anew.
   local function survey(agents)
     local town, empty = {}, {}
     for house = 1, side * side do town[house] = EMPTY end

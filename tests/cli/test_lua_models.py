@@ -253,17 +253,26 @@ class Commands(ModelTest):
         self.addCleanup(process.kill)
         self.assertEqual(process.stderr.readline(), "stuck\n")
         process.send_signal(signal.SIGINT)
-        return process.communicate(timeout=TIMEOUT_SECONDS)[1], process.returncode
+        return process
 
-    def test_one_interrupt_ends_a_loop_with_no_end(self):
+    def test_a_second_interrupt_ends_a_loop_with_no_end(self):
         # It allocates, since ThreadSanitizer holds a signal back until the next call of the C library.
         loop = "print 'stuck'\nwhile true do pcall(function() while true do local _ = {} end end) end"
-        self.assertEqual(self.start(loop)[1], -signal.SIGINT)
+        self.assertEqual(self.start(loop).wait(TIMEOUT_SECONDS), -signal.SIGINT)
         system = f"w:system {{ name = 'spin', run = function(b) if b.tick == 3 then {loop} end end }}"
-        errors, status = self.start(system, "--record", "a.twr", "--threads", "3")
-        self.assertEqual(status, 1)
-        self.assert_says(errors, "m.lua:2:", "spin", "interrupted")
+        process = self.start(system, "--record", "a.twr", "--threads", "3")
+        self.assertIn("interrupt again", process.stderr.readline())
+        process.send_signal(signal.SIGINT)
+        self.assert_says(process.communicate(timeout=TIMEOUT_SECONDS)[1], "m.lua:2:", "spin", "interrupted")
+        self.assertEqual(process.returncode, 1)
         self.assertIn("3 ticks", self.tickwork("replay", "a.twr", "--model", "m.lua").stdout)
+
+    def test_one_interrupt_waits_for_the_tick(self):
+        # It prints more than a pipe holds, so the tick is still running when the signal comes.
+        tick = "print 'stuck' for _ = 1, 3 do print(('x'):rep(1 << 21)) end"
+        process = self.start(f"w:system {{ name = 'slow', run = function() {tick} end }}", "--save", "a.tws")
+        process.communicate(timeout=TIMEOUT_SECONDS)
+        self.assertEqual(self.run_json("m.lua", "--from", "a.tws", "--ticks", 0)["tick"], 1)
 
 
 class Library(ModelTest):
@@ -339,6 +348,23 @@ class Library(ModelTest):
             near.split(), (1.5574077247, 0.5235987756, 2.0943951024, 1.1071487178, 1.4649735207), strict=True
         ):
             self.assertAlmostEqual(float(got), wanted, places=9)
+
+    def test_powers_are_portable_and_keep_their_meaning(self):
+        body = r"""local tw, unlike = require "tickwork", 0
+            for i = 1, 500 do
+              local t = { x = i / 37, f = function(_, x) return x, 0 end }
+              for _, power in ipairs { t.x ^ 1.7, t["x"]^1.7, (t.x) --[=[ ^ ]=] ^ 1.7, t:f(t.x) ^ 17e-1 } do
+                if power ~= tw.pow(t.x, 1.7) then unlike = unlike + 1 end
+              end
+            end
+            local own = setmetatable({}, { __pow = function(a, b) return type(a) .. type(b) end })
+            print(unlike, -2 ^ 3, 2 ^ 2 ^ 3, 2 ^ -1, 3 * 2 ^ (1 + 2) - 1, 0x1p+1 ^ 3, 1e+1 ^ 3, 4 ^ 2.5, #"ab" .. 2^3)
+            print(own ^ 3, 3 ^ own, (2 ^ tw.range(3)):sum(), (tw.range(2) ^ 3):sum(), "a\"^b", [[^]]) -- x ^ y
+        """
+        exact, others = self.printed(body).splitlines()
+        self.assertEqual(exact, "0 -8.0 256.0 0.5 23.0 8.0 1000.0 32.0 28.0")
+        self.assertEqual(others, 'tablenumber numbertable 14.0 9.0 a"^b ^')
+        self.assert_body_refused("print(2 ^ {})", "arithmetic on a table")
 
     def test_random_numbers(self):
         body = """local seen = { 0, 0, 0, 0, 0 }

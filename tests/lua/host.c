@@ -100,6 +100,37 @@ static void the_hosts_rollback_and_deaths_reach_lua(void **state) {
     end(game);
 }
 
+static void a_value_goes_when_c_detaches_its_component(void **state) {
+    (void)state;
+    Game game = start(1);
+    run(game.L, "w:component('note', 'text:lua') w:table { name = 'notes', optional = 'note' }\n"
+                "e = w:spawn 'notes'");
+    uint64_t hash = tw_hash(game.w);
+    run(game.L, "e.note = { text = print }");
+    tw_entity entity;
+    expect_ok(game.w, tw_copy_entities(game.w, tw_find_table(game.w, "notes"), 0, 1, &entity));
+    expect_ok(game.w, tw_detach(game.w, entity, tw_find_layout(game.w, "note")));
+    assert_int_equal(tw_hash(game.w), hash);
+    end(game);
+}
+
+static void a_changed_variable_is_refused_after_the_hosts_rollback(void **state) {
+    (void)state;
+    Game game = start(1);
+    run(game.L,
+        "local tally = w:resource('tally', 'n:i32') calls = 0\n"
+        "w:system { name = 'count', writes = 'tally', run = function() calls = calls + 1 tally.n = calls end }");
+    expect_ok(game.w, tw_keep_ticks(game.w, 4));
+    expect_ok(game.w, tw_step(game.w, 2));
+    expect_ok(game.w, tw_rollback(game.w, 1));
+    expect_error(game.w, tw_step(game.w, 1), TW_ERR_FAILED, "variable \"calls\"");
+    expect_ok(game.w, tw_rollback(game.w, 1));
+    run(game.L, "calls = 1");
+    expect_ok(game.w, tw_step(game.w, 3));
+    run(game.L, "assert(w:resource('tally').n == 4)");
+    end(game);
+}
+
 static void snapshots_that_are_collected_in_a_tick_are_freed(void **state) {
     (void)state;
     Game game = start(1);
@@ -155,6 +186,8 @@ int main(void) {
         cmocka_unit_test(c_and_lua_share_one_schedule),
         cmocka_unit_test(the_ownership_rule_holds_across_languages),
         cmocka_unit_test(the_hosts_rollback_and_deaths_reach_lua),
+        cmocka_unit_test(a_value_goes_when_c_detaches_its_component),
+        cmocka_unit_test(a_changed_variable_is_refused_after_the_hosts_rollback),
         cmocka_unit_test(snapshots_that_are_collected_in_a_tick_are_freed),
         cmocka_unit_test(only_a_system_that_runs_alone_may_intern),
         cmocka_unit_test(the_world_may_end_first),

@@ -241,7 +241,7 @@ end)
 test("a random column is what each row draws", function()
   once { run = function(b)
     for row, e in ipairs(b:entities()) do
-      equal({ b:randoms()[row], b:randoms(3)[row] }, { b:random(e), b:random(e, 3) })
+      equal({ b:randoms(0)[row], b:randoms(3)[row] }, { b:random(e, 0), b:random(e, 3) })
       equal(b:randoms(1, b:index() * 7)[row], b:random(row * 7, 1))
     end
   end }

@@ -132,6 +132,6 @@ test("random columns for setting up depend on the seed, the draw and the row", f
   local x = randoms(1, 10000, 0)
   assert(x:min() >= 0 and x:max() < 1)
   expect.near(x:mean(), 0.5, 0.02)
-  equal(randoms(1, 5)[5], x[5])
+  equal(randoms(1, 5, 0)[5], x[5])
   assert(x:ne(randoms(2, 10000, 0)):all() and x:ne(randoms(1, 10000, 1)):all())
 end)

@@ -1,8 +1,12 @@
 /* The loader of Lua models, as a host other than the command uses it. It runs in the repository's root. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include "expect.h"
 
 #include <tickwork/lua_model.h>
 
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static tw_lua_model *open_wolf_sheep(void) {
@@ -60,6 +64,65 @@ static void math_random_survives_a_rollback(void **state) {
     tw_lua_model_free(lua);
 }
 
+static tw_lua_model *open_text(const char *text, void (*print)(void *, const char *), void *context) {
+    char path[] = "/tmp/tickwork-model-XXXXXX";
+    FILE *file = fdopen(mkstemp(path), "w");
+    assert_non_null(file);
+    assert_true(fputs(text, file) >= 0 && fclose(file) == 0);
+    tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = path, .print = print, .print_context = context);
+    assert_int_equal(remove(path), 0);
+    assert_null(lua->error);
+    return lua;
+}
+
+static void a_rollback_brings_back_the_models_variables(void **state) {
+    (void)state;
+    tw_lua_model *lua = open_text("local calls, seen = 0, { {} }\n"
+                                  "return { name = 'm', set_up = function(w)\n"
+                                  "  local r = w:resource('r', 'n:i64')\n"
+                                  "  w:system { name = 's', writes = 'r', run = function()\n"
+                                  "    calls = calls + 1 table.insert(seen[1], calls) r.n = r.n + calls * #seen[1]\n"
+                                  "  end }\n"
+                                  "end }",
+                                  NULL, NULL);
+    tw_world *w = tw_world_new(NULL);
+    expect_ok(w, TW_LOAD_MODEL(w, .model = lua->model));
+    expect_ok(w, tw_keep_ticks(w, 4));
+    expect_ok(w, tw_step(w, 3));
+    uint64_t hash = tw_hash(w);
+    for (int64_t tick = 2; tick >= 0; tick--) {
+        expect_ok(w, tw_rollback(w, tick));
+        expect_ok(w, tw_step(w, 3 - tick));
+        assert_int_equal(tw_hash(w), hash);
+    }
+    tw_world_free(w);
+    tw_lua_model_free(lua);
+}
+
+static void count_lines_in_c_locale(void *count, const char *line) {
+    (void)line;
+    *(int *)count += MB_CUR_MAX == 1;
+}
+
+/* C.UTF-8 is the one other locale that every system has, and it differs in the width of a character. */
+static void a_model_runs_in_the_c_locale(void **state) {
+    (void)state;
+    assert_non_null(setlocale(LC_ALL, "C.UTF-8"));
+    int count = 0;
+    tw_lua_model *lua = open_text("print() return { name = 'm', set_up = function(w)\n"
+                                  "  print() w:system { name = 's', run = function() print() end }\n"
+                                  "end }",
+                                  count_lines_in_c_locale, &count);
+    tw_world *w = tw_world_new(NULL);
+    expect_ok(w, TW_LOAD_MODEL(w, .model = lua->model));
+    expect_ok(w, tw_step(w, 1));
+    assert_int_equal(count, 3);
+    assert_true(MB_CUR_MAX > 1);
+    assert_non_null(setlocale(LC_ALL, "C"));
+    tw_world_free(w);
+    tw_lua_model_free(lua);
+}
+
 static void what_is_no_model_says_why(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -76,8 +139,9 @@ static void what_is_no_model_says_why(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(worlds_share_nothing_and_outlive_the_model),
-                                       cmocka_unit_test(math_random_survives_a_rollback),
-                                       cmocka_unit_test(what_is_no_model_says_why)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(worlds_share_nothing_and_outlive_the_model), cmocka_unit_test(math_random_survives_a_rollback),
+        cmocka_unit_test(a_rollback_brings_back_the_models_variables), cmocka_unit_test(a_model_runs_in_the_c_locale),
+        cmocka_unit_test(what_is_no_model_says_why)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

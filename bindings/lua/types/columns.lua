@@ -86,7 +86,7 @@ function Column:at(rows, default) end
 function Column:pick(mask) end
 
 ---The row numbers that put the numbers in rising order. Equals keep their order, and NaN comes last.
----`b:randoms(0):order()` is a shuffle.
+---`b:randoms():order()` is a shuffle.
 ---@return tw.Column rows
 function Column:order() end
 
@@ -178,7 +178,7 @@ function Batch:index() end
 
 ---An f64 in [0, 1) for each row: what `b:random(key, draw)` gives. The keys are by default the batch's entities, or its
 ---row numbers if it has none.
----@param draw? integer tells apart the numbers that one key takes in a tick; 0 if left out
+---@param draw? integer names the numbers, to have them again; without one, each call gives new ones
 ---@param keys? tw.Column integers or entities
 ---@return tw.Column
 function Batch:randoms(draw, keys) end
@@ -272,7 +272,7 @@ local World = {}
 
 ---`count` f64 in [0, 1), for setting up: a function of the seed, the tick, `draw` and the row.
 ---@param count integer
----@param draw? integer 0 if left out
+---@param draw? integer without one, each call gives new numbers
 ---@return tw.Column
 function World:randoms(count, draw) end
 

@@ -13,12 +13,13 @@
 ---@field threads? integer
 ---@field isa? "auto"|"scalar"|"avx2"|"avx512"|"neon"
 ---@field checked? boolean
+---@field memory_limit? integer bytes; the default follows the machine
 
 ---@class tw.TableDesc
 ---@field name string
 ---@field components? string what every row has
 ---@field policy? "recycle"|"append"|"scratch"|"constant"
----@field keep? integer the ticks that a log keeps in memory; all by default
+---@field keep? integer|"all" the ticks that a log keeps in memory; all by default
 ---@field optional? string what a row may have
 ---@field capacity? integer
 ---@field when_full? "grow"|"refuse"|"evict"
@@ -38,7 +39,8 @@
 ---@field event "spawned"|"died"|"changed"
 ---@field column? string for "changed"
 ---@field copy? string components to copy into the log
----@field keep? integer
+---@field keep? integer|"all" 1 by default
+---@field stamp? boolean adds the field `stamp.tick`
 
 ---@class tw.GridDesc
 ---@field name string
@@ -56,23 +58,27 @@
 ---@field reads? string
 ---@field writes? string
 ---@field looks_up? string
----@field adds? string
+---@field adds? string fields to sum, or "min(field)", "max(field)", "wrap(field)" or "has(component)"
 ---@field claims? string
 ---@field emits? string
 ---@field spawns? string
 ---@field destroys? string
 ---@field after? string
+---@field before? string
 ---@field takes_over? string
 ---@field every? integer
 ---@field phase? integer
+---@field unsaved? string Lua variables whose old values the run does not depend on
 
 ---@class tw.InspectorDesc
 ---@field name string
 ---@field run fun(b: tw.Batch) called once for each of its tables, or once if it has none
 ---@field tables? string
 ---@field after? string
+---@field before? string
 ---@field every? integer
 ---@field phase? integer
+---@field unsaved? string
 
 ---@class tw.QueryDesc
 ---@field run fun(b: tw.Batch) called for each batch of matching rows; once, with no rows, if nothing else is given
@@ -82,9 +88,10 @@
 
 ---@class tw.LoadDesc
 ---@field path string
----@field tick? integer of a recording: the last keyframe up to this tick, or -1 for its last
+---@field tick? integer of a recording: this tick, which is replayed to if it is no keyframe; or -1 for its last
 ---@field renames? string "old=new ..."
 ---@field allow_loss? string
+---@field seed? integer in place of the file's
 
 ---@class tw.RecordDesc
 ---@field path string
@@ -200,7 +207,7 @@ function Batch:detach(component, entity) end
 ---@param key number the lowest wins
 function Batch:claim(component, target, claimant, key) end
 
----In [0, 1), and the same for the same seed, tick, system, key and draw.
+---In [0, 1). With a draw it is the same for the same seed, tick, system, table and key; without, each call is new.
 ---@param key tw.Entity|tw.Row|integer
 ---@param draw? integer
 ---@return number
@@ -257,8 +264,8 @@ function World:tick() end
 ---@return integer
 function World:hash() end
 
----In [0, 1), and the same for the same seed, tick, key and draw.
----@param key integer
+---In [0, 1). With a draw it is the same for the same seed, tick and key; without, each call is new.
+---@param key tw.Entity|tw.Row|integer
 ---@param draw? integer
 ---@return number
 function World:random(key, draw) end
@@ -329,7 +336,12 @@ function World:query(desc) end
 function World:snapshot(reuse) end
 
 ---@param snapshot tw.Snapshot
-function World:restore(snapshot) end
+---@param options? { seed: integer? } a seed in place of the snapshot's
+function World:restore(snapshot, options) end
+
+---Another seed from this tick on. A recording has it as input.
+---@param seed integer
+function World:reseed(seed) end
 
 ---@param ticks integer
 function World:keep_ticks(ticks) end

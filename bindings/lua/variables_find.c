@@ -1,0 +1,362 @@
+/* Finds the variables of a world's systems, and names what they hold. The order is that of the systems, their upvalues
+ * and ordered keys, so a program gives the same names in every process. */
+#include "variables.h"
+
+/* A name is a path, such as STATES.work; one that grows past this starts again from its variable. */
+#define LONGEST_NAME 120
+
+/* The stack of a search. What waits is an object, followed by the name of the variable that led to it. */
+enum { WORLD = 1, VARIABLES, NAMES, NAMED, MARKS, KNOWN, UNSAVED, SYSTEM, WAITING, OBJECT, ROOT, OBJECT_NAME };
+
+typedef struct Search {
+    lua_State *L;
+    lua_Integer waiting_count;
+} Search;
+
+/* Whether the table has the key at the top of the stack, which stays. */
+static bool has_key(lua_State *L, int table) {
+    lua_pushvalue(L, -1);
+    bool has = lua_rawget(L, table) != LUA_TNIL;
+    lua_pop(L, 1);
+    return has;
+}
+
+/* Numbers the name at the top of the stack if it has been given before. `kind` keeps sets of names apart. */
+static void make_unique(lua_State *L, const char *kind) {
+    lua_pushstring(L, kind);
+    lua_pushvalue(L, -2);
+    lua_concat(L, 2);
+    lua_pushvalue(L, -1);
+    lua_rawget(L, KNOWN);
+    lua_Integer uses = lua_tointeger(L, -1) + 1;
+    lua_pop(L, 1);
+    lua_pushinteger(L, uses);
+    lua_rawset(L, KNOWN);
+    if (uses == 1) return;
+    lua_pushfstring(L, "#%I", uses);
+    lua_concat(L, 2);
+}
+
+bool tw_lua_is_settings(lua_State *L, int table) {
+    if (!lua_getmetatable(L, table)) return false;
+    bool is = tw_lua_get_key(L, -1, "__name") == LUA_TSTRING && strcmp(lua_tostring(L, -1), "tickwork.settings") == 0;
+    lua_pop(L, 2);
+    return is;
+}
+
+/* Whether the value at the top of the stack needs a name. An entity has its handle. */
+static bool lacks_name(lua_State *L) {
+    return lua_type(L, -1) >= LUA_TTABLE && !luaL_testudata(L, -1, TW_LUA_ENTITY) && !has_key(L, NAMES);
+}
+
+/* Pops a name, and gives it to the object below it. */
+static void give_name(Search *search, int root, bool in_settings) {
+    lua_State *L = search->L;
+    int object = lua_gettop(L) - 1;
+    make_unique(L, "object ");
+    lua_pushvalue(L, object);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, NAMES);
+    if (lua_istable(L, object)) {
+        lua_pushvalue(L, object);
+        lua_rawset(L, NAMED);
+        lua_pushvalue(L, object);
+        lua_pushinteger(L, MARK_SETTINGS);
+        if (in_settings || tw_lua_is_settings(L, object)) lua_rawset(L, MARKS);
+    }
+    lua_settop(L, object);
+    if (!lua_istable(L, object) && (!lua_isfunction(L, object) || lua_iscfunction(L, object))) return;
+    lua_pushvalue(L, object);
+    lua_rawseti(L, WAITING, ++search->waiting_count);
+    lua_pushvalue(L, root);
+    lua_rawseti(L, WAITING, ++search->waiting_count);
+}
+
+static void search_table(Search *search) {
+    lua_State *L = search->L;
+    lua_pushvalue(L, OBJECT);
+    lua_rawget(L, MARKS);
+    bool in_settings = lua_tointeger(L, -1) == MARK_SETTINGS;
+    const char *path = lua_tostring(L, lua_rawlen(L, OBJECT_NAME) > LONGEST_NAME ? ROOT : OBJECT_NAME);
+    lua_Integer count = tw_lua_push_ordered_keys(L, OBJECT);
+    int keys = lua_gettop(L);
+    for (lua_Integer i = 1; i <= count; i++, lua_settop(L, keys)) {
+        int type = lua_rawgeti(L, keys, i);
+        /* Such a key has no place in the order. */
+        if (lacks_name(L)) continue;
+        lua_pushvalue(L, -1);
+        lua_rawget(L, OBJECT);
+        if (!lacks_name(L)) continue;
+        if (type == LUA_TSTRING) lua_pushfstring(L, "%s.%s", path, lua_tostring(L, -2));
+        else if (lua_isinteger(L, -2)) lua_pushfstring(L, "%s[%I]", path, lua_tointeger(L, -2));
+        else lua_pushfstring(L, "%s[]", path);
+        give_name(search, ROOT, in_settings);
+    }
+    if (in_settings || !lua_getmetatable(L, OBJECT) || !lacks_name(L)) return;
+    lua_pushfstring(L, "%s's metatable", path);
+    give_name(search, ROOT, false);
+}
+
+/* Pops the holder, the name and what tells the variable from all others. */
+static void add_variable(Search *search, int upvalue) {
+    lua_State *L = search->L;
+    int holder = lua_gettop(L) - 2, name = holder + 1, variable = holder + 2;
+    bool known = has_key(L, KNOWN);
+    lua_pushboolean(L, true);
+    lua_rawset(L, KNOWN);
+    if (!known && !has_key(L, UNSAVED)) {
+        *(Variable *)lua_newuserdatauv(L, sizeof(Variable), VARIABLE_START) = (Variable){upvalue, .changed_at = -1};
+        const int values[] = {holder, name, name, SYSTEM};
+        for (int which = VARIABLE_HOLDER; which <= VARIABLE_SYSTEM; which++) {
+            lua_pushvalue(L, values[which - 1]);
+            if (which == VARIABLE_KEY) make_unique(L, "variable ");
+            lua_setiuservalue(L, variable, which);
+        }
+        lua_pushvalue(L, variable);
+        lua_rawseti(L, VARIABLES, (lua_Integer)lua_rawlen(L, VARIABLES) + 1);
+        tw_lua_get_variable(L, variable);
+        if (tw_lua_replace_stock_pairs(L)) {
+            lua_pushvalue(L, -1);
+            tw_lua_set_variable(L, variable);
+        }
+        if (lacks_name(L)) {
+            lua_pushvalue(L, name);
+            give_name(search, name, false);
+        }
+    }
+    lua_settop(L, holder - 1);
+}
+
+typedef struct Dump {
+    luaL_Buffer buffer;
+    bool started;
+} Dump;
+
+static int add_to_dump(lua_State *L, const void *bytes, size_t size, void *context) {
+    Dump *dump = context;
+    if (!dump->started) luaL_buffinit(L, &dump->buffer);
+    dump->started = true;
+    luaL_addlstring(&dump->buffer, bytes, size);
+    return 0;
+}
+
+/* Lua does not say which globals a function uses, but their names are among its constants. In a dump each short string
+ * is a byte for its type, a byte for its size, and its text. Other names are found too, and do no harm. */
+static void search_globals(Search *search, int globals) {
+    enum { SHORT_STRING = 4, SIZE_OF_EMPTY = 0x81 };
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    lua_State *L = search->L;
+    Dump dump = {.started = false};
+    lua_pushvalue(L, OBJECT);
+    lua_dump(L, add_to_dump, &dump, true);
+    luaL_pushresult(&dump.buffer);
+    const char *code = lua_tostring(L, -1), *end = code + lua_rawlen(L, -1);
+    for (const char *at = code; at + 2 < end; at++) {
+        int length = (unsigned char)at[1] - SIZE_OF_EMPTY;
+        if (*at != SHORT_STRING || length <= 0 || strspn(at + 2, letters) < (size_t)length) continue;
+        lua_pushvalue(L, globals);
+        const char *name = lua_pushlstring(L, at + 2, (size_t)length);
+        lua_pushfstring(L, "global %p %s", lua_topointer(L, globals), name);
+        add_variable(search, 0);
+    }
+}
+
+/* The library that a model is given is partly written in Lua, and its variables are not the model's. */
+static bool is_library(lua_State *L) {
+    lua_Debug function;
+    lua_pushvalue(L, OBJECT);
+    lua_getinfo(L, ">S", &function);
+    return strncmp(function.source, "=model", strlen("=model")) == 0 || strcmp(function.source, "=repeatable") == 0;
+}
+
+static void search_function(Search *search) {
+    lua_State *L = search->L;
+    bool library = is_library(L);
+    const char *name;
+    for (int i = 1; (name = lua_getupvalue(L, OBJECT, i)); i++, lua_settop(L, OBJECT_NAME)) {
+        if (library && strcmp(name, "required_files") != 0) continue;
+        if (strcmp(name, "_ENV") == 0 && lua_istable(L, -1)) {
+            search_globals(search, lua_gettop(L));
+            continue;
+        }
+        lua_pushvalue(L, OBJECT);
+        lua_pushstring(L, name);
+        lua_pushlightuserdata(L, lua_upvalueid(L, OBJECT, i));
+        add_variable(search, i);
+    }
+}
+
+/* Its arguments are the world, the list to add to, a system's name and its function. */
+static int search_system(lua_State *L) {
+    static const int tables[] = {TW_LUA_NAMES, TW_LUA_NAMED, TW_LUA_MARKS, TW_LUA_KNOWN, TW_LUA_UNSAVED};
+    luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) lua_getiuservalue(L, WORLD, tables[i]);
+    lua_rotate(L, NAMES, -2);
+    lua_newtable(L);
+    lua_insert(L, WAITING);
+    Search search = {L, 0};
+    if (lacks_name(L)) {
+        lua_pushvalue(L, SYSTEM);
+        give_name(&search, SYSTEM, false);
+    }
+    for (lua_Integer next = 1; next < search.waiting_count; next += 2) {
+        lua_settop(L, WAITING);
+        lua_rawgeti(L, WAITING, next);
+        lua_rawgeti(L, WAITING, next + 1);
+        lua_pushvalue(L, OBJECT);
+        lua_rawget(L, NAMES);
+        if (lua_istable(L, OBJECT)) search_table(&search);
+        else search_function(&search);
+    }
+    return 0;
+}
+
+void tw_lua_add_system(lua_State *L, tw_lua_world *world, int function, const tw_system_desc *desc,
+                       const char *unsaved) {
+    function = lua_absindex(L, function);
+    tw_lua_push_world_value(L, world, TW_LUA_UNSAVED);
+    while (unsaved && tw_lua_push_word(L, &unsaved)) {
+        lua_pushboolean(L, true);
+        lua_rawset(L, -3);
+    }
+    tw_lua_push_world_value(L, world, TW_LUA_SYSTEMS);
+    lua_pushstring(L, desc->name);
+    lua_pushvalue(L, function);
+    lua_pushboolean(L, desc->writes || desc->adds || desc->claims || desc->emits || desc->spawns || desc->destroys);
+    for (int i = 3; i > 0; i--) lua_rawseti(L, -1 - i, 3 * world->variables.systems + i);
+    world->variables.systems++;
+    lua_pop(L, 2);
+}
+
+/* A variable is listed or not when it is first met, so those that are to be listed go first. */
+static void search_new_systems(lua_State *L, tw_lua_world *world, bool listed) {
+    tw_lua_push_world_value(L, world, TW_LUA_SYSTEMS);
+    int systems = lua_gettop(L);
+    for (int64_t i = world->variables.searched; i < world->variables.systems; i++, lua_settop(L, systems)) {
+        lua_rawgeti(L, systems, 3 * i + 3);
+        if (listed != (lua_toboolean(L, -1) || world->variables.restore)) continue;
+        lua_pushcfunction(L, search_system);
+        tw_lua_push_world_object(L, world);
+        if (listed) tw_lua_push_world_value(L, world, TW_LUA_VARIABLES);
+        else lua_newtable(L);
+        lua_rawgeti(L, systems, 3 * i + 1);
+        lua_rawgeti(L, systems, 3 * i + 2);
+        lua_call(L, 4, 0);
+    }
+    lua_pop(L, 1);
+}
+
+void tw_lua_push_variables(lua_State *L, tw_lua_world *world) {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    if (world->variables.searched < world->variables.systems) {
+        search_new_systems(L, world, true);
+        search_new_systems(L, world, false);
+        world->variables.searched = world->variables.systems;
+    }
+    tw_lua_push_world_value(L, world, TW_LUA_VARIABLES);
+}
+
+Variable *tw_lua_next_variable(lua_State *L, int list, lua_Integer *place) {
+    if (lua_rawgeti(L, list, ++*place) != LUA_TNIL) return lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return NULL;
+}
+
+void tw_lua_get_variable(lua_State *L, int variable) {
+    int upvalue = ((const Variable *)lua_touserdata(L, variable))->upvalue;
+    lua_getiuservalue(L, variable, VARIABLE_HOLDER);
+    if (upvalue) {
+        lua_getupvalue(L, -1, upvalue);
+    } else {
+        lua_getiuservalue(L, variable, VARIABLE_NAME);
+        lua_rawget(L, -2);
+    }
+    lua_remove(L, -2);
+}
+
+void tw_lua_set_variable(lua_State *L, int variable) {
+    int upvalue = ((const Variable *)lua_touserdata(L, variable))->upvalue;
+    lua_getiuservalue(L, variable, VARIABLE_HOLDER);
+    if (!upvalue) lua_getiuservalue(L, variable, VARIABLE_NAME);
+    lua_rotate(L, upvalue ? -2 : -3, -1);
+    if (upvalue) lua_setupvalue(L, -2, upvalue);
+    else lua_rawset(L, -3);
+    lua_pop(L, 1);
+}
+
+Summary tw_lua_summarise_variable(lua_State *L, const tw_lua_world *world, int variable) {
+    tw_lua_get_variable(L, variable);
+    Summary summary = tw_lua_summarise(L, world);
+    lua_pop(L, 1);
+    return summary;
+}
+
+void tw_lua_push_out_of_step(lua_State *L, int variable, const char *is) {
+    lua_getiuservalue(L, variable, VARIABLE_NAME);
+    lua_getiuservalue(L, variable, VARIABLE_SYSTEM);
+    const char *name = lua_tostring(L, -2);
+    lua_pushfstring(L,
+                    "the Lua variable \"%s\", which system \"%s\" uses, %s; keep it in a resource, or if the run does "
+                    "not depend on its old value, give the system  unsaved = \"%s\"",
+                    name, lua_tostring(L, -1), is, name);
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+}
+
+bool tw_lua_push_name(lua_State *L, const tw_lua_world *world) {
+    tw_lua_push_world_value(L, world, TW_LUA_NAMES);
+    lua_pushvalue(L, -2);
+    bool named = lua_rawget(L, -2) != LUA_TNIL;
+    lua_remove(L, -2);
+    if (!named) lua_pop(L, 1);
+    return named;
+}
+
+/* No variable holds the table of that name, so a system might compare it with one that has been renamed. */
+static void refuse_lost_name(lua_State *L, tw_lua_world *world, const char *name) {
+    tw_lua_push_world_object(L, world);
+    lua_getiuservalue(L, -1, TW_LUA_UNSAVED);
+    const char *root = lua_pushlstring(L, name, strcspn(name, ".[#'"));
+    if (!has_key(L, lua_gettop(L) - 1)) {
+        lua_pushfstring(
+            L,
+            "the saved world holds the table in the Lua variable \"%s\", which no system uses here; give it "
+            "that name again, or to go on with a copy, give a system  unsaved = \"%s\"",
+            name, root);
+        lua_setiuservalue(L, -4, TW_LUA_REFUSAL);
+    }
+    lua_pop(L, 3);
+}
+
+void tw_lua_claim_name(lua_State *L, tw_lua_world *world, bool copy) {
+    int name = lua_gettop(L), marks = name + 1, named = name + 2, table = name + 3;
+    tw_lua_push_world_value(L, world, TW_LUA_MARKS);
+    tw_lua_push_world_value(L, world, TW_LUA_NAMED);
+    lua_pushvalue(L, name);
+    if (lua_rawget(L, named) == LUA_TNIL || copy) {
+        if (!copy) refuse_lost_name(L, world, lua_tostring(L, name));
+        lua_newtable(L);
+        lua_replace(L, table);
+        tw_lua_push_world_value(L, world, TW_LUA_NAMES);
+        lua_pushvalue(L, table);
+        lua_pushvalue(L, name);
+        lua_rawset(L, -3);
+    }
+    lua_pushvalue(L, table);
+    lua_rawget(L, marks);
+    if (lua_tointeger(L, -1) == MARK_SETTINGS) {
+        lua_newtable(L);
+    } else {
+        lua_pushvalue(L, table);
+        lua_pushinteger(L, MARK_REFILLED);
+        lua_rawset(L, marks);
+        for (lua_pushnil(L); lua_next(L, table); lua_rawset(L, table)) {
+            lua_copy(L, -2, -1);
+            lua_pushnil(L);
+        }
+        lua_pushvalue(L, table);
+    }
+    lua_replace(L, name);
+    lua_copy(L, table, name + 1);
+    lua_settop(L, name + 1);
+}
