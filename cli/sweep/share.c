@@ -26,9 +26,7 @@ static workers pool_for(const grid *g, const ranks *r, int64_t runs) {
     workers pool = {.grid = g, .relay = r->socket, .memory_limit = g->given->memory_limit};
     if (pool.memory_limit) return pool;
     int64_t at_once = (int64_t)jobs * r->here;
-    tw_world *sample = tw_cli_must(TW_WORLD(.threads = 1));
-    pool.memory_limit = tw_world_about(sample)->memory_limit / (runs > 0 && runs < at_once ? runs : at_once);
-    tw_world_free(sample);
+    pool.memory_limit = tw_default_memory_limit() / (runs > 0 && runs < at_once ? runs : at_once);
     return pool;
 }
 

@@ -83,6 +83,7 @@ class Rows(SweepTest):
             return {int(row["limit.bytes"]) for row in self.sweep("witness.lua", "--set", "tell_limit=true", *words)}
 
         (whole,) = limits("--jobs", 4)
+        self.assertGreater(whole, 0)
         self.assertEqual(limits("--jobs", 4, "--seeds", 5), {whole // 4})
         self.assertEqual(limits("--jobs", 4, "--seeds", 5, "--memory-limit", "1.5G"), {3 << 29})
 

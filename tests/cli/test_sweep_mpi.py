@@ -57,7 +57,7 @@ class UnderMpirun(SweepTest):
         env = self.environment()
         del env["OMPI_MCA_hwloc_base_binding_policy"]
         sweep = self.start_held("--jobs", "2", launcher=[*launcher(1), *flags], env=env)
-        found = [len(os.sched_getaffinity(process)) for _, _, process in self.sightings()[-2:]]
+        found = [len(os.sched_getaffinity(process)) for n, _, process in self.sightings() if n == 3]
         (self.folder / "hold-3").unlink()
         self.assertEqual(sweep.wait(), 0)
         return found
@@ -74,6 +74,7 @@ class UnderMpirun(SweepTest):
         self.reference(words)
         self.mpirun(2, *words, "--seeds", "4", "--jobs", "2", "--out", "out.csv")
         whole = int(self.rows("reference.csv")[0]["limit.bytes"])
+        self.assertGreater(whole, 0)
         self.assertEqual({int(row["limit.bytes"]) for row in self.rows()}, {whole // 4})
 
     def test_from_local_to_mpi(self):
