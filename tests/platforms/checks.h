@@ -2,7 +2,7 @@
 #ifndef TESTS_PLATFORM_CHECKS_H
 #define TESTS_PLATFORM_CHECKS_H
 
-/* Files, formats and the clock. Leaves "<platform>.žluťoučký 草.recording", whose name run.sh checks from outside. */
+/* Files, text and the clock. Leaves "<platform>.žluťoučký 草.recording", whose name run.sh checks from outside. */
 void check_system(const char *platform);
 /* Each vector form against the scalar one. They are private, so this needs the static library. */
 void check_kernels(void);

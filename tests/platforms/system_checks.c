@@ -3,6 +3,7 @@
 
 #include "../pipes/works.h"
 
+#include <string.h>
 #include <time.h>
 
 static void files_are_replaced_and_shortened_while_open(const char *platform) {
@@ -40,6 +41,20 @@ static void messages_have_the_formats_of_c99(void) {
     tw_world_free(w);
 }
 
+static void text_is_converted(void) {
+    char out[32];
+    size_t length = 0;
+    assert_int_equal(tw_wide_to_utf8("\xFF\xFE\x3D\xD8\x3A\xDC", 6, out, &length), TW_OK);
+    assert_true(length == 7 && memcmp(out + 3, "\xF0\x9F\x90\xBA", 4) == 0);
+    assert_int_equal(tw_wide_to_utf8("\xFE\xFF\x20\xAC", 4, out, &length), TW_OK);
+    assert_true(length == 6 && memcmp(out + 3, "\xE2\x82\xAC", 3) == 0);
+    assert_int_equal(tw_wide_to_utf8("\xFF\xFE\x3D\xD8x\0", 6, out, &length), TW_ERR_INVALID);
+    double number = 0;
+    assert_true(tw_parse_number("9007199254740993.0000000000000001", &number) && number == 0x1p53 + 2);
+    tw_format_value(NULL, TW_F64, &(double){0x1p-44}, out, sizeof out);
+    assert_true(strcmp(out, "5.684341886080802e-14") == 0);
+}
+
 /* Two changes of the calendar's second are at least a second apart. No machine is too slow for this. */
 static void the_clock_counts_nanoseconds(void) {
     int64_t start = tw_now_ns();
@@ -52,6 +67,8 @@ static void the_clock_counts_nanoseconds(void) {
 void check_system(const char *platform) {
     files_are_replaced_and_shortened_while_open(platform);
     messages_have_the_formats_of_c99();
+    text_is_converted();
     the_clock_counts_nanoseconds();
     assert_true(tw_processor_count() >= 1);
+    assert_true(tw_default_memory_limit() > 100000000);
 }
