@@ -1,6 +1,8 @@
 /* The typed readers of settings. Each marks its key as asked even after an error, so that unknown keys stay exact. */
 #include "model/tree.h"
 
+#include <tickwork/reflect.h>
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -15,8 +17,8 @@ static void describe(const tw_settings *node, char *out) {
     const tw_setting *value = node->value;
     switch (kind_of(node)) {
     case TW_SETTING_NUMBER:
-        if (isnan(value->number)) (void)snprintf(out, PHRASE, "NaN");
-        else (void)snprintf(out, PHRASE, "%.15g", value->number);
+        if (isinf(value->number)) (void)snprintf(out, PHRASE, "%sinf", value->number < 0 ? "-" : "");
+        else tw_format_value(NULL, TW_F64, &value->number, out, PHRASE);
         break;
     case TW_SETTING_INTEGER: (void)snprintf(out, PHRASE, "%" PRId64, value->integer); break;
     case TW_SETTING_BOOL: (void)snprintf(out, PHRASE, "%s", value->integer ? "true" : "false"); break;
