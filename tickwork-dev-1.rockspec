@@ -9,6 +9,7 @@ description = {
 }
 supported_platforms = { "linux" }
 dependencies = { "lua >= 5.4, < 5.5" }
+-- CMake finds Dragonbox, fast_float and UTF8-CPP, whose folders differ between systems.
 external_dependencies = {
   XXHASH = { header = "xxhash.h" },
   ZSTD = { header = "zstd.h", library = "zstd" },
@@ -21,5 +22,5 @@ build = {
       -DTICKWORK_INSPECTOR=OFF -DCMAKE_LIBRARY_PATH="$(ZSTD_LIBDIR)" &&
     cmake --build build/rock --target tickwork_lua_module --parallel `nproc`]],
   install = { lib = { tickwork = "build/rock/lua/tickwork.so" } },
-  copy_directories = { "bindings/lua/types" },
+  copy_directories = { "bindings/lua/types", "build/rock/notices" },
 }

@@ -28,6 +28,21 @@ def links_shared(program):
     return re.search(r"NEEDED +libtickwork\.so\.1\n", run("objdump", "-p", program)) is not None
 
 
+def check_notices(prefix):
+    folder = prefix / "share/doc/tickwork"
+    holders = {
+        "xxHash": "Yann Collet",
+        "Dragonbox": "Junekey Jeon",
+        "UTF8-CPP": "Trifunovic",
+        "fast_float": "fast_float",
+    }
+    for name, holder in holders.items():
+        text = (folder / f"LICENSE.{name}").read_text(encoding="utf-8")
+        assert holder in text and "Copyright" in text and "#define" not in text
+    assert "Redistributions in binary form" in (folder / "LICENSE.xxHash").read_text(encoding="utf-8")
+    assert (folder / "LICENSE.uPlot").exists() == (BUILD / "libtickwork_inspector.a").exists()
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     """Installed in one place, and used from another."""
@@ -95,6 +110,25 @@ def test_a_copy_of_the_game_builds(prefix, tmp_path):
     )
 
 
+def test_a_project_of_only_c_needs_no_cpp_runtime(consumer):
+    (consumer / "CMakeLists.txt").write_text(
+        f"""cmake_minimum_required(VERSION 3.22)
+        project(plain LANGUAGES C)
+        add_subdirectory("{ROOT}" tickwork EXCLUDE_FROM_ALL)
+        add_executable(first first.c)
+        target_link_libraries(first PRIVATE tickwork::tickwork)
+        """
+    )
+    run("cmake", "-G", "Ninja", "-S", consumer, "-B", consumer / "build")
+    run("cmake", "--build", consumer / "build")
+    assert run(consumer / "build/first") == HARE
+    assert "stdc++" not in run("objdump", "-p", consumer / "build/first")
+
+
+def test_the_notices_of_what_is_compiled_in_are_installed(prefix):
+    check_notices(prefix)
+
+
 def test_nothing_installed_names_the_checkout(prefix):
     files = [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]
     assert len(files) >= 4
@@ -124,6 +158,7 @@ def test_the_deb(consumer, tmp_path):
     assert all(name in depends for name in ("libc6", "libzstd1", "liblua5.4")) and "mpi" not in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     usr = tmp_path / "root/usr"
+    check_notices(usr)
     scenario = "scenarios/factory.lua"
     assert hash_of(usr / "bin/tickwork", usr / "share/tickwork" / scenario) == hash_of(
         BUILD / "tickwork", ROOT / scenario
