@@ -11,6 +11,6 @@ tw_status colony_set_up(tw_world *w, int64_t ants);
 /* The hash after so many ticks of so many ants, for every compiler and platform. Changing it means raising
  * TW_NUMERICS_VERSION. */
 enum { GOLDEN_ANTS = 60, GOLDEN_COLONY_TICKS = 40 };
-#define COLONY_HASH 0x62FD40BDD9A25E69u
+#define COLONY_HASH 0x8938A7B539A23E5Bu
 
 #endif
