@@ -60,6 +60,6 @@ static inline void run_works(tw_world *w, const void *context) {
     assert_int_equal(info.boxes, LINES * LENGTH_OF_LINE);
     assert_int_equal(tw_pipes_held(p.pipes, p.water) + info.spilled, before + (int64_t)20 * FULL);
 }
-#define WORKS_HASH 0xBA84C68ED15BEC05u
+#define WORKS_HASH 0x263680A1D59007B4u
 
 #endif

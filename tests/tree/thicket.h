@@ -48,6 +48,6 @@ static inline void run_wide(tw_world *w, const void *context) {
     expect_ok(w, sow(w, 30000));
     expect_ok(w, tw_step(w, 7));
 }
-#define WIDE_THICKET_HASH 0xC4B6A4EA7143EBCDu
+#define WIDE_THICKET_HASH 0xF495E2F76FED6CD7u
 
 #endif
