@@ -74,6 +74,9 @@ tw_world *tw_in_borrow(Request *r, int64_t tick);
 /* Fine if nothing is borrowed. The server does it for a route that did not. */
 void tw_in_return(Request *r);
 
+/* While borrowed: the world that has the texts of symbols. A replay forgets those of old rows, which its file has. */
+const tw_world *tw_in_symbols(const Request *r, const tw_world *w);
+
 /* Sets the `mark` of the status; -1 is none. */
 void tw_in_set_mark(Request *r, int64_t tick);
 /* While the world is borrowed. A mark is dropped when the world goes back before it. */

@@ -20,6 +20,10 @@ bool tw_in_refused(const Request *r) { return r->refusal != 0; }
 bool tw_in_live(const Request *r) { return !r->in->file; }
 Json *tw_in_json(Request *r) { return &r->body; }
 
+const tw_world *tw_in_symbols(const Request *r, const tw_world *w) {
+    return r->in->history.replays ? tw_file_world(r->in->file) : w;
+}
+
 void tw_in_write(Request *r, const void *bytes, size_t size) {
     r->binary = true;
     tw_json_raw(&r->body, bytes, size);

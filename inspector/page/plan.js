@@ -1,7 +1,7 @@
 // Works out from what systems declare which of them hands data to which.
 
 /**
- * @typedef {{access: string, table: string | null, column: string | null, module: string | null}} Access
+ * @typedef {{access: string, table: string | null, column: string | null, module: string | null, fold: string | null}} Access
  * @typedef {{name: string, nanoseconds: number, runs: number}} Timed
  * @typedef {object} Planned
  * @property {string} kind
@@ -17,8 +17,12 @@ const CHANGES = new Set(["writes", "adds", "claims", "emits"]);
 const ASKS_FOR_COMMIT = new Set(["spawns", "destroys"]);
 
 /** @param {Access} access */
-export const subject = ({ table, column, module }) =>
+const subject = ({ table, column, module }) =>
   module ?? (column ? `${table}:${column}` : `${table}`);
+
+/** As a system declares it. @param {Access} access */
+export const declared = (access) =>
+  access.fold && access.fold !== "sum" ? `${access.fold}(${subject(access)})` : subject(access);
 
 /** @param {System} system */
 export const isCommitPoint = ({ kind }) => kind === "commit";

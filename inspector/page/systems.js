@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { el, onClick, patch, svg } from "./dom.js";
 import { counted, duration } from "./format.js";
 import { keepCurrent } from "./panel.js";
-import { edgesOf, fusedWith, isCommitPoint, subject } from "./plan.js";
+import { declared, edgesOf, fusedWith, isCommitPoint } from "./plan.js";
 import { state } from "./state.js";
 
 /**
@@ -177,7 +177,7 @@ function details(system, systems) {
   for (const kind of new Set(system.access.map(({ access }) => access)))
     lines.push([
       kind.replace("_", " "),
-      system.access.filter(({ access }) => access === kind).map(subject),
+      system.access.filter(({ access }) => access === kind).map(declared),
     ]);
   return el(
     "div",

@@ -66,6 +66,7 @@ static const char *copy_text(Request *r, const tw_world *w, tw_type type, const 
 static bool copy_texts(Request *r, const tw_world *w, Cells *cells, int64_t count) {
     tw_type type = cells->source.type;
     if (type != TW_SYMBOL && type != TW_ENTITY) return true;
+    if (type == TW_SYMBOL) w = tw_in_symbols(r, w);
     int64_t elements = count * cells->source.length;
     const uint64_t *bits = (const void *)cells->values;
     if (!(cells->texts = tw_in_alloc(r, elements, sizeof *cells->texts))) return false;

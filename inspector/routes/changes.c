@@ -18,12 +18,17 @@ static void free_sides(void *kept) {
     tw_in_free_state(&sides->after);
 }
 
+/* A recording has the text of every symbol, so only a live run's are copied. */
+static bool copy_side(Request *r, tw_world *w, StateCopy *side) {
+    return tw_in_copy_state(r, w, side) && (!tw_in_live(r) || tw_in_copy_symbols(r, w, side));
+}
+
 int64_t tw_in_mark(Request *r) {
     if (!tw_in_live(r)) tw_in_refuse(r, HTTP_CONFLICT, "only a live run has a mark; give /api/changes `from` and `to`");
     Sides *sides = tw_in_kept(r, sizeof *sides, free_sides);
     tw_world *w = sides ? tw_in_borrow(r, TW_IN_NOW) : NULL;
     if (!w) return -1;
-    int64_t tick = tw_in_copy_state(r, w, &sides->before) ? sides->before.tick : -1;
+    int64_t tick = copy_side(r, w, &sides->before) ? sides->before.tick : -1;
     tw_in_set_mark(r, tick);
     tw_in_return(r);
     return tick;
@@ -122,9 +127,15 @@ static void put_cell(Json *j, const char *key, const tw_world *w, const Source *
     }
 }
 
-static void put_column(Json *j, const tw_world *w, const TableChange *t, int32_t column) {
+/* The worlds that can spell handles, and each side's symbols. */
+typedef struct Spellers {
+    const tw_world *handles, *before, *after;
+} Spellers;
+
+static void put_column(Json *j, const Spellers *by, const TableChange *t, int32_t column) {
     const Source *source = &t->after->columns[column].source;
     const ColumnChange *change = &t->columns[column];
+    bool symbols = source->type == TW_SYMBOL;
     tw_json_object(j, NULL);
     tw_json_text(j, "name", source->name);
     tw_json_integer(j, "changed", change->count);
@@ -133,17 +144,17 @@ static void put_column(Json *j, const tw_world *w, const TableChange *t, int32_t
         int32_t row = change->rows[i];
         tw_entity entity = t->after->handles ? t->after->handles[row] : TW_NULL;
         tw_json_object(j, NULL);
-        tw_json_value(j, "entity", w, TW_ENTITY, &entity);
+        tw_json_value(j, "entity", by->handles, TW_ENTITY, &entity);
         tw_json_integer(j, "row", row);
-        put_cell(j, "before", w, source, cell_of(t->before, column, t->twins[row]));
-        put_cell(j, "after", w, source, cell_of(t->after, column, row));
+        put_cell(j, "before", symbols ? by->before : by->handles, source, cell_of(t->before, column, t->twins[row]));
+        put_cell(j, "after", symbols ? by->after : by->handles, source, cell_of(t->after, column, row));
         tw_json_end_object(j);
     }
     tw_json_end_list(j);
     tw_json_end_object(j);
 }
 
-static void put_table(Json *j, const tw_world *w, const char *name, const TableChange *t) {
+static void put_table(Json *j, const Spellers *by, const char *name, const TableChange *t) {
     tw_json_object(j, NULL);
     tw_json_text(j, "name", name);
     tw_json_integer(j, "rows_before", t->before->rows);
@@ -152,14 +163,14 @@ static void put_table(Json *j, const tw_world *w, const char *name, const TableC
     tw_json_integer(j, "died", t->before->rows - t->shared);
     tw_json_list(j, "columns");
     for (int32_t i = 0; t->columns && i < t->after->column_count; i++)
-        if (t->columns[i].count) put_column(j, w, t, i);
+        if (t->columns[i].count) put_column(j, by, t, i);
     tw_json_end_list(j);
     tw_json_end_object(j);
 }
 
 static bool copy_at(Request *r, int64_t tick, StateCopy *copy) {
     tw_world *w = tw_in_borrow(r, tick);
-    bool copied = w && tw_in_copy_state(r, w, copy);
+    bool copied = w && copy_side(r, w, copy);
     tw_in_return(r);
     return copied;
 }
@@ -169,7 +180,7 @@ static bool copy_sides(Request *r, int64_t from, int64_t to, Sides *sides) {
     tw_world *w = tw_in_borrow(r, TW_IN_NOW);
     if (!tw_in_has_mark(r))
         tw_in_refuse(r, HTTP_CONFLICT, "there is no mark to compare with; POST /api/mark or /api/step first");
-    bool copied = !tw_in_refused(r) && tw_in_copy_state(r, w, &sides->after);
+    bool copied = !tw_in_refused(r) && copy_side(r, w, &sides->after);
     tw_in_return(r);
     return copied;
 }
@@ -193,12 +204,14 @@ void tw_in_route_changes(Request *r) {
 
     tw_world *w = tw_in_borrow(r, to); /* only to spell the examples */
     if (!w) return;
+    Spellers by = {w, sides->before.symbols, sides->after.symbols};
+    if (!tw_in_live(r)) by.before = by.after = tw_in_symbols(r, w);
     Json *j = tw_in_json(r);
     tw_json_object(j, NULL);
     tw_json_integer(j, "from", sides->before.tick);
     tw_json_integer(j, "to", sides->after.tick);
     tw_json_list(j, "tables");
-    for (int32_t i = 0; i < count; i++) put_table(j, w, tw_table_at(w, i)->name, &tables[i]);
+    for (int32_t i = 0; i < count; i++) put_table(j, &by, tw_table_at(w, i)->name, &tables[i]);
     tw_json_end_list(j);
     tw_json_end_object(j);
 }

@@ -18,7 +18,7 @@ int32_t tw_map_category(Request *r, const tw_world *w, Categories *known, tw_sym
     int32_t i = category_of(known, symbol);
     if (i < known->count) return i;
     char *text = tw_in_alloc(r, LONGEST_TEXT + 1, 1);
-    if (text) tw_format_value(w, TW_SYMBOL, &symbol, text, LONGEST_TEXT + 1);
+    if (text) tw_format_value(tw_in_symbols(r, w), TW_SYMBOL, &symbol, text, LONGEST_TEXT + 1);
     known->symbols[i] = symbol;
     known->texts[i] = i == OTHER || !text ? "(other)" : text;
     known->count++;

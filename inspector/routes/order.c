@@ -134,13 +134,15 @@ static bool offer_all(Request *r, tw_world *w, const Source *by, Span all, Selec
     int64_t room = least(CHUNK, all.end - all.first);
     void *values = tw_in_alloc(r, room, by->width);
     bool *present = by->presence == NO_COLUMN ? NULL : tw_in_alloc(r, room, sizeof *present);
+    const tw_world *texts = tw_in_symbols(r, w);
     if (tw_in_refused(r)) return false;
     for (int64_t n = 0, chunk = 0; n < chunks; n++, chunk = (chunk + stride) % chunks) {
         int64_t first = all.first + chunk * CHUNK, count = least(CHUNK, all.end - first);
         if (!tw_in_read_values(r, w, by, first, count, values)) return false;
         if (present && !tw_in_read_presence(r, w, by, first, count, present)) return false;
         for (int64_t i = 0; i < count; i++) {
-            Candidate c = present && !present[i] ? (Candidate){.rank = ABSENT} : candidate_at(w, by->type, values, i);
+            Candidate c =
+                present && !present[i] ? (Candidate){.rank = ABSENT} : candidate_at(texts, by->type, values, i);
             if (s->descending) c.key = ~c.key;
             c.row = first + i;
             offer(s, &c);

@@ -59,7 +59,29 @@ bool tw_in_copy_state(Request *r, tw_world *w, StateCopy *copy) {
     return true;
 }
 
+static bool copy_texts(const tw_world *w, const ColumnCopy *column, int64_t rows, tw_world *into) {
+    const tw_symbol *symbols = (const void *)column->values;
+    for (int64_t i = 0; i < rows * column->source.length; i++) {
+        if ((i && symbols[i].id == symbols[i - 1].id) || tw_symbol_text(into, symbols[i])) continue;
+        const char *text = tw_symbol_text(w, symbols[i]);
+        if (text && !tw_intern(into, text).id) return false;
+    }
+    return true;
+}
+
+bool tw_in_copy_symbols(Request *r, const tw_world *w, StateCopy *copy) {
+    tw_world_free(copy->symbols);
+    bool copied = (copy->symbols = TW_WORLD(.threads = 1)) != NULL;
+    for (const TableCopy *table = copy->tables; table < copy->tables + copy->table_count; table++)
+        for (int32_t i = 0; copied && i < table->column_count; i++)
+            if (table->columns[i].source.type == TW_SYMBOL)
+                copied = copy_texts(w, &table->columns[i], table->rows, copy->symbols);
+    if (!copied) tw_in_refuse(r, HTTP_UNAVAILABLE, "out of memory while copying the texts of symbols");
+    return copied;
+}
+
 void tw_in_free_state(StateCopy *copy) {
+    tw_world_free(copy->symbols);
     free(copy->block);
     *copy = (StateCopy){0};
 }

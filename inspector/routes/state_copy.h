@@ -24,10 +24,13 @@ typedef struct StateCopy {
     /* All of the above lies in this, which the next copy reuses: fresh pages would cost more than the copying. */
     char *block;
     size_t size;
+    tw_world *symbols; /* empty but for the texts that tw_in_copy_symbols put there; or NULL */
 } StateCopy;
 
 /* While borrowed. If it fails, `tables` is NULL. */
 bool tw_in_copy_state(Request *r, tw_world *w, StateCopy *copy);
+/* In the same loan, for a copy that is to be spelled after the world has moved on and forgotten some of its symbols. */
+bool tw_in_copy_symbols(Request *r, const tw_world *w, StateCopy *copy);
 void tw_in_free_state(StateCopy *copy);
 
 #endif

@@ -25,6 +25,7 @@ static void put_access(Json *j, tw_world *w, tw_system system) {
     static const char *const words[] = {[TW_READS] = "reads",   [TW_WRITES] = "writes",     [TW_LOOKS_UP] = "looks_up",
                                         [TW_ADDS] = "adds",     [TW_CLAIMS] = "claims",     [TW_EMITS] = "emits",
                                         [TW_SPAWNS] = "spawns", [TW_DESTROYS] = "destroys", [TW_FILTERS] = "filters"};
+    static const char *const folds[] = {[TW_SUM] = "sum", [TW_MIN] = "min", [TW_MAX] = "max", [TW_WRAP] = "wrap"};
     tw_json_list(j, "access");
     const tw_access_info *a;
     for (int32_t i = 0; (a = tw_access_at(w, system, i)); i++) {
@@ -33,6 +34,7 @@ static void put_access(Json *j, tw_world *w, tw_system system) {
         tw_json_text(j, "table", table_name(w, a->table));
         tw_json_text(j, "column", column_name(w, a->table, a->column));
         tw_json_text(j, "module", a->module);
+        tw_json_text(j, "fold", a->access == TW_ADDS ? folds[a->fold] : NULL);
         tw_json_end_object(j);
     }
     tw_json_end_list(j);

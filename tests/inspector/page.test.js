@@ -295,6 +295,13 @@ test("symbols stay text, integers stay exact, and a wide table loads in part", (
     await shows(page, ".grid td", /^50$/);
   }));
 
+test("a system's adds have their folds", () =>
+  cleanVisit(["run", "tests/inspector/names.lua", "--paused"], async (page) => {
+    await openTab(page, "Systems");
+    await press(page, "rename");
+    await shows(page, ".access dd", "wrap(tally:tally.sum), min(tally:tally.least)");
+  }));
+
 test("a failed tick is shown as far as it got", () =>
   cleanVisit([...AWKWARD, "--set", "fail_at=0", "--paused"], async (page) => {
     await shows(page, ".grid td", "9007199254740993");

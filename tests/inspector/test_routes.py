@@ -14,6 +14,7 @@ from serving import ROOT, TICKWORK, TIMEOUT_SECONDS, Server
 
 ODDMENTS = ROOT / "tests/inspector/oddments.lua"
 WOLVES = ROOT / "tests/inspector/wolves.lua"
+NAMES = ROOT / "tests/inspector/names.lua"
 MEADOW = ROOT / "scenarios/meadow.lua"
 LAST = 30
 
@@ -56,13 +57,14 @@ class Recorded(unittest.TestCase):
 
     RUN = (ODDMENTS,)
     MODEL = ("--model", ODDMENTS)
+    KEYFRAME_EVERY = 8
 
     @classmethod
     def setUpClass(cls):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         cls.file = Path(folder.name) / "run.twr"
-        words = [TICKWORK, "run", *cls.RUN, "--record", cls.file, "--keyframe-every", "8", "--json"]
+        words = [TICKWORK, "run", *cls.RUN, "--record", cls.file, "--keyframe-every", str(cls.KEYFRAME_EVERY), "--json"]
         cls.hash = json.loads(subprocess.check_output(words))["hash"]
         cls.server = Server("view", cls.file, *cls.MODEL)
         cls.addClassCleanup(cls.server.stop)
@@ -190,7 +192,8 @@ class Oddments(Recorded):
         plan = self.server.get("systems")
         self.assertEqual([system["name"] for system in plan["systems"]], ["age", "mend", "commit"])
         self.assertIn(
-            {"access": "emits", "table": "notes", "column": None, "module": None}, plan["systems"][0]["access"]
+            {"access": "emits", "table": "notes", "column": None, "module": None, "fold": None},
+            plan["systems"][0]["access"],
         )
         self.assertIn({"table": "things", "column": "pos.y", "owner": "age", "others": ["mend"]}, plan["owners"])
         self.assertEqual([other["name"] for other in plan["other"]], ["(tick start)", "index"])
@@ -317,6 +320,35 @@ class Wolves(Recorded):
             status, body = bare.ask("GET", "changes", ticks)
             self.assertEqual(status, 400)
             self.assertRegex(body["error"], f'"{name}" is tick .* choose 8 or 16, or .* --model')
+
+
+class Names(Recorded):
+    RUN = (NAMES,)
+    MODEL = ("--model", NAMES)
+    KEYFRAME_EVERY = 1000
+
+    def first_change(self, answer):
+        example = next(table for table in answer["tables"] if table["name"] == "people")["columns"][0]["examples"][0]
+        return example["before"], example["after"]
+
+    def test_a_recording_spells_symbols_that_its_replay_has_forgotten(self):
+        names = [f"{tick}.1" for tick in range(1, 200)]
+        for order, expected in (({}, names), ({"sort": "tag.name"}, sorted(names))):
+            page = self.server.get("rows", table="roll", tick=199, count=200, **order)
+            self.assertEqual(page["columns"]["tag.name"], expected)
+        self.assertEqual(self.first_change(self.server.get("changes", **{"from": 1, "to": 199})), ("1.1", "199.1"))
+
+    def test_a_mark_keeps_the_texts_of_its_symbols(self):
+        live = Server("run", NAMES, "--paused")
+        self.addCleanup(live.stop)
+        live.step_to(1)
+        live.step_to(199)
+        self.assertEqual(self.first_change(live.get("changes")), ("1.1", "199.1"))
+
+    def test_an_add_has_its_fold(self):
+        access = self.server.get("systems")["systems"][0]["access"]
+        folds = {each["column"]: each["fold"] for each in access if each["fold"]}
+        self.assertEqual(folds, {"tally.sum": "wrap", "tally.least": "min"})
 
 
 class Meadow(Recorded):
