@@ -46,6 +46,9 @@ void tw_in_route_status(Request *r) {
     tw_json_text(j, "failure", failed ? failure : NULL);
     if (mark < 0) tw_json_null(j, "mark");
     else tw_json_integer(j, "mark", mark);
+    if (in->file && in->whole_until < last) tw_json_integer(j, "damaged_at", in->whole_until + 1);
+    else tw_json_null(j, "damaged_at");
+    tw_json_bool(j, "cut_short", in->file && !tw_file_about(in->file)->finished);
     write_keyframes(j, in);
     tw_json_end_object(j);
 }

@@ -110,7 +110,7 @@ RowCounts tw_in_row_counts(Request *r, tw_table table);
 int64_t tw_in_tick_of_row(Request *r, tw_table log, int64_t row);
 
 /* While the world is borrowed: the rows [*first, *end) of a log that can be read. Live, they are those in memory. Of a
- * recording they are all in the file, so those from tw_rows on lie in the borrowed world's future. */
+ * recording they are all in the file's whole part, so those from tw_rows on lie in the borrowed world's future. */
 bool tw_in_log_rows(Request *r, tw_table log, int64_t *first, int64_t *end);
 /* While the world is borrowed: tw_copy_column for any of those rows. */
 bool tw_in_read_log(Request *r, tw_table log, int32_t column, int64_t first, int64_t count, void *out);

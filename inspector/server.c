@@ -16,12 +16,34 @@ static bool list_keyframes(tw_inspector *in) {
 
 static tw_status out_of_memory(tw_world *w) { return tw_call_error(w, TW_ERR_MEMORY, "inspector: out of memory"); }
 
+static bool is_readable(tw_file *file, int64_t tick, int32_t tables, int64_t *rows) {
+    bool readable = tw_file_row_counts(file, tick, rows) == TW_OK;
+    if (tw_file_keyframe(file, tick) != tick) return readable;
+    for (int32_t i = 0; readable && i < tables; i++)
+        readable = tw_file_rows(file, tick, (tw_table){(uint32_t)i + 1}, NULL, NULL) == TW_OK;
+    return readable;
+}
+
+/* The frame before one that is lost may have lost its own end. */
+static bool find_whole_part(tw_inspector *in) {
+    int32_t tables = 0;
+    while (tw_table_at(tw_file_world(in->file), tables)) tables++;
+    int64_t *rows = calloc((size_t)tables + 1, sizeof *rows), tick = in->first_tick;
+    if (!rows) return false;
+    for (uint64_t hash; tick < in->last_tick && tw_file_hash(in->file, tick + 1, &hash) == TW_OK;) tick++;
+    while (tick > in->first_tick && !is_readable(in->file, tick, tables, rows)) tick--;
+    in->whole_until = tick;
+    free(rows);
+    return true;
+}
+
 static tw_status open_file(tw_inspector *in) {
     const tw_file_info *about = tw_file_about(in->file);
     in->seed = about->seed;
     in->clock = (Clock){.hz = about->hz, .speed = 1, .paused = true, .finished = true};
     in->tick = in->first_tick = about->first_tick;
     in->last_tick = about->last_tick;
+    if (!find_whole_part(in)) return out_of_memory(in->world);
     tw_status status = tw_in_open_history(&in->history, in->world, in->file);
     if (status != TW_OK || in->history.replays || !about->recording) return status;
     return list_keyframes(in) ? TW_OK : out_of_memory(in->world);

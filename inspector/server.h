@@ -39,6 +39,7 @@ struct tw_inspector {
     struct MHD_Daemon *daemon;
     int64_t *keyframes; /* NULL unless they are all that can be shown */
     int64_t keyframe_count;
+    int64_t whole_until; /* a file has every tick up to this one, which is its last unless it is damaged */
 
     History history;
     Profile profile;

@@ -118,41 +118,43 @@ static int64_t tick_in_samples(const Timeline *t, tw_table log, int64_t row) {
     return t->ticks[low] == (low ? t->ticks[low - 1] + 1 : 0) ? t->ticks[low] : -1;
 }
 
-static int64_t tick_in_file(tw_file *file, tw_table log, int64_t row) {
-    const tw_file_info *about = tw_file_about(file);
-    int64_t low = about->first_tick, high = about->last_tick + 1;
+static int64_t tick_in_file(tw_file *file, int64_t last, tw_table log, int64_t row) {
+    int64_t start = tw_file_about(file)->first_tick, low = start, high = last + 1;
     while (low < high) {
         int64_t middle = low + (high - low) / 2, first, end;
         if (tw_file_rows(file, middle, log, &first, &end) != TW_OK) return -1;
         if (end > row) high = middle;
         else low = middle + 1;
     }
-    return low > about->last_tick || (low == about->first_tick && low > 0) ? -1 : low;
+    return low > last || (low == start && low > 0) ? -1 : low;
 }
 
 int64_t tw_in_tick_of_row(Request *r, tw_table log, int64_t row) {
-    if (r->in->file) return tick_in_file(r->in->file, log, row);
+    if (r->in->file) return tick_in_file(r->in->file, r->in->whole_until, log, row);
     pthread_mutex_lock(&r->in->lock);
     int64_t tick = tick_in_samples(&r->in->timeline, log, row);
     pthread_mutex_unlock(&r->in->lock);
     return tick;
 }
 
+/* NULL if they are read from memory: live, and past the damage in a recording, whose rows have a gap there. */
+static tw_file *file_of_logs(const Request *r) { return tw_tick(r->world) <= r->in->whole_until ? r->in->file : NULL; }
+
 bool tw_in_log_rows(Request *r, tw_table log, int64_t *first, int64_t *end) {
-    tw_file *file = r->in->file;
+    tw_file *file = file_of_logs(r);
     const tw_table_info *about = tw_table_about(r->world, log);
     *first = about ? about->first_row : 0;
     *end = about ? about->rows : 0;
-    if (!file || tw_file_rows(file, tw_file_about(file)->last_tick, log, first, end) == TW_OK) return true;
+    if (!file || tw_file_rows(file, r->in->whole_until, log, first, end) == TW_OK) return true;
     refuse_file(r);
     return false;
 }
 
 bool tw_in_read_log(Request *r, tw_table log, int32_t column, int64_t first, int64_t count, void *out) {
-    tw_file *file = r->in->file;
+    tw_file *file = file_of_logs(r);
     if (!count) return true;
     if (file) {
-        if (tw_file_read(file, tw_file_about(file)->last_tick, log, column, first, count, out) == TW_OK) return true;
+        if (tw_file_read(file, r->in->whole_until, log, column, first, count, out) == TW_OK) return true;
         refuse_file(r);
     } else {
         if (tw_copy_column(r->world, log, column, first, count, out) == TW_OK) return true;

@@ -12,6 +12,8 @@ const LONG_STEP = 10;
 const USES_SPACE = "button:not([role=tab]), summary, [role=button], [type=checkbox]";
 const KEYFRAMES_ONLY =
   "Without its model, this recording shows keyframes only. View it with --model PATH for the other ticks.";
+const CUT_SHORT =
+  "This recording was not finished, so the run may have gone on past its last tick.";
 const ICONS = {
   play: "M3 1l10 6-10 6z",
   pause: "M2.5 1.5h3v11h-3zM8.5 1.5h3v11h-3z",
@@ -149,6 +151,15 @@ export function mountBar(root, first) {
   document.addEventListener("keydown", pressed);
 }
 
+/** What a recording cannot show. @param {Status} status */
+function notesOn({ damaged_at, cut_short, keyframes }) {
+  const loss =
+    damaged_at === null
+      ? cut_short && CUT_SHORT
+      : `This recording is damaged at tick ${count(damaged_at)}. The ticks before it can be shown, and any from the next whole keyframe on.`;
+  return [loss, keyframes && KEYFRAMES_ONLY].filter(Boolean);
+}
+
 /** @param {HTMLElement} root */
 export function mountBanner(root) {
   const update = () => {
@@ -159,7 +170,7 @@ export function mountBanner(root) {
         `Tick ${count(state.now)} cannot be shown, and what is dimmed is from another tick: ${state.unreachable}`,
       state.trouble,
     ].filter(Boolean);
-    const lines = state.status?.keyframes ? [...faults, KEYFRAMES_ONLY] : faults;
+    const lines = [...faults, ...(state.status ? notesOn(state.status) : [])];
     root.hidden = !lines.length;
     root.classList.toggle("note", !faults.length);
     patch(root, lines.join("\n"));

@@ -35,6 +35,8 @@
  * @property {number} ticks_per_second
  * @property {string | null} failure
  * @property {number | null} mark
+ * @property {number | null} damaged_at
+ * @property {boolean} cut_short
  * @property {number[] | null} keyframes  of a recording without its model: all that can be shown
  *
  * @typedef {object} State

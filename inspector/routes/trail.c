@@ -142,7 +142,7 @@ static int64_t mentions_before(const LogTrail *log, int64_t row) {
 static int64_t catch_up(Request *r, tw_world *w, tw_table table, Span rows, tw_entity entity, LogTrail *log) {
     if (rows.end < log->searched) {
         int64_t count = mentions_before(log, rows.end), oldest = oldest_remembered(log);
-        if (!tw_in_live(r) && (!oldest || count - oldest >= SHOWN)) return count;
+        if (!tw_in_live(r) && !log->skipped && (!oldest || count - oldest >= SHOWN)) return count;
         forget_log(log);
     }
     log->skipped |= rows.first > log->searched;

@@ -295,6 +295,20 @@ test("symbols stay text, integers stay exact, and a wide table loads in part", (
     await shows(page, ".grid td", /^50$/);
   }));
 
+test("a damaged recording says so, and shows what is whole", () => {
+  const file = join(scratch, "damaged.twr");
+  tickwork("run", WOLVES, "--ticks=400", `--record=${file}`, "--keyframe-every=50");
+  const bytes = readFileSync(file);
+  writeFileSync(file, bytes.fill(0, bytes.length >> 1, (bytes.length >> 1) + 4096));
+  return cleanVisit(["view", file, "--model", WOLVES], async (page) => {
+    await shows(page, "#banner", /damaged at tick \d+/);
+    await shows(page, "#tables .range", "of 24");
+    await typeTick(page, 399);
+    await page.locator('[data-table="howls"]', { hasText: "399" }).click();
+    await shows(page, "#tables .range", "of 399");
+  });
+});
+
 test("a system's adds have their folds", () =>
   cleanVisit(["run", "tests/inspector/names.lua", "--paused"], async (page) => {
     await openTab(page, "Systems");

@@ -322,6 +322,51 @@ class Wolves(Recorded):
             self.assertRegex(body["error"], f'"{name}" is tick .* choose 8 or 16, or .* --model')
 
 
+class Damaged(Recorded):
+    RUN = (WOLVES, "--ticks", "400")
+    MODEL = ("--model", WOLVES)
+    KEYFRAME_EVERY = 50
+
+    def view(self, content):
+        file = self.file.with_name(f"{hash(bytes(content))}.twr")
+        file.write_bytes(content)
+        server = Server("view", file, *self.MODEL)
+        self.addCleanup(server.stop)
+        return server, server.get("status")
+
+    def assert_whole(self, server, tick):
+        for route, parameters in (("rows", {"table": "howls", "count": 1000}), ("rows", {"table": "wolves"})):
+            self.assertEqual(
+                server.get(route, tick=tick, **parameters), self.server.get(route, tick=tick, **parameters)
+            )
+        self.assertEqual(server.get("entity", id="wolves:7:1", tick=tick)["died"], death(10, 11))
+
+    def test_the_ticks_on_both_sides_of_a_zeroed_page_are_shown(self):
+        content = bytearray(self.file.read_bytes())
+        middle = len(content) // 2
+        content[middle : middle + 4096] = bytes(4096)
+        server, status = self.view(content)
+        lost = status["damaged_at"]
+        self.assertEqual((100 < lost < 300, status["last_tick"], status["cut_short"]), (True, 400, False))
+        for tick in (399, lost - 1):
+            self.assert_whole(server, tick)
+        refusal, body = server.ask("GET", "schema", {"tick": lost})
+        self.assertEqual(refusal, 409)
+        self.assertIn("damaged", body["error"])
+        values = server.get("series", table="howls", column="noise.level")["values"]
+        self.assertEqual([value for value in values if value is not None], [*range(1, lost)])
+
+    def test_a_zeroed_end_is_damage_and_a_missing_one_is_not(self):
+        content = self.file.read_bytes()
+        half = content[: len(content) // 2]
+        server, status = self.view(half.ljust(len(content), b"\0"))
+        self.assert_whole(server, status["damaged_at"] - 1)
+        server, status = self.view(half)
+        self.assertEqual((status["damaged_at"], status["cut_short"]), (None, True))
+        self.assert_whole(server, status["last_tick"])
+        self.assertFalse(self.server.get("status")["cut_short"])
+
+
 class Names(Recorded):
     RUN = (NAMES,)
     MODEL = ("--model", NAMES)
