@@ -1,10 +1,10 @@
 /* A request's parameters, checked. */
 #include "server.h"
 
+#include <tickwork/text.h>
+
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,22 +52,10 @@ int64_t tw_in_integer(Request *r, const char *name, int64_t fallback, int64_t mi
     return fallback;
 }
 
-/* The host may have set a locale whose decimal mark is a comma. */
-static bool parse_number(const char *text, double *out) {
-    locale_t plain = made_of(text, "+-.0123456789eE") ? newlocale(LC_NUMERIC_MASK, "C", (locale_t)0) : (locale_t)0;
-    if (!plain) return false;
-    locale_t before = uselocale(plain);
-    char *end = NULL;
-    *out = strtod(text, &end);
-    uselocale(before);
-    freelocale(plain);
-    return !*end && isfinite(*out);
-}
-
 double tw_in_number(Request *r, const char *name, double fallback, double min, double max) {
     const char *text = tw_in_text(r, name);
     double value = fallback;
-    if (!text || (parse_number(text, &value) && value >= min && value <= max)) return value;
+    if (!text || (tw_parse_number(text, &value) && value >= min && value <= max)) return value;
     tw_in_refuse(r, HTTP_BAD_REQUEST, "\"%s\" must be a number from %g to %g, not \"%.64s\"", name, min, max, text);
     return fallback;
 }
