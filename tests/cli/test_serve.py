@@ -85,6 +85,7 @@ class Running(ServingTest):
         served = self.serve("run", "probe.lua", "--set", "fail_at=3")
         self.assertIn("asked to fail", served.finish()["failure"])
         self.assertEqual(served.get("/api/rows?table=things")["total"], 3)
+        self.assertEqual(self.hammer(served), 3)
         self.assertEqual(served.interrupt(), (1, ""))
 
     def test_the_status_answers_during_a_tick(self):

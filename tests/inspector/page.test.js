@@ -312,7 +312,7 @@ test("a damaged recording says so, and shows what is whole", () => {
 test("a system's adds have their folds", () =>
   cleanVisit(["run", "tests/inspector/names.lua", "--paused"], async (page) => {
     await openTab(page, "Systems");
-    await press(page, "rename");
+    await page.getByLabel("rename").click();
     await shows(page, ".access dd", "wrap(tally:tally.sum), min(tally:tally.least)");
   }));
 

@@ -221,6 +221,16 @@ static void a_system_added_while_watched_is_profiled_in_its_first_tick(tw_world 
     tw_inspector_free(in);
 }
 
+static void the_status_follows_a_reseed(tw_world *w) {
+    define_game(w);
+    tw_inspector *in = TW_INSPECTOR_OPEN(w, .port = 0);
+    play(w, in, 2, 1);
+    expect_ok(w, tw_reseed(w, 4711));
+    play(w, in, 1, 1);
+    expect_holds(answer(in, "GET /api/status"), "\"seed\":\"4711\"");
+    tw_inspector_free(in);
+}
+
 static void a_bad_port_is_an_error_that_does_not_stick(tw_world *w) {
     tw_inspector *in = tw_inspector_open(w, NULL);
     int32_t port = (int32_t)strtol(strrchr(tw_inspector_address(in), ':') + 1, NULL, 10);
@@ -244,6 +254,7 @@ int main(void) {
         WORLD_TEST(profiling_starts_only_once_it_is_asked_for),
         WORLD_TEST(the_first_tick_is_profiled_however_many_polls_precede_it),
         WORLD_TEST(a_system_added_while_watched_is_profiled_in_its_first_tick),
+        WORLD_TEST(the_status_follows_a_reseed),
         WORLD_TEST(a_bad_port_is_an_error_that_does_not_stick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
