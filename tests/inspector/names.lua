@@ -6,7 +6,8 @@ local function set_up(w)
   w:table { name = "roll", components = "tag", policy = "append", keep = 1 }
   for i = 1, 200 do w:spawn("people", { tag = { name = "0." .. i } }) end
 
-  w:system { name = "rename", tables = "people", writes = "tag", emits = "roll", adds = "wrap(tally.sum) min(tally.least)",
+  w:system { name = "rename", tables = "people", writes = "tag", emits = "roll",
+    adds = "wrap(tally.sum) min(tally.least)",
     run = function(b)
       local i = 0
       for e in b:select "tag:update" do
