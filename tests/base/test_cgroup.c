@@ -21,7 +21,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 static int remove_root(void **state) {
-    int result = nftw(*state, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    int result = nftw(*state, remove_entry, 16, FTW_DEPTH | FTW_PHYS); /* NOLINT(concurrency-mt-unsafe) */
     free(*state);
     return result;
 }
