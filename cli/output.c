@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* realpath for a file that may not exist yet, though its folder must. NULL, with errno, on failure. */
 static char *absolute(const char *path) {
@@ -77,7 +78,8 @@ outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
 }
 
 bool tw_cli_same_file(const char *a, const char *b) {
-    if (!a || !b) return false;
+    struct stat about;
+    if (!a || !b || (stat(a, &about) == 0 && S_ISCHR(about.st_mode))) return false;
     char *one = absolute(a), *other = absolute(b);
     bool same = one && other && strcmp(one, other) == 0;
     free(one);

@@ -24,7 +24,8 @@ outcome tw_cli_check_output(output *out, const char *flag, const char *path);
 outcome tw_cli_check_regular_output(output *out, const char *flag, const char *path);
 /* Checks it, and opens `file` to write it. */
 outcome tw_cli_open_output(output *out, const char *flag, const char *path);
-/* Whether both paths lead to one file, which need not exist yet. False if either is NULL. */
+/* Whether both paths lead to one file, which need not exist yet. False if either is NULL, and for a device such as
+ * /dev/null. */
 bool tw_cli_same_file(const char *a, const char *b);
 /* Puts the file in its place, or says why it cannot. Unless `quiet`, it names the file on standard error. */
 outcome tw_cli_finish_output(output *out, bool quiet);

@@ -7,7 +7,7 @@
  * tells the modules nothing, and their states follow once, at the end. */
 #include "history/record.h"
 
-#define HASHED_DEATH_CALLS 16
+#define HASHED_DEATH_CALLS 8
 
 static void hash_modules(tw_world *w, bool journals) {
     Recorder *recorder = w->history->recorder;

@@ -90,10 +90,18 @@ class Files(CommandTest):
 
     def test_standard_output_as_a_path_adds_to_the_log(self):
         for mode in ("a", "r+"):
-            with open(self.folder / self.write("job.log", "earlier\n"), mode, encoding="utf-8") as log:
+            with (self.folder / self.write("job.log", "earlier\n")).open(mode, encoding="utf-8") as log:
                 log.seek(0, os.SEEK_END)
                 self.tickwork("run", "probe.lua", "--json", "--plot", "/dev/fd/1", stdout=log)
             self.assertRegex(self.read("job.log"), r'(?s)\Aearlier\n<.*</svg>\s*\{.*"hash"')
+
+    def test_a_device_can_take_every_output(self):
+        controller, terminal = os.openpty()
+        self.addCleanup(os.close, controller)
+        self.addCleanup(os.close, terminal)
+        name = os.ttyname(terminal)
+        result = self.tickwork("run", "probe.lua", "--ticks", 0, "--trace", name, "--save", name)
+        self.assertEqual(result.stderr.count(f"Wrote {name}"), 2)
 
     def test_a_limit_on_file_size_is_reported_for_each_output(self):
         before = set(self.folder.iterdir())

@@ -151,7 +151,7 @@ static void retired_slots_are_not_written_and_count_against_the_limit(stage *s) 
     expect_ok(w, tw_save(w, "few"));
     expect_ok(w, tw_save(w, "many"));
     add_retired_slots(disk_find(&s->disk, "few"), RETIRED);
-    add_retired_slots(disk_find(&s->disk, "many"), 2000000000);
+    add_retired_slots(disk_find(&s->disk, "many"), 1900000000);
 
     watched_block largest = {0};
     tw_world *reader = TW_WORLD(.resize = resize_and_watch, .resize_context = &largest, .memory_limit = 64 << 20);

@@ -134,6 +134,39 @@ static void many_calls_between_two_ticks_replay(stage *s) {
     }
 }
 
+static tw_world *kindred(stage *s) {
+    tw_world *w = new_world(s);
+    tw_component(w, "ties", "owner:entity@destroy rival:entity@clear");
+    TW_TABLE(w, .name = "kin", .components = "ties");
+    expect_ok(w, TW_TREE(w, .name = "family", .table = "kin"));
+    return w;
+}
+
+static void listed_deaths_follow_trees_and_references(stage *s) {
+    enum { KIN = 400 };
+    tw_world *w = kindred(s), *again = kindred(s);
+    tw_table kin = tw_find_table(w, "kin");
+    tw_entity all[KIN];
+    expect_ok(w, tw_spawn_many(w, kin, KIN, TW_NO_LAYOUT, NULL, all));
+    for (uint32_t i = 1; i < KIN; i++) {
+        const tw_entity ties[] = {i % 3 ? TW_NULL : all[i - 1], all[tw_random_below(1, i, 0, KIN)]};
+        expect_ok(w, tw_set(w, all[i], layout_of(w, "ties"), ties));
+    }
+    expect_ok(w, TW_RECORD(w, .path = "run"));
+    int64_t calls = 0;
+    for (int i = 0; i + 3 < KIN; i += 6, calls++) {
+        expect_ok(w, tw_set_parent(w, "family", all[i + 2], all[i + 1]));
+        expect_ok(w, tw_destroy(w, all[i + 1]));
+    }
+    assert_int_equal(tw_rows(w, kin), KIN - 3 * calls);
+    expect_ok(w, tw_step(w, 1));
+    expect_ok(w, tw_stop_recording(w));
+    tw_file *file = open_file(again, "run");
+    expect_ok(again, tw_replay(again, file, 0, TW_LAST_TICK));
+    assert_int_equal(tw_hash(again), tw_hash(w));
+    tw_file_close(file);
+}
+
 static void a_reseed_replays_and_each_keyframe_has_its_seed(stage *s) {
     tw_world *w = new_village(s, PEOPLE), *again = new_village(s, PEOPLE);
     uint64_t hashes[9];
@@ -301,6 +334,7 @@ int main(void) {
         STAGE_TEST(constant_rows_are_recorded_before_the_first_tick),
         STAGE_TEST(a_module_edited_around_a_death_replays),
         STAGE_TEST(many_calls_between_two_ticks_replay),
+        STAGE_TEST(listed_deaths_follow_trees_and_references),
         STAGE_TEST(a_reseed_replays_and_each_keyframe_has_its_seed),
         STAGE_TEST(new_symbols_keep_their_text),
         STAGE_TEST(a_recording_forgets_the_ticks_that_rollback_abandons),
