@@ -53,7 +53,7 @@ static uint64_t value_digest(Walk *walk) {
     int type = lua_type(L, -1);
     uint64_t digest = 0;
     tw_entity entity;
-    if (lua_isinteger(L, -1)) {
+    if (type == LUA_TNUMBER && lua_isinteger(L, -1)) {
         digest = (uint64_t)lua_tointeger(L, -1);
         type = LUA_NUMTYPES;
     } else if (type == LUA_TNUMBER) {
@@ -101,7 +101,6 @@ void tw_lua_summarise_entries(lua_State *L, Summary *summary) {
 }
 
 Summary tw_lua_summarise(lua_State *L, const tw_lua_world *world) {
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
     Summary summary = {0};
     Walk walk = {.L = L, .summary = &summary};
     if (lua_type(L, -1) < LUA_TTABLE) {
@@ -109,6 +108,7 @@ Summary tw_lua_summarise(lua_State *L, const tw_lua_world *world) {
         lua_pushnil(L);
         return summary;
     }
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
     int value = lua_gettop(L);
     tw_lua_push_world_value(L, world, TW_LUA_NAMES);
     lua_newtable(L);

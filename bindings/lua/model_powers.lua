@@ -25,7 +25,9 @@ end
 
 -- The kind of the token that starts there, and where it ends. The source is known to compile.
 local function token_at(text, at)
-  if text:find("^%-%-", at) then return "comment", end_of_long_bracket(text, at + 2) or text:find("[\r\n]", at) or #text end
+  if text:find("^%-%-", at) then
+    return "comment", end_of_long_bracket(text, at + 2) or text:find("[\r\n]", at) or #text
+  end
   if text:find("^['\"]", at) then return "string", end_of_quote(text, at) end
   if text:find("^%[=*%[", at) then return "string", end_of_long_bracket(text, at) end
   if text:find("^%.?%d", at) then return "number", end_of_number(text, at) end

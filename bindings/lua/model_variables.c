@@ -24,6 +24,12 @@ static void unbox(lua_State *L) {
     lua_pop(L, 1);
 }
 
+static void put_in_list(lua_State *L) {
+    lua_createtable(L, 1, 0);
+    lua_insert(L, -2);
+    lua_rawseti(L, -2, 1);
+}
+
 typedef struct Bytes {
     char *start; /* NULL to count them */
     size_t size, room;
@@ -48,11 +54,12 @@ static int encode(lua_State *L) {
     return 1;
 }
 
-/* Pushes the bytes of the variable's value, or nil if it is not plain data. */
-static bool push_encoded(lua_State *L, tw_lua_world *world, int variable) {
+/* Pushes the bytes of the variable's value inside that many lists, or nil if that is not plain data. */
+static bool push_encoded(lua_State *L, tw_lua_world *world, int variable, int lists) {
     lua_pushcfunction(L, encode);
     lua_pushlightuserdata(L, world);
     tw_lua_get_variable(L, variable);
+    for (; lists; lists--) put_in_list(L);
     int result = lua_pcall(L, 2, 1, 0);
     if (result == LUA_ERRMEM) lua_error(L);
     if (result == LUA_OK) return true;
@@ -63,6 +70,8 @@ static bool push_encoded(lua_State *L, tw_lua_world *world, int variable) {
 
 /* The stack while the state is made or used. */
 enum { LIST = 1, STATE, STARTS, VALUES, DIGESTS, HELD, VARIABLE, KEY };
+/* The tables around a value in the state; the last is a list, since the value may be nil. */
+#define VALUE_DEPTH 3
 static const char *const parts[] = {"starts", "values", "digests"};
 
 /* Whether a table without a name is both in the set at the top of the stack and in a `lua` field. Its two copies would
@@ -96,11 +105,10 @@ static void save_variable(lua_State *L, tw_lua_world *world, const Variable *var
     Summary now = tw_lua_summarise(L, world);
     /* A load ends every entity object, so a variable that has some is always saved. */
     if (now.digest == variable->digest && !now.has_entities) return;
-    bool plain = !shares_with_fields(L, world) && push_encoded(L, world, VARIABLE);
+    bool plain = !shares_with_fields(L, world) && push_encoded(L, world, VARIABLE, VALUE_DEPTH);
     if (plain) {
-        lua_createtable(L, 1, 0);
         tw_lua_get_variable(L, VARIABLE);
-        lua_rawseti(L, -2, 1);
+        put_in_list(L);
         put(L, VALUES);
     }
     /* No value has the digest 0. */
@@ -272,7 +280,7 @@ void tw_lua_save_variables(lua_State *L, tw_lua_world *world, bool set_up_drew) 
     lua_Integer place = 0;
     for (Variable *variable; (variable = tw_lua_next_variable(L, list, &place)); lua_pop(L, 1)) {
         variable->digest = tw_lua_summarise_variable(L, world, list + 1).digest;
-        push_encoded(L, world, list + 1);
+        push_encoded(L, world, list + 1, 0);
         lua_setiuservalue(L, list + 1, VARIABLE_START);
     }
     lua_pop(L, 1);

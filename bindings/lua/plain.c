@@ -42,10 +42,11 @@ typedef struct Encoder {
 static void add_path(const Encoder *encoder, luaL_Buffer *buffer) {
     for (int i = OUTER_TABLES; i < encoder->depth; i++) {
         const Key *key = &encoder->path[i];
-        char step[48];
+        char step[48], number[32];
+        tw_format_value(NULL, TW_F64, &key->number, number, sizeof number);
         if (key->tag == STRING) (void)snprintf(step, sizeof step, ".%.40s", key->text);
         else if (key->tag == INTEGER) (void)snprintf(step, sizeof step, "[%lld]", key->integer);
-        else if (key->tag == FLOAT) (void)snprintf(step, sizeof step, "[%g]", key->number);
+        else if (key->tag == FLOAT) (void)snprintf(step, sizeof step, "[%s]", number);
         else (void)snprintf(step, sizeof step, "[%s]", key->tag == TRUE ? "true" : "false");
         luaL_addstring(buffer, luaL_bufflen(buffer) > 200 ? "..." : step);
         if (luaL_bufflen(buffer) > 202) break;

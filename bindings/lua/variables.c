@@ -57,6 +57,16 @@ static void check_in_step(lua_State *L, tw_lua_world *world, int list, int64_t t
     world->variables.rewinds++;
 }
 
+/* The summary is zero unless the variable is being measured. */
+static Summary measure(lua_State *L, const tw_lua_world *world, int index, const void **address) {
+    const Variable *variable = lua_touserdata(L, index);
+    tw_lua_get_variable(L, index);
+    *address = lua_topointer(L, -1);
+    Summary summary = variable->measured ? tw_lua_summarise(L, world) : (Summary){0};
+    lua_pop(L, 1);
+    return summary;
+}
+
 void tw_lua_before_systems(lua_State *L, tw_lua_world *world, int64_t tick) {
     int top = lua_gettop(L), list = top + 1;
     tw_lua_push_variables(L, world);
@@ -68,8 +78,7 @@ void tw_lua_before_systems(lua_State *L, tw_lua_world *world, int64_t tick) {
     for (Variable *variable; !world->variables.restore && (variable = tw_lua_next_variable(L, list, &place));
          lua_pop(L, 1)) {
         variable->measured = tw_lua_sample_is_due(&variable->sampler, ENTRIES_A_STEP);
-        variable->address = address_of(L, list + 1);
-        if (variable->measured) variable->digest = tw_lua_summarise_variable(L, world, list + 1).digest;
+        variable->digest = measure(L, world, list + 1, &variable->address).digest;
     }
     lua_settop(L, top);
 }
@@ -80,8 +89,8 @@ void tw_lua_after_systems(lua_State *L, tw_lua_world *world, int64_t tick) {
     int list = lua_gettop(L);
     lua_Integer place = 0;
     for (Variable *variable; (variable = tw_lua_next_variable(L, list, &place)); lua_pop(L, 1)) {
-        const void *address = address_of(L, list + 1);
-        Summary now = variable->measured ? tw_lua_summarise_variable(L, world, list + 1) : (Summary){0};
+        const void *address;
+        Summary now = measure(L, world, list + 1, &address);
         if (variable->measured ? now.digest != variable->digest
                                : address != variable->address || variable->changed_at >= 0)
             variable->changed_at = tick;

@@ -97,6 +97,20 @@ static void search_table(Search *search) {
     give_name(search, ROOT, false);
 }
 
+/* Whether the value at the top of the stack is one of Lua's libraries, or this module, which no system changes. */
+static bool is_constant_library(lua_State *L) {
+    static const char names[][10] = {"tickwork", "coroutine", "io", "math", "os", "string", "table", "utf8"};
+    if (!lua_istable(L, -1)) return false;
+    bool found = false;
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++, lua_pop(L, 1)) {
+        tw_lua_get_key(L, -1, names[i]);
+        found |= lua_rawequal(L, -1, -3);
+    }
+    lua_pop(L, 1);
+    return found;
+}
+
 /* Pops the holder, the name and what tells the variable from all others. */
 static void add_variable(Search *search, int upvalue) {
     lua_State *L = search->L;
@@ -112,9 +126,13 @@ static void add_variable(Search *search, int upvalue) {
             if (which == VARIABLE_KEY) make_unique(L, "variable ");
             lua_setiuservalue(L, variable, which);
         }
+        tw_lua_get_variable(L, variable);
+        if (is_constant_library(L)) {
+            lua_settop(L, holder - 1);
+            return;
+        }
         lua_pushvalue(L, variable);
         lua_rawseti(L, VARIABLES, (lua_Integer)lua_rawlen(L, VARIABLES) + 1);
-        tw_lua_get_variable(L, variable);
         if (tw_lua_replace_stock_pairs(L)) {
             lua_pushvalue(L, -1);
             tw_lua_set_variable(L, variable);

@@ -48,6 +48,7 @@ class Variables(CommandTest):
         for set_up, run in (
             ("local memo = { n = 0, show = print }", "memo.n = memo.n + 1"),
             ("local memo", "memo = function() return b end"),
+            ("local memo", "memo = {} for _ = 1, 98 do memo = { memo } end"),
             ("local memo", "memo = {} bank.note = memo"),
         ):
             with self.subTest(run):

@@ -141,7 +141,7 @@ test("resources, array elements and presence", function()
     b:assign("bag.slots", b:column("bag.slots", 2) * 2, 1)
     equal({ b:column("bag.slots", 1):list(), b:column("bag.slots", 2):list() }, { { 2, 4, 6 }, { 1, 2, 3 } })
     b:assign("has(shield)", b:index():eq(2))
-    b.shield.left = b.shield.left + 1
+    b.shield.left = b.shield.left + tw.where(b:column "has(shield)", 1, 0)
   end }
   equal({ values(w, "sheep:shield.left"), values(w, "clock.t") }, { { 5, 6, 5 }, { 1.5 } })
 end)
@@ -260,7 +260,7 @@ end)
 local function wander(b)
   local turn = b:randoms() * 6
   b.pos.x, b.pos.y = b.pos.x * tw.cos(turn) - b.pos.y * tw.sin(turn), tw.wrap(b.pos.y + b.pos.x, 50) ^ 1.5
-  b.shield.left = tw.sqrt(b.pos.x) * -tw.log(b.pos.x) -- NaN of both signs
+  b.shield.left = tw.where(b:column "has(shield)", tw.sqrt(b.pos.x) * -tw.log(b.pos.x) -- NaN of both signs, b.shield.left)
   b.clock.t = b.clock.t + b.pos.x:sum() + b.pos.y:at(b.pos.x:order()):mean()
   b:spawn_where("sheep", b:randoms(1):lt(0.1), { pos = { x = b.pos.y }, shield = { left = 1 } })
   b:destroy_where(b:randoms(2):lt(0.1))
