@@ -260,7 +260,8 @@ end)
 local function wander(b)
   local turn = b:randoms() * 6
   b.pos.x, b.pos.y = b.pos.x * tw.cos(turn) - b.pos.y * tw.sin(turn), tw.wrap(b.pos.y + b.pos.x, 50) ^ 1.5
-  b.shield.left = tw.where(b:column "has(shield)", tw.sqrt(b.pos.x) * -tw.log(b.pos.x) -- NaN of both signs, b.shield.left)
+  local roots = tw.sqrt(b.pos.x) * -tw.log(b.pos.x) -- NaN of both signs
+  b.shield.left = tw.where(b:column "has(shield)", roots, b.shield.left)
   b.clock.t = b.clock.t + b.pos.x:sum() + b.pos.y:at(b.pos.x:order()):mean()
   b:spawn_where("sheep", b:randoms(1):lt(0.1), { pos = { x = b.pos.y }, shield = { left = 1 } })
   b:destroy_where(b:randoms(2):lt(0.1))
