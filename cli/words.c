@@ -148,4 +148,6 @@ void tw_cli_free_usage(usage *u) {
     free(u->readers);
 }
 
-bool tw_cli_is_empty_module(const tw_module_info *module) { return module->kind && strcmp(module->kind, "lua") == 0; }
+bool tw_cli_is_empty_module(const tw_module_info *module) {
+    return module->kind && (strcmp(module->kind, "lua") == 0 || strcmp(module->kind, "lua_variables") == 0);
+}

@@ -80,6 +80,7 @@ class Slips(ModelTest):
         self.assertEqual(self.read("rules.lua"), "return 1")
 
     def test_explain_lists_no_empty_module(self):
+        self.assertNotIn("module lua_variables", self.tickwork("explain", "herd.lua").stdout)
         self.assertNotIn("module lua:", self.tickwork("explain", self.model("")).stdout)
         self.assertNotIn("m_lua ", self.tickwork("explain", self.model(""), "--dot").stdout)
 

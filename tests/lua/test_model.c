@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static tw_lua_model *open_wolf_sheep(void) {
     tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = "models/lua/wolf_sheep.lua");
@@ -99,6 +100,27 @@ static void a_rollback_brings_back_the_models_variables(void **state) {
     tw_lua_model_free(lua);
 }
 
+static void what_set_up_drew_from_another_seed_is_refused(void **state) {
+    (void)state;
+    tw_lua_model *lua = open_text("return { name = 'm', set_up = function(w)\n"
+                                  "  local r, height = w:resource('r', 'n:f64'), math.random()\n"
+                                  "  w:system { name = 's', writes = 'r', run = function() r.n = height end }\n"
+                                  "end }",
+                                  NULL, NULL);
+    tw_world *saved = TW_WORLD(.seed = 1), *other = TW_WORLD(.seed = 2);
+    expect_ok(saved, TW_LOAD_MODEL(saved, .model = lua->model));
+    expect_ok(other, TW_LOAD_MODEL(other, .model = lua->model));
+    char path[] = "/tmp/tickwork-save-XXXXXX";
+    assert_int_equal(close(mkstemp(path)), 0);
+    expect_ok(saved, tw_save(saved, path));
+    expect_ok(other, tw_load(other, path));
+    assert_int_equal(remove(path), 0);
+    expect_error(other, tw_step(other, 1), TW_ERR_FAILED, "\"height\"", "another seed");
+    tw_world_free(saved);
+    tw_world_free(other);
+    tw_lua_model_free(lua);
+}
+
 static void count_lines_in_c_locale(void *count, const char *line) {
     (void)line;
     *(int *)count += MB_CUR_MAX == 1;
@@ -139,9 +161,11 @@ static void what_is_no_model_says_why(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(worlds_share_nothing_and_outlive_the_model), cmocka_unit_test(math_random_survives_a_rollback),
-        cmocka_unit_test(a_rollback_brings_back_the_models_variables), cmocka_unit_test(a_model_runs_in_the_c_locale),
-        cmocka_unit_test(what_is_no_model_says_why)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(worlds_share_nothing_and_outlive_the_model),
+                                       cmocka_unit_test(math_random_survives_a_rollback),
+                                       cmocka_unit_test(a_rollback_brings_back_the_models_variables),
+                                       cmocka_unit_test(what_set_up_drew_from_another_seed_is_refused),
+                                       cmocka_unit_test(a_model_runs_in_the_c_locale),
+                                       cmocka_unit_test(what_is_no_model_says_why)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
