@@ -38,8 +38,10 @@
 
 #if defined(__GNUC__)
 #define TW_INLINE static inline __attribute__((always_inline, unused))
+#define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define TW_INLINE static inline
+#define TW_UNLIKELY(condition) (condition)
 #endif
 
 /* To MinGW's gcc, "printf" means Microsoft's old formats. The library formats as C99 does. */
@@ -72,6 +74,8 @@
 #define TW_MAX_TABLES 4095        /* tables and resources in a world */
 #define TW_MAX_COLUMNS 4096       /* columns in a table, and fields in a component */
 #define TW_MAX_ARRAY 4096         /* elements in an array field */
+#define TW_MAX_LIST 1000000000    /* elements in one list */
+#define TW_MAX_ENUM 256           /* names in an enum */
 #define TW_MAX_ROWS 2000000000    /* rows in a table other than a log, and slots that it ever issues */
 #define TW_MAX_GENERATION 1048575 /* a slot whose entity of this generation dies is retired */
 #define TW_MAX_THREADS 256
@@ -116,7 +120,8 @@ typedef enum tw_type {
     TW_SYMBOL = 13
 } tw_type;
 
-/* A handle: 12 bits of table, 20 of generation and 32 of slot, from the top. All zero is null. */
+/* A handle: 12 bits for the table of its entity's birth, 20 of generation and 32 of slot, from the top. It never
+ * changes. All zero is null. */
 typedef struct tw_entity {
     uint64_t bits;
 } tw_entity;
@@ -143,6 +148,12 @@ typedef struct tw_system {
 /* A position in whole columns. It holds until the next commit; keep a tw_entity instead. */
 typedef int32_t tw_row;
 #define TW_NO_ROW (-1)
+
+/* The lists of some rows, as in Arrow: that of row i is the elements [offsets[i], offsets[i + 1]). */
+typedef struct tw_lists {
+    const int64_t *offsets;
+    const void *elements;
+} tw_lists;
 
 typedef struct tw_world tw_world;
 
@@ -180,9 +191,10 @@ TW_API tw_status tw_copy_desc(const void *desc, void *out, size_t size);
 
 TW_INLINE bool tw_is_null(tw_entity e) { return e.bits == 0; }
 TW_INLINE bool tw_same(tw_entity a, tw_entity b) { return a.bits == b.bits; }
-/* A small index that no other living entity of the table has: what a module indexes its own arrays by. */
+/* A small index that no other living entity has which was born in the same table. */
 TW_INLINE uint32_t tw_slot_of(tw_entity e) { return (uint32_t)e.bits; }
 TW_INLINE uint32_t tw_generation_of(tw_entity e) { return (uint32_t)(e.bits >> 32) & TW_MAX_GENERATION; }
+/* The table where the entity was born. If it may have moved since, ask tw_current_table. */
 TW_INLINE tw_table tw_table_of(tw_entity e) {
     tw_table table = {(uint32_t)(e.bits >> 52)};
     return table;

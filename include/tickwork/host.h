@@ -35,7 +35,7 @@ TW_INLINE tw_status tw_emit(tw_world *w, tw_table table, tw_layout layout, const
 
 /* Adds rows to any of those tables, column by column. columns[i] is a packed array for the column of index i (see
  * tw_column_at), or NULL for its default; so may `columns` be, for all. A row has an optional component where its
- * presence column is true. */
+ * presence column is true. For a list column it points at a tw_lists. */
 TW_API tw_status tw_add_rows(tw_world *w, tw_table table, int64_t count, const void *const *columns, tw_entity *out);
 /* Removes every row. Entities die as in tw_destroy_many. A log or a constant table can be cleared only before the first
  * tick, and a log not while the world records or keeps ticks. */
@@ -47,8 +47,20 @@ TW_API tw_status tw_destroy(tw_world *w, tw_entity entity);
 TW_API tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *entities);
 /* Never an error. */
 TW_API bool tw_alive(const tw_world *w, tw_entity entity);
+/* The table that the entity lives in, and its row there if `row` is not NULL; or zero and TW_NO_ROW. Never an error. A
+ * callback may ask too, and hears how things stood at the last commit. */
+TW_API tw_table tw_current_table(const tw_world *w, tw_entity entity, tw_row *row);
 
-/* Copy an entity's values out or in. Fail with TW_ERR_NULL, TW_ERR_STALE or TW_ERR_ABSENT. */
+/* Moves an entity to another recycle table. It keeps its handle, so every reference to it holds, and the components
+ * that both tables list. It loses the others, and gains those that the new table requires, with their defaults. To a
+ * full table it is a new row, which is refused or evicts one. Moving it to where it is does nothing. */
+TW_API tw_status tw_move(tw_world *w, tw_entity entity, tw_table table);
+/* Moves all or none, as one commit. */
+TW_API tw_status tw_move_many(tw_world *w, int64_t count, const tw_entity *entities, tw_table table);
+/* Spawns a copy of the entity in its table, with its optional components and lists. `out` may be NULL. */
+TW_API tw_status tw_clone(tw_world *w, tw_entity entity, tw_entity *out);
+
+/* Copy an entity's values out or in; a ref is faster still. Fail with TW_ERR_NULL, TW_ERR_STALE or TW_ERR_ABSENT. */
 TW_API tw_status tw_get(tw_world *w, tw_entity entity, tw_layout layout, void *out);
 TW_API tw_status tw_set(tw_world *w, tw_entity entity, tw_layout layout, const void *values);
 /* tw_get for many, and faster. With `found`, a handle that tw_get would refuse is marked false there and its struct is

@@ -93,11 +93,6 @@ TW_API int32_t tw_writers_of(tw_batch *b, const char *name, tw_access access);
  * Failures are set-up errors, and an earlier one is given again. */
 TW_API tw_status tw_copy_definition(tw_world *w, const char *what, const void *desc, void *out, size_t size);
 
-/* For copying from a module's array by slot into a column. How many of the batch's rows, from `index` on, are known to
- * have their row number (first + index, and so on) as their slot. It may be too low, and no result must depend on it.
- */
-TW_API int64_t tw_rows_at_own_slot(tw_batch *b, int64_t index);
-
 /* Calls task(context, i) for each i in [0, count), over the world's threads if they are free, and returns when all
  * have. For table systems and `refresh`. Tasks must not use the batch, and the result must not depend on their order.
  */

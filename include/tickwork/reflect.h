@@ -58,7 +58,10 @@ typedef struct tw_column_info {
     const void *default_value;
     tw_on_death on_death; /* the field's; but an observer's copy is left stale, and has no index */
     bool indexed;
-    bool has_default; /* the field declares one; true for a presence */
+    bool has_default;         /* the field declares one; true for a presence */
+    bool list;                /* each row has a list of `type`, and `length` is 0 */
+    int32_t name_count;       /* of an enum, whose type is TW_U8; otherwise 0 */
+    const char *const *names; /* by value */
 } tw_column_info;
 
 typedef struct tw_field_info {
@@ -69,8 +72,11 @@ typedef struct tw_field_info {
     bool reset;
     const void *default_value;
     tw_on_death on_death;
-    bool indexed;     /* it is marked @clear, @destroy or @index */
-    bool has_default; /* it declares one, with '=' */
+    bool indexed;             /* it is marked @clear, @destroy or @index */
+    bool has_default;         /* it declares one, with '=' */
+    bool list;                /* each row has a list of `type`, and `length` is 0 */
+    int32_t name_count;       /* of an enum, whose type is TW_U8; otherwise 0 */
+    const char *const *names; /* by value */
 } tw_field_info;
 
 typedef struct tw_component_info {
@@ -106,12 +112,16 @@ TW_API const tw_template_info *tw_template_at(tw_world *w, int32_t index);
 TW_API const tw_module_info *tw_module_at(tw_world *w, int32_t index);
 /* Whether rows of the table have, or may have, the component: tags that every row has have no column. */
 TW_API bool tw_table_lists(const tw_world *w, tw_table table, const char *component);
-/* Whether the handle has been given out: its entity lives or has died, and is not of a later tick. Never an error. For
- * one that is not alive it may search the table's free slots. */
+/* Whether the handle has been given out: its entity lives or has died, and is not of a later tick. Never an error. */
 TW_API bool tw_issued(const tw_world *w, tw_entity entity);
 
-/* Copies rows [first, first + count) of one column into a packed array; otherwise as tw_copy_out. */
+/* Copies rows [first, first + count) of one column that is no list into a packed array; otherwise as tw_copy_out. */
 TW_API tw_status tw_copy_column(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count, void *out);
+
+/* The same for a list column. It writes count + 1 offsets, from 0, and unless `elements` is NULL the elements. A row
+ * without the component has an empty list. */
+TW_API tw_status tw_copy_lists(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count,
+                               int64_t *offsets, void *elements);
 
 /* Writes one element as text, in any locale: a float in the fewest digits that read back exactly, or NaN, Inf or -Inf;
  * true or false; a symbol's text; a handle as null or table:slot:generation. A symbol or table that `w` does not know

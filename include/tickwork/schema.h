@@ -16,6 +16,12 @@ TW_BEGIN_C
  * The types are i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 bool entity symbol. A field marked @reset returns to its default
  * when a tick starts. NULL or "" makes a tag. Returns the layout of a C struct with those members in that order.
  *
+ *     "stage:enum(well,ill,immune)=well"   is a u8 that only takes the numbers of those names, from 0; see
+ * tw_enum_value "steps:i32[] bag:entity[]"           are lists, which start empty; see ref.h. A struct has no member
+ * for one.
+ *
+ * Logs and scratch tables take no lists.
+ *
  * An entity field that is no array may also have one of @clear, @destroy and @index. Each lets tw_referrers ask who
  * holds a handle there, and the first two are a tw_on_death. Only recycle tables take them, and resources @clear. */
 TW_API tw_layout tw_component(tw_world *w, const char *name, const char *fields);
@@ -93,9 +99,11 @@ TW_API tw_template tw_define_template(tw_world *w, const tw_template_desc *desc)
 #define TW_TEMPLATE(w, ...) tw_define_template(w, TW_DESC(tw_template_desc, __VA_ARGS__))
 
 typedef enum tw_event {
-    TW_SPAWNED = 1, /* at the commit that adds the row */
-    TW_DIED = 2,    /* at the commit that removes it, with its last values */
-    TW_CHANGED = 3  /* when a system that left other bits in `column` ends, in row order */
+    TW_SPAWNED = 1,  /* at the commit that adds a new entity */
+    TW_DIED = 2,     /* at the commit that destroys it, with its last values */
+    TW_CHANGED = 3,  /* when a system that left other bits in `column` ends, in row order */
+    TW_MOVED_IN = 4, /* at the commit that moves an entity here from another table */
+    TW_MOVED_OUT = 5 /* at the commit that moves it away, with its last values here */
 } tw_event;
 
 /* An observer is a log that the engine fills, from the host's calls too. Systems read it like any log, so each sees
@@ -114,6 +122,9 @@ typedef struct tw_observer_desc {
 
 TW_API tw_table tw_define_observer(tw_world *w, const tw_observer_desc *desc);
 #define TW_OBSERVER(w, ...) tw_define_observer(w, TW_DESC(tw_observer_desc, __VA_ARGS__))
+
+/* The number that stands for `name` in an enum field, such as "ill.stage". A wrong name is a set-up error. */
+TW_API uint8_t tw_enum_value(tw_world *w, const char *field, const char *name);
 
 /* Ids by name; zero, and no error, if there is none. tw_find_layout takes a component or resource. */
 TW_API tw_table tw_find_table(const tw_world *w, const char *name);

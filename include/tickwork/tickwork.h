@@ -16,6 +16,7 @@
 #include "output.h"
 #include "pipes.h"
 #include "random.h"
+#include "ref.h"
 #include "references.h"
 #include "reflect.h"
 #include "schema.h"

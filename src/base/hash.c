@@ -1,5 +1,5 @@
 /* XXH3, and the map. */
-#include "base/hash_values.h"
+#include "base/hash_block.h"
 
 uint64_t tw_hash_bytes(const void *bytes, size_t size) { return XXH3_64bits(size ? bytes : "", size); }
 
@@ -13,9 +13,7 @@ uint64_t tw_random_stream(uint64_t seed, int64_t tick, const char *name) {
     return random_stream(seed, tick, tw_symbol_of(name).id);
 }
 
-uint64_t tw_hash_values_scalar(tw_type type, const void *values, int64_t count) {
-    return hash_values(type, values, count);
-}
+uint64_t tw_hash_block_scalar(tw_type type, const void *values, size_t size) { return hash_block(type, values, size); }
 
 static void place(Map *map, MapEntry entry) {
     size_t at = (size_t)entry.key & (map->capacity - 1);

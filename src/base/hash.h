@@ -7,9 +7,9 @@
 #include <tickwork/random.h>
 
 uint64_t tw_hash_bytes(const void *bytes, size_t size);
-/* The forms of Kernels.hash_values. */
-uint64_t tw_hash_values_scalar(tw_type type, const void *values, int64_t count);
-uint64_t tw_hash_values_avx2(tw_type type, const void *values, int64_t count);
+/* The forms of Kernels.hash_block. */
+uint64_t tw_hash_block_scalar(tw_type type, const void *values, size_t size);
+uint64_t tw_hash_block_avx2(tw_type type, const void *values, size_t size);
 /* The order of the joins matters. */
 TW_INLINE uint64_t hash_join(uint64_t hash, uint64_t next) { return tw_mix(hash * 0x9E3779B97F4A7C15u + next + 1); }
 /* tw_random_stream, given the hash of the name. */

@@ -1,6 +1,4 @@
 /* On x86-64 the build compiles this file with -mavx2. */
-#include "base/hash_values.h"
+#include "base/hash_block.h"
 
-uint64_t tw_hash_values_avx2(tw_type type, const void *values, int64_t count) {
-    return hash_values(type, values, count);
-}
+uint64_t tw_hash_block_avx2(tw_type type, const void *values, size_t size) { return hash_block(type, values, size); }

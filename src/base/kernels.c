@@ -56,8 +56,8 @@ static int64_t list_bits(tw_row *rows, const uint64_t *mask, int64_t words, tw_r
 }
 
 Kernels tw_kernels_for(tw_isa isa) {
-    Kernels kernels = {tw_pack_scalar, tw_unpack_scalar, bits_to_bools,        bools_to_bits,
-                       count_bits,     list_bits,        tw_hash_values_scalar};
+    Kernels kernels = {tw_pack_scalar, tw_unpack_scalar, bits_to_bools,       bools_to_bits,
+                       count_bits,     list_bits,        tw_hash_block_scalar};
 #if TW_X86
     if (isa == TW_ISA_AVX2 || isa == TW_ISA_AVX512) tw_use_avx2_kernels(&kernels);
     if (isa == TW_ISA_AVX512) tw_use_avx512_kernels(&kernels);

@@ -3,6 +3,8 @@
 #ifndef TW_KERNELS_H
 #define TW_KERNELS_H
 
+#include "base/hash.h"
+
 #include <tickwork/isa.h>
 
 #if defined(__aarch64__) || defined(_M_ARM64)
@@ -24,9 +26,20 @@ typedef struct Kernels {
     int64_t (*count_bits)(const uint64_t *mask, int64_t words);
     /* Writes `base` plus the index of each set bit, and nothing past them. Returns how many. */
     int64_t (*list_bits)(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base);
-    /* Of `count` elements, in which every NaN counts as the same one. */
-    uint64_t (*hash_values)(tw_type type, const void *values, int64_t count);
+    /* Of up to HASHED_BYTES of elements, in which every NaN counts as the same one. */
+    uint64_t (*hash_block)(tw_type type, const void *values, size_t size);
 } Kernels;
+
+#define HASHED_BYTES 8192 /* at a time: part of the hash's definition */
+
+/* Joins the hashes of the blocks of `count` elements. */
+TW_INLINE uint64_t hash_values(const Kernels *kernels, tw_type type, const void *values, int64_t count) {
+    size_t total = (size_t)count * tw_type_size(type);
+    uint64_t hash = 0;
+    for (size_t at = 0; at < total; at += HASHED_BYTES)
+        hash = hash_join(hash, kernels->hash_block(type, (const char *)values + at, MIN(total - at, HASHED_BYTES)));
+    return hash;
+}
 
 Kernels tw_kernels_for(tw_isa isa);
 /* Replace the forms in a scalar set. */

@@ -135,7 +135,7 @@ void tw_use_avx2_kernels(Kernels *kernels) {
     kernels->bits_to_bools = bits_to_bools_avx2;
     kernels->bools_to_bits = bools_to_bits_avx2;
     kernels->count_bits = count_bits_avx2;
-    kernels->hash_values = tw_hash_values_avx2;
+    kernels->hash_block = tw_hash_block_avx2;
 }
 
 TW_TARGET_AVX512 static void pack_avx512(void *packed, const void *rows, const uint64_t *mask, int64_t words,

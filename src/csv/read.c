@@ -39,9 +39,9 @@ static tw_status read_sheet(Load *load, Sheet *sheet) {
 
 /* Knowing the handles beforehand lets each row go in whole, so that observers see its final values. */
 static tw_entity coming_handle(const Table *table, int64_t row) {
-    int64_t reused = table->free.count;
-    if (row < reused) return table->free.items[reused - 1 - row];
-    return (tw_entity){table->first_handle + (uint64_t)(table->row_of_slot.count + row - reused)};
+    int64_t reused = table->identity.free->count;
+    if (row < reused) return free_handles_of(table)[reused - 1 - row];
+    return (tw_entity){table->identity.first_handle + (uint64_t)(slots_of(table) + row - reused)};
 }
 
 static bool note_labels(Load *load, Sheet *sheet) {

@@ -138,7 +138,7 @@ tw_status tw_write_csv(tw_world *w, const tw_write_csv_desc *given) {
     tw_status status = tw_need_table(holder, desc->table, &table);
     if (status != TW_OK) return FAIL(w, status, "%s", holder->last.message);
     writer.table = table;
-    int64_t first = table->first, end = table->count;
+    int64_t first = table->log.first, end = table->count;
     if (desc->file) TRY(tw_file_rows(desc->file, desc->tick, table->info.table, &first, &end));
 
     status = write_rows(&writer, first, end);

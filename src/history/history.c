@@ -16,6 +16,8 @@ static void free_history(tw_world *w) {
     EACH (Bytes, bytes, &history->saved) VEC_FREE(&w->memory, bytes);
     VEC_FREE(&w->memory, &history->saved);
     VEC_FREE(&w->memory, &history->ring);
+    tw_free_undo(&w->memory, &history->undo);
+    w->undo = NULL;
     VEC_FREE(&w->memory, &history->weaks);
     tw_free_notes(w);
 }
@@ -30,8 +32,7 @@ tw_status tw_history_start(tw_world *w) {
     if (!(w->history = WORLD_NEW(w, History, 1))) return tw_out_of_memory(w, "starting the world's history", NULL);
     w->history->newest = -1;
     w->history->files = tw_system_files();
-    w->mark_past_symbols = tw_mark_past_symbols;
-    w->hooks = (HistoryHooks){tw_record_change, tw_record_before_tick, after_tick, free_history};
+    w->hooks = (HistoryHooks){tw_record_change, tw_record_before_tick, after_tick, free_history, tw_mark_past_symbols};
     return TW_OK;
 }
 

@@ -25,12 +25,13 @@ struct tw_snapshot {
     Arena arena;
     TableList tables;            /* twins */
     VEC(Bytes) modules;          /* what each saved */
-    VEC(uint64_t) module_hashes; /* of those with their own `hash`, for a save. Only with `log_rows`. */
+    VEC(uint64_t) module_hashes; /* of those with their own `hash`, for a save. Only with `has_rows`. */
     VEC(SavedCursor) cursors;
     int64_t tick;
     uint64_t seed;
     bool whole;
-    bool log_rows;   /* otherwise the world's logs hold them */
+    bool has_rows;   /* a kept tick has only counts, */
+    Undo undo;       /* and this, which leads back to it from the next */
     Bytes mark;      /* where a recording stood */
     Lineage lineage; /* ends with its own number; empty if it came from a file */
 };
@@ -54,6 +55,7 @@ typedef struct History {
     VEC(Bytes) saved; /* the modules' states, while they are written or others are loaded */
 
     VEC(tw_snapshot *) ring; /* by tick, modulo its size */
+    Undo undo;               /* of what has changed since the newest */
     int64_t oldest, newest;  /* ticks; the ring is empty if oldest > newest */
 
     VEC(Weak) weaks;
@@ -88,11 +90,16 @@ tw_snapshot *tw_snapshot_new(tw_world *w);
 /* Gives it a twin of each table and room for each module. False if memory runs out. */
 bool tw_snapshot_fit(tw_snapshot *snapshot);
 bool tw_snapshot_add_cursor(tw_snapshot *snapshot, Cursor *cursor, int64_t next);
-tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool log_rows);
+tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool has_rows);
 /* TW_OK if the host's snapshot is this world's, and whole. */
 tw_status tw_check_snapshot(tw_world *w, const tw_snapshot *snapshot);
-tw_status tw_snapshot_apply(const tw_snapshot *snapshot);
-/* The same for one that is no longer needed. Modules whose `loads` is false are left alone. */
+/* Bracket the replacing of the tables, which cannot fail. Modules whose `loads` is false are left alone; NULL loads
+ * all. */
+tw_status tw_begin_restore(const tw_snapshot *snapshot, const bool *loads);
+void tw_end_restore(const tw_snapshot *snapshot);
+/* Refuses one from before a table or module was defined. */
+tw_status tw_check_definitions(const tw_snapshot *snapshot);
+/* Restores one that is no longer needed. */
 tw_status tw_snapshot_swap_in(tw_snapshot *snapshot, const bool *loads);
 
 /* ---- rollback.c ---- */
@@ -104,8 +111,6 @@ void tw_ring_restart(tw_world *w);
 
 /* ---- weak.c ---- */
 
-/* Makes sure that the next function has the memory that it needs. */
-bool tw_weaks_reserve(tw_world *w, const tw_snapshot *snapshot);
 /* Kills the references that may not be to the same entity in the snapshot's state, which the world now has. The world's
  * lineage is still the old one. Returns whether that descends from the snapshot. */
 bool tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot);

@@ -54,14 +54,14 @@ void tw_journal_seed(Writer *journal, uint64_t seed) {
 
 void tw_journal_deaths(Writer *journal, const tw_world *w) {
     int64_t count = 0;
-    EACH (Table *const, table, &w->tables) count += (*table)->doomed_count;
+    EACH (Table *const, table, &w->tables) count += (*table)->pending.death_count;
     put_number(journal, DEATHS_LISTED);
     put_number(journal, count);
     EACH (Table *const, each, &w->tables) {
         const Table *table = *each;
-        for (int64_t row = table->doomed_first; row < table->doomed_end; row++) {
-            if (!table->doomed.items[row / 64]) row |= 63;
-            else if (bit_get(table->doomed.items, row)) put_bits(journal, handles_of(table)[row].bits);
+        for (int64_t row = table->pending.first_death; row < table->pending.end_of_deaths; row++) {
+            if (!table->pending.deaths.items[row / 64]) row |= 63;
+            else if (bit_get(table->pending.deaths.items, row)) put_bits(journal, handles_of(table)[row].bits);
         }
     }
 }
@@ -139,10 +139,10 @@ static tw_status doom_listed(tw_world *w) {
         Table *table;
         tw_row row;
         TRY(tw_host_entity(w, *entity, &table, &row));
-        if (doom_row(table, row) == DOOM_NO_MEMORY) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+        if (kill_row(table, row) == KILL_NO_MEMORY) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
     }
     if (w->rules.count) TRY(tw_follow_deaths(w));
-    EACH (Table *, table, &w->tables) (*table)->dying.count = (*table)->dying_queued = 0;
+    EACH (Table *, table, &w->tables) (*table)->pending.dying.count = (*table)->pending.dying_queued = 0;
     return TW_OK;
 }
 

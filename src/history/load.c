@@ -2,8 +2,6 @@
  * go to the file's world until then. */
 #include "history/match.h"
 
-#define FREE_SLOT (NOWHERE - 1)
-
 typedef struct Load {
     tw_file *file;
     const Match *match;
@@ -67,78 +65,42 @@ static tw_status load_column(const Load *load, const StoredTable *stored, Column
                          &(Target){load->match, column, source.column, stored->base});
 }
 
-/* False unless each is of this table, and the only one of its slot. */
-static bool claim_slots(Table *twin, const tw_entity *handles, int64_t count, bool living) {
-    uint32_t *row_of_slot = twin->row_of_slot.items;
-    uint32_t slots = (uint32_t)twin->row_of_slot.count;
-    for (int64_t i = 0; i < count; i++) {
-        tw_entity entity = handles[i];
-        if (tw_table_of(entity).id != twin->info.table.id || !tw_generation_of(entity) || tw_slot_of(entity) >= slots ||
-            row_of_slot[tw_slot_of(entity)] != NOWHERE)
-            return false;
-        PREFETCH(row_of_slot + MIN(tw_slot_of(handles[MIN(i + AHEAD, count - 1)]), slots - 1));
-        row_of_slot[tw_slot_of(entity)] = living ? (uint32_t)i : FREE_SLOT;
-        if (living && entity.bits == twin->first_handle + (uint64_t)i) bit_set(twin->at_home.items, i);
-    }
-    return true;
-}
-
-/* Retired slots take no room in a file, so a few bytes can stand for gigabytes of them. Where they are nearly all, they
- * are left unwritten, and the system gives them no memory: a lookup checks whatever row it finds against the handle. */
-static void empty_slots(Table *twin) {
-    uint32_t *row_of_slot = twin->row_of_slot.items;
-    int64_t slots = twin->row_of_slot.count;
-    if (slots <= 16 * (twin->count + twin->free.count) + (1 << 20)) {
-        memset(row_of_slot, 0xFF, (size_t)slots * sizeof *row_of_slot);
-        return;
-    }
-    for (int64_t i = 0; i < twin->count + twin->free.count; i++) {
-        uint32_t slot = tw_slot_of(i < twin->count ? handles_of(twin)[i] : twin->free.items[i - twin->count]);
-        if (slot < slots) row_of_slot[slot] = NOWHERE;
-    }
-}
-
 static tw_status load_handles(const Load *load, const StoredTable *stored, Table *twin) {
-    Memory *memory = &twin->world->memory;
     const Contents *contents = &load->file->state;
-    if (!VEC_RESERVE(memory, &twin->free, stored->free.count + 1) ||
-        !VEC_RESERVE(memory, &twin->row_of_slot, stored->slots + 1))
+    Column *records = twin->identity.records, *free = twin->identity.free;
+    if (!reserve_cells(free, stored->free.count + 1) || !reserve_cells(records, stored->slots + 1))
         return no_memory(load);
-    twin->free.count = stored->free.count;
-    twin->row_of_slot.count = stored->slots;
+    free->count = stored->free.count;
+    records->count = stored->slots;
     TRY(tw_copy_array(load->file, contents, stored->handles, 0, stored->count, load->tasks, twin->handles->data));
-    TRY(tw_copy_array(load->file, contents, stored->free, 0, stored->free.count, load->tasks, twin->free.items));
+    TRY(tw_copy_array(load->file, contents, stored->free, 0, free->count, load->tasks, free->data));
     renumber(load->match, twin->handles->data, twin->count);
-    renumber(load->match, (char *)twin->free.items, twin->free.count);
-    empty_slots(twin);
-    if (claim_slots(twin, handles_of(twin), twin->count, true) &&
-        claim_slots(twin, twin->free.items, twin->free.count, false))
-        return TW_OK;
-    return tw_damaged(load->file, "the handles of a table make no sense");
+    renumber(load->match, free->data, free->count);
+    return TW_OK;
 }
 
 /* A log with another `keep` gets the ends of the latest ticks that fit it. */
 static tw_status load_window(const Load *load, const StoredTable *stored, const Table *old, Table *twin) {
     int64_t count = stored->tick_ends.count, kept = MIN(count, twin->info.keep);
-    twin->first = stored->first;
-    twin->sealed_pages = stored->sealed_pages;
-    twin->ticks_ended = old->info.keep == twin->info.keep ? stored->ticks_ended : kept;
+    twin->log.first = stored->first;
+    twin->log.sealed_pages = stored->sealed_pages;
+    twin->log.ticks_ended = old->info.keep == twin->info.keep ? stored->ticks_ended : kept;
     if (!kept) return TW_OK;
-    if (!VEC_RESERVE(&twin->world->memory, &twin->tick_ends, kept + count)) return no_memory(load);
-    int64_t *ends = twin->tick_ends.items, *read = ends + kept;
+    if (!reserve_cells(twin->log.tick_ends, kept + count)) return no_memory(load);
+    int64_t *ends = (int64_t *)(void *)twin->log.tick_ends->data, *read = ends + kept;
     TRY(tw_copy_array(load->file, &load->file->state, stored->tick_ends, 0, count, NULL, read));
     for (int64_t back = 1; back <= kept; back++) {
-        int64_t end = ends[(twin->ticks_ended - back) % kept] = read[(stored->ticks_ended - back) % count];
+        int64_t end = ends[(twin->log.ticks_ended - back) % kept] = read[(stored->ticks_ended - back) % count];
         if (end < 0 || end > stored->count) return tw_damaged(load->file, "the window of a log makes no sense");
     }
-    twin->tick_ends.count = kept;
+    twin->log.tick_ends->count = kept;
     return TW_OK;
 }
 
 /* A resource or constant table that the file lacks keeps its values. The entities that it knew are all gone. */
 static tw_status keep_table(const Load *load, const Table *table, Table *twin) {
-    if (!tw_table_make_room_for(twin, table, true)) return no_memory(load);
-    tw_table_copy(twin, table, true);
+    if (!tw_table_make_room_for(twin, table)) return no_memory(load);
+    tw_table_copy(twin, table);
     EACH (Column, column, &twin->columns)
         if (column->info.type == TW_ENTITY) tw_column_fill(column, 0, twin->count, column->info.default_value);
     return TW_OK;
@@ -160,7 +122,7 @@ static tw_status load_table(const Load *load, const Table *table, Table *twin) {
     bool is_log = table->info.policy == TW_APPEND;
     if (is_log) tw_log_restart(twin, stored->base >> PAGE_SHIFT);
     twin->count = stored->count;
-    twin->last_tick_rows = stored->last_tick_rows;
+    twin->log.last_tick_rows = stored->last_tick_rows;
     if (tw_table_reserve(twin, !is_log && !twin->count) != TW_OK) return no_memory(load);
     if (is_log) TRY(load_window(load, stored, match->table, twin));
     if (table->handles) TRY(load_handles(load, stored, twin));
@@ -175,6 +137,7 @@ static tw_status fill(const Load *load, const Frame *keyframe) {
     TRY(tw_read_contents(load->file, keyframe));
     if (!tw_snapshot_fit(snapshot)) return no_memory(load);
     for (int64_t i = 0; i < w->tables.count; i++) TRY(load_table(load, w->tables.items[i], snapshot->tables.items[i]));
+    if (!tw_rebuild_records(&snapshot->tables)) return tw_damaged(load->file, "the handles of a table make no sense");
     for (int64_t i = 0; i < snapshot->modules.count; i++) {
         const Module *old = load->match->modules[i];
         if (old)

@@ -119,7 +119,7 @@ static tw_status match_columns(Match *match, const Table *table, TableMatch *to)
     to->sources =
         tw_arena_new(&match->world->memory, &match->arena, (size_t)table->columns.count * sizeof *to->sources);
     if (!to->sources) return tw_out_of_memory(match->world, "loading", match->file->disk.path);
-    EACH (const Member, was, &old->members) {
+    EACH (const Member, was, &old->schema.members) {
         const Member *member =
             tw_member_of(table, tw_component_named(match->world, tw_renamed(match, was->component->info.name).text));
         if (member && member->optional)

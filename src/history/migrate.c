@@ -62,7 +62,7 @@ static tw_status rewrite(const Match *match, const Module *module, Bytes *state)
     tw_world *w = match->world;
     tw_migration m = {match, match->modules[module->index], {.memory = &w->memory}, TW_OK};
     uint64_t mode = float_mode_enter();
-    w->busy = true;
+    set_busy(w);
     bool sound = module->desc.migrate(module->desc.state, state->count ? state->items : "", (size_t)state->count, &m);
     w->busy = false;
     float_mode_leave(mode);
@@ -75,13 +75,13 @@ static tw_status rewrite(const Match *match, const Module *module, Bytes *state)
 
 static bool was_issued(const tw_world *w, tw_entity entity) {
     const Table *table = table_by_id(w, tw_table_of(entity).id);
-    return table && table->handles && tw_generation_of(entity) && tw_slot_of(entity) < table->row_of_slot.count;
+    return table && table->handles && tw_generation_of(entity) && tw_slot_of(entity) < slots_of(table);
 }
 
 /* It hears of the deaths in a table that has had entities, or has the bytes of a handle somewhere in its state. */
 static bool knows_entities(const tw_world *w, const Module *module, const Bytes *state) {
     EACH (Table *const, table, &module->watches)
-        if (state->count && (*table)->row_of_slot.count) return true;
+        if (state->count && slots_of(*table)) return true;
     for (int64_t at = 0; at + (int64_t)sizeof(tw_entity) <= state->count; at++) {
         tw_entity entity;
         memcpy(&entity, state->items + at, sizeof entity);

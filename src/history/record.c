@@ -70,6 +70,7 @@ tw_status tw_record(tw_world *w, const tw_record_desc *given) {
     *recorder = (Recorder){.journal.memory = &w->memory,
                            .keyframe_every = desc.keyframe_every ? desc.keyframe_every : KEYFRAME_EVERY};
     tw_status status = start_file(w, desc.path);
+    close_refs(w);
     w->recording = true;
     if (status != TW_OK) end_recording(w);
     return status;

@@ -11,21 +11,21 @@ static void put_table(Output *out, const Table *table) {
     Writer *description = &out->description;
     const int64_t *totals[TOTALS] = TOTALS_OF(table->info);
     /* A log starts with a whole page, because it is hashed by pages. */
-    int64_t base = table->first & -PAGE_ROWS;
+    int64_t base = table->log.first & -PAGE_ROWS;
     put_number(description, table->count);
     for (int i = 0; i < TOTALS; i++) put_number(description, *totals[i]);
-    if (table->info.policy == TW_SCRATCH) put_number(description, table->last_tick_rows);
+    if (table->info.policy == TW_SCRATCH) put_number(description, table->log.last_tick_rows);
     if (table->handles) {
-        put_number(description, table->row_of_slot.count);
-        put_number(description, table->free.count);
+        put_number(description, slots_of(table));
+        put_number(description, table->identity.free->count);
         tw_put_column(out, table->handles, 0, table->count);
-        tw_put_array(out, table->free.items, table->free.count, sizeof(tw_entity));
+        tw_put_column(out, table->identity.free, 0, table->identity.free->count);
     }
     if (table->info.policy == TW_APPEND) {
-        put_number(description, table->first);
-        put_number(description, table->sealed_pages);
-        put_number(description, table->ticks_ended);
-        tw_put_array(out, table->tick_ends.items, table->tick_ends.count, sizeof(int64_t));
+        put_number(description, table->log.first);
+        put_number(description, table->log.sealed_pages);
+        put_number(description, table->log.ticks_ended);
+        tw_put_column(out, table->log.tick_ends, 0, table->log.tick_ends->count);
         EACH (const Column, column, &table->columns) put_bits(description, column->sealed);
     }
     EACH (const Column, column, &table->columns) tw_put_column(out, column, base, table->count - base);
@@ -33,12 +33,12 @@ static void put_table(Output *out, const Table *table) {
 
 /* Where a reader stands, now or in `past`: at least at the log's oldest row, or -1 if there was no such log. */
 static int64_t next_row(const Cursor *cursor, const tw_snapshot *past) {
-    if (!past) return MAX(cursor->next, cursor->log->first);
+    if (!past) return MAX(cursor->next, cursor->log->log.first);
     int64_t log = (int64_t)cursor->log->info.table.id - 1;
     if (log >= past->tables.count) return -1;
     EACH (const SavedCursor, saved, &past->cursors)
-        if (saved->cursor == cursor) return MAX(saved->next, past->tables.items[log]->first);
-    return past->tables.items[log]->first;
+        if (saved->cursor == cursor) return MAX(saved->next, past->tables.items[log]->log.first);
+    return past->tables.items[log]->log.first;
 }
 
 static void put_cursors(Writer *description, const tw_world *w, const tw_snapshot *past) {
@@ -112,7 +112,7 @@ static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *h
     EACH (System *, system, &w->schedule->systems)
         EACH (Cursor *, cursor, &(*system)->cursors) {
             int64_t next = next_row(*cursor, past);
-            if (next > 0 && next > past->tables.items[(*cursor)->log->info.table.id - 1]->first)
+            if (next > 0 && next > past->tables.items[(*cursor)->log->info.table.id - 1]->log.first)
                 *hash = hash_join(hash_join(*hash, (*system)->name_hash), (uint64_t)next);
         }
     for (int64_t i = 0; i < past->modules.count; i++) {

@@ -22,8 +22,8 @@ void tw_put_table_schema(Writer *writer, const Table *table) {
     tw_put_text(writer, table->info.name);
     put_number(writer, table->info.policy);
     put_number(writer, table->info.keep);
-    put_number(writer, table->members.count);
-    EACH (const Member, member, &table->members) {
+    put_number(writer, table->schema.members.count);
+    EACH (const Member, member, &table->schema.members) {
         put_number(writer, member->optional);
         put_component(writer, member->component);
     }

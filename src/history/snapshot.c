@@ -17,6 +17,7 @@ void tw_snapshot_free(tw_world *w, tw_snapshot *snapshot) {
     EACH (Bytes, bytes, &snapshot->modules) VEC_FREE(&w->memory, bytes);
     VEC_FREE(&w->memory, &snapshot->lineage);
     VEC_FREE(&w->memory, &snapshot->mark);
+    tw_free_undo(&w->memory, &snapshot->undo);
     tw_arena_free(&w->memory, &snapshot->arena);
     memory_free(&w->memory, snapshot, sizeof *snapshot);
 }
@@ -47,7 +48,7 @@ static void copy_lineage(Lineage *to, const Lineage *from) {
 /* The ring's snapshots do not count: those of an abandoned future cannot be restored. */
 static bool can_restore_between(const History *history, int64_t after, int64_t before) {
     for (const tw_snapshot *snapshot = history->snapshots; snapshot; snapshot = snapshot->next) {
-        if (!snapshot->whole || !snapshot->log_rows) continue;
+        if (!snapshot->whole || !snapshot->has_rows) continue;
         int64_t number = snapshot->lineage.items[snapshot->lineage.count - 1].last;
         if (number > after && number < before) return true;
     }
@@ -94,12 +95,13 @@ static bool hash_modules(tw_snapshot *snapshot) {
     return true;
 }
 
-static bool fill(tw_snapshot *snapshot, bool log_rows) {
+static bool fill(tw_snapshot *snapshot, bool has_rows) {
     tw_world *w = snapshot->world;
-    if (!tw_snapshot_fit(snapshot) || (log_rows && !hash_modules(snapshot))) return false;
+    if (!tw_snapshot_fit(snapshot) || (has_rows && !hash_modules(snapshot))) return false;
     for (int64_t i = 0; i < w->tables.count; i++) {
-        if (!tw_table_make_room_for(snapshot->tables.items[i], w->tables.items[i], log_rows)) return false;
-        tw_table_copy(snapshot->tables.items[i], w->tables.items[i], log_rows);
+        Table *twin = snapshot->tables.items[i];
+        if (has_rows && !tw_table_make_room_for(twin, w->tables.items[i])) return false;
+        (has_rows ? tw_table_copy : tw_table_copy_counts)(twin, w->tables.items[i]);
     }
     for (int64_t i = 0; i < snapshot->modules.count; i++) {
         snapshot->modules.items[i].count = 0;
@@ -109,12 +111,12 @@ static bool fill(tw_snapshot *snapshot, bool log_rows) {
         if (!tw_snapshot_add_cursor(snapshot, *cursor, (*cursor)->next)) return false;
     snapshot->tick = w->tick;
     snapshot->seed = w->info.seed;
-    snapshot->log_rows = log_rows;
+    snapshot->has_rows = has_rows;
     return descend(w->history, snapshot);
 }
 
-tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool log_rows) {
-    snapshot->whole = fill(snapshot, log_rows);
+tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool has_rows) {
+    snapshot->whole = fill(snapshot, has_rows);
     return snapshot->whole ? TW_OK : tw_not_saved(snapshot->world, "taking a snapshot", NULL);
 }
 
@@ -162,6 +164,7 @@ static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
         if ((loads && !loads[i]) || loads_from(w, i, snapshot->modules.items)) continue;
         for (; i >= 0; i--) {
             if (loads_from(w, i, w->history->saved.items)) continue;
+            close_refs(w);
             w->failed = true;
             tw_error_set(&w->sticky, TW_ERR_FAILED, "a restore failed, and could not be undone: %s", w->last.message);
         }
@@ -170,10 +173,9 @@ static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
     return TW_OK;
 }
 
-/* The last step that can fail, and what must come before the tables are replaced. */
-static tw_status begin_apply(const tw_snapshot *snapshot, const bool *loads) {
+tw_status tw_begin_restore(const tw_snapshot *snapshot, const bool *loads) {
     tw_world *w = snapshot->world;
-    if (!VEC_RESERVE(&w->memory, &w->history->lineage, snapshot->lineage.count) || !tw_weaks_reserve(w, snapshot))
+    if (!VEC_RESERVE(&w->memory, &w->history->lineage, snapshot->lineage.count))
         return tw_out_of_memory(w, "restoring", NULL);
     TRY(load_modules(snapshot, loads));
     if (!w->failed) return TW_OK;
@@ -184,10 +186,10 @@ static tw_status begin_apply(const tw_snapshot *snapshot, const bool *loads) {
     return TW_OK;
 }
 
-static void end_apply(const tw_snapshot *snapshot) {
+void tw_end_restore(const tw_snapshot *snapshot) {
     tw_world *w = snapshot->world;
     EACH (System *, system, &w->schedule->systems)
-        EACH (Cursor *, cursor, &(*system)->cursors) (*cursor)->next = (*cursor)->log->first;
+        EACH (Cursor *, cursor, &(*system)->cursors) (*cursor)->next = (*cursor)->log->log.first;
     EACH (const SavedCursor, saved, &snapshot->cursors) saved->cursor->next = saved->next;
     w->tick = snapshot->tick;
     w->info.seed = snapshot->seed;
@@ -196,20 +198,13 @@ static void end_apply(const tw_snapshot *snapshot) {
     copy_lineage(&w->history->lineage, &snapshot->lineage);
 }
 
-tw_status tw_snapshot_apply(const tw_snapshot *snapshot) {
+tw_status tw_check_definitions(const tw_snapshot *snapshot) {
     tw_world *w = snapshot->world;
-    if (snapshot->tables.count != w->tables.count || snapshot->modules.count != w->schedule->modules.count)
-        return FAIL(w, TW_ERR_STATE,
-                    "a table or module has been defined since tick %lld was kept; go through a file instead",
-                    (long long)snapshot->tick);
-    for (int64_t i = 0; i < w->tables.count; i++)
-        if (!tw_table_make_room_for(w->tables.items[i], snapshot->tables.items[i], snapshot->log_rows))
-            return tw_no_room(&w->last, w->tables.items[i], TW_ERR_MEMORY);
-    TRY(begin_apply(snapshot, NULL));
-    for (int64_t i = 0; i < w->tables.count; i++)
-        tw_table_copy(w->tables.items[i], snapshot->tables.items[i], snapshot->log_rows);
-    end_apply(snapshot);
-    return TW_OK;
+    if (snapshot->tables.count == w->tables.count && snapshot->modules.count == w->schedule->modules.count)
+        return TW_OK;
+    return FAIL(w, TW_ERR_STATE,
+                "a table or module has been defined since tick %lld was kept; go through a file instead",
+                (long long)snapshot->tick);
 }
 
 tw_status tw_snapshot_swap_in(tw_snapshot *snapshot, const bool *loads) {
@@ -217,9 +212,9 @@ tw_status tw_snapshot_swap_in(tw_snapshot *snapshot, const bool *loads) {
     for (int64_t i = 0; i < w->tables.count; i++)
         if (!tw_table_make_room_to_swap(w->tables.items[i], snapshot->tables.items[i]))
             return tw_no_room(&w->last, w->tables.items[i], TW_ERR_MEMORY);
-    TRY(begin_apply(snapshot, loads));
+    TRY(tw_begin_restore(snapshot, loads));
     for (int64_t i = 0; i < w->tables.count; i++) tw_table_swap(w->tables.items[i], snapshot->tables.items[i]);
-    end_apply(snapshot);
+    tw_end_restore(snapshot);
     tw_ring_restart(w);
     return TW_OK;
 }
@@ -233,7 +228,13 @@ tw_status tw_restore(tw_world *w, const tw_snapshot *snapshot) {
     TRY(tw_history_enter_to_replace(w));
     TRY(tw_refuse_if_recording(w));
     TRY(tw_check_snapshot(w, snapshot));
-    TRY(tw_snapshot_apply(snapshot));
+    TRY(tw_check_definitions(snapshot));
+    for (int64_t i = 0; i < w->tables.count; i++)
+        if (!tw_table_make_room_for(w->tables.items[i], snapshot->tables.items[i]))
+            return tw_no_room(&w->last, w->tables.items[i], TW_ERR_MEMORY);
+    TRY(tw_begin_restore(snapshot, NULL));
+    for (int64_t i = 0; i < w->tables.count; i++) tw_table_copy(w->tables.items[i], snapshot->tables.items[i]);
+    tw_end_restore(snapshot);
     tw_ring_restart(w);
     return TW_OK;
 }

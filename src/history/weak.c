@@ -61,46 +61,16 @@ static bool descends_from(const Lineage *lineage, int64_t number) {
     return false;
 }
 
-bool tw_weaks_reserve(tw_world *w, const tw_snapshot *snapshot) {
-    int64_t slots = 0;
-    EACH (Table *const, twin, &snapshot->tables) slots = MAX(slots, (*twin)->row_of_slot.count);
-    return !w->history->weaks.count || VEC_RESERVE(&w->memory, &w->workspace, slots * (int64_t)sizeof(uint32_t));
-}
-
-/* For each slot, the first generation that it has not been given. */
-static const uint32_t *unissued_generations(Table *table) {
-    uint32_t *next = (uint32_t *)(void *)table->world->workspace.items;
-    for (int64_t slot = 0; slot < table->row_of_slot.count; slot++) next[slot] = UINT32_MAX;
-    for (int64_t row = 0; row < table->count; row++)
-        next[tw_slot_of(handles_of(table)[row])] = tw_generation_of(handles_of(table)[row]) + 1;
-    EACH (const tw_entity, handle, &table->free) next[tw_slot_of(*handle)] = tw_generation_of(*handle);
-    return next;
-}
-
-/* In a state that the old one descends from, a handle that has been issued means what it went on to mean. */
-static void sift_table(History *history, Table *table, int64_t number) {
-    const uint32_t *unissued = NULL;
-    EACH (Weak, weak, &history->weaks) {
-        tw_entity entity = weak->entity;
-        if (tw_table_of(entity).id != table->info.table.id || weak->known_in <= number) continue;
-        weak->known_in = number;
-        if (row_of(table, entity) != TW_NO_ROW) continue;
-        if (!unissued) unissued = unissued_generations(table);
-        if (tw_slot_of(entity) >= table->row_of_slot.count || tw_generation_of(entity) >= unissued[tw_slot_of(entity)])
-            weak->entity = TW_NULL;
-    }
-}
-
 bool tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot) {
     History *history = w->history;
     const Lineage *lineage = &snapshot->lineage;
     int64_t number = lineage->count ? lineage->items[lineage->count - 1].last : 0;
-    if (descends_from(&history->lineage, number)) {
-        EACH (Table *, table, &w->tables)
-            if ((*table)->handles) sift_table(history, *table, number);
-        return true;
+    bool descends = descends_from(&history->lineage, number);
+    EACH (Weak, weak, &history->weaks) {
+        /* In a state that the old one descends from, a handle that has been issued means what it went on to mean. */
+        if (descends ? weak->known_in > number && !tw_issued(w, weak->entity) : !descends_from(lineage, weak->known_in))
+            weak->entity = TW_NULL;
+        if (descends) weak->known_in = MIN(weak->known_in, number);
     }
-    EACH (Weak, weak, &history->weaks)
-        if (!descends_from(lineage, weak->known_in)) weak->entity = TW_NULL;
-    return false;
+    return descends;
 }

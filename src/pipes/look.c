@@ -1,9 +1,6 @@
 /* The calls that only read the pipes. */
 #include "plumbing.h"
 
-/* Where a run of rows in slot order ends, this many are read one by one before looking for the next. */
-#define SINGLY 64
-
 static const Plumbing *holder_of(const tw_pipes *p, tw_entity box) {
     return p && has_box(&p->module->plumbing, box) ? &p->module->plumbing : NULL;
 }
@@ -12,16 +9,8 @@ static const Plumbing *holder_of(const tw_pipes *p, tw_entity box) {
 static void gather(const Plumbing *p, tw_batch *b, int32_t *restrict out) {
     const tw_entity *entities = tw_entities(b);
     const int32_t *amounts = p->amounts;
-    for (int64_t i = 0, count = b->count, slots = p->slots; i < count;) {
-        int64_t run = tw_rows_at_own_slot(b, i), first = b->first + i;
-        if (run > slots - first) run = slots - first;
-        if (run > 0) {
-            memcpy(out + i, amounts + first, (size_t)run * sizeof *out);
-            i += run;
-        }
-        for (int64_t end = count - i < SINGLY ? count : i + SINGLY; i < end; i++)
-            out[i] = tw_slot_of(entities[i]) < slots ? amounts[tw_slot_of(entities[i])] : 0;
-    }
+    for (int64_t i = 0, count = b->count, slots = p->slots; i < count; i++)
+        out[i] = tw_slot_of(entities[i]) < slots ? amounts[tw_slot_of(entities[i])] : 0;
 }
 
 void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {

@@ -14,7 +14,7 @@ typedef struct View {
 
 TW_INLINE bool is_range(const View *view) { return !view->mask && !view->list; }
 TW_INLINE View whole_of(const Table *table) {
-    return (View){.first = table->first, .count = table->count - table->first};
+    return (View){.first = table->log.first, .count = table->count - table->log.first};
 }
 
 /* A copy that stands in for a column's rows while a callback has them. */

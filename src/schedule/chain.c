@@ -22,7 +22,7 @@ static int64_t unit_of(const Chain *chain) {
 int64_t tw_chain_prepare(Chain *chain) {
     if (chain->kind == WHOLE) return 1;
     const Job *job = chain->steps.items->job;
-    chain->first = job->cursor ? job->cursor->next : chain->table->first;
+    chain->first = job->cursor ? job->cursor->next : chain->table->log.first;
     chain->end = chain->table->count;
     bool cached = chain->end - chain->first <= CACHED_ROWS;
     if (chain->kind == TILED) chain->batch_rows = cached || !chain->shares_table ? PAGE_ROWS : SHORT_BATCH;

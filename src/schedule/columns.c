@@ -90,19 +90,6 @@ const tw_entity *tw_entities(tw_batch *b) {
     return handles ? handles : tw_decoy(b, false);
 }
 
-int64_t tw_rows_at_own_slot(tw_batch *b, int64_t index) {
-    const Call *call = (Call *)b;
-    const Table *table = call->job ? call->job->table : NULL;
-    if (!table || !table->handles || !is_range(&call->view) || index < 0 || index >= call->view.count) return 0;
-    int64_t start = call->view.first + index, end = call->view.first + call->view.count, row = start;
-    while (row < end) {
-        uint64_t away = ~table->at_home.items[row / 64] >> row % 64;
-        row += away ? lowest_bit(away) : 64 - row % 64;
-        if (away) break;
-    }
-    return (row < end ? row : end) - start;
-}
-
 const tw_entity *tw_lookup_entities(tw_batch *b, const char *name) {
     const Table *table = tw_need_known_table(b, tw_name_of(name));
     return table ? lend_handles(b, table, true) : tw_decoy(b, false);
@@ -210,5 +197,5 @@ bool tw_batch_alive(tw_batch *b, tw_entity entity) {
         return false;
     }
     tw_row row = row_of(table, entity);
-    return row == TW_NO_ROW ? newborn_index_of(table, entity) >= 0 : !bit_get(table->doomed.items, row);
+    return row == TW_NO_ROW ? newborn_index_of(table, entity) >= 0 : !bit_get(table->pending.deaths.items, row);
 }

@@ -3,7 +3,7 @@
 #include "store/references.h"
 
 static bool set_newborn_presence(Column *presence, int64_t index, const char *record) {
-    Draft *draft = &presence->table->newborn;
+    Draft *draft = &presence->table->pending.newborn;
     if (newborn_has(presence->table, presence, index) == record[0]) return true;
     if (record[0])
         EACH_FIELD (field, presence) {
@@ -73,16 +73,16 @@ static void fold_claims(Column *column, const Channel *channel) {
 
 static bool fold_deaths(Table *table, const Channel *channel) {
     EACH (const tw_row, row, &channel->rows)
-        if (*row != GONE &&
-            (*row >= 0 ? doom_row(table, *row) : tw_doom(table, table->newborn_handles.items[~*row])) == DOOM_NO_MEMORY)
+        if (*row != GONE && (*row >= 0 ? kill_row(table, *row)
+                                       : tw_kill(table, table->pending.newborn_handles.items[~*row])) == KILL_NO_MEMORY)
             return false;
     return true;
 }
 
 static tw_status fold_births(Table *table, const Draft *draft) {
     int64_t admitted = tw_admit(table, draft->count);
-    if (admitted > TW_MAX_ROWS - table->newborn.count) return TW_ERR_LIMIT;
-    return tw_draft_append(&table->newborn, table, draft, admitted) ? tw_name_newborn(table) : TW_ERR_MEMORY;
+    if (admitted > TW_MAX_ROWS - table->pending.newborn.count) return TW_ERR_LIMIT;
+    return tw_draft_append(&table->pending.newborn, table, draft, admitted) ? tw_name_newborn(table) : TW_ERR_MEMORY;
 }
 
 static tw_status fold_channel(const Use *use, const Channel *channel) {
@@ -97,8 +97,8 @@ static tw_status fold_channel(const Use *use, const Channel *channel) {
         if (use->column->indexed && channel->values.count) tw_mark_column(use->column, 0, table->count);
         break;
     default:
-        done = VEC_RESERVE(&table->world->memory, &table->added,
-                           table->handles ? table->added.count + channel->rows.count : 0) &&
+        done = VEC_RESERVE(&table->world->memory, &table->pending.added_rows,
+                           table->handles ? table->pending.added_rows.count + channel->rows.count : 0) &&
                (use->column->field ? tw_fold_numbers(use, channel) : fold_presence(use->column, channel));
     }
     return done ? TW_OK : TW_ERR_MEMORY;

@@ -5,12 +5,15 @@
 #include "schedule/schedule.h"
 
 TW_INLINE bool newborn_has(const Table *table, const Column *presence, int64_t index) {
-    const DraftColumn *cells = table->newborn.columns.count ? &table->newborn.columns.items[presence->index] : NULL;
+    const DraftColumn *cells =
+        table->pending.newborn.columns.count ? &table->pending.newborn.columns.items[presence->index] : NULL;
     return cells && index < cells->filled && cells->bytes.items[index];
 }
 
 /* Notes that a part reached the row, so that the commit can count it as dropped if the row dies. There is room. */
-TW_INLINE void note_part(Table *table, tw_row row) { table->added.items[table->added.count++] = row; }
+TW_INLINE void note_part(Table *table, tw_row row) {
+    table->pending.added_rows.items[table->pending.added_rows.count++] = row;
+}
 
 /* Applies a channel's parts to a field, and may leave remainders in the schedule. False if memory runs out. */
 bool tw_fold_numbers(const Use *use, const Channel *channel);

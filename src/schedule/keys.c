@@ -6,7 +6,7 @@
 
 /* What turns a handle of this table into its key, by exclusive or. */
 static uint64_t key_mask(const Table *table, uint64_t name_hash) {
-    return table ? (table->first_handle - ONE_GENERATION) ^ name_hash : 0;
+    return table ? (table->identity.first_handle - ONE_GENERATION) ^ name_hash : 0;
 }
 
 uint64_t tw_entity_key(const tw_world *w, tw_entity entity) {
@@ -39,7 +39,7 @@ static bool has_keys(Call *call) {
         return call->job->table != NULL;
     }
     if (!call->draft) return false; /* the tick has failed */
-    if (call->draft == &call->target->newborn) return true;
+    if (call->draft == &call->target->pending.newborn) return true;
     tw_raise(
         &call->batch, TW_ERR_ACCESS,
         " asked for the random keys of new rows of \"%s\", which have none yet; use the keys of the rows that make "

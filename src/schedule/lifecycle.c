@@ -29,7 +29,8 @@ static tw_status configure(tw_world *w, const tw_world_desc *desc) {
 }
 
 tw_world *tw_world_new(const tw_world_desc *given) {
-    tw_world start = {.replan = true, .tasks.threads = 1, .info = {.hz = 60, .threads = 1, .isa = tw_isa_best()}};
+    tw_world start = {
+        .replan = true, .epoch = 1, .tasks.threads = 1, .info = {.hz = 60, .threads = 1, .isa = tw_isa_best()}};
     tw_world_desc desc = {0};
     tw_status status = given ? tw_read_desc(&start, "world", given, &desc, sizeof desc) : TW_OK;
     start.memory = (Memory){.resize = desc.resize, .context = desc.resize_context};
@@ -37,8 +38,8 @@ tw_world *tw_world_new(const tw_world_desc *given) {
     if (!w) return NULL;
     memcpy(w, &start, sizeof *w);
     if (status == TW_OK) status = configure(w, &desc);
-    if (status == TW_ERR_MEMORY || !(w->schedule = WORLD_NEW(w, Schedule, 1)) ||
-        !VEC_PUSH(&w->memory, &w->layouts, (Layout){0}) || !(w->schedule->own_runner = tw_runner_take(w))) {
+    if (status == TW_ERR_MEMORY || !(w->schedule = WORLD_NEW(w, Schedule, 1)) || !tw_start_layouts(w) ||
+        !(w->schedule->own_runner = tw_runner_take(w))) {
         tw_world_free(w);
         return NULL;
     }
@@ -75,9 +76,10 @@ void tw_world_free(tw_world *w) {
     tw_tasks_stop(&w->tasks, memory);
     if (w->schedule) free_schedule(w);
     EACH (Table *, table, &w->tables) tw_table_free(*table);
-    EACH (Layout, layout, &w->layouts) VEC_FREE(memory, &layout->bindings);
+    tw_free_layouts(w);
     VEC_FREE(memory, &w->tables);
-    VEC_FREE(memory, &w->layouts);
+    VEC_FREE(memory, &w->targets);
+    VEC_FREE(memory, &w->moves);
     VEC_FREE(memory, &w->components);
     VEC_FREE(memory, &w->templates);
     VEC_FREE(memory, &w->workspace);
@@ -97,7 +99,7 @@ bool tw_hash_world(tw_world *w, uint64_t *out) {
     /* A reader that has seen nothing has the same state as one that no plan has given a cursor yet. */
     EACH (System *, system, &w->schedule->systems)
         EACH (Cursor *, cursor, &(*system)->cursors)
-            if ((*cursor)->next > (*cursor)->log->first)
+            if ((*cursor)->next > (*cursor)->log->log.first)
                 hash = hash_join(hash_join(hash, (*system)->name_hash), (uint64_t)(*cursor)->next);
     EACH (Module *, module, &w->schedule->modules) {
         uint64_t own;

@@ -26,16 +26,16 @@ static tw_status tell_deaths(tw_world *w) {
     Schedule *schedule = w->schedule;
     bool was_busy = w->busy;
     uint64_t mode = float_mode_enter();
-    w->busy = true;
+    set_busy(w);
     tw_status status = TW_OK;
     for (bool told = true; told && status == TW_OK && !has_failure(schedule);) {
         told = false;
         EACH (Table *, table, &w->tables) {
-            if (!(*table)->dying.count || status != TW_OK) continue;
+            if (!(*table)->pending.dying.count || status != TW_OK) continue;
             /* The modules read one list while the deaths that they cause fill the other. */
-            EntityList dying = (*table)->dying;
-            (*table)->dying = schedule->dying;
-            (*table)->dying.count = (*table)->dying_queued = 0;
+            EntityList dying = (*table)->pending.dying;
+            (*table)->pending.dying = schedule->dying;
+            (*table)->pending.dying.count = (*table)->pending.dying_queued = 0;
             schedule->dying = dying;
             told = true;
             EACH (Module *, module, &schedule->modules)
@@ -91,7 +91,7 @@ bool tw_saving_has(void *sink, tw_entity entity, tw_layout layout) {
     tw_world *w = ((Sink *)sink)->world;
     w->busy = false;
     bool has = tw_has(w, entity, layout);
-    w->busy = true;
+    set_busy(w);
     return has;
 }
 
@@ -105,7 +105,7 @@ tw_status tw_not_saved(tw_world *w, const char *doing, const char *name) {
 
 bool tw_save_module(tw_world *w, const Module *module, Bytes *out) {
     Sink sink = {{.memory = &w->memory, .bytes = *out}, module, w};
-    w->busy = true;
+    set_busy(w);
     if (module->desc.save) module->desc.save(module->desc.state, sink_bytes, &sink);
     w->busy = false;
     *out = sink.writer.bytes;
@@ -114,7 +114,7 @@ bool tw_save_module(tw_world *w, const Module *module, Bytes *out) {
 
 tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size) {
     uint64_t mode = float_mode_enter();
-    w->busy = true;
+    set_busy(w);
     bool loaded = module->desc.load(module->desc.state, size ? bytes : "", (size_t)size);
     w->busy = false;
     float_mode_leave(mode);
@@ -123,7 +123,7 @@ tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, i
 
 bool tw_hash_module(tw_world *w, const Module *module, uint64_t *hash) {
     if (module->desc.hash) {
-        w->busy = true;
+        set_busy(w);
         *hash = module->desc.hash(module->desc.state);
         w->busy = false;
         return true;
@@ -206,7 +206,10 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
                               .reads_anything = true,
                               .destroys_anything = !desc->refresh,
                               .name_hash = tw_symbol_of(desc->name).id};
-    EACH (Table *, table, &module->watches) (*table)->watched = (*table)->heard = true;
+    EACH (Table *, table, &module->watches) {
+        (*table)->followers.lists_deaths = (*table)->followers.has_death_callback = true;
+        (*table)->followers.fixed_by = module->desc.name;
+    }
     w->tell_deaths = tell_deaths;
     w->replan = true;
     return TW_OK;

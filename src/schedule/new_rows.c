@@ -40,7 +40,7 @@ static Call *open_rows(Call *call, const Grant *grant, int64_t count) {
     Channel *channel = at_once ? NULL : channel_of(call, use);
     Call *rows = at_once || channel ? batch_for(call, table) : NULL;
     if (!rows) return NULL;
-    Draft *draft = at_once ? &table->newborn : &channel->draft;
+    Draft *draft = at_once ? &table->pending.newborn : &channel->draft;
     tw_status status = TW_ERR_LIMIT;
     if (count <= TW_MAX_ROWS - draft->count) {
         rows->draft = draft;
@@ -106,7 +106,7 @@ static COLD void raise_no_column(Call *rows, tw_name name) {
 void *tw_new_rows_column(Call *rows, tw_name name, tw_type type) {
     if (!rows->draft) return NULL;
     tw_world *w = rows->runner->world;
-    Column *column = map_get(&rows->target->by_name, name.hash);
+    Column *column = map_get(&rows->target->schema.by_name, name.hash);
     if (UNLIKELY(!column)) raise_no_column(rows, name);
     if (UNLIKELY(!column || !tw_check_type(&rows->batch, name, column->info.type, type))) return NULL;
     char *cells = tw_draft_cells(rows->draft, column, rows->view.first, rows->view.count);
@@ -126,7 +126,7 @@ void *tw_new_rows_column(Call *rows, tw_name name, tw_type type) {
 
 const tw_entity *tw_new_rows_entities(Call *rows) {
     if (!rows->draft) return NULL;
-    if (rows->draft != &rows->target->newborn) {
+    if (rows->draft != &rows->target->pending.newborn) {
         tw_raise(&rows->batch, TW_ERR_ACCESS,
                  " asked for the handles of new rows of \"%s\"; only the spawns of a TW_TABLE_SYSTEM have them yet",
                  rows->target->info.name);
@@ -136,7 +136,7 @@ const tw_entity *tw_new_rows_entities(Call *rows) {
     tw_entity *handles = tw_scratch(&rows->batch, (size_t)rows->asked * sizeof *handles);
     if (!handles) return NULL;
     if (rows->view.count)
-        memcpy(handles, rows->target->newborn_handles.items + rows->view.first,
+        memcpy(handles, rows->target->pending.newborn_handles.items + rows->view.first,
                (size_t)rows->view.count * sizeof *handles);
     for (int64_t i = rows->view.count; i < rows->asked; i++) handles[i] = TW_NULL;
     return handles;

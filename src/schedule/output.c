@@ -213,8 +213,8 @@ static bool may_destroy(Call *call, const Table *table, const Use **use) {
     return false;
 }
 
-static bool killed(Call *call, Doom doom) {
-    if (UNLIKELY(doom == DOOM_NO_MEMORY)) tw_raise_no_memory(&call->batch);
+static bool killed(Call *call, Kill doom) {
+    if (UNLIKELY(doom == KILL_NO_MEMORY)) tw_raise_no_memory(&call->batch);
     return doom == KILLED;
 }
 
@@ -226,7 +226,7 @@ static int64_t destroy_now(Call *call, Table *table, int64_t count, const tw_ent
         tw_find_rows(table, entities + first, block, rows);
         for (int64_t i = 0; i < block; i++)
             kills +=
-                killed(call, rows[i] != TW_NO_ROW ? doom_row(table, rows[i]) : tw_doom(table, entities[first + i]));
+                killed(call, rows[i] != TW_NO_ROW ? kill_row(table, rows[i]) : tw_kill(table, entities[first + i]));
     }
     return kills;
 }
@@ -277,7 +277,7 @@ void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices) {
         }
         tw_row row = list ? list[indices[i]] : (tw_row)call->view.first + indices[i];
         if (channel) channel->rows.items[channel->rows.count++] = row;
-        else if (!use) killed(call, doom_row(table, row));
+        else if (!use) killed(call, kill_row(table, row));
     }
 }
 
@@ -288,8 +288,8 @@ void tw_batch_destroy_where(tw_batch *b, const bool *mask) {
     int64_t count = MIN(b->count, call->view.count), first = 0;
     if (!is_own_batch(b, "tw_batch_destroy_where") || !check_list(b, count, mask)) return;
     if (!may_destroy_own_rows(call, &use)) return;
-    if (!use && !table->watched) {
-        tw_doom_words(table, mask, count / 64);
+    if (!use && !table->followers.lists_deaths) {
+        tw_kill_words(table, mask, count / 64);
         first = count / 64 * 64;
     }
     for (; first < count; first += PAGE_ROWS) {

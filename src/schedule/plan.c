@@ -34,7 +34,7 @@ Cursor *tw_cursor_of(tw_world *w, System *system, Table *log) {
         if ((*cursor)->log == log) return *cursor;
     Cursor *cursor = WORLD_NEW(w, Cursor, 1);
     if (!cursor || !WORLD_PUSH(w, &system->cursors, cursor)) return NULL;
-    *cursor = (Cursor){log, log->first};
+    *cursor = (Cursor){log, log->log.first};
     return cursor;
 }
 
@@ -54,7 +54,7 @@ static bool is_source(const tw_world *w, const Column *column) {
 
 /* Notes what has to follow when the system changes the column. */
 static tw_status note_change(tw_world *w, Resolved *plan, tw_access access, Column *column) {
-    if (column->storage == BITS || column == column->table->evict_by || is_source(w, column))
+    if (column->storage == BITS || column == column->table->schema.evict_by || is_source(w, column))
         NEED(w, PLAN_PUSH(w, &plan->versioned, column));
     if (column->observed) NEED(w, PLAN_PUSH(w, &plan->observed, column->table));
     ColumnList *resets = &w->schedule->plan.resets;

@@ -5,7 +5,7 @@ static tw_status run_query(tw_world *w, System *query, Arena *arena) {
     Runner *runner = w->schedule->own_runner;
     if (tw_match_tables(w, query, arena) != TW_OK) return tw_error_prefix(&w->last, "the query: ");
     uint64_t mode = float_mode_enter();
-    w->busy = true;
+    set_busy(w);
     tw_runner_set_rate(runner, 1);
     EACH (Job, job, &query->plan.jobs) {
         Step step = {.system = query, .job = job};

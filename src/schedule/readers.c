@@ -46,7 +46,8 @@ static Reading reading_of(const System *system, const Output *output) {
 
 /* Observers of changes, eviction and sorting all look after the last system has. */
 static bool is_read_by_engine(const Column *column) {
-    return column && (column->observed || column == column->table->evict_by || column == column->table->sort_by);
+    return column &&
+           (column->observed || column == column->table->schema.evict_by || column == column->table->schema.sort_by);
 }
 
 static bool runs_at(const System *system, int64_t tick) { return tick % system->desc.every == system->desc.phase; }

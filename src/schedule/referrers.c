@@ -23,7 +23,7 @@ static bool answer_from(Answer *answer, const Table *table, const Column *column
     }
     RowList *rows = answer->rows;
     rows->count = 0;
-    EACH (const Referrers, index, &table->indexes)
+    EACH (const Referrers, index, &table->followers.indexes)
         if ((!column || index->column == column) && !tw_referrers_collect(index, answer->target, rows)) return false;
     if (!tw_sort_rows(&table->world->memory, rows)) return false;
     for (int64_t i = 0; i < rows->count && rows->items[i] < table->count; i++) {
@@ -50,12 +50,12 @@ static tw_status answer_alone(tw_world *w, const char *field, Answer *answer) {
     if (field) TRY(find_field(w, field, &entry));
     EACH (Table *, each, &w->tables) {
         Table *table = *each;
-        if (!table->indexes.count || (entry.table && entry.table != table)) continue;
+        if (!table->followers.indexes.count || (entry.table && entry.table != table)) continue;
         const Member *member = field ? tw_member_of(table, entry.path.component) : NULL;
         if (field && !member) continue;
         const Column *column = member ? column_of(table, member, entry.path.field) : NULL;
         bool updated = true;
-        EACH (Referrers, index, &table->indexes)
+        EACH (Referrers, index, &table->followers.indexes)
             if (!column || index->column == column) updated = updated && tw_referrers_update(index);
         if (!updated || !answer_from(answer, table, column)) return tw_out_of_memory(w, "listing referrers", NULL);
     }

@@ -24,7 +24,7 @@ static tw_status end_tick(tw_world *w) {
     Plan *plan = &w->schedule->plan;
     EACH (Table *, table, &plan->sorted)
         if (w->tick % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
-    EACH (Table *, table, &plan->scratch) (*table)->last_tick_rows = (*table)->count;
+    EACH (Table *, table, &plan->scratch) (*table)->log.last_tick_rows = (*table)->count;
     EACH (Table *, log, &plan->logs) {
         int64_t unread = (*log)->count;
         EACH (Cursor *, cursor, &plan->cursors)
@@ -58,11 +58,27 @@ static tw_status finish(tw_world *w, System *system) {
     return TW_OK;
 }
 
+/* Tells a tracked table of everything that the system may change in it. */
+static void announce_changes(const System *system) {
+    EACH (Use *const, use, &system->plan.uses) {
+        tw_access access = (*use)->info.access;
+        Column *column = (*use)->column;
+        if (!column || !column->changes.tracked || (access != TW_WRITES && access != TW_ADDS && access != TW_CLAIMS))
+            continue;
+        will_change(column, 0, column->table->count);
+        if (access == TW_CLAIMS) will_change(claim_key_of(column), 0, column->table->count);
+        if (column->storage == BITS)
+            EACH_FIELD (field, column) will_change(field, 0, column->table->count);
+    }
+}
+
 static tw_status run_systems(tw_world *w, Wave *wave) {
     EACH (Column *, column, &wave->indexed)
         if (!tw_referrers_update((*column)->referrers)) return tw_out_of_memory(w, "indexing", (*column)->info.name);
-    EACH (Table *, table, &wave->searched) tw_map_newborn(*table);
+    EACH (Table *, table, &wave->searched) tw_record_newborn(*table);
     EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
+    if (UNLIKELY(w->epoch > 1))
+        EACH (System *, system, &wave->systems) announce_changes(*system);
     if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
     if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);
     /* Every cursor moves before any fold adds rows that its reader has not seen. */
@@ -89,7 +105,7 @@ static tw_status run_tick(tw_world *w) {
 static tw_status run_ticks(tw_world *w, int64_t ticks) {
     tw_status status = TW_OK;
     uint64_t mode = float_mode_enter();
-    w->busy = true;
+    set_busy(w);
     for (int64_t i = 0; i < ticks && status == TW_OK; i++) status = run_tick(w);
     w->busy = false;
     float_mode_leave(mode);
@@ -98,7 +114,7 @@ static tw_status run_ticks(tw_world *w, int64_t ticks) {
     /* The failed wave's writes were never counted, and the world can still be read. */
     EACH (Table *, table, &w->tables) {
         (*table)->version++;
-        tw_map_newborn(*table);
+        tw_record_newborn(*table);
     }
     return tw_error_set(&w->sticky, status, "tick %lld: %s", (long long)w->tick, w->last.message);
 }

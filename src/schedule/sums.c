@@ -60,7 +60,7 @@ TW_INLINE char *target_of(Column *column, const RowList *rows, int64_t i, bool *
     }
     if (table->handles) note_part(table, row);
     if (LIKELY(row >= 0)) return cell_of(column, row);
-    char *cell = tw_draft_cells(&table->newborn, column, ~row, 1);
+    char *cell = tw_draft_cells(&table->pending.newborn, column, ~row, 1);
     *no_memory |= !cell;
     return cell;
 }
@@ -168,7 +168,7 @@ static COLD tw_status refuse_total(tw_world *w, const Column *column, const Rema
     tw_error_set(&w->last, TW_ERR_FAILED, "its adds take %s %s the range of %s", name,
                  remainder->sum > 0 ? "above" : "below", tw_type_name(column->info.type));
     if (table->handles) {
-        tw_entity entity = row >= 0 ? handles_of(table)[row] : table->newborn_handles.items[~row];
+        tw_entity entity = row >= 0 ? handles_of(table)[row] : table->pending.newborn_handles.items[~row];
         tw_error_set(&w->last, TW_ERR_FAILED, "%s, for the entity of slot %u, generation %u in table \"%s\"",
                      w->last.message, tw_slot_of(entity), tw_generation_of(entity), table->info.name);
     }
@@ -192,7 +192,7 @@ tw_status tw_finish_sums(tw_world *w, Column *column) {
     Table *table = column->table;
     EACH (Remainder, remainder, &w->schedule->remainders) {
         tw_row row = remainder->row;
-        char *cell = row >= 0 ? cell_of(column, row) : tw_draft_cells(&table->newborn, column, ~row, 1);
+        char *cell = row >= 0 ? cell_of(column, row) : tw_draft_cells(&table->pending.newborn, column, ~row, 1);
         if (!cell) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
         if (is_float(column) ? !round_into(cell, column->width, remainder) : remainder->sum != 0)
             return refuse_total(w, column, remainder);

@@ -29,10 +29,10 @@ void tw_collect_symbols(tw_world *w) {
     w->busy = busy;
     w->schedule->refusal.status = TW_OK;
     if (places >= 0) {
-        places += tw_mark_symbols(w, &w->tables) + (w->mark_past_symbols ? w->mark_past_symbols(w) : 0);
+        places += tw_mark_symbols(w, &w->tables) + (w->history ? w->hooks.mark_symbols(w) : 0);
         int64_t in_use = 0;
         EACH (const char *, text, &w->symbol_texts)
-            in_use += symbol_with(*text)->marked | symbol_with(*text)->permanent;
+            in_use += symbol_with(*text)->marked || symbol_with(*text)->permanent;
         tw_sweep_symbols(w);
         w->symbols_due = w->symbol_texts.count + in_use + LEAST_NEW_SYMBOLS + places / PLACES_A_SYMBOL;
     } else {
@@ -46,6 +46,7 @@ tw_symbol tw_intern_while_used(tw_world *w, const char *text) {
     if (tw_world_enter(w) != TW_OK) return (tw_symbol){0};
     if (UNLIKELY(symbols_are_due(w))) {
         /* While nothing changes, a caller may be gathering the symbols of one large write. */
+        close_refs(w); /* so that the next write through one is counted */
         if (changes_so_far(w) != w->changes_at_sweep) tw_collect_symbols(w);
         else w->symbols_due += LEAST_NEW_SYMBOLS;
     }

@@ -1,15 +1,20 @@
 /* A column's memory, and copying ranges of rows in and out of each kind of storage. */
+#include "store/list.h"
 #include "store/store.h"
 
 static size_t page_bytes(const Column *column) { return (size_t)PAGE_ROWS * column->width; }
 
 bool tw_column_reserve(Column *column, int64_t room) {
-    Memory *memory = &column->table->world->memory;
-    if (column->observed && !VEC_EXTEND(memory, &column->changed, words_for(room))) return false;
+    tw_world *w = column->table->world;
+    Memory *memory = &w->memory;
+    if (!w->busy) close_refs(w);
+    if (column->observed && !VEC_EXTEND(memory, &column->unreported, words_for(room))) return false;
+    if (column->changes.tracked && !tw_reserve_epochs(column, room)) return false;
     if (column->storage == PAGED)
-        return VEC_EXTEND(memory, &column->pages, pages_up_to(room) - column->table->first_page);
+        return VEC_EXTEND(memory, &column->pages, pages_up_to(room) - column->table->log.first_page);
     if ((uint64_t)room > SIZE_MAX / column->width) return false;
-    size_t size = column->storage == BITS ? (size_t)room / 8 : (size_t)room * column->width;
+    /* Bits come in whole blocks, so that an Undo has the zeros past the last row too. */
+    size_t size = bytes_for(column, column->storage == BITS ? round_up(room, PAGE_ROWS) : room);
     if (size <= column->allocated) return true;
     char *data = tw_memory_resize(memory, column->data, column->allocated, size);
     if (!data) return false;
@@ -29,13 +34,38 @@ bool tw_column_add_page(Column *column, int64_t row) {
 
 void tw_presence_attach(Column *presence, int64_t row) {
     if (bit_get(bits_of(presence), row)) return;
+    will_change(presence, row, 1);
     bit_set(bits_of(presence), row);
-    EACH_FIELD (field, presence) copy_value(cell_of(field, row), field->info.default_value, field->width);
+    EACH_FIELD (field, presence) {
+        will_change(field, row, 1);
+        copy_value(cell_of(field, row), field->info.default_value, field->width);
+    }
+}
+
+void tw_presence_detach(Column *presence, int64_t row) {
+    will_change(presence, row, 1);
+    bit_clear(bits_of(presence), row);
+}
+
+static void copy_cell(Column *column, int64_t to, int64_t from) {
+    will_change(column, to, 1);
+    copy_value(cell_of(column, to), cell_of(column, from), column->width);
+}
+
+void tw_column_move_cell(Column *column, int64_t to, int64_t from) {
+    if (column->storage == DENSE && to != from) copy_cell(column, to, from);
+    if (column->storage != BITS) return;
+    bool present = to != from && bit_get(bits_of(column), from);
+    tw_presence_detach(column, from);
+    will_change(column, to, 1);
+    bit_put(bits_of(column), to, present);
+    if (present)
+        EACH_FIELD (field, column) copy_cell(field, to, from);
 }
 
 /* The rows from `row` that lie next to each other in memory, up to `end`. */
 static int64_t run_from(const Column *column, int64_t row, int64_t end) {
-    return (column->storage == DENSE ? end : MIN(end, round_up(row + 1, PAGE_ROWS))) - row;
+    return (column->storage != PAGED ? end : MIN(end, round_up(row + 1, PAGE_ROWS))) - row;
 }
 
 void tw_column_read(const Column *column, int64_t first, int64_t count, void *out, size_t stride) {
@@ -75,6 +105,7 @@ static bool write_presence(Column *presence, int64_t first, int64_t count, const
 bool tw_column_write(Column *column, int64_t first, int64_t count, const void *values, size_t stride) {
     const char *from = values;
     int64_t end = first + count;
+    will_change(column, first, count);
     if (column->storage == BITS) return write_presence(column, first, count, from, stride);
     if (column->presence) {
         for (int64_t row = first; row < end; row++, from += stride)
@@ -89,9 +120,10 @@ bool tw_column_write(Column *column, int64_t first, int64_t count, const void *v
 }
 
 void tw_column_fill(Column *column, int64_t first, int64_t count, const void *value) {
+    will_change(column, first, count);
     for (int64_t row = first, run; row < first + count; row += run) {
         run = run_from(column, row, first + count);
-        if (column->storage == DENSE || *page_of(column, row))
+        if (column->storage != PAGED || *page_of(column, row))
             tw_fill_values(cell_of(column, row), value, run, column->width);
     }
 }
@@ -108,7 +140,9 @@ void tw_presence_bound(Column *presence) {
 }
 
 int64_t tw_column_bytes(const Column *column) {
-    size_t bytes = column->allocated + (size_t)(column->pages.capacity + column->changed.capacity) * 8;
+    size_t bytes = column->allocated + (size_t)(column->pages.capacity + column->unreported.capacity +
+                                                column->changes.epochs.capacity + column->changes.hashes.capacity) *
+                                           8;
     EACH (char *, page, &column->pages) bytes += *page ? page_bytes(column) : 0;
     for (char *page = column->spare_pages; page; memcpy(&page, page, sizeof(void *))) bytes += page_bytes(column);
     return (int64_t)bytes;
@@ -123,5 +157,8 @@ void tw_column_free(Column *column) {
     }
     memory_free(memory, column->data, column->allocated);
     VEC_FREE(memory, &column->pages);
-    VEC_FREE(memory, &column->changed);
+    VEC_FREE(memory, &column->unreported);
+    VEC_FREE(memory, &column->changes.epochs);
+    VEC_FREE(memory, &column->changes.hashes);
+    if (column->list_work) tw_drop_spills(column);
 }

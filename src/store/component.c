@@ -1,8 +1,7 @@
-/* Components and resources: their field syntax, and the paths that name their fields. */
+/* Components and resources: their structs, and the paths that name their fields. */
 #include "store/store.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 Component *tw_component_named(const tw_world *w, const char *name) {
     EACH (Component *, component, &w->components)
@@ -39,77 +38,20 @@ tw_status tw_check_shared_name(tw_world *w, const char *what, const char *name) 
     return kind ? FAIL(w, TW_ERR_INVALID, "there is already a %s named \"%s\"", kind, name) : TW_OK;
 }
 
-tw_status tw_parse_field_value(tw_world *w, const tw_field_info *field, const char *text, char *value) {
-    size_t size = tw_type_size(field->type);
-    TRY(tw_parse_value(&w->last, field->type, text, value));
-    tw_fill_values(value + size, value, field->length - 1, size);
-    return field->type == TW_SYMBOL ? tw_intern_for_good(w, text) : TW_OK;
-}
-
-static tw_status parse_type(tw_world *w, char *text, tw_field_info *field) {
-    char *length = tw_split_at(text, '['), *end = NULL;
-    field->length = 1;
-    if (!(field->type = tw_type_named(text)))
-        return FAIL(
-            w, TW_ERR_INVALID,
-            "\"%.40s\" is not a type; use i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, bool, entity or symbol",
-            text);
-    if (!length) return TW_OK;
-    long long elements = strtoll(length, &end, 10);
-    if (elements < 1 || strcmp(end, "]") != 0)
-        return FAIL(w, TW_ERR_INVALID, "an array is written like f32[3], with a length of 1 or more");
-    if (elements > TW_MAX_ARRAY) return FAIL(w, TW_ERR_LIMIT, "an array has at most %d elements", TW_MAX_ARRAY);
-    field->length = (int32_t)elements;
-    return TW_OK;
-}
-
-static tw_status parse_marks(tw_world *w, char *mark, tw_field_info *field) {
-    for (char *rest; mark; mark = rest) {
-        rest = tw_split_at(mark, '@');
-        if (strcmp(mark, "reset") == 0) {
-            field->reset = true;
-            continue;
-        }
-        if (strcmp(mark, "clear") == 0) field->on_death = TW_CLEAR_FIELD;
-        else if (strcmp(mark, "destroy") == 0) field->on_death = TW_DESTROY_HOLDER;
-        else if (strcmp(mark, "index") != 0)
-            return FAIL(w, TW_ERR_INVALID, "only \"reset\", \"clear\", \"destroy\" or \"index\" can follow '@'");
-        if (field->indexed) return FAIL(w, TW_ERR_INVALID, "give only one of @clear, @destroy and @index");
-        if (field->type != TW_ENTITY) return FAIL(w, TW_ERR_INVALID, "@%s is for a field of type entity", mark);
-        if (field->length > 1)
-            return FAIL(w, TW_ERR_INVALID, "an array cannot be marked @%s; use a field or a row for each handle", mark);
-        field->indexed = true;
-    }
-    return TW_OK;
-}
-
-static tw_status parse_field(tw_world *w, Word word, tw_field_info *field) {
-    if (word.cut) return FAIL(w, TW_ERR_LIMIT, "it is longer than %zu bytes", sizeof word.text - 1);
-    char *flag = tw_split_at(word.text, '@'), *value = tw_split_at(word.text, '='), *type = tw_split_at(word.text, ':');
-    if (!type) return FAIL(w, TW_ERR_INVALID, "it has no type; write name:type with no spaces, like x:f32");
-    TRY(tw_check_name(&w->last, "field", word.text));
-    TRY(parse_type(w, type, field));
-    TRY(parse_marks(w, flag, field));
-    char *initial = WORLD_NEW(w, char, tw_type_size(field->type) * (size_t)field->length);
-    field->name = WORLD_PRINT(w, "%s", word.text);
-    field->default_value = initial;
-    field->has_default = value != NULL;
-    if (!initial || !field->name) return tw_out_of_memory(w, "defining it", NULL);
-    return value ? tw_parse_field_value(w, field, value, initial) : TW_OK;
-}
-
 static tw_status parse_fields(tw_world *w, Component *component, const char *list) {
     int64_t size = 0, alignment = 1;
-    Word word;
-    for (tw_field_info *field = component->fields; tw_next_word(&list, &word); field++) {
-        if (parse_field(w, word, field) != TW_OK) return tw_error_prefix(&w->last, "field \"%.80s\": ", word.text);
+    size_t length;
+    tw_field_info *field = component->fields;
+    for (const char *text; (text = tw_next_field(&list, &length)); field++) {
+        if (tw_parse_field(w, text, length, field) != TW_OK)
+            return tw_error_prefix(&w->last, "field \"%.*s\": ", (int)MIN(length, 80), text);
         if (component->info.resource && field->indexed && field->on_death != TW_CLEAR_FIELD)
             return FAIL(w, TW_ERR_INVALID, "field \"%s\": a resource is no entity, to destroy or to list; use @clear",
                         field->name);
         for (const tw_field_info *other = component->fields; other < field; other++)
             if (strcmp(other->name, field->name) == 0)
                 return FAIL(w, TW_ERR_INVALID, "the field \"%s\" appears twice", field->name);
-        int64_t element = (int64_t)tw_type_size(field->type);
+        int64_t element = field->list ? 1 : (int64_t)tw_type_size(field->type);
         field->offset = (size_t)round_up(size, element);
         size = (int64_t)field->offset + element * field->length;
         alignment = MAX(alignment, element);
@@ -117,8 +59,7 @@ static tw_status parse_fields(tw_world *w, Component *component, const char *lis
     component->info.stride = (size_t)round_up(size, alignment);
     if (!(component->defaults = WORLD_NEW(w, char, component->info.stride)))
         return tw_out_of_memory(w, "defining it", NULL);
-    for (const tw_field_info *field = component->fields; field < component->fields + component->info.field_count;
-         field++)
+    for (field = component->fields; field < component->fields + component->info.field_count; field++)
         memcpy(component->defaults + field->offset, field->default_value,
                tw_type_size(field->type) * (size_t)field->length);
     return TW_OK;
@@ -136,7 +77,9 @@ static tw_status add_resource_table(tw_world *w, Component *component) {
 tw_status tw_add_component(tw_world *w, const char *name, const char *fields, bool resource) {
     const char *what = resource ? "resource" : "component";
     TRY(tw_check_shared_name(w, what, name));
-    int32_t count = tw_word_count(fields);
+    int32_t count = 0;
+    size_t length;
+    for (const char *list = fields; count <= TW_MAX_COLUMNS && tw_next_field(&list, &length);) count++;
     if (count > TW_MAX_COLUMNS)
         return FAIL(w, TW_ERR_LIMIT, "%s \"%s\" has over %d fields", what, name, TW_MAX_COLUMNS);
     if (resource && !count) return FAIL(w, TW_ERR_INVALID, "resource \"%s\" needs a field", name);

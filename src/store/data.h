@@ -1,11 +1,10 @@
 /* The data of a world: components, tables and columns.
  *
- * A handle is alive exactly when  handles[row_of_slot[slot]] == handle  for a row below the count. The handle of each
- * row is the one source of truth, so a death need not touch the slot map, and a stale entry there is harmless. That
- * costs 12 bytes an entity, and hands systems their rows' handles without a gather.
+ * Identity is apart from location. A handle names a slot of the table where its entity was born, for good. That slot's
+ * record says where the entity is now, so one load checks a handle and finds its row.
  *
- * An entity that the host spawned into a fresh slot, and that has never moved, is "at home": its row is its slot. One
- * bit says so, and spares a lookup both of those cache misses. */
+ * Every array that is state is a Column: the fields, and also the handles, the records, the free slots, a log's window
+ * and the elements of lists. So one piece of code copies, hashes and rolls back all of them. */
 #ifndef TW_STORE_DATA_H
 #define TW_STORE_DATA_H
 
@@ -19,61 +18,70 @@
 #include "base/value.h"
 
 #include <tickwork/host.h>
+#include <tickwork/ref.h>
 #include <tickwork/reflect.h>
 
 #define PAGE_SHIFT 11
 #define PAGE_ROWS ((int64_t)1 << PAGE_SHIFT)
 #define PAGE_WORDS (PAGE_ROWS / 64)
 
-#define TICK_ENDS_A_BLOCK 1024 /* as many as Kernels.hash_values takes at a time */
-
-#define ONE_GENERATION ((uint64_t)1 << 32)
-/* In the slot map: this bit, plus an index into the table's newborn. */
-#define NEWBORN 0x80000000u
-#define NOWHERE 0xFFFFFFFFu
-
 typedef struct Table Table;
 
 typedef struct Component {
     tw_component_info info;
     tw_field_info *fields;
-    char *defaults;  /* one struct */
+    char *defaults;  /* one struct, which has no member for a list */
     Table *resource; /* the table behind a resource */
 } Component;
 
 typedef enum Storage {
-    DENSE, /* one array */
+    DENSE, /* one array, with a cell for each row */
+    ARRAY, /* one array, with a count of its own */
     PAGED, /* logs, which shed whole pages; and optional fields, which have pages only where they are used */
     BITS   /* the presence of an optional component. Bits past the last row are zero. */
 } Storage;
 
+/* When each block of a column's cells last changed; see changes.h. Not state. */
+typedef struct Changes {
+    bool tracked;
+    int shift;             /* a block is 2 to this power of cells */
+    Words epochs;          /* of each block */
+    uint64_t latest;       /* the highest of them */
+    Words hashes;          /* of each stretch that is hashed at once, as far as those were whole; */
+    uint64_t hashed_until; /* they have the changes up to this epoch */
+} Changes;
+
 typedef struct Column {
-    char *data;   /* DENSE and BITS */
-    size_t width; /* bytes a row, as lent: 1 for BITS */
+    char *data;   /* unless it is PAGED */
+    size_t width; /* bytes a cell, as lent: 1 for BITS */
     Storage storage;
     int32_t index;
     Table *table;
     struct Column *presence; /* of an optional field; the cells of absent rows hold nothing */
-    uint64_t version;        /* counts changes by systems */
-    Words changed;           /* if observed: a bit for each row that changed since the last report */
+    int64_t count;           /* of an ARRAY */
+    size_t allocated;        /* bytes of `data` */
+    uint64_t version;        /* counts changes by systems, if something keeps a cache of the column */
+    Changes changes;
+
     bool observed;
     bool indexed;     /* it has `referrers`, or is the presence of a field that has */
-    size_t allocated; /* bytes of `data` */
+    Words unreported; /* if observed: a bit for each row that changed since the observers last heard */
+    struct Referrers *referrers;
+    struct Column *elements; /* of a list field, whose own cells are Lists; see list.h */
+    struct ListWork *list_work;
 
     VEC(char *) pages; /* from the table's first_page on */
     char *spare_pages; /* linked through their first bytes */
     uint64_t sealed;   /* of a log: the hash of its full pages */
-
-    uint64_t hash; /* while the world is being hashed */
+    uint64_t hash;     /* while the world is being hashed */
 
     /* Of BITS: the words that hold all set bits, as of version `bounds_of`. */
     int64_t first_word, end_word;
     uint64_t bounds_of;
 
     const Component *component;
-    const tw_field_info *field; /* NULL for BITS and handles. An optional's fields follow its BITS column. */
+    const tw_field_info *field; /* NULL unless it holds a field. An optional's fields follow its BITS column. */
     tw_column_info info;
-    struct Referrers *referrers;
 } Column;
 
 typedef struct DraftColumn {
@@ -87,6 +95,61 @@ typedef struct Draft {
     VEC(DraftColumn) columns;
 } Draft;
 
+typedef struct Member {
+    const Component *component;
+    bool optional;
+    int32_t first_column; /* for an optional component, its presence */
+} Member;
+
+/* What a table's definition fixed. */
+typedef struct Schema {
+    struct {
+        Member *items;
+        int64_t count;
+    } members;
+    Map by_name; /* columns, by the hash of tw_name_of */
+    Column *evict_by, *sort_by;
+    bool has_optional, has_lists, has_enums;
+} Schema;
+
+/* The slots that a recycle table has issued, wherever their entities live by now; see records.h. */
+typedef struct Identity {
+    uint64_t first_handle; /* that of slot 0 in its first generation */
+    Column *records;       /* one for each slot */
+    Column *free;          /* the next handle of each free slot; last in, first out */
+    bool has_guests;       /* it may hold entities that were born elsewhere */
+} Identity;
+
+/* What the next commit will do to a table. */
+typedef struct Pending {
+    Words deaths;                                    /* a bit for each row */
+    int64_t death_count, first_death, end_of_deaths; /* those rows lie in [first, end) */
+    EntityList dying;     /* if the table lists its deaths: those that rules and modules have yet to hear of */
+    int64_t dying_queued; /* in a commit: how many of those the rules have been applied to */
+
+    Draft newborn;
+    EntityList newborn_handles;
+    int64_t unrecorded; /* the last newborn, whose records may not yet say so; 0 once any is cancelled */
+    int64_t cancelled;  /* newborn that were destroyed */
+    int64_t arrivals;   /* in a commit: the entities that will move here */
+    RowList added_rows; /* the row of each part folded since the last commit; ~index for a newborn */
+
+    /* Worked out by the commit. */
+    RowList freed_rows;                 /* those of the dead */
+    RowList spawn_rows;                 /* one for each newborn */
+    RowList rows_to_move, destinations; /* living rows at the end, and the freed rows that they fill */
+} Pending;
+
+/* Which rows a log or a scratch table still has. Memory holds a log's rows from the start of first_page. */
+typedef struct Log {
+    int64_t first; /* the oldest row that can be read; 0 in any other table */
+    int64_t first_page, sealed_pages;
+    Column *tick_ends; /* the count after each of the last `keep` ticks, as a ring */
+    int64_t ticks_ended;
+    int64_t pinned;         /* rollback needs the rows from here on, though they may be out of the window */
+    int64_t last_tick_rows; /* of a scratch table: how many rows the next tick drops */
+} Log;
+
 typedef struct Observer {
     tw_event event;
     Column *column; /* for TW_CHANGED */
@@ -94,79 +157,57 @@ typedef struct Observer {
     Column **sources; /* for each column of the log; NULL for the stamp */
 } Observer;
 
-typedef struct Member {
-    const Component *component;
-    bool optional;
-    int32_t first_column; /* for an optional component, its presence */
-} Member;
-
 typedef struct Victim {
     uint64_t key;
     tw_entity entity;
 } Victim;
 
-/* What spares a table that evicts from scanning its keys each time. Not state. */
+/* What spares a table that evicts from scanning its keys each time. */
 typedef struct Eviction {
     VEC(Victim) queue;     /* a heap, lowest first; empty while there is none */
     int64_t scans;         /* since the keys last changed */
     uint64_t keys_version; /* of the column, when they did */
 } Eviction;
 
-struct Table {
-    int64_t count;         /* of a log: every row ever appended */
-    uint64_t first_handle; /* that of slot 0 in its first generation */
-    Words at_home;         /* a bit for each row, which if set says that it holds first_handle + row. Not state. */
-    VEC(uint32_t) row_of_slot;
-    Column *handles; /* of a recycle table: the column after the last of `columns` */
-    struct {
-        Column *items;
-        int64_t count;
-    } columns;
-    int64_t room;     /* rows that DENSE and BITS columns have space for: a multiple of 64 */
-    uint64_t version; /* counts changes to the rows, and the host's writes */
-    EntityList free;  /* the next handle of each free slot; last in, first out */
-    bool has_optional;
-    bool watched;  /* its deaths are listed: for a module, or because the world has rules for them */
-    bool heard;    /* a module watches it */
-    bool followed; /* it has observers, indexes or a queue for eviction */
+/* What has to hear of a table's changes. None of it is state. */
+typedef struct Followers {
+    bool any;     /* of the four below: the host's changes then take the long way */
+    bool tracked; /* its columns know when their blocks changed */
     VEC(Observer) observers;
-    tw_world *world;
-
-    /* What the next commit will do. */
-    Words doomed;
-    int64_t doomed_count, doomed_first, doomed_end; /* the rows lie in [first, end) */
-    Draft newborn;
-    EntityList newborn_handles;
-    int64_t unmapped;             /* the last newborn, whose slots may not yet say so; 0 once any is cancelled */
-    int64_t cancelled;            /* newborn that were destroyed; their slots map to NOWHERE */
-    EntityList dying;             /* if watched: deaths that modules have yet to hear of */
-    int64_t dying_queued;         /* in a commit: how many of those the rules have been applied to */
-    RowList added;                /* the row of each part folded since the last commit; ~index for a newborn */
-    RowList holes;                /* the rows of the dead */
-    RowList cradles;              /* the row of each newborn */
-    RowList movers, destinations; /* living rows at the end, and the holes that they fill */
-
-    /* Logs. Memory holds the rows from the start of first_page, though only those from `first` can be read. */
-    int64_t first, first_page, sealed_pages;
-    VEC(int64_t) tick_ends; /* the count after each of the last `keep` ticks, as a ring */
-    Words tick_end_hashes;  /* of each block of that ring; 0 where it is not known. Not state. */
-    int64_t ticks_ended;
-    int64_t pinned;         /* rollback needs the rows from here on, though they may be out of the window */
-    int64_t last_tick_rows; /* of a scratch table: how many rows the next tick drops */
-
-    Column *evict_by, *sort_by;
-    Eviction eviction;
     struct {
         struct Referrers *items;
         int64_t count;
     } indexes;
+    Eviction eviction;
+
+    bool lists_deaths;       /* for a module, or because the world has rules for them */
+    bool has_death_callback; /* a module watches it */
+    const char *fixed_by;    /* the name of such a module that cannot follow a move, or NULL */
+    int64_t since_hash;      /* rows that were born, killed or written singly while only the hash asked for tracking */
+} Followers;
+
+/* Rows in columns. All that belongs to the rows hangs from here, so a table in several parts would be several of these
+ * with equal schemas. */
+struct Table {
+    int64_t count;    /* of a log: every row ever appended */
+    int64_t room;     /* rows that DENSE and BITS columns have space for: a multiple of 64 */
+    uint64_t version; /* counts changes to the rows, and the host's writes */
     struct {
-        Member *items;
+        Column *items;
         int64_t count;
-    } members;
-    Map by_name;        /* columns, by the hash of tw_name_of */
+    } columns, arrays; /* those that users see; and the same followed by the store's own */
+    Column *handles;   /* of a recycle table */
+    tw_world *world;
+
+    Identity identity;
+    Followers followers;
+    Pending pending;
+    Log log;
+    Schema schema;
     tw_table_info info; /* the definition and the totals; tw_table_about fills in the rest */
 };
+
+typedef VEC(Table *) TableList;
 
 typedef struct LayoutField {
     const Component *component;
@@ -190,22 +231,28 @@ typedef struct Binding {
     Parts parts;
     Parts presences;          /* of its optional components */
     Parts others;             /* the table's required columns that it leaves out */
+    Column *list;             /* if the layout is one list field */
     const Component *missing; /* one that the table does not list; nothing else is then filled in */
     const Component *required;
-    bool spawns_densely; /* `dense`, or the empty layout */
-    bool dense;          /* the table has all of it, in DENSE columns */
-    bool words;          /* `dense`, and every field is of four bytes */
-    bool one_word;       /* it is one optional component that is a tag, or one field of four bytes */
-    bool covers;         /* it has every field of its optional components */
+    bool dense;     /* the table is of entities, and has all of the layout in DENSE columns */
+    bool has_enums; /* whose values have to be checked */
+    bool open;      /* the layout's ref reaches the table inline; see ref.c */
+    struct Layout *layout;
+    struct Binding *next_open;
 } Binding;
 
 typedef struct Layout {
+    tw_ref_state ref; /* first, so that a tw_ref leads back here */
+    tw_ref handle;
+    tw_world *world;
+    tw_layout id;
     VEC(Binding *) bindings; /* by table id, made on first use */
     struct {
         LayoutField *items;
         int64_t count;
     } fields;
     size_t stride;
+    size_t words;  /* how many fields it has, if they are packed and all of four bytes; otherwise 0 */
     uint64_t hash; /* of the fields and the stride */
 } Layout;
 
@@ -223,24 +270,50 @@ typedef struct Template {
     tw_template_info info;
 } Template;
 
-/* Recordings hold these numbers. */
+typedef struct Move {
+    tw_entity entity;
+    Table *from, *to; /* the commit finds `from` */
+} Move;
+
+/* Recordings hold these numbers, and number kinds of their own from 6 to 15. */
 typedef enum ChangeKind {
     ROWS_ADDED = 1,
     ROWS_WRITTEN,
     ENTITIES_DESTROYED,
     TABLE_SORTED,
     TABLE_CLEARED,
+    ENTITIES_MOVED = 16,
+    LIST_SPLICED,
     DEATHS_COMING = -1
 } ChangeKind;
+
+/* Takes `removed` elements out of a list at `at`, and puts `count` others there. */
+typedef struct Splice {
+    int64_t at, removed, count;
+    const void *elements;
+} Splice;
+
+/* What the calls on a system's ref do in place of the host's. They are those of ref.h. */
+struct tw_ref_calls {
+    tw_status (*read)(tw_ref ref, int64_t count, const tw_entity *entities, void *out, size_t size, bool *found);
+    tw_status (*has)(tw_ref ref, int64_t count, const tw_entity *entities, bool *out);
+    tw_status (*write)(tw_ref ref, int64_t count, const tw_entity *entities, const void *values, size_t size,
+                       bool attach);
+    tw_status (*detach)(tw_ref ref, int64_t count, const tw_entity *entities);
+    int64_t (*length)(tw_ref ref, tw_entity entity);
+    tw_status (*read_list)(tw_ref ref, tw_entity entity, int64_t first, int64_t count, void *out, size_t size);
+    tw_status (*splice)(tw_ref ref, tw_entity entity, Splice splice, void *out, size_t size);
+};
 
 /* What a call of the host has done, told when it has succeeded; DEATHS_COMING is told before modules hear of them. */
 typedef struct Change {
     ChangeKind kind;
-    Table *table;
+    Table *table; /* for a move, the destination */
     int64_t first, count;
     const Binding *binding;     /* the columns written: those of a layout, */
     const void *const *columns; /* or those that are not NULL */
     const tw_entity *entities;
+    const Splice *splice; /* of the binding's list in the row `first` */
 } Change;
 
 /* How the history, which is built on the store and the schedule, hears from them. */
@@ -249,19 +322,19 @@ typedef struct HistoryHooks {
     void (*before_tick)(tw_world *w);
     tw_status (*after_tick)(tw_world *w);
     void (*free)(tw_world *w);
+    int64_t (*mark_symbols)(tw_world *w); /* those that snapshots hold */
 } HistoryHooks;
-
-typedef VEC(Table *) TableList;
 
 struct tw_world {
     TableList tables;
-    VEC(Layout) layouts; /* by id: the first is TW_NO_LAYOUT */
-    bool recording;      /* so every change by the host goes the long way, and is told */
-    bool failed;         /* the sticky error is a failed tick. Beside `recording`, so that one load tests both. */
-    bool busy;           /* a callback is running */
-    bool misconfigured;  /* its descriptor was refused */
+    VEC(Layout *) layouts; /* by id: the first is TW_NO_LAYOUT */
+    bool recording;        /* so every change by the host goes the long way, and is told */
+    bool failed;           /* the sticky error is a failed tick. Beside `recording`, so that one load tests both. */
+    bool busy;             /* a callback is running */
+    bool misconfigured;    /* its descriptor was refused */
     bool refused_since_failing; /* tw_error then gives the last error, and not the sticky one */
     bool replan;                /* a definition has changed */
+    Binding *open_bindings;
     int64_t tick;
     Memory memory;
     Tasks tasks;
@@ -277,8 +350,14 @@ struct tw_world {
     int64_t symbols_interned;       /* ever */
     int64_t symbols_due;            /* the count at which the unused ones are looked for */
     uint64_t changes_at_sweep;
-    Bytes workspace; /* for sorting and eviction */
+    Bytes workspace; /* for one job at a time */
+    Bytes targets;   /* of a write through a ref */
 
+    uint64_t epoch;    /* see changes.h */
+    struct Undo *undo; /* where the old contents of what changes go, while ticks are kept */
+    Lock change_lock;
+
+    VEC(Move) moves;               /* that wait for the commit */
     VEC(struct Referrers *) rules; /* the columns marked @clear or @destroy */
     EntityList deaths;             /* the queue of those that the rules are being applied to */
     RowList holders;               /* of one target */
@@ -288,8 +367,9 @@ struct tw_world {
     HistoryHooks hooks;
     /* Tells modules of the tables' `dying` until none is left. Set once a module watches a table. */
     tw_status (*tell_deaths)(tw_world *w);
-    /* Marks the symbols that snapshots hold. Set with `history`. */
-    int64_t (*mark_past_symbols)(tw_world *w);
+    /* Tells modules of `moves`, once those have been made; and of a clone, once it has its row. Either may be NULL. */
+    tw_status (*tell_moves)(tw_world *w);
+    tw_status (*tell_clone)(tw_world *w, tw_entity original, tw_entity clone);
 
     Lock error_lock;
     Error sticky, last;

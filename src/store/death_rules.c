@@ -1,6 +1,6 @@
 /* What @clear and @destroy do in a commit.
  *
- * Deaths go through one queue, and a holder that is doomed joins its end. An entity is doomed once, so a cycle ends and
+ * Deaths go through one queue, and a holder that is killed joins its end. An entity is killed once, so a cycle ends and
  * a chain takes time in proportion to its length. Nothing is written until every table is ready to be changed, so the
  * deaths can still be called off. */
 #include "store/references.h"
@@ -10,12 +10,12 @@ bool tw_make_indexes(Table *table) {
     int64_t count = 0;
     EACH (const Column, column, &table->columns) count += column->info.indexed;
     if (!count) return true;
-    if (!(table->indexes.items = WORLD_NEW(w, Referrers, count))) return false;
+    if (!(table->followers.indexes.items = WORLD_NEW(w, Referrers, count))) return false;
     EACH (Column, column, &table->columns) {
         if (!column->info.indexed) continue;
-        column->referrers = &table->indexes.items[table->indexes.count++];
+        column->referrers = &table->followers.indexes.items[table->followers.indexes.count++];
         column->referrers->column = column;
-        column->indexed = table->followed = true;
+        column->indexed = table->followers.any = true;
         if (column->presence) column->presence->indexed = true;
     }
     return VEC_RESERVE(&w->memory, &w->rules, w->rules.count + count);
@@ -23,11 +23,11 @@ bool tw_make_indexes(Table *table) {
 
 void tw_enforce_rules(Table *table) {
     tw_world *w = table->world;
-    EACH (Referrers, index, &table->indexes)
+    EACH (Referrers, index, &table->followers.indexes)
         if (index->column->info.on_death != TW_LEAVE_STALE) w->rules.items[w->rules.count++] = index;
     /* A field can refer to any table. */
     if (w->rules.count)
-        EACH (Table *, each, &w->tables) (*each)->watched = (*each)->handles != NULL;
+        EACH (Table *, each, &w->tables) (*each)->followers.lists_deaths = (*each)->handles != NULL;
 }
 
 static tw_status no_memory(tw_world *w) { return tw_out_of_memory(w, "following the references to the dead", NULL); }
@@ -36,35 +36,35 @@ static bool destroys(const Referrers *index) { return index->column->info.on_dea
 /* Takes the table's new deaths into the queue. */
 static bool enqueue(Table *table) {
     tw_world *w = table->world;
-    int64_t count = table->dying.count - table->dying_queued;
+    int64_t count = table->pending.dying.count - table->pending.dying_queued;
     if (!count) return true;
     if (!VEC_RESERVE(&w->memory, &w->deaths, w->deaths.count + count)) return false;
-    memcpy(w->deaths.items + w->deaths.count, table->dying.items + table->dying_queued,
+    memcpy(w->deaths.items + w->deaths.count, table->pending.dying.items + table->pending.dying_queued,
            (size_t)count * sizeof(tw_entity));
     w->deaths.count += count;
-    if (!table->heard) table->dying.count = 0;
-    table->dying_queued = table->dying.count;
+    if (!table->followers.has_death_callback) table->pending.dying.count = 0;
+    table->pending.dying_queued = table->pending.dying.count;
     return true;
 }
 
-static bool doom_holders(Table *table, RowList *rows) {
+static bool kill_holders(Table *table, RowList *rows) {
     if (!tw_sort_rows(&table->world->memory, rows)) return false;
     EACH (const tw_row, row, rows) {
         int64_t newborn = *row - table->count;
-        Doom doom = newborn < 0 ? doom_row(table, *row) : tw_doom(table, table->newborn_handles.items[newborn]);
-        if (doom == DOOM_NO_MEMORY) return false;
+        Kill kill = newborn < 0 ? kill_row(table, *row) : tw_kill(table, table->pending.newborn_handles.items[newborn]);
+        if (kill == KILL_NO_MEMORY) return false;
     }
     return true;
 }
 
-/* A doomed row becomes a suspect too: another with the same dead target may take its place before the next update. */
+/* A killed row becomes a suspect too: another with the same dead target may take its place before the next update. */
 static bool follow(Referrers *index, tw_entity dead, RowList *rows) {
     rows->count = 0;
     if (!tw_referrers_collect(index, dead, rows)) return false;
     EACH (const tw_row, row, rows)
         if (!tw_add_suspect(index, *row)) return false;
     Table *table = index->column->table;
-    return !rows->count || !destroys(index) || (doom_holders(table, rows) && enqueue(table));
+    return !rows->count || !destroys(index) || (kill_holders(table, rows) && enqueue(table));
 }
 
 tw_status tw_follow_deaths(tw_world *w) {
@@ -89,7 +89,7 @@ static void drop_cleared_suspects(Referrers *index) {
 
 tw_status tw_begin_following(tw_world *w) {
     bool dangling = false;
-    EACH (Table *, table, &w->tables) (*table)->dying_queued = 0;
+    EACH (Table *, table, &w->tables) (*table)->pending.dying_queued = 0;
     EACH (Referrers *, each, &w->rules) {
         Referrers *index = *each;
         tw_mark_column(index->column, index->column->table->count, INT64_MAX);
@@ -101,7 +101,7 @@ tw_status tw_begin_following(tw_world *w) {
     TRY(tw_follow_deaths(w));
     if (!dangling) return TW_OK;
     EACH (Referrers *, index, &w->rules)
-        if (destroys(*index) && !doom_holders((*index)->column->table, &(*index)->suspects)) return no_memory(w);
+        if (destroys(*index) && !kill_holders((*index)->column->table, &(*index)->suspects)) return no_memory(w);
     return tw_follow_deaths(w);
 }
 
@@ -118,7 +118,7 @@ tw_status tw_prepare_clearing(tw_world *w) {
 
 /* A holder that dies keeps its last value, for the observers of its death. */
 static bool survives(const Table *table, tw_row row) {
-    return row < table->count && !(table->handles && bit_get(table->doomed.items, row));
+    return row < table->count && !(table->handles && bit_get(table->pending.deaths.items, row));
 }
 
 static void clear(const Referrers *index) {
@@ -127,7 +127,7 @@ static void clear(const Referrers *index) {
     EACH (const tw_row, row, &index->suspects) {
         int64_t newborn = *row - table->count;
         if (newborn >= 0)
-            memset(table->newborn.columns.items[column->index].bytes.items + (size_t)newborn * column->width, 0,
+            memset(table->pending.newborn.columns.items[column->index].bytes.items + (size_t)newborn * column->width, 0,
                    column->width);
         else if (survives(table, *row)) memset(cell_of(column, *row), 0, column->width);
         tw_mark_column(column, *row, *row + 1);

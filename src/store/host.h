@@ -7,7 +7,11 @@
 tw_status tw_host_table(tw_world *w, tw_table id, Table **out);
 tw_status tw_host_entity(tw_world *w, tw_entity entity, Table **table, tw_row *row);
 /* Refuses TW_NO_LAYOUT, which is also what a failed definition or search for a name returns. */
-tw_status tw_host_layout(tw_world *w, tw_layout layout);
+tw_status tw_host_layout(tw_world *w, tw_layout id, Layout **out);
+/* Says in the last error which of several entities it is about. Returns its status. */
+tw_status tw_name_entity(tw_world *w, int64_t count, int64_t index);
+/* Refuses that many more rows, and counts them, if the table can neither hold them nor evict others for them. */
+tw_status tw_host_room(Table *table, int64_t count);
 /* Refuses a negative count, and a NULL array that is needed. */
 tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t count);
 
@@ -21,12 +25,13 @@ tw_status tw_end_change(Change change);
 TW_INLINE void store_presence(Column *presence, int64_t row, bool present) {
     if (bit_get(bits_of(presence), row) != present) mark_changed(presence, row);
     if (present) tw_presence_attach(presence, row);
-    else bit_clear(bits_of(presence), row);
+    else tw_presence_detach(presence, row);
 }
 TW_INLINE void store_cell(Column *column, int64_t row, const char *value) {
     if (!is_present(column, row)) return;
     char *cell = cell_of(column, row);
     if (column->observed && memcmp(cell, value, column->width) != 0) mark_changed(column, row);
+    will_change(column, row, 1);
     copy_value(cell, value, column->width);
 }
 /* Applies the deaths that the host asked for. */
@@ -34,7 +39,9 @@ TW_INLINE tw_status tw_host_commit(tw_world *w) {
     tell_change(w, (Change){.kind = DEATHS_COMING});
     return tw_commit(w);
 }
-/* Pages for the rows that `columns` gives optional components. False if memory runs out. */
-bool tw_reserve_present(Table *table, int64_t first, int64_t count, const void *const *columns);
+/* For `columns` as in tw_add_rows. The first checks their values. The second makes room for their optional components
+ * and lists, and gives false if memory runs out. */
+tw_status tw_check_columns(const Table *table, int64_t count, const void *const *columns);
+bool tw_reserve_columns(Table *table, int64_t first, int64_t count, const void *const *columns);
 
 #endif

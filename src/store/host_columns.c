@@ -1,5 +1,6 @@
 /* The host's calls that take whole columns or tables, for code that knows a schema only by reflection. */
 #include "store/host.h"
+#include "store/list.h"
 
 static void write_row(Column *column, int64_t row, const char *value) {
     if (column->storage == BITS) store_presence(column, row, *value != 0);
@@ -11,19 +12,35 @@ tw_status tw_write_rows(tw_world *w, tw_table id, int64_t first, int64_t count, 
     TRY(tw_host_writable_range(w, id, first, count, &table));
     TRY(tw_host_array(w, (const void *)columns, table->columns.count, count));
     if (!count || !columns) return TW_OK;
-    if (!tw_reserve_present(table, first, count, columns)) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+    TRY(tw_check_columns(table, count, columns));
+    if (!tw_reserve_columns(table, first, count, columns)) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
     TRY(tw_begin_change(table, count));
     EACH (Column, column, &table->columns) {
         const char *values = columns[column->index];
-        if (values && !column->observed) tw_column_write(column, first, count, values, column->width);
-        for (int64_t i = 0; values && column->observed && i < count; i++)
-            write_row(column, first + i, values + (size_t)i * column->width);
+        if (!values) continue;
+        if (column->elements) tw_write_lists(column, first, count, columns[column->index], true);
+        else if (!column->observed) tw_column_write(column, first, count, values, column->width);
+        else
+            for (int64_t i = 0; i < count; i++) write_row(column, first + i, values + (size_t)i * column->width);
     }
     return tw_end_change((Change){ROWS_WRITTEN, table, first, count, .columns = columns});
 }
 
-bool tw_reserve_present(Table *table, int64_t first, int64_t count, const void *const *columns) {
+tw_status tw_check_columns(const Table *table, int64_t count, const void *const *columns) {
+    Error *error = &table->world->last;
+    EACH (const Column, column, &table->columns) {
+        const void *values = columns[column->index];
+        if (values)
+            TRY(column->elements ? tw_check_lists(error, column, values, count)
+                                 : tw_check_enum(error, column, values, count * column->info.length, 1));
+    }
+    return TW_OK;
+}
+
+bool tw_reserve_columns(Table *table, int64_t first, int64_t count, const void *const *columns) {
     EACH (Column, column, &table->columns) {
+        if (column->elements && columns[column->index] && !tw_reserve_lists(column, columns[column->index], count))
+            return false;
         const char *present =
             column->storage == BITS && column->component->info.field_count ? columns[column->index] : NULL;
         for (int64_t i = 0; present && i < count; i++)
@@ -33,7 +50,7 @@ bool tw_reserve_present(Table *table, int64_t first, int64_t count, const void *
 }
 
 static tw_status clear_log(Table *log) {
-    if (log->world->recording || log->pinned != INT64_MAX)
+    if (log->world->recording || log->log.pinned != INT64_MAX)
         return FAIL(log->world, TW_ERR_STATE, "the log \"%s\" cannot be cleared while the world records or keeps ticks",
                     log->info.name);
     tw_log_restart(log, 0);
@@ -44,8 +61,8 @@ static tw_status clear_log(Table *log) {
 static tw_status destroy_all(Table *table) {
     tw_world *w = table->world;
     for (tw_row row = 0; row < table->count; row++) {
-        if (doom_row(table, row) != DOOM_NO_MEMORY) continue;
-        tw_clear_doomed(table);
+        if (kill_row(table, row) != KILL_NO_MEMORY) continue;
+        tw_call_off_deaths(table);
         return tw_no_room(&w->last, table, TW_ERR_MEMORY);
     }
     return tw_host_commit(w);
@@ -65,7 +82,7 @@ tw_status tw_clear(tw_world *w, tw_table id) {
     if (policy == TW_RECYCLE) {
         TRY(destroy_all(table));
     } else {
-        table->last_tick_rows = 0;
+        table->log.last_tick_rows = 0;
         set_row_count(table, 0);
     }
     tell_change(w, (Change){.kind = TABLE_CLEARED, .table = table});

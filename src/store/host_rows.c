@@ -1,6 +1,7 @@
 /* The host's calls that add, remove and reorder rows. The calls for one entity have a short path for a table that has
- * room and that nothing observes, and leave all else to the path for many. */
+ * room and that nothing follows, and leave all else to the path for many. */
 #include "store/host.h"
+#include "store/list.h"
 
 /* Columns are filled this many rows at a time, so that the host's structs are read from memory only once. */
 #define BLOCK_ROWS 1024
@@ -14,17 +15,22 @@ tw_status tw_host_table(tw_world *w, tw_table id, Table **out) {
 tw_status tw_host_entity(tw_world *w, tw_entity entity, Table **table, tw_row *row) {
     TRY(tw_world_enter(w));
     if (tw_is_null(entity)) return FAIL(w, TW_ERR_NULL, "the handle is null");
-    if (!(*table = table_by_id(w, tw_table_of(entity).id)) || !(*table)->handles)
+    if (LIKELY(*table = locate(w, entity, row))) return TW_OK;
+    const Table *home = table_by_id(w, tw_table_of(entity).id);
+    if (!home || !home->handles)
         return FAIL(w, TW_ERR_STALE, "the handle %016llx is not from this world", (unsigned long long)entity.bits);
-    if ((*row = row_of(*table, entity)) != TW_NO_ROW) return TW_OK;
     return FAIL(w, TW_ERR_STALE, "the handle is stale: the entity of slot %u, generation %u in table \"%s\" is gone",
-                tw_slot_of(entity), tw_generation_of(entity), (*table)->info.name);
+                tw_slot_of(entity), tw_generation_of(entity), home->info.name);
 }
 
-tw_status tw_host_layout(tw_world *w, tw_layout layout) {
-    if (layout.id >= (uint64_t)w->layouts.count)
-        return FAIL(w, TW_ERR_NOT_FOUND, "this world has no layout %u", layout.id);
-    if (layout.id) return TW_OK;
+tw_status tw_name_entity(tw_world *w, int64_t count, int64_t index) {
+    return count > 1 ? tw_error_prefix(&w->last, "entity %lld of the list: ", (long long)index) : w->last.status;
+}
+
+tw_status tw_host_layout(tw_world *w, tw_layout id, Layout **out) {
+    if (id.id >= (uint64_t)w->layouts.count) return FAIL(w, TW_ERR_NOT_FOUND, "this world has no layout %u", id.id);
+    *out = w->layouts.items[id.id];
+    if (id.id) return TW_OK;
     return FAIL(w, TW_ERR_INVALID, "the layout is TW_NO_LAYOUT, which has no fields; check the call that gave it");
 }
 
@@ -35,7 +41,7 @@ tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t cou
 
 /* What a call that adds rows was given. */
 typedef struct NewRows {
-    const Binding *binding; /* NULL for `columns` */
+    Binding *binding; /* NULL for `columns` */
     const void *const *columns;
     const Template *from;
     const char *values;
@@ -43,11 +49,13 @@ typedef struct NewRows {
     int64_t count;
 } NewRows;
 
-static tw_status describe(Table *table, tw_layout layout, NewRows *rows) {
-    if (rows->values) TRY(tw_host_layout(table->world, layout));
-    TRY(tw_bind_layout(table->world, layout, table, &rows->binding));
-    rows->stride = table->world->layouts.items[layout.id].stride;
-    return tw_host_array(table->world, rows->values, rows->binding->parts.count, rows->count);
+static tw_status describe(Table *table, tw_layout id, NewRows *rows) {
+    Layout *layout = table->world->layouts.items[0];
+    if (rows->values || id.id) TRY(tw_host_layout(table->world, id, &layout));
+    TRY(tw_bind_layout(layout, table, &rows->binding));
+    rows->stride = layout->stride;
+    TRY(tw_host_array(table->world, rows->values, rows->binding->parts.count, rows->count));
+    return tw_check_enums(rows->binding, rows->values, rows->count);
 }
 
 static bool reserve_pages(Column *presence, int64_t first, int64_t count) {
@@ -58,19 +66,16 @@ static bool reserve_pages(Column *presence, int64_t first, int64_t count) {
 
 static tw_status reserve(Table *table, const NewRows *rows, int64_t first) {
     TRY(tw_table_reserve(table, first + rows->count - table->count));
-    if (!table->handles) return TW_OK;
-    TRY(tw_table_reserve_slots(table, rows->count));
-    if (!rows->binding)
-        return tw_reserve_present(table, first, rows->count, rows->columns)
-                   ? tw_observers_reserve(table, TW_SPAWNED, rows->count)
-                   : TW_ERR_MEMORY;
+    if (table->handles) TRY(tw_reserve_slots(table, rows->count));
+    TRY(tw_observers_reserve(table, TW_SPAWNED, rows->count));
+    if (!rows->binding) return tw_reserve_columns(table, first, rows->count, rows->columns) ? TW_OK : TW_ERR_MEMORY;
     EACH (const Part, part, &rows->binding->presences)
         if (!reserve_pages(part->column, first, rows->count)) return TW_ERR_MEMORY;
     if (rows->from)
         EACH (const Preset, preset, &rows->from->presets)
             if (preset->column->storage == BITS && !reserve_pages(preset->column, first, rows->count))
                 return TW_ERR_MEMORY;
-    return tw_observers_reserve(table, TW_SPAWNED, rows->count);
+    return TW_OK;
 }
 
 static void fill_block(const NewRows *rows, int64_t first, int64_t count, size_t offset) {
@@ -87,48 +92,41 @@ static void fill_block(const NewRows *rows, int64_t first, int64_t count, size_t
 static void fill_columns(Table *table, const NewRows *rows, int64_t first) {
     EACH (Column, column, &table->columns) {
         const void *values = rows->columns[column->index];
-        if (values) tw_column_write(column, first, rows->count, values, column->width);
+        if (values && !column->elements) tw_column_write(column, first, rows->count, values, column->width);
         else if (!column->info.optional) tw_column_fill(column, first, rows->count, column->info.default_value);
+        if (values && column->elements) tw_write_lists(column, first, rows->count, values, false);
     }
 }
 
 static void name_rows(Table *table, int64_t first, int64_t count) {
-    tw_entity *handles = (tw_entity *)(void *)table->handles->data;
-    uint32_t *row_of_slot = table->row_of_slot.items;
-    int64_t row = first, end = first + count;
-    for (; row < end && table->free.count; row++) {
-        handles[row] = issue_handle(table);
-        row_of_slot[tw_slot_of(handles[row])] = (uint32_t)row;
-    }
-    if (row == end) return;
-    /* Fresh slots are consecutive, and so are their handles. */
-    tw_entity next = issue_handle(table);
-    for (int64_t i = 0; i < end - row; i++) handles[row + i].bits = next.bits + (uint64_t)i;
-    for (int64_t i = 0; i < end - row; i++) row_of_slot[tw_slot_of(next) + i] = (uint32_t)(row + i);
-    table->row_of_slot.count += end - row - 1;
-    if (next.bits == table->first_handle + (uint64_t)row) bits_fill(table->at_home.items, row, end, true);
+    tw_entity *handles = (tw_entity *)(void *)cell_of(table->handles, first);
+    will_change(table->handles, first, count);
+    tw_issue_handles(table, count, handles);
+    tw_record_rows(table, handles, count, NULL, first);
 }
 
 static tw_status evict(Table *table, int64_t count) {
-    if (!tw_doom_lowest(table, count)) {
-        tw_clear_doomed(table);
-        tw_drop_eviction_queue(table);
-        return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
-    }
-    TRY(tw_host_commit(table->world));
-    table->info.evicted += count;
-    return TW_OK;
+    tw_status status = tw_evict(table, count);
+    if (status == TW_OK) status = tw_host_commit(table->world);
+    else tw_call_off_deaths(table);
+    return status;
+}
+
+tw_status tw_host_room(Table *table, int64_t count) {
+    const tw_table_info *info = &table->info;
+    if (info->when_full == TW_GROW || count <= info->capacity - (table->schema.evict_by ? 0 : table->count))
+        return TW_OK;
+    table->info.refused += MIN(count, TW_MAX_ROWS);
+    return FAIL(table->world, TW_ERR_FULL,
+                "table \"%s\" holds %lld rows of its capacity of %lld, and refuses %lld more", info->name,
+                (long long)table->count, (long long)info->capacity, (long long)count);
 }
 
 static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     tw_world *w = table->world;
     TRY(tw_check_whole(w, "add rows"));
-    int64_t over = table->info.when_full == TW_GROW ? 0 : MAX(rows->count - (table->info.capacity - table->count), 0);
-    if (over && (!table->evict_by || rows->count > table->info.capacity)) {
-        table->info.refused += MIN(rows->count, TW_MAX_ROWS);
-        return FAIL(w, TW_ERR_FULL, "table \"%s\" holds %lld rows of its capacity of %lld, and refuses %lld more",
-                    table->info.name, (long long)table->count, (long long)table->info.capacity, (long long)rows->count);
-    }
+    TRY(tw_host_room(table, rows->count));
+    int64_t over = table->schema.evict_by ? MAX(table->count + rows->count - table->info.capacity, 0) : 0;
     tw_status status = rows->count > TW_MAX_ROWS ? TW_ERR_LIMIT : reserve(table, rows, table->count - over);
     if (status == TW_OK && over) {
         TRY(evict(table, over));
@@ -145,9 +143,7 @@ static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     /* Last, because `out` may lie over the values. */
     if (out && table->handles) memcpy(out, handles_of(table) + first, (size_t)rows->count * sizeof *out);
     set_row_count(table, first + rows->count);
-    if (table->handles) table->info.spawned += rows->count;
-    tw_observe_rows(table, TW_SPAWNED, NULL, first, rows->count);
-    if (table->eviction.queue.count) tw_queue_for_eviction(table, NULL, first, rows->count);
+    tw_rows_have_come(table, TW_SPAWNED, NULL, first, rows->count);
     tell_change(w, (Change){.kind = ROWS_ADDED, .table = table, .first = first, .count = rows->count});
     return TW_OK;
 }
@@ -164,22 +160,24 @@ tw_status tw_spawn_many(tw_world *w, tw_table id, int64_t count, tw_layout layou
 }
 
 tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *values, tw_entity *out) {
-    const Binding *binding = LIKELY(w && !w->busy) ? binding_of(w, layout, id.id) : NULL;
-    Table *table = binding ? binding->table : NULL;
-    if (UNLIKELY(!binding || !binding->spawns_densely || !values != !binding->parts.count ||
+    Table *table = LIKELY(w && !w->busy && layout.id < (uint64_t)w->layouts.count) ? table_by_id(w, id.id) : NULL;
+    const Binding *binding = table ? binding_of(w->layouts.items[layout.id], table) : NULL;
+    if (UNLIKELY(!binding || !binding->dense || binding->has_enums || !values != !binding->parts.count ||
                  table->count >= table->room || is_followed(table) ||
                  (table->info.when_full != TW_GROW && table->count >= table->info.capacity) ||
-                 table->row_of_slot.count >= MIN(table->row_of_slot.capacity, TW_MAX_ROWS))) {
+                 (size_t)slots_of(table) >= MIN(table->identity.records->allocated / sizeof(uint64_t), TW_MAX_ROWS))) {
         tw_entity made = TW_NULL;
         tw_status status = tw_spawn_many(w, id, 1, layout, values, &made);
         if (out) *out = made;
         return status;
     }
     size_t row = (size_t)table->count;
-    tw_entity entity = issue_handle(table);
-    table->row_of_slot.items[tw_slot_of(entity)] = (uint32_t)row;
+    Identity *identity = &table->identity;
+    tw_entity entity = identity->free->count
+                           ? free_handles_of(table)[--identity->free->count]
+                           : (tw_entity){identity->first_handle + (uint64_t)identity->records->count++};
+    records_of(table)[tw_slot_of(entity)] = entity.bits >> 32 << 32 | row;
     memcpy(table->handles->data + row * sizeof entity, &entity, sizeof entity);
-    if (entity.bits == table->first_handle + row) bit_set(table->at_home.items, (int64_t)row);
     set_row_count(table, (int64_t)row + 1);
     table->info.spawned++;
 
@@ -227,22 +225,23 @@ tw_status tw_add_rows(tw_world *w, tw_table id, int64_t count, const void *const
     if (!table->handles) TRY(check_emit(w, table));
     TRY(tw_host_array(w, NULL, false, count));
     NewRows rows = {.columns = columns, .count = count};
-    if (!columns) TRY(describe(table, TW_NO_LAYOUT, &rows));
+    TRY(columns ? tw_check_columns(table, count, columns) : describe(table, TW_NO_LAYOUT, &rows));
     return append(table, &rows, out);
 }
 
-/* Dooms the entities at the start of the list that are of one table. `done` gets how many, before any failure. */
-static tw_status doom_run(tw_world *w, const tw_entity *entities, int64_t most, int64_t *done) {
+/* Kills the entities at the start of the list that live in one table. `done` gets how many, before any failure. */
+static tw_status kill_run(tw_world *w, const tw_entity *entities, int64_t most, int64_t *done) {
     Table *table;
     tw_row rows[BLOCK_ROWS];
     int64_t count = 1;
     *done = 0;
     TRY(tw_host_entity(w, entities[0], &table, rows));
-    while (count < most && tw_table_of(entities[count]).id == table->info.table.id) count++;
+    while (count < most && tw_table_of(entities[count]).id == tw_table_of(entities[0]).id) count++;
     tw_find_rows(table, entities, count, rows);
     for (; *done < count; ++*done) {
-        if (UNLIKELY(rows[*done] == TW_NO_ROW)) return tw_host_entity(w, entities[*done], &table, rows);
-        if (doom_row(table, rows[*done]) == DOOM_NO_MEMORY) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+        Table *own = table;
+        if (UNLIKELY(rows[*done] == TW_NO_ROW)) TRY(tw_host_entity(w, entities[*done], &own, &rows[*done]));
+        if (kill_row(own, rows[*done]) == KILL_NO_MEMORY) return tw_no_room(&w->last, own, TW_ERR_MEMORY);
     }
     return TW_OK;
 }
@@ -251,11 +250,9 @@ tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *entities)
     TRY(tw_check_whole(w, "destroy"));
     TRY(tw_host_array(w, entities, true, count));
     for (int64_t first = 0, done = 0; first < count; first += done) {
-        tw_status status = doom_run(w, entities + first, MIN(count - first, BLOCK_ROWS), &done);
-
-        if (status == TW_OK) continue;
-        EACH (Table *, each, &w->tables) tw_clear_doomed(*each);
-        return count > 1 ? tw_error_prefix(&w->last, "entity %lld of the list: ", (long long)first + done) : status;
+        if (kill_run(w, entities + first, MIN(count - first, BLOCK_ROWS), &done) == TW_OK) continue;
+        EACH (Table *, each, &w->tables) tw_call_off_deaths(*each);
+        return tw_name_entity(w, count, first + done);
     }
     TRY(tw_host_commit(w));
     tell_change(w, (Change){.kind = ENTITIES_DESTROYED, .count = count, .entities = entities});
@@ -268,48 +265,30 @@ static bool can_replace(Table *table, int64_t row, int64_t last) {
     return true;
 }
 
-static void replace_optional(Column *presence, int64_t row, int64_t last) {
-    bool present = bit_get(bits_of(presence), last);
-    bit_put(bits_of(presence), row, present);
-    bit_clear(bits_of(presence), last);
-    if (present && row != last)
-        EACH_FIELD (field, presence) copy_value(cell_of(field, row), cell_of(field, last), field->width);
-}
-
+/* What a commit would do, without its visit to every table. */
 tw_status tw_destroy(tw_world *w, tw_entity entity) {
-    Table *table = LIKELY(w && !w->busy) ? table_by_id(w, tw_table_of(entity).id) : NULL;
-    int64_t row = table ? row_of(table, entity) : TW_NO_ROW;
-    if (UNLIKELY(row == TW_NO_ROW || table->watched || is_followed(table) ||
-                 table->free.count == table->free.capacity ||
-                 (table->has_optional && !can_replace(table, row, table->count - 1))))
+    tw_row row;
+    Table *table = LIKELY(w && !w->busy) ? locate(w, entity, &row) : NULL;
+    if (UNLIKELY(!table || table->followers.lists_deaths || is_followed(table) || table->schema.has_lists ||
+                 !reserve_release(table, entity) ||
+                 (table->schema.has_optional && !can_replace(table, row, table->count - 1))))
         return tw_destroy_many(w, 1, &entity);
-    int64_t last = --table->count;
+    int64_t last = table->count - 1;
     tw_entity moved = handles_of(table)[last];
-    table->version++;
-    table->info.destroyed++;
-    bit_clear(table->at_home.items, last);
-    bit_clear(table->at_home.items, row);
+    tw_rows_will_go(table, TW_DIED, &row, 1);
+    set_record(home_of(table, moved), moved, table->info.table.id, (uint32_t)row);
     release_handle(table, entity);
-    table->row_of_slot.items[tw_slot_of(moved)] = (uint32_t)row;
-    memcpy(cell_of(table->handles, row), &moved, sizeof moved);
-    EACH (Column, column, &table->columns) {
-        if (LIKELY(column->storage == DENSE && row != last))
-            copy_value(cell_of(column, row), cell_of(column, last), column->width);
-        else if (column->storage == BITS) replace_optional(column, row, last);
-    }
+    for (Column *column = table->columns.items; column <= table->handles; column++)
+        tw_column_move_cell(column, row, last);
+    set_row_count(table, last);
     return TW_OK;
-}
-
-bool tw_alive(const tw_world *w, tw_entity entity) {
-    const Table *table = w && !w->busy ? table_by_id(w, tw_table_of(entity).id) : NULL;
-    return table && row_of(table, entity) != TW_NO_ROW;
 }
 
 tw_status tw_sort(tw_world *w, tw_table id) {
     Table *table;
     TRY(tw_host_table(w, id, &table));
     TRY(tw_check_whole(w, "sort"));
-    if (!table->sort_by) return FAIL(w, TW_ERR_INVALID, "table \"%s\" has no sort_by", table->info.name);
+    if (!table->schema.sort_by) return FAIL(w, TW_ERR_INVALID, "table \"%s\" has no sort_by", table->info.name);
     tw_status status = tw_sort_table(table);
     if (status == TW_OK) tell_change(w, (Change){.kind = TABLE_SORTED, .table = table});
     if (!table->info.sort_every) VEC_FREE(&w->memory, &w->workspace);

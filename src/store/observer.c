@@ -1,4 +1,4 @@
-/* Observers: logs that the store fills with a table's births, deaths and changes. */
+/* Observers: logs that the store fills with a table's births, deaths, moves and changes. */
 #include "store/store.h"
 
 /* Observers share a component of one field, which the first of them defines. */
@@ -18,8 +18,9 @@ static tw_status check_observer(tw_world *w, const tw_observer_desc *desc, Table
     if (!table->handles)
         return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s; only a recycle table can be observed", table->info.name,
                     tw_policy_name(table->info.policy));
-    if (desc->event < TW_SPAWNED || desc->event > TW_CHANGED)
-        return FAIL(w, TW_ERR_INVALID, "its event must be TW_SPAWNED, TW_DIED or TW_CHANGED");
+    if (desc->event < TW_SPAWNED || desc->event > TW_MOVED_OUT)
+        return FAIL(w, TW_ERR_INVALID,
+                    "its event must be TW_SPAWNED, TW_DIED, TW_CHANGED, TW_MOVED_IN or TW_MOVED_OUT");
     if ((desc->event == TW_CHANGED) != (desc->column != NULL))
         return FAIL(w, TW_ERR_INVALID, "TW_CHANGED and column go together");
     if (desc->column) TRY(tw_need_column(w, table, desc->column, &observer->column));
@@ -45,18 +46,18 @@ static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observe
     tw_table_desc log = {.name = desc->name, .policy = TW_APPEND, .keep = desc->keep ? desc->keep : 1};
     if (!(log.components = WORLD_PRINT(w, "event %s %s", desc->stamp ? "stamp" : "", desc->copy ? desc->copy : "")) ||
         !(observer->sources = WORLD_NEW(w, Column *, table->columns.count + 2)) ||
-        !VEC_RESERVE(&w->memory, &table->observers, table->observers.count + 1) ||
-        (observer->column && !VEC_EXTEND(&w->memory, &observer->column->changed, words_for(table->room))))
+        !VEC_RESERVE(&w->memory, &table->followers.observers, table->followers.observers.count + 1) ||
+        (observer->column && !VEC_EXTEND(&w->memory, &observer->column->unreported, words_for(table->room))))
         return tw_out_of_memory(w, "defining it", NULL);
     TRY(tw_add_table(w, &log, &observer->log));
     EACH (const Column, column, &observer->log->columns)
         observer->sources[column->index] = column->index ? column_named(table, column->info.name) : table->handles;
     if (desc->stamp) observer->sources[1] = NULL;
     if (observer->column) observer->column->observed = true;
-    table->followed = true;
     observer->log->info.observes = table->info.table;
     observer->log->info.event = desc->event;
-    table->observers.items[table->observers.count++] = *observer;
+    table->followers.observers.items[table->followers.observers.count++] = *observer;
+    tw_update_followers(table);
     return TW_OK;
 }
 
@@ -76,7 +77,7 @@ tw_table tw_define_observer(tw_world *w, const tw_observer_desc *desc) {
 }
 
 tw_status tw_observers_reserve(Table *table, tw_event event, int64_t count) {
-    EACH (const Observer, observer, &table->observers)
+    EACH (const Observer, observer, &table->followers.observers)
         if (observer->event == event) TRY(tw_table_reserve(observer->log, count));
     return TW_OK;
 }
@@ -93,22 +94,22 @@ static void record(const Observer *observer, const tw_row *rows, int64_t first, 
 }
 
 void tw_observe_rows(Table *table, tw_event event, const tw_row *rows, int64_t first, int64_t count) {
-    EACH (const Observer, observer, &table->observers)
+    EACH (const Observer, observer, &table->followers.observers)
         if (observer->event == event && count) record(observer, rows, first, count);
 }
 
 tw_status tw_observe_changes(Table *table, int64_t first, int64_t end) {
-    EACH (const Observer, observer, &table->observers)
+    EACH (const Observer, observer, &table->followers.observers)
         for (int64_t word = first / 64; observer->column && word < words_for(end); word++) {
-            if (!observer->column->changed.items[word]) continue;
+            if (!observer->column->unreported.items[word]) continue;
             tw_row rows[64];
-            int64_t count =
-                table->world->kernels.list_bits(rows, &observer->column->changed.items[word], 1, (tw_row)(word * 64));
+            int64_t count = table->world->kernels.list_bits(rows, &observer->column->unreported.items[word], 1,
+                                                            (tw_row)(word * 64));
             TRY(tw_table_reserve(observer->log, count));
             record(observer, rows, 0, count);
         }
-    EACH (const Observer, observer, &table->observers)
+    EACH (const Observer, observer, &table->followers.observers)
         for (int64_t word = first / 64; observer->column && word < words_for(end); word++)
-            observer->column->changed.items[word] = 0;
+            observer->column->unreported.items[word] = 0;
     return TW_OK;
 }

@@ -57,8 +57,9 @@ void tw_referrers_free(Referrers *index);
 
 /* Whether the handle, which is not null, has neither a row nor a place among the newborn. */
 TW_INLINE bool is_gone(const tw_world *w, tw_entity entity) {
-    Table *table = table_by_id(w, tw_table_of(entity).id);
-    return !table || !table->handles || (row_of(table, entity) == TW_NO_ROW && newborn_index_of(table, entity) < 0);
+    tw_row row;
+    Table *home = table_by_id(w, tw_table_of(entity).id);
+    return !home || (!locate(w, entity, &row) && newborn_index_of(home, entity) < 0);
 }
 
 /* ---- death_rules.c, in the order that a commit calls them ---- */
@@ -69,7 +70,7 @@ void tw_enforce_rules(Table *table);
 
 /* Follows the deaths so far, and the handles that were already dead when they were written. */
 tw_status tw_begin_following(tw_world *w);
-/* Dooms what the deaths since the last call take with them. Only tables that a module hears of keep their `dying`. */
+/* Kills what the deaths since the last call take with them. Only tables that a module hears of keep their `dying`. */
 tw_status tw_follow_deaths(tw_world *w);
 tw_status tw_prepare_clearing(tw_world *w);
 void tw_clear_references(tw_world *w);

@@ -29,23 +29,23 @@ void tw_mark_column(Column *column, int64_t first, int64_t end) {
 }
 
 void tw_mark_rows(Table *table, int64_t first, int64_t end) {
-    EACH (Referrers, index, &table->indexes) mark(index, first, end);
+    EACH (Referrers, index, &table->followers.indexes) mark(index, first, end);
 }
 
 void tw_mark_restored(Table *table) {
     tw_mark_rows(table, 0, INT64_MAX);
-    EACH (Referrers, index, &table->indexes) index->restored = index->column->info.on_death != TW_LEAVE_STALE;
+    EACH (Referrers, index, &table->followers.indexes) index->restored = index->column->info.on_death != TW_LEAVE_STALE;
 }
 
 /* ---- The heads of the lists ---- */
 
-static uint64_t home_of(const Heads *heads, tw_entity target) {
+static uint64_t first_place_of(const Heads *heads, tw_entity target) {
     return tw_mix(target.bits) & (uint64_t)(heads->count - 1);
 }
 
 /* The target's place, or the empty one where it belongs. */
 static Head *place_of(const Heads *heads, tw_entity target) {
-    uint64_t at = home_of(heads, target);
+    uint64_t at = first_place_of(heads, target);
     while (!tw_is_null(heads->items[at].target) && !tw_same(heads->items[at].target, target))
         at = (at + 1) & (uint64_t)(heads->count - 1);
     return &heads->items[at];
@@ -62,11 +62,11 @@ static bool make_room_for_head(Referrers *index) {
     return true;
 }
 
-/* Later heads move back into the gap, unless that would put them before their home. */
+/* Later heads move back into the gap, unless that would put them before their first place. */
 static void remove_head(Heads *heads, const Head *head) {
     uint64_t mask = (uint64_t)heads->count - 1, gap = (uint64_t)(head - heads->items);
     for (uint64_t at = (gap + 1) & mask; !tw_is_null(heads->items[at].target); at = (at + 1) & mask) {
-        if (((at - home_of(heads, heads->items[at].target)) & mask) < ((at - gap) & mask)) continue;
+        if (((at - first_place_of(heads, heads->items[at].target)) & mask) < ((at - gap) & mask)) continue;
         heads->items[gap] = heads->items[at];
         gap = at;
     }
@@ -115,7 +115,7 @@ bool tw_add_suspect(Referrers *index, tw_row row) {
 
 /* NULL if that newborn has the default. */
 static const char *drafted_cell(const Column *column, int64_t newborn) {
-    const Draft *draft = &column->table->newborn;
+    const Draft *draft = &column->table->pending.newborn;
     const DraftColumn *cells = draft->columns.count ? &draft->columns.items[column->index] : NULL;
     return cells && newborn < cells->filled ? cells->bytes.items + (size_t)newborn * column->width : NULL;
 }
@@ -125,7 +125,7 @@ static tw_entity target_in(const Column *column, int64_t row) {
     const char *cell = NULL;
     if (newborn < 0) {
         if (is_present(column, row)) cell = cell_of(column, row);
-    } else if (newborn < column->table->newborn_handles.count) {
+    } else if (newborn < column->table->pending.newborn_handles.count) {
         const char *present = column->presence ? drafted_cell(column->presence, newborn) : "\1";
         if (present && *present) cell = drafted_cell(column, newborn);
     }
@@ -162,8 +162,8 @@ static bool update_block(Referrers *index, int64_t first) {
     }
     for (int64_t i = 0; i < count && index->heads.count; i++) {
         if (tw_same(seen[i], targets[i])) continue;
-        PREFETCH(&index->heads.items[home_of(&index->heads, seen[i])]);
-        PREFETCH(&index->heads.items[home_of(&index->heads, targets[i])]);
+        PREFETCH(&index->heads.items[first_place_of(&index->heads, seen[i])]);
+        PREFETCH(&index->heads.items[first_place_of(&index->heads, targets[i])]);
     }
     for (int64_t i = 0; i < count; i++)
         if (!update_row(index, (tw_row)(first + i), targets[i])) return false;
@@ -179,7 +179,7 @@ static bool cover(Referrers *index, int64_t rows) {
 
 bool tw_referrers_update(Referrers *index) {
     const Table *table = index->column->table;
-    int64_t rows = table->count + table->newborn_handles.count, before = index->rows;
+    int64_t rows = table->count + table->pending.newborn_handles.count, before = index->rows;
     if (rows > before) {
         if (!cover(index, rows)) return false;
         index->rows = rows;

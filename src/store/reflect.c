@@ -17,13 +17,11 @@ const tw_table_info *tw_table_about(tw_world *w, tw_table id) {
     /* A callback, on any thread, may read the definition; the counts are only brought up to date between ticks. */
     if (w->busy) return info;
     info->rows = table->count;
-    info->first_row = table->first;
-    info->slots = table->row_of_slot.count;
-    info->bytes =
-        table->row_of_slot.capacity * 4 + (table->free.capacity + table->doomed.capacity + table->at_home.capacity) * 8;
-    if (table->handles) info->bytes += tw_column_bytes(table->handles);
-    EACH (const Column, column, &table->columns) info->bytes += tw_column_bytes(column);
-    EACH (const Referrers, index, &table->indexes) info->bytes += tw_referrers_bytes(index);
+    info->first_row = table->log.first;
+    info->slots = table->handles ? slots_of(table) : 0;
+    info->bytes = table->pending.deaths.capacity * (int64_t)sizeof(uint64_t);
+    EACH (const Column, column, &table->arrays) info->bytes += tw_column_bytes(column);
+    EACH (const Referrers, index, &table->followers.indexes) info->bytes += tw_referrers_bytes(index);
     return info;
 }
 
@@ -52,18 +50,4 @@ const tw_template_info *tw_template_at(tw_world *w, int32_t index) {
 bool tw_table_lists(const tw_world *w, tw_table id, const char *component) {
     const Table *table = w && component ? table_by_id(w, id.id) : NULL;
     return table && tw_member_of(table, tw_component_named(w, component));
-}
-
-bool tw_issued(const tw_world *w, tw_entity entity) {
-    const Table *table = w && !w->busy ? table_by_id(w, tw_table_of(entity).id) : NULL;
-    if (!table || tw_slot_of(entity) >= (uint64_t)table->row_of_slot.count) return false;
-    uint32_t first_generation = tw_generation_of((tw_entity){table->first_handle});
-    if (tw_generation_of(entity) < first_generation) return false;
-    uint32_t row = table->row_of_slot.items[tw_slot_of(entity)];
-    tw_entity tenant = row < (uint64_t)table->count ? handles_of(table)[row] : TW_NULL;
-    if (!tw_is_null(tenant) && tw_slot_of(tenant) == tw_slot_of(entity)) return entity.bits <= tenant.bits;
-    EACH (const tw_entity, next, &table->free)
-        if (tw_slot_of(*next) == tw_slot_of(entity)) return entity.bits < next->bits;
-    /* The slot is retired: after one life, or after all of them. */
-    return !table->info.never_reuse || tw_generation_of(entity) == first_generation;
 }

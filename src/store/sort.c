@@ -42,7 +42,7 @@ static void pair_low_halves(void *context, int32_t range) {
     for (int64_t first = start_of(sort, range), end = start_of(sort, range + 1); first < end; first += KEY_BLOCK) {
         int64_t count = MIN(end - first, KEY_BLOCK);
         uint64_t *pairs = sort->pairs + first;
-        read_keys(sort->table->sort_by, first, count, keys);
+        read_keys(sort->table->schema.sort_by, first, count, keys);
         for (int64_t i = 0; i < count; i++) {
             any |= keys[i];
             all &= keys[i];
@@ -57,7 +57,7 @@ static void pair_high_halves(void *context, int32_t range) {
     Sort *sort = context;
     for (int64_t i = start_of(sort, range), end = start_of(sort, range + 1); i < end; i++) {
         uint64_t row = (uint32_t)sort->pairs[i], key;
-        read_keys(sort->table->sort_by, (int64_t)row, 1, &key);
+        read_keys(sort->table->schema.sort_by, (int64_t)row, 1, &key);
         sort->pairs[i] = (key >> 32 << 32) | row;
     }
 }
@@ -118,7 +118,7 @@ static void store_column(void *context, int32_t range) {
     int64_t first = start_of(sort, range), end = start_of(sort, range + 1);
     memcpy(cell_of(column, first), sort->values + (size_t)first * column->width, (size_t)(end - first) * column->width);
     if (column == sort->table->handles)
-        tw_map_slots(sort->table, handles_of(sort->table) + first, end - first, NULL, (uint32_t)first);
+        tw_record_rows(sort->table, handles_of(sort->table) + first, end - first, NULL, first);
 }
 
 static void reorder_dense(Sort *sort, Column *column) {
@@ -186,12 +186,12 @@ tw_status tw_sort_table(Table *table) {
     EACH (Column, column, &table->columns)
         if (column->storage == BITS && !reserve_optional(&sort, column))
             return tw_out_of_memory(w, "sorting", table->info.name);
-    EACH (Column, column, &table->columns) {
+    EACH (Column, column, &table->arrays)
+        if (column->storage != ARRAY) will_change(column, 0, table->count);
+    EACH (Column, column, &table->arrays) {
         if (column->storage == DENSE) reorder_dense(&sort, column);
         if (column->storage == BITS) reorder_optional(&sort, column);
     }
-    reorder_dense(&sort, table->handles);
-    bits_fill(table->at_home.items, 0, table->count, false);
     table->version++;
     tw_mark_rows(table, 0, table->count);
     return TW_OK;

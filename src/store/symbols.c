@@ -50,23 +50,24 @@ static void mark(tw_world *w, const char *id_at) {
     if (symbol) symbol->marked = true;
 }
 
-/* A log's rows count for as long as memory holds them, since a rollback can bring them back. */
+/* A rollback can bring back the rows of a log that memory still holds, and cells that no row has now. */
 static int64_t mark_column(tw_world *w, const Column *column) {
-    const Table *table = column->table;
-    int64_t first = table->first_page << PAGE_SHIFT, end = table->count;
-    if (column->storage == PAGED) end = MIN(end, first + (column->pages.count << PAGE_SHIFT));
-    for (int64_t row = first; row < end; row++)
-        for (size_t at = 0; at < column->width && is_present(column, row); at += sizeof(tw_symbol))
-            mark(w, cell_of(column, row) + at);
+    bool all = w->undo && column->changes.tracked;
+    int64_t first = column->storage == PAGED ? column->table->log.first_page << PAGE_SHIFT : 0;
+    int64_t end = all ? room_in(column) : MIN(cells_in(column), room_in(column));
+    for (int64_t row = first; row < end; row++) {
+        if (all ? column->storage == PAGED && !*page_of(column, row) : !is_present(column, row)) continue;
+        for (size_t at = 0; at < column->width; at += sizeof(tw_symbol)) mark(w, cell_of(column, row) + at);
+    }
     return MAX(end - first, 0) * column->info.length;
 }
 
 int64_t tw_mark_symbols(tw_world *w, const TableList *tables) {
     int64_t places = 0;
     EACH (Table *, table, tables)
-        EACH (const Column, column, &(*table)->columns)
-            if (column->info.type == TW_SYMBOL) {
-                mark(w, column->info.default_value);
+        EACH (const Column, column, &(*table)->arrays)
+            if (column->info.type == TW_SYMBOL && !column->elements) {
+                if (column->field) mark(w, column->info.default_value);
                 places += mark_column(w, column);
             }
     return places;
@@ -75,6 +76,15 @@ int64_t tw_mark_symbols(tw_world *w, const TableList *tables) {
 int64_t tw_mark_symbols_in(tw_world *w, const void *bytes, int64_t size) {
     for (int64_t at = 0; at + (int64_t)sizeof(tw_symbol) <= size; at++) mark(w, (const char *)bytes + at);
     return MAX(size, 0);
+}
+
+int64_t tw_mark_undone_symbols(tw_world *w, const Undo *undo) {
+    int64_t places = 0;
+    EACH (const OldBlocks, old, &undo->blocks)
+        if (old->column->info.type == TW_SYMBOL && !old->column->elements)
+            for (int64_t at = 0; at < old->size; at += sizeof(tw_symbol), places++)
+                mark(w, undo->bytes.items + old->at + at);
+    return places;
 }
 
 void tw_unmark_symbols(tw_world *w) {

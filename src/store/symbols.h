@@ -22,6 +22,7 @@ TW_INLINE Symbol *symbol_with(const char *text) { return (Symbol *)(void *)(text
 /* Each returns how many places it looked at. The tables are the world's, or twins of them. */
 int64_t tw_mark_symbols(tw_world *w, const TableList *tables);
 int64_t tw_mark_symbols_in(tw_world *w, const void *bytes, int64_t size);
+int64_t tw_mark_undone_symbols(tw_world *w, const Undo *undo);
 void tw_unmark_symbols(tw_world *w);
 /* Frees those that are not marked, recent or permanent. */
 void tw_sweep_symbols(tw_world *w);
@@ -32,7 +33,7 @@ void tw_collect_symbols(tw_world *w);
 TW_INLINE bool symbols_are_due(const tw_world *w) {
     return w->symbol_texts.count >= MAX(w->symbols_due, LEAST_NEW_SYMBOLS);
 }
-/* The world's `mark_past_symbols`. */
+/* The history's `mark_symbols`. */
 int64_t tw_mark_past_symbols(tw_world *w);
 
 #endif

@@ -1,4 +1,5 @@
 /* Defining a table: checking its descriptor and laying out its columns. */
+#include "store/list.h"
 #include "store/references.h"
 
 const char *tw_policy_name(tw_policy policy) {
@@ -21,7 +22,7 @@ tw_status tw_need_table(tw_world *w, const char *name, Table **out) {
 }
 
 const Member *tw_member_of(const Table *table, const Component *component) {
-    EACH (const Member, member, &table->members)
+    EACH (const Member, member, &table->schema.members)
         if (member->component == component) return member;
     return NULL;
 }
@@ -78,9 +79,9 @@ static tw_status add_members(tw_world *w, Table *table, const char *list, bool o
         if (component->info.resource && table->info.policy != TW_RESOURCE)
             return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, not a component", word.text);
         if (tw_member_of(table, component)) return FAIL(w, TW_ERR_INVALID, "it lists \"%s\" twice", word.text);
-        table->members.items[table->members.count++] = (Member){component, optional, table->info.columns};
+        table->schema.members.items[table->schema.members.count++] = (Member){component, optional, table->info.columns};
         table->info.columns += optional + component->info.field_count;
-        table->has_optional |= optional;
+        table->schema.has_optional |= optional;
         if (table->info.columns > TW_MAX_COLUMNS)
             return FAIL(w, TW_ERR_LIMIT, "it has over %d columns", TW_MAX_COLUMNS);
     }
@@ -88,15 +89,19 @@ static tw_status add_members(tw_world *w, Table *table, const char *list, bool o
 }
 
 static Column *next_column(Table *table, Storage storage, tw_column_info info) {
-    Column *column = &table->columns.items[table->columns.count];
-    *column = (Column){.table = table, .storage = storage, .index = (int32_t)table->columns.count++, .info = info};
-    column->width = tw_type_size(info.type) * (size_t)info.length;
+    Column *column = &table->arrays.items[table->arrays.count];
+    *column = (Column){.table = table, .storage = storage, .index = (int32_t)table->arrays.count++, .info = info};
+    column->width = info.list ? sizeof(List) : tw_type_size(info.type) * (size_t)info.length;
     return column;
+}
+
+static Column *next_array(Table *table, Storage storage, const char *name, tw_type type) {
+    return next_column(table, storage, (tw_column_info){.name = name, .type = type, .length = 1});
 }
 
 static bool name_column(tw_world *w, Column *column, const char *name) {
     column->info.name = name;
-    return name && tw_map_add(&w->memory, &column->table->by_name, tw_name_of(name).hash, column);
+    return name && tw_map_add(&w->memory, &column->table->schema.by_name, tw_name_of(name).hash, column);
 }
 
 static bool add_columns(tw_world *w, Table *table, const Member *member) {
@@ -104,8 +109,13 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
     const char *name = component->info.name;
     Column *presence = NULL;
     if (member->optional) {
-        presence = next_column(
-            table, BITS, (tw_column_info){NULL, name, NULL, TW_BOOL, 1, true, false, "", TW_LEAVE_STALE, false, true});
+        tw_column_info info = {.component = name,
+                               .type = TW_BOOL,
+                               .length = 1,
+                               .optional = true,
+                               .default_value = "",
+                               .has_default = true};
+        presence = next_column(table, BITS, info);
         presence->component = component;
         if (!name_column(w, presence, WORLD_PRINT(w, "has(%s)", name))) return false;
         if (!component->info.field_count && !name_column(w, presence, name)) return false;
@@ -113,17 +123,49 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
     for (int32_t i = 0; i < component->info.field_count; i++) {
         const tw_field_info *field = &component->fields[i];
         bool indexed = field->indexed && table->info.policy != TW_APPEND;
-        Column *column =
-            next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE,
-                        (tw_column_info){NULL, name, field->name, field->type, field->length, member->optional,
-                                         field->reset, field->default_value, indexed ? field->on_death : TW_LEAVE_STALE,
-                                         indexed, field->has_default});
+        tw_column_info info = {NULL,
+                               name,
+                               field->name,
+                               field->type,
+                               field->length,
+                               member->optional,
+                               field->reset,
+                               field->default_value,
+                               indexed ? field->on_death : TW_LEAVE_STALE,
+                               indexed,
+                               field->has_default,
+                               field->list,
+                               field->name_count,
+                               field->names};
+        Column *column = next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE, info);
         column->component = component;
         column->field = field;
         column->presence = presence;
+        table->schema.has_lists |= field->list;
+        table->schema.has_enums |= field->name_count > 0;
         if (!name_column(w, column, WORLD_PRINT(w, "%s.%s", name, field->name))) return false;
     }
     return true;
+}
+
+/* The store's own arrays, which follow the columns that users see. */
+static tw_status add_arrays(tw_world *w, Table *table) {
+    table->columns = table->arrays;
+    if (table->info.policy == TW_RECYCLE) {
+        table->handles = next_array(table, DENSE, "(handles)", TW_ENTITY);
+        table->identity.records = next_array(table, ARRAY, "(records)", TW_U64);
+        table->identity.free = next_array(table, ARRAY, "(free slots)", TW_ENTITY);
+    }
+    if (table->info.policy == TW_APPEND) table->log.tick_ends = next_array(table, ARRAY, "(window)", TW_I64);
+    EACH (Column, column, &table->columns) {
+        if (!column->info.list) continue;
+        if (table->info.policy == TW_APPEND || table->info.policy == TW_SCRATCH)
+            return FAIL(w, TW_ERR_INVALID, "%s is a list, which a %s cannot hold; emit a row for each element",
+                        column->info.name, tw_policy_name(table->info.policy));
+        column->elements = next_array(table, ARRAY, column->info.name, column->info.type);
+        if (!(column->list_work = WORLD_NEW(w, ListWork, 1))) return tw_out_of_memory(w, "defining it", NULL);
+    }
+    return TW_OK;
 }
 
 static tw_status find_key(tw_world *w, Table *table, const char *name, bool presence_too, Column **out) {
@@ -136,27 +178,25 @@ static tw_status find_key(tw_world *w, Table *table, const char *name, bool pres
 
 static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
     TRY(check_options(w, desc));
-    table->members.items = WORLD_NEW(w, Member, tw_word_count(desc->components) + tw_word_count(desc->optional));
-    if (!table->members.items) return tw_out_of_memory(w, "defining it", NULL);
+    table->schema.members.items = WORLD_NEW(w, Member, tw_word_count(desc->components) + tw_word_count(desc->optional));
+    if (!table->schema.members.items) return tw_out_of_memory(w, "defining it", NULL);
     TRY(add_members(w, table, desc->components, false));
     TRY(add_members(w, table, desc->optional, true));
-    if (!(table->columns.items = WORLD_NEW(w, Column, table->info.columns + 1)))
-        return tw_out_of_memory(w, "defining it", NULL);
-    EACH (const Member, member, &table->members)
+    int64_t arrays = table->info.columns + 3;
+    EACH (const Member, member, &table->schema.members)
+        for (int32_t i = 0; i < member->component->info.field_count; i++) arrays += member->component->fields[i].list;
+    if (!(table->arrays.items = WORLD_NEW(w, Column, arrays))) return tw_out_of_memory(w, "defining it", NULL);
+    EACH (const Member, member, &table->schema.members)
         if (!add_columns(w, table, member)) return tw_out_of_memory(w, "defining it", NULL);
-    if (desc->policy == TW_RECYCLE) {
-        table->handles =
-            next_column(table, DENSE, (tw_column_info){.name = "(handles)", .type = TW_ENTITY, .length = 1});
-        table->columns.count--;
-    }
+    TRY(add_arrays(w, table));
     if (!tw_make_indexes(table)) return tw_out_of_memory(w, "defining it", NULL);
-    TRY(find_key(w, table, desc->evict_by, false, &table->evict_by));
-    TRY(find_key(w, table, desc->sort_by, true, &table->sort_by));
-    table->info.evict_by = table->evict_by ? table->evict_by->info.name : NULL;
-    table->info.sort_by = table->sort_by ? table->sort_by->info.name : NULL;
+    TRY(find_key(w, table, desc->evict_by, false, &table->schema.evict_by));
+    TRY(find_key(w, table, desc->sort_by, true, &table->schema.sort_by));
+    table->info.evict_by = table->schema.evict_by ? table->schema.evict_by->info.name : NULL;
+    table->info.sort_by = table->schema.sort_by ? table->schema.sort_by->info.name : NULL;
     /* Room for some rows from the start, so that an empty table has columns to lend. */
     if (tw_table_reserve(table, desc->policy == TW_APPEND ? 0 : MAX(desc->capacity, 1)) != TW_OK ||
-        tw_table_reserve_slots(table, table->handles ? desc->capacity : 0) != TW_OK ||
+        (table->handles && tw_reserve_slots(table, desc->capacity) != TW_OK) ||
         !VEC_PUSH(&w->memory, &w->tables, table))
         return tw_out_of_memory(w, "reserving its rows", NULL);
     return TW_OK;
@@ -172,8 +212,8 @@ tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
     if (!table || !name) return tw_out_of_memory(w, "defining", desc->name);
     table->world = w;
     table->version = 1;
-    table->doomed_first = table->pinned = INT64_MAX;
-    table->first_handle = (uint64_t)(w->tables.count + 1) << 52 | ONE_GENERATION;
+    table->pending.first_death = table->log.pinned = INT64_MAX;
+    table->identity.first_handle = (uint64_t)(w->tables.count + 1) << TABLE_SHIFT | ONE_GENERATION;
     table->info = (tw_table_info){.table = {(uint32_t)w->tables.count + 1},
                                   .name = name,
                                   .policy = desc->policy,
@@ -232,24 +272,10 @@ tw_table tw_find_table(const tw_world *w, const char *name) {
 
 void tw_table_free(Table *table) {
     Memory *memory = &table->world->memory;
-    EACH (Column, column, &table->columns) tw_column_free(column);
-    if (table->handles) tw_column_free(table->handles);
-    EACH (Referrers, index, &table->indexes) tw_referrers_free(index);
-    tw_draft_free(memory, &table->newborn);
-    tw_map_free(memory, &table->by_name);
-    VEC_FREE(memory, &table->row_of_slot);
-    VEC_FREE(memory, &table->free);
-    VEC_FREE(memory, &table->observers);
-    VEC_FREE(memory, &table->doomed);
-    VEC_FREE(memory, &table->at_home);
-    VEC_FREE(memory, &table->newborn_handles);
-    VEC_FREE(memory, &table->dying);
-    VEC_FREE(memory, &table->added);
-    VEC_FREE(memory, &table->holes);
-    VEC_FREE(memory, &table->movers);
-    VEC_FREE(memory, &table->cradles);
-    VEC_FREE(memory, &table->destinations);
-    VEC_FREE(memory, &table->tick_ends);
-    VEC_FREE(memory, &table->tick_end_hashes);
-    VEC_FREE(memory, &table->eviction.queue);
+    EACH (Column, column, &table->arrays) tw_column_free(column);
+    EACH (Referrers, index, &table->followers.indexes) tw_referrers_free(index);
+    tw_free_pending(memory, &table->pending);
+    tw_map_free(memory, &table->schema.by_name);
+    VEC_FREE(memory, &table->followers.observers);
+    VEC_FREE(memory, &table->followers.eviction.queue);
 }

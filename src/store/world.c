@@ -47,6 +47,12 @@ bool tw_end_definition(tw_world *w, tw_status status) {
     return status == TW_OK;
 }
 
+void tw_fail_world(tw_world *w) {
+    close_refs(w);
+    w->failed = true;
+    w->sticky = w->last;
+}
+
 tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name) {
     if (!name) return FAIL(w, TW_ERR_MEMORY, "out of memory while %s", doing);
     return FAIL(w, TW_ERR_MEMORY, "out of memory while %s \"%.80s\"", doing, name);

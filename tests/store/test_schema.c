@@ -39,7 +39,7 @@ static void a_malformed_field_is_refused_by_name(tw_world *w) {
         "odd:",
         "odd:f33",
         "odd:f32[",
-        "odd:f32[]",
+        "odd:f32[0]x",
         "odd:f32[0]",
         "odd:f32[-1]",
         "odd:f32[2]x",

@@ -1,16 +1,14 @@
-/* The body of Kernels.hash_values. XXH3 picks its vectors when it is compiled, so each form is a file that includes
+/* The body of Kernels.hash_block. XXH3 picks its vectors when it is compiled, so each form is a file that includes
  * this. All give the same hash. */
-#ifndef TW_HASH_VALUES_H
-#define TW_HASH_VALUES_H
+#ifndef TW_HASH_BLOCK_H
+#define TW_HASH_BLOCK_H
 
-#include "base/hash.h"
+#include "base/kernels.h"
 
 #include <string.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-#define HASHED_BYTES 8192 /* at a time: part of the hash's definition */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define DEFINE_CANONICAL(name, T, magnitude, infinity, quiet)                                                          \
@@ -32,18 +30,11 @@
 DEFINE_CANONICAL(canonical_f32, int32_t, 0x7FFFFFFF, 0x7F800000, 0x7FC00000)
 DEFINE_CANONICAL(canonical_f64, int64_t, 0x7FFFFFFFFFFFFFFF, 0x7FF0000000000000, 0x7FF8000000000000)
 
-static uint64_t hash_values(tw_type type, const void *values, int64_t count) {
-    size_t total = (size_t)count * tw_type_size(type);
-    uint64_t hash = 0;
-    for (size_t at = 0; at < total; at += HASHED_BYTES) {
-        _Alignas(TW_ALIGNMENT) char copy[HASHED_BYTES];
-        const char *block = (const char *)values + at;
-        size_t size = MIN(total - at, HASHED_BYTES);
-        if (type == TW_F32) block = canonical_f32(block, size, copy);
-        if (type == TW_F64) block = canonical_f64(block, size, copy);
-        hash = hash_join(hash, XXH3_64bits(block, size));
-    }
-    return hash;
+static uint64_t hash_block(tw_type type, const char *block, size_t size) {
+    _Alignas(TW_ALIGNMENT) char copy[HASHED_BYTES];
+    if (type == TW_F32) block = canonical_f32(block, size, copy);
+    if (type == TW_F64) block = canonical_f64(block, size, copy);
+    return XXH3_64bits(block, size);
 }
 
 #endif

@@ -1,0 +1,131 @@
+/* Issuing handles, and reading and writing many records. */
+#include "store/store.h"
+
+/* A handle that was born elsewhere has no record among these, and a forged one has none at all. */
+TW_INLINE bool is_own(const Table *table, uint64_t slots, tw_entity entity) {
+    return ((entity.bits ^ table->identity.first_handle) & ~GENERATION_BITS) < slots;
+}
+
+void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows) {
+    const uint64_t *records = table->handles ? records_of(table) : NULL;
+    const uint64_t slots = table->handles ? (uint64_t)slots_of(table) : 0;
+    for (int64_t i = 0; i < MIN(count, AHEAD); i++)
+        if (tw_slot_of(entities[i]) < slots) PREFETCH(&records[tw_slot_of(entities[i])]);
+    for (int64_t i = 0; i < count; i++) {
+        if (i + AHEAD < count && tw_slot_of(entities[i + AHEAD]) < slots)
+            PREFETCH(&records[tw_slot_of(entities[i + AHEAD])]);
+        if (UNLIKELY(!is_own(table, slots, entities[i]))) {
+            rows[i] = row_of(table, entities[i]);
+            continue;
+        }
+        uint64_t record = records[tw_slot_of(entities[i])];
+        rows[i] = (record ^ entities[i].bits) >> 32 ? TW_NO_ROW : (tw_row)(uint32_t)record;
+    }
+}
+
+static void write_records(Table *table, uint32_t id, const tw_entity *entities, int64_t count, const tw_row *rows,
+                          int64_t first) {
+    uint64_t *records = records_of(table);
+    const uint64_t slots = table->followers.tracked ? 0 : (uint64_t)slots_of(table);
+    for (int64_t i = 0; i < count; i++) {
+        if (i + AHEAD < count && tw_slot_of(entities[i + AHEAD]) < slots_of(table))
+            PREFETCH(&records[tw_slot_of(entities[i + AHEAD])]);
+        uint32_t row = (uint32_t)(rows ? rows[i] : first + i);
+        if (LIKELY(is_own(table, slots, entities[i])))
+            records[tw_slot_of(entities[i])] = make_record(entities[i], id, row);
+        else set_record(home_of(table, entities[i]), entities[i], id, row);
+    }
+}
+
+void tw_record_rows(Table *table, const tw_entity *entities, int64_t count, const tw_row *rows, int64_t first) {
+    write_records(table, table->info.table.id, entities, count, rows, first);
+}
+
+void tw_record_newborn(Table *table) {
+    Pending *pending = &table->pending;
+    if (!pending->unrecorded) return;
+    int64_t first = pending->newborn_handles.count - pending->unrecorded;
+    write_records(table, 0, pending->newborn_handles.items + first, pending->unrecorded, NULL, first);
+    pending->unrecorded = 0;
+}
+
+tw_status tw_reserve_slots(Table *table, int64_t births) {
+    int64_t total = slots_of(table) + MAX(births - table->identity.free->count, 0);
+    if (total > TW_MAX_ROWS) return TW_ERR_LIMIT;
+    return reserve_cells(table->identity.records, total) ? TW_OK : TW_ERR_MEMORY;
+}
+
+void tw_issue_handles(Table *table, int64_t count, tw_entity *out) {
+    Identity *identity = &table->identity;
+    int64_t reused = MIN(count, identity->free->count), top = identity->free->count - 1;
+    const tw_entity *free = free_handles_of(table);
+    for (int64_t i = 0; i < reused; i++) out[i] = free[top - i];
+    identity->free->count -= reused;
+    uint64_t fresh = identity->first_handle + (uint64_t)identity->records->count;
+    for (int64_t i = reused; i < count; i++) out[i].bits = fresh + (uint64_t)(i - reused);
+    identity->records->count += count - reused;
+}
+
+bool tw_reserve_releases(Table *table, int64_t deaths) {
+    Column *free = table->identity.free;
+    if (LIKELY(!table->identity.has_guests)) return reserve_cells(free, free->count + deaths);
+    /* Any table may get slots back, from the deaths of any other. */
+    int64_t all = deaths;
+    EACH (Table *, each, &table->world->tables) all += (*each)->pending.death_count + (*each)->pending.cancelled;
+    EACH (Table *, each, &table->world->tables) {
+        free = (*each)->identity.free;
+        if (free && !reserve_cells(free, MIN(free->count + all, slots_of(*each)))) return false;
+    }
+    return true;
+}
+
+/* False unless each handle is the only one of its slot. Living ones get `table` and their rows. */
+static bool claim_slots(const TableList *twins, Table *table, const tw_entity *handles, int64_t count, bool living) {
+    for (int64_t i = 0; i < count; i++) {
+        tw_entity entity = handles[i];
+        uint32_t id = tw_table_of(entity).id;
+        const Table *home = id - 1 < (uint64_t)twins->count ? twins->items[id - 1] : NULL;
+        if (!home || !home->handles || tw_slot_of(entity) >= slots_of(home) || !tw_generation_of(entity) ||
+            (!living && home != table))
+            return false;
+        uint64_t *records = records_of(home);
+        PREFETCH(records + MIN(tw_slot_of(handles[MIN(i + AHEAD, count - 1)]), slots_of(home) - 1));
+        if (records[tw_slot_of(entity)]) return false;
+        records[tw_slot_of(entity)] = living ? make_record(entity, table->info.table.id, (uint32_t)i)
+                                             : make_record((tw_entity){entity.bits - ONE_GENERATION}, 0, NOWHERE);
+        table->identity.has_guests |= home != table;
+    }
+    return true;
+}
+
+bool tw_rebuild_records(const TableList *twins) {
+    EACH (Table *const, twin, twins)
+        if ((*twin)->handles && slots_of(*twin))
+            memset(records_of(*twin), 0, (size_t)slots_of(*twin) * sizeof(uint64_t));
+    EACH (Table *const, twin, twins)
+        if ((*twin)->handles &&
+            !(claim_slots(twins, *twin, handles_of(*twin), (*twin)->count, true) &&
+              claim_slots(twins, *twin, free_handles_of(*twin), (*twin)->identity.free->count, false)))
+            return false;
+    return true;
+}
+
+bool tw_alive(const tw_world *w, tw_entity entity) {
+    tw_row row;
+    return w && !w->busy && locate(w, entity, &row);
+}
+
+tw_table tw_current_table(const tw_world *w, tw_entity entity, tw_row *row) {
+    tw_row found = TW_NO_ROW;
+    const Table *table = w ? locate(w, entity, &found) : NULL;
+    if (row) *row = table ? found : TW_NO_ROW;
+    return table ? table->info.table : (tw_table){0};
+}
+
+bool tw_issued(const tw_world *w, tw_entity entity) {
+    const uint64_t *record = w && !w->busy ? record_of(w, entity) : NULL;
+    if (!record || !tw_generation_of(entity)) return false;
+    if (*record) return (entity.bits & GENERATION_BITS) <= (*record & GENERATION_BITS);
+    /* It was retired after one life, or after all of them. */
+    return tw_generation_of(entity) == 1 || !table_by_id(w, tw_table_of(entity).id)->info.never_reuse;
+}
