@@ -35,7 +35,7 @@ target_include_directories(tickwork_headers INTERFACE $<BUILD_INTERFACE:${PROJEC
                                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_options(tickwork_headers INTERFACE ${TICKWORK_FLOAT_FLAGS})
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/modules/*.c)
 add_library(tickwork_objects OBJECT ${library_sources})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT MSVC)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)

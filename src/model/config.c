@@ -1,6 +1,6 @@
 /* A model's settings as the source of a config. The readers of read.c do the checks, so the messages are theirs; after
  * an error they return a value that passes, so that every key is still asked for. */
-#include "config/successor.h"
+#include "../../modules/config/successor.h"
 #include "model/tree.h"
 
 #include <math.h>

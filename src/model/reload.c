@@ -1,6 +1,6 @@
 /* Reloading. The model's own set-up reads the new settings, in a world that is thrown away, so they get all of its
  * checks; it is stopped at tw_settings_done. Only then does the real world change, by steps that cannot fail. */
-#include "config/successor.h"
+#include "../../modules/config/successor.h"
 #include "model/tree.h"
 
 #include <tickwork/maths.h>

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$root"
-cp -R CMakeLists.txt ./*.rockspec bindings cmake include models src "$scratch"
+cp -R CMakeLists.txt ./*.rockspec bindings cmake include models modules src "$scratch"
 cd "$scratch"
 luarocks --lua-version 5.4 --tree tree make
 cd "$root/tests/lua"

@@ -196,7 +196,7 @@ static void a_forged_state_is_refused_or_sound(void **state) {
     plant p = new_plant();
     use_disk(p.w, &disk);
     uint32_t high = (uint32_t)(new_entity(&p).bits >> 32);
-    /* A spill and two linked boxes: src/pipes/saved.c has the layout. */
+    /* A spill and two linked boxes: modules/pipes/saved.c has the layout. */
     const forgery sound = {{1,   9, 0, 1,    0, 2, 5,  high, 7,   0, 9, high, 7, 0, 50, 100,
                             100, 0, 0, high, 7, 0, 10, 100,  100, 0, 1, 0,    0, 0, 3},
                            31};

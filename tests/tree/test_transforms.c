@@ -1,5 +1,5 @@
 /* Transforms: their values, what they skip, and that skipping never shows. */
-#include "../../src/tree/transforms.h"
+#include "../../modules/tree/transforms.h"
 #include "grove.h"
 
 #include <math.h>

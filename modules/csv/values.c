@@ -1,6 +1,6 @@
 /* Reads values as spreadsheets, R and pandas write them. A number is respelt plainly and then read by tw_parse_value.
  */
-#include "csv/values.h"
+#include "values.h"
 
 #include "base/decimal.h"
 

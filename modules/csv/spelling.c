@@ -1,5 +1,5 @@
 /* What writing and reading must agree on. */
-#include "csv/spelling.h"
+#include "spelling.h"
 
 #include <tickwork/csv.h>
 

@@ -2,7 +2,7 @@
 #ifndef TW_CSV_RECORDS_H
 #define TW_CSV_RECORDS_H
 
-#include "csv/spelling.h"
+#include "spelling.h"
 
 /* A place in a text that holds no NUL. Copy it to come back. */
 typedef struct Cursor {

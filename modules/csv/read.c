@@ -2,7 +2,7 @@
  *
  * A handle means something only in the world that issued it: in any other, the same bits are somebody else. So none is
  * stored as it was written, unless its heading says that it is of this world. */
-#include "csv/sheet.h"
+#include "sheet.h"
 
 typedef struct Load {
     tw_world *w;

@@ -2,7 +2,7 @@
 #ifndef TW_CSV_SHEET_H
 #define TW_CSV_SHEET_H
 
-#include "csv/header.h"
+#include "header.h"
 
 #include <tickwork/csv.h>
 

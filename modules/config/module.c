@@ -1,5 +1,5 @@
 /* A frozen config as a module of a world. */
-#include "config/store.h"
+#include "store.h"
 
 #include <tickwork/reflect.h>
 #include <tickwork/system.h>

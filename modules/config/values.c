@@ -1,5 +1,5 @@
 /* The values of a frozen config: building them a key at a time, and finding one. */
-#include "config/store.h"
+#include "store.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  *
  * For each key: its path and a zero byte, its type in 1 byte, and a count of entries in 4. For each entry: i and j in 4
  * bytes each, then a text and a zero byte, or the bits in 8. Numbers are little-endian. */
-#include "config/store.h"
+#include "store.h"
 
 static void put_number(Values *values, uint64_t number, size_t size) {
     unsigned char bytes[sizeof number];

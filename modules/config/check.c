@@ -1,5 +1,5 @@
 /* Whether a value is what its key asks for. The messages read like those about a model's settings. */
-#include "config/store.h"
+#include "store.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Freezing: reads every key of a list, for every prototype. Names go first, since other paths are spelled with them. */
-#include "config/store.h"
+#include "store.h"
 
 #include <stdlib.h>
 #include <tickwork/maths.h>

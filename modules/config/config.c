@@ -1,6 +1,6 @@
 /* Making, reloading and freeing a config. */
-#include "config/store.h"
-#include "config/successor.h"
+#include "store.h"
+#include "successor.h"
 
 #include <tickwork/world.h>
 

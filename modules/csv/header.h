@@ -2,7 +2,7 @@
 #ifndef TW_CSV_HEADER_H
 #define TW_CSV_HEADER_H
 
-#include "csv/records.h"
+#include "records.h"
 
 typedef enum Role {
     FIELD,   /* an element of a column of the table */

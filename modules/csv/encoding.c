@@ -1,5 +1,5 @@
 /* From bytes to UTF-8. A file is UTF-8 unless a byte-order mark says otherwise: nothing is guessed. */
-#include "csv/records.h"
+#include "records.h"
 
 #include <tickwork/csv.h>
 #include <tickwork/text.h>

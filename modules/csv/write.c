@@ -1,5 +1,5 @@
 /* Writes a table as CSV, a block of rows at a time. */
-#include "csv/spelling.h"
+#include "spelling.h"
 
 #include <tickwork/csv.h>
 

@@ -2,8 +2,8 @@
 #ifndef TW_CSV_TOTALS_H
 #define TW_CSV_TOTALS_H
 
-#include "csv/sheet.h"
-#include "csv/values.h"
+#include "sheet.h"
+#include "values.h"
 
 typedef struct Sum {
     double values, magnitudes;

@@ -1,5 +1,5 @@
 /* Splits text into records, as RFC 4180 does, with any line ending and with spaces allowed around a cell. */
-#include "csv/records.h"
+#include "records.h"
 
 #include <tickwork/csv.h>
 

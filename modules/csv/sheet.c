@@ -1,7 +1,7 @@
 /* Reads a file in two passes. The first counts the rows and learns the decimal mark; the second reads the values. */
-#include "csv/sheet.h"
+#include "sheet.h"
 
-#include "csv/totals.h"
+#include "totals.h"
 
 typedef struct Reader {
     tw_world *w;

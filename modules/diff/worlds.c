@@ -1,5 +1,5 @@
 /* The first difference of two worlds, apart from the rows of their tables. */
-#include "diff/comparison.h"
+#include "comparison.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef TW_CSV_VALUES_H
 #define TW_CSV_VALUES_H
 
-#include "csv/records.h"
+#include "records.h"
 
 /* The decimal mark that a number can only have been written with, '.' or ','; NUL if it could be either. */
 char tw_csv_decimal_mark(const char *text);

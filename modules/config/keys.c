@@ -1,5 +1,5 @@
 /* Key lists: what makes one sound, and the paths that its keys stand for. */
-#include "config/store.h"
+#include "store.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* The header is the first line with two names that the table knows, or else the one that comes closest. The delimiter
  * is the one that gives the most. What comes before that line is a title. */
-#include "csv/header.h"
+#include "header.h"
 
 #include <tickwork/csv.h>
 

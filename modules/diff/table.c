@@ -2,7 +2,7 @@
  *
  * Entities are matched by handle, not by row: one changed value can reorder a sorted table, and it is the value that
  * explains the order. Cells are copied out a stretch at a time: rows that are consecutive in both worlds. */
-#include "diff/comparison.h"
+#include "comparison.h"
 
 #include <tickwork/host.h>
 

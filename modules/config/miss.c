@@ -1,5 +1,5 @@
 /* A getter's slow way. Of a frozen config it may run on many threads at once. */
-#include "config/store.h"
+#include "store.h"
 
 #include <tickwork/maths.h>
 

@@ -1,6 +1,6 @@
 /* A label such as "Total" marks a row of totals. In a column of text it could be a name, so there the row must also
  * hold the sum of some column. */
-#include "csv/totals.h"
+#include "totals.h"
 
 #include <math.h>
 
