@@ -129,7 +129,7 @@ static void clear(const Referrers *index) {
         if (newborn >= 0)
             memset(table->pending.newborn.columns.items[column->index].bytes.items + (size_t)newborn * column->width, 0,
                    column->width);
-        else if (survives(table, *row)) memset(cell_of(column, *row), 0, column->width);
+        else if (survives(table, *row)) tw_column_fill(column, *row, 1, &TW_NULL);
         tw_mark_column(column, *row, *row + 1);
     }
     column->version += index->suspects.count > 0;
