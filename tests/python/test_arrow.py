@@ -2,13 +2,13 @@
 
 import csv
 import gc
+import importlib
 import resource
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -20,7 +20,7 @@ NUMBERS = dict(zip(["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32",
 
 
 def through_duckdb(source):
-    found = duckdb.sql("select * from source")
+    found = importlib.import_module("duckdb").sql("select * from source")
     rows = [[list(cell) if isinstance(cell, tuple) else cell for cell in row] for row in found.fetchall()]
     return {name: [row[i] for row in rows] for i, name in enumerate(found.columns)}
 
@@ -190,3 +190,18 @@ clock.to_pandas()
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert "arrow_array_stream" in done.stdout
     assert "to_pandas() needs pandas" in done.stderr
+
+
+@pytest.mark.parametrize("export", ["__arrow_c_array__", "__arrow_c_stream__"])
+def test_a_requested_schema_must_have_the_same_fields(export):
+    w = tw.World()
+    w.component("pos", "x:f32")
+    table = w.table("t", "pos")
+    w.spawn(table, {"pos.x": 2})
+    for names in (["handle"], ["handle", "pos.y"], ["pos.x", "handle"], ["handle", "pos.x", "pos.y"]):
+        with pytest.raises(tw.InvalidError, match="requested schema"):
+            getattr(table, export)(pa.schema([(name, pa.float64()) for name in names]).__arrow_c_schema__())
+    with pytest.raises(TypeError, match="PyCapsule"):
+        getattr(table, export)("schema")
+    wider = pa.schema([("handle", pa.uint64()), ("pos.x", pa.float64())])
+    assert pa.table(table, schema=wider).schema == wider

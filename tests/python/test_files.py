@@ -1,6 +1,9 @@
 """Saves, recordings and CSV."""
 
 import resource
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -106,12 +109,46 @@ def test_an_exception_comes_out_of_a_replay(run):
         model(speed=None).replay(run[0], to=2)
 
 
-def test_load_takes_a_keyframe(run):
+@pytest.mark.parametrize("tick", [0, 7, 8, 9])
+def test_load_gives_the_tick_asked_for(run, tick):
     path, hashes = run
     w = model()
     unit = w["units"].entities()[0]
-    w.load(path, tick=9)
-    assert (w.tick, w.hash(), unit.alive()) == (8, hashes[8], False)
+    w.load(path, tick=tick)
+    assert (w.tick, w.hash(), unit.alive()) == (tick, hashes[tick], False)
+
+
+def test_a_load_that_cannot_reach_its_tick_is_refused(run, tmp_path):
+    with pytest.raises(tw.Error, match="11"):
+        model().load(run[0], tick=11)
+    with pytest.raises(TypeError):
+        model(speed=None).load(run[0], tick=9)
+    w = model()
+    w.step(2)
+    w.save(tmp_path / "a.tws")
+    with pytest.raises(tw.Error, match="tick 0"):
+        w.load(tmp_path / "a.tws", tick=0)
+
+
+def test_a_renamed_reader_of_a_log_goes_on_once_that_is_declared(tmp_path):
+    def world(reader):
+        w = tw.World()
+        w.component("note", "n:i32")
+        w.table("events", "note", policy="append")
+        w.system(reader, tables="events", reads="note")(lambda c: seen.extend(c.note.n))
+        return w
+
+    seen = []
+    old, new = world("tally"), world("census")
+    old.emit("events", {"note.n": 1})
+    old.step()
+    old.emit("events", {"note.n": 2})
+    old.save(tmp_path / "a.tws")
+    with pytest.raises(tw.FileError, match="tally"):
+        new.load(tmp_path / "a.tws")
+    new.load(tmp_path / "a.tws", renames={"tally": "census"})
+    new.step()
+    assert seen == [1, 2]
 
 
 def test_load_renames_and_loses_only_when_told(tmp_path):
@@ -160,3 +197,41 @@ def test_a_csv_that_cannot_be_written_whole_leaves_the_old_file(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_csv_follows_a_link_and_spares_a_read_only_file(tmp_path):
+    w, path, link = model(), tmp_path / ("n" * 250), tmp_path / "link.csv"
+    link.symlink_to(path)
+    w.write_csv("units", link)
+    assert link.is_symlink() and path.read_text().startswith("handle,pos.x")
+    path.chmod(0o444)
+    with pytest.raises(tw.FileError, match="read-only"):
+        w.write_csv("events", path)
+
+
+def test_a_csv_on_standard_output_comes_after_what_was_printed(tmp_path):
+    script = "from test_files import model; print('first'); model().write_csv('units', '/dev/stdout'); print('last')"
+    with (tmp_path / "log").open("w") as log:
+        subprocess.run([sys.executable, "-B", "-c", script], stdout=log, cwd=Path(__file__).parent, check=True)
+    lines = (tmp_path / "log").read_text().splitlines()
+    assert (lines[:2], lines[5:]) == (["first", "handle,pos.x"], ["last"])
+
+
+def test_files_that_refer_to_each_other_are_read_together(tmp_path):
+    def fleet():
+        w = tw.World()
+        w.component("hull", "n:i32")
+        w.component("gun", "target:entity")
+        w.table("ships", "hull")
+        w.table("guns", "gun")
+        return w
+
+    old, new, paths = fleet(), fleet(), {name: tmp_path / f"{name}.csv" for name in ("ships", "guns")}
+    old.spawn("guns", {"gun.target": old.spawn("ships", {"hull.n": 7})})
+    for name, path in paths.items():
+        old.write_csv(name, path)
+    new.spawn("ships")
+    new.read_csv(paths)
+    assert new["guns"].gun.target[0].hull.n == 7
+    with pytest.raises(tw.WrongTypeError, match="a table and a path"):
+        new.read_csv("ships")

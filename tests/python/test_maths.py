@@ -41,3 +41,16 @@ def test_torus(dtype):
 def test_bad_widths(width):
     with pytest.raises(tw.InvalidError, match="width"):
         tw.wrap(np.ones(2, np.float32), width)
+
+
+@pytest.mark.parametrize("width", [1, 100, 100.1, 0.3, 1e9])
+def test_a_wrapped_value_is_below_the_width_as_float32_too(width):
+    near = width * np.logspace(-16, -5, 200)
+    values = np.concatenate([-near, near, width - near, 3 * width - near])
+    wrapped = tw.wrap(values, width)
+    assert wrapped.dtype == np.float64 and wrapped.astype(np.float32).max() < np.float32(width)
+    assert np.abs(tw.short_way(wrapped - values % width, width)).max() <= width * 2**-23
+
+
+def test_integers_are_wrapped_exactly():
+    assert tw.wrap([-1], 2**31).tolist() == [2**31 - 1]

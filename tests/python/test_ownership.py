@@ -1,5 +1,6 @@
 """One writer for each column, and no array that outlives its loan."""
 
+import ctypes
 import gc
 import pickle
 import threading
@@ -91,10 +92,39 @@ def test_a_write_to_a_slice_names_the_system_and_the_column():
         run_once(pasture(), WRITES["slice"], reads="vel")
 
 
-def test_checked_mode_catches_a_write_that_numpy_lets_through():
-    w = pasture(checked=True)
-    with pytest.raises((tw.AccessError, ValueError), match=r"vel\.x|read-only"):
-        run_once(w, lambda c: np.add.at(np.asarray(c.vel.x), [2], 1), reads="vel")
+def write_past_the_flag(column):
+    """As compiled code can."""
+    ctypes.memset(column.ctypes.data, 1, 1)
+
+
+@both_modes
+@pytest.mark.parametrize("count", [5, 10_000])
+@pytest.mark.parametrize("column", ["vel.x", "life.bag", "hungry"])
+def test_a_write_that_ignores_the_flag_is_caught(column, count, checked):
+    with pytest.raises(tw.ReadOnlyError, match=f'"once0" wrote to sheep:{column}'):
+        run_once(pasture(count, checked=checked), lambda c: write_past_the_flag(c[column]), reads="vel life hungry")
+
+
+@pytest.mark.parametrize(("count", "checked", "caught_at"), [(5, False, 20), (10_000, True, 20), (10_000, False, 127)])
+def test_such_a_write_is_caught_if_it_starts_late(count, checked, caught_at):
+    w = pasture(count, checked=checked)
+
+    @w.system(reads="vel")
+    def scribble(c):
+        if c.tick >= 20:
+            write_past_the_flag(c.vel.x)
+
+    with pytest.raises(tw.ReadOnlyError, match=r"vel\.x"):
+        w.step(200)
+    assert w.tick == caught_at
+
+
+def test_such_a_write_in_a_query_does_not_reach_the_world():
+    w = pasture()
+    before = w.hash()
+    with pytest.raises(tw.ReadOnlyError, match=r"vel\.x"):
+        w.query(lambda c: write_past_the_flag(c.vel.x))
+    assert w.hash() == before
 
 
 def test_what_is_worked_out_from_a_column_is_free():
@@ -213,25 +243,59 @@ def test_the_argument_works_only_in_its_call_and_on_its_thread():
             use()
 
 
-def test_outside_a_system_a_column_is_a_copy():
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sheep.pos.x[0] = 9",
+        "x = sheep.pos.x; x[0] = 9",
+        "sheep.pos.x[2:] *= 2",
+        "tail = sheep.pos.x[2:]; tail *= 2",
+        "sheep.pos.x[sheep.pos.x > 1] += 1",
+        "sheep.pos.x[1:][0] = 9",
+        "sheep.pos.x.fill(9)",
+        "sheep.pos.x.sort()",
+        "np.putmask(sheep.pos.x, np.arange(5) > 1, 9)",
+        "np.copyto(dst=sheep.pos.x, src=9)",
+        "np.add(1, 2, out=sheep.pos.x)",
+        "np.add.at(sheep.pos.x, [0], 1)",
+        "sheep.life.bag[:, 0] = 9",
+        "sheep.life.kind[0] = 'ram'",
+        "sheep.hungry[0] = True",
+        "sheep.life.friend[:] = sheep.entities()",
+        "sheep.life.friend[1:][0] = sheep.entities()[0]",
+        "sheep.entities()[0].life.bag[0] = 9",
+        "clock.sums[0] += 1",
+    ],
+)
+def test_between_ticks_a_write_into_a_column_is_refused(line):
     w = pasture()
-    before = w.hash()
-    copy = w["sheep"].pos.x
-    copy[:] = 9
-    copy[1:][0] = 8
-    with pytest.raises(tw.InvalidError, match=r"sheep:pos\.x is a copy"):
-        w["sheep"].pos.x[0] = 9
-    with pytest.raises(tw.InvalidError, match=r"clock\.sums is a copy"):
-        w["clock"].sums[0] += 1
-    with pytest.raises(tw.InvalidError, match=r"sheep:life\.friend is a copy"):
-        w["sheep"].life.friend[:] = w["sheep"].entities()
-    friends = w["sheep"].life.friend
-    friends[0] = w["sheep"].entities()[1]
-    assert w.hash() == before and copy[1] == 8
-    w["sheep"].life.friend = friends
-    assert w["sheep"].life.friend[0] == w["sheep"].entities()[1]
-    w["sheep"].pos.x += 1
-    assert w["sheep"].pos.x.tolist() == [1, 2, 3, 4, 5]
+    with pytest.raises(tw.InvalidError, match=r"is a read-only copy.*\.copy\(\)"):
+        exec(line, {"sheep": w["sheep"], "clock": w["clock"], "np": np})
+
+
+def test_between_ticks_a_whole_column_is_assigned():
+    w = pasture()
+    sheep, before = w["sheep"], w.hash()
+    x = same = sheep.pos.x
+    same += 1
+    x = x.copy()
+    x[0] = 7
+    friends = sheep.life.friend.copy()
+    friends[0] = sheep.entities()[1]
+    assert (w.hash(), same[0]) == (before, 1)
+
+    sheep.pos.x, sheep.life.friend = x, friends
+    sheep.pos.x *= 2
+    sheep.life.kind += "s"
+    sheep.hungry |= sheep.pos.x > 9
+    w["clock"].sums += 3
+    sheep.entities()[0].life.bag += 1
+    assert sheep.pos.x.tolist() == [14, 4, 6, 8, 10]
+    assert sheep.hungry.tolist() == [True, False, False, False, True]
+    assert (sheep.life.kind[0], sheep.life.friend[0]) == ("ewes", sheep.entities()[1])
+    assert (w["clock"].sums.tolist(), sheep.life.bag.sum()) == ([3, 3], 3)
+    with pytest.raises(tw.InvalidError, match=r"sheep:life\.age"):
+        sheep.life.age -= 1
 
 
 @pytest.mark.parametrize(

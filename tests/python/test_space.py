@@ -160,15 +160,16 @@ def test_locality_keys_number_blocks():
 
 
 LUA_TWIN = """
-local w = require("tickwork").world { seed = 4 }
+local tw = require "tickwork"
+local w = tw.world { seed = 4 }
 w:component("pos", "x:f32 y:f32")
 w:component("mood", "pull:f32 luck:f64")
 w:table { name = "dots", components = "pos mood" }
 w:grid { name = "near", table = "dots" }
-w:spawn_many("dots", 300, { pos = { x = w:randoms(300, 0), y = w:randoms(300, 1) } })
+w:spawn_many("dots", 300, { pos = { x = w:randoms(300, 0), y = w:randoms(300) - w:randoms(300) } })
 w:system { name = "feel", reads = "pos near", writes = "mood", run = function(b)
   local near = b:within("near", 0.06, { skip_self = true })
-  b.mood.pull, b.mood.luck = near:mean(near.dx, 3), b:randoms(2)
+  b.mood.pull, b.mood.luck = near:mean(near.dx, 3), tw.wrap((b:randoms(2) - b:randoms() * b:randoms()) * 1e-5, 100)
 end }
 w:step(3)
 print(("%x"):format(w:hash()))
@@ -183,12 +184,15 @@ def test_means_and_random_columns_have_the_bits_of_lua():
     w.component("pos", "x:f32 y:f32")
     w.component("mood", "pull:f32 luck:f64")
     w.grid("near", table=w.table("dots", components="pos mood"))
-    w.spawn_many("dots", 300, {"pos.x": w.randoms(300, 0), "pos.y": w.randoms(300, 1)})
+    w.spawn_many("dots", 300, {"pos.x": w.randoms(300, 0), "pos.y": w.randoms(300) - w.randoms(300)})
 
     @w.system(reads="pos near", writes="mood")
     def feel(c):
         near = c.within("near", 0.06, skip_self=True)
-        c.mood.pull, c.mood.luck = near.mean(near.dx, 3), c.randoms(2)
+        c.mood.pull, c.mood.luck = (
+            near.mean(near.dx, 3),
+            tw.wrap((c.randoms(2) - c.randoms() * c.randoms()) * 1e-5, 100),
+        )
 
     w.step(3)
     printed = subprocess.check_output([lua, "-e", LUA_TWIN], env={"LUA_CPATH_5_4": str(module.with_name("?.so"))})

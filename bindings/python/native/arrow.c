@@ -218,3 +218,18 @@ void *tw_py_arrow_capsule(tw_py_arrow *array, tw_py_capsule_kind kind) {
     if (!capsule) free_parcel(parcel);
     return capsule; /* NOLINT(clang-analyzer-unix.Malloc): the capsule owns the parcel */
 }
+
+void *tw_py_arrow_fields(void *capsule) {
+    const ArrowSchema *schema =
+        PyCapsule_IsValid(capsule, "arrow_schema") ? PyCapsule_GetPointer(capsule, "arrow_schema") : NULL;
+    if (!schema || !schema->release)
+        return PyErr_Format(PyExc_TypeError, "a requested schema is a PyCapsule from __arrow_c_schema__");
+    PyObject *names = PyList_New((Py_ssize_t)schema->child_count);
+    for (Py_ssize_t i = 0; names && i < schema->child_count; i++) {
+        PyObject *name = PyUnicode_FromString(schema->children[i]->name ? schema->children[i]->name : "");
+        if (name && PyList_SetItem(names, i, name) == 0) continue;
+        Py_DecRef(names);
+        return NULL;
+    }
+    return names;
+}

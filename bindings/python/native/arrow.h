@@ -21,5 +21,7 @@ typedef enum tw_py_capsule_kind { TW_PY_SCHEMA, TW_PY_ARRAY, TW_PY_STREAM } tw_p
 
 /* A new PyCapsule that shares an array without a parent, or NULL with an exception. The caller holds the GIL. */
 void *tw_py_arrow_capsule(tw_py_arrow *array, tw_py_capsule_kind kind);
+/* A new list of the names of the fields in a PyCapsule of a schema, or NULL with an exception. It needs the GIL. */
+void *tw_py_arrow_fields(void *capsule);
 
 #endif

@@ -15,6 +15,7 @@ void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out) {
                             .threads = desc->threads,
                             .isa = desc->isa,
                             .checked = desc->checked,
+                            .memory_limit = desc->memory_limit,
                             .print = desc->print};
     simulation sim;
     char *fault = NULL;

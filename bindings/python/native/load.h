@@ -13,6 +13,7 @@ typedef struct tw_py_load_desc {
     int32_t threads;
     tw_isa isa;
     bool checked;
+    int64_t memory_limit;
     void (*print)(void *unused, const char *line);
 } tw_py_load_desc;
 

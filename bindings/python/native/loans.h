@@ -1,4 +1,4 @@
-/* All that Python asks when it borrows a column, in one call. */
+/* Borrowing a column: all that Python asks, in one call, and the checksum that guards it. */
 #ifndef TICKWORK_PYTHON_LOANS_H
 #define TICKWORK_PYTHON_LOANS_H
 
@@ -18,5 +18,7 @@ typedef struct tw_py_loan {
 
 /* Returns the batch's status. */
 tw_status tw_py_lend(tw_batch *b, tw_py_loan *loan);
+/* Of any bytes, to tell whether they have changed. */
+uint64_t tw_py_checksum(uintptr_t address, size_t size);
 
 #endif

@@ -83,18 +83,9 @@ tw_status tw_py_save_to_bytes(tw_world *w, const tw_snapshot *snapshot, tw_py_by
     return status;
 }
 
-tw_status tw_py_load_from_bytes(tw_world *w, const void *bytes, size_t size) {
-    tw_py_bytes file = {.bytes = (char *)bytes, .size = size}; /* loading only reads */
-    tw_status status = use(w, &file);
-    if (status == TW_OK) status = tw_load(w, NAME);
+tw_status tw_py_open_bytes(tw_world *w, tw_py_bytes *bytes, tw_file **file) {
+    tw_status status = use(w, bytes);
+    if (status == TW_OK) status = tw_file_open(w, NAME, file);
     tw_set_file_system(w, NULL);
     return status;
-}
-
-static int append(void *file, const void *bytes, size_t size) {
-    return write_at(NULL, file, (int64_t)((tw_py_bytes *)file)->size, bytes, size);
-}
-
-tw_status tw_py_csv_to_bytes(tw_world *w, const char *table, tw_py_bytes *out) {
-    return TW_WRITE_CSV(w, .table = table, .write = append, .context = out);
 }

@@ -1,4 +1,4 @@
-/* Saves and CSV as bytes in memory. */
+/* Saves as bytes in memory. */
 #ifndef TW_PY_MEMORY_FILES_H
 #define TW_PY_MEMORY_FILES_H
 
@@ -11,9 +11,9 @@ typedef struct tw_py_bytes {
 } tw_py_bytes;
 
 void tw_py_bytes_free(tw_py_bytes *bytes);
-/* As tw_save_snapshot and tw_load. They leave the world with the default file system. */
+/* As tw_save_snapshot and tw_file_open, whose `bytes` must outlive the file. They leave the world with the default file
+ * system. */
 tw_status tw_py_save_to_bytes(tw_world *w, const tw_snapshot *snapshot, tw_py_bytes *out);
-tw_status tw_py_load_from_bytes(tw_world *w, const void *bytes, size_t size);
-tw_status tw_py_csv_to_bytes(tw_world *w, const char *table, tw_py_bytes *out);
+tw_status tw_py_open_bytes(tw_world *w, tw_py_bytes *bytes, tw_file **file);
 
 #endif

@@ -5,7 +5,7 @@
 #include <tickwork/reflect.h>
 
 /* Each folds a probe's entries in their order, and gives `empty` if it has none. Floats are folded as f64, and a NaN
- * wins; integer sums wrap. */
+ * wins; integer sums wrap, which the caller checks. */
 void tw_py_fold_f32(tw_fold fold, int64_t probes, const int64_t *start, const float *entries, double empty,
                     double *out);
 void tw_py_fold_f64(tw_fold fold, int64_t probes, const int64_t *start, const double *entries, double empty,

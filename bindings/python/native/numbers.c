@@ -1,5 +1,6 @@
 #include "numbers.h"
 
+#include <float.h>
 #include <tickwork/random.h>
 #include <tickwork/space.h>
 
@@ -17,3 +18,9 @@ OVER_ARRAY(wrap_f32, float)
 OVER_ARRAY(wrap_f64, double)
 OVER_ARRAY(short_way_f32, float)
 OVER_ARRAY(short_way_f64, double)
+
+void tw_py_wrap_for_f32_f64(int64_t count, const double *values, double width, double *out) {
+    tw_py_wrap_f64(count, values, width, out);
+    if (width < FLT_MIN || width > FLT_MAX) return;
+    for (int64_t i = 0; i < count; i++) out[i] = (float)out[i] >= (float)width ? 0 : out[i];
+}

@@ -9,6 +9,8 @@ void tw_py_randoms(uint64_t stream, uint32_t draw, int64_t count, const uint64_t
 
 void tw_py_wrap_f32(int64_t count, const float *values, float width, float *out);
 void tw_py_wrap_f64(int64_t count, const double *values, double width, double *out);
+/* tw_wrap_f64, but a result that would not be below the width as an f32 is 0. Lua's tw.wrap has the same rule. */
+void tw_py_wrap_for_f32_f64(int64_t count, const double *values, double width, double *out);
 void tw_py_short_way_f32(int64_t count, const float *values, float width, float *out);
 void tw_py_short_way_f64(int64_t count, const double *values, double width, double *out);
 

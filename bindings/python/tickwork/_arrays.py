@@ -1,36 +1,19 @@
-"""The arrays that users get of a column, which refuse the writes that NumPy alone would get wrong without a word."""
+"""The arrays that users get of a column, which refuse what NumPy alone would get wrong without a word."""
 
-import sys
+import inspect
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from ._c import Array
+from ._inputs import as_array, names_no_row, pick_with_no_row, refuse_no_row, repeats_a_row
+from ._native import lib
+from ._overflow import MAY_WRAP, would_wrap_at, wrapped
+from ._partial import Partial, with_gaps
 from ._schema import Column
 from ._values import cast
 from .errors import Error, InvalidError, ReadOnlyError, WrongTypeError
-from .handles import Handles
-
-
-class Memory:
-    """The base of every array over a loan. It has no buffer, so NumPy cannot make a read-only array writeable."""
-
-    __slots__ = ("__array_interface__", "__weakref__", "column", "owner", "system")
-
-    def __init__(self, system: str, column: Column, owner: object, address: int, rows: int, writeable: bool) -> None:
-        self.system, self.column = system, column
-        self.owner = owner  # of the bytes
-        self.__array_interface__ = {
-            "version": 3,
-            "data": (address, not writeable),
-            "shape": column.shape(rows),
-            "typestr": column.type_string,
-        }
-
-
-def _memory_behind(array: object) -> Memory | None:
-    while isinstance(array, np.ndarray):
-        array = array.base
-    return array if isinstance(array, Memory) else None
 
 
 def read_only(system: str, column: Column) -> ReadOnlyError:
@@ -40,82 +23,250 @@ def read_only(system: str, column: Column) -> ReadOnlyError:
     )
 
 
-def _written(array: Any) -> Column | None:
-    """The column that a write to this array reaches, if that is allowed."""
+class Memory:
+    """The base of every array over a column. It has no buffer, so NumPy cannot make a read-only array writeable."""
+
+    __slots__ = ("__array_interface__", "__weakref__", "column", "owner", "replaced", "system")
+
+    def __init__(
+        self, system: str | None, column: Column, owner: object, address: int, shape: tuple[int, ...], writeable: bool
+    ) -> None:
+        self.system, self.column = system, column  # no system for a copy between ticks
+        self.owner = owner  # of the bytes
+        self.replaced = False  # the system has since assigned the column, so these are its old values
+        self.__array_interface__: dict[str, Any] = {
+            "version": 3,
+            "data": (address, not writeable),
+            "shape": shape,
+            "typestr": "|O" if column.type == lib.TW_SYMBOL else column.type_string,
+        }
+
+    def refusal(self) -> Error:
+        """Of a write."""
+        label = self.column.label
+        if self.system is None:
+            return InvalidError(
+                f"between ticks {label} is a read-only copy: a write into it would change nothing. Change a .copy() "
+                "of it, and assign that to the column"
+            )
+        if self.replaced:
+            return ReadOnlyError(
+                f'system "{self.system}" wrote to an array that it took from {label} before it assigned that column, '
+                "so the write would be lost; take the column again after assigning it"
+            )
+        return read_only(self.system, self.column)
+
+
+def _memory_behind(array: object) -> Memory | None:
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return array if isinstance(array, Memory) else None
+
+
+def _label_of(array: object) -> str:
+    """Of the column that the array is, or was picked from; empty for any other."""
     memory = _memory_behind(array)
-    if memory and not array.flags.writeable:
-        raise read_only(memory.system, memory.column)
-    return memory.column if memory else None
+    return memory.column.label if memory else array.picked_from if isinstance(array, ColumnArray) else ""
 
 
-def _checked(array: Any, value: Any) -> Any:
+def _written(array: Any, index: Any = None) -> str:
+    """As _label_of, but refuses a write that is not allowed."""
+    memory = _memory_behind(array)
+    if memory is None:
+        return _label_of(array)
+    if memory.replaced or not array.flags.writeable:
+        raise memory.refusal()
+    if index is not None and memory.system:
+        refuse_no_row(memory.column.label, index)
+    return memory.column.label
+
+
+def _checked(array: Any, value: Any, index: Any = None) -> Any:
     """What is about to be stored in the array."""
-    column = _written(array)
-    return cast(column.label, array.dtype, value) if column else value
-
-
-# NumPy's functions that store into their first argument, and which argument they store.
-_STORING: dict[object, int] = {np.copyto: 1, np.place: 2, np.putmask: 2}
+    label = _written(array, index)
+    if not label:
+        return value
+    return as_array(label, value, object)[()] if array.dtype == object else cast(label, array.dtype, value)
 
 
 def _plain(value: Any) -> Any:
     return value.view(np.ndarray) if isinstance(value, ColumnArray) else value
 
 
-def _naming(column: Column, error: Exception) -> Error:
-    return (WrongTypeError if isinstance(error, TypeError) else InvalidError)(f"{column.label}: {error}")
+def _naming(label: str, error: Exception) -> Exception:
+    if not label or isinstance(error, Error):
+        return error
+    return (WrongTypeError if isinstance(error, TypeError) else InvalidError)(f"{label}: {error}")
+
+
+def _does_not_fit(label: str, ufunc: np.ufunc, dtype: np.dtype[Any]) -> str:
+    return (
+        f"`{ufunc.__name__}` on {label} gives a number that does not fit {dtype}. Widen it first with astype, or mask "
+        "those rows; or for arithmetic that wraps, use np.asarray(column)"
+    )
+
+
+def _compute(label: str, ufunc: np.ufunc, method: str, operands: list[Any], options: dict[str, Any]) -> Any:
+    """A ufunc without `out`. Integers that wrapped become gaps."""
+    result = getattr(ufunc, method)(*operands, **options)
+    if method != "__call__" or not isinstance(result, np.ndarray) or result.dtype.kind not in "iu":
+        return result
+    if not label or ufunc not in MAY_WRAP or options.get("casting") == "unsafe":
+        return result
+    gaps = wrapped(ufunc, operands, result) & np.asarray(options.get("where", True))
+    return with_gaps(result, gaps, _does_not_fit(label, ufunc, result.dtype)) if gaps.any() else result
+
+
+def _apply_at(ufunc: np.ufunc, array: Any, index: Any, *values: Any) -> None:
+    label, target, index = _written(array, index), _plain(array), _plain(index)
+    parts = [_plain(_checked(array, each)) for each in values]
+    if label and target.dtype.kind in "iu" and ufunc in MAY_WRAP and would_wrap_at(ufunc, target, index, *parts):
+        raise InvalidError(_does_not_fit(label, ufunc, target.dtype))
+    ufunc.at(target, index, *parts)
+
+
+def _apply_into(outputs: Any, ufunc: np.ufunc, method: str, operands: list[Any], options: dict[str, Any]) -> Any:
+    """A ufunc with `out`. What goes into a column of integers is worked out apart, and stored only if it fits."""
+    exact = ""
+    for each in outputs:
+        label = _written(each)
+        if label and each.dtype.kind in "iu":
+            exact = label
+    if not exact or options.get("casting") == "unsafe":
+        return getattr(ufunc, method)(*operands, out=tuple(map(_plain, outputs)), **options)
+    if len(outputs) > 1 or ufunc.signature:
+        return getattr(ufunc, method)(*operands, out=tuple(map(_plain, outputs)), **{**options, "casting": "safe"})
+    (out,) = outputs
+    if method == "__call__" and "where" in options:
+        mask = np.broadcast_to(options.pop("where"), out.shape)
+        operands = [np.broadcast_to(each, out.shape)[mask] if np.ndim(each) else each for each in operands]
+        out[mask] = _compute(exact, ufunc, method, operands, options)
+    else:
+        out[...] = _compute(exact, ufunc, method, operands, options)
+    return out
+
+
+# NumPy's functions that store into an argument: the place and name of that one, and of what they store.
+_STORING: dict[object, tuple[tuple[int, str], tuple[int, str]]] = {
+    np.copyto: ((0, "dst"), (1, "src")),
+    np.place: ((0, "arr"), (2, "vals")),
+    np.putmask: ((0, "a"), (2, "values")),
+}
+
+
+@cache
+def _place_of_out(function: Any) -> int | None:
+    """Among a function's positional arguments."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # older NumPy describes none of the functions that are written in C
+        return 2 if function in (np.concatenate, np.dot) else None
+    return next((at for at, each in enumerate(parameters) if each.name == "out" and each.kind <= 1), None)
 
 
 class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
-    """A column in a system. What is worked out from it is a plain array.
+    """A column, or a part of one. What is worked out from it is a plain array.
 
-    NumPy alone would let `ufunc.at` write to a read-only array, and would cut off a value that does not fit.
+    NumPy alone would let `ufunc.at` write to a read-only array, would wrap a number that does not fit, would take
+    row -1 for the last, and would drop all but one of the parts that `column[rows] += ...` has for one row.
     """
 
-    __slots__ = ()
+    # For the copy that `column[rows] += 1` takes, changes and stores.
+    picked_from = ""  # the column
+    picked_by: object = None  # the index
+    added_to = False
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is int or type(index) is slice:
+            return super().__getitem__(index)
+        memory = _memory_behind(self)
+        if memory and memory.system and names_no_row(index):
+            why = (
+                f"{memory.column.label} was read at row -1, which is no row; pick the others with `rows[rows >= 0]`, "
+                "or give those a value with np.where"
+            )
+            return with_gaps(*pick_with_no_row(_plain(self), index), why)
+        picked = super().__getitem__(index)
+        if isinstance(picked, ColumnArray):
+            picked.picked_from = memory.column.label if memory else self.picked_from
+            if _memory_behind(picked) is None:
+                picked.picked_by = index if memory else None
+        return picked
+
+    def __iter__(self) -> Any:
+        return iter(_plain(self)) if self.ndim == 1 else super().__iter__()
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        checked = _checked(self, value)
+        checked = _checked(self, value, index)
+        if (
+            isinstance(value, ColumnArray)
+            and value.added_to
+            and value.picked_by is index
+            and repeats_a_row(self, index)
+        ):
+            raise InvalidError(
+                f"{value.picked_from}: a row comes twice in `column[rows] += ...`, and NumPy would count it once. Use "
+                "np.add.at(column, rows, ...) to count each, or np.unique(rows)"
+            )
         try:
             super().__setitem__(index, checked)
         except ValueError as error:
-            column = _written(self)
-            raise _naming(column, error) if column else error from None
+            raise _naming(_label_of(self), error) from None
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        outputs = options.get("out", ())
-        column = None
-        for target in inputs[:1] if method == "at" else outputs:
-            column = _written(target) or column
-        operands = [_plain(each) for each in inputs]
+        outputs = options.pop("out", ())
+        if Partial in map(type, inputs + outputs):
+            return NotImplemented
+        operands = [each.view(np.ndarray) if isinstance(each, ColumnArray) else each for each in inputs]
         if "where" in options:
             options["where"] = _plain(options["where"])
-        if outputs:
-            options["out"] = tuple(map(_plain, outputs))
+        if not outputs and method != "at":
+            if self.dtype.kind == "f":
+                return getattr(ufunc, method)(*operands, **options)
+            return _compute(next(filter(None, map(_label_of, inputs)), ""), ufunc, method, operands, options)
         try:
-            if column and column.dtype.kind != "f" and _widens(method, operands, options):
-                outputs[0][...] = ufunc(*operands)
-                return outputs[0]
-            if column and method == "at" and len(operands) == 3:
-                operands[2] = cast(column.label, operands[0].dtype, operands[2])
-            result = getattr(ufunc, method)(*operands, **options)
+            if method == "at":
+                return _apply_at(ufunc, *inputs)
+            for each in operands:
+                if type(each) is not np.ndarray and not isinstance(each, int | float):
+                    as_array(_label_of(outputs[0]) or "an array", each)
+            result = _apply_into(outputs, ufunc, method, operands, options)
+            if self.picked_by is not None and self is outputs[0] and ufunc in (np.add, np.subtract):
+                self.added_to = True
         except (TypeError, ValueError, OverflowError) as error:
-            if not column or isinstance(error, Error):
-                raise
-            raise _naming(column, error) from None
+            raise _naming(_label_of((outputs or inputs)[0]), error) from None
         return outputs[0] if len(outputs) == 1 else result
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        at = _STORING.get(function)
-        if at and len(arguments) > at:
-            arguments = (*arguments[:at], _checked(arguments[0], arguments[at]), *arguments[at + 1 :])
+        if function in _STORING:
+            given = {**dict(enumerate(arguments)), **options}
+            target, source = (at if at in given else name for at, name in _STORING[function])
+            checked = _checked(given[target], given[source])
+            if isinstance(source, str):
+                options = {**options, source: checked}
+            else:
+                arguments = (*arguments[:source], checked, *arguments[source + 1 :])
+        elif not {"where", "casting"} & options.keys():
+            at = _place_of_out(function)
+            by_place = at is not None and at < len(arguments)
+            out = arguments[at] if by_place else options.get("out")
+            if _written(out) and out.dtype.kind != "f":
+                if by_place:
+                    arguments = [None if place == at else each for place, each in enumerate(arguments)]
+                out[...] = function(*arguments, **{name: each for name, each in options.items() if name != "out"})
+                return out
         return super().__array_function__(function, types, arguments, options)
 
     def fill(self, value: Any) -> None:
         super().fill(_checked(self, value))
 
     def put(self, indices: Any, values: Any, *rest: Any, **options: Any) -> None:
-        super().put(indices, _checked(self, values), *rest, **options)
+        super().put(indices, _checked(self, values, indices), *rest, **options)
+
+    def take(self, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Any:
+        if mode == "raise" and (axis == 0 or self.ndim == 1) and names_no_row(indices):
+            return self[indices] if out is None else np.positive(self[indices], out=out)
+        return super().take(indices, axis, out, mode)
 
     def sort(self, *arguments: Any, **options: Any) -> None:
         _written(self)
@@ -124,66 +275,12 @@ class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
     def __repr__(self) -> str:
         return repr(_plain(self))
 
+    def __str__(self) -> str:
+        return str(_plain(self))
+
     def __reduce_ex__(self, protocol: Any) -> Any:
         return np.array(self).__reduce_ex__(protocol)
 
 
-def _widens(method: str, operands: list[Any], options: dict[str, Any]) -> bool:
-    """Whether this is like `small += large`, whose result NumPy would wrap to fit."""
-    if method != "__call__" or len(options) != 1 or len(options["out"]) != 1:
-        return False
-    dtype = options["out"][0].dtype
-    return any(not np.can_cast(getattr(each, "dtype", dtype), dtype) or isinstance(each, list) for each in operands)
-
-
-class Copy:
-    """A column between ticks. Assigning into one that nothing holds, as in `sheep.pos.x[0] = 1`, would be lost."""
-
-    name = ""  # not passed on to its slices
-    unheld = 0  # the count of references in that case
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        references = sys.getrefcount(self)
-        if index is _COUNTING:
-            value.append(references)
-        elif self.name and references <= self.unheld:
-            raise InvalidError(
-                f"between ticks {self.name} is a copy, so assigning into it would change nothing. Keep the copy, "
-                "change it, and assign it back to the column"
-            )
-        else:
-            super().__setitem__(index, value)  # type: ignore[misc]
-
-
-class CopiedColumn(Copy, ColumnArray):
-    pass
-
-
-class CopiedHandles(Copy, Handles):
-    pass
-
-
-def copied(column: Column, values: Any) -> Any:
-    """What users get of an array or of Handles. A single value is left as it is."""
-    copy: Copy
-    if isinstance(values, Handles):
-        copy = CopiedHandles(values._core, values._bits, values._witness)
-    elif isinstance(values, np.ndarray):
-        copy = values.view(CopiedColumn)
-    else:
-        return values
-    copy.name = column.label
-    return copy
-
-
-def _count_unheld() -> int:
-    """Zero on an interpreter where a variable adds no reference."""
-    counts: list[int] = []
-    held = np.empty(0).view(CopiedColumn)
-    np.empty(0).view(CopiedColumn)[_COUNTING] = counts
-    held[_COUNTING] = counts
-    return counts[0] if counts[0] < counts[1] else 0
-
-
-_COUNTING = object()
-Copy.unheld = _count_unheld()
+def over(memory: Memory) -> Array:
+    return np.asarray(memory).view(ColumnArray)

@@ -11,12 +11,16 @@ import numpy as np
 from ._c import Array
 from ._cells import Cells
 from ._native import ffi, lib
+from .errors import InvalidError
 
 FORMATS = dict(zip(("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"), "csilCSILfg", strict=True))
 
 # cffi drops the GIL around a call and cannot return an object; ctypes does what a capsule needs.
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
     int(ffi.cast("uintptr_t", ffi.addressof(lib, "tw_py_arrow_capsule")))
+)
+_fields_in = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
+    int(ffi.cast("uintptr_t", ffi.addressof(lib, "tw_py_arrow_fields")))
 )
 
 
@@ -98,7 +102,10 @@ def _pandas_column(pandas: Any, cells: Cells) -> Any:
 
 
 class Exported:
-    """What pyarrow, Polars and DuckDB can read. Each export is a copy; a requested schema is left to the consumer."""
+    """What pyarrow, Polars and DuckDB can read. Each export is a copy.
+
+    A requested schema must have the same fields. Casting to its types is left to the consumer, as the protocol allows.
+    """
 
     __slots__ = ()
 
@@ -106,16 +113,26 @@ class Exported:
         """Every column, with all of the rows or none."""
         raise NotImplementedError
 
+    def _requested_cells(self, schema: object) -> list[Cells]:
+        if schema is not None:
+            wanted, own = _fields_in(schema), [cells.name for cells in self._cells(empty=True)]
+            if wanted != own:
+                raise InvalidError(
+                    f"the requested schema has the fields {wanted}, but the table has {own}; "
+                    "export all of them, and select or rename afterwards"
+                )
+        return self._cells()
+
     def __arrow_c_schema__(self) -> object:
         with _record_batch(self._cells(empty=True)) as batch:
             return _new_capsule(batch, lib.TW_PY_SCHEMA)
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
-        with _record_batch(self._cells()) as batch:
+        with _record_batch(self._requested_cells(requested_schema)) as batch:
             return _new_capsule(batch, lib.TW_PY_SCHEMA), _new_capsule(batch, lib.TW_PY_ARRAY)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        with _record_batch(self._cells()) as batch:
+        with _record_batch(self._requested_cells(requested_schema)) as batch:
             return _new_capsule(batch, lib.TW_PY_STREAM)
 
     def to_pandas(self) -> Any:

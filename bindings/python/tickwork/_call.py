@@ -1,14 +1,15 @@
 """One call of a Python system: its clock, and the columns that it borrows."""
 
+import itertools
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Any
 
 from ._arrays import read_only
 from ._c import CData, string, text
 from ._core import Core
 from ._fields import Dotted
-from ._loans import Grant, Loan
+from ._loans import Borrower, Grant, Loan, Seal, array_at
 from ._native import lib
 from ._schema import Column, TableSchema, c_name
 from ._values import first_of, to_assignable
@@ -24,16 +25,8 @@ _LISTS = {
 }
 
 
-@dataclass
-class Declared:
-    """What lasts from one call of a system to the next."""
-
-    name: str
-    grants: dict[tuple[int, str], Grant] = field(default_factory=dict)
-
-
 class Call(Dotted):
-    def __init__(self, core: Core, system: Declared, batch: CData) -> None:
+    def __init__(self, core: Core, system: Borrower, batch: CData) -> None:
         vars(self).update(
             _core=core,
             _system=system,
@@ -42,14 +35,18 @@ class Call(Dotted):
             _count=batch.count,
             _table_id=batch.table.id,
             _loans={},
+            _seals=[],
+            _draws=itertools.count(),
         )
 
-    _system: Declared
+    _system: Borrower
     _batch: CData | None
     _thread: int
     _count: int
     _table_id: int
     _loans: dict[tuple[int, str], Loan]
+    _seals: list[Seal]  # over the old values of columns that it has assigned
+    _draws: Iterator[int]  # numbers the calls of `randoms` without a `draw`
 
     def _open(self) -> CData:
         if self._batch is None:
@@ -128,7 +125,7 @@ class Call(Dotted):
         for access in (lib.TW_WRITES, lib.TW_READS, lib.TW_LOOKS_UP):
             for named in map(c_name, spellings):
                 if lib.tw_batch_may(self._batch, named[0], access):
-                    return Grant(self._system.name, table, column, access, named)
+                    return Grant(table, column, access, named)
         raise AccessError(f'system "{self._system.name}" uses {name}, which is not in its `reads` or `writes`')
 
     def _grant(self, name: str) -> Grant:
@@ -137,12 +134,17 @@ class Call(Dotted):
         grants = self._system.grants
         return grants.get(key) or grants.setdefault(key, self._resolve(name))
 
-    def _borrow(self, grant: Grant) -> Loan:
+    def _rows_behind(self, grant: Grant) -> int:
         own = grant.table.id == self._table_id and not grant.looked_up
-        count = self._count if own else lib.tw_batch_rows(self._batch, text(grant.table.name))
+        return self._count if own else int(lib.tw_batch_rows(self._batch, text(grant.table.name)))
+
+    def _lend(self, grant: Grant) -> None:
         if lib.tw_py_lend(self._batch, grant.terms):
             self._check()
-        loan = self._loans[grant.key] = Loan(self._core, grant, count)
+
+    def _borrow(self, grant: Grant) -> Loan:
+        self._lend(grant)
+        loan = self._loans[grant.key] = Loan(self._core, self._system, grant, self._rows_behind(grant))
         return loan
 
     def __getitem__(self, name: str) -> Any:
@@ -155,14 +157,17 @@ class Call(Dotted):
         grant = self._grant(name)
         if not grant.writeable:
             raise read_only(self._system.name, grant.column)
-        loan = self._loans.get(grant.key) or self._borrow(grant)
-        if value is loan.value:  # the end of `c.pos.x += ...`
+        loan = self._loans.get(grant.key)
+        if loan and value is loan.value:  # the end of `c.pos.x += ...`
             return
-        checked = to_assignable(self._core, grant.column, value, loan.count)
-        if loan.raw is None:
-            loan.value[...] = value
-        else:
-            loan.raw[...] = checked
+        count = self._rows_behind(grant)
+        checked = to_assignable(self._core, grant.column, value, count)
+        if loan:
+            if seal := loan.end_before_assignment():
+                self._seals.append(seal)
+            del self._loans[grant.key]
+        self._lend(grant)
+        array_at(grant.terms.values, grant.column, count)[...] = checked
 
     def _flush(self) -> None:
         """Before the engine reads a column that this call may have written."""

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._c import CData, descriptor, pointer, string, text
+from ._collector import Collector
 from ._native import ffi, lib
 from ._schema import Schema
 from .errors import Error, OutOfMemoryError, StateError, error_for
@@ -33,11 +34,17 @@ class Core:
         self.systems: dict[str, Any] = {}  # what C holds pointers to
         self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
         self.recording = False
+        # The seed that the user chose, and the tick of `reseed`; or None there, for a seed that it was made with.
+        self.given_seed: tuple[int, int | None] | None = None
+        self.draws = (0, 0)  # a tick, and the calls of `w.randoms` without a `draw` in it
+        self.kept_draws = (0, 0)  # the same, at the earliest moment that a rollback can reach
         self.why_gone = "the world is closed"
         self._torn = False  # by a fork, in the middle of another thread's call
         self._lock = threading.RLock()
         self._chores: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
+        self._made = weakref.ref(self.world)  # a snapshot keeps it past `close`
         _CORES.add(self)
+        _COLLECTOR.add(self)
 
     def __enter__(self) -> CData:
         self._lock.acquire()
@@ -67,6 +74,17 @@ class Core:
             if self._torn:
                 raise StateError(self.why_gone)
             yield
+
+    def weight(self) -> int:
+        """The bytes that it holds; 0 while it is in use."""
+        if self._torn or self.batch is not None or not self._lock.acquire(blocking=False):
+            return 0
+        try:
+            world = self._made()
+            about = world and lib.tw_world_about(world)
+            return int(about.bytes) if about else 0
+        finally:
+            self._lock.release()
 
     def after_fork(self) -> None:
         """The child gives up a world that is half changed, or whose file is the parent's, and never frees it."""
@@ -123,6 +141,7 @@ class Core:
 
 
 _CORES: weakref.WeakSet[Core] = weakref.WeakSet()
+_COLLECTOR = Collector()
 
 
 def _after_fork() -> None:

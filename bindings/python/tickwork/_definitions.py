@@ -1,6 +1,8 @@
 """Defining what a world holds."""
 
-from ._c import Names, choice, names, text
+from typing import Literal
+
+from ._c import Names, choice, names, text, whole_number
 from ._core import Part
 from ._native import lib
 from ._schema import POLICIES
@@ -8,6 +10,12 @@ from .table import Resource, Table, name_of, table_for
 
 _WHEN_FULL = {"grow": lib.TW_GROW, "refuse": lib.TW_REFUSE, "evict": lib.TW_EVICT}
 _EVENTS = {"spawned": lib.TW_SPAWNED, "died": lib.TW_DIED, "changed": lib.TW_CHANGED}
+
+
+def _ticks_kept(keep: object) -> int:
+    if isinstance(keep, str):
+        return choice("keep, unless it is a number of ticks,", keep, {"all": lib.TW_KEEP_ALL})
+    return whole_number("keep", keep) or int(lib.TW_KEEP_ALL)
 
 
 class Definitions(Part):
@@ -27,7 +35,7 @@ class Definitions(Part):
         *,
         optional: Names = None,
         policy: str = "recycle",
-        keep: int = 0,
+        keep: int | Literal["all"] = 0,
         capacity: int = 0,
         when_full: str = "grow",
         evict_by: str | None = None,
@@ -43,7 +51,7 @@ class Definitions(Part):
             components=names(components),
             optional=names(optional),
             policy=choice("policy", policy, POLICIES),
-            keep=keep,
+            keep=keep and _ticks_kept(keep),
             capacity=capacity,
             when_full=choice("when_full", when_full, _WHEN_FULL),
             evict_by=evict_by,
@@ -60,9 +68,20 @@ class Definitions(Part):
         )
 
     def observer(
-        self, name: str, *, table: Table | str, event: str, column: str | None = None, copy: Names = None, keep: int = 1
+        self,
+        name: str,
+        *,
+        table: Table | str,
+        event: str,
+        column: str | None = None,
+        copy: Names = None,
+        keep: int | Literal["all"] = "all",
+        stamp: bool = False,
     ) -> Table:
-        """A log that the engine fills when an entity is "spawned", has "died", or its `column` has "changed"."""
+        """A log that the engine fills when an entity is "spawned", has "died", or its `column` has "changed".
+
+        It holds the events of the last `keep` ticks. With `stamp`, the field "stamp.tick" says when each happened.
+        """
         self._core.define(
             lib.tw_define_observer,
             "tw_observer_desc",
@@ -71,7 +90,8 @@ class Definitions(Part):
             event=choice("event", event, _EVENTS),
             column=column,
             copy=names(copy),
-            keep=keep,
+            keep=_ticks_kept(keep),
+            stamp=bool(stamp),
         )
         return self[name]
 

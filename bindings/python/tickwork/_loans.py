@@ -1,22 +1,32 @@
 """Lending a column to a system as a NumPy array, and taking it back.
 
-A column that is one block is lent in place. If an array over it outlives the call, the engine moves the column and
-the array keeps the old block, so it can never reach the world again. Anything else is lent as a copy.
+A column that is one block is lent in place. If an array over it outlives the call, or the system assigns the column
+while it holds one, the engine moves the column and the array keeps the old block, so it can never reach the world
+again. Anything else is lent as a copy.
 """
 
 import gc
 import weakref
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ._arrays import ColumnArray, Memory
+from ._arrays import Memory, over
 from ._c import Array, CData
 from ._core import Core
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
 from ._values import convert, texts_of
+from .errors import OutOfMemoryError
 from .handles import Handles
+
+# Compiled code can ignore the read-only flag, so a checksum guards a column too. That costs about as much as the work
+# of a simple system, so a large column has it only on its first loans and then on a sample. The period is a prime, so
+# that it falls in step with no model's own.
+ALWAYS_SEALED_BYTES = 16_384
+FIRST_SEALED_LOANS = 4
+SEAL_PERIOD = 127
 
 
 def array_at(address: CData, column: Column, count: int) -> Array:
@@ -26,11 +36,21 @@ def array_at(address: CData, column: Column, count: int) -> Array:
     return np.ndarray(shape, column.dtype, ffi.buffer(address, size)) if count else np.empty(shape, column.dtype)
 
 
+@dataclass
+class Borrower:
+    """What lasts from one call of a system to the next."""
+
+    name: str
+    checked: bool  # the world is, so every loan is sealed
+    is_query: bool  # it has no tick to fail, so it gets copies, and a stray write cannot reach the world
+    grants: dict[tuple[int, str], "Grant"] = field(default_factory=dict)
+
+
 class Grant:
     """What a name stands for in the calls of one system on one table."""
 
-    def __init__(self, system: str, table: TableSchema, column: Column, access: int, name: tuple[CData, CData]) -> None:
-        self.system, self.table, self.column, self._name = system, table, column, name
+    def __init__(self, table: TableSchema, column: Column, access: int, name: tuple[CData, CData]) -> None:
+        self.table, self.column, self._name = table, column, name
         self.key = (table.id, column.name)
         self.writeable: bool = access == lib.TW_WRITES
         self.looked_up: bool = access == lib.TW_LOOKS_UP
@@ -38,58 +58,92 @@ class Grant:
         self.of_symbols: bool = column.type == lib.TW_SYMBOL
         self.of_entities: bool = column.type == lib.TW_ENTITY
         self.terms = ffi.new("tw_py_loan *", (name[0], access, column.type, table.handle, column.index))
+        self.seals_asked = 0
+
+
+class Seal:
+    """The checksum of memory that must not change."""
+
+    __slots__ = ("_checksum", "_memory", "_span")
+
+    def __init__(self, memory: Memory, size: int) -> None:
+        self._memory, self._span = memory, (memory.__array_interface__["data"][0], size)
+        self._checksum = lib.tw_py_checksum(*self._span)
+
+    def check(self) -> None:
+        if lib.tw_py_checksum(*self._span) != self._checksum:
+            raise self._memory.refusal()
 
 
 class Loan:
     """One column, for one call, once tw_py_lend has filled in the grant's terms. `value` is what the system gets."""
 
-    __slots__ = ("_core", "_grant", "_in_place", "_root", "column", "count", "raw", "value")
+    __slots__ = ("_core", "_grant", "_in_place", "_root", "_system", "column", "count", "seal", "value")
 
-    def __init__(self, core: Core, grant: Grant, count: int) -> None:
-        self._core, self._grant, self.count = core, grant, count
+    def __init__(self, core: Core, system: Borrower, grant: Grant, count: int) -> None:
+        self._core, self._system, self._grant, self.count = core, system, grant, count
         self.column = column = grant.column
-        self._in_place = address = grant.terms.in_place
-        self.raw: Array | None = None
-        if grant.of_symbols:
-            words = texts_of(core, self._lent())
-            words.flags.writeable = grant.writeable
-            self._root: weakref.ref[Any] = weakref.ref(words)
-            self.value: Any = words.view()
-            return
+        self._in_place = address = 0 if system.is_query else grant.terms.in_place
         owner = core.world
         if not address:
-            owner = self._lent().copy()
-            address = int(ffi.cast("uintptr_t", ffi.from_buffer(owner)))
-        memory = Memory(grant.system, column, owner, address, count, grant.writeable)
+            owner = texts_of(core, self._lent()) if grant.of_symbols else self._lent().copy()
+            address = owner.__array_interface__["data"][0]
+        memory = Memory(system.name, column, owner, address, column.shape(count), grant.writeable)
         self._root = weakref.ref(memory)
-        self.raw = np.asarray(memory)
-        lent = self.raw.view(ColumnArray)
-        self.value = Handles(core, lent) if grant.of_entities else lent
+        self.seal = None if grant.writeable else self._seal(memory)
+        self._open(memory)
+
+    def _open(self, memory: Memory) -> None:
+        self.value: Any = Handles(self._core, over(memory)) if self._grant.of_entities else over(memory)
 
     def _lent(self) -> Array:
         return array_at(self._grant.terms.values, self.column, self.count)
 
-    def flush(self, checked: bool = False) -> None:
-        """Gives the engine what was written to a copy. Checked mode is shown the read-only ones too."""
-        if not self._in_place and (self._grant.writeable or checked):
-            self._lent()[...] = convert(self._core, self.column, self.value) if self.raw is None else self.raw
+    def _seal(self, memory: Memory) -> Seal | None:
+        size, asked = self.count * self.column.length * self.column.dtype.itemsize, self._grant.seals_asked
+        if size > ALWAYS_SEALED_BYTES and not self._system.checked:
+            self._grant.seals_asked += 1
+            if asked >= FIRST_SEALED_LOANS and asked % SEAL_PERIOD:
+                return None
+        return Seal(memory, size)
+
+    def flush(self) -> None:
+        """Gives the engine what was written to a copy."""
+        if self._grant.writeable and not self._in_place:
+            self._lent()[...] = convert(self._core, self.column, self.value)
 
     def close(self) -> bool:
         """Whether something still holds the array."""
-        self.raw = self.value = None
+        self.value = self.seal = None
         return self._root() is not None
+
+    def end_before_assignment(self) -> Seal | None:
+        """Arrays that the system still holds keep the old values, as both sides of a swap must."""
+        self.close()
+        memory = self._root()
+        if memory is None:
+            return None
+        if not self._leave_block_to(memory):
+            self._open(memory)
+            raise OutOfMemoryError(f"out of memory keeping the old values of {self.column.label}")
+        memory.replaced = True
+        return self._seal(memory)
 
     def abandon(self) -> None:
         """Leaves the block to whatever still holds it."""
-        memory, core, terms = self._root(), self._core, self._grant.terms
-        if memory is None or not self._in_place:
-            return
+        memory = self._root()
+        if memory is not None and not self._leave_block_to(memory):
+            self._core.world = None  # no memory for a copy, so the array keeps the whole world
+
+    def _leave_block_to(self, memory: Memory) -> bool:
+        if not self._in_place:
+            return True
+        core, terms = self._core, self._grant.terms
         size = lib.tw_batch_give_up(core.batch, terms.table, terms.index)
         if size:
             freeing: Any = weakref.finalize(memory, lib.tw_world_resize, core.world, terms.values, size, 0)
             freeing.atexit = False  # another exit handler may still use the array
-        else:
-            core.world = None  # no memory for a copy, so the array keeps the whole world
+        return bool(size)
 
 
 def kept_among(loans: list[Loan]) -> list[Loan]:

@@ -1,5 +1,6 @@
 """What a world's names stand for, read through reflection."""
 
+import weakref
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -99,12 +100,18 @@ class Schema:
     """Definitions never change once they are made, so they are read once, and again when more are added."""
 
     def __init__(self, core: "Core") -> None:
-        self._core = core
+        self._owner = weakref.ref(core)  # no cycle, so that a world ends as soon as it is dropped
         self._tables: dict[str | int, TableSchema] = {}
         self._fields: dict[str, dict[str, Column]] = {}
         self._templates: dict[str, TableSchema] = {}
         self._layouts: dict[str, tuple[int]] = {}
         self._current = False
+
+    @property
+    def _core(self) -> "Core":
+        core = self._owner()
+        assert core is not None
+        return core
 
     def forget(self) -> None:
         self._current = False

@@ -1,13 +1,13 @@
 """Python functions as systems."""
 
 import inspect
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ._c import CData, Names, names, string, text
-from ._call import Declared
 from ._core import Core, Part, descriptor
-from ._loans import kept_among
+from ._loans import Borrower, kept_among
 from ._native import ffi, lib
 from .batch import Batch
 from .errors import InvalidError, KeptArrayError, WrongTypeError
@@ -23,27 +23,31 @@ class System:
         deferring = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
         if not callable(function) or any(test(function) for test in deferring):
             raise WrongTypeError(f'system "{name}" must be a plain function of one argument')
-        self.core, self.function, self.members = core, function, members
-        self.declared = Declared(name)
+        self.core = weakref.ref(core)  # which holds this, and should end as soon as it is dropped
+        self.function, self.members = function, members
         self.context = ffi.new_handle(self)
         with core as w:
-            self.checked = bool(lib.tw_world_about(w).checked)
+            self.borrower = Borrower(name, bool(lib.tw_world_about(w).checked), is_query=members is None)
 
-    def run(self, batch: CData) -> None:
+    def run(self, core: Core, batch: CData) -> None:
         """Whatever happens, no array over the world's memory is left when this returns."""
-        call = Batch(self.core, self.declared, batch)
+        call = Batch(core, self.borrower, batch)
         loans = call._loans
-        self.core.batch = batch
+        core.batch = batch
         try:
             self.function(call)
+            while call._seals:
+                call._seals.pop().check()
             held = []
             for loan in loans.values():
-                loan.flush(self.checked)
+                if loan.seal:
+                    loan.seal.check()
+                loan.flush()
                 if loan.close():
                     held.append(loan)
             if held and (kept := kept_among(held)):
                 raise KeptArrayError(
-                    f'system "{self.declared.name}" kept {" and ".join(loan.column.label for loan in kept)} past its '
+                    f'system "{self.borrower.name}" kept {" and ".join(loan.column.label for loan in kept)} past its '
                     "call. A column and its slices are only lent: keep a .copy()"
                 )
         except BaseException:
@@ -53,16 +57,17 @@ class System:
                 loan.abandon()
             raise
         finally:
-            vars(call)["_batch"] = self.core.batch = None
+            vars(call)["_batch"] = core.batch = None
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
 def tw_py_run_system(batch: CData) -> None:
     system = ffi.from_handle(batch.context)
+    core = system.core()
     try:
-        system.run(batch)
+        system.run(core, batch)
     except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
-        system.core.raised = error
+        core.raised = error
         message = f"{type(error).__name__}: {error}".replace("\0", "").encode(errors="replace")
         lib.tw_fail(batch, b"%s", ffi.new("char[]", message))
 
@@ -76,7 +81,7 @@ def check_callbacks(core: Core, status: int) -> None:
     with core as w:
         where = string(lib.tw_error(w)).partition(" failed: ")[0]
     if hasattr(raised, "add_note") and where.startswith("tick "):
-        raised.add_note(f"In {where}. The world does not step again until it is restored or rolled back.")
+        raised.add_note(f"In {where}. The world can only be looked at until it is restored or rolled back.")
     raise raised
 
 
@@ -95,6 +100,7 @@ class Systems(Part):
         spawns: Names = None,
         destroys: Names = None,
         after: Names = None,
+        before: Names = None,
         takes_over: Names = None,
         every: int = 1,
         phase: int = 0,
@@ -116,6 +122,7 @@ class Systems(Part):
             "spawns": spawns,
             "destroys": destroys,
             "after": after,
+            "before": before,
             "takes_over": takes_over,
         }
         return self._decorator(name, lists, replace, kind=lib.TW_TABLE_SYSTEM, every=every, phase=phase)
@@ -126,12 +133,13 @@ class Systems(Part):
         *,
         tables: Names = None,
         after: Names = None,
+        before: Names = None,
         every: int = 1,
         phase: int = 0,
         replace: bool = False,
     ) -> Callable[[Function], Function]:
         """A decorator for a system that may read anything and writes nothing."""
-        lists = {"tables": tables, "after": after}
+        lists = {"tables": tables, "after": after, "before": before}
         return self._decorator(name, lists, replace, kind=lib.TW_INSPECTOR, every=every, phase=phase)
 
     def _decorator(
@@ -155,7 +163,7 @@ class Systems(Part):
                         f'system "{called}" exists, and its declarations cannot change; make a new World'
                     )
                 elif replace:
-                    earlier.function = function
+                    earlier.function, earlier.borrower = function, system.borrower
                 else:
                     raise InvalidError(f'system "{called}" exists; to give it this function, add replace=True')
             return function
@@ -171,7 +179,10 @@ class Systems(Part):
         results: list[Result] = []
         system = System(self._core, "query", lambda batch: results.append(function(batch)))
         desc, _strings = descriptor("tw_query_desc", run=lib.tw_py_run_system, context=system.context)
-        with self._core.between_ticks() as w:
-            self._core.schema.read()
-            check_callbacks(self._core, lib.tw_query(w, desc))
+        try:
+            with self._core.between_ticks() as w:
+                self._core.schema.read()
+                check_callbacks(self._core, lib.tw_query(w, desc))
+        finally:
+            del system.context  # a cycle, which would keep the function and its result
         return results[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ._c import Array, string, text
 from ._core import Core
+from ._inputs import as_array, picked
 from ._native import lib
 from ._schema import Column, TableSchema
 from .errors import Error, InvalidError, WrongTypeError
@@ -21,12 +22,7 @@ _KINDS = {"b": "booleans", "i": "integers", "u": "integers", "f": "floats", "U":
 def _as_array(label: str, value: Any) -> Array:
     if isinstance(value, Handles):
         raise WrongTypeError(f"{label} cannot hold entities")
-    if isinstance(value, np.ndarray) and hasattr(value, "mask") and np.any(value.mask):
-        raise InvalidError(f"{label} cannot hold masked values; fill them first")
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise InvalidError(f"{label} was given rows of unequal lengths") from None
+    array = as_array(label, value)
     # NumPy makes floats or objects of integers that no one type holds.
     if array.dtype.kind == "f" and isinstance(value, list | tuple) and all(type(item) is int for item in value):
         return np.array(value, object)
@@ -68,11 +64,14 @@ def cast(label: str, dtype: np.dtype[Any], value: Any) -> Array:
         if not np.can_cast(array.dtype, dtype):
             _check_range(label, dtype, array)
         return array.astype(dtype)
+    mode = lib.tw_float_mode_enter()  # a library built with -ffast-math changes how the whole process rounds
     try:
         with np.errstate(all="ignore", over="raise"):
             return array.astype(dtype)
     except (FloatingPointError, OverflowError):
         raise InvalidError(f"{label} is {dtype}, so it cannot hold a number above {np.finfo(dtype).max:g}") from None
+    finally:
+        lib.tw_float_mode_leave(mode)
 
 
 def _check_shape(label: str, array: Array, shape: tuple[int, ...]) -> None:
@@ -106,7 +105,7 @@ def to_mask(label: str, value: Any, count: int) -> Array:
 
 
 def to_symbols(core: Core, label: str, value: Any) -> Array:
-    words = np.asarray(value, object)
+    words = as_array(label, value, object)
     for word in words.flat:
         if not isinstance(word, str):
             given = "missing values" if word is None or str(word) in ("nan", "<NA>") else type(word).__name__
@@ -118,7 +117,9 @@ def to_symbols(core: Core, label: str, value: Any) -> Array:
                 characters = text(word)
             except Error as error:
                 raise InvalidError(f"{label}: {error}") from None
-            symbol = lib.tw_batch_intern(core.batch, characters) if core.batch else lib.tw_intern(w, characters)
+            symbol = (
+                lib.tw_batch_intern(core.batch, characters) if core.batch else lib.tw_intern_while_used(w, characters)
+            )
             ids[word] = symbol.id
             if word and not symbol.id:
                 core.raise_error()
@@ -183,11 +184,21 @@ def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column,
 
 def to_columns(core: Core, table: TableSchema, values: Values | None, count: int) -> dict[Column, Array]:
     """For new rows. Presences come last; a field implies its component, unless that has a mask."""
-    columns: dict[Column, Array] = {}
+    given: dict[Column, Any] = {}
     for column, value in flatten(table, values):
-        if column in columns:
+        if column in given:
             raise InvalidError(f"{column.label} is given twice")
-        columns[column] = to_column(core, column, value, count)
+        given[column] = value
+    columns: dict[Column, Array] = {}
+    for column, value in given.items():
+        presence = table.presences[column.component] if column.optional and column.field else None
+        if presence in given and shape_of(value) == column.shape(count):
+            # An export has nulls in the rows that lack the component.
+            rows = np.flatnonzero(to_column(core, presence, given[presence], count))
+            columns[column] = np.zeros(column.shape(count), column.dtype)
+            columns[column][rows] = to_column(core, column, picked(value, rows), len(rows))
+        else:
+            columns[column] = to_column(core, column, value, count)
     for column in list(columns):
         if column.optional:
             presence = table.presences[column.component]

@@ -1,11 +1,13 @@
 """What a system can do besides using its columns."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ._c import Array, CData, pointer, text, whole_number
 from ._core import Core
+from ._inputs import as_array, picked
 from ._loans import array_at
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
@@ -39,6 +41,11 @@ def one_entity(core: Core, entity: Entity) -> Array:
     if not isinstance(entity, Entity):
         raise WrongTypeError(f"expected one Entity, not {type(entity).__name__}")
     return bits_of(core, entity)
+
+
+def _any_negative(column: Column, values: Any) -> bool:
+    array = as_array(column.label, values)
+    return bool(array.dtype.kind == "i" and array.size and array.min() < 0)
 
 
 class Batch(BatchRandomness, BatchSpace, BatchTrees):
@@ -107,14 +114,14 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
     def _pick(self, name: str, mask: Any, values: Values | None) -> tuple[int, Values]:
         """Of values for each of this call's rows, those in the mask."""
         rows = np.flatnonzero(to_mask("the mask", mask, self._count))
-        picked = {}
+        chosen = {}
         for column, value in flatten(self._target(name), values):
             if shape_of(value) == column.shape(self._count):
-                picked[column.name] = (value if isinstance(value, Handles) else np.asanyarray(value))[rows]
+                chosen[column.name] = picked(value, rows)
             else:
                 to_assignable(self._core, column, value, self._count)
-                picked[column.name] = value
-        return len(rows), picked
+                chosen[column.name] = value
+        return len(rows), chosen
 
     def spawn_many(self, table: Table | str, count: int, values: Values | None = None) -> Handles:
         """In a table or from a template. The rows appear at the commit. A full table that refuses gives fewer."""
@@ -179,6 +186,12 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
 
     def _add(self, name: str, count: int, entities: CData, values: Any) -> None:
         column, named = self._field(name), self._declared(name, lib.TW_ADDS)
+        if (
+            column.dtype.kind == "u"
+            and column.type not in (lib.TW_ENTITY, lib.TW_SYMBOL)
+            and _any_negative(column, values)
+        ):
+            column = replace(column, type=lib.TW_I64, dtype=np.dtype(np.int64))  # only the total must be unsigned
         parts = to_column(self._core, column, values, count)
         lib.tw_batch_add(self._batch, named[0], column.type, count, entities, pointer(parts))
         self._check()
@@ -204,7 +217,7 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
         self._check()
 
     def claim_many(self, component: str, targets: Entities, claimants: Entities, keys: Any) -> None:
-        """Each claimant claims its target. The lowest key wins, and a tie goes to the lower handle."""
+        """Each claimant claims its target. The lowest key wins, and a tie is settled as in C."""
         named = self._declared(component, lib.TW_CLAIMS)
         wanted = bits_of(self._core, targets)
         wanting = to_numbers(f"the claimants of {component}", np.uint64, bits_of(self._core, claimants), len(wanted))

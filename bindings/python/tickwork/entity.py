@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._c import pointer
+from ._copies import copied
 from ._core import Core
 from ._fields import Dotted
 from ._native import ffi, lib
@@ -72,10 +73,7 @@ class Entity(Dotted):
                 return bool(lib.tw_has(w, handle, core.schema.layout(column.component)))
             raw = np.empty(column.shape(1), column.dtype)
             core.check(lib.tw_get(w, handle, core.schema.layout(name), pointer(raw)))
-        values = from_column(core, column, raw)
-        # An element assigned in this copy would be lost without a word.
-        (values if isinstance(values, np.ndarray) else raw).flags.writeable = False
-        return first_of(values)
+        return copied(column, first_of(from_column(core, column, raw)))
 
     def __setitem__(self, name: str, value: Any) -> None:
         core = self._core

@@ -28,7 +28,7 @@ class LimitError(Error):
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """The allocator refused."""
+    """The world would pass its `memory_limit`, or the allocator refused."""
 
 
 class StaleError(Error):
@@ -52,11 +52,11 @@ class KeptArrayError(AccessError):
 
 
 class StateError(Error):
-    """Not at this moment: during a tick, after a call has ended, or once the world is closed."""
+    """Not at this moment: during a tick, after a failed one, after a call has ended, or once the world is closed."""
 
 
 class FailedError(Error):
-    """A system failed the tick. The world does not step again until it is restored."""
+    """A system failed the tick. The world can only be looked at until it is restored."""
 
 
 class UnsupportedError(Error):

@@ -1,14 +1,13 @@
 """Saves, recordings and CSV: a world's calls, and reading a file without its model."""
 
 import os
-import secrets
-import shutil
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields
 from itertools import count, takewhile
 from pathlib import Path
-from typing import NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, overload
 
 from ._arrow import Exported
 from ._c import Array, CData, Names, descriptor, names, string, text, whole_number
@@ -16,6 +15,7 @@ from ._cells import Cells, headings, read_cells, read_column
 from ._core import Core, Part
 from ._display import Sheet, Shown, table_sheet
 from ._native import ffi, lib
+from ._seeds import Seed, noting_draws, take_noted_draws, taking_seed
 from ._stepping import HeldInterrupt
 from ._systems import check_callbacks
 from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
@@ -42,6 +42,7 @@ def _tick_or_last(what: str, tick: int | None) -> int:
 class About:
     recording: bool
     finished: bool  # not for a recording that was killed, or is still being written
+    damaged: bool  # some frames of a recording are lost; reading one raises, and says which ticks can be read
     format: int
     numerics: int
     seed: int
@@ -168,6 +169,23 @@ def open_file(path: FilePath) -> File:
     return File(path)
 
 
+def load_state(
+    core: Core, source: str, open_into: Callable[[CData], int], seed: Seed, draws: int = 0, **members: Any
+) -> None:
+    """`open_into` fills a `tw_file **`, and `members` are those of tw_load_state_desc. A pickle brings its `draws`."""
+    opened = ffi.new("tw_file **")
+    with HeldInterrupt(), core.between_ticks() as w:
+        core.check(open_into(opened))
+        try:
+            desc, _strings = descriptor("tw_load_state_desc", file=opened[0], **members)
+            core.schema.read()  # systems run, on the way to a tick between keyframes
+            with taking_seed(core, w, source, lib.tw_file_about(opened[0]).seed, seed), going_back(core):
+                check_callbacks(core, lib.tw_load_state(w, desc))
+                take_noted_draws(core, w, opened[0], draws)
+        finally:
+            lib.tw_file_close(opened[0])
+
+
 class Files(Part):
     def set_note(self, key: str, value: str | None) -> None:
         """Text that goes into every file, and is not state. None removes it."""
@@ -176,37 +194,34 @@ class Files(Part):
 
     def save(self, path: FilePath) -> None:
         """If this fails, `path` is as it was."""
-        with self._core.between_ticks() as w:
+        with self._core.between_ticks() as w, noting_draws(self._core, w):
             self._core.check(lib.tw_save(w, _encoded(path)))
 
     def load(
         self,
         path: FilePath,
         *,
-        tick: int = 0,
+        tick: int | None = None,
+        seed: Seed = None,
         renames: Mapping[str, str] | str | None = None,
         allow_loss: Names = None,
     ) -> None:
-        """Replaces the state with a save's, or with a recording's last keyframe up to `tick`; by default its first.
+        """Replaces the state with a save's, or with a recording's at `tick`; by default its first.
 
-        `renames` takes the file's names to the world's, and `allow_loss` lists what may be dropped or narrowed.
+        A tick between keyframes is replayed to. `seed` is as for `restore`. `renames` takes the file's names to the
+        world's, those of the systems that read logs too, and `allow_loss` lists what may be dropped or narrowed.
         """
         pairs = [f"{old}={new}" for old, new in renames.items()] if isinstance(renames, Mapping) else renames
-        desc, _strings = descriptor(
-            "tw_load_state_desc",
-            path=ffi.new("char[]", _encoded(path)),
-            tick=whole_number("tick", tick),
-            renames=names(pairs),
-            allow_loss=names(allow_loss),
-        )
-        with going_back(self._core) as w:
-            self._core.check(lib.tw_load_state(w, desc))
+        encoded, wanted = _encoded(path), 0 if tick is None else whole_number("tick", tick) or lib.TW_TICK_ZERO
+        members: dict[str, Any] = {"tick": wanted, "renames": names(pairs), "allow_loss": names(allow_loss)}
+        with self._core.between_ticks() as w:
+            load_state(self._core, os.fsdecode(path), lambda file: lib.tw_file_open(w, encoded, file), seed, **members)
 
     def record(self, path: FilePath, *, keyframe_every: int = 600) -> None:
         """From now on, writes each tick, with the changes that were made before it."""
         every = whole_number("keyframe_every", keyframe_every, 1)
         desc, _strings = descriptor("tw_record_desc", path=ffi.new("char[]", _encoded(path)), keyframe_every=every)
-        with self._core.between_ticks() as w:
+        with self._core.between_ticks() as w, noting_draws(self._core, w):
             self._core.check(lib.tw_record(w, desc))
             self._core.recording = True
 
@@ -232,6 +247,8 @@ class Files(Part):
             keyframe = lib.tw_file_keyframe(opened, start)
             with going_back(core) as w:
                 core.check(lib.tw_replay(w, opened, keyframe, keyframe))
+                core.given_seed = None  # a replay is the recorded run, so there is no choice of seed
+                take_noted_draws(core, w, opened)
             with HeldInterrupt() as interrupt, core as w:
                 core.schema.read()
                 for tick in range(keyframe + 1, last + 1):
@@ -240,25 +257,27 @@ class Files(Part):
                 check_callbacks(core, lib.tw_replay_on(w, opened, end))
 
     def write_csv(self, table: Table | str, path: FilePath) -> None:
-        written = ffi.new("tw_py_bytes *")
-        try:
-            with self._core.between_ticks() as w:
-                self._core.check(lib.tw_py_csv_to_bytes(w, text(name_of(table)), written))
-            with _file_errors("write", path) as checked:
-                _replace(checked, ffi.buffer(written.bytes, written.size))
-        finally:
-            lib.tw_py_bytes_free(written)
-
-    def read_csv(self, table: Table | str, path: FilePath) -> None:
-        """Adds the file's rows to the table: all of them, or none."""
-        with _file_errors("read", path) as checked:
-            if checked.stat().st_size > lib.TW_MAX_CSV_BYTES:
-                raise error_for(lib.TW_ERR_LIMIT, f"{checked} has more than {lib.TW_MAX_CSV_BYTES:,} bytes; split it")
-            contents = ffi.from_buffer(checked.read_bytes())
-        name, source = ffi.new("char[]", text(name_of(table))), ffi.new("char[]", _encoded(path))
-        csv = ffi.new("tw_csv *", {"table": name, "bytes": contents, "size": len(contents), "source": source})
+        """If this fails, `path` is as it was."""
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()  # the path may be /dev/stdout
         with self._core.between_ticks() as w:
-            check_callbacks(self._core, lib.tw_read_csv(w, 1, csv))
+            self._core.check(lib.tw_py_write_csv(w, text(name_of(table)), _encoded(path)))
+
+    @overload
+    def read_csv(self, table: Table | str, path: FilePath) -> None: ...
+    @overload
+    def read_csv(self, table: Mapping[Any, FilePath]) -> None: ...
+    def read_csv(self, table: Table | str | Mapping[Any, FilePath], path: FilePath | None = None) -> None:
+        """Adds the file's rows to the table: all of them, or none.
+
+        Files that refer to each other's entities are read together, from a dict of paths by table.
+        """
+        if isinstance(table, Mapping) == (path is not None):
+            raise WrongTypeError("read_csv takes a table and a path, or one dict of paths by table")
+        paths: Mapping[Any, Any] = table if isinstance(table, Mapping) else {name_of(table): path}
+        members = [_csv_of(name_of(each), source) for each, source in paths.items()]
+        with self._core.between_ticks() as w:
+            check_callbacks(self._core, lib.tw_read_csv(w, len(members), ffi.new("tw_csv[]", members)))
 
     def diff(self, other: "Files") -> str | None:
         """Where two worlds first differ, in words; None if they do not."""
@@ -273,25 +292,13 @@ class Files(Part):
         return string(found.text) if status else None
 
 
-@contextmanager
-def _file_errors(verb: str, path: FilePath) -> Iterator[Path]:
+def _csv_of(table: str, path: FilePath) -> dict[str, Any]:
+    """The members of a tw_csv, which own its bytes."""
+    source, file = ffi.new("char[]", _encoded(path)), Path(os.fsdecode(path))
     try:
-        yield Path(os.fsdecode(_encoded(path)))
+        if file.stat().st_size > lib.TW_MAX_CSV_BYTES:
+            raise error_for(lib.TW_ERR_LIMIT, f"{file} has more than {lib.TW_MAX_CSV_BYTES:,} bytes; split it")
+        contents = ffi.from_buffer(file.read_bytes())
     except OSError as error:
-        raise FileError(f"cannot {verb} {os.fsdecode(path)}: {error.strerror}") from error
-
-
-def _replace(path: Path, contents: CData) -> None:
-    """A write that fails leaves the old file whole. A device or a pipe has nothing to lose, and is written to."""
-    if path.exists() and not path.is_file():
-        path.write_bytes(contents)
-        return
-    target = path.resolve()
-    temporary = target.with_name(f".tickwork-{secrets.token_hex(8)}")
-    try:
-        temporary.write_bytes(contents)
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
+        raise FileError(f"cannot read {file}: {error.strerror}") from error
+    return {"table": ffi.new("char[]", text(table)), "bytes": contents, "size": len(contents), "source": source}

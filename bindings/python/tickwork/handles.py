@@ -8,6 +8,7 @@ import numpy as np
 
 from ._c import Array, CData, pointer
 from ._core import Core
+from ._inputs import names_no_row, pick_with_no_row, refuse_no_row
 from ._native import ffi, lib
 from .errors import InvalidError, OutOfMemoryError, WrongTypeError
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 # A handle in no table. A weak reference to it dies only when the world jumps to a state that is not from its own past.
 _WITNESS = 1
-NO_ROW = -1
 
 
 class Weak:
@@ -38,11 +38,6 @@ class Weak:
         """Zero once the reference has died for good."""
         with self.core as w:
             return int(lib.tw_weak_handle(w, (self.bits,)).bits)
-
-
-def _as_rows(index: Any) -> Array | None:
-    rows = np.asarray(index) if isinstance(index, list | np.ndarray) else None
-    return rows if rows is not None and rows.ndim and rows.dtype.kind == "i" else None
 
 
 class Handles:
@@ -88,21 +83,18 @@ class Handles:
     def __getitem__(self, index: Any) -> Any:
         from .entity import Entity
 
-        rows = _as_rows(index)
-        if rows is not None:
-            found = rows != NO_ROW
-            bits = np.zeros(rows.shape + self.shape[1:], np.uint64)
-            bits[found] = self._bits[rows[found]]
-            return Handles(self._core, bits, self._witness.copy())
-        picked = self._bits[index]
+        if names_no_row(index):
+            bits, missing = pick_with_no_row(np.asarray(self._bits), index)
+            picked = np.where(missing, np.uint64(0), bits)[()]
+        else:
+            picked = self._bits[index]
         if isinstance(picked, np.ndarray):
             shared = np.may_share_memory(picked, self._bits)
             return Handles(self._core, picked, self._witness if shared else self._witness.copy())
         return Entity(self._core, int(picked)) if picked else None
 
     def __setitem__(self, index: Any, entities: "Entities") -> None:
-        if (rows := _as_rows(index)) is not None and (rows == NO_ROW).any():
-            raise InvalidError("row -1 is no row, so nothing can be assigned to it; pick the others with `rows >= 0`")
+        refuse_no_row("an array of entities", index)
         bits = to_bits(self._core, entities, "an array of entities")
         self._witness[0] = Weak(self._core, _WITNESS)  # what is put in may be younger than this array
         self._bits[index] = bits

@@ -3,13 +3,16 @@
 A result is float32 if every array that went in is, and float64 otherwise. Numbers alone give an array of no dimensions.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._c import pointer
+from ._inputs import as_array
 from ._native import lib
+from ._partial import entry_by_entry
 from .errors import InvalidError, WrongTypeError
 
 Floats = NDArray[np.floating[Any]]
@@ -17,7 +20,7 @@ Floats = NDArray[np.floating[Any]]
 
 def _operands(name: str, *values: ArrayLike) -> list[Floats]:
     """The values as packed arrays of one shape and one float type."""
-    arrays = [np.asarray(value) for value in values]
+    arrays = [as_array(f"the argument of {name}", value) for value in values]
     for array in arrays:
         if array.dtype.kind not in "fiu":
             raise WrongTypeError(f"{name} takes real numbers, not {array.dtype}")
@@ -36,6 +39,11 @@ def _spelling(array: Floats) -> tuple[str, str]:
 
 
 def _apply(name: str, *values: ArrayLike) -> Floats:
+    result: Floats = entry_by_entry(partial(_compute, name), *values)
+    return result
+
+
+def _compute(name: str, *values: ArrayLike) -> Floats:
     arrays = _operands(name, *values)
     out = np.empty(arrays[0].shape, arrays[0].dtype)
     suffix, ctype = _spelling(out)
@@ -45,12 +53,19 @@ def _apply(name: str, *values: ArrayLike) -> Floats:
 
 
 def _on_torus(name: str, values: ArrayLike, width: float) -> Floats:
+    result: Floats = entry_by_entry(partial(_compute_on_torus, name), values, width)
+    return result
+
+
+def _compute_on_torus(name: str, values: ArrayLike, width: float) -> Floats:
     (array,), (widths,) = _operands(name, values), _operands(name, width)
     limits = np.finfo(array.dtype)
     if widths.ndim or not float(limits.tiny) <= float(widths) <= float(limits.max):
         raise InvalidError(f"the width of {name} is {width!r}; give one number above 0 that fits {array.dtype}")
     out = np.empty(array.shape, array.dtype)
     suffix, ctype = _spelling(out)
+    if (name, suffix) == ("wrap", "f64") and np.asarray(values).dtype.kind == "f":
+        name = "wrap_for_f32"
     getattr(lib, f"tw_py_{name}_{suffix}")(out.size, pointer(array, ctype), float(widths), pointer(out, ctype))
     return out
 
@@ -86,7 +101,10 @@ def pow(x: ArrayLike, y: ArrayLike) -> Floats:
 
 
 def wrap(values: ArrayLike, width: float) -> Floats:
-    """Each value less a whole number of widths, in [0, width). Unlike `%`, it never rounds up to `width`."""
+    """Each value less a whole number of widths, in [0, width). Unlike `%`, it never rounds up to `width`.
+
+    Nor does it once stored as float32: a float64 so close to `width` becomes 0, its neighbour on the torus.
+    """
     return _on_torus("wrap", values, width)
 
 

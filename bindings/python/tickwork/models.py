@@ -63,6 +63,7 @@ def load_model(
     threads: int = 1,
     isa: str = "auto",
     checked: bool = False,
+    memory_limit: int | None = None,
 ) -> World:
     """The world that `tickwork run` would start with, which can be given more tables and systems.
 
@@ -92,6 +93,7 @@ def load_model(
         "threads": whole_number("threads", threads, 1, lib.TW_MAX_THREADS),
         "isa": choice("isa", isa, ISAS),
         "checked": bool(checked),
+        "memory_limit": 0 if memory_limit is None else whole_number("memory_limit", memory_limit, 1),
         "print": lib.tw_py_print,
     }
     loaded = ffi.new("tw_py_loaded *")
@@ -102,4 +104,6 @@ def load_model(
             raise error_for(loaded.status, _decoded(loaded.message))
         world = World.__new__(World)
         world._core = _core_of(loaded.world, loaded.lua)
+    if seed is not None or "seed" in (settings or {}):
+        world._core.given_seed = (world.seed, None)
     return world

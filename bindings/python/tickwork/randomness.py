@@ -9,7 +9,9 @@ from ._arguments import Bits
 from ._c import pointer, whole_number
 from ._call import Call
 from ._core import Part
+from ._inputs import as_array
 from ._native import ffi, lib
+from ._seeds import draws_so_far, reseed, seed_number, set_draws
 from .entity import Entity
 from .errors import InvalidError, WrongTypeError
 from .handles import Handles, bits_of
@@ -24,8 +26,13 @@ def _randoms(stream: int, draw: int, count: int, keys: Any) -> NDArray[np.float6
     return out
 
 
+def _unnumbered(stream: int) -> int:
+    """The stream of the calls without a `draw`, so that they meet none that has one."""
+    return int(lib.tw_mix((stream + 1) % 2**64))
+
+
 def _integer_keys(keys: ArrayLike) -> Bits:
-    array = np.asarray(keys)
+    array = as_array("the random keys", keys)
     if array.size and array.dtype.kind not in "iu":
         raise WrongTypeError(f"random keys are entities or integers of 64 bits, not {array.dtype}")
     if array.ndim > 1:
@@ -34,29 +41,48 @@ def _integer_keys(keys: ArrayLike) -> Bits:
 
 
 class WorldRandomness(Part):
-    def randoms(self, count: int, draw: int = 0) -> NDArray[np.float64]:
-        """`count` numbers in [0, 1), for setting up: a function of the seed, the tick, `draw` and the index."""
-        count = whole_number("the count", count, 0, lib.TW_MAX_ROWS)
-        with self._core.between_ticks() as w:
+    def randoms(self, count: int, draw: int | None = None) -> NDArray[np.float64]:
+        """`count` numbers in [0, 1), for setting up. Each call gives new ones.
+
+        With a `draw`, they are a function of the seed, the tick, `draw` and the index alone.
+        """
+        count, core = whole_number("the count", count, 0, lib.TW_MAX_ROWS), self._core
+        with core.between_ticks() as w:
             about = lib.tw_world_about(w)
             if not about:
-                self._core.raise_error()
+                core.raise_error()
             stream = lib.tw_random_stream(about.seed, lib.tw_tick(w), b"(set-up)")
+            if draw is None:
+                stream, draw = _unnumbered(stream), draws_so_far(core, w)
+                set_draws(core, w, draw + 1)
         return _randoms(stream, draw, count, ffi.NULL)
+
+    def reseed(self, seed: int) -> None:
+        """Gives the world another seed from this tick on. A recording has it as input."""
+        with self._core.between_ticks() as w:
+            reseed(self._core, w, seed_number(seed))
 
 
 class BatchRandomness(Call):
-    def randoms(self, draw: int = 0, keys: Entity | Handles | ArrayLike | None = None) -> NDArray[np.float64]:
-        """A number in [0, 1) for each key: a function of the seed, the tick, the system, `draw` and the key.
+    def randoms(self, draw: int | None = None, keys: Entity | Handles | ArrayLike | None = None) -> NDArray[np.float64]:
+        """A number in [0, 1) for each row, or for each of `keys`: entities or integers. Each call gives new ones.
 
-        The keys are by default the rows' handles, or 1, 2, ... in a table that has none. `draw` tells apart the
-        numbers that one key takes in a tick.
+        With a `draw`, they are a function of the seed, the tick, the names of the system and its table, `draw` and the
+        key alone. So they can be had twice, and stay as they are when other calls are added.
         """
         b = self._open()
-        if keys is not None:
-            bits = bits_of(self._core, keys) if isinstance(keys, Entity | Handles) else _integer_keys(keys)
-            return _randoms(b.random, draw, len(bits), pointer(bits, "uint64_t *"))
-        has_handles = self._own_table("its random numbers need `keys`").policy == lib.TW_RECYCLE
-        handles = lib.tw_entities(b) if has_handles else ffi.NULL
+        if keys is None:
+            self._own_table("its random numbers need `keys`")
+            count, address = b.count, lib.tw_random_keys(b)
+        elif isinstance(keys, Entity | Handles):
+            entities = bits_of(self._core, keys)
+            bits = np.empty_like(entities)
+            count, address = len(bits), pointer(bits, "uint64_t *")
+            lib.tw_random_keys_of(b, count, pointer(entities, "tw_entity *"), address)
+        else:
+            bits = _integer_keys(keys)
+            count, address = len(bits), pointer(bits, "uint64_t *")
         self._check()
-        return _randoms(b.random, draw, b.count, ffi.cast("uint64_t *", handles))
+        if draw is None:
+            return _randoms(_unnumbered(b.random), next(self._draws), count, address)
+        return _randoms(b.random, draw, count, address)

@@ -10,7 +10,9 @@ from ._arguments import copied, number
 from ._c import descriptor, pointer, text
 from ._call import Call
 from ._core import Part
+from ._inputs import as_array
 from ._native import ffi, lib
+from ._overflow import far_from
 from ._values import cast, to_numbers
 from .errors import InvalidError, WrongTypeError
 from .table import Table, name_of
@@ -73,8 +75,13 @@ class Neighbours:
         return out
 
     def sum(self, entries: ArrayLike) -> NDArray[Any]:
-        """The sum of each probe's entries. Integers are summed as int64, and wrap."""
-        return self._reduce("sum", lib.TW_SUM, entries, 0)
+        """The sum of each probe's entries. Integers are summed as int64, which each total must fit."""
+        totals = self._reduce("sum", lib.TW_SUM, entries, 0)
+        array = np.asarray(entries)
+        wide = totals.dtype == I64 and array.itemsize == I64.itemsize  # narrower ones are too few to overflow
+        if wide and far_from(totals, self._reduce("sum", lib.TW_SUM, array, 0.0)).any():
+            raise InvalidError("a sum over neighbours does not fit int64; sum floats, with astype")
+        return totals
 
     def mean(self, entries: ArrayLike, default: float = 0) -> NDArray[Any]:
         """The mean of each probe's entries, or `default` if it has none."""
@@ -93,7 +100,7 @@ class Neighbours:
         return np.maximum(self.count(), 1).astype(np.float64)
 
     def _entries(self, name: str, entries: ArrayLike) -> NDArray[Any]:
-        array = np.asarray(entries)
+        array = as_array(f"the entries of {name}", entries)
         if array.shape != (len(self),):
             raise InvalidError(
                 f"{name} takes a value for each of the {len(self)} pairs, and got the shape {array.shape}; "
@@ -204,6 +211,7 @@ class BatchSpace(Call):
 
     def _search(self, function: Any, grid: str, radius: float, skip_self: bool, **axes: ArrayLike | None) -> Any:
         b = self._open()
+        self._flush()
         count = next((np.shape(value)[0] for value in axes.values() if value is not None and np.ndim(value)), 1)
         at = _coordinates(count, **axes)
         probes, _kept = descriptor("tw_probes", count=count, skip_self=number("`skip_self`", np.bool_, skip_self), **at)

@@ -5,10 +5,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ._arrays import copied
 from ._arrow import Exported
 from ._c import Array, CData, pointer
 from ._cells import Cells, read_cells
+from ._copies import copied
 from ._core import Core
 from ._display import Sheet, Shown, table_sheet
 from ._fields import Dotted
@@ -28,7 +28,7 @@ def column_pointers(table: TableSchema, columns: Mapping[Column, Array]) -> CDat
 
 
 class Table(Dotted, Exported, Shown):
-    """`sheep.pos.x` and `sheep["pos.x"]` give a copy of a column, and assigning to either stores all of it.
+    """`sheep.pos.x` and `sheep["pos.x"]` give a read-only copy of a column, and assigning to either stores all of it.
 
     Of a log, these are the rows that memory holds. Of a resource, `clock.t` is one value.
     """
@@ -106,6 +106,8 @@ class Table(Dotted, Exported, Shown):
     def _cells(self, *, empty: bool = False) -> list[Cells]:
         with self._core as w:
             first, count = (0, 0) if empty else self._range()
+            if not empty:
+                self._core.check(lib.tw_check_whole(w, b"export a table"))
             return read_cells(w, self._schema.handle, range(first, first + count), self._read)
 
     def _sheet(self) -> Sheet:

@@ -8,6 +8,7 @@ from ._definitions import Definitions
 from ._display import Sheet, Shown, world_sheet
 from ._native import lib
 from ._rows import Rows
+from ._seeds import seed_number
 from ._stepping import Stepping
 from ._systems import Systems
 from .errors import InvalidError, WrongTypeError
@@ -27,23 +28,36 @@ ISAS = {
 class World(
     Definitions, Rows, Systems, Stepping, History, Files, Shown, WorldRandomness, WorldSpace, WorldTrees, WorldPipes
 ):
-    """Tables, and the systems that run on them. `hz` is ticks a second, and `threads` serve its C systems."""
+    """Tables, and the systems that run on them. `hz` is ticks a second, and `threads` serve its C systems.
+
+    The seed is 0 unless one is given. `memory_limit` is in bytes, and by default follows the machine.
+    """
 
     def __init__(
-        self, *, seed: int = 0, hz: float = 60, threads: int = 1, isa: str = "auto", checked: bool = False
+        self,
+        *,
+        seed: int | None = None,
+        hz: float = 60,
+        threads: int = 1,
+        isa: str = "auto",
+        checked: bool = False,
+        memory_limit: int | None = None,
     ) -> None:
         if hz == 0:
             raise InvalidError("hz must be above 0")
         desc, _strings = descriptor(
             "tw_world_desc",
-            seed=whole_number("seed", seed, high=2**64 - 1),
+            seed=None if seed is None else seed_number(seed),
             hz=hz,
             threads=whole_number("threads", threads, 1, lib.TW_MAX_THREADS),
             isa=choice("isa", isa, ISAS),
             checked=bool(checked),
+            memory_limit=None if memory_limit is None else whole_number("memory_limit", memory_limit, 1),
         )
         self._core = Core(lib.tw_world_new(desc))
         self._core.set_up(lib.tw_world_status)
+        if seed is not None:
+            self._core.given_seed = (desc.seed, None)
 
     @property
     def seed(self) -> int:
@@ -54,6 +68,12 @@ class World(
     def hz(self) -> float:
         with self._core as w:
             return float(lib.tw_world_about(w).hz)
+
+    @property
+    def memory_limit(self) -> int:
+        """The most bytes that it may hold. A call that needs more raises OutOfMemoryError."""
+        with self._core as w:
+            return int(lib.tw_world_about(w).memory_limit or lib.tw_default_memory_limit())
 
     def close(self) -> None:
         """Ends any recording and frees the world now, or with its last snapshot. The garbage collector would too."""
