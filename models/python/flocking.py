@@ -37,8 +37,8 @@ def build(settings: Settings, seed: int = 1) -> tw.World:
     w.table("birds", components="pos vel")
     w.grid("sky", table="birds", wrap=True, extent=(side, side))
 
-    pos = {"x": w.randoms(count, 0) * side, "y": w.randoms(count, 1) * side}
-    vel = {"x": w.randoms(count, 2) * 2 - 1, "y": w.randoms(count, 3) * 2 - 1}
+    pos = {"x": w.randoms(count) * side, "y": w.randoms(count) * side}
+    vel = {"x": w.randoms(count) * 2 - 1, "y": w.randoms(count) * 2 - 1}
     w.spawn_many("birds", count, {"pos": pos, "vel": vel})
 
     @w.system(reads="pos sky", writes="vel")

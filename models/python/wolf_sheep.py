@@ -4,7 +4,6 @@ These are the rules and the defaults of Mesa's example. There the animals take t
 kind choose a cell at once; where several want the same food they draw lots, and the losers choose again.
 """
 
-import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 STAY = -1  # the ways to a neighbour are 0 to 3
-LOT, BIRTH, PREY, FIRST_THROW = range(4)  # the draws of a tick
 
 
 @dataclass(frozen=True)
@@ -62,13 +60,13 @@ class Meadow:
         """
         rows, start = np.arange(c.count), np.array(c.place.cell)
         cells, fed = start.copy(), np.zeros(c.count, bool)
-        lots = (c.randoms(LOT) * 2**30).astype(np.int64) << 32 | rows  # no two are equal
+        lots = (c.randoms() * 2**30).astype(np.int64) << 32 | rows  # no two are equal
         lowest = np.empty(self.area, np.int64)
-        for attempt in itertools.count():
+        while True:
             neighbours = self.around.take(start, axis=0)
             safe = ways_into(allowed, neighbours)
             tasty = safe & ways_into(food > 0, neighbours)
-            throw = (c.randoms(FIRST_THROW + attempt, keys=lots) * 12).astype(np.intp)
+            throw = (c.randoms(keys=lots) * 12).astype(np.intp)
             way = self.choices[(tasty + safe * (tasty == 0)) * 12 + throw]
             cells[rows] = chosen = np.where(way == STAY, start, self.around.take(start * 4 + way))
 
@@ -88,7 +86,7 @@ def live(c: tw.Batch, kind: str, cells: Array, gains: Array, fertility: float) -
     """Pays for the step; then each animal starves, or perhaps shares its energy with a child."""
     energy = c.life.energy - 1 + gains
     starved = energy < 0
-    breeding = ~starved & (c.randoms(BIRTH) < fertility)
+    breeding = ~starved & (c.randoms() < fertility)
     energy[breeding] /= 2
     c.place.cell, c.life.energy = cells, energy
     c.spawn_where(kind, breeding, {"place.cell": cells, "life.energy": energy})
@@ -110,14 +108,14 @@ def build(settings: Settings, seed: int = 1) -> tw.World:
     w.table("cells", components="grass")
     w.table("census", components="tally", policy="append")
 
-    def scatter(kind: str, count: int, gain: float, draw: int) -> None:
-        cells = (w.randoms(count, draw) * area).astype(np.int64)
-        w.spawn_many(kind, count, {"place.cell": cells, "life.energy": w.randoms(count, draw + 1) * 2 * gain})
+    def scatter(kind: str, count: int, gain: float) -> None:
+        cells = (w.randoms(count) * area).astype(np.int64)
+        w.spawn_many(kind, count, {"place.cell": cells, "life.energy": w.randoms(count) * 2 * gain})
 
-    waits = (w.randoms(area, 0) * settings.regrowth).astype(np.int64)
-    w.spawn_many("cells", area, {"grass.grown_at": np.where(w.randoms(area, 1) < 0.5, 0, waits)})
-    scatter("sheep", settings.sheep, settings.sheep_gain, 2)
-    scatter("wolves", settings.wolves, settings.wolf_gain, 4)
+    waits = (w.randoms(area) * settings.regrowth).astype(np.int64)
+    w.spawn_many("cells", area, {"grass.grown_at": np.where(w.randoms(area) < 0.5, 0, waits)})
+    scatter("sheep", settings.sheep, settings.sheep_gain)
+    scatter("wolves", settings.wolves, settings.wolf_gain)
 
     @w.system(tables="sheep", reads="wolves:place", writes="place life cells:grass", spawns="sheep", destroys="sheep")
     def graze(c: tw.Batch) -> None:
@@ -138,7 +136,7 @@ def build(settings: Settings, seed: int = 1) -> tw.World:
 
         # Line up the sheep of each raided cell in a random order: those past the number spared are eaten.
         raided = np.flatnonzero(meadow.mask_of(cells[fed])[sheep_cells])
-        raided = raided[np.argsort(sheep_cells[raided] + c.randoms(PREY, keys=sheep[raided]), kind="stable")]
+        raided = raided[np.argsort(sheep_cells[raided] + c.randoms(keys=sheep[raided]), kind="stable")]
         line = sheep_cells[raided]
         place_in_line = np.arange(len(line)) - np.searchsorted(line, line)
         c.destroy_many(sheep[raided[place_in_line >= spared[line]]])

@@ -75,11 +75,21 @@ def test_the_populations_follow_mesas():
     simulator, ticks = ABMSimulator(), 8
     theirs = examples.WolfSheep(70, 70, initial_sheep=1200, initial_wolves=600, seed=1, simulator=simulator)
     simulator.run_for(ticks)
-    w = wolf_sheep.build(wolf_sheep.Settings(side=70, sheep=1200, wolves=600))
-    w.step(ticks)
-    for name in ("Sheep", "Wolves", "Grass"):
-        wanted = theirs.datacollector.model_vars[name][1:]
-        assert w["census"][f"tally.{name.lower()}"] == pytest.approx(wanted, rel=0.1, abs=50), name
+
+    def differing(**changes):
+        w = wolf_sheep.build(wolf_sheep.Settings(side=70, sheep=1200, wolves=600, **changes))
+        w.step(ticks)
+        return [
+            name
+            for name, wanted in theirs.datacollector.model_vars.items()
+            if w["census"][f"tally.{name.lower()}"].tolist() != pytest.approx(wanted[1:], rel=0.1, abs=30)
+        ]
+
+    assert differing() == []
+    # The tolerance is tight enough to tell other rules apart.
+    assert "Sheep" in differing(sheep_fertility=0.12)
+    assert "Wolves" in differing(wolf_fertility=0.1)
+    assert "Grass" in differing(regrowth=15)
 
 
 def test_a_bird_turns_as_the_rules_say():
@@ -111,14 +121,22 @@ def test_flocks_form_as_fast_as_mesas():
         near = (np.minimum(apart, 140 - apart) ** 2).sum(axis=2) <= 100
         return (vel @ vel.T)[near & ~np.eye(len(pos), dtype=bool)].mean()
 
-    theirs, w = examples.BoidFlockers(200, 140, 140, seed=1), flocking.build(flocking.Settings(birds=200, side=140))
+    def ours(**changes):
+        orders = []
+        for seed in range(4):
+            w = flocking.build(flocking.Settings(birds=200, side=140, **changes), seed)
+            w.step(60)
+            pos, vel = (np.column_stack([w["birds"][f"{name}.{axis}"] for axis in "xy"]) for name in ("pos", "vel"))
+            orders.append(order_nearby(pos, vel))
+        return np.mean(orders)
+
+    theirs = examples.BoidFlockers(200, 140, 140, seed=1)
     for _ in range(60):
         theirs.step()
-    w.step(60)
-    wanted = order_nearby(*np.array([(bird.position, bird.direction) for bird in theirs.agents]).swapaxes(0, 1))
-    got = order_nearby(*(np.column_stack([w["birds"][f"{name}.{axis}"] for axis in "xy"]) for name in ("pos", "vel")))
-    assert got == pytest.approx(wanted, abs=0.15)
-    assert got > 0.2
+    order = order_nearby(*np.array([(bird.position, bird.direction) for bird in theirs.agents]).swapaxes(0, 1))
+    wanted = pytest.approx(order, abs=0.1)
+    assert ours() == wanted
+    assert ours(match=0) != wanted and ours(match=0.2) != wanted
 
 
 @pytest.mark.parametrize("model", [wolf_sheep, flocking])
