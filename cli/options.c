@@ -6,6 +6,8 @@
 
 #include <tickwork/world.h>
 
+#include <tickwork/text.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -119,8 +121,11 @@ static outcome parse_integer(const flag *f, const char *value, int64_t *out) {
 /* As in Slurm, Docker and systemd, K is 1024. */
 static outcome parse_size(const flag *f, const char *value, int64_t *out) {
     static const char units[] = "KMGT";
-    char *end = NULL;
-    double bytes = strtod(value, &end);
+    const char *end = value + strspn(value, "0123456789.eE+");
+    char *number = tw_cli_must(strndup(value, (size_t)(end - value)));
+    double bytes = 0; /* and so refused, unless it is read */
+    tw_parse_number(number, &bytes);
+    free(number);
     const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
     if (unit) bytes *= (double)((int64_t)1 << 10 * (unit - units + 1));
     end += unit != NULL;

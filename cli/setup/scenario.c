@@ -6,6 +6,8 @@
 #include "text.h"
 #include "tokens.h"
 
+#include <tickwork/text.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,8 +39,8 @@ static tw_setting parse_word(const char *word) {
     errno = 0;
     int64_t integer = strtoll(word, &end, 10);
     if (*word && !*end && !errno) return (tw_setting){.kind = TW_SETTING_INTEGER, .integer = integer};
-    double number = strtod(word, &end);
-    if (*word && !*end) return (tw_setting){.kind = TW_SETTING_NUMBER, .number = number};
+    double number = 0;
+    if (tw_parse_number(word, &number)) return (tw_setting){.kind = TW_SETTING_NUMBER, .number = number};
     return (tw_setting){.kind = TW_SETTING_STRING, .string = word};
 }
 
