@@ -87,7 +87,6 @@ pytest>=8
 pyarrow>=16
 pandas>=2.2
 polars>=1.3
-duckdb>=1.1 python-duckdb>=1.1
 dask dask-core
 tqdm'
 
