@@ -37,6 +37,9 @@ TW_INLINE tw_status tw_emit(tw_world *w, tw_table table, tw_layout layout, const
  * tw_column_at), or NULL for its default; so may `columns` be, for all. A row has an optional component where its
  * presence column is true. For a list column it points at a tw_lists. */
 TW_API tw_status tw_add_rows(tw_world *w, tw_table table, int64_t count, const void *const *columns, tw_entity *out);
+/* The handles that the table's next `count` entities will get, unless an entity dies first. With them, rows that refer
+ * to each other can be added whole. */
+TW_API tw_status tw_next_entities(tw_world *w, tw_table table, int64_t count, tw_entity *out);
 /* Removes every row. Entities die as in tw_destroy_many. A log or a constant table can be cleared only before the first
  * tick, and a log not while the world records or keeps ticks. */
 TW_API tw_status tw_clear(tw_world *w, tw_table table);

@@ -22,6 +22,8 @@ TW_API tw_status tw_wide_to_utf8(const char *bytes, size_t size, char *out, size
  * nearest double. Returns false, and leaves `out` alone, if it is anything else or too large. tw_format_value is the
  * way back. */
 TW_API bool tw_parse_number(const char *text, double *out);
+/* The same for any number type, which rounds once. An integer is digits with or without a sign, in the type's range. */
+TW_API bool tw_parse_number_as(tw_type type, const char *text, void *out);
 
 TW_END_C
 #endif

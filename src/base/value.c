@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <tickwork/text.h>
 
 static const struct {
     char name[8];
@@ -42,12 +43,14 @@ static bool parse_integer(tw_type type, const char *text, void *out) {
     return true;
 }
 
+bool tw_parse_number_as(tw_type type, const char *text, void *out) {
+    return is_number(type) && (type <= TW_U64 ? parse_integer(type, text, out) : tw_parse_float(type, text, out));
+}
+
 tw_status tw_parse_value(Error *error, tw_type type, const char *text, void *out) {
     bool valid = true;
-    if (type <= TW_U64) {
-        valid = parse_integer(type, text, out);
-    } else if (type <= TW_F64) {
-        valid = tw_parse_float(type, text, out);
+    if (is_number(type)) {
+        valid = tw_parse_number_as(type, text, out);
     } else if (type == TW_BOOL) {
         bool truth = strcmp(text, "true") == 0 || strcmp(text, "1") == 0;
         valid = truth || strcmp(text, "false") == 0 || strcmp(text, "0") == 0;

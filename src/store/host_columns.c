@@ -49,6 +49,19 @@ bool tw_reserve_columns(Table *table, int64_t first, int64_t count, const void *
     return true;
 }
 
+tw_status tw_next_entities(tw_world *w, tw_table id, int64_t count, tw_entity *out) {
+    Table *table;
+    TRY(tw_host_table(w, id, &table));
+    TRY(tw_host_array(w, out, true, count));
+    if (!table->handles)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s and holds no entities", table->info.name,
+                    tw_policy_name(table->info.policy));
+    if (count - table->identity.free->count > TW_MAX_ROWS - slots_of(table))
+        return tw_no_room(&w->last, table, TW_ERR_LIMIT);
+    tw_peek_handles(table, count, out);
+    return TW_OK;
+}
+
 static tw_status clear_log(Table *log) {
     if (log->world->recording || log->log.pinned != INT64_MAX)
         return FAIL(log->world, TW_ERR_STATE, "the log \"%s\" cannot be cleared while the world records or keeps ticks",

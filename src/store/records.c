@@ -55,15 +55,19 @@ tw_status tw_reserve_slots(Table *table, int64_t births) {
     return reserve_cells(table->identity.records, total) ? TW_OK : TW_ERR_MEMORY;
 }
 
-void tw_issue_handles(Table *table, int64_t count, tw_entity *out) {
-    Identity *identity = &table->identity;
-    int64_t reused = MIN(count, identity->free->count), top = identity->free->count - 1;
+void tw_peek_handles(const Table *table, int64_t count, tw_entity *out) {
+    int64_t reused = MIN(count, table->identity.free->count), top = table->identity.free->count - 1;
     const tw_entity *free = free_handles_of(table);
+    uint64_t fresh = table->identity.first_handle + (uint64_t)slots_of(table);
     for (int64_t i = 0; i < reused; i++) out[i] = free[top - i];
-    identity->free->count -= reused;
-    uint64_t fresh = identity->first_handle + (uint64_t)identity->records->count;
     for (int64_t i = reused; i < count; i++) out[i].bits = fresh + (uint64_t)(i - reused);
-    identity->records->count += count - reused;
+}
+
+void tw_issue_handles(Table *table, int64_t count, tw_entity *out) {
+    int64_t reused = MIN(count, table->identity.free->count);
+    tw_peek_handles(table, count, out);
+    table->identity.free->count -= reused;
+    table->identity.records->count += count - reused;
 }
 
 bool tw_reserve_releases(Table *table, int64_t deaths) {

@@ -83,7 +83,9 @@ TW_INLINE int64_t newborn_index_of(Table *table, tw_entity entity) {
 
 /* Gives TW_ERR_MEMORY or TW_ERR_LIMIT and no message. */
 tw_status tw_reserve_slots(Table *table, int64_t births);
-/* Takes `count` handles, for which slots are reserved: the free ones first. It leaves their records to the caller. */
+/* The handles that come next: the free ones first. */
+void tw_peek_handles(const Table *table, int64_t count, tw_entity *out);
+/* Takes those `count` handles, for which slots are reserved. It leaves their records to the caller. */
 void tw_issue_handles(Table *table, int64_t count, tw_entity *out);
 
 /* Makes sure that these deaths can free their slots. */

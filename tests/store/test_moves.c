@@ -40,11 +40,13 @@ static void a_slot_stays_taken_while_its_entity_lives_elsewhere(tw_world *w) {
     assert_int_equal(tw_slot_of(guest), tw_slot_of(native));
     assert_int_not_equal(tw_slot_of(spawn_one(w, units, 3)), tw_slot_of(guest));
     assert_true(value_of(w, guest, "id") == 1 && value_of(w, native, "id") == 2);
-    /* The bits that its record has are nobody's handle. */
     expect_ok(w, tw_destroy(w, native));
     assert_false(tw_alive(w, native));
     expect_ok(w, tw_destroy(w, guest));
+    tw_entity next[2];
+    expect_ok(w, tw_next_entities(w, units, 2, next));
     tw_entity heir = spawn_one(w, units, 4);
+    assert_true(tw_same(next[0], heir) && tw_same(next[1], spawn_one(w, units, 5)));
     assert_true(tw_slot_of(heir) == tw_slot_of(guest) && !tw_alive(w, guest) && tw_issued(w, guest));
 }
 

@@ -13,9 +13,9 @@ INCLUDE = ROOT / "include"
 HEADERS = sorted(INCLUDE.glob("tickwork/*.h"))
 OTHER_LIBRARIES = ("lua", "inspector")
 
-ENGINE = ["src/base", "src/store", "src/schedule", "src/history", "modules/csv"]
-MODULES = [f"src/{part.name}" for part in (ROOT / "src").iterdir() if f"src/{part.name}" not in ENGINE]
-PUBLIC_API_ONLY = ["bindings", "cli", "models", "examples", "inspector", *MODULES]
+ENGINE = ["src/base", "src/store", "src/schedule", "src/history"]
+MODULES = [f"modules/{part.name}" for part in (ROOT / "modules").iterdir()]
+PUBLIC_API_ONLY = ["bindings", "cli", "models", "examples", "inspector", "scenario", *MODULES]
 SHARED_BY_MODULES = ROOT / "modules/config/successor.h"
 
 INEXACT_MATHS = r"(a?(sin|cos|tan)h?|sincos|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot|erfc?|[lt]gamma)[fl]?"
