@@ -19,6 +19,11 @@ TW_API bool tw_saving_has(void *sink, tw_entity entity, tw_layout layout);
 /* How a file's tables and columns become the world's, during one call of a module's `migrate`. */
 typedef struct tw_migration tw_migration;
 
+typedef struct tw_moved {
+    tw_entity entity;
+    tw_table from, to;
+} tw_moved;
+
 typedef struct tw_module_desc {
     size_t size;
     const char *name;
@@ -54,11 +59,35 @@ typedef struct tw_module_desc {
      * or saves the 8 bytes of a handle. */
     bool no_handles;
     bool (*migrate)(const void *state, const void *bytes, size_t size, tw_migration *m);
+
+    /* Called once entities have moved, between any tables. No entity can enter or leave a table that is watched by a
+     * module without it. A module with it also hears of the deaths in every table that an entity has ever moved to, so
+     * its `on_deaths` must ignore entities that it does not know. */
+    void (*on_moves)(tw_batch *b, int64_t count, const tw_moved *moves);
+    /* Called for each clone in any table, once it has its handle: at once for the host's, and for a system's before the
+     * commit that gives it a row. This batch and that of `on_moves` are as for `on_deaths`, but cannot destroy. */
+    void (*on_clone)(tw_batch *b, tw_entity original, tw_entity clone);
+
+    /* A number that differs whenever the state may have changed, other than by `load` or `undo`. While it stays the
+     * same, the module is not hashed again, saved again for a kept tick, or loaded by a rollback. */
+    uint64_t (*version)(const void *state);
+    /* For a large state of which little changes: kept ticks then use these two in place of `save` and `load`.
+     * `save_undo` writes what takes the state back to how it was at its previous call, or nothing if it is the same,
+     * and begins to collect that afresh. Until its first call, and after one whose `write` is NULL, the module collects
+     * nothing. `undo` gets those bytes, the latest first, once the tables have gone back; they may be unaligned. If it
+     * returns false, the world fails. Neither `load` nor `undo` has to collect anything. The bytes never reach a file.
+     */
+    void (*save_undo)(void *state, tw_sink_fn *write, void *sink);
+    bool (*undo)(void *state, const void *bytes, size_t size);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */
 TW_API tw_status tw_define_module(tw_world *w, const tw_module_desc *desc);
 #define TW_MODULE(w, ...) tw_define_module(w, TW_DESC(tw_module_desc, __VA_ARGS__))
+
+/* Clones distinct entities together, into `clones`: all or none. Where an entity field or list of a clone refers to one
+ * of the originals, it gets that one's clone. TW_ERR_FULL if a table has no room without evicting. Between ticks. */
+TW_API tw_status tw_clone_group(tw_world *w, int64_t count, const tw_entity *originals, tw_entity *clones);
 
 /* ---- Inside `migrate` ---- */
 
@@ -81,6 +110,9 @@ TW_API void tw_migration_lose(tw_migration *m, const char *format, ...) TW_PRINT
 /* The module's state. If it was not declared, or is of another kind, the tick fails and these return NULL. */
 TW_API const void *tw_read_module(tw_batch *b, const char *name, const char *kind);
 TW_API void *tw_write_module(tw_batch *b, const char *name, const char *kind);
+
+/* tw_clone_group in a table system whose `clones` lists their tables. TW_ERR_FULL does not fail the tick. */
+TW_API tw_status tw_batch_clone_group(tw_batch *b, int64_t count, const tw_entity *originals, tw_entity *clones);
 
 /* For a module that keeps something worked out from a table. Neither answer is state, so no result may depend on it. */
 /* A number that differs once the rows have changed or moved, or the host or a restore has written to them; what systems

@@ -1,6 +1,7 @@
 /* Pipes: boxes of fluid, joined by links, and solved as a whole outside the tables.
  *
- * A box (a pipe, a tank, a machine's inlet) belongs to one entity of one table, and the handle is its id. Each tick a
+ * A box (a pipe, a tank, a machine's inlet) is given to an entity of one table, and the handle is its id. If the entity
+ * moves to another table, it keeps the box and its links, and fluid goes on flowing through. Each tick a
  * table system that `writes` the module puts and takes what machines made and used, calls tw_pipes_update, and reads
  * the levels back into a column. When the entity dies its box and links go, and what it held is a spill.
  *
@@ -19,7 +20,7 @@ TW_BEGIN_C
 #define TW_PIPE_UNIT 10000            /* amounts, heights and rates are fixed-point: this is 1 */
 #define TW_MAX_PIPE_AMOUNT 1000000000 /* a capacity, height or rate, and the magnitude of a base */
 #define TW_MAX_PIPE_LINKS 64          /* links of one box */
-#define TW_MAX_PIPE_SLOTS 16777216    /* a box's entity has a slot below this */
+#define TW_MAX_PIPE_SLOTS 16777216    /* a box's entity has a slot below this, or is one of this many born elsewhere */
 #define TW_PIPES_KIND "pipes"         /* the `kind` of the module */
 
 typedef struct tw_pipes tw_pipes;
@@ -55,7 +56,8 @@ typedef struct tw_pipe_box_desc {
     tw_symbol fluid;  /* for good. Default: the first that is linked to it or put into its network. */
 } tw_pipe_box_desc;
 
-/* Gives a box to a living entity, which a system may have just spawned. `desc` may be NULL. */
+/* Gives a box to an entity that lives in the module's table, or which a system may have just spawned. `desc` may be
+ * NULL. */
 TW_API tw_status tw_pipes_add(tw_pipes *p, tw_entity entity, const tw_pipe_box_desc *desc);
 #define TW_PIPES_ADD(p, entity, ...) tw_pipes_add(p, entity, TW_DESC(tw_pipe_box_desc, __VA_ARGS__))
 /* Removes the box as its entity's death would, but at once. */
@@ -100,7 +102,7 @@ typedef struct tw_pipe_box {
 } tw_pipe_box;
 
 typedef struct tw_pipe_link {
-    tw_entity source, target; /* of a two-way link, `source` has the lower slot */
+    tw_entity source, target; /* of a two-way link, `source` is first in the order of tw_pipes_link_at */
     int32_t flow;             /* in the last update; negative from `target` to `source` */
     int32_t rate;
     bool one_way, off; /* a pump is one-way */
@@ -126,7 +128,8 @@ typedef struct tw_pipes_info {
 TW_API const tw_pipes_info *tw_pipes_about(const tw_pipes *p);
 /* All zeros if the entity has no box. */
 TW_API tw_pipe_box tw_pipes_box(const tw_pipes *p, tw_entity box);
-/* The box's link number `index`, by rising slot of the other end. All zeros past the last. */
+/* The box's link number `index`, by rising slot of the other end; those born in other tables come last, by handle. All
+ * zeros past the last. */
 TW_API tw_pipe_link tw_pipes_link_at(const tw_pipes *p, tw_entity box, int32_t index);
 /* What went from `source` to `target` in the last update; negative for the other way, and 0 if they are not linked. */
 TW_API int32_t tw_pipes_flow(const tw_pipes *p, tw_entity source, tw_entity target);

@@ -1,6 +1,7 @@
 /* Trees: parents and ordered children among the entities of one table, and transforms that follow them.
  *
- * Every entity of the table is in the tree, at first as a root. A tree is a module: a system names it in `reads`, or a
+ * Every entity of the table is in the tree, at first as a root. One that moves to another table keeps its parent and
+ * its children, and is in the tree for as long as it has either. A tree is a module: a system names it in `reads`, or a
  * table system in `writes` to change it. Changes take effect at once. Nothing here recurses, so depth has no limit.
  * Naming a tree that was not declared fails the tick. */
 #ifndef TICKWORK_TREE_H
@@ -28,8 +29,8 @@ TW_API tw_status tw_define_tree(tw_world *w, const tw_tree_desc *desc);
 
 /* ---- Changing it ----
  *
- * A change that is refused changes nothing: TW_ERR_NULL, TW_ERR_STALE, TW_ERR_ABSENT for an entity of another table, or
- * TW_ERR_INVALID if an entity would be its own ancestor. The host's forms leave a message for tw_error. */
+ * A change that is refused changes nothing: TW_ERR_NULL, TW_ERR_STALE, TW_ERR_ABSENT for an entity that is not in the
+ * tree, or TW_ERR_INVALID if an entity would be its own ancestor. The host's forms leave a message for tw_error. */
 
 /* Makes `child`, with its subtree, the last child of `parent`, or a root if that is null. If it has that parent
  * already, it keeps its place. */
@@ -47,6 +48,12 @@ TW_API tw_status tw_batch_set_parent_many(tw_batch *b, const char *tree, int64_t
                                           const tw_entity *parents);
 TW_API tw_status tw_batch_move_before(tw_batch *b, const char *tree, tw_entity child, tw_entity sibling);
 
+/* Clones `top` and its descendants as tw_clone_group does, each in the table where it lives, and links the clones as
+ * the originals are. The clone of `top` is a root; `out` gets it, and may be NULL. */
+TW_API tw_status tw_clone_subtree(tw_world *w, const char *tree, tw_entity top, tw_entity *out);
+/* The same in a table system that may change the tree, and whose `clones` lists those tables. */
+TW_API tw_status tw_batch_clone_subtree(tw_batch *b, const char *tree, tw_entity top, tw_entity *out);
+
 /* ---- Reading it ---- */
 
 /* Each is null if there is none. Roots are not siblings. */
@@ -56,16 +63,18 @@ typedef struct tw_family {
 
 /* Between ticks. It refuses the entities that a change would. */
 TW_API tw_status tw_get_family(tw_world *w, const char *tree, tw_entity entity, tw_family *out);
-/* In a system that declares the tree, or a query. An entity that is null, gone or of another table has no family. */
+/* In a system that declares the tree, or a query. An entity that is null, gone or not in the tree has no family. */
 TW_API tw_family tw_batch_get_family(tw_batch *b, const char *tree, tw_entity entity);
 
-/* The links by row of the tree's table, with TW_NO_ROW for none. What is not yet committed has no row: it is left out,
- * and its children count as roots. */
+/* The links by row of the tree's table, with TW_NO_ROW for none. What is not yet committed or lives in another table
+ * has no row: it is left out, and its children count as roots. */
 typedef struct tw_family_rows {
     int64_t count;
     const tw_row *parent, *first_child, *next_sibling;
     tw_table table;
     uint64_t version; /* differs when the arrays may. It is not state. */
+    /* Whether the row's parent lives in another table. It may be NULL if none does. */
+    const bool *parent_elsewhere;
 } tw_family_rows;
 
 /* For a query, or a system that runs on the tree's table or declares anything of it. The arrays are lent until the
@@ -91,6 +100,7 @@ TW_API void tw_tree_keys(tw_batch *b, const char *tree, uint32_t *keys);
  *
  * A row's local transform scales, then rotates, then moves. Its world transform is its parent's times that, as a matrix
  * whose columns are the axes (`xy` is the y of the x axis) and the position. All fields are f32, and start as identity.
+ * A row whose parent lives in another table has nothing to follow, so it keeps the world transform that it has.
  *
  *     local2d   x y angle sx sy                  world2d   xx xy yx yy x y
  *     local3d   x y z qx qy qz qw sx sy sz       world3d   xx xy xz yx yy yz zx zy zz x y z

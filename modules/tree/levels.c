@@ -245,8 +245,8 @@ static bool update(tw_batch *b, Forest *f, uint64_t table_version) {
     l->built = repaired || rebuild(f, handles, count);
     l->touched_count = 0;
     l->table_version = table_version;
-    l->links =
-        (tw_family_rows){l->links.count, l->parent, l->first_child, l->next_sibling, f->table, l->links.version + 1};
+    l->links = (tw_family_rows){l->links.count,       l->parent, l->first_child, l->next_sibling, f->table,
+                                l->links.version + 1, NULL};
     return l->built;
 }
 

@@ -1,43 +1,88 @@
-/* The ring of the last ticks. A kept tick holds the tables' counts and the modules' states. The arrays come back by
- * undoing what has changed since, tick by tick; the rows of logs stay where they are, and are pinned there. */
+/* The ring of the last ticks. A kept tick holds the tables' counts. The arrays come back by undoing what has changed
+ * since, tick by tick; the rows of logs stay where they are, and are pinned there.
+ *
+ * For a module with `undo`, a kept tick holds the way back from the next. For any other it holds the saved state, or
+ * says that the next tick's is the same. */
 #include "history/history.h"
+#include "schedule/module.h"
+
+#define SAME_AS_NEXT (-1) /* as the count of a module's bytes */
 
 static tw_snapshot **kept_at(const History *history, int64_t tick) {
     return &history->ring.items[tick % history->ring.count];
 }
 
+/* A log that is younger than the oldest tick keeps all of its rows. */
 static void pin_logs(tw_world *w) {
     const History *history = w->history;
     const tw_snapshot *oldest = history->oldest <= history->newest ? *kept_at(history, history->oldest) : NULL;
     for (int64_t i = 0; i < w->tables.count; i++)
-        w->tables.items[i]->log.pinned =
-            oldest && i < oldest->tables.count ? oldest->tables.items[i]->log.first : INT64_MAX;
-}
-
-tw_status tw_ring_keep(tw_world *w, bool by_host) {
-    History *history = w->history;
-    if (!history->ring.count) return TW_OK;
-    bool linked = !w->undo || tw_end_undo(w, &(*kept_at(history, history->newest))->undo);
-    tw_snapshot **snapshot = kept_at(history, w->tick);
-    if (!*snapshot) *snapshot = tw_snapshot_new(w);
-    tw_status status = *snapshot ? tw_snapshot_fill(*snapshot, false) : tw_out_of_memory(w, "keeping a tick", NULL);
-    if (status == TW_OK && !(linked && (!w->recording || tw_record_mark(w, &(*snapshot)->mark, by_host)) &&
-                             tw_begin_undo(w, &history->undo)))
-        status = tw_out_of_memory(w, "keeping a tick", NULL);
-    if (*snapshot) (*snapshot)->undo.blocks.count = 0;
-    if (history->oldest > history->newest) history->oldest = w->tick;
-    history->newest = w->tick;
-    /* The kept ticks have no gap, so one that is lost takes those before it along. */
-    history->oldest = status == TW_OK ? MAX(history->oldest, w->tick + 1 - history->ring.count) : w->tick + 1;
-    pin_logs(w);
-    return status;
+        w->tables.items[i]->log.pinned = !oldest                    ? INT64_MAX
+                                         : i < oldest->tables.count ? oldest->tables.items[i]->log.first
+                                                                    : 0;
 }
 
 static void forget(tw_world *w) {
     w->undo = NULL;
     w->history->oldest = 0;
     w->history->newest = -1;
+    EACH (Module *, module, &w->schedule->modules) {
+        if ((*module)->desc.undo) tw_begin_module_undo(w, *module, NULL);
+        changes_of(*module)->kept = NULL;
+    }
     pin_logs(w);
+}
+
+static void hand_over(Memory *memory, Bytes *to, Bytes *from) {
+    VEC_FREE(memory, to);
+    *to = *from;
+    *from = (Bytes){.count = SAME_AS_NEXT};
+}
+
+static bool keep_module(tw_world *w, const Module *module, Bytes *bytes) {
+    ModuleChanges *changes = changes_of(module);
+    if (module->desc.undo) {
+        if (changes->kept && !tw_collect_module_undo(w, module)) return false;
+        tw_begin_module_undo(w, module, bytes);
+        return true;
+    }
+    uint64_t stamp = tw_module_stamp(w, module);
+    if (changes->kept && stamp == changes->kept_stamp) hand_over(&w->memory, bytes, changes->kept);
+    else if (!tw_save_module(w, module, bytes)) return false;
+    changes->kept = bytes;
+    changes->kept_stamp = stamp;
+    return true;
+}
+
+static tw_status keep_present(tw_world *w, bool by_host) {
+    History *history = w->history;
+    tw_snapshot **snapshot = kept_at(history, w->tick);
+    if ((w->undo && !tw_end_undo(w, &(*kept_at(history, history->newest))->undo)) ||
+        (!*snapshot && !(*snapshot = tw_snapshot_new(w))))
+        return tw_out_of_memory(w, "keeping a tick", NULL);
+    (*snapshot)->undo.blocks.count = 0;
+    TRY(tw_snapshot_fill(*snapshot, false));
+    EACH (Module *, module, &w->schedule->modules)
+        if (!keep_module(w, *module, &(*snapshot)->modules.items[(*module)->index]))
+            return tw_not_saved(w, "keeping a tick of", (*module)->desc.name);
+    if ((w->recording && !tw_record_mark(w, &(*snapshot)->mark, by_host)) || !tw_begin_undo(w, &history->undo))
+        return tw_out_of_memory(w, "keeping a tick", NULL);
+    return TW_OK;
+}
+
+tw_status tw_ring_keep(tw_world *w, bool by_host) {
+    History *history = w->history;
+    if (!history->ring.count) return TW_OK;
+    tw_status status = keep_present(w, by_host);
+    if (status != TW_OK) {
+        forget(w); /* the kept ticks have no gap, so one that is lost takes those before it along */
+        return status;
+    }
+    if (history->oldest > history->newest) history->oldest = w->tick;
+    history->oldest = MAX(history->oldest, w->tick + 1 - history->ring.count);
+    history->newest = w->tick;
+    pin_logs(w);
+    return TW_OK;
 }
 
 void tw_ring_restart(tw_world *w) {
@@ -56,7 +101,8 @@ tw_status tw_keep_ticks(tw_world *w, int64_t ticks) {
     EACH (tw_snapshot *, snapshot, &history->ring) tw_snapshot_free(w, *snapshot);
     history->ring.count = 0;
     tw_free_undo(&w->memory, &history->undo);
-    EACH (Table *, table, &w->tables) tw_untrack(*table);
+    if (!needs_tracking(w))
+        EACH (Table *, table, &w->tables) tw_untrack(*table);
     if (ticks) VEC_EXTEND(&w->memory, &history->ring, ticks + 1);
     return tw_ring_keep(w, true);
 }
@@ -70,6 +116,62 @@ static const Undo *undo_to(const History *history, int64_t tick) {
     return tick == history->newest ? &history->undo : &(*kept_at(history, tick))->undo;
 }
 
+/* Of a module without `undo`. */
+static Bytes *state_at(const History *history, const Module *module, int64_t tick) {
+    while ((*kept_at(history, tick))->modules.items[module->index].count == SAME_AS_NEXT) tick++;
+    return &(*kept_at(history, tick))->modules.items[module->index];
+}
+
+/* Loads the modules that have no `undo`, and have changed since. */
+static tw_status begin_going_back(tw_world *w, int64_t tick) {
+    tw_snapshot target = **kept_at(w->history, tick);
+    VEC(Bytes) states = {0};
+    if (!VEC_EXTEND(&w->memory, &states, target.modules.count)) return tw_out_of_memory(w, "rolling back", NULL);
+    for (int64_t i = 0; i < states.count; i++) {
+        const Module *module = w->schedule->modules.items[i];
+        const ModuleChanges *changes = changes_of(module);
+        const Bytes *state = module->desc.undo ? NULL : state_at(w->history, module, tick);
+        bool stays = !state || (state == changes->kept && changes->kept_stamp == tw_module_stamp(w, module));
+        states.items[i] = stays ? (Bytes){.count = -1} : *state;
+    }
+    target.modules.items = states.items;
+    tw_status status = tw_begin_restore(&target, NULL);
+    VEC_FREE(&w->memory, &states);
+    return status;
+}
+
+/* An Undo lacks the part of a block that a column gained after the block was kept. */
+static void clear_bits_from(Column *presence, int64_t row) {
+    for (int64_t k = words_for(row); k < words_for(presence->table->count); k++) {
+        if (!bits_of(presence)[k]) continue;
+        will_change(presence, k * 64, 64);
+        bits_of(presence)[k] = 0;
+    }
+}
+
+static void restore_counts(Table *table, const Table *kept) {
+    EACH (Column, column, &table->columns)
+        if (column->storage == BITS) clear_bits_from(column, kept->count);
+    tw_table_copy_counts(table, kept);
+}
+
+/* Makes `tick` the module's newest. */
+static tw_status finish_module(tw_world *w, const Module *module, int64_t tick) {
+    const History *history = w->history;
+    Bytes *bytes = &(*kept_at(history, tick))->modules.items[module->index];
+    if (module->desc.undo) {
+        tw_begin_module_undo(w, module, NULL);
+        for (int64_t at = history->newest; at >= tick; at--)
+            TRY(tw_apply_module_undo(w, module, &(*kept_at(history, at))->modules.items[module->index]));
+        tw_begin_module_undo(w, module, bytes);
+        return TW_OK;
+    }
+    if (bytes->count == SAME_AS_NEXT) hand_over(&w->memory, bytes, state_at(history, module, tick));
+    changes_of(module)->kept = bytes;
+    changes_of(module)->kept_stamp = tw_module_stamp(w, module);
+    return TW_OK;
+}
+
 static tw_status go_back(tw_world *w, int64_t tick) {
     History *history = w->history;
     tw_snapshot *kept = *kept_at(history, tick);
@@ -77,12 +179,21 @@ static tw_status go_back(tw_world *w, int64_t tick) {
     for (int64_t at = history->newest; at >= tick; at--)
         if (undo_to(history, at)->lost || !tw_make_room_to_undo(undo_to(history, at)))
             return tw_out_of_memory(w, "rolling back", NULL);
-    TRY(tw_begin_restore(kept, NULL));
+    EACH (Module *, module, &w->schedule->modules)
+        if ((*module)->desc.undo && !tw_collect_module_undo(w, *module))
+            return tw_not_saved(w, "rolling back", (*module)->desc.name);
+    TRY(begin_going_back(w, tick));
     w->undo = NULL;
     for (int64_t at = history->newest; at >= tick; at--) tw_apply_undo(undo_to(history, at));
-    for (int64_t i = 0; i < w->tables.count; i++) tw_table_copy_counts(w->tables.items[i], kept->tables.items[i]);
+    for (int64_t i = 0; i < w->tables.count; i++) restore_counts(w->tables.items[i], kept->tables.items[i]);
     tw_end_restore(kept);
     tw_begin_undo(w, &history->undo); /* every table is tracked, so this needs no memory */
+    EACH (Module *, module, &w->schedule->modules) {
+        if (finish_module(w, *module, tick) == TW_OK) continue;
+        tw_fail_world(w);
+        forget(w);
+        return TW_ERR_FAILED;
+    }
     return TW_OK;
 }
 

@@ -1,5 +1,6 @@
 /* Snapshots in memory: a twin of each table, and the little else that is state. */
 #include "history/history.h"
+#include "schedule/module.h"
 
 tw_snapshot *tw_snapshot_new(tw_world *w) {
     tw_snapshot *snapshot = memory_alloc(&w->memory, sizeof *snapshot);
@@ -105,7 +106,7 @@ static bool fill(tw_snapshot *snapshot, bool has_rows) {
     }
     for (int64_t i = 0; i < snapshot->modules.count; i++) {
         snapshot->modules.items[i].count = 0;
-        if (!tw_save_module(w, w->schedule->modules.items[i], &snapshot->modules.items[i])) return false;
+        if (has_rows && !tw_save_module(w, w->schedule->modules.items[i], &snapshot->modules.items[i])) return false;
     }
     EACH (Cursor *, cursor, &w->schedule->plan.cursors)
         if (!tw_snapshot_add_cursor(snapshot, *cursor, (*cursor)->next)) return false;
@@ -132,38 +133,50 @@ tw_status tw_snapshot_take(tw_world *w, tw_snapshot **snapshot) {
     return status;
 }
 
-/* With `may_refuse`, a module that refuses is given the count -1. */
-static tw_status save_modules(tw_world *w, bool may_refuse) {
-    History *history = w->history;
-    if (!VEC_EXTEND(&w->memory, &history->saved, w->schedule->modules.count))
-        return tw_out_of_memory(w, "saving modules", NULL);
-    EACH (Module *, module, &w->schedule->modules) {
-        Bytes *bytes = &history->saved.items[(*module)->index];
-        bytes->count = 0;
-        if (tw_save_module(w, *module, bytes)) continue;
-        if (tw_not_saved(w, "saving", (*module)->desc.name) == TW_ERR_MEMORY || !may_refuse) return w->last.status;
-        bytes->count = -1;
-    }
+static tw_status make_room_to_save(tw_world *w) {
+    if (VEC_EXTEND(&w->memory, &w->history->saved, w->schedule->modules.count)) return TW_OK;
+    return tw_out_of_memory(w, "saving modules", NULL);
+}
+
+/* If that fails, its bytes have the count -1. */
+static tw_status save_module(tw_world *w, const Module *module) {
+    Bytes *bytes = &w->history->saved.items[module->index];
+    bytes->count = 0;
+    if (tw_save_module(w, module, bytes)) return TW_OK;
+    bytes->count = -1;
+    return tw_not_saved(w, "saving", module->desc.name);
+}
+
+tw_status tw_save_modules(tw_world *w) {
+    TRY(make_room_to_save(w));
+    EACH (Module *, module, &w->schedule->modules) TRY(save_module(w, *module));
     return TW_OK;
 }
 
-tw_status tw_save_modules(tw_world *w) { return save_modules(w, false); }
-
-static bool loads_from(tw_world *w, int64_t index, const Bytes *states) {
-    const Module *module = w->schedule->modules.items[index];
-    if (states[index].count < 0) return false;
-    return !module->desc.load || tw_load_module(w, module, states[index].items, states[index].count) == TW_OK;
+static bool loads_from(tw_world *w, const Module *module, const Bytes *state) {
+    return state->count >= 0 && tw_load_module(w, module, state->items, state->count) == TW_OK;
 }
 
-/* All of them or none: if one refuses, it and those before it get back what they had. A state that cannot be
- * saved does not bar the way back to one that was. */
-static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
+/* A module that a restore replaces, and what it gets back if the restore fails. */
+typedef struct Replaced {
+    const Module *module;
+    const Bytes *before;
+} Replaced;
+
+/* A state that cannot be saved does not bar the way back to one that was. */
+static tw_status keep_present(tw_world *w, const Module *module, Replaced *out) {
+    const ModuleChanges *changes = changes_of(module);
+    bool is_kept = !module->desc.undo && changes->kept && changes->kept_stamp == tw_module_stamp(w, module);
+    *out = (Replaced){module, is_kept ? changes->kept : &w->history->saved.items[module->index]};
+    return !is_kept && save_module(w, module) == TW_ERR_MEMORY ? TW_ERR_MEMORY : TW_OK;
+}
+
+static tw_status replace_modules(const tw_snapshot *snapshot, const Replaced *replaced, int64_t count) {
     tw_world *w = snapshot->world;
-    TRY(save_modules(w, true));
-    for (int64_t i = 0; i < snapshot->modules.count; i++) {
-        if ((loads && !loads[i]) || loads_from(w, i, snapshot->modules.items)) continue;
+    for (int64_t i = 0; i < count; i++) {
+        if (loads_from(w, replaced[i].module, &snapshot->modules.items[replaced[i].module->index])) continue;
         for (; i >= 0; i--) {
-            if (loads_from(w, i, w->history->saved.items)) continue;
+            if (loads_from(w, replaced[i].module, replaced[i].before)) continue;
             close_refs(w);
             w->failed = true;
             tw_error_set(&w->sticky, TW_ERR_FAILED, "a restore failed, and could not be undone: %s", w->last.message);
@@ -171,6 +184,24 @@ static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
         return TW_ERR_FAILED;
     }
     return TW_OK;
+}
+
+/* All of them or none: if one refuses, it and those before it get back what they had. Those whose bytes have the count
+ * -1 are left alone. */
+static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
+    tw_world *w = snapshot->world;
+    VEC(Replaced) replaced = {0};
+    tw_status status = make_room_to_save(w);
+    for (int64_t i = 0; i < snapshot->modules.count && status == TW_OK; i++) {
+        const Module *module = w->schedule->modules.items[i];
+        if (!module->desc.load || (loads && !loads[i]) || snapshot->modules.items[i].count < 0) continue;
+        status = VEC_RESERVE(&w->memory, &replaced, replaced.count + 1)
+                     ? keep_present(w, module, &replaced.items[replaced.count++])
+                     : tw_out_of_memory(w, "restoring", NULL);
+    }
+    if (status == TW_OK) status = replace_modules(snapshot, replaced.items, replaced.count);
+    VEC_FREE(&w->memory, &replaced);
+    return status;
 }
 
 tw_status tw_begin_restore(const tw_snapshot *snapshot, const bool *loads) {
@@ -191,6 +222,7 @@ void tw_end_restore(const tw_snapshot *snapshot) {
     EACH (System *, system, &w->schedule->systems)
         EACH (Cursor *, cursor, &(*system)->cursors) (*cursor)->next = (*cursor)->log->log.first;
     EACH (const SavedCursor, saved, &snapshot->cursors) saved->cursor->next = saved->next;
+    tw_update_watches(w);
     w->tick = snapshot->tick;
     w->info.seed = snapshot->seed;
     w->info.rewound_to = tw_sift_weaks(w, snapshot) ? snapshot->tick : -1;

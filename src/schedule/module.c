@@ -1,7 +1,9 @@
-/* Modules: defining them, lending their state, refreshing the derived ones and telling the others of deaths. */
-#include "base/bytes.h"
+/* Modules: defining them, lending their state, refreshing the derived ones and telling the others of events. */
+#include "schedule/module.h"
 #include "schedule/call.h"
 #include "store/references.h"
+
+#define MOVES_AT_ONCE 256
 
 Module *tw_module_named(const tw_world *w, const char *name) {
     EACH (Module *, module, &w->schedule->modules)
@@ -22,6 +24,21 @@ bool tw_module_watches(const Module *module, const Table *table) {
     return false;
 }
 
+/* An entity that a module knows may have moved to any table that has guests. */
+static bool hears_deaths(const Module *module, const Table *table) {
+    return (module->desc.on_moves && table->identity.has_guests) || tw_module_watches(module, table);
+}
+
+void tw_update_watches(tw_world *w) {
+    if (!w->tell_moves) return;
+    EACH (Table *, table, &w->tables) {
+        Followers *followers = &(*table)->followers;
+        followers->has_death_callback = false;
+        EACH (Module *, module, &w->schedule->modules) followers->has_death_callback |= hears_deaths(*module, *table);
+        followers->lists_deaths = followers->has_death_callback || (w->rules.count && (*table)->handles);
+    }
+}
+
 static tw_status tell_deaths(tw_world *w) {
     Schedule *schedule = w->schedule;
     bool was_busy = w->busy;
@@ -39,7 +56,7 @@ static tw_status tell_deaths(tw_world *w) {
             schedule->dying = dying;
             told = true;
             EACH (Module *, module, &schedule->modules)
-                if (tw_module_watches(*module, *table)) tw_call_alone(w, &(*module)->caller, NULL);
+                if (hears_deaths(*module, *table)) tw_call_alone(w, &(*module)->caller, NULL);
             if (w->rules.count) status = tw_follow_deaths(w);
         }
     }
@@ -47,6 +64,57 @@ static tw_status tell_deaths(tw_world *w) {
     float_mode_leave(mode);
     TRY(tw_take_failure(w));
     return status;
+}
+
+/* Some moves, or if there are none a clone, for one module. */
+typedef struct Event {
+    const tw_module_desc *module;
+    int64_t count;
+    const tw_moved *moves;
+    tw_entity original, clone;
+} Event;
+
+static void call_on_event(tw_batch *b) {
+    const Event *event = b->context;
+    b->context = event->module->state;
+    if (event->count) event->module->on_moves(b, event->count, event->moves);
+    else event->module->on_clone(b, event->original, event->clone);
+}
+
+static tw_status tell_event(tw_world *w, Event event) {
+    bool was_busy = w->busy;
+    uint64_t mode = float_mode_enter();
+    set_busy(w);
+    EACH (Module *, module, &w->schedule->modules) {
+        event.module = &(*module)->desc;
+        if (event.count ? !event.module->on_moves : !event.module->on_clone) continue;
+        System caller = (*module)->caller;
+        caller.desc.run = call_on_event;
+        caller.desc.context = &event;
+        caller.destroys_anything = false;
+        tw_call_alone(w, &caller, NULL);
+    }
+    w->busy = was_busy;
+    float_mode_leave(mode);
+    return tw_take_failure(w);
+}
+
+static tw_status tell_moves(tw_world *w) {
+    tw_moved moves[MOVES_AT_ONCE];
+    tw_update_watches(w);
+    for (int64_t first = 0; first < w->moves.count; first += MOVES_AT_ONCE) {
+        int64_t count = MIN(w->moves.count - first, MOVES_AT_ONCE);
+        for (int64_t i = 0; i < count; i++) {
+            const Move *move = &w->moves.items[first + i];
+            moves[i] = (tw_moved){move->entity, move->from->info.table, move->to->info.table};
+        }
+        TRY(tell_event(w, (Event){.count = count, .moves = moves}));
+    }
+    return TW_OK;
+}
+
+static tw_status tell_clone(tw_world *w, tw_entity original, tw_entity clone) {
+    return tell_event(w, (Event){.original = original, .clone = clone});
 }
 
 void tw_refresh_module(tw_world *w, Module *module) {
@@ -64,76 +132,6 @@ void tw_refresh_module(tw_world *w, Module *module) {
         tw_profile_add(&module->caller, 0, whole_of(module->table).count * (int64_t)(*source)->width, 0);
 }
 
-typedef struct Sink {
-    Writer writer;
-    const Module *module;
-    tw_world *world;
-} Sink;
-
-static void sink_bytes(void *sink, const void *bytes, size_t size) {
-    tw_put_bytes(&((Sink *)sink)->writer, bytes, size);
-}
-
-void tw_refuse_save(void *to, const char *format, ...) {
-    Sink *sink = to;
-    if (sink->writer.failed) return;
-    sink->writer.failed = true;
-    Error *refusal = &sink->world->schedule->refusal;
-    va_list arguments;
-    va_start(arguments, format);
-    tw_error_set_list(refusal, TW_ERR_UNSUPPORTED, format, arguments);
-    va_end(arguments);
-    tw_error_prefix(refusal, "module \"%s\": ", sink->module->desc.name);
-}
-
-/* No tick is running: the world is busy only so that a `save` cannot change it. */
-bool tw_saving_has(void *sink, tw_entity entity, tw_layout layout) {
-    tw_world *w = ((Sink *)sink)->world;
-    w->busy = false;
-    bool has = tw_has(w, entity, layout);
-    set_busy(w);
-    return has;
-}
-
-tw_status tw_not_saved(tw_world *w, const char *doing, const char *name) {
-    Error *refusal = &w->schedule->refusal;
-    if (refusal->status == TW_OK) return tw_out_of_memory(w, doing, name);
-    w->last = *refusal;
-    refusal->status = TW_OK;
-    return w->last.status;
-}
-
-bool tw_save_module(tw_world *w, const Module *module, Bytes *out) {
-    Sink sink = {{.memory = &w->memory, .bytes = *out}, module, w};
-    set_busy(w);
-    if (module->desc.save) module->desc.save(module->desc.state, sink_bytes, &sink);
-    w->busy = false;
-    *out = sink.writer.bytes;
-    return !sink.writer.failed;
-}
-
-tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size) {
-    uint64_t mode = float_mode_enter();
-    set_busy(w);
-    bool loaded = module->desc.load(module->desc.state, size ? bytes : "", (size_t)size);
-    w->busy = false;
-    float_mode_leave(mode);
-    return loaded ? TW_OK : FAIL(w, TW_ERR_FAILED, "module \"%s\" refused its saved state", module->desc.name);
-}
-
-bool tw_hash_module(tw_world *w, const Module *module, uint64_t *hash) {
-    if (module->desc.hash) {
-        set_busy(w);
-        *hash = module->desc.hash(module->desc.state);
-        w->busy = false;
-        return true;
-    }
-    w->workspace.count = 0;
-    if (!tw_save_module(w, module, &w->workspace)) return false;
-    *hash = tw_hash_bytes(w->workspace.items, (size_t)w->workspace.count);
-    return true;
-}
-
 static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
     if (!desc->kind)
         return FAIL(w, TW_ERR_INVALID, "it has no kind; give a word for its state, as tw_read_module will");
@@ -142,10 +140,15 @@ static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
     if (desc->migrate && !desc->save) return FAIL(w, TW_ERR_INVALID, "migrate needs save and load");
     if (!tw_word_count(desc->watches) != !desc->on_deaths)
         return FAIL(w, TW_ERR_INVALID, "watches and on_deaths go together");
+    if (desc->on_moves && !desc->on_deaths) return FAIL(w, TW_ERR_INVALID, "on_moves needs watches and on_deaths");
+    if (!desc->save_undo != !desc->undo) return FAIL(w, TW_ERR_INVALID, "save_undo and undo go together");
+    if ((desc->undo || desc->version) && !desc->save)
+        return FAIL(w, TW_ERR_INVALID, "%s needs save and load", desc->undo ? "undo" : "version");
     if (!desc->table != !desc->refresh || (desc->columns && !desc->table))
         return FAIL(w, TW_ERR_INVALID, "table, columns and refresh go together");
-    if (desc->refresh && (desc->save || desc->hash || desc->on_deaths))
-        return FAIL(w, TW_ERR_INVALID, "a derived module is not state, so it has no save, load, hash or on_deaths");
+    if (desc->refresh && (desc->save || desc->hash || desc->on_deaths || desc->on_clone))
+        return FAIL(w, TW_ERR_INVALID,
+                    "a derived module is not state, so it has no save, load, hash, on_deaths or on_clone");
     return TW_OK;
 }
 
@@ -182,8 +185,10 @@ static tw_status find_watched(tw_world *w, Module *module) {
 static tw_status add_module(tw_world *w, const tw_module_desc *given) {
     TRY(tw_refuse_if_recording(w));
     TRY(check_options(w, given));
-    Module *module = WORLD_NEW(w, Module, 1);
-    if (!module) return tw_out_of_memory(w, "defining it", NULL);
+    TrackedModule *tracked = WORLD_NEW(w, TrackedModule, 1);
+    if (!tracked) return tw_out_of_memory(w, "defining it", NULL);
+    tracked->changes.stamp = 1;
+    Module *module = &tracked->module;
     tw_module_desc *desc = memcpy(&module->desc, given, sizeof *given);
     const char **strings[] = {&desc->name, &desc->kind, &desc->watches, &desc->table, &desc->columns};
     for (int i = 0; i < COUNT_OF(strings); i++)
@@ -208,9 +213,12 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
                               .name_hash = tw_symbol_of(desc->name).id};
     EACH (Table *, table, &module->watches) {
         (*table)->followers.lists_deaths = (*table)->followers.has_death_callback = true;
-        (*table)->followers.fixed_by = module->desc.name;
+        if (!desc->on_moves) (*table)->followers.fixed_by = module->desc.name;
     }
     w->tell_deaths = tell_deaths;
+    if (desc->on_moves) w->tell_moves = tell_moves;
+    if (desc->on_clone) w->tell_clone = tell_clone;
+    tw_update_watches(w);
     w->replan = true;
     return TW_OK;
 }

@@ -1,0 +1,40 @@
+/* What the engine remembers of a module's changes, so that hashes and kept ticks need not save it whole. */
+#ifndef TW_SCHEDULE_MODULE_H
+#define TW_SCHEDULE_MODULE_H
+
+#include "schedule/schedule.h"
+
+/* None of it is state. A stamp stands for one state of the module, and is never 0. */
+typedef struct ModuleChanges {
+    uint64_t stamp, version; /* the latest, and what `version` gave then */
+    uint64_t hash, hashed_stamp;
+    /* Its bytes in the newest kept tick, or NULL. With `undo`, they lead back to that tick; otherwise they are the
+     * state of `kept_stamp`. */
+    Bytes *kept;
+    uint64_t kept_stamp;
+    bool undo_lost; /* a part of the way back could not be saved */
+} ModuleChanges;
+
+/* How every module is allocated. */
+typedef struct TrackedModule {
+    Module module;
+    ModuleChanges changes;
+} TrackedModule;
+
+TW_INLINE ModuleChanges *changes_of(const Module *module) { return &((TrackedModule *)module)->changes; }
+
+/* The stamp of its present state. Without `version`, each call gives a new one. */
+uint64_t tw_module_stamp(tw_world *w, const Module *module);
+
+/* These take a module that has `undo`. */
+/* From now on, the way back to the present goes to `kept`. If that is NULL, the module stops collecting it. */
+void tw_begin_module_undo(tw_world *w, const Module *module, Bytes *kept);
+/* Adds what the module has collected to its `kept`. False, as for tw_save_module, if the way back is not whole. */
+bool tw_collect_module_undo(tw_world *w, const Module *module);
+/* Takes a module that is not collecting back along those bytes. */
+tw_status tw_apply_module_undo(tw_world *w, const Module *module, const Bytes *kept);
+
+/* Makes the tables list the deaths that modules must hear of. Call it when a table may have gained or lost guests. */
+void tw_update_watches(tw_world *w);
+
+#endif
