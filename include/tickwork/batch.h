@@ -10,6 +10,7 @@
 
 #include "base.h"
 #include "isa.h"
+#include "ref.h"
 
 #include <string.h>
 
@@ -43,7 +44,9 @@ typedef enum tw_access {
     TW_EMITS = 6,
     TW_SPAWNS = 7,
     TW_DESTROYS = 8,
-    TW_FILTERS = 9
+    TW_FILTERS = 9,
+    TW_MOVES = 10,
+    TW_CLONES = 11
 } tw_access;
 
 /* A name with its hash, which the compiler works out when the name is a literal. */
@@ -84,7 +87,8 @@ TW_INLINE tw_name tw_name_of(const char *text) {
  * An array field has `length` elements a row. A tag, or "has(component)", is a bool column of presence. In a whole
  * column, rows without an optional component read as its default; to write anything else there fails the tick, unless
  * the system also writes their presence true. The whole of a log is the rows that memory holds, except that a system's
- * own log is the rows that it has not yet seen. */
+ * own log is the rows that it has not yet seen. An enum is a u8 column; to leave a value there that stands for no name
+ * fails the tick. A list is no column: see tw_batch_lists and tw_batch_ref. */
 
 /* The untyped forms behind those, for bindings. */
 TW_API void *tw_batch_column(tw_batch *b, tw_name name, tw_access access, tw_type type);
@@ -139,6 +143,31 @@ TW_API tw_entity tw_batch_entity_at(tw_batch *b, tw_name table, tw_row row);
 TW_INLINE tw_entity tw_entity_at(tw_batch *b, const char *table, tw_row row) {
     return tw_batch_entity_at(b, tw_name_of(table), row);
 }
+
+/* ---- One entity at a time ---- */
+
+/* A ref to components and fields, named as for tw_ref_to, until the callback returns. The calls of ref.h work on it as
+ * far as the system's declaration goes:
+ *
+ *     get, has, length, elements   any entity under `looks_up`; under `reads` or `writes`, the system's own rows
+ *     set, and changes to a list   its own rows, under `writes`
+ *     attach, detach               at once if it writes the presence; under `adds`, as tw_batch_attach does. Values
+ *                                  replace those of a component that is there only if it writes those fields too.
+ *
+ * A row system's own rows are those of its batch, and a table system's are all. For a resource the entity is ignored.
+ * Refs and arrays of one column see each other's writes.
+ *
+ * Reading an entity that has no row, or that lacks a component, gives the status that it would between ticks, and the
+ * tick goes on. Every other failure also fails the tick. */
+TW_API tw_ref tw_batch_ref(tw_batch *b, const char *name);
+
+/* ---- Lists, many rows at a time ---- */
+
+/* A copy of a list field, until the callback returns: with TW_READS or TW_WRITES the lists of the batch's rows, and
+ * with TW_LOOKS_UP those of the whole column. A row without the component has an empty one. */
+TW_API tw_lists tw_batch_lists(tw_batch *b, const char *name, tw_access access);
+/* Replaces the list of each row that tw_batch_lists gives for TW_WRITES. It also fills a batch of new rows. */
+TW_API void tw_batch_set_lists(tw_batch *b, const char *name, const tw_lists *lists);
 
 /* ---- Adding to what another system owns ----
  *
@@ -204,6 +233,12 @@ TW_INLINE tw_batch *tw_batch_spawn_many(tw_batch *b, const char *name, int64_t c
     return tw_batch_new_rows(b, tw_name_of(name), TW_SPAWNS, count);
 }
 TW_INLINE tw_batch *tw_batch_spawn(tw_batch *b, const char *name) { return tw_batch_spawn_many(b, name, 1); }
+/* tw_batch_spawn_many, with the rows filled from `count` structs of a layout, as tw_spawn_many does. */
+TW_API tw_batch *tw_batch_spawn_values(tw_batch *b, const char *name, int64_t count, tw_layout layout,
+                                       const void *values);
+/* Spawns one row that holds what the entity holds now, lists included. `clones` lists its table, and it has a row
+ * there. A row system that writes any of that table's columns can clone only the entities of its batch. */
+TW_API tw_batch *tw_batch_clone(tw_batch *b, tw_entity entity);
 /* `name` is a log or a scratch table. Later systems of this tick see the rows. */
 TW_INLINE tw_batch *tw_batch_emit_many(tw_batch *b, const char *name, int64_t count) {
     return tw_batch_new_rows(b, tw_name_of(name), TW_EMITS, count);
@@ -220,7 +255,19 @@ TW_API void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indice
 /* Destroys each of its own rows i whose mask[i] is true. */
 TW_API void tw_batch_destroy_where(tw_batch *b, const bool *mask);
 
+/* ---- Moves, which happen at the commit, after its births and deaths ----
+ *
+ * As tw_move. `moves` lists both the table that the entity is in and the one that it goes to. Of several moves of one
+ * entity before a commit, the first in serial order counts. A handle that is null, or gone by then, is ignored. */
+TW_API void tw_batch_move_many(tw_batch *b, int64_t count, const tw_entity *entities, const char *table);
+TW_INLINE void tw_batch_move(tw_batch *b, tw_entity entity, const char *table) {
+    tw_batch_move_many(b, 1, &entity, table);
+}
+
 /* ---- Tools ---- */
+
+/* The symbol of a text, which the world keeps for as long as something holds the symbol. From any callback. */
+TW_API tw_symbol tw_batch_intern(tw_batch *b, const char *text);
 
 /* Uninitialised memory, aligned to 64 bytes, until the callback returns. If there is none, the tick fails and this
  * returns NULL. */

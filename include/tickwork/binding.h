@@ -17,8 +17,6 @@ TW_API bool tw_batch_may(tw_batch *b, tw_name name, tw_access access);
 /* Whether the entity will be there after the next commit, as things stand: it is not killed, and may be newly spawned.
  * A system that declares a module which watches the entity's table may ask too; in any other this fails the tick. */
 TW_API bool tw_batch_alive(tw_batch *b, tw_entity entity);
-/* tw_intern. It fails the tick in any other kind of callback. */
-TW_API tw_symbol tw_batch_intern(tw_batch *b, const char *text);
 /* The message of what has failed the tick, or NULL. The world owns it. */
 TW_API const char *tw_batch_failure(tw_batch *b);
 /* The status that goes with that message. */

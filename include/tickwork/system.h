@@ -49,6 +49,8 @@ typedef struct tw_system_desc {
     const char *emits;    /* logs and scratch tables */
     const char *spawns;   /* recycle tables, which includes their templates */
     const char *destroys; /* recycle tables */
+    const char *moves;    /* recycle tables that entities may leave or enter */
+    const char *clones;   /* recycle tables, of which it then reads every column */
 
     /* Systems run in the order of definition, except that these move this one just far enough. */
     const char *after;      /* systems and commit points that run before this one */
