@@ -111,8 +111,9 @@ def test_such_a_write_is_caught_if_it_starts_late(count, checked, caught_at):
 
     @w.system(reads="vel")
     def scribble(c):
+        column = c.vel.x
         if c.tick >= 20:
-            write_past_the_flag(c.vel.x)
+            write_past_the_flag(column)
 
     with pytest.raises(tw.ReadOnlyError, match=r"vel\.x"):
         w.step(200)
