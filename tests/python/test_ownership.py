@@ -94,7 +94,7 @@ def test_a_write_to_a_slice_names_the_system_and_the_column():
 
 def write_past_the_flag(column):
     """As compiled code can."""
-    ctypes.memset(column.ctypes.data, 1, 1)
+    ctypes.c_uint8.from_address(column.ctypes.data).value += 1
 
 
 @both_modes
