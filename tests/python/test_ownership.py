@@ -94,7 +94,7 @@ def test_a_write_to_a_slice_names_the_system_and_the_column():
 
 def write_past_the_flag(column):
     """As compiled code can."""
-    ctypes.memset(column.ctypes.data, 1, 1)
+    ctypes.c_uint8.from_address(column.ctypes.data).value += 1
 
 
 @both_modes
@@ -111,8 +111,9 @@ def test_such_a_write_is_caught_if_it_starts_late(count, checked, caught_at):
 
     @w.system(reads="vel")
     def scribble(c):
+        column = c.vel.x
         if c.tick >= 20:
-            write_past_the_flag(c.vel.x)
+            write_past_the_flag(column)
 
     with pytest.raises(tw.ReadOnlyError, match=r"vel\.x"):
         w.step(200)
