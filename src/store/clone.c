@@ -25,6 +25,27 @@ static const void **copy_row(const Table *table, tw_row row, Arena *arena) {
     return columns;
 }
 
+/* Modules copy what they hold of the original once the clone exists, so the original has to outlive the spawn. */
+static tw_status check_room(Table *table, tw_row row) {
+    if (!table->world->tell_clone || !table->schema.evict_by || table->count < table->info.capacity) return TW_OK;
+    TRY(tw_evict(table, 1));
+    bool is_victim = bit_get(table->pending.deaths.items, row);
+    table->info.evicted--;
+    tw_call_off_deaths(table);
+    tw_drop_eviction_queue(table);
+    if (!is_victim) return TW_OK;
+    return FAIL(table->world, TW_ERR_FULL,
+                "table \"%s\" is full, and would evict the entity to make room for its own clone", table->info.name);
+}
+
+static tw_status tell_modules(tw_world *w, tw_entity original, tw_entity clone) {
+    tw_status status = tw_alive(w, original)
+                           ? w->tell_clone(w, original, clone)
+                           : FAIL(w, TW_ERR_FAILED, "the eviction for a clone took its original along");
+    if (status != TW_OK) tw_fail_world(w);
+    return status;
+}
+
 tw_status tw_clone(tw_world *w, tw_entity entity, tw_entity *out) {
     Table *table;
     tw_row row;
@@ -32,11 +53,13 @@ tw_status tw_clone(tw_world *w, tw_entity entity, tw_entity *out) {
     Arena arena = {0};
     if (out) *out = TW_NULL;
     TRY(tw_host_entity(w, entity, &table, &row));
+    TRY(tw_check_whole(w, "clone"));
+    TRY(check_room(table, row));
     const void **columns = copy_row(table, row, &arena);
     tw_status status = columns ? tw_add_rows(w, table->info.table, 1, columns, &clone)
                                : tw_out_of_memory(w, "cloning an entity of", table->info.name);
     tw_arena_free(&w->memory, &arena);
-    if (status == TW_OK && w->tell_clone && (status = w->tell_clone(w, entity, clone)) != TW_OK) tw_fail_world(w);
+    if (status == TW_OK && w->tell_clone) status = tell_modules(w, entity, clone);
     if (out) *out = clone;
     return status;
 }

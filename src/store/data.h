@@ -367,7 +367,8 @@ struct tw_world {
     HistoryHooks hooks;
     /* Tells modules of the tables' `dying` until none is left. Set once a module watches a table. */
     tw_status (*tell_deaths)(tw_world *w);
-    /* Tells modules of `moves`, once those have been made; and of a clone, once it has its row. Either may be NULL. */
+    /* Tells modules of `moves`, once those have been made; and of a clone, once it has its handle. Either may be NULL.
+     */
     tw_status (*tell_moves)(tw_world *w);
     tw_status (*tell_clone)(tw_world *w, tw_entity original, tw_entity clone);
 

@@ -39,7 +39,11 @@ tw_symbol tw_intern(tw_world *w, const char *text) {
 
 const char *tw_symbol_text(const tw_world *w, tw_symbol symbol) {
     if (!symbol.id) return "";
-    const Symbol *found = w ? map_get(&w->symbols, symbol.id) : NULL;
+    if (!w) return NULL;
+    Lock *lock = w->busy ? (Lock *)&w->error_lock : NULL; /* systems may be interning on other threads */
+    if (lock) lock_take(lock);
+    const Symbol *found = map_get(&w->symbols, symbol.id);
+    if (lock) lock_release(lock);
     return found ? found->text : NULL;
 }
 
