@@ -1,5 +1,5 @@
 # The benchmark's contestants, each a program named bench_<name>. docs/performance.md has the method.
-# All get the same flags. The library is the one that users get, compiled for no processor in particular.
+# All but one get the same flags. The library is the one that users get, compiled for no processor in particular.
 add_library(bench_harness STATIC contestants/harness.c)
 target_compile_options(bench_harness PUBLIC -O3 -march=native
                        $<TARGET_PROPERTY:tickwork_headers,INTERFACE_COMPILE_OPTIONS>)
@@ -15,9 +15,13 @@ function(add_contestant name)
 endfunction()
 
 add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c config_workloads.c
-                               tree_workloads.c cost_workloads.c
+                               tree_workloads.c cost_workloads.c list_workloads.c still_workloads.c pipe_workloads.c
                LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
 add_contestant(bare SOURCES bare.c)
+# The plain C ecosystem need not give the same bits everywhere, so the compiler may fuse its arithmetic.
+add_library(bench_plain_ecosystem OBJECT contestants/ecosystem.c)
+set_target_properties(bench_plain_ecosystem PROPERTIES C_EXTENSIONS ON COMPILE_OPTIONS "-O3;-march=native;-Wall;-Wextra")
+add_contestant(ecosystem LIBRARIES bench_plain_ecosystem m)
 if(TARGET tickwork_inspector)
   add_contestant(inspector SOURCES inspector.c ecosystem_workloads.c ../../tests/inspector/client.c
                  LIBRARIES tickwork_inspector tickwork_models)
@@ -56,7 +60,6 @@ if(EnTT_FOUND)
   string(APPEND versions ", EnTT ${EnTT_VERSION}")
 endif()
 
-target_sources(bench_tickwork PRIVATE contestants/pipe_workloads.c)
 find_path(FLUIDFLOW_INCLUDE_DIR core/fluidflow.h)
 find_library(FLUIDFLOW_LIBRARY fluidflow)
 if(FLUIDFLOW_INCLUDE_DIR AND FLUIDFLOW_LIBRARY)

@@ -1,15 +1,15 @@
-"""Draws each row's lead over its rival as a bar, on a logarithmic scale."""
+"""Draws each lead over a peer as a bar with its interval, on a logarithmic scale."""
 
 import math
 from collections.abc import Sequence
 from html import escape
 
-from results import Result
+from results import MET, MISSED, UNDECIDED, Result
 
 WIDTH, TOP, ROW_HEIGHT = 860, 74, 20
 LEFT, RIGHT = 190, 620  # of the bars
 LEAST, MOST = -3, 4  # the ends of the scale, as powers of two
-COLOURS = {"met": "#2a7ab0", "MISSED": "#d9731a"}
+COLOURS = {MET: "#2a7ab0", MISSED: "#d9731a", UNDECIDED: "#b79fd4"}
 NO_TARGET = "#9aa0a6"
 
 
@@ -29,23 +29,28 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 def bar(result: Result, lead: float, y: int) -> list[str]:
     start, end = sorted((x_of(1), x_of(lead)))
     shapes = [
-        text(LEFT - 10, y + 14, result.row.name, "end"),
-        box(start, y + 4, end - start, 12, COLOURS.get(result.verdict, NO_TARGET)),
+        text(LEFT - 10, y + 14, result.workload, "end"),
+        box(start, y + 4, end - start, 12, COLOURS.get(result.verdict or "", NO_TARGET)),
         text(RIGHT + 54, y + 14, f"{lead:.2f}x", "end"),
-        text(RIGHT + 62, y + 14, result.rival_name or ""),
+        text(RIGHT + 62, y + 14, result.peer_name or ""),
     ]
-    if result.rival and result.limit:
-        shapes.append(box(x_of(result.rival.median / result.limit) - 1, y + 1, 2, 18, "black"))
+    if result.lead_low and result.lead_high:
+        low, high = x_of(result.lead_low), x_of(result.lead_high)
+        shapes.append(box(low, y + 9, high - low, 2, "#444"))
+    if result.best_peer and result.limit:
+        shapes.append(box(x_of(result.best_peer / result.limit) - 1, y + 1, 2, 18, "black"))
     return shapes
 
 
 def as_svg(results: Sequence[Result]) -> str:
-    leads = [(result, result.lead) for result in results if result.lead]
+    leads = [(result, result.lead) for result in results if result.lead and result.against_peer]
     bottom = TOP + ROW_HEIGHT * len(leads)
     shapes = [
         box(0, 0, WIDTH, bottom + 10, "white"),
-        text(10, 20, "Tickwork's lead over the rival named on the right. A bar to the left is a loss."),
-        text(10, 38, "Blue met its target, the black mark; orange missed it; grey has none."),
+        text(
+            10, 20, "Tickwork's lead over the peer named on the right, and its interval. A bar to the left is a loss."
+        ),
+        text(10, 38, "Blue met its target, the black mark; orange missed it; violet is undecided; grey has none."),
     ]
     for power in range(LEAST, MOST + 1):
         x, label = x_of(2.0**power), f"{2**power}x" if power >= 0 else f"1/{2**-power}"

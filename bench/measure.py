@@ -1,16 +1,16 @@
-"""Runs the contestants in turns, and checks that they agree."""
+"""Runs one contestant at a time, and checks that their answers agree."""
 
 import json
 import math
+import os
 import subprocess
-import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rows import MESA, MESA_MODELS, OUTSIDE, TICKWORK, M, Run
+from rows import ECOSYSTEM, MESA_MODELS, Run
 
-TINY_ENTITIES, TINY_ROUNDS = 5000, 12
+TINY_ENTITIES, TINY_STEPS = 5000, 12
 TINY_AGENTS, TINY_TICKS = 600, 4  # for the models that Mesa also runs
 TIMEOUT_SECONDS = 600
 
@@ -25,43 +25,33 @@ class Output:
     answer: str | None  # none where contestants draw random numbers of their own
 
 
-Outputs = Mapping[Run, list[Output]]
-
-
 def shrunk(run: Run) -> Run:
     if run.workload in MESA_MODELS:
         return Run(run.program, run.workload, TINY_AGENTS, run.threads, TINY_TICKS)
-    return Run(run.program, run.workload, min(run.entities, TINY_ENTITIES), run.threads, TINY_ROUNDS)
-
-
-def most_repeats(run: Run) -> int:
-    """The longest runs are repeated less, to keep the whole to a few minutes."""
-    if run.entities >= (10 * M if run.workload == "ecosystem" else 100 * M):
-        return 2
-    return 3 if run.entities >= 10 * M or run.program == MESA else sys.maxsize
-
-
-def command_of(run: Run, program: Path) -> list[str]:
-    if run.program == OUTSIDE:
-        return [str(program), str(run.entities), str(run.rounds)]
-    return [str(program), run.workload, str(run.entities), str(run.threads), *([str(run.rounds)] if run.rounds else [])]
+    return Run(run.program, run.workload, min(run.entities, TINY_ENTITIES), run.threads, TINY_STEPS)
 
 
 def parse(run: Run, text: str) -> Output:
     members = json.loads(text)
-    if run.program == OUTSIDE:
-        figure = float(members["ms_per_tick"]) * 1e6 / run.entities
-        return Output({"figure": figure, "creatures": float(members["creatures"])}, None)
-    statistics = MESA_MODELS.get(run.workload, ())
+    statistics = MESA_MODELS.get(run.workload, ("creatures",) if run.program == ECOSYSTEM else ())
     numbers = {name: float(members[name]) for name in {"figure", *statistics, *members} - {"answer"}}
     return Output(numbers, None if statistics else str(members["answer"]))
 
 
-def run_once(run: Run, program: Path) -> Output:
-    command = command_of(run, program)
+def run_once(run: Run, program: Path, scratch: Path) -> Output:
+    command = [
+        str(program),
+        run.workload,
+        str(run.entities),
+        str(run.threads),
+        *([str(run.steps)] if run.steps else []),
+    ]
+    environment = {**os.environ, "BENCH_SCRATCH": str(scratch)}
     shown = " ".join(command)
     try:
-        done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=TIMEOUT_SECONDS)
+        done = subprocess.run(
+            command, capture_output=True, text=True, check=False, env=environment, timeout=TIMEOUT_SECONDS
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise BenchError(f"cannot run `{shown}`: {error}") from error
     if done.returncode:
@@ -88,17 +78,15 @@ def check_agreement(run: Run, output: Output, other_run: Run, other: Output) -> 
         )
 
 
-def measure(wanted: Iterable[Run], programs: Mapping[str, Path], repeats: int, tiny: bool) -> Outputs:
-    """Makes `repeats` passes over the runs, to and fro, with the runs that are compared next to each other."""
-    actual = {run: shrunk(run) if tiny else run for run in wanted if run.program in programs}
-    order = sorted(dict.fromkeys(actual.values()), key=lambda run: (run.question, run.program != TICKWORK))
-    outputs: dict[Run, list[Output]] = {run: [] for run in order}
-    firsts: dict[tuple[str, int, int], tuple[Run, Output]] = {}
-    for repeat in range(repeats):
-        due = [run for run in order if repeat < most_repeats(run)]
-        print(f"pass {repeat + 1} of {repeats}: {len(due)} runs", file=sys.stderr)
-        for run in reversed(due) if repeat % 2 else due:
-            output = run_once(run, programs[run.program])
-            check_agreement(run, output, *firsts.setdefault(run.question, (run, output)))
-            outputs[run].append(output)
-    return {run: outputs[stand_in] for run, stand_in in actual.items()}
+class Contestants:
+    """`scratch` is a folder in which they may leave things for their later processes."""
+
+    def __init__(self, programs: Mapping[str, Path], scratch: Path, tiny: bool) -> None:
+        self.programs, self.scratch, self.tiny = programs, scratch, tiny
+        self.first_answers: dict[tuple[str, int, int], tuple[Run, Output]] = {}
+
+    def measure(self, run: Run) -> Output:
+        run = shrunk(run) if self.tiny else run
+        output = run_once(run, self.programs[run.program], self.scratch)
+        check_agreement(run, output, *self.first_answers.setdefault(run.question, (run, output)))
+        return output

@@ -1,120 +1,108 @@
-"""Turns measurements into a verdict for each row, and those into a table and JSON."""
+"""Turns a row's rounds into its figures and its verdict."""
 
-import json
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from measure import Outputs
-from rows import COLUMN_OF, TICKWORK, Row, Run
+from interval import Interval, ratio, trimmed_mean
+from measure import Output
+from rows import PEERS, Row, Run
 
-PEER_COLUMNS = [name for name in dict.fromkeys(COLUMN_OF.values()) if name != COLUMN_OF[TICKWORK]]
+MET, MISSED, UNDECIDED, NO_PEER = "met", "MISSED", "undecided", "no peer"
 
-
-@dataclass(frozen=True)
-class Figure:
-    run: Run
-    median: float
-    spread: float  # half the range, as a share of the median
+Round = Mapping[Run, Output]  # processes that ran one after the other
 
 
 @dataclass(frozen=True)
 class Result:
-    row: Row
-    ours: Figure
-    rival: Figure | None
-    columns: dict[str, Figure | None]
+    """A record of bench.json. Figures are medians in `unit`; the lead and the verdict come from the paired rounds."""
 
-    @property
-    def rival_name(self) -> str | None:
-        return (self.row.rival_name or COLUMN_OF[self.rival.run.program]) if self.rival else None
-
-    @property
-    def limit(self) -> float | None:
-        target = self.row.target
-        if target and target.factor and self.rival:
-            return target.factor * self.rival.median
-        return target.most if target else None
-
-    @property
-    def verdict(self) -> str:
-        if self.limit is None:
-            return "no peer" if self.row.target else ""
-        return "met" if self.ours.median <= self.limit else "MISSED"
-
-    @property
-    def lead(self) -> float | None:
-        """How many times better than the rival; below 1, Tickwork loses."""
-        return self.rival.median / self.ours.median if self.rival and self.rival.median and self.ours.median else None
+    workload: str
+    tickwork: float
+    best_peer: float | None
+    peer_name: str | None
+    limit: float | None
+    unit: str
+    against_peer: bool  # and not against a yardstick of our own
+    lead: float | None  # how many times better than the rival; below 1, Tickwork loses
+    lead_low: float | None
+    lead_high: float | None
+    rounds: int
+    target: str | None
+    verdict: str | None
+    peers: dict[str, float]  # each in its fastest idiom
 
 
-def figure_of(run: Run, member: str, outputs: Outputs) -> Figure:
-    values = [output.numbers[member] for output in outputs[run]]
-    median = statistics.median(values)
-    return Figure(run, median, (max(values) - min(values)) / 2 / median if median else 0)
+def figures(run: Run, member: str, rounds: Sequence[Round]) -> list[float]:
+    return [outputs[run].numbers[member] for outputs in rounds if run in outputs]
 
 
-def best_of(runs: Iterable[Run], member: str, outputs: Outputs) -> Figure | None:
-    figures = (figure_of(run, member, outputs) for run in runs if run in outputs)
-    return min(figures, key=lambda figure: figure.median, default=None)
+def leads(row: Row, rounds: Sequence[Round]) -> dict[Run, Interval]:
+    """Over each rival, from the rounds that both ran in. A figure of zero has no ratio."""
+    found = {}
+    for rival in row.rivals:
+        both = [outputs for outputs in rounds if rival in outputs and row.ours in outputs]
+        pairs = list(zip(figures(rival, row.rival_member, both), figures(row.ours, row.member, both), strict=True))
+        if pairs and all(theirs > 0 and ours > 0 for theirs, ours in pairs):
+            found[rival] = ratio(pairs)
+    return found
 
 
-def judge(row: Row, outputs: Outputs) -> Result:
-    columns = {
-        name: best_of((run for run in row.runs if COLUMN_OF[run.program] == name), row.rival_member, outputs)
-        for name in PEER_COLUMNS
-    }
-    rival = best_of(row.rivals, row.rival_member, outputs)
-    return Result(row, figure_of(row.ours, row.member, outputs), rival, columns)
+def least(intervals: Sequence[Interval]) -> Interval:
+    """The lead over the best rival, whichever that is: a target is met only if it is met against each."""
+    return Interval(min(i.middle for i in intervals), min(i.low for i in intervals), min(i.high for i in intervals))
 
 
-def as_json(results: Sequence[Result]) -> str:
-    records = [
-        {
-            "workload": result.row.name,
-            "tickwork": result.ours.median,
-            "best_peer": result.rival.median if result.rival else None,
-            "peer_name": result.rival_name,
-            "limit": result.limit,
-        }
-        for result in results
-    ]
-    return json.dumps(records, indent=1) + "\n"
+def verdict_of(row: Row, rounds: Sequence[Round]) -> str | None:
+    if row.target and row.target.most:
+        ours = trimmed_mean(figures(row.ours, row.member, rounds))
+        return MET if ours.high <= row.target.most else MISSED if ours.low > row.target.most else UNDECIDED
+    if row.target and row.target.factor:
+        if not (found := leads(row, rounds)):
+            return NO_PEER
+        lead, wanted = least(list(found.values())), 1 / row.target.factor
+        return MET if lead.low >= wanted else MISSED if lead.high < wanted else UNDECIDED
+    return None
 
 
-def number(value: float | None) -> str:
-    """Three digits, or a whole number."""
-    if value is None:
-        return ""
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(value))) if value > 0 else 0}f}"
+def runs_to_decide(row: Row, rounds: Sequence[Round]) -> list[Run]:
+    """What a further round needs: nothing if the row is decided, and no rival that is clearly beaten."""
+    if not row.target or verdict_of(row, rounds) != UNDECIDED:
+        return []
+    factor = row.target.factor
+    return [row.ours, *(rival for rival, lead in leads(row, rounds).items() if factor and lead.low < 1 / factor)]
 
 
-def cell(figure: Figure | None, with_idiom: bool = True) -> str:
-    if not figure:
-        return ""
-    idiom = figure.run.workload.partition(":")[2] if with_idiom else ""
-    spread = f" ±{figure.spread:.0%}" if figure.spread else ""
-    return f"{number(figure.median)}{spread} {idiom}".rstrip()
+def judge(row: Row, rounds: Sequence[Round]) -> Result:
+    others = {run: figures(run, row.rival_member, rounds) for run in (*row.rivals, *row.beside)}
+    medians = {run: statistics.median(values) for run, values in others.items() if values}
+    peers: dict[str, float] = {}
+    for run in sorted(medians, key=medians.__getitem__):
+        if run.program in PEERS:
+            peers.setdefault(PEERS[run.program], medians[run])
 
-
-def as_table(results: Sequence[Result]) -> str:
-    """Markdown, padded so that it also reads in a terminal."""
-    lines = [["workload", "unit", "Tickwork", "yardstick", *PEER_COLUMNS, "lead", "target", "limit", ""]]
-    lines += [
-        [
-            result.row.name,
-            result.row.unit,
-            cell(result.ours, with_idiom=False),
-            cell(result.rival, with_idiom=False) if result.row.rival_name else "",
-            *(cell(figure) for figure in result.columns.values()),
-            f"{result.lead:.2f}x" if result.lead else "",
-            result.row.target.text if result.row.target else "",
-            number(result.limit),
-            result.verdict,
-        ]
-        for result in results
-    ]
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+    found = leads(row, rounds)
+    lead = least(list(found.values())) if found else None
+    bounded = lead if lead and math.isfinite(lead.high) else None
+    rival = min(found, key=lambda run: found[run].middle, default=next((r for r in row.rivals if r in medians), None))
+    limit = row.target.most if row.target else None
+    if row.target and row.target.factor and rival:
+        limit = row.target.factor * medians[rival]
+    ours = figures(row.ours, row.member, rounds)
+    return Result(
+        workload=row.name,
+        tickwork=statistics.median(ours),
+        best_peer=medians[rival] if rival else None,
+        peer_name=(row.rival_name or PEERS[rival.program]) if rival else None,
+        limit=limit,
+        unit=row.unit,
+        against_peer=rival is not None and rival.program in PEERS,
+        lead=lead.middle if lead else None,
+        lead_low=bounded.low if bounded else None,
+        lead_high=bounded.high if bounded else None,
+        rounds=sum(row.ours in outputs and (not rival or rival in outputs) for outputs in rounds),
+        target=row.target.text if row.target else None,
+        verdict=verdict_of(row, rounds),
+        peers=peers,
+    )

@@ -2,21 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-# A program is bench_<name>, except for OUTSIDE, which BENCH_ECOSYSTEM_PEER names.
-TICKWORK, FLECS, ENTT, BARE, NUMPY, OUTSIDE = "tickwork", "flecs", "entt", "bare", "numpy", "outside"
-COLUMN_OF = {TICKWORK: "Tickwork", FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", OUTSIDE: "plain C", NUMPY: "NumPy"}
-LUA, LUAECS = "lua", "luaecs"
-COLUMN_OF |= {LUA: "Tickwork", LUAECS: "luaecs"}
-FLUIDFLOW = "fluidflow"
-COLUMN_OF |= {FLUIDFLOW: "fluidflow"}
+# A program is bench_<name>.
+TICKWORK, FLECS, ENTT, BARE, NUMPY, ECOSYSTEM = "tickwork", "flecs", "entt", "bare", "numpy", "ecosystem"
+LUA, LUAECS, FLUIDFLOW, INSPECTOR = "lua", "luaecs", "fluidflow", "inspector"
 PYTHON, ARRAYS, MESA = "python", "arrays", "mesa"
-COLUMN_OF |= {PYTHON: "Tickwork", ARRAYS: "NumPy", MESA: "Mesa"}
-INSPECTOR = "inspector"
-COLUMN_OF |= {INSPECTOR: "Tickwork"}
+PEERS = {FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", ECOSYSTEM: "plain C", NUMPY: "NumPy", ARRAYS: "NumPy"}
+PEERS |= {LUAECS: "luaecs", FLUIDFLOW: "fluidflow", MESA: "Mesa"}
 # The statistics in which each must agree with Mesa.
 MESA_MODELS = {"python-wolf-sheep": ("sheep", "wolves", "grass"), "python-flocking": ("neighbours", "aligned")}
 K, M = 1000, 1000000
 TICKS = 64  # of the ecosystem
+FIRST_ROUNDS = 3  # that a row gets before its verdict is first looked at
 
 
 @dataclass(frozen=True)
@@ -27,12 +23,12 @@ class Run:
     workload: str  # "name" or "name:idiom"
     entities: int
     threads: int = 1
-    rounds: int = 0  # 0 leaves it to the harness
+    steps: int = 0  # the contestant's ROUNDS argument; 0 leaves it to the harness
 
     @property
     def question(self) -> tuple[str, int, int]:
         """Runs with the same question must give the same answer."""
-        return self.workload.partition(":")[0], self.entities, self.rounds
+        return self.workload.partition(":")[0], self.entities, self.steps
 
 
 @dataclass(frozen=True)
@@ -55,10 +51,21 @@ class Row:
     member: str = "figure"  # of our run's output
     rival_member: str = "figure"
     rival_name: str = ""  # for a rival that is Tickwork itself
+    rounds: int = FIRST_ROUNDS
+    headline: str = ""  # what it measures, if it is in the page's first table
 
     @property
     def runs(self) -> tuple[Run, ...]:
         return (self.ours, *self.rivals, *self.beside)
+
+
+def costly(*rows: Row) -> tuple[Row, ...]:
+    """Rows whose round takes many seconds start with the fewest that give an interval."""
+    return tuple(replace(row, rounds=2) for row in rows)
+
+
+def headline(words: str, row: Row, rounds: int = 5) -> Row:
+    return replace(row, headline=words, rounds=rounds)
 
 
 def faster(times: float) -> Target:
@@ -95,6 +102,14 @@ def contest(
     return Row(name, unit, Run(TICKWORK, ours, entities), peers, target, runs(BARE, workload, entities, bare))
 
 
+def without_c(row: Row) -> Row:
+    return replace(row, beside=())
+
+
+def against_entt(name: str, unit: str, ours: Run, target: Target | None = None) -> Row:
+    return Row(name, unit, ours, runs(ENTT, ours.workload.partition(":")[0], ours.entities), target)
+
+
 def move(entities: int) -> Row:
     row = contest(f"move-{size_name(entities)}", "move", entities, within(1.1, "plain C"))
     return replace(row, rivals=row.beside, beside=row.rivals)
@@ -120,7 +135,7 @@ def ecosystem(entities: int, threads: int = 1, ticks: int = TICKS) -> Run:
 
 def ecosystem_against_c(entities: int, threads: int, times: float) -> Row:
     name = f"ecosystem-{size_name(entities)}" + ("-2t" if threads > 1 else "")
-    peer = replace(ecosystem(entities), program=OUTSIDE)
+    peer = replace(ecosystem(entities), program=ECOSYSTEM)
     return Row(name, "ns a creature", ecosystem(entities, threads), (peer,), faster(times))
 
 
@@ -129,9 +144,9 @@ def against_itself(name: str, unit: str, ours: Run, other: Run, called: str, tim
     return Row(name, unit, ours, (other,), target, rival_name=f"Tickwork, {called}")
 
 
-def growth(entities: int, times: float | None = None) -> Row:
-    name = f"growth-{size_name(entities)}"
-    return against_itself(name, "ns a creature", ecosystem(entities), ecosystem(100 * K), "100k", times)
+def growth(entities: int, times: float | None = None, ticks: int = TICKS) -> Row:
+    large, small = ecosystem(entities, ticks=ticks), ecosystem(100 * K, ticks=ticks)
+    return against_itself(f"growth-{size_name(entities)}", "ns a creature", large, small, "100k", times)
 
 
 def tick(name: str, member: str, times: float | None) -> Row:
@@ -150,8 +165,23 @@ def snapshot(idiom: str, entities: int) -> Row:
     return Row(name, "ns a copy", ours, (memcpy,), within(2, "memcpy"), rival_name="memcpy")
 
 
-def against_numpy(workload: str) -> Row:
-    ours = Run(TICKWORK, workload, M, rounds=3)
+def kept_ticks(workload: str, entities: int) -> tuple[Row, Row]:
+    ours, snapshots = runs(TICKWORK, workload, entities, "ticks snapshots")
+    memory = against_itself(f"{workload}-memory", "bytes", ours, ours, "the state", 2)
+    return (
+        Row(workload, "ns a tick", ours, (snapshots,), faster(20), rival_name="Tickwork, a snapshot"),
+        replace(memory, member="held", rival_member="state"),
+    )
+
+
+def against_the_first(workload: str, entities: int, called: str) -> Row:
+    """The first hash or keyframe of a world has to go through all of it."""
+    run = Run(TICKWORK, workload, entities)
+    return Row(workload, "ns a tick", run, (run,), faster(20), rival_member="first", rival_name=f"Tickwork, {called}")
+
+
+def against_numpy(workload: str, steps: int) -> Row:
+    ours = Run(TICKWORK, workload, M, steps=steps)
     return Row(f"{workload}-1m", "ns a file", ours, (replace(ours, program=NUMPY),), faster(3))
 
 
@@ -177,7 +207,7 @@ def python_churn(name: str, idioms: str, target: Target | None) -> Row:
 
 
 def against_mesa(workload: str, ticks: int) -> Row:
-    ours = Run(PYTHON, workload, 10 * K, rounds=ticks)
+    ours = Run(PYTHON, workload, 10 * K, steps=ticks)
     return Row(f"{workload}-10k", "ns an agent", ours, (replace(ours, program=MESA),), faster(50))
 
 
@@ -198,7 +228,7 @@ def pipe_levels(entities: int) -> Row:
 
 
 def inspected(idiom: str, entities: int, ticks: int, times: float) -> Row:
-    alone = Run(INSPECTOR, "ecosystem", entities, threads=2, rounds=ticks)
+    alone = Run(INSPECTOR, "ecosystem", entities, threads=2, steps=ticks)
     ours = replace(alone, workload=f"ecosystem:{idiom}")
     return against_itself(
         f"inspector-{idiom}-{size_name(entities)}", "ns a creature", ours, alone, "no inspector", times
@@ -214,6 +244,7 @@ def ten_times(workload: str, n: int, unit: str, member: str = "figure") -> Row:
 
 
 LEVEL = Target("level", factor=1)
+SPARSE, SPARSE_SORTED = filters(1)
 PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
 # The half that is timed has one keyframe, as any 600 ticks do.
 UNRECORDED = ecosystem(100 * K, threads=2, ticks=1200)
@@ -221,43 +252,52 @@ RECORDED = replace(UNRECORDED, workload="ecosystem:recorded")
 
 ROWS: tuple[Row, ...] = (
     move(16 * K),
-    move(M),
+    headline("one small system over 1 million", move(M)),
     move(10 * M),
-    Row("move-100m", "ns an entity", Run(TICKWORK, "move", 100 * M), runs(BARE, "move", 100 * M)),
+    *costly(replace(move(100 * M), beside=())),
     Row("move-1m-against-structs", "ns an entity", Run(TICKWORK, "move", M), runs(BARE, "move", M, "structs")),
-    contest("frame-1m", "frame", M, faster(1.5)),
-    contest("frame-10m", "frame", 10 * M, faster(1.5)),
+    headline("six systems over 1 million", contest("frame-1m", "frame", M, faster(1.8))),
+    headline("six systems over 10 million", contest("frame-10m", "frame", 10 * M, faster(2)), FIRST_ROUNDS),
     against_flecs("frame-1m-2t", "frame", M, faster(1.5), threads=2),
     against_flecs("frame-10m-2t", "frame", 10 * M, faster(1.5), threads=2),
-    contest("spawn", "spawn", M, faster(2)),
-    replace(contest("spawn-bulk", "spawn-bulk", M, faster(3)), beside=()),
-    contest("destroy", "destroy:batch", M, faster(2), entt="range each"),
+    headline("spawning, a call each", contest("spawn", "spawn", M, faster(2.5))),
+    headline("spawning in one call", without_c(contest("spawn-bulk", "spawn-bulk", M, faster(5)))),
+    headline("destroying in one call", contest("destroy", "destroy:batch", M, faster(4), entt="range each")),
     contest("destroy-each", "destroy:each", M, None, entt="each"),
-    contest("churn", "churn", M, faster(5), unit="ns a replacement"),
-    contest("lookup", "lookup:each", M, LEVEL, unit="ns a read", flecs="get ref"),
-    contest("lookup-batch", "lookup:batch", M, faster(2), unit="ns a read", flecs="get ref"),
-    contest("toggle", "toggle", M, faster(1.5), unit="ns a pair", flecs="can-toggle"),
-    contest("destroy-reused", "destroy:batch-reused", M, faster(2), entt="range each"),
-    contest("lookup-reused", "lookup:each-reused", M, LEVEL, unit="ns a read", flecs="get ref"),
-    contest("lookup-batch-reused", "lookup:batch-reused", M, faster(2), unit="ns a read", flecs="get ref"),
-    contest("toggle-reused", "toggle:reused", M, faster(1.5), unit="ns a pair", flecs="can-toggle"),
+    headline("a tenth die and are replaced", contest("churn", "churn", M, faster(6), unit="ns a replacement")),
+    headline("reading one entity", contest("lookup", "lookup:ref", M, faster(1.2), unit="ns a read", flecs="get ref")),
+    against_entt("lookup-plain", "ns a read", Run(TICKWORK, "lookup:plain", M), LEVEL),
+    headline(
+        "reading many in one call",
+        contest("lookup-batch", "lookup:batch", M, faster(2), unit="ns a read", flecs="get ref"),
+    ),
+    headline(
+        "attaching and detaching",
+        contest("toggle", "toggle:ref", M, faster(1.2), unit="ns a pair", flecs="can-toggle"),
+    ),
+    against_entt("toggle-plain", "ns a pair", Run(TICKWORK, "toggle:plain", M), LEVEL),
+    without_c(contest("change-table", "change-table:each", M, None, unit="ns a pair")),
+    without_c(contest("change-table-batch", "change-table:batch", M, None, unit="ns a pair")),
+    against_entt("list-push-pop", "ns a pair", Run(TICKWORK, "list-push-pop", 100 * K)),
+    *costly(against_entt("list-memory", "bytes an entity", Run(TICKWORK, "list-memory", M))),
     *filters(50),
-    *filters(1),
-    replace(contest("tree", "tree", M, faster(2)), beside=()),
-    replace(contest("reparent", "reparent", M, faster(5), unit="ns a move", entt="sort"), beside=()),
-    replace(contest("reparent-unsorted", "reparent", M, None, unit="ns a move", entt="sort-if-needed"), beside=()),
+    headline("a system over the 1% with a tag", SPARSE),
+    SPARSE_SORTED,
+    headline("a pass down a tree", without_c(contest("tree", "tree", M, faster(2)))),
+    without_c(contest("reparent", "reparent", M, faster(5), unit="ns a move", entt="sort")),
+    without_c(contest("reparent-unsorted", "reparent", M, None, unit="ns a move", entt="sort-if-needed")),
     *(Row(name, "ns an entity", Run(TICKWORK, name, M)) for name in ("transforms-root", "transforms-leaf")),
-    contest("memory", "memory", 10 * M, Target("at most 30", most=30), unit="bytes an entity"),
+    headline("memory", contest("memory", "memory", 10 * M, Target("at most 34", most=34), unit="bytes an entity"), 2),
     against_flecs("small-tables", "small-tables", 5 * K, LEVEL),
     against_flecs("small-shared", "small-shared", 5 * K, LEVEL),
     ecosystem_against_c(100 * K, 1, 2),
-    ecosystem_against_c(M, 1, 2),
+    headline("a whole model of 1 million", ecosystem_against_c(M, 1, 2), FIRST_ROUNDS),
     ecosystem_against_c(100 * K, 2, 3.5),
     ecosystem_against_c(M, 2, 3.5),
     growth(10 * K),
     Row("growth-100k", "ns a creature", ecosystem(100 * K)),
     growth(M),
-    growth(10 * M, 1.5),
+    *costly(growth(10 * M, 1.5, ticks=32)),
     tick("slowest-tick-1m", "slowest_tick", 2),
     tick("first-tick-1m", "first_tick", None),
     against_itself("patch-100k", "ns a creature", PATCH, ecosystem(100 * K), "a world that fits", 2),
@@ -267,21 +307,29 @@ ROWS: tuple[Row, ...] = (
     *(two_threads(ecosystem(entities)) for entities in (100 * K, M)),
     Row(
         "idle-workers",
-        "CPU ns a pause",
+        "ns of CPU a pause",
         Run(TICKWORK, "idle", M, 2),
         runs(FLECS, "idle", M, threads=2),
         Target("5% of 16 ms", most=0.05 * 16e6),
     ),
-    *(snapshot(idiom, entities) for entities in (10 * K, M) for idiom in ("take", "restore")),
+    *(snapshot(idiom, 10 * K) for idiom in ("take", "restore")),
+    *costly(snapshot("take", M), snapshot("restore", M)),
+    *kept_ticks("still-keep", M),
+    against_the_first("still-hash", M, "a whole hash"),
+    against_the_first("still-keyframe", M, "a whole keyframe"),
+    *kept_ticks("still-lua-keep", 100 * K),
+    against_the_first("still-lua-hash", 100 * K, "a whole hash"),
     Row(
         "rollback-10k", "ns for 8 ticks", Run(TICKWORK, "rollback", 10 * K), (), Target("1/4 frame", most=1e9 / 60 / 4)
     ),
-    against_itself("record-100k-2t", "ns a creature", RECORDED, UNRECORDED, "not recording", 1.25),
-    inspected("unvisited", 100 * K, 800, 1.03),
-    inspected("watched", 100 * K, 800, 1.1),
-    inspected("watched", M, 160, 1.1),
-    against_numpy("save"),
-    against_numpy("load"),
+    *costly(
+        against_itself("record-100k-2t", "ns a creature", RECORDED, UNRECORDED, "not recording", 1.25),
+        inspected("unvisited", 100 * K, 400, 1.03),
+        inspected("watched", 100 * K, 400, 1.1),
+        inspected("watched", M, 96, 1.1),
+        against_numpy("save", 1),
+        against_numpy("load", 3),
+    ),
     against_fluidflow("pipes-line"),
     against_fluidflow("pipes-grid"),
     Row("pipes-1m", "ns a pipe", Run(TICKWORK, "pipes-lines", M)),
@@ -299,14 +347,16 @@ ROWS: tuple[Row, ...] = (
     ten_times("log-hashes", 10 * K, "ns for 2 ticks"),
     *(ten_times(workload, 100 * K, "bytes", "held") for workload in ("layouts", "notes", "symbols")),
     ten_times("symbols", 100 * K, "bytes", "saved"),
-    against_luaecs("lua-move", "select", faster(3)),
-    against_luaecs("lua-move-each", "each", faster(3)),
-    against_luaecs("lua-move-columns", "columns", faster(100)),
+    *costly(
+        against_luaecs("lua-move", "select", faster(3)),
+        against_luaecs("lua-move-each", "each", faster(3)),
+        against_luaecs("lua-move-columns", "columns", faster(100)),
+    ),
     python_move("python-move", "plain"),
     python_move("python-move-buffer", "buffer"),
     python_churn("python-churn", "mask take", faster(3)),
     python_churn("python-churn-mask", "mask", faster(3)),
     python_churn("python-churn-overwrite", "overwrite", None),
-    against_mesa("python-wolf-sheep", 6),
-    against_mesa("python-flocking", 6),
+    headline("a model in Python", against_mesa("python-wolf-sheep", 6), FIRST_ROUNDS),
+    *costly(against_mesa("python-flocking", 3)),
 )

@@ -82,10 +82,22 @@ static Store filled_store(int64_t count) {
     return s;
 }
 
-static const Handle *shuffled_handles(int64_t count) {
-    const int32_t *order = shuffled(count);
-    Handle *handles = allocate(count, sizeof *handles);
-    for (int64_t i = 0; i < count; i++) handles[i].slot = (uint32_t)order[i];
+RULE Handle handle_at(const Store *s, int64_t row) {
+    return (Handle){s->slot_of[row], s->slots[s->slot_of[row]].generation};
+}
+
+/* Each entity is the second in its slot. */
+static Store reused_store(int64_t count) {
+    Store s = filled_store(count);
+    while (s.rows) destroy(&s, handle_at(&s, s.rows - 1));
+    for (int64_t i = 0; i < count; i++) spawn(&s, motion_at(i));
+    return s;
+}
+
+static const Handle *shuffled_handles(const Store *s) {
+    const int32_t *order = shuffled(s->rows);
+    Handle *handles = allocate(s->rows, sizeof *handles);
+    for (int64_t i = 0; i < s->rows; i++) handles[i] = handle_at(s, order[i]);
     return handles;
 }
 
@@ -171,8 +183,8 @@ static void run_memory(Job *job) {
 }
 
 static void run_destroy(Job *job) {
-    Store s = filled_store(job->count);
-    const Handle *handles = shuffled_handles(job->count);
+    Store s = reused_store(job->count);
+    const Handle *handles = shuffled_handles(&s);
     while (next_round(job))
         for (int64_t i = 0; i < job->count; i++) destroy(&s, handles[i]);
     for (int64_t i = 0; i < job->count; i++)
@@ -194,8 +206,8 @@ static void run_churn(Job *job) {
 
 static void run_lookup(Job *job) {
     int64_t count = job->count;
-    Store s = filled_store(count);
-    const Handle *handles = shuffled_handles(count);
+    Store s = reused_store(count);
+    const Handle *handles = shuffled_handles(&s);
     Vec2 *found = allocate(count, sizeof *found);
     while (next_round(job))
         for (int64_t i = 0; i < count; i++) found[i] = row_of(&s, checked_row(&s, handles[i])).pos;
@@ -211,8 +223,8 @@ static void toggle(const Store *s, float *shield, bool *has, const Handle *handl
 }
 
 static void run_toggle(Job *job) {
-    Store s = filled_store(job->count);
-    const Handle *handles = shuffled_handles(job->count);
+    Store s = reused_store(job->count);
+    const Handle *handles = shuffled_handles(&s);
     float *shield = column(job->count);
     bool *has = allocate(job->count, sizeof *has);
     int64_t count = toggled_of(job->count);

@@ -9,7 +9,7 @@
 
 namespace {
 
-enum Field { POS, VEL, ACC, ENERGY, AGE, SHIELD, LOCAL, WORLD };
+enum Field { POS, VEL, ACC, ENERGY, AGE, SHIELD, PATH, LOCAL, WORLD };
 
 /* Groups need a storage's signals; the rest is faster without them. */
 template <Field field, typename Value, bool signals> struct Part { Value value; };
@@ -67,10 +67,18 @@ template <typename Entity, bool signals> struct Scene {
         for (int64_t i = 0; i < job->count; i++) spawn(motion_at(i));
     }
 
+    /* Each entity is the second in its slot. */
+    void fill_reused() {
+        fill();
+        for (int64_t i = job->count; i-- > 0;) pos.erase(Entity(i)), vel.erase(Entity(i)), entities.erase(Entity(i));
+        for (int64_t i = 0; i < job->count; i++)
+            require(entt::to_version(spawn(motion_at(i))) > 0, "the slots were not reused");
+    }
+
     std::vector<Entity> shuffled_handles() const {
         const int32_t *order = shuffled(job->count);
         std::vector<Entity> handles(job->count);
-        for (int64_t i = 0; i < job->count; i++) handles[i] = Entity(order[i]);
+        for (int64_t i = 0; i < job->count; i++) handles[i] = pos.data()[order[i]];
         return handles;
     }
 
@@ -170,7 +178,7 @@ template <typename Entity> struct Workloads {
     /* Erasing from the storages by name spares the registry's walk over all of them. */
     template <bool range> static void destroy(Job *job) {
         Plain s{job};
-        s.fill();
+        s.fill_reused();
         const std::vector<Entity> handles = s.shuffled_handles();
         while (next_round(job)) {
             if (range) s.registry.destroy(handles.begin(), handles.end());
@@ -209,7 +217,7 @@ template <typename Entity> struct Workloads {
 
     static void lookup(Job *job) {
         Plain s{job};
-        s.fill();
+        s.fill_reused();
         const std::vector<Entity> handles = s.shuffled_handles();
         std::vector<Vec2> found(job->count);
         while (next_round(job))
@@ -222,7 +230,7 @@ template <typename Entity> struct Workloads {
 
     static void toggle(Job *job) {
         Plain s{job};
-        s.fill();
+        s.fill_reused();
         const std::vector<Entity> handles = s.shuffled_handles();
         auto &shields = s.template storage<Part<SHIELD, float, false>>();
         auto add_and_remove = [&](int64_t added, int64_t removed) {
@@ -233,6 +241,19 @@ template <typename Entity> struct Workloads {
         while (next_round(job)) add_and_remove(count, count);
         add_and_remove(count, count / 2);
         for (const auto &shield : shields) answer_with(job, &shield.value, sizeof shield.value);
+    }
+
+    /* EnTT has no tables to move between: an entity just loses the component, and gets it back. */
+    static void change_table(Job *job) {
+        Plain s{job};
+        s.fill_reused();
+        const std::vector<Entity> handles = s.shuffled_handles();
+        int64_t count = toggled_of(job->count);
+        while (next_round(job)) {
+            for (int64_t i = 0; i < count; i++) s.vel.erase(handles[i]);
+            for (int64_t i = 0; i < count; i++) s.vel.emplace(handles[i], Vec2{});
+        }
+        s.answer_with_rows();
     }
 
     template <typename AnyScene> static void fill_and_tag(AnyScene &s) {
@@ -260,6 +281,59 @@ template <typename Entity> struct Workloads {
         s.answer_with_rows();
     }
 };
+
+/* A std::vector as a component. */
+struct Walkers {
+    using Path = Part<PATH, std::vector<int32_t>, false>;
+
+    entt::registry registry{};
+    entt::registry::storage_for_type<Path> &paths = registry.storage<Path>();
+
+    void fill(int64_t count) {
+        paths.reserve(count);
+        for (int64_t i = 0; i < count; i++) paths.emplace(registry.create());
+    }
+
+    std::vector<int32_t> &path_of(int64_t index) {
+        if (!paths.contains(entt::entity(index))) fail("a handle is stale");
+        return paths.get(entt::entity(index)).value;
+    }
+
+    uint32_t pop(int64_t index) {
+        std::vector<int32_t> &path = path_of(index);
+        if (path.empty()) fail("a list is empty");
+        int32_t last = path.back();
+        path.pop_back();
+        return uint32_t(last);
+    }
+};
+
+void list_push_pop(Job *job) {
+    Walkers walkers;
+    walkers.fill(job->count);
+    const int32_t *order = shuffled(job->count);
+    uint32_t popped = 0;
+    while (next_round(job)) {
+        for (int32_t step = 0; step < LIST_PUSHES; step++)
+            for (int64_t i = 0; i < job->count; i++) walkers.path_of(order[i]).push_back(element_at(i, step));
+        for (int32_t step = 0; step < LIST_PUSHES; step++)
+            for (int64_t i = 0; i < job->count; i++) popped = folded(popped, walkers.pop(order[i]));
+    }
+    answer_with(job, &popped, sizeof popped);
+}
+
+void list_memory(Job *job) {
+    Walkers walkers;
+    uint32_t popped = 0;
+    while (next_round(job)) {
+        walkers.fill(job->count);
+        for (int32_t step = 0; step < LIST_PEAK; step++)
+            for (int64_t i = 0; i < job->count; i++) walkers.path_of(i).push_back(element_at(i, step));
+        for (int32_t step = LIST_PEAK; step > LIST_LEFT; step--)
+            for (int64_t i = 0; i < job->count; i++) popped = folded(popped, walkers.pop(i));
+    }
+    answer_with(job, &popped, sizeof popped);
+}
 
 enum class Moves { NONE, THEN_SORT, SORT_IF_NEEDED };
 
@@ -327,6 +401,9 @@ int main(int argc, char **argv) {
                                     {"churn", by_size<Narrow::churn>},
                                     {"lookup", by_size<Narrow::lookup>},
                                     {"toggle", by_size<Narrow::toggle>},
+                                    {"change-table", by_size<Narrow::change_table>},
+                                    {"list-push-pop", by_size<list_push_pop>},
+                                    {"list-memory", by_size<list_memory>},
                                     {"filter-50:view", by_size<Narrow::filter_view>},
                                     {"filter-50:group", by_size<Narrow::filter_group>},
                                     {"filter-1:view", by_size<Narrow::filter_view>},

@@ -94,6 +94,15 @@ static Scene filled_scene(const Job *job, int components) {
     return s;
 }
 
+/* Each entity is the second in its slot. */
+static Scene reused_scene(const Job *job) {
+    Scene s = filled_scene(job, MOTION_COMPONENTS);
+    for (int64_t i = job->count; i-- > 0;) ecs_delete(s.w, s.entities[i]);
+    fill(&s, 0, job->count, 0);
+    for (int64_t i = 0; i < job->count; i++) require(ECS_GENERATION(s.entities[i]) > 0, "the slots were not reused");
+    return s;
+}
+
 static const ecs_entity_t *shuffled_handles(const Scene *s, int64_t count) {
     const int32_t *order = shuffled(count);
     ecs_entity_t *handles = allocate(count, sizeof *handles);
@@ -184,7 +193,7 @@ static void run_memory(Job *job) {
 }
 
 static void run_destroy(Job *job) {
-    Scene s = filled_scene(job, MOTION_COMPONENTS);
+    Scene s = reused_scene(job);
     const ecs_entity_t *handles = shuffled_handles(&s, job->count);
     while (next_round(job))
         for (int64_t i = 0; i < job->count; i++) ecs_delete(s.w, handles[i]);
@@ -221,7 +230,7 @@ RULE Vec2 checked(const Vec2 *pos) {
 
 static void lookup(Job *job, bool by_ref) {
     int64_t count = job->count;
-    Scene s = filled_scene(job, MOTION_COMPONENTS);
+    Scene s = reused_scene(job);
     const ecs_entity_t *handles = shuffled_handles(&s, count), pos = s.ids[POS];
     ecs_ref_t *refs = allocate(count, sizeof *refs);
     for (int64_t i = 0; by_ref && i < count; i++) refs[i] = ecs_ref_init_id(s.w, handles[i], pos);
@@ -256,7 +265,7 @@ static void toggle(ecs_world_t *w, ecs_entity_t shield, const ecs_entity_t *hand
 }
 
 static void run_toggle(Job *job) {
-    Scene s = filled_scene(job, MOTION_COMPONENTS);
+    Scene s = reused_scene(job);
     const ecs_entity_t *handles = shuffled_handles(&s, job->count), shield = new_component(s.w, sizeof(float));
     make_toggled(&s, job->count, shield);
     int64_t count = toggled_of(job->count);
@@ -265,6 +274,17 @@ static void run_toggle(Job *job) {
     for (int64_t i = 0; i < job->count; i++)
         if (ecs_is_enabled_id(s.w, handles[i], shield))
             answer_with(job, ecs_get_id(s.w, handles[i], shield), sizeof(float));
+}
+
+static void run_change_table(Job *job) {
+    Scene s = reused_scene(job);
+    const ecs_entity_t *handles = shuffled_handles(&s, job->count), vel = s.ids[VEL];
+    int64_t count = toggled_of(job->count);
+    while (next_round(job)) {
+        for (int64_t i = 0; i < count; i++) ecs_remove_id(s.w, handles[i], vel);
+        for (int64_t i = 0; i < count; i++) *(Vec2 *)ecs_ensure_id(s.w, handles[i], vel, sizeof(Vec2)) = (Vec2){0};
+    }
+    answer_with_rows(job, &s);
 }
 
 static void filter(Job *job, bool toggled) {
@@ -337,6 +357,7 @@ int main(int argc, char **argv) {
                                     {"lookup:get", run_lookup_get},
                                     {"lookup:ref", run_lookup_ref},
                                     {"toggle:can-toggle", run_toggle},
+                                    {"change-table", run_change_table},
                                     {"filter-50:table", run_filter_table},
                                     {"filter-50:can-toggle", run_filter_can_toggle},
                                     {"filter-1:table", run_filter_table},

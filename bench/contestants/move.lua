@@ -1,7 +1,7 @@
 -- The Lua contestants: move.lua LIBRARY WORKLOAD ENTITIES THREADS [ROUNDS], where the library is tickwork or luaecs.
 -- Every value is a small multiple of DT, so f32 and f64 arithmetic give the same answer.
 local library, workload = arg[1], arg[2]
-local count, rounds = math.tointeger(arg[3]), math.tointeger(arg[5] or 8)
+local count, rounds = math.tointeger(arg[3]), math.tointeger(arg[5] or 4)
 local DT = 1 / 64
 
 local function entity(i)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -50,13 +51,16 @@ def main() -> None:
     parser.add_argument("threads", nargs="?", default="1")
     parser.add_argument("rounds", nargs="?", type=int, default=3)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        columns = fetch_columns(given.tickwork, given.entities, given.threads, Path(folder))
-        path = Path(folder) / "columns.npz"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # Compressing takes seconds, so the processes of one benchmark share the archive that the first one writes.
+        path = Path(os.environ.get("BENCH_SCRATCH", folder)) / f"columns-{given.entities}.npz"
+        columns = load(path) if path.exists() else fetch_columns(given.tickwork, given.entities, given.threads, folder)
         if given.workload == "save":
             ns = median_ns(lambda: np.savez_compressed(path, **columns), given.rounds)
         else:
-            np.savez_compressed(path, **columns)
+            if not path.exists():
+                np.savez_compressed(path, **columns)
             ns = median_ns(lambda: load(path), given.rounds)
         print(json.dumps({"figure": ns, "answer": f"{answer_of(load(path)):016x}", "file_bytes": path.stat().st_size}))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 
 Report = Mapping[str, float | str]
 Workload = Callable[[int, int], Report]  # of entities and rounds
-DEFAULT_ROUNDS = 100
+DEFAULT_ROUNDS = 50
 
 
 def median_ns(work: Callable[[], object], rounds: int) -> int:

@@ -68,6 +68,15 @@ RULE float wrapped(float place) { return place + (place < 0 ? SIDE : 0.0f) - (pl
 RULE float drained(float energy, float vx, float vy) { return energy - 0.001f * (vx * vx + vy * vy); }
 RULE float aged(float age) { return age + DT; }
 
+/* ---- Lists ---- */
+
+#define LIST_PUSHES 8 /* onto each list in a round, and then as many pops */
+#define LIST_PEAK 16  /* the length that lists reach before their memory is measured, */
+#define LIST_LEFT 4   /* and their length when it is */
+
+RULE int32_t element_at(int64_t index, int32_t step) { return (int32_t)index ^ step << 24; }
+RULE uint32_t folded(uint32_t sum, uint32_t element) { return sum * 33 + element + (sum >> 31); }
+
 /* ---- Trees. Node 0 is the root, and parents come before their children. ---- */
 
 #define FAN_OUT 8

@@ -3,7 +3,9 @@
 #include "cost_workloads.h"
 #include "ecosystem_workloads.h"
 #include "history_workloads.h"
+#include "list_workloads.h"
 #include "pipe_workloads.h"
+#include "still_workloads.h"
 #include "tree_workloads.h"
 
 #include <stdio.h>
@@ -135,15 +137,14 @@ static Scene filled_scene(const Job *job, size_t bytes, const char *optional) {
     return s;
 }
 
-/* An entity that has never moved is found sooner. With `reused`, each is the second in its slot, and has no such luck.
- */
-static Scene scene_for_handles(const Job *job, const char *optional, bool reused) {
+/* Each entity is the second in its slot, as in any table that has been in use for a while. */
+static Scene reused_scene(const Job *job, const char *optional) {
     Scene s = filled_scene(job, sizeof(Motion), optional);
-    if (!reused) return s;
     tw_entity *first = allocate(job->count, sizeof *first);
     check(s.w, tw_copy_entities(s.w, s.table, 0, job->count, first));
     check(s.w, tw_destroy_many(s.w, job->count, first));
     fill(&s, 0, job->count);
+    require(tw_table_at(s.w, (int32_t)s.table.id - 1)->slots == job->count, "the slots were not reused");
     return s;
 }
 
@@ -232,8 +233,8 @@ static void run_memory(Job *job) {
     answer_with_rows(job, &s);
 }
 
-static void destroy(Job *job, bool batch, bool reused) {
-    Scene s = scene_for_handles(job, NULL, reused);
+static void destroy(Job *job, bool batch) {
+    Scene s = reused_scene(job, NULL);
     const tw_entity *handles = shuffled_handles(&s, job->count);
     while (next_round(job)) {
         if (batch) check(s.w, tw_destroy_many(s.w, job->count, handles));
@@ -244,9 +245,8 @@ static void destroy(Job *job, bool batch, bool reused) {
         if (!tw_alive(s.w, handles[i])) answer_with(job, &i, sizeof i);
     answer_with_rows(job, &s);
 }
-static void run_destroy_batch(Job *job) { destroy(job, true, false); }
-static void run_destroy_batch_reused(Job *job) { destroy(job, true, true); }
-static void run_destroy_each(Job *job) { destroy(job, false, false); }
+static void run_destroy_batch(Job *job) { destroy(job, true); }
+static void run_destroy_each(Job *job) { destroy(job, false); }
 
 static void run_churn(Job *job) {
     Scene s = filled_scene(job, sizeof(Motion), NULL);
@@ -255,36 +255,50 @@ static void run_churn(Job *job) {
     answer_with_rows(job, &s);
 }
 
-static void lookup(Job *job, bool batch, bool reused) {
-    Scene s = scene_for_handles(job, NULL, reused);
+typedef enum Calls { BY_REF, PLAIN, BATCH } Calls;
+
+TW_INLINE void lookup(Job *job, Calls calls) {
+    Scene s = reused_scene(job, NULL);
     const tw_entity *handles = shuffled_handles(&s, job->count);
-    tw_layout pos = tw_find_layout(s.w, "pos");
+    tw_world *w = s.w;
+    tw_layout pos = tw_find_layout(w, "pos");
+    tw_ref ref = tw_ref_to(w, "pos");
     int64_t count = job->count;
     Vec2 *found = allocate(count, sizeof *found);
     while (next_round(job)) {
-        if (batch) check(s.w, tw_get_many(s.w, count, handles, pos, found, NULL));
+        if (calls == BATCH) check(w, tw_ref_get_many(ref, count, handles, found, NULL));
         else
-            for (int64_t i = 0; i < count; i++) check(s.w, tw_get(s.w, handles[i], pos, &found[i]));
+            for (int64_t i = 0; i < count; i++)
+                check(w,
+                      calls == BY_REF ? tw_ref_get(ref, handles[i], &found[i]) : tw_get(w, handles[i], pos, &found[i]));
     }
     answer_with(job, found, (size_t)count * sizeof *found);
 }
-static void run_lookup_batch(Job *job) { lookup(job, true, false); }
-static void run_lookup_batch_reused(Job *job) { lookup(job, true, true); }
-static void run_lookup_each(Job *job) { lookup(job, false, false); }
-static void run_lookup_each_reused(Job *job) { lookup(job, false, true); }
+static void run_lookup_ref(Job *job) { lookup(job, BY_REF); }
+static void run_lookup_plain(Job *job) { lookup(job, PLAIN); }
+static void run_lookup_batch(Job *job) { lookup(job, BATCH); }
 
-static void toggle(tw_world *w, tw_layout shield, const tw_entity *handles, int64_t added, int64_t removed) {
+typedef void Toggle(tw_world *w, const tw_entity *handles, int64_t added, int64_t removed);
+
+static void toggle_by_ref(tw_world *w, const tw_entity *handles, int64_t added, int64_t removed) {
+    tw_ref shield = tw_ref_to(w, "shield");
+    for (int64_t i = 0; i < added; i++) check(w, tw_ref_attach(shield, handles[i], &(float){(float)i}));
+    for (int64_t i = 0; i < removed; i++) check(w, tw_ref_detach(shield, handles[i]));
+}
+
+static void toggle_plainly(tw_world *w, const tw_entity *handles, int64_t added, int64_t removed) {
+    tw_layout shield = tw_find_layout(w, "shield");
     for (int64_t i = 0; i < added; i++) check(w, tw_attach(w, handles[i], shield, &(float){(float)i}));
     for (int64_t i = 0; i < removed; i++) check(w, tw_detach(w, handles[i], shield));
 }
 
-static void toggles(Job *job, bool reused) {
-    Scene s = scene_for_handles(job, "shield", reused);
+static void toggles(Job *job, Toggle *toggle) {
+    Scene s = reused_scene(job, "shield");
     const tw_entity *handles = shuffled_handles(&s, job->count);
     tw_layout shield = tw_find_layout(s.w, "shield");
     int64_t count = toggled_of(job->count);
-    while (next_round(job)) toggle(s.w, shield, handles, count, count);
-    toggle(s.w, shield, handles, count, count / 2);
+    while (next_round(job)) toggle(s.w, handles, count, count);
+    toggle(s.w, handles, count, count / 2);
     for (int64_t i = 0; i < job->count; i++) {
         float value;
         if (!tw_has(s.w, handles[i], shield)) continue;
@@ -292,9 +306,24 @@ static void toggles(Job *job, bool reused) {
         answer_with(job, &value, sizeof value);
     }
 }
+static void run_toggle_ref(Job *job) { toggles(job, toggle_by_ref); }
+static void run_toggle_plain(Job *job) { toggles(job, toggle_plainly); }
 
-static void run_toggle(Job *job) { toggles(job, false); }
-static void run_toggle_reused(Job *job) { toggles(job, true); }
+static void change_table(Job *job, bool batch) {
+    Scene s = reused_scene(job, NULL);
+    const tw_entity *handles = shuffled_handles(&s, job->count);
+    tw_table there_and_back[] = {TW_TABLE(s.w, .name = "corpses", .components = "pos"), s.table};
+    int64_t count = toggled_of(job->count);
+    while (next_round(job))
+        for (int leg = 0; leg < 2; leg++) {
+            if (batch) check(s.w, tw_move_many(s.w, count, handles, there_and_back[leg]));
+            else
+                for (int64_t i = 0; i < count; i++) check(s.w, tw_move(s.w, handles[i], there_and_back[leg]));
+        }
+    answer_with_rows(job, &s);
+}
+static void run_change_table_each(Job *job) { change_table(job, false); }
+static void run_change_table_batch(Job *job) { change_table(job, true); }
 
 static void filter(Job *job, bool sorted) {
     Scene s = filled_scene(job, sizeof(Motion), "tag");
@@ -326,12 +355,14 @@ int main(int argc, char **argv) {
                                     {"destroy:each", run_destroy_each},
                                     {"churn", run_churn},
                                     {"lookup:batch", run_lookup_batch},
-                                    {"lookup:each", run_lookup_each},
-                                    {"toggle", run_toggle},
-                                    {"destroy:batch-reused", run_destroy_batch_reused},
-                                    {"lookup:batch-reused", run_lookup_batch_reused},
-                                    {"lookup:each-reused", run_lookup_each_reused},
-                                    {"toggle:reused", run_toggle_reused},
+                                    {"lookup:ref", run_lookup_ref},
+                                    {"lookup:plain", run_lookup_plain},
+                                    {"toggle:ref", run_toggle_ref},
+                                    {"toggle:plain", run_toggle_plain},
+                                    {"change-table:each", run_change_table_each},
+                                    {"change-table:batch", run_change_table_batch},
+                                    {"list-push-pop", run_list_push_pop},
+                                    {"list-memory", run_list_memory},
                                     {"filter-50", run_filter},
                                     {"filter-50:sorted", run_filter_sorted},
                                     {"filter-1", run_filter},
@@ -347,6 +378,13 @@ int main(int argc, char **argv) {
                                     {"snapshot:restore", run_snapshot_restore},
                                     {"snapshot:memcpy", run_snapshot_memcpy},
                                     {"rollback", run_rollback},
+                                    {"still-keep:ticks", run_still_kept_ticks},
+                                    {"still-keep:snapshots", run_still_snapshots},
+                                    {"still-hash", run_still_hashes},
+                                    {"still-keyframe", run_still_keyframes},
+                                    {"still-lua-keep:ticks", run_still_lua_kept_ticks},
+                                    {"still-lua-keep:snapshots", run_still_lua_snapshots},
+                                    {"still-lua-hash", run_still_lua_hashes},
                                     {"save", run_save},
                                     {"load", run_load},
                                     {"columns", run_columns},

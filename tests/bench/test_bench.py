@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,13 +33,13 @@ class Bench(unittest.TestCase):
     def printing(self, name, **members):
         return self.script(name, f"echo '{json.dumps(members)}'")
 
-    def drive(self, programs, *arguments, outside=""):
+    def drive(self, programs, *arguments):
         manifest = self.folder / "contestants.json"
         manifest.write_text(json.dumps({**MANIFEST, "programs": programs}))
         command = [sys.executable, "-B", ROOT / "bench/run.py", manifest, "--tiny", "--repeats", "1"]
+        command += ["--most-rounds", "1"]
         command += ["--json", self.folder / "bench.json", *arguments]
-        environment = {**os.environ, "BENCH_ECOSYSTEM_PEER": outside}
-        return subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
+        return subprocess.run(command, capture_output=True, text=True, check=False)
 
     def records(self, done):
         self.assertEqual(done.returncode, 0, done.stderr)
@@ -58,7 +59,7 @@ class Bench(unittest.TestCase):
         self.assertEqual(list(records), [row.name for row in ROWS if row.ours.program in PROGRAMS])
         written = page.read_text()
         for name, record in records.items():
-            self.assertEqual(list(record), ["workload", "tickwork", "best_peer", "peer_name", "limit"])
+            self.assertEqual(list(record)[:5], ["workload", "tickwork", "best_peer", "peer_name", "limit"])
             self.assertIsInstance(record["tickwork"], float)
             self.assertEqual(record["best_peer"] is None, record["peer_name"] is None)
             self.assertEqual(written.count(f"\n| {name} "), 1, name)
@@ -67,19 +68,42 @@ class Bench(unittest.TestCase):
         self.assertIn("move-1m", ElementTree.parse(page.with_suffix(".svg")).getroot().itertext())
 
     def test_the_limit_comes_from_the_best_peer(self):
-        figures = {"tickwork": 12, "flecs": 30, "entt": 60, "bare": 1}
+        figures = {"tickwork": 12, "flecs": 40, "entt": 60, "bare": 1}
         programs = {name: self.printing(name, figure=figure, answer="a") for name, figure in figures.items()}
-        done = self.drive(programs, "--only", "^spawn")
-        expected = {"workload": "spawn", "tickwork": 12, "best_peer": 30, "peer_name": "flecs", "limit": 15}
-        self.assertEqual(self.records(done)["spawn"], expected)
-        self.assertRegex(done.stdout, r"\| spawn .*\| met ")
-        self.assertRegex(done.stdout, r"\| spawn-bulk .*\| MISSED ")
+        done = self.drive(programs, "--only", "^spawn", "--repeats", "2")
+        expected = {"workload": "spawn", "tickwork": 12, "best_peer": 40, "peer_name": "flecs", "limit": 16}
+        self.assertEqual({key: self.records(done)["spawn"][key] for key in expected}, expected)
+        self.assertRegex(done.stdout, r"\| spawn .*: met ")
+        self.assertRegex(done.stdout, r"\| spawn-bulk .*: MISSED ")
+
+    def test_a_saved_run_is_resumed_and_refreshed(self):
+        page, kept = self.folder / "page.md", self.folder / "saved.json"
+        page.write_text("<!-- figures: begin -->\n<!-- figures: end -->\n")
+        files = ("--page", page, "--saved", kept)
+
+        def lua(figure, failing="none"):
+            return {"lua": self.script("lua", f'[ "$1" != {failing} ] && echo \'{{"figure": {figure}, "answer": 1}}\'')}
+
+        def figures(done):
+            return [record["tickwork"] for record in self.records(done).values()]
+
+        self.assert_refused(self.drive(lua(1), *files, "--only", "each"), "make a whole run first")
+        self.assert_refused(self.drive(lua(1, "lua-move:each"), *files), "ended with status 1")
+        self.assert_refused(self.drive(lua(1), *files, "--only", "each"), "the page would lack 1 rows")
+        self.assertEqual(figures(self.drive(lua(2), *files, "--resume")), [1, 2, 2])
+        self.assertEqual(figures(self.drive(lua(3), *files, "--only", "each")), [1, 3, 2])
+        self.assertEqual(re.findall(r"(\S+) ns an entity", page.read_text()), ["1.00", "3.00", "2.00"])
+        self.assertEqual(figures(self.drive(lua(4), *files)), [4, 4, 4])
+
+        (self.folder / "bench.json").unlink()
+        kept.write_text(kept.read_text().replace("processors", "others"))
+        self.assert_refused(self.drive(lua(5), *files, "--only", "each"), "was measured on")
 
     def test_a_missing_peer_leaves_no_limit(self):
         done = self.drive({"tickwork": PROGRAMS["tickwork"]}, "--only", "^(churn|ecosystem-1m)$")
         for record in self.records(done).values():
             self.assertEqual([record["best_peer"], record["peer_name"], record["limit"]], [None] * 3)
-        self.assertIn("0 met, 0 missed, 2 without a peer", done.stdout)
+        self.assertIn("for want of the peer:** `churn`, `ecosystem-1m`.", done.stdout)
 
     def test_a_contestant_that_does_less_work_is_caught(self):
         lazy = self.script("lazy", f'exec "{PROGRAMS["bare"]}" "$1" "$2" "$3" $(($4 - 1))')
@@ -87,12 +111,12 @@ class Bench(unittest.TestCase):
             with self.subTest(row):
                 self.assert_refused(self.drive({**PROGRAMS, "bare": lazy}, "--only", f"^{row}$"), "answers differ")
 
-    def test_the_outside_ecosystem_must_have_the_same_population(self):
+    def test_the_plain_ecosystem_must_have_the_same_population(self):
         programs = {"tickwork": self.printing("ours", figure=10, answer="a", creatures=5000)}
-        wrong = self.printing("wrong", ms_per_tick=0.25, creatures=4000)
-        self.assert_refused(self.drive(programs, "--only", "^ecosystem-1m$", outside=wrong), "4000 creatures")
-        close = self.printing("close", ms_per_tick=0.25, creatures=5050)
-        record = self.records(self.drive(programs, "--only", "^ecosystem-1m$", outside=close))["ecosystem-1m"]
+        programs["ecosystem"] = self.printing("wrong", figure=50, answer="b", creatures=4000)
+        self.assert_refused(self.drive(programs, "--only", "^ecosystem-1m$"), "4000 creatures")
+        programs["ecosystem"] = self.printing("close", figure=50, answer="b", creatures=5050)
+        record = self.records(self.drive(programs, "--only", "^ecosystem-1m$"))["ecosystem-1m"]
         self.assertEqual((record["best_peer"], record["limit"]), (50, 25))
 
     def test_mesa_must_agree_in_every_statistic(self):
@@ -116,6 +140,7 @@ class Bench(unittest.TestCase):
 
     def test_bad_arguments_are_named(self):
         self.assert_refused(self.drive(PROGRAMS, "--only", "nothing"), "no row matches")
+        self.assert_refused(self.drive(PROGRAMS, "--resume"), "needs --saved")
         self.assert_refused(self.drive(PROGRAMS, "--only", "("), "not a regular expression")
         self.assert_refused(self.drive(PROGRAMS, "--page", self.script("page.md", "")), "no place for the figures")
         for arguments in ([], ["walk", "1k"], ["move", "0"], ["move", "1x"], ["move", "1k", "999"]):
