@@ -72,12 +72,13 @@ typedef struct tw_load_state_desc {
     int64_t tick;
     /* "old=new ...", for tables, components, resources, modules, fields and the systems that read a log: "mobs=units
      * hp=health pos.h=pos.y". A field goes by its old component on the left. The new name must exist. One whose old
-     * name the file lacks does nothing, so one list serves all saves. */
+     * name the file lacks does nothing, so one list serves all saves. A name of an enum follows its old field:
+     * "ill.stage:sick=infectious". */
     const char *renames;
     /* What may be dropped or narrowed, by its names in the file: tables, modules, components, "pos.z" or
      * "units:pos.z"; "has(shield)" for a component that is no longer optional; "hz" for another rate; a system that
      * read a log, if a new reader is not the same one; or "*" for anything. A narrowed number saturates, and NaN
-     * becomes 0 in an integer. */
+     * becomes 0 in an integer. "ill.stage:sick" is a name that an enum lacks, and becomes the field's default. */
     const char *allow_loss;
 } tw_load_state_desc;
 
@@ -85,7 +86,7 @@ typedef struct tw_load_state_desc {
  * that the file lacks takes its default, and a narrower type is widened. A table that the file lacks is emptied, unless
  * it is constant; that, and a resource that the file lacks, keep their values, but their handles become null. For
  * modules, see `migrate` in module.h. What the world has no room for is TW_ERR_MISMATCH, unless `allow_loss` names it.
- */
+ * docs/files.md has the rules for lists, enums and entities that have moved. */
 TW_API tw_status tw_load_state(tw_world *w, const tw_load_state_desc *desc);
 #define TW_LOAD_STATE(w, ...) tw_load_state(w, TW_DESC(tw_load_state_desc, __VA_ARGS__))
 /* Loads a save into the world. Given a recording, loads its first keyframe. */
@@ -155,6 +156,10 @@ TW_API tw_status tw_file_row_counts(tw_file *file, int64_t tick, int64_t *rows);
 #define TW_HANDLES_COLUMN (-1)
 TW_API tw_status tw_file_read(tw_file *file, int64_t tick, tw_table table, int32_t column, int64_t first, int64_t count,
                               void *out);
+/* The same for a list column, as tw_copy_lists does: count + 1 offsets from 0, and unless `elements` is NULL the
+ * elements. */
+TW_API tw_status tw_file_read_lists(tw_file *file, int64_t tick, tw_table table, int32_t column, int64_t first,
+                                    int64_t count, int64_t *offsets, void *elements);
 
 /* Writes a recording that starts at the last keyframe up to `tick`, as safely as tw_save. `path` may be the file's own.
  */

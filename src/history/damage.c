@@ -11,22 +11,23 @@ tw_status tw_damaged(const tw_file *file, const char *what) {
     return FAIL(file->disk.world, TW_ERR_DAMAGED, "%.600s is damaged: %s", file->disk.path, what);
 }
 
-tw_status tw_damaged_at(const tw_file *file, int64_t tick, const char *what) {
-    if (!file->info.recording || !file->keyframes.count) return tw_damaged(file, what);
-    const Frame *next = tw_keyframe_before(file, tick) + 1, *end = file->keyframes.items + file->keyframes.count;
-    while (next < end && next->at < file->damage.end) next++;
+tw_status tw_damaged_at(tw_file *file, int64_t tick, const char *what) {
+    if (!file->info.recording || !file->keyframes.count || file->damage.advising) return tw_damaged(file, what);
+    file->damage.advising = true;
+    const Frame *next = tw_find_sound_keyframe(file, tw_keyframe_before(file, tick) + 1);
+    file->damage.advising = false;
     Error before = {0}, after = {0};
     if (tick > file->info.first_tick)
         tw_error_set(&before, TW_OK, "; to read what comes before, ask for tick %lld or an earlier one",
                      (long long)tick - 1);
-    if (next < end)
+    if (next)
         tw_error_set(&after, TW_OK, "; to keep what follows, cut the recording from tick %lld",
                      (long long)next->header.tick);
     return FAIL(file->disk.world, TW_ERR_DAMAGED, "%.600s is damaged: at tick %lld, %s%s%s", file->disk.path,
                 (long long)tick, what, before.message, after.message);
 }
 
-tw_status tw_frames_are_lost(const tw_file *file, int64_t tick) {
+tw_status tw_frames_are_lost(tw_file *file, int64_t tick) {
     if (tick > file->damage.tick && tick <= file->damage.last_tick) tick = file->damage.tick;
     return tw_damaged_at(file, tick, "frames have been overwritten");
 }

@@ -150,6 +150,7 @@ void tw_file_close(tw_file *file) {
     VEC_FREE(memory, &file->keyframes);
     VEC_FREE(memory, &file->ticks);
     VEC_FREE(memory, &file->compressed);
+    VEC_FREE(memory, &file->lengths);
     tw_contents_free(&file->state, memory);
     tw_contents_free(&file->tick, memory);
     memory_free(memory, file, sizeof *file);

@@ -87,19 +87,52 @@ static tw_status copy_rows(tw_file *file, const Contents *contents, int64_t tabl
     return TW_OK;
 }
 
+static tw_status check_wanted(tw_file *file, const Rows *rows, int32_t column, bool list, int64_t first,
+                              int64_t count) {
+    tw_world *w = file->disk.world;
+    const Table *table = rows->table;
+    if (column < (table->handles ? TW_HANDLES_COLUMN : 0) || column >= table->columns.count)
+        return FAIL(w, TW_ERR_NOT_FOUND, "table \"%s\" has no column %d", table->info.name, (int)column);
+    const tw_column_info *info = column < 0 ? &table->handles->info : &table->columns.items[column].info;
+    if (info->list != list)
+        return FAIL(w, TW_ERR_INVALID, "%s is %s list; use %s", info->name, list ? "no" : "a",
+                    list ? "tw_file_read" : "tw_file_read_lists");
+    TRY(tw_host_array(w, NULL, false, count));
+    if (first >= rows->first && first <= rows->end - count) return TW_OK;
+    return FAIL(w, TW_ERR_INVALID, "%.600s has the rows [%lld, %lld) of \"%s\", so not %lld rows from %lld",
+                file->disk.path, (long long)rows->first, (long long)rows->end, table->info.name, (long long)count,
+                (long long)first);
+}
+
+tw_status tw_file_read_lists(tw_file *file, int64_t tick, tw_table table, int32_t column, int64_t first, int64_t count,
+                             int64_t *offsets, void *elements) {
+    Rows rows;
+    TRY(find_rows(file, tick, table, &rows));
+    TRY(check_wanted(file, &rows, column, true, first, count));
+    TRY(tw_host_array(file->disk.world, offsets, true, 1));
+    const Contents *contents = &file->state;
+    Array array = contents->arrays.items[contents->tables.items[rows.index].columns + column];
+    offsets[0] = 0;
+    for (int64_t done = 0; done < count;) {
+        const ListGroup *group = &contents->groups.items[array.first_group + (first + done) / GROUP_ROWS];
+        int64_t row = 0, skipped = 0, start = offsets[done];
+        TRY(tw_read_lengths(file, group));
+        for (; row < (first + done) % GROUP_ROWS; row++) skipped += file->lengths.items[row];
+        for (; row < file->lengths.count && done < count; row++, done++)
+            offsets[done + 1] = offsets[done] + file->lengths.items[row];
+        if (elements)
+            TRY(tw_copy_array(file, contents, group->elements, skipped, skipped + offsets[done] - start,
+                              &file->disk.world->tasks, (char *)elements + (size_t)start * array.width));
+    }
+    return TW_OK;
+}
+
 tw_status tw_file_read(tw_file *file, int64_t tick, tw_table table, int32_t column, int64_t first, int64_t count,
                        void *out) {
     Rows rows;
     TRY(find_rows(file, tick, table, &rows));
-    tw_world *w = file->disk.world;
-    const char *name = rows.table->info.name;
-    if (column < (rows.table->handles ? TW_HANDLES_COLUMN : 0) || column >= rows.table->columns.count)
-        return FAIL(w, TW_ERR_NOT_FOUND, "table \"%s\" has no column %d", name, (int)column);
-    TRY(tw_host_array(w, out, true, count));
-    if (first < rows.first || first > rows.end - count)
-        return FAIL(w, TW_ERR_INVALID, "%.600s has the rows [%lld, %lld) of \"%s\", so not %lld rows from %lld",
-                    file->disk.path, (long long)rows.first, (long long)rows.end, name, (long long)count,
-                    (long long)first);
+    TRY(check_wanted(file, &rows, column, false, first, count));
+    TRY(tw_host_array(file->disk.world, out, true, count));
     Wanted wanted = {column, first, first + count, out};
     int64_t index = 0;
     TRY(copy_rows(file, &file->state, rows.index, &wanted));

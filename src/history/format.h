@@ -9,6 +9,8 @@
 #define MAGIC "\x89TWK\r\n\x1A\n"
 #define MAX_LOG_ROWS ((int64_t)1 << 60)
 #define MAX_TICK ((int64_t)1 << 60)
+/* A list column is stored in groups of this many rows, whose lengths fill one block. */
+#define GROUP_ROWS (BLOCK_BYTES / (int64_t)sizeof(int32_t))
 
 typedef enum FileKind { SAVE = 1, RECORDING = 2 } FileKind;
 
@@ -36,6 +38,7 @@ TW_INLINE uint64_t checksum_of(const FrameHeader *header) {
 
 /* The totals of tw_table_info that a file has, in its order. */
 #define TOTALS 7
+#define RETIRED_TOTAL 1
 #define TOTALS_OF(info)                                                                                                \
     {                                                                                                                  \
         &(info).high_water, &(info).retired, &(info).spawned, &(info).destroyed, &(info).refused, &(info).evicted,     \
@@ -46,14 +49,29 @@ TW_INLINE uint64_t checksum_of(const FrameHeader *header) {
 
 #define QUEUED_BLOCKS 16
 
+typedef struct Block {
+    int64_t at, size; /* in the file */
+    uint64_t checksum;
+} Block;
+
+/* A block that a keyframe of a recording has written. Later ones borrow it for as long as its values stay the same. */
+typedef struct WrittenBlock {
+    Block block;          /* its `at` is zero while the file has none */
+    int64_t first, count; /* of the items in it */
+    uint64_t values_hash;
+    uint64_t epoch; /* the last in which it was known to be right */
+    struct WrittenBlock *next;
+} WrittenBlock;
+
 typedef struct QueuedBlock {
     const Column *column; /* or NULL for `values` */
     const char *values;
     int64_t first, count;
     size_t width, element;
     int64_t entry, at; /* its places in the description and in the unwritten bytes */
-    size_t size;
-    uint64_t checksum;
+    Block made;
+    WrittenBlock *earlier; /* in the same place of an earlier keyframe; NULL if it cannot borrow */
+    bool borrowed;
 } QueuedBlock;
 
 typedef struct Output {
@@ -66,6 +84,12 @@ typedef struct Output {
     int64_t written; /* of this frame */
     QueuedBlock queue[QUEUED_BLOCKS];
     int32_t queued;
+    Bytes gathered; /* the lengths and elements of some lists */
+
+    bool recording;
+    Map places; /* to WrittenBlocks, which are in the arena and in the list */
+    Arena arena;
+    WrittenBlock *written_blocks;
 } Output;
 
 /* Starts a draft, which tw_disk_finish ends, with this release's versions or those of the file that it is a copy of.
@@ -74,9 +98,15 @@ tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files,
                           const tw_file_info *like);
 void tw_frames_free(Output *out);
 Writer *tw_begin_frame(Output *out, FrameKind kind, int64_t tick, uint64_t state_hash);
-/* The values must stay until the frame ends. */
-void tw_put_array(Output *out, const void *values, int64_t count, size_t width);
+/* The values must stay until the frame ends. Unless it is NULL, `owner` tells the array from a keyframe's others. */
+void tw_put_array(Output *out, const void *owner, const void *values, int64_t count, size_t width);
 void tw_put_column(Output *out, const Column *column, int64_t first, int64_t count);
+/* Adds a block that is already compressed, and returns its place in the file. The caller describes it. */
+int64_t tw_put_compressed(Output *out, const char *bytes, int64_t size);
+/* What is remembered under that hash, which is zeros at first. NULL if memory runs out. */
+WrittenBlock *tw_written_block(Output *out, uint64_t place);
+/* Cuts the file back to the end of one of its frames. */
+tw_status tw_frames_truncate(Output *out, int64_t end);
 tw_status tw_end_frame(Output *out);
 
 /* ---- save.c ---- */
@@ -101,16 +131,24 @@ TW_INLINE int64_t end_of_frame(const Frame *frame) {
     return frame->at + (int64_t)sizeof frame->header + frame->header.block_bytes + frame->header.description_bytes;
 }
 
-typedef struct Block {
-    int64_t at, size;
+typedef struct StoredBlock {
+    int64_t at, size; /* a keyframe may borrow one that lies before its own frame */
     uint64_t checksum;
-} Block;
+    int64_t entry_end; /* in the description */
+} StoredBlock;
 
+/* That of a list column has no items, and `first_group` instead. */
 typedef struct Array {
-    int64_t count, first_block;
+    int64_t count, first_block, first_group;
     size_t width;
     tw_type type;
+    int32_t name_count; /* of an enum */
 } Array;
+
+/* The lists of up to GROUP_ROWS rows. */
+typedef struct ListGroup {
+    Array lengths, elements;
+} ListGroup;
 
 /* A table's part of a frame. Of a tick it has only `count`; and for a log, `first`, `base` and `columns`. */
 typedef struct StoredTable {
@@ -118,6 +156,7 @@ typedef struct StoredTable {
     int64_t base;    /* the row that its columns start with */
     int64_t columns; /* where they start in the contents' arrays */
     int64_t last_tick_rows, sealed_pages, ticks_ended, slots, totals[TOTALS];
+    bool has_guests;
     Array handles, free, tick_ends;
     const char *sealed; /* a hash for each column */
 } StoredTable;
@@ -133,8 +172,9 @@ typedef struct Contents {
     int64_t tick;
     uint64_t seed; /* of a keyframe */
     Bytes description;
-    VEC(Block) blocks;
+    VEC(StoredBlock) blocks;
     VEC(Array) arrays;
+    VEC(ListGroup) groups;
     VEC(StoredTable) tables;
     VEC(StoredCursor) cursors;
     int64_t modules; /* where they start in `arrays` */
@@ -150,9 +190,11 @@ struct tw_file {
     Frames keyframes, ticks; /* ticks[i] made tw_tick first_tick + i + 1; its `at` is zero if it is lost */
     Contents state, tick;    /* the last of each that was read */
     Bytes compressed;
+    VEC(int32_t) lengths; /* of the group of lists that was last read */
     struct {
         int64_t tick, last_tick; /* the first stretch of frames that are lost */
         int64_t end;             /* where the last one ends in the file */
+        bool advising;           /* a search for a whole keyframe is under way, to name in a message */
     } damage;
 };
 
@@ -160,8 +202,8 @@ struct tw_file {
 
 COLD tw_status tw_damaged(const tw_file *file, const char *what);
 /* The same for a frame of that tick. The message says how to read the rest of a recording. */
-COLD tw_status tw_damaged_at(const tw_file *file, int64_t tick, const char *what);
-COLD tw_status tw_frames_are_lost(const tw_file *file, int64_t tick);
+COLD tw_status tw_damaged_at(tw_file *file, int64_t tick, const char *what);
+COLD tw_status tw_frames_are_lost(tw_file *file, int64_t tick);
 /* For a header that fails its checksum: whether a kill could have left it, and where the next sound one is, or zero. */
 tw_status tw_judge_bad_header(tw_file *file, const Frame *frame, int64_t length, bool *killed, int64_t *next);
 
@@ -178,10 +220,14 @@ tw_status tw_relay(tw_world *w, const tw_file *file, tw_status status);
 /* ---- contents.c ---- */
 
 tw_status tw_read_description(tw_file *file, const Frame *frame, Bytes *out);
+tw_status tw_parse_contents(tw_file *file, const Frame *frame, Contents *contents);
 /* Of a STATE frame into file->state, and of a TICK or END frame into file->tick. */
 tw_status tw_read_contents(tw_file *file, const Frame *frame);
 void tw_contents_free(Contents *contents, Memory *memory);
-bool tw_are_values(tw_type type, const char *values, int64_t bytes);
+/* False if a bool or an enum is out of its range. */
+bool tw_are_values(tw_type type, int32_t name_count, const char *values, int64_t bytes);
+
+/* ---- arrays.c ---- */
 
 /* Takes the items from `first` of an array, and may change them. False if memory runs out. */
 typedef bool TakeFn(void *context, int64_t first, int64_t count, char *values);
@@ -193,17 +239,23 @@ tw_status tw_copy_array(tw_file *file, const Contents *contents, Array array, in
                         void *out);
 /* All of an array of bytes. */
 tw_status tw_read_bytes(tw_file *file, const Contents *contents, Array array, Memory *memory, Bytes *out);
+/* Into file->lengths, once they are known to add up to the group's elements. */
+tw_status tw_read_lengths(tw_file *file, const ListGroup *group);
 
 /* ---- verify.c ---- */
 
+/* Reads it into file->compressed, and checks it. */
+tw_status tw_read_block(tw_file *file, const StoredBlock *block, int64_t tick);
+/* The first keyframe from `next` on that borrows no damaged block, or NULL. It leaves a message of its own. */
+const Frame *tw_find_sound_keyframe(tw_file *file, const Frame *next);
 /* Those from that keyframe on. `end` gets the end of the last. */
 tw_status tw_check_frames(tw_file *file, const Frame *keyframe, int64_t *end);
 
 /* ---- schema.c ---- */
 
 /* The world's, or with `past`, what it was when that was taken. */
-void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past);
-void tw_put_table_schema(Writer *writer, const Table *table);
+void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past, int32_t format);
+void tw_put_table_schema(Writer *writer, const Table *table, int32_t format);
 /* Makes file->bare from the description of a SCHEMA frame. */
 tw_status tw_read_schema(tw_file *file, const Bytes *description);
 /* Modules that save a state; only those are in a file. */
@@ -211,7 +263,8 @@ TW_INLINE bool has_state(const Module *module) { return module->desc.save != NUL
 
 /* ---- journal.c: the host's changes between two ticks ---- */
 
-void tw_journal_change(Writer *journal, const Change *change);
+/* `modules_hear`: whether a replay tells the modules of a move. */
+void tw_journal_change(Writer *journal, const Change *change, bool modules_hear);
 void tw_journal_module(Writer *journal, tw_world *w, const Module *module);
 void tw_journal_seed(Writer *journal, uint64_t seed);
 /* Every entity that is about to die by the change that comes next. */

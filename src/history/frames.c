@@ -1,14 +1,22 @@
 /* Writing frames. A frame counts once its header is whole and the file reaches its end. A small one is a single write;
  * a large one is written in pieces behind a header of zeros, which is filled in last. A pipe cannot be gone back
- * in, so there every frame is a single write. */
+ * in, so there every frame is a single write.
+ *
+ * A keyframe of a recording borrows the blocks that an earlier one wrote, where their values are the same. A column's
+ * epochs say so at no cost; where they cannot, a hash of the values does. */
 #include "history/format.h"
+
+#include "store/list.h"
 
 #define WRITE_AT ((int64_t)1 << 20) /* unwritten bytes */
 #define BYTES_PER_NS 1              /* that a thread compresses */
+/* Smaller blocks are written again: that costs little, and keeps the keyframes of a small world independent. */
+#define LEAST_BORROWED_BYTES 16384
 
 tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
                           const tw_file_info *like) {
     *out = (Output){.description.memory = &w->memory, .unwritten.memory = &w->memory, .end = sizeof(FileHeader)};
+    out->recording = kind == RECORDING;
     bool stays_open = kind == RECORDING && !like; /* a copy is whole before it has its name */
     TRY(tw_disk_create(&out->disk, w, files, path, stays_open));
     FileHeader header = {.format = like ? (uint32_t)like->format : TW_FORMAT_VERSION,
@@ -26,6 +34,16 @@ void tw_frames_free(Output *out) {
     tw_codec_free(&out->codec, memory);
     VEC_FREE(memory, &out->description.bytes);
     VEC_FREE(memory, &out->unwritten.bytes);
+    VEC_FREE(memory, &out->gathered);
+    tw_map_free(memory, &out->places);
+    tw_arena_free(memory, &out->arena);
+}
+
+tw_status tw_frames_truncate(Output *out, int64_t end) {
+    out->end = end;
+    for (WrittenBlock *written = out->written_blocks; written; written = written->next)
+        if (written->block.at >= end) written->block.at = 0;
+    return tw_disk_truncate(&out->disk, end);
 }
 
 Writer *tw_begin_frame(Output *out, FrameKind kind, int64_t tick, uint64_t state_hash) {
@@ -48,15 +66,58 @@ static void write_out(Output *out) {
     bytes->count = 0;
 }
 
+static bool can_borrow(const Output *out) { return out->recording && out->frame.kind == STATE; }
+static size_t entry_size(const Output *out) { return (can_borrow(out) ? 3 : 2) * sizeof(uint64_t); }
+
+static bool has_same_rows(const QueuedBlock *block) {
+    const WrittenBlock *earlier = block->earlier;
+    return earlier && earlier->block.at && earlier->first == block->first && earlier->count == block->count;
+}
+
+static bool is_untouched(const QueuedBlock *block) {
+    const Column *column = block->column;
+    int64_t end = block->first + block->count;
+    return column && has_same_rows(block) && !tw_changed_since(column, block->first, end, block->earlier->epoch) &&
+           !(column->presence && tw_changed_since(column->presence, block->first, end, block->earlier->epoch));
+}
+
 static void compress_block(void *context, Lane *lane, int32_t index) {
     Output *out = context;
     QueuedBlock *block = &out->queue[index];
+    size_t size = (size_t)block->count * block->width;
+    if (block->borrowed) return;
     const char *values = block->values ? block->values + (size_t)block->first * block->width : lane->values;
     if (!block->values) tw_column_read(block->column, block->first, block->count, lane->values, block->width);
+    if (block->earlier) {
+        uint64_t hash = tw_hash_bytes(values, size);
+        block->borrowed = has_same_rows(block) && hash == block->earlier->values_hash;
+        block->earlier->values_hash = hash;
+        if (block->borrowed) return;
+    }
     char *to = out->unwritten.bytes.items + block->at;
-    block->size =
-        tw_compress(lane, values, (size_t)block->count * block->width, block->element, out->frame.kind == TICK, to);
-    block->checksum = tw_hash_bytes(to, block->size);
+    block->made.size = (int64_t)tw_compress(lane, values, size, block->element, out->frame.kind == TICK, to);
+    block->made.checksum = tw_hash_bytes(to, (size_t)block->made.size);
+}
+
+/* Counts that many bytes as the frame's next block, and returns its place in the file. */
+static int64_t place_block(Output *out, int64_t size) {
+    out->frame.block_bytes += size;
+    return out->end + (int64_t)sizeof(FrameHeader) + out->frame.block_bytes - size;
+}
+
+static void describe_block(Output *out, const QueuedBlock *block) {
+    const Block *stored = block->borrowed ? &block->earlier->block : &block->made;
+    const uint64_t entry[] = {(uint64_t)stored->size, stored->checksum, block->borrowed ? (uint64_t)stored->at : 0};
+    memcpy(out->description.bytes.items + block->entry, entry, entry_size(out));
+    if (!block->earlier) return;
+    if (!block->borrowed) block->earlier->block = block->made;
+    block->earlier->first = block->first;
+    block->earlier->count = block->count;
+    block->earlier->epoch = out->disk.world->epoch;
+}
+
+static void write_if_due(Output *out) {
+    if (out->unwritten.bytes.count >= WRITE_AT && !out->disk.file.in_place) write_out(out);
 }
 
 static void compress_queue(Output *out) {
@@ -66,6 +127,7 @@ static void compress_queue(Output *out) {
     int64_t end = bytes->count, total = 0;
     out->queued = 0;
     for (QueuedBlock *block = out->queue; block < out->queue + count; block++) {
+        if (block->borrowed) continue;
         block->at = bytes->count;
         total += block->count * (int64_t)block->width;
         tw_put_room(&out->unwritten, tw_compressed_bound((size_t)block->count * block->width));
@@ -74,45 +136,105 @@ static void compress_queue(Output *out) {
     if (count && !tw_codec_reserve(&out->codec, &w->memory, lanes, true)) out->unwritten.failed = true;
     if (!count || !is_sound(out)) return;
     tw_codec_run(&out->codec, &w->tasks, lanes, compress_block, out, count);
-    for (const QueuedBlock *block = out->queue; block < out->queue + count; block++) {
-        const uint64_t entry[] = {block->size, block->checksum};
-        memcpy(out->description.bytes.items + block->entry, entry, sizeof entry);
-        memmove(bytes->items + end, bytes->items + block->at, block->size);
-        end += (int64_t)block->size;
-        out->frame.block_bytes += (int64_t)block->size;
-        out->unwritten.failed |= !block->size;
+    for (QueuedBlock *block = out->queue; block < out->queue + count; block++) {
+        if (!block->borrowed) {
+            memmove(bytes->items + end, bytes->items + block->at, (size_t)block->made.size);
+            end += block->made.size;
+            block->made.at = place_block(out, block->made.size);
+            out->unwritten.failed |= !block->made.size;
+        }
+        describe_block(out, block);
     }
     bytes->count = end;
-    if (end >= WRITE_AT && !out->disk.file.in_place) write_out(out);
+    write_if_due(out);
 }
 
-static void put_blocks(Output *out, QueuedBlock block) {
+int64_t tw_put_compressed(Output *out, const char *bytes, int64_t size) {
+    tw_put_bytes(&out->unwritten, bytes, (size_t)size);
+    write_if_due(out);
+    return place_block(out, size);
+}
+
+WrittenBlock *tw_written_block(Output *out, uint64_t place) {
+    Memory *memory = out->description.memory;
+    WrittenBlock *written = map_get(&out->places, place);
+    if (written) return written;
+    written = tw_arena_new(memory, &out->arena, sizeof *written);
+    if (!written || !tw_map_add(memory, &out->places, place, written)) {
+        out->description.failed = true;
+        return NULL;
+    }
+    written->next = out->written_blocks;
+    return out->written_blocks = written;
+}
+
+/* What names an array from one keyframe to the next. */
+static uint64_t key_of(const void *owner, int64_t part) {
+    return owner ? hash_join(tw_mix((uintptr_t)owner), (uint64_t)part) : 0;
+}
+
+static void put_blocks(Output *out, uint64_t key, QueuedBlock block) {
+    uint64_t index = 0;
     for (int64_t end = block.first + block.count; block.first < end && is_sound(out); block.first += block.count) {
         block.count = MIN(end - block.first, rows_per_block(block.width));
         block.entry = out->description.bytes.count;
-        tw_put_room(&out->description, 2 * sizeof(uint64_t));
+        tw_put_room(&out->description, entry_size(out));
+        bool worth_it = key && can_borrow(out) && block.count * (int64_t)block.width >= LEAST_BORROWED_BYTES;
+        block.earlier = worth_it ? tw_written_block(out, hash_join(key, index++)) : NULL;
+        block.borrowed = is_untouched(&block);
         out->queue[out->queued++] = block;
         if (out->queued == QUEUED_BLOCKS) compress_queue(out);
     }
 }
 
-void tw_put_array(Output *out, const void *values, int64_t count, size_t width) {
-    put_blocks(out, (QueuedBlock){.values = values, .count = count, .width = width, .element = width});
+static void put_values(Output *out, uint64_t key, const void *values, int64_t count, size_t width) {
+    put_blocks(out, key, (QueuedBlock){.values = values, .count = count, .width = width, .element = width});
+}
+
+void tw_put_array(Output *out, const void *owner, const void *values, int64_t count, size_t width) {
+    put_values(out, key_of(owner, 0), values, count, width);
+}
+
+static int32_t length_at(const Column *column, int64_t row) {
+    return is_present(column, row) ? list_at(column, row)->count : 0;
+}
+
+static void put_list_group(Output *out, const Column *column, int64_t first, int64_t count) {
+    int64_t width = (int64_t)column->elements->width, total = 0, lengths_size = count * (int64_t)sizeof(int32_t);
+    for (int64_t row = first; row < first + count; row++) total += length_at(column, row);
+    out->description.failed |= !VEC_RESERVE(out->description.memory, &out->gathered, lengths_size + total * width);
+    if (!is_sound(out)) return;
+    int32_t *lengths = (int32_t *)(void *)out->gathered.items;
+    char *elements = out->gathered.items + lengths_size, *to = elements;
+    for (int64_t i = 0; i < count; to += lengths[i++] * width)
+        if ((lengths[i] = length_at(column, first + i)))
+            memcpy(to, elements_of(column, list_at(column, first + i)), (size_t)(lengths[i] * width));
+    put_number(&out->description, total);
+    put_values(out, key_of(column, first), lengths, count, sizeof *lengths);
+    put_values(out, key_of(column->elements, first), elements, total, (size_t)width);
+    compress_queue(out); /* the next group is gathered in the same place */
 }
 
 void tw_put_column(Output *out, const Column *column, int64_t first, int64_t count) {
-    put_blocks(out, (QueuedBlock){.column = column,
-                                  .values = column->storage == DENSE ? column->data : NULL,
-                                  .first = first,
-                                  .count = count,
-                                  .width = column->width,
-                                  .element = tw_type_size(column->info.type)});
+    if (column->elements) {
+        for (int64_t done = 0; done < count; done += GROUP_ROWS)
+            put_list_group(out, column, first + done, MIN(count - done, GROUP_ROWS));
+        return;
+    }
+    put_blocks(out, key_of(column, 0),
+               (QueuedBlock){.column = column,
+                             .values = column->storage == DENSE ? column->data : NULL,
+                             .first = first,
+                             .count = count,
+                             .width = column->width,
+                             .element = tw_type_size(column->info.type)});
 }
 
 tw_status tw_end_frame(Output *out) {
     const Bytes *description = &out->description.bytes;
     FrameHeader *header = &out->frame;
     compress_queue(out);
+    if (can_borrow(out)) end_epoch(out->disk.world);
     tw_put_bytes(&out->unwritten, description->items, (size_t)description->count);
     if (!is_sound(out)) return out->status;
     header->description_bytes = description->count;

@@ -2,6 +2,7 @@
  * a replay needs none of the host's layouts or templates. Values are padded to keep all that follows aligned. */
 #include "history/format.h"
 
+#include "store/list.h"
 #include "store/references.h"
 
 /* Beside the kinds of Change. */
@@ -9,10 +10,35 @@ enum { MODULE_CHANGED = 6, RESEEDED = 7, DEATHS_LISTED = 8 };
 
 static void put_padding(Writer *journal) { tw_put_bytes(journal, &(uint64_t){0}, (size_t)(-journal->bytes.count & 7)); }
 
+static void put_lists(Writer *journal, const Column *column, const Change *change) {
+    int64_t total = 0;
+    put_number(journal, 0);
+    for (int64_t row = change->first; row < change->first + change->count; row++)
+        put_number(journal, total += is_present(column, row) ? list_at(column, row)->count : 0);
+    for (int64_t row = change->first; row < change->first + change->count; row++) {
+        const List *list = is_present(column, row) ? list_at(column, row) : &(List){0};
+        tw_put_bytes(journal, elements_of(column, list), (size_t)list->count * column->elements->width);
+    }
+}
+
 static void put_column(Writer *journal, const Column *column, const Change *change) {
     put_number(journal, column->index);
-    char *room = tw_put_room(journal, (size_t)change->count * column->width);
+    char *room = column->elements ? NULL : tw_put_room(journal, (size_t)change->count * column->width);
     if (room) tw_column_read(column, change->first, change->count, room, column->width);
+    if (column->elements) put_lists(journal, column, change);
+    put_padding(journal);
+}
+
+/* The elements come from the list, since the call may have overwritten the host's with those that it removed. */
+static void put_splice(Writer *journal, const Change *change) {
+    const Column *column = change->binding->list;
+    const Splice *splice = change->splice;
+    const int64_t numbers[] = {column->index, change->first, splice->at, splice->removed, splice->count};
+    size_t width = column->elements->width;
+    tw_put_bytes(journal, numbers, sizeof numbers);
+    if (splice->count)
+        tw_put_bytes(journal, elements_of(column, list_at(column, change->first)) + (size_t)splice->at * width,
+                     (size_t)splice->count * width);
     put_padding(journal);
 }
 
@@ -27,14 +53,21 @@ static void put_columns(Writer *journal, const Change *change) {
     put_number(journal, -1);
 }
 
-void tw_journal_change(Writer *journal, const Change *change) {
-    put_number(journal, change->kind);
+void tw_journal_change(Writer *journal, const Change *change, bool modules_hear) {
+    ChangeKind kind = change->kind;
+    put_number(journal, kind);
     if (change->table) put_number(journal, change->table->info.table.id);
-    if (change->kind == ROWS_WRITTEN) put_number(journal, change->first);
-    if (change->kind <= ENTITIES_DESTROYED) put_number(journal, change->count);
-    if (change->kind == ENTITIES_DESTROYED)
+    if (kind == ROWS_WRITTEN) put_number(journal, change->first);
+    if (kind == ENTITIES_MOVED) put_number(journal, modules_hear);
+    if (kind == ROWS_ADDED || kind == ROWS_WRITTEN) {
+        put_number(journal, change->count);
+        put_columns(journal, change);
+    } else if (kind == ENTITIES_DESTROYED || kind == ENTITIES_MOVED) {
+        put_number(journal, change->count);
         tw_put_bytes(journal, change->entities, (size_t)change->count * sizeof(tw_entity));
-    else if (change->kind <= ROWS_WRITTEN) put_columns(journal, change);
+    } else if (kind == LIST_SPLICED) {
+        put_splice(journal, change);
+    }
 }
 
 void tw_journal_module(Writer *journal, tw_world *w, const Module *module) {
@@ -85,22 +118,83 @@ static tw_status intern_symbols(tw_world *w, const tw_file *file, const char *by
     return TW_OK;
 }
 
-static tw_status apply_rows(tw_world *w, const tw_file *file, Reader *reader, const Table *table, bool added) {
+/* `count` cells of the column, or elements if it is a list. */
+static tw_status get_values(tw_world *w, const tw_file *file, Reader *reader, const Column *column, int64_t count,
+                            const void **out) {
+    size_t width = (column->elements ? column->elements : column)->width;
+    if (!(*out = get_padded(reader, count, width))) return TW_OK;
+    int64_t size = count * (int64_t)width;
+    reader->failed |= !tw_are_values(column->info.type, column->info.name_count, *out, size);
+    return column->info.type == TW_SYMBOL ? intern_symbols(w, file, *out, size, sizeof(tw_symbol)) : TW_OK;
+}
+
+static tw_status get_lists(tw_world *w, const tw_file *file, Reader *reader, const Column *column, int64_t count,
+                           tw_lists *out) {
+    int64_t total = tw_get_number(reader, 0, 0);
+    out->offsets = (const void *)(reader->at - sizeof total);
+    for (int64_t i = 0; i < count && !reader->failed; i++) total = tw_get_number(reader, total, total + TW_MAX_LIST);
+    return get_values(w, file, reader, column, total, &out->elements);
+}
+
+/* `lists` has room for each of the table's columns, if any is a list. */
+static tw_status apply_columns(tw_world *w, const tw_file *file, Reader *reader, const Table *table, bool added,
+                               tw_lists *lists) {
     const void *columns[TW_MAX_COLUMNS];
     int64_t first = added ? 0 : tw_get_number(reader, 0, TW_MAX_ROWS), count = tw_get_number(reader, 0, TW_MAX_ROWS),
             given = 0;
     memset((void *)columns, 0, (size_t)table->columns.count * sizeof *columns);
     for (int64_t i; (i = tw_get_number(reader, -1, table->columns.count - 1)) >= 0; given++) {
         const Column *column = &table->columns.items[i];
-        columns[i] = get_padded(reader, count, column->width);
-        reader->failed =
-            reader->failed || !tw_are_values(column->info.type, columns[i], count * (int64_t)column->width);
-        if (!reader->failed && column->info.type == TW_SYMBOL)
-            TRY(intern_symbols(w, file, columns[i], count * (int64_t)column->width, sizeof(tw_symbol)));
+        bool is_list = lists && column->elements;
+        if (is_list) columns[i] = &lists[i];
+        TRY(is_list ? get_lists(w, file, reader, column, count, &lists[i])
+                    : get_values(w, file, reader, column, count, &columns[i]));
     }
     if ((reader->failed |= added && given != table->columns.count)) return TW_OK;
     return added ? tw_add_rows(w, table->info.table, count, columns, NULL)
                  : tw_write_rows(w, table->info.table, first, count, columns);
+}
+
+static tw_status apply_rows(tw_world *w, const tw_file *file, Reader *reader, const Table *table, bool added) {
+    size_t size = table->schema.has_lists ? (size_t)table->columns.count * sizeof(tw_lists) : 0;
+    tw_lists *lists = memory_alloc(&w->memory, size);
+    if (size && !lists) return tw_out_of_memory(w, "replaying", file->disk.path);
+    tw_status status = apply_columns(w, file, reader, table, added, lists);
+    memory_free(&w->memory, lists, size);
+    return status;
+}
+
+static tw_status apply_splice(tw_world *w, const tw_file *file, Reader *reader, Table *table) {
+    int64_t index = tw_get_number(reader, 0, table->columns.count - 1), row = tw_get_number(reader, 0, TW_MAX_ROWS);
+    Splice splice = {.at = tw_get_number(reader, 0, TW_MAX_LIST)};
+    splice.removed = tw_get_number(reader, 0, TW_MAX_LIST);
+    splice.count = tw_get_number(reader, 0, TW_MAX_LIST);
+    if ((reader->failed = reader->failed || !table->columns.items[index].elements)) return TW_OK;
+    Column *column = &table->columns.items[index];
+    TRY(get_values(w, file, reader, column, splice.count, &splice.elements));
+    if (reader->failed) return TW_OK;
+    if (row >= table->count || !is_present(column, row))
+        return FAIL(w, TW_ERR_ABSENT, "row %lld of \"%s\" has no %s", (long long)row, table->info.name,
+                    column->info.name);
+    TRY(tw_check_splice(&w->last, column, list_at(column, row), &splice, column->elements->width));
+    TRY(tw_begin_change(table, 1));
+    if (!tw_splice_list(column, list_at(column, row), row, splice, NULL))
+        return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+    return tw_end_change(
+        (Change){LIST_SPLICED, table, row, 1, .binding = &(Binding){.list = column}, .splice = &splice});
+}
+
+/* Modules that do not hear of it get their states later in the journal; record_modules.c says why. */
+static tw_status apply_moves(tw_world *w, Reader *reader, const Table *table) {
+    bool modules_hear = tw_get_number(reader, 0, 1);
+    int64_t count = get_count(reader, INT64_MAX);
+    const void *entities = tw_get_bytes(reader, count, sizeof(tw_entity));
+    if (!entities) return TW_OK;
+    tw_status (*tell_moves)(tw_world *) = w->tell_moves;
+    if (!modules_hear) w->tell_moves = NULL;
+    tw_status status = tw_move_many(w, count, entities, table->info.table);
+    w->tell_moves = tell_moves;
+    return status;
 }
 
 static tw_status apply_module(tw_world *w, const tw_file *file, Reader *reader) {
@@ -121,11 +215,17 @@ static tw_status apply_change(tw_world *w, const tw_file *file, Reader *reader, 
         const void *entities = tw_get_bytes(reader, count, sizeof(tw_entity));
         return entities ? tw_destroy_many(w, count, entities) : TW_OK;
     }
-    const Table *table = table_by_id(w, (uint32_t)tw_get_number(reader, 1, w->tables.count));
+    Table *table = table_by_id(w, (uint32_t)tw_get_number(reader, 1, w->tables.count));
     if (reader->failed) return TW_OK;
-    if (kind == TABLE_SORTED) return tw_sort(w, table->info.table);
-    if (kind == TABLE_CLEARED) return tw_clear(w, table->info.table);
-    return apply_rows(w, file, reader, table, kind == ROWS_ADDED);
+    switch (kind) {
+    case ROWS_ADDED:
+    case ROWS_WRITTEN: return apply_rows(w, file, reader, table, kind == ROWS_ADDED);
+    case TABLE_SORTED: return tw_sort(w, table->info.table);
+    case TABLE_CLEARED: return tw_clear(w, table->info.table);
+    case ENTITIES_MOVED: return apply_moves(w, reader, table);
+    case LIST_SPLICED: return apply_splice(w, file, reader, table);
+    default: reader->failed = true; return TW_OK;
+    }
 }
 
 typedef struct ListedDeaths {
@@ -134,7 +234,7 @@ typedef struct ListedDeaths {
 } ListedDeaths;
 
 /* Stands in for the modules, whose states come later in the journal; record_modules.c says why. */
-static tw_status doom_listed(tw_world *w) {
+static tw_status kill_listed(tw_world *w) {
     EACH (const tw_entity, entity, w->history->listed_deaths) {
         Table *table;
         tw_row row;
@@ -149,11 +249,11 @@ static tw_status doom_listed(tw_world *w) {
 static tw_status apply_listed_deaths(tw_world *w, const tw_file *file, Reader *reader) {
     ListedDeaths listed = {.count = get_count(reader, INT64_MAX)};
     listed.items = (const void *)tw_get_bytes(reader, listed.count, sizeof(tw_entity));
-    int64_t kind = tw_get_number(reader, ROWS_ADDED, TABLE_CLEARED);
+    int64_t kind = tw_get_number(reader, ROWS_ADDED, ENTITIES_MOVED);
     if (reader->failed) return TW_OK;
     tw_status (*tell_deaths)(tw_world *) = w->tell_deaths;
     w->history->listed_deaths = &listed;
-    w->tell_deaths = doom_listed;
+    w->tell_deaths = kill_listed;
     tw_status status = apply_change(w, file, reader, kind);
     w->tell_deaths = tell_deaths;
     w->history->listed_deaths = NULL;
@@ -161,7 +261,7 @@ static tw_status apply_listed_deaths(tw_world *w, const tw_file *file, Reader *r
 }
 
 static tw_status apply_entry(tw_world *w, const tw_file *file, Reader *reader) {
-    int64_t kind = tw_get_number(reader, ROWS_ADDED, DEATHS_LISTED);
+    int64_t kind = tw_get_number(reader, ROWS_ADDED, LIST_SPLICED);
     if (kind == MODULE_CHANGED) return apply_module(w, file, reader);
     if (kind == DEATHS_LISTED) return apply_listed_deaths(w, file, reader);
     if (kind != RESEEDED) return apply_change(w, file, reader, kind);

@@ -2,80 +2,57 @@
  * go to the file's world until then. */
 #include "history/match.h"
 
-typedef struct Load {
-    tw_file *file;
-    const Match *match;
-    tw_snapshot *snapshot;
-    Tasks *tasks;
-} Load;
-
-static tw_status no_memory(const Load *load) {
-    return tw_out_of_memory(load->file->disk.world, "loading", load->file->disk.path);
-}
-
-static void renumber(const Match *match, char *handles, int64_t count) {
-    for (int64_t i = 0; i < count && match->renumbers; i++) {
+static bool note_dropped_guests(void *context, int64_t first, int64_t count,
+                                char *values) { /* NOLINT(readability-non-const-parameter) */
+    Match *match = context;
+    (void)first;
+    for (int64_t i = 0; i < count; i++) {
         tw_entity entity;
-        memcpy(&entity, handles + i * 8, sizeof entity);
-        entity = renumbered(match, entity);
-        memcpy(handles + i * 8, &entity, sizeof entity);
-    }
-}
-
-typedef struct Target {
-    const Match *match;
-    Column *column;
-    const Column *old;
-    int64_t base;
-} Target;
-
-static bool take_rows(void *context, int64_t first, int64_t count, char *values) {
-    const Target *target = context;
-    const tw_column_info *from = &target->old->info, *to = &target->column->info;
-    first += target->base;
-    if (from->type == TW_ENTITY) renumber(target->match, values, count * from->length);
-    if (from->type == to->type && from->length == to->length)
-        return tw_column_write(target->column, first, count, values, target->column->width);
-    for (int64_t row = first; row < first + count; row++, values += target->old->width) {
-        if (!is_present(target->column, row)) continue;
-        char *cell = memcpy(cell_of(target->column, row), to->default_value, target->column->width);
-        for (size_t k = 0; k < (size_t)MIN(from->length, to->length); k++)
-            tw_convert(from->type, values + k * tw_type_size(from->type), to->type, cell + k * tw_type_size(to->type));
+        memcpy(&entity, values + i * 8, sizeof entity);
+        if (!tw_is_null(renumbered(match, entity)) &&
+            !tw_map_add(&match->world->memory, &match->dropped_guests, tw_mix(entity.bits), match))
+            return false;
     }
     return true;
 }
 
-static tw_status load_column(const Load *load, const StoredTable *stored, Column *column, Source source) {
+static tw_status find_dropped_guests(const Load *load) {
     const Contents *contents = &load->file->state;
-    int64_t rows = stored->count - stored->base;
-    if (source.always) return tw_column_write(column, 0, rows, "\1", 0) ? TW_OK : no_memory(load);
-    if (!source.column) {
-        if (column->storage != BITS) tw_column_fill(column, stored->base, rows, column->info.default_value);
-        return TW_OK;
+    EACH (Table *const, old, &load->file->bare->tables) {
+        const StoredTable *stored = &contents->tables.items[(*old)->info.table.id - 1];
+        if (stored->has_guests && !load->match->ids[(*old)->info.table.id])
+            TRY(tw_read_array(load->file, contents, stored->handles, 0, stored->count, NULL, note_dropped_guests,
+                              load->match));
     }
-    if (stored->sealed)
-        memcpy(&column->sealed, stored->sealed + (size_t)source.column->index * sizeof column->sealed,
-               sizeof column->sealed);
-    Array array = contents->arrays.items[stored->columns + source.column->index];
-    if (column->storage == DENSE && array.type == column->info.type && array.width == column->width &&
-        array.type != TW_ENTITY)
-        return tw_copy_array(load->file, contents, array, 0, rows, load->tasks, column->data);
-    /* A presence adds pages as it goes, so one thread does it. */
-    return tw_read_array(load->file, contents, array, 0, rows, column->storage == BITS ? NULL : load->tasks, take_rows,
-                         &(Target){load->match, column, source.column, stored->base});
+    return TW_OK;
+}
+
+/* An entity's record is with the table of its birth, so it cannot live on without that. */
+static tw_status check_births(const Load *load, const Table *twin) {
+    for (int64_t row = 0; load->match->renumbers && row < twin->count; row++) {
+        const Table *home = table_by_id(load->file->bare, tw_table_of(handles_of(twin)[row]).id);
+        if (!home || !home->handles || load->match->ids[home->info.table.id]) continue;
+        return FAIL(load->file->disk.world, TW_ERR_MISMATCH,
+                    "%.500s has entities in \"%s\" that were born in the table \"%s\", which the world lacks; their "
+                    "handles need it, so declare a rename, or keep it as a recycle table, even one with no components",
+                    load->file->disk.path, twin->info.name, home->info.name);
+    }
+    return TW_OK;
 }
 
 static tw_status load_handles(const Load *load, const StoredTable *stored, Table *twin) {
     const Contents *contents = &load->file->state;
     Column *records = twin->identity.records, *free = twin->identity.free;
     if (!reserve_cells(free, stored->free.count + 1) || !reserve_cells(records, stored->slots + 1))
-        return no_memory(load);
+        return no_memory_to_load(load);
     free->count = stored->free.count;
     records->count = stored->slots;
+    twin->identity.has_guests = stored->has_guests;
     TRY(tw_copy_array(load->file, contents, stored->handles, 0, stored->count, load->tasks, twin->handles->data));
     TRY(tw_copy_array(load->file, contents, stored->free, 0, free->count, load->tasks, free->data));
-    renumber(load->match, twin->handles->data, twin->count);
-    renumber(load->match, free->data, free->count);
+    TRY(check_births(load, twin));
+    tw_renumber(load->match, twin->handles->data, twin->count);
+    tw_renumber(load->match, free->data, free->count);
     return TW_OK;
 }
 
@@ -86,7 +63,7 @@ static tw_status load_window(const Load *load, const StoredTable *stored, const 
     twin->log.sealed_pages = stored->sealed_pages;
     twin->log.ticks_ended = old->info.keep == twin->info.keep ? stored->ticks_ended : kept;
     if (!kept) return TW_OK;
-    if (!reserve_cells(twin->log.tick_ends, kept + count)) return no_memory(load);
+    if (!reserve_cells(twin->log.tick_ends, kept + count)) return no_memory_to_load(load);
     int64_t *ends = (int64_t *)(void *)twin->log.tick_ends->data, *read = ends + kept;
     TRY(tw_copy_array(load->file, &load->file->state, stored->tick_ends, 0, count, NULL, read));
     for (int64_t back = 1; back <= kept; back++) {
@@ -99,10 +76,13 @@ static tw_status load_window(const Load *load, const StoredTable *stored, const 
 
 /* A resource or constant table that the file lacks keeps its values. The entities that it knew are all gone. */
 static tw_status keep_table(const Load *load, const Table *table, Table *twin) {
-    if (!tw_table_make_room_for(twin, table)) return no_memory(load);
+    if (!tw_table_make_room_for(twin, table)) return no_memory_to_load(load);
     tw_table_copy(twin, table);
-    EACH (Column, column, &twin->columns)
-        if (column->info.type == TW_ENTITY) tw_column_fill(column, 0, twin->count, column->info.default_value);
+    EACH (Column, column, &twin->columns) {
+        if (column->info.type != TW_ENTITY) continue;
+        if (column->elements) tw_column_fill(column->elements, 0, column->elements->count, &(tw_entity){0});
+        else tw_column_fill(column, 0, twin->count, column->info.default_value);
+    }
     return TW_OK;
 }
 
@@ -123,10 +103,10 @@ static tw_status load_table(const Load *load, const Table *table, Table *twin) {
     if (is_log) tw_log_restart(twin, stored->base >> PAGE_SHIFT);
     twin->count = stored->count;
     twin->log.last_tick_rows = stored->last_tick_rows;
-    if (tw_table_reserve(twin, !is_log && !twin->count) != TW_OK) return no_memory(load);
+    if (tw_table_reserve(twin, !is_log && !twin->count) != TW_OK) return no_memory_to_load(load);
     if (is_log) TRY(load_window(load, stored, match->table, twin));
     if (table->handles) TRY(load_handles(load, stored, twin));
-    EACH (Column, column, &twin->columns) TRY(load_column(load, stored, column, match->sources[column->index]));
+    EACH (Column, column, &twin->columns) TRY(tw_load_column(load, stored, column, match->sources[column->index]));
     return TW_OK;
 }
 
@@ -135,7 +115,8 @@ static tw_status fill(const Load *load, const Frame *keyframe) {
     tw_world *w = snapshot->world;
     const Contents *contents = &load->file->state;
     TRY(tw_read_contents(load->file, keyframe));
-    if (!tw_snapshot_fit(snapshot)) return no_memory(load);
+    if (!tw_snapshot_fit(snapshot)) return no_memory_to_load(load);
+    TRY(find_dropped_guests(load));
     for (int64_t i = 0; i < w->tables.count; i++) TRY(load_table(load, w->tables.items[i], snapshot->tables.items[i]));
     if (!tw_rebuild_records(&snapshot->tables)) return tw_damaged(load->file, "the handles of a table make no sense");
     for (int64_t i = 0; i < snapshot->modules.count; i++) {
@@ -189,6 +170,7 @@ tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, co
         snapshot ? load_into(snapshot, file, keyframe, &match) : tw_out_of_memory(w, "loading", file->disk.path);
     tw_snapshot_free(w, snapshot);
     tw_arena_free(&w->memory, &match.arena);
+    tw_map_free(&w->memory, &match.dropped_guests);
     return status;
 }
 

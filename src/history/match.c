@@ -21,6 +21,12 @@ Word tw_renamed(const Match *match, const char *name) {
     return word;
 }
 
+bool tw_find_renamed_value(const Match *match, const Column *old, const char *name, Word *out) {
+    Word key;
+    (void)snprintf(key.text, sizeof key.text, "%s:%.300s", old->info.name, name);
+    return find_rename(match, key.text, out);
+}
+
 static bool offer(Suggestion *suggestion, const char *known) {
     tw_suggest(suggestion, known);
     return strcmp(suggestion->typed, known) == 0;
@@ -42,15 +48,31 @@ static tw_status check_new_name(tw_world *w, const char *old, const char *name) 
                 suggestion.hint);
 }
 
+static tw_status check_new_enum_name(tw_world *w, const char *old, const char *name) {
+    Suggestion suggestion = {.typed = name};
+    EACH (Component *, component, &w->components)
+        for (int32_t i = 0; i < (*component)->info.field_count; i++) {
+            const tw_field_info *field = &(*component)->fields[i];
+            for (int32_t k = 0; k < field->name_count; k++)
+                if (offer(&suggestion, field->names[k])) return TW_OK;
+        }
+    return FAIL(w, TW_ERR_NOT_FOUND, "\"%.200s\" is renamed to \"%.200s\", which no enum of the world has%s", old, name,
+                suggestion.hint);
+}
+
 static tw_status check_renames(const Match *match) {
     const char *list = match->renames;
     for (Word word; tw_next_word(&list, &word);) {
         const char *to = tw_split_at(word.text, '=');
-        if (!to || !*to || !word.text[0] || !strchr(word.text, '.') != !strchr(to, '.'))
-            return FAIL(match->world, TW_ERR_INVALID,
-                        "the rename of \"%.200s\" must be written like hp=health or pos.h=pos.y, with no spaces",
-                        word.text);
-        TRY(check_new_name(match->world, word.text, to));
+        size_t dot = strcspn(word.text, ".");
+        bool of_value = strchr(word.text, ':') && dot < strcspn(word.text, ":");
+        if (!to || !*to || !word.text[0] || (!of_value && !word.text[dot] != !strchr(to, '.')))
+            return FAIL(
+                match->world, TW_ERR_INVALID,
+                "the rename of \"%.200s\" must be written like hp=health or pos.h=pos.y, with no spaces; or for "
+                "a name of an enum, like ill.stage:sick=infectious",
+                word.text);
+        TRY((of_value ? check_new_enum_name : check_new_name)(match->world, word.text, to));
     }
     return TW_OK;
 }
@@ -65,14 +87,20 @@ tw_status tw_lose(const Match *match, const char *what, const char *name, const 
                 match->file->disk.path, what, name, why, name);
 }
 
-static tw_status lose_column(const Match *match, const Column *column, const char *why) {
-    const char *table = column->table->info.name, *names[] = {column->info.component, column->info.name};
+bool tw_allows_loss_of_column(const Match *match, const Column *old) {
+    const char *table = old->table->info.name, *names[] = {old->info.component, old->info.name};
     char whole[4 * TW_MAX_NAME];
     for (int i = 0; i < COUNT_OF(names); i++) {
         (void)snprintf(whole, sizeof whole, "%s:%s", table, names[i]);
-        if (tw_allows_loss(match, names[i]) || tw_allows_loss(match, whole)) return TW_OK;
+        if (tw_allows_loss(match, names[i]) || tw_allows_loss(match, whole)) return true;
     }
-    return tw_allows_loss(match, table) ? TW_OK : tw_lose(match, "the column", whole, why);
+    return tw_allows_loss(match, table);
+}
+
+static tw_status lose_column(const Match *match, const Column *old, const char *why) {
+    char whole[4 * TW_MAX_NAME];
+    (void)snprintf(whole, sizeof whole, "%s:%s", old->table->info.name, old->info.name);
+    return tw_allows_loss_of_column(match, old) ? TW_OK : tw_lose(match, "the column", whole, why);
 }
 
 tw_status tw_collide(const Match *match, const char *a, const char *b, const char *target) {
@@ -87,8 +115,42 @@ static void inherit_presence(TableMatch *to, const Column *presence, const Colum
     if (!source->column && !source->always) *source = (Source){old, !old};
 }
 
-static tw_status match_field(const Match *match, const Table *table, TableMatch *to, const Column *old) {
+/* An enum takes symbols by their texts and integers by their numbers, which are checked one by one as they load. */
+static bool becomes_enum(const tw_column_info *from, const tw_column_info *to) {
+    return to->name_count && (from->type == TW_SYMBOL || from->type == TW_U64 || tw_widens(from->type, TW_I64));
+}
+
+static bool becomes_symbol(const tw_column_info *from, const tw_column_info *to) {
+    return from->name_count && to->type == TW_SYMBOL;
+}
+
+static tw_status check_field(const Match *match, const Column *old, const tw_column_info *to) {
+    const tw_column_info *from = &old->info;
     char why[200];
+    if (to->name_count && !becomes_enum(from, to)) {
+        (void)snprintf(why, sizeof why, "whose %s values cannot become the world's enum; keep the type, or",
+                       tw_type_name(from->type));
+        TRY(lose_column(match, old, why));
+    } else if (!to->name_count && !becomes_symbol(from, to) && !tw_widens(from->type, to->type)) {
+        (void)snprintf(why, sizeof why,
+                       "whose %s values do not fit the world's %s; widen the field, or to take the nearest that fit,",
+                       tw_type_name(from->type), tw_type_name(to->type));
+        TRY(lose_column(match, old, why));
+    }
+    if (from->list && !to->list)
+        return lose_column(match, old,
+                           "which is a list, and is none in the world; make it one, or to take its first elements,");
+    if (to->list || from->length <= to->length) return TW_OK;
+    (void)snprintf(why, sizeof why, "whose %d elements do not fit the world's %d; lengthen the field, or",
+                   (int)from->length, (int)to->length);
+    return lose_column(match, old, why);
+}
+
+static bool converts(const tw_column_info *from, const tw_column_info *to) {
+    return to->name_count ? becomes_enum(from, to) : becomes_symbol(from, to) || tw_converts(from->type, to->type);
+}
+
+static tw_status match_field(const Match *match, const Table *table, TableMatch *to, const Column *old) {
     Word name;
     if (!find_rename(match, old->info.name, &name))
         (void)snprintf(name.text, sizeof name.text, "%.200s.%s", tw_renamed(match, old->info.component).text,
@@ -97,18 +159,10 @@ static tw_status match_field(const Match *match, const Table *table, TableMatch 
     if (!column || !column->field) return lose_column(match, old, LACKED);
     if (to->sources[column->index].column)
         return tw_collide(match, to->sources[column->index].column->info.name, old->info.name, name.text);
-    if (!tw_widens(old->info.type, column->info.type)) {
-        (void)snprintf(why, sizeof why,
-                       "whose %s values do not fit the world's %s; widen the field, or to take the nearest that fit,",
-                       tw_type_name(old->info.type), tw_type_name(column->info.type));
-        TRY(lose_column(match, old, why));
-    }
-    if (old->info.length > column->info.length) {
-        (void)snprintf(why, sizeof why, "whose %d elements do not fit the world's %d; lengthen the field, or",
-                       (int)old->info.length, (int)column->info.length);
-        TRY(lose_column(match, old, why));
-    }
-    if (!tw_converts(old->info.type, column->info.type)) return TW_OK;
+    TRY(check_field(match, old, &column->info));
+    if (!converts(&old->info, &column->info)) return TW_OK;
+    for (int32_t i = 0; becomes_symbol(&old->info, &column->info) && i < old->info.name_count; i++)
+        TRY(tw_intern_text(match->world, old->info.names[i]));
     to->sources[column->index].column = old;
     if (column->presence) inherit_presence(to, column->presence, old->presence);
     return TW_OK;

@@ -25,24 +25,67 @@ typedef struct Match {
     uint32_t *ids;            /* by the file's table id: the world's, or zero */
     const Module *lua_values; /* the file's, if the world has no such module */
     bool renumbers;           /* some recycle table has another id, and so its handles change */
+    Map dropped_guests;       /* living entities that were born in a table that is loaded, and are in one that is not */
 } Match;
 
-/* Fills in the rest from the first four members. The caller frees the arena whatever this returns. */
+/* Fills in the rest from the first four members. The caller frees the arena and the map whatever this returns. */
 tw_status tw_match_schema(Match *match);
 /* The world's name for one of the file's. */
 Word tw_renamed(const Match *match, const char *name);
 
+/* The same for a name of an enum, or the text of a symbol, in a column of the file. False if it has no rename. */
+bool tw_find_renamed_value(const Match *match, const Column *old, const char *name, Word *out);
+
 bool tw_allows_loss(const Match *match, const char *name);
+/* By any of the column's names, or those of its component or table. */
+bool tw_allows_loss_of_column(const Match *match, const Column *old);
 /* TW_OK if that is allowed; otherwise "FILE has WHAT "NAME", WHY allow the loss of "NAME"". */
 tw_status tw_lose(const Match *match, const char *what, const char *name, const char *why);
 /* Refuses two names of the file that have one name in the world. */
 tw_status tw_collide(const Match *match, const char *a, const char *b, const char *target);
 
-/* A handle of a table that was dropped becomes null. */
+/* The handle of an entity that was born in a table that was dropped, or that lived in one, becomes null. */
 TW_INLINE tw_entity renumbered(const Match *match, tw_entity entity) {
     uint64_t id = match->ids[tw_table_of(entity).id];
+    if (UNLIKELY(match->dropped_guests.count) && map_get(&match->dropped_guests, tw_mix(entity.bits))) id = 0;
     return (tw_entity){id ? id << 52 | (entity.bits & low_bits(52)) : 0};
 }
+
+/* ---- load_column.c ---- */
+
+/* The keyframe that the file last read, on its way into a snapshot. */
+typedef struct Load {
+    tw_file *file;
+    Match *match;
+    tw_snapshot *snapshot;
+    Tasks *tasks;
+} Load;
+
+TW_INLINE tw_status no_memory_to_load(const Load *load) {
+    return tw_out_of_memory(load->file->disk.world, "loading", load->file->disk.path);
+}
+void tw_renumber(const Match *match, char *handles, int64_t count);
+/* Fills a column of a twin, which has its rows. A presence comes before its fields. */
+tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *column, Source source);
+
+/* ---- match_enum.c ---- */
+
+#define NO_NAME (-1)
+
+/* How the values of a column of the file become those of an enum of the world. */
+typedef struct EnumMatch {
+    const Match *match;
+    const Column *old, *column;
+    int16_t by_number[TW_MAX_ENUM]; /* for an old enum or number: the new value, or NO_NAME */
+    Map by_symbol;                  /* for an old symbol: those met so far, to their places in `values` */
+    uint8_t values[TW_MAX_ENUM];    /* each is its index */
+} EnumMatch;
+
+/* The caller frees `by_symbol`. */
+void tw_match_enum(EnumMatch *out, const Match *match, const Column *old, const Column *column);
+/* Converts one value. `fallback` is for one that has no name in the world, which is refused unless its loss is allowed
+ * or it is not `in_use`. The message goes to the file's world. */
+tw_status tw_convert_to_enum(EnumMatch *names, const char *value, uint8_t fallback, bool in_use, uint8_t *out);
 
 /* ---- migrate.c ---- */
 

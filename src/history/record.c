@@ -83,7 +83,7 @@ void tw_record_change(tw_world *w, const Change *change) {
         tw_before_hosts_deaths(w);
         return;
     }
-    tw_journal_change(&recorder->journal, change);
+    tw_journal_change(&recorder->journal, change, recorder->deaths_told);
     tw_after_hosts_change(w);
 }
 
@@ -102,7 +102,7 @@ static tw_status write_tick(tw_world *w, FrameKind kind, uint64_t hash) {
     recorder->symbols = w->symbols_interned;
     Writer *description = tw_begin_frame(out, kind, w->tick, hash);
     put_number(description, input->count);
-    tw_put_array(out, input->items, input->count, 1);
+    tw_put_array(out, NULL, input->items, input->count, 1);
     for (int64_t i = 0; i < w->tables.count; i++) {
         const Table *log = w->tables.items[i];
         int64_t first = recorder->log_rows.items[i], end = w->failed ? first : log->count;
@@ -174,10 +174,9 @@ bool tw_record_mark(tw_world *w, Bytes *mark, bool by_host) {
 
 static tw_status cut_back_to(tw_world *w, Progress progress) {
     Recorder *recorder = w->history->recorder;
-    recorder->output.end = progress.end;
     recorder->symbols = progress.symbols;
     recorder->last_keyframe = progress.last_keyframe;
-    TRY(tw_disk_truncate(&recorder->output.disk, progress.end));
+    TRY(tw_frames_truncate(&recorder->output, progress.end));
     recorder->last_tick = w->tick;
     return TW_OK;
 }

@@ -1,10 +1,10 @@
 /* Recording what the host does to modules. It reaches their state by itself, so only a hash shows that it did, and the
  * journal then gets the whole state.
  *
- * Modules also hear of the host's deaths, and may cause more. For a replay to repeat that, they must be hashed before
- * and after each call that destroys, which keeps the file small but takes time in proportion to their size. So that is
- * done only for the first few calls between two ticks. For the rest, the journal lists every entity that died, a replay
- * tells the modules nothing, and their states follow once, at the end. */
+ * Modules also hear of the host's deaths and moves, and may cause deaths. For a replay to repeat that, they must be
+ * hashed before and after each such call, which keeps the file small but takes time in proportion to their size. So
+ * that is done only for the first few calls between two ticks. For the rest, the journal lists every entity that died,
+ * a replay tells the modules nothing, and their states follow once, at the end. */
 #include "history/record.h"
 
 #define HASHED_DEATH_CALLS 8

@@ -12,8 +12,8 @@ static tw_status check_tables(tw_world *w, const tw_file *file) {
     for (uint32_t id = 1; !odd && id <= MAX(w->tables.count, file->bare->tables.count); id++) {
         const Table *own = table_by_id(w, id), *recorded = table_by_id(file->bare, id);
         ours.bytes.count = theirs.bytes.count = 0;
-        if (own) tw_put_table_schema(&ours, own);
-        if (recorded) tw_put_table_schema(&theirs, recorded);
+        if (own) tw_put_table_schema(&ours, own, TW_FORMAT_VERSION);
+        if (recorded) tw_put_table_schema(&theirs, recorded, TW_FORMAT_VERSION);
         if (ours.failed || theirs.failed) break;
         if (!ours.bytes.items || !theirs.bytes.items || ours.bytes.count != theirs.bytes.count ||
             memcmp(ours.bytes.items, theirs.bytes.items, (size_t)ours.bytes.count) != 0)

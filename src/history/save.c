@@ -18,6 +18,7 @@ static void put_table(Output *out, const Table *table) {
     if (table->handles) {
         put_number(description, slots_of(table));
         put_number(description, table->identity.free->count);
+        put_number(description, table->identity.has_guests);
         tw_put_column(out, table->handles, 0, table->count);
         tw_put_column(out, table->identity.free, 0, table->identity.free->count);
     }
@@ -65,7 +66,7 @@ static tw_status write_state(Output *out, tw_world *w, const tw_snapshot *past, 
     for (int64_t i = 0; i < (past ? past->modules.count : w->schedule->modules.count); i++) {
         const Bytes *saved = past ? &past->modules.items[i] : &w->history->saved.items[i];
         if (has_state(w->schedule->modules.items[i])) put_number(description, saved->count);
-        tw_put_array(out, saved->items, saved->count, 1);
+        tw_put_array(out, w->schedule->modules.items[i], saved->items, saved->count, 1);
     }
     put_cursors(description, w, past);
     return tw_end_frame(out);
@@ -77,7 +78,7 @@ tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash) {
 }
 
 tw_status tw_write_schema(Output *out, const tw_world *w, const tw_snapshot *past) {
-    tw_put_schema(tw_begin_frame(out, SCHEMA, 0, 0), w, past);
+    tw_put_schema(tw_begin_frame(out, SCHEMA, 0, 0), w, past, TW_FORMAT_VERSION);
     return tw_end_frame(out);
 }
 

@@ -5,7 +5,7 @@
 
 static size_t bytes_of(const tw_field_info *field) { return tw_type_size(field->type) * (size_t)field->length; }
 
-static void put_component(Writer *writer, const Component *component) {
+static void put_component(Writer *writer, const Component *component, int32_t format) {
     tw_put_text(writer, component->info.name);
     put_number(writer, component->info.field_count);
     for (int32_t i = 0; i < component->info.field_count; i++) {
@@ -14,22 +14,24 @@ static void put_component(Writer *writer, const Component *component) {
         put_number(writer, field->type);
         put_number(writer, field->length);
         put_number(writer, field->reset);
+        if (format > 1) put_number(writer, field->name_count);
+        for (int32_t k = 0; k < field->name_count; k++) tw_put_text(writer, field->names[k]);
         tw_put_bytes(writer, field->default_value, bytes_of(field));
     }
 }
 
-void tw_put_table_schema(Writer *writer, const Table *table) {
+void tw_put_table_schema(Writer *writer, const Table *table, int32_t format) {
     tw_put_text(writer, table->info.name);
     put_number(writer, table->info.policy);
     put_number(writer, table->info.keep);
     put_number(writer, table->schema.members.count);
     EACH (const Member, member, &table->schema.members) {
         put_number(writer, member->optional);
-        put_component(writer, member->component);
+        put_component(writer, member->component, format);
     }
 }
 
-void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past) {
+void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past, int32_t format) {
     int64_t tables = past ? past->tables.count : w->tables.count;
     Module *const *modules = w->schedule->modules.items;
     int64_t module_count = past ? past->modules.count : w->schedule->modules.count, with_state = 0;
@@ -41,7 +43,7 @@ void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past) {
         tw_put_text(writer, note->value);
     }
     put_number(writer, tables);
-    for (int64_t i = 0; i < tables; i++) tw_put_table_schema(writer, w->tables.items[i]);
+    for (int64_t i = 0; i < tables; i++) tw_put_table_schema(writer, w->tables.items[i], format);
     for (int64_t i = 0; i < module_count; i++) with_state += has_state(modules[i]);
     put_number(writer, with_state);
     for (int64_t i = 0; i < module_count; i++) {
@@ -55,13 +57,16 @@ void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past) {
 
 typedef struct Builder {
     tw_world *bare;
+    int32_t format;
     Reader reader;
     Writer fields, lists[2]; /* the required components, and the optional */
 } Builder;
 
+static void append(Writer *list, const char *text) { tw_put_bytes(list, text, strlen(text)); }
+
 static void put_word(Writer *list, const char *word) {
-    tw_put_bytes(list, word, strlen(word));
-    tw_put_bytes(list, " ", 1);
+    append(list, word);
+    append(list, " ");
 }
 
 /* Ends the list, and leaves the writer empty. */
@@ -71,36 +76,57 @@ static const char *take_list(Writer *list) {
     return list->failed ? NULL : list->bytes.items;
 }
 
-static tw_field_info get_field(Reader *reader) {
+/* `names` is left at the names of an enum. */
+static tw_field_info get_field(Reader *reader, int32_t format, Reader *names) {
     tw_field_info field = {.name = tw_get_text(reader)};
     field.type = (tw_type)tw_get_number(reader, TW_I8, TW_SYMBOL);
-    field.length = (int32_t)tw_get_number(reader, 1, TW_MAX_ARRAY);
+    field.length = (int32_t)tw_get_number(reader, format > 1 ? 0 : 1, TW_MAX_ARRAY);
     field.reset = tw_get_number(reader, 0, 1);
+    if (format > 1) field.name_count = (int32_t)tw_get_number(reader, 0, field.type == TW_U8 ? TW_MAX_ENUM : 0);
+    *names = *reader;
+    for (int32_t i = 0; i < field.name_count; i++) tw_get_text(reader);
     field.default_value = tw_get_bytes(reader, 1, bytes_of(&field));
-    reader->failed = reader->failed || !tw_are_values(field.type, field.default_value, (int64_t)bytes_of(&field));
+    reader->failed =
+        reader->failed || !tw_are_values(field.type, field.name_count, field.default_value, (int64_t)bytes_of(&field));
     return field;
+}
+
+/* As tw_component takes it, but for its default. */
+static void put_definition(Writer *list, const tw_field_info *field, Reader *names) {
+    char length[16] = "[]";
+    append(list, field->name);
+    append(list, ":");
+    append(list, field->name_count ? "enum" : tw_type_name(field->type));
+    for (int32_t i = 0; i < field->name_count; i++) {
+        append(list, i ? "," : "(");
+        append(list, tw_get_text(names));
+    }
+    if (field->name_count) append(list, ")");
+    if (field->length) (void)snprintf(length, sizeof length, "[%d]", (int)field->length);
+    append(list, length);
+    put_word(list, field->reset ? "@reset" : "");
 }
 
 static tw_status read_component(Builder *b, bool resource, const char **name) {
     tw_world *w = b->bare;
     TRY(tw_check_name(&w->last, "component", *name = tw_get_text(&b->reader)));
     int64_t count = get_count(&b->reader, TW_MAX_COLUMNS);
-    Reader again = b->reader;
+    Reader again = b->reader, names;
     for (int64_t i = 0; i < count; i++) {
-        char text[TW_MAX_NAME + 32];
-        tw_field_info field = get_field(&b->reader);
+        tw_field_info field = get_field(&b->reader, b->format, &names);
         TRY(tw_check_name(&w->last, "field", field.name));
-        (void)snprintf(text, sizeof text, "%s:%s[%d]%s", field.name, tw_type_name(field.type), (int)field.length,
-                       field.reset ? "@reset" : "");
-        put_word(&b->fields, text);
+        put_definition(&b->fields, &field, &names);
     }
     const char *fields = take_list(&b->fields);
     if (b->reader.failed || !fields) return fields ? TW_ERR_INVALID : TW_ERR_MEMORY;
     if (tw_component_named(w, *name)) return TW_OK;
     TRY(tw_add_component(w, *name, fields, resource));
     Component *component = tw_component_named(w, *name);
+    if (component->info.field_count != count) return TW_ERR_INVALID;
     for (tw_field_info *field = component->fields; field < component->fields + count; field++) {
-        const void *value = get_field(&again).default_value;
+        tw_field_info stored = get_field(&again, b->format, &names);
+        const void *value = stored.default_value;
+        if (bytes_of(&stored) != bytes_of(field)) return TW_ERR_INVALID;
         memcpy((void *)field->default_value, value, bytes_of(field));
         memcpy(component->defaults + field->offset, value, bytes_of(field));
     }
@@ -158,15 +184,17 @@ static tw_status read_definitions(Builder *b) {
         TRY(TW_MODULE(w, .name = name, .kind = kind, .state = held, .free = free_bytes, .save = save_bytes,
                       .load = load_bytes));
     }
-    tw_put_schema(&b->fields, w, NULL);
+    tw_put_schema(&b->fields, w, NULL, b->format);
     return b->fields.failed ? TW_ERR_MEMORY : TW_OK;
 }
 
 tw_status tw_read_schema(tw_file *file, const Bytes *description) {
     tw_world *owner = file->disk.world;
     Memory *memory = &owner->memory;
-    Builder b = {
-        .reader = reader_of(description), .fields.memory = memory, .lists = {{.memory = memory}, {.memory = memory}}};
+    Builder b = {.format = file->info.format,
+                 .reader = reader_of(description),
+                 .fields.memory = memory,
+                 .lists = {{.memory = memory}, {.memory = memory}}};
     file->info.seed = tw_get_bits(&b.reader);
     uint64_t hz = tw_get_bits(&b.reader);
     memcpy(&file->info.hz, &hz, sizeof hz);

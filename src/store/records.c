@@ -1,6 +1,8 @@
 /* Issuing handles, and reading and writing many records. */
 #include "store/store.h"
 
+#include "base/zero.h"
+
 /* A handle that was born elsewhere has no record among these, and a forged one has none at all. */
 TW_INLINE bool is_own(const Table *table, uint64_t slots, tw_entity entity) {
     return ((entity.bits ^ table->identity.first_handle) & ~GENERATION_BITS) < slots;
@@ -88,7 +90,7 @@ static bool claim_slots(const TableList *twins, Table *table, const tw_entity *h
     for (int64_t i = 0; i < count; i++) {
         tw_entity entity = handles[i];
         uint32_t id = tw_table_of(entity).id;
-        const Table *home = id - 1 < (uint64_t)twins->count ? twins->items[id - 1] : NULL;
+        Table *home = id - 1 < (uint64_t)twins->count ? twins->items[id - 1] : NULL;
         if (!home || !home->handles || tw_slot_of(entity) >= slots_of(home) || !tw_generation_of(entity) ||
             (!living && home != table))
             return false;
@@ -98,14 +100,18 @@ static bool claim_slots(const TableList *twins, Table *table, const tw_entity *h
         records[tw_slot_of(entity)] = living ? make_record(entity, table->info.table.id, (uint32_t)i)
                                              : make_record((tw_entity){entity.bits - ONE_GENERATION}, 0, NOWHERE);
         table->identity.has_guests |= home != table;
+        home->info.retired--;
     }
     return true;
 }
 
 bool tw_rebuild_records(const TableList *twins) {
-    EACH (Table *const, twin, twins)
-        if ((*twin)->handles && slots_of(*twin))
-            memset(records_of(*twin), 0, (size_t)slots_of(*twin) * sizeof(uint64_t));
+    /* A slot is retired unless a handle claims it. A tiny file can have billions of those, so they are not written. */
+    EACH (Table *const, twin, twins) {
+        if (!(*twin)->handles || !slots_of(*twin)) continue;
+        tw_memory_zero(&(*twin)->world->memory, records_of(*twin), (size_t)slots_of(*twin) * sizeof(uint64_t));
+        (*twin)->info.retired = slots_of(*twin);
+    }
     EACH (Table *const, twin, twins)
         if ((*twin)->handles &&
             !(claim_slots(twins, *twin, handles_of(*twin), (*twin)->count, true) &&
