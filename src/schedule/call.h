@@ -46,6 +46,21 @@ typedef struct Call {
     int64_t asked;
 } Call;
 
+/* Rows of an enum column, or of its draft, that a callback may have written in place. */
+typedef struct EnumRows {
+    const Column *column;
+    Draft *draft;
+    int64_t first, end;
+} EnumRows;
+
+/* A runner's refs; see ref.h. */
+typedef struct Refs {
+    Map by_key;
+    Arena arena;
+    int64_t definitions; /* says for which plan and tables they were made */
+    struct BatchRef *lent;
+} Refs;
+
 /* What one thread needs to call systems. */
 typedef struct Runner {
     Call call;
@@ -55,6 +70,8 @@ typedef struct Runner {
     Arena lasting; /* for a row system's whole columns, until its part ends */
     Loans loans, lookups;
     VEC(Call *) new_rows;
+    VEC(EnumRows) enums;
+    Refs refs;
     RowList holders; /* for tw_batch_referrers */
     Call refused;    /* the batch of new rows that a failed call returns */
     struct Decoy *decoys;
@@ -73,6 +90,16 @@ TW_INLINE void aim_call(Call *call, const Step *step) {
     call->slots = step->system->plan.slots;
     call->direct = step->direct;
     call->job = step->job;
+}
+
+/* Whether the handle is of no entity that lives or waits for a commit. It changes nothing, so any thread may ask. */
+TW_INLINE bool has_ended(const tw_world *w, tw_entity entity) {
+    const uint64_t *record = record_of(w, entity);
+    if (!record || !*record) return true;
+    uint64_t issued = *record & GENERATION_BITS, own = entity.bits & GENERATION_BITS;
+    if (own == issued) return (uint32_t)*record == NOWHERE;
+    /* The record of a newborn may still be that of the slot's last life. */
+    return own != issued + ONE_GENERATION || (uint32_t)*record != NOWHERE;
 }
 
 /* ---- runner.c ---- */
@@ -98,6 +125,8 @@ void tw_end_part(Runner *runner);
 /* Fails the tick, and empties the batch. The message is put after the system's name. */
 COLD void tw_raise(tw_batch *b, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
 COLD void tw_raise_no_memory(tw_batch *b);
+/* Raises an error that the store worded, and returns its status. */
+COLD tw_status tw_raise_error(tw_batch *b, const Error *error);
 /* The same outside a call. */
 COLD void tw_raise_in(tw_world *w, const Job *job, int64_t row, tw_status status, const char *message);
 /* Whether a failure that comes before this call in serial order has been raised. */
@@ -124,11 +153,55 @@ TW_INLINE const Grant *need_grant(tw_batch *b, tw_name name, tw_access access) {
 }
 /* The one use that the name stands for in this call. */
 const Use *tw_need_use(tw_batch *b, const Grant *grant);
+/* An `asked` of 0 takes any column. */
 bool tw_check_type(tw_batch *b, tw_name name, tw_type is, tw_type asked);
 Table *tw_need_known_table(tw_batch *b, tw_name name);
 
 /* For a callback that may read anything. */
 bool tw_parse_free_name(tw_batch *b, tw_name name, tw_type type, Entry *out);
+
+/* ---- columns.c ---- */
+
+/* The table and column that a name stands for in this call; the column is NULL as in a Use. Raises if false. */
+bool tw_need_column_named(Call *call, tw_name name, tw_access access, tw_type type, const Table **table,
+                          Column **column);
+/* False, with a failure raised, if the column is a list. */
+bool tw_refuse_list(tw_batch *b, const Column *column);
+
+/* ---- cells.c: single rows, as the call's copies have them. Those that can fail raise it, and return false. ---- */
+
+/* The row's place among those of the view, or -1. */
+int64_t tw_index_in_view(Runner *runner, View *view, tw_row row);
+TW_INLINE bool is_in_batch(Call *call, const Table *table, tw_row row) {
+    return table == call->job->table && tw_index_in_view(call->runner, &call->view, row) >= 0;
+}
+bool tw_call_has(Call *call, Column *presence, tw_row row);
+bool tw_call_set_presence(Call *call, Column *presence, tw_row row, bool present);
+/* These take a row that has the component. */
+const char *tw_call_cell(Call *call, const Column *column, tw_row row);
+void tw_call_set_cell(Call *call, Column *column, tw_row row, const void *value);
+
+/* ---- enums.c. Each raises its failures. ---- */
+
+/* Whether all the values of `count` cells stand for names. The second also replaces those that do not. */
+bool tw_call_check_enum(Call *call, const Column *column, const void *values, int64_t count);
+void tw_mend_enum(Call *call, const Column *column, void *values, int64_t count);
+/* Has those rows checked when the call ends. False if memory runs out. */
+bool tw_check_enum_later(Call *call, const Column *column, Draft *draft, int64_t first, int64_t count);
+void tw_check_enums_now(Runner *runner);
+
+/* ---- ref_names.c ---- */
+
+/* Makes the call's refs take the long way next time; and at the end of the call, makes them useless. */
+void tw_close_batch_refs(Runner *runner);
+void tw_take_back_refs(Runner *runner);
+void tw_forget_refs(Runner *runner);
+
+/* ---- output.c ---- */
+
+/* Buffers an attachment or a detachment. Returns the component's struct, which holds its defaults, to fill in; or NULL
+ * with a failure raised. */
+char *tw_buffer_presence(Call *call, const Use *use, tw_entity entity, bool present);
 
 /* ---- loan.c ---- */
 
@@ -143,6 +216,14 @@ const tw_row *tw_list_rows(Runner *runner, View *view);
 
 /* ---- new_rows.c ---- */
 
+/* A batch of `count` new rows for a spawn, a clone or an emit. NULL, with a failure raised, if there can be none. */
+Call *tw_open_rows(Call *call, const Use *use, const Template *from, int64_t count);
+/* The empty batch that stands in for those. */
+tw_batch *tw_refuse_rows(Call *call, int64_t count);
+/* Both give NULL if the tick has failed. The second attaches the column's component, and gives the draft's own cells.
+ */
+Column *tw_need_new_column(Call *rows, tw_name name);
+char *tw_new_rows_cells(Call *rows, Column *column);
 void *tw_new_rows_column(Call *rows, tw_name name, tw_type type);
 /* Copies a guarded loan back to its draft. */
 void tw_write_new_rows(const Loan *loan);
@@ -159,6 +240,8 @@ TW_INLINE Channel *channel_of(Call *call, const Use *use) {
 
 /* Moves the loan's values into a guarded copy. False if memory runs out. */
 bool tw_guard(Call *call, Loan *loan);
+/* Says that the engine itself has written that cell of the copy. */
+void tw_expect_guarded(const Loan *loan, const char *cell);
 /* Raises a failure if the callback wrote where it should not have. */
 void tw_inspect_guarded(tw_world *w, const Loan *loan);
 /* Poisons the copy, and keeps it for a while. */

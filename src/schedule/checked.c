@@ -23,7 +23,7 @@ typedef struct Guarded {
     const tw_row *rows;
     char *values;
     size_t bytes, guard;
-    const char *original;
+    char *original;
 } Guarded;
 
 bool tw_guard(Call *call, Loan *loan) {
@@ -79,6 +79,10 @@ static size_t find_written(const char *bytes, size_t size) {
     size_t at = 0;
     while ((unsigned char)bytes[at] == POISON) at++;
     return at;
+}
+
+void tw_expect_guarded(const Loan *loan, const char *cell) {
+    memcpy(loan->guarded->original + (cell - loan->values), cell, loan->column->width);
 }
 
 void tw_inspect_guarded(tw_world *w, const Loan *loan) {

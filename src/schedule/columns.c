@@ -33,30 +33,52 @@ static Table *only_table_with(const tw_world *w, const Component *component) {
     return found;
 }
 
-static void *lend_by_free_name(Call *call, tw_name name, tw_access access, tw_type type) {
+static bool find_by_free_name(Call *call, tw_name name, tw_access access, tw_type type, const Table **out,
+                              Column **column) {
     Entry entry;
-    Column *column;
-    if (!tw_parse_free_name(&call->batch, name, type, &entry)) return NULL;
+    if (!tw_parse_free_name(&call->batch, name, type, &entry)) return false;
     const Table *table = entry.table ? entry.table : call->job->table;
-    if (!find_column(table, entry.path, &column) && (access == TW_LOOKS_UP || !table))
+    if (!find_column(table, entry.path, column) && (access == TW_LOOKS_UP || !table))
         table = only_table_with(call->runner->world, entry.path.component);
-    if (find_column(table, entry.path, &column)) return lend(call, table, column, access);
+    if (find_column(*out = table, entry.path, column)) return true;
     if (table)
         tw_raise(&call->batch, TW_ERR_ACCESS, " reads %s, which table \"%s\" lacks", name.text, table->info.name);
     else tw_raise(&call->batch, TW_ERR_ACCESS, " reads %s; say of which table, as \"table:%s\"", name.text, name.text);
-    return NULL;
+    return false;
 }
 
-static void *lend_by_name(Call *call, tw_name name, tw_access access, tw_type type) {
+bool tw_need_column_named(Call *call, tw_name name, tw_access access, tw_type type, const Table **table,
+                          Column **column) {
     tw_batch *b = &call->batch;
     if (access < TW_READS || access > TW_LOOKS_UP) {
         tw_raise(b, TW_ERR_ACCESS, " asked for a column with an access other than reading, writing or looking up");
-        return NULL;
+        return false;
     }
-    if (call->job->system->reads_anything && access != TW_WRITES) return lend_by_free_name(call, name, access, type);
+    if (call->job->system->reads_anything && access != TW_WRITES)
+        return find_by_free_name(call, name, access, type, table, column);
     const Grant *grant = need_grant(b, name, access);
     const Use *use = grant && tw_check_type(b, name, grant->type, type) ? tw_need_use(b, grant) : NULL;
-    return use ? lend(call, use->table, use->column, access) : NULL;
+    if (!use) return false;
+    *table = use->table;
+    *column = use->column;
+    return true;
+}
+
+static COLD void raise_list(tw_batch *b, const char *name) {
+    tw_raise(b, TW_ERR_ACCESS, " uses %s as a column, but it is a list; use tw_batch_lists or a ref", name);
+}
+
+bool tw_refuse_list(tw_batch *b, const Column *column) {
+    if (LIKELY(!column || !column->elements)) return true;
+    raise_list(b, column->info.name);
+    return false;
+}
+
+static void *lend_by_name(Call *call, tw_name name, tw_access access, tw_type type) {
+    const Table *table;
+    Column *column;
+    bool found = tw_need_column_named(call, name, access, type, &table, &column);
+    return found && tw_refuse_list(&call->batch, column) ? lend(call, table, column, access) : NULL;
 }
 
 static NOINLINE void *find_by_name(Call *call, tw_name name, tw_access access, tw_type type) {
@@ -69,7 +91,8 @@ void *tw_batch_column(tw_batch *b, tw_name name, tw_access access, tw_type type)
     uint64_t key = slot_key(name.hash, access, type);
     const Slot *slot = &call->slots.items[key >> call->slots.shift & call->slots.mask];
     const Column *column = LIKELY(slot->key == key) ? call->direct[slot->direct] : NULL;
-    if (UNLIKELY(!column)) return find_by_name(call, name, access, type);
+    if (UNLIKELY(!column || (column->changes.tracked && access == TW_WRITES)))
+        return find_by_name(call, name, access, type);
     return column->data + (size_t)(call->view.first & slot->row_mask) * column->width;
 }
 
@@ -131,9 +154,35 @@ static Source source_in(const Call *call, const Grant *grant, const Entry *entry
 
 #define GATHER_BLOCK 512
 
-/* Gathers a block of the entities at the start of the list that are of the source's table. Returns how many. */
-static int64_t gather_run(Source from, int64_t most, const tw_entity *entities, char *out, size_t width,
-                          int64_t *found) {
+typedef struct Gather {
+    const Call *call;
+    const Grant *grant; /* NULL if it may read anything, and has the entry instead */
+    Entry entry;
+    size_t width;
+    int64_t found;
+} Gather;
+
+TW_INLINE bool gather_row(Source from, tw_row row, char *out, size_t width) {
+    bool hit = row != TW_NO_ROW && (!from.column || is_present(from.column, row));
+    if (!hit) memset(out, 0, width);
+    else if (LIKELY(from.values)) copy_value(out, from.values + (size_t)row * width, width);
+    else if (from.column) tw_column_read(from.column, row, 1, out, width);
+    else *out = 1;
+    return hit;
+}
+
+/* For an entity that is not where its handle suggests: it is gone, or has moved. */
+static NOINLINE bool gather_elsewhere(const Gather *gather, tw_entity entity, char *out) {
+    tw_row row;
+    const Table *table = locate(gather->call->runner->world, entity, &row);
+    Source from = table ? source_in(gather->call, gather->grant, &gather->entry, table->info.table.id) : (Source){0};
+    return gather_row(from, from.table ? row : TW_NO_ROW, out, gather->width);
+}
+
+/* Gathers a block of the entities at the start of the list that were born in one table. Returns how many. */
+static int64_t gather_run(Gather *gather, int64_t most, const tw_entity *entities, char *out) {
+    const Source from = source_in(gather->call, gather->grant, &gather->entry, tw_table_of(entities[0]).id);
+    const size_t width = gather->width;
     tw_row rows[GATHER_BLOCK];
     int64_t count = 1, hits = 0;
     while (count < MIN(most, GATHER_BLOCK) &&
@@ -142,16 +191,11 @@ static int64_t gather_run(Source from, int64_t most, const tw_entity *entities, 
     if (from.table) tw_find_rows(from.table, entities, count, rows);
     else memset(rows, 0xFF, (size_t)count * sizeof *rows);
     for (int64_t i = 0; i < count; i++, out += width) {
-        tw_row row = rows[i];
-        bool hit = row != TW_NO_ROW && (!from.column || is_present(from.column, row));
         if (from.values && i + AHEAD < count) PREFETCH(from.values + (size_t)MAX(rows[i + AHEAD], 0) * width);
-        hits += hit;
-        if (!hit) memset(out, 0, width);
-        else if (LIKELY(from.values)) copy_value(out, from.values + (size_t)row * width, width);
-        else if (from.column) tw_column_read(from.column, row, 1, out, width);
-        else *out = 1;
+        if (LIKELY(rows[i] != TW_NO_ROW) || tw_is_null(entities[i])) hits += gather_row(from, rows[i], out, width);
+        else hits += gather_elsewhere(gather, entities[i], out);
     }
-    *found += hits;
+    gather->found += hits;
     return count;
 }
 
@@ -164,18 +208,18 @@ int64_t tw_batch_gather(tw_batch *b, tw_name name, tw_type type, int64_t count, 
     bool known = call->job->system->reads_anything
                      ? tw_parse_free_name(b, name, type, &entry)
                      : (grant = need_grant(b, name, TW_LOOKS_UP)) && tw_check_type(b, name, grant->type, type);
-    if (!known) {
+    const Column *any = known && grant ? grant->uses.items[0]->column : NULL;
+    const tw_field_info *field = any ? any->field : NULL;
+    if (known && !grant && entry.path.field >= 0) field = &entry.path.component->fields[entry.path.field];
+    if (field && field->list) raise_list(b, name.text);
+    if (!known || (field && field->list)) {
         memset(out, 0, (size_t)count * width);
         return 0;
     }
-    const Column *any = grant ? grant->uses.items[0]->column : NULL;
-    if (any) width = any->width;
-    else if (!grant && entry.path.field >= 0) width *= (size_t)entry.path.component->fields[entry.path.field].length;
-    int64_t found = 0;
+    Gather gather = {call, grant, entry, field ? width * (size_t)field->length : width, 0};
     for (int64_t i = 0; i < count;)
-        i += gather_run(source_in(call, grant, &entry, tw_table_of(entities[i]).id), count - i, entities + i,
-                        (char *)out + (size_t)i * width, width, &found);
-    return found;
+        i += gather_run(&gather, count - i, entities + i, (char *)out + (size_t)i * gather.width);
+    return gather.found;
 }
 
 /* Whether the plan keeps every system that spawns or destroys there from running beside this one. */
@@ -188,9 +232,10 @@ static bool sees_pending(const System *system, const Table *table) {
 
 bool tw_batch_alive(tw_batch *b, tw_entity entity) {
     const Call *call = call_of(b);
-    Table *table = table_by_id(call->runner->world, tw_table_of(entity).id);
+    Table *table = table_now(call->runner->world, entity);
     if (!table || !table->handles) return false;
     if (UNLIKELY(!sees_pending(call->job->system, table))) {
+        if (has_ended(table->world, entity)) return false;
         tw_raise(b, TW_ERR_ACCESS,
                  " asks whether an entity of \"%s\" is alive, but neither runs alone nor uses a module that watches it",
                  table->info.name);

@@ -49,6 +49,11 @@ void tw_raise(tw_batch *b, tw_status status, const char *format, ...) {
 
 void tw_raise_no_memory(tw_batch *b) { tw_raise(b, TW_ERR_MEMORY, ": out of memory"); }
 
+tw_status tw_raise_error(tw_batch *b, const Error *error) {
+    tw_raise(b, error->status, ": %s", error->message);
+    return error->status;
+}
+
 void tw_raise_bad_list(tw_batch *b, int64_t count) {
     if (count < 0) tw_raise(b, TW_ERR_INVALID, " gave the negative count %lld", (long long)count);
     else if (count > TW_MAX_ROWS) tw_raise(b, TW_ERR_LIMIT, " gave a count over the limit of %d rows", TW_MAX_ROWS);

@@ -2,6 +2,11 @@
 #include "schedule/fold.h"
 #include "store/references.h"
 
+/* The struct has no member for a list, which starts empty. */
+static const void *value_in(const char *record, const Column *field) {
+    return UNLIKELY(field->elements) ? field->info.default_value : record + 1 + field->field->offset;
+}
+
 static bool set_newborn_presence(Column *presence, int64_t index, const char *record) {
     Draft *draft = &presence->table->pending.newborn;
     if (newborn_has(presence->table, presence, index) == record[0]) return true;
@@ -9,7 +14,7 @@ static bool set_newborn_presence(Column *presence, int64_t index, const char *re
         EACH_FIELD (field, presence) {
             char *cell = tw_draft_cells(draft, field, index, 1);
             if (!cell) return false;
-            memcpy(cell, record + 1 + field->field->offset, field->width);
+            memcpy(cell, value_in(record, field), field->width);
         }
     char *present = tw_draft_cells(draft, presence, index, 1);
     if (present) *present = record[0];
@@ -19,10 +24,14 @@ static bool set_newborn_presence(Column *presence, int64_t index, const char *re
 static bool set_presence(Column *presence, tw_row row, const char *record) {
     if (bit_get(bits_of(presence), row) == record[0]) return true;
     if (record[0] && !presence_reserve(presence, row)) return false;
+    will_change(presence, row, 1);
     bit_put(bits_of(presence), row, record[0]);
     if (UNLIKELY(presence->indexed)) tw_mark_column(presence, row, row + 1);
     if (record[0])
-        EACH_FIELD (field, presence) copy_value(cell_of(field, row), record + 1 + field->field->offset, field->width);
+        EACH_FIELD (field, presence) {
+            will_change(field, row, 1);
+            copy_value(cell_of(field, row), value_in(record, field), field->width);
+        }
     return true;
 }
 
@@ -48,11 +57,20 @@ static bool wins_tie(const tw_world *w, tw_entity claimant, tw_entity holder) {
                                             : claimant.bits < holder.bits;
 }
 
+static void will_claim(Column *column, const Claim *claims, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        will_change(column, claims[i].row, claims[i].row != TW_NO_ROW);
+        will_change(claim_key_of(column), claims[i].row, claims[i].row != TW_NO_ROW);
+    }
+}
+
 static void fold_claims(Column *column, const Channel *channel) {
     tw_entity *holders = (tw_entity *)(void *)column->data;
     float *keys = (float *)(void *)claim_key_of(column)->data;
     const Claim *claims = (const Claim *)(const void *)channel->values.items;
-    for (int64_t i = 0, count = channel->values.count / (int64_t)sizeof *claims; i < count; i++) {
+    const int64_t count = channel->values.count / (int64_t)sizeof *claims;
+    if (UNLIKELY(column->changes.tracked)) will_claim(column, claims, count);
+    for (int64_t i = 0; i < count; i++) {
         Claim claim = claims[i];
         tw_row later = MAX(claims[MIN(i + AHEAD, count - 1)].row, 0);
         PREFETCH(&holders[later]);
@@ -85,21 +103,56 @@ static tw_status fold_births(Table *table, const Draft *draft) {
     return tw_draft_append(&table->pending.newborn, table, draft, admitted) ? tw_name_newborn(table) : TW_ERR_MEMORY;
 }
 
-static tw_status fold_channel(const Use *use, const Channel *channel) {
+/* A row system's clones get their handles here, as far as the table admits them. */
+static tw_status fold_clones(Table *table, Channel *channel) {
+    const EntityList *handles = &table->pending.newborn_handles;
+    int64_t first = handles->count;
+    if (!channel->draft.count) return TW_OK;
+    TRY(fold_births(table, &channel->draft));
+    channel->clones.count = handles->count - first;
+    EACH (Clone, clone, &channel->clones) clone->copy = handles->items[first++];
+    return TW_OK;
+}
+
+static tw_status tell_clones(Table *table, const Channel *channel) {
+    tw_world *w = table->world;
+    EACH (const Clone, clone, &channel->clones)
+        if (w->tell_clone && newborn_index_of(table, clone->copy) >= 0)
+            TRY(w->tell_clone(w, clone->original, clone->copy));
+    return TW_OK;
+}
+
+static bool fold_moves(tw_world *w, const Channel *channel) {
+    if (!VEC_RESERVE(&w->memory, &w->moves, w->moves.count + channel->moves.count)) return false;
+    EACH (const Move, move, &channel->moves) w->moves.items[w->moves.count++] = *move;
+    return true;
+}
+
+static bool fold_adds(const Use *use, const Channel *channel) {
+    Table *table = use->table;
+    if (!VEC_RESERVE(&table->world->memory, &table->pending.added_rows,
+                     table->handles ? table->pending.added_rows.count + channel->rows.count : 0))
+        return false;
+    if (!use->column->field) return fold_presence(use->column, channel);
+    if (UNLIKELY(use->column->changes.tracked))
+        EACH (const tw_row, row, &channel->rows) will_change(use->column, *row, *row >= 0);
+    return tw_fold_numbers(use, channel);
+}
+
+static tw_status fold_channel(const Use *use, Channel *channel) {
     Table *table = use->table;
     bool done = true;
     switch (use->info.access) {
     case TW_SPAWNS: return channel->draft.count ? fold_births(table, &channel->draft) : TW_OK;
+    case TW_CLONES: return fold_clones(table, channel);
+    case TW_MOVES: done = fold_moves(table->world, channel); break;
     case TW_EMITS: return channel->draft.count ? tw_draft_emit(&channel->draft, table) : TW_OK;
     case TW_DESTROYS: done = fold_deaths(table, channel); break;
     case TW_CLAIMS:
         fold_claims(use->column, channel);
         if (use->column->indexed && channel->values.count) tw_mark_column(use->column, 0, table->count);
         break;
-    default:
-        done = VEC_RESERVE(&table->world->memory, &table->pending.added_rows,
-                           table->handles ? table->pending.added_rows.count + channel->rows.count : 0) &&
-               (use->column->field ? tw_fold_numbers(use, channel) : fold_presence(use->column, channel));
+    default: done = fold_adds(use, channel);
     }
     return done ? TW_OK : TW_ERR_MEMORY;
 }
@@ -120,7 +173,9 @@ static tw_status fold_use(tw_world *w, System *system, const Use *use) {
             tw_status status = fold_channel(use, channel);
             if (status != TW_OK) return tw_no_room(&w->last, use->table, status);
             if (w->info.profiling) tw_profile_add(system, 0, buffered_bytes(use, channel), 0);
+            TRY(tell_clones(use->table, channel));
             channel->rows.count = channel->values.count = channel->negative.count = 0;
+            channel->clones.count = channel->moves.count = 0;
             tw_draft_clear(&channel->draft);
         }
     return w->schedule->remainders.count ? tw_finish_sums(w, use->column) : TW_OK;

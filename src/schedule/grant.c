@@ -105,6 +105,9 @@ static tw_status check_change(const Granting *g, const Table *table, const Colum
     if (g->access == TW_WRITES && policy == TW_RESOURCE && g->system->desc.kind == TW_ROW_SYSTEM)
         return FAIL(w, TW_ERR_OWNERSHIP, "the batches of a row system would race to write the resource %s; add to it",
                     name);
+    if (g->access == TW_ADDS && (column->elements || column->info.name_count))
+        return FAIL(w, TW_ERR_INVALID, "it adds to %s, which is %s; only the system that writes it can change it", name,
+                    column->elements ? "a list" : "an enum");
     if (g->access == TW_ADDS && column->field && (!is_number(column->info.type) || column->info.length > 1))
         return FAIL(w, TW_ERR_INVALID, "it adds to %s, which is not one number", name);
     if (g->access == TW_CLAIMS && column->presence)
@@ -212,7 +215,7 @@ static tw_status grant_tables(tw_world *w, System *system, tw_access access, con
         if (access == TW_EMITS ? policy != TW_APPEND && policy != TW_SCRATCH : policy != TW_RECYCLE)
             return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s, but %s", word.text, tw_policy_name(policy),
                         access == TW_EMITS ? "emits takes logs and scratch tables"
-                                           : "spawns and destroys take recycle tables");
+                                           : "spawns and destroys take recycle tables, as do moves and clones");
         TRY(add_use(&g, (Use){.table = table}, &use));
         TRY(grant_one(&g, table->info.name, access, use, NULL));
         EACH (Template *, each, &w->templates)
@@ -244,6 +247,8 @@ tw_status tw_grant_access(tw_world *w, System *system) {
     TRY(grant_entries(w, system, TW_CLAIMS, desc->claims));
     TRY(grant_tables(w, system, TW_DESTROYS, desc->destroys));
     TRY(grant_tables(w, system, TW_SPAWNS, desc->spawns));
+    TRY(grant_tables(w, system, TW_CLONES, desc->clones));
+    TRY(grant_tables(w, system, TW_MOVES, desc->moves));
     TRY(grant_tables(w, system, TW_EMITS, desc->emits));
     EACH (const Job, job, &system->plan.jobs) TRY(grant_job(&(Granting){w, system, TW_FILTERS}, job));
     return TW_OK;

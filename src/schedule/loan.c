@@ -60,8 +60,10 @@ static void mark_differences(Runner *runner, Loan *loan) {
 static bool write_rows(Runner *runner, Loan *loan) {
     Column *column = loan->column;
     View *view = &loan->view;
+    if (column->info.name_count) tw_mend_enum(&runner->call, column, loan->values, view->count);
     if (column->observed) mark_differences(runner, loan);
     if (is_range(view)) return tw_column_write(column, view->first, view->count, loan->values, column->width);
+    if (UNLIKELY(column->changes.tracked)) will_change_rows(column, tw_list_rows(runner, view), view->count);
     if (view->mask && loan->solid) {
         runner->world->kernels.unpack(cell_of(column, view->first & -PAGE_ROWS), loan->values, view->mask, view->words,
                                       column->width);
@@ -92,6 +94,15 @@ static int64_t end_of(const View *view) {
     return view->list && view->count ? view->list[view->count - 1] + 1 : view->first + view->count;
 }
 
+static void *lend_in_place(Call *call, const Loan *loan) {
+    Column *column = loan->column;
+    const View *view = &loan->view;
+    if (loan->written) will_change(column, view->first, view->count);
+    if (loan->written && column->info.name_count && !tw_check_enum_later(call, column, NULL, view->first, view->count))
+        return NULL;
+    return cell_of(column, view->first);
+}
+
 void *tw_lend(Call *call, Column *column, bool whole, bool written) {
     Runner *runner = call->runner;
     tw_world *w = runner->world;
@@ -102,7 +113,8 @@ void *tw_lend(Call *call, Column *column, bool whole, bool written) {
     loan.solid = is_solid(call, column, whole);
     if (UNLIKELY(column->indexed) && written) tw_mark_column(column, loan.view.first, end_of(&loan.view));
     if (!w->info.checked && loan.solid && !column->observed && is_one_array(column, &loan.view))
-        return cell_of(column, loan.view.first);
+        return lend_in_place(call, &loan);
+    if (UNLIKELY(runner->refs.lent) && !by_rows) tw_close_batch_refs(runner);
 
     /* Nothing writes what a row system looks up, so one copy serves all the batches of a part. */
     bool lasting = whole && by_rows;
@@ -139,7 +151,7 @@ static int64_t stray_row(const Loan *loan, const Loan *presence) {
     const void *unwritten = column->info.default_value;
     WITH_WIDTH(
         column->width, for (int64_t row = 0; row < loan->view.count; row++) {
-            if (UNLIKELY(!bit_get(bits, row) & (memcmp(loan->values + (size_t)row * W, unwritten, W) != 0)) &&
+            if (UNLIKELY((int)!bit_get(bits, row) & (int)(memcmp(loan->values + (size_t)row * W, unwritten, W) != 0)) &&
                 !(presence && presence->values[row]))
                 return row;
         });
@@ -185,6 +197,7 @@ size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t index) {
     char *copy = column ? memory_alloc(&column->table->world->memory, column->allocated) : NULL;
     if (!copy) return 0;
     column->data = memcpy(copy, column->data, column->allocated);
+    tw_close_batch_refs(call_of(b)->runner);
     column->table->version++; /* so that no index goes on using the old block */
     return column->allocated;
 }

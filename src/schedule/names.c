@@ -6,12 +6,12 @@
 static const char *text_of(tw_name name) { return name.text ? name.text : "(null)"; }
 
 void tw_raise_undeclared(tw_batch *b, tw_name name, tw_access access) {
-    static const char verbs[][12] = {"uses",   "reads",    "writes", "looks up", "adds to",
-                                     "claims", "emits to", "spawns", "destroys", "uses"};
-    static const char lists[][12] = {"lists",  "reads", "writes", "looks_up", "adds",
-                                     "claims", "emits", "spawns", "destroys", "lists"};
+    static const char verbs[][12] = {"uses",     "reads",  "writes",   "looks up", "adds to",  "claims",
+                                     "emits to", "spawns", "destroys", "uses",     "moves to", "clones"};
+    static const char lists[][12] = {"lists", "reads",  "writes",   "looks_up", "adds",  "claims",
+                                     "emits", "spawns", "destroys", "lists",    "moves", "clones"};
     const System *system = call_of(b)->job->system;
-    int at = (unsigned)access <= TW_FILTERS ? (int)access : 0;
+    int at = (unsigned)access <= TW_CLONES ? (int)access : 0;
     if (system->reads_anything) {
         tw_raise(b, TW_ERR_ACCESS, " %s %.200s, but may only read", verbs[at], text_of(name));
         return;
@@ -30,16 +30,6 @@ bool tw_batch_may(tw_batch *b, tw_name name, tw_access access) {
     return map_get(&system->plan.by_key, grant_key(name.hash, access)) != NULL;
 }
 
-tw_symbol tw_batch_intern(tw_batch *b, const char *text) {
-    const System *system = call_of(b)->job->system;
-    tw_world *w = call_of(b)->runner->world;
-    if (!system->desc.alone && !system->may_refresh)
-        tw_raise(b, TW_ERR_ACCESS, " interns a symbol, but does not run alone");
-    else if (tw_intern_text(w, text) != TW_OK) tw_raise(b, w->last.status, ": %s", w->last.message);
-    else return tw_symbol_of(text);
-    return (tw_symbol){0};
-}
-
 const Use *tw_need_use(tw_batch *b, const Grant *grant) {
     const Use *use = tw_use_for(grant, call_of(b)->job);
     if (!use)
@@ -49,7 +39,7 @@ const Use *tw_need_use(tw_batch *b, const Grant *grant) {
 }
 
 bool tw_check_type(tw_batch *b, tw_name name, tw_type is, tw_type asked) {
-    if (is == asked) return true;
+    if (is && (is == asked || !asked)) return true;
     if (is)
         tw_raise(b, TW_ERR_ACCESS, " uses %s as %s, but it is %s", name.text, tw_type_name(asked), tw_type_name(is));
     else tw_raise(b, TW_ERR_ACCESS, " uses %s as a column, but it is a module", name.text);

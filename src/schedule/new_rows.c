@@ -33,10 +33,10 @@ static Call *batch_for(Call *call, Table *table) {
     return NULL;
 }
 
-static Call *open_rows(Call *call, const Grant *grant, int64_t count) {
-    const Use *use = grant->uses.items[0];
+Call *tw_open_rows(Call *call, const Use *use, const Template *from, int64_t count) {
     Table *table = use->table;
-    bool at_once = grant->access == TW_SPAWNS && !is_row_system(call);
+    bool at_once = use->info.access != TW_EMITS && !is_row_system(call);
+    if (at_once) tw_close_batch_refs(call->runner);
     Channel *channel = at_once ? NULL : channel_of(call, use);
     Call *rows = at_once || channel ? batch_for(call, table) : NULL;
     if (!rows) return NULL;
@@ -52,11 +52,11 @@ static Call *open_rows(Call *call, const Grant *grant, int64_t count) {
         draft->count += rows->view.count;
         status = at_once ? tw_name_newborn(table) : TW_OK;
     }
-    if (status == TW_OK && grant->from && !tw_draft_apply(draft, grant->from, rows->view.first)) status = TW_ERR_MEMORY;
+    if (status == TW_OK && from && !tw_draft_apply(draft, from, rows->view.first)) status = TW_ERR_MEMORY;
     if (status == TW_OK) return rows;
     Error error;
     tw_no_room(&error, table, status);
-    tw_raise(&rows->batch, status, ": %s", error.message);
+    tw_raise_error(&rows->batch, &error);
     rows->draft = NULL;
     return NULL;
 }
@@ -64,9 +64,12 @@ static Call *open_rows(Call *call, const Grant *grant, int64_t count) {
 tw_batch *tw_batch_new_rows(tw_batch *b, tw_name name, tw_access access, int64_t count) {
     Call *call = call_of(b), *rows = NULL;
     const Grant *grant = need_grant(b, name, access == TW_SPAWNS ? TW_SPAWNS : TW_EMITS);
-    if (grant && check_list(b, count, true)) rows = open_rows(call, grant, count);
-    if (LIKELY(rows)) return &rows->batch;
-    rows = &call->runner->refused;
+    if (grant && check_list(b, count, true)) rows = tw_open_rows(call, grant->uses.items[0], grant->from, count);
+    return LIKELY(rows) ? &rows->batch : tw_refuse_rows(call, count);
+}
+
+tw_batch *tw_refuse_rows(Call *call, int64_t count) {
+    Call *rows = &call->runner->refused;
     *rows = (Call){.batch = call->batch, .slots = tw_no_slots, .runner = call->runner, .asked = count};
     return &rows->batch;
 }
@@ -103,23 +106,35 @@ static COLD void raise_no_column(Call *rows, tw_name name) {
              suggestion.typed, rows->target->info.name, suggestion.hint);
 }
 
-void *tw_new_rows_column(Call *rows, tw_name name, tw_type type) {
+Column *tw_need_new_column(Call *rows, tw_name name) {
     if (!rows->draft) return NULL;
-    tw_world *w = rows->runner->world;
     Column *column = map_get(&rows->target->schema.by_name, name.hash);
     if (UNLIKELY(!column)) raise_no_column(rows, name);
-    if (UNLIKELY(!column || !tw_check_type(&rows->batch, name, column->info.type, type))) return NULL;
+    return column;
+}
+
+char *tw_new_rows_cells(Call *rows, Column *column) {
     char *cells = tw_draft_cells(rows->draft, column, rows->view.first, rows->view.count);
+    if (UNLIKELY(!cells)) tw_raise_no_memory(&rows->batch);
+    if (UNLIKELY(column->presence && rows->runner->world->info.checked)) attach_in_loans(rows, column->presence);
+    if (LIKELY(!column->info.name_count) || column->elements || !cells) return cells;
+    return tw_check_enum_later(rows, column, rows->draft, rows->view.first, rows->view.count) ? cells : NULL;
+}
+
+void *tw_new_rows_column(Call *rows, tw_name name, tw_type type) {
+    tw_world *w = rows->runner->world;
+    Column *column = tw_need_new_column(rows, name);
+    if (UNLIKELY(!column || !tw_check_type(&rows->batch, name, column->info.type, type) ||
+                 !tw_refuse_list(&rows->batch, column)))
+        return NULL;
+    char *cells = tw_new_rows_cells(rows, column);
     if (UNLIKELY(cells && rows->asked > rows->view.count)) {
         /* A system that overlooks a refusal writes the refused rows to spare room. */
         Bytes *bytes = &rows->draft->columns.items[column->index].bytes;
         bool roomy = VEC_RESERVE(&w->memory, bytes, (rows->view.first + rows->asked) * (int64_t)column->width);
         cells = roomy ? bytes->items + (size_t)rows->view.first * column->width : NULL;
     }
-    if (UNLIKELY(cells && w->info.checked)) {
-        if (column->presence) attach_in_loans(rows, column->presence);
-        cells = lend_guarded(rows, column, cells);
-    }
+    if (UNLIKELY(cells && w->info.checked)) cells = lend_guarded(rows, column, cells);
     if (UNLIKELY(!cells)) tw_raise_no_memory(&rows->batch);
     return cells;
 }

@@ -35,23 +35,35 @@ static Channel *reserve(Call *call, const Use *use, int64_t rows, int64_t bytes)
     return NULL;
 }
 
+/* The id of the table where the entity has a row, or else of its birth. Its record is read only if some entity may have
+ * moved, because that is a cache miss which tw_settle_channel would overlap with others. */
+TW_INLINE uint32_t table_id_now(const Call *call, tw_entity entity) {
+    const tw_world *w = call->runner->world;
+    if (LIKELY(!w->schedule->has_guests && !call->job->system->destroys_anything)) return tw_table_of(entity).id;
+    const Table *table = table_now(w, entity);
+    return table ? table->info.table.id : 0;
+}
+
+void tw_count_dropped(Table *table) {
+    lock_take(&table->world->error_lock);
+    table->info.dropped_adds++;
+    lock_release(&table->world->error_lock);
+}
+
 /* The use for the entity's table. If there is none, the part is dropped, or is an error if only the declaration lacks.
  */
 static const Use *use_for_entity(Call *call, const Grant *grant, tw_entity entity) {
-    const Use *use = tw_use_in(grant, tw_table_of(entity).id);
+    uint32_t id = table_id_now(call, entity);
+    const Use *use = tw_use_in(grant, id);
     tw_world *w = call->runner->world;
-    Table *table = use ? NULL : table_by_id(w, tw_table_of(entity).id);
+    Table *table = use ? NULL : table_by_id(w, id);
     if (!table || !table->handles) return use;
     const Column *like = grant->uses.items[0]->column;
-    if (tw_member_of(table, like->component)) {
+    if (!tw_member_of(table, like->component) || has_ended(w, entity)) tw_count_dropped(table);
+    else
         tw_raise(&call->batch, TW_ERR_ACCESS,
                  " changes %s of an entity of \"%s\", which its declaration does not reach", like->info.name,
                  table->info.name);
-        return NULL;
-    }
-    lock_take(&w->error_lock);
-    table->info.dropped_adds++;
-    lock_release(&w->error_lock);
     return NULL;
 }
 
@@ -62,11 +74,14 @@ TW_INLINE int64_t add_run(Call *call, const Use *use, int64_t count, const tw_en
     size_t width = use->column->width;
     Channel *channel = reserve(call, use, count, count * (int64_t)width);
     if (!channel) return 0;
+    const bool has_guests = call->runner->world->schedule->has_guests;
     int64_t i = 0;
     for (; i < count; i++) {
         if (!table->handles) channel->rows.items[channel->rows.count++] = 0;
         else if (tw_is_null(entities[i])) continue;
-        else if (tw_table_of(entities[i]).id != table->info.table.id) break;
+        else if ((UNLIKELY(has_guests) ? table_id_now(call, entities[i]) : tw_table_of(entities[i]).id) !=
+                 table->info.table.id)
+            break;
         else channel->entities.items[channel->entities.count++] = entities[i];
         copy_value(channel->values.items + channel->values.count, values + (size_t)i * stride, width);
         channel->values.count += (int64_t)width;
@@ -133,6 +148,18 @@ void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count, const 
 }
 
 /* The record is a byte that says whether to attach, and then the component's struct. */
+char *tw_buffer_presence(Call *call, const Use *use, tw_entity entity, bool present) {
+    const Component *component = use->column->component;
+    Channel *channel = reserve(call, use, 1, 1 + (int64_t)component->info.stride);
+    if (!channel) return NULL;
+    char *record = channel->values.items + channel->values.count;
+    record[0] = (char)present;
+    if (present) memcpy(record + 1, component->defaults, component->info.stride);
+    channel->values.count += 1 + (int64_t)component->info.stride;
+    channel->entities.items[channel->entities.count++] = entity;
+    return record + 1;
+}
+
 void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool present, const void *value) {
     Call *call = call_of(b);
     const Grant *grant = map_get(&call->job->system->plan.by_key, grant_key(name.hash, TW_ADDS));
@@ -143,14 +170,13 @@ void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool pre
         return;
     }
     const Use *use = use_for_entity(call, grant, entity);
-    const Component *component = use ? use->column->component : NULL;
-    Channel *channel = use ? reserve(call, use, 1, 1 + (int64_t)component->info.stride) : NULL;
-    if (!channel) return;
-    char *record = channel->values.items + channel->values.count;
-    record[0] = (char)present;
-    if (present) memcpy(record + 1, value ? value : component->defaults, component->info.stride);
-    channel->values.count += 1 + (int64_t)component->info.stride;
-    channel->entities.items[channel->entities.count++] = entity;
+    char *record = use ? tw_buffer_presence(call, use, entity, present) : NULL;
+    if (!record || !present || !value) return;
+    memcpy(record, value, use->column->component->info.stride);
+    if (UNLIKELY(use->table->schema.has_enums))
+        EACH_FIELD (field, use->column)
+            if (field->info.name_count && !field->elements)
+                tw_call_check_enum(call, field, record + field->field->offset, 1);
 }
 
 static Claim *next_claim(const Channel *channel) {
@@ -206,16 +232,16 @@ void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const floa
 /* Whether the callback may destroy there. `use` is set if the deaths have to wait in a channel. */
 static bool may_destroy(Call *call, const Table *table, const Use **use) {
     const System *system = call->job->system;
-    const Use *found = map_get(&system->plan.by_key, use_key(TW_DESTROYS, table->info.table, -1));
+    const Use *found = declared_use(system, TW_DESTROYS, table, -1);
     *use = is_row_system(call) ? found : NULL;
     if (found || system->destroys_anything) return true;
     tw_raise_undeclared(&call->batch, tw_name_of(table->info.name), TW_DESTROYS);
     return false;
 }
 
-static bool killed(Call *call, Kill doom) {
-    if (UNLIKELY(doom == KILL_NO_MEMORY)) tw_raise_no_memory(&call->batch);
-    return doom == KILLED;
+static bool killed(Call *call, Kill kill) {
+    if (UNLIKELY(kill == KILL_NO_MEMORY)) tw_raise_no_memory(&call->batch);
+    return kill == KILLED;
 }
 
 static int64_t destroy_now(Call *call, Table *table, int64_t count, const tw_entity *entities) {
@@ -234,12 +260,15 @@ static int64_t destroy_now(Call *call, Table *table, int64_t count, const tw_ent
 static int64_t destroy_all(Call *call, int64_t count, const tw_entity *entities) {
     int64_t kills = 0;
     for (int64_t i = 0, end; i < count; i = end) {
-        uint32_t id = tw_table_of(entities[i]).id;
-        for (end = i + 1; end < count && tw_table_of(entities[end]).id == id;) end++;
+        uint32_t id = table_id_now(call, entities[i]);
         Table *table = table_by_id(call->runner->world, id);
         const Use *use;
+        end = i + 1;
         if (!table || !table->handles) continue;
+        /* One that is gone may have died in another table than that of its birth. */
+        if (!declared_use(call->job->system, TW_DESTROYS, table, -1) && has_ended(table->world, entities[i])) continue;
         if (!may_destroy(call, table, &use)) break;
+        while (end < count && table_id_now(call, entities[end]) == id) end++;
         Channel *channel = use ? reserve(call, use, end - i, 0) : NULL;
         if (!use) kills += destroy_now(call, table, end - i, entities + i);
         for (; channel && i < end; i++) channel->entities.items[channel->entities.count++] = entities[i];

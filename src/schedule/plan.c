@@ -12,6 +12,8 @@ static void free_outputs(tw_world *w, const Job *job) {
             VEC_FREE(&w->memory, &channels[i].entities);
             VEC_FREE(&w->memory, &channels[i].values);
             VEC_FREE(&w->memory, &channels[i].negative);
+            VEC_FREE(&w->memory, &channels[i].clones);
+            VEC_FREE(&w->memory, &channels[i].moves);
             tw_draft_free(&w->memory, &channels[i].draft);
         }
         memory_free(&w->memory, channels, (size_t)count * sizeof *channels);
@@ -63,13 +65,34 @@ static tw_status note_change(tw_world *w, Resolved *plan, tw_access access, Colu
     return TW_OK;
 }
 
+static bool lists_table(const TableList *list, const Table *table) {
+    EACH (Table *const, each, list)
+        if (*each == table) return true;
+    return false;
+}
+
+/* Notes what has to follow when the system makes rows, moves them or changes lists. */
+static tw_status note_rows(tw_world *w, System *system, const Use *use) {
+    Resolved *plan = &system->plan;
+    tw_access access = use->info.access;
+    bool births = access == TW_SPAWNS || access == TW_CLONES;
+    if (access == TW_MOVES && !plan->first_move) plan->first_move = use;
+    plan->clones |= access == TW_CLONES;
+    plan->changes_records |= system->desc.kind != TW_ROW_SYSTEM && (births || access == TW_DESTROYS);
+    bool spills = births ? use->table->schema.has_lists : access == TW_WRITES && use->column && use->column->elements;
+    if (spills && !lists_table(&plan->with_lists, use->table)) NEED(w, PLAN_PUSH(w, &plan->with_lists, use->table));
+    return TW_OK;
+}
+
 static tw_status resolve(tw_world *w, System *system) {
     Resolved *plan = &system->plan;
     TRY(tw_match_tables(w, system, &w->schedule->plan.arena));
     TRY(tw_grant_access(w, system));
     TRY(tw_make_slots(w, system));
     EACH (Job, job, &plan->jobs) TRY(equip_job(w, job));
+    w->schedule->plan.buffers |= plan->channels.count > 0;
     EACH (Use *, each, &plan->uses) {
+        TRY(note_rows(w, system, *each));
         tw_access access = (*each)->info.access;
         Column *column = (*each)->column;
         if (!column || (access != TW_WRITES && access != TW_ADDS && access != TW_CLAIMS)) continue;
@@ -116,6 +139,7 @@ static tw_status describe(tw_world *w, System *system) {
 static tw_status make_plan(tw_world *w) {
     Plan *plan = &w->schedule->plan;
     tw_plan_free(w);
+    w->schedule->plans_made++;
     plan->max_parts = w->tasks.threads > 1 ? MIN(w->tasks.threads * TASKS_PER_THREAD, MOST_PARTS) : 1;
     TRY(tw_order_systems(w));
     EACH (System *, system, &plan->order)

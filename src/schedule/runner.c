@@ -33,6 +33,8 @@ void tw_runners_free(tw_world *w) {
         VEC_FREE(&w->memory, &runner->lookups);
         VEC_FREE(&w->memory, &runner->new_rows);
         VEC_FREE(&w->memory, &runner->holders);
+        VEC_FREE(&w->memory, &runner->enums);
+        tw_forget_refs(runner);
         memory_free(&w->memory, runner, sizeof *runner);
     }
 }
@@ -78,7 +80,9 @@ void tw_call_alone(tw_world *w, System *system, Table *table) {
 }
 
 void tw_end_call(Runner *runner) {
+    if (runner->refs.lent) tw_take_back_refs(runner);
     tw_return_loans(runner, &runner->loans);
+    if (UNLIKELY(runner->enums.count)) tw_check_enums_now(runner);
     runner->new_rows.count = 0;
     runner->call.keys = NULL;
     arena_reset(&runner->scratch);

@@ -62,6 +62,10 @@ TW_INLINE uint64_t slot_key(uint64_t name_hash, tw_access access, tw_type type) 
     return grant_key(name_hash, access) + type;
 }
 
+typedef struct Clone {
+    tw_entity original, copy; /* a row system's copy has no handle until the fold */
+} Clone;
+
 /* What one part of a job buffered for one use. A row is its number, ~index for a newborn, or GONE. */
 typedef struct Channel {
     RowList rows;
@@ -69,6 +73,8 @@ typedef struct Channel {
     Bytes values;
     Bytes negative; /* for an unsigned sum, 1 for each part that stands for a negative one. It may end early. */
     Draft draft;
+    VEC(Clone) clones;
+    VEC(Move) moves;
 } Channel;
 #define GONE INT32_MIN
 
@@ -115,8 +121,12 @@ typedef struct Resolved {
     VEC(Grant *) grants;
     Map by_key; /* grants and uses */
     int32_t direct_count;
-    ColumnList versioned; /* what it writes and something else keeps a cache of */
-    TableList observed;   /* tables whose observed columns it changes */
+    ColumnList versioned;  /* what it writes and something else keeps a cache of */
+    TableList observed;    /* tables whose observed columns it changes */
+    TableList with_lists;  /* tables in whose lists it may leave spills */
+    const Use *first_move; /* whose channel takes all of its moves */
+    bool clones;
+    bool changes_records; /* it is a table system whose births and deaths take effect at once */
     SystemList after;     /* those that it says it runs after */
     SystemList preceded;  /* those that say they run before it */
     int32_t position;
@@ -137,6 +147,11 @@ struct System {
     atomic_llong rows, nanoseconds, bytes;
     tw_profile_info profile;
 };
+
+/* NULL unless the system declared that access to that column, or with -1 to the table's rows. */
+TW_INLINE const Use *declared_use(const System *system, tw_access access, const Table *table, int32_t column) {
+    return map_get(&system->plan.by_key, use_key(access, table->info.table, column));
+}
 
 struct Module {
     tw_module_desc desc;
@@ -193,6 +208,7 @@ typedef struct Plan {
     TableList scratch, logs, sorted;
     VEC(Cursor *) cursors;
     int32_t max_parts;
+    bool buffers; /* some system has channels */
 } Plan;
 
 typedef struct Failure {
@@ -222,6 +238,9 @@ typedef struct Remainder {
 
 typedef struct Schedule {
     Plan plan;
+    int64_t plans_made;
+    bool has_guests; /* some entity may have left the table of its birth; up to date while a plan that buffers runs */
+    bool symbols_unordered; /* threads have interned some in this tick */
     Failure failure;
     Error refusal; /* of a module to be saved, until it is reported */
     tw_trace_fn *trace;
@@ -290,6 +309,8 @@ bool tw_lists_column(const ColumnList *list, const Column *column);
 /* ---- Running it ---- */
 
 void tw_run_wave(tw_world *w, Wave *wave);
+/* Counts a part that was for an entity of the table, and could not be applied. From any thread. */
+void tw_count_dropped(Table *table);
 /* Turns the channel's entities into rows, for which it has room. */
 void tw_settle_channel(Channel *channel, Table *table);
 /* Applies what the system buffered. A failure is left in the world's last error. */
@@ -302,6 +323,8 @@ tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, i
 bool tw_hash_world(tw_world *w, uint64_t *out);
 /* Reports why one of those gave false. */
 tw_status tw_not_saved(tw_world *w, const char *doing, const char *name);
+/* Puts the symbols from that index on in an order that does not depend on which thread made which first. */
+void tw_order_symbols(tw_world *w, int64_t first);
 /* Brings a derived module up to date. A failure is raised in the schedule. */
 void tw_refresh_module(tw_world *w, Module *module);
 

@@ -1,16 +1,17 @@
 /* A tick, from its start to its last commit. */
 #include "schedule/call.h"
+#include "store/list.h"
 #include "store/references.h"
 #include "store/symbols.h"
 
 static void start_tick(tw_world *w) {
-    if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
     Plan *plan = &w->schedule->plan;
     int64_t start = span_begin(w);
     EACH (Table *, table, &plan->scratch) tw_scratch_start_tick(*table);
     EACH (Column *, each, &plan->resets) {
         Column *column = *each;
         tw_column_fill(column, 0, column->table->count, column->info.default_value);
+        if (column->elements) column->elements->count = 0; /* no list is left */
         column->version++;
         if (UNLIKELY(column->indexed)) tw_mark_column(column, 0, column->table->count);
         if (w->info.profiling)
@@ -39,6 +40,7 @@ static tw_status end_tick(tw_world *w) {
 static tw_status commit(tw_world *w, const Wave *wave) {
     System *point = wave->systems.items[0];
     int64_t start = span_begin(w);
+    w->schedule->has_guests |= w->moves.count > 0;
     if (wave->commits) TRY(tw_commit(w));
     if (point == &w->schedule->last_commit) TRY(end_tick(w));
     if (UNLIKELY(start)) tw_span_end(w, point, start);
@@ -58,27 +60,11 @@ static tw_status finish(tw_world *w, System *system) {
     return TW_OK;
 }
 
-/* Tells a tracked table of everything that the system may change in it. */
-static void announce_changes(const System *system) {
-    EACH (Use *const, use, &system->plan.uses) {
-        tw_access access = (*use)->info.access;
-        Column *column = (*use)->column;
-        if (!column || !column->changes.tracked || (access != TW_WRITES && access != TW_ADDS && access != TW_CLAIMS))
-            continue;
-        will_change(column, 0, column->table->count);
-        if (access == TW_CLAIMS) will_change(claim_key_of(column), 0, column->table->count);
-        if (column->storage == BITS)
-            EACH_FIELD (field, column) will_change(field, 0, column->table->count);
-    }
-}
-
 static tw_status run_systems(tw_world *w, Wave *wave) {
     EACH (Column *, column, &wave->indexed)
         if (!tw_referrers_update((*column)->referrers)) return tw_out_of_memory(w, "indexing", (*column)->info.name);
     EACH (Table *, table, &wave->searched) tw_record_newborn(*table);
     EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
-    if (UNLIKELY(w->epoch > 1))
-        EACH (System *, system, &wave->systems) announce_changes(*system);
     if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
     if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);
     /* Every cursor moves before any fold adds rows that its reader has not seen. */
@@ -86,10 +72,15 @@ static tw_status run_systems(tw_world *w, Wave *wave) {
         EACH (Cursor *, cursor, &(*system)->cursors) (*cursor)->next = (*cursor)->log->count;
     EACH (System *, system, &wave->finishers)
         if (finish(w, *system) != TW_OK) return tw_error_prefix(&w->last, "system \"%s\": ", (*system)->desc.name);
+    EACH (System *, system, &wave->finishers)
+        EACH (Table *, table, &(*system)->plan.with_lists)
+            if (!tw_tidy_lists(*table)) return tw_no_room(&w->last, *table, TW_ERR_MEMORY);
     return TW_OK;
 }
 
 static tw_status run_tick(tw_world *w) {
+    if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
+    const int64_t old_symbols = w->symbol_texts.count;
     start_tick(w);
     EACH (Wave, wave, &w->schedule->plan.waves) {
         const tw_system_desc *first = &wave->systems.items[0]->desc;
@@ -98,6 +89,7 @@ static tw_status run_tick(tw_world *w) {
             EACH (System *, system, &wave->systems) (*system)->profile.runs++;
         TRY(first->kind == TW_COMMIT_POINT ? commit(w, wave) : run_systems(w, wave));
     }
+    if (UNLIKELY(w->schedule->symbols_unordered)) tw_order_symbols(w, old_symbols);
     w->tick++;
     return TW_OK;
 }
@@ -106,6 +98,8 @@ static tw_status run_ticks(tw_world *w, int64_t ticks) {
     tw_status status = TW_OK;
     uint64_t mode = float_mode_enter();
     set_busy(w);
+    if (w->schedule->plan.buffers && !w->schedule->has_guests)
+        EACH (Table *, table, &w->tables) w->schedule->has_guests |= (*table)->identity.has_guests;
     for (int64_t i = 0; i < ticks && status == TW_OK; i++) status = run_tick(w);
     w->busy = false;
     float_mode_leave(mode);

@@ -1,6 +1,8 @@
-/* When to forget unused symbols, and where to look for the used ones outside the tables. */
+/* Symbols that callbacks make; when to forget unused ones, and where to look for the used ones outside the tables. */
 #include "store/symbols.h"
-#include "schedule/schedule.h"
+#include "schedule/call.h"
+
+#include <stdlib.h>
 
 /* A sweep waits for as many new symbols as the last one found in use, and for one in every so many places that
  * it searched. So each new symbol pays for a bounded share of the search. */
@@ -51,4 +53,32 @@ tw_symbol tw_intern_while_used(tw_world *w, const char *text) {
         else w->symbols_due += LEAST_NEW_SYMBOLS;
     }
     return tw_intern_text(w, text) == TW_OK ? tw_symbol_of(text) : (tw_symbol){0};
+}
+
+tw_symbol tw_batch_intern(tw_batch *b, const char *text) {
+    const System *system = call_of(b)->job->system;
+    tw_world *w = call_of(b)->runner->world;
+    Error error;
+    lock_take(&w->error_lock);
+    tw_status status = tw_intern_text(w, text);
+    if (status != TW_OK) error = w->last;
+    w->schedule->symbols_unordered |= !system->desc.alone && !system->reads_anything;
+    lock_release(&w->error_lock);
+    if (status == TW_OK) return tw_symbol_of(text);
+    tw_raise_error(b, &error);
+    return (tw_symbol){0};
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Their order reaches files. */
+void tw_order_symbols(tw_world *w, int64_t first) {
+    const char **texts = w->symbol_texts.items;
+    int64_t end = w->symbol_texts.count;
+    w->schedule->symbols_unordered = false;
+    if (first >= end) return;
+    qsort(texts + first, (size_t)(end - first), sizeof *texts, compare_texts);
+    for (int64_t i = first; i < end; i++) symbol_with(texts[i])->serial = w->symbols_interned - (end - i);
 }

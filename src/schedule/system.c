@@ -21,8 +21,8 @@ static tw_status check_options(tw_world *w, const tw_system_desc *desc) {
         return FAIL(w, TW_ERR_INVALID, "only a row system has with and without; read the presence as a column instead");
     if (desc->alone && desc->kind == TW_ROW_SYSTEM)
         return FAIL(w, TW_ERR_INVALID, "a row system runs in parallel, so not alone; make it a TW_TABLE_SYSTEM");
-    const char *lists[] = {desc->reads, desc->writes, desc->looks_up, desc->adds,      desc->claims,
-                           desc->emits, desc->spawns, desc->destroys, desc->takes_over};
+    const char *lists[] = {desc->reads,  desc->writes,   desc->looks_up,   desc->adds,  desc->claims, desc->emits,
+                           desc->spawns, desc->destroys, desc->takes_over, desc->moves, desc->clones};
     for (int i = 0; desc->kind == TW_INSPECTOR && i < COUNT_OF(lists); i++)
         if (tw_word_count(lists[i]))
             return FAIL(w, TW_ERR_INVALID, "an inspector declares no access: it may read anything, and writes nothing");
@@ -39,7 +39,8 @@ static tw_status add_system(tw_world *w, const tw_system_desc *desc) {
     tw_system_desc *own = memcpy(&system->desc, desc, sizeof *desc);
     const char **strings[] = {&own->name,   &own->tables,   &own->with,  &own->without, &own->reads,
                               &own->writes, &own->looks_up, &own->adds,  &own->claims,  &own->emits,
-                              &own->spawns, &own->destroys, &own->after, &own->before,  &own->takes_over};
+                              &own->spawns, &own->destroys, &own->after, &own->before,  &own->takes_over,
+                              &own->moves,  &own->clones};
     for (int i = 0; i < COUNT_OF(strings); i++)
         if (*strings[i] && !(*strings[i] = WORLD_PRINT(w, "%s", *strings[i])))
             return tw_out_of_memory(w, "defining", desc->name);

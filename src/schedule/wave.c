@@ -4,9 +4,7 @@
 /* A wave that is too small to split reads the clock only this seldom. It is prime, so as not to beat with a model. */
 #define RUNS_PER_MEASURE 31
 
-static void run_task(void *context, int32_t index) {
-    tw_world *w = context;
-    Task *task = &w->schedule->tasks.items[index];
+static void perform(tw_world *w, Task *task) {
     Runner *runner = w->tasks.running ? tw_runner_take(w) : w->schedule->own_runner;
     task->span = (tw_span){task->chain->name, w->tick, tw_thread_id(), tw_now_ns(), 0};
     if (runner) {
@@ -17,6 +15,16 @@ static void run_task(void *context, int32_t index) {
         tw_raise_in(w, task->chain->steps.items->job, 0, TW_ERR_MEMORY, ": out of memory");
     }
     task->span.end_ns = tw_now_ns();
+}
+
+/* Any system may read any table's records, to find an entity that has moved. So one that changes them runs before the
+ * others of its wave start. */
+static bool runs_first(const Task *task) { return task->chain->steps.items->system->plan.changes_records; }
+
+static void run_task(void *context, int32_t index) {
+    tw_world *w = context;
+    Task *task = &w->schedule->tasks.items[index];
+    if (!runs_first(task)) perform(w, task);
 }
 
 static void set_parts(const Chain *chain, int32_t parts) {
@@ -54,6 +62,8 @@ static NOINLINE void run_measured(tw_world *w, Wave *wave) {
         tw_raise_in(w, wave->chains.items->steps.items->job, 0, TW_ERR_MEMORY, ": out of memory");
         return;
     }
+    EACH (Task, task, &schedule->tasks)
+        if (runs_first(task)) perform(w, task);
     tw_tasks_run(&w->tasks, split, run_task, w, (int32_t)schedule->tasks.count);
     int64_t total = 0;
     EACH (const Task, task, &schedule->tasks) {

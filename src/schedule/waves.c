@@ -23,7 +23,7 @@ typedef struct Mark {
 } Mark;
 
 typedef struct TableMarks {
-    Mark rows;    /* their number, and the slot map */
+    Mark rows;    /* their number, and the records */
     Mark pending; /* the births and deaths of the next commit */
     Mark *columns;
     int64_t chain, chain_wave; /* its tiled chain */
@@ -83,7 +83,10 @@ static void touch_use(Ledger *ledger, const System *system, const Use *use) {
         break;
     case TW_EMITS: touch(ledger, &marks->rows, FOLD); break;
     case TW_SPAWNS:
+    case TW_CLONES:
     case TW_DESTROYS:
+        if (use->info.access == TW_CLONES)
+            EACH (Column, column, &use->table->columns) touch_column(ledger, column, ANY_READ);
         touch(ledger, &marks->pending, system->desc.kind == TW_ROW_SYSTEM ? FOLD : ANY_WRITE);
         if (system->desc.kind != TW_ROW_SYSTEM) touch(ledger, &marks->rows, ANY_WRITE);
         break;
@@ -121,6 +124,7 @@ static bool can_follow(Ledger *ledger, const Wave *wave, const System *system) {
     /* An observer copies other columns as they are when the system that changed its column ends. */
     if (ledger->world->info.checked || runs_alone(last) || runs_alone(system) || last->plan.observed.count)
         return false;
+    if (last->plan.clones) return false; /* modules hear of its clones when it ends */
     if (last->desc.every != system->desc.every || last->desc.phase != system->desc.phase) return false;
     touch_all(ledger, system, false);
     return !ledger->conflict && !waits_for(wave, system);
@@ -161,7 +165,8 @@ static tw_status join(Ledger *ledger, Wave *wave, System *system) {
     touch_all(ledger, system, true);
     system->info.wave = (int32_t)ledger->wave - 1;
     NEED(w, PLAN_PUSH(w, &wave->systems, system));
-    if (plan->channels.count || plan->versioned.count || plan->observed.count || system->cursors.count)
+    if (plan->channels.count || plan->versioned.count || plan->observed.count || plan->with_lists.count ||
+        system->cursors.count)
         NEED(w, PLAN_PUSH(w, &wave->finishers, system));
     EACH (Use *, use, &plan->uses)
         if ((*use)->module && (*use)->module->table) NEED(w, PLAN_PUSH(w, &wave->derived, (*use)->module));
