@@ -10,7 +10,7 @@ typedef enum tw_difference_kind {
     TW_DIFF_NONE = 0,
     TW_DIFF_SCHEMA = 1, /* a table or column has another name, policy or type, or is in one world only */
     TW_DIFF_VALUE = 2,  /* a cell, or whether an entity has an optional component */
-    TW_DIFF_ENTITY = 3, /* an entity lives in one world only */
+    TW_DIFF_ENTITY = 3, /* an entity lives in one world only, or in another table there */
     TW_DIFF_ORDER = 4,  /* the same entities with the same values are in other rows */
     TW_DIFF_ROWS = 5,   /* a table without handles has more rows in one world */
     TW_DIFF_TICK = 6,
@@ -27,11 +27,13 @@ typedef struct tw_difference {
     tw_entity entity;
     int64_t rows[2]; /* where the cell or entity is; for TW_DIFF_ROWS, the counts */
     int32_t column;  /* an index for tw_column_at */
-    int32_t element; /* of an array */
+    int32_t element; /* of an array or a list */
     tw_type type;
     uint64_t values[2]; /* each starts with the bytes of one element of `type` */
     /* All of it in words, in one line: table creatures, entity creatures:7:0 (row 7), column pos.x: 1.5 against 2 */
     char text[1024];
+    int64_t lengths[2]; /* of a list; where it ends before `element`, its entry in `values` is zero */
+    tw_table tables[2]; /* for TW_DIFF_ENTITY: where it lives, or zero */
 } tw_difference;
 
 /* Finds the first difference of two worlds, and returns TW_ERR_DIFFERENT if there is one. It looks at the schema; then

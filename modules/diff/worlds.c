@@ -37,18 +37,34 @@ static description describe_column(const tw_column_info *column) {
     char length[16] = "";
     if (!column) return out;
     if (column->length > 1) (void)snprintf(length, sizeof length, "[%d]", (int)column->length);
-    (void)snprintf(out.text, sizeof out.text, "%s:%s%s", column->name, tw_type_name(column->type), length);
+    (void)snprintf(out.text, sizeof out.text, "%s:%s%s", column->name,
+                   column->name_count ? "enum" : tw_type_name(column->type), column->list ? "[]" : length);
     return out;
+}
+
+static tw_status compare_column(const comparison *c, const char *table, const tw_column_info *a,
+                                const tw_column_info *b) {
+    description first = describe_column(a), second = describe_column(b);
+    if (strcmp(first.text, second.text) != 0)
+        return tw_diff_found(c, TW_DIFF_SCHEMA, "the schemas differ in table %s: column %s against %s", table,
+                             first.text, second.text);
+    for (int32_t i = 0; a && b && (i < a->name_count || i < b->name_count); i++) {
+        if (i < a->name_count && i < b->name_count && strcmp(a->names[i], b->names[i]) == 0) continue;
+        return tw_diff_found(c, TW_DIFF_SCHEMA,
+                             "the schemas differ in table %s: name %d of the enum %s is %s against %s", table,
+                             (int)i + 1, a->name, i < a->name_count ? a->names[i] : "(none)",
+                             i < b->name_count ? b->names[i] : "(none)");
+    }
+    return TW_OK;
 }
 
 static tw_status compare_columns(const comparison *c, const tw_table_info *table) {
     for (int32_t i = 0; i <= table->columns; i++) {
-        description a = describe_column(tw_column_at(c->worlds[0], table->table, i));
-        description b = describe_column(tw_column_at(c->worlds[1], table->table, i));
-        if (strcmp(a.text, b.text) == 0) continue;
+        tw_status status = compare_column(c, table->name, tw_column_at(c->worlds[0], table->table, i),
+                                          tw_column_at(c->worlds[1], table->table, i));
+        if (status == TW_OK) continue;
         c->out->column = i;
-        return tw_diff_found(c, TW_DIFF_SCHEMA, "the schemas differ in table %s: column %s against %s", table->name,
-                             a.text, b.text);
+        return status;
     }
     return TW_OK;
 }

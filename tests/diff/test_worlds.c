@@ -169,6 +169,65 @@ static void half_a_tick_is_not_compared(void **state) {
     assert_non_null(strstr(difference.text, "no more"));
 }
 
+typedef struct Camp {
+    tw_world *w;
+    tw_table units, corpses;
+    tw_entity unit, corpse; /* both have slot 0 */
+} Camp;
+
+static Camp make_camp(Side *s, const char *mind) {
+    tw_world_free(s->w);
+    Camp c = {.w = s->w = tw_world_new(NULL)};
+    tw_component(c.w, "mind", mind);
+    tw_component(c.w, "path", "steps:f32[]");
+    c.units = TW_TABLE(c.w, .name = "units", .components = "mind path");
+    c.corpses = TW_TABLE(c.w, .name = "corpses", .components = "mind path");
+    expect_ok(c.w, tw_spawn_many(c.w, c.units, UNITS, TW_NO_LAYOUT, NULL, s->handles));
+    expect_ok(c.w, tw_spawn(c.w, c.corpses, TW_NO_LAYOUT, NULL, &c.corpse));
+    c.unit = s->handles[0];
+    return c;
+}
+
+static void assign(Side *s, int unit, int64_t count, const float *steps) {
+    expect_ok(s->w, tw_ref_assign(tw_ref_to(s->w, "path.steps"), s->handles[unit], count, steps));
+}
+
+static void lists_differ_at_an_element_and_enums_by_name(void **state) {
+    (void)state;
+    make_camp(&a, "mood:enum(calm,angry)");
+    make_camp(&b, "mood:enum(calm,angry)");
+    assign(&a, 4400, 2, (float[]){NAN, 1});
+    assign(&b, 4400, 2, (float[]){-NAN, 1});
+    expect_difference(TW_DIFF_NONE, "");
+    assign(&a, 4500, 3, (float[]){1, 2, 3});
+    assign(&b, 4500, 3, (float[]){1, 2.5F, 4});
+    assert_int_equal(expect_difference(TW_DIFF_VALUE, "(row 4500), column path.steps[1]: 2 against 2.5").element, 1);
+    assign(&b, 4500, 2, (float[]){1, 2});
+    assign(&b, 4501, 1, (float[]){3}); /* the same elements, with another boundary */
+    expect_difference(TW_DIFF_VALUE, "(row 4500), column path.steps[2]: 3 against nothing; lengths: 3 against 2");
+    set(&b, 4499, "mind.mood", &(uint8_t){1});
+    assert_int_equal(expect_difference(TW_DIFF_VALUE, "(row 4499), column mind.mood: calm against angry").lengths[0],
+                     0);
+
+    make_camp(&b, "mood:enum(calm,cross)");
+    expect_difference(TW_DIFF_SCHEMA, "name 2 of the enum mind.mood is angry against cross");
+    make_camp(&b, "mood:u8[]");
+    expect_difference(TW_DIFF_SCHEMA, "column mind.mood:enum against mind.mood:u8[]");
+}
+
+static void a_moved_entity_is_matched_where_it_lives(void **state) {
+    (void)state;
+    Camp one = make_camp(&a, "mood:u8"), other = make_camp(&b, "mood:u8");
+    expect_ok(b.w, tw_move(b.w, other.unit, other.corpses));
+    tw_difference found =
+        expect_difference(TW_DIFF_ENTITY, "entity units:0:1 is in table units (row 0) against corpses (row 1)");
+    assert_int_equal(found.tables[1].id, other.corpses.id);
+    expect_ok(a.w, tw_move(a.w, one.unit, one.corpses));
+    expect_difference(TW_DIFF_NONE, "");
+    expect_ok(b.w, tw_set(b.w, other.corpse, tw_find_layout(b.w, "mind"), &(uint8_t){7}));
+    expect_difference(TW_DIFF_VALUE, "table corpses, entity corpses:0:1 (row 0), column mind.mood: 0 against 7");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -180,6 +239,8 @@ int main(void) {
         TEST(entities_are_matched_by_handle),
         TEST(an_entity_in_one_world_only),
         TEST(a_log_differs_by_its_count_or_by_a_row),
+        TEST(lists_differ_at_an_element_and_enums_by_name),
+        TEST(a_moved_entity_is_matched_where_it_lives),
         TEST(schemas),
         TEST(what_is_in_no_cell),
         TEST(bad_arguments),
