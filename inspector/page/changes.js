@@ -16,12 +16,15 @@ import { on, state } from "./state.js";
  * @property {number} rows_after
  * @property {number} born
  * @property {number} died
+ * @property {number} moved_in
+ * @property {number} moved_out
+ * @property {{entity: string, from: string}[]} moves
  * @property {{name: string, changed: number, examples: Example[]}[]} columns
  */
 
 /** @param {TableChanges} table */
-const differs = ({ rows_before, rows_after, born, died, columns }) =>
-  rows_before !== rows_after || born > 0 || died > 0 || columns.some(({ changed }) => changed);
+const differs = ({ born, died, moved_in, moved_out, columns }) =>
+  born + died + moved_in + moved_out > 0 || columns.some(({ changed }) => changed);
 
 /** @param {Example[]} examples @param {string | undefined} type */
 function exampleTable(examples, type) {
@@ -38,14 +41,28 @@ function exampleTable(examples, type) {
   return el("table", { class: "list" }, ...rows);
 }
 
+/** @param {TableChanges} table */
+function arrivals({ moves, moved_in }) {
+  const shown = moves.flatMap(({ entity, from }, i) => [
+    i > 0 && ", ",
+    entityLink(entity),
+    ` from ${from}`,
+  ]);
+  return el("p", { class: "hint" }, ...shown, moved_in > moves.length && ", …");
+}
+
 /** @param {TableChanges} table @param {Set<string>} opened */
-function card({ name, rows_before, rows_after, born, died, columns }, opened) {
+function card(table, opened) {
+  const { name, rows_before, rows_after, born, died, moved_in, moved_out, columns } = table;
   const types = typesOf(name);
   const lines = columns
     .filter(({ changed }) => changed)
     .map((column) => {
       const key = `${name}:${column.name}`;
-      const share = Math.min(100, (100 * column.changed) / Math.max(1, rows_after - born));
+      const share = Math.min(
+        100,
+        (100 * column.changed) / Math.max(1, rows_after - born - moved_in),
+      );
       return el(
         "details",
         { "data-column": key, open: opened.has(key) },
@@ -73,7 +90,10 @@ function card({ name, rows_before, rows_after, born, died, columns }, opened) {
       ),
       born > 0 && el("span", { class: "badge good" }, `+${count(born)}`),
       died > 0 && el("span", { class: "badge bad" }, `−${count(died)}`),
+      moved_in > 0 && el("span", { class: "badge" }, `${count(moved_in)} moved in`),
+      moved_out > 0 && el("span", { class: "badge" }, `${count(moved_out)} moved out`),
     ),
+    moved_in > 0 && arrivals(table),
     ...lines,
   );
 }

@@ -42,9 +42,13 @@ function fate({ died }) {
 function values({ table, values, references }) {
   const types = typesOf(table);
   const stale = new Set(references.filter((to) => to.entity && !to.alive).map((to) => to.column));
+  const dead = new Set(references.filter((to) => !to.alive).map((to) => to.entity));
   const pairs = Object.entries(values ?? {}).map(([name, value]) => {
     // All the digits of an f64 would make the grid jump from tick to tick; its tooltip has them.
     const node = valueNode(value, types.get(name), types.get(name) !== "f64");
+    for (const link of node.querySelectorAll("[data-entity]"))
+      if (dead.has(link.getAttribute("data-entity")))
+        link.after(el("span", { class: "bad" }, " dead"));
     const wide = typeof value !== "number" && name.length + node.textContent.length > 26;
     return el(
       "div",
@@ -131,9 +135,13 @@ export function mountEntity(root) {
     /** @type {Entity} */
     const entity = await get("/api/entity", { id });
     if (id !== state.selected) return;
+    const moved = !id.startsWith(`${entity.table}:`);
     const unborn = !entity.born;
     badge.className = `badge ${entity.alive ? "good" : unborn ? "" : "bad"}`;
-    patch(badge, entity.alive ? "alive" : unborn ? "not yet" : "dead");
+    patch(
+      badge,
+      entity.alive ? (moved ? `alive in ${entity.table}` : "alive") : unborn ? "not yet" : "dead",
+    );
     follow.disabled = entity.alive && !entity.position;
     patch(title, id);
     patch(

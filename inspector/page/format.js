@@ -55,12 +55,17 @@ export function tickLink(tick, text = count(tick)) {
  * @param {Value | undefined} value
  * @param {string | undefined} type
  * @param {boolean} exact  otherwise floats are rounded, and the tooltip has the rest
+ * @param {number} most  elements of an array or a list that are shown
  * @returns {HTMLElement}
  */
-export function valueNode(value, type, exact = false) {
-  if (Array.isArray(value)) {
-    const shown = value.slice(0, MOST_ELEMENTS).map((item) => valueNode(item, type, exact));
-    const more = value.length > shown.length && `, and ${count(value.length - shown.length)} more`;
+export function valueNode(value, type, exact = false, most = MOST_ELEMENTS) {
+  if (value && typeof value === "object") {
+    const elements = Array.isArray(value) ? value : value.first;
+    if (!value.length) return el("span", { class: "muted" }, "empty");
+    const shown = elements.slice(0, most).map((item) => valueNode(item, type, exact));
+    const more =
+      value.length > shown.length &&
+      el("span", { class: "muted" }, ` +${count(value.length - shown.length)} more`);
     return el("span", {}, ...shown.flatMap((node, i) => [i > 0 && ", ", node]), more);
   }
   if (value === null || value === undefined) return el("span", { class: "muted" }, "–");
@@ -68,5 +73,9 @@ export function valueNode(value, type, exact = false) {
   if (typeof value === "boolean")
     return el("span", { class: value ? "good" : "muted" }, `${value}`);
   const text = typeof value === "number" && !exact ? rounded(value) : String(value);
-  return el("span", { class: type === "symbol" && "symbol", title: String(value) }, text);
+  return el(
+    "span",
+    { class: (type === "symbol" || type === "enum") && "symbol", title: String(value) },
+    text,
+  );
 }

@@ -1,4 +1,5 @@
 // The answers of /api/map and /api/pipes, as typed arrays. docs/inspector-routes.md gives their layout.
+import { state } from "./state.js";
 
 /** @typedef {[number, number, number, number]} Box left, top, right and bottom, in the world's units */
 /** @typedef {{low?: number, high?: number, categories?: string[]}} Scale */
@@ -89,7 +90,8 @@ export function readNetwork(body) {
   };
 }
 
-/** @param {string} table @param {bigint} handle */
-export function entityId(table, handle) {
+/** It has the name of the table where the entity was born. @param {bigint} handle */
+export function entityId(handle) {
+  const table = state.schema?.tables[Number(handle >> 52n) - 1]?.name;
   return `${table}:${handle & 0xffffffffn}:${(handle >> 32n) & 0xfffffn}`;
 }

@@ -24,7 +24,7 @@ function swatch(colour, text, sign = "●") {
   return part("span", "map-swatch", mark, text);
 }
 
-/** A symbol, or else a number that is a component by itself, is most likely to tell rows apart. @param {Table} table */
+/** An enum or a symbol, or else a number that is a component by itself, is most likely to tell rows apart. @param {Table} table */
 function tellingColumn({ columns }) {
   const plain = columns.filter((column) => column.length === 1 && !column.optional);
   const symbols = plain.filter((column) => column.type === "symbol");
@@ -32,6 +32,7 @@ function tellingColumn({ columns }) {
     columns.filter((other) => other.name.split(".")[0] === name.split(".")[0]).length === 1;
   const found =
     symbols.find((column) => column.name.endsWith(".fluid")) ??
+    plain.find((column) => column.type === "enum") ??
     symbols[0] ??
     plain.find((column) => column.type !== "entity" && alone(column.name));
   return found?.name ?? "";
@@ -48,9 +49,11 @@ export class LayerControl {
     this.shown.style.accentColor = css(plainColour(index));
     this.colour = part("select", "", new Option("one colour", ""));
     this.colour.setAttribute("aria-label", `Colour of ${table.name}`);
-    for (const { name, length } of table.columns)
+    for (const { name, length, list } of table.columns) {
+      if (list) this.colour.append(new Option(`length of ${name}`, name));
       for (let i = 0; i < Math.min(length, MOST_ELEMENTS); i++)
         this.colour.append(new Option(length === 1 ? name : `${name}[${i}]`));
+    }
     this.colour.value = index === 0 ? tellingColumn(table) : "";
     this.pipes = new Option("pipes", tellingColumn(table)); // the column is for when there are too many to draw
     this.count = part("span", "map-count");

@@ -61,21 +61,19 @@ export class Scene {
     /** @type {string | null} */
     let id = null;
     let least = Math.max(reach * scale, this.tile * 0.65);
-    for (const { table, points } of this.layers)
+    for (const { points } of this.layers)
       for (let i = 0; points?.entities && i < points.x.length; i++) {
         const distance = Math.hypot(
           (points.x[i] * width) / PLACES - x,
           (points.y[i] * height) / PLACES - y,
         );
-        if (distance >= least || (this.tile && entityId(table, points.entities[i]) === passed))
-          continue;
-        [id, least] = [entityId(table, points.entities[i]), distance];
+        if (distance >= least || (this.tile && entityId(points.entities[i]) === passed)) continue;
+        [id, least] = [entityId(points.entities[i]), distance];
       }
     for (const network of id && least < this.tile * 0.6 ? [] : this.networks)
       layOut(network, scale, this.tile).forEach((spot, i) => {
         const distance = Math.hypot(spot.x - x, spot.y - y);
-        if (distance < least)
-          [id, least] = [entityId(network.table, network.entities[i]), distance];
+        if (distance < least) [id, least] = [entityId(network.entities[i]), distance];
       });
     return id ? { id, distance: least / scale } : null;
   }

@@ -14,7 +14,7 @@
  */
 
 const CHANGES = new Set(["writes", "adds", "claims", "emits"]);
-const ASKS_FOR_COMMIT = new Set(["spawns", "destroys"]);
+const ASKS_FOR_COMMIT = new Set(["spawns", "destroys", "moves", "clones"]);
 
 /** @param {Access} access */
 const subject = ({ table, column, module }) =>
@@ -29,7 +29,7 @@ export const isCommitPoint = ({ kind }) => kind === "commit";
 
 /**
  * An edge goes to a system from each that changed something it uses, back to the last that wrote it
- * whole. One that points up the plan carries the last tick's values. Spawns and destroys lead to the
+ * whole. One that points up the plan carries the last tick's values. Births, deaths and moves lead to the
  * commit point that applies them.
  * @param {System[]} systems
  * @returns {Edge[]}

@@ -166,10 +166,12 @@ function chooser(add) {
   function listColumns() {
     const chosen = tableNamed(table.value);
     const columns = chosen?.policy === "append" ? chosen.columns : [];
-    const numeric = columns.filter(
-      ({ type, length }) => length === 1 && (isNumeric(type) || type === "bool"),
-    );
-    fill(column, el("option", { value: "" }, "rows"), ...numeric.map(({ name }) => option(name)));
+    const plottable = columns
+      .filter(({ length }) => length === 1)
+      .flatMap(({ name, type, names }) =>
+        isNumeric(type) || type === "bool" ? [name] : names.map((value) => `${name}=${value}`),
+      );
+    fill(column, el("option", { value: "" }, "rows"), ...plottable.map(option));
     fold.hidden = true;
   }
 

@@ -2,8 +2,16 @@
 
 /**
  * @typedef {string | number | boolean | null} Scalar  64-bit integers and entities are strings
- * @typedef {Scalar | Scalar[]} Value
- * @typedef {{name: string, type: string, length: number, optional: boolean}} Column
+ * @typedef {{length: number, first: Scalar[]}} CutList
+ * @typedef {Scalar | Scalar[] | CutList} Value
+ *
+ * @typedef {object} Column
+ * @property {string} name
+ * @property {string} type
+ * @property {number} length  0 for a list
+ * @property {boolean} optional
+ * @property {boolean} list
+ * @property {string[]} names  of an enum
  *
  * @typedef {object} Table
  * @property {string} name

@@ -25,9 +25,25 @@ const PADDING = 20;
 const KEY_WIDTH = 100;
 const MOST_CHARACTERS = 40;
 const MOST_ROWS = 200;
+const MOST_ELEMENTS = 10;
 
 /** @type {Record<string, string>} */
 const KINDS = { recycle: "entities", append: "log" };
+
+/** @param {number} characters */
+const pixelsFor = (characters) =>
+  Math.ceil(Math.min(characters, MOST_CHARACTERS) * CHARACTER) + PADDING;
+
+/** An entity that was born in another table keeps that table's name. @param {string} id @param {Table} table */
+const shortId = (id, { name }) => (id.startsWith(`${name}:`) ? id.slice(name.length + 1) : id);
+
+/** As many elements as leave room to count the rest. @param {import("./state.js").Value} value @param {string} type */
+function listCell(value, type) {
+  for (let most = MOST_ELEMENTS; ; most--) {
+    const node = valueNode(value, type, false, most);
+    if (most === 1 || node.textContent.length <= MOST_CHARACTERS) return node;
+  }
+}
 
 class TablesView {
   chips = el("div", { role: "group", "aria-label": "Tables" });
@@ -49,6 +65,7 @@ class TablesView {
   descending = false;
   /** The longest text seen in each column, so that widths settle. @type {Map<string, number>} */
   lengths = new Map();
+  keyWidth = KEY_WIDTH;
   redraw = () => {};
 
   /** @param {HTMLElement} root */
@@ -111,6 +128,7 @@ class TablesView {
     this.sort = null;
     this.descending = false;
     this.lengths.clear();
+    this.keyWidth = KEY_WIDTH;
     this.listTables();
     this.refresh();
   }
@@ -147,7 +165,7 @@ class TablesView {
       type[0] === "f" ? 8 : 5,
       this.lengths.get(name) ?? 0,
     );
-    return Math.ceil(Math.min(characters, MOST_CHARACTERS) * CHARACTER) + PADDING;
+    return pixelsFor(characters);
   }
 
   columnsInSight() {
@@ -156,7 +174,7 @@ class TablesView {
     return (tableNamed(this.name)?.columns ?? []).filter((column) => {
       const start = left;
       left += this.widthOf(column);
-      return left > scrollLeft - KEY_WIDTH && start < scrollLeft + clientWidth;
+      return left > scrollLeft - this.keyWidth && start < scrollLeft + clientWidth;
     });
   }
 
@@ -206,7 +224,7 @@ class TablesView {
 
   /** @param {Column} column */
   heading(column) {
-    const { name, type, length } = column;
+    const { name, type, length, list } = column;
     const sorted = name === this.sort && (this.descending ? "descending" : "ascending");
     return el(
       "th",
@@ -218,13 +236,18 @@ class TablesView {
       },
       el(
         "button",
-        { class: "plain", "data-sort": name, disabled: length > 1, title: name },
+        {
+          class: "plain",
+          "data-sort": name,
+          disabled: length > 1,
+          title: list ? `${name}, which sorts by length` : name,
+        },
         name,
         el(
           "small",
           {},
           sorted && (this.descending ? "↓ " : "↑ "),
-          length > 1 ? `${type}[${length}]` : type,
+          length === 1 ? type : `${type}[${list ? "" : length}]`,
         ),
       ),
     );
@@ -234,12 +257,14 @@ class TablesView {
   draw(table, columns, page) {
     const rows = page.rows.map((row, i) => {
       const id = page.entities?.[i];
-      const cells = columns.map(({ name, type }) => {
-        const node = valueNode(page.columns[name][i], type);
+      const cells = columns.map(({ name, type, list }) => {
+        const value = page.columns[name][i];
+        const node = list ? listCell(value, type) : valueNode(value, type);
         this.lengths.set(name, Math.max(this.lengths.get(name) ?? 0, node.textContent.length));
         return el("td", { class: isNumeric(type) && "number" }, node);
       });
-      const key = id ? entityLink(id, id.slice(table.name.length + 1)) : String(row);
+      const key = id ? entityLink(id, shortId(id, table)) : String(row);
+      if (id) this.keyWidth = Math.max(this.keyWidth, pixelsFor(shortId(id, table).length));
       return el(
         "tr",
         { "data-entity": id, class: id === state.selected && "selected" },
@@ -255,13 +280,17 @@ class TablesView {
     const head = el(
       "tr",
       {},
-      el("th", { scope: "col", style: `width:${KEY_WIDTH}px` }, page.entities ? "entity" : "row"),
+      el(
+        "th",
+        { scope: "col", style: `width:${this.keyWidth}px` },
+        page.entities ? "entity" : "row",
+      ),
       el("td", { style: `width:${span(skipped)}px` }),
       ...columns.map((column) => this.heading(column)),
       el("td"),
     );
     this.grid.ariaLabel = table.name;
-    this.grid.style.width = `${KEY_WIDTH + span(table.columns)}px`;
+    this.grid.style.width = `${this.keyWidth + span(table.columns)}px`;
     patch(this.grid, el("thead", {}, head), el("tbody", {}, ...rows));
   }
 }

@@ -12,8 +12,9 @@ typedef struct Source {
     int32_t index, presence; /* as tw_in_presence_of */
     bool in_log;
     tw_type type;
-    int32_t length;
-    size_t width; /* bytes a row */
+    int32_t length; /* 0 for a list */
+    size_t width;   /* bytes a row; 0 for a list */
+    bool list, is_enum;
     char name[LONGEST_COLUMN];
 } Source;
 
@@ -41,17 +42,46 @@ bool tw_in_read_values(Request *r, tw_world *w, const Source *source, int64_t fi
 /* Only for a source that has a presence. */
 bool tw_in_read_presence(Request *r, tw_world *w, const Source *source, int64_t first, int64_t count, bool *out);
 
+/* A copy that lasts until the request ends, or NULL. */
+const char *tw_in_keep_text(Request *r, const char *text);
+
+/* The lists of consecutive rows. Zero is empty; reading into it again reuses its memory, which is the request's. */
+typedef struct Lists {
+    int64_t *offsets;
+    char *elements;
+    size_t offsets_room, elements_room; /* bytes */
+} Lists;
+
+bool tw_in_read_lists(Request *r, tw_world *w, const Source *source, int64_t first, int64_t count, Lists *out);
+/* `out` has room for one more than `count`. */
+bool tw_in_read_lengths(Request *r, tw_world *w, const Source *source, int64_t first, int64_t count, int64_t *out);
+
+/* Where a list is cut: in a page of rows or an example, and where one row is shown. */
+enum { LIST_ELEMENTS_OF_A_CELL = 64, LIST_ELEMENTS_OF_A_ROW = TW_MAX_ARRAY };
+
 /* Some rows of one column. */
 typedef struct Cells {
     Source source;
     char *values;
     bool *present;      /* NULL unless the column is optional */
-    const char **texts; /* for each element, of symbols and handles only; NULL for the null handle */
+    const char **texts; /* for each element, of enums, symbols and handles only; NULL for the null handle */
+    /* Of lists: where each row's elements start in `values`, and how many it had before it was cut. */
+    int64_t *offsets, *lengths;
 } Cells;
 
-bool tw_in_gather(Request *r, tw_world *w, const Source *source, const int64_t *rows, int64_t count, Cells *out);
+/* The index of a row's first element. */
+static inline int64_t start_of(const Cells *cells, int64_t index) {
+    return cells->offsets ? cells->offsets[index] : index * cells->source.length;
+}
+
+/* It keeps up to `longest` elements of each list. */
+bool tw_in_gather(Request *r, tw_world *w, const Source *source, const int64_t *rows, int64_t count, int64_t longest,
+                  Cells *out);
 /* The handles of those rows of a recycle table. */
 bool tw_in_gather_entities(Request *r, tw_world *w, tw_table table, const int64_t *rows, int64_t count, Cells *out);
+/* Around the `shown` first elements of a list or an array. If they are not all, it is {length, first: [...]}. */
+void tw_in_begin_elements(Json *j, const char *key, int64_t shown, int64_t length);
+void tw_in_end_elements(Json *j, int64_t shown, int64_t length);
 void tw_in_put_cell(Json *j, const char *key, const Cells *cells, int64_t index);
 /* While borrowed: an object of every column of one row, or an empty one for row -1. */
 void tw_in_put_row(Request *r, tw_world *w, const char *key, tw_table table, int64_t row);

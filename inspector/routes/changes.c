@@ -45,26 +45,58 @@ typedef struct ColumnChange {
     int32_t rows[EXAMPLES];
 } ColumnChange;
 
+typedef struct Move {
+    tw_entity entity;
+    tw_table from;
+} Move;
+
 typedef struct TableChange {
     const TableCopy *before, *after;
     int32_t *twins; /* for each row after, its row before or NO_TWIN */
-    int64_t shared;
+    int64_t shared, moved_in, moved_out;
+    Move moves[EXAMPLES]; /* of those that moved in */
     ColumnChange *columns;
+    struct Place *places; /* by slot: where the entities that were born here lived before */
 } TableChange;
 
-static bool match_entities(Request *r, TableChange *t) {
-    const TableCopy *before = t->before, *after = t->after;
-    int32_t *row_of_slot = tw_in_alloc(r, before->slots, sizeof *row_of_slot);
-    if (!row_of_slot) return false;
-    for (int64_t row = 0; row < before->rows; row++) row_of_slot[tw_slot_of(before->handles[row])] = (int32_t)row;
-    t->shared = 0;
-    for (int64_t row = 0; row < after->rows; row++) {
-        tw_entity entity = after->handles[row];
-        int32_t twin = tw_slot_of(entity) < before->slots ? row_of_slot[tw_slot_of(entity)] : NO_TWIN;
-        t->twins[row] = twin != NO_TWIN && tw_same(before->handles[twin], entity) ? twin : NO_TWIN;
-        t->shared += t->twins[row] != NO_TWIN;
-    }
+typedef struct Place {
+    tw_table table; /* zero if the slot was free */
+    int32_t row;
+} Place;
+
+/* `tables` has them all, by id. NULL for a slot that had not been issued. */
+static Place *place_of(const TableChange *tables, tw_entity entity) {
+    const TableChange *birthplace = &tables[tw_table_of(entity).id - 1];
+    return tw_slot_of(entity) < birthplace->before->slots ? &birthplace->places[tw_slot_of(entity)] : NULL;
+}
+
+static bool note_places(Request *r, TableChange *tables, int32_t count) {
+    for (int32_t i = 0; i < count; i++)
+        if (!(tables[i].places = tw_in_alloc(r, tables[i].before->slots, sizeof(Place)))) return false;
+    for (int32_t i = 0; i < count; i++)
+        for (int32_t row = 0; tables[i].before->handles && row < tables[i].before->rows; row++) {
+            Place *place = place_of(tables, tables[i].before->handles[row]);
+            if (place) *place = (Place){{(uint32_t)i + 1}, row};
+        }
     return true;
+}
+
+static void match_entities(TableChange *tables, TableChange *t) {
+    for (int64_t row = 0; row < t->after->rows; row++) {
+        tw_entity entity = t->after->handles[row];
+        const Place *place = place_of(tables, entity);
+        TableChange *origin = place && place->table.id ? &tables[place->table.id - 1] : NULL;
+        t->twins[row] = NO_TWIN;
+        if (!origin || !tw_same(origin->before->handles[place->row], entity)) continue;
+        if (origin == t) {
+            t->twins[row] = place->row;
+            t->shared++;
+            continue;
+        }
+        if (t->moved_in < EXAMPLES) t->moves[t->moved_in] = (Move){entity, place->table};
+        t->moved_in++;
+        origin->moved_out++;
+    }
 }
 
 static inline bool same_element(tw_type type, size_t size, const void *a, const void *b) {
@@ -76,10 +108,16 @@ static inline bool same_element(tw_type type, size_t size, const void *a, const 
     }
 }
 
-static inline const char *cell_of(const TableCopy *table, int32_t column, int64_t row) {
+typedef struct Cell {
+    const char *elements; /* NULL if the component is absent */
+    int64_t length;
+} Cell;
+
+static inline Cell cell_of(const TableCopy *table, int32_t column, int64_t row, size_t size) {
     const ColumnCopy *copy = &table->columns[column];
-    if (copy->source.presence != NO_COLUMN && !table->columns[copy->source.presence].values[row]) return NULL;
-    return copy->values + (size_t)row * copy->source.width;
+    if (copy->source.presence != NO_COLUMN && !table->columns[copy->source.presence].values[row]) return (Cell){0};
+    int64_t first = first_element(copy, row);
+    return (Cell){copy->values + (size_t)first * size, first_element(copy, row + 1) - first};
 }
 
 static ColumnChange compare_column(const TableChange *t, int32_t column) {
@@ -88,10 +126,10 @@ static ColumnChange compare_column(const TableChange *t, int32_t column) {
     ColumnChange change = {0};
     for (int64_t row = 0; row < t->after->rows; row++) {
         if (t->twins[row] == NO_TWIN) continue;
-        const char *a = cell_of(t->before, column, t->twins[row]), *b = cell_of(t->after, column, row);
-        bool same = !a == !b;
-        for (size_t at = 0; same && a && b && at < source->width; at += size)
-            same = same_element(source->type, size, a + at, b + at);
+        Cell a = cell_of(t->before, column, t->twins[row], size), b = cell_of(t->after, column, row, size);
+        bool same = !a.elements == !b.elements && a.length == b.length;
+        for (size_t at = 0; same && a.elements && at < (size_t)a.length * size; at += size)
+            same = same_element(source->type, size, a.elements + at, b.elements + at);
         if (same) continue;
         if (change.count < EXAMPLES) change.rows[change.count] = (int32_t)row;
         change.count++;
@@ -99,13 +137,14 @@ static ColumnChange compare_column(const TableChange *t, int32_t column) {
     return change;
 }
 
-static bool compare_table(Request *r, TableChange *t) {
+static bool compare_table(Request *r, TableChange *tables, TableChange *t) {
     const TableCopy *after = t->after;
-    t->shared = least(t->before->rows, after->rows);
-    if (!t->shared || !after->columns) return true;
+    if (!after->handles) t->shared = least(t->before->rows, after->rows);
+    if (!after->columns) return true;
     t->twins = tw_in_alloc(r, after->rows, sizeof *t->twins);
     t->columns = tw_in_alloc(r, after->column_count, sizeof *t->columns);
-    if (!t->twins || !t->columns || (after->handles && !match_entities(r, t))) return false;
+    if (!t->twins || !t->columns) return false;
+    if (after->handles) match_entities(tables, t);
     for (int64_t row = 0; !after->handles && row < after->rows; row++)
         t->twins[row] = row < t->shared ? (int32_t)row : NO_TWIN;
     for (int32_t i = 0; i < after->column_count; i++) t->columns[i] = compare_column(t, i);
@@ -114,27 +153,36 @@ static bool compare_table(Request *r, TableChange *t) {
 
 /* ---- Answering ---- */
 
-static void put_cell(Json *j, const char *key, const tw_world *w, const Source *source, const char *cell) {
-    if (!cell) {
+static void put_element(Json *j, const char *key, const tw_world *w, const tw_column_info *column, const char *value) {
+    if (column->name_count) tw_json_text(j, key, column->names[(uint8_t)*value]);
+    else tw_json_value(j, key, w, column->type, value);
+}
+
+static void put_cell(Json *j, const char *key, const tw_world *w, const tw_column_info *column, Cell cell) {
+    if (!cell.elements) {
         tw_json_null(j, key);
-    } else if (source->length == 1) {
-        tw_json_value(j, key, w, source->type, cell);
+    } else if (column->length == 1) {
+        put_element(j, key, w, column, cell.elements);
     } else {
-        tw_json_list(j, key);
-        for (size_t at = 0; at < source->width; at += tw_type_size(source->type))
-            tw_json_value(j, NULL, w, source->type, cell + at);
-        tw_json_end_list(j);
+        int64_t shown = column->list ? least(cell.length, LIST_ELEMENTS_OF_A_CELL) : cell.length;
+        tw_in_begin_elements(j, key, shown, cell.length);
+        for (size_t i = 0; i < (size_t)shown; i++)
+            put_element(j, NULL, w, column, cell.elements + i * tw_type_size(column->type));
+        tw_in_end_elements(j, shown, cell.length);
     }
 }
 
-/* The worlds that can spell handles, and each side's symbols. */
+/* The worlds that can spell handles and enums, and each side's symbols. */
 typedef struct Spellers {
-    const tw_world *handles, *before, *after;
+    tw_world *handles;
+    const tw_world *before, *after;
 } Spellers;
 
 static void put_column(Json *j, const Spellers *by, const TableChange *t, int32_t column) {
     const Source *source = &t->after->columns[column].source;
     const ColumnChange *change = &t->columns[column];
+    const tw_column_info *info = tw_column_at(by->handles, source->table, column);
+    size_t size = tw_type_size(source->type);
     bool symbols = source->type == TW_SYMBOL;
     tw_json_object(j, NULL);
     tw_json_text(j, "name", source->name);
@@ -146,8 +194,9 @@ static void put_column(Json *j, const Spellers *by, const TableChange *t, int32_
         tw_json_object(j, NULL);
         tw_json_value(j, "entity", by->handles, TW_ENTITY, &entity);
         tw_json_integer(j, "row", row);
-        put_cell(j, "before", symbols ? by->before : by->handles, source, cell_of(t->before, column, t->twins[row]));
-        put_cell(j, "after", symbols ? by->after : by->handles, source, cell_of(t->after, column, row));
+        put_cell(j, "before", symbols ? by->before : by->handles, info,
+                 cell_of(t->before, column, t->twins[row], size));
+        put_cell(j, "after", symbols ? by->after : by->handles, info, cell_of(t->after, column, row, size));
         tw_json_end_object(j);
     }
     tw_json_end_list(j);
@@ -159,8 +208,18 @@ static void put_table(Json *j, const Spellers *by, const char *name, const Table
     tw_json_text(j, "name", name);
     tw_json_integer(j, "rows_before", t->before->rows);
     tw_json_integer(j, "rows_after", t->after->rows);
-    tw_json_integer(j, "born", t->after->rows - t->shared);
-    tw_json_integer(j, "died", t->before->rows - t->shared);
+    tw_json_integer(j, "born", t->after->rows - t->shared - t->moved_in);
+    tw_json_integer(j, "died", t->before->rows - t->shared - t->moved_out);
+    tw_json_integer(j, "moved_in", t->moved_in);
+    tw_json_integer(j, "moved_out", t->moved_out);
+    tw_json_list(j, "moves");
+    for (int64_t i = 0; i < least(t->moved_in, EXAMPLES); i++) {
+        tw_json_object(j, NULL);
+        tw_json_value(j, "entity", by->handles, TW_ENTITY, &t->moves[i].entity);
+        tw_json_text(j, "from", tw_table_about(by->handles, t->moves[i].from)->name);
+        tw_json_end_object(j);
+    }
+    tw_json_end_list(j);
     tw_json_list(j, "columns");
     for (int32_t i = 0; t->columns && i < t->after->column_count; i++)
         if (t->columns[i].count) put_column(j, by, t, i);
@@ -199,8 +258,10 @@ void tw_in_route_changes(Request *r) {
     for (int32_t i = 0; i < count; i++) {
         tables[i].before = i < sides->before.table_count ? &sides->before.tables[i] : &undefined_yet;
         tables[i].after = &sides->after.tables[i];
-        if (!compare_table(r, &tables[i])) return;
     }
+    if (!note_places(r, tables, count)) return;
+    for (int32_t i = 0; i < count; i++)
+        if (!compare_table(r, tables, &tables[i])) return;
 
     tw_world *w = tw_in_borrow(r, to); /* only to spell the examples */
     if (!w) return;

@@ -24,9 +24,27 @@ int32_t tw_in_presence_of(tw_world *w, tw_table table, int32_t column) {
     return NO_COLUMN;
 }
 
-static bool is_coordinate(const tw_column_info *column) {
-    return column && column->length == 1 && is_number_type(column->type);
+/* Reads ":digits" of at most `most`. */
+static bool read_part(const char **text, uint64_t most, uint64_t *out) {
+    if (**text != ':') return false;
+    const char *start = ++*text;
+    for (*out = 0; **text >= '0' && **text <= '9' && *out <= most; ++*text) *out = *out * 10 + (uint64_t)(**text - '0');
+    return *text > start && *out <= most;
 }
+
+bool tw_in_parse_handle(const char *text, char table[TW_MAX_NAME + 1], tw_entity *out) {
+    size_t length = strcspn(text, ":");
+    const char *rest = text + length;
+    uint64_t slot, generation;
+    if (length > TW_MAX_NAME || !read_part(&rest, UINT32_MAX, &slot) ||
+        !read_part(&rest, TW_MAX_GENERATION, &generation) || *rest)
+        return false;
+    (void)snprintf(table, TW_MAX_NAME + 1, "%.*s", (int)length, text);
+    out->bits = generation << 32 | slot;
+    return true;
+}
+
+static bool is_coordinate(const tw_column_info *column) { return column && is_one_number(column); }
 
 static bool fits(tw_world *w, tw_table table, Position p) {
     return is_coordinate(tw_column_at(w, table, p.x)) && is_coordinate(tw_column_at(w, table, p.y));

@@ -4,52 +4,26 @@
 #include "trail.h"
 
 #include <stdio.h>
-#include <string.h>
 
-enum { LISTED = 20, HANDLES_AT_ONCE = 2048 };
-
-/* Reads ":digits" of at most `most`. */
-static bool read_part(const char **text, uint64_t most, uint64_t *out) {
-    if (**text != ':') return false;
-    const char *start = ++*text;
-    for (*out = 0; **text >= '0' && **text <= '9' && *out <= most; ++*text) *out = *out * 10 + (uint64_t)(**text - '0');
-    return *text > start && *out <= most;
-}
+enum { LISTED = 20 };
 
 static bool read_entity(Request *r, tw_world *w, const char *id, tw_entity *out) {
-    size_t length = strcspn(id, ":");
-    const char *rest = id + length;
-    uint64_t slot, generation;
-    if (length > TW_MAX_NAME || !read_part(&rest, UINT32_MAX, &slot) ||
-        !read_part(&rest, TW_MAX_GENERATION, &generation) || *rest) {
+    char name[TW_MAX_NAME + 1];
+    if (!tw_in_parse_handle(id, name, out)) {
         tw_in_refuse(r, HTTP_BAD_REQUEST, "`id` must be table:slot:generation, which \"%.100s\" is not", id);
         return false;
     }
-    char name[TW_MAX_NAME + 1];
-    (void)snprintf(name, sizeof name, "%.*s", (int)length, id);
     const tw_table_info *table = tw_in_need_table(r, w, name);
     if (!table) return false;
-    out->bits = (uint64_t)table->table.id << 52 | generation << 32 | slot;
+    *out = born_in(table->table, *out);
     if (table->policy == TW_RECYCLE) return true;
     tw_in_refuse(r, HTTP_BAD_REQUEST, "`id` names \"%s\", which has no entities; read it with /api/rows", name);
     return false;
 }
 
-static int64_t row_of(Request *r, tw_world *w, tw_entity entity) {
-    tw_entity handles[HANDLES_AT_ONCE];
-    tw_table table = tw_table_of(entity);
-    for (int64_t first = 0, rows = tw_rows(w, table); first < rows; first += HANDLES_AT_ONCE) {
-        int64_t count = least(HANDLES_AT_ONCE, rows - first);
-        if (!tw_in_worked(r, w, tw_copy_entities(w, table, first, count, handles))) return -1;
-        for (int64_t i = 0; i < count; i++)
-            if (tw_same(handles[i], entity)) return first + i;
-    }
-    return -1;
-}
-
 static bool read_coordinate(Request *r, tw_world *w, tw_table table, int32_t column, int64_t row, Cells *out) {
     Source source = tw_in_source(w, table, column);
-    return tw_in_gather(r, w, &source, &row, 1, out) && (!out->present || *out->present);
+    return tw_in_gather(r, w, &source, &row, 1, 0, out) && (!out->present || *out->present);
 }
 
 /* Always as numbers, even from 64-bit columns. */
@@ -74,12 +48,12 @@ static void put_position(Request *r, tw_world *w, tw_table table, int64_t row) {
 
 static void put_held(Json *j, const tw_world *w, const Cells *cells) {
     const tw_entity *handles = (const void *)cells->values;
-    for (int32_t i = 0; i < cells->source.length; i++) {
+    for (int64_t i = 0; i < start_of(cells, 1); i++) {
         if (tw_is_null(handles[i])) continue;
         char element[LONGEST_COLUMN + 16];
         (void)snprintf(element, sizeof element, "%s[%d]", cells->source.name, (int)i);
         tw_json_object(j, NULL);
-        tw_json_text(j, "column", cells->source.length > 1 ? element : cells->source.name);
+        tw_json_text(j, "column", cells->source.length != 1 ? element : cells->source.name);
         tw_json_text(j, "entity", cells->texts[i]);
         tw_json_bool(j, "alive", tw_alive(w, handles[i]));
         tw_json_end_object(j);
@@ -94,7 +68,7 @@ static void put_references(Request *r, tw_world *w, tw_table table, int64_t row)
         if (column->type != TW_ENTITY) continue;
         Source source = tw_in_source(w, table, i);
         Cells cells;
-        if (!tw_in_gather(r, w, &source, &row, 1, &cells)) return;
+        if (!tw_in_gather(r, w, &source, &row, 1, LIST_ELEMENTS_OF_A_ROW, &cells)) return;
         put_held(j, w, &cells);
     }
     tw_json_end_list(j);
@@ -162,9 +136,10 @@ void tw_in_route_entity(Request *r) {
     tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
     tw_entity entity;
     if (!w || !read_entity(r, w, id, &entity)) return;
-    tw_table table = tw_table_of(entity);
-    bool alive = tw_alive(w, entity), born = tw_issued(w, entity);
-    int64_t row = alive ? row_of(r, w, entity) : -1;
+    tw_row row;
+    tw_table table = tw_current_table(w, entity, &row);
+    bool alive = table.id != 0, born = tw_issued(w, entity);
+    if (!alive) table = tw_table_of(entity);
 
     Json *j = tw_in_json(r);
     tw_json_object(j, NULL);

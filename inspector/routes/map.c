@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_LAYERS = 32, MOST_CELLS = 2048, MOST_POINTS = 200000, PLACES = UINT16_MAX, LONGEST_ID = 96 };
+enum { MOST_LAYERS = 32, MOST_CELLS = 2048, MOST_POINTS = 200000, PLACES = UINT16_MAX };
 
 typedef struct Drawn {
     Layer layer;
@@ -49,24 +49,16 @@ static bool copy_layers(Request *r, tw_world *w, const char *list, Picture *p) {
 }
 
 /* An id that is dead, or of no layer, is simply not on the map. */
-static void locate(tw_world *w, const Layer *layer, const char *id, double position[2]) {
-    size_t length = strlen(layer->name);
-    if (layer->policy != TW_RECYCLE || strncmp(id, layer->name, length) != 0 || id[length] != ':') return;
-    uint32_t slot = 0;
-    for (const char *digit = id + length + 1; *digit >= '0' && *digit <= '9'; digit++)
-        slot = slot * 10 + (uint32_t)(*digit - '0');
-    tw_entity block[BLOCK_ROWS];
-    for (int64_t first = 0; first < layer->rows; first += BLOCK_ROWS) {
-        int64_t count = layer->rows - first < BLOCK_ROWS ? layer->rows - first : BLOCK_ROWS;
-        if (tw_copy_entities(w, layer->table, first, count, block) != TW_OK) return;
-        for (int64_t i = 0; i < count; i++) {
-            if (tw_slot_of(block[i]) != slot) continue;
-            char text[LONGEST_ID];
-            tw_format_value(w, TW_ENTITY, &block[i], text, sizeof text);
-            double x = tw_map_value(&layer->x, first + i), y = tw_map_value(&layer->y, first + i);
-            if (strcmp(text, id) == 0 && fabs(x) <= FARTHEST && fabs(y) <= FARTHEST) position[0] = x, position[1] = y;
-            return;
-        }
+static void locate(tw_world *w, const char *id, Picture *p) {
+    char birthplace[TW_MAX_NAME + 1];
+    tw_entity entity;
+    if (!tw_in_parse_handle(id, birthplace, &entity)) return;
+    tw_row row;
+    tw_table table = tw_current_table(w, born_in(tw_find_table(w, birthplace), entity), &row);
+    for (const Drawn *d = p->drawn; d < p->drawn + p->count; d++) {
+        if (d->layer.table.id != table.id) continue;
+        double x = tw_map_value(&d->layer.x, row), y = tw_map_value(&d->layer.y, row);
+        if (fabs(x) <= FARTHEST && fabs(y) <= FARTHEST) p->selected[0] = x, p->selected[1] = y;
     }
 }
 
@@ -79,7 +71,7 @@ static void copy_velocities(Request *r, tw_world *w, Drawn *d) {
         if (column == NO_COLUMN) column = tw_in_column_named(w, table, names[axis][1]);
         if (column == NO_COLUMN || !velocities) return;
         tw_column_info info = *tw_column_at(w, table, column);
-        if (info.length != 1 || !is_number_type(info.type)) return;
+        if (!is_one_number(&info)) return;
         for (int64_t i = 0; i < d->count; i++) {
             uint64_t value = 0;
             if (tw_copy_column(w, table, column, d->rows[i], 1, &value) != TW_OK) return;
@@ -157,7 +149,7 @@ static void write_scale(Json *j, const Colouring *c) {
         return;
     }
     tw_json_object(j, "scale");
-    if (!is_number_type(c->values.type)) {
+    if (!is_graded(c)) {
         tw_map_write_categories(j, "categories", &c->categories);
     } else if (c->low <= c->high) {
         tw_json_number(j, "low", c->low);
@@ -229,7 +221,7 @@ void tw_in_route_map(Request *r) {
     tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
     if (!w || !copy_layers(r, w, layers, p)) return;
     p->tick = tw_tick(w);
-    for (int32_t i = 0; selected && i < p->count; i++) locate(w, &p->drawn[i].layer, selected, p->selected);
+    if (selected) locate(w, selected, p);
     if (!has_view) fit(p);
     else if (follow) centre_on(&p->view, p->selected);
     for (int32_t i = 0; i < p->count; i++) copy_points(r, w, p, &p->drawn[i]);

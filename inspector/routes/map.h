@@ -2,9 +2,7 @@
 #ifndef TICKWORK_INSPECTOR_MAP_H
 #define TICKWORK_INSPECTOR_MAP_H
 
-#include "handler.h"
-
-#include <tickwork/reflect.h>
+#include "cells.h"
 
 #define FARTHEST 1e15 /* a row beyond this, on either axis, is not placed */
 enum { BLOCK_ROWS = 1024, MOST_CATEGORIES = 12, LAST_SHADE = 254, NO_SHADE = 255 };
@@ -25,7 +23,7 @@ bool tw_map_read_view(Request *r, View *view);
 
 /* ---- map_layer.c. Those that take a world need it borrowed, and refuse the request when they fail. ---- */
 
-/* One element of a column, for each row of a layer. */
+/* One element of a column, or a list's length, for each row of a layer. */
 typedef struct Values {
     tw_type type;
     const char *bytes;   /* NULL if there is no such column */
@@ -57,7 +55,7 @@ View tw_map_fit(const Layer *const *layers, int32_t count, double width, double 
 
 /* ---- map_shades.c ---- */
 
-/* Symbols, numbered as they are met. The last number stands for all that came too late. */
+/* Symbols or an enum's values, numbered as they are met. The last number stands for all that came too late. */
 typedef struct Categories {
     int32_t count;
     tw_symbol symbols[MOST_CATEGORIES];
@@ -72,7 +70,11 @@ typedef struct Colouring {
     Values values;
     Categories categories; /* none for numbers */
     double low, high;      /* of the finite numbers; low > high if there are none */
+    bool is_enum;
 } Colouring;
+
+/* Whether its shades are places in a range, and not categories. */
+static inline bool is_graded(const Colouring *c) { return is_number_type(c->values.type) && !c->is_enum; }
 
 /* `name` is a column, or column[element]. */
 bool tw_map_copy_colouring(Request *r, tw_world *w, const Layer *layer, const char *name, Colouring *out);

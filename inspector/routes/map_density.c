@@ -39,7 +39,7 @@ static uint8_t commonest(const uint16_t *votes, int32_t categories) {
 bool tw_map_bin(Request *r, const Layer *layer, const Colouring *colouring, const uint8_t *shades, Density *d) {
     int64_t size = (int64_t)d->width * d->height, inside = 0;
     int32_t categories = colouring->categories.count;
-    bool numbers = colouring->values.bytes && is_number_type(colouring->values.type);
+    bool numbers = colouring->values.bytes && is_graded(colouring);
     uint16_t *counts = d->counts = tw_in_alloc(r, size, sizeof *counts);
     d->shades = tw_in_alloc(r, size, 1);
     Mean *means = numbers ? tw_in_alloc(r, size, sizeof *means) : NULL;

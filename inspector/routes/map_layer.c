@@ -36,8 +36,15 @@ static char *copy_element(Request *r, tw_world *w, const Layer *layer, int32_t c
 
 bool tw_map_copy_values(Request *r, tw_world *w, const Layer *layer, int32_t column, int32_t element, Values *out) {
     int32_t presence = tw_in_presence_of(w, layer->table, column);
-    out->type = tw_column_at(w, layer->table, column)->type;
-    out->bytes = copy_element(r, w, layer, column, element);
+    Source source = tw_in_source(w, layer->table, column);
+    out->type = source.list ? TW_I64 : source.type;
+    if (source.list) {
+        int64_t *lengths = tw_in_alloc(r, layer->rows + 1, sizeof *lengths);
+        if (lengths) tw_in_read_lengths(r, w, &source, 0, layer->rows, lengths);
+        out->bytes = (const char *)lengths;
+    } else {
+        out->bytes = copy_element(r, w, layer, column, element);
+    }
     out->present = presence == NO_COLUMN ? NULL : (const bool *)copy_element(r, w, layer, presence, 0);
     return !tw_in_refused(r);
 }

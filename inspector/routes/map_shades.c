@@ -58,6 +58,10 @@ static int32_t find_column(Request *r, tw_world *w, const Layer *layer, const ch
         return NO_COLUMN;
     }
     if (!name[length]) return column;
+    if (tw_column_at(w, layer->table, column)->list) {
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "%s is a list, which colours by its length; name no element of it", bare);
+        return NO_COLUMN;
+    }
     char *end = NULL;
     long index = strtol(name + length + 1, &end, 10);
     int32_t elements = tw_column_at(w, layer->table, column)->length;
@@ -69,10 +73,27 @@ static int32_t find_column(Request *r, tw_world *w, const Layer *layer, const ch
     return column;
 }
 
+/* If there is room for every name, each keeps its colour whether rows have it or not. */
+static void list_names(Request *r, const Layer *layer, const tw_column_info *column, Colouring *c) {
+    bool used[TW_MAX_ENUM] = {0}, room = column->name_count < MOST_CATEGORIES;
+    for (int64_t i = 0; !room && i < layer->rows; i++)
+        if (!c->values.present || c->values.present[i]) used[(uint8_t)c->values.bytes[i]] = true;
+    Categories *known = &c->categories;
+    for (int32_t value = 0; value < column->name_count && known->count < MOST_CATEGORIES; value++) {
+        if (!room && !used[value]) continue;
+        known->symbols[known->count].id = (uint64_t)value;
+        known->texts[known->count] = known->count == OTHER ? "(other)" : tw_in_keep_text(r, column->names[value]);
+        known->count++;
+    }
+}
+
 bool tw_map_copy_colouring(Request *r, tw_world *w, const Layer *layer, const char *name, Colouring *out) {
     int32_t element = 0, column = find_column(r, w, layer, name, &element);
     if (column == NO_COLUMN || !tw_map_copy_values(r, w, layer, column, element, &out->values)) return false;
     const Values *values = &out->values;
+    const tw_column_info *info = tw_column_at(w, layer->table, column);
+    out->is_enum = info->name_count && !info->list;
+    if (out->is_enum) list_names(r, layer, info, out);
     if (values->type == TW_BOOL) out->categories = (Categories){.count = 2, .texts = {"false", "true"}};
     if (values->type == TW_ENTITY) out->categories = (Categories){.count = 2, .texts = {"null", "set"}};
     if (values->type == TW_SYMBOL) { /* only the world knows their text */
@@ -111,13 +132,14 @@ static uint8_t shade_category(const Colouring *c, int64_t row) {
     if (c->values.present && !c->values.present[row]) return NO_SHADE;
     if (c->values.type == TW_BOOL) return ((const bool *)bytes)[row];
     if (c->values.type == TW_ENTITY) return !tw_is_null(((const tw_entity *)bytes)[row]);
+    if (c->is_enum) return (uint8_t)category_of(&c->categories, (tw_symbol){((const uint8_t *)bytes)[row]});
     return (uint8_t)category_of(&c->categories, ((const tw_symbol *)bytes)[row]);
 }
 
 uint8_t *tw_map_shades(Request *r, const Layer *layer, Colouring *colouring) {
     uint8_t *shades = tw_in_alloc(r, layer->rows, 1);
     if (!shades || !colouring->values.bytes) return shades;
-    if (is_number_type(colouring->values.type)) shade_numbers(layer, colouring, shades);
+    if (is_graded(colouring)) shade_numbers(layer, colouring, shades);
     else
         for (int64_t row = 0; row < layer->rows; row++) shades[row] = shade_category(colouring, row);
     return shades;

@@ -11,8 +11,8 @@ enum { ORDINARY, NOT_A_NUMBER, ABSENT };
 #define SIGN (UINT64_C(1) << 63)
 
 typedef struct Candidate {
-    uint64_t key;     /* rises along the order; of a symbol, only its first 8 bytes */
-    const char *text; /* of a symbol that is longer */
+    uint64_t key;     /* rises along the order; of a text, only its first 8 bytes */
+    const char *text; /* of a text that is longer */
     int64_t row;
     int32_t rank;
 } Candidate;
@@ -86,8 +86,7 @@ static inline Candidate of_float(double value) {
 
 static inline Candidate of_signed(int64_t value) { return (Candidate){.key = (uint64_t)value ^ SIGN}; }
 
-static Candidate of_symbol(const tw_world *w, tw_symbol symbol) {
-    const char *text = tw_symbol_text(w, symbol);
+static Candidate of_text(const char *text) {
     if (!text) return (Candidate){.rank = NOT_A_NUMBER};
     Candidate candidate = {0};
     for (int i = 0; i < 8; i++) candidate.key = candidate.key << 8 | (*text ? (unsigned char)*text++ : 0);
@@ -111,7 +110,7 @@ static inline Candidate candidate_at(const tw_world *w, tw_type type, const void
     case TW_F32: return of_float(((const float *)values)[i]);
     case TW_F64: return of_float(((const double *)values)[i]);
     case TW_ENTITY: return of_entity(((const tw_entity *)values)[i]);
-    case TW_SYMBOL: return of_symbol(w, ((const tw_symbol *)values)[i]);
+    case TW_SYMBOL: return of_text(tw_symbol_text(w, ((const tw_symbol *)values)[i]));
     default: return (Candidate){.key = ((const uint8_t *)values)[i]};
     }
 }
@@ -132,17 +131,21 @@ static int64_t scattering_stride(int64_t chunks) {
 static bool offer_all(Request *r, tw_world *w, const Source *by, Span all, Selection *s) {
     int64_t chunks = (all.end - all.first + CHUNK - 1) / CHUNK, stride = scattering_stride(chunks);
     int64_t room = least(CHUNK, all.end - all.first);
-    void *values = tw_in_alloc(r, room, by->width);
+    void *values = tw_in_alloc(r, room + 1, sizeof(uint64_t));
+    const char *const *names = by->is_enum && !by->list ? tw_column_at(w, by->table, by->index)->names : NULL;
     bool *present = by->presence == NO_COLUMN ? NULL : tw_in_alloc(r, room, sizeof *present);
     const tw_world *texts = tw_in_symbols(r, w);
     if (tw_in_refused(r)) return false;
     for (int64_t n = 0, chunk = 0; n < chunks; n++, chunk = (chunk + stride) % chunks) {
         int64_t first = all.first + chunk * CHUNK, count = least(CHUNK, all.end - first);
-        if (!tw_in_read_values(r, w, by, first, count, values)) return false;
+        if (by->list ? !tw_in_read_lengths(r, w, by, first, count, values)
+                     : !tw_in_read_values(r, w, by, first, count, values))
+            return false;
         if (present && !tw_in_read_presence(r, w, by, first, count, present)) return false;
         for (int64_t i = 0; i < count; i++) {
-            Candidate c =
-                present && !present[i] ? (Candidate){.rank = ABSENT} : candidate_at(texts, by->type, values, i);
+            Candidate c = present && !present[i] ? (Candidate){.rank = ABSENT}
+                          : names                ? of_text(names[((const uint8_t *)values)[i]])
+                                                 : candidate_at(texts, by->list ? TW_I64 : by->type, values, i);
             if (s->descending) c.key = ~c.key;
             c.row = first + i;
             offer(s, &c);

@@ -5,7 +5,7 @@
 #include "cells.h"
 
 typedef struct Order {
-    Source by; /* no array */
+    Source by; /* no array; a list goes by its length */
     bool descending;
 } Order;
 

@@ -25,8 +25,14 @@ typedef struct Network {
     tw_pipe_box *boxes;
     int64_t box_count, link_count;
     tw_pipe_link *links; /* box by box, so one with both ends in view comes twice */
+    tw_row (*ends)[2];   /* for each link, the rows of its source and its target */
     int32_t *fluid_numbers;
 } Network;
+
+static tw_row row_in(const tw_world *w, tw_table table, tw_entity entity) {
+    tw_row row;
+    return tw_current_table(w, entity, &row).id == table.id ? row : TW_NO_ROW;
+}
 
 static void copy_network(Request *r, tw_world *w, const tw_pipes *pipes, int64_t limit, Network *n) {
     n->rows = tw_in_alloc(r, limit + 1, sizeof *n->rows);
@@ -50,34 +56,26 @@ static void copy_network(Request *r, tw_world *w, const tw_pipes *pipes, int64_t
     }
     if (links > MOST_LINKS) n->too_many = true, n->box_count = links = 0;
     n->links = tw_in_alloc(r, links, sizeof *n->links);
-    for (int64_t i = 0; n->links && i < n->box_count; i++)
-        for (int32_t k = 0; k < n->boxes[i].links; k++)
-            n->links[n->link_count++] = tw_pipes_link_at(pipes, n->owners[i], k);
-}
-
-/* Indexed by slot, for the slots that can have a box. */
-static int32_t *rows_by_slot(Request *r, const Network *n) {
-    uint32_t slots = 0;
-    for (int64_t row = 0; row < n->layer.rows; row++) {
-        uint32_t slot = tw_slot_of(n->entities[row]);
-        if (slot >= slots && slot < TW_MAX_PIPE_SLOTS) slots = slot + 1;
-    }
-    int32_t *rows = tw_in_alloc(r, slots, sizeof *rows);
-    for (int64_t row = 0; rows && row < n->layer.rows; row++)
-        if (tw_slot_of(n->entities[row]) < slots) rows[tw_slot_of(n->entities[row])] = (int32_t)row;
-    return rows;
+    n->ends = tw_in_alloc(r, links, sizeof *n->ends);
+    for (int64_t i = 0; n->links && n->ends && i < n->box_count; i++)
+        for (int32_t k = 0; k < n->boxes[i].links; k++, n->link_count++) {
+            tw_pipe_link link = n->links[n->link_count] = tw_pipes_link_at(pipes, n->owners[i], k);
+            n->ends[n->link_count][0] = row_in(w, n->layer.table, link.source);
+            n->ends[n->link_count][1] = row_in(w, n->layer.table, link.target);
+        }
 }
 
 static float units(int32_t fixed) { return (float)((double)fixed / TW_PIPE_UNIT); }
 
 /* Each link once, unless an end has no place. Returns how many. */
-static int64_t place_links(const Network *n, const int32_t *row_of, Link *out) {
+static int64_t place_links(const Network *n, Link *out) {
     const View *view = &n->view, all = {-FARTHEST, -FARTHEST, FARTHEST, FARTHEST};
     const tw_pipe_link *link = n->links;
     int64_t count = 0;
     for (int64_t i = 0; i < n->box_count; i++)
         for (int32_t k = 0; k < n->boxes[i].links; k++, link++) {
-            int32_t from = row_of[tw_slot_of(link->source)], to = row_of[tw_slot_of(link->target)];
+            tw_row from = n->ends[link - n->links][0], to = n->ends[link - n->links][1];
+            if (from == TW_NO_ROW || to == TW_NO_ROW) continue;
             double x0 = tw_map_value(&n->layer.x, from), y0 = tw_map_value(&n->layer.y, from);
             double x1 = tw_map_value(&n->layer.x, to), y1 = tw_map_value(&n->layer.y, to);
             if (!in_view(&all, x0, y0) || !in_view(&all, x1, y1)) continue;
@@ -99,13 +97,12 @@ static int64_t place_links(const Network *n, const int32_t *row_of, Link *out) {
 static void write_network(Request *r, int64_t tick, const Network *n) {
     Box *boxes = tw_in_alloc(r, n->box_count, sizeof *boxes);
     Link *links = tw_in_alloc(r, n->link_count, sizeof *links);
-    const int32_t *row_of = rows_by_slot(r, n);
-    if (!boxes || !links || !row_of) return;
+    if (!boxes || !links) return;
     for (int64_t i = 0; i < n->box_count; i++)
         boxes[i] = (Box){(float)(tw_map_value(&n->layer.x, n->rows[i]) - n->view.left),
                          (float)(tw_map_value(&n->layer.y, n->rows[i]) - n->view.top), units(n->boxes[i].amount),
                          units(n->boxes[i].capacity), (float)n->fluid_numbers[i]};
-    int64_t link_count = place_links(n, row_of, links);
+    int64_t link_count = place_links(n, links);
 
     Body body = {0};
     Json *j = &body.header;

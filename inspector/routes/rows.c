@@ -36,7 +36,10 @@ static bool choose_columns(Request *r, tw_world *w, const tw_table_info *table, 
         list += length + more;
     }
     int64_t values = 0;
-    for (int32_t i = 0; i < page->column_count; i++) values += page->count * page->columns[i].source.length;
+    for (int32_t i = 0; i < page->column_count; i++) {
+        const Source *source = &page->columns[i].source;
+        values += page->count * (source->list ? LIST_ELEMENTS_OF_A_CELL : source->length);
+    }
     if (values > MOST_VALUES)
         tw_in_refuse(r, HTTP_BAD_REQUEST, "a page has at most %d values; lower `count`, or name fewer `columns`",
                      MOST_VALUES);
@@ -54,7 +57,7 @@ static bool choose_rows(Request *r, tw_world *w, tw_table table, Span all, bool 
     }
     Order order = {.descending = descending};
     if (!tw_in_need_source(r, w, table, sort, &order.by)) return false;
-    if (order.by.length == 1) return tw_in_sorted_page(r, w, &order, all, page->first, page->count, page->rows);
+    if (order.by.length <= 1) return tw_in_sorted_page(r, w, &order, all, page->first, page->count, page->rows);
     tw_in_refuse(r, HTTP_BAD_REQUEST, "`sort` cannot be \"%s\", which is an array", sort);
     return false;
 }
@@ -76,7 +79,8 @@ static bool copy_page(Request *r, Page *page) {
     if (!choose_rows(r, w, table->table, all, descending, page)) return false;
     for (int32_t i = 0; i < page->column_count; i++) {
         Source source = page->columns[i].source;
-        if (!tw_in_gather(r, w, &source, page->rows, page->count, &page->columns[i])) return false;
+        if (!tw_in_gather(r, w, &source, page->rows, page->count, LIST_ELEMENTS_OF_A_CELL, &page->columns[i]))
+            return false;
     }
     page->has_entities = table->policy == TW_RECYCLE;
     return !page->has_entities || tw_in_gather_entities(r, w, table->table, page->rows, page->count, &page->entities);

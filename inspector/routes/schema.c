@@ -33,9 +33,13 @@ static void put_table(Request *r, tw_world *w, const tw_table_info *table) {
     for (int32_t i = 0; (column = tw_column_at(w, table->table, i)); i++) {
         tw_json_object(j, NULL);
         tw_json_text(j, "name", column->name);
-        tw_json_text(j, "type", tw_type_name(column->type));
+        tw_json_text(j, "type", column->name_count ? "enum" : tw_type_name(column->type));
         tw_json_integer(j, "length", column->length);
         tw_json_bool(j, "optional", column->optional);
+        tw_json_bool(j, "list", column->list);
+        tw_json_list(j, "names");
+        for (int32_t k = 0; k < column->name_count; k++) tw_json_text(j, NULL, column->names[k]);
+        tw_json_end_list(j);
         tw_json_end_object(j);
     }
     tw_json_end_list(j);

@@ -6,6 +6,7 @@
 #include "reading.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,9 +23,16 @@ typedef struct Summary {
     double sum, min, max;
 } Summary;
 
+enum { NO_VALUE = -1 };
+
+/* A column; or with the value of an enum's name, whether each row has that, as 1 or 0. */
+typedef struct Plotted {
+    Source source;
+    int32_t value;
+} Plotted;
+
 typedef struct Plot {
-    tw_table table;
-    int32_t column;
+    Plotted of;
     int64_t used_at, count;
     Summary *steps;
 } Plot;
@@ -40,19 +48,20 @@ static void forget_plots(void *kept) {
     memset(plots->items, 0, sizeof plots->items);
 }
 
-static bool is_plot_of(const Plot *plot, const Source *source) {
-    return plot->table.id == source->table.id && plot->column == source->index;
+static bool is_plot_of(const Plot *plot, const Plotted *of) {
+    return plot->of.source.table.id == of->source.table.id && plot->of.source.index == of->source.index &&
+           plot->of.value == of->value;
 }
 
-static Plot *plot_of(Request *r, tw_world *w, const Source *source) {
+static Plot *plot_of(Request *r, tw_world *w, const Plotted *of) {
     Plots *plots = tw_in_kept(r, sizeof *plots, forget_plots);
     if (!plots) return NULL;
     if (plots->rewinds != tw_in_rewinds(r, w)) forget_plots(plots);
     plots->rewinds = tw_in_rewinds(r, w);
     Plot *plot = plots->items;
-    for (Plot *other = plot; other < plots->items + PLOTS && !is_plot_of(plot, source); other++)
-        if (is_plot_of(other, source) || other->used_at < plot->used_at) plot = other;
-    if (!is_plot_of(plot, source)) *plot = (Plot){source->table, source->index, .steps = plot->steps};
+    for (Plot *other = plot; other < plots->items + PLOTS && !is_plot_of(plot, of); other++)
+        if (is_plot_of(other, of) || other->used_at < plot->used_at) plot = other;
+    if (!is_plot_of(plot, of)) *plot = (Plot){*of, .steps = plot->steps};
     plot->used_at = ++plots->requests;
     return plot;
 }
@@ -73,7 +82,7 @@ static void join(Summary *s, const Summary *next) {
 
 /* Reads a column forwards, a chunk at a time however short the steps are. */
 typedef struct Reader {
-    Source source;
+    Plotted of;
     Span held, chunk;
     void *raw;
     double *values;
@@ -82,12 +91,14 @@ typedef struct Reader {
 static bool read_chunk(Request *r, tw_world *w, Reader *reader, int64_t first) {
     int64_t count = least(CHUNK, reader->held.end - first);
     if (!reader->raw) { /* later chunks are no longer */
-        reader->raw = tw_in_alloc(r, count, reader->source.width);
+        reader->raw = tw_in_alloc(r, count, reader->of.source.width);
         reader->values = tw_in_alloc(r, count, sizeof *reader->values);
     }
-    if (!reader->raw || !reader->values || !tw_in_read_values(r, w, &reader->source, first, count, reader->raw))
+    if (!reader->raw || !reader->values || !tw_in_read_values(r, w, &reader->of.source, first, count, reader->raw))
         return false;
-    tw_in_widen(reader->source.type, reader->raw, count, reader->values);
+    tw_in_widen(reader->of.source.type, reader->raw, count, reader->values);
+    for (int64_t i = 0; reader->of.value != NO_VALUE && i < count; i++)
+        reader->values[i] = reader->values[i] == reader->of.value;
     reader->chunk = (Span){first, first + count};
     return true;
 }
@@ -119,9 +130,10 @@ static bool extend(Request *r, tw_world *w, Reader *reader, Summary *s, int64_t 
 }
 
 /* Gives a summary for each tick of the timeline, of the step that led to it. They last until the next request. */
-static const Summary *summarise(Request *r, tw_world *w, const Source *source, RowCounts timeline) {
-    Reader reader = {.source = *source};
-    Plot *plot = plot_of(r, w, source);
+static const Summary *summarise(Request *r, tw_world *w, const Plotted *of, RowCounts timeline) {
+    Reader reader = {.of = *of};
+    const Source *source = &of->source;
+    Plot *plot = plot_of(r, w, of);
     if (!plot || !tw_in_log_rows(r, source->table, &reader.held.first, &reader.held.end)) return NULL;
     Summary *steps = calloc((size_t)timeline.count + 1, sizeof *steps);
     if (!steps) {
@@ -220,12 +232,30 @@ static Fold read_fold(Request *r) {
     return MEAN;
 }
 
-static bool need_plottable(Request *r, tw_world *w, tw_table table, const char *name, Source *source) {
-    if (!tw_in_need_source(r, w, table, name, source)) return false;
+static void need_enum_value(Request *r, tw_world *w, const char *name, Plotted *out) {
+    const tw_column_info *info = tw_column_at(w, out->source.table, out->source.index);
+    for (int32_t i = 0; name && i < info->name_count; i++)
+        if (strcmp(info->names[i], name) == 0) out->value = i;
+    if (out->value == NO_VALUE)
+        tw_in_refuse(r, HTTP_BAD_REQUEST,
+                     "%s is an enum, so `column` needs one of the names that /api/schema lists, as in %s=%s",
+                     info->name, info->name, info->names[0]);
+}
+
+/* `text` is a column, or column=name for an enum. */
+static bool need_plottable(Request *r, tw_world *w, tw_table table, const char *text, Plotted *out) {
+    char name[LONGEST_COLUMN + 1];
+    size_t length = strcspn(text, "=");
+    (void)snprintf(name, sizeof name, "%.*s", (int)length, text);
+    const Source *source = &out->source;
+    out->value = NO_VALUE;
+    if (!tw_in_need_source(r, w, table, name, &out->source)) return false;
     if (!source->in_log)
         tw_in_refuse(r, HTTP_BAD_REQUEST, "`column` needs a log; other tables keep no past, so plot their rows");
-    else if (source->length > 1 || !(is_number_type(source->type) || source->type == TW_BOOL))
+    else if (source->length != 1 || !(is_number_type(source->type) || source->type == TW_BOOL))
         tw_in_refuse(r, HTTP_BAD_REQUEST, "`column` must hold one number or bool a row, which \"%s\" does not", name);
+    else if (source->is_enum) need_enum_value(r, w, text[length] ? text + length + 1 : NULL, out);
+    else if (text[length]) tw_in_refuse(r, HTTP_BAD_REQUEST, "%s is not an enum, so `column` takes no '='", name);
     return !tw_in_refused(r);
 }
 
@@ -235,12 +265,12 @@ void tw_in_route_series(Request *r) {
     int64_t points = tw_in_integer(r, "points", USUAL_POINTS, 2, MOST_POINTS);
     tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
     const tw_table_info *table = w ? tw_in_need_table(r, w, name) : NULL;
-    Source source;
-    if (!table || (column && !need_plottable(r, w, table->table, column, &source))) return;
+    Plotted of;
+    if (!table || (column && !need_plottable(r, w, table->table, column, &of))) return;
     int64_t tick = tw_tick(w);
     s.of_log = table->policy == TW_APPEND;
     s.timeline = tw_in_row_counts(r, table->table);
-    if (tw_in_refused(r) || (column && !(s.steps = summarise(r, w, &source, s.timeline)))) return;
+    if (tw_in_refused(r) || (column && !(s.steps = summarise(r, w, &of, s.timeline)))) return;
     tw_in_return(r);
 
     if (s.timeline.count - s.of_log > points)

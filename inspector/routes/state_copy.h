@@ -7,7 +7,13 @@
 typedef struct ColumnCopy {
     Source source;
     char *values;
+    int64_t *offsets; /* of a list */
 } ColumnCopy;
+
+/* The index of a row's first element. */
+static inline int64_t first_element(const ColumnCopy *column, int64_t row) {
+    return column->offsets ? column->offsets[row] : row * column->source.length;
+}
 
 typedef struct TableCopy {
     int64_t rows, slots;

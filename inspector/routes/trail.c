@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { TRAILS = 8, REMEMBERED = 256, SHOWN = 20, UNASKED = -2 };
+enum { USUAL_LIST = 64 }; /* elements: a guess, which only sets how many rows are read at once */
 
 /* ---- Searching ---- */
 
@@ -13,18 +14,23 @@ static bool holds_handles(const tw_column_info *column, int32_t index, int32_t o
 
 typedef struct Scan {
     tw_entity *handles;
+    Lists lists;
     int16_t *named_by; /* for each row of the chunk: one more than its first column that matched, or 0 */
     bool matched;
 } Scan;
 
 /* An absent component reads as its defaults, which for a handle is null. */
 static bool scan_chunk(Request *r, tw_world *w, const Source *source, Span rows, tw_entity entity, Scan *scan) {
-    if (!tw_in_read_values(r, w, source, rows.first, rows.end - rows.first, scan->handles)) return false;
-    const tw_entity *handles = scan->handles;
-    for (int64_t i = 0, count = (rows.end - rows.first) * source->length; i < count; i++) {
+    int64_t count = rows.end - rows.first;
+    if (source->list ? !tw_in_read_lists(r, w, source, rows.first, count, &scan->lists)
+                     : !tw_in_read_values(r, w, source, rows.first, count, scan->handles))
+        return false;
+    const tw_entity *handles = source->list ? (const void *)scan->lists.elements : scan->handles;
+    const int64_t *offsets = source->list ? scan->lists.offsets : NULL;
+    for (int64_t i = 0, row = 0, end = offsets ? offsets[count] : count * source->length; i < end; i++) {
         if (!tw_same(handles[i], entity)) continue;
-        int16_t *named_by = &scan->named_by[i / source->length];
-        if (!*named_by) *named_by = (int16_t)(source->index + 1);
+        while (i >= (offsets ? offsets[row + 1] : (row + 1) * source->length)) row++;
+        if (!scan->named_by[row]) scan->named_by[row] = (int16_t)(source->index + 1);
         scan->matched = true;
     }
     return true;
@@ -34,11 +40,14 @@ bool tw_in_find_handle(Request *r, tw_world *w, tw_table table, int32_t only, Sp
                        tw_found_fn *found, void *context) {
     const tw_column_info *column;
     int64_t longest = 0;
-    for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++)
-        if (holds_handles(column, i, only) && column->length > longest) longest = column->length;
+    for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++) {
+        int64_t length = column->list ? USUAL_LIST : column->length;
+        if (holds_handles(column, i, only) && length > longest) longest = length;
+    }
     if (!longest || rows.first >= rows.end) return true;
     int64_t chunk = least(rows.end - rows.first, SCAN_BYTES / (int64_t)sizeof entity / longest);
-    Scan scan = {tw_in_alloc(r, chunk * longest, sizeof entity), tw_in_alloc(r, chunk, sizeof *scan.named_by), false};
+    Scan scan = {.handles = tw_in_alloc(r, chunk * longest, sizeof entity),
+                 .named_by = tw_in_alloc(r, chunk, sizeof *scan.named_by)};
     if (!scan.handles || !scan.named_by) return false;
     for (int64_t first = rows.first; first < rows.end; first += chunk) {
         Span part = {first, least(first + chunk, rows.end)};
