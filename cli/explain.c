@@ -12,7 +12,12 @@ static const char *or_dash(const char *list) { return list ? list : "-"; }
 
 static void add_column(sheet *rows, tw_world *w, tw_table table, int32_t index) {
     const tw_column_info *column = tw_column_at(w, table, index);
-    char *type = tw_cli_format("%s", column->field ? tw_type_name(column->type) : "presence");
+    char *type = tw_cli_format("%s", !column->field       ? "presence"
+                                     : column->name_count ? "enum"
+                                                          : tw_type_name(column->type));
+    for (int32_t i = 0; i < column->name_count; i++)
+        tw_cli_append(&type, i ? "," : "(", "%s%s", column->names[i], i == column->name_count - 1 ? ")" : "");
+    if (column->list) tw_cli_append(&type, "", "[]");
     if (column->length > 1) tw_cli_append(&type, "", "[%d]", (int)column->length);
     if (column->optional && column->field) tw_cli_append(&type, ", ", "optional");
     if (column->reset) tw_cli_append(&type, ", ", "reset");
@@ -34,6 +39,8 @@ static void print_table(tw_world *w, const tw_table_info *table) {
         usage u = tw_cli_column_usage(w, table->table, -1);
         printf("  rows: %s at the start", tw_cli_count(table->rows).text);
         if (u.adders) printf("; %s by %s", table->policy == TW_RECYCLE ? "spawned" : "emitted", u.adders);
+        if (u.cloners) printf("; cloned by %s", u.cloners);
+        if (u.movers) printf("; moved in or out by %s", u.movers);
         if (u.removers) printf("; destroyed by %s", u.removers);
         putchar('\n');
         tw_cli_free_usage(&u);

@@ -7,40 +7,64 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_number(const tw_column_info *column) { return column->type <= TW_F64 && column->length == 1; }
+static bool is_enum(const tw_column_info *column) { return column->name_count && column->length == 1; }
 
-static void add(history *h, const char *label, tw_table table, int32_t column, tw_type type) {
+static bool is_number(const tw_column_info *column) {
+    return column->type <= TW_F64 && column->length == 1 && !column->name_count;
+}
+
+static void add(history *h, const char *label, tw_table table, int32_t column, tw_type type, int32_t value) {
     h->overflowed |= h->count == MAX_SERIES;
     if (h->overflowed) return;
     series *s = &h->series[h->count++];
     snprintf(s->label, sizeof s->label, "%s", label);
     s->table = table;
     s->column = column;
+    s->value = value;
     s->type = type;
     s->latest = (double)NAN;
 }
 
-const char *tw_cli_visit_plot_entry(tw_world *w, const char *entry, plot_visitor *visit, void *context) {
+plot_fault tw_cli_visit_plot_entry(tw_world *w, const char *entry, plot_visitor *visit, void *context) {
     char name[LONGEST_LABEL];
     size_t length = strcspn(entry, ":.");
     snprintf(name, sizeof name, "%.*s", (int)length, entry);
     tw_table table = tw_find_table(w, name);
-    if (!table.id) return "names no table or resource";
+    if (!table.id) return (plot_fault){"names no table or resource", false};
     if (!entry[length]) {
         visit(context, table, -1);
-        return NULL;
+        return (plot_fault){0};
     }
-    tw_policy policy = tw_table_about(w, table)->policy;
-    if (policy != TW_APPEND && policy != TW_RESOURCE) return "is not of a log or a resource";
+    bool numbers = is_read_at_newest_row(tw_table_about(w, table)->policy), found = false, list = false;
     const char *wanted = entry[length] == ':' ? entry + length + 1 : entry;
-    const char *fault = "names no field that holds one number";
     const tw_column_info *column;
-    for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++)
-        if (is_number(column) && (strcmp(column->name, wanted) == 0 || strcmp(column->component, wanted) == 0)) {
-            visit(context, table, i);
-            fault = NULL;
-        }
-    return fault;
+    for (int32_t i = 0; (column = tw_column_at(w, table, i)); i++) {
+        if (strcmp(column->name, wanted) != 0 && strcmp(column->component, wanted) != 0) continue;
+        list |= column->list;
+        if (!is_enum(column) && !(numbers && is_number(column))) continue;
+        visit(context, table, i);
+        found = true;
+    }
+    if (found) return (plot_fault){0};
+    if (list) return (plot_fault){"is a list; have a system keep its length, or another figure, in a resource", true};
+    return (plot_fault){numbers ? "names no field that holds one number or an enum"
+                                : "is not of a log or a resource, and is no enum",
+                        false};
+}
+
+void tw_cli_count_names(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t counts[TW_MAX_ENUM]) {
+    enum { AT_ONCE = 4096 };
+    uint8_t values[AT_ONCE];
+    bool present[AT_ONCE], optional = tw_column_at(w, table, column)->optional;
+    int32_t presence = column; /* it comes before its component's fields */
+    while (optional && tw_column_at(w, table, presence)->field) presence--;
+    memset(counts, 0, TW_MAX_ENUM * sizeof *counts);
+    for (int64_t rows = tw_rows(w, table); first < rows; first += AT_ONCE) {
+        int64_t count = rows - first < AT_ONCE ? rows - first : AT_ONCE;
+        if (tw_copy_column(w, table, column, first, count, values) != TW_OK) return;
+        if (optional && tw_copy_column(w, table, presence, first, count, present) != TW_OK) return;
+        for (int64_t i = 0; i < count; i++) counts[values[i]] += !optional || present[i];
+    }
 }
 
 typedef struct chooser {
@@ -51,13 +75,15 @@ typedef struct chooser {
 static void add_visited(void *context, tw_table table, int32_t index) {
     const chooser *c = context;
     const tw_column_info *column = index < 0 ? NULL : tw_column_at(c->world, table, index);
-    if (column) add(c->history, column->field, table, index, column->type);
-    else add(c->history, tw_table_about(c->world, table)->name, table, -1, TW_I64);
+    if (!column) add(c->history, tw_table_about(c->world, table)->name, table, -1, TW_I64, -1);
+    else if (!column->name_count) add(c->history, column->field, table, index, column->type, -1);
+    for (int32_t i = 0; column && i < column->name_count; i++)
+        add(c->history, column->names[i], table, index, TW_U8, i);
 }
 
 static const char *add_named(history *h, tw_world *w, const char *entry) {
-    const char *fault = tw_cli_visit_plot_entry(w, entry, add_visited, &(chooser){h, w});
-    return h->overflowed ? "is more than a plot has room for" : fault;
+    plot_fault fault = tw_cli_visit_plot_entry(w, entry, add_visited, &(chooser){h, w});
+    return h->overflowed ? "is more than a plot has room for" : fault.words;
 }
 
 static void add_policy(history *h, tw_world *w, tw_policy policy) {
@@ -65,9 +91,9 @@ static void add_policy(history *h, tw_world *w, tw_policy policy) {
     const tw_column_info *column;
     for (int32_t t = 0; (table = tw_table_at(w, t)); t++) {
         if (table->policy != policy) continue;
-        if (policy != TW_RESOURCE) add(h, table->name, table->table, -1, TW_I64);
+        if (policy != TW_RESOURCE) add(h, table->name, table->table, -1, TW_I64, -1);
         for (int32_t c = 0; policy == TW_RESOURCE && (column = tw_column_at(w, table->table, c)); c++)
-            if (is_number(column)) add(h, column->name, table->table, c, column->type);
+            if (is_number(column)) add(h, column->name, table->table, c, column->type, -1);
     }
 }
 
@@ -85,6 +111,15 @@ outcome tw_cli_start_history(const simulation *sim, history **out) {
     if (h->overflowed)
         tw_cli_fail(DONE, "--plot draws the first %d lines; choose them in the model's `plot`", MAX_SERIES);
     return h->count ? DONE : tw_cli_fail(BAD_INPUT, "--plot: the model has no table or resource to draw");
+}
+
+/* `counts` carries over from the enum's first name to its others, whose series follow it. */
+static double count_of(const series *s, tw_world *w, int64_t counts[TW_MAX_ENUM]) {
+    const tw_table_info *table = tw_table_about(w, s->table);
+    bool newest = is_read_at_newest_row(table->policy);
+    if (newest && table->first_row == table->rows) return s->latest;
+    if (s->value == 0) tw_cli_count_names(w, s->table, s->column, newest ? table->rows - 1 : 0, counts);
+    return (double)counts[s->value];
 }
 
 /* A log that has no row in memory keeps its last value. */
@@ -118,9 +153,10 @@ void tw_cli_sample(history *h, tw_world *w) {
         for (int i = 0; i < h->count; i++) halve(&h->series[i]);
         h->stride *= 2;
     }
+    int64_t counts[TW_MAX_ENUM] = {0};
     for (series *s = h->series; s < h->series + h->count; s++) {
         point *newest = &s->points[h->samples / h->stride];
-        s->latest = value_of(s, w);
+        s->latest = s->value < 0 ? value_of(s, w) : count_of(s, w, counts);
         if (isfinite(s->latest)) *newest = merged(*newest, (point){s->latest, s->latest, s->latest, 1});
     }
     h->samples++;

@@ -17,9 +17,9 @@ const char *tw_cli_policy_name(tw_policy policy) {
 
 const char *tw_cli_access_name(tw_access access) {
     static const char *const names[] = {
-        [TW_READS] = "reads",   [TW_WRITES] = "writes",     [TW_LOOKS_UP] = "looks up",
-        [TW_ADDS] = "adds to",  [TW_CLAIMS] = "claims",     [TW_EMITS] = "emits",
-        [TW_SPAWNS] = "spawns", [TW_DESTROYS] = "destroys", [TW_FILTERS] = "filters on"};
+        [TW_READS] = "reads",        [TW_WRITES] = "writes", [TW_LOOKS_UP] = "looks up", [TW_ADDS] = "adds to",
+        [TW_CLAIMS] = "claims",      [TW_EMITS] = "emits",   [TW_SPAWNS] = "spawns",     [TW_DESTROYS] = "destroys",
+        [TW_FILTERS] = "filters on", [TW_MOVES] = "moves",   [TW_CLONES] = "clones"};
     return names[access];
 }
 
@@ -88,6 +88,8 @@ static void note_access(usage *u, const tw_system_info *system, const tw_access_
     case TW_CLAIMS: tw_cli_append(&u->adders, ", ", "%s (claims)", system->name); break;
     case TW_EMITS:
     case TW_SPAWNS: tw_cli_append(&u->adders, ", ", "%s", system->name); break;
+    case TW_MOVES: tw_cli_append(&u->movers, ", ", "%s", system->name); break;
+    case TW_CLONES: tw_cli_append(&u->cloners, ", ", "%s", system->name); break;
     case TW_DESTROYS: tw_cli_append(&u->removers, ", ", "%s", system->name); break;
     case TW_READS:
     case TW_LOOKS_UP:
@@ -145,6 +147,8 @@ void tw_cli_free_usage(usage *u) {
     free(u->owners);
     free(u->adders);
     free(u->removers);
+    free(u->movers);
+    free(u->cloners);
     free(u->readers);
 }
 

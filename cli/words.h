@@ -19,6 +19,8 @@ typedef struct usage {
     char *owners;   /* more than one where a system takes over */
     char *adders;   /* those that add or claim; for rows, that emit or spawn */
     char *removers; /* those that destroy rows */
+    char *movers;   /* those that move entities in or out */
+    char *cloners;
     char *readers;
     bool hot; /* something streams through it on every tick */
 } usage;

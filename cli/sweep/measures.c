@@ -19,9 +19,11 @@ measures tw_cli_choose_measures(const simulation *sim) {
     tw_world *w = sim->world;
     measures m = {.world = w};
     char entry[LONGEST_LABEL];
-    /* An entry that names nothing is passed over: these settings may leave its table out. */
-    for (const char *list = sim->model->plot; tw_cli_next_name(&list, entry, sizeof entry);)
-        tw_cli_visit_plot_entry(w, entry, add, &m);
+    for (const char *list = sim->model->plot; tw_cli_next_name(&list, entry, sizeof entry);) {
+        plot_fault fault = tw_cli_visit_plot_entry(w, entry, add, &m);
+        /* An entry that names nothing is passed over: these settings may leave its table out. */
+        if (fault.is_list && !m.fault) m.fault = tw_cli_format("\"%s\" in the model's `plot` %s", entry, fault.words);
+    }
     const tw_table_info *table;
     const tw_column_info *column;
     for (int32_t t = 0; (table = tw_table_at(w, t)); t++)
@@ -42,6 +44,17 @@ void tw_cli_follow_logs(measures *m) {
         if (m->all[i].of_log) read_newest(m->world, &m->all[i]);
 }
 
+static void note_counts(record *r, tw_world *w, const measure *one) {
+    int64_t counts[TW_MAX_ENUM];
+    tw_cli_count_names(w, one->table, one->column, 0, counts);
+    const tw_column_info *column = tw_column_at(w, one->table, one->column);
+    for (int32_t i = 0; i < column->name_count; i++) {
+        char *name = tw_cli_format("%s:%s=%s", tw_table_about(w, one->table)->name, column->name, column->names[i]);
+        tw_cli_add_fact(r, FACT_MEASURE, name, "%" PRId64, counts[i]);
+        free(name);
+    }
+}
+
 /* The cell is empty for a log that never had a row. */
 static void note(record *r, tw_world *w, measure *one) {
     read_newest(w, one);
@@ -49,6 +62,7 @@ static void note(record *r, tw_world *w, measure *one) {
     char *name = one->of_log ? tw_cli_format("%s:%s", tw_table_about(w, one->table)->name, column->name)
                              : tw_cli_format("%s", column->name);
     const char *text = one->rows && column->type == TW_SYMBOL ? tw_symbol_text(w, one->value) : NULL;
+    if (one->rows && column->name_count) text = column->names[*(const uint8_t *)&one->value];
     char figures[64] = "", *cell = text ? tw_cli_text_cell(text) : NULL;
     if (one->rows && !text) tw_format_value(w, column->type, &one->value, figures, sizeof figures);
     tw_cli_add_fact(r, FACT_MEASURE, name, "%s", cell ? cell : figures);
@@ -64,5 +78,9 @@ void tw_cli_note_measures(record *r, measures *m) {
         snprintf(name, sizeof name, "rows(%s)", table->name);
         tw_cli_add_fact(r, FACT_ROWS, name, "%" PRId64, table->rows);
     }
-    for (size_t i = 0; i < m->count; i++) note(r, m->world, &m->all[i]);
+    for (size_t i = 0; i < m->count; i++) {
+        measure *one = &m->all[i];
+        if (is_read_at_newest_row(tw_table_about(m->world, one->table)->policy)) note(r, m->world, one);
+        else note_counts(r, m->world, one);
+    }
 }

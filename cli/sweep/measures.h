@@ -1,4 +1,4 @@
-/* The figures that a run adds to its row: row counts, the logs that the model plots, and the resources. */
+/* The figures that a run adds to its row: row counts, the logs and enums that the model plots, and the resources. */
 #ifndef TICKWORK_CLI_SWEEP_MEASURES_H
 #define TICKWORK_CLI_SWEEP_MEASURES_H
 
@@ -17,9 +17,10 @@ typedef struct measures {
     tw_world *world;
     measure *all;
     size_t count;
+    char *fault; /* why the model cannot be measured, or NULL */
 } measures;
 
-/* Before the first tick. The caller frees `all`. */
+/* Before the first tick. The caller frees `all` and `fault`. */
 measures tw_cli_choose_measures(const simulation *sim);
 /* After each tick, since a log may shed its newest row in the next. */
 void tw_cli_follow_logs(measures *m);

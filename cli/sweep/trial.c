@@ -20,6 +20,12 @@ static void note_error(record *r, const options *given, const simulation *sim, c
 static void step_and_note(record *r, const options *given, const simulation *sim) {
     tw_world *w = sim->world;
     measures m = tw_cli_choose_measures(sim);
+    if (m.fault) {
+        note_error(r, given, sim, m.fault);
+        free(m.fault);
+        free(m.all);
+        return;
+    }
     tw_status status = TW_OK;
     int64_t ticks = 0;
     for (; ticks < sim->ticks && (status = tw_step(w, 1)) == TW_OK; ticks++) tw_cli_follow_logs(&m);
