@@ -8,6 +8,7 @@
 
 #define MOST_LINES 30                           /* that are searched, other than blank ones */
 #define KNOWN ((int64_t)TW_MAX_CSV_COLUMNS + 1) /* the score of a known name: more than any number of cells */
+#define FNV_PRIME UINT64_C(0x100000001B3)
 #define DELIMITERS ",;\t|"
 
 /* One way to write a heading. */
@@ -15,17 +16,18 @@ typedef struct Alias {
     const char *text;
     const Heading *heading;
     bool existing;
-    struct Alias *next; /* with the same letters and digits */
+    uint64_t key;
 } Alias;
 
 typedef struct Search {
-    tw_world *w;
+    Job *job;
     const Table *table;
-    Arena *arena;
     Record *record;
     Heading *known; /* the label, then each element of each column */
     int64_t known_count;
-    Map aliases;
+    Alias *aliases; /* from 1 */
+    int64_t alias_count;
+    Index index; /* of the aliases, by their loose keys */
 } Search;
 
 /* Of the letters and digits alone, since R turns "slots.id[0]" into "slots.id.0.", and people write "Pos X". */
@@ -33,44 +35,54 @@ static uint64_t loose_key(const char *text) {
     uint64_t key = 0;
     for (; *text; text++)
         if (is_digit(*text) || (lower_case(*text) >= 'a' && lower_case(*text) <= 'z'))
-            key = hash_join(key, (uint8_t)lower_case(*text));
+            key = (key ^ (uint8_t)lower_case(*text)) * FNV_PRIME;
     return key;
 }
 
-static bool add_alias(Search *search, const Heading *heading, const char *text, bool existing) {
-    Alias *alias = text ? tw_arena_new(&search->w->memory, search->arena, sizeof *alias) : NULL;
-    if (!alias) return false;
-    Alias *first = map_get(&search->aliases, loose_key(text));
-    *alias = (Alias){text, heading, existing, first ? first->next : NULL};
-    if (first) first->next = alias;
-    return first || tw_map_add(&search->w->memory, &search->aliases, loose_key(text), alias);
+static void add_alias(Search *search, const Heading *heading, const char *text, bool existing) {
+    uint64_t key = loose_key(text);
+    search->aliases[++search->alias_count] = (Alias){text, heading, existing, key};
+    index_item(&search->index, key, search->alias_count);
+}
+
+typedef struct Spellings {
+    char plain[LONGEST_HEADING], existing[LONGEST_HEADING + sizeof "existing()"];
+} Spellings;
+
+static void add_heading(Search *search, const Column *column, int32_t element, Spellings *spellings, Heading *out) {
+    tw_csv_heading(search->table, column, element, spellings->plain);
+    *out = (Heading){FIELD, column, element, spellings->plain, false};
+    add_alias(search, out, out->name, false);
+    if (column->info.type == TW_ENTITY) {
+        (void)snprintf(spellings->existing, sizeof spellings->existing, "existing(%s)", spellings->plain);
+        add_alias(search, out, spellings->existing, true);
+    }
+    /* "energy" will do for "energy.value", as it does in a system. */
+    if (column->only_field && !column->presence && column->cells == 1 &&
+        strcmp(column->info.component, label_heading(search->table)) != 0)
+        add_alias(search, out, column->info.component, false);
 }
 
 static tw_status list_known(Search *search) {
-    tw_world *w = search->w;
+    Job *job = search->job;
     const Table *table = search->table;
     search->known_count = 1;
-    EACH (const Column, column, &table->columns) search->known_count += column->info.length;
+    EACH (const Column, column, &table->columns) search->known_count += column->cells;
     if (search->known_count > TW_MAX_CSV_COLUMNS)
-        return FAIL(w, TW_ERR_LIMIT, "table \"%s\" is over the limit of %d columns of CSV", table->info.name,
-                    TW_MAX_CSV_COLUMNS);
-    Heading *next = search->known = tw_arena_new(&w->memory, search->arena, (size_t)search->known_count * sizeof *next);
-    if (next) *next = (Heading){.role = table->handles ? HANDLE : INDEX, .name = label_heading(table)};
-    bool enough = next && add_alias(search, next, next->name, false);
+        return tw_csv_fail(job, TW_ERR_LIMIT, "table \"%s\" is over the limit of %d columns of CSV", table->info.name,
+                           TW_MAX_CSV_COLUMNS);
+    int64_t most_aliases = 3 * search->known_count;
+    Heading *next = search->known = tw_csv_alloc(job, search->known_count, sizeof *next);
+    Spellings *spellings = tw_csv_alloc(job, search->known_count, sizeof *spellings);
+    search->aliases = tw_csv_alloc(job, most_aliases + 1, sizeof *search->aliases);
+    if (!next || !spellings || !search->aliases || !tw_csv_new_index(job, most_aliases, &search->index))
+        return tw_csv_no_memory(job, "reading the header");
+    *next = (Heading){.role = table->handles ? HANDLE : INDEX, .name = label_heading(table)};
+    add_alias(search, next, next->name, false);
     EACH (const Column, column, &table->columns)
-        for (int32_t element = 0; enough && element < column->info.length; element++) {
-            char name[LONGEST_HEADING];
-            tw_csv_heading(column, element, name);
-            *++next = (Heading){FIELD, column, element, tw_arena_print(&w->memory, search->arena, "%s", name), false};
-            enough = add_alias(search, next, next->name, false);
-            if (enough && column->info.type == TW_ENTITY)
-                enough = add_alias(search, next, tw_arena_print(&w->memory, search->arena, "existing(%s)", name), true);
-            /* "energy" will do for "energy.value", as it does in a system. */
-            if (enough && !column->presence && column->component->info.field_count == 1 && column->field &&
-                column->info.length == 1 && strcmp(column->info.component, label_heading(table)) != 0)
-                enough = add_alias(search, next, column->info.component, false);
-        }
-    return enough ? TW_OK : tw_out_of_memory(w, "reading the header", NULL);
+        for (int32_t element = 0; element < column->cells; element++)
+            add_heading(search, column, element, spellings++, ++next);
+    return TW_OK;
 }
 
 /* The alias that the text spells most closely, or NULL. `rival` gets another heading that is as close, or NULL. */
@@ -78,7 +90,10 @@ static const Alias *match(const Search *search, const char *text, const Heading 
     const Alias *best = NULL;
     *rival = NULL;
     int best_closeness = -1;
-    for (const Alias *alias = *text ? map_get(&search->aliases, loose_key(text)) : NULL; alias; alias = alias->next) {
+    uint64_t key = loose_key(text);
+    for (int64_t i = *text ? *bucket_of(&search->index, key) : 0; i; i = search->index.next[i]) {
+        const Alias *alias = &search->aliases[i];
+        if (alias->key != key) continue;
         int closeness = tw_csv_same_letters(text, alias->text) + (strcmp(text, alias->text) == 0);
         if (best && closeness == best_closeness && alias->heading != best->heading) *rival = alias->heading;
         if (closeness <= best_closeness) continue;
@@ -91,7 +106,7 @@ static const Alias *match(const Search *search, const char *text, const Heading 
 
 /* Known names count most; then the number of cells, so that a header of unknown names is still the one reported. */
 static tw_status score(Search *search, Cursor line, int64_t *out) {
-    tw_status status = tw_csv_next_record(search->w, &line, search->record);
+    tw_status status = tw_csv_next_record(search->job, &line, search->record);
     *out = 0;
     if (status != TW_OK) return status == TW_ERR_INVALID ? TW_OK : status;
     const Heading *rival;
@@ -135,10 +150,10 @@ static tw_status find_header(Search *search, Cursor *cursor) {
             *cursor = (Cursor){line.at, rest.end, line.line, line.delimiter};
         }
     }
-    TRY(tw_csv_next_record(search->w, cursor, search->record));
+    TRY(tw_csv_next_record(search->job, cursor, search->record));
     if (best && search->record->cells.count) return TW_OK;
-    return FAIL(search->w, TW_ERR_INVALID, "it has no header; start it with a line of names, such as \"%s\"",
-                search->known[search->known_count > 1].name);
+    return tw_csv_fail(search->job, TW_ERR_INVALID, "it has no header; start it with a line of names, such as \"%s\"",
+                       search->known[search->known_count > 1].name);
 }
 
 static tw_status refuse_unknown(const Search *search, const char *text) {
@@ -147,16 +162,16 @@ static tw_status refuse_unknown(const Search *search, const char *text) {
     for (int64_t i = 0; i < search->known_count; i++) {
         const char *name = search->known[i].name;
         size_t used = strlen(list);
-        tw_suggest(&suggestion, name);
+        tw_csv_suggest(&suggestion, name);
         if (used + LONGEST_HEADING < sizeof list - 8)
             (void)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", name);
         else if (i == search->known_count - 1) (void)snprintf(list + used, sizeof list - used, ", ...");
     }
     if (suggestion.hint[0])
-        return FAIL(search->w, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"%s", search->table->info.name, text,
-                    suggestion.hint);
-    return FAIL(
-        search->w, TW_ERR_INVALID,
+        return tw_csv_fail(search->job, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"%s",
+                           search->table->info.name, text, suggestion.hint);
+    return tw_csv_fail(
+        search->job, TW_ERR_INVALID,
         "table \"%s\" has no column \"%.80s\"; remove it, or add the header line if it is missing, or name one of %s",
         search->table->info.name, text, list);
 }
@@ -189,11 +204,11 @@ static tw_status resolve(const Search *search, int64_t column, int64_t *seen, He
     }
     const Heading *found = alias->heading;
     if (rival)
-        return FAIL(search->w, TW_ERR_INVALID, "\"%.80s\" could be \"%s\" or \"%s\"; spell it exactly", text,
-                    found->name, rival->name);
+        return tw_csv_fail(search->job, TW_ERR_INVALID, "\"%.80s\" could be \"%s\" or \"%s\"; spell it exactly", text,
+                           rival->name, found->name);
     if (seen[found - search->known])
-        return FAIL(search->w, TW_ERR_INVALID, "\"%s\" is column %lld too; remove one", found->name,
-                    (long long)seen[found - search->known]);
+        return tw_csv_fail(search->job, TW_ERR_INVALID, "\"%s\" is column %lld too; remove one", found->name,
+                           (long long)seen[found - search->known]);
     seen[found - search->known] = column + 1;
     headings[column] = *found;
     headings[column].existing = alias->existing;
@@ -204,7 +219,7 @@ static tw_status resolve(const Search *search, int64_t column, int64_t *seen, He
 static tw_status allow_row_names(Search *search, Cursor rows, Header *header) {
     const Record *record = search->record;
     if (!record->cells.items->quoted || header->items->role == INDEX) return TW_OK;
-    TRY(tw_csv_next_record(search->w, &rows, search->record));
+    TRY(tw_csv_next_record(search->job, &rows, search->record));
     if (record->cells.count != header->count + 1 || !record->cells.items->quoted ||
         !*record->cells.items[header->count].text)
         return TW_OK;
@@ -215,31 +230,28 @@ static tw_status allow_row_names(Search *search, Cursor rows, Header *header) {
 }
 
 static tw_status read_header(Search *search, Cursor *cursor, Header *header) {
-    tw_world *w = search->w;
+    Job *job = search->job;
     TRY(list_known(search));
     TRY(find_header(search, cursor));
     header->count = search->record->cells.count;
-    header->items = tw_arena_new(&w->memory, search->arena, (size_t)(header->count + 1) * sizeof *header->items);
-    int64_t *seen = tw_arena_new(&w->memory, search->arena, (size_t)search->known_count * sizeof *seen);
-    if (!header->items || !seen) return tw_out_of_memory(w, "reading the header", NULL);
+    header->items = tw_csv_alloc(job, header->count + 1, sizeof *header->items);
+    int64_t *seen = tw_csv_alloc(job, search->known_count, sizeof *seen);
+    if (!header->items || !seen) return tw_csv_no_memory(job, "reading the header");
     long long line = search->record->cells.items->line;
     for (int64_t i = 0; i < header->count; i++) {
         if (resolve(search, i, seen, header->items) != TW_OK)
-            return tw_error_prefix(&w->last, "line %lld, column %lld: ", line, (long long)i + 1);
+            return tw_csv_prefix(job, "line %lld, column %lld: ", line, (long long)i + 1);
         if (*header->items[i].name) header->named = i + 1;
     }
     if (!header->named)
-        return FAIL(w, TW_ERR_INVALID, "line %lld: the header names no column of table \"%s\"", line,
-                    search->table->info.name);
+        return tw_csv_fail(job, TW_ERR_INVALID, "line %lld: the header names no column of table \"%s\"", line,
+                           search->table->info.name);
     TRY(allow_row_names(search, *cursor, header));
     if (header->count == 1) cursor->delimiter = '\0'; /* so a comma is a decimal mark */
     return TW_OK;
 }
 
-tw_status tw_csv_read_header(const Table *table, Cursor *cursor, Record *record, Arena *arena, Header *out) {
-    Search search = {.w = table->world, .table = table, .arena = arena, .record = record};
+tw_status tw_csv_read_header(Job *job, const Table *table, Cursor *cursor, Record *record, Header *out) {
     *out = (Header){0};
-    tw_status status = read_header(&search, cursor, out);
-    tw_map_free(&table->world->memory, &search.aliases);
-    return status;
+    return read_header(&(Search){.job = job, .table = table, .record = record}, cursor, out);
 }

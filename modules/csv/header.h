@@ -25,7 +25,7 @@ typedef struct Header {
     int64_t named; /* columns up to the last that has a name */
 } Header;
 
-/* Moves the cursor past the header, and sets its delimiter. The header lives in `arena`; `record` is for scratch. */
-tw_status tw_csv_read_header(const Table *table, Cursor *cursor, Record *record, Arena *arena, Header *out);
+/* Moves the cursor past the header, and sets its delimiter. `record` is for scratch. */
+tw_status tw_csv_read_header(Job *job, const Table *table, Cursor *cursor, Record *record, Header *out);
 
 #endif

@@ -46,51 +46,54 @@ static const char *pass_bare(Cursor *cursor) {
     return last;
 }
 
-static tw_status read_cell(tw_world *w, Cursor *cursor, Record *record) {
+static tw_status read_cell(Job *job, Cursor *cursor, Record *record) {
     long long column = record->cells.count + 1;
     if (column > TW_MAX_CSV_COLUMNS)
-        return FAIL(w, TW_ERR_LIMIT, "line %lld is over the limit of %d columns", (long long)cursor->line,
-                    TW_MAX_CSV_COLUMNS);
+        return tw_csv_fail(job, TW_ERR_LIMIT, "line %lld is over the limit of %d columns", (long long)cursor->line,
+                           TW_MAX_CSV_COLUMNS);
     pass_spaces(cursor);
     Cell cell = {.line = cursor->line, .quoted = cursor->at < cursor->end && *cursor->at == '"'};
     const char *from = cursor->at += cell.quoted, *to;
     if (cell.quoted) {
         pass_quoted(cursor);
         if (cursor->at == cursor->end)
-            return FAIL(w, TW_ERR_INVALID, "line %lld, column %lld: its quote is never closed", (long long)cell.line,
-                        column);
+            return tw_csv_fail(job, TW_ERR_INVALID, "line %lld, column %lld: its quote is never closed",
+                               (long long)cell.line, column);
         to = cursor->at++;
         pass_spaces(cursor);
         if (!at_end_of_cell(cursor))
-            return FAIL(w, TW_ERR_INVALID,
-                        "line %lld, column %lld: text follows its closing quote; write a quote inside quotes as \"\"",
-                        (long long)cell.line, column);
+            return tw_csv_fail(
+                job, TW_ERR_INVALID,
+                "line %lld, column %lld: text follows its closing quote; write a quote inside quotes as \"\"",
+                (long long)cell.line, column);
     } else {
         to = pass_bare(cursor);
     }
-    Bytes *text = &record->text;
-    if (!VEC_RESERVE(&w->memory, text, text->count + (to - from) + 1) || !VEC_PUSH(&w->memory, &record->cells, cell))
-        return tw_out_of_memory(w, "reading a line", NULL);
-    char *out = text->items + text->count;
+    char *out = tw_csv_room(job, &record->text, (size_t)(to - from) + 1);
+    record->cells.items = (void *)tw_csv_room(job, &record->room, (size_t)column * sizeof cell);
+    if (!out || !record->cells.items) return tw_csv_no_memory(job, "reading a line");
+    record->cells.items[record->cells.count++] = cell;
     for (; from < to; from += 1 + (cell.quoted && *from == '"')) *out++ = *from;
     *out++ = '\0';
-    text->count = out - text->items;
+    record->text.count = (size_t)(out - record->text.items);
     return TW_OK;
 }
 
 /* A lone "" is not blank: it is how a file of one column writes an empty cell. */
 static bool is_blank(const Record *record) {
-    return record->text.count == record->cells.count && !(record->cells.count == 1 && record->cells.items->quoted);
+    return (int64_t)record->text.count == record->cells.count &&
+           !(record->cells.count == 1 && record->cells.items->quoted);
 }
 
-tw_status tw_csv_next_record(tw_world *w, Cursor *cursor, Record *record) {
+tw_status tw_csv_next_record(Job *job, Cursor *cursor, Record *record) {
     do {
-        record->cells.count = record->text.count = 0;
+        record->cells.count = 0;
+        record->text.count = 0;
         if (cursor->at == cursor->end) return TW_OK;
-        TRY(read_cell(w, cursor, record));
+        TRY(read_cell(job, cursor, record));
         while (cursor->at < cursor->end && *cursor->at == cursor->delimiter) {
             cursor->at++;
-            TRY(read_cell(w, cursor, record));
+            TRY(read_cell(job, cursor, record));
         }
         pass_line_end(cursor);
     } while (is_blank(record));
@@ -108,9 +111,4 @@ Cursor tw_csv_take_line(Cursor *cursor) {
     line.end = cursor->at;
     pass_line_end(cursor);
     return line;
-}
-
-void tw_csv_free_record(tw_world *w, Record *record) {
-    VEC_FREE(&w->memory, &record->cells);
-    VEC_FREE(&w->memory, &record->text);
 }

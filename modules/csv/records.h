@@ -1,4 +1,4 @@
-/* From bytes to records of cells. Failures leave a message in the world, without the file's name. */
+/* From bytes to records of cells. The message of a failure lacks the file's name. */
 #ifndef TW_CSV_RECORDS_H
 #define TW_CSV_RECORDS_H
 
@@ -18,17 +18,20 @@ typedef struct Cell {
 } Cell;
 
 typedef struct Record {
-    VEC(Cell) cells;
+    struct {
+        Cell *items;
+        int64_t count;
+    } cells;
+    Bytes room; /* in which `cells` lie */
     Bytes text; /* of the cells, each ended by a NUL */
 } Record;
 
-/* Points `out` at the text after any byte-order mark. UTF-16 is converted into `spare`, which the caller frees. */
-tw_status tw_csv_decode(tw_world *w, const char *bytes, size_t size, Bytes *spare, Cursor *out);
+/* Points `out` at the text after any byte-order mark. UTF-16 is converted in the job's memory. */
+tw_status tw_csv_decode(Job *job, const char *bytes, size_t size, Cursor *out);
 
 /* Reads the next record that is not blank. At the end of the text it has no cells. */
-tw_status tw_csv_next_record(tw_world *w, Cursor *cursor, Record *record);
+tw_status tw_csv_next_record(Job *job, Cursor *cursor, Record *record);
 /* Returns a cursor over the next line alone, whatever quotes it has, and moves past it. */
 Cursor tw_csv_take_line(Cursor *cursor);
-void tw_csv_free_record(tw_world *w, Record *record);
 
 #endif

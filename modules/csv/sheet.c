@@ -1,13 +1,13 @@
 /* Reads a file in two passes. The first counts the rows and learns the decimal mark; the second reads the values. */
 #include "sheet.h"
 
+#include "lists.h"
 #include "totals.h"
 
 typedef struct Reader {
-    tw_world *w;
+    Job *job;
     Sheet *sheet;
-    Arena *arena;
-    Bytes converted;
+    Bytes spare;
     Record record;
     Totals totals;
     Marks marks;
@@ -16,27 +16,27 @@ typedef struct Reader {
 
 static tw_status at_cell(const Reader *reader, int64_t index) {
     const char *name = index < reader->sheet->header.named ? reader->sheet->header.items[index].name : "";
-    return tw_error_prefix(&reader->w->last,
-                           "line %lld, column %lld%s%s%s: ", (long long)reader->record.cells.items[index].line,
-                           (long long)index + 1, *name ? " (" : "", name, *name ? ")" : "");
+    return tw_csv_prefix(reader->job,
+                         "line %lld, column %lld%s%s%s: ", (long long)reader->record.cells.items[index].line,
+                         (long long)index + 1, *name ? " (" : "", name, *name ? ")" : "");
 }
 
 static tw_status survey_row(Reader *reader, char delimiter) {
     const Cell *cells = reader->record.cells.items;
     int64_t count = reader->record.cells.count;
     if (count < reader->sheet->header.named)
-        return FAIL(
-            reader->w, TW_ERR_INVALID,
+        return tw_csv_fail(
+            reader->job, TW_ERR_INVALID,
             "line %lld ends after column %lld of %lld; is the file cut short? If not, add the missing separators",
             (long long)cells[count - 1].line, (long long)count, (long long)reader->sheet->header.named);
     for (int64_t i = 0; i < count; i++) {
         Role role = i < reader->sheet->header.named ? reader->sheet->header.items[i].role : UNNAMED;
         if (role == UNNAMED && *cells[i].text) {
-            tw_error_set(&reader->w->last, TW_ERR_INVALID, "\"%.60s\" has no name above it in the header%s",
-                         cells[i].text, delimiter == ',' ? "; a cell that holds a comma needs quotes" : "");
+            tw_csv_fail(reader->job, TW_ERR_INVALID, "\"%.60s\" has no name above it in the header%s", cells[i].text,
+                        delimiter == ',' ? "; a cell that holds a comma needs quotes" : "");
             return at_cell(reader, i);
         }
-        if (role != FIELD || !is_number(reader->sheet->header.items[i].column->info.type)) continue;
+        if (role != FIELD || !is_one_number(&reader->sheet->header.items[i])) continue;
         Marks *marks = &reader->marks;
         if (!strpbrk(cells[i].text, marks->point ? "," : marks->comma ? "." : ".,")) continue;
         char mark = tw_csv_decimal_mark(cells[i].text);
@@ -49,50 +49,52 @@ static tw_status survey_row(Reader *reader, char delimiter) {
 static tw_status survey(Reader *reader, Cursor cursor) {
     reader->marks.usual = cursor.delimiter == ';' ? ',' : '.';
     for (;; reader->sheet->rows++) {
-        TRY(tw_csv_next_record(reader->w, &cursor, &reader->record));
+        TRY(tw_csv_next_record(reader->job, &cursor, &reader->record));
         if (!reader->record.cells.count) return TW_OK;
         TRY(survey_row(reader, cursor.delimiter));
     }
 }
 
-static tw_status check_count(const Sheet *sheet) {
-    const tw_table_info *info = &sheet->table->info;
-    tw_world *w = sheet->table->world;
+static tw_status check_count(Job *job, const Sheet *sheet) {
+    const tw_table_info *info = &sheet->table.info;
     if (info->policy == TW_RESOURCE && sheet->rows != 1)
-        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, which takes one row and not %lld", info->name,
-                    (long long)sheet->rows);
-    if (info->when_full != TW_GROW && sheet->rows > info->capacity - sheet->table->count)
-        return FAIL(w, TW_ERR_FULL, "it has %lld rows, and table \"%s\" has room for %lld; raise its capacity",
-                    (long long)sheet->rows, info->name, (long long)(info->capacity - sheet->table->count));
+        return tw_csv_fail(job, TW_ERR_INVALID, "\"%s\" is a resource, which takes one row and not %lld", info->name,
+                           (long long)sheet->rows);
+    if (info->when_full != TW_GROW && sheet->rows > info->capacity - info->rows)
+        return tw_csv_fail(job, TW_ERR_FULL, "it has %lld rows, and table \"%s\" has room for %lld; raise its capacity",
+                           (long long)sheet->rows, info->name, (long long)(info->capacity - info->rows));
     return TW_OK;
 }
 
-static void *new_array(Reader *reader, const void *value, size_t width) {
-    int64_t rows = reader->sheet->rows;
-    if (width && (uint64_t)rows > SIZE_MAX / width) return NULL;
-    void *array = tw_arena_take(&reader->w->memory, reader->arena, (size_t)MAX(rows, 1) * width, sizeof(uint64_t));
-    if (array) tw_fill_values(array, value, rows, width);
-    return array;
-}
-
 static bool need_column(Reader *reader, const Column *column) {
-    char **values = &reader->sheet->columns[column->index];
-    if (!*values) *values = new_array(reader, column->storage == BITS ? "" : column->info.default_value, column->width);
+    Sheet *sheet = reader->sheet;
+    char **values = &sheet->columns[column->index];
+    if (*values) return true;
+    if (column->info.list) {
+        ListColumn *lists = &sheet->lists[column->index];
+        lists->whole.offsets = lists->offsets = tw_csv_alloc(reader->job, sheet->rows + 1, sizeof(int64_t));
+        *values = lists->offsets ? (char *)&lists->whole : NULL;
+    } else {
+        *values = tw_csv_alloc(reader->job, sheet->rows, column->width);
+        for (int64_t row = 0; *values && column->info.field && row < sheet->rows; row++)
+            memcpy(*values + (size_t)row * column->width, column->info.default_value, column->width);
+    }
     return *values && (!column->presence || need_column(reader, column->presence));
 }
 
 static bool make_columns(Reader *reader) {
     Sheet *sheet = reader->sheet;
-    const Table *table = sheet->table;
-    sheet->columns =
-        tw_arena_new(&reader->w->memory, reader->arena, (size_t)(table->columns.count + 1) * sizeof *sheet->columns);
-    reader->totals.sums = tw_arena_new(&reader->w->memory, reader->arena, (size_t)sheet->header.named * sizeof(Sum));
-    if (!sheet->columns || !reader->totals.sums) return false;
+    const Table *table = &sheet->table;
+    sheet->columns = tw_csv_alloc(reader->job, table->columns.count, sizeof *sheet->columns);
+    sheet->lists = tw_csv_alloc(reader->job, table->columns.count, sizeof *sheet->lists);
+    reader->totals.sums = tw_csv_alloc(reader->job, sheet->header.named, sizeof(Sum));
+    if (!sheet->columns || !sheet->lists || !reader->totals.sums) return false;
     EACH (const Heading, heading, &reader->sheet->header) {
         if (heading->role == FIELD && !need_column(reader, heading->column)) return false;
-        if (heading->role == HANDLE && !(sheet->labels = new_array(reader, &TW_NULL, sizeof(tw_entity)))) return false;
+        if (heading->role == HANDLE && !(sheet->labels = tw_csv_alloc(reader->job, sheet->rows, sizeof(tw_entity))))
+            return false;
         if (is_reference(heading) && !sheet->lines &&
-            !(sheet->lines = new_array(reader, &(int64_t){0}, sizeof(int64_t))))
+            !(sheet->lines = tw_csv_alloc(reader->job, sheet->rows, sizeof(int64_t))))
             return false;
     }
     /* A resource is written over, so what the file lacks must be spelt out. */
@@ -101,68 +103,92 @@ static bool make_columns(Reader *reader) {
     return true;
 }
 
-static bool is_missing(const Cell *cell, tw_type type) {
-    if (type == TW_SYMBOL) return !*cell->text && !cell->quoted;
-    if ((type == TW_F32 || type == TW_F64) && strcmp(cell->text, "NaN") == 0) return false;
-    return tw_csv_means_missing(cell->text);
+static bool is_missing(const Cell *cell, const Column *column) {
+    if (column->info.type == TW_SYMBOL) return !*cell->text && (!cell->quoted || column->info.list);
+    if (is_float(column->info.type) && strcmp(cell->text, "NaN") == 0) return false;
+    return tw_csv_means_missing(cell->text) && tw_csv_enum_value(column, cell->text) < 0;
 }
 
-static bool is_presence(const Heading *heading) { return heading->role == FIELD && heading->column->storage == BITS; }
+static bool is_presence(const Heading *heading) { return heading->role == FIELD && !heading->column->info.field; }
 
 static tw_status read_presence(Reader *reader, const Column *column, const Cell *cell, int64_t row) {
-    bool present = false, stated = !is_missing(cell, TW_BOOL);
-    if (stated) TRY(tw_csv_parse(reader->w, TW_BOOL, cell->text, reader->marks, &present));
+    bool present = false, stated = !tw_csv_means_missing(cell->text);
+    if (stated) TRY(tw_csv_parse(reader->job, TW_BOOL, cell->text, reader->marks, &present));
     reader->sheet->columns[column->index][row] = (char)present;
     reader->denied[column->index] = stated && !present;
     return TW_OK;
+}
+
+static tw_status refuse_denied(const Reader *reader, const Column *presence) {
+    return tw_csv_fail(reader->job, TW_ERR_INVALID,
+                       "it has a value, but %s is false; empty this cell, or make that one true", presence->info.name);
 }
 
 /* A value gives its row the optional component, unless the presence's own cell says otherwise. */
 static tw_status read_field(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
     const Column *column = heading->column, *presence = column->presence;
     bool denied = presence && reader->denied[presence->index];
-    if (denied ? tw_csv_means_missing(cell->text) : is_missing(cell, column->info.type)) return TW_OK;
+    if (denied ? tw_csv_means_missing(cell->text) : is_missing(cell, column)) return TW_OK;
     size_t size = tw_type_size(column->info.type), offset = (size_t)heading->element * size;
     void *value = value_at(reader->sheet, heading, row);
-    TRY(tw_csv_parse(reader->w, column->info.type, cell->text, reader->marks, value));
+    TRY(tw_csv_parse_field(reader->job, column, cell->text, reader->marks, value));
     if (presence && !denied && *cell->text) reader->sheet->columns[presence->index][row] = true;
     if (!denied || memcmp(value, (const char *)column->info.default_value + offset, size) == 0) return TW_OK;
-    return FAIL(reader->w, TW_ERR_INVALID, "it has a value, but %s is false; empty this cell, or make that one true",
-                presence->info.name);
+    return refuse_denied(reader, presence);
+}
+
+static tw_status read_list(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
+    const Column *column = heading->column, *presence = column->presence;
+    ListColumn *lists = &reader->sheet->lists[column->index];
+    bool denied = presence && reader->denied[presence->index];
+    lists->offsets[row + 1] = lists->offsets[row];
+    if (denied ? tw_csv_means_missing(cell->text) : is_missing(cell, column)) return TW_OK;
+    TRY(tw_csv_parse_list(reader->job, column, cell->text, reader->marks, &reader->spare, &lists->elements));
+    lists->whole.elements = lists->elements.items;
+    lists->offsets[row + 1] = (int64_t)(lists->elements.count / tw_type_size(column->info.type));
+    if (presence && !denied) reader->sheet->columns[presence->index][row] = true;
+    return denied && lists->offsets[row + 1] > lists->offsets[row] ? refuse_denied(reader, presence) : TW_OK;
 }
 
 static tw_status read_cell(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
-    if (heading->role == FIELD) return read_field(reader, heading, cell, row);
-    if (heading->role != HANDLE || is_missing(cell, TW_ENTITY)) return TW_OK;
-    return tw_csv_parse(reader->w, TW_ENTITY, cell->text, reader->marks, &reader->sheet->labels[row]);
+    if (heading->role == FIELD)
+        return (heading->column->info.list ? read_list : read_field)(reader, heading, cell, row);
+    if (heading->role != HANDLE || tw_csv_means_missing(cell->text)) return TW_OK;
+    return tw_csv_parse(reader->job, TW_ENTITY, cell->text, reader->marks, &reader->sheet->labels[row]);
 }
 
-/* A missing value is the default that its field declares. Without one, only an integer or a bool has no way to say that
- * it is missing. The sheet starts with defaults, which for a symbol is no text and for an entity null. */
+/* A missing value is the default that its field declares. Without one, only an integer, a bool or an enum has no way to
+ * say that it is missing. The sheet starts with defaults, which for a symbol is no text and for an entity null. */
 static tw_status settle_missing(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
-    if (heading->role != FIELD || is_presence(heading)) return TW_OK;
+    if (heading->role != FIELD || is_presence(heading) || heading->column->info.list) return TW_OK;
     const Column *column = heading->column;
     tw_type type = column->info.type;
-    if (column->info.has_default || type == TW_SYMBOL || type == TW_ENTITY || !is_missing(cell, type)) return TW_OK;
+    if (column->info.has_default || type == TW_SYMBOL || type == TW_ENTITY || !is_missing(cell, column)) return TW_OK;
     if (column->presence && !reader->sheet->columns[column->presence->index][row]) return TW_OK;
-    if (type == TW_F32 || type == TW_F64)
-        return tw_csv_parse(reader->w, type, "NaN", reader->marks, value_at(reader->sheet, heading, row));
-    return FAIL(reader->w, TW_ERR_INVALID,
-                "its value is missing, and %s has no NaN; fill it in, or declare a default for the field, as in "
-                "\"%s:%s=%s\"",
-                tw_type_name(type), column->info.field, tw_type_name(type), type == TW_BOOL ? "false" : "0");
+    if (column->info.name_count)
+        return tw_csv_fail(
+            reader->job, TW_ERR_INVALID,
+            "its value is missing; fill it in, or declare a default for the field, as in \"%s:enum(...)=%s\"",
+            column->info.field, column->info.names[0]);
+    if (is_float(type))
+        return tw_csv_parse(reader->job, type, "NaN", reader->marks, value_at(reader->sheet, heading, row));
+    return tw_csv_fail(reader->job, TW_ERR_INVALID,
+                       "its value is missing, and %s has no NaN; fill it in, or declare a default for the field, as in "
+                       "\"%s:%s=%s\"",
+                       tw_type_name(type), column->info.field, tw_type_name(type), type == TW_BOOL ? "false" : "0");
 }
 
 static tw_status read_row(Reader *reader, int64_t row) {
     Sheet *sheet = reader->sheet;
     const Heading *headings = sheet->header.items;
     const Cell *cells = reader->record.cells.items;
-    const Cell *total = tw_csv_total_label(&reader->totals, sheet, cells, row, reader->marks);
+    const Cell *total = tw_csv_total_label(reader->job, &reader->totals, sheet, cells, row, reader->marks);
     if (total)
-        return FAIL(reader->w, TW_ERR_INVALID,
-                    "line %lld is labelled \"%.60s\", and is taken for the totals of the rows above; remove it, or if "
-                    "it is data, make it the first row",
-                    (long long)total->line, total->text);
+        return tw_csv_fail(
+            reader->job, TW_ERR_INVALID,
+            "line %lld is labelled \"%.60s\", and is taken for the totals of the rows above; remove it, or if "
+            "it is data, make it the first row",
+            (long long)total->line, total->text);
     if (sheet->lines) sheet->lines[row] = cells->line;
     for (int64_t i = 0; i < sheet->header.named; i++)
         if (is_presence(&headings[i]) && read_presence(reader, headings[i].column, &cells[i], row) != TW_OK)
@@ -176,24 +202,18 @@ static tw_status read_row(Reader *reader, int64_t row) {
     return TW_OK;
 }
 
-static tw_status read_file(Reader *reader, const tw_csv *file) {
+tw_status tw_csv_read_sheet(Job *job, Sheet *sheet) {
+    Reader reader = {.job = job, .sheet = sheet};
     Cursor cursor;
-    TRY(tw_csv_decode(reader->w, file->size ? file->bytes : "", file->size, &reader->converted, &cursor));
-    TRY(tw_csv_read_header(reader->sheet->table, &cursor, &reader->record, reader->arena, &reader->sheet->header));
-    TRY(survey(reader, cursor));
-    TRY(check_count(reader->sheet));
-    if (!make_columns(reader)) return tw_out_of_memory(reader->w, "reading rows for", reader->sheet->table->info.name);
-    for (int64_t row = 0; row < reader->sheet->rows; row++) {
-        TRY(tw_csv_next_record(reader->w, &cursor, &reader->record));
-        TRY(read_row(reader, row));
+    TRY(tw_csv_decode(job, sheet->file->size ? sheet->file->bytes : "", sheet->file->size, &cursor));
+    TRY(tw_csv_read_header(job, &sheet->table, &cursor, &reader.record, &sheet->header));
+    TRY(survey(&reader, cursor));
+    TRY(check_count(job, sheet));
+    if (!make_columns(&reader))
+        return tw_csv_fail(job, TW_ERR_MEMORY, "out of memory while reading rows for \"%s\"", sheet->table.info.name);
+    for (int64_t row = 0; row < sheet->rows; row++) {
+        TRY(tw_csv_next_record(job, &cursor, &reader.record));
+        TRY(read_row(&reader, row));
     }
     return TW_OK;
-}
-
-tw_status tw_csv_read_sheet(const tw_csv *file, Arena *arena, Sheet *sheet) {
-    Reader reader = {.w = sheet->table->world, .sheet = sheet, .arena = arena};
-    tw_status status = read_file(&reader, file);
-    tw_csv_free_record(reader.w, &reader.record);
-    VEC_FREE(&reader.w->memory, &reader.converted);
-    return status;
 }

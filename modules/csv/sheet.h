@@ -6,27 +6,49 @@
 
 #include <tickwork/csv.h>
 
+typedef struct ListColumn {
+    int64_t *offsets;
+    Bytes elements;
+    tw_lists whole; /* points at both */
+} ListColumn;
+
 typedef struct Sheet {
-    Table *table;
+    const tw_csv *file;
+    Table table;
     Header header;
     int64_t rows;
     char **columns;    /* for each of the table's; NULL where the file has nothing */
+    ListColumn *lists; /* likewise; a list's entry in `columns` points at its `whole` */
     tw_entity *labels; /* the column "handle", or NULL */
     int64_t *lines;    /* on which each row starts; NULL unless the file has references */
 } Sheet;
+
+typedef struct Sheets {
+    Sheet *items;
+    int32_t count;
+} Sheets;
+
+/* Says in which file the job's failure arose. */
+TW_INLINE tw_status in_file(Job *job, const Sheet *sheet) {
+    return sheet->file->source ? tw_csv_prefix(job, "%.300s: ", sheet->file->source) : job->status;
+}
 
 TW_INLINE bool is_reference(const Heading *heading) {
     return heading->role == FIELD && heading->column->info.type == TW_ENTITY;
 }
 
-/* Where the value of a FIELD's cell goes. */
+TW_INLINE bool is_one_number(const Heading *heading) {
+    return heading->role == FIELD && holds_numbers(heading->column) && !heading->column->info.list;
+}
+
+/* Where the value of a FIELD's cell goes, unless it is a list. */
 TW_INLINE void *value_at(const Sheet *sheet, const Heading *heading, int64_t row) {
     const Column *column = heading->column;
     return sheet->columns[column->index] + (size_t)row * column->width +
            (size_t)heading->element * tw_type_size(column->info.type);
 }
 
-/* Fills a sheet that has its table. Its arrays live in `arena`. This interns symbols, and changes no state. */
-tw_status tw_csv_read_sheet(const tw_csv *file, Arena *arena, Sheet *sheet);
+/* Fills a sheet that has its file and its table. This interns symbols, and changes no state. */
+tw_status tw_csv_read_sheet(Job *job, Sheet *sheet);
 
 #endif

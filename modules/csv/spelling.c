@@ -6,10 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void tw_csv_heading(const Column *column, int32_t element, char out[LONGEST_HEADING]) {
+void tw_csv_heading(const Table *table, const Column *column, int32_t element, char out[LONGEST_HEADING]) {
     const char *name = column->info.name;
     if (column->info.length > 1) (void)snprintf(out, LONGEST_HEADING, "%s[%d]", name, (int)element);
-    else if (strcmp(name, label_heading(column->table)) == 0) (void)snprintf(out, LONGEST_HEADING, "has(%s)", name);
+    else if (strcmp(name, label_heading(table)) == 0) (void)snprintf(out, LONGEST_HEADING, "has(%s)", name);
     else (void)snprintf(out, LONGEST_HEADING, "%s", name);
 }
 
@@ -46,7 +46,7 @@ size_t tw_format_csv_text(const char *text, char *out, size_t size) {
         length = put_byte(out, size, length, *text);
     }
     if (quoted) length = put_byte(out, size, length, '"');
-    if (size) out[MIN(length, size - 1)] = '\0';
+    if (size) out[length < size ? length : size - 1] = '\0';
     return length;
 }
 

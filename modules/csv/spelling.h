@@ -2,7 +2,9 @@
 #ifndef TW_CSV_SPELLING_H
 #define TW_CSV_SPELLING_H
 
-#include "store/store.h"
+#include "table.h"
+
+#include <string.h>
 
 #define LONGEST_HEADING (2 * TW_MAX_NAME + 16) /* "component.field[4095]" and a NUL */
 #define GUARD '\''
@@ -10,7 +12,7 @@
 /* The first column says which row this is, and is no field. */
 TW_INLINE const char *label_heading(const Table *table) { return table->handles ? "handle" : "row"; }
 /* The name of one element of a column. */
-void tw_csv_heading(const Column *column, int32_t element, char out[LONGEST_HEADING]);
+void tw_csv_heading(const Table *table, const Column *column, int32_t element, char out[LONGEST_HEADING]);
 
 /* Reads '#' and 16 hex digits, as tw_format_value writes what has no name. */
 bool tw_csv_raw_bits(const char *text, uint64_t *bits);

@@ -18,13 +18,9 @@ static bool is_label(const char *text) {
         letters[length++] = lower_case(*text);
     }
     letters[length] = '\0';
-    for (int i = 0; i < COUNT_OF(labels); i++)
+    for (size_t i = 0; i < sizeof labels / sizeof *labels; i++)
         if (*letters == *labels[i] && strcmp(letters, labels[i]) == 0) return true;
     return false;
-}
-
-static bool holds_numbers(const Heading *heading) {
-    return heading->role == FIELD && is_number(heading->column->info.type);
 }
 
 static double number_at(const Sheet *sheet, const Heading *heading, int64_t row) {
@@ -38,18 +34,18 @@ static double number_at(const Sheet *sheet, const Heading *heading, int64_t row)
     }
 }
 
-static bool holds_a_sum(Totals *totals, const Sheet *sheet, const Cell *cells, int64_t row, Marks marks) {
+static bool holds_a_sum(Job *job, Totals *totals, const Sheet *sheet, const Cell *cells, int64_t row, Marks marks) {
     bool found = false;
     for (int64_t i = 0; i < sheet->header.named; i++) {
         const Heading *heading = &sheet->header.items[i];
-        if (!holds_numbers(heading)) continue;
+        if (!is_one_number(heading)) continue;
         Sum *sum = &totals->sums[i];
         for (int64_t above = totals->rows; above < row; above++) {
             double value = number_at(sheet, heading, above);
             if (isfinite(value)) *sum = (Sum){sum->values + value, sum->magnitudes + fabs(value)};
         }
         double stated;
-        found |= tw_csv_parse(sheet->table->world, TW_F64, cells[i].text, marks, &stated) == TW_OK &&
+        found |= tw_csv_parse(job, TW_F64, cells[i].text, marks, &stated) == TW_OK &&
                  fabs(stated - sum->values) < ROUNDING * sum->magnitudes;
     }
     totals->rows = row;
@@ -66,13 +62,17 @@ static bool was_exported(const Header *header, const Cell *cells) {
     return false;
 }
 
-const Cell *tw_csv_total_label(Totals *totals, const Sheet *sheet, const Cell *cells, int64_t row, Marks marks) {
+const Cell *tw_csv_total_label(Job *job, Totals *totals, const Sheet *sheet, const Cell *cells, int64_t row,
+                               Marks marks) {
     const Cell *name = NULL;
     for (int64_t i = 0; row > 0 && i < sheet->header.named; i++) {
         const Heading *heading = &sheet->header.items[i];
         if (is_digit(*cells[i].text) || !is_label(cells[i].text)) continue;
-        if (heading->role != FIELD || heading->column->info.type != TW_SYMBOL) return &cells[i];
+        if (heading->role != FIELD) return &cells[i];
+        if (heading->column->info.type != TW_SYMBOL && tw_csv_enum_value(heading->column, cells[i].text) < 0)
+            return &cells[i];
         name = &cells[i];
     }
-    return name && !was_exported(&sheet->header, cells) && holds_a_sum(totals, sheet, cells, row, marks) ? name : NULL;
+    return name && !was_exported(&sheet->header, cells) && holds_a_sum(job, totals, sheet, cells, row, marks) ? name
+                                                                                                              : NULL;
 }

@@ -16,6 +16,7 @@ typedef struct Totals {
 } Totals;
 
 /* The cell that labels this row as a total, or NULL if it is data. The sheet holds the rows above it. */
-const Cell *tw_csv_total_label(Totals *totals, const Sheet *sheet, const Cell *cells, int64_t row, Marks marks);
+const Cell *tw_csv_total_label(Job *job, Totals *totals, const Sheet *sheet, const Cell *cells, int64_t row,
+                               Marks marks);
 
 #endif

@@ -1,19 +1,17 @@
-/* Reads values as spreadsheets, R and pandas write them. A number is respelt plainly and then read by tw_parse_value.
+/* Reads values as spreadsheets, R and pandas write them. A number is respelt plainly and then converted.
  */
 #include "values.h"
 
-#include "base/decimal.h"
-
 #include <tickwork/text.h>
 
-#include <stdlib.h>
+#include <stdio.h>
 
 #define MOST_DIGITS 360
 #define HUGE_EXPONENT 100000 /* past the range of any type, whatever the digits */
 #define EXCEL_DIGITS 11      /* of an integer, above which Excel rounds it and writes an exponent */
 
 typedef struct Number {
-    char text[MOST_DIGITS + NUMBER_TEXT]; /* a sign and the digits */
+    char text[MOST_DIGITS + 32]; /* a sign and the digits, with room for an exponent */
     int length;
     int exponent; /* of the last digit */
     int decimals;
@@ -60,11 +58,17 @@ static bool scan(const char *text, char mark, Number *number) {
         char sign;
         text = pass_sign(text + 1, &sign);
         if (!is_digit(*text)) return false;
-        for (; is_digit(*text); text++) number->exponent = MIN(number->exponent * 10 + *text - '0', HUGE_EXPONENT);
+        for (; is_digit(*text); text++)
+            number->exponent = (int)least(number->exponent * 10 + *text - '0', HUGE_EXPONENT);
         if (sign == '-') number->exponent = -number->exponent;
     }
     number->exponent -= number->decimals;
     return !*text && number->length > 1;
+}
+
+bool tw_csv_is_number(const char *text, char mark) {
+    Number number;
+    return scan(text, mark, &number);
 }
 
 char tw_csv_decimal_mark(const char *text) {
@@ -73,40 +77,42 @@ char tw_csv_decimal_mark(const char *text) {
     return point == comma ? '\0' : point ? '.' : ',';
 }
 
-static tw_status scan_either(tw_world *w, const char *text, Marks marks, Number *number) {
+static tw_status scan_either(Job *job, const char *text, Marks marks, Number *number) {
     char mark = marks.point == marks.comma ? marks.usual : marks.point ? '.' : ',', other = mark == '.' ? ',' : '.';
     if (!scan(text, mark, number)) {
         if (scan(text, other, number)) return TW_OK;
         if (number->length == MOST_DIGITS)
-            return FAIL(w, TW_ERR_LIMIT, "a number must have under %d digits", MOST_DIGITS - 1);
-        return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is not a number", text);
+            return tw_csv_fail(job, TW_ERR_LIMIT, "a number must have under %d digits", MOST_DIGITS - 1);
+        return tw_csv_fail(job, TW_ERR_INVALID, "\"%.60s\" is not a number", text);
     }
     Number otherwise;
     if (marks.point != marks.comma || !number->mark || (number->decimals && !marks.point) ||
         !scan(text, other, &otherwise))
         return TW_OK;
-    return FAIL(w, TW_ERR_INVALID,
-                "\"%.60s\" is ambiguous: its mark may set off decimals or thousands, and the file's other numbers %s; "
-                "write no separator of thousands, and a fourth decimal if it is a fraction",
-                text, marks.point ? "use both a decimal point and a decimal comma" : "do not say which");
+    return tw_csv_fail(
+        job, TW_ERR_INVALID,
+        "\"%.60s\" is ambiguous: its mark may set off decimals or thousands, and the file's other numbers %s; "
+        "write no separator of thousands, and a fourth decimal if it is a fraction",
+        text, marks.point ? "use both a decimal point and a decimal comma" : "do not say which");
 }
 
-static tw_status out_of_range(tw_world *w, tw_type type, const char *text) {
-    return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is outside the range of %s", text, tw_type_name(type));
+static tw_status out_of_range(Job *job, tw_type type, const char *text) {
+    return tw_csv_fail(job, TW_ERR_INVALID, "\"%.60s\" is outside the range of %s", text, tw_type_name(type));
 }
 
 /* 3.0 and 1e+05 are integers too. */
-static tw_status spell_integer(tw_world *w, tw_type type, const char *text, Number *number) {
+static tw_status spell_integer(Job *job, tw_type type, const char *text, Number *number) {
     number->text[number->length] = '\0';
     int digits = number->length - 1 - (int)strspn(number->text + 1, "0");
     if (!digits) return TW_OK;
-    if (digits + number->exponent > 20) return out_of_range(w, type, text);
+    if (digits + number->exponent > 20) return out_of_range(job, type, text);
     if (number->decimals && number->exponent > 0 && digits + number->exponent > EXCEL_DIGITS)
-        return FAIL(w, TW_ERR_INVALID,
-                    "\"%.60s\" has lost its last digits; format the column as text, and write them all", text);
+        return tw_csv_fail(job, TW_ERR_INVALID,
+                           "\"%.60s\" has lost its last digits; format the column as text, and write them all", text);
     for (; number->exponent < 0; number->exponent++)
         if (number->text[--number->length] != '0')
-            return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is not a whole number, as %s needs", text, tw_type_name(type));
+            return tw_csv_fail(job, TW_ERR_INVALID, "\"%.60s\" is not a whole number, as %s needs", text,
+                               tw_type_name(type));
     for (; number->exponent > 0; number->exponent--) number->text[number->length++] = '0';
     number->text[number->length] = '\0';
     return TW_OK;
@@ -115,34 +121,37 @@ static tw_status spell_integer(tw_world *w, tw_type type, const char *text, Numb
 static void spell_float(Number *number) {
     char *at = number->text + number->length;
     *at++ = 'e';
-    *at++ = number->exponent < 0 ? '-' : '+';
-    at[tw_print_unsigned((uint64_t)abs(number->exponent), at)] = '\0';
+    tw_format_value(NULL, TW_I32, &(int32_t){number->exponent}, at, sizeof number->text - (size_t)number->length - 1);
 }
 
-static tw_status parse_number(tw_world *w, tw_type type, const char *text, Marks marks, void *out) {
+static tw_status parse_number(Job *job, tw_type type, const char *text, Marks marks, void *out) {
     char sign;
     const char *word = pass_sign(text, &sign);
-    if (type >= TW_F32 && tw_csv_same_letters(word, "nan")) return tw_parse_value(&w->last, type, "nan", out);
-    if (type >= TW_F32 && (tw_csv_same_letters(word, "inf") || tw_csv_same_letters(word, "infinity")))
-        return tw_parse_value(&w->last, type, sign == '-' ? "-inf" : "inf", out);
     Number number;
-    TRY(scan_either(w, text, marks, &number));
-    if (type >= TW_F32) spell_float(&number);
-    else TRY(spell_integer(w, type, text, &number));
-    return tw_parse_value(&w->last, type, number.text, out) == TW_OK ? TW_OK : out_of_range(w, type, text);
+    const char *plain = number.text;
+    if (is_float(type) && tw_csv_same_letters(word, "nan")) {
+        plain = "nan";
+    } else if (is_float(type) && (tw_csv_same_letters(word, "inf") || tw_csv_same_letters(word, "infinity"))) {
+        plain = sign == '-' ? "-inf" : "inf";
+    } else {
+        TRY(scan_either(job, text, marks, &number));
+        if (is_float(type)) spell_float(&number);
+        else TRY(spell_integer(job, type, text, &number));
+    }
+    return tw_parse_number_as(type, plain, out) ? TW_OK : out_of_range(job, type, text);
 }
 
-static tw_status parse_bool(tw_world *w, const char *text, bool *out) {
+static tw_status parse_bool(Job *job, const char *text, bool *out) {
     /* In pairs. Excel writes them in its user's language. */
     static const char words[][10] = {"false", "true",      "0",     "1",      "0.0",    "1.0",  "f",
                                      "t",     "no",        "yes",   "falsch", "wahr",   "faux", "vrai",
                                      "falso", "verdadero", "falso", "vero",   "onwaar", "waar"};
-    for (int i = 0; i < COUNT_OF(words); i++)
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (tw_csv_same_letters(text, words[i])) {
             *out = i % 2;
             return TW_OK;
         }
-    return FAIL(w, TW_ERR_INVALID, "\"%.60s\" is neither true nor false", text);
+    return tw_csv_fail(job, TW_ERR_INVALID, "\"%.60s\" is neither true nor false", text);
 }
 
 /* Reads ':' and a number up to `most`. */
@@ -152,7 +161,7 @@ static bool take_part(const char **text, uint64_t most, uint64_t *part) {
     return *part <= most;
 }
 
-static tw_status parse_entity(tw_world *w, const char *text, uint64_t *bits) {
+static tw_status parse_entity(Job *job, const char *text, uint64_t *bits) {
     uint64_t tableless; /* how a handle is written if its world had no such table, so that it named nothing */
     *bits = 0;
     if (tw_csv_same_letters(text, "null") || tw_csv_raw_bits(text, &tableless)) return TW_OK;
@@ -162,25 +171,47 @@ static tw_status parse_entity(tw_world *w, const char *text, uint64_t *bits) {
     uint64_t slot, generation;
     if (length > TW_MAX_NAME || !take_part(&rest, UINT32_MAX, &slot) ||
         !take_part(&rest, TW_MAX_GENERATION, &generation) || *rest)
-        return FAIL(w, TW_ERR_INVALID, "\"%.100s\" is not a handle; write table:slot:generation, or null", text);
-    Table *table;
-    TRY(tw_need_table(w, memcpy(name, text, length), &table));
-    *bits = (uint64_t)table->info.table.id << 52 | generation << 32 | slot;
+        return tw_csv_fail(job, TW_ERR_INVALID, "\"%.100s\" is not a handle; write table:slot:generation, or null",
+                           text);
+    tw_table table;
+    TRY(tw_csv_find_table(job, job->w, memcpy(name, text, length), &table));
+    *bits = (uint64_t)table.id << 52 | generation << 32 | slot;
     return TW_OK;
 }
 
-static tw_status parse_symbol(tw_world *w, const char *text, uint64_t *id) {
-    if (tw_csv_raw_bits(text, id)) return TW_OK;
-    if (*text == GUARD && tw_csv_needs_guard(text)) text++;
-    *id = tw_symbol_of(text).id;
-    if (!tw_is_utf8(text) && !tw_symbol_text(w, (tw_symbol){*id}))
-        return FAIL(w, TW_ERR_INVALID,
-                    "its text is not UTF-8, and its code page cannot be known; save the file as CSV UTF-8");
-    return tw_intern_text(w, text);
+tw_status tw_csv_intern(Job *job, const char *text, tw_symbol *out) {
+    *out = tw_symbol_of(text);
+    if (!tw_is_utf8(text) && !tw_symbol_text(job->w, *out))
+        return tw_csv_fail(job, TW_ERR_INVALID,
+                           "its text is not UTF-8, and its code page cannot be known; save the file as CSV UTF-8");
+    return !*text || tw_intern_while_used(job->w, text).id ? TW_OK : tw_csv_check(job, tw_error_status(job->w));
 }
 
-tw_status tw_csv_parse(tw_world *w, tw_type type, const char *text, Marks marks, void *out) {
-    if (is_number(type)) return parse_number(w, type, text, marks, out);
-    if (type == TW_BOOL) return parse_bool(w, text, out);
-    return type == TW_ENTITY ? parse_entity(w, text, out) : parse_symbol(w, text, out);
+static const char *unguarded(const char *text) { return text + (*text == GUARD && tw_csv_needs_guard(text)); }
+
+tw_status tw_csv_parse(Job *job, tw_type type, const char *text, Marks marks, void *out) {
+    if (type <= TW_F64) return parse_number(job, type, text, marks, out);
+    if (type == TW_BOOL) return parse_bool(job, text, out);
+    if (type == TW_ENTITY) return parse_entity(job, text, out);
+    return tw_csv_raw_bits(text, out) ? TW_OK : tw_csv_intern(job, unguarded(text), out);
+}
+
+int32_t tw_csv_enum_value(const Column *column, const char *text) {
+    for (int32_t i = 0; i < column->info.name_count; i++)
+        if (strcmp(column->info.names[i], text) == 0) return i;
+    return -1;
+}
+
+tw_status tw_csv_parse_field(Job *job, const Column *column, const char *text, Marks marks, void *out) {
+    const tw_column_info *info = &column->info;
+    if (!info->name_count) return tw_csv_parse(job, info->type, text, marks, out);
+    int32_t value = tw_csv_enum_value(column, unguarded(text));
+    *(uint8_t *)out = (uint8_t)value;
+    if (value >= 0) return TW_OK;
+    char names[480] = "";
+    int32_t listed = 0;
+    for (size_t used = 0; listed < info->name_count && used + TW_MAX_NAME + sizeof ", " <= sizeof names; listed++)
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", listed ? ", " : "", info->names[listed]);
+    return tw_csv_fail(job, TW_ERR_INVALID, "\"%.80s\" is not one of its names, which are %s%s", text, names,
+                       listed < info->name_count ? ", ..." : "");
 }

@@ -7,6 +7,9 @@
 /* The decimal mark that a number can only have been written with, '.' or ','; NUL if it could be either. */
 char tw_csv_decimal_mark(const char *text);
 
+/* Whether the text is one number with that decimal mark. */
+bool tw_csv_is_number(const char *text, char mark);
+
 /* What a file's numbers show of its decimal mark. This settles whether 1,234 is a little over one or over a thousand.
  */
 typedef struct Marks {
@@ -15,6 +18,12 @@ typedef struct Marks {
 } Marks;
 
 /* Reads one element, and interns a symbol. A failure leaves a message that quotes the text. */
-tw_status tw_csv_parse(tw_world *w, tw_type type, const char *text, Marks marks, void *out);
+tw_status tw_csv_parse(Job *job, tw_type type, const char *text, Marks marks, void *out);
+/* The same for an element of this column, which may be an enum. */
+tw_status tw_csv_parse_field(Job *job, const Column *column, const char *text, Marks marks, void *out);
+/* Makes a symbol of exactly this text. */
+tw_status tw_csv_intern(Job *job, const char *text, tw_symbol *out);
+/* The value that this name has in the column's enum, or -1. */
+int32_t tw_csv_enum_value(const Column *column, const char *text);
 
 #endif
