@@ -38,7 +38,7 @@ static void expect_read(const char *csv, const char *part) {
     tw_world_free(w);
 }
 
-static void expect_refused(const char *csv, const char *words) {
+static void expect_fault(const char *csv, const char *words) {
     tw_world *w = camp();
     assert_int_equal(read_text(w, "units", csv), TW_ERR_INVALID);
     if (!strstr(tw_error(w), words)) fail_msg("%s lacks %s", tw_error(w), words);
@@ -69,14 +69,14 @@ static void every_value_reads_back(void **state) {
         expect_ok(w, tw_ref_push(tw_ref_to(w, "odd.words"), e[0], &word));
     }
     expect_ok(w, tw_ref_push(tw_ref_to(w, "odd.words"), e[1], &(tw_symbol){42}));
-    const float reals[] = {NAN, INFINITY, -INFINITY, -0.0F, 1.234F, 7.038531e-26F};
+    const float reals[] = {NAN, INFINITY, -INFINITY, -0.0F, 1.234F, 7.0385307e-26F};
     expect_ok(w, tw_ref_assign(tw_ref_to(w, "odd.reals"), e[1], 6, reals));
     expect_ok(w, tw_ref_push(tw_ref_to(w, "odd.moods"), e[1], &(uint8_t){1}));
     expect_ok(w, tw_ref_push(tw_ref_to(w, "odd.flags"), e[1], &(bool){true}));
     for (int i = 2; i < 4; i++) expect_ok(w, tw_attach(w, e[i], tw_find_layout(w, "bag"), NULL));
     const tw_entity items[] = {e[4], TW_NULL};
     expect_ok(w, tw_ref_assign(tw_ref_to(w, "bag.items"), e[2], 2, items));
-    expect_written(w, "units", "angry,[],\"[NaN, Infinity, -Infinity, -0, 1.234, 7.038531e-26]\"");
+    expect_written(w, "units", "angry,[],\"[NaN, Infinity, -Infinity, -0, 1.234, 7.0385307e-26]\"");
     expect_written(w, "units", ",true,\"[\"\"units:4:1\"\", null]\"\nunits:3:1,'-,[],[],[],[],[],true,[]\n");
     expect_round_trip(w);
     tw_world_free(w);
@@ -135,24 +135,24 @@ static void lists_as_others_write_them(void **state) {
 
 static void what_is_wrong_or_unclear_is_refused(void **state) {
     (void)state;
-    expect_refused(
+    expect_fault(
         "mind\ncalm\ncross\n",
         "line 3, column 1 (mind.mood): \"cross\" is not one of its names, which are calm, angry, NA, -, Total");
-    expect_refused("mind\n1\n", "\"1\" is not one of its names");
-    expect_refused("mind,path\n,1\n", "its value is missing");
-    expect_refused("odd.moods\ncalm cross\n", "element 2: \"cross\" is not one of its names, which are calm, angry");
-    expect_refused("path\n[1, 2.5]\n", "element 2: \"2.5\" is not a whole number");
-    expect_refused("path\n[1, 2 345]\n", "element 2: \"2 345\" is not one number");
-    expect_refused("path\n[1,,2]\n", "element 2: it is empty");
-    expect_refused("path\n[1 2 ... 9]\n", "left out");
-    expect_refused("path\n1,234\n", "is ambiguous");
-    expect_refused("mind;odd.reals\ncalm;1,5\n", "is ambiguous");
-    expect_refused("odd.words\nred fox\n", "is ambiguous");
-    expect_refused("path,odd.reals\n[1,2]\n", "does not end with ]");
-    expect_refused("odd.words\n['a]\n", "no closing quote");
-    expect_refused("odd.words\n['\\ud83d']\n", "no valid escape");
-    expect_refused("has(bag),bag.items\nfalse,[null]\n", "has(bag) is false");
-    expect_refused("bag.items\n[corpses:0:1]\n", "line 2, column 1 (bag.items): no file says who corpses:0:1 was");
+    expect_fault("mind\n1\n", "\"1\" is not one of its names");
+    expect_fault("mind,path\n,1\n", "its value is missing");
+    expect_fault("odd.moods\ncalm cross\n", "element 2: \"cross\" is not one of its names, which are calm, angry");
+    expect_fault("path\n[1, 2.5]\n", "element 2: \"2.5\" is not a whole number");
+    expect_fault("path\n[1, 2 345]\n", "element 2: \"2 345\" is not one number");
+    expect_fault("path\n[1,,2]\n", "element 2: it is empty");
+    expect_fault("path\n[1 2 ... 9]\n", "left out");
+    expect_fault("path\n1,234\n", "is ambiguous");
+    expect_fault("mind;odd.reals\ncalm;1,5\n", "is ambiguous");
+    expect_fault("odd.words\nred fox\n", "is ambiguous");
+    expect_fault("path,odd.reals\n[1,2]\n", "does not end with ]");
+    expect_fault("odd.words\n['a]\n", "no closing quote");
+    expect_fault("odd.words\n['\\ud83d']\n", "no valid escape");
+    expect_fault("has(bag),bag.items\nfalse,[null]\n", "has(bag) is false");
+    expect_fault("bag.items\n[corpses:0:1]\n", "line 2, column 1 (bag.items): no file says who corpses:0:1 was");
 }
 
 static void do_nothing(tw_batch *b) { (void)b; }

@@ -346,3 +346,18 @@ test("a banner tells of a failed tick, then of a lost server", async () => {
     [],
   );
 });
+
+test("lists and enums are shown as text, and a moved entity is followed", () =>
+  cleanVisit(["run", "tests/inspector/camp.lua", "--paused"], async (page) => {
+    await shows(page, ".map-key", "calm●angry●<b>");
+    await shows(page, ".grid td", /^<b>$/);
+    await shows(page, ".grid td", /^1, 2, .* \+\d+ more$/);
+    await page.locator('.grid td [data-entity="units:0:1"]').first().click();
+    await shows(page, "#entity dd", "calm");
+    await press(page, "Step");
+    await shows(page, "#entity .badge", "alive in corpses");
+    await page.locator('.chips [data-table="corpses"]').click();
+    await shows(page, ".grid tr.selected th", "units:0:1");
+    await openTab(page, "Changes");
+    await shows(page, "#changes .card", /1 moved in.*units:0:1 from units/);
+  }));
