@@ -70,7 +70,8 @@ bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/pe
 	@cmake --preset bench $(WITH_PYTHON) >/dev/null
 	@cmake --build build/bench --parallel $(JOBS) --target contestants >/dev/null
 	@python3 -B bench/run.py build/bench/contestants.json --json build/bench.json $(if $(REPEATS),--repeats $(REPEATS)) \
-		$(if $(ONLY),--only '$(value ONLY)',--page docs/performance.md)
+		$(if $(MINUTES),--minutes $(MINUTES)) $(if $(ONLY),--only '$(value ONLY)') $(if $(RESUME),--resume) \
+		$(if $(if $(ONLY),$(PAGE),whole),--page docs/performance.md --saved build/bench-saved.json)
 
 baseline: ## take today's API as the baseline that the tests compare it with
 	@scripts/setup.sh tests

@@ -88,6 +88,8 @@ if(TICKWORK_BENCH)
   add_test(NAME bench COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/test_bench.py)
   set_tests_properties(bench PROPERTIES ENVIRONMENT "TICKWORK_BUILD=${PROJECT_BINARY_DIR}")
   label_tests("c;long" bench)
+  add_test(NAME bench_verdicts COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/test_verdicts.py)
+  label_tests(c bench_verdicts)
 endif()
 
 if(TARGET tickwork_inspector AND TICKWORK_CLI)

@@ -6,7 +6,8 @@
  *     tw_ref pos = tw_ref_to(w, "pos");        lasts as long as the world, and is for use between ticks
  *     tw_ref pos = tw_batch_ref(b, "pos");     lasts until the callback returns; see batch.h
  *
- * A pointer to values must have the type of the layout's struct, or of a list's element: its size is checked. Between
+ * A pointer to values must have the type of the layout's struct, or of a list's element: its size is checked, and it is
+ * not NULL. Between
  * ticks, failures are those of the plain calls in host.h. */
 #ifndef TICKWORK_REF_H
 #define TICKWORK_REF_H
@@ -37,7 +38,7 @@ typedef struct tw_ref_state {
 typedef struct tw_ref {
     tw_ref_state *state;
     uint32_t shape; /* TW_REF_SHAPE of its struct, if all of its fields have one width */
-    bool whole;     /* it is all of one component */
+    uint32_t whole; /* whether it is all of one component. */
 } tw_ref;
 
 /* A ref to components and fields, listed as in a layout: "pos", "hp.value", "pos vel.x", "hungry", "path.steps". Asking
@@ -130,8 +131,8 @@ TW_INLINE size_t tw_ref_width(tw_ref ref, size_t size) {
     return ref.shape == TW_REF_SHAPE(size, 1);
 }
 
-/* Copies to `out`, or else from `in`. False, with nothing done, if the row has no page for its cells yet. */
-TW_INLINE bool tw_ref_copy_fields(const tw_ref_table *table, size_t row, void *out, const void *in, size_t size,
+/* Copies `values` in or out. False, with nothing done, if the row has no page for its cells yet. */
+TW_INLINE bool tw_ref_copy_fields(const tw_ref_table *table, size_t row, char *values, bool in, size_t size,
                                   size_t width) {
     size_t fields = size / width < TW_REF_FIELDS ? size / width : TW_REF_FIELDS;
     char *cells[TW_REF_FIELDS];
@@ -145,18 +146,18 @@ TW_INLINE bool tw_ref_copy_fields(const tw_ref_table *table, size_t row, void *o
         }
     }
     for (size_t i = 0; i < fields; i++) {
-        if (out) memcpy((char *)out + i * width, cells[i], width);
-        else memcpy(cells[i], (const char *)in + i * width, width);
+        if (in) TW_PREFETCH(cells[i]); /* stores take their cache misses one at a time */
+        memcpy(in ? cells[i] : values + i * width, in ? values + i * width : cells[i], width);
     }
     return true;
 }
 
-TW_INLINE bool tw_ref_copy(tw_ref ref, const tw_ref_table *table, size_t row, void *out, const void *in, size_t size) {
+TW_INLINE bool tw_ref_copy(tw_ref ref, const tw_ref_table *table, size_t row, char *values, bool in, size_t size) {
     switch (tw_ref_width(ref, size)) {
-    case 4: return tw_ref_copy_fields(table, row, out, in, size, 4);
-    case 8: return tw_ref_copy_fields(table, row, out, in, size, 8);
-    case 2: return tw_ref_copy_fields(table, row, out, in, size, 2);
-    case 1: return tw_ref_copy_fields(table, row, out, in, size, 1);
+    case 4: return tw_ref_copy_fields(table, row, values, in, size, 4);
+    case 8: return tw_ref_copy_fields(table, row, values, in, size, 8);
+    case 2: return tw_ref_copy_fields(table, row, values, in, size, 2);
+    case 1: return tw_ref_copy_fields(table, row, values, in, size, 1);
     default: return false;
     }
 }
@@ -165,24 +166,30 @@ TW_INLINE bool tw_ref_is_present(const tw_ref_table *table, size_t row) {
     return !TW_UNLIKELY(table->present) || (table->present[row / 64] >> row % 64 & 1);
 }
 
+/* A call needs only the state. Passing more would keep registers busy in the caller's loop. */
+TW_INLINE tw_ref tw_ref_for_call(tw_ref ref) {
+    tw_ref bare = {ref.state, 0, 0};
+    return bare;
+}
+
 TW_INLINE tw_status tw_ref_get_sized(tw_ref ref, tw_entity entity, void *out, size_t size) {
     size_t row;
     const tw_ref_table *table = tw_ref_find(ref.state, entity, false, &row);
-    if (table && out && tw_ref_is_present(table, row) && tw_ref_copy(ref, table, row, out, NULL, size)) return TW_OK;
+    if (table && tw_ref_is_present(table, row) && tw_ref_copy(ref, table, row, (char *)out, false, size)) return TW_OK;
     tw_entity one = entity;
-    return tw_ref_read(ref, 1, &one, out, size, NULL);
+    return tw_ref_read(tw_ref_for_call(ref), 1, &one, out, size, NULL);
 }
 
 TW_INLINE tw_status tw_ref_set_sized(tw_ref ref, tw_entity entity, const void *value, size_t size, bool attach) {
     size_t row;
     const tw_ref_table *table = tw_ref_find(ref.state, entity, true, &row);
-    if (table && (value || !size) && (attach ? ref.whole : tw_ref_is_present(table, row)) &&
-        tw_ref_copy(ref, table, row, NULL, value, size)) {
+    if (table && (attach ? ref.whole : tw_ref_is_present(table, row)) &&
+        tw_ref_copy(ref, table, row, (char *)value, true, size)) {
         if (attach && table->present) table->present[row / 64] |= (uint64_t)1 << row % 64;
         return TW_OK;
     }
     tw_entity one = entity;
-    return tw_ref_write(ref, 1, &one, value, size, attach);
+    return tw_ref_write(tw_ref_for_call(ref), 1, &one, value, size, attach);
 }
 
 TW_INLINE bool tw_ref_has(tw_ref ref, tw_entity entity) {
@@ -191,7 +198,7 @@ TW_INLINE bool tw_ref_has(tw_ref ref, tw_entity entity) {
     if (table) return tw_ref_is_present(table, row);
     tw_entity one = entity;
     bool has;
-    return tw_ref_has_many(ref, 1, &one, &has) == TW_OK && has;
+    return tw_ref_has_many(tw_ref_for_call(ref), 1, &one, &has) == TW_OK && has;
 }
 
 TW_INLINE tw_status tw_ref_detach(tw_ref ref, tw_entity entity) {
@@ -202,7 +209,7 @@ TW_INLINE tw_status tw_ref_detach(tw_ref ref, tw_entity entity) {
         return TW_OK;
     }
     tw_entity one = entity;
-    return tw_ref_detach_many(ref, 1, &one);
+    return tw_ref_detach_many(tw_ref_for_call(ref), 1, &one);
 }
 
 TW_END_C

@@ -28,6 +28,7 @@ bool tw_track(Table *table) {
         EACH (uint64_t, epoch, &column->changes.epochs) *epoch = w->epoch;
         column->changes.latest = w->epoch;
         column->changes.hashes.count = 0;
+        column->changes.hashed_extent = -1;
         column->changes.tracked = !is_log_field(column);
     }
     table->followers.tracked = true;

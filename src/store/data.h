@@ -48,7 +48,8 @@ typedef struct Changes {
     Words epochs;          /* of each block */
     uint64_t latest;       /* the highest of them */
     Words hashes;          /* of each stretch that is hashed at once, as far as those were whole; */
-    uint64_t hashed_until; /* they have the changes up to this epoch */
+    uint64_t hashed_until; /* they have the changes up to this epoch, */
+    int64_t hashed_extent; /* and the column's `hash` is of this much of it */
 } Changes;
 
 typedef struct Column {
@@ -73,7 +74,7 @@ typedef struct Column {
     VEC(char *) pages; /* from the table's first_page on */
     char *spare_pages; /* linked through their first bytes */
     uint64_t sealed;   /* of a log: the hash of its full pages */
-    uint64_t hash;     /* while the world is being hashed */
+    uint64_t hash;     /* as of the world's last hash */
 
     /* Of BITS: the words that hold all set bits, as of version `bounds_of`. */
     int64_t first_word, end_word;

@@ -21,7 +21,7 @@ tw_status tw_end_change(Change change) {
     if (change.table->followers.eviction.queue.count)
         tw_queue_for_eviction(change.table, NULL, change.first, change.count);
     tw_mark_rows(change.table, change.first, change.first + change.count);
-    if (change.kind == LIST_SPLICED || (change.columns && change.table->schema.has_lists)) tw_tidy_lists(change.table);
+    if (change.columns && change.table->schema.has_lists) tw_tidy_lists(change.table);
     charge_tracking(change.table, 1);
     return tw_observe_changes(change.table, change.first, change.first + change.count);
 }

@@ -218,10 +218,8 @@ bool tw_tidy_lists(Table *table) {
     EACH (Column, column, &table->columns) {
         if (!column->elements) continue;
         if (!bring_all_back(column)) return false;
-        /* Counting visits every row, so it waits until about that much work may have been left for it. */
-        int64_t due = table->count + column->elements->count / 4;
-        if (table->world->busy) column->list_work->credit += due / TICKS_TO_RECOUNT + 1;
-        if (column->list_work->credit > due) pack(column);
+        if (table->world->busy) column->list_work->credit += cost_of_packing(column) / TICKS_TO_RECOUNT + 1;
+        if (is_due_for_packing(column)) pack(column);
     }
     return true;
 }

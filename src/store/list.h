@@ -54,6 +54,9 @@ void tw_write_lists(Column *column, int64_t first, int64_t count, const tw_lists
 void tw_read_lists(const Column *column, const tw_row *rows, int64_t first, int64_t count, int64_t *offsets,
                    void *elements);
 
+/* Counting the elements in use visits every row, so it waits until about that much work may have been left for it. */
+TW_INLINE int64_t cost_of_packing(const Column *column) { return column->table->count + column->elements->count / 4; }
+TW_INLINE bool is_due_for_packing(const Column *column) { return column->list_work->credit > cost_of_packing(column); }
 /* Says that these rows are about to go. */
 void tw_abandon_lists(Table *table, const tw_row *rows, int64_t count);
 /* Frees the spilled lists, when a restore has overwritten their cells or is about to. */

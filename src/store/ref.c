@@ -275,9 +275,13 @@ tw_status tw_ref_splice(tw_ref ref, tw_entity entity, int64_t at, int64_t remove
     Column *column = target.binding->list;
     Table *table = column->table;
     TRY(tw_check_splice(&table->world->last, column, list_at(column, target.row), &splice, size));
-    TRY(tw_begin_change(table, 1));
+    bool followed = is_followed(table);
+    if (followed) TRY(tw_begin_change(table, 1));
     if (!tw_splice_list(column, list_at(column, target.row), target.row, splice, size ? out : NULL))
         return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
+    table->version++;
+    if (UNLIKELY(is_due_for_packing(column))) tw_tidy_lists(table);
+    if (!followed) return TW_OK;
     return tw_end_change((Change){LIST_SPLICED, table, target.row, 1, .binding = target.binding, .splice = &splice});
 }
 
@@ -294,6 +298,7 @@ static COLD tw_status no_layout(tw_world *w, tw_layout id) {
 }
 
 static NOINLINE tw_status get_any(const Layout *layout, tw_entity entity, void *out) {
+    if (!out) return tw_ref_read(layout->handle, 1, &entity, NULL, layout->stride, NULL);
     return tw_ref_get_sized(layout->handle, entity, out, layout->stride);
 }
 
@@ -336,7 +341,8 @@ tw_status tw_attach(tw_world *w, tw_entity entity, tw_layout id, const void *val
     if (UNLIKELY(!layout)) return no_layout(w, id);
     size_t row;
     const tw_ref_table *table = layout->handle.whole && values ? find_words(layout, entity, true, &row) : NULL;
-    if (UNLIKELY(!table || !table->present || layout->words > 1 || !tw_ref_copy_fields(table, row, NULL, values, 4, 4)))
+    if (UNLIKELY(!table || !table->present || layout->words > 1 ||
+                 !tw_ref_copy_fields(table, row, (char *)values, true, 4, 4)))
         return set_any(layout, entity, values, true);
     bit_set(table->present, (int64_t)row);
     return TW_OK;

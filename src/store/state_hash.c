@@ -59,6 +59,8 @@ static bool has_changed(const Column *column, int64_t first, int64_t end) {
     uint64_t epoch = column->changes.hashed_until;
     int64_t width = (int64_t)column->width;
     if (column->storage == BITS) return tw_changed_since(column, first * 8, end * 8, epoch);
+    if (!goes_by_rows(column) && !(width & (width - 1)))
+        return tw_changed_since(column, first >> lowest_bit(width), (end + width - 1) >> lowest_bit(width), epoch);
     if (!goes_by_rows(column)) return tw_changed_since(column, first / width, (end + width - 1) / width, epoch);
     return tw_changed_since(column, first, end, epoch) ||
            (column->presence && tw_changed_since(column->presence, first, end, epoch));
@@ -68,6 +70,7 @@ static uint64_t hash_stretches(Column *column, char *packed) {
     Changes *changes = &column->changes;
     int64_t stretch = stretch_of(column), extent = extent_of(column),
             known = changes->tracked ? changes->hashes.count : 0;
+    if (extent == changes->hashed_extent && !has_changed(column, 0, extent)) return column->hash;
     uint64_t hash = 0;
     for (int64_t first = 0, i = 0; first < extent; first += stretch, i++) {
         int64_t end = MIN(first + stretch, extent);
@@ -80,6 +83,7 @@ static uint64_t hash_stretches(Column *column, char *packed) {
         if (part) hash = hash_join(hash, part);
     }
     changes->hashes.count = changes->tracked ? extent / stretch : 0;
+    changes->hashed_extent = extent;
     changes->hashed_until = column->table->world->epoch;
     return hash;
 }
