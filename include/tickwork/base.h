@@ -39,11 +39,9 @@
 #if defined(__GNUC__)
 #define TW_INLINE static inline __attribute__((always_inline, unused))
 #define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define TW_PREFETCH(address) __builtin_prefetch(address)
 #else
 #define TW_INLINE static inline
 #define TW_UNLIKELY(condition) (condition)
-#define TW_PREFETCH(address) ((void)(address))
 #endif
 
 /* To MinGW's gcc, "printf" means Microsoft's old formats. The library formats as C99 does. */

@@ -112,6 +112,11 @@ TW_API tw_status tw_ref_splice(tw_ref ref, tw_entity entity, int64_t at, int64_t
 
 #define TW_REF_SHAPE(size, width) ((uint32_t)(size) << 4 | (width))
 #define TW_REF_PAGE_ROWS 2048
+#if defined(__GNUC__)
+#define TW_REF_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define TW_REF_PREFETCH(address) ((void)(address))
+#endif
 
 /* The entity's table and row, if it lives in the table of its birth and the inline code may act there. */
 TW_INLINE const tw_ref_table *tw_ref_find(const tw_ref_state *state, tw_entity entity, bool to_write, size_t *row) {
@@ -146,7 +151,7 @@ TW_INLINE bool tw_ref_copy_fields(const tw_ref_table *table, size_t row, char *v
         }
     }
     for (size_t i = 0; i < fields; i++) {
-        if (in) TW_PREFETCH(cells[i]); /* stores take their cache misses one at a time */
+        if (in) TW_REF_PREFETCH(cells[i]); /* stores take their cache misses one at a time */
         memcpy(in ? cells[i] : values + i * width, in ? values + i * width : cells[i], width);
     }
     return true;
