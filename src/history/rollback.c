@@ -125,34 +125,17 @@ static Bytes *state_at(const History *history, const Module *module, int64_t tic
 /* Loads the modules that have no `undo`, and have changed since. */
 static tw_status begin_going_back(tw_world *w, int64_t tick) {
     tw_snapshot target = **kept_at(w->history, tick);
-    VEC(Bytes) states = {0};
-    if (!VEC_EXTEND(&w->memory, &states, target.modules.count)) return tw_out_of_memory(w, "rolling back", NULL);
-    for (int64_t i = 0; i < states.count; i++) {
+    if (!VEC_RESERVE(&w->memory, &w->workspace, target.modules.count * (int64_t)sizeof(Bytes)))
+        return tw_out_of_memory(w, "rolling back", NULL);
+    target.modules.items = (Bytes *)(void *)w->workspace.items;
+    for (int64_t i = 0; i < target.modules.count; i++) {
         const Module *module = w->schedule->modules.items[i];
         const ModuleChanges *changes = changes_of(module);
         const Bytes *state = module->desc.undo ? NULL : state_at(w->history, module, tick);
         bool stays = !state || (state == changes->kept && changes->kept_stamp == tw_module_stamp(w, module));
-        states.items[i] = stays ? (Bytes){.count = -1} : *state;
+        target.modules.items[i] = stays ? (Bytes){.count = -1} : *state;
     }
-    target.modules.items = states.items;
-    tw_status status = tw_begin_restore(&target, NULL);
-    VEC_FREE(&w->memory, &states);
-    return status;
-}
-
-/* An Undo lacks the part of a block that a column gained after the block was kept. */
-static void clear_bits_from(Column *presence, int64_t row) {
-    for (int64_t k = words_for(row); k < words_for(presence->table->count); k++) {
-        if (!bits_of(presence)[k]) continue;
-        will_change(presence, k * 64, 64);
-        bits_of(presence)[k] = 0;
-    }
-}
-
-static void restore_counts(Table *table, const Table *kept) {
-    EACH (Column, column, &table->columns)
-        if (column->storage == BITS) clear_bits_from(column, kept->count);
-    tw_table_copy_counts(table, kept);
+    return tw_begin_restore(&target, NULL);
 }
 
 /* Makes `tick` the module's newest. */
@@ -185,7 +168,7 @@ static tw_status go_back(tw_world *w, int64_t tick) {
     TRY(begin_going_back(w, tick));
     w->undo = NULL;
     for (int64_t at = history->newest; at >= tick; at--) tw_apply_undo(undo_to(history, at));
-    for (int64_t i = 0; i < w->tables.count; i++) restore_counts(w->tables.items[i], kept->tables.items[i]);
+    for (int64_t i = 0; i < w->tables.count; i++) tw_table_copy_counts(w->tables.items[i], kept->tables.items[i]);
     tw_end_restore(kept);
     tw_begin_undo(w, &history->undo); /* every table is tracked, so this needs no memory */
     EACH (Module *, module, &w->schedule->modules) {

@@ -157,51 +157,39 @@ static bool loads_from(tw_world *w, const Module *module, const Bytes *state) {
     return state->count >= 0 && tw_load_module(w, module, state->items, state->count) == TW_OK;
 }
 
-/* A module that a restore replaces, and what it gets back if the restore fails. */
-typedef struct Replaced {
-    const Module *module;
-    const Bytes *before;
-} Replaced;
-
 /* A state that cannot be saved does not bar the way back to one that was. */
-static tw_status keep_present(tw_world *w, const Module *module, Replaced *out) {
-    const ModuleChanges *changes = changes_of(module);
+static tw_status keep_present(tw_world *w, const Module *module) {
+    ModuleChanges *changes = changes_of(module);
     bool is_kept = !module->desc.undo && changes->kept && changes->kept_stamp == tw_module_stamp(w, module);
-    *out = (Replaced){module, is_kept ? changes->kept : &w->history->saved.items[module->index]};
+    changes->before = is_kept ? changes->kept : &w->history->saved.items[module->index];
     return !is_kept && save_module(w, module) == TW_ERR_MEMORY ? TW_ERR_MEMORY : TW_OK;
 }
 
-static tw_status replace_modules(const tw_snapshot *snapshot, const Replaced *replaced, int64_t count) {
-    tw_world *w = snapshot->world;
-    for (int64_t i = 0; i < count; i++) {
-        if (loads_from(w, replaced[i].module, &snapshot->modules.items[replaced[i].module->index])) continue;
-        for (; i >= 0; i--) {
-            if (loads_from(w, replaced[i].module, replaced[i].before)) continue;
-            close_refs(w);
-            w->failed = true;
-            tw_error_set(&w->sticky, TW_ERR_FAILED, "a restore failed, and could not be undone: %s", w->last.message);
-        }
-        return TW_ERR_FAILED;
-    }
-    return TW_OK;
+static void give_back(tw_world *w, const Module *module) {
+    const Bytes *before = changes_of(module)->before;
+    if (!before || loads_from(w, module, before)) return;
+    close_refs(w);
+    w->failed = true;
+    tw_error_set(&w->sticky, TW_ERR_FAILED, "a restore failed, and could not be undone: %s", w->last.message);
 }
 
 /* All of them or none: if one refuses, it and those before it get back what they had. Those whose bytes have the count
  * -1 are left alone. */
 static tw_status load_modules(const tw_snapshot *snapshot, const bool *loads) {
     tw_world *w = snapshot->world;
-    VEC(Replaced) replaced = {0};
-    tw_status status = make_room_to_save(w);
-    for (int64_t i = 0; i < snapshot->modules.count && status == TW_OK; i++) {
-        const Module *module = w->schedule->modules.items[i];
-        if (!module->desc.load || (loads && !loads[i]) || snapshot->modules.items[i].count < 0) continue;
-        status = VEC_RESERVE(&w->memory, &replaced, replaced.count + 1)
-                     ? keep_present(w, module, &replaced.items[replaced.count++])
-                     : tw_out_of_memory(w, "restoring", NULL);
+    Module **modules = w->schedule->modules.items;
+    TRY(make_room_to_save(w));
+    for (int64_t i = 0; i < snapshot->modules.count; i++) {
+        changes_of(modules[i])->before = NULL;
+        if (modules[i]->desc.load && (!loads || loads[i]) && snapshot->modules.items[i].count >= 0)
+            TRY(keep_present(w, modules[i]));
     }
-    if (status == TW_OK) status = replace_modules(snapshot, replaced.items, replaced.count);
-    VEC_FREE(&w->memory, &replaced);
-    return status;
+    for (int64_t i = 0; i < snapshot->modules.count; i++) {
+        if (!changes_of(modules[i])->before || loads_from(w, modules[i], &snapshot->modules.items[i])) continue;
+        for (; i >= 0; i--) give_back(w, modules[i]);
+        return TW_ERR_FAILED;
+    }
+    return TW_OK;
 }
 
 tw_status tw_begin_restore(const tw_snapshot *snapshot, const bool *loads) {

@@ -12,7 +12,8 @@ typedef struct ModuleChanges {
      * state of `kept_stamp`. */
     Bytes *kept;
     uint64_t kept_stamp;
-    bool undo_lost; /* a part of the way back could not be saved */
+    bool undo_lost;      /* a part of the way back could not be saved */
+    const Bytes *before; /* during a restore that loads the module: what it gets back if that fails */
 } ModuleChanges;
 
 /* How every module is allocated. */
