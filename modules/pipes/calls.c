@@ -42,9 +42,11 @@ static tw_status enter(const tw_pipes *p) {
 static tw_status need_entity(const tw_pipes *p, tw_entity entity) {
     const Plumbing *plumbing = &p->module->plumbing;
     if (tw_is_null(entity)) return refuse(p, TW_ERR_NULL, "the handle is null");
-    if (tw_table_of(entity).id != plumbing->info.table.id)
-        return refuse(p, TW_ERR_ABSENT, ENTITY " is of another table than the one that has the boxes",
-                      ENTITY_OF(entity));
+    tw_table table = tw_current_table(plumbing->world, entity, NULL);
+    /* A system cannot tell the dead of another table from its newborn. */
+    if (table.id ? table.id != plumbing->info.table.id : p->batch && is_guest(plumbing, entity))
+        return refuse(p, TW_ERR_ABSENT, ENTITY " is of another table than \"%s\", where boxes are given; move it there",
+                      ENTITY_OF(entity), p->module->table_name);
     if (!(p->batch ? tw_batch_alive(p->batch, entity) : tw_alive(plumbing->world, entity)))
         return refuse(p, TW_ERR_STALE, ENTITY " is gone", ENTITY_OF(entity));
     return TW_OK;
@@ -57,10 +59,12 @@ static tw_status need_box(const tw_pipes *p, tw_entity entity) {
     return refuse(p, TW_ERR_ABSENT, ENTITY " has no box; add one first", ENTITY_OF(entity));
 }
 
+static uint32_t slot_in(const tw_pipes *p, tw_entity box) { return slot_for(&p->module->plumbing, box); }
+
 static tw_status need_link(const tw_pipes *p, tw_entity a, tw_entity b, uint32_t *port) {
     TRY(need_box(p, a));
     TRY(need_box(p, b));
-    *port = tw_plumbing_port(&p->module->plumbing, tw_slot_of(a), tw_slot_of(b));
+    *port = tw_plumbing_port(&p->module->plumbing, slot_in(p, a), slot_in(p, b));
     if (*port) return TW_OK;
     return refuse(p, TW_ERR_NOT_FOUND, "the boxes in slots %" PRIu32 " and %" PRIu32 " are not linked", tw_slot_of(a),
                   tw_slot_of(b));
@@ -85,7 +89,7 @@ tw_status tw_pipes_add(tw_pipes *p, tw_entity entity, const tw_pipe_box_desc *de
     if (has_box(plumbing, entity))
         return refuse(p, TW_ERR_INVALID, ENTITY " has a box already; remove it, or give the new one its own entity",
                       ENTITY_OF(entity));
-    if (tw_slot_of(entity) >= TW_MAX_PIPE_SLOTS)
+    if ((is_guest(plumbing, entity) ? plumbing->guests.count : tw_slot_of(entity)) >= TW_MAX_PIPE_SLOTS)
         return refuse(p, TW_ERR_LIMIT,
                       ENTITY " is past the %d slots that may have a box; keep boxes in a smaller table",
                       ENTITY_OF(entity), TW_MAX_PIPE_SLOTS);
@@ -94,15 +98,16 @@ tw_status tw_pipes_add(tw_pipes *p, tw_entity entity, const tw_pipe_box_desc *de
 
 tw_status tw_pipes_remove(tw_pipes *p, tw_entity box) {
     TRY(need_box(p, box));
-    if (tw_plumbing_remove(&p->module->plumbing, tw_slot_of(box))) return TW_OK;
+    if (tw_plumbing_remove(&p->module->plumbing, slot_in(p, box))) return TW_OK;
     return refuse(p, TW_ERR_MEMORY, "out of memory for a spill");
 }
 
-static tw_status check_ends(const tw_pipes *p, uint32_t from, uint32_t to) {
+static tw_status check_ends(const tw_pipes *p, tw_entity source, tw_entity target) {
     const Plumbing *plumbing = &p->module->plumbing;
-    const Label *a = &plumbing->labels[from], *b = &plumbing->labels[to];
-    if (from == to) return refuse(p, TW_ERR_INVALID, "the box in slot %" PRIu32 " cannot be linked to itself", from);
-    if (tw_plumbing_port(plumbing, from, to))
+    const Label *a = &plumbing->labels[slot_in(p, source)], *b = &plumbing->labels[slot_in(p, target)];
+    uint32_t from = tw_slot_of(source), to = tw_slot_of(target);
+    if (a == b) return refuse(p, TW_ERR_INVALID, "the box in slot %" PRIu32 " cannot be linked to itself", from);
+    if (tw_plumbing_port(plumbing, slot_in(p, source), slot_in(p, target)))
         return refuse(p, TW_ERR_INVALID,
                       "the boxes in slots %" PRIu32 " and %" PRIu32 " are linked already; unlink them first", from, to);
     if (a->links == TW_MAX_PIPE_LINKS || b->links == TW_MAX_PIPE_LINKS)
@@ -124,8 +129,8 @@ tw_status tw_pipes_link(tw_pipes *p, tw_entity source, tw_entity target, const t
         return refuse(p, TW_ERR_INVALID, "a link's descriptor has a wrong `size`; use TW_PIPES_LINK");
     if (own.rate < 0 || own.rate > TW_MAX_PIPE_AMOUNT)
         return refuse(p, TW_ERR_INVALID, "a link's `rate` must be from 0 to %d", TW_MAX_PIPE_AMOUNT);
-    uint32_t a = tw_slot_of(source), b = tw_slot_of(target);
-    TRY(check_ends(p, a, b));
+    uint32_t a = slot_in(p, source), b = slot_in(p, target);
+    TRY(check_ends(p, source, target));
     if (!tw_plumbing_link(plumbing, a, b, (Gate){own.rate, own.one_way || own.rate, own.off}))
         return refuse(p, TW_ERR_MEMORY, "out of memory for a link");
     const Label *labels = plumbing->labels;
@@ -166,13 +171,14 @@ static void change_amount(Plumbing *plumbing, uint32_t slot, int32_t change) {
 tw_status tw_pipes_put(tw_pipes *p, tw_entity box, int32_t amount, tw_symbol fluid, int32_t *moved) {
     TRY(begin_move(p, box, amount, moved));
     Plumbing *plumbing = &p->module->plumbing;
-    uint32_t slot = tw_slot_of(box);
+    uint32_t slot = slot_in(p, box);
     tw_symbol own = plumbing->labels[slot].fluid;
     if (!own.id && !fluid.id)
-        return refuse(p, TW_ERR_INVALID, "the box in slot %" PRIu32 " has no fluid yet; name the one to put in", slot);
+        return refuse(p, TW_ERR_INVALID, "the box in slot %" PRIu32 " has no fluid yet; name the one to put in",
+                      tw_slot_of(box));
     if (own.id && fluid.id && own.id != fluid.id)
-        return refuse(p, TW_ERR_MISMATCH, "the box in slot %" PRIu32 " is for %.63s, and cannot take %.63s", slot,
-                      fluid_name(p, own), fluid_name(p, fluid));
+        return refuse(p, TW_ERR_MISMATCH, "the box in slot %" PRIu32 " is for %.63s, and cannot take %.63s",
+                      tw_slot_of(box), fluid_name(p, own), fluid_name(p, fluid));
     if (!own.id) tw_plumbing_fill_in(plumbing, slot, fluid);
     int32_t space = plumbing->boxes[slot].capacity - plumbing->amounts[slot];
     if (amount > space) amount = space;
@@ -184,7 +190,7 @@ tw_status tw_pipes_put(tw_pipes *p, tw_entity box, int32_t amount, tw_symbol flu
 tw_status tw_pipes_take(tw_pipes *p, tw_entity box, int32_t amount, int32_t *moved) {
     TRY(begin_move(p, box, amount, moved));
     Plumbing *plumbing = &p->module->plumbing;
-    uint32_t slot = tw_slot_of(box);
+    uint32_t slot = slot_in(p, box);
     if (amount > plumbing->amounts[slot]) amount = plumbing->amounts[slot];
     change_amount(plumbing, slot, -amount);
     if (moved) *moved = amount;

@@ -276,6 +276,7 @@ void tw_plumbing_update(Plumbing *p, tw_batch *b) {
     uint32_t *next_order = p->spare;
     p->spare = p->order;
     p->order = next_order;
+    p->version += p->awake || p->info.spill_count;
     p->info.solved = p->awake;
     p->info.spill_count = 0;
 }

@@ -3,23 +3,19 @@
 
 /* ---- Memory ---- */
 
-/* X(array, how many of its elements must survive growth), by falling alignment. */
-#define SLOT_ARRAYS(X)                                                                                                 \
-    X(boxes, p->slots)                                                                                                 \
-    X(labels, p->slots)                                                                                                \
-    X(amounts, p->slots)                                                                                               \
-    X(network_of, p->slots)                                                                                            \
-    X(order, p->awake)                                                                                                 \
-    X(networks, p->network_count)                                                                                      \
-    X(spare, 0)                                                                                                        \
-    X(visits, 0)                                                                                                       \
-    X(waiting, 0)
+/* By falling alignment: those that a slot indexes, and X(list, how many of its elements must survive growth). */
+#define SLOT_ARRAYS(X) X(boxes) X(labels) X(amounts) X(network_of)
+#define LISTS(X) X(order, p->awake) X(networks, p->network_count) X(spare, 0) X(visits, 0) X(waiting, 0)
+
+static size_t run_bytes(uint32_t slots) { return slots / ROWS_A_RUN * sizeof(uint64_t); }
 
 static size_t slot_bytes(const Plumbing *p, uint32_t slots) {
     size_t each = 0;
-#define ADD_SIZE(array, kept) each += sizeof *p->array;
+#define ADD_SIZE(array) each += sizeof *p->array;
+#define ADD_LIST_SIZE(list, kept) ADD_SIZE(list)
     SLOT_ARRAYS(ADD_SIZE)
-    return each * slots;
+    LISTS(ADD_LIST_SIZE)
+    return each * slots + run_bytes(slots);
 }
 
 static size_t link_bytes(uint32_t links) { return links * (2 * sizeof(Port) + sizeof(Gate)); }
@@ -30,24 +26,42 @@ static void release(const Plumbing *p, void *block, size_t size) {
 
 static void *copy_to(char *to, const void *from, size_t size) { return size ? memcpy(to, from, size) : to; }
 
-bool tw_plumbing_reserve(Plumbing *p, uint32_t slots) {
-    if (slots <= p->slots) return true;
-    uint32_t room = 64;
-    while (room < slots) room *= 2;
+/* Copies an array that a slot indexes into one of `slots`, with the table's own from `home` on and zeros between. */
+static void *spread(const Plumbing *p, char *to, const char *from, size_t width, uint32_t home, uint32_t slots) {
+    memset(to, 0, slots * width);
+    if (!from) return to;
+    memcpy(to, from, p->home * width);
+    memcpy(to + home * width, from + p->home * width, (p->slots - p->home) * width);
+    return to;
+}
+
+static void shift_own_slots(Plumbing *p, uint32_t by) {
+    for (uint32_t i = 0; i < p->awake; i++) p->order[i] += p->order[i] < p->home ? 0 : by;
+    for (size_t port = 2; port < 2 * ((size_t)p->links_used + 1); port++)
+        p->ports[port].other += p->ports[port].other < p->home ? 0 : by;
+}
+
+bool tw_plumbing_reserve(Plumbing *p, uint32_t guests, uint32_t own) {
+    uint32_t home = guests > p->home ? guests : p->home, own_room = p->slots - p->home;
+    if (home == p->home && own <= own_room) return true;
+    while (own_room < own) own_room = own_room ? 2 * own_room : 64;
+    uint32_t room = home + own_room;
     char *block = tw_world_resize(p->world, NULL, 0, slot_bytes(p, room));
     if (!block) return false;
     void *old = p->boxes;
-#define MOVE(array, kept)                                                                                              \
-    p->array = copy_to(block, p->array, (kept) * sizeof *p->array);                                                    \
+#define SPREAD(array)                                                                                                  \
+    p->array = spread(p, block, (const char *)p->array, sizeof *p->array, home, room);                                 \
     block += room * sizeof *p->array;
-    SLOT_ARRAYS(MOVE)
+#define MOVE(list, kept)                                                                                               \
+    p->list = copy_to(block, p->list, (kept) * sizeof *p->list);                                                       \
+    block += room * sizeof *p->list;
+    SLOT_ARRAYS(SPREAD)
+    LISTS(MOVE)
+    p->runs = memset(block, 0, run_bytes(room));
     release(p, old, slot_bytes(p, p->slots));
-    size_t added = room - p->slots;
-    memset(p->boxes + p->slots, 0, added * sizeof *p->boxes);
-    memset(p->labels + p->slots, 0, added * sizeof *p->labels);
-    memset(p->amounts + p->slots, 0, added * sizeof *p->amounts);
-    memset(p->network_of + p->slots, 0, added * sizeof *p->network_of);
+    if (home != p->home && p->slots) shift_own_slots(p, home - p->home);
     p->slots = room;
+    p->home = home;
     return true;
 }
 
@@ -86,6 +100,7 @@ void tw_plumbing_free(Plumbing *p) {
     release(p, p->boxes, slot_bytes(p, p->slots));
     release(p, p->ports, link_bytes(p->link_room));
     release(p, p->spills, (size_t)p->spill_room * sizeof *p->spills);
+    tw_guests_free(p->world, &p->guests);
 }
 
 /* ---- Boxes ---- */
@@ -101,14 +116,17 @@ const char *tw_plumbing_box_fault(const tw_pipe_box *box) {
 }
 
 bool tw_plumbing_add(Plumbing *p, tw_entity entity, const tw_pipe_box *box) {
-    uint32_t slot = tw_slot_of(entity);
-    if (!tw_plumbing_reserve(p, slot + 1)) return false;
+    bool guest = is_guest(p, entity);
+    if (guest && !tw_guests_reserve(p->world, &p->guests)) return false;
+    if (!tw_plumbing_reserve(p, p->guests.room, guest ? 0 : tw_slot_of(entity) + 1)) return false;
+    uint32_t slot = guest ? tw_guests_add(&p->guests, entity) : slot_for(p, entity);
     /* Only a loaded state can hold a box whose entity is gone. */
     if (!is_empty_slot(p, slot) && !tw_plumbing_remove(p, slot)) return false;
     p->boxes[slot] = (Box){.slope = RATIO(box->height, box->capacity), .base = box->base, .capacity = box->capacity};
     p->labels[slot] = (Label){.entity = entity, .fluid = box->fluid, .height = box->height};
     p->amounts[slot] = box->amount;
     p->info.boxes++;
+    p->version++;
     return true;
 }
 
@@ -121,6 +139,7 @@ bool tw_plumbing_remove(Plumbing *p, uint32_t slot) {
     }
     while (p->boxes[slot].first_port) tw_plumbing_unlink(p, p->boxes[slot].first_port);
     tw_plumbing_wake(p, slot, true);
+    if (slot < p->home) tw_guests_remove(&p->guests, slot);
     p->labels[slot] = (Label){0};
     p->amounts[slot] = 0;
     p->info.boxes--;
@@ -131,6 +150,7 @@ void tw_plumbing_fill_in(Plumbing *p, uint32_t slot, tw_symbol fluid) {
     uint32_t *queue = p->spare, count = 0;
     queue[count++] = slot;
     p->labels[slot].fluid = fluid;
+    p->version++;
     for (uint32_t i = 0; i < count; i++)
         EACH_PORT (port, p, queue[i]) {
             uint32_t other = p->ports[port].other;
@@ -164,7 +184,7 @@ static void tune_links(Plumbing *p, uint32_t slot) {
 /* Where in the list of `slot` a port to `other` is, or belongs. */
 static uint32_t *place_of(const Plumbing *p, uint32_t slot, uint32_t other) {
     uint32_t *place = &p->boxes[slot].first_port;
-    while (*place && p->ports[*place].other < other) place = &p->ports[*place].next;
+    while (*place && precedes(p, p->ports[*place].other, other)) place = &p->ports[*place].next;
     return place;
 }
 
@@ -197,7 +217,7 @@ bool tw_plumbing_link(Plumbing *p, uint32_t from, uint32_t to, Gate gate) {
     uint32_t link = new_link(p);
     if (!link) return false;
     /* Which way a two-way link was built is not state. */
-    uint32_t port = 2 * link + (!gate.one_way && from > to);
+    uint32_t port = 2 * link + (!gate.one_way && precedes(p, to, from));
     attach(p, port, from, to);
     attach(p, port ^ 1, to, from);
     bool joins = p->network_of[from] != p->network_of[to];

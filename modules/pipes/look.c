@@ -5,12 +5,48 @@ static const Plumbing *holder_of(const tw_pipes *p, tw_entity box) {
     return p && has_box(&p->module->plumbing, box) ? &p->module->plumbing : NULL;
 }
 
-/* A row's entity lives, so whatever is in its slot is its own: no handle needs comparing. */
-static void gather(const Plumbing *p, tw_batch *b, int32_t *restrict out) {
+/* Whether each of the table's ROWS_A_RUN rows from `first` holds the entity that was born in the slot of its number.
+ * The answer is remembered with the table's version. Readers on other threads can only store the same. */
+static bool is_in_order(const Module *module, tw_batch *b, uint64_t version, uint32_t first) {
+    const Plumbing *p = &module->plumbing;
+    _Atomic uint64_t *run = &p->runs[first / ROWS_A_RUN];
+    uint64_t known = atomic_load_explicit(run, memory_order_relaxed);
+    if (known >> 1 == version) return known & 1;
+    uint64_t differences = (int64_t)first + ROWS_A_RUN > tw_batch_rows(b, module->table_name);
+    const tw_entity *entities = differences ? NULL : tw_lookup_entities(b, module->table_name) + first;
+    for (uint32_t i = 0; entities && i < ROWS_A_RUN; i++)
+        differences |= (tw_slot_of(entities[i]) ^ (first + i)) | (tw_table_of(entities[i]).id ^ p->info.table.id);
+    atomic_store_explicit(run, version << 1 | !differences, memory_order_relaxed);
+    return !differences;
+}
+
+/* A batch's rows rise, so if it has both ends of a run that far apart, it has all between. */
+static bool starts_run(const Plumbing *p, const tw_entity *entities) {
+    tw_entity first = entities[0], last = entities[ROWS_A_RUN - 1];
+    return !is_guest(p, first) && !is_guest(p, last) && tw_slot_of(first) % ROWS_A_RUN == 0 &&
+           tw_slot_of(last) == tw_slot_of(first) + ROWS_A_RUN - 1 && tw_slot_of(last) < p->slots - p->home;
+}
+
+/* A row's entity lives, so whatever is in its slot is its own. Slot 0 is empty if there are guests. */
+static void gather(const Plumbing *p, const tw_entity *entities, int64_t count, int32_t *restrict out) {
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t slot = slot_for(p, entities[i]);
+        out[i] = slot < p->slots && (p->home || !is_guest(p, entities[i])) ? p->amounts[slot] : 0;
+    }
+}
+
+static void copy_levels(const Module *module, tw_batch *b, int32_t *out) {
+    const Plumbing *p = &module->plumbing;
     const tw_entity *entities = tw_entities(b);
-    const int32_t *amounts = p->amounts;
-    for (int64_t i = 0, count = b->count, slots = p->slots; i < count; i++)
-        out[i] = tw_slot_of(entities[i]) < slots ? amounts[tw_slot_of(entities[i])] : 0;
+    uint64_t version = tw_table_version(b, module->table_name);
+    for (int64_t i = 0, count; i < b->count; i += count) {
+        count = ROWS_A_RUN - (b->first + i) % ROWS_A_RUN;
+        if (count > b->count - i) count = b->count - i;
+        uint32_t first = tw_slot_of(entities[i]);
+        if (count == ROWS_A_RUN && starts_run(p, entities + i) && is_in_order(module, b, version, first))
+            memcpy(out + i, p->amounts + p->home + first, ROWS_A_RUN * sizeof *out);
+        else gather(p, entities + i, count, out + i);
+    }
 }
 
 void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {
@@ -21,7 +57,7 @@ void tw_pipes_read_levels(const tw_pipes *p, tw_batch *b, int32_t *amounts) {
                 p->module->name);
         return;
     }
-    gather(plumbing, b, amounts);
+    copy_levels(p->module, b, amounts);
 }
 
 const tw_pipes_info *tw_pipes_about(const tw_pipes *p) {
@@ -32,7 +68,7 @@ const tw_pipes_info *tw_pipes_about(const tw_pipes *p) {
 tw_pipe_box tw_pipes_box(const tw_pipes *p, tw_entity box) {
     const Plumbing *plumbing = holder_of(p, box);
     if (!plumbing) return (tw_pipe_box){0};
-    uint32_t slot = tw_slot_of(box);
+    uint32_t slot = slot_for(plumbing, box);
     const Label *label = &plumbing->labels[slot];
     return (tw_pipe_box){.amount = plumbing->amounts[slot],
                          .capacity = plumbing->boxes[slot].capacity,
@@ -45,7 +81,7 @@ tw_pipe_box tw_pipes_box(const tw_pipes *p, tw_entity box) {
 tw_pipe_link tw_pipes_link_at(const tw_pipes *p, tw_entity box, int32_t index) {
     const Plumbing *plumbing = holder_of(p, box);
     if (!plumbing || index < 0) return (tw_pipe_link){0};
-    EACH_PORT (port, plumbing, tw_slot_of(box)) {
+    EACH_PORT (port, plumbing, slot_for(plumbing, box)) {
         if (index--) continue;
         const Port *at_from = &plumbing->ports[port & ~1u], *at_to = at_from + 1;
         const Gate *gate = &plumbing->gates[port / 2];
@@ -61,8 +97,9 @@ tw_pipe_link tw_pipes_link_at(const tw_pipes *p, tw_entity box, int32_t index) {
 
 int32_t tw_pipes_flow(const tw_pipes *p, tw_entity source, tw_entity target) {
     const Plumbing *plumbing = holder_of(p, source);
-    uint32_t port =
-        plumbing && has_box(plumbing, target) ? tw_plumbing_port(plumbing, tw_slot_of(target), tw_slot_of(source)) : 0;
+    uint32_t port = plumbing && has_box(plumbing, target)
+                        ? tw_plumbing_port(plumbing, slot_for(plumbing, target), slot_for(plumbing, source))
+                        : 0;
     return port ? plumbing->ports[port].flow : 0;
 }
 

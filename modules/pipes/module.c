@@ -22,18 +22,23 @@ static bool migrate(const void *state, const void *bytes, size_t size, tw_migrat
 }
 static uint64_t hash(const void *state) { return tw_plumbing_hash(&((const Module *)state)->plumbing); }
 
+static uint64_t version(const void *state) { return ((const Module *)state)->plumbing.version; }
+
+/* A box goes by its entity's handle, which a move leaves as it is. */
+static void on_moves(tw_batch *b, int64_t count, const tw_moved *moves) { (void)b, (void)count, (void)moves; }
+
 static void on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
     Module *module = b->context;
     Plumbing *p = &module->plumbing;
     int64_t spills = 0;
-    for (int64_t i = 0; i < count; i++) spills += has_box(p, dying[i]) && p->amounts[tw_slot_of(dying[i])] > 0;
+    for (int64_t i = 0; i < count; i++) spills += has_box(p, dying[i]) && p->amounts[slot_for(p, dying[i])] > 0;
     /* All or none: the host's tw_destroy_many may fail here, and then the entities stay. */
     if (!tw_plumbing_reserve_spills(p, spills)) {
         tw_fail_with(b, TW_ERR_MEMORY, "pipes \"%s\": out of memory for the spills", module->name);
         return;
     }
     for (int64_t i = 0; i < count; i++)
-        if (has_box(p, dying[i])) tw_plumbing_remove(p, tw_slot_of(dying[i]));
+        if (has_box(p, dying[i])) tw_plumbing_remove(p, slot_for(p, dying[i]));
 }
 
 static tw_status check_definition(tw_world *w, const tw_pipes_desc *given, tw_pipes_desc *desc) {
@@ -60,9 +65,10 @@ tw_pipes *tw_define_pipes(tw_world *w, const tw_pipes_desc *desc) {
                        .for_host.module = module,
                        .for_writer.module = module};
     (void)snprintf(module->name, sizeof module->name, "%s", own.name);
-    tw_status status =
-        TW_MODULE(w, .name = own.name, .kind = TW_PIPES_KIND, .state = module, .free = free_module, .save = save,
-                  .load = load, .migrate = migrate, .hash = hash, .watches = own.table, .on_deaths = on_deaths);
+    (void)snprintf(module->table_name, sizeof module->table_name, "%s", own.table);
+    tw_status status = TW_MODULE(w, .name = own.name, .kind = TW_PIPES_KIND, .state = module, .free = free_module,
+                                 .save = save, .load = load, .migrate = migrate, .hash = hash, .watches = own.table,
+                                 .on_deaths = on_deaths, .on_moves = on_moves, .version = version);
     return status == TW_OK ? &module->for_host : NULL;
 }
 

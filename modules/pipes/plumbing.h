@@ -5,13 +5,17 @@
  *     graph.c    keeps boxes and links              rest.c    keeps track of the networks that are awake
  *     flow.c     the solver                         saved.c   save, load, migrate and hash
  *
- * An entity's slot indexes every array, and the stored handle tells a stale one from the present owner.
+ * A box's slot indexes every array, and the stored handle tells a stale one from the present owner. The first slots are
+ * the numbers of guests. From `home` on, they follow the slots of the entities that were born in the module's table.
  *
  * The state is the boxes, the links with their last flows, and the spills. Where a link is stored, the order of solving
  * and what is awake all depend on history, so they are not saved or hashed, and must never change a result. */
 #ifndef TW_PIPES_PLUMBING_H
 #define TW_PIPES_PLUMBING_H
 
+#include "../guests/guests.h"
+
+#include <stdatomic.h>
 #include <tickwork/module.h>
 #include <tickwork/pipes.h>
 
@@ -20,11 +24,13 @@
 #define ONE ((int64_t)1 << FRACTION_BITS)
 #define RATIO(above, below) ((ONE * (above) + (below)-1) / (below))
 
+#define ROWS_A_RUN 256 /* whose levels are copied at once; see look.c */
+
 /* What the solver needs of a box. */
 typedef struct Box {
     int64_t slope; /* height / capacity, a factor */
     int32_t base, capacity;
-    uint32_t first_port; /* its ports form a list, by rising slot of the other end; 0 ends it */
+    uint32_t first_port; /* its ports form a list, in the order of `precedes`; 0 ends it */
     uint32_t mark;       /* see flow.c */
 } Box;
 
@@ -68,9 +74,11 @@ typedef struct Waiting {
 typedef struct Plumbing {
     tw_world *world;
     tw_pipes_info info;
+    uint64_t version; /* counts changes to the state */
+    Guests guests;
 
     /* One block holds `slots` of each, so an update never needs more. */
-    uint32_t slots;
+    uint32_t slots, home;
     Box *boxes;
     Label *labels;
     int32_t *amounts;
@@ -79,6 +87,7 @@ typedef struct Plumbing {
     Network *networks;
     Visit *visits;
     Waiting *waiting;
+    _Atomic uint64_t *runs; /* one for each ROWS_A_RUN slots; see look.c */
 
     /* One block holds the ports and gates of `link_room` links. */
     uint32_t link_room, links_used;
@@ -104,14 +113,24 @@ struct tw_pipes {
 struct Module {
     Plumbing plumbing;
     tw_pipes for_host, for_writer;
-    char name[TW_MAX_NAME + 1];
+    char name[TW_MAX_NAME + 1], table_name[TW_MAX_NAME + 1];
     char error[400];
     int64_t updated_tick; /* by a system, and the table that it ran on */
     tw_table updated_on;
 };
 
+TW_INLINE bool is_guest(const Plumbing *p, tw_entity entity) { return tw_table_of(entity).id != p->info.table.id; }
+/* That of the entity's box, if it has one. */
+TW_INLINE uint32_t slot_for(const Plumbing *p, tw_entity entity) {
+    return TW_UNLIKELY(is_guest(p, entity)) ? tw_guest_number(&p->guests, entity) : p->home + tw_slot_of(entity);
+}
+/* The order of boxes that results show: the table's own entities by slot, and then guests by handle. */
+TW_INLINE bool precedes(const Plumbing *p, uint32_t a, uint32_t b) {
+    if (TW_UNLIKELY(a < p->home)) return b < p->home && p->labels[a].entity.bits < p->labels[b].entity.bits;
+    return a < b || b < p->home;
+}
 TW_INLINE bool has_box(const Plumbing *p, tw_entity entity) {
-    uint32_t slot = tw_slot_of(entity);
+    uint32_t slot = slot_for(p, entity);
     return slot < p->slots && !tw_is_null(entity) && tw_same(p->labels[slot].entity, entity);
 }
 TW_INLINE bool is_empty_slot(const Plumbing *p, uint32_t slot) { return tw_is_null(p->labels[slot].entity); }
@@ -124,7 +143,8 @@ TW_INLINE void set_flow(Port *ports, uint32_t port, int32_t inward) {
 #define EACH_PORT(port, p, slot) for (uint32_t port = (p)->boxes[slot].first_port; port; port = (p)->ports[port].next)
 
 /* graph.c trusts its arguments. What returns false has run out of memory, and changed nothing. */
-bool tw_plumbing_reserve(Plumbing *p, uint32_t slots);
+/* Room for that many guests and slots of the table. Growing changes the slots of boxes. */
+bool tw_plumbing_reserve(Plumbing *p, uint32_t guests, uint32_t own);
 bool tw_plumbing_reserve_spills(Plumbing *p, int64_t more);
 void tw_plumbing_free(Plumbing *p);
 /* The member that is out of range, or NULL. */

@@ -9,6 +9,7 @@
 #define UNSORTED UINT32_MAX
 
 void tw_plumbing_wake(Plumbing *p, uint32_t slot, bool relinked) {
+    p->version++;
     if (p->network_of[slot]) {
         Network *network = &p->networks[p->network_of[slot] - 1];
         network->quiet = 0;

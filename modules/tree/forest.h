@@ -1,9 +1,11 @@
 /* What the files of the tree module share.
  *
- * The state is a Forest: links between slots, which stay put when rows move. Walks use Levels, which are derived from
- * it and from the table's rows, and are brought up to date by the first reader after a change. */
+ * The state is a Forest: links between nodes, which stay put when rows or entities move. Walks use Levels, which are
+ * derived from it and from the table's rows, and are brought up to date by the first reader after a change. */
 #ifndef TW_TREE_FOREST_H
 #define TW_TREE_FOREST_H
+
+#include "../guests/guests.h"
 
 #include <tickwork/host.h>
 #include <tickwork/module.h>
@@ -20,14 +22,15 @@
 #define FETCH(address) ((void)(address))
 #endif
 
-/* A slot plus one. Node 0 stands for none: it has no links and no row. */
-typedef uint32_t NodeId;
+/* For an entity that was born in the tree's table, its slot plus one; for a guest, its number negated. Node 0 stands
+ * for none: it has no links and no row. */
+typedef int32_t NodeId;
 
 typedef struct Node {
     NodeId parent, first_child, next;
     NodeId previous;     /* of a first child: the last */
     uint32_t generation; /* means something only while it has a parent or a child, and so is alive */
-    tw_row row;          /* belongs to the Levels */
+    tw_row row;          /* in the tree's table; it belongs to the Levels */
 } Node;
 
 typedef struct Level {
@@ -43,12 +46,14 @@ typedef struct Levels {
     tw_family_rows links;
 
     int64_t room; /* rows that the block has space for */
-    void *block;  /* holds the arrays down to `touched` */
+    void *block;  /* holds the arrays down to `parent_elsewhere` */
     tw_entity *handles;
     tw_row *parent, *first_child, *next_sibling;
     int32_t *level_of, *place_of; /* the place is within its level */
     tw_row *pool;                 /* the rows of each level */
     NodeId *touched;
+    bool *parent_elsewhere; /* filled in only once `any_elsewhere` */
+    bool any_elsewhere;
     int64_t pool_used, touched_count;
 
     Level *levels; /* leaves are in the first */
@@ -60,22 +65,27 @@ typedef struct Forest {
     tw_world *world;
     tw_table table;
     tw_tree_death on_death;
-    Node *nodes;
-    int64_t node_count; /* later slots have no links */
-    uint64_t hash;      /* the sum of tw_link_hash over the nodes that have a parent */
+    Node *nodes;        /* from 1 - guest_room on */
+    int64_t node_count; /* from 0 on; later slots have no links */
+    int64_t guest_room;
+    Guests guests;    /* those that have had a link, until they die */
+    uint64_t version; /* counts changes to the links */
+    uint64_t hash;    /* the sum of tw_link_hash over the nodes that have a parent */
     Levels levels;
     char name[TW_MAX_NAME + 1], table_name[TW_MAX_NAME + 1];
 } Forest;
 
 TW_INLINE bool is_linked(const Node *node) { return node->parent || node->first_child; }
 
-/* 0 if the slot has no node. */
+/* 0 if it has no node. Of the table's own entities, it looks only at the slot. */
 TW_INLINE NodeId node_of(const Forest *f, tw_entity entity) {
-    return (int64_t)tw_slot_of(entity) + 1 < f->node_count ? tw_slot_of(entity) + 1 : 0;
+    if (TW_UNLIKELY(tw_table_of(entity).id != f->table.id)) return -(NodeId)tw_guest_number(&f->guests, entity);
+    return (int64_t)tw_slot_of(entity) + 1 < f->node_count ? (NodeId)tw_slot_of(entity) + 1 : 0;
 }
 
 TW_INLINE tw_entity entity_of(const Forest *f, NodeId id) {
-    return id ? (tw_entity){(uint64_t)f->table.id << 52 | (uint64_t)f->nodes[id].generation << 32 | (id - 1)} : TW_NULL;
+    if (id <= 0) return id ? f->guests.entities[-id] : TW_NULL;
+    return (tw_entity){(uint64_t)f->table.id << 52 | (uint64_t)f->nodes[id].generation << 32 | (uint32_t)(id - 1)};
 }
 
 TW_INLINE NodeId previous_of(const Node *nodes, NodeId id) {
@@ -97,11 +107,11 @@ TW_INLINE void touch(Levels *levels, NodeId id) {
 
 /* ---- forest.c ---- */
 
-uint64_t tw_link_hash(const Node *nodes, NodeId id);
-/* `count` nodes without links, or NULL. */
-Node *tw_new_nodes(tw_world *w, int64_t count);
-/* Frees the forest's nodes, and gives it these. */
-void tw_replace_nodes(Forest *f, Node *nodes, int64_t count);
+uint64_t tw_link_hash(const Forest *f, NodeId id);
+/* Makes room for at least that many nodes and guests. False if memory runs out. */
+bool tw_reserve_nodes(Forest *f, int64_t node_count, int64_t guest_room);
+/* Frees the nodes and the guests. */
+void tw_free_nodes(Forest *f);
 /* Gives a living entity its node, or returns 0 if memory runs out. */
 NodeId tw_enter_node(Forest *f, tw_entity entity);
 /* Whether `id` is `top` or lies under it. */
@@ -109,6 +119,14 @@ bool tw_is_below(const Node *nodes, NodeId id, NodeId top);
 /* Puts a node before `next` under `parent`: last if `next` is 0, and a root if `parent` is. */
 void tw_move_node(Forest *f, NodeId id, NodeId parent, NodeId next);
 void tw_forest_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying);
+void tw_forest_on_moves(tw_batch *b, int64_t count, const tw_moved *moves);
+
+/* ---- tree.c ---- */
+
+/* Between ticks: the tree, if the entity is in it. Failures leave a message. */
+tw_status tw_forest_with(tw_world *w, const char *tree, tw_entity entity, Forest **out);
+/* The same in a system that may change the tree. A refusal does not fail the tick. */
+tw_status tw_batch_forest_with(tw_batch *b, const char *tree, tw_entity entity, Forest **out);
 
 /* ---- saved.c ---- */
 

@@ -12,7 +12,8 @@
 static int64_t pool_room(int64_t room) { return room + room / 2; }
 
 static size_t block_bytes(int64_t room) {
-    return (size_t)room * (sizeof(tw_entity) + 6 * sizeof(tw_row)) + (size_t)pool_room(room) * sizeof(tw_row);
+    return (size_t)room * (sizeof(tw_entity) + 6 * sizeof(tw_row) + sizeof(bool)) +
+           (size_t)pool_room(room) * sizeof(tw_row);
 }
 
 void tw_free_levels(Forest *f) {
@@ -37,6 +38,7 @@ static bool reserve_rows(Forest *f, int64_t count) {
     l->place_of = l->level_of + room;
     l->pool = l->place_of + room;
     l->touched = (NodeId *)(l->pool + pool_room(room));
+    l->parent_elsewhere = (bool *)(l->touched + room);
     return true;
 }
 
@@ -58,10 +60,21 @@ static tw_row first_row_from(Forest *f, NodeId id) {
     return f->nodes[id].row;
 }
 
+/* For a row whose parent has no row: it lives in another table, or is not yet committed. */
+static void note_absent_parent(Forest *f, NodeId parent, tw_row row) {
+    Levels *l = &f->levels;
+    if (parent > 0 && !tw_current_table(f->world, entity_of(f, parent), NULL).id) return;
+    if (!l->any_elsewhere) memset(l->parent_elsewhere, false, (size_t)l->room);
+    l->any_elsewhere = l->parent_elsewhere[row] = true;
+}
+
 static void copy_links(Forest *f, const Node *node, tw_row row) {
-    f->levels.parent[row] = f->nodes[node->parent].row;
-    f->levels.first_child[row] = first_row_from(f, node->first_child);
-    f->levels.next_sibling[row] = first_row_from(f, node->next);
+    Levels *l = &f->levels;
+    tw_row parent = l->parent[row] = f->nodes[node->parent].row;
+    l->first_child[row] = first_row_from(f, node->first_child);
+    l->next_sibling[row] = parent == TW_NO_ROW ? TW_NO_ROW : first_row_from(f, node->next);
+    if (TW_UNLIKELY(l->any_elsewhere)) l->parent_elsewhere[row] = false;
+    if (TW_UNLIKELY(parent == TW_NO_ROW && node->parent)) note_absent_parent(f, node->parent, row);
 }
 
 static void set_row(Forest *f, tw_entity entity, tw_row row) {
@@ -108,7 +121,8 @@ static bool rebuild(Forest *f, const tw_entity *handles, tw_row count) {
     Levels *l = &f->levels;
     if (!reserve_rows(f, count)) return false;
     if (count) memcpy(l->handles, handles, (size_t)count * sizeof *handles);
-    for (int64_t id = 0; id < f->node_count; id++) f->nodes[id].row = TW_NO_ROW;
+    l->any_elsewhere = false;
+    for (int64_t id = -f->guest_room; id < f->node_count; id++) f->nodes[id].row = TW_NO_ROW;
     for (tw_row row = 0; row < count; row++) set_row(f, handles[row], row);
     for (tw_row row = 0; row < count; row++) {
         if (row + AHEAD < count) FETCH(&f->nodes[node_of(f, handles[row + AHEAD])]);
@@ -166,6 +180,7 @@ static bool arrive(Forest *f, tw_row row, tw_entity entity) {
     const Node *node = &f->nodes[id];
     l->handles[row] = entity;
     l->parent[row] = l->first_child[row] = l->next_sibling[row] = TW_NO_ROW;
+    if (l->any_elsewhere) l->parent_elsewhere[row] = false;
     set_row(f, entity, row);
     if (is_linked(node)) touch(l, id);
     if (node->parent) touch(l, previous_of(f->nodes, id) ? node->previous : node->parent);
@@ -174,9 +189,12 @@ static bool arrive(Forest *f, tw_row row, tw_entity entity) {
 }
 
 static void depart(Forest *f, tw_row row) {
-    Node *node = &f->nodes[node_of(f, f->levels.handles[row])];
-    if (node->row == row) node->row = TW_NO_ROW; /* or else its slot has arrived in an earlier row */
+    NodeId id = node_of(f, f->levels.handles[row]);
+    Node *node = &f->nodes[id];
     leave_level(&f->levels, row);
+    if (node->row != row) return; /* it has arrived in an earlier row */
+    node->row = TW_NO_ROW;
+    if (is_linked(node)) touch(&f->levels, id);
 }
 
 static bool follow_rows(Forest *f, const tw_entity *handles, tw_row count) {
@@ -191,7 +209,7 @@ static bool follow_rows(Forest *f, const tw_entity *handles, tw_row count) {
     for (tw_row row = before; row < count; row++)
         if (!arrive(f, row, handles[row])) return false;
     l->links.count = count;
-    return true;
+    return l->built;
 }
 
 /* Inline, or gcc drops the call as idle. */
@@ -206,25 +224,31 @@ TW_INLINE void fetch_touched(const Forest *f, int64_t i) {
     FETCH(&l->level_of[node->row]);
 }
 
+static void copy_children(Forest *f, NodeId parent) {
+    for (NodeId id = f->nodes[parent].first_child; id; id = f->nodes[id].next, f->levels.credit--)
+        if (f->nodes[id].row != TW_NO_ROW) copy_links(f, &f->nodes[id], f->nodes[id].row);
+}
+
 /* Leaves in `touched` the row, plus one, of each. */
 static bool copy_touched(Forest *f) {
     Levels *l = &f->levels;
     for (int64_t i = 0; i < l->touched_count && l->credit >= 0; i++) {
         fetch_touched(f, i);
         NodeId id = l->touched[i];
+        if (f->nodes[id].row == TW_NO_ROW) copy_children(f, id);
         /* Whatever leads to a node without a row leads past it. */
         for (; f->nodes[id].row == TW_NO_ROW && f->nodes[id].parent; l->credit--)
             id = previous_of(f->nodes, id) ? f->nodes[id].previous : f->nodes[id].parent;
         tw_row row = f->nodes[id].row;
         if (row != TW_NO_ROW) copy_links(f, &f->nodes[id], row);
-        l->touched[i] = (NodeId)(row + 1);
+        l->touched[i] = row + 1;
     }
     return l->credit >= 0;
 }
 
 static bool raise_ancestors(Levels *l) {
     for (int64_t i = 0; i < l->touched_count; i++) {
-        tw_row row = (tw_row)l->touched[i] - 1, parent;
+        tw_row row = l->touched[i] - 1, parent;
         for (; row != TW_NO_ROW && (parent = l->parent[row]) != TW_NO_ROW; row = parent) {
             if (l->level_of[parent] > l->level_of[row]) break;
             leave_level(l, parent);
@@ -245,8 +269,13 @@ static bool update(tw_batch *b, Forest *f, uint64_t table_version) {
     l->built = repaired || rebuild(f, handles, count);
     l->touched_count = 0;
     l->table_version = table_version;
-    l->links = (tw_family_rows){l->links.count,       l->parent, l->first_child, l->next_sibling, f->table,
-                                l->links.version + 1, NULL};
+    l->links = (tw_family_rows){.count = l->links.count,
+                                .parent = l->parent,
+                                .first_child = l->first_child,
+                                .next_sibling = l->next_sibling,
+                                .table = f->table,
+                                .version = l->links.version + 1,
+                                .parent_elsewhere = l->any_elsewhere ? l->parent_elsewhere : NULL};
     return l->built;
 }
 

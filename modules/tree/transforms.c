@@ -4,6 +4,9 @@
  * system keeps a copy of all these as it left them, and computes the rows where one differs, and their descendants.
  * That holds whatever entity is in a row now, so sorts, deaths and rollbacks need no care, and nobody has to mark a
  * change.
+ *
+ * A row whose parent lives in another table is never computed. Its copy of the parent is made to differ from any real
+ * one, so that it is computed once that parent is back or gone.
  */
 #include "transforms.h"
 
@@ -19,6 +22,7 @@
 #define MOST_LOCAL 10
 #define MOST_WORLD 12
 #define MOST_COLUMNS (MOST_LOCAL + MOST_WORLD + 1) /* the last is the parents */
+#define ELSEWHERE 0xFFFFFFFEu                      /* in the copy of the parents */
 #define ROWS_A_TASK 16384
 #define TILE 256      /* rows computed at once */
 #define SAME_ROWS 256 /* compared at once */
@@ -135,12 +139,22 @@ TW_INLINE void visit(int dims, Pass *pass, const tw_row *parents, tw_row row, tw
     if (computed) atomic_fetch_add_explicit(&pass->t->computed, computed, memory_order_relaxed);
 }
 
+/* Visits the stretches between the rows that stay where they are. */
+TW_INLINE void visit_around(int dims, Pass *pass, const tw_family_rows *links, tw_row row, tw_row end) {
+    const bool *stays = links->parent_elsewhere;
+    for (tw_row stop; row < end; row = stop + 1) {
+        for (stop = stays ? row : end; stop < end && !stays[stop];) stop++;
+        visit(dims, pass, links->parent, row, stop);
+        if (stop < end) copy_of(pass->t, columns_of(pass->t->shape) - 1)[stop] = ELSEWHERE;
+    }
+}
+
 static void visit_2d(void *pass, const tw_family_rows *links, tw_row first, tw_row end) {
-    visit(2, pass, links->parent, first, end);
+    visit_around(2, pass, links, first, end);
 }
 
 static void visit_3d(void *pass, const tw_family_rows *links, tw_row first, tw_row end) {
-    visit(3, pass, links->parent, first, end);
+    visit_around(3, pass, links, first, end);
 }
 
 static const Shape SHAPES[] = {

@@ -12,11 +12,12 @@
 static void free_forest(void *state) {
     Forest *f = state;
     tw_free_levels(f);
-    tw_replace_nodes(f, NULL, 0);
+    tw_free_nodes(f);
     tw_world_resize(f->world, f, sizeof *f, 0);
 }
 
 static uint64_t hash_forest(const void *state) { return ((const Forest *)state)->hash; }
+static uint64_t version_of_forest(const void *state) { return ((const Forest *)state)->version; }
 
 tw_status tw_define_tree(tw_world *w, const tw_tree_desc *given) {
     tw_tree_desc desc;
@@ -34,8 +35,8 @@ tw_status tw_define_tree(tw_world *w, const tw_tree_desc *given) {
                               "tree \"%.63s\": `on_death` is %d; give TW_TREE_CASCADE or TW_TREE_ORPHAN", desc.name,
                               (int)desc.on_death);
     Forest *f = tw_world_resize(w, NULL, 0, sizeof *f);
-    if (f) *f = (Forest){.world = w, .table = table, .on_death = desc.on_death, .node_count = 1};
-    if (!f || !(f->nodes = tw_new_nodes(w, 1))) {
+    if (f) *f = (Forest){.world = w, .table = table, .on_death = desc.on_death};
+    if (!f || !tw_reserve_nodes(f, 1, 0)) {
         if (f) free_forest(f);
         return tw_setup_error(w, TW_ERR_MEMORY, "tree \"%.63s\": out of memory", desc.name);
     }
@@ -43,7 +44,8 @@ tw_status tw_define_tree(tw_world *w, const tw_tree_desc *given) {
     (void)snprintf(f->table_name, sizeof f->table_name, "%s", desc.table);
     return TW_MODULE(w, .name = desc.name, .kind = TREE_KIND, .state = f, .free = free_forest, .save = tw_forest_save,
                      .load = tw_forest_load, .hash = hash_forest, .watches = desc.table,
-                     .on_deaths = tw_forest_on_deaths, .migrate = tw_forest_migrate);
+                     .on_deaths = tw_forest_on_deaths, .on_moves = tw_forest_on_moves, .migrate = tw_forest_migrate,
+                     .version = version_of_forest);
 }
 
 /* ---- Changes ---- */
@@ -54,6 +56,8 @@ typedef struct Request {
     const tw_entity *children, *targets;
     bool before;       /* the targets are siblings, and not parents */
     tw_family *family; /* if set, the host asks for that of the one child */
+    bool by_host;
+    Forest *forest; /* that the host has reached */
 
     tw_status status;
     tw_entity culprit; /* of a refusal, which `cause` is said of */
@@ -74,12 +78,15 @@ static bool refuse(Request *r, tw_status status, tw_entity culprit, const char *
 
 static bool is_member(tw_batch *b, const Forest *f, Request *r, tw_entity entity) {
     if (tw_is_null(entity)) return refuse(r, TW_ERR_NULL, entity, "is no entity; only a parent may be null");
-    if (tw_table_of(entity).id != f->table.id)
-        return refuse(r, TW_ERR_ABSENT, entity, "is not of the tree's table; a tree joins the entities of one");
-    const Node *node = &f->nodes[node_of(f, entity)];
-    bool lives = is_linked(node) ? node->generation == tw_generation_of(entity)
-                                 : tw_row_of(b, f->table_name, entity) != TW_NO_ROW || tw_batch_alive(b, entity);
-    return lives || refuse(r, TW_ERR_STALE, entity, "is gone");
+    NodeId id = node_of(f, entity);
+    if (is_linked(&f->nodes[id]))
+        return tw_same(entity_of(f, id), entity) || refuse(r, TW_ERR_STALE, entity, "is gone");
+    if (tw_row_of(b, f->table_name, entity) != TW_NO_ROW) return true;
+    bool born_here = tw_table_of(entity).id == f->table.id;
+    /* A system cannot tell the dead of another table from its newborn. */
+    if ((!born_here && !r->by_host) || tw_current_table(f->world, entity, NULL).id)
+        return refuse(r, TW_ERR_ABSENT, entity, "is not of the tree's table, and has no link; move it there first");
+    return (born_here && tw_batch_alive(b, entity)) || refuse(r, TW_ERR_STALE, entity, "is gone");
 }
 
 static bool move_one(tw_batch *b, Forest *f, Request *r, int64_t i, Undo *undo) {
@@ -151,6 +158,13 @@ tw_status tw_batch_move_before(tw_batch *b, const char *tree, tw_entity child, t
     return change_in_system(b, r);
 }
 
+tw_status tw_batch_forest_with(tw_batch *b, const char *tree, tw_entity entity, Forest **out) {
+    Forest *f = *out = tw_write_module(b, tree, TREE_KIND);
+    if (!f || !tw_table_version(b, f->table_name)) return TW_ERR_ACCESS;
+    Request r = {0};
+    return is_member(b, f, &r, entity) ? TW_OK : r.status;
+}
+
 tw_family tw_batch_get_family(tw_batch *b, const char *tree, tw_entity entity) {
     const Forest *f = tw_read_module(b, tree, TREE_KIND);
     NodeId id = f ? node_of(f, entity) : 0;
@@ -165,26 +179,28 @@ tw_family tw_batch_get_family(tw_batch *b, const char *tree, tw_entity entity) {
 
 static void serve_host(tw_batch *b) {
     Request *r = b->context;
-    Forest *f = (Forest *)tw_read_module(b, r->tree, TREE_KIND);
+    Forest *f = r->forest = (Forest *)tw_read_module(b, r->tree, TREE_KIND);
     if (f && !r->family) move_all(b, f, r);
     else if (f && is_member(b, f, r, *r->children)) *r->family = tw_batch_get_family(b, r->tree, *r->children);
 }
 
-static tw_status ask_as_host(tw_world *w, Request r) {
-    tw_status status = r.family ? TW_OK : tw_check_whole(w, "change a tree");
-    if (status == TW_OK) status = TW_QUERY(w, .run = serve_host, .context = &r);
+static tw_status ask_as_host(tw_world *w, Request *r) {
+    r->by_host = true;
+    tw_status status = r->family ? TW_OK : tw_check_whole(w, "change a tree");
+    if (status == TW_OK) status = TW_QUERY(w, .run = serve_host, .context = r);
     if (status == TW_ERR_ACCESS)
-        return tw_call_error(w, TW_ERR_NOT_FOUND, "there is no tree \"%.63s\"; define it first", r.tree ? r.tree : "");
-    if (status != TW_OK || r.status == TW_OK) return status;
+        return tw_call_error(w, TW_ERR_NOT_FOUND, "there is no tree \"%.63s\"; define it first",
+                             r->tree ? r->tree : "");
+    if (status != TW_OK || r->status == TW_OK) return status;
     char who[2 * TW_MAX_NAME];
-    tw_format_value(w, TW_ENTITY, &r.culprit, who, sizeof who);
-    return tw_call_error(w, r.status, "tree \"%s\": %s %s", r.tree, who, r.cause);
+    tw_format_value(w, TW_ENTITY, &r->culprit, who, sizeof who);
+    return tw_call_error(w, r->status, "tree \"%s\": %s %s", r->tree, who, r->cause);
 }
 
 tw_status tw_set_parent_many(tw_world *w, const char *tree, int64_t count, const tw_entity *children,
                              const tw_entity *parents) {
     Request r = {.tree = tree, .count = count, .children = children, .targets = parents};
-    return is_list(&r) ? ask_as_host(w, r) : tw_call_error(w, TW_ERR_INVALID, NO_LIST, TW_MAX_ROWS);
+    return is_list(&r) ? ask_as_host(w, &r) : tw_call_error(w, TW_ERR_INVALID, NO_LIST, TW_MAX_ROWS);
 }
 
 tw_status tw_set_parent(tw_world *w, const char *tree, tw_entity child, tw_entity parent) {
@@ -192,10 +208,19 @@ tw_status tw_set_parent(tw_world *w, const char *tree, tw_entity child, tw_entit
 }
 
 tw_status tw_move_before(tw_world *w, const char *tree, tw_entity child, tw_entity sibling) {
-    return ask_as_host(w, (Request){.tree = tree, .count = 1, .children = &child, .targets = &sibling, .before = true});
+    return ask_as_host(w,
+                       &(Request){.tree = tree, .count = 1, .children = &child, .targets = &sibling, .before = true});
 }
 
 tw_status tw_get_family(tw_world *w, const char *tree, tw_entity entity, tw_family *out) {
     if (!out) return tw_call_error(w, TW_ERR_INVALID, "tw_get_family has nowhere to write: `out` is NULL");
-    return ask_as_host(w, (Request){.tree = tree, .children = &entity, .family = out});
+    return ask_as_host(w, &(Request){.tree = tree, .children = &entity, .family = out});
+}
+
+tw_status tw_forest_with(tw_world *w, const char *tree, tw_entity entity, Forest **out) {
+    tw_family family;
+    Request r = {.tree = tree, .children = &entity, .family = &family};
+    tw_status status = ask_as_host(w, &r);
+    *out = r.forest;
+    return status;
 }

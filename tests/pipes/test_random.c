@@ -1,6 +1,8 @@
 /* Seeded random networks, with loops and edits: against a slow twin of the solver, and against another build order. */
 #include "plant.h"
 
+#include <stdio.h>
+
 enum { N = 20 };
 
 /* ---- The twin. It has matrices, keeps nothing between updates, and never rests. ---- */
@@ -132,6 +134,41 @@ static void edit(const plant *p, tw_entity *boxes, int64_t *ledger, uint64_t *se
     }
 }
 
+/* Moves a box's entity, or replaces it with one that is born in another table and then comes for a box. */
+static void wander(const plant *p, const tw_table *tables, tw_entity *boxes, uint64_t *seed, int32_t scale) {
+    tw_entity *box = &boxes[roll(seed, N)];
+    if (!roll(seed, 4)) {
+        tw_pipe_box_desc desc = random_box(seed, scale);
+        expect_ok(p->w, tw_destroy(p->w, *box));
+        expect_ok(p->w, tw_spawn(p->w, tables[1 + roll(seed, 2)], TW_NO_LAYOUT, NULL, box));
+        expect_error(p->w, tw_pipes_add(p->pipes, *box, &desc), TW_ERR_ABSENT, "another table", "boxes");
+        expect_ok(p->w, tw_move(p->w, *box, p->table));
+        expect_ok(p->w, tw_pipes_add(p->pipes, *box, &desc));
+    }
+    expect_ok(p->w, tw_move(p->w, *box, tables[roll(seed, 3)]));
+}
+
+static void save_and_load(const plant *p) {
+    uint64_t hash = tw_hash(p->w);
+    expect_ok(p->w, tw_save(p->w, "pipes_random.save"));
+    expect_ok(p->w, tw_load(p->w, "pipes_random.save"));
+    assert_int_equal(remove("pipes_random.save"), 0);
+    assert_int_equal(tw_hash(p->w), hash);
+}
+
+/* A change that the module's version missed would survive the rollback, and show in the ledger. */
+static void edit_and_roll_back(const plant *p, const tw_entity *boxes, uint64_t *seed, int32_t scale) {
+    tw_entity others[N];
+    int64_t ledger[2] = {0};
+    memcpy(others, boxes, sizeof others);
+    expect_ok(p->w, tw_keep_ticks(p->w, 3));
+    uint64_t hash = tw_hash(p->w);
+    if (roll(seed, 2)) edit(p, others, ledger, seed, scale);
+    step(p, 2);
+    expect_ok(p->w, tw_rollback(p->w, tw_tick(p->w) - 2));
+    assert_int_equal(tw_hash(p->w), hash);
+}
+
 static void edited_networks_conserve_and_match_the_twin(void **state) {
     (void)state;
     static const int32_t scales[] = {7, 1000, FULL, TW_MAX_PIPE_AMOUNT};
@@ -141,11 +178,17 @@ static void edited_networks_conserve_and_match_the_twin(void **state) {
         int32_t scale = scales[round % 4];
         plant p = new_plant();
         tw_entity boxes[N];
+        tw_table tables[] = {p.table, TW_TABLE(p.w, .name = "ruins", .components = "level"),
+                             TW_TABLE(p.w, .name = "plans", .components = "level")};
         int64_t ledger[2] = {0};
         for (int i = 0; i < N; i++) boxes[i] = BOX(&p, .capacity = scale, .height = scale);
         for (int tick = 0; tick < 300; tick++) {
             for (int edits = roll(&seed, 4) ? 0 : roll(&seed, 6); edits > 0; edits--)
                 edit(&p, boxes, ledger, &seed, scale);
+            if (round % 3 == 0 && !roll(&seed, 4)) wander(&p, tables, boxes, &seed, scale);
+            if (round % 6 == 0 && tick % 100 == 60) save_and_load(&p);
+            if (tick % 10 == 5) edit_and_roll_back(&p, boxes, &seed, scale);
+            assert_int_equal(tw_pipes_about(p.pipes)->boxes, N);
             tw_pipes_info info = *tw_pipes_about(p.pipes);
             for (int64_t i = 0; i < info.spill_count; i++, spills++)
                 ledger[info.spills[i].fluid.id == p.oil.id] -= info.spills[i].amount;
@@ -158,6 +201,7 @@ static void edited_networks_conserve_and_match_the_twin(void **state) {
             for (int i = 0; i < N; i++) {
                 int32_t level;
                 expect_ok(p.w, tw_get(p.w, boxes[i], tw_find_layout(p.w, "level"), &level));
+                if (tw_current_table(p.w, boxes[i], NULL).id != p.table.id) level = amount_in(&p, boxes[i]);
                 assert_in_range(level, 0, t.box[i].capacity);
                 assert_int_equal(level, t.box[i].amount);
                 for (int j = 0; j < i; j++)
