@@ -6,9 +6,9 @@
 /* Blocks that were read from the disk together. */
 typedef struct Round {
     Array array;
-    const StoredBlock *blocks;
-    const char *bytes;
-    int64_t block, first, end; /* the number of the first block, and the items that are wanted */
+    const StoredBlock *blocks[BLOCKS_AT_ONCE];
+    const char *bytes[BLOCKS_AT_ONCE]; /* each is followed by those of its patches */
+    int64_t block, first, end;         /* the number of the first block, and the items that are wanted */
     TakeFn *take;
     void *context;
     const tw_world *texts; /* of a damaged file: it must know each symbol */
@@ -24,17 +24,24 @@ static bool have_texts(const tw_world *texts, const char *symbols, int64_t bytes
     return true;
 }
 
+static bool expand_with_patches(Lane *lane, const StoredBlock *block, const char *bytes, size_t size, size_t element,
+                                char *values) {
+    for (int32_t i = 0; i <= block->patches; bytes += block[i++].size)
+        if (tw_hash_bytes(bytes, (size_t)block[i].size) != block[i].checksum ||
+            !(i ? tw_apply_patch : tw_expand)(lane, bytes, (size_t)block[i].size, size, element, values))
+            return false;
+    return true;
+}
+
 static void expand_block(void *context, Lane *lane, int32_t index) {
     Round *round = context;
-    const StoredBlock *block = &round->blocks[index];
-    const char *bytes = round->bytes + (block->at - round->blocks->at);
     size_t width = round->array.width;
     int64_t base = (round->block + index) * rows_per_block(width),
             count = MIN(round->array.count - base, rows_per_block(width));
     int64_t first = MAX(base, round->first), end = MIN(base + count, round->end);
     char *values = round->take ? lane->values : (char *)round->context + (size_t)base * width;
-    if (tw_hash_bytes(bytes, (size_t)block->size) != block->checksum ||
-        !tw_expand(lane, bytes, (size_t)block->size, (size_t)count * width, tw_type_size(round->array.type), values) ||
+    if (!expand_with_patches(lane, round->blocks[index], round->bytes[index], (size_t)count * width,
+                             tw_type_size(round->array.type), values) ||
         !tw_are_values(round->array.type, round->array.name_count, values, count * (int64_t)width))
         atomic_store(&round->damaged, true);
     else if (round->texts && !have_texts(round->texts, values, count * (int64_t)width))
@@ -43,11 +50,23 @@ static void expand_block(void *context, Lane *lane, int32_t index) {
         atomic_store(&round->no_memory, true);
 }
 
-/* How many lie one after another in the file, which borrowed ones need not. */
-static int32_t count_adjacent(const StoredBlock *blocks, int32_t most) {
-    int32_t count = 1;
-    while (count < most && blocks[count].at == blocks[count - 1].at + blocks[count - 1].size) count++;
-    return count;
+/* Into file->compressed. */
+static tw_status read_round(tw_file *file, const Contents *contents, Round *round, int32_t count) {
+    int64_t size = 0;
+    for (int32_t i = 0; i < count; i++) {
+        round->blocks[i] = &contents->blocks.items[contents->bases.items[round->array.first_block + round->block + i]];
+        for (int32_t k = 0; k <= round->blocks[i]->patches; k++) size += round->blocks[i][k].size;
+    }
+    if (!VEC_RESERVE(&file->disk.world->memory, &file->compressed, size))
+        return tw_out_of_memory(file->disk.world, "reading", file->disk.path);
+    char *to = file->compressed.items;
+    for (int32_t i = 0; i < count; i++) {
+        const StoredBlock *block = round->blocks[i];
+        round->bytes[i] = to;
+        for (int32_t k = 0; k <= block->patches; to += block[k++].size)
+            TRY(tw_disk_read(&file->disk, block[k].at, to, block[k].size));
+    }
+    return TW_OK;
 }
 
 tw_status tw_read_array(tw_file *file, const Contents *contents, Array array, int64_t first, int64_t end, Tasks *tasks,
@@ -55,19 +74,20 @@ tw_status tw_read_array(tw_file *file, const Contents *contents, Array array, in
     tw_world *w = file->disk.world;
     if (first == end) return TW_OK;
     int64_t rows = rows_per_block(array.width), last = (end - 1) / rows;
-    int32_t count;
-    for (int64_t block = first / rows; block <= last; block += count) {
-        const StoredBlock *blocks = contents->blocks.items + array.first_block + block;
-        count = count_adjacent(blocks, (int32_t)MIN(last + 1 - block, BLOCKS_AT_ONCE));
+    const tw_world *texts = file->info.damaged && array.type == TW_SYMBOL ? file->bare : NULL;
+    for (int64_t block = first / rows; block <= last; block += BLOCKS_AT_ONCE) {
+        int32_t count = (int32_t)MIN(last + 1 - block, BLOCKS_AT_ONCE);
         int32_t lanes = tasks ? MIN(MIN(tasks->threads, MAX_LANES), count) : 1;
-        int64_t size = blocks[count - 1].at + blocks[count - 1].size - blocks->at;
-        if (!VEC_RESERVE(&w->memory, &file->compressed, size) ||
-            !tw_codec_reserve(&file->codec, &w->memory, lanes, false))
+        Round round = {.array = array,
+                       .block = block,
+                       .first = first,
+                       .end = end,
+                       .take = take,
+                       .context = context,
+                       .texts = texts};
+        if (!tw_codec_reserve(&file->codec, &w->memory, lanes, false))
             return tw_out_of_memory(w, "reading", file->disk.path);
-        TRY(tw_disk_read(&file->disk, blocks->at, file->compressed.items, size));
-        const tw_world *texts = file->info.damaged && array.type == TW_SYMBOL ? file->bare : NULL;
-        Round round = {array, blocks, file->compressed.items, block, first, end, take, context, texts, false,
-                       false, false};
+        TRY(read_round(file, contents, &round, count));
         tw_codec_run(&file->codec, tasks, lanes, expand_block, &round, count);
         if (round.damaged)
             return tw_damaged_at(file, contents->tick, "a block of values fails its checksum, or makes no sense");

@@ -1,5 +1,6 @@
 #include "history/codec.h"
 
+#include "base/bits.h"
 #include "base/value.h"
 
 #include <zstd.h>
@@ -72,5 +73,42 @@ size_t tw_compress(Lane *lane, const char *values, size_t size, size_t element, 
 bool tw_expand(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element, char *out) {
     if (ZSTD_decompressDCtx(lane->zstd, lane->planes, size, bytes, compressed) != size) return false;
     WITH_WIDTH(element, join(out, lane->planes, (int64_t)(size / W), (int64_t)W));
+    return true;
+}
+
+/* Of the piece that starts at that byte of a block; 0 if the patch leaves it. */
+static size_t piece_size(const Pieces *pieces, size_t at, size_t size) {
+    return bit_get(pieces->words, (int64_t)(at / PIECE_BYTES)) ? MIN(size - at, PIECE_BYTES) : 0;
+}
+
+size_t tw_patch_size(const Pieces *pieces, size_t size) {
+    size_t total = sizeof *pieces;
+    for (size_t at = 0; at < size; at += PIECE_BYTES) total += piece_size(pieces, at, size);
+    return total;
+}
+
+size_t tw_compress_patch(Lane *lane, const char *values, size_t size, size_t element, const Pieces *pieces, char *out) {
+    size_t total = sizeof *pieces;
+    memcpy(lane->planes, pieces, total);
+    for (size_t at = 0; at < size; at += PIECE_BYTES) {
+        size_t piece = piece_size(pieces, at, size);
+        WITH_WIDTH(element, split(lane->planes + total, values + at, (int64_t)(piece / W), (int64_t)W));
+        total += piece;
+    }
+    size_t made = ZSTD_compressCCtx(lane->zstd, out, tw_compressed_bound(size), lane->planes, total, LEVEL);
+    return ZSTD_isError(made) ? 0 : made;
+}
+
+bool tw_apply_patch(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element, char *values) {
+    Pieces pieces;
+    size_t total = ZSTD_decompressDCtx(lane->zstd, lane->planes, size, bytes, compressed), used = sizeof pieces;
+    if (ZSTD_isError(total) || total < used) return false;
+    memcpy(&pieces, lane->planes, used);
+    if (tw_patch_size(&pieces, size) != total) return false;
+    for (size_t at = 0; at < size; at += PIECE_BYTES) {
+        size_t piece = piece_size(&pieces, at, size);
+        WITH_WIDTH(element, join(values + at, lane->planes + used, (int64_t)(piece / W), (int64_t)W));
+        used += piece;
+    }
     return true;
 }

@@ -37,4 +37,17 @@ size_t tw_compress(Lane *lane, const char *values, size_t size, size_t element, 
 /* False unless the bytes make exactly `size`. */
 bool tw_expand(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element, char *out);
 
+/* A patch replaces some pieces of a block. Expanded, it is a bit for each piece, and then those whose bits are set. */
+#define PIECE_BYTES 1024
+typedef struct Pieces {
+    uint64_t words[BLOCK_BYTES / PIECE_BYTES / 64];
+} Pieces;
+
+/* The expanded size of a patch to a block of `size` bytes. */
+size_t tw_patch_size(const Pieces *pieces, size_t size);
+/* As tw_compress, for a patch that is no larger than its block. */
+size_t tw_compress_patch(Lane *lane, const char *values, size_t size, size_t element, const Pieces *pieces, char *out);
+/* False unless the bytes are a patch to a block of that size. */
+bool tw_apply_patch(Lane *lane, const char *bytes, size_t compressed, size_t size, size_t element, char *values);
+
 #endif

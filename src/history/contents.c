@@ -39,12 +39,23 @@ static StoredBlock get_block(Parser *p) {
     return block;
 }
 
-static Array get_array(Parser *p, int64_t count, size_t width, tw_type type) {
-    Array array = {.count = count, .first_block = p->contents->blocks.count, .width = width, .type = type};
-    for (int64_t done = 0; done < count && !p->reader.failed; done += rows_per_block(width)) {
-        StoredBlock block = get_block(p);
-        PARSER_PUSH(p, &p->contents->blocks, block);
+static void get_patched_block(Parser *p) {
+    StoredBlock block = get_block(p);
+    int64_t patch_bytes = 0;
+    if (p->can_borrow) block.patches = (int32_t)tw_get_number(&p->reader, 0, MAX_PATCHES);
+    PARSER_PUSH(p, &p->contents->bases, p->contents->blocks.count);
+    PARSER_PUSH(p, &p->contents->blocks, block);
+    for (int32_t i = 0; i < block.patches; i++) {
+        StoredBlock patch = get_block(p);
+        PARSER_PUSH(p, &p->contents->blocks, patch);
+        patch_bytes += patch.size;
     }
+    p->reader.failed |= patch_bytes > 2 * BLOCK_BYTES;
+}
+
+static Array get_array(Parser *p, int64_t count, size_t width, tw_type type) {
+    Array array = {.count = count, .first_block = p->contents->bases.count, .width = width, .type = type};
+    for (int64_t done = 0; done < count && !p->reader.failed; done += rows_per_block(width)) get_patched_block(p);
     return array;
 }
 
@@ -141,8 +152,8 @@ static void get_tick(Parser *p, const tw_world *bare) {
 }
 
 tw_status tw_parse_contents(tw_file *file, const Frame *frame, Contents *contents) {
-    contents->at = contents->blocks.count = contents->arrays.count = contents->groups.count = contents->tables.count =
-        contents->cursors.count = 0;
+    contents->at = contents->blocks.count = contents->bases.count = contents->arrays.count = contents->groups.count =
+        contents->tables.count = contents->cursors.count = 0;
     TRY(tw_read_description(file, frame, &contents->description));
     int64_t start = frame->at + (int64_t)sizeof frame->header;
     Parser p = {.reader = reader_of(&contents->description),
@@ -174,6 +185,7 @@ tw_status tw_read_contents(tw_file *file, const Frame *frame) {
 void tw_contents_free(Contents *contents, Memory *memory) {
     VEC_FREE(memory, &contents->description);
     VEC_FREE(memory, &contents->blocks);
+    VEC_FREE(memory, &contents->bases);
     VEC_FREE(memory, &contents->arrays);
     VEC_FREE(memory, &contents->groups);
     VEC_FREE(memory, &contents->tables);

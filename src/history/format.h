@@ -48,18 +48,21 @@ TW_INLINE uint64_t checksum_of(const FrameHeader *header) {
 /* ---- frames.c. A failure sticks until the frame ends, which returns it. ---- */
 
 #define QUEUED_BLOCKS 16
+#define MAX_PATCHES 32 /* to one block; together they are no larger than a block can be */
 
 typedef struct Block {
     int64_t at, size; /* in the file */
     uint64_t checksum;
 } Block;
 
-/* A block that a keyframe of a recording has written. Later ones borrow it for as long as its values stay the same. */
+/* A block that a keyframe of a recording has written. Later ones borrow it, and patch it where it changes. */
 typedef struct WrittenBlock {
     Block block;          /* its `at` is zero while the file has none */
     int64_t first, count; /* of the items in it */
-    uint64_t values_hash;
-    uint64_t epoch; /* the last in which it was known to be right */
+    uint64_t values_hash; /* zero once it has a patch */
+    VEC(Block) patches;
+    int64_t patched_bytes; /* expanded */
+    uint64_t epoch;        /* the last in which it was known to be right */
     struct WrittenBlock *next;
 } WrittenBlock;
 
@@ -70,8 +73,9 @@ typedef struct QueuedBlock {
     size_t width, element;
     int64_t entry, at; /* its places in the description and in the unwritten bytes */
     Block made;
-    WrittenBlock *earlier; /* in the same place of an earlier keyframe; NULL if it cannot borrow */
-    bool borrowed;
+    WrittenBlock *earlier;  /* in the same place of an earlier keyframe; NULL if it cannot borrow */
+    bool borrowed, patched; /* `made` is then nothing, or a patch of `pieces` */
+    Pieces pieces;
 } QueuedBlock;
 
 typedef struct Output {
@@ -103,11 +107,22 @@ void tw_put_array(Output *out, const void *owner, const void *values, int64_t co
 void tw_put_column(Output *out, const Column *column, int64_t first, int64_t count);
 /* Adds a block that is already compressed, and returns its place in the file. The caller describes it. */
 int64_t tw_put_compressed(Output *out, const char *bytes, int64_t size);
+tw_status tw_end_frame(Output *out);
+
+/* ---- borrow.c ---- */
+
+TW_INLINE bool can_borrow(const Output *out) { return out->recording && out->frame.kind == STATE; }
 /* What is remembered under that hash, which is zeros at first. NULL if memory runs out. */
 WrittenBlock *tw_written_block(Output *out, uint64_t place);
-/* Cuts the file back to the end of one of its frames. */
+/* Decides whether the block is borrowed, patched or written, and makes room to describe it. `place` is a hash that it
+ * has in every keyframe, or 0. */
+void tw_plan_block(Output *out, QueuedBlock *block, uint64_t place);
+/* Borrows it after all if it has the values that it had. From any thread. */
+bool tw_borrow_by_hash(QueuedBlock *block, const char *values);
+/* Once it has its place in the file. */
+void tw_describe_block(Output *out, const QueuedBlock *block);
+/* Cuts the file back to the end of one of its frames, and forgets the blocks after that. */
 tw_status tw_frames_truncate(Output *out, int64_t end);
-tw_status tw_end_frame(Output *out);
 
 /* ---- save.c ---- */
 
@@ -135,6 +150,7 @@ typedef struct StoredBlock {
     int64_t at, size; /* a keyframe may borrow one that lies before its own frame */
     uint64_t checksum;
     int64_t entry_end; /* in the description */
+    int32_t patches;   /* they follow it */
 } StoredBlock;
 
 /* That of a list column has no items, and `first_group` instead. */
@@ -173,6 +189,7 @@ typedef struct Contents {
     uint64_t seed; /* of a keyframe */
     Bytes description;
     VEC(StoredBlock) blocks;
+    VEC(int64_t) bases; /* the places in `blocks` of those that are no patches, by which arrays count */
     VEC(Array) arrays;
     VEC(ListGroup) groups;
     VEC(StoredTable) tables;
@@ -261,7 +278,10 @@ tw_status tw_read_schema(tw_file *file, const Bytes *description);
 /* Modules that save a state; only those are in a file. */
 TW_INLINE bool has_state(const Module *module) { return module->desc.save != NULL; }
 
-/* ---- journal.c: the host's changes between two ticks ---- */
+/* ---- journal.c and journal_apply.c: the host's changes between two ticks ---- */
+
+/* Beside the kinds of Change. */
+enum { MODULE_CHANGED = 6, RESEEDED = 7, DEATHS_LISTED = 8 };
 
 /* `modules_hear`: whether a replay tells the modules of a move. */
 void tw_journal_change(Writer *journal, const Change *change, bool modules_hear);

@@ -1,17 +1,12 @@
 /* Writing frames. A frame counts once its header is whole and the file reaches its end. A small one is a single write;
  * a large one is written in pieces behind a header of zeros, which is filled in last. A pipe cannot be gone back
- * in, so there every frame is a single write.
- *
- * A keyframe of a recording borrows the blocks that an earlier one wrote, where their values are the same. A column's
- * epochs say so at no cost; where they cannot, a hash of the values does. */
+ * in, so there every frame is a single write. */
 #include "history/format.h"
 
 #include "store/list.h"
 
 #define WRITE_AT ((int64_t)1 << 20) /* unwritten bytes */
 #define BYTES_PER_NS 1              /* that a thread compresses */
-/* Smaller blocks are written again: that costs little, and keeps the keyframes of a small world independent. */
-#define LEAST_BORROWED_BYTES 16384
 
 tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
                           const tw_file_info *like) {
@@ -39,13 +34,6 @@ void tw_frames_free(Output *out) {
     tw_arena_free(memory, &out->arena);
 }
 
-tw_status tw_frames_truncate(Output *out, int64_t end) {
-    out->end = end;
-    for (WrittenBlock *written = out->written_blocks; written; written = written->next)
-        if (written->block.at >= end) written->block.at = 0;
-    return tw_disk_truncate(&out->disk, end);
-}
-
 Writer *tw_begin_frame(Output *out, FrameKind kind, int64_t tick, uint64_t state_hash) {
     out->frame = (FrameHeader){.kind = kind, .tick = tick, .state_hash = state_hash};
     out->description.bytes.count = out->unwritten.bytes.count = out->written = 0;
@@ -66,21 +54,6 @@ static void write_out(Output *out) {
     bytes->count = 0;
 }
 
-static bool can_borrow(const Output *out) { return out->recording && out->frame.kind == STATE; }
-static size_t entry_size(const Output *out) { return (can_borrow(out) ? 3 : 2) * sizeof(uint64_t); }
-
-static bool has_same_rows(const QueuedBlock *block) {
-    const WrittenBlock *earlier = block->earlier;
-    return earlier && earlier->block.at && earlier->first == block->first && earlier->count == block->count;
-}
-
-static bool is_untouched(const QueuedBlock *block) {
-    const Column *column = block->column;
-    int64_t end = block->first + block->count;
-    return column && has_same_rows(block) && !tw_changed_since(column, block->first, end, block->earlier->epoch) &&
-           !(column->presence && tw_changed_since(column->presence, block->first, end, block->earlier->epoch));
-}
-
 static void compress_block(void *context, Lane *lane, int32_t index) {
     Output *out = context;
     QueuedBlock *block = &out->queue[index];
@@ -88,14 +61,11 @@ static void compress_block(void *context, Lane *lane, int32_t index) {
     if (block->borrowed) return;
     const char *values = block->values ? block->values + (size_t)block->first * block->width : lane->values;
     if (!block->values) tw_column_read(block->column, block->first, block->count, lane->values, block->width);
-    if (block->earlier) {
-        uint64_t hash = tw_hash_bytes(values, size);
-        block->borrowed = has_same_rows(block) && hash == block->earlier->values_hash;
-        block->earlier->values_hash = hash;
-        if (block->borrowed) return;
-    }
+    if (tw_borrow_by_hash(block, values)) return;
     char *to = out->unwritten.bytes.items + block->at;
-    block->made.size = (int64_t)tw_compress(lane, values, size, block->element, out->frame.kind == TICK, to);
+    block->made.size =
+        (int64_t)(block->patched ? tw_compress_patch(lane, values, size, block->element, &block->pieces, to)
+                                 : tw_compress(lane, values, size, block->element, out->frame.kind == TICK, to));
     block->made.checksum = tw_hash_bytes(to, (size_t)block->made.size);
 }
 
@@ -103,17 +73,6 @@ static void compress_block(void *context, Lane *lane, int32_t index) {
 static int64_t place_block(Output *out, int64_t size) {
     out->frame.block_bytes += size;
     return out->end + (int64_t)sizeof(FrameHeader) + out->frame.block_bytes - size;
-}
-
-static void describe_block(Output *out, const QueuedBlock *block) {
-    const Block *stored = block->borrowed ? &block->earlier->block : &block->made;
-    const uint64_t entry[] = {(uint64_t)stored->size, stored->checksum, block->borrowed ? (uint64_t)stored->at : 0};
-    memcpy(out->description.bytes.items + block->entry, entry, entry_size(out));
-    if (!block->earlier) return;
-    if (!block->borrowed) block->earlier->block = block->made;
-    block->earlier->first = block->first;
-    block->earlier->count = block->count;
-    block->earlier->epoch = out->disk.world->epoch;
 }
 
 static void write_if_due(Output *out) {
@@ -143,7 +102,7 @@ static void compress_queue(Output *out) {
             block->made.at = place_block(out, block->made.size);
             out->unwritten.failed |= !block->made.size;
         }
-        describe_block(out, block);
+        tw_describe_block(out, block);
     }
     bytes->count = end;
     write_if_due(out);
@@ -155,19 +114,6 @@ int64_t tw_put_compressed(Output *out, const char *bytes, int64_t size) {
     return place_block(out, size);
 }
 
-WrittenBlock *tw_written_block(Output *out, uint64_t place) {
-    Memory *memory = out->description.memory;
-    WrittenBlock *written = map_get(&out->places, place);
-    if (written) return written;
-    written = tw_arena_new(memory, &out->arena, sizeof *written);
-    if (!written || !tw_map_add(memory, &out->places, place, written)) {
-        out->description.failed = true;
-        return NULL;
-    }
-    written->next = out->written_blocks;
-    return out->written_blocks = written;
-}
-
 /* What names an array from one keyframe to the next. */
 static uint64_t key_of(const void *owner, int64_t part) {
     return owner ? hash_join(tw_mix((uintptr_t)owner), (uint64_t)part) : 0;
@@ -177,11 +123,7 @@ static void put_blocks(Output *out, uint64_t key, QueuedBlock block) {
     uint64_t index = 0;
     for (int64_t end = block.first + block.count; block.first < end && is_sound(out); block.first += block.count) {
         block.count = MIN(end - block.first, rows_per_block(block.width));
-        block.entry = out->description.bytes.count;
-        tw_put_room(&out->description, entry_size(out));
-        bool worth_it = key && can_borrow(out) && block.count * (int64_t)block.width >= LEAST_BORROWED_BYTES;
-        block.earlier = worth_it ? tw_written_block(out, hash_join(key, index++)) : NULL;
-        block.borrowed = is_untouched(&block);
+        tw_plan_block(out, &block, key ? hash_join(key, index++) : 0);
         out->queue[out->queued++] = block;
         if (out->queued == QUEUED_BLOCKS) compress_queue(out);
     }

@@ -13,15 +13,6 @@ tw_entity tw_migrate_handle(const tw_migration *m, tw_entity saved) {
     return m->old ? renumbered(m->match, saved) : TW_NULL;
 }
 
-static const Column *saved_column(const tw_world *bare, tw_table table, const char *name) {
-    EACH (Table *const, each, &bare->tables) {
-        bool wanted = table.id ? (*each)->info.table.id == table.id : (*each)->info.policy == TW_RESOURCE;
-        const Column *column = wanted ? column_named(*each, name) : NULL;
-        if (column) return column;
-    }
-    return NULL;
-}
-
 /* The world's column that takes the values of one of the file's, or NULL. */
 static const Column *heir_of(const Match *match, const Column *old) {
     const Table *table = table_by_id(match->world, match->ids[old->table->info.table.id]);
@@ -31,10 +22,19 @@ static const Column *heir_of(const Match *match, const Column *old) {
     return NULL;
 }
 
+/* An entity that was born in `saved` may have moved to any table with guests. A column has one new name in all. */
 const char *tw_migrate_column(const tw_migration *m, tw_table saved, const char *name) {
-    const Column *old = m->old && name ? saved_column(m->match->file->bare, saved, name) : NULL;
-    const Column *column = old ? heir_of(m->match, old) : NULL;
-    return column ? column->info.name : NULL;
+    const tw_file *file = m->match->file;
+    if (!m->old || !name) return NULL;
+    EACH (Table *const, each, &file->bare->tables) {
+        uint32_t id = (*each)->info.table.id;
+        bool wanted = saved.id ? id == saved.id || file->state.tables.items[id - 1].has_guests
+                               : (*each)->info.policy == TW_RESOURCE;
+        const Column *old = wanted ? column_named(*each, name) : NULL;
+        const Column *column = old ? heir_of(m->match, old) : NULL;
+        if (column) return column->info.name;
+    }
+    return NULL;
 }
 
 bool tw_migration_fills(const tw_migration *m, tw_table table) {

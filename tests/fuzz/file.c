@@ -39,8 +39,13 @@ static void read_columns(tw_file *file, int64_t tick) {
         if (tw_file_rows(file, tick, table, &first, &end) != TW_OK) continue;
         REQUIRE(first <= end);
         int64_t count = end - first < 4 ? end - first : 4;
-        for (int32_t i = TW_HANDLES_COLUMN; i < tw_table_about(bare, table)->columns; i++)
-            tw_file_read(file, tick, table, i, i % 2 ? first : end - count, count, rows);
+        for (int32_t i = TW_HANDLES_COLUMN; i < tw_table_about(bare, table)->columns; i++) {
+            int64_t from = i % 2 ? first : end - count, offsets[5];
+            tw_file_read(file, tick, table, i, from, count, rows);
+            if (tw_file_read_lists(file, tick, table, i, from, count, offsets, NULL) == TW_OK &&
+                offsets[count] <= TW_MAX_ARRAY)
+                tw_file_read_lists(file, tick, table, i, from, count, offsets, rows);
+        }
     }
 }
 
@@ -110,7 +115,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             check_handles(bare);
         tw_file_cut(file, TW_LAST_TICK, "cut");
         tw_clear_error(w);
-        if (village_set_up(w, PEOPLE) == TW_OK) load_and_run(w, file);
+        if (village_set_up(w, PEOPLE) == TW_OK && (tw_file_about(file)->format == 1 || village_grow(w) == TW_OK))
+            load_and_run(w, file);
     } else {
         REQUIRE(!file && tw_error(w)[0]);
     }

@@ -17,9 +17,9 @@ typedef struct scene {
     uint64_t hashes[TICKS + 1];
 } scene;
 
-static scene set_scene(stage *s) {
-    tw_world *w = new_village(s, PEOPLE);
-    scene made = {.reader = new_village(s, PEOPLE), .hashes = {tw_hash(w)}};
+static scene set_scene_in(stage *s, tw_world *(*new_model)(stage *, int64_t)) {
+    tw_world *w = new_model(s, PEOPLE);
+    scene made = {.reader = new_model(s, PEOPLE), .hashes = {tw_hash(w)}};
     expect_ok(w, TW_RECORD(w, .path = "run", .keyframe_every = 3));
     play_until(w, TICKS, 1, made.hashes);
     expect_ok(w, tw_stop_recording(w));
@@ -29,6 +29,9 @@ static scene set_scene(stage *s) {
     s->allocator.largest = 0;
     return made;
 }
+
+/* Damage that a checksum finds is the same whatever the file holds, so most tests take the smaller model. */
+static scene set_scene(stage *s) { return set_scene_in(s, new_village); }
 
 static void a_save_cut_at_any_length_is_refused(stage *s) {
     scene c = set_scene(s);
@@ -178,6 +181,18 @@ static void a_symbol_whose_text_was_lost_is_not_read(stage *s) {
     tw_file_close(file);
 }
 
+static void a_symbol_in_a_list_whose_text_was_lost_is_not_read(stage *s) {
+    tw_world *w = new_village(s, PEOPLE);
+    uint64_t hashes[13];
+    tw_symbol lost = tw_symbol_of("lost");
+    tw_resource(w, "mottoes", "texts:symbol[]");
+    expect_ok(w, tw_ref_push(tw_ref_to(w, "mottoes.texts"), TW_NULL, &lost));
+    tw_file *file = record_with_a_gap(s, w, hashes);
+    expect_error(w, TW_LOAD_STATE(w, .file = file, .tick = 8), TW_ERR_DAMAGED, "symbols");
+    expect_error(w, tw_file_cut(file, 8, "rest"), TW_ERR_DAMAGED, "symbols");
+    tw_file_close(file);
+}
+
 static void a_foreign_file_is_refused(stage *s) {
     static const char *const texts[] = {"", "return {model = 'ecosystem'}\n", "\x89PNG\r\n\x1A\n", "PK\x03\x04"};
     static uint64_t noise[512];
@@ -221,7 +236,7 @@ static void a_later_format_is_refused_and_other_numerics_only_stop_a_replay(stag
 
 /* The fuzzer gets past the checksums only if this holds. */
 static void resealing_mends_each_checksum_and_nothing_else(stage *s) {
-    scene c = set_scene(s);
+    scene c = set_scene_in(s, new_town);
     int mended = 0;
     disk_file *copy = disk_put(&s->disk, "bad", c.run->bytes, c.run->size);
     reseal(copy->bytes, (size_t)copy->size);
@@ -238,7 +253,7 @@ static void resealing_mends_each_checksum_and_nothing_else(stage *s) {
 }
 
 static void a_count_that_the_file_does_not_back_up_is_never_allocated(stage *s) {
-    scene c = set_scene(s);
+    scene c = set_scene_in(s, new_town);
     const int64_t counts[] = {TW_MAX_ROWS, INT64_MAX, -1};
     for (int64_t at = 0; at + 8 <= c.save->size; at += STRIDE) {
         uint64_t old;
@@ -261,6 +276,7 @@ int main(void) {
         STAGE_TEST(zeros_anywhere_in_a_recording_are_damage_and_no_kill),
         STAGE_TEST(what_is_whole_on_both_sides_of_damage_can_be_read),
         STAGE_TEST(a_symbol_whose_text_was_lost_is_not_read),
+        STAGE_TEST(a_symbol_in_a_list_whose_text_was_lost_is_not_read),
         STAGE_TEST(a_foreign_file_is_refused),
         STAGE_TEST(a_later_format_is_refused_and_other_numerics_only_stop_a_replay),
         STAGE_TEST(resealing_mends_each_checksum_and_nothing_else),

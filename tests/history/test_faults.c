@@ -30,7 +30,7 @@ static bool disarm(stage *s, fault kind, tw_world *w, tw_status status) {
 }
 
 static void record(stage *s, const char *path, uint64_t *hashes) {
-    tw_world *w = new_village(s, PEOPLE);
+    tw_world *w = new_town(s, PEOPLE);
     hashes[0] = tw_hash(w);
     expect_ok(w, TW_RECORD(w, .path = path, .keyframe_every = 4));
     play_until(w, TICKS, 1, hashes);
@@ -58,7 +58,7 @@ static void a_failed_save_leaves_the_previous_file(stage *s) {
     for (fault kind = 0; kind < FAULTS; kind++) {
         int failures = 0;
         for (int64_t n = 1, more = true; more; n++) {
-            tw_world *w = new_village(s, PEOPLE);
+            tw_world *w = new_town(s, PEOPLE);
             play_until(w, TICKS, 1, NULL);
             uint64_t hash = tw_hash(w);
             put_previous(s);
@@ -81,11 +81,11 @@ static void a_failed_save_leaves_the_previous_file(stage *s) {
 static void a_failed_load_leaves_the_world(stage *s) {
     uint64_t hashes[TICKS + 1], others[4];
     record(s, "target", hashes);
-    tw_world *steady = new_village(s, PEOPLE);
+    tw_world *steady = new_town(s, PEOPLE);
     play_until(steady, 3, 2, others);
     for (fault kind = 0; kind < FAULTS; kind++) {
         for (int64_t n = 1, more = true; more; n++) {
-            tw_world *w = new_village(s, PEOPLE);
+            tw_world *w = new_town(s, PEOPLE);
             expect_ok(w, tw_keep_ticks(w, 2));
             play_until(w, 2, 2, NULL);
             arm(s, kind, n);
@@ -104,7 +104,7 @@ static void a_failed_load_leaves_the_world(stage *s) {
 static void a_failed_snapshot_restore_or_rollback_leaves_the_world(stage *s) {
     for (int call = 0; call < 4; call++) {
         for (int64_t n = 1, more = true; more; n++) {
-            tw_world *w = new_village(s, PEOPLE);
+            tw_world *w = new_town(s, PEOPLE);
             tw_snapshot *snapshot = NULL, *fresh = NULL;
             expect_ok(w, tw_save(w, "source"));
             expect_ok(w, tw_keep_ticks(w, 3));
@@ -164,11 +164,11 @@ static tw_status record_with_rollbacks(tw_world *w, bool *started) {
 static void a_recording_that_fails_or_is_killed_keeps_its_whole_ticks(stage *s) {
     uint64_t hashes[TICKS + 1];
     record(s, "source", hashes);
-    tw_world *again = new_village(s, PEOPLE);
+    tw_world *again = new_town(s, PEOPLE);
     for (fault kind = 0; kind <= DISK_FULL; kind++) {
         unsigned endings = 0;
         for (int64_t n = 1, more = true; more; n++) {
-            tw_world *w = new_village(s, PEOPLE);
+            tw_world *w = new_town(s, PEOPLE);
             bool started, finished;
             expect_ok(w, tw_keep_ticks(w, 1));
             put_previous(s);
@@ -217,9 +217,9 @@ static void a_recording_killed_inside_a_large_frame_keeps_its_whole_ticks(stage 
 }
 
 static void a_recording_that_runs_out_of_memory_misses_nothing_silently(stage *s) {
-    tw_world *again = new_village(s, PEOPLE);
+    tw_world *again = new_town(s, PEOPLE);
     for (int64_t n = 1, more = true; more; n++) {
-        tw_world *w = new_village(s, PEOPLE);
+        tw_world *w = new_town(s, PEOPLE);
         uint64_t hashes[HOST_CALL_KINDS + 1] = {tw_hash(w)};
         bool finished;
         put_previous(s);
@@ -250,7 +250,7 @@ static void a_failed_replay_says_why_and_can_be_repeated(stage *s) {
     record(s, "target", hashes);
     for (fault kind = 0; kind < FAULTS; kind++) {
         for (int64_t n = 1, more = true; more; n++) {
-            tw_world *w = new_village(s, PEOPLE);
+            tw_world *w = new_town(s, PEOPLE);
             tw_file *file = open_file(w, "target");
             deed row;
             arm(s, kind, n);
@@ -271,7 +271,7 @@ static void a_failed_cut_leaves_the_recording(stage *s) {
     uint64_t hashes[TICKS + 1];
     record(s, "source", hashes);
     const disk_file *source = disk_find(&s->disk, "source");
-    tw_world *w = new_village(s, PEOPLE);
+    tw_world *w = new_town(s, PEOPLE);
     for (fault kind = 0; kind < FAULTS; kind++) {
         for (int64_t n = 1, more = true; more; n++) {
             bool finished;

@@ -35,6 +35,12 @@ tw_world *new_village(stage *s, int64_t people) {
     return w;
 }
 
+tw_world *new_town(stage *s, int64_t people) {
+    tw_world *w = new_village(s, people);
+    expect_ok(w, village_grow(w));
+    return w;
+}
+
 void free_world(stage *s, tw_world *w) {
     *place_of(s, w) = NULL;
     tw_world_free(w);
@@ -119,11 +125,62 @@ tw_status host_call(tw_world *w, int kind, uint64_t dice) {
     return status == TW_ERR_FULL ? TW_OK : status;
 }
 
+static tw_status add_or_write_guests(tw_world *w, int64_t first, uint64_t dice) {
+    tw_table guests = tw_find_table(w, "guests");
+    const void *columns[8] = {0};
+    const int32_t days[] = {(int32_t)(dice % 97), (int32_t)(dice % 89)};
+    const uint8_t moods[] = {dice % 3, dice / 3 % 3}, skies[] = {1, 0, 1};
+    const bool diaries[] = {true, dice % 2};
+    const int64_t offsets[] = {0, (int64_t)(dice % 4), 3};
+    const int16_t steps[] = {(int16_t)dice, 2, -3};
+    const tw_lists step_lists = {offsets, steps}, sky_lists = {offsets, skies};
+    columns[column_named(w, guests, "trip.days")] = days;
+    columns[column_named(w, guests, "trip.mood")] = moods;
+    columns[column_named(w, guests, "trip.steps")] = &step_lists;
+    columns[column_named(w, guests, "has(diary)")] = diaries;
+    columns[column_named(w, guests, "diary.skies")] = &sky_lists;
+    return first < 0 ? tw_add_rows(w, guests, 2, columns, NULL) : tw_write_rows(w, guests, first, 2, columns);
+}
+
+static tw_status write_diary(tw_world *w, tw_entity guest, uint64_t dice) {
+    char text[32];
+    snprintf(text, sizeof text, "day %d", (int)(dice % 1000));
+    tw_symbol word = tw_intern(w, text);
+    tw_status status = word.id ? tw_attach(w, guest, layout_of(w, "diary"), NULL) : tw_error_status(w);
+    return status == TW_OK ? tw_ref_push(tw_ref_to(w, "diary.words"), guest, &word) : status;
+}
+
+tw_status town_call(tw_world *w, int kind, uint64_t dice) {
+    tw_table guests = tw_find_table(w, "guests"), lodgers = tw_find_table(w, "lodgers");
+    if (kind == 0 || tw_rows(w, guests) < 2) return add_or_write_guests(w, -1, dice);
+    int64_t first = (int64_t)(dice % (uint64_t)(tw_rows(w, guests) - 1));
+    tw_entity some[] = {entity_at(w, guests, first + 1), entity_at(w, guests, first)};
+    tw_entity lodger = tw_rows(w, lodgers) ? entity_at(w, lodgers, 0) : some[0];
+    const int16_t steps[] = {(int16_t)dice, 7};
+    switch (kind) {
+    case 1: return add_or_write_guests(w, first, dice);
+    case 2: return tw_ref_push(tw_ref_to(w, "trip.mates"), some[0], &lodger);
+    case 3:
+        return tw_ref_splice(tw_ref_to(w, "trip.steps"), lodger, 0, dice % 2 ? 0 : TW_LIST_END, NULL, 2, steps,
+                             sizeof *steps);
+    case 4: return write_diary(w, some[0], dice);
+    case 5: return tw_ref_insert(tw_ref_to(w, "queue.who"), TW_NULL, 0, &lodger);
+    case 6: return tw_move_many(w, 1 + (int64_t)(dice % 2), some, lodgers);
+    case 7: return tw_move(w, lodger, dice % 2 ? guests : tw_find_table(w, "ghosts"));
+    case 8: return tw_clone(w, some[0], NULL);
+    default: return tw_clear(w, tw_rows(w, lodgers) && dice % 2 ? lodgers : tw_find_table(w, "ghosts"));
+    }
+}
+
 void meddle(tw_world *w, uint64_t seed) {
     uint64_t tick = (uint64_t)tw_tick(w);
     for (uint32_t i = tw_random_below(seed, tick, 0, 6); i > 0; i--) {
         int kind = (int)tw_random_below(seed, tick, 2 * i, HOST_CALL_KINDS);
         expect_ok(w, host_call(w, kind, tw_random_u64(seed, tick, 2 * i + 1)));
+    }
+    for (uint32_t i = 0; tw_find_table(w, "guests").id && i < 3; i++) {
+        int kind = (int)tw_random_below(seed, tick, 100 + i, TOWN_CALL_KINDS);
+        expect_ok(w, town_call(w, kind, tw_random_u64(seed, tick, 200 + i)));
     }
 }
 

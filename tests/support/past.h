@@ -24,6 +24,7 @@ int stage_tear_down(void **state);
 
 tw_world *new_world(stage *s);
 tw_world *new_village(stage *s, int64_t people);
+tw_world *new_town(stage *s, int64_t people);
 void free_world(stage *s, tw_world *w);
 /* The caller closes it. */
 tw_file *open_file(tw_world *w, const char *path);
@@ -31,6 +32,9 @@ tw_file *open_file(tw_world *w, const char *path);
 enum { HOST_CALL_KINDS = 21 };
 /* Changes a village by one kind of call, with arguments that `dice` picks. A full table is no failure. */
 tw_status host_call(tw_world *w, int kind, uint64_t dice);
+enum { TOWN_CALL_KINDS = 10 };
+/* The same for what a town has besides. */
+tw_status town_call(tw_world *w, int kind, uint64_t dice);
 /* A few such calls, or none, that depend on `seed` and the tick alone. */
 void meddle(tw_world *w, uint64_t seed);
 /* Meddles and steps until that tick. Unless `hashes` is NULL, it gets the hash after each step, by tick. */

@@ -158,6 +158,33 @@ tw_status village_set_up(tw_world *w, int64_t people) {
     return TW_LOAD_MODEL(w, .model = &model, .settings = &setting, .count = 1);
 }
 
+static void note_departures(tw_batch *b, int64_t count, const tw_entity *dying) {
+    ledger *book = b->context;
+    for (int64_t i = 0; i < count; i++) book->deaths = tw_mix(book->deaths + dying[i].bits);
+}
+
+static void note_moves(tw_batch *b, int64_t count, const tw_moved *moves) {
+    ledger *book = b->context;
+    for (int64_t i = 0; i < count; i++) book->gift = tw_mix(book->gift + moves[i].entity.bits + moves[i].to.id);
+}
+
+static void note_clone(tw_batch *b, tw_entity original, tw_entity clone) {
+    ledger *book = b->context;
+    book->gift = tw_mix(book->gift + original.bits + 3 * clone.bits);
+}
+
+tw_status village_grow(tw_world *w) {
+    tw_component(w, "trip", "days:i32 mood:enum(calm,cross,glad)=glad steps:i16[] mates:entity[]");
+    tw_component(w, "diary", "words:symbol[] skies:enum(sun,rain)[]");
+    tw_resource(w, "queue", "who:entity[]");
+    TW_TABLE(w, .name = "guests", .components = "trip", .optional = "diary");
+    TW_TABLE(w, .name = "lodgers", .components = "trip", .capacity = 2, .when_full = TW_EVICT, .evict_by = "trip.days");
+    TW_MODULE(w, .name = "register", .kind = "register", .state = tw_world_alloc(w, sizeof(ledger)),
+              .save = save_ledger, .load = load_ledger, .watches = "guests", .on_deaths = note_departures,
+              .on_moves = note_moves, .on_clone = note_clone);
+    return tw_build(w);
+}
+
 static void find_ledger(tw_batch *b) { *(const void **)b->context = tw_read_module(b, "ledger", "ledger"); }
 
 ledger *village_ledger(tw_world *w) {

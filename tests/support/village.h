@@ -1,7 +1,8 @@
 /* A model with every kind of state: each type and table policy, optional components, observers, logs with and without
  * a window, readers at three rates, a resource, a module and a grid.
  *
- * The files in tests/history/fixtures were made from it and must replay for ever, so it must not change. */
+ * The files in tests/history/fixtures were made from it, and from a town, and must replay for ever, so it must not
+ * change. */
 #ifndef TESTS_VILLAGE_H
 #define TESTS_VILLAGE_H
 
@@ -38,6 +39,9 @@ typedef struct deed {
 /* Loads the model with `people` people. Returns the first failure, and asserts nothing. A tick fails half-way if the
  * host has set the resource "trap". */
 tw_status village_set_up(tw_world *w, int64_t people);
+/* Adds what format 2 brought: lists, enums, and tables that entities move between, with a module that follows them.
+ * The village is then a town. Only the host changes those. */
+tw_status village_grow(tw_world *w);
 ledger *village_ledger(tw_world *w);
 
 #endif
