@@ -13,6 +13,7 @@ typedef struct trial {
     uint64_t hashes[TICKS + 1];
     uint64_t seed, draws;
     tw_entity remembered[REMEMBERED]; /* living, dead and null */
+    tw_entity clones[ROSTER_ROOM];    /* that a system made of each unit in this tick */
 } trial;
 
 static int draw(trial *t, int bound) { return (int)tw_random_below(t->seed, t->draws++, 0, (uint32_t)bound); }
@@ -136,22 +137,67 @@ static void host_act(trial *t) {
 
 static uint32_t fate_of(tw_entity entity, int64_t tick) { return tw_random_below((uint64_t)tick, entity.bits, 0, 30); }
 
-static void age(tw_batch *b) {
+enum { DIES, FALLS, IS_PENNED, SPLITS, STEPS_BACK, WALKS };
+
+/* A row system, so its lists change on several threads. */
+static void live(tw_batch *b) {
     const tw_entity *entities = tw_entities(b);
     int32_t *hp = tw_write_i32(b, "hp.v");
+    tw_ref path = tw_batch_ref(b, "path.steps");
     for (tw_row i = 0; i < b->count; i++) {
-        hp[i] -= fate_of(entities[i], b->tick) % 2;
-        if (fate_of(entities[i], b->tick) == 0) tw_batch_destroy_at(b, 1, &i);
+        uint32_t fate = fate_of(entities[i], b->tick);
+        int64_t length = tw_ref_length(path, entities[i]);
+        hp[i] -= (int32_t)fate % 2;
+        if (fate >= WALKS && length < LONGEST_PATH)
+            tw_ref_insert(path, entities[i], length / 2, &(int16_t){(int16_t)fate});
+        if (fate == STEPS_BACK && length) tw_ref_remove(path, entities[i], 0);
+        if (fate == DIES) tw_batch_destroy_at(b, 1, &i);
+        if (fate == DIES || fate == FALLS) tw_batch_move(b, entities[i], NAMES[CORPSES]);
+        if (fate == FALLS || fate == IS_PENNED) tw_batch_move(b, entities[i], NAMES[PENS]);
     }
 }
 
-static void twin_tick(roster *r, int64_t tick) {
-    for (int i = r->count; i-- > 0;) {
-        member *it = &r->members[i];
-        if (it->place != UNITS) continue;
-        it->hp -= (int32_t)fate_of(it->entity, tick) % 2;
-        if (fate_of(it->entity, tick) == 0) roster_remove(r, it->entity);
+static void split(tw_batch *b) {
+    trial *t = b->context;
+    const tw_entity *entities = tw_entities(b);
+    for (int64_t i = 0; i < b->count; i++)
+        if (fate_of(entities[i], b->tick) == SPLITS && b->count < ROSTER_ROOM / 4)
+            t->clones[i] = tw_entities(tw_batch_clone(b, entities[i]))[0];
+        else t->clones[i] = TW_NULL;
+}
+
+/* `rows` are the units, in the order that they had when the tick began. */
+static void twin_tick(trial *t, int64_t tick, int count, const tw_entity *rows) {
+    roster *r = &t->now;
+    int arrivals[PLACES] = {0};
+    place moves[ROSTER_ROOM];
+    for (int i = 0; i < count; i++) {
+        member *it = roster_find(r, rows[i]);
+        uint32_t fate = fate_of(it->entity, tick);
+        it->hp -= (int32_t)fate % 2;
+        if (fate >= WALKS && it->length < LONGEST_PATH)
+            roster_splice(it, it->length / 2, 0, 1, &(int16_t){(int16_t)fate});
+        if (fate == STEPS_BACK && it->length) roster_splice(it, 0, 1, 0, NULL);
+        member clone = *it;
+        clone.entity = t->clones[i];
+        assert_int_equal(!tw_is_null(clone.entity), fate == SPLITS && count < ROSTER_ROOM / 4);
+        if (!tw_is_null(clone.entity)) roster_add(r, clone);
+        moves[i] = fate == FALLS ? CORPSES : fate == IS_PENNED ? PENS : UNITS;
+        if (!roster_admits(r, moves[i], arrivals[moves[i]] + 1)) moves[i] = UNITS;
+        arrivals[moves[i]]++;
     }
+    for (int i = 0; i < count; i++)
+        if (fate_of(rows[i], tick) == DIES) roster_remove(r, rows[i]);
+    roster_make_room(r, CORPSES, arrivals[CORPSES]);
+    for (int i = 0; i < count; i++) roster_move(r, rows[i], moves[i]);
+}
+
+static void step_both(trial *t) {
+    tw_entity rows[ROSTER_ROOM];
+    int count = (int)tw_rows(t->w, table_at(UNITS));
+    expect_ok(t->w, tw_copy_entities(t->w, table_at(UNITS), 0, count, rows));
+    expect_ok(t->w, tw_step(t->w, 1));
+    twin_tick(t, tw_tick(t->w) - 1, count, rows);
 }
 
 /* ---- The trial ---- */
@@ -179,7 +225,10 @@ static void run_trial(trial *t) {
     tw_world *w = t->w =
         TW_WORLD(.checked = t->seed % 4 == 1, .threads = t->seed % 4 < 2 ? 1 : 3, .always_split = true);
     roster_define(w);
-    TW_SYSTEM(w, .name = "age", .run = age, .tables = NAMES[UNITS], .writes = "hp", .destroys = NAMES[UNITS]);
+    TW_SYSTEM(w, .name = "live", .run = live, .tables = "units", .writes = "hp path", .destroys = "units",
+              .moves = "units corpses pens");
+    TW_SYSTEM(w, .name = "split", .run = split, .kind = TW_TABLE_SYSTEM, .tables = "units", .clones = "units",
+              .context = t);
     for (int i = 0; i < 40; i++) host_spawn(t);
     if (keeps) expect_ok(w, tw_keep_ticks(w, KEPT));
     while (tw_tick(w) < TICKS) {
@@ -188,8 +237,7 @@ static void run_trial(trial *t) {
         for (int acts = draw(t, 60); acts > 0; acts--) host_act(t);
         roster_expect(&t->now, w);
         if (keeps && !draw(t, 8)) go_back(t);
-        twin_tick(&t->now, tw_tick(w));
-        expect_ok(w, tw_step(w, 1));
+        step_both(t);
         roster_expect(&t->now, w);
         if (draw(t, 10)) continue;
         uint64_t kept = tw_hash(w);
