@@ -72,7 +72,7 @@ static int64_t place_links(const Network *n, Link *out) {
     const View *view = &n->view, all = {-FARTHEST, -FARTHEST, FARTHEST, FARTHEST};
     const tw_pipe_link *link = n->links;
     int64_t count = 0;
-    for (int64_t i = 0; i < n->box_count; i++)
+    for (int64_t i = 0; link && i < n->box_count; i++)
         for (int32_t k = 0; k < n->boxes[i].links; k++, link++) {
             tw_row from = n->ends[link - n->links][0], to = n->ends[link - n->links][1];
             if (from == TW_NO_ROW || to == TW_NO_ROW) continue;

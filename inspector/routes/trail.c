@@ -14,7 +14,7 @@ static bool holds_handles(const tw_column_info *column, int32_t index, int32_t o
 
 typedef struct Scan {
     tw_entity *handles;
-    Lists lists;
+    Lists *lists;
     int16_t *named_by; /* for each row of the chunk: one more than its first column that matched, or 0 */
     bool matched;
 } Scan;
@@ -22,11 +22,15 @@ typedef struct Scan {
 /* An absent component reads as its defaults, which for a handle is null. */
 static bool scan_chunk(Request *r, tw_world *w, const Source *source, Span rows, tw_entity entity, Scan *scan) {
     int64_t count = rows.end - rows.first;
-    if (source->list ? !tw_in_read_lists(r, w, source, rows.first, count, &scan->lists)
-                     : !tw_in_read_values(r, w, source, rows.first, count, scan->handles))
+    const tw_entity *handles = scan->handles;
+    const int64_t *offsets = NULL;
+    if (source->list) {
+        if (!tw_in_read_lists(r, w, source, rows.first, count, scan->lists)) return false;
+        handles = (const void *)scan->lists->elements;
+        offsets = scan->lists->offsets;
+    } else if (!tw_in_read_values(r, w, source, rows.first, count, scan->handles)) {
         return false;
-    const tw_entity *handles = source->list ? (const void *)scan->lists.elements : scan->handles;
-    const int64_t *offsets = source->list ? scan->lists.offsets : NULL;
+    }
     for (int64_t i = 0, row = 0, end = offsets ? offsets[count] : count * source->length; i < end; i++) {
         if (!tw_same(handles[i], entity)) continue;
         while (i >= (offsets ? offsets[row + 1] : (row + 1) * source->length)) row++;
@@ -46,7 +50,8 @@ bool tw_in_find_handle(Request *r, tw_world *w, tw_table table, int32_t only, Sp
     }
     if (!longest || rows.first >= rows.end) return true;
     int64_t chunk = least(rows.end - rows.first, SCAN_BYTES / (int64_t)sizeof entity / longest);
-    Scan scan = {.handles = tw_in_alloc(r, chunk * longest, sizeof entity),
+    Scan scan = {.lists = &(Lists){0},
+                 .handles = tw_in_alloc(r, chunk * longest, sizeof entity),
                  .named_by = tw_in_alloc(r, chunk, sizeof *scan.named_by)};
     if (!scan.handles || !scan.named_by) return false;
     for (int64_t first = rows.first; first < rows.end; first += chunk) {

@@ -68,9 +68,11 @@ static tw_status list_known(Search *search) {
     const Table *table = search->table;
     search->known_count = 1;
     EACH (const Column, column, &table->columns) search->known_count += column->cells;
-    if (search->known_count > TW_MAX_CSV_COLUMNS)
-        return tw_csv_fail(job, TW_ERR_LIMIT, "table \"%s\" is over the limit of %d columns of CSV", table->info.name,
-                           TW_MAX_CSV_COLUMNS);
+    if (search->known_count > TW_MAX_CSV_COLUMNS) {
+        tw_csv_fail(job, TW_ERR_LIMIT, "table \"%s\" is over the limit of %d columns of CSV", table->info.name,
+                    TW_MAX_CSV_COLUMNS);
+        return TW_ERR_LIMIT;
+    }
     int64_t most_aliases = 3 * search->known_count;
     Heading *next = search->known = tw_csv_alloc(job, search->known_count, sizeof *next);
     Spellings *spellings = tw_csv_alloc(job, search->known_count, sizeof *spellings);

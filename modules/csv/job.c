@@ -74,10 +74,6 @@ tw_status tw_csv_prefix(Job *job, const char *format, ...) {
     return tw_csv_fail(job, job->status, "%s%s", prefix, rest);
 }
 
-tw_status tw_csv_no_memory(Job *job, const char *doing) {
-    return tw_csv_fail(job, TW_ERR_MEMORY, "out of memory while %s", doing);
-}
-
 tw_status tw_csv_check(Job *job, tw_status status) {
     return status == TW_OK ? TW_OK : tw_csv_fail(job, status, "%s", tw_error(job->w));
 }

@@ -21,7 +21,10 @@ tw_status tw_csv_fail(Job *job, tw_status status, const char *format, ...) TW_PR
 /* Puts words before the message, to say where it arose. */
 tw_status tw_csv_prefix(Job *job, const char *format, ...) TW_PRINTF(2, 3);
 /* `doing` completes "out of memory while ...". */
-tw_status tw_csv_no_memory(Job *job, const char *doing);
+TW_INLINE tw_status tw_csv_no_memory(Job *job, const char *doing) {
+    tw_csv_fail(job, TW_ERR_MEMORY, "out of memory while %s", doing);
+    return TW_ERR_MEMORY;
+}
 /* Passes on the status of a call on the world, with its message. */
 tw_status tw_csv_check(Job *job, tw_status status);
 

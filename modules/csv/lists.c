@@ -49,9 +49,11 @@ static tw_status strip_brackets(List *list) {
     return TW_OK;
 }
 
+/* On its way, it makes plain spaces of the no-break spaces before an element. */
 static char find_separator(char *text) {
     char found = ' ';
     for (bool starts = true; *text; text++) {
+        if (starts && strncmp(text, "\xC2\xA0", 2) == 0) text[0] = text[1] = ' ';
         if (starts && is_quote(*text) && !*(text = closing_quote(text))) break;
         if (*text == ';' || *text == '|') return *text;
         if (*text == ',') found = ',';
@@ -164,6 +166,9 @@ static tw_status parse_element(const List *list, char *text, void *out) {
         *end = '\0';
     } else if (!*text) {
         return tw_csv_fail(job, TW_ERR_INVALID, "it is empty; remove the extra '%c'", list->separator);
+    } else if (strpbrk(text, "\"[]")) {
+        return tw_csv_fail(job, TW_ERR_INVALID,
+                           "%.60s has a quote or a bracket; lists do not nest, and such a text needs quotes", text);
     } else if (strcmp(text, "...") == 0) {
         return tw_csv_fail(job, TW_ERR_INVALID, "\"...\" stands for elements that were left out; write them all");
     }
@@ -187,6 +192,7 @@ tw_status tw_csv_parse_list(Job *job, const Column *column, const char *text, Ma
     memcpy(list.at, text, bytes);
     TRY(strip_brackets(&list));
     list.separator = find_separator(list.at);
+    list.at += strspn(list.at, SPACES);
     TRY(refuse_ambiguous(&list));
     for (long long i = 1; *list.at; i++) {
         char *value = tw_csv_room(job, elements, size);

@@ -123,6 +123,7 @@ static void lists_as_others_write_them(void **state) {
     expect_read("odd.words\nred fox, it's\n", "[\"\"red fox\"\", \"\"it's\"\"]");
     expect_read("odd.moods,odd.flags\nangry calm,\"[np.True_, False]\"\n",
                 "[\"\"angry\"\", \"\"calm\"\"]\",\"[true, false]");
+    expect_read("odd.words\n['a',\xC2\xA0'b']\n", "[\"\"a\"\", \"\"b\"\"]");
     expect_read("bag.items\n[None]\n", "true,[null]");
 
     tw_world *w = camp();
@@ -149,6 +150,7 @@ static void what_is_wrong_or_unclear_is_refused(void **state) {
     expect_fault("mind;odd.reals\ncalm;1,5\n", "is ambiguous");
     expect_fault("odd.words\nred fox\n", "is ambiguous");
     expect_fault("path,odd.reals\n[1,2]\n", "does not end with ]");
+    expect_fault("odd.words\n[[a], [b]]\n", "lists do not nest");
     expect_fault("odd.words\n['a]\n", "no closing quote");
     expect_fault("odd.words\n['\\ud83d']\n", "no valid escape");
     expect_fault("has(bag),bag.items\nfalse,[null]\n", "has(bag) is false");
