@@ -79,6 +79,9 @@ typedef struct tw_module_desc {
      */
     void (*save_undo)(void *state, tw_sink_fn *write, void *sink);
     bool (*undo)(void *state, const void *bytes, size_t size);
+    /* For a state that may hold what cannot be saved. It is called just before each `hash`, and before the `save_undo`
+     * of a tick that is being kept, and refuses either with tw_refuse_save. A rollback does not ask it. */
+    void (*check)(void *state, void *sink);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */

@@ -50,9 +50,10 @@ static void fail_for_row(tw_batch *b, const grid *g, tw_coordinates points) {
         tw_entity entity = tw_entities(b)[bad.index];
         char birth[COLUMN_NAME] = ""; /* a slot means something only in the table of birth */
         if (tw_table_of(entity).id != b->table.id)
-            (void)snprintf(birth, sizeof birth, " born in \"%s\"", tw_table_about(g->index.world, tw_table_of(entity))->name);
-        (void)snprintf(who, sizeof who, "the entity of \"%s\"%s in slot %" PRIu32 ", generation %" PRIu32, table->name, birth,
-                       tw_slot_of(entity), tw_generation_of(entity));
+            (void)snprintf(birth, sizeof birth, " born in \"%s\"",
+                           tw_table_about(g->index.world, tw_table_of(entity))->name);
+        (void)snprintf(who, sizeof who, "the entity of \"%s\"%s in slot %" PRIu32 ", generation %" PRIu32, table->name,
+                       birth, tw_slot_of(entity), tw_generation_of(entity));
     } else {
         (void)snprintf(who, sizeof who, "row %" PRId64 " of \"%s\"", b->first + bad.index, table->name);
     }

@@ -42,7 +42,7 @@ static void hand_over(Memory *memory, Bytes *to, Bytes *from) {
 static bool keep_module(tw_world *w, const Module *module, Bytes *bytes) {
     ModuleChanges *changes = changes_of(module);
     if (module->desc.undo) {
-        if (changes->kept && !tw_collect_module_undo(w, module)) return false;
+        if (!tw_check_module(w, module) || (changes->kept && !tw_collect_module_undo(w, module))) return false;
         tw_begin_module_undo(w, module, bytes);
         return true;
     }

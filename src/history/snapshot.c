@@ -90,7 +90,7 @@ static bool hash_modules(tw_snapshot *snapshot) {
     snapshot->module_hashes.count = 0;
     EACH (Module *, module, &w->schedule->modules) {
         uint64_t hash = 0;
-        if ((*module)->desc.hash) tw_hash_module(w, *module, &hash);
+        if ((*module)->desc.hash && !tw_hash_module(w, *module, &hash)) return false;
         if (!SNAPSHOT_PUSH(snapshot, &snapshot->module_hashes, hash)) return false;
     }
     return true;

@@ -27,6 +27,9 @@ TW_INLINE ModuleChanges *changes_of(const Module *module) { return &((TrackedMod
 /* The stamp of its present state. Without `version`, each call gives a new one. */
 uint64_t tw_module_stamp(tw_world *w, const Module *module);
 
+/* False, as for tw_save_module, if its `check` refuses. */
+bool tw_check_module(tw_world *w, const Module *module);
+
 /* These take a module that has `undo`. */
 /* From now on, the way back to the present goes to `kept`. If that is NULL, the module stops collecting it. */
 void tw_begin_module_undo(tw_world *w, const Module *module, Bytes *kept);

@@ -64,10 +64,20 @@ uint64_t tw_module_stamp(tw_world *w, const Module *module) {
     return changes->stamp;
 }
 
+bool tw_check_module(tw_world *w, const Module *module) {
+    if (!module->desc.check) return true;
+    Sink sink = {{.memory = &w->memory}, module, w};
+    set_busy(w);
+    module->desc.check(module->desc.state, &sink);
+    w->busy = false;
+    return !sink.writer.failed;
+}
+
 bool tw_hash_module(tw_world *w, const Module *module, uint64_t *hash) {
     ModuleChanges *changes = changes_of(module);
     uint64_t stamp = tw_module_stamp(w, module);
     if (stamp != changes->hashed_stamp && module->desc.hash) {
+        if (!tw_check_module(w, module)) return false;
         set_busy(w);
         changes->hash = module->desc.hash(module->desc.state);
         w->busy = false;

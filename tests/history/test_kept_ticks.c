@@ -260,6 +260,25 @@ static void a_module_with_undo_is_never_saved_whole_and_may_refuse(tw_world *w) 
     assert_true(tw_step(w, 1) != TW_OK && tw_oldest_tick(w) == -1 && !c.collecting);
 }
 
+static void refuse_odd(void *state, void *sink) {
+    if (((Counters *)state)->values[0] % 2) tw_refuse_save(sink, "it is odd");
+}
+
+static uint64_t hash_first(const void *state) { return (uint64_t)((const Counters *)state)->values[0]; }
+
+static void a_check_refuses_a_hash_and_a_kept_tick_but_not_a_rollback(tw_world *w) {
+    static Counters c;
+    TW_MODULE(w, .name = "even", .kind = "counters", .state = &c, .save = save_counters, .load = load_counters,
+              .hash = hash_first, .save_undo = save_old_counters, .undo = undo_counters, .check = refuse_odd);
+    expect_ok(w, tw_keep_ticks(w, 4));
+    count_up(&c, 0);
+    assert_true(tw_hash(w) == 0 && strstr(tw_error(w), "it is odd"));
+    expect_ok(w, tw_rollback(w, 0));
+    assert_int_not_equal(tw_hash(w), 0);
+    count_up(&c, 0);
+    expect_error(w, tw_step(w, 1), TW_ERR_UNSUPPORTED, "even", "it is odd");
+}
+
 static void a_still_map_keeps_only_what_changes(tw_world *w) {
     enum { TILES = 1000000 };
     tw_component(w, "tile", "kind:i32");
@@ -280,6 +299,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(rollback_matches_snapshots),
                                        WORLD_TEST(a_module_at_rest_is_not_saved_hashed_or_loaded_again),
                                        WORLD_TEST(a_module_with_undo_is_never_saved_whole_and_may_refuse),
+                                       WORLD_TEST(a_check_refuses_a_hash_and_a_kept_tick_but_not_a_rollback),
                                        WORLD_TEST(a_still_map_keeps_only_what_changes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

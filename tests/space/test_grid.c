@@ -126,6 +126,21 @@ static void a_bad_position_names_its_entity(void **state) {
     }
 }
 
+static void a_bad_position_names_where_a_moved_entity_was_born(void **state) {
+    (void)state;
+    tw_world *w = tw_world_new(NULL);
+    tw_entity e;
+    assert_ok(w, load_scene(w, &(scene){.dims = 2}, NULL));
+    tw_table eggs = TW_TABLE(w, .name = "eggs", .components = "pos");
+    TW_SYSTEM(w, .name = "look", .kind = TW_TABLE_SYSTEM, .reads = "grid", .run = look_around, .context = &(look){0});
+    assert_ok(w, tw_spawn(w, eggs, tw_find_layout(w, "pos"), &(point){{NAN}}, &e));
+    assert_ok(w, tw_step(w, 1));
+    assert_ok(w, tw_move(w, e, tw_find_table(w, "points")));
+    assert_int_equal(tw_step(w, 1), TW_ERR_FAILED);
+    assert_error_says(w, "the entity of \"points\" born in \"eggs\" in slot 0, generation 1 has pos.x = NaN");
+    tw_world_free(w);
+}
+
 static void a_query_works_again_once_the_position_is_mended(void **state) {
     (void)state;
     tw_entity e;
@@ -330,6 +345,7 @@ int main(void) {
         cmocka_unit_test(a_written_position_is_found_where_it_now_is),
         cmocka_unit_test(writing_what_a_grid_indexes_while_reading_it_is_refused),
         cmocka_unit_test(a_bad_position_names_its_entity),
+        cmocka_unit_test(a_bad_position_names_where_a_moved_entity_was_born),
         cmocka_unit_test(a_query_works_again_once_the_position_is_mended),
         cmocka_unit_test(a_row_skips_itself_and_a_row_of_another_table_skips_nothing),
         cmocka_unit_test(a_row_skips_itself_under_a_filter),
