@@ -28,6 +28,8 @@ static int batch_add(lua_State *L) {
     Field *field;
     const Component *component = tw_lua_check_path(L, call->world, without_table(name), &field);
     if (!field) tw_lua_error(L, "add takes a field, as \"component.field\", and not \"%s\"", component->name);
+    if (field->name_count || field->is_list)
+        tw_lua_error(L, "%s is %s, which cannot be added to", name, field->is_list ? "a list" : "an enum");
     tw_entity entity = component->resource.id ? TW_NULL : tw_lua_check_handle(L, 3, call->world, "what is added to");
     int part = component->resource.id && lua_gettop(L) == 3 ? 3 : 4;
     tw_type type = is_unsigned_type(field->type) && lua_tonumber(L, part) < 0 ? TW_I64 : field->type;
@@ -57,10 +59,13 @@ static int set_presence(lua_State *L, bool present) {
     tw_entity entity = tw_lua_check_handle(L, 3, call->world, "the entity");
     memcpy(component->buffer, component->defaults, component->stride);
     if (present && !lua_isnoneornil(L, 4)) tw_lua_fill_buffer(L, call->world, component, 4);
-    for (const Field *field = component->fields; field < component->fields + component->field_count; field++)
-        if (field->holds_lua && component->buffer[field->offset])
-            tw_lua_error(L, "attach cannot give the lua field %s a value; write it in a later system",
-                         field->path.text);
+    for (const Field *field = component->fields; field < component->fields + component->field_count; field++) {
+        bool given = present && lua_istable(L, 4) && tw_lua_get_key(L, 4, field->name) != LUA_TNIL;
+        if (given && (field->holds_lua || field->is_list))
+            tw_lua_error(L, "attach cannot give the %s field %s a value; write it in a later system",
+                         field->is_list ? "list" : "lua", field->path.text);
+        lua_settop(L, 4);
+    }
     tw_batch_set_presence(call->batch, tw_name_of(name), entity, present, component->buffer);
     tw_lua_check_batch(L, call);
     lua_pushnil(L);

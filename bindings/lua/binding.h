@@ -53,6 +53,18 @@ typedef struct tw_lua_variables {
     bool set_up_drew;
 } tw_lua_variables;
 
+/* See held_changes.c. */
+typedef struct tw_lua_changes {
+    bool tracking;           /* `hash` and the tables of changes are in use */
+    bool collecting;         /* for kept ticks */
+    bool checked;            /* the module's `check` has just brought them up to date */
+    bool has_undo;           /* steps back are waiting to be taken */
+    bool has_names;          /* a value holds the table of a variable */
+    bool detached;           /* a load, or an assigned column of presences, may have left values without a component */
+    uint64_t hash, old_hash; /* at the last update, and at the last `save_undo` */
+    int64_t idle_bytes; /* encoded for values that nobody had asked for, since the last search for unreachable ones */
+} tw_lua_changes;
+
 /* The userdata behind `w`. */
 typedef struct tw_lua_world {
     tw_world *w;              /* NULL once it is closed */
@@ -62,12 +74,19 @@ typedef struct tw_lua_world {
     lua_State *L;  /* where callbacks run: the thread that is waiting in the engine, or else `main` */
     int64_t epoch; /* counts the times that a script took the world back */
     int64_t loads; /* of those, the ones by w:load */
+    int64_t calls; /* of systems and queries, so far */
     tw_lua_drawn drawn, drawn_when_kept; /* now, and at w:keep_ticks */
     tw_lua_variables variables;
+    tw_lua_changes changes;
+    struct {
+        int64_t count;
+        tw_entity owner;
+        const void *field;
+    } replaced;                   /* the list that was last assigned whole, and how many have been */
     tw_lua_sampler query_sampler; /* for readers.c */
     int64_t bytes;                /* of the engine's, as weight.c last saw them */
     bool owned;                   /* by Lua, and not by a C host */
-    bool has_lua_fields;
+    bool has_lua_fields, follows_moves;
 } tw_lua_world;
 
 /* Its user values. */
@@ -78,6 +97,7 @@ enum {
     TW_LUA_LAYOUTS,        /* by their fields */
     TW_LUA_HELD,           /* the values of `lua` fields: see held.c */
     TW_LUA_WATCHED,        /* by table id: true if held.c hears of its deaths */
+    TW_LUA_CHANGES,        /* see held_changes.c */
     /* These are for variables.h. */
     TW_LUA_SYSTEMS,   /* a list of each one's name, its function, and whether it can change the world */
     TW_LUA_UNSAVED,   /* the set of the names in any system's `unsaved` */

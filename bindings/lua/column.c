@@ -19,6 +19,7 @@ static Term check_widened(lua_State *L) {
 static int push_reduction(lua_State *L, Term term, Operation operation) {
     Term result = {.type = term.type, .constant.i64 = 0};
     if (rows_of(term) > 0) result.constant = reduce(term, operation);
+    if (operation == OP_ADD && term.type == TW_I64) tw_lua_check_sum(L, term, result.constant.i64);
     if (rows_of(term) > 0 || operation == OP_ADD) return tw_lua_push_term(L, result);
     lua_pushnil(L);
     return 1;
@@ -59,22 +60,25 @@ static tw_type check_type_name(lua_State *L, int index, tw_type last) {
 }
 
 static int column_to(lua_State *L) {
-    Term term = check_self(L);
+    Term term = tw_lua_check_self(L);
+    if (names_of(term)) term = tw_lua_apply(L, OP_COPY, TW_U8, term, NO_TERM, NO_TERM);
     return tw_lua_push_term(L, tw_lua_narrow(L, term, check_type_name(L, 2, TW_SYMBOL), "the result of :to"));
 }
 
 static int column_type(lua_State *L) {
-    lua_pushstring(L, tw_type_name(check_self(L).type));
+    Term term = tw_lua_check_self(L);
+    lua_pushstring(L, names_of(term) ? "enum" : tw_type_name(term.type));
     return 1;
 }
 
 static void push_row(lua_State *L, Term term, int64_t row) {
     const char *values = tw_lua_stored(L, term);
-    tw_lua_push_value(L, world_of(term.column->call), term.type, values + row * tw_type_size(term.type));
+    if (names_of(term)) tw_lua_push_element(L, NULL, names_of(term), values + row);
+    else tw_lua_push_value(L, world_of(term.column->call), term.type, values + row * tw_type_size(term.type));
 }
 
 static int column_list(lua_State *L) {
-    Term term = check_self(L);
+    Term term = tw_lua_check_self(L);
     lua_createtable(L, (int)rows_of(term), 0);
     for (int64_t row = 0; row < rows_of(term); row++) {
         push_row(L, term, row);
@@ -84,14 +88,14 @@ static int column_list(lua_State *L) {
 }
 
 static int column_length(lua_State *L) {
-    lua_pushinteger(L, rows_of(check_self(L)));
+    lua_pushinteger(L, rows_of(tw_lua_check_self(L)));
     return 1;
 }
 
 /* The upvalue is the methods. */
 static int column_index(lua_State *L) {
     if (lua_type(L, 2) == LUA_TNUMBER) {
-        Term term = check_self(L);
+        Term term = tw_lua_check_self(L);
         int64_t row = tw_lua_check_integer(L, 2, "a row number", INT64_MIN, INT64_MAX);
         if (row < 1 || row > rows_of(term)) return 0;
         push_row(L, term, row - 1);

@@ -21,6 +21,9 @@ typedef struct Column {
     struct Column *next_view; /* of that call */
     bool costly;              /* worth storing if it is used twice */
     bool used;
+    const Field *names_from; /* for a column of an enum, whose type is TW_U8: the field that has the names */
+    int32_t bits;            /* of an i64 that was worked out: no value is further from 0 than 2^bits. 0 if unknown. */
+    int64_t overflowed;      /* a row, from 1, of which only the low 64 bits are right; or 0 */
 } Column;
 
 /* A column on the stack, or one value that stands for every row. */
@@ -62,8 +65,14 @@ void tw_lua_overwrite(lua_State *L, tw_lua_call *call, Term term, void *values);
 
 /* ---- column_term.c ---- */
 
+/* The columns that would be misread as plain numbers, and so are refused by all but the code that asks for them. */
+enum { ALLOW_ENUMS = 1, ALLOW_OVERFLOW = 2 };
 /* Raises if it is a column whose call is over. */
-Term tw_lua_term(lua_State *L, int index);
+Term tw_lua_term_allowing(lua_State *L, int index, int allowed);
+static inline Term tw_lua_term(lua_State *L, int index) { return tw_lua_term_allowing(L, index, 0); }
+static inline const Field *names_of(Term term) { return term.column ? term.column->names_from : NULL; }
+/* The column at 1, which may be of an enum. */
+Term tw_lua_check_self(lua_State *L);
 /* `what` starts the message of each of these. A `count` of -1 is any. */
 Term tw_lua_check_column(lua_State *L, int index, const char *what, int64_t count);
 Term tw_lua_check_column_of(lua_State *L, int index, const char *what, int64_t count, tw_type type);
@@ -80,10 +89,25 @@ Term tw_lua_convert(lua_State *L, Term term, tw_type type);
 Term tw_lua_narrow(lua_State *L, Term column, tw_type type, const char *what);
 /* The same for a column, a list or one value on the stack, which must make `count` rows unless that is -1. */
 Term tw_lua_fit(lua_State *L, int index, tw_lua_call *call, tw_type type, int64_t count, const char *what);
+/* The same for the elements of a field, which may be an enum. */
+Term tw_lua_fit_field(lua_State *L, int index, tw_lua_call *call, const Field *field, int64_t count, const char *what);
 /* 1, 2, ... count. */
 Term tw_lua_range(lua_State *L, tw_lua_call *call, int64_t count);
 /* Pushes a column, or a constant's plain value. Returns 1. */
 int tw_lua_push_term(lua_State *L, Term term);
+
+/* ---- column_overflow.c ---- */
+
+/* For a term of integers: no value is further from 0 than 2 to this power. */
+int32_t tw_lua_bits_of(Term term);
+/* Notes the size of the `result` of an operation on integers, and whether it has overflowed. `b` may be NO_TERM. */
+void tw_lua_note_overflow(lua_State *L, Operation operation, Term a, Term b, Term result);
+/* Raises if it has. */
+void tw_lua_check_exact(lua_State *L, Term term);
+/* Raises unless `total`, the sum of a column of i64 modulo 2^64, is its true sum. */
+void tw_lua_check_sum(lua_State *L, Term column, int64_t total);
+/* The same for a column of totals, given the same sums as f64. */
+void tw_lua_check_sums(lua_State *L, Term totals, Term estimates);
 
 /* ---- column_gather.c ---- */
 

@@ -62,9 +62,15 @@ static void check_argument_count(lua_State *L, const Rule *rule) {
 static int arithmetic(lua_State *L) {
     const Rule *rule = rule_of(L);
     check_argument_count(L, rule);
-    Term a = tw_lua_term(L, 1), b = rule->operand_count > 1 ? tw_lua_term(L, 2) : NO_TERM;
     Operation operation = rule->operation;
+    /* The low bits of these results depend only on the low bits of their operands. */
+    bool modular =
+        operation == OP_ADD || operation == OP_SUBTRACT || operation == OP_MULTIPLY || operation == OP_NEGATE;
+    int allowed = modular ? ALLOW_OVERFLOW : 0;
+    Term a = tw_lua_term_allowing(L, 1, allowed),
+         b = rule->operand_count > 1 ? tw_lua_term_allowing(L, 2, allowed) : NO_TERM;
     tw_type type = common_type(L, a, b);
+    for (int i = 1; modular && type != TW_I64 && i <= rule->operand_count; i++) tw_lua_check_exact(L, i == 1 ? a : b);
     if (type == TW_I64 && rule->kind == FLOATS) type = TW_F64;
     if ((operation == OP_WRAP || operation == OP_SHORT_WAY) && !b.column && !(lua_tonumber(L, 2) > 0))
         tw_lua_error(L, "the width of %s must be above 0, not %g", rule->shown, lua_tonumber(L, 2));
@@ -76,6 +82,7 @@ static int arithmetic(lua_State *L) {
         b = a = tw_lua_convert(L, a, type);
     }
     Term result = apply_as(L, operation, type, type, a, b);
+    if (type == TW_I64 && result.column) tw_lua_note_overflow(L, operation, a, b, result);
     lua_Integer whole;
     if (operation == OP_FLOOR && !result.column && type == TW_F64 && lua_numbertointeger(result.constant.f64, &whole))
         result = integer_term(whole);
@@ -93,7 +100,8 @@ static void refuse_boolean(lua_State *L, Term term) {
 
 static int logic(lua_State *L) {
     const Rule *rule = rule_of(L);
-    Term a = tw_lua_term(L, 1), b = rule->operand_count > 1 ? tw_lua_term(L, 2) : NO_TERM;
+    Term a = tw_lua_term_allowing(L, 1, ALLOW_OVERFLOW);
+    Term b = rule->operand_count > 1 ? tw_lua_term_allowing(L, 2, ALLOW_OVERFLOW) : NO_TERM;
     refuse_boolean(L, a);
     refuse_boolean(L, b);
     bool masks = a.type == TW_BOOL;
@@ -118,11 +126,25 @@ static Term expect_type(lua_State *L, Term term, tw_type type, tw_lua_call *call
     return term;
 }
 
+/* An operand whose partner is a column of that enum. */
+static Term expect_enum(lua_State *L, Term term, Term partner) {
+    const Field *field = names_of(partner);
+    if (term.column)
+        return tw_lua_fit_field(L, term.index, partner.column->call, field, rows_of(partner), rule_of(L)->shown);
+    tw_lua_check_element(L, term.index, NULL, field, &term.constant);
+    term.type = TW_U8;
+    return term;
+}
+
 static int comparison(lua_State *L) {
     const Rule *rule = rule_of(L);
     lua_settop(L, 2);
-    Term a = tw_lua_check_column(L, 1, COLUMN_SELF, -1), b = tw_lua_term(L, 2);
-    if (!is_number_type(a.type) && (rule->operation == OP_EQUAL || rule->operation == OP_UNEQUAL)) {
+    bool is_equality = rule->operation == OP_EQUAL || rule->operation == OP_UNEQUAL;
+    Term a = is_equality ? tw_lua_check_self(L) : tw_lua_check_column(L, 1, COLUMN_SELF, -1);
+    Term b = tw_lua_term_allowing(L, 2, names_of(a) ? ALLOW_ENUMS : 0);
+    if (names_of(a))
+        return tw_lua_push_term(L, tw_lua_apply(L, rule->operation, TW_BOOL, a, expect_enum(L, b, a), NO_TERM));
+    if (!is_number_type(a.type) && is_equality) {
         b = expect_type(L, b, a.type, a.column->call);
         return tw_lua_push_term(L, tw_lua_apply(L, rule->operation, TW_BOOL, a, b, NO_TERM));
     }
@@ -140,11 +162,17 @@ static int refuse_order(lua_State *L) {
 
 static int where(lua_State *L) {
     check_argument_count(L, rule_of(L));
-    Term mask = tw_lua_term(L, 1), a = tw_lua_term(L, 2), b = tw_lua_term(L, 3);
+    Term mask = tw_lua_term(L, 1), a = tw_lua_term_allowing(L, 2, ALLOW_ENUMS),
+         b = tw_lua_term_allowing(L, 3, ALLOW_ENUMS);
     if (mask.type != TW_BOOL) tw_lua_refuse(L, mask, "the condition of tw.where", "a mask");
     refuse_boolean(L, mask);
     tw_type type = a.type ? a.type : b.type ? b.type : lua_type(L, 2) == LUA_TSTRING ? TW_SYMBOL : TW_ENTITY;
-    if (is_number_type(type)) {
+    const Field *names = names_of(a) ? names_of(a) : names_of(b);
+    if (names) {
+        type = TW_U8;
+        if (names_of(a)) b = expect_enum(L, b, a);
+        else a = expect_enum(L, a, b);
+    } else if (is_number_type(type)) {
         type = common_type(L, a, b);
         a = tw_lua_convert(L, a, type);
         b = tw_lua_convert(L, b, type);
@@ -154,7 +182,10 @@ static int where(lua_State *L) {
         a = expect_type(L, a, type, call);
         b = expect_type(L, b, type, call);
     }
-    return tw_lua_push_term(L, tw_lua_apply(L, OP_WHERE, type, a, b, mask));
+    Term result = tw_lua_apply(L, OP_WHERE, type, a, b, mask);
+    result.column->names_from = names;
+    if (type == TW_I64) tw_lua_note_overflow(L, OP_WHERE, a, b, result);
+    return tw_lua_push_term(L, result);
 }
 
 static void add_rules(lua_State *L, const Rule *rules) {

@@ -23,22 +23,30 @@ static void copy_strided(char *to, size_t to_stride, const char *from, size_t fr
     for (int64_t i = 0; i < count; i++) memcpy(to + i * to_stride, from + i * from_stride, width);
 }
 
+/* Pushes a column of the field's values. */
+static int push_values_of(lua_State *L, const Field *field, Term term) {
+    if (field->name_count) term.column->names_from = field;
+    return tw_lua_push_term(L, term);
+}
+
 static int push_column(lua_State *L, tw_lua_call *call, const char *name, int element_index) {
     Loan loan = tw_lua_lend(L, call, name, TW_READS);
     int64_t element = check_element(L, element_index, &loan, name);
     tw_type type = loan.field->type;
-    if (loan.field->length == 1) return tw_lua_push_term(L, tw_lua_view(L, call, type, loan.count, loan.values));
+    if (loan.field->length == 1)
+        return push_values_of(L, loan.field, tw_lua_view(L, call, type, loan.count, loan.values));
     void *values;
     size_t width = tw_type_size(type);
     Term term = tw_lua_new_stored(L, call, type, loan.count, &values);
     copy_strided(values, width, loan.values + element * width, loan.field->width, width, loan.count);
-    return tw_lua_push_term(L, term);
+    return push_values_of(L, loan.field, term);
 }
 
 static int assign(lua_State *L, tw_lua_call *call, const char *name, int index, int element_index) {
     Loan loan = tw_lua_lend(L, call, name, TW_WRITES);
     int64_t element = check_element(L, element_index, &loan, name);
-    Term term = tw_lua_fit(L, index, call, loan.field->type, loan.count, name);
+    Term term = tw_lua_fit_field(L, index, call, loan.field, loan.count, name);
+    call->world->changes.detached |= !loan.field->name;
     size_t width = tw_type_size(term.type);
     if (loan.field->length == 1) tw_lua_overwrite(L, call, term, loan.values);
     else
@@ -47,16 +55,26 @@ static int assign(lua_State *L, tw_lua_call *call, const char *name, int index, 
     return 0;
 }
 
-/* The path of the field at 2. */
-static const char *check_field(lua_State *L, const Fields *fields) {
+/* The field that the key at 2 names. */
+static const Field *check_field(lua_State *L, const Fields *fields) {
     tw_lua_check_running(L, fields->call, "a component of a batch");
-    return tw_lua_check_field(L, fields->component, tw_lua_check_text(L, 2, "the name of a field"))->path.text;
+    return tw_lua_check_field(L, fields->component, tw_lua_check_text(L, 2, "the name of a field"));
+}
+
+static Place place_of_resource(const Fields *fields) {
+    return (Place){.world = fields->call->world, .table = fields->component->resource, .row = -1};
 }
 
 static int fields_index(lua_State *L) {
     const Fields *fields = lua_touserdata(L, 1);
-    const char *name = check_field(L, fields);
+    const Field *field = check_field(L, fields);
+    const char *name = field->path.text;
     if (!fields->component->resource.id) return push_column(L, fields->call, name, 0);
+    if (field->is_list) {
+        Place place = place_of_resource(fields);
+        tw_lua_push_list(L, &place, fields->component, field);
+        return 1;
+    }
     Loan loan = tw_lua_lend(L, fields->call, name, TW_READS);
     tw_lua_push_field(L, fields->call->world, loan.field, loan.values);
     tw_lua_watch_value(L, fields->call, loan.field);
@@ -65,8 +83,14 @@ static int fields_index(lua_State *L) {
 
 static int fields_newindex(lua_State *L) {
     const Fields *fields = lua_touserdata(L, 1);
-    const char *name = check_field(L, fields);
+    const Field *field = check_field(L, fields);
+    const char *name = field->path.text;
     if (!fields->component->resource.id) return assign(L, fields->call, name, 3, 0);
+    if (field->is_list) {
+        Place place = place_of_resource(fields);
+        tw_lua_write(L, &place, fields->component, field, -1, 3);
+        return 0;
+    }
     Loan loan = tw_lua_lend(L, fields->call, name, TW_WRITES);
     tw_lua_check_field_value(L, 3, fields->call->world, loan.field, fields->component->buffer);
     tw_lua_before_write(L, fields->call, loan.values);
@@ -155,7 +179,8 @@ static int batch_gather(lua_State *L) {
     if (field->length > 1) tw_lua_error(L, "%s is an array; use b:column with an element, and :at", name);
     tw_lua_check_declared(L, call, name, TW_LOOKS_UP);
     uint64_t fallback = 0;
-    if (has_default) tw_lua_check_value(L, 4, call->world, field->type, "the default", &fallback);
+    if (has_default && field->name_count) tw_lua_check_element(L, 4, NULL, field, &fallback);
+    else if (has_default) tw_lua_check_value(L, 4, call->world, field->type, "the default", &fallback);
     void *values;
     Term result = tw_lua_new_stored(L, tw_lua_shared_call(L, call, entities.column->call), field->type,
                                     rows_of(entities), &values);
@@ -165,7 +190,7 @@ static int batch_gather(lua_State *L) {
     bool is_presence = !strchr(name, '.'); /* for which a miss is an answer */
     if (found < rows_of(entities) && !is_presence)
         fill_misses(L, call, name, entities, field->type, values, has_default ? &fallback : NULL);
-    return tw_lua_push_term(L, result);
+    return push_values_of(L, field, result);
 }
 
 static int batch_rows(lua_State *L) {

@@ -48,10 +48,12 @@ static void collect_values(lua_State *L, const NewRows *rows) {
 
 /* The value at the top of the stack, as a column of the new rows. */
 static Term fit_value(lua_State *L, const NewRows *rows, const tw_column_info *column) {
-    Term term = tw_lua_term(L, -1);
+    const Field *field = tw_lua_field_named(L, rows->call, column->name); /* refuses a `lua` field */
+    Term term = tw_lua_term_allowing(
+        L, -1, (field->name_count ? ALLOW_ENUMS : 0) | (field->type == TW_U64 ? ALLOW_OVERFLOW : 0));
     if (term.column && rows->mask.column && rows_of(term) == rows_of(rows->mask))
         term = tw_lua_gather(L, term, rows->picked, 0, (Value){0});
-    return tw_lua_fit(L, term.index, rows->call, column->type, rows->count, column->name);
+    return tw_lua_fit_field(L, term.index, rows->call, field, rows->count, column->name);
 }
 
 /* The list at the top of the stack, with a value for each element of an array field, as one column of them all. */
@@ -77,8 +79,10 @@ static void fit_values(lua_State *L, const NewRows *rows) {
     const tw_column_info *column;
     for (int32_t i = 0; (column = column_at(rows, i)); i++, lua_settop(L, top)) {
         if (lua_rawgeti(L, GIVEN, i + 1) == LUA_TNIL) continue;
-        tw_lua_field_named(L, rows->call, column->name); /* refuses a `lua` field */
-        tw_lua_push_term(L, column->length > 1 ? fit_elements(L, rows, column) : fit_value(L, rows, column));
+        Field *list = NULL;
+        if (column->list) tw_lua_check_path(L, rows->call->world, column->name, &list);
+        if (list) tw_lua_check_lists(L, top + 1, rows->call->world, list, rows->count, true);
+        else tw_lua_push_term(L, column->length > 1 ? fit_elements(L, rows, column) : fit_value(L, rows, column));
         lua_rawseti(L, GIVEN, i + 1);
     }
 }
@@ -87,12 +91,17 @@ static void write_values(lua_State *L, const NewRows *rows, tw_batch *batch, boo
     const tw_column_info *column;
     for (int32_t i = 0; (column = column_at(rows, i)); i++) {
         lua_rawgeti(L, GIVEN, i + 1);
-        const Column *given = lua_touserdata(L, -1);
+        const void *given = lua_touserdata(L, -1);
         lua_pop(L, 1);
         if (!given || presences != !column->field) continue;
+        if (column->list) {
+            tw_batch_set_lists(batch, column->name, given);
+            tw_lua_check_batch(L, rows->call);
+            continue;
+        }
         void *cells = tw_batch_column(batch, tw_name_of(column->name), TW_WRITES, column->type);
         tw_lua_check_batch(L, rows->call);
-        Expression admitted = given->expression;
+        Expression admitted = ((const Column *)given)->expression;
         admitted.count = batch->count * column->length;
         tw_lua_store(rows->call->batch, &admitted, cells, NULL);
     }
@@ -173,7 +182,9 @@ static int add_many(lua_State *L) {
     lua_settop(L, 4);
     tw_lua_call *call = tw_lua_columns_call(L);
     const char *name = tw_lua_check_text(L, 2, "the name of a field");
-    tw_type type = tw_lua_field_named(L, call, name)->type;
+    const Field *field = tw_lua_field_named(L, call, name);
+    if (field->name_count) tw_lua_error(L, "%s is an enum, which cannot be added to", name);
+    tw_type type = field->type;
     tw_lua_check_declared(L, call, name, TW_ADDS);
     Term entities = lua_isnil(L, 3) ? NO_TERM : check_entities(L, 3, call, "the entities of b:add_many");
     Term values = fit_parts(L, call, type, entities.column ? rows_of(entities) : -1, name);

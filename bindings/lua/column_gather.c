@@ -64,6 +64,8 @@ Term tw_lua_gather(lua_State *L, Term source, Term rows, int64_t base, Value mis
     tw_lua_stored(L, source);
     void *out;
     Term result = tw_lua_new_stored(L, call, source.type, rows_of(rows), &out);
+    result.column->names_from = names_of(source);
+    result.column->bits = source.column->bits;
     Gather gather = {.batch = batch_of(call),
                      .rows = &rows.column->expression,
                      .source = source.column->expression.values,
@@ -81,19 +83,32 @@ Term tw_lua_gather(lua_State *L, Term source, Term rows, int64_t base, Value mis
     return result;
 }
 
+/* An enum has no value that stands for none. */
+static void refuse_row_zero(lua_State *L, Term source, Term rows) {
+    Term none = tw_lua_apply(L, OP_EQUAL, TW_BOOL, tw_lua_convert(L, rows, TW_I64), integer_term(0), NO_TERM);
+    int64_t place = tw_lua_first_true(batch_of(none.column->call), &none.column->expression);
+    if (place >= 0)
+        tw_lua_error(L, ":at was given the row 0, at place %lld, for the enum %s; give it a name as the default",
+                     (long long)place + 1, names_of(source)->path.text);
+}
+
 int tw_lua_column_at(lua_State *L) {
     lua_settop(L, 3);
-    Term source = tw_lua_check_column(L, 1, COLUMN_SELF, -1);
+    Term source = tw_lua_check_self(L);
     tw_lua_call *call = source.column->call;
     Term rows = lua_istable(L, 2) ? tw_lua_fit(L, 2, call, TW_I64, -1, "a row number")
                                   : tw_lua_check_numbers(L, 2, "the rows of :at", -1);
     Value missing = {.i64 = 0};
-    if (!lua_isnil(L, 3)) tw_lua_check_value(L, 3, world_of(call), source.type, "the default of :at", &missing);
-    return tw_lua_push_term(L, tw_lua_gather(L, source, rows, 1, missing));
+    if (names_of(source) && lua_isnil(L, 3)) refuse_row_zero(L, source, rows);
+    else if (names_of(source)) tw_lua_check_element(L, 3, NULL, names_of(source), &missing);
+    else if (!lua_isnil(L, 3)) tw_lua_check_value(L, 3, world_of(call), source.type, "the default of :at", &missing);
+    Term result = tw_lua_gather(L, source, rows, 1, missing);
+    if (missing.i64) result.column->bits = 0;
+    return tw_lua_push_term(L, result);
 }
 
 int tw_lua_column_pick(lua_State *L) {
-    Term source = tw_lua_check_column(L, 1, COLUMN_SELF, -1);
+    Term source = tw_lua_check_self(L);
     Term mask = tw_lua_check_column_of(L, 2, "the mask of :pick", rows_of(source), TW_BOOL);
     return tw_lua_push_term(L, tw_lua_gather(L, source, tw_lua_true_rows(L, mask), 0, (Value){0}));
 }

@@ -138,6 +138,10 @@ TW_INLINE void run(tw_isa isa, int key, int64_t count, const void *const *operan
     TERNARY(OP_OUTSIDE, TW_F64, double, double, uint8_t, (a < b) | (a >= c) | (floor(a) != a))
     UNARY(OP_OVERFLOWS_F32, TW_F64, double, uint8_t, (fabs(a) <= DBL_MAX) & (fabsf((float)a) > FLT_MAX))
 
+    BINARY(OP_ADD_OVERFLOWS, TW_I64, int64_t, uint8_t, ((a ^ WRAPPING(a, +, b)) & ~(a ^ b)) < 0)
+    BINARY(OP_SUBTRACT_OVERFLOWS, TW_I64, int64_t, uint8_t, ((a ^ WRAPPING(a, -, b)) & (a ^ b)) < 0)
+    BINARY(OP_MULTIPLY_OVERFLOWS, TW_I64, int64_t, uint8_t, __builtin_mul_overflow(a, b, &(int64_t){0}))
+
     BINARY(OP_ADD, TW_I64, int64_t, int64_t, WRAPPING(a, +, b))
     BINARY(OP_SUBTRACT, TW_I64, int64_t, int64_t, WRAPPING(a, -, b))
     BINARY(OP_MULTIPLY, TW_I64, int64_t, int64_t, WRAPPING(a, *, b))
@@ -158,6 +162,7 @@ TW_INLINE void run(tw_isa isa, int key, int64_t count, const void *const *operan
     LOGIC(TW_BOOL, uint8_t, 1)
     LOGIC(TW_I64, uint64_t, UINT64_MAX)
     CHOICES(TW_BOOL, uint8_t)
+    CHOICES(TW_U8, uint8_t)
     CHOICES(TW_I64, int64_t)
     CHOICES(TW_F32, float)
     CHOICES(TW_F64, double)

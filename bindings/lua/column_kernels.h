@@ -16,6 +16,9 @@ typedef enum Operation {
     OP_LOW_32,
     OP_OUTSIDE,       /* not a whole number from b up to c: c is included for i64, and excluded for f64 */
     OP_OVERFLOWS_F32, /* finite, but not as an f32 */
+    OP_ADD_OVERFLOWS, /* the result is no i64 */
+    OP_SUBTRACT_OVERFLOWS,
+    OP_MULTIPLY_OVERFLOWS,
     OP_ADD,
     OP_SUBTRACT,
     OP_MULTIPLY,
@@ -54,7 +57,8 @@ typedef enum Operation {
 
 /* Writes `count` results to `out`, which may be the same array as an operand, except for OP_POW. `type` is that of the
  * first operand. Conversions and OP_COPY take any type; the rest take bool, i64, f32 or f64, and treat entities and
- * symbols as i64. No input traps: an integer divided by zero gives zero. */
+ * symbols as i64. An enum is a u8, for OP_EQUAL, OP_UNEQUAL and OP_WHERE. No input traps: an integer divided by zero
+ * gives zero. */
 void tw_lua_run_kernel(tw_isa isa, Operation operation, tw_type type, int64_t count, const void *const *operands,
                        void *out);
 

@@ -30,6 +30,7 @@ static const Field *plain_field(lua_State *L, Path path, const char *name) {
     if (!path.field)
         tw_lua_error(L, "%s is a component; name a field, such as %s", name, path.component->fields->path.text);
     if (path.field->holds_lua) tw_lua_error(L, "%s holds Lua values, which only a row or an entity reaches", name);
+    if (path.field->is_list) tw_lua_error(L, "%s holds lists, which only a row or an entity reaches", name);
     return path.field;
 }
 

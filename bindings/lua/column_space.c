@@ -192,6 +192,10 @@ static int reduce(lua_State *L, Operation operation) {
     tw_type type = is_integer_type(entries.type) && empty.type == TW_I64 && operation != OP_DIVIDE ? TW_I64 : TW_F64;
     Term totals = fold(L, near, tw_lua_convert(L, entries, type), operation == OP_DIVIDE ? OP_ADD : operation,
                        tw_lua_convert(L, empty, type).constant);
+    if (operation == OP_ADD && type == TW_I64 && tw_lua_bits_of(entries) > 32)
+        tw_lua_check_sums(
+            L, totals,
+            fold(L, near, tw_lua_convert(L, tw_lua_convert(L, entries, TW_I64), TW_F64), OP_ADD, (Value){.f64 = 0}));
     if (operation == OP_DIVIDE) {
         Term divisors = tw_lua_apply(L, OP_MAX, TW_I64, counts_of(L, near), integer_term(1), NO_TERM);
         totals = tw_lua_apply(L, OP_DIVIDE, TW_F64, totals, tw_lua_convert(L, divisors, TW_F64), NO_TERM);

@@ -3,7 +3,15 @@
 
 #include <math.h>
 
-Term tw_lua_term(lua_State *L, int index) {
+static void check_allowed(lua_State *L, Term term, int allowed) {
+    if (names_of(term) && !(allowed & ALLOW_ENUMS))
+        tw_lua_error(
+            L, "%s is an enum, not a number: compare it by name with :eq or :ne, or take its numbers with :to \"u8\"",
+            names_of(term)->path.text);
+    if (!(allowed & ALLOW_OVERFLOW)) tw_lua_check_exact(L, term);
+}
+
+Term tw_lua_term_allowing(lua_State *L, int index, int allowed) {
     Term term = {.index = lua_absindex(L, index)};
     int type = lua_type(L, index);
     if (type == LUA_TNUMBER) {
@@ -14,6 +22,7 @@ Term tw_lua_term(lua_State *L, int index) {
         term.constant.mask = lua_toboolean(L, index);
     } else if ((term.column = luaL_testudata(L, index, TW_LUA_COLUMN))) {
         if (term.column->call) tw_lua_check_running(L, term.column->call, "a column");
+        check_allowed(L, term, allowed);
         term.type = term.column->expression.type;
         if (term.column->costly && term.column->used) tw_lua_stored(L, term);
         term.column->used = true;
@@ -37,6 +46,12 @@ Term tw_lua_check_column(lua_State *L, int index, const char *what, int64_t coun
     if (!term.column && strcmp(what, COLUMN_SELF) == 0) tw_lua_refuse_self(L, TW_LUA_COLUMN);
     if (!term.column) tw_lua_refuse(L, term, what, "a column");
     check_count(L, what, rows_of(term), count);
+    return term;
+}
+
+Term tw_lua_check_self(lua_State *L) {
+    Term term = tw_lua_term_allowing(L, 1, ALLOW_ENUMS);
+    if (!term.column) tw_lua_refuse_self(L, TW_LUA_COLUMN);
     return term;
 }
 
@@ -121,7 +136,9 @@ Term tw_lua_convert(lua_State *L, Term term, tw_type type) {
     if (term.type == type) return term;
     if (term.type == TW_F32 && type == TW_I64) term = tw_lua_convert(L, term, TW_F64);
     Operation operation = type == TW_I64 ? OP_TO_I64 : type == TW_F32 ? OP_TO_F32 : OP_TO_F64;
-    return tw_lua_apply(L, operation, type, term, NO_TERM, NO_TERM);
+    Term result = tw_lua_apply(L, operation, type, term, NO_TERM, NO_TERM);
+    if (result.column && type == TW_I64) result.column->bits = tw_lua_bits_of(term);
+    return result;
 }
 
 /* Raises for the first row of `values`, which are i64 or f64, where `misfits` is true. */
@@ -178,8 +195,19 @@ static Term from_list(lua_State *L, int index, tw_lua_call *call, tw_type type, 
     return term;
 }
 
+static Term repeat(lua_State *L, tw_lua_call *call, Operand constant, int64_t count) {
+    Term term = tw_lua_new_column(L, call, constant.type, count);
+    term.column->expression = (Expression){.operation = OP_COPY,
+                                           .type = constant.type,
+                                           .count = count,
+                                           .tiles = 2,
+                                           .operand_count = 1,
+                                           .operands = {constant}};
+    return term;
+}
+
 Term tw_lua_fit(lua_State *L, int index, tw_lua_call *call, tw_type type, int64_t count, const char *what) {
-    Term term = tw_lua_term(L, index);
+    Term term = tw_lua_term_allowing(L, index, type == TW_U64 ? ALLOW_OVERFLOW : 0);
     if (term.column) {
         check_count(L, what, rows_of(term), count);
         tw_lua_shared_call(L, call, term.column->call);
@@ -188,20 +216,72 @@ Term tw_lua_fit(lua_State *L, int index, tw_lua_call *call, tw_type type, int64_
     if (lua_istable(L, index)) return from_list(L, term.index, call, type, count, what);
     Operand constant = {.type = type};
     tw_lua_check_value(L, term.index, world_of(call), type, what, &constant.constant);
-    term = tw_lua_new_column(L, call, type, count < 0 ? 1 : count);
-    term.column->expression = (Expression){.operation = OP_COPY,
-                                           .type = type,
-                                           .count = rows_of(term),
-                                           .tiles = 2,
-                                           .operand_count = 1,
-                                           .operands = {constant}};
-    return term;
+    return repeat(L, call, constant, count < 0 ? 1 : count);
+}
+
+static bool have_same_names(const Field *a, const Field *b) {
+    if (a->name_count != b->name_count) return false;
+    for (int32_t i = 0; a != b && i < a->name_count; i++)
+        if (strcmp(a->names[i], b->names[i]) != 0) return false;
+    return true;
+}
+
+/* A column of symbols or of another enum, as the numbers that the field has for those names. */
+static Term match_names(lua_State *L, Term term, const Field *field) {
+    const Field *other = names_of(term);
+    if (!other && term.type != TW_SYMBOL) tw_lua_refuse(L, term, field->path.text, "given names");
+    const void *values = tw_lua_stored(L, term);
+    void *numbers;
+    Term result = tw_lua_new_stored(L, term.column->call, TW_U8, rows_of(term), &numbers);
+    /* The names met so far. Each is one of the field's, so there is room. */
+    uint64_t met[TW_MAX_ENUM];
+    uint8_t number_of[TW_MAX_ENUM];
+    int32_t met_count = 0;
+    for (int64_t row = 0; row < rows_of(term); row++) {
+        uint64_t value = other ? ((const uint8_t *)values)[row] : ((const uint64_t *)values)[row];
+        int32_t i = 0;
+        while (i < met_count && met[i] != value) i++;
+        if (i == met_count) {
+            if (other) tw_lua_push_element(L, NULL, other, (const uint8_t *)values + row);
+            else tw_lua_push_value(L, term.column->call->world, TW_SYMBOL, &value);
+            uint8_t number = tw_lua_enum_value(L, field, lua_tostring(L, -1));
+            lua_pop(L, 1);
+            number_of[i] = number;
+            met[met_count++] = value;
+        }
+        ((uint8_t *)numbers)[row] = number_of[i];
+    }
+    return result;
+}
+
+Term tw_lua_fit_field(lua_State *L, int index, tw_lua_call *call, const Field *field, int64_t count, const char *what) {
+    if (!field->name_count) return tw_lua_fit(L, index, call, field->type, count, what);
+    Term term = tw_lua_term_allowing(L, index, ALLOW_ENUMS);
+    if (term.column) {
+        check_count(L, what, rows_of(term), count);
+        tw_lua_shared_call(L, call, term.column->call);
+        return names_of(term) && have_same_names(names_of(term), field) ? term : match_names(L, term, field);
+    }
+    if (!lua_istable(L, index)) {
+        Operand constant = {.type = TW_U8};
+        tw_lua_check_element(L, term.index, NULL, field, &constant.constant);
+        return repeat(L, call, constant, count);
+    }
+    check_count(L, what, (int64_t)lua_rawlen(L, index), count);
+    void *numbers;
+    Term result = tw_lua_new_stored(L, call, TW_U8, count, &numbers);
+    for (int64_t row = 0; row < count; row++, lua_pop(L, 1)) {
+        lua_rawgeti(L, term.index, row + 1);
+        tw_lua_check_element(L, -1, NULL, field, (uint8_t *)numbers + row);
+    }
+    return result;
 }
 
 Term tw_lua_range(lua_State *L, tw_lua_call *call, int64_t count) {
     Term term = tw_lua_new_column(L, call, TW_I64, count);
     term.column->expression.operation = OP_INDEX;
     term.column->expression.tiles = 1;
+    term.column->bits = 31;
     return term;
 }
 
@@ -215,7 +295,9 @@ bool tw_lua_copy_column(lua_State *L, int index, tw_lua_world *world, tw_type ty
                         void *out) {
     if (!luaL_testudata(L, index, TW_LUA_COLUMN)) return false;
     int top = lua_gettop(L);
-    Term term = tw_lua_narrow(L, tw_lua_check_column(L, index, what, count), type, what);
+    Term term = tw_lua_term_allowing(L, index, type == TW_U64 ? ALLOW_OVERFLOW : 0);
+    check_count(L, what, rows_of(term), count);
+    term = tw_lua_narrow(L, term, type, what);
     if (!is_number_type(type) && type != TW_BOOL && world_of(term.column->call) != world)
         tw_lua_error(L, "%s was given %s of another world", what, kind_of(type));
     tw_lua_store(batch_of(term.column->call), &term.column->expression, out, NULL);

@@ -11,7 +11,12 @@ static const char *keep_text(lua_State *L) {
 }
 
 static void copy_field(lua_State *L, Component *component, Field *field, const tw_field_info *info) {
-    *field = (Field){.type = info->type, .length = info->length, .offset = info->offset};
+    *field = (Field){.type = info->type,
+                     .length = info->length,
+                     .offset = info->offset,
+                     .is_list = info->list,
+                     .name_count = info->name_count,
+                     .names = info->names};
     field->width = tw_type_size(info->type) * (size_t)info->length;
     memcpy(component->defaults + field->offset, info->default_value, field->width);
     lua_pushstring(L, info->name);
@@ -98,6 +103,13 @@ Component *tw_lua_check_path(lua_State *L, tw_lua_world *world, const char *path
     return component;
 }
 
+tw_ref tw_lua_field_ref(lua_State *L, tw_lua_world *world, const Field *field) {
+    if (field->ref.state) return field->ref;
+    tw_layout layout = TW_LAYOUT(world->w, .fields = field->path.text);
+    if (!layout.id) tw_lua_check_status(L, world, tw_error_status(world->w));
+    return ((Field *)field)->ref = tw_ref_to_layout(world->w, layout);
+}
+
 Membership tw_lua_membership(tw_lua_world *world, Component *component, tw_table table) {
     uint8_t *known = &component->membership[table.id];
     if (*known != NOT_ASKED) return (Membership)*known;
@@ -107,4 +119,11 @@ Membership tw_lua_membership(tw_lua_world *world, Component *component, tw_table
     for (int32_t i = 0; (column = tw_column_at(world->w, table, i)); i++)
         if (column->optional && strcmp(column->component, component->name) == 0) *known = OPTIONAL;
     return (Membership)*known;
+}
+
+bool tw_lua_is_optional_anywhere(tw_lua_world *world, Component *component) {
+    const tw_table_info *table;
+    for (int32_t i = 0; (table = tw_table_at(world->w, i)); i++)
+        if (tw_lua_membership(world, component, table->table) == OPTIONAL) return true;
+    return false;
 }

@@ -37,6 +37,7 @@ static void list_values(lua_State *L, Values *values, const Selection *selection
 
 static void push_slowly(lua_State *L, const Selection *selection, const Value *value) {
     Place place = tw_lua_current_place(L, selection);
+    place.read_only = !is_written(value->term);
     bool present = tw_lua_has(L, &place, value->term->component);
     if (!value->field) lua_pushboolean(L, present);
     else if (present) tw_lua_read(L, &place, value->term->component, value->field, -1);

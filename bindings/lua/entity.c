@@ -13,8 +13,12 @@ bool tw_lua_is_alive(const tw_lua_world *world, tw_entity entity) {
     return world->call ? tw_batch_alive(world->call->batch, entity) : tw_alive(world->w, entity);
 }
 
-static tw_entity living(lua_State *L, const tw_lua_world *world, tw_entity entity) {
-    if (tw_lua_is_alive(world, entity)) return entity;
+Place tw_lua_place_of(lua_State *L, tw_lua_world *world, tw_entity entity) {
+    Place place = {.world = world, .table = tw_current_table(world->w, entity, NULL), .entity = entity, .row = -1};
+    if (world->call ? tw_batch_alive(world->call->batch, entity) : place.table.id) {
+        if (!place.table.id) place.table = tw_table_of(entity); /* it waits there for the commit */
+        return place;
+    }
     if (tw_is_null(entity)) tw_lua_error(L, "the entity is dead: the world has gone back to before it was known");
     char name[LONGEST_PATH];
     tw_format_value(world->w, TW_ENTITY, &entity, name, sizeof name);
@@ -53,13 +57,36 @@ static Place place_of(lua_State *L, const Entity *entity) {
     tw_lua_check_open(L, entity->world);
     if (entity->loads != entity->world->loads && tw_is_null(handle_of(entity)))
         tw_lua_error(L, "the entity is dead: w:load ends every entity object; find it again with a select");
-    tw_entity handle = living(L, entity->world, handle_of(entity));
-    return (Place){entity->world, tw_table_of(handle), handle, -1};
+    return tw_lua_place_of(L, entity->world, handle_of(entity));
+}
+
+Place tw_lua_check_place(lua_State *L, int index, tw_lua_world *world, const char *what) {
+    tw_entity handle = tw_lua_check_handle(L, index, world, what);
+    const Entity *entity = luaL_testudata(L, index, TW_LUA_ENTITY);
+    return entity ? place_of(L, entity) : tw_lua_place_of(L, world, handle);
+}
+
+const tw_entity *tw_lua_check_handles(lua_State *L, int index, tw_lua_world *world, int64_t *count) {
+    *count = tw_lua_sequence_length(L, index);
+    if (*count < 0)
+        tw_lua_error(L, "the entities must be a sequence or a column, not this %s", luaL_typename(L, index));
+    tw_entity *handles = lua_newuserdatauv(L, (size_t)*count * sizeof *handles, 0);
+    if (tw_lua_copy_column(L, index, world, TW_ENTITY, *count, "the entities", handles)) return handles;
+    for (int64_t i = 0; i < *count; i++, lua_pop(L, 1)) {
+        tw_lua_push_item(L, index, i + 1);
+        handles[i] = tw_lua_check_handle(L, -1, world, "each of the entities");
+    }
+    return handles;
 }
 
 static Place locate_entity(lua_State *L, const Part *part, bool writing) {
     (void)writing;
     return place_of(L, part->owner);
+}
+
+void tw_lua_push_entity_part(lua_State *L, int index, Component *component, const Field *array) {
+    Entity *entity = lua_touserdata(L, index);
+    tw_lua_push_part(L, &(Part){entity->world, component, array, locate_entity, entity}, index);
 }
 
 static int entity_alive(lua_State *L) {
@@ -99,7 +126,7 @@ static int entity_index(lua_State *L) {
     Component *component = tw_lua_check_component(L, place.world, name);
     bool present = tw_lua_has(L, &place, component);
     if (!component->field_count) lua_pushboolean(L, present);
-    else if (present) tw_lua_push_part(L, &(Part){place.world, component, NULL, locate_entity, entity}, 1);
+    else if (present) tw_lua_push_entity_part(L, 1, component, NULL);
     else lua_pushnil(L);
     return 1;
 }
@@ -160,7 +187,7 @@ void tw_lua_push_entity(lua_State *L, tw_lua_world *world, tw_entity entity) {
 static Place locate_resource(lua_State *L, const Part *part, bool writing) {
     (void)writing;
     tw_lua_check_open(L, part->world);
-    return (Place){part->world, part->component->resource, TW_NULL, -1};
+    return (Place){.world = part->world, .table = part->component->resource, .row = -1};
 }
 
 void tw_lua_push_resource(lua_State *L, tw_lua_world *world, Component *resource) {

@@ -1,8 +1,9 @@
 /* The values of `lua` fields. They are kept in a Lua table, by field and then by handle, which is the state of the
- * module "lua_values". A module for each table that has such a field drops them when entities die.
+ * module "lua_values". A module for each table that has such a field drops them when entities die or leave it behind.
  *
  * A load leaves the bytes, as a string, in place of that table. They are decoded when first needed, because entity
  * objects can be made only once the tables have been replaced too. */
+#include "held.h"
 #include "plain.h"
 #include "variables.h"
 
@@ -24,7 +25,17 @@ void tw_lua_settle_held(lua_State *L, tw_lua_world *world) {
     luaL_checkstack(L, 8, NULL);
     bool has_variables = tw_lua_push_world_value(L, world, TW_LUA_SAVED_VARIABLES) == LUA_TSTRING;
     lua_pop(L, 1);
+    if (world->changes.has_undo) tw_lua_take_steps_back(L, world);
     if (has_variables) {
+        /* Restoring the variables refills their tables, so a field that has one must be filled after that. */
+        bool is_decoded = tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TTABLE;
+        if (is_decoded && world->changes.has_names) {
+            tw_lua_encode_to_string(L, world);
+            tw_lua_push_world_object(L, world);
+            lua_insert(L, -2);
+            lua_setiuservalue(L, -2, TW_LUA_HELD);
+        }
+        lua_pop(L, 1);
         lua_pushcfunction(L, world->variables.restore);
         lua_pushlightuserdata(L, world);
         lua_call(L, 1, 0);
@@ -36,27 +47,65 @@ void tw_lua_settle_held(lua_State *L, tw_lua_world *world) {
 /* Pushes the table of fields. */
 static void push_store(lua_State *L, tw_lua_world *world) {
     luaL_checkstack(L, 8, NULL);
-    while (tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TSTRING) {
+    while (tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TSTRING || world->changes.has_undo) {
         lua_pop(L, 1);
         tw_lua_settle_held(L, world);
     }
 }
 
+void tw_lua_push_stored(lua_State *L, int store, const char *path, tw_entity owner) {
+    if (lua_getfield(L, store, path) != LUA_TTABLE) return;
+    lua_rawgeti(L, -1, (lua_Integer)owner.bits);
+    lua_remove(L, -2);
+}
+
+void tw_lua_put_stored(lua_State *L, int store, const char *path, tw_entity owner) {
+    luaL_getsubtable(L, store, path);
+    lua_insert(L, -2);
+    lua_rawseti(L, -2, (lua_Integer)owner.bits);
+    lua_pop(L, 1);
+}
+
 void tw_lua_push_held(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity) {
     push_store(L, world);
-    if (lua_getfield(L, -1, field->path.text) == LUA_TTABLE) {
-        lua_rawgeti(L, -1, (lua_Integer)entity.bits);
-        lua_remove(L, -2);
-    }
+    tw_lua_push_stored(L, -1, field->path.text, entity);
+    if (lua_istable(L, -1)) tw_lua_may_change(L, world, lua_gettop(L) - 1, field->path.text, entity);
     lua_remove(L, -2);
 }
 
 void tw_lua_hold(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity, int value) {
     value = lua_absindex(L, value);
     push_store(L, world);
-    luaL_getsubtable(L, -1, field->path.text);
+    int store = lua_gettop(L);
+    tw_lua_may_change(L, world, store, field->path.text, entity);
     lua_pushvalue(L, value);
-    lua_rawseti(L, -2, (lua_Integer)entity.bits);
+    tw_lua_put_stored(L, store, field->path.text, entity);
+    lua_pop(L, 1);
+}
+
+/* For a walk over the fields of the table at `store`, whose present key and value are at the top of the stack. */
+static void drop_value(lua_State *L, tw_lua_world *world, int store, tw_entity owner) {
+    if (lua_rawgeti(L, store + 2, (lua_Integer)owner.bits) != LUA_TNIL) {
+        tw_lua_may_change(L, world, store, lua_tostring(L, store + 1), owner);
+        lua_pushnil(L);
+        lua_rawseti(L, store + 2, (lua_Integer)owner.bits);
+    }
+    lua_pop(L, 1);
+}
+
+void tw_lua_clone_held(lua_State *L, tw_lua_world *world, tw_entity original, tw_entity clone) {
+    if (!world->has_lua_fields) return;
+    lua_newtable(L);
+    push_store(L, world);
+    int store = lua_gettop(L), values = store + 2;
+    for (lua_pushnil(L); lua_next(L, store); lua_settop(L, store + 1)) {
+        if (lua_rawgeti(L, values, (lua_Integer)clone.bits) != LUA_TNIL ||
+            lua_rawgeti(L, values, (lua_Integer)original.bits) == LUA_TNIL)
+            continue;
+        tw_lua_copy_deeply(L, store - 1);
+        tw_lua_may_change(L, world, store, lua_tostring(L, store + 1), clone);
+        lua_rawseti(L, values, (lua_Integer)clone.bits);
+    }
     lua_pop(L, 2);
 }
 
@@ -69,31 +118,33 @@ typedef struct Errand {
     size_t count;
 } Errand;
 
-/* C detaches components without telling Lua, so the values that it has orphaned go before they can count as state. */
-static void drop_detached(lua_State *L, tw_lua_world *world, void *sink) {
+void tw_lua_drop_detached(lua_State *L, tw_lua_world *world, void *sink) {
+    /* Any other way of detaching drops the value itself. */
+    if (world->owned && !world->changes.detached) return;
     int store = lua_gettop(L);
     for (lua_pushnil(L); lua_next(L, store); lua_pop(L, 1)) {
         Field *field;
-        const Component *component = tw_lua_check_path(L, world, lua_tostring(L, -2), &field);
-        if (component->resource.id) continue;
+        Component *component = tw_lua_check_path(L, world, lua_tostring(L, -2), &field);
+        if (component->resource.id || !(world->changes.detached || tw_lua_is_optional_anywhere(world, component)))
+            continue;
         for (lua_pushnil(L); lua_next(L, store + 2);) {
             lua_pop(L, 1);
-            if (tw_saving_has(sink, (tw_entity){(uint64_t)lua_tointeger(L, -1)}, component->layout)) continue;
-            lua_pushvalue(L, -1);
-            lua_pushnil(L);
-            lua_rawset(L, store + 2);
+            tw_entity owner = {(uint64_t)lua_tointeger(L, -1)};
+            if (!tw_saving_has(sink, owner, component->layout)) drop_value(L, world, store, owner);
         }
     }
+    world->changes.detached = false;
 }
 
 static int save_in_lua(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
     tw_lua_world *world = errand->link->world;
     tw_lua_push_variables(L, world);
+    if (world->changes.has_undo) tw_lua_take_steps_back(L, world);
     if (tw_lua_push_world_value(L, world, TW_LUA_HELD) == LUA_TSTRING) {
         errand->write(errand->sink, lua_tostring(L, -1), lua_rawlen(L, -1));
     } else {
-        drop_detached(L, world, errand->sink);
+        tw_lua_drop_detached(L, world, errand->sink);
         tw_lua_encode(L, world, errand->write, errand->sink);
     }
     return 0;
@@ -108,6 +159,7 @@ static void save(const void *state, tw_sink_fn *write, void *sink) {
 static int load_in_lua(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
     tw_lua_decode(L, NULL, errand->items, errand->count);
+    tw_lua_forget_changes(L, errand->link->world);
     tw_lua_push_world_object(L, errand->link->world);
     lua_pushlstring(L, errand->items, errand->count);
     lua_setiuservalue(L, -2, TW_LUA_HELD);
@@ -128,14 +180,6 @@ static const Field *lua_field(lua_State *L, tw_lua_world *world, const char *pat
     return field && field->holds_lua ? field : NULL;
 }
 
-/* Pops a value into the table of fields at `store`. */
-static void put_in_store(lua_State *L, int store, const char *path, tw_entity owner) {
-    luaL_getsubtable(L, store, path);
-    lua_insert(L, -2);
-    lua_rawseti(L, -2, (lua_Integer)owner.bits);
-    lua_pop(L, 1);
-}
-
 /* Moves the values of the saved field whose name and table are at the top of the stack to where its column goes.
  * Returns whether that is anywhere else. */
 static bool migrate_field(lua_State *L, tw_lua_world *world, tw_migration *m, int store) {
@@ -153,7 +197,7 @@ static bool migrate_field(lua_State *L, tw_lua_world *world, tw_migration *m, in
             }
             changed |= !path || strcmp(path, old) != 0 || !tw_same(owner, saved);
         }
-        if (path) put_in_store(L, store, path, owner);
+        if (path) tw_lua_put_stored(L, store, path, owner);
         else lua_pop(L, 1);
     }
     return changed;
@@ -169,7 +213,7 @@ static bool keep_resources(lua_State *L, tw_lua_world *world, const tw_migration
         for (const Field *field = resource->fields; field < resource->fields + resource->field_count; field++) {
             if (!field->holds_lua) continue;
             tw_lua_push_held(L, world, field, TW_NULL);
-            put_in_store(L, store, field->path.text, TW_NULL);
+            tw_lua_put_stored(L, store, field->path.text, TW_NULL);
             any = true;
         }
     }
@@ -196,32 +240,63 @@ static bool migrate(const void *state, const void *bytes, size_t size, tw_migrat
                         &outcome);
 }
 
-static int drop_in_lua(lua_State *L) {
+static int drop_dying(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
     const tw_entity *dying = errand->items;
     push_store(L, errand->link->world);
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-        for (size_t i = 0; i < errand->count; i++) {
-            lua_pushnil(L);
-            lua_rawseti(L, -2, (lua_Integer)dying[i].bits);
-        }
+    int store = lua_gettop(L);
+    for (lua_pushnil(L); lua_next(L, store); lua_pop(L, 1))
+        for (size_t i = 0; i < errand->count; i++) drop_value(L, errand->link->world, store, dying[i]);
+    return 0;
+}
+
+static int drop_left_behind(lua_State *L) {
+    const Errand *errand = lua_touserdata(L, 1);
+    const tw_moved *moves = errand->items;
+    tw_lua_world *world = errand->link->world;
+    push_store(L, world);
+    int store = lua_gettop(L);
+    for (lua_pushnil(L); lua_next(L, store); lua_pop(L, 1)) {
+        Field *field;
+        Component *component = tw_lua_check_path(L, world, lua_tostring(L, -2), &field);
+        for (size_t i = 0; i < errand->count; i++)
+            if (tw_lua_membership(world, component, moves[i].to) == NOT_LISTED)
+                drop_value(L, world, store, moves[i].entity);
     }
     return 0;
 }
 
-static void drop(tw_batch *b, int64_t count, const tw_entity *dying) {
+static int copy_to_clone(lua_State *L) {
+    const Errand *errand = lua_touserdata(L, 1);
+    const tw_entity *pair = errand->items;
+    tw_lua_clone_held(L, errand->link->world, pair[0], pair[1]);
+    return 0;
+}
+
+static void tell_lua(tw_batch *b, lua_CFunction function, const void *items, int64_t count) {
     const Link *link = b->context;
     Outcome outcome;
     if (link->world &&
-        !tw_lua_enter(link, drop_in_lua, &(Errand){.link = link, .items = dying, .count = (size_t)count}, &outcome))
+        !tw_lua_enter(link, function, &(Errand){.link = link, .items = items, .count = (size_t)count}, &outcome))
         tw_fail_with(b, outcome.status, "%s", outcome.message);
+}
+
+static void on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) { tell_lua(b, drop_dying, dying, count); }
+static void on_moves(tw_batch *b, int64_t count, const tw_moved *moves) { tell_lua(b, drop_left_behind, moves, count); }
+/* Each table's module hears of every move, and one of them is enough. */
+static void allow_moves(tw_batch *b, int64_t count, const tw_moved *moves) { (void)b, (void)count, (void)moves; }
+
+static void on_clone(tw_batch *b, tw_entity original, tw_entity clone) {
+    tell_lua(b, copy_to_clone, (const tw_entity[]){original, clone}, 2);
 }
 
 void tw_lua_start_holding(lua_State *L, tw_lua_world *world) {
     if (world->has_lua_fields) return;
     tw_lua_check_status(L, world,
                         TW_MODULE(world->w, .name = "lua_values", .kind = "lua_values", .state = world->link,
-                                  .save = save, .load = load, .migrate = migrate));
+                                  .save = save, .load = load, .migrate = migrate, .on_clone = on_clone,
+                                  .hash = tw_lua_held_hash, .check = tw_lua_held_check,
+                                  .save_undo = tw_lua_held_save_undo, .undo = tw_lua_held_undo));
     world->has_lua_fields = true;
 }
 
@@ -232,7 +307,9 @@ void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table) {
         (void)snprintf(name, sizeof name, "lua_deaths_%u", table.id);
         tw_lua_check_status(L, world,
                             TW_MODULE(world->w, .name = name, .kind = "lua_deaths", .state = world->link,
-                                      .watches = info->name, .on_deaths = drop));
+                                      .watches = info->name, .on_deaths = on_deaths,
+                                      .on_moves = world->follows_moves ? allow_moves : on_moves));
+        world->follows_moves = true;
     }
     tw_lua_push_world_value(L, world, TW_LUA_WATCHED);
     lua_pushboolean(L, true);

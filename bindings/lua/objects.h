@@ -41,6 +41,8 @@ extern const luaL_Reg tw_lua_world_methods[], tw_lua_schema_methods[], tw_lua_sy
     tw_lua_history_methods[], tw_lua_entity_methods[], tw_lua_spawn_methods[], tw_lua_select_methods[];
 extern const luaL_Reg tw_lua_batch_methods[], tw_lua_batch_spawn_methods[], tw_lua_batch_select_methods[];
 extern const luaL_Reg tw_lua_reference_methods[], tw_lua_batch_reference_methods[];
+extern const luaL_Reg tw_lua_ref_methods[], tw_lua_batch_ref_methods[];
+extern const luaL_Reg tw_lua_move_methods[], tw_lua_batch_move_methods[];
 extern const luaL_Reg tw_lua_pipes_methods[];
 /* These make the classes from the table of methods at the top of the stack. */
 void tw_lua_open_world(lua_State *L);
@@ -81,9 +83,18 @@ typedef struct Field {
     const char *name;
     tw_name path; /* "pos.x" */
     tw_type type;
-    int32_t length;
-    size_t width, offset;
-    bool holds_lua; /* its column says only whether there is a value */
+    int32_t length;       /* 0 for a list */
+    size_t width, offset; /* in the component's struct, which has no room for a list */
+    bool holds_lua;       /* its column says only whether there is a value */
+    bool is_list;
+    int32_t name_count; /* of an enum; otherwise 0 */
+    const char *const *names;
+    tw_ref ref; /* see tw_lua_field_ref */
+    struct {
+        int64_t call;
+        tw_table table;
+        tw_lists lists;
+    } lent; /* of a list in a constant table: the copy that this call has been given */
 } Field;
 
 typedef enum Membership { NOT_ASKED, NOT_LISTED, REQUIRED, OPTIONAL } Membership;
@@ -108,6 +119,9 @@ Field *tw_lua_check_field(lua_State *L, Component *component, const char *name);
 void tw_lua_check_named(lua_State *L, int index, const Component *component);
 /* "pos.x", or "pos" with NULL for the field. */
 Component *tw_lua_check_path(lua_State *L, tw_lua_world *world, const char *path, Field **field);
+/* For use between ticks. It is made when it is first needed. */
+tw_ref tw_lua_field_ref(lua_State *L, tw_lua_world *world, const Field *field);
+bool tw_lua_is_optional_anywhere(tw_lua_world *world, Component *component);
 Membership tw_lua_membership(tw_lua_world *world, Component *component, tw_table table);
 
 /* ---- value.c ---- */
@@ -120,8 +134,14 @@ TW_INLINE float to_f32(lua_State *L, double number, const char *what) {
 }
 /* A negative part for such a field goes to the engine as an i64. */
 TW_INLINE bool is_unsigned_type(tw_type type) { return type >= TW_U8 && type <= TW_U64; }
-/* A field's value, with an array as a list. Not for a `lua` field. */
+/* One element of a field: as tw_lua_push_value and tw_lua_check_value, but an enum is a string. */
+void tw_lua_push_element(lua_State *L, tw_lua_world *world, const Field *field, const void *value);
+void tw_lua_check_element(lua_State *L, int index, tw_lua_world *world, const Field *field, void *out);
+/* The number of one of an enum's names. For any other text it raises, and lists them. */
+uint8_t tw_lua_enum_value(lua_State *L, const Field *field, const char *name);
+/* A field's value, with an array as a table. Not for a `lua` field or a list. */
 void tw_lua_push_field(lua_State *L, tw_lua_world *world, const Field *field, const char *cell);
+/* For a list this only checks the value, and writes nothing. */
 void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, const Field *field, char *cell);
 
 /* ---- entity.c ---- */
@@ -135,8 +155,12 @@ bool tw_lua_test_entity(lua_State *L, int index, const tw_lua_world *world, tw_e
 /* The handle of an entity object, dead or alive, or of a row. Null if a rollback has undone its birth. */
 tw_entity tw_lua_check_handle(lua_State *L, int index, tw_lua_world *world, const char *what);
 bool tw_lua_is_alive(const tw_lua_world *world, tw_entity entity);
+/* Pushes an array of the handles in a table, a list or a column. */
+const tw_entity *tw_lua_check_handles(lua_State *L, int index, tw_lua_world *world, int64_t *count);
 /* Returns whether it was the kill. */
 bool tw_lua_destroy(lua_State *L, tw_lua_world *world, tw_entity entity);
+/* Pushes what `e.pos` gives for the entity object at that index, or with an array field `e.bag.slots`. */
+void tw_lua_push_entity_part(lua_State *L, int index, Component *component, const Field *array);
 /* Pushes the object through which a resource's fields are reached. */
 void tw_lua_push_resource(lua_State *L, tw_lua_world *world, Component *resource);
 
@@ -147,7 +171,17 @@ typedef struct Place {
     tw_table table;
     tw_entity entity; /* null in a table without handles */
     int64_t row;      /* in the running batch; between ticks, in a table without handles; otherwise -1 */
+    bool read_only;   /* a select gave it only to be read */
 } Place;
+
+/* Where the entity is now. It raises if that is dead. */
+Place tw_lua_place_of(lua_State *L, tw_lua_world *world, tw_entity entity);
+/* The same for an entity object or a row. */
+Place tw_lua_check_place(lua_State *L, int index, tw_lua_world *world, const char *what);
+/* The name by which the running system reaches that column of the place's table. It may lie in `text`. */
+const char *tw_lua_declared_name(const Place *place, const Field *field, bool to_write, char text[LONGEST_PATH]);
+/* Raises unless the row has the component. */
+void tw_lua_need_component(lua_State *L, const Place *place, Component *component);
 
 bool tw_lua_has(lua_State *L, const Place *place, Component *component);
 /* `element` counts from 0 in an array; -1 is the whole field. */
@@ -156,6 +190,8 @@ void tw_lua_write(lua_State *L, const Place *place, Component *component, const 
                   int value);
 /* e.component = value: a table of fields or true attaches it, and nil or false detaches it. */
 void tw_lua_assign(lua_State *L, const Place *place, Component *component, int value);
+/* Raises wherever tw_lua_assign would for the value or the table, and changes nothing. */
+void tw_lua_check_assignment(lua_State *L, const Place *place, Component *component, int value);
 /* Changes the struct in the component's buffer by a table of fields. */
 void tw_lua_fill_buffer(lua_State *L, tw_lua_world *world, Component *component, int values);
 
@@ -175,6 +211,21 @@ void tw_lua_push_part(lua_State *L, const Part *part, int owner);
 /* Indexing and assigning, for any userdata at 1 that starts with a Part. */
 int tw_lua_part_index(lua_State *L);
 int tw_lua_part_newindex(lua_State *L);
+
+/* ---- list.c: what `e.path.steps` gives ---- */
+
+void tw_lua_push_list(lua_State *L, const Place *place, Component *component, const Field *field);
+/* Replaces all elements with those of a sequence. With nil there are none. */
+void tw_lua_assign_list(lua_State *L, const Place *place, const Field *field, int value);
+/* Sequences are tables without holes or other keys, lists and columns. The length of any other value is -1. */
+int64_t tw_lua_sequence_length(lua_State *L, int index);
+/* `place` counts from 1. */
+void tw_lua_push_item(lua_State *L, int sequence, int64_t place);
+/* If the top of the stack is a list object, replaces it with a table of its elements. */
+void tw_lua_copy_sequence(lua_State *L);
+/* Pushes the lists of `count` new rows: one sequence for them all or, if `many`, perhaps a table with one for each. */
+tw_lists *tw_lua_check_lists(lua_State *L, int index, tw_lua_world *world, const Field *field, int64_t count,
+                             bool many);
 
 /* ---- row.c ---- */
 
@@ -208,6 +259,14 @@ void tw_lua_settle_held(lua_State *L, tw_lua_world *world);
 void tw_lua_decode_held(lua_State *L, tw_lua_world *world);
 void tw_lua_push_held(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity);
 void tw_lua_hold(lua_State *L, tw_lua_world *world, const Field *field, tw_entity entity, int value);
+/* Gives the clone a deep copy of each of the original's values, where it has none yet. */
+void tw_lua_clone_held(lua_State *L, tw_lua_world *world, tw_entity original, tw_entity clone);
+
+/* ---- copy.c ---- */
+
+/* Replaces the value at the top of the stack with a deep copy. The table at `copies` has each table's copy, so what is
+ * shared among the originals is shared among the copies. */
+void tw_lua_copy_deeply(lua_State *L, int copies);
 
 /* ---- plain.c: those values as bytes ---- */
 

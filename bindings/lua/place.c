@@ -1,4 +1,4 @@
-/* Reading and writing one row. Between ticks that is the host's calls, through a copy of the component's struct. In a
+/* Reading and writing one row. Between ticks that is a field's ref, or a copy of the component's struct. In a
  * call it is the batch's columns, by whichever name the system has declared. */
 #include "objects.h"
 
@@ -11,6 +11,16 @@ static tw_name qualify(char *text, const char *table, tw_name name) {
     text[length] = ':';
     memcpy(text + length + 1, name.text, strlen(name.text) + 1);
     return tw_name_of(text);
+}
+
+const char *tw_lua_declared_name(const Place *place, const Field *field, bool to_write, char text[LONGEST_PATH]) {
+    tw_batch *b = place->world->call->batch;
+    tw_name qualified = qualify(text, table_name(place), field->path);
+    tw_access access = to_write ? TW_WRITES : TW_READS;
+    bool own = place->table.id == b->table.id, resource = tw_is_null(place->entity) && place->row < 0;
+    if (resource || (own && tw_batch_may(b, field->path, access))) return field->path.text;
+    if (tw_batch_may(b, qualified, access) || (!to_write && tw_batch_may(b, qualified, TW_LOOKS_UP))) return text;
+    return own || !to_write ? field->path.text : text;
 }
 
 /* Where the running call has the place's value of one column. A value that is looked up is copied to `spare`. */
@@ -60,7 +70,7 @@ bool tw_lua_has(lua_State *L, const Place *place, Component *component) {
     return *need_row(L, lend(L, place, component->presence, TW_BOOL, 1, TW_READS, &spare));
 }
 
-static void need_component(lua_State *L, const Place *place, Component *component) {
+void tw_lua_need_component(lua_State *L, const Place *place, Component *component) {
     if (!tw_lua_has(L, place, component))
         tw_lua_error(L, "this row of \"%s\" has no %s", table_name(place), component->name);
 }
@@ -83,6 +93,28 @@ static void set_struct(lua_State *L, const Place *place, const Component *compon
                             : tw_set(w, place->entity, component->layout, component->buffer));
 }
 
+/* Between ticks: copies the field's value to its place in the component's buffer. */
+static void get_field(lua_State *L, const Place *place, const Component *component, const Field *field) {
+    if (tw_is_null(place->entity)) {
+        get_struct(L, place, component);
+        return;
+    }
+    tw_ref ref = tw_lua_field_ref(L, place->world, field);
+    tw_status status = tw_ref_get_sized(ref, place->entity, component->buffer + field->offset, field->width);
+    if (status != TW_OK) tw_lua_check_status(L, place->world, status);
+}
+
+/* The reverse, after get_field. */
+static void set_field(lua_State *L, const Place *place, const Component *component, const Field *field) {
+    if (tw_is_null(place->entity)) {
+        set_struct(L, place, component);
+        return;
+    }
+    tw_lua_check_status(
+        L, place->world,
+        tw_ref_set_sized(field->ref, place->entity, component->buffer + field->offset, field->width, false));
+}
+
 static bool may_write(const Place *place, const Field *field) {
     tw_batch *b = place->world->call->batch;
     char text[LONGEST_PATH];
@@ -98,12 +130,15 @@ static void push_lua_value(lua_State *L, const Place *place, const Field *field)
 }
 
 void tw_lua_read(lua_State *L, const Place *place, Component *component, const Field *field, int32_t element) {
-    need_component(L, place, component);
-    if (!place->world->call) get_struct(L, place, component);
+    tw_lua_need_component(L, place, component);
+    if (field->is_list) {
+        tw_lua_push_list(L, place, component, field);
+        return;
+    }
+    if (!place->world->call) get_field(L, place, component, field);
     const char *cell =
         place->world->call ? lend_field(L, place, component, field, TW_READS) : component->buffer + field->offset;
-    if (element >= 0)
-        tw_lua_push_value(L, place->world, field->type, cell + (size_t)element * tw_type_size(field->type));
+    if (element >= 0) tw_lua_push_element(L, place->world, field, cell + (size_t)element * tw_type_size(field->type));
     else if (!field->holds_lua) tw_lua_push_field(L, place->world, field, cell);
     else if (*cell) push_lua_value(L, place, field);
     else lua_pushnil(L);
@@ -113,17 +148,22 @@ void tw_lua_write(lua_State *L, const Place *place, Component *component, const 
                   int value) {
     tw_lua_world *world = place->world;
     value = lua_absindex(L, value);
-    need_component(L, place, component);
+    tw_lua_need_component(L, place, component);
+    if (field->is_list) {
+        if (lua_isnil(L, value)) tw_lua_error(L, "%s is a list; to empty it, assign {}", field->path.text);
+        tw_lua_assign_list(L, place, field, value);
+        return;
+    }
     if (field->holds_lua) tw_lua_check_watched(L, world, place->table, field);
     char *lent = world->call ? lend_field(L, place, component, field, TW_WRITES) : NULL;
-    if (!lent) get_struct(L, place, component);
+    if (!lent) get_field(L, place, component, field);
     /* Through the buffer, so that a bad element of a list leaves the whole field as it was. */
     size_t width = element < 0 ? field->width : tw_type_size(field->type), start = element < 0 ? 0 : element * width;
     char *cell = component->buffer + field->offset + start;
     if (element < 0) tw_lua_check_field_value(L, value, world, field, cell);
-    else tw_lua_check_value(L, value, world, field->type, field->path.text, cell);
+    else tw_lua_check_element(L, value, world, field, cell);
     if (lent) memcpy(lent + start, cell, width);
-    else set_struct(L, place, component);
+    else set_field(L, place, component, field);
     if (field->holds_lua) tw_lua_hold(L, world, field, place->entity, value);
 }
 
@@ -151,21 +191,29 @@ static void set_presence(lua_State *L, const Place *place, const Component *comp
     else tw_lua_check_status(L, world, tw_attach(world->w, place->entity, component->layout, component->buffer));
 }
 
-void tw_lua_assign(lua_State *L, const Place *place, Component *component, int value) {
-    tw_lua_world *world = place->world;
-    Membership membership = tw_lua_membership(world, component, place->table);
+static void check_attachable(lua_State *L, const Place *place, Component *component, int value) {
+    Membership membership = tw_lua_membership(place->world, component, place->table);
     bool present = lua_toboolean(L, value);
     if (!lua_isnil(L, value) && !lua_isboolean(L, value) && !lua_istable(L, value))
         tw_lua_error(L, "%s takes a table of fields, true, false or nil, not %s", component->name,
                      luaL_typename(L, value));
     if (membership == (present ? NOT_LISTED : REQUIRED))
         tw_lua_error(L, "%s is not an optional component of \"%s\"", component->name, table_name(place));
-    bool had = tw_lua_has(L, place, component), changes = had != present;
+    for (const Field *field = component->fields; present && field < component->fields + component->field_count; field++)
+        if (field->holds_lua) tw_lua_check_watched(L, place->world, place->table, field);
+}
+
+void tw_lua_check_assignment(lua_State *L, const Place *place, Component *component, int value) {
+    check_attachable(L, place, component, value);
+    if (lua_istable(L, value)) tw_lua_fill_buffer(L, place->world, component, value);
+}
+
+void tw_lua_assign(lua_State *L, const Place *place, Component *component, int value) {
+    tw_lua_world *world = place->world;
+    check_attachable(L, place, component, value);
+    bool present = lua_toboolean(L, value), had = tw_lua_has(L, place, component), changes = had != present;
     if (!had && !present) return;
     const Field *end = component->fields + component->field_count;
-    for (const Field *field = component->fields; present && field < end; field++)
-        if (field->holds_lua) tw_lua_check_watched(L, world, place->table, field);
-
     if (had && !world->call) get_struct(L, place, component);
     else memcpy(component->buffer, component->defaults, component->stride);
     if (lua_istable(L, value)) tw_lua_fill_buffer(L, world, component, value);
@@ -173,7 +221,8 @@ void tw_lua_assign(lua_State *L, const Place *place, Component *component, int v
     else if (!world->call) set_struct(L, place, component);
     for (const Field *field = component->fields; field < end; field++, lua_pop(L, 1)) {
         if (!push_given(L, value, field) && !changes) continue;
-        if (world->call && present)
+        if (field->is_list && present) tw_lua_assign_list(L, place, field, lua_gettop(L));
+        else if (world->call && present)
             memcpy(lend_field(L, place, component, field, TW_WRITES), component->buffer + field->offset, field->width);
         if (field->holds_lua) tw_lua_hold(L, world, field, place->entity, -1);
     }

@@ -35,6 +35,9 @@ typedef struct Encoder {
     bool loading; /* so entity objects are about to die */
     int seen;     /* on the stack: each table's number */
     lua_Integer tables;
+    Entries *entries;    /* or NULL, unless one of them is being encoded; then: */
+    int key;             /* on the stack */
+    lua_Integer earlier; /* the tables that the other entries have numbered */
     int depth;
     Key path[DEEPEST];
 } Encoder;
@@ -129,9 +132,20 @@ static bool has_behaviour(lua_State *L) {
 static void put_name(const Encoder *encoder) {
     lua_State *L = encoder->L;
     if (!tw_lua_push_name(L, encoder->world)) return;
+    if (encoder->entries) encoder->entries->met_name = true;
     put(encoder, NAMED, lua_rawlen(L, -1));
     encoder->write(encoder->sink, lua_tostring(L, -1), lua_rawlen(L, -1));
     lua_pop(L, 1);
+}
+
+static void note_sharing(const Encoder *encoder, lua_Integer number) {
+    lua_State *L = encoder->L;
+    lua_rawgeti(L, encoder->entries->owners, number);
+    lua_pushboolean(L, true);
+    lua_rawset(L, encoder->entries->sharing);
+    lua_pushvalue(L, encoder->key);
+    lua_pushboolean(L, true);
+    lua_rawset(L, encoder->entries->sharing);
 }
 
 static void put_table(Encoder *encoder) {
@@ -140,8 +154,9 @@ static void put_table(Encoder *encoder) {
     lua_rawget(L, encoder->seen);
     lua_Integer number = lua_tointeger(L, -1);
     lua_pop(L, 1);
-    if (!number && encoder->world->variables.systems) put_name(encoder);
-    put(encoder, number ? SEEN : TABLE, (uint64_t)number);
+    if (!number) put_name(encoder);
+    else if (number <= encoder->earlier) note_sharing(encoder, number);
+    put(encoder, number ? SEEN : TABLE, (uint64_t)(number - encoder->earlier));
     if (number) return;
     if (has_behaviour(L)) refuse(encoder, "is a table with a metatable", "");
     if (encoder->depth == DEEPEST) refuse(encoder, lua_pushfstring(L, "is more than %d tables deep", DEEPEST_DATA), "");
@@ -149,6 +164,10 @@ static void put_table(Encoder *encoder) {
         lua_pushvalue(L, -1);
         lua_pushinteger(L, ++encoder->tables);
         lua_rawset(L, encoder->seen);
+    }
+    if (encoder->entries) {
+        lua_pushvalue(L, encoder->key);
+        lua_rawseti(L, encoder->entries->owners, encoder->tables);
     }
     lua_Integer count = push_entries(encoder);
     Key *keys = lua_newuserdatauv(L, (size_t)count * sizeof *keys, 0);
@@ -214,6 +233,57 @@ void tw_lua_encode_migrated(lua_State *L, tw_lua_world *world, tw_migration *m) 
     encode(L, world, tw_migration_write, m, true);
 }
 
+Entries tw_lua_begin_entries(lua_State *L, tw_lua_world *world) {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    int top = lua_gettop(L);
+    for (int i = 0; i < 3; i++) lua_newtable(L);
+    lua_newuserdatauv(L, 128, 0);
+    return (Entries){
+        .world = world, .numbers = top + 1, .owners = top + 2, .sharing = top + 3, .buffer = top + 4, .L = L};
+}
+
+static void add_to_buffer(void *sink, const void *bytes, size_t size) {
+    Entries *entries = sink;
+    lua_State *L = entries->L;
+    if (entries->size + size > lua_rawlen(L, entries->buffer)) {
+        memcpy(lua_newuserdatauv(L, 2 * (entries->size + size), 0), lua_touserdata(L, entries->buffer), entries->size);
+        lua_replace(L, entries->buffer);
+    }
+    memcpy((char *)lua_touserdata(L, entries->buffer) + entries->size, bytes, size);
+    entries->size += size;
+}
+
+void tw_lua_encode_entry(Entries *entries, int key, const char *path, tw_entity owner) {
+    lua_State *L = entries->L;
+    Encoder encoder = {.L = L,
+                       .world = entries->world,
+                       .write = add_to_buffer,
+                       .sink = entries,
+                       .seen = entries->numbers,
+                       .tables = entries->tables,
+                       .entries = entries,
+                       .key = key,
+                       .earlier = entries->tables,
+                       .depth = OUTER_TABLES,
+                       .path = {{.text = path}, {.integer = (lua_Integer)owner.bits}}};
+    entries->size = 0;
+    if (lua_isnil(L, -1)) lua_pop(L, 1);
+    else put_value(&encoder);
+    entries->tables = encoder.tables;
+    lua_pushlstring(L, lua_touserdata(L, entries->buffer), entries->size);
+}
+
+void tw_lua_encode_to_string(lua_State *L, tw_lua_world *world) {
+    int table = lua_gettop(L);
+    lua_newuserdatauv(L, 128, 0);
+    Entries sink = {.buffer = table + 1, .L = L};
+    lua_pushvalue(L, table);
+    tw_lua_encode(L, world, add_to_buffer, &sink);
+    lua_pushlstring(L, lua_touserdata(L, sink.buffer), sink.size);
+    lua_replace(L, table);
+    lua_settop(L, table);
+}
+
 typedef struct Decoder {
     lua_State *L;
     tw_lua_world *world;
@@ -221,6 +291,7 @@ typedef struct Decoder {
     int seen; /* on the stack: the tables by number */
     lua_Integer tables;
     const tw_migration *migration; /* or NULL */
+    bool aside;                    /* nothing outside the result is touched */
     bool moved;                    /* it has changed a handle */
 } Decoder;
 
@@ -241,7 +312,7 @@ static void push_table(Decoder *decoder, int depth, bool name) {
     lua_State *L = decoder->L;
     need(decoder, depth < DEEPEST);
     if (name && decoder->world) {
-        tw_lua_claim_name(L, decoder->world, decoder->migration != NULL);
+        tw_lua_claim_name(L, decoder->world, decoder->aside);
     } else {
         lua_pop(L, name);
         lua_newtable(L);
@@ -264,7 +335,7 @@ static void push_table(Decoder *decoder, int depth, bool name) {
 
 static void push_loaded_handle(Decoder *decoder, tw_entity saved) {
     tw_entity *handle = lua_newuserdatauv(decoder->L, sizeof *handle, 0);
-    *handle = tw_migrate_handle(decoder->migration, saved);
+    *handle = decoder->migration ? tw_migrate_handle(decoder->migration, saved) : saved;
     decoder->moved |= !tw_same(*handle, saved);
     luaL_newmetatable(decoder->L, LOADED_HANDLE);
     lua_setmetatable(decoder->L, -2);
@@ -289,7 +360,7 @@ static void push_next(Decoder *decoder, int depth) {
         break;
     case SEEN: need(decoder, lua_rawgeti(L, decoder->seen, (lua_Integer)word) == LUA_TTABLE); break;
     case ENTITY:
-        if (decoder->migration) push_loaded_handle(decoder, (tw_entity){word});
+        if (decoder->aside) push_loaded_handle(decoder, (tw_entity){word});
         else if (decoder->world) tw_lua_push_entity_object(L, decoder->world, (tw_entity){word});
         else lua_pushboolean(L, true);
         break;
@@ -297,22 +368,31 @@ static void push_next(Decoder *decoder, int depth) {
     }
 }
 
-static void decode(Decoder *decoder, const char *bytes, size_t size) {
+static void decode(Decoder *decoder, const char *bytes, size_t size, int depth) {
     lua_newtable(decoder->L);
     decoder->seen = lua_gettop(decoder->L);
     decoder->at = (const unsigned char *)bytes;
     decoder->end = decoder->at + size;
-    push_next(decoder, 0);
+    push_next(decoder, depth);
     need(decoder, decoder->at == decoder->end);
     lua_remove(decoder->L, -2);
 }
 
 void tw_lua_decode(lua_State *L, tw_lua_world *world, const char *bytes, size_t size) {
-    decode(&(Decoder){.L = L, .world = world}, bytes, size);
+    decode(&(Decoder){.L = L, .world = world}, bytes, size, 0);
+}
+
+void tw_lua_decode_aside(lua_State *L, tw_lua_world *world, const char *bytes, size_t size) {
+    decode(&(Decoder){.L = L, .world = world, .aside = true}, bytes, size, 0);
+}
+
+void tw_lua_decode_entry(lua_State *L, tw_lua_world *world, const char *bytes, size_t size) {
+    if (size) decode(&(Decoder){.L = L, .world = world}, bytes, size, OUTER_TABLES);
+    else lua_pushnil(L);
 }
 
 bool tw_lua_decode_migrated(lua_State *L, tw_lua_world *world, const tw_migration *m, const char *bytes, size_t size) {
-    Decoder decoder = {.L = L, .world = world, .migration = m};
-    decode(&decoder, bytes, size);
+    Decoder decoder = {.L = L, .world = world, .migration = m, .aside = true};
+    decode(&decoder, bytes, size, 0);
     return decoder.moved;
 }

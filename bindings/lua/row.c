@@ -43,6 +43,7 @@ static Place locate_row(lua_State *L, const Part *part, bool writing) {
     const Term *term = selection->terms;
     while (term->component != part->component) term++;
     if (writing) need_writable(L, term);
+    place.read_only = !is_written(term);
     return place;
 }
 

@@ -1,6 +1,14 @@
 /* Defining components, resources, tables, templates, observers and grids. */
 #include "objects.h"
 
+/* tw_lua_push_word for a list of fields, where the names of an enum stay with their field. */
+static const char *push_field_text(lua_State *L, const char **list) {
+    const char *start = *list + strspn(*list, " ,\t\r\n"), *end = start;
+    while (*(end += strcspn(end, " ,\t\r\n(")) == '(') end += strcspn(end, ")");
+    *list = end;
+    return end > start ? lua_pushlstring(L, start, (size_t)(end - start)) : NULL;
+}
+
 static bool is_lua_field(lua_State *L, const char *word) {
     const char *type = strchr(word, ':');
     if (!type || strncmp(type, ":lua", 4) != 0 || (type[4] && !strchr("[=@", type[4]))) return false;
@@ -11,7 +19,7 @@ static bool is_lua_field(lua_State *L, const char *word) {
 /* Pushes the fields as the engine gets them: a `lua` field is a bool, which says whether there is a value. */
 static const char *push_engine_fields(lua_State *L, tw_lua_world *world, const char *fields) {
     lua_pushliteral(L, "");
-    for (const char *word; (word = tw_lua_push_word(L, &fields)); lua_concat(L, 3)) {
+    for (const char *word; (word = push_field_text(L, &fields)); lua_concat(L, 3)) {
         if (is_lua_field(L, word)) {
             tw_lua_start_holding(L, world);
             lua_pushlstring(L, word, strlen(word) - strlen("lua"));
@@ -30,14 +38,14 @@ static Component *define_fields(lua_State *L, tw_lua_world *world,
     const char *fields = lua_isnoneornil(L, 3) ? "" : tw_lua_check_text(L, 3, "the list of fields");
     define(world->w, name, push_engine_fields(L, world, fields));
     if (tw_world_status(world->w) != TW_OK && strstr(tw_error(world->w), "is not a type")) {
-        const char *message = luaL_gsub(L, tw_error(world->w), "entity or symbol", "entity, symbol or lua");
+        const char *message = luaL_gsub(L, tw_error(world->w), "entity, symbol", "entity, symbol, lua");
         tw_clear_error(world->w);
         tw_lua_error(L, "%s", message);
     }
     tw_lua_check_defined(L, world);
     Component *component = tw_lua_check_component(L, world, name);
     const char *word;
-    for (int32_t i = 0; i < component->field_count && (word = tw_lua_push_word(L, &fields)); i++) {
+    for (int32_t i = 0; i < component->field_count && (word = push_field_text(L, &fields)); i++) {
         component->fields[i].holds_lua = is_lua_field(L, word);
         lua_pop(L, 1);
     }
@@ -123,13 +131,15 @@ static int world_template(lua_State *L) {
 static int world_observer(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     tw_lua_check_keys(L, 2, "observer", "name table event column copy keep stamp");
-    if (!tw_lua_text_key(L, 2, "event")) tw_lua_error(L, "an observer needs an event: spawned, died or changed");
+    if (!tw_lua_text_key(L, 2, "event"))
+        tw_lua_error(L, "an observer needs an event: spawned, died, changed, moved_in or moved_out");
     const Field *held = lua_field_among(L, world, tw_lua_text_key(L, 2, "copy"));
     if (held) tw_lua_error(L, "%s is a lua field, which an observer cannot copy", held->path.text);
-    TW_OBSERVER(world->w, .name = tw_lua_text_key(L, 2, "name"), .table = tw_lua_text_key(L, 2, "table"),
-                .event = (tw_event)(TW_SPAWNED + tw_lua_choice_key(L, 2, "event", "spawned died changed")),
-                .column = tw_lua_text_key(L, 2, "column"), .copy = tw_lua_text_key(L, 2, "copy"), .keep = keep_key(L),
-                .stamp = tw_lua_boolean_key(L, 2, "stamp"));
+    TW_OBSERVER(
+        world->w, .name = tw_lua_text_key(L, 2, "name"), .table = tw_lua_text_key(L, 2, "table"),
+        .event = (tw_event)(TW_SPAWNED + tw_lua_choice_key(L, 2, "event", "spawned died changed moved_in moved_out")),
+        .column = tw_lua_text_key(L, 2, "column"), .copy = tw_lua_text_key(L, 2, "copy"), .keep = keep_key(L),
+        .stamp = tw_lua_boolean_key(L, 2, "stamp"));
     tw_lua_check_defined(L, world);
     return 0;
 }

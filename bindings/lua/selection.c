@@ -44,7 +44,7 @@ static tw_name declared_name(lua_State *L, const Selection *selection, tw_name n
 
 void *tw_lua_direct_column(lua_State *L, const Selection *selection, const Term *term, const Field *field,
                            tw_access access) {
-    if (!selection->call || !term->listed || (term->presence && term->optional) || field->length > 1 ||
+    if (!selection->call || !term->listed || (term->presence && term->optional) || field->length != 1 ||
         field->type > TW_BOOL || field->holds_lua)
         return NULL;
     tw_batch *b = selection->call->batch;
@@ -73,6 +73,7 @@ static void check_declared(lua_State *L, const Selection *selection, const Term 
     for (const Field *field = first; field < first + count; field++)
         if (may_use(L, selection, field->path, access) || (!writes && may_use(L, selection, field->path, TW_LOOKS_UP)))
             return;
+    if (count && first->is_list) tw_batch_lists(selection->call->batch, first->path.text, access);
     /* Asking for it makes the engine say what is missing. */
     tw_batch_column(selection->call->batch, count ? first->path : component->presence, access,
                     count ? first->type : TW_BOOL);
@@ -204,6 +205,10 @@ static void check_usable(lua_State *L, const Selection *selection) {
 static bool matches(const Selection *selection, int64_t row) {
     const tw_lua_call *call = selection->call;
     if (!call && !selection->entities) return true;
+    /* The loop may have moved it. */
+    if (!call && selection->table.id &&
+        tw_current_table(selection->world->w, selection->entities[row], NULL).id != selection->table.id)
+        return false;
     if ((!call || selection->skips_killed) && !tw_lua_is_alive(selection->world, selection->entities[row]))
         return false;
     for (const Term *term = selection->terms; term < selection->terms + selection->term_count; term++) {
@@ -229,10 +234,11 @@ bool tw_lua_advance_slowly(lua_State *L, Selection *selection) {
 Place tw_lua_current_place(lua_State *L, const Selection *selection) {
     check_usable(L, selection);
     if (selection->row < 0) tw_lua_error(L, "a row was kept past its loop; keep e:entity() instead");
-    Place place = {selection->world, selection->table, TW_NULL, selection->first + selection->row};
+    Place place = {.world = selection->world, .table = selection->table, .row = selection->first + selection->row};
     if (selection->entities) place.entity = selection->entities[selection->row];
     if (selection->entities && !selection->call) {
-        place.table = tw_table_of(place.entity);
+        place.table = tw_current_table(selection->world->w, place.entity, NULL);
+        if (!place.table.id) place.table = tw_table_of(place.entity); /* it has died, as any use will say */
         place.row = -1;
     }
     return place;

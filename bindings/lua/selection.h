@@ -60,7 +60,7 @@ void *tw_lua_direct_column(lua_State *L, const Selection *selection, const Term 
 TW_INLINE void push_direct(lua_State *L, const Field *field, const void *column, int64_t row) {
     if (field->type == TW_F32) lua_pushnumber(L, ((const float *)column)[row]);
     else if (field->type == TW_F64) lua_pushnumber(L, ((const double *)column)[row]);
-    else tw_lua_push_value(L, NULL, field->type, (const char *)column + (size_t)row * field->width);
+    else tw_lua_push_element(L, NULL, field, (const char *)column + (size_t)row * field->width);
 }
 TW_INLINE void store_direct(lua_State *L, int index, int type, const Field *field, void *column,
                             const Selection *selection) {
@@ -69,7 +69,7 @@ TW_INLINE void store_direct(lua_State *L, int index, int type, const Field *fiel
     if (type == LUA_TNUMBER && field->type == TW_F32)
         ((float *)column)[row] = to_f32(L, lua_tonumber(L, index), field->path.text);
     else if (type == LUA_TNUMBER && field->type == TW_F64) ((double *)column)[row] = lua_tonumber(L, index);
-    else tw_lua_check_value(L, index, NULL, field->type, field->path.text, (char *)column + (size_t)row * field->width);
+    else tw_lua_check_element(L, index, NULL, field, (char *)column + (size_t)row * field->width);
 }
 
 /* row.c and each.c: the two ways to walk. The arguments are those of the methods. */

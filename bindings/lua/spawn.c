@@ -3,7 +3,7 @@
 
 /* The values given for one column. They and any Lua values are kept on the stack. */
 typedef struct Given {
-    char *cells;
+    char *cells;        /* for a list, a tw_lists */
     const Field *field; /* NULL for a presence */
     int source;         /* where on the stack the script's value is */
 } Given;
@@ -14,7 +14,7 @@ typedef struct Draft {
     tw_template from;
     int64_t count;
     bool many; /* a list or a column has a value for each row */
-    bool holds_lua;
+    bool holds_lua, has_lists;
     int32_t column_count;
     Given *given; /* by column */
 } Draft;
@@ -49,7 +49,7 @@ static void convert(lua_State *L, const Draft *draft, const Field *field, int va
             lua_rawgeti(L, value, (lua_Integer)row + 1);
             tw_lua_check_field_value(L, lua_gettop(L), draft->world, field, cells + row * field->width);
         }
-    } else if (!draft->many || field->holds_lua || field->length > 1 ||
+    } else if (!draft->many || field->holds_lua || field->length > 1 || field->name_count ||
                !tw_lua_copy_column(L, value, draft->world, field->type, draft->count, field->path.text, cells)) {
         tw_lua_check_field_value(L, value, draft->world, field, cells);
         for (size_t row = 1; row < count; row++) memcpy(cells + row * field->width, cells, field->width);
@@ -68,10 +68,12 @@ static void give(lua_State *L, Draft *draft, Component *component, const Field *
     Field presence = {.path = {component->name, 0}, .type = TW_BOOL, .length = 1, .width = 1};
     const Field *shape = field ? field : &presence;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    char *cells = lua_newuserdatauv(L, ((size_t)draft->count + !draft->count) * shape->width, 0);
-    convert(L, draft, shape, source, cells);
+    char *cells = shape->is_list ? (char *)tw_lua_check_lists(L, source, draft->world, field, draft->count, draft->many)
+                                 : lua_newuserdatauv(L, ((size_t)draft->count + !draft->count) * shape->width, 0);
+    if (!shape->is_list) convert(L, draft, shape, source, cells);
     draft->given[index] = (Given){cells, field, source};
     draft->holds_lua |= shape->holds_lua;
+    draft->has_lists |= shape->is_list;
 }
 
 /* Giving a field attaches its component, unless the presence is given too. */
@@ -178,19 +180,35 @@ static tw_status spawn_from_template(lua_State *L, const Draft *draft, tw_entity
         }
         lua_pushfstring(L, "%s ", given->field ? given->field->path.text : name);
         lua_concat(L, 2);
-        if (!given->field) continue;
+        if (!given->field || given->field->is_list) continue;
         offsets[field_count++] = stride;
         stride += (given->field->width + 7) & ~(size_t)7;
     }
     tw_layout layout = layout_of(L, draft->world, lua_tostring(L, -1), offsets, stride);
     char *rows = lua_newuserdatauv(L, count * stride, 0);
     for (const Given *given = draft->given; given < draft->given + draft->column_count; given++) {
-        if (!given->field || !given->cells) continue;
+        if (!given->field || given->field->is_list) continue;
         size_t width = given->field->width, offset = *offsets++;
         for (size_t row = 0; row < count; row++)
             memcpy(rows + row * stride + offset, given->cells + row * width, width);
     }
     return tw_spawn_from(draft->world->w, draft->from, draft->count, layout, layout.id ? rows : NULL, entities);
+}
+
+/* A struct has no room for a list, so after a template those are given one at a time. */
+static void assign_lists(lua_State *L, const Draft *draft, const tw_entity *entities) {
+    for (const Given *given = draft->given; given < draft->given + draft->column_count; given++) {
+        if (!given->field || !given->field->is_list) continue;
+        const tw_lists *lists = (const tw_lists *)(void *)given->cells;
+        tw_ref ref = tw_lua_field_ref(L, draft->world, given->field);
+        size_t size = tw_type_size(given->field->type);
+        for (int64_t row = 0; row < draft->count; row++) {
+            if (!tw_alive(draft->world->w, entities[row])) continue;
+            int64_t first = lists->offsets[row], count = lists->offsets[row + 1] - first;
+            const char *elements = (const char *)lists->elements + (size_t)first * size;
+            tw_lua_check_status(L, draft->world, tw_ref_splice(ref, entities[row], 0, 0, NULL, count, elements, size));
+        }
+    }
 }
 
 static void add_between_ticks(lua_State *L, const Draft *draft, tw_entity *entities) {
@@ -199,6 +217,7 @@ static void add_between_ticks(lua_State *L, const Draft *draft, tw_entity *entit
     tw_lua_check_status(L, draft->world,
                         draft->from.id ? spawn_from_template(L, draft, entities)
                                        : tw_add_rows(draft->world->w, draft->table, draft->count, columns, entities));
+    if (entities && draft->from.id) assign_lists(L, draft, entities);
     if (entities && draft->holds_lua) hold_values(L, draft, entities);
 }
 
@@ -212,8 +231,9 @@ static int world_spawn(lua_State *L) {
 
 static int world_spawn_many(lua_State *L) {
     Draft draft = check_draft(L, tw_lua_check_idle_world(L, 1), true, true);
-    add_between_ticks(L, &draft,
-                      draft.holds_lua ? lua_newuserdatauv(L, (size_t)draft.count * sizeof(tw_entity), 0) : NULL);
+    add_between_ticks(
+        L, &draft,
+        draft.holds_lua || draft.has_lists ? lua_newuserdatauv(L, (size_t)draft.count * sizeof(tw_entity), 0) : NULL);
     return 0;
 }
 
@@ -237,6 +257,11 @@ static tw_batch *add_in_call(lua_State *L, tw_lua_call *call, const Draft *draft
             const Given *given = &draft->given[i];
             if (!given->cells || presences != !given->field) continue;
             const tw_column_info *column = tw_column_at(call->world->w, draft->table, i);
+            if (column->list) {
+                tw_batch_set_lists(rows, column->name, (const tw_lists *)(void *)given->cells);
+                tw_lua_check_batch(L, call);
+                continue;
+            }
             void *cell = tw_batch_column(rows, tw_name_of(column->name), TW_WRITES, column->type);
             tw_lua_check_batch(L, call);
             memcpy(cell, given->cells, given->field ? given->field->width : 1);

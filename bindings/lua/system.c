@@ -109,6 +109,7 @@ static int call_script(lua_State *L) {
     lua_pushvalue(L, 2);
     call->batch = b;
     world->call = call;
+    world->calls++;
     int result = lua_pcall(L, 1, 0, 4);
     tw_lua_end_columns(L, call);
     call->batch = NULL;
@@ -138,20 +139,13 @@ static void keep_function(lua_State *L, lua_Integer place) {
     lua_pop(L, 1);
 }
 
-static bool is_optional_anywhere(tw_lua_world *world, Component *component) {
-    const tw_table_info *table;
-    for (int32_t i = 0; (table = tw_table_at(world->w, i)); i++)
-        if (tw_lua_membership(world, component, table->table) == OPTIONAL) return true;
-    return false;
-}
-
 /* A row has to know whether it has an optional component before it gives the fields. For each such component in the
  * list, this adds its presence to the string at the top of the stack. */
 static void add_presences(lua_State *L, tw_lua_world *world, const char *list) {
     for (const char *word; list && (word = tw_lua_push_word(L, &list));) {
         const char *colon = strchr(word, ':'), *name = colon ? colon + 1 : word;
         Component *component = tw_lua_find_component(L, world, lua_pushlstring(L, name, strcspn(name, ".")));
-        if (component && component->field_count && is_optional_anywhere(world, component)) {
+        if (component && component->field_count && tw_lua_is_optional_anywhere(world, component)) {
             const char *table = lua_pushlstring(L, word, (size_t)(name - word));
             lua_pushfstring(L, "%s %s%s", lua_tostring(L, -4), table, component->presence.text);
             lua_replace(L, -5);
@@ -175,8 +169,8 @@ static int define_system(lua_State *L, tw_system_kind kind) {
     else
         tw_lua_check_keys(
             L, 2, "system",
-            "name run tables reads writes looks_up adds claims emits spawns destroys after before takes_over "
-            "every phase unsaved");
+            "name run tables reads writes looks_up adds claims emits spawns destroys moves clones after before "
+            "takes_over every phase unsaved");
     tw_system_desc desc = {.size = sizeof desc,
                            .name = tw_lua_text_key(L, 2, "name"),
                            .run = run_script,
@@ -188,6 +182,8 @@ static int define_system(lua_State *L, tw_system_kind kind) {
                            .emits = tw_lua_text_key(L, 2, "emits"),
                            .spawns = tw_lua_text_key(L, 2, "spawns"),
                            .destroys = tw_lua_text_key(L, 2, "destroys"),
+                           .moves = tw_lua_text_key(L, 2, "moves"),
+                           .clones = tw_lua_text_key(L, 2, "clones"),
                            .after = tw_lua_text_key(L, 2, "after"),
                            .before = tw_lua_text_key(L, 2, "before"),
                            .takes_over = tw_lua_text_key(L, 2, "takes_over"),

@@ -72,14 +72,55 @@ void tw_lua_check_value(lua_State *L, int index, tw_lua_world *world, tw_type ty
 #undef STORE
 }
 
+void tw_lua_push_element(lua_State *L, tw_lua_world *world, const Field *field, const void *value) {
+    if (!field->name_count) {
+        tw_lua_push_value(L, world, field->type, value);
+        return;
+    }
+    uint8_t number = *(const uint8_t *)value;
+    /* A C system can write any byte. */
+    if (number >= field->name_count)
+        tw_lua_error(L, "%s holds %d, which stands for none of its names", field->path.text, number);
+    lua_pushstring(L, field->names[number]);
+}
+
+static const char *push_names(lua_State *L, const Field *field) {
+    luaL_Buffer names;
+    luaL_buffinit(L, &names);
+    for (int32_t i = 0; i < field->name_count; i++) {
+        luaL_addstring(&names, i ? ", " : "");
+        luaL_addstring(&names, field->names[i]);
+    }
+    luaL_pushresult(&names);
+    return lua_tostring(L, -1);
+}
+
+uint8_t tw_lua_enum_value(lua_State *L, const Field *field, const char *name) {
+    for (int32_t i = 0; i < field->name_count; i++)
+        if (*name == *field->names[i] && strcmp(name, field->names[i]) == 0) return (uint8_t)i;
+    tw_lua_error(L, "\"%.80s\" is not one of the names of %s, which are %s", name, field->path.text,
+                 push_names(L, field));
+}
+
+void tw_lua_check_element(lua_State *L, int index, tw_lua_world *world, const Field *field, void *out) {
+    if (!field->name_count) {
+        tw_lua_check_value(L, index, world, field->type, field->path.text, out);
+    } else if (lua_type(L, index) == LUA_TSTRING) {
+        *(uint8_t *)out = tw_lua_enum_value(L, field, tw_lua_check_text(L, index, field->path.text));
+    } else {
+        const char *given = luaL_typename(L, index);
+        tw_lua_error(L, "%s must be a string, not %s; its names are %s", field->path.text, given, push_names(L, field));
+    }
+}
+
 void tw_lua_push_field(lua_State *L, tw_lua_world *world, const Field *field, const char *cell) {
     if (field->length == 1) {
-        tw_lua_push_value(L, world, field->type, cell);
+        tw_lua_push_element(L, world, field, cell);
         return;
     }
     lua_createtable(L, field->length, 0);
     for (int32_t i = 0; i < field->length; i++) {
-        tw_lua_push_value(L, world, field->type, cell + (size_t)i * tw_type_size(field->type));
+        tw_lua_push_element(L, world, field, cell + (size_t)i * tw_type_size(field->type));
         lua_rawseti(L, -2, i + 1);
     }
 }
@@ -88,7 +129,10 @@ void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, cons
     if (field->holds_lua) {
         *cell = (char)!lua_isnil(L, index);
     } else if (field->length == 1) {
-        tw_lua_check_value(L, index, world, field->type, field->path.text, cell);
+        tw_lua_check_element(L, index, world, field, cell);
+    } else if (field->is_list) {
+        tw_lua_check_lists(L, index, world, field, 1, false);
+        lua_pop(L, 1);
     } else {
         tw_lua_stop_watching(L, world->call, index);
         /* A list of entities may have holes. */
@@ -97,8 +141,7 @@ void tw_lua_check_field_value(lua_State *L, int index, tw_lua_world *world, cons
             tw_lua_error(L, "%s must be a list of %d values", field->path.text, field->length);
         for (int32_t i = 0; i < field->length; i++, lua_pop(L, 1)) {
             lua_rawgeti(L, index, i + 1);
-            tw_lua_check_value(L, -1, world, field->type, field->path.text,
-                               cell + (size_t)i * tw_type_size(field->type));
+            tw_lua_check_element(L, -1, world, field, cell + (size_t)i * tw_type_size(field->type));
         }
     }
 }

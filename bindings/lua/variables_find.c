@@ -240,7 +240,8 @@ void tw_lua_add_system(lua_State *L, tw_lua_world *world, int function, const tw
     tw_lua_push_world_value(L, world, TW_LUA_SYSTEMS);
     lua_pushstring(L, desc->name);
     lua_pushvalue(L, function);
-    lua_pushboolean(L, desc->writes || desc->adds || desc->claims || desc->emits || desc->spawns || desc->destroys);
+    lua_pushboolean(L, desc->writes || desc->adds || desc->claims || desc->emits || desc->spawns || desc->destroys ||
+                           desc->moves || desc->clones);
     for (int i = 3; i > 0; i--) lua_rawseti(L, -1 - i, 3 * world->variables.systems + i);
     world->variables.systems++;
     lua_pop(L, 2);

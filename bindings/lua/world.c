@@ -214,6 +214,8 @@ static int world_close(lua_State *L) {
     lua_setiuservalue(L, 1, TW_LUA_HELD);
     lua_newtable(L);
     lua_setiuservalue(L, 1, TW_LUA_NAMED);
+    lua_newtable(L);
+    lua_setiuservalue(L, 1, TW_LUA_CHANGES);
     return 0;
 }
 

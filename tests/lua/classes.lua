@@ -21,5 +21,9 @@ classes.Entity = { alive = e.alive, destroy = e.destroy, table = e.table, bits =
 for row in w:select "" do
   classes.Row = { alive = row.alive, destroy = row.destroy, entity = row.entity, row = row.row }
 end
+local list = w:resource("queue", "jobs:i32[]").jobs
+classes.List = { push = list.push, pop = list.pop, insert = list.insert, remove = list.remove }
+w:component "tag"
+classes.Ref = functions_of(debug.getmetatable(w:ref "tag").__index)
 classes.Pipes = functions_of(debug.getmetatable(w:pipes { name = "pipes", table = "t" }).__index)
 return classes

@@ -143,14 +143,20 @@ static void snapshots_that_are_collected_in_a_tick_are_freed(void **state) {
     end(game);
 }
 
-static void intern_a_word(tw_batch *b) { tw_batch_intern(b, "word"); }
-
-static void only_a_system_that_runs_alone_may_intern(void **state) {
+static void values_follow_the_hosts_moves_and_clones(void **state) {
     (void)state;
-    tw_world *w = tw_world_new(NULL);
-    TW_SYSTEM(w, .name = "crowded", .kind = TW_TABLE_SYSTEM, .run = intern_a_word);
-    expect_error(w, tw_step(w, 1), TW_ERR_ACCESS, "does not run alone");
-    tw_world_free(w);
+    Game game = start(1);
+    run(game.L, "w:component('note', 'text:lua') w:table { name = 'notes', components = 'note' }\n"
+                "w:table { name = 'blanks' } e = w:spawn('notes', { note = { text = { { print } } } })");
+    tw_entity entity, clone;
+    expect_ok(game.w, tw_copy_entities(game.w, tw_find_table(game.w, "notes"), 0, 1, &entity));
+    expect_ok(game.w, tw_clone(game.w, entity, &clone));
+    run(game.L, "for row in w:select 'note:in' do copy = row.note.text[1] end\n"
+                "assert(copy ~= e.note.text[1] and copy[1] == print) copy[1] = 1");
+    assert_int_equal(tw_hash(game.w), 0);
+    expect_ok(game.w, tw_move(game.w, entity, tw_find_table(game.w, "blanks")));
+    assert_int_not_equal(tw_hash(game.w), 0);
+    end(game);
 }
 
 static void the_world_may_end_first(void **state) {
@@ -189,7 +195,7 @@ int main(void) {
         cmocka_unit_test(a_value_goes_when_c_detaches_its_component),
         cmocka_unit_test(a_changed_variable_is_refused_after_the_hosts_rollback),
         cmocka_unit_test(snapshots_that_are_collected_in_a_tick_are_freed),
-        cmocka_unit_test(only_a_system_that_runs_alone_may_intern),
+        cmocka_unit_test(values_follow_the_hosts_moves_and_clones),
         cmocka_unit_test(the_world_may_end_first),
         cmocka_unit_test(lua_may_end_first),
     };

@@ -60,7 +60,7 @@ local ARITHMETIC = {
   { function(x, y) return x - y end },
   { function(x, y) return x * y end },
   { function(x, y) return x / y end, floats = true },
-  { function(x, y) return x % y end, divides = true },
+  { function(x, y) return x % y end, divides = true, fits = true },
   {
     function(x, y) return x // y end,
     divides = true,
@@ -93,6 +93,13 @@ local function arithmetic(x, y)
   end
   local real = rule.unary and rule[1](x.real) or rule[1](x.real, y.real)
   local plain = rule.plain or rule[1]
+  for row = 1, type == "i64" and not rule.fits and ROWS or 0 do
+    if math.abs(plain(x.at(row) + 0.0, y.at(row) + 0.0) - plain(x.at(row), y.at(row))) > 2 ^ 62 then
+      expect.error("overflowed an i64 at row " .. row .. ";", real.list, real)
+      real = real | 0
+      break
+    end
+  end
   return pair(real, type, function(row) return round(type, plain(as(type, x.at(row)), as(type, y.at(row)), type)) end)
 end
 

@@ -11,8 +11,9 @@ local function annotated(file)
 end
 
 local world, columns = annotated "world.lua", annotated "columns.lua"
-for full, parts in pairs(annotated "tree.lua") do world[full] = parts end
-for full, parts in pairs(annotated "pipes.lua") do world[full] = parts end
+for _, file in ipairs { "entities.lua", "tree.lua", "pipes.lua" } do
+  for full, parts in pairs(annotated(file)) do world[full] = parts end
+end
 
 expect.test("every function has its annotation", function()
   for class, functions in pairs(classes) do

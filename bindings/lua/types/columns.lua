@@ -51,7 +51,7 @@ function Column:eq(other) end
 ---@return tw.Column mask
 function Column:ne(other) end
 
----Floats are summed as f64, in a fixed order. Integers wrap.
+---Floats are summed as f64, in a fixed order. A sum of integers that is no i64 raises.
 ---@return number
 function Column:sum() end
 
@@ -74,7 +74,8 @@ function Column:any() end
 ---@return boolean
 function Column:all() end
 
----The values at `rows`. Row 0 means none: it gives `default`, or without one zero, false, "" or no entity.
+---The values at `rows`. Row 0 means none: it gives `default`, or without one zero, false, "" or no entity;
+---an enum needs a default for it.
 ---@param rows tw.Column|integer[]
 ---@param default? number|boolean|string|tw.Entity
 ---@return tw.Column

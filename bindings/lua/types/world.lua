@@ -4,7 +4,7 @@
 
 ---By component, `{ pos = { x = 1 }, hungry = true }`, or by field, `{ ["pos.x"] = 1 }`.
 ---@alias tw.Values table<string, any>
----The fields of one component, by name. An array field is indexed from 1.
+---The fields of one component, by name. An array is indexed from 1, a list is a tw.List, and an enum a string.
 ---@alias tw.Fields table<string, any>
 
 ---@class tw.WorldDesc
@@ -36,7 +36,7 @@
 ---@class tw.ObserverDesc
 ---@field name string of the new log
 ---@field table string
----@field event "spawned"|"died"|"changed"
+---@field event "spawned"|"died"|"changed"|"moved_in"|"moved_out"
 ---@field column? string for "changed"
 ---@field copy? string components to copy into the log
 ---@field keep? integer|"all" 1 by default
@@ -63,6 +63,8 @@
 ---@field emits? string
 ---@field spawns? string
 ---@field destroys? string
+---@field moves? string the tables that entities may leave or enter
+---@field clones? string
 ---@field after? string
 ---@field before? string
 ---@field takes_over? string
@@ -221,7 +223,7 @@ function Batch:fail(message) end
 local World = {}
 
 ---@param name string
----@param fields? string such as "x:f32 slots:u8[4] state:lua"; none makes a tag
+---@param fields? string such as "x:f32 slots:u8[4] steps:i32[] mood:enum(calm,angry) state:lua"; none makes a tag
 function World:component(name, fields) end
 
 ---Defines a resource, or without `fields` finds one.
