@@ -44,6 +44,7 @@ struct tw_py_arrow {
     int64_t length, nulls, buffer_count, child_count;
     void *buffers[MAX_BUFFERS];
     tw_py_arrow **children;
+    bool dictionary;  /* its one child is exported as its dictionary */
     const char *name; /* follows the format */
     char format[];
 };
@@ -76,6 +77,8 @@ bool tw_py_arrow_add_buffer(tw_py_arrow *array, const void *bytes, size_t size) 
     return true;
 }
 
+void tw_py_arrow_as_dictionary(tw_py_arrow *array) { array->dictionary = true; }
+
 static tw_py_arrow *hold(tw_py_arrow *array) {
     atomic_fetch_add(&array->holders, 1);
     return array;
@@ -97,6 +100,7 @@ static void *new_children(const tw_py_arrow *array, size_t size) {
 static void release_schema(ArrowSchema *schema) {
     for (int64_t i = 0; i < schema->child_count; i++)
         if (schema->children[i]->release) schema->children[i]->release(schema->children[i]);
+    if (schema->dictionary && schema->dictionary->release) schema->dictionary->release(schema->dictionary);
     free(schema->children);
     tw_py_arrow_release(schema->source);
     schema->release = NULL;
@@ -117,12 +121,14 @@ static int export_schema(tw_py_arrow *array, ArrowSchema *out) {
         release_schema(out);
         return ENOMEM;
     }
+    if (array->dictionary) out->dictionary = children[--out->child_count];
     return 0;
 }
 
 static void release_array(ArrowArray *array) {
     for (int64_t i = 0; i < array->child_count; i++)
         if (array->children[i]->release) array->children[i]->release(array->children[i]);
+    if (array->dictionary && array->dictionary->release) array->dictionary->release(array->dictionary);
     free(array->children);
     tw_py_arrow_release(array->source);
     array->release = NULL;
@@ -144,6 +150,7 @@ static int export_array(tw_py_arrow *array, ArrowArray *out) {
         release_array(out);
         return ENOMEM;
     }
+    if (array->dictionary) out->dictionary = children[--out->child_count];
     return 0;
 }
 

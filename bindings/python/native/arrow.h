@@ -14,6 +14,8 @@ typedef struct tw_py_arrow tw_py_arrow;
 tw_py_arrow *tw_py_arrow_new(tw_py_arrow *parent, const char *format, const char *name, int64_t length, int64_t nulls);
 /* Appends a copy of one of at most three buffers; `bytes` is NULL for one that is absent. False if memory runs out. */
 bool tw_py_arrow_add_buffer(tw_py_arrow *array, const void *bytes, size_t size);
+/* Makes an array of integers, whose one child holds the values, into indices of those. */
+void tw_py_arrow_as_dictionary(tw_py_arrow *array);
 /* Any thread. */
 void tw_py_arrow_release(tw_py_arrow *array);
 

@@ -6,10 +6,6 @@ void tw_py_alive(const tw_world *w, tw_batch *b, int64_t count, const tw_entity 
     for (int64_t i = 0; i < count; i++) out[i] = b ? tw_batch_alive(b, entities[i]) : tw_alive(w, entities[i]);
 }
 
-void tw_py_has(tw_world *w, tw_layout layout, int64_t count, const tw_entity *entities, bool *out) {
-    for (int64_t i = 0; i < count; i++) out[i] = tw_has(w, entities[i], layout);
-}
-
 bool tw_py_weaken(tw_world *w, int64_t count, uint64_t *bits) {
     bool whole = true;
     for (int64_t i = 0; i < count; i++) {

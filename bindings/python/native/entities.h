@@ -6,7 +6,6 @@
 
 /* As tw_batch_alive, or as tw_alive if `b` is NULL. */
 void tw_py_alive(const tw_world *w, tw_batch *b, int64_t count, const tw_entity *entities, bool *out);
-void tw_py_has(tw_world *w, tw_layout layout, int64_t count, const tw_entity *entities, bool *out);
 
 /* Turns handles into weak references in place. If memory runs out, the rest become zero and this returns false. */
 bool tw_py_weaken(tw_world *w, int64_t count, uint64_t *bits);

@@ -7,7 +7,7 @@
 
 tw_status tw_py_lend(tw_batch *b, tw_py_loan *loan) {
     loan->values = tw_batch_column(b, loan->name, loan->access, loan->type);
-    bool in_place = loan->type != TW_SYMBOL && tw_batch_in_place(b, loan->table, loan->index, loan->values);
+    bool in_place = tw_batch_in_place(b, loan->table, loan->index, loan->values);
     loan->in_place = in_place ? (uintptr_t)loan->values : 0;
     return tw_batch_status(b);
 }

@@ -24,9 +24,13 @@ from .errors import (
 )
 from .files import File, FileTable, open_file
 from .handles import Handles
+from .lists import Lists
+from .live_list import List
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
 from .models import load_model, sample_scenario
+from .names import Enums, Symbols
 from .pipes import Pipes
+from .refs import Ref
 from .snapshot import Snapshot
 from .space import Neighbours
 from .table import Resource, Table
@@ -39,6 +43,7 @@ __all__ = [
     "Batch",
     "DifferentError",
     "Entity",
+    "Enums",
     "Error",
     "FailedError",
     "File",
@@ -48,16 +53,20 @@ __all__ = [
     "InvalidError",
     "KeptArrayError",
     "LimitError",
+    "List",
+    "Lists",
     "Neighbours",
     "NotFoundError",
     "OutOfMemoryError",
     "OwnershipError",
     "Pipes",
     "ReadOnlyError",
+    "Ref",
     "Resource",
     "Snapshot",
     "StaleError",
     "StateError",
+    "Symbols",
     "Table",
     "UnsupportedError",
     "World",

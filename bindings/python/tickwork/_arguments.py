@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._casts import cast
 from ._core import Core
-from ._native import ffi
-from ._values import cast
 from .entity import Entity
 from .errors import InvalidError, StaleError, WrongTypeError
 from .handles import Handles, bits_of
@@ -47,11 +46,3 @@ def pairs(core: Core, first: Entity | Handles, second: Entity | Handles) -> tupl
     if len(a) != len(b):
         raise InvalidError(f"{len(a)} entities cannot be paired with {len(b)} entities; give as many, or one Entity")
     return a, b
-
-
-def copied(address: Any, dtype: DTypeLike, count: int, to: DTypeLike | None = None) -> NDArray[Any]:
-    """An array of its own with what the engine has lent at `address`, which may be NULL if there is nothing."""
-    to = dtype if to is None else to
-    if not count:
-        return np.empty(0, to)
-    return np.frombuffer(ffi.buffer(address, count * np.dtype(dtype).itemsize), dtype).astype(to)

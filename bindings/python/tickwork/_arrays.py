@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from ._c import Array
+from ._casts import cast
 from ._inputs import as_array, names_no_row, pick_with_no_row, refuse_no_row, repeats_a_row
-from ._native import lib
 from ._overflow import MAY_WRAP, would_wrap_at, wrapped
 from ._partial import Partial, with_gaps
 from ._schema import Column
-from ._values import cast
 from .errors import Error, InvalidError, ReadOnlyError, WrongTypeError
 
 
@@ -29,7 +28,7 @@ class Memory:
     __slots__ = ("__array_interface__", "__weakref__", "column", "owner", "replaced", "system")
 
     def __init__(
-        self, system: str | None, column: Column, owner: object, address: int, shape: tuple[int, ...], writeable: bool
+        self, system: str | None, column: Column, owner: Any, address: int, shape: tuple[int, ...], writeable: bool
     ) -> None:
         self.system, self.column = system, column  # no system for a copy between ticks
         self.owner = owner  # of the bytes
@@ -38,7 +37,7 @@ class Memory:
             "version": 3,
             "data": (address, not writeable),
             "shape": shape,
-            "typestr": "|O" if column.type == lib.TW_SYMBOL else column.type_string,
+            "typestr": column.type_string,
         }
 
     def refusal(self) -> Error:
@@ -57,10 +56,28 @@ class Memory:
         return read_only(self.system, self.column)
 
 
+class _Frozen(Memory):
+    __slots__ = ("why",)
+
+    def __init__(self, column: Column, values: Array, why: str) -> None:
+        super().__init__(None, column, values, values.ctypes.data, values.shape, False)
+        self.__array_interface__["typestr"] = values.dtype.str
+        self.why = why
+
+    def refusal(self) -> Error:
+        return InvalidError(self.why)
+
+
 def _memory_behind(array: object) -> Memory | None:
     while isinstance(array, np.ndarray):
         array = array.base
     return array if isinstance(array, Memory) else None
+
+
+def is_lent(array: Array) -> bool:
+    """Whether it is over memory that a system has borrowed."""
+    memory = _memory_behind(array)
+    return bool(memory and memory.system)
 
 
 def _label_of(array: object) -> str:
@@ -84,9 +101,7 @@ def _written(array: Any, index: Any = None) -> str:
 def _checked(array: Any, value: Any, index: Any = None) -> Any:
     """What is about to be stored in the array."""
     label = _written(array, index)
-    if not label:
-        return value
-    return as_array(label, value, object)[()] if array.dtype == object else cast(label, array.dtype, value)
+    return cast(label, array.dtype, value) if label else value
 
 
 def _plain(value: Any) -> Any:
@@ -284,3 +299,8 @@ class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
 
 def over(memory: Memory) -> Array:
     return np.asarray(memory).view(ColumnArray)
+
+
+def frozen(column: Column, values: Array, why: str) -> Array:
+    """Over a contiguous array of numbers that was worked out from the column. A write is refused with `why`."""
+    return over(_Frozen(column, values, why))

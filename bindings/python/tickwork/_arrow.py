@@ -4,6 +4,7 @@ import ctypes
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,17 +51,21 @@ def _text_buffers(texts: list[str]) -> list[Array]:
 
 def _valid(cells: Cells) -> Array | None:
     """The rows that are not null, for a column that can have nulls."""
-    if cells.type != lib.TW_ENTITY or cells.values.ndim > 1:
+    if cells.type != lib.TW_ENTITY or cells.values.ndim > 1 or cells.offsets is not None:
         return cells.present
     valid: Array = cells.values != 0
     return valid if cells.present is None else valid & cells.present
 
 
-def _add_column(parent: Any, cells: Cells) -> None:
+def _add_column(parent: Any, cells: Cells) -> Any:
     values, valid = cells.values, _valid(cells)
     buffers: list[Array]
-    if values.ndim > 1:
+    if cells.offsets is not None:
+        code, buffers = "+L", [cells.offsets]
+    elif values.ndim > 1:
         code, buffers = f"+w:{values.shape[1]}", []
+    elif cells.names:  # Arrow asks for signed indices
+        code, buffers = ("c", [values]) if len(cells.names) <= 128 else ("s", [values.astype(np.int16)])
     elif cells.type == lib.TW_SYMBOL:
         code, buffers = "U", _text_buffers(values.tolist())
     elif cells.type == lib.TW_BOOL:
@@ -68,17 +73,36 @@ def _add_column(parent: Any, cells: Cells) -> None:
     else:
         code, buffers = FORMATS[values.dtype.str[1:]], [values]
     nulls = 0 if valid is None else len(valid) - int(np.count_nonzero(valid))
-    array = _new_array(parent, code, cells.name, len(values), nulls)
-    _add_buffer(array, _bits(valid) if nulls and valid is not None else None)
-    for buffer in buffers:
-        _add_buffer(array, buffer)
-    if values.ndim > 1:
-        _add_column(array, Cells("item", cells.type, values.reshape(-1)))
+    array = _new_array(parent, code, cells.name, len(cells), nulls)
+    try:
+        _add_buffer(array, _bits(valid) if nulls and valid is not None else None)
+        for buffer in buffers:
+            _add_buffer(array, buffer)
+        if code.startswith("+"):
+            _add_column(array, Cells("item", cells.type, values.reshape(-1), names=cells.names))
+        elif cells.names:
+            _add_column(array, Cells("", lib.TW_SYMBOL, np.array(cells.names, object)))
+            lib.tw_py_arrow_as_dictionary(array)
+    except BaseException:
+        if parent == ffi.NULL:
+            lib.tw_py_arrow_release(array)
+        raise
+    return array
+
+
+def array_capsules(cells: Cells) -> tuple[object, object]:
+    """One column, as `__arrow_c_array__` gives it."""
+    array = _add_column(ffi.NULL, cells)
+    try:
+        address = int(ffi.cast("uintptr_t", array))
+        return _new_capsule(address, lib.TW_PY_SCHEMA), _new_capsule(address, lib.TW_PY_ARRAY)
+    finally:
+        lib.tw_py_arrow_release(array)
 
 
 @contextmanager
 def _record_batch(columns: list[Cells]) -> Iterator[int]:
-    batch = _new_array(ffi.NULL, "+s", "", len(columns[0].values))
+    batch = _new_array(ffi.NULL, "+s", "", len(columns[0]))
     try:
         _add_buffer(batch, None)
         while columns:  # so that only one column is held twice
@@ -90,7 +114,14 @@ def _record_batch(columns: list[Cells]) -> Iterator[int]:
 
 def _pandas_column(pandas: Any, cells: Cells) -> Any:
     values, valid = cells.values, _valid(cells)
-    if values.ndim > 1:
+    if cells.names and values.ndim == 1 and cells.offsets is None:
+        codes = values.astype(np.int16)
+        return pandas.Categorical.from_codes(codes if valid is None else np.where(valid, codes, -1), cells.names)
+    if cells.names:
+        values = np.array(cells.names, object)[values]
+    if cells.offsets is not None:
+        values = np.fromiter((values[start:end] for start, end in pairwise(cells.offsets.tolist())), object, len(cells))
+    elif values.ndim > 1:
         values = np.fromiter(values, object, len(values))
     if valid is None or cells.name == "handle":
         return values

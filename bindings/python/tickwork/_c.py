@@ -5,6 +5,7 @@ import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
 import numpy.typing as npt
 
 from ._native import ffi
@@ -84,3 +85,11 @@ def descriptor(c_type: str, /, **members: Any) -> tuple[CData, list[CData]]:
         except TypeError:
             raise WrongTypeError(f"{name} cannot be {value!r}") from None
     return desc, strings
+
+
+def copy_of(address: Any, dtype: npt.DTypeLike, count: int, to: npt.DTypeLike | None = None) -> Array:
+    """An array of its own with what the engine has lent at `address`, which may be NULL if there is nothing."""
+    to = dtype if to is None else to
+    if not count:
+        return np.empty(0, to)
+    return np.frombuffer(ffi.buffer(address, count * np.dtype(dtype).itemsize), dtype).astype(to)

@@ -3,17 +3,23 @@
 import itertools
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from ._arrays import read_only
-from ._c import CData, string, text
+from ._c import CData, copy_of, text
 from ._core import Core
 from ._fields import Dotted
 from ._loans import Borrower, Grant, Loan, Seal, array_at
 from ._native import lib
+from ._reach import Reach
 from ._schema import Column, TableSchema, c_name
-from ._values import first_of, to_assignable
+from ._values import first_of, from_lists, to_assignable, to_lists
 from .errors import AccessError, InvalidError, NotFoundError, StateError, error_for
+from .lists import Lists, Packed
+from .live_list import List
 
 _LISTS = {
     lib.TW_READS: "reads",
@@ -35,6 +41,8 @@ class Call(Dotted):
             _count=batch.count,
             _table_id=batch.table.id,
             _loans={},
+            _lists={},
+            _refs={},
             _seals=[],
             _draws=itertools.count(),
         )
@@ -45,6 +53,8 @@ class Call(Dotted):
     _count: int
     _table_id: int
     _loans: dict[tuple[int, str], Loan]
+    _lists: dict[tuple[int, str], Lists]  # copies that are up to date
+    _refs: dict[str, CData]
     _seals: list[Seal]  # over the old values of columns that it has assigned
     _draws: Iterator[int]  # numbers the calls of `randoms` without a `draw`
 
@@ -56,9 +66,7 @@ class Call(Dotted):
         return self._batch
 
     def _check(self) -> None:
-        status = lib.tw_batch_status(self._batch)
-        if status:
-            raise error_for(status, string(lib.tw_batch_failure(self._batch)))
+        self._core.check_batch()
 
     def _own_table(self, what: str) -> TableSchema:
         table = self._open().table.id
@@ -150,6 +158,8 @@ class Call(Dotted):
     def __getitem__(self, name: str) -> Any:
         """A column by its declared name, such as "food:pos.x" or "has(shield)". Of a resource, its one value."""
         grant = self._grant(name)
+        if grant.column.is_list:
+            return self._read_lists(grant)
         value = (self._loans.get(grant.key) or self._borrow(grant)).value
         return first_of(value) if grant.of_resource else value
 
@@ -157,6 +167,9 @@ class Call(Dotted):
         grant = self._grant(name)
         if not grant.writeable:
             raise read_only(self._system.name, grant.column)
+        if grant.column.is_list:
+            self._write_lists(grant, value)
+            return
         loan = self._loans.get(grant.key)
         if loan and value is loan.value:  # the end of `c.pos.x += ...`
             return
@@ -169,9 +182,71 @@ class Call(Dotted):
         self._lend(grant)
         array_at(grant.terms.values, grant.column, count)[...] = checked
 
+    def _read_lists(self, grant: Grant) -> List | Lists:
+        column = grant.column
+        if grant.of_resource:
+            return List(CallReach(self), column, None)
+        if grant.key not in self._lists:
+            lists = lib.tw_batch_lists(self._batch, grant.terms.name.text, grant.terms.access)
+            self._check()
+            offsets = copy_of(lists.offsets, np.int64, self._rows_behind(grant) + 1)
+            packed = Packed(offsets, copy_of(lists.elements, column.dtype, int(offsets[-1])))
+            self._lists[grant.key] = from_lists(self._core, column, packed)
+        return self._lists[grant.key]
+
+    def _write_lists(self, grant: Grant, value: Any) -> None:
+        if grant.of_resource:
+            List(CallReach(self), grant.column, None).assign(value)
+            return
+        packed = to_lists(self._core, grant.column, value, self._rows_behind(grant))
+        with CallReach(self).using(grant.column.component, to_write=True):
+            lib.tw_batch_set_lists(self._batch, grant.terms.name.text, packed.lists)
+            self._check()
+
     def _flush(self) -> None:
         """Before the engine reads a column that this call may have written."""
         for loan in self._loans.values():
             loan.flush()
 
     __iter__ = None
+
+
+class CallReach(Reach):
+    """How refs get at the world from one call. `prefix` is "table:", or empty."""
+
+    __slots__ = ("_call", "_prefix")
+
+    def __init__(self, call: Call, prefix: str = "") -> None:
+        super().__init__(call._core)
+        self._call, self._prefix = call, prefix
+
+    @contextmanager
+    def using(self, component: str, *, to_write: bool = False) -> Iterator[None]:
+        """A column that is lent as a copy is kept in step with what the ref reads and writes."""
+        call = self._call
+        call._open()
+        shared = [(key, loan) for key, loan in call._loans.items() if loan.column.component == component]
+        for key, loan in shared:
+            if loan.give_way():
+                del call._loans[key]
+        try:
+            yield
+        finally:
+            if to_write:
+                call._lists.clear()
+                for _, loan in shared:
+                    loan.refresh()
+
+    def ref(self, fields: str) -> CData:
+        name, refs = self._prefix + fields, self._call._refs
+        if name not in refs:
+            ref = lib.tw_batch_ref(self._call._open(), text(name))
+            self._call._check()
+            refs[name] = ref
+        return refs[name]
+
+    def check(self, status: int, component: str) -> None:
+        self._call._check()
+        if status:  # the engine leaves no message for what does not fail the tick
+            cause = f"has no {component}" if status == lib.TW_ERR_ABSENT else "is dead, or has no row until the commit"
+            raise error_for(status, f'system "{self._call._system.name}" used an entity that {cause}; ask `has` first')

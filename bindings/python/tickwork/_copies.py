@@ -9,6 +9,7 @@ from ._arrays import ColumnArray, Memory
 from ._c import Array
 from ._schema import Column
 from .handles import Handles
+from .names import Names
 
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift")
 
@@ -38,9 +39,11 @@ def _over(column: Column, values: Array, *, writeable: bool) -> CopiedColumn:
 
 
 def copied(column: Column, values: Any) -> Any:
-    """What users get of a contiguous array or of Handles. A single value is left as it is."""
+    """What users get of a contiguous array, of Handles or of Names. A single value is left as it is."""
     if isinstance(values, Handles):
         return Handles(values._core, _over(column, values._bits, writeable=False), values._witness)
+    if isinstance(values, Names):
+        return values._over(copied(column, values._stored))
     if not isinstance(values, np.ndarray):
         return values
     copy = _over(column, values, writeable=False)

@@ -116,6 +116,12 @@ class Core:
         if status:
             self.raise_error()
 
+    def check_batch(self) -> None:
+        """Raises what has failed the callback that is running."""
+        status = lib.tw_batch_status(self.batch)
+        if status:
+            raise error_for(status, string(lib.tw_batch_failure(self.batch)))
+
     def define(self, function: Callable[[CData, CData], Any], c_type: str, /, **members: Any) -> Any:
         desc, _strings = descriptor(c_type, **members)
         return self.set_up(function, desc)

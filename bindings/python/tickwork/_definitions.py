@@ -9,7 +9,13 @@ from ._schema import POLICIES
 from .table import Resource, Table, name_of, table_for
 
 _WHEN_FULL = {"grow": lib.TW_GROW, "refuse": lib.TW_REFUSE, "evict": lib.TW_EVICT}
-_EVENTS = {"spawned": lib.TW_SPAWNED, "died": lib.TW_DIED, "changed": lib.TW_CHANGED}
+_EVENTS = {
+    "spawned": lib.TW_SPAWNED,
+    "died": lib.TW_DIED,
+    "changed": lib.TW_CHANGED,
+    "moved_in": lib.TW_MOVED_IN,
+    "moved_out": lib.TW_MOVED_OUT,
+}
 
 
 def _ticks_kept(keep: object) -> int:
@@ -20,7 +26,7 @@ def _ticks_kept(keep: object) -> int:
 
 class Definitions(Part):
     def component(self, name: str, fields: Names = None) -> None:
-        """Fields are like "x:f32 hp:i32=100 slots:u16[4]". Without any, it is a tag."""
+        """Fields are like "hp:i32=100 slots:u16[4] path:i32[] mood:enum(calm,angry)". Without any, it is a tag."""
         self._core.set_up(lib.tw_component, text(name), text(names(fields) or ""))
 
     def resource(self, name: str, fields: Names) -> Resource:
@@ -78,9 +84,10 @@ class Definitions(Part):
         keep: int | Literal["all"] = "all",
         stamp: bool = False,
     ) -> Table:
-        """A log that the engine fills when an entity is "spawned", has "died", or its `column` has "changed".
+        """A log that the engine fills with one event: "spawned", "died", "moved_in", "moved_out" or "changed".
 
-        It holds the events of the last `keep` ticks. With `stamp`, the field "stamp.tick" says when each happened.
+        A change is that of `column`. The log holds the events of the last `keep` ticks.
+        With `stamp`, the field "stamp.tick" says when each happened.
         """
         self._core.define(
             lib.tw_define_observer,

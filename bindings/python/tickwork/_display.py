@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ._c import CData, string
-from ._cells import Reader, format_value, headings, read_cells
+from ._cells import Cells, Reader, format_value, headings, read_cells
 from ._native import lib
 from ._schema import POLICIES
 from .errors import Error
@@ -52,11 +52,13 @@ def _listed(items: list[str], most: int) -> list[str]:
     return [*items[:most], GAP] if len(items) > most else items
 
 
-def _cell(w: CData, kind: int, value: Any) -> str:
+def _cell(w: CData, cells: Cells, value: Any) -> str:
     if isinstance(value, np.ndarray):
-        return f"[{', '.join(_listed([_cell(w, kind, each) for each in value[: MAX_ELEMENTS + 1]], MAX_ELEMENTS))}]"
-    if kind != lib.TW_SYMBOL:
-        return format_value(w, kind, value)
+        return f"[{', '.join(_listed([_cell(w, cells, each) for each in value[: MAX_ELEMENTS + 1]], MAX_ELEMENTS))}]"
+    if cells.names:
+        return cells.names[value]
+    if cells.type != lib.TW_SYMBOL:
+        return format_value(w, cells.type, value)
     shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in value[:MAX_TEXT])
     return shown + GAP if len(value) > MAX_TEXT else shown
 
@@ -70,7 +72,7 @@ def table_sheet(w: CData, table: CData, rows: range, read: Reader) -> Sheet:
         columns = read_cells(w, table, part, read)[: MAX_COLUMNS + 1]
         lines.append([GAP if lines else cells.name for cells in columns])
         lines += [
-            [_cell(w, c.type, c.values[row]) if c.present is None or c.present[row] else "" for c in columns]
+            [_cell(w, c, c.row(row)) if c.present is None or c.present[row] else "" for c in columns]
             for row in range(len(part))
         ]
     return Sheet(title, [_listed(line, MAX_COLUMNS) for line in lines])

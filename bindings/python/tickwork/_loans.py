@@ -17,9 +17,9 @@ from ._c import Array, CData
 from ._core import Core
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
-from ._values import convert, texts_of
+from ._values import convert, from_column
 from .errors import OutOfMemoryError
-from .handles import Handles
+from .names import Symbols
 
 # Compiled code can ignore the read-only flag, so a checksum guards a column too. That costs about as much as the work
 # of a simple system, so a large column has it only on its first loans and then on a sample. The period is a prime, so
@@ -55,8 +55,6 @@ class Grant:
         self.writeable: bool = access == lib.TW_WRITES
         self.looked_up: bool = access == lib.TW_LOOKS_UP
         self.of_resource: bool = table.policy == lib.TW_RESOURCE
-        self.of_symbols: bool = column.type == lib.TW_SYMBOL
-        self.of_entities: bool = column.type == lib.TW_ENTITY
         self.terms = ffi.new("tw_py_loan *", (name[0], access, column.type, table.handle, column.index))
         self.seals_asked = 0
 
@@ -86,7 +84,7 @@ class Loan:
         self._in_place = address = 0 if system.is_query else grant.terms.in_place
         owner = core.world
         if not address:
-            owner = texts_of(core, self._lent()) if grant.of_symbols else self._lent().copy()
+            owner = self._lent().copy()
             address = owner.__array_interface__["data"][0]
         memory = Memory(system.name, column, owner, address, column.shape(count), grant.writeable)
         self._root = weakref.ref(memory)
@@ -94,7 +92,11 @@ class Loan:
         self._open(memory)
 
     def _open(self, memory: Memory) -> None:
-        self.value: Any = Handles(self._core, over(memory)) if self._grant.of_entities else over(memory)
+        self.value: Any
+        if self.column.type == lib.TW_SYMBOL:
+            self.value = Symbols(self.column, over(memory), {}, self._core)
+        else:
+            self.value = over(memory) if self.column.is_number else from_column(self._core, self.column, over(memory))
 
     def _lent(self) -> Array:
         return array_at(self._grant.terms.values, self.column, self.count)
@@ -111,6 +113,29 @@ class Loan:
         """Gives the engine what was written to a copy."""
         if self._grant.writeable and not self._in_place:
             self._lent()[...] = convert(self._core, self.column, self.value)
+
+    def give_way(self) -> bool:
+        """Before a ref reaches the column. Gives whether this loan has ended, as a copy that nothing holds does."""
+        if self._in_place:
+            return False
+        sealed = self.seal is not None
+        if self.seal:
+            self.seal.check()
+        self.flush()
+        self.close()
+        memory = self._root()
+        if memory is not None:
+            self._open(memory)
+            self.seal = Seal(memory, memory.owner.nbytes) if sealed else None
+        return memory is None
+
+    def refresh(self) -> None:
+        """After a ref has written the column, so that a copy shows the write and does not undo it."""
+        memory = self._root()
+        if memory is not None and not self._in_place:
+            lib.tw_py_lend(self._core.batch, self._grant.terms)
+            memory.owner[...] = self._lent()
+            self.seal = self.seal and Seal(memory, memory.owner.nbytes)
 
     def close(self) -> bool:
         """Whether something still holds the array."""

@@ -1,4 +1,4 @@
-"""Adding, removing and reading entities between ticks. A call that raises has changed nothing."""
+"""Adding, removing, moving and reading entities between ticks. A call that raises has changed nothing."""
 
 from typing import Any
 
@@ -7,12 +7,13 @@ import numpy as np
 from ._c import Array, CData, pointer, text, whole_number
 from ._core import Part
 from ._native import ffi, lib
+from ._reach import Reach
 from ._schema import Column
-from ._values import Values, to_columns, to_mask, to_numbers
-from .batch import NO_DEFAULT, fill_misses, one_entity
+from ._values import NO_DEFAULT, Values, structs_of, to_columns, to_mask, to_numbers
 from .entity import Entity
 from .errors import InvalidError
-from .handles import Entities, Handles, bits_of
+from .handles import Entities, Handles, bits_of, one_entity
+from .refs import Ref, ref_to
 from .table import Table, column_pointers, name_of, table_for
 
 
@@ -35,20 +36,24 @@ class Rows(Part):
                 core.check(lib.tw_add_rows(w, schema.handle, count, column_pointers(schema, columns), out))
             return Handles(core, bits)
 
-    def _spawn_from(self, w: CData, template: str, count: int, columns: dict[Column, Array], out: CData) -> None:
+    def _spawn_from(self, w: CData, template: str, count: int, columns: dict[Column, Any], out: CData) -> None:
         fields = {column: values for column, values in columns.items() if column.field}
         for column, values in columns.items():
             implied = any(field.component == column.component for field in fields)
             if not column.field and not (values.all() and (implied or column.name == column.component)):
                 raise InvalidError(f"{column.label}: with a template, give a field of it, or True for a tag")
-        members = [(column.name, column.dtype, column.shape(1)[1:]) for column in fields]
-        structs: Array = np.empty(count, np.dtype(members or "u1", align=True))
-        for column, values in fields.items():
-            structs[column.name] = values
+        structs = structs_of({column: values for column, values in fields.items() if not column.is_list}, count)
         listed = " ".join(column.name for column in columns if not column.name.startswith("has("))
         layout = self._core.schema.layout(listed) if listed else (0,)
         given = pointer(structs.view("u1")) if listed else ffi.NULL
         self._core.check(lib.tw_spawn_from(w, lib.tw_find_template(w, text(template)), count, layout, given, out))
+        for column in fields:  # a struct has no member for a list
+            if column.is_list:
+                ref, size = self._core.schema.ref(column.name), column.dtype.itemsize
+                if lib.tw_py_assign_lists(ref, count, out, fields[column].lists, size):
+                    error = self._core.take_error()
+                    lib.tw_destroy_many(w, count, out)
+                    raise error
 
     def spawn(self, table: Table | str, values: Values | None = None) -> Entity:
         return Entity(self._core, int(self.spawn_many(table, 1, values)._bits[0]))
@@ -89,6 +94,36 @@ class Rows(Part):
             entities = self._table_of(table).entities()
             self.destroy_many(entities[to_mask(f'the mask of "{name_of(table)}"', mask, len(entities))])
 
+    def move(self, entity: Entity, table: Table | str) -> None:
+        """To another table. It keeps its handle, and the components that both tables list."""
+        with self._core.between_ticks():
+            self.move_many(Handles(self._core, self._living(entity)), table)
+
+    def move_many(self, entities: Entities, table: Table | str) -> None:
+        """All of them, or none."""
+        with self._core.between_ticks() as w:
+            bits, schema = bits_of(self._core, entities), self._core.schema.table(name_of(table))
+            self._core.check(lib.tw_move_many(w, len(bits), pointer(bits, "tw_entity *"), schema.handle))
+
+    def clone(self, entity: Entity, *, subtree: str | None = None) -> Entity:
+        """A copy in the same table. With the name of a tree, its descendants there are cloned too, under a new root."""
+        with self._core.between_ticks() as w:
+            handle, out = (int(self._living(entity)[0]),), ffi.new("tw_entity *")
+            self._core.check(
+                lib.tw_clone(w, handle, out) if subtree is None else lib.tw_clone_subtree(w, text(subtree), handle, out)
+            )
+            return Entity(self._core, out.bits)
+
+    def _living(self, entity: Entity) -> Array:
+        bits = one_entity(self._core, entity)
+        entity._handle()
+        return bits
+
+    def ref(self, name: str) -> Ref:
+        """To a field, a component or a tag, for use between ticks."""
+        with self._core.between_ticks():
+            return ref_to(Reach(self._core), name)
+
     def _table_of(self, table: Table | str) -> Table:
         with self._core.between_ticks():
             return table_for(self._core, self._core.schema.table(name_of(table)))
@@ -111,14 +146,7 @@ class Rows(Part):
 
     def gather(self, name: str, entities: Entities, default: Any = NO_DEFAULT) -> Any:
         """A field of each entity. Without a default, one that is dead or lacks it raises."""
-        core = self._core
-        with core.between_ticks() as w:
-            column, bits = core.schema.field(name), bits_of(core, entities)
-            handles, found = pointer(bits, "tw_entity *"), np.empty(len(bits), bool)
-            if column.field is None:
-                lib.tw_py_has(w, core.schema.layout(column.component), len(bits), handles, pointer(found, "bool *"))
-                return found
-            raw = np.zeros(column.shape(len(bits)), column.dtype)
-            layout = core.schema.layout(name)
-            core.check(lib.tw_get_many(w, len(bits), handles, layout, pointer(raw), pointer(found, "bool *")))
-            return fill_misses(self, column, bits, raw, found, default)
+        with self._core.between_ticks():
+            column = self._core.schema.field(name)
+            ref = self.ref(name)
+            return ref.get_many(entities, default) if column.field else ref.has_many(entities)

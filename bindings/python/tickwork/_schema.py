@@ -41,6 +41,17 @@ class Column:
     length: int
     optional: bool
     dtype: np.dtype[Any]
+    names: tuple[str, ...] = ()  # of an enum
+    is_list: bool = False  # the rest then describes an element
+
+    @cached_property
+    def codes(self) -> dict[str, np.uint8]:
+        return {name: np.uint8(code) for code, name in enumerate(self.names)}
+
+    @cached_property
+    def is_number(self) -> bool:
+        """Whether users see its values as they are stored."""
+        return not self.names and self.type not in (lib.TW_ENTITY, lib.TW_SYMBOL)
 
     @cached_property
     def type_string(self) -> str:
@@ -53,6 +64,20 @@ class Column:
 
 def presence_of(component: str, name: str, label: str) -> Column:
     return Column(name, label, -1, component, None, lib.TW_BOOL, 1, False, np.dtype(bool))
+
+
+def names_of(info: CData) -> tuple[str, ...]:
+    """From a tw_column_info or a tw_field_info."""
+    return tuple(string(info.names[code]) for code in range(info.name_count))
+
+
+def _column(
+    name: str, label: str, index: int, component: str, field: str | None, optional: bool, info: CData
+) -> Column:
+    dtype = dtype_of(info.type)
+    return Column(
+        name, label, index, component, field, info.type, info.length, optional, dtype, names_of(info), info.list
+    )
 
 
 class TableSchema:
@@ -69,17 +94,7 @@ class TableSchema:
         name = string(info.name)
         label = name if self.policy == lib.TW_RESOURCE else f"{self.name}:{name}"
         component, field = string(info.component), string(info.field) or None
-        return Column(
-            name,
-            label,
-            index,
-            component,
-            field,
-            info.type,
-            info.length,
-            info.optional,
-            dtype_of(info.type),
-        )
+        return _column(name, label, index, component, field, info.optional, info)
 
     def column(self, name: str) -> Column:
         found = self.by_name.get(name) or self.presences.get(presence_named(name) or "")
@@ -105,6 +120,7 @@ class Schema:
         self._fields: dict[str, dict[str, Column]] = {}
         self._templates: dict[str, TableSchema] = {}
         self._layouts: dict[str, tuple[int]] = {}
+        self._refs: dict[str, CData] = {}
         self._current = False
 
     @property
@@ -167,6 +183,10 @@ class Schema:
             raise NotFoundError(f'{component} has no field "{field}"{hint(field, fields)}')
         return fields[field]
 
+    def is_resource(self, name: str) -> bool:
+        self.read()
+        return name in self._tables and self._tables[name].policy == lib.TW_RESOURCE
+
     def lists(self, table: TableSchema, component: str) -> bool:
         with self._core as w:
             return bool(lib.tw_table_lists(w, table.handle, text(component)))
@@ -182,11 +202,18 @@ class Schema:
             self._layouts[fields] = (found,)
         return self._layouts[fields]
 
+    def ref(self, fields: str) -> CData:
+        """The tw_ref to those fields, for use between ticks."""
+        if fields not in self._refs:
+            with self._core as w:
+                self._refs[fields] = lib.tw_ref_to_layout(w, self.layout(presence_named(fields) or fields))
+        return self._refs[fields]
+
 
 def _field(component: str, info: CData) -> Column:
     field = string(info.name)
     name = f"{component}.{field}"
-    return Column(name, name, -1, component, field, info.type, info.length, False, dtype_of(info.type))
+    return _column(name, name, -1, component, field, False, info)
 
 
 def c_name(name: str) -> tuple[CData, CData]:

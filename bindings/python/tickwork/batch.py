@@ -6,41 +6,33 @@ from typing import Any
 import numpy as np
 
 from ._c import Array, CData, pointer, text, whole_number
-from ._core import Core
+from ._call import CallReach
 from ._inputs import as_array, picked
 from ._loans import array_at
 from ._native import ffi, lib
 from ._schema import Column, TableSchema
-from ._values import Values, flatten, from_column, shape_of, to_assignable, to_column, to_columns, to_mask, to_numbers
+from ._values import (
+    NO_DEFAULT,
+    Values,
+    fill_misses,
+    flatten,
+    from_lists,
+    shape_of,
+    to_assignable,
+    to_column,
+    to_columns,
+    to_lists,
+    to_mask,
+    to_numbers,
+)
 from .entity import Entity
-from .errors import InvalidError, StaleError, WrongTypeError
-from .handles import Entities, Handles, bits_of, describe
+from .errors import InvalidError
+from .handles import Entities, Handles, bits_of, one_entity
 from .randomness import BatchRandomness
+from .refs import Ref, ref_to
 from .space import BatchSpace
 from .table import Table, name_of
 from .trees import BatchTrees
-
-NO_DEFAULT: Any = object()
-
-
-def fill_misses(part: Any, column: Column, bits: Array, raw: Array, found: Array, default: Any) -> Any:
-    """The end of a gather."""
-    if default is not NO_DEFAULT:
-        raw[~found] = to_column(part._core, column, default, len(bits))[~found]
-    elif not found.all():
-        first = int(np.argmin(found))
-        raise StaleError(
-            f"{column.label}: entity {first}, {describe(part._core, int(bits[first]))}, is dead or lacks it; "
-            "give a `default`, or pick those that are alive()"
-        )
-    return from_column(part._core, column, raw)
-
-
-def one_entity(core: Core, entity: Entity) -> Array:
-    """Its bits, as an array of one."""
-    if not isinstance(entity, Entity):
-        raise WrongTypeError(f"expected one Entity, not {type(entity).__name__}")
-    return bits_of(core, entity)
 
 
 def _any_negative(column: Column, values: Any) -> bool:
@@ -86,6 +78,8 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
     def gather(self, name: str, entities: Entities, default: Any = NO_DEFAULT) -> Any:
         """A field in `looks_up`, of each entity. Without a default, one that is dead or lacks it raises."""
         column, named = self._field(name), self._declared(name, lib.TW_LOOKS_UP)
+        if column.is_list:
+            return self.ref(name).get_many(entities, default)
         bits = bits_of(self._core, entities)
         raw, found = np.empty(column.shape(len(bits)), column.dtype), np.empty(len(bits), bool)
         self._flush()
@@ -95,13 +89,23 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
             self._batch, named[0], column.type, width, len(bits), handles, pointer(raw), pointer(found, "bool *")
         )
         self._check()
-        return raw if column.field is None else fill_misses(self, column, bits, raw, found, default)
+        return raw if column.field is None else fill_misses(self._core, column, bits, raw, found, default)
+
+    def ref(self, name: str) -> Ref:
+        """To a field, a component or a tag, for this call, and as far as the system's declarations allow."""
+        text(name)
+        self._open()
+        table, colon, rest = name.rpartition(":")
+        return ref_to(CallReach(self, table + colon), rest)
 
     def _new_rows(self, name: str, access: int, count: int, values: Values | None) -> CData:
         named = self._declared(name, access)
         columns = to_columns(self._core, self._target(name), values, count)
         rows = lib.tw_batch_new_rows(self._batch, named[0], access, count)
         for column, array in columns.items():
+            if column.is_list:
+                lib.tw_batch_set_lists(rows, text(column.name), array.lists)
+                continue
             cells = lib.tw_py_new_column(rows, text(column.name), column.type)
             self._check()
             array_at(cells, column, rows.count)[...] = array[: rows.count]
@@ -114,9 +118,12 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
     def _pick(self, name: str, mask: Any, values: Values | None) -> tuple[int, Values]:
         """Of values for each of this call's rows, those in the mask."""
         rows = np.flatnonzero(to_mask("the mask", mask, self._count))
-        chosen = {}
+        chosen: dict[str, Any] = {}
         for column, value in flatten(self._target(name), values):
-            if shape_of(value) == column.shape(self._count):
+            if column.is_list:
+                packed = to_lists(self._core, column, value, self._count, rows).take(rows)
+                chosen[column.name] = from_lists(self._core, column, packed)
+            elif shape_of(value) == column.shape(self._count):
                 chosen[column.name] = picked(value, rows)
             else:
                 to_assignable(self._core, column, value, self._count)
@@ -168,6 +175,31 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
         lib.tw_batch_destroy_many(self._open(), len(bits), pointer(bits, "tw_entity *"))
         self._check()
 
+    def move(self, entity: Entity, table: Table | str) -> None:
+        """At the commit. `moves` lists the table that it is in, and this one."""
+        one_entity(self._core, entity)
+        self.move_many(entity, table)
+
+    def move_many(self, entities: Entities, table: Table | str) -> None:
+        """An entity's first move counts. None, or one that is dead by the commit, is ignored."""
+        bits = bits_of(self._core, entities)
+        lib.tw_batch_move_many(self._open(), len(bits), pointer(bits, "tw_entity *"), text(name_of(table)))
+        self._check()
+
+    def clone(self, entity: Entity, *, subtree: str | None = None) -> Entity | None:
+        """A copy of it as it is now, which appears at the commit. `clones` lists its table. None if that is full.
+
+        With the name of a tree in `writes`, its descendants there are cloned too, under a new root.
+        """
+        batch, handle = self._open(), (int(one_entity(self._core, entity)[0]),)
+        self._flush()
+        if subtree is not None:
+            return self._clone_subtree(subtree, handle)
+        rows = lib.tw_batch_clone(batch, handle)
+        handles = lib.tw_entities(rows)
+        self._check()
+        return Entity(self._core, handles[0].bits) if rows.count else None
+
     def add_many(self, name: str, entities: Entities, values: Any) -> None:
         """To a field in `adds`, when this system ends. An entity may come many times."""
         bits = bits_of(self._core, entities)
@@ -180,17 +212,13 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
             self._add(name, 1, pointer(bits, "tw_entity *"), value)
             return
         column, value = self._field(name), entity
-        if all(table.name != column.component for table in self._core.schema.tables()):
+        if not self._core.schema.is_resource(column.component):
             raise InvalidError(f"{name} is no resource; give an entity before the value, or use add_many")
         self._add(name, len(value) if np.ndim(value) > (column.length > 1) else 1, ffi.NULL, value)
 
     def _add(self, name: str, count: int, entities: CData, values: Any) -> None:
         column, named = self._field(name), self._declared(name, lib.TW_ADDS)
-        if (
-            column.dtype.kind == "u"
-            and column.type not in (lib.TW_ENTITY, lib.TW_SYMBOL)
-            and _any_negative(column, values)
-        ):
+        if column.dtype.kind == "u" and column.is_number and _any_negative(column, values):
             column = replace(column, type=lib.TW_I64, dtype=np.dtype(np.int64))  # only the total must be unsigned
         parts = to_column(self._core, column, values, count)
         lib.tw_batch_add(self._batch, named[0], column.type, count, entities, pointer(parts))

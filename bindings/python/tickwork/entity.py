@@ -6,14 +6,16 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._c import pointer
-from ._copies import copied
 from ._core import Core
 from ._fields import Dotted
 from ._native import ffi, lib
-from ._schema import Column, TableSchema
-from ._values import first_of, from_column, to_column
+from ._reach import Reach
+from ._schema import TableSchema
+from ._values import to_column
 from .errors import StaleError, WrongTypeError
 from .handles import Weak, describe
+from .live_list import List
+from .refs import Ref
 
 
 class Entity(Dotted):
@@ -38,11 +40,14 @@ class Entity(Dotted):
 
     @property
     def _table(self) -> TableSchema:
-        return self._core.schema.table(lib.tw_table_of((self._born_as,)).id)
+        with self._core as w:
+            table = lib.tw_current_table(w, (self._bits,), ffi.NULL).id
+            # One that a system has just spawned has no row until the commit.
+            return self._core.schema.table(table or lib.tw_table_of(self._handle()).id)
 
     @property
     def table(self) -> str:
-        """The name of its table."""
+        """The name of the table that it lives in now."""
         return self._table.name
 
     @property
@@ -71,14 +76,15 @@ class Entity(Dotted):
             handle, column = self._handle(), core.schema.field(name)
             if column.field is None:
                 return bool(lib.tw_has(w, handle, core.schema.layout(column.component)))
-            raw = np.empty(column.shape(1), column.dtype)
-            core.check(lib.tw_get(w, handle, core.schema.layout(name), pointer(raw)))
-        return copied(column, first_of(from_column(core, column, raw)))
+            return Ref(Reach(core), column.component)._get(column, self, np.array(handle, np.uint64))
 
     def __setitem__(self, name: str, value: Any) -> None:
         core = self._core
         with core.between_ticks() as w:
             handle, column = self._handle(), self._table.column(name)
+            if column.is_list:
+                List(Reach(core), column, self).assign(value)
+                return
             raw = to_column(core, column, value, 1)
             if column.field is not None:
                 core.check(lib.tw_set(w, handle, core.schema.layout(name), pointer(raw)))
@@ -95,13 +101,7 @@ class Entity(Dotted):
             raise WrongTypeError(f'{name} is a component; assign to {name}.{field}, or give {{"{field}": ...}}')
         with self._core.between_ticks():
             self._handle()
-            columns: dict[Column, Any] = {self._table.column(f"{name}.{key}"): each for key, each in value.items()}
-            for column, each in columns.items():
-                to_column(self._core, column, each, 1)
-            if name in self._table.presences:
-                self[f"has({name})"] = True
-            for column, each in columns.items():
-                self[column.name] = each
+            Ref(Reach(self._core), name).attach(self, value)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Entity):

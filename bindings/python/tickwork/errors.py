@@ -23,6 +23,10 @@ class NoAttributeError(NotFoundError, AttributeError):
     """A NotFoundError for a name that was written after a dot."""
 
 
+class NoElementError(NotFoundError, IndexError):
+    """A NotFoundError for a place that a list does not have."""
+
+
 class LimitError(Error):
     """A table is full, or one of the engine's limits was passed."""
 

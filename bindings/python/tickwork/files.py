@@ -10,16 +10,19 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeAlias, overload
 
 from ._arrow import Exported
-from ._c import Array, CData, Names, descriptor, names, string, text, whole_number
+from ._c import CData, Names, descriptor, names, string, text, whole_number
 from ._cells import Cells, headings, read_cells, read_column
 from ._core import Core, Part
 from ._display import Sheet, Shown, table_sheet
 from ._native import ffi, lib
+from ._schema import TableSchema
 from ._seeds import Seed, noting_draws, take_noted_draws, taking_seed
 from ._stepping import HeldInterrupt
 from ._systems import check_callbacks
 from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
 from .handles import going_back
+from .lists import Lists
+from .names import Enums
 from .table import Table, name_of
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -138,20 +141,26 @@ class FileTable(Exported, Shown):
         with file._open() as opened:
             self.columns = headings(lib.tw_file_world(opened), table)
 
-    def _read(self, column: int, first: int, rows: int, out: CData) -> None:
+    def _read(self, column: int, first: int, rows: int, out: CData, offsets: CData) -> None:
         with self._file._open() as file:
-            self._file._core.check(lib.tw_file_read(file, self._tick, self._table, column, first, rows, out))
+            where = file, self._tick, self._table, column, first, rows
+            status = lib.tw_file_read_lists(*where, offsets, out) if offsets else lib.tw_file_read(*where, out)
+            self._file._core.check(status)
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, name: str) -> Array:
+    def __getitem__(self, name: str) -> Any:
         if name not in self.columns:
             raise NotFoundError(f'"{self.name}" has no column "{name}"; it has {", ".join(self.columns)}')
         with self._file._open() as file:
-            return read_column(
-                lib.tw_file_world(file), self._table, self.columns.index(name) - 1, self._rows, self._read
-            )
+            bare, index = lib.tw_file_world(file), self.columns.index(name) - 1
+            cells = read_column(bare, self._table, index, name, self._rows, self._read)
+            if not cells.names and cells.offsets is None:
+                return cells.values
+            column = TableSchema(bare, lib.tw_table_about(bare, self._table)).columns[index]
+        values = Enums(column, cells.values) if cells.names else cells.values
+        return values if cells.offsets is None else Lists(column, cells.offsets, values)
 
     __iter__ = None
 

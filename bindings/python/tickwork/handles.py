@@ -10,7 +10,7 @@ from ._c import Array, CData, pointer
 from ._core import Core
 from ._inputs import names_no_row, pick_with_no_row, refuse_no_row
 from ._native import ffi, lib
-from .errors import InvalidError, OutOfMemoryError, WrongTypeError
+from .errors import InvalidError, OutOfMemoryError, StaleError, WrongTypeError
 
 if TYPE_CHECKING:
     from .entity import Entity
@@ -77,6 +77,10 @@ class Handles:
     def copy(self) -> "Handles":
         return Handles(self._core, self.bits, self._witness.copy())
 
+    def tolist(self) -> list[Any]:
+        """Of Entity objects and None."""
+        return [each.tolist() if isinstance(each, Handles) else each for each in self]
+
     def __len__(self) -> int:
         return len(self._bits)
 
@@ -127,10 +131,15 @@ Entities: TypeAlias = "Handles | Entity | Sequence[Entity | None] | None"
 
 
 def describe(core: Core, bits: int) -> str:
-    """As table:slot:generation."""
+    """As table:slot:generation, where the table is that of its birth; and then the present one, if it has moved."""
     buffer = ffi.new("char[]", lib.TW_MAX_NAME + 32)
     lib.tw_format_value(core.world or ffi.NULL, lib.TW_ENTITY, ffi.new("uint64_t *", bits), buffer, len(buffer))
-    return bytes(ffi.string(buffer)).decode()
+    handle = bytes(ffi.string(buffer)).decode()
+    if core.world is None:
+        return handle
+    with core as w:
+        table = lib.tw_current_table(w, (bits,), ffi.NULL).id
+    return handle if table in (0, lib.tw_table_of((bits,)).id) else f"{handle} in {core.schema.table(table).name}"
 
 
 def to_bits(core: Core, value: Any, label: str) -> Array:
@@ -141,7 +150,7 @@ def to_bits(core: Core, value: Any, label: str) -> Array:
         if value._core is not core:
             raise InvalidError(f"{label} was given entities of another world")
         return np.asarray(value._bits, np.uint64)
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, Sequence) or isinstance(value, str):
         raise WrongTypeError(
             f"{label} takes Handles, an Entity, None or a list of them, not {type(value).__name__}; "
             "if NumPy or pandas made numbers of them, w.handles(numbers) turns them back"
@@ -155,6 +164,21 @@ def to_bits(core: Core, value: Any, label: str) -> Array:
 def bits_of(core: Core, entities: Entities, label: str = "`entities`") -> Array:
     """As one flat and contiguous array."""
     return np.ascontiguousarray(to_bits(core, entities, label)).reshape(-1)
+
+
+def one_entity(core: Core, entity: "Entity") -> Array:
+    """Its bits, as an array of one."""
+    if not hasattr(type(entity), "_born_as"):
+        raise WrongTypeError(f"expected one Entity, not {type(entity).__name__}")
+    return bits_of(core, entity)
+
+
+def refuse_miss(
+    core: Core, label: str, bits: Array, found: Array, way_out: str = "give a `default`, or pick those that are alive()"
+) -> None:
+    if not found.all():
+        first = int(np.argmin(found))
+        raise StaleError(f"{label}: entity {first}, {describe(core, int(bits[first]))}, is dead or lacks it; {way_out}")
 
 
 @contextmanager

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import Bits, copied, one, pairs
-from ._c import pointer, string, text
+from ._arguments import Bits, one, pairs
+from ._c import copy_of, pointer, string, text
 from ._core import Core, Part
 from ._native import ffi, lib
-from ._values import texts_of, to_numbers, to_symbols
+from ._texts import texts_of, to_symbols
+from ._values import to_numbers
 from .entity import Entity
 from .errors import AccessError, FailedError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
 from .handles import Handles, bits_of
@@ -217,7 +218,7 @@ class Pipes:
             box = lib.tw_pipes_box(pipes, one(self._core, "the box", entity))
             if not box.capacity:
                 return None
-            (fluid,) = texts_of(self._core, np.array([box.fluid.id], np.uint64))
+            (fluid,) = texts_of(self._core.world, np.array([box.fluid.id], np.uint64))
             return Box(box.amount, box.capacity, box.height, box.base, fluid or None)
 
     def links(self, box: Entity) -> list[Link]:
@@ -246,9 +247,9 @@ class Pipes:
         }
         with self._module() as pipes:
             about = lib.tw_pipes_about(pipes)
-            spills = copied(about.spills, np.dtype(layout), about.spill_count)  # type: ignore[call-overload]
+            spills = copy_of(about.spills, np.dtype(layout), about.spill_count)  # type: ignore[call-overload]
             boxes, spilled = Handles(self._core, spills["box"].copy()), about.spilled
-        return Spills(boxes, texts_of(self._core, spills["fluid"]), spills["amount"].copy(), spilled)
+        return Spills(boxes, texts_of(self._core.world, spills["fluid"]), spills["amount"].copy(), spilled)
 
     @contextmanager
     def _module(self, writes: bool = False) -> Iterator[Any]:

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import copied, number
-from ._c import descriptor, pointer, text
+from ._arguments import number
+from ._c import copy_of, descriptor, pointer, text
 from ._call import Call
+from ._casts import cast
 from ._core import Part
 from ._inputs import as_array
 from ._native import ffi, lib
 from ._overflow import far_from
-from ._values import cast, to_numbers
+from ._values import to_numbers
 from .errors import InvalidError, WrongTypeError
 from .table import Table, name_of
 
@@ -37,7 +38,7 @@ class Neighbours:
 
     def __init__(self, found: Any) -> None:
         self._probes: int = found.count
-        self._start = copied(found.start, np.int64, self._probes + 1)
+        self._start = copy_of(found.start, np.int64, self._probes + 1)
         size = len(self)
         floats = [found.distance2, found.dx, found.dy, *([found.dz] if found.dz else [])]
         # One block for all: the C library keeps that for the next tick, but gives several back, to be faulted in anew.
@@ -183,7 +184,7 @@ class BatchSpace(Call):
         The probes are `x`, `y` and `z`, or by default the batch's rows. With `skip_self`, probe i does not find row i.
         """
         found = self._search(lib.tw_nearest, grid, radius, skip_self, x=x, y=y, z=z)
-        return copied(found.row, np.int32, found.count, np.intp), copied(found.distance2, np.float32, found.count)
+        return copy_of(found.row, np.int32, found.count, np.intp), copy_of(found.distance2, np.float32, found.count)
 
     def within(
         self,

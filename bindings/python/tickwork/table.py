@@ -6,24 +6,27 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._arrow import Exported
-from ._c import Array, CData, pointer
-from ._cells import Cells, read_cells
+from ._c import CData, pointer
+from ._cells import Cells, read_cells, read_lists
 from ._copies import copied
 from ._core import Core
 from ._display import Sheet, Shown, table_sheet
 from ._fields import Dotted
 from ._native import ffi, lib
+from ._reach import Reach
 from ._schema import POLICIES, Column, TableSchema
-from ._values import first_of, from_column, to_column
+from ._values import first_of, from_column, from_lists, to_cells
 from .errors import WrongTypeError
 from .handles import Handles
+from .lists import Packed
+from .live_list import List
 
 
-def column_pointers(table: TableSchema, columns: Mapping[Column, Array]) -> CData:
+def column_pointers(table: TableSchema, columns: Mapping[Column, Any]) -> CData:
     """For tw_add_rows and tw_write_rows."""
     pointers = ffi.new("void *[]", len(table.columns))
     for column, values in columns.items():
-        pointers[column.index] = pointer(values)
+        pointers[column.index] = values.lists if column.is_list else pointer(values)
     return pointers
 
 
@@ -77,8 +80,13 @@ class Table(Dotted, Exported, Shown):
 
     def __getitem__(self, name: str) -> Any:
         column = self._schema.column(name)
+        if column.is_list and self._schema.policy == lib.TW_RESOURCE:
+            return List(Reach(self._core), column, None)
         with self._core as w:
             first, count = self._range()
+            if column.is_list:
+                lists = read_lists(column.index, column.dtype, range(first, first + count), self._read)
+                return from_lists(self._core, column, Packed(*lists))
             raw = np.empty(column.shape(count), column.dtype)
             self._core.check(lib.tw_copy_column(w, self._schema.handle, column.index, first, count, pointer(raw)))
             values = from_column(self._core, column, raw)
@@ -88,17 +96,22 @@ class Table(Dotted, Exported, Shown):
 
     def __setitem__(self, name: str, value: Any) -> None:
         column = self._schema.column(name)
+        if column.is_list and self._schema.policy == lib.TW_RESOURCE:
+            self[name].assign(value)
+            return
         with self._core as w:
             first, count = self._range()
-            columns = {column: to_column(self._core, column, value, count)}
+            columns = {column: to_cells(self._core, column, value, count)}
             pointers = column_pointers(self._schema, columns)
             self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))
 
     __iter__ = None
 
-    def _read(self, column: int, first: int, count: int, out: CData) -> None:
+    def _read(self, column: int, first: int, count: int, out: CData, offsets: CData) -> None:
         with self._core as w:
-            if column == lib.TW_HANDLES_COLUMN:
+            if offsets:
+                self._core.check(lib.tw_copy_lists(w, self._schema.handle, column, first, count, offsets, out))
+            elif column == lib.TW_HANDLES_COLUMN:
                 self._core.check(lib.tw_copy_entities(w, self._schema.handle, first, count, out))
             else:
                 self._core.check(lib.tw_copy_column(w, self._schema.handle, column, first, count, out))

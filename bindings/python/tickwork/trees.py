@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import Bits, copied, living, one, pairs
-from ._c import choice, pointer, text, whole_number
+from ._arguments import Bits, living, one, pairs
+from ._c import choice, copy_of, pointer, text, whole_number
 from ._call import Call
 from ._core import Part
 from ._native import ffi, lib
@@ -136,7 +136,7 @@ class BatchTrees(Call, Relations):
         """The links between the rows of the tree's table."""
         links = self._links_of(tree)
         arrays = (links.parent, links.first_child, links.next_sibling)
-        return TreeLinks(*(copied(rows, np.int32, links.count, np.intp) for rows in arrays))
+        return TreeLinks(*(copy_of(rows, np.int32, links.count, np.intp) for rows in arrays))
 
     def tree_levels(self, tree: str) -> list[NDArray[np.intp]]:
         """The rows of the tree's table at each depth, from the roots down. Reverse it to visit children first."""
@@ -162,7 +162,15 @@ class BatchTrees(Call, Relations):
         self._check()
 
     def _change_tree(self, change: str, tree: str, *arguments: Any) -> None:
-        status = getattr(lib, f"tw_batch_{change}")(self._open(), text(tree), *arguments)
+        self._check_change(change, tree, getattr(lib, f"tw_batch_{change}")(self._open(), text(tree), *arguments))
+
+    def _clone_subtree(self, tree: str, top: tuple[int]) -> Entity | None:
+        out = ffi.new("tw_entity *")
+        status = lib.tw_batch_clone_subtree(self._open(), text(tree), top, out)
+        self._check_change("clone_subtree", tree, lib.TW_OK if status == lib.TW_ERR_FULL else status)
+        return None if status else Entity(self._core, out.bits)
+
+    def _check_change(self, change: str, tree: str, status: int) -> None:
         self._check()
         if status == lib.TW_OK:
             return
@@ -173,6 +181,6 @@ class BatchTrees(Call, Relations):
         causes = {
             lib.TW_ERR_NULL: "a handle is null",
             lib.TW_ERR_STALE: "an entity is dead",
-            lib.TW_ERR_ABSENT: "an entity is of another table",
+            lib.TW_ERR_ABSENT: "an entity is not in the tree",
         }
         raise error_for(status, f'tree "{tree}": {causes.get(status, cycle)}, so nothing was changed')

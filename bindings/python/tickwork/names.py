@@ -1,0 +1,324 @@
+"""Columns of enums and of symbols. They hold numbers, and are compared and assigned by name.
+
+Neither is an ndarray, so no NumPy function can take the numbers for the values. What has no fast way here gets the
+strings, in a read-only array, so that a write cannot go to that and be lost.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from ._arrays import frozen, is_lent
+from ._arrow import array_capsules
+from ._c import Array
+from ._cells import Cells
+from ._core import Core
+from ._partial import Partial, with_gaps
+from ._schema import Column
+from ._texts import code_of, distinct, factorised, intern, symbol_ids, symbol_texts, to_codes, to_symbols, words_in
+from .errors import Error, NoAttributeError, WrongTypeError
+
+# Methods that only rearrange items, and so work on the numbers.
+_REARRANGING = frozenset({"copy", "flatten", "ravel", "repeat", "reshape", "squeeze", "swapaxes", "take", "transpose"})
+# NumPy's functions that store into their first argument, and its name.
+_STORING: dict[object, str] = {np.copyto: "dst", np.place: "arr", np.put: "a", np.putmask: "a"}
+# With no more texts than this, interning them all costs less than finding which are in use.
+_FEW_TEXTS = 64
+
+
+def _as_strings(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_as_strings, value))
+    return np.asarray(value) if isinstance(value, Names) else value
+
+
+class Names(NDArrayOperatorsMixin):
+    """An array of strings, which indexes, compares and assigns as a NumPy array does."""
+
+    __slots__ = ("_column", "_stored")
+    _column: Column
+    _stored: Array
+
+    def _over(self, stored: Array) -> "Names":
+        """Another of its kind, over numbers that come from its own."""
+        raise NotImplementedError
+
+    def _texts_for(self, numbers: list[int]) -> list[str]:
+        raise NotImplementedError
+
+    def _to_store(self, value: Any) -> Array:
+        """The numbers of names that are about to be among its own."""
+        raise NotImplementedError
+
+    def _to_compare(self, value: Any) -> Any:
+        """The numbers of names; or None, if the strings must be compared."""
+        raise NotImplementedError
+
+    def _cells(self) -> Cells:
+        raise NotImplementedError
+
+    def _wrapped(self, result: Any) -> Any:
+        if isinstance(result, Partial):
+            return with_gaps(self._over(result.values), result.gaps, result.why)
+        return self._over(result) if isinstance(result, np.ndarray) else self._texts_for([int(result)])[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        numbers, places = factorised(self._stored)
+        strings = np.asarray(np.array(self._texts_for(numbers), object)[places], object if dtype is None else dtype)
+        strings.flags.writeable = bool(copy)
+        return strings
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return array_capsules(self._cells())
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(object)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("ndim", "shape", "size"):
+            return getattr(self._stored, name)
+        if name in _REARRANGING:
+            return lambda *arguments, **options: self._wrapped(getattr(self._stored, name)(*arguments, **options))
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise NoAttributeError(f'{type(self).__name__} has no attribute "{name}"')
+        return self._over(self._stored.T) if name == "T" else getattr(np.asarray(self), name)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    def __bool__(self) -> bool:
+        return bool(np.asarray(self))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(np.asarray(self)) if self._stored.ndim == 1 else (self[row] for row in range(len(self)))
+
+    def __contains__(self, name: object) -> bool:
+        return bool(np.any(self == name))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._wrapped(self._stored[index])
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self._stored[index] = self._to_store(value)
+
+    def fill(self, value: Any) -> None:
+        self._stored.fill(self._to_store(value))
+
+    def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
+        self._stored.put(indices, self._to_store(values), mode)
+
+    def sort(self, *arguments: Any, **options: Any) -> None:
+        self[...] = np.sort(np.asarray(self), *arguments, **options)
+
+    def __eq__(self, other: Any) -> Any:
+        return self._compare(np.equal, other)
+
+    def __ne__(self, other: Any) -> Any:
+        return self._compare(np.not_equal, other)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def _compare(self, ufunc: np.ufunc, other: Any, **options: Any) -> Any:
+        if isinstance(other, Partial):
+            return ufunc(other, self, **options)
+        numbers = self._to_compare(other)
+        if numbers is None:
+            return ufunc(np.asarray(self), _as_strings(other), **options)
+        return ufunc(np.asarray(self._stored), numbers, **options)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if Partial in map(type, inputs):
+            return NotImplemented
+        if method == "__call__" and ufunc in (np.equal, np.not_equal):
+            return self._compare(ufunc, inputs[inputs[0] is self], **options)
+        return self._operate(ufunc, method, inputs, options)
+
+    def _operate(self, ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        first = arguments[0] if arguments else None
+        if function in (np.shape, np.ndim, np.size) and first is self:
+            return function(self._stored, *arguments[1:], **options)
+        if function is np.where and len(arguments) == 3 and first is not self:
+            return NotImplemented if Partial in types else self._where(*arguments)
+        if function is np.isin and first is self and len(arguments) > 1:
+            wanted = self._to_compare(list(arguments[1]) if isinstance(arguments[1], set | frozenset) else arguments[1])
+            if wanted is not None:
+                return function(np.asarray(self._stored), wanted, *arguments[2:], **options)
+        if function in (np.copy, np.take) and first is self:
+            return getattr(self, function.__name__)(*arguments[1:], **options)
+        if function is np.put and first is self:
+            return self.put(*arguments[1:], **options)
+        options = dict(options)
+        if function in _STORING and not arguments:
+            arguments = (options.pop(_STORING[function]),)
+        target, out = arguments[0] if function in _STORING else None, options.get("out")
+        given, named = list(_as_strings(tuple(arguments))), {key: _as_strings(each) for key, each in options.items()}
+        if isinstance(target, Names):
+            strings = np.array(target)
+            function(strings, *given[1:], **named)
+            target[...] = strings
+            return None
+        if isinstance(out, Names):
+            out[...] = function(*given, **{**named, "out": None})
+            return out
+        return function(*given, **named)
+
+    def _where(self, condition: Any, *choices: Any) -> Any:
+        return self._over(np.where(condition, *map(self._to_store, choices)))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({np.array2string(np.asarray(self), separator=', ')})"
+
+    def __str__(self) -> str:
+        return str(np.asarray(self))
+
+    def __copy__(self) -> "Names":
+        return self._over(self._stored.copy())
+
+    def __deepcopy__(self, _: object) -> "Names":
+        return self.__copy__()
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return np.array(self).__reduce_ex__(protocol)
+
+
+class Enums(Names):
+    """A column of an enum, or a part of one. A string that is none of its `names` is refused, in a comparison too."""
+
+    __slots__ = ()
+
+    def __init__(self, column: Column, codes: Array) -> None:
+        self._column, self._stored = column, codes
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._column.names
+
+    @property
+    def codes(self) -> Array:
+        """The place of each among `names`, as uint8: to count with np.bincount, or to index a table of rates."""
+        why = f"the codes of {self._column.label} are a read-only copy; assign by name, such as np.take(names, codes)"
+        return frozen(self._column, np.array(self._stored, order="C"), why)
+
+    def _over(self, stored: Array) -> "Enums":
+        return Enums(self._column, stored)
+
+    def _texts_for(self, numbers: list[int]) -> list[str]:
+        return [self._column.names[code] for code in numbers]
+
+    def _to_store(self, value: Any) -> Array:
+        return enum_codes(self._column, value)
+
+    def _to_compare(self, value: Any) -> Any:
+        return code_of(self._column, value) if isinstance(value, str) else enum_codes(self._column, value)
+
+    def _cells(self) -> Cells:
+        return Cells("", self._column.type, np.ascontiguousarray(self._stored), names=self.names)
+
+    def _operate(self, ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:
+        raise WrongTypeError(
+            f"{self._column.label} is an enum, which has no `{ufunc.__name__}`; use ==, != or np.isin, or its .codes"
+        )
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        if function is np.bincount and arguments[0] is self and len(arguments) < 3:
+            return function(np.asarray(self._stored), *arguments[1:], **{"minlength": len(self.names), **options})
+        return super().__array_function__(function, types, arguments, options)
+
+
+class Symbols(Names):
+    """A column of symbols, or a part of one.
+
+    The world frees the texts that it no longer holds. So only what is lent to a system asks the world for them, and
+    any other array has its own.
+    """
+
+    __slots__ = ("_lender", "_texts")
+
+    def __init__(self, column: Column, ids: Array, texts: dict[int, str], lender: Core | None = None) -> None:
+        self._column, self._stored, self._texts, self._lender = column, ids, texts, lender
+
+    def _over(self, stored: Array) -> "Symbols":
+        if self._lender is None or is_lent(stored):
+            return Symbols(self._column, stored, self._texts, self._lender)
+        return symbols_with_texts(self._lender, self._column, stored)
+
+    def _texts_for(self, numbers: list[int]) -> list[str]:
+        if self._lender is None:
+            return [self._texts[each] for each in numbers]
+        with self._lender as w:
+            return symbol_texts(w, numbers)
+
+    def _to_store(self, value: Any) -> Array:
+        if self._lender is not None:
+            return symbols_for(self._lender, self._column.label, value)
+        if isinstance(value, Symbols) and value._texts is self._texts:
+            return np.asarray(value._stored)
+        words, places = words_in(self._column.label, value)
+        ids = symbol_ids(self._column.label, words)
+        self._texts.update(zip(ids, map(str, words), strict=True))
+        return np.asarray(np.array(ids, np.uint64)[places])
+
+    def _to_compare(self, value: Any) -> Any:
+        if isinstance(value, Symbols):
+            return np.asarray(value._stored)
+        try:
+            words, places = words_in(self._column.label, value)
+            return np.array(symbol_ids(self._column.label, words), np.uint64)[places]
+        except Error:
+            return None
+
+    def _cells(self) -> Cells:
+        return Cells("", self._column.type, np.asarray(self))
+
+    def _where(self, condition: Any, *choices: Any) -> Any:
+        if any(self._to_compare(each) is None for each in choices):
+            return np.where(condition, *_as_strings(choices))
+        return super()._where(condition, *choices)
+
+    def __iadd__(self, other: Any) -> "Symbols":
+        twin = getattr(self._stored, "writeable_twin", None)
+        (self._stored if twin is None else twin)[...] = self._to_store(self + other)
+        return self
+
+    def _operate(self, ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:
+        target = inputs[0] if method == "at" else options.get("out", (None,))[0]
+        operands = _as_strings(inputs)
+        if not isinstance(target, Names):
+            return getattr(ufunc, method)(*operands, **options)
+        strings = np.array(target)
+        if method == "at":
+            ufunc.at(strings, *operands[1:])
+        else:
+            getattr(ufunc, method)(*operands, **{**options, "out": strings})
+        target[...] = strings
+        return target
+
+
+def symbols_with_texts(core: Core, column: Column, ids: Array) -> Symbols:
+    """Over ids that the world has just given."""
+    different = distinct(ids)
+    with core as w:
+        return Symbols(column, ids, dict(zip(different, symbol_texts(w, different), strict=True)))
+
+
+def enum_codes(column: Column, value: Any) -> Array:
+    """As the column stores them, in any shape."""
+    if isinstance(value, Enums) and value.names == column.names:
+        return np.asarray(value._stored)
+    return to_codes(column, value)
+
+
+def symbols_for(core: Core, label: str, value: Any) -> Array:
+    """As a column of that world stores them, in any shape."""
+    if not isinstance(value, Symbols):
+        return to_symbols(core, label, value)
+    if value._lender is not core:
+        few = value._lender is None and len(value._texts) <= _FEW_TEXTS
+        intern(core, label, value._texts.values() if few else value._texts_for(distinct(value._stored)))
+    return np.asarray(value._stored)
