@@ -44,6 +44,7 @@ def words_in(label: str, value: Any) -> tuple[list[str], Array]:
 
 
 def code_of(column: Column, name: str) -> np.uint8:
+    name = str(name)
     if name not in column.codes:
         raise InvalidError(f'{column.label} has no name "{name}"; its names are {", ".join(column.names)}')
     return column.codes[name]

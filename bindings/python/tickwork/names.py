@@ -187,6 +187,27 @@ class Names(NDArrayOperatorsMixin):
         return np.array(self).__reduce_ex__(protocol)
 
 
+class _Name(str):
+    """One value of an enum. A comparison with a misspelt name is refused, where a plain string would give False."""
+
+    __slots__ = ("_column",)
+    _column: Column
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str) and not isinstance(other, _Name):
+            code_of(self._column, other)
+        return str.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        equal = self.__eq__(other)
+        return equal if equal is NotImplemented else not equal
+
+    __hash__ = str.__hash__
+
+    def __reduce__(self) -> Any:
+        return str, (str(self),)
+
+
 class Enums(Names):
     """A column of an enum, or a part of one. A string that is none of its `names` is refused, in a comparison too."""
 
@@ -207,6 +228,13 @@ class Enums(Names):
 
     def _over(self, stored: Array) -> "Enums":
         return Enums(self._column, stored)
+
+    def _wrapped(self, result: Any) -> Any:
+        if not isinstance(result, np.generic):
+            return super()._wrapped(result)
+        name = _Name(self._column.names[int(result)])
+        name._column = self._column
+        return name
 
     def _texts_for(self, numbers: list[int]) -> list[str]:
         return [self._column.names[code] for code in numbers]
