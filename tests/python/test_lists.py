@@ -85,7 +85,11 @@ def test_what_is_refused_changes_nothing(use, error):
 
 def test_a_whole_column():
     steps = walkers()["units"].path.steps
-    assert (steps.offsets.tolist(), steps.values.tolist(), steps.lengths.tolist()) == ([0, 2, 2, 3], [1, 2, 3], [2, 0, 1])
+    assert (steps.offsets.tolist(), steps.values.tolist(), steps.lengths.tolist()) == (
+        [0, 2, 2, 3],
+        [1, 2, 3],
+        [2, 0, 1],
+    )
     assert steps.values.dtype == np.int16 and steps[-1].tolist() == [3] and [len(each) for each in steps] == [2, 0, 1]
     assert steps[steps.lengths > 0].tolist() == [[1, 2], [3]] and steps[[2, 0]].tolist() == [[3], [1, 2]]
     assert pa.array(steps).to_pylist() == pl.Series(steps).to_list() == STEPS and repr(steps) == f"Lists({STEPS})"

@@ -169,9 +169,8 @@ def test_a_copy_of_symbols_keeps_its_texts():
     w.step()
     kept.append(w["people"].ill.stage)
     w.step()
-    w.spawn_many("people", 20_000, {"ill.stage": np.arange(20_000).astype(str)})
-    w.destroy_many(w["people"].entities()[4:])
-    w.step()
+    w.destroy_many(w.spawn_many("people", 20_000, {"ill.stage": np.arange(20_000).astype(str)}))
+    w.step()  # so many new texts make the world free those that it does not hold
     assert w["people"].ill.stage[0] == "2 0"
     with w._core as world:
         assert not tw._native.lib.tw_symbol_text(world, tw._native.lib.tw_symbol_of(b"0 0"))

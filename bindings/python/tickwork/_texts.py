@@ -34,8 +34,10 @@ def words_in(label: str, value: Any) -> tuple[list[str], Array]:
     """As `factorised`, for strings in any form and shape."""
     if isinstance(value, str):
         return [value], np.zeros((), np.int64)
-    of_strings = type(value) is np.ndarray and value.dtype.kind == "U"
-    words, places = factorised(value if of_strings else as_array(label, value, object))
+    array = value if type(value) is np.ndarray and value.dtype.kind == "U" else as_array(label, value, object)
+    if array.ndim == 1 and len(array) and isinstance(array[0], np.ndarray):  # an array field of a data frame
+        array = as_array(label, array.tolist(), object)
+    words, places = factorised(array)
     for word in words:
         if not isinstance(word, str):
             given = "missing values" if word is None or str(word) in ("nan", "<NA>") else type(word).__name__

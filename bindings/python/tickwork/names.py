@@ -15,6 +15,7 @@ from ._arrow import array_capsules
 from ._c import Array
 from ._cells import Cells
 from ._core import Core
+from ._inputs import as_array
 from ._partial import Partial, with_gaps
 from ._schema import Column
 from ._texts import code_of, distinct, factorised, intern, symbol_ids, symbol_texts, to_codes, to_symbols, words_in
@@ -78,7 +79,7 @@ class Names(NDArrayOperatorsMixin):
         return np.dtype(object)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("ndim", "shape", "size"):
+        if name in ("flags", "ndim", "setflags", "shape", "size"):
             return getattr(self._stored, name)
         if name in _REARRANGING:
             return lambda *arguments, **options: self._wrapped(getattr(self._stored, name)(*arguments, **options))
@@ -310,8 +311,9 @@ class Symbols(Names):
         return super()._where(condition, *choices)
 
     def __iadd__(self, other: Any) -> "Symbols":
+        suffixes = as_array(self._column.label, other, object)
         twin = getattr(self._stored, "writeable_twin", None)
-        (self._stored if twin is None else twin)[...] = self._to_store(self + other)
+        (self._stored if twin is None else twin)[...] = self._to_store(self + suffixes)
         return self
 
     def _operate(self, ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:

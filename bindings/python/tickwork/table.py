@@ -16,7 +16,7 @@ from ._native import ffi, lib
 from ._reach import Reach
 from ._schema import POLICIES, Column, TableSchema
 from ._values import first_of, from_column, from_lists, to_cells
-from .errors import WrongTypeError
+from .errors import InvalidError, WrongTypeError
 from .handles import Handles
 from .lists import Packed
 from .live_list import List
@@ -102,6 +102,12 @@ class Table(Dotted, Exported, Shown):
         with self._core as w:
             first, count = self._range()
             columns = {column: to_cells(self._core, column, value, count)}
+            if column.is_list and column.optional:
+                lost = np.flatnonzero((np.diff(columns[column].offsets) > 0) & ~self[f"has({column.component})"])
+                if len(lost):
+                    raise InvalidError(
+                        f"{column.label}: row {lost[0]} has no {column.component}; attach it first, or give an empty list"
+                    )
             pointers = column_pointers(self._schema, columns)
             self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))
 
