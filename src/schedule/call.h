@@ -250,6 +250,12 @@ void tw_quarantine(tw_world *w, const Loan *loan);
 void tw_inspect_quarantine(tw_world *w);
 void tw_quarantine_free(tw_world *w);
 
+/* ---- filter.c ---- */
+
+/* Before a filtered chain runs, once its rows are known. */
+void tw_update_matches(Chain *chain);
+void tw_run_filtered(Runner *runner, const Chain *chain, int64_t first, int64_t end);
+
 /* ---- chain.c ---- */
 
 /* Works out the chain's rows for this tick, and returns the most parts that they can be cut into. */

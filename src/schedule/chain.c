@@ -3,16 +3,12 @@
 #include "schedule/call.h"
 
 /* A batch is a whole page, which costs the fewest calls, unless several systems could share a table that is too large
- * for the cache. Then it is short, and later rows are fetched while these are computed. A system that buffers has more
- * to do in each call, and always gets pages. */
+ * for the cache. Then it is short, so that the processor fetches all of their columns side by side. A system that
+ * buffers has more to do in each call, and always gets pages. */
 #define CACHED_ROWS 65536
 #define SHORT_BATCH 256
-#define FETCH_ROWS 1024
 
-/* Under a filter, a page with this many matches is packed by the vector kernels. The matches of sparser pages are
- * listed and go together, but never across a multiple of the stretch. */
-#define DENSE_MATCHES 192
-#define LISTED_MATCHES 512
+/* Under a filter, sparse matches go together, but never across a multiple of this. */
 #define LONG_STRETCH (16 * PAGE_ROWS)
 
 static int64_t unit_of(const Chain *chain) {
@@ -34,6 +30,7 @@ int64_t tw_chain_prepare(Chain *chain) {
         chain->end = MIN(chain->end, (*presence)->end_word * 64);
     }
     if (chain->first >= chain->end) return 0;
+    if (chain->kind == FILTERED) tw_update_matches(chain);
     int shift = lowest_bit((uint64_t)unit_of(chain));
     return ((chain->end - 1) >> shift) - (chain->first >> shift) + 1;
 }
@@ -61,14 +58,6 @@ TW_INLINE void run_batch(Runner *runner, const Step *step, int64_t first, int64_
 /* Where the rows from `first` end, if they stop at `end` or the next multiple of `rows`. */
 TW_INLINE int64_t cut_at(int64_t first, int64_t end, int64_t rows) { return MIN(end, round_up(first + 1, rows)); }
 
-/* Asks for the rows of a later tile, in the columns that were dealt to this step. */
-TW_INLINE void fetch_ahead(const Step *step, int64_t first, int64_t rows) {
-    EACH (Column *const, each, &step->fetches) {
-        const char *at = (*each)->data + (size_t)first * (*each)->width, *end = at + (size_t)rows * (*each)->width;
-        for (; at < end; at += TW_ALIGNMENT) PREFETCH(at);
-    }
-}
-
 static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
     const Step *steps = chain->steps.items, *last = steps + chain->steps.count;
     const int64_t batch_rows = chain->batch_rows;
@@ -76,9 +65,7 @@ static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t
     runner->call.view = (View){0};
     for (int64_t stop; first < end; first = stop) {
         stop = cut_at(first, end, chain->tile_rows);
-        bool fetch = chain->tile_rows == SHORT_BATCH && stop + FETCH_ROWS <= end;
         for (const Step *step = steps; step != last; step++) {
-            if (fetch) fetch_ahead(step, first + FETCH_ROWS, stop - first);
             if (LIKELY(chain->tile_rows == batch_rows) || step->system->plan.channels.count)
                 run_batch(runner, step, first, stop - first);
             else
@@ -86,56 +73,6 @@ static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t
                     run_batch(runner, step, row, cut_at(row, stop, batch_rows) - row);
         }
     }
-}
-
-/* Leaves the matches of a page's rows in the runner's mask, and returns how many there are. */
-static int64_t match_page(Runner *runner, const Job *job, int64_t first, int64_t rows) {
-    uint64_t *restrict mask = runner->mask;
-    int64_t words = words_for(rows);
-    for (int64_t k = 0; k < PAGE_WORDS; k++) mask[k] = UINT64_MAX;
-    mask[words - 1] = low_bits(rows - (words - 1) * 64);
-    EACH (Column *const, presence, &job->with) {
-        const uint64_t *restrict bits = bits_of(*presence) + first / 64;
-        for (int64_t k = 0; k < words; k++) mask[k] &= bits[k];
-    }
-    EACH (Column *const, presence, &job->without) {
-        const uint64_t *restrict bits = bits_of(*presence) + first / 64;
-        for (int64_t k = 0; k < words; k++) mask[k] &= ~bits[k];
-    }
-    return runner->world->kernels.count_bits(mask, words);
-}
-
-static void run_listed(Runner *runner, const Step *step, int64_t *count) {
-    const tw_row *list = runner->list;
-    if (!*count) return;
-    bool unbroken = list[*count - 1] - list[0] == *count - 1;
-    tw_call(runner, step, (View){.first = list[0], .count = *count, .list = unbroken ? NULL : list});
-    *count = 0;
-}
-
-static void run_masked(Runner *runner, const Step *step, int64_t first, int64_t words, int64_t count) {
-    const uint64_t *mask = runner->mask;
-    int64_t low = 0;
-    while (!mask[low]) low++;
-    while (!mask[words - 1]) words--;
-    low = low * 64 + lowest_bit(mask[low]);
-    bool unbroken = (words - 1) * 64 + highest_bit(mask[words - 1]) - low == count - 1;
-    tw_call(runner, step, (View){.first = first + low, .count = count, .mask = unbroken ? NULL : mask, .words = words});
-}
-
-static void run_filtered(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
-    const Step *step = chain->steps.items;
-    int64_t listed = 0;
-    for (; first < end; first += PAGE_ROWS) {
-        int64_t rows = MIN(end - first, PAGE_ROWS), count = match_page(runner, step->job, first, rows);
-        if (count >= DENSE_MATCHES || listed + count > LISTED_MATCHES || (first & (chain->batch_rows - 1)) == 0)
-            run_listed(runner, step, &listed);
-        if (count >= DENSE_MATCHES) run_masked(runner, step, first, words_for(rows), count);
-        else if (count)
-            listed +=
-                runner->world->kernels.list_bits(runner->list + listed, runner->mask, words_for(rows), (tw_row)first);
-    }
-    run_listed(runner, step, &listed);
 }
 
 static void run_whole(Runner *runner, const Step *step) {
@@ -150,7 +87,7 @@ void tw_chain_run(Runner *runner, const Chain *chain, int32_t part, int32_t part
     if (chain->kind == WHOLE)
         EACH (const Step, step, &chain->steps) run_whole(runner, step);
     else
-        (chain->kind == TILED ? run_tiles : run_filtered)(runner, chain, start_of(chain, part, parts),
-                                                          start_of(chain, part + 1, parts));
+        (chain->kind == TILED ? run_tiles : tw_run_filtered)(runner, chain, start_of(chain, part, parts),
+                                                             start_of(chain, part + 1, parts));
     if (UNLIKELY(runner->lookups.count)) tw_end_part(runner);
 }

@@ -24,6 +24,23 @@ static bool is_one_array(const Column *column, const View *view) {
            (view->count && view->first >> PAGE_SHIFT == (view->first + view->count - 1) >> PAGE_SHIFT);
 }
 
+/* A batch's list is short and its rows rise, so the processor overlaps the misses unaided. Four at a time, it has room
+ * for more of them. */
+#define EACH_LISTED(view, ...)                                                                                         \
+    do {                                                                                                               \
+        const tw_row *rows = (view)->list;                                                                             \
+        const int64_t count = (view)->count;                                                                           \
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++) __VA_ARGS__;                                       \
+    } while (0)
+
+static void gather_listed(char *to, const char *from, const View *view, size_t width) {
+    WITH_WIDTH(width, EACH_LISTED(view, memcpy(to + (size_t)i * W, from + (size_t)rows[i] * W, W)));
+}
+
+static void scatter_listed(char *to, const char *from, const View *view, size_t width) {
+    WITH_WIDTH(width, EACH_LISTED(view, memcpy(to + (size_t)rows[i] * W, from + (size_t)i * W, W)));
+}
+
 static void read_rows(Runner *runner, Loan *loan) {
     const Column *column = loan->column;
     View *view = &loan->view;
@@ -33,7 +50,7 @@ static void read_rows(Runner *runner, Loan *loan) {
         runner->world->kernels.pack(loan->values, cell_of(column, view->first & -PAGE_ROWS), view->mask, view->words,
                                     column->width);
     } else if (column->storage == DENSE) {
-        tw_gather_values(loan->values, column->data, view->list, view->count, column->width);
+        gather_listed(loan->values, column->data, view, column->width);
     } else {
         const tw_row *rows = tw_list_rows(runner, view);
         for (int64_t i = 0; i < view->count; i++) {
@@ -68,7 +85,7 @@ static bool write_rows(Runner *runner, Loan *loan) {
         runner->world->kernels.unpack(cell_of(column, view->first & -PAGE_ROWS), loan->values, view->mask, view->words,
                                       column->width);
     } else if (column->storage == DENSE) {
-        tw_scatter_values(column->data, loan->values, column->width, view->list, view->count, column->width);
+        scatter_listed(column->data, loan->values, view, column->width);
     } else {
         const tw_row *rows = tw_list_rows(runner, view);
         for (int64_t i = 0; i < view->count; i++)

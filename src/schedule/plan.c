@@ -27,6 +27,12 @@ void tw_plan_free(tw_world *w) {
         tw_map_free(&w->memory, &(*system)->plan.by_key);
         (*system)->plan = (Resolved){0};
     }
+    EACH (Wave, wave, &schedule->plan.waves)
+        EACH (Chain, chain, &wave->chains) {
+            VEC_FREE(&w->memory, &chain->matches.rows);
+            VEC_FREE(&w->memory, &chain->matches.starts);
+            VEC_FREE(&w->memory, &chain->matches.counts);
+        }
     tw_arena_free(&w->memory, &schedule->plan.arena);
     schedule->plan = (Plan){0};
 }

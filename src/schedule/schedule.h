@@ -167,8 +167,7 @@ struct Module {
 typedef struct Step {
     System *system;
     Job *job;
-    Column **direct;    /* NULL where a column has to be lent by copy */
-    ColumnList fetches; /* its share of the columns that a fused chain streams through */
+    Column **direct; /* NULL where a column has to be lent by copy */
 } Step;
 
 typedef enum ChainKind {
@@ -176,6 +175,15 @@ typedef enum ChainKind {
     FILTERED, /* one row system, whose rows are packed */
     WHOLE     /* the jobs of one table system or inspector */
 } ChainKind;
+
+/* The rows that match a filter, kept from tick to tick for as long as no presence that it reads changes. */
+typedef struct Matches {
+    uint64_t version; /* of those presences when the chain last ran, plus one */
+    bool kept;
+    RowList rows;   /* those of the sparse pages */
+    RowList starts; /* for each page from the chain's first, and one more: where its rows start */
+    RowList counts; /* of each page's matches, listed or not */
+} Matches;
 
 typedef struct Chain {
     ChainKind kind;
@@ -187,6 +195,7 @@ typedef struct Chain {
     const char *name;
     int64_t first, end, tile_rows, batch_rows; /* of this tick */
     int64_t nanoseconds;                       /* when it was last measured */
+    Matches matches;
 } Chain;
 
 typedef struct Wave {

@@ -178,27 +178,12 @@ static tw_status join(Ledger *ledger, Wave *wave, System *system) {
     return TW_OK;
 }
 
-/* Deals the columns of a fused chain's own rows out to its steps, so that loads from memory overlap all of them. */
-static tw_status deal_fetches(tw_world *w, Chain *chain) {
-    ColumnList seen = {0};
-    EACH (const Step, step, &chain->steps)
-        EACH (Use *, use, &step->system->plan.uses) {
-            Column *column = (*use)->column;
-            if ((*use)->job != step->job || !column || column->storage != DENSE || tw_lists_column(&seen, column))
-                continue;
-            NEED(w, PLAN_PUSH(w, &chain->steps.items[seen.count % chain->steps.count].fetches, column));
-            NEED(w, PLAN_PUSH(w, &seen, column));
-        }
-    return TW_OK;
-}
-
 #define LONGEST_CHAIN_NAME 200
 
 static tw_status finish_chain(tw_world *w, Chain *chain) {
     const System *first = chain->steps.items->system;
     chain->name = first->desc.name;
     EACH (Step, step, &chain->steps) TRY(tw_bind_step(w, step));
-    if (chain->kind == TILED && chain->steps.count > 1) TRY(deal_fetches(w, chain));
     EACH (Step, step, &chain->steps) {
         step->job->leader = first;
         if (step->system != first && strlen(chain->name) < LONGEST_CHAIN_NAME)
