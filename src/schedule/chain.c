@@ -58,11 +58,32 @@ TW_INLINE void run_batch(Runner *runner, const Step *step, int64_t first, int64_
 /* Where the rows from `first` end, if they stop at `end` or the next multiple of `rows`. */
 TW_INLINE int64_t cut_at(int64_t first, int64_t end, int64_t rows) { return MIN(end, round_up(first + 1, rows)); }
 
+/* A page of a few columns pushes the plan out of the first-level cache, so a lone system's call is set up only once. It
+ * returns where it stopped, which is early if something has failed. */
+static int64_t run_lone_system(Runner *runner, const Step *step, int64_t first, int64_t end, int64_t batch_rows) {
+    Call *call = &runner->call;
+    const Schedule *schedule = runner->world->schedule;
+    tw_system_fn *run = step->system->desc.run;
+    void *context = step->system->desc.context;
+    aim_call(call, step);
+    for (int64_t stop; first < end && !has_failure(schedule); first = stop) {
+        stop = cut_at(first, end, batch_rows);
+        call->batch.context = context;
+        call->batch.first = call->view.first = first;
+        call->batch.count = call->view.count = stop - first;
+        run(&call->batch);
+        if (UNLIKELY(runner->dirty)) tw_end_call(runner);
+    }
+    return first;
+}
+
 static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
     const Step *steps = chain->steps.items, *last = steps + chain->steps.count;
     const int64_t batch_rows = chain->batch_rows;
     runner->call.batch.table = chain->table->info.table;
     runner->call.view = (View){0};
+    if (chain->steps.count == 1 && !runner->world->info.profiling)
+        first = run_lone_system(runner, steps, first, end, chain->buffers ? chain->tile_rows : batch_rows);
     for (int64_t stop; first < end; first = stop) {
         stop = cut_at(first, end, chain->tile_rows);
         for (const Step *step = steps; step != last; step++) {
