@@ -83,7 +83,7 @@ static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t
     runner->call.batch.table = chain->table->info.table;
     runner->call.view = (View){0};
     if (chain->steps.count == 1 && !runner->world->info.profiling)
-        first = run_lone_system(runner, steps, first, end, chain->buffers ? chain->tile_rows : batch_rows);
+        first = run_lone_system(runner, steps, first, end, chain->tile_rows);
     for (int64_t stop; first < end; first = stop) {
         stop = cut_at(first, end, chain->tile_rows);
         for (const Step *step = steps; step != last; step++) {

@@ -1,5 +1,5 @@
-/* Keys for random numbers. A handle holds the id of its table, which any earlier definition changes, so an entity's key
- * is its handle with that id taken out and the hash of the table's name mixed in. */
+/* Keys for random numbers. A handle holds the id of the table of its birth, which any earlier definition changes, so an
+ * entity's key is its handle with that id taken out and the hash of the table's name mixed in. */
 #include "schedule/call.h"
 
 #include <tickwork/binding.h>

@@ -53,7 +53,8 @@ static void a_reset_list_starts_each_tick_empty(tw_world *w) {
     int64_t bytes = tw_world_about(w)->bytes;
     expect_ok(w, tw_step(w, 20));
     /* Threads and checked mode take memory of their own when it suits them. */
-    if (!tw_world_about(w)->checked && tw_world_about(w)->threads == 1) assert_in_range(tw_world_about(w)->bytes, 0, bytes + bytes / 2);
+    if (!tw_world_about(w)->checked && tw_world_about(w)->threads == 1)
+        assert_in_range(tw_world_about(w)->bytes, 0, bytes + bytes / 2);
 }
 
 /* Row i gets the list {id}, and the first of each batch a child with {5, 6} in its bag. */

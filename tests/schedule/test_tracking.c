@@ -144,9 +144,66 @@ static void a_kept_tick_costs_what_is_written(tw_world *w) {
     assert_in_range(tw_world_about(w)->bytes - before, 1, TILES * sizeof(int32_t) / 2);
 }
 
+static void expect_matches(tw_world *w, int64_t *seen, int64_t matches) {
+    for (int tick = 0; tick < 3; tick++) {
+        *seen = 0;
+        expect_ok(w, tw_step(w, 1));
+        assert_int_equal(*seen, matches);
+    }
+}
+
+static void count_hungry(tw_batch *b) {
+    const bool *hungry = tw_read_bool(b, "hungry");
+    for (int64_t i = 0; i < b->count; i++) require(b, hungry[i]);
+    count_rows(b);
+}
+
+/* The engine keeps a filter's matches once they have lasted for two ticks. */
+static void kept_matches_follow_every_change(tw_world *w) {
+    int64_t seen, dense = 300, matches = dense + 3;
+    tw_table units = define_units(w);
+    tw_ref hungry = tw_ref_to(w, "hungry");
+    spawn_numbered(w, units, 4 * PAGE, NULL);
+    for (int i = 0; i < dense; i++) expect_ok(w, tw_ref_attach_default(hungry, entity_at(w, units, PAGE + 2 * i)));
+    for (int i = 0; i < 3; i++) expect_ok(w, tw_ref_attach_default(hungry, entity_at(w, units, 5 + i * 3000)));
+    TW_SYSTEM(w, .name = "count", .run = count_hungry, .reads = "hungry", .with = "hungry", .without = "shield",
+              .context = &seen);
+    tw_snapshot *start = NULL;
+    expect_ok(w, tw_snapshot_take(w, &start));
+    expect_matches(w, &seen, matches);
+    expect_ok(w, tw_ref_attach_default(hungry, entity_at(w, units, 4 * PAGE - 1)));
+    expect_matches(w, &seen, matches + 1);
+    expect_ok(w, tw_keep_ticks(w, 20));
+    attach_value(w, entity_at(w, units, 5), "shield", 1);
+    expect_matches(w, &seen, matches);
+    expect_ok(w, tw_destroy(w, entity_at(w, units, 6005)));
+    expect_matches(w, &seen, matches - 1);
+    expect_ok(w, tw_rollback(w, tw_oldest_tick(w)));
+    expect_matches(w, &seen, matches + 1);
+    expect_ok(w, tw_restore(w, start));
+    expect_matches(w, &seen, matches);
+}
+
+static void feed_in_tick_5(tw_batch *b) {
+    if (b->tick == 5) tw_ref_detach(tw_batch_ref(b, "hungry"), tw_entity_at(b, "units", 0));
+}
+
+static void kept_matches_follow_a_system(tw_world *w) {
+    int64_t seen = 0;
+    tw_table units = define_units(w);
+    spawn_numbered(w, units, 4 * PAGE, NULL);
+    for (int i = 0; i < 3; i++) expect_ok(w, tw_attach(w, entity_at(w, units, i * 3000), layout_of(w, "hungry"), NULL));
+    TW_SYSTEM(w, .name = "feed", .run = feed_in_tick_5, .kind = TW_TABLE_SYSTEM, .writes = "hungry");
+    TW_SYSTEM(w, .name = "count", .run = count_rows, .with = "hungry", .context = &seen);
+    expect_ok(w, tw_step(w, 8));
+    assert_int_equal(seen, 5 * 3 + 3 * 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kept_ticks_and_hashes_miss_no_change),
+        WORLD_TEST(kept_matches_follow_every_change),
+        WORLD_TEST(kept_matches_follow_a_system),
         WORLD_TEST(a_kept_tick_costs_what_is_written),
         THREADED_TEST(a_kept_tick_costs_what_is_written),
     };
