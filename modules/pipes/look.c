@@ -5,6 +5,12 @@ static const Plumbing *holder_of(const tw_pipes *p, tw_entity box) {
     return p && has_box(&p->module->plumbing, box) ? &p->module->plumbing : NULL;
 }
 
+typedef struct Reading {
+    const tw_entity *entities; /* of the batch */
+    uint64_t version;          /* of the table */
+    bool whole_table;
+} Reading;
+
 /* Whether each of the table's ROWS_A_RUN rows from `first` holds the entity that was born in the slot of its number.
  * The answer is remembered with the table's version. Readers on other threads can only store the same. */
 static bool is_in_order(const Module *module, tw_batch *b, uint64_t version, uint32_t first) {
@@ -21,10 +27,10 @@ static bool is_in_order(const Module *module, tw_batch *b, uint64_t version, uin
 }
 
 /* A batch's rows rise, so if it has both ends of a run that far apart, it has all between. */
-static bool starts_run(const Plumbing *p, const tw_entity *entities) {
+static bool has_run(const Plumbing *p, const tw_entity *entities, uint32_t slot) {
     tw_entity first = entities[0], last = entities[ROWS_A_RUN - 1];
-    return !is_guest(p, first) && !is_guest(p, last) && tw_slot_of(first) % ROWS_A_RUN == 0 &&
-           tw_slot_of(last) == tw_slot_of(first) + ROWS_A_RUN - 1 && tw_slot_of(last) < p->slots - p->home;
+    return slot % ROWS_A_RUN == 0 && !is_guest(p, first) && !is_guest(p, last) && tw_slot_of(first) == slot &&
+           tw_slot_of(last) == slot + ROWS_A_RUN - 1;
 }
 
 /* A row's entity lives, so whatever is in its slot is its own. Slot 0 is empty if there are guests. */
@@ -35,17 +41,32 @@ static void gather(const Plumbing *p, const tw_entity *entities, int64_t count, 
     }
 }
 
+/* How many of the batch's rows from `i` on are whole runs that follow each other. Of a whole table, the rows' numbers
+ * are enough to tell, and no handle is read. */
+static int64_t rows_in_order(const Module *module, tw_batch *b, const Reading *r, int64_t i) {
+    const Plumbing *p = &module->plumbing;
+    int64_t count = 0, first = r->whole_table ? i : tw_slot_of(r->entities[i]);
+    for (; i + count + ROWS_A_RUN <= b->count && first + count + ROWS_A_RUN <= p->slots - p->home;
+         count += ROWS_A_RUN) {
+        uint32_t slot = (uint32_t)(first + count);
+        if (!r->whole_table && !has_run(p, r->entities + i + count, slot)) break;
+        if (!is_in_order(module, b, r->version, slot)) break;
+    }
+    return count;
+}
+
 static void copy_levels(const Module *module, tw_batch *b, int32_t *out) {
     const Plumbing *p = &module->plumbing;
-    const tw_entity *entities = tw_entities(b);
-    uint64_t version = tw_table_version(b, module->table_name);
+    Reading r = {tw_entities(b), tw_table_version(b, module->table_name),
+                 b->count == tw_batch_rows(b, module->table_name)};
     for (int64_t i = 0, count; i < b->count; i += count) {
-        count = ROWS_A_RUN - (b->first + i) % ROWS_A_RUN;
-        if (count > b->count - i) count = b->count - i;
-        uint32_t first = tw_slot_of(entities[i]);
-        if (count == ROWS_A_RUN && starts_run(p, entities + i) && is_in_order(module, b, version, first))
-            memcpy(out + i, p->amounts + p->home + first, ROWS_A_RUN * sizeof *out);
-        else gather(p, entities + i, count, out + i);
+        int64_t past_start = (b->first + i) % ROWS_A_RUN;
+        if (!past_start && (count = rows_in_order(module, b, &r, i))) {
+            memcpy(out + i, p->amounts + p->home + tw_slot_of(r.entities[i]), (size_t)count * sizeof *out);
+            continue;
+        }
+        count = ROWS_A_RUN - past_start < b->count - i ? ROWS_A_RUN - past_start : b->count - i;
+        gather(p, r.entities + i, count, out + i);
     }
 }
 

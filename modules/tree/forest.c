@@ -7,10 +7,17 @@ static uint64_t mix(uint64_t x) {
     return x ^ x >> 32;
 }
 
+/* A guest's number is not state, so a link that has one goes by handles. */
+static uint64_t hash_by_handles(const Forest *f, NodeId id) {
+    const NodeId ids[] = {id, f->nodes[id].parent, f->nodes[id].next};
+    uint64_t hash = 0;
+    for (int i = 0; i < 3; i++) hash = mix(hash + entity_of(f, ids[i]).bits);
+    return hash;
+}
+
 uint64_t tw_link_hash(const Forest *f, NodeId id) {
     const Node *node = &f->nodes[id];
-    if (TW_UNLIKELY(id < 0 || node->parent < 0 || node->next < 0))
-        return mix(mix(mix(entity_of(f, id).bits) + entity_of(f, node->parent).bits) + entity_of(f, node->next).bits);
+    if (TW_UNLIKELY((id | node->parent | node->next) < 0)) return hash_by_handles(f, id);
     uint64_t generations = (uint64_t)node->generation << 32 | f->nodes[node->parent].generation;
     return mix(mix(mix((uint64_t)id << 32 | (uint32_t)node->parent) + generations) + (uint32_t)node->next);
 }

@@ -210,6 +210,14 @@ static bool reserve(Transforms *t, int64_t count) {
     return true;
 }
 
+/* Kept ticks copy a column that is asked for to write, so this waits until it is needed. */
+static void borrow_world(tw_batch *b, Pass *pass) {
+    const Shape *shape = pass->t->shape;
+    if (pass->world[0]) return;
+    for (int32_t i = 0; i < shape->world_count; i++)
+        pass->world[i] = tw_write_f32(b, pass->t->names[shape->local_count + i]);
+}
+
 /* Returns whether there is any column to compare. */
 static bool borrow_columns(tw_batch *b, Pass *pass, const tw_family_rows *links, bool rows_changed) {
     const Transforms *t = pass->t;
@@ -219,10 +227,10 @@ static bool borrow_columns(tw_batch *b, Pass *pass, const tw_family_rows *links,
     for (int32_t i = 0; i < last; i++) {
         const char *name = t->names[i];
         bool is_ours = i >= locals;
-        const float *values =
-            is_ours ? (pass->world[i - locals] = tw_write_f32(b, name)) : (pass->local[i] = tw_read_f32(b, name));
+        if (!is_ours) pass->local[i] = tw_read_f32(b, name);
         if (!rows_changed && tw_writers_of(b, name, is_ours ? TW_WRITES : TW_READS) <= is_ours) continue;
-        pass->compared[i] = values;
+        if (is_ours) borrow_world(b, pass);
+        pass->compared[i] = is_ours ? pass->world[i - locals] : pass->local[i];
         any = true;
     }
     return any;
@@ -245,6 +253,8 @@ static void propagate(tw_batch *b) {
     Pass pass = {.t = t, .isa = b->isa, .count = links.count, .dirty = (bool *)copy_of(t, columns_of(t->shape))};
     if (!borrow_columns(b, &pass, &links, table_version != t->table_version) || !b->count) return;
     tw_parallel(b, compare_part, &pass, (int32_t)((pass.count + ROWS_A_TASK - 1) / ROWS_A_TASK));
+    if (pass.any_dirty) borrow_world(b, &pass);
+    if (!b->count) return;
     if (pass.any_dirty) tw_walk_tree(b, t->tree, TW_PARENTS_FIRST, t->shape->visit, &pass);
     t->rows = pass.count;
     t->table_version = table_version;

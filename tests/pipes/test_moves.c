@@ -26,6 +26,33 @@ static void expect_levels(const plant *p) {
     }
 }
 
+static void check_batch(tw_batch *b) {
+    const tw_pipes *pipes = tw_read_pipes(b, "pipes");
+    int32_t levels[TW_MAX_BATCH];
+    tw_pipes_read_levels(pipes, b, levels);
+    for (int64_t i = 0; i < b->count; i++) require(b, levels[i] == tw_pipes_box(pipes, tw_entities(b)[i]).amount);
+}
+
+static void levels_of_part_of_a_table(void **state) {
+    (void)state;
+    tw_world *w = tw_world_new(NULL);
+    tw_layout hidden = tw_component(w, "hidden", NULL);
+    plant p = {.w = w, .table = TW_TABLE(w, .name = "boxes", .optional = "hidden"), .water = tw_intern(w, "water")};
+    p.pipes = TW_PIPES(w, .name = "pipes", .table = "boxes");
+    TW_SYSTEM(w, .name = "all", .run = check_batch, .tables = "boxes", .reads = "pipes");
+    TW_SYSTEM(w, .name = "some", .run = check_batch, .tables = "boxes", .without = "hidden", .reads = "pipes");
+    for (int i = 0; i < 5000; i++) {
+        tw_entity box = BOX(&p, .fluid = p.water, .amount = i);
+        if (i < 256 || i == 3000) expect_ok(w, tw_attach(w, box, hidden, NULL));
+        if (i % 1000 == 999) step(&p, 2);
+    }
+    tw_entity gone;
+    expect_ok(w, tw_copy_entities(w, p.table, 600, 1, &gone));
+    expect_ok(w, tw_destroy(w, gone));
+    step(&p, 2);
+    tw_world_free(w);
+}
+
 static void guests_flow_as_the_tables_own_do_and_levels_follow_the_rows(tw_world *w, tw_world *plain) {
     plant p = plant_in(w), q = plant_in(plain);
     tw_table others[] = {TW_TABLE(w, .name = "plans"), TW_TABLE(w, .name = "ruins")};
@@ -73,6 +100,7 @@ IN_TWO_WORLDS(guests_flow, guests_flow_as_the_tables_own_do_and_levels_follow_th
 IN_TWO_WORLDS(guests_load, a_load_follows_guests_into_tables_of_another_order)
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(guests_flow), cmocka_unit_test(guests_load)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(guests_flow), cmocka_unit_test(guests_load),
+                                       cmocka_unit_test(levels_of_part_of_a_table)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
