@@ -61,7 +61,7 @@ static void plan_by_epochs(Output *out, QueuedBlock *block) {
 /* Its place in the description is reserved before it is compressed. A block that its hash finds to be the same has no
  * patches, so that does not change the size. */
 static size_t entry_size(const Output *out, const QueuedBlock *block) {
-    int64_t patches = block->borrowed || block->patched ? block->earlier->patches.count : 0;
+    int64_t patches = block->earlier && (block->borrowed || block->patched) ? block->earlier->patches.count : 0;
     return (size_t)(can_borrow(out) ? 4 + 3 * patches : 2) * sizeof(uint64_t);
 }
 
@@ -84,7 +84,7 @@ bool tw_borrow_by_hash(QueuedBlock *block, const char *values) {
 
 void tw_describe_block(Output *out, const QueuedBlock *block) {
     WrittenBlock *written = block->earlier ? block->earlier : &(WrittenBlock){0};
-    if (block->patched) {
+    if (block->earlier && block->patched) {
         written->patches.items[written->patches.count - 1] = block->made;
     } else if (!block->borrowed) {
         written->block = block->made;

@@ -6,6 +6,7 @@
 void tw_renumber(const Match *match, char *handles, int64_t count) {
     for (int64_t i = 0; i < count && match->renumbers; i++) {
         tw_entity entity;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the callers have reserved the room */
         memcpy(&entity, handles + i * 8, sizeof entity);
         entity = renumbered(match, entity);
         memcpy(handles + i * 8, &entity, sizeof entity);
