@@ -206,6 +206,11 @@ def python_churn(name: str, idioms: str, target: Target | None) -> Row:
     )
 
 
+def python_stages(field_type: str, times: float | None) -> Row:
+    ours, numbers = (Run(PYTHON, f"python-stages:{idiom}", M, steps=20) for idiom in (field_type, "u8"))
+    return against_itself(f"python-{field_type}", "ns an entity", ours, numbers, "a u8", times)
+
+
 def against_mesa(workload: str, ticks: int) -> Row:
     ours = Run(PYTHON, workload, 10 * K, steps=ticks)
     return Row(f"{workload}-10k", "ns an agent", ours, (replace(ours, program=MESA),), faster(50))
@@ -357,6 +362,8 @@ ROWS: tuple[Row, ...] = (
     python_churn("python-churn", "mask take", faster(3)),
     python_churn("python-churn-mask", "mask", faster(3)),
     python_churn("python-churn-overwrite", "overwrite", None),
+    python_stages("enum", 1.2),
+    python_stages("symbol", None),
     headline("a model in Python", against_mesa("python-wolf-sheep", 6), FIRST_ROUNDS),
     *costly(against_mesa("python-flocking", 3)),
 )

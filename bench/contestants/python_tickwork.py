@@ -1,5 +1,6 @@
 """The contestant that uses Tickwork's Python package. models/python must be on its path."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import flocking
@@ -60,6 +61,27 @@ def churn(count: int, rounds: int) -> Report:
     return {"figure": ns / (count / 10), "answer": answer_of(w["bodies"][name] for name in stock)}
 
 
+def stages(count: int, rounds: int, field_type: str, values: Sequence[int | str]) -> Report:
+    """In each tick, a random tenth go on to the next of four stages."""
+    random = np.random.default_rng(SEED)
+    w = tw.World(hz=HZ, threads=1)
+    w.component("ill", f"stage:{field_type} day:u8")
+    w.table("people", components="ill")
+    first, day = (random.integers(end, size=count, dtype=np.uint8) for end in (len(values), 10))
+    w.spawn_many("people", count, {"ill.stage": np.array(values)[first], "ill.day": day})
+
+    @w.system(reads="ill.day", writes="ill.stage")
+    def progress(c: tw.Batch) -> None:
+        due = c.ill.day == c.tick % 10
+        leaving = [due & (c.ill.stage == value) for value in values]
+        for mask, following in zip(leaving, [*values[1:], values[0]], strict=True):
+            c.ill.stage[mask] = following
+
+    ns = median_ns(w.step, rounds)
+    in_stage = (np.asarray(w["people"]["ill.stage"] == value, np.uint32) for value in values)
+    return {"figure": ns / count, "answer": answer_of([np.arange(count, dtype=np.uint32), *in_stage])}
+
+
 def run_wolf_sheep(count: int, rounds: int) -> Report:
     side, sheep, wolves = meadow_for(count)
     w = wolf_sheep.build(wolf_sheep.Settings(side=side, sheep=sheep, wolves=wolves), SEED)
@@ -82,6 +104,9 @@ if __name__ == "__main__":
             "python-move:plain": partial(move, buffered=False),
             "python-move:buffer": partial(move, buffered=True),
             "python-churn": churn,
+            "python-stages:u8": partial(stages, field_type="u8", values=range(4)),
+            "python-stages:enum": partial(stages, field_type="enum(S,E,I,R)", values=("S", "E", "I", "R")),
+            "python-stages:symbol": partial(stages, field_type="symbol", values=("S", "E", "I", "R")),
             "python-wolf-sheep": run_wolf_sheep,
             "python-flocking": run_flocking,
         }
