@@ -16,8 +16,8 @@ PREFIXES = {"ns": ("ns", "µs", "ms", "s"), "bytes": ("bytes", "kB", "MB", "GB")
 
 
 def number(value: float) -> str:
-    """Three digits, or a whole number."""
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(value))) if value > 0 else 0}f}"
+    """Three digits, or a whole number; never more than three decimals."""
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(max(value, 0.1)))) if value > 0 else 0}f}"
 
 
 def scaled_unit(result: Result) -> tuple[int, str]:
