@@ -292,7 +292,11 @@ ROWS: tuple[Row, ...] = (
     without_c(contest("reparent", "reparent", M, faster(5), unit="ns a move", entt="sort")),
     without_c(contest("reparent-unsorted", "reparent", M, None, unit="ns a move", entt="sort-if-needed")),
     *(Row(name, "ns an entity", Run(TICKWORK, name, M)) for name in ("transforms-root", "transforms-leaf")),
-    headline("memory", contest("memory", "memory", 10 * M, Target("at most 34", most=34), unit="bytes an entity"), 2),
+    headline(
+        "the memory of 10 million",
+        contest("memory", "memory", 10 * M, Target("at most 34", most=34), unit="bytes an entity"),
+        2,
+    ),
     against_flecs("small-tables", "small-tables", 5 * K, LEVEL),
     against_flecs("small-shared", "small-shared", 5 * K, LEVEL),
     ecosystem_against_c(100 * K, 1, 2),
