@@ -72,13 +72,22 @@ typedef struct chooser {
     tw_world *world;
 } chooser;
 
+static bool has_label(const history *h, const char *label) {
+    for (int i = 0; i < h->count; i++)
+        if (strcmp(h->series[i].label, label) == 0) return true;
+    return false;
+}
+
 static void add_visited(void *context, tw_table table, int32_t index) {
     const chooser *c = context;
     const tw_column_info *column = index < 0 ? NULL : tw_column_at(c->world, table, index);
     if (!column) add(c->history, tw_table_about(c->world, table)->name, table, -1, TW_I64, -1);
     else if (!column->name_count) add(c->history, column->field, table, index, column->type, -1);
-    for (int32_t i = 0; column && i < column->name_count; i++)
-        add(c->history, column->names[i], table, index, TW_U8, i);
+    for (int32_t i = 0; column && i < column->name_count; i++) {
+        char qualified[LONGEST_LABEL];
+        snprintf(qualified, sizeof qualified, "%s: %s", tw_table_about(c->world, table)->name, column->names[i]);
+        add(c->history, has_label(c->history, column->names[i]) ? qualified : column->names[i], table, index, TW_U8, i);
+    }
 }
 
 static const char *add_named(history *h, tw_world *w, const char *entry) {

@@ -230,7 +230,7 @@ class TablesView {
       "th",
       {
         scope: "col",
-        class: isNumeric(type) && "number",
+        class: isNumeric(type) && !list && "number",
         "aria-sort": sorted,
         style: `width:${this.widthOf(column)}px`,
       },
@@ -261,7 +261,7 @@ class TablesView {
         const value = page.columns[name][i];
         const node = list ? listCell(value, type) : valueNode(value, type);
         this.lengths.set(name, Math.max(this.lengths.get(name) ?? 0, node.textContent.length));
-        return el("td", { class: isNumeric(type) && "number" }, node);
+        return el("td", { class: isNumeric(type) && !list && "number" }, node);
       });
       const key = id ? entityLink(id, shortId(id, table)) : String(row);
       if (id) this.keyWidth = Math.max(this.keyWidth, pixelsFor(shortId(id, table).length));

@@ -47,7 +47,7 @@ class Lists(CommandTest):
 
     def test_plots_and_sweeps_count_by_name(self):
         self.tickwork("run", CAMP, "--plot", "a.svg")
-        self.assert_says(self.read("a.svg"), ">calm", ">angry", ">&lt;b&gt;")
+        self.assert_says(self.read("a.svg"), ">calm<", ">angry<", ">&#60;b&#62;<", ">falls: calm<")
         self.tickwork("sweep", CAMP, "--out", "a.csv")
         (row,) = rows_of(self.read("a.csv"))
         self.assertEqual([row[f"units:mind.mood={name}"] for name in ("calm", "angry", "<b>")], ["0", "2", "2"])

@@ -352,12 +352,17 @@ test("lists and enums are shown as text, and a moved entity is followed", () =>
     await shows(page, ".map-key", "calm●angry●<b>");
     await shows(page, ".grid td", /^<b>$/);
     await shows(page, ".grid td", /^1, 2, .* \+\d+ more$/);
-    await page.locator('.grid td [data-entity="units:0:1"]').first().click();
+    await page.locator('.grid th [data-entity="units:5:1"]').click();
+    await page.locator('#entity dd [data-entity="units:0:1"]').click();
     await shows(page, "#entity dd", "calm");
+    await page.getByRole("switch").check();
     await press(page, "Step");
     await shows(page, "#entity .badge", "alive in corpses");
     await page.locator('.chips [data-table="corpses"]').click();
     await shows(page, ".grid tr.selected th", "units:0:1");
     await openTab(page, "Changes");
     await shows(page, "#changes .card", /1 moved in.*units:0:1 from units/);
+    await shows(page, '#map[data-tick="1"]');
+    await page.keyboard.press("Escape");
+    assert.equal(await pickOnMap(page), "units:0:1");
   }));
