@@ -100,6 +100,8 @@ def test_a_write_to_the_decoded_strings_is_refused(kind, write):
         "np.isin(people.ill.stage, ['S', 'X'])",
         "np.where(mask, 'X', people.ill.stage)",
         "people.ill.stage = np.where(mask, 'X', 'S')",
+        "people.ill.stage = np.where(mask, 'S', 'SS')",
+        "people.ill.stage = np.array(['S', 'E', 'I', ''])",
         "people.ill.stage = [0, 1, 2, 3]",
         "people.ill.stage.copy()[0] = 'X'",
         "w.spawn('people', {'ill.stage': 'X'})",
@@ -117,6 +119,16 @@ def test_a_wrong_name_is_refused_with_the_names(use):
     with pytest.raises(tw.Error, match=r"(stage|level).*S, E, I, R"):
         exec(use, {"np": np, "w": w, "people": w["people"], "mask": MASK})
     assert w.hash() == before
+
+
+def test_an_array_of_strings_is_matched_whatever_its_width():
+    names = ["S", "E", "I", "R", "Ill", *(f"Ill{code}" for code in range(251))]
+    w = town(f"enum({','.join(names)})", 0)
+    for count, dtype in [(4, "U1"), (5, "U3"), (5, ">U4"), (256, "U6"), (256, "U40")]:
+        spawned = w.spawn_many("people", count, {"ill.stage": np.array(names[:count], dtype)[::-1]})
+        assert w.gather("ill.stage", spawned).codes.tolist() == list(range(count))[::-1]
+    with pytest.raises(tw.InvalidError, match='no name "Il"'):
+        w.spawn_many("people", 2, {"ill.stage": np.array(["S", "Il"])})
 
 
 def test_codes():
@@ -158,6 +170,7 @@ def test_entities_resources_and_gathers(kind):
 
 def test_a_copy_of_symbols_keeps_its_texts():
     w, kept = town("symbol"), []
+    w.resource("diary", "words:symbol[]").words.push("held by a list")
 
     @w.system(writes="ill")
     def rename(c):
@@ -169,9 +182,10 @@ def test_a_copy_of_symbols_keeps_its_texts():
     w.step()
     kept.append(w["people"].ill.stage)
     w.step()
-    w.destroy_many(w.spawn_many("people", 20_000, {"ill.stage": np.arange(20_000).astype(str)}))
-    w.step()  # so many new texts make the world free those that it does not hold
-    assert w["people"].ill.stage[0] == "2 0"
+    for first in (0, 10_000, 20_000):  # so many new texts make the world free those that it does not hold
+        w.destroy_many(w.spawn_many("people", 10_000, {"ill.stage": np.arange(first, first + 10_000).astype(str)}))
+        w.step()
+    assert w["people"].ill.stage[0] == "4 0" and w["diary"].words == ["held by a list"]
     with w._core as world:
         assert not tw._native.lib.tw_symbol_text(world, tw._native.lib.tw_symbol_of(b"0 0"))
     w.close()

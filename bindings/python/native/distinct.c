@@ -14,11 +14,12 @@ typedef struct Slot {
     int64_t number; /* from 1; 0 if the slot is free */
 } Slot;
 
-/* Items of 8 bytes have equal hashes only if they are equal. */
+/* Items of 4 or 8 bytes have equal hashes only if they are equal. */
 TW_INLINE uint64_t hash_of(const char *item, size_t width) {
-    uint64_t word;
-    if (width != sizeof word) return XXH3_64bits(item, width);
-    memcpy(&word, item, sizeof word);
+    uint64_t word = 0;
+    if (width == 8) memcpy(&word, item, 8);
+    else if (width == 4) memcpy(&word, item, 4);
+    else return XXH3_64bits(item, width);
     return word * 0x9E3779B97F4A7C15u;
 }
 
@@ -47,7 +48,7 @@ int64_t tw_py_distinct(int64_t count, size_t width, const void *items, int64_t *
         size_t at = hash >> (64 - bits);
         for (; slots[at].number; at = (at + 1) & (((size_t)1 << bits) - 1)) {
             if (slots[at].hash != hash) continue;
-            if (width == sizeof hash || !memcmp(item, bytes + (size_t)firsts[slots[at].number - 1] * width, width))
+            if (width == 4 || width == 8 || !memcmp(item, bytes + (size_t)firsts[slots[at].number - 1] * width, width))
                 break;
         }
         if (!slots[at].number) {

@@ -56,7 +56,7 @@ def _cell(w: CData, cells: Cells, value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"[{', '.join(_listed([_cell(w, cells, each) for each in value[: MAX_ELEMENTS + 1]], MAX_ELEMENTS))}]"
     if cells.names:
-        return cells.names[value]
+        return cells.names[int(value)]
     if cells.type != lib.TW_SYMBOL:
         return format_value(w, cells.type, value)
     shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in value[:MAX_TEXT])

@@ -1,6 +1,8 @@
 """Between strings and the numbers that enums and symbols are stored as. Each different string is looked at once."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -52,10 +54,28 @@ def code_of(column: Column, name: str) -> np.uint8:
     return column.codes[name]
 
 
+@lru_cache(maxsize=256)
+def _padded(names: tuple[str, ...], width: int) -> CData:
+    """As NumPy holds strings of that width. A longer name becomes a character that no string has."""
+    rows = [list(map(ord, name.ljust(width, "\0"))) if len(name) <= width else [2**32 - 1] * width for name in names]
+    return ffi.new("uint32_t[]", list(chain.from_iterable(rows)))
+
+
+def _match(column: Column, strings: Array) -> Array:
+    flat, codes = np.ascontiguousarray(strings).reshape(-1), np.empty(strings.shape, np.uint8)
+    width, given, out = flat.itemsize // 4, ffi.from_buffer("uint32_t[]", flat), ffi.from_buffer("uint8_t[]", codes)
+    matched = lib.tw_py_match_names(width, len(flat), given, len(column.names), _padded(column.names, width), out)
+    if matched < len(flat):
+        code_of(column, flat[matched])
+    return codes
+
+
 def to_codes(column: Column, value: Any) -> Array:
     """The names of an enum as their numbers."""
     if isinstance(value, str):
         return np.asarray(code_of(column, value))
+    if type(value) is np.ndarray and value.dtype.kind == "U" and value.dtype.isnative:
+        return _match(column, value)
     try:
         words, places = words_in(column.label, value)
     except WrongTypeError as error:

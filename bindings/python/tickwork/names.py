@@ -149,7 +149,9 @@ class Names(NDArrayOperatorsMixin):
         if function is np.isin and first is self and len(arguments) > 1:
             wanted = self._to_compare(list(arguments[1]) if isinstance(arguments[1], set | frozenset) else arguments[1])
             if wanted is not None:
-                return function(np.asarray(self._stored), wanted, *arguments[2:], **options)
+                # For a few names, "sort" makes NumPy compare with each, which is far faster than its table.
+                quick = {"kind": "sort"} if wanted.size < 10 else {}
+                return function(np.asarray(self._stored), wanted, *arguments[2:], **{**quick, **options})
         if function in (np.copy, np.take) and first is self:
             return getattr(self, function.__name__)(*arguments[1:], **options)
         if function is np.put and first is self:

@@ -106,7 +106,7 @@ class Table(Dotted, Exported, Shown):
                 lost = np.flatnonzero((np.diff(columns[column].offsets) > 0) & ~self[f"has({column.component})"])
                 if len(lost):
                     raise InvalidError(
-                        f"{column.label}: row {lost[0]} has no {column.component}; attach it first, or give an empty list"
+                        f"{column.label}: row {lost[0]} has no {column.component}; attach it, or give an empty list"
                     )
             pointers = column_pointers(self._schema, columns)
             self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))

@@ -17,7 +17,7 @@ from .table import Table, name_of
 
 
 class TreeLinks(NamedTuple):
-    """Rows of the tree's table, for each of its rows; -1 for none."""
+    """Rows of the tree's table, for each of its rows; -1 for none, or for one that lives in another table."""
 
     parent: NDArray[np.intp]
     first_child: NDArray[np.intp]
