@@ -155,7 +155,7 @@ static void put_table(Encoder *encoder) {
     lua_Integer number = lua_tointeger(L, -1);
     lua_pop(L, 1);
     if (!number) put_name(encoder);
-    else if (number <= encoder->earlier) note_sharing(encoder, number);
+    else if (encoder->entries && number <= encoder->earlier) note_sharing(encoder, number);
     put(encoder, number ? SEEN : TABLE, (uint64_t)(number - encoder->earlier));
     if (number) return;
     if (has_behaviour(L)) refuse(encoder, "is a table with a metatable", "");

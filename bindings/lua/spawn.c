@@ -187,7 +187,7 @@ static tw_status spawn_from_template(lua_State *L, const Draft *draft, tw_entity
     tw_layout layout = layout_of(L, draft->world, lua_tostring(L, -1), offsets, stride);
     char *rows = lua_newuserdatauv(L, count * stride, 0);
     for (const Given *given = draft->given; given < draft->given + draft->column_count; given++) {
-        if (!given->field || given->field->is_list) continue;
+        if (!given->field || !given->cells || given->field->is_list) continue;
         size_t width = given->field->width, offset = *offsets++;
         for (size_t row = 0; row < count; row++)
             memcpy(rows + row * stride + offset, given->cells + row * width, width);

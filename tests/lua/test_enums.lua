@@ -33,7 +33,9 @@ expect.test("an enum is a string for entities, templates and resources", functio
   equal({ e.ill.stage, e.ill.past[1] }, { "R", "S" })
   equal({ w:spawn("patient").ill.stage, w:spawn("patient", { ill = { stage = "S" } }).ill.stage }, { "I", "S" })
   local sky = w:resource("sky", "is:enum(clear,dull)")
-  w:system { name = "cloud", writes = "sky", run = function(b) b.sky.is = b.sky.is == "clear" and "dull" or "clear" end }
+  w:system { name = "cloud", writes = "sky", run = function(b)
+    b.sky.is = b.sky.is == "clear" and "dull" or "clear"
+  end }
   w:step()
   equal(sky.is, "dull")
 end)

@@ -100,6 +100,33 @@ static void a_rollback_brings_back_the_models_variables(void **state) {
     tw_lua_model_free(lua);
 }
 
+static void a_rollback_keeps_a_table_that_a_variable_and_a_field_share(void **state) {
+    (void)state;
+    tw_lua_model *lua = open_text("local log = { { 0 } }\n"
+                                  "return { name = 'm', set_up = function(w)\n"
+                                  "  local r = w:resource('r', 'log:lua own:lua')\n"
+                                  "  r.log, r.own = log, {}\n"
+                                  "  w:system { name = 's', writes = 'r', run = function(b)\n"
+                                  "    assert(r.log == log and #r.own == b.tick and #log[1] == (b.tick + 3) // 2)\n"
+                                  "    table.insert(r.own, #log[1])\n"
+                                  "    if b.tick % 2 == 0 then log[1] = { 0, table.unpack(log[1]) } end\n"
+                                  "  end }\n"
+                                  "end }",
+                                  NULL, NULL);
+    tw_world *w = tw_world_new(NULL);
+    expect_ok(w, TW_LOAD_MODEL(w, .model = lua->model));
+    expect_ok(w, tw_keep_ticks(w, 6));
+    expect_ok(w, tw_step(w, 4));
+    uint64_t hash = tw_hash(w);
+    for (int64_t tick = 3; tick >= 0; tick--) {
+        expect_ok(w, tw_rollback(w, tick));
+        expect_ok(w, tw_step(w, 4 - tick));
+        assert_int_equal(tw_hash(w), hash);
+    }
+    tw_world_free(w);
+    tw_lua_model_free(lua);
+}
+
 static void what_set_up_drew_from_another_seed_is_refused(void **state) {
     (void)state;
     tw_lua_model *lua = open_text("return { name = 'm', set_up = function(w)\n"
@@ -164,6 +191,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(worlds_share_nothing_and_outlive_the_model),
                                        cmocka_unit_test(math_random_survives_a_rollback),
                                        cmocka_unit_test(a_rollback_brings_back_the_models_variables),
+                                       cmocka_unit_test(a_rollback_keeps_a_table_that_a_variable_and_a_field_share),
                                        cmocka_unit_test(what_set_up_drew_from_another_seed_is_refused),
                                        cmocka_unit_test(a_model_runs_in_the_c_locale),
                                        cmocka_unit_test(what_is_no_model_says_why)};

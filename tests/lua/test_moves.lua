@@ -61,6 +61,26 @@ expect.test("a moved entity's values come through a save", function()
   equal({ e.rot.note, e.gear.items }, { { "here", e }, { "axe" } })
 end)
 
+expect.test("a replay repeats the host's moves and clones, and can be rolled back", function()
+  local path, w, e = os.tmpname(), new_world()
+  local hashes = {}
+  w:record { path = path }
+  for tick = 1, 4 do
+    w:move(w:clone(e), "corpses")
+    e.gear.items[tick] = tick
+    w:step()
+    hashes[tick] = w:hash()
+  end
+  w:stop_recording()
+  local again = new_world()
+  again:keep_ticks(4)
+  again:replay { path = path }
+  os.remove(path)
+  equal(again:hash(), hashes[4])
+  again:rollback(2)
+  equal({ again:hash(), again:rows "corpses" }, { hashes[2], 2 })
+end)
+
 expect.test("a clone has deep copies, which share as the originals do", function()
   local w, e = new_world()
   local state = e.mind.state

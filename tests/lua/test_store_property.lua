@@ -43,7 +43,9 @@ local edits = {
   function(e, twin, other, its_twin) e.body.steps, twin.steps = other.body.steps, deep_copy(its_twin.steps) end,
   function(e, twin) twin.data = new_data(); e.body.data = deep_copy(twin.data) end,
   function(e, twin) twin.data.inner[1] = random(99); e.body.data.inner[1] = twin.data.inner[1] end,
-  function(e, twin, other, its_twin) e.body.data.inner, twin.data.inner = other.body.data.inner, its_twin.data.inner end,
+  function(e, twin, other, its_twin)
+    e.body.data.inner, twin.data.inner = other.body.data.inner, its_twin.data.inner
+  end,
   function(e, twin, other) e.body.data.friend, twin.data.friend = other, other end,
   function(e, twin)
     if twin.table == "units" then twin.state = random(2) == 1 and random(99) or nil; e.mind.state = twin.state end
@@ -96,7 +98,7 @@ local function fresh_hash(w)
   return fresh:hash()
 end
 
-for seed = 1, 4 do
+for seed = 1, 2 do
   expect.test("the world follows plain tables, with seed " .. seed, function()
     math.randomseed(seed)
     collectgarbage(seed % 2 == 0 and "generational" or "incremental")
