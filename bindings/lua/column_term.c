@@ -293,9 +293,9 @@ int tw_lua_push_term(lua_State *L, Term term) {
 
 bool tw_lua_copy_column(lua_State *L, int index, tw_lua_world *world, tw_type type, int64_t count, const char *what,
                         void *out) {
-    if (!luaL_testudata(L, index, TW_LUA_COLUMN)) return false;
     int top = lua_gettop(L);
     Term term = tw_lua_term_allowing(L, index, type == TW_U64 ? ALLOW_OVERFLOW : 0);
+    if (!term.column) return false;
     check_count(L, what, rows_of(term), count);
     term = tw_lua_narrow(L, term, type, what);
     if (!is_number_type(type) && type != TW_BOOL && world_of(term.column->call) != world)
