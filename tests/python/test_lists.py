@@ -183,6 +183,18 @@ def test_elements_of_every_kind():
             write()
 
 
+def test_entities_of_an_abandoned_future_leave_a_kept_column():
+    w, a, b = packed()
+    before = w.snapshot()
+    b.bag.items.push(w.spawn("units"))
+    items = w["units"].bag.items
+    w.restore(before)
+    w.spawn("units")
+    assert items[1].tolist() == [a, None, None] and b.bag.items == [a, None]
+    with pytest.raises(ValueError, match="read-only"):
+        items.values[0] = None
+
+
 @pytest.mark.parametrize("source", ["world", "file"])
 def test_exports_have_arrow_lists_and_load_back(source, tmp_path):
     w, a, b = packed()

@@ -98,6 +98,7 @@ def test_a_write_to_the_decoded_strings_is_refused(kind, write):
         "people.ill.stage == 1",
         "'X' in people.ill.stage",
         "np.isin(people.ill.stage, ['S', 'X'])",
+        "np.isin(['S', 'X'], people.ill.stage)",
         "np.where(mask, 'X', people.ill.stage)",
         "people.ill.stage = np.where(mask, 'X', 'S')",
         "people.ill.stage = np.where(mask, 'S', 'SS')",

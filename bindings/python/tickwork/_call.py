@@ -248,5 +248,5 @@ class CallReach(Reach):
     def check(self, status: int, component: str) -> None:
         self._call._check()
         if status:  # the engine leaves no message for what does not fail the tick
-            cause = f"has no {component}" if status == lib.TW_ERR_ABSENT else "is dead, or has no row until the commit"
+            cause = f"is dead, has no {component}, or has no row until the commit"
             raise error_for(status, f'system "{self._call._system.name}" used an entity that {cause}; ask `has` first')

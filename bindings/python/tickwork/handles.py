@@ -198,4 +198,5 @@ def going_back(core: Core) -> Iterator[CData]:
             for handles, bits, whole in zip(arrays, weaks, made, strict=True):
                 lib.tw_py_strengthen(w, bits.size, pointer(bits, "uint64_t *"))
                 if whole and not (jumped and handles._witness[0].handle()) and (bits != handles._bits).any():
+                    bits.flags.writeable = handles._bits.flags.writeable
                     handles._bits = bits

@@ -257,6 +257,8 @@ class Enums(Names):
         )
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        if function is np.isin and len(arguments) > 1 and arguments[0] is not self:
+            self._to_compare(arguments[0])  # refuses a wrong name
         if function is np.bincount and arguments[0] is self and len(arguments) < 3:
             return function(np.asarray(self._stored), *arguments[1:], **{"minlength": len(self.names), **options})
         return super().__array_function__(function, types, arguments, options)
