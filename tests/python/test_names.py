@@ -38,7 +38,7 @@ def test_comparing(kind, monkeypatch):
         assert "I" in stage and "I" not in stage[:2] and stage[3] == "R"
 
     w = town(kind)
-    monkeypatch.setattr(tw.names.Names, "__array__", lambda *_, **__: pytest.fail("decoded"))
+    monkeypatch.setattr(tw._names.Names, "__array__", lambda *_, **__: pytest.fail("decoded"))
     compare(w["people"])
     run_once(w, compare, reads="ill")
 

@@ -4,6 +4,7 @@ from ._c import string as _string
 from ._native import lib as _lib
 from .batch import Batch
 from .entity import Entity
+from .enums import Enums
 from .errors import (
     AccessError,
     DifferentError,
@@ -28,11 +29,11 @@ from .lists import Lists
 from .live_list import List
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
 from .models import load_model, sample_scenario
-from .names import Enums, Symbols
 from .pipes import Pipes
 from .refs import Ref
 from .snapshot import Snapshot
 from .space import Neighbours
+from .symbols import Symbols
 from .table import Resource, Table
 from .world import World
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from ._arrays import ColumnArray, Memory
 from ._c import Array
+from ._names import Names
 from ._schema import Column
 from .handles import Handles
-from .names import Names
 
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift")
 

@@ -19,7 +19,7 @@ from ._native import ffi, lib
 from ._schema import Column, TableSchema
 from ._values import convert, from_column
 from .errors import OutOfMemoryError
-from .names import Symbols
+from .symbols import Symbols
 
 # Compiled code can ignore the read-only flag, so a checksum guards a column too. That costs about as much as the work
 # of a simple system, so a large column has it only on its first loans and then on a sample. The period is a prime, so

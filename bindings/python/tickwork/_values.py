@@ -12,10 +12,11 @@ from ._core import Core
 from ._inputs import picked
 from ._native import lib
 from ._schema import Column, TableSchema
+from .enums import Enums, enum_codes
 from .errors import InvalidError, WrongTypeError
 from .handles import Handles, refuse_miss, to_bits
 from .lists import Lists, Packed, pack, why_read_only
-from .names import Enums, enum_codes, symbols_for, symbols_with_texts
+from .symbols import symbols_for, symbols_with_texts
 
 # By column, {"pos.x": ..., "hungry": ...}; or nested, {"pos": {"x": ...}}. Each is one value, or one for each row.
 Values: TypeAlias = Mapping[str, Any]

@@ -19,10 +19,10 @@ from ._schema import TableSchema
 from ._seeds import Seed, noting_draws, take_noted_draws, taking_seed
 from ._stepping import HeldInterrupt
 from ._systems import check_callbacks
+from .enums import Enums
 from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
 from .handles import going_back
 from .lists import Lists
-from .names import Enums
 from .table import Table, name_of
 
 FilePath: TypeAlias = str | os.PathLike[str]

@@ -13,11 +13,11 @@ from ._c import Array, CData, pointer
 from ._casts import cast
 from ._cells import Cells
 from ._inputs import names_no_row
+from ._names import Names
 from ._native import ffi
 from ._schema import Column
 from .errors import InvalidError, NoElementError, WrongTypeError
 from .handles import Handles
-from .names import Names
 
 
 def offsets_for(lengths: Any) -> Array:
