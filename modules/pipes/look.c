@@ -9,20 +9,22 @@ typedef struct Reading {
     const tw_entity *entities; /* of the batch */
     uint64_t version;          /* of the table */
     bool whole_table;
+    const tw_entity *all; /* of the table, once they have been needed; checked mode copies them */
 } Reading;
 
 /* Whether each of the table's ROWS_A_RUN rows from `first` holds the entity that was born in the slot of its number.
  * The answer is remembered with the table's version. Readers on other threads can only store the same. */
-static bool is_in_order(const Module *module, tw_batch *b, uint64_t version, uint32_t first) {
+static bool is_in_order(const Module *module, tw_batch *b, Reading *r, uint32_t first) {
     const Plumbing *p = &module->plumbing;
     _Atomic uint64_t *run = &p->runs[first / ROWS_A_RUN];
     uint64_t known = atomic_load_explicit(run, memory_order_relaxed);
-    if (known >> 1 == version) return known & 1;
+    if (known >> 1 == r->version) return known & 1;
     uint64_t differences = (int64_t)first + ROWS_A_RUN > tw_batch_rows(b, module->table_name);
-    const tw_entity *entities = differences ? NULL : tw_lookup_entities(b, module->table_name) + first;
+    if (!r->all) r->all = r->whole_table ? r->entities : tw_lookup_entities(b, module->table_name);
+    const tw_entity *entities = differences ? NULL : r->all + first;
     for (uint32_t i = 0; entities && i < ROWS_A_RUN; i++)
         differences |= (tw_slot_of(entities[i]) ^ (first + i)) | (tw_table_of(entities[i]).id ^ p->info.table.id);
-    atomic_store_explicit(run, version << 1 | !differences, memory_order_relaxed);
+    atomic_store_explicit(run, r->version << 1 | !differences, memory_order_relaxed);
     return !differences;
 }
 
@@ -43,14 +45,14 @@ static void gather(const Plumbing *p, const tw_entity *entities, int64_t count, 
 
 /* How many of the batch's rows from `i` on are whole runs that follow each other. Of a whole table, the rows' numbers
  * are enough to tell, and no handle is read. */
-static int64_t rows_in_order(const Module *module, tw_batch *b, const Reading *r, int64_t i) {
+static int64_t rows_in_order(const Module *module, tw_batch *b, Reading *r, int64_t i) {
     const Plumbing *p = &module->plumbing;
     int64_t count = 0, first = r->whole_table ? i : tw_slot_of(r->entities[i]);
     for (; i + count + ROWS_A_RUN <= b->count && first + count + ROWS_A_RUN <= p->slots - p->home;
          count += ROWS_A_RUN) {
         uint32_t slot = (uint32_t)(first + count);
         if (!r->whole_table && !has_run(p, r->entities + i + count, slot)) break;
-        if (!is_in_order(module, b, r->version, slot)) break;
+        if (!is_in_order(module, b, r, slot)) break;
     }
     return count;
 }
@@ -58,7 +60,7 @@ static int64_t rows_in_order(const Module *module, tw_batch *b, const Reading *r
 static void copy_levels(const Module *module, tw_batch *b, int32_t *out) {
     const Plumbing *p = &module->plumbing;
     Reading r = {tw_entities(b), tw_table_version(b, module->table_name),
-                 b->count == tw_batch_rows(b, module->table_name)};
+                 b->count == tw_batch_rows(b, module->table_name), NULL};
     for (int64_t i = 0, count; i < b->count; i += count) {
         int64_t past_start = (b->first + i) % ROWS_A_RUN;
         if (!past_start && (count = rows_in_order(module, b, &r, i))) {
