@@ -2,7 +2,7 @@
 file(GLOB command_sources CONFIGURE_DEPENDS *.c)
 add_executable(tickwork_cli ${command_sources})
 set_target_properties(tickwork_cli PROPERTIES OUTPUT_NAME tickwork RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(tickwork_cli PRIVATE tickwork_setup)
+target_link_libraries(tickwork_cli PRIVATE tickwork_scenario)
 add_subdirectory(sweep)
 target_link_libraries(tickwork_cli PRIVATE tickwork_sweep)
 if(TARGET tickwork_inspector)

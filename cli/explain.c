@@ -100,6 +100,6 @@ outcome tw_cli_explain(const options *given) {
     request wanted = tw_cli_request_of(given);
     outcome result = tw_cli_set_up(&wanted, &sim);
     if (result == DONE) (given->dot ? tw_cli_print_graph : print_text)(sim.world, sim.model->name);
-    tw_cli_free_simulation(&sim);
+    tw_scenario_free(&sim);
     return result;
 }

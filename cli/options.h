@@ -2,7 +2,7 @@
 #ifndef TICKWORK_CLI_OPTIONS_H
 #define TICKWORK_CLI_OPTIONS_H
 
-#include "request.h"
+#include "simulation.h"
 
 enum { MAX_SWEEP_RUNS = 1000000, MAX_SWEEP_JOBS = 256 };
 

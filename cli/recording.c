@@ -1,8 +1,6 @@
 /* Opens a snapshot or a recording, and rebuilds its model when a tick has to be replayed. */
 #include "recording.h"
 
-#include "models.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +31,7 @@ outcome tw_cli_open_recording(const char *path, const options *given, recording 
 outcome tw_cli_verify(recording *r) { return tw_cli_file_outcome(r, r->lender, tw_file_verify(r->file)); }
 
 void tw_cli_close_recording(recording *r) {
-    tw_cli_free_simulation(&r->sim);
+    tw_scenario_free(&r->sim);
     tw_file_close(r->file);
     tw_world_free(r->lender);
     *r = (recording){0};
@@ -50,11 +48,8 @@ outcome tw_cli_check_tick(const recording *r, const char *flag, int64_t tick) {
 
 static outcome find_named_model(recording *r) {
     request wanted = tw_cli_request_of(r->given);
-    found_model found = tw_cli_find_model(r->model, NULL, &wanted);
-    tw_cli_take_model(&r->sim, found);
-    outcome result = found.model ? DONE : tw_cli_fail(BAD_INPUT, "--model %s", found.fault);
-    free(found.fault);
-    return result;
+    if (tw_scenario_find_model(&wanted, &r->sim, r->model, NULL) == TW_OK) return DONE;
+    return tw_cli_fail(BAD_INPUT, "--model %s", r->sim.error);
 }
 
 static outcome find_model(recording *r) {
@@ -68,7 +63,7 @@ static outcome find_model(recording *r) {
                            "replaying %s runs the code of its model \"%.80s\", which was in %.1024s; name a copy that "
                            "you trust with --model PATH",
                            r->path, name, file);
-    r->sim.model = tw_cli_built_in_model(name);
+    r->sim.model = tw_scenario_built_in_model(name);
     if (r->sim.model) return DONE;
     return tw_cli_fail(BAD_INPUT,
                        "%s is of the model \"%.80s\", which is not built in; name its file with --model PATH", r->path,
@@ -83,11 +78,10 @@ static outcome load_model(recording *r) {
         return tw_cli_fail(BAD_INPUT, "%s is of the model \"%.80s\", but --model %s is \"%s\"", r->path,
                            tw_note(noted, "model"), r->model, sim->model->name);
     request wanted = tw_cli_request_of(r->given);
-    tw_cli_make_world(&wanted, sim);
-    int64_t count = 0;
-    const tw_setting *settings = tw_noted_settings(sim->world, noted, &count);
-    tw_status status =
-        TW_LOAD_MODEL(sim->world, .model = sim->model, .settings = settings, .count = count, .allow_unknown = true);
+    tw_scenario_make_world(&wanted, sim);
+    sim->settings = tw_cli_must(tw_settings_new(NULL));
+    tw_settings_put_noted(sim->settings, noted);
+    tw_status status = TW_LOAD_MODEL(sim->world, .model = sim->model, .tree = sim->settings, .allow_unknown = true);
     return tw_cli_file_outcome(r, sim->world, status);
 }
 
@@ -96,7 +90,7 @@ outcome tw_cli_rebuild_model(recording *r) {
     r->sim = (simulation){.path = r->path, .seed = tw_cli_set_up_seed(r->file), .hz = r->about->hz};
     outcome result = find_model(r);
     if (r->sim.model) result = load_model(r);
-    if (result != DONE) tw_cli_free_simulation(&r->sim);
+    if (result != DONE) tw_scenario_free(&r->sim);
     return result;
 }
 

@@ -46,11 +46,8 @@ static bool has_config(tw_world *w) {
 static outcome reload_settings(const recording *r, const simulation *sim) {
     tw_world *w = sim->world;
     if (!has_config(w)) return DONE;
-    int64_t count = 0;
-    const tw_setting *settings = tw_noted_settings(w, w, &count);
-    tw_status status = TW_RELOAD_MODEL(w, .model = sim->model, .settings = settings, .count = count,
-                                       .source = sim->path, .allow_unknown = true);
-    return tw_cli_file_outcome(r, w, status);
+    return tw_cli_file_outcome(r, w,
+                               TW_RELOAD_MODEL(w, .model = sim->model, .tree = sim->settings, .allow_unknown = true));
 }
 
 /* Other settings may be just what the user wants, or a --set that was forgotten. */

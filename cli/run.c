@@ -147,6 +147,6 @@ outcome tw_cli_run(const options *given) {
     tw_cli_stay_up(r.inspector);
     tw_cli_stop_serving(r.inspector);
     free(r.history);
-    tw_cli_free_simulation(&r.sim);
+    tw_scenario_free(&r.sim);
     return result;
 }

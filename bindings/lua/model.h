@@ -27,6 +27,9 @@ int tw_lua_power_base(lua_State *L);
 /* Call it after set-up: from then on, the variables of the world's systems are saved with it. */
 void tw_lua_save_variables(lua_State *L, tw_lua_world *world, bool set_up_drew);
 
+/* The Lua value at `index`, whose string is only lent. Any that is no number, boolean or string counts as a table. */
+tw_setting tw_lua_to_setting(lua_State *L, int index, const char *key);
+
 /* ask(kind, key, default, min, max), as model_settings.lua describes it. */
 int tw_lua_ask_setting(lua_State *L);
 

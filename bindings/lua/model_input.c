@@ -48,19 +48,15 @@ static void push_float(lua_State *L, tw_settings *s, const char *key) {
     lua_pushnumber(L, tw_number_or(s, key, fallback, least, luaL_optnumber(L, MOST, fmax(fallback, DBL_MAX))));
 }
 
-static void note_default(lua_State *L, tw_settings *s, const char *key) {
-    tw_setting setting = {.key = key, .kind = TW_SETTING_NUMBER};
-    if (lua_isinteger(L, DEFAULT)) {
-        setting.kind = TW_SETTING_INTEGER;
-        setting.integer = lua_tointeger(L, DEFAULT);
-    } else if (lua_isboolean(L, DEFAULT)) {
-        setting.kind = TW_SETTING_BOOL;
-        setting.integer = lua_toboolean(L, DEFAULT);
-    } else if (lua_type(L, DEFAULT) == LUA_TSTRING) {
-        setting.kind = TW_SETTING_STRING;
-        setting.string = lua_tostring(L, DEFAULT);
-    } else setting.number = lua_tonumber(L, DEFAULT);
-    tw_note_default(s, &setting);
+tw_setting tw_lua_to_setting(lua_State *L, int index, const char *key) {
+    if (lua_isinteger(L, index))
+        return (tw_setting){.key = key, .kind = TW_SETTING_INTEGER, .integer = lua_tointeger(L, index)};
+    switch (lua_type(L, index)) {
+    case LUA_TNUMBER: return (tw_setting){.key = key, .number = lua_tonumber(L, index)};
+    case LUA_TBOOLEAN: return (tw_setting){.key = key, .kind = TW_SETTING_BOOL, .integer = lua_toboolean(L, index)};
+    case LUA_TSTRING: return (tw_setting){.key = key, .kind = TW_SETTING_STRING, .string = lua_tostring(L, index)};
+    default: return (tw_setting){.key = key, .kind = TW_SETTING_TABLE};
+    }
 }
 
 int tw_lua_ask_setting(lua_State *L) {
@@ -68,7 +64,10 @@ int tw_lua_ask_setting(lua_State *L) {
     enum { INTEGER, FLOAT, BOOLEAN, STRING };
     tw_settings *s = tw_lua_script_of(L)->settings;
     const char *key = luaL_checkstring(L, KEY);
-    if (!lua_isnoneornil(L, DEFAULT) && !tw_is_set(s, key)) note_default(L, s, key);
+    if (!lua_isnoneornil(L, DEFAULT) && !tw_is_set(s, key)) {
+        tw_setting fallback = tw_lua_to_setting(L, DEFAULT, key);
+        tw_note_default(s, &fallback);
+    }
     switch (luaL_checkoption(L, KIND, NULL, kinds)) {
     case INTEGER: push_integer(L, s, key); break;
     case FLOAT: push_float(L, s, key); break;

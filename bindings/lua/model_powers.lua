@@ -1,6 +1,6 @@
--- Lua's `^` calls the C library, whose last bit differs between systems, and numbers take no metamethods. So a model's
--- source is rewritten, from `x ^ y` to `_POWER_BASE(x) ^ y`, which keeps its lines and its precedence. A square is a
--- product in Lua, and is left alone. model.c compiles this in.
+-- Lua's `^` calls the C library, whose last bit differs between systems, and numbers take no metamethods. So the source
+-- of a model or a scenario is rewritten, from `x ^ y` to `_POWER_BASE(x) ^ y`, which keeps its lines and precedence.
+-- A square is a product in Lua, and is left alone. This is compiled into its users.
 local KEYWORDS = {}
 for word in ([[and break do else elseif end false for function goto if in local nil not or repeat return then true until
   while]]):gmatch("%a+") do KEYWORDS[word] = true end

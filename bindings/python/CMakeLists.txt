@@ -29,7 +29,7 @@ Python3_add_library(tickwork_python MODULE ${CMAKE_CURRENT_BINARY_DIR}/native.c 
 set_target_properties(tickwork_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so C_VISIBILITY_PRESET hidden
                                                  LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(tickwork_python SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(tickwork_python PRIVATE tickwork_setup)
+target_link_libraries(tickwork_python PRIVATE tickwork_scenario)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; local: *; };\n")
 target_link_options(tickwork_python PRIVATE
                     $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map>)

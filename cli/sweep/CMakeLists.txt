@@ -4,7 +4,7 @@ add_library(tickwork_sweep OBJECT ${sweep_sources})
 set_target_properties(tickwork_sweep PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(tickwork_sweep PRIVATE ..)
 target_include_directories(tickwork_sweep SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(tickwork_sweep PRIVATE tickwork_setup)
+target_link_libraries(tickwork_sweep PRIVATE tickwork_scenario)
 
 option(TICKWORK_MPI "Build tickwork-mpi, which spreads a sweep over MPI ranks, if MPI is there" ON)
 if(NOT TICKWORK_MPI OR TICKWORK_SANITIZE OR SKBUILD OR CMAKE_CROSSCOMPILING)

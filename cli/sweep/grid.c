@@ -2,7 +2,6 @@
 #include "grid.h"
 
 #include "record.h"
-#include "scenario.h"
 #include "text.h"
 
 #include <inttypes.h>
@@ -75,29 +74,19 @@ static char *cell_of(const char *typed, const tw_setting *s) {
     return tw_cli_format("%s", tw_cli_exact(s->number).text);
 }
 
-static void print_nothing(void *unused, const char *line) {
-    (void)unused;
-    (void)line;
-}
-
-static outcome evaluate(choice *c, const char *typed) {
-    const char *assignment = c->assignment;
-    const request alone = {
-        .file = "--vary", .built_in = true, .sets = {&assignment, 1}, .ticks = -1, .seed = -1, .print = print_nothing};
-    char *message = NULL, **outer = tw_cli_keep_messages(&message);
-    scenario s;
-    outcome result = tw_cli_read_scenario(&alone, &s);
-    tw_cli_keep_messages(outer);
-    if (result == DONE) {
-        /* A sum, since the order of a table's keys means nothing. */
-        for (size_t i = 0; i < s.count; i++) c->meaning += meaning_of(s.settings[i]);
-        c->cell = cell_of(typed, &s.settings[s.count - 1]);
+static outcome evaluate(choice *c, const char *key) {
+    simulation sim = {.settings = tw_cli_must(tw_settings_new(NULL))};
+    outcome result = DONE;
+    if (tw_scenario_assign(&(request){0}, &sim, c->assignment, "--vary") == TW_OK) {
+        /* A sum, since the order of a table's keys means nothing. Journals hold it, with this first term. */
+        c->meaning = meaning_of((tw_setting){.key = "model", .kind = TW_SETTING_STRING, .string = "--vary"});
+        for (const tw_setting *s = NULL; (s = tw_settings_next(sim.settings, s));) c->meaning += meaning_of(*s);
+        c->cell = cell_of(c->assignment + strlen(key) + 1, tw_settings_next(sim.settings, NULL));
     } else {
-        const char *cause = message ? strstr(message, ": ") : NULL;
-        tw_cli_fail(result, "--vary %s: %s", assignment, cause ? cause + 2 : "it is not a value");
+        const char *cause = strstr(sim.error, ": ");
+        result = tw_cli_fail(BAD_INPUT, "--vary %s: %s", c->assignment, cause ? cause + 2 : sim.error);
     }
-    free(message);
-    tw_cli_free_scenario(&s);
+    tw_scenario_free(&sim);
     return result;
 }
 
@@ -112,7 +101,7 @@ static outcome add_choice(axis *a, const char *start, const char *end) {
     a->choices = tw_cli_must(realloc(a->choices, (size_t)(a->count + 1) * sizeof *a->choices));
     choice *c = &a->choices[a->count++];
     *c = (choice){.assignment = tw_cli_format("%s=%.*s", a->key, (int)(end - start), start)};
-    if (evaluate(c, c->assignment + strlen(a->key) + 1) != DONE) return BAD_INPUT;
+    if (evaluate(c, a->key) != DONE) return BAD_INPUT;
     for (const choice *other = a->choices; other < c; other++)
         if (other->meaning == c->meaning)
             return tw_cli_fail(BAD_INPUT, "--vary %s repeats %s; list each value once, and use --seeds for more runs",

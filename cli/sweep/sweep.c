@@ -4,7 +4,6 @@
 #include "interrupt.h"
 #include "output.h"
 #include "results.h"
-#include "scenario.h"
 #include "share.h"
 #include "text.h"
 #include "workers.h"
@@ -27,9 +26,9 @@ typedef struct sweep {
 /* A fault of the scenario's own would be that of every rehearsal. */
 static outcome check_scenario(const options *given) {
     request wanted = tw_cli_request_of(given);
-    scenario s;
-    outcome result = tw_cli_read_scenario(&wanted, &s);
-    tw_cli_free_scenario(&s);
+    simulation sim;
+    outcome result = tw_cli_scenario_outcome(&sim, tw_scenario_read(&wanted, &sim));
+    tw_scenario_free(&sim);
     return result;
 }
 

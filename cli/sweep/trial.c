@@ -55,19 +55,17 @@ void tw_cli_try(const grid *g, task t, int64_t memory_limit, int socket) {
 
     simulation sim;
     record r = {0};
-    char *fault = NULL;
-    outcome result = tw_cli_set_up_quietly(&wanted, &sim, &fault);
+    tw_status status = tw_scenario_set_up(&wanted, &sim);
     tw_cli_note_inputs(&r, g->given, &sim);
     tw_cli_add_fact(&r, FACT_SEED, "", "%" PRIu64, sim.seed);
     size_t sent = r.size;
     send_all(socket, r.bytes, sent);
     if (t.set_up_only) sim.ticks = 0;
-    if (result == DONE) step_and_note(&r, g->given, &sim);
-    else note_error(&r, g->given, &sim, fault);
+    if (status == TW_OK) step_and_note(&r, g->given, &sim);
+    else note_error(&r, g->given, &sim, sim.error);
     fflush(NULL); /* what a model printed: the process may be ended as soon as its record is whole */
     send_all(socket, r.bytes + sent, r.size - sent);
-    tw_cli_free_simulation(&sim);
+    tw_scenario_free(&sim);
     free(r.bytes);
-    free(fault);
     free((void *)sets);
 }

@@ -16,17 +16,15 @@
 #include "base.h"
 #include "config.h"
 #include "csv.h"
+#include "settings.h"
 
-#define TW_MAX_KEY 255    /* bytes in a whole dotted key */
 #define TW_MAX_CONFIGS 16 /* key lists that a model reads */
 
 TW_BEGIN_C
 
-/* A table of settings: all of them, or one item of a list. It and its strings are lent until `set_up` returns. */
-typedef struct tw_settings tw_settings;
-
 /* Reads the settings, then defines the world. Any call that fails in it, tw_spawn too, fails the set-up unless it calls
- * tw_clear_error; so does tw_setup_error. The run's seed is tw_world_about(w)->seed. */
+ * tw_clear_error; so does tw_setup_error. The run's seed is tw_world_about(w)->seed. The settings and their strings are
+ * lent until it returns. */
 typedef void tw_set_up_fn(tw_world *w, tw_settings *settings);
 
 typedef struct tw_model {
@@ -63,45 +61,13 @@ typedef const tw_model *tw_model_entry_fn(void);
         return &model;                                                                                                 \
     }
 
-/* ---- Reading settings, inside `set_up` ----
- *
- * A key is a dotted path below `s`. Lists count from 1, as in a scenario: "spawners.1.rate" or "spawners[1].rate".
- *
- * A wrong type, a value outside [min, max], a NaN, or a missing key that is needed is a set-up error that names the
- * whole key. The call then returns the fallback, or else `min`, false or "", so a model reads on without checks. An
- * integer may be written 1e6 or 3.0, and is also a number. */
+/* ---- Inside `set_up`, beside the readers of settings.h ---- */
 
-TW_API double tw_need_number(tw_settings *s, const char *key, double min, double max);
-TW_API int64_t tw_need_integer(tw_settings *s, const char *key, int64_t min, int64_t max);
-TW_API bool tw_need_bool(tw_settings *s, const char *key);
-TW_API const char *tw_need_string(tw_settings *s, const char *key);
-
-TW_API double tw_number_or(tw_settings *s, const char *key, double fallback, double min, double max);
-TW_API int64_t tw_integer_or(tw_settings *s, const char *key, int64_t fallback, int64_t min, int64_t max);
-TW_API bool tw_bool_or(tw_settings *s, const char *key, bool fallback);
-TW_API const char *tw_string_or(tw_settings *s, const char *key, const char *fallback);
-
-/* Whether the key was given a value of its own, which may be a whole table, and not only keys below it. */
-TW_API bool tw_is_set(tw_settings *s, const char *key);
-
-/* The number of items in a list; 0 if it is refused. With a `min` of 0 the list may be left out. */
-TW_API int64_t tw_list_length(tw_settings *s, const char *key, int64_t min, int64_t max);
-/* Item `index` of a list, counted from 0 as in C. Never NULL. Read its members by name, or the item itself by "". */
-TW_API tw_settings *tw_list_item(tw_settings *s, const char *key, int64_t index);
-
-/* Read every key of a list (see config.h) below `s`, with the checks above. Neither returns NULL, and after an error
+/* Read every key of a list (see config.h) below `s`, with the readers' checks. Neither returns NULL, and after an error
  * the getters still answer. Both lend the config until `set_up` returns, and the second then attaches it to the world:
  * systems read it with tw_read_config, and tw_reload_model changes it. */
 TW_API const tw_config *tw_set_up_config(tw_settings *s, const tw_config_keys *keys);
 TW_API const tw_config *tw_live_config(tw_settings *s, const tw_config_keys *keys);
-
-/* Refuses a value for a reason of the model's own, unless there is an error already. The message is the whole key, a
- * space and the reason: tw_reject(s, "width", "is %g, but the world is only %g wide", ...). */
-TW_API void tw_reject(tw_settings *s, const char *key, const char *format, ...) TW_PRINTF(3, 4);
-
-/* Says that every setting has been read. One that was never asked for is now an error, which suggests the nearest that
- * was. Returns the world's sticky status. If `set_up` does not call this, it happens when `set_up` returns. */
-TW_API tw_status tw_settings_done(tw_settings *s);
 
 /* The `context` of the model that is being set up. */
 TW_API void *tw_model_context(const tw_settings *s);
@@ -119,24 +85,6 @@ TW_API tw_status tw_load_given_rows(tw_settings *s);
 
 /* ---- Loading a model, for hosts ---- */
 
-typedef enum tw_setting_kind {
-    TW_SETTING_NUMBER = 0,
-    TW_SETTING_INTEGER = 1,
-    TW_SETTING_BOOL = 2,
-    TW_SETTING_STRING = 3,
-    TW_SETTING_TABLE = 4 /* needed only for an empty one: a key implies the tables above it */
-} tw_setting_kind;
-
-/* One value under its whole key: {.key = "spawners.1.rate", .number = 2000}. */
-typedef struct tw_setting {
-    const char *key;
-    tw_setting_kind kind;
-    double number;
-    int64_t integer; /* also a bool, as 0 or 1 */
-    const char *string;
-    const char *source; /* where it came from, to start a message about it. Default: the descriptor's. */
-} tw_setting;
-
 typedef struct tw_load_model_desc {
     size_t size;
     const tw_model *model;
@@ -147,6 +95,7 @@ typedef struct tw_load_model_desc {
     bool allow_unknown;         /* ignore the keys that the model does not ask for */
     int32_t rows_count;
     const tw_csv *rows; /* in place of the model's own starting rows of those tables */
+    tw_settings *tree;  /* in place of `settings` and `source`. It stays the caller's, and keeps its values. */
 } tw_load_model_desc;
 
 /* Calls the model's `set_up` on the world, and then tw_build. The settings are only read during the call. Failures are
@@ -166,7 +115,7 @@ TW_API tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc);
 #define TW_RELOAD_MODEL(w, ...) tw_reload_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
 
 /* For `set_up`: adds a default that it has used to the note "settings", so that a file holds the value even if the
- * model later changes. The key is whole, and must not have been given. It is copied. */
+ * model later changes. The key is whole; one that was given keeps its value. It is copied. */
 TW_API void tw_note_default(tw_settings *s, const tw_setting *setting);
 
 /* The exact settings that are noted in `noted`, such as a tw_file_world. To rebuild that world, make `w` with its seed

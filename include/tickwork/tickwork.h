@@ -20,6 +20,7 @@
 #include "references.h"
 #include "reflect.h"
 #include "schema.h"
+#include "settings.h"
 #include "snapshot.h"
 #include "space.h"
 #include "system.h"

@@ -1,6 +1,5 @@
 /* Making, reloading and freeing a config. */
 #include "store.h"
-#include "successor.h"
 
 #include <tickwork/world.h>
 
@@ -149,22 +148,12 @@ tw_status tw_config_reload(tw_config *c, tw_config_source *source) {
     return usable ? settle(store, &fault) : tw_config_status(c);
 }
 
-tw_status tw_config_adopt(tw_config *c, tw_config *newer) {
-    Store *store = c ? c->store : NULL;
+tw_status tw_config_adopt(tw_config *c, tw_config *successor) {
     Fault fault = {0};
-    if (!store || !store->list) {
-        if (newer != c) tw_config_free(newer);
-        return tw_config_status(c);
+    if (is_idle(c->store, &fault)) {
+        successor->store->values.list = c->store->list;
+        tw_config_install(c->store, &successor->store->values);
+        successor->store->values = (Values){0};
     }
-    if (tw_config_status(newer) != TW_OK)
-        tw_config_fault(&fault, tw_config_status(newer), "%s", tw_config_error(newer));
-    else if (newer == c || newer->store->world || !are_alike(store, newer->store) || !newer->store->values.list)
-        tw_config_fault(&fault, TW_ERR_INVALID, "a frozen config adopts only another of the same keys, in no world");
-    else if (is_idle(store, &fault)) {
-        newer->store->values.list = store->list;
-        tw_config_install(store, &newer->store->values);
-        newer->store->values = (Values){0};
-    }
-    if (newer != c) tw_config_free(newer);
-    return settle(store, &fault);
+    return settle(c->store, &fault);
 }

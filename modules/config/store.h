@@ -7,6 +7,7 @@
 
 #include <tickwork/config.h>
 #include <tickwork/module.h>
+#include <tickwork/settings.h>
 
 #include <stdatomic.h>
 
@@ -22,8 +23,17 @@ typedef struct Buffer {
 
 typedef struct Fault {
     tw_status status;
-    char message[768];
+    char message[1024];
 } Fault;
+
+/* What a reader wants a value to be. */
+typedef struct Wanted {
+    tw_setting_kind kind;
+    double min, max;     /* of a number */
+    int64_t least, most; /* of an integer, or of a list's length */
+    bool list;           /* the table is a list, whose value has its length in `integer` */
+    bool narrow;         /* the number must fit a float */
+} Wanted;
 
 typedef struct Path {
     char text[TW_MAX_CONFIG_PATH + 1];
@@ -72,6 +82,11 @@ static inline const char *text_of(const Values *values, const Entry *e) { return
 /* What stands in for a config that could not be made or lent. Its getters return zero. */
 tw_config *tw_config_none(void);
 void tw_config_destroy(Store *store);
+/* tw_config_new, as the first step of a reload that may yet be called off. `follows` is NULL, or a frozen config of the
+ * same keys, whose names keep their numbers in this one. */
+tw_config *tw_config_successor(const tw_config *follows, const tw_config_desc *given);
+/* The second step: takes the values of a successor that has no error. It fails only if `c` cannot be reloaded now. */
+tw_status tw_config_adopt(tw_config *c, tw_config *successor);
 /* Frees the store's values, takes these, and empties the slots. */
 void tw_config_install(Store *store, const Values *values);
 
@@ -88,6 +103,9 @@ bool tw_config_fill_path(const Values *values, const char *path, int32_t depth, 
                          Fault *fault);
 
 /* check.c */
+/* Checks a value, which is NULL if it is missing, and converts it to the kind that is wanted. */
+bool tw_check_value(Wanted wanted, const char *key, tw_setting *value, Fault *fault);
+Wanted tw_config_wanted(const tw_config_key *key);
 /* Checks what a source found against the key, and gives its bits; those of a string or a member are a pointer. */
 bool tw_config_check(const tw_config_key *key, const char *path, tw_found found, uint64_t *bits, Fault *fault);
 /* Whether a key that is no string could have these bits. */

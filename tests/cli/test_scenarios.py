@@ -166,6 +166,20 @@ class Sandbox(ScenarioTest):
         )
         self.assertEqual((len(scenario), scenario), (500, model))
 
+    def test_its_powers_are_those_of_a_model(self):
+        show = 'local all = {} for i = 1, 2000 do all[i] = ("%%a"):format(%s) end print(table.concat(all, " "))\n'
+        self.write("scenario.lua", show % "(i / 37) ^ 1.7" + SMALL)
+        portable = show % 'require("tickwork").pow(i / 37, 1.7)'
+        self.write("model.lua", portable + 'return { name = "m", set_up = function() end }')
+        scenario, model = (
+            self.tickwork("explain", name).stderr.split()[:2000] for name in ("scenario.lua", "model.lua")
+        )
+        self.assertEqual((len(scenario), scenario), (2000, model))
+        self.assertEqual(
+            self.hash_of("small.lua", "--set", "world={width=10^3, height=2^10}"),
+            self.hash_of("small.lua", "--set", "world={width=1000, height=1024}"),
+        )
+
     def test_print_stays_out_of_the_result(self):
         result = self.tickwork("run", self.write("loud.lua", "print('side', 20)\n" + SMALL), "--json")
         self.assertEqual(result.stdout[0], "{")

@@ -16,7 +16,6 @@ OTHER_LIBRARIES = ("lua", "inspector")
 ENGINE = ["src/base", "src/store", "src/schedule", "src/history"]
 MODULES = [f"modules/{part.name}" for part in (ROOT / "modules").iterdir()]
 PUBLIC_API_ONLY = ["bindings", "cli", "models", "examples", "inspector", "scenario", *MODULES]
-SHARED_BY_MODULES = ROOT / "modules/config/successor.h"
 
 INEXACT_MATHS = r"(a?(sin|cos|tan)h?|sincos|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot|erfc?|[lt]gamma)[fl]?"
 HIDDEN_STATE = r"s?rand(om)?|[dlm]rand48|strtok|setlocale"
@@ -71,6 +70,13 @@ class Binaries(unittest.TestCase):
         self.assertIn("memcpy", imports)
         self.assertEqual(matching(f"{ENDS_THE_PROCESS}|{PRINTS}|lua.*", imports), [])
 
+    def test_setting_a_scenario_up_never_exits_prints_or_takes_signals(self):
+        imports = symbols(BUILD / "scenario/libtickwork_scenario.a", "--undefined-only")
+        self.assertIn("tw_load_model", imports)
+        self.assertEqual(
+            matching(f"{ENDS_THE_PROCESS}|{PRINTS}|.*signal|sigaction", set(imports) - {"pthread_cond_signal"}), []
+        )
+
     def test_nothing_that_reaches_state_depends_on_the_c_library_for_its_bits(self):
         for archive in (BUILD / "libtickwork.a", *BUILD.glob("models/*.a")):
             with self.subTest(archive.name):
@@ -119,6 +125,9 @@ class Sources(unittest.TestCase):
                 self.assertTrue(found)
                 self.assertEqual([name for name in found if not re.match(allowed, name)], [])
 
+    def test_src_holds_only_the_engine(self):
+        self.assertEqual({f"src/{path.parent.name}" for path in (ROOT / "src").rglob("*.[ch]")}, set(ENGINE))
+
     def test_users_of_the_public_api_include_no_private_header(self):
         for part in (ROOT / name for name in PUBLIC_API_ONLY):
             sources = list(part.rglob("*.[ch]"))
@@ -128,8 +137,6 @@ class Sources(unittest.TestCase):
                     candidates = (base / name for base in (source.parent, ROOT / "src", ROOT))
                     header = next((path.resolve() for path in candidates if path.exists()), INCLUDE)
                     private = header.is_relative_to(ROOT / "src") and not header.is_relative_to(part)
-                    if header == SHARED_BY_MODULES and part == ROOT / "src/model":
-                        continue
                     self.assertFalse(private, f"{source} includes {header}")
 
 

@@ -1,9 +1,8 @@
-/* The way from cffi into cli/setup, whose headers are not for it to read. */
+/* The way from cffi into scenario/, whose header is not for it to read. */
 #include "load.h"
 
-#include <simulation.h>
+#include <scenario.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out) {
     const request wanted = {.file = desc->model,
@@ -18,16 +17,12 @@ void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out) {
                             .memory_limit = desc->memory_limit,
                             .print = desc->print};
     simulation sim;
-    char *fault = NULL;
-    if (tw_cli_set_up_quietly(&wanted, &sim, &fault) == DONE) {
-        *out = (tw_py_loaded){.world = sim.world, .lua = sim.lua};
+    *out = (tw_py_loaded){.status = tw_scenario_set_up(&wanted, &sim)};
+    if (out->status == TW_OK) {
+        out->world = sim.world;
+        out->lua = sim.lua;
         sim.world = NULL;
         sim.lua = NULL;
-    } else {
-        tw_status status = sim.world ? tw_error_status(sim.world) : TW_OK;
-        *out = (tw_py_loaded){.status = status == TW_OK ? TW_ERR_INVALID : status};
-        (void)snprintf(out->message, sizeof out->message, "%s", fault);
-    }
-    free(fault);
-    tw_cli_free_simulation(&sim);
+    } else (void)snprintf(out->message, sizeof out->message, "%s", sim.error);
+    tw_scenario_free(&sim);
 }

@@ -1,6 +1,6 @@
 /* A limit on processor time that holds even where the limited code cannot be interrupted. */
-#ifndef TICKWORK_CLI_WATCHDOG_H
-#define TICKWORK_CLI_WATCHDOG_H
+#ifndef TICKWORK_SCENARIO_WATCHDOG_H
+#define TICKWORK_SCENARIO_WATCHDOG_H
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -21,6 +21,6 @@ typedef enum watched { WORK_ENDED, WORK_ABANDONED, WORK_NOT_STARTED } watched;
 
 /* Runs the work on a thread of its own, and sets `expired` once that has used `seconds`. Work that does not end soon
  * afterwards is left running: the caller must not touch the watchdog or its context again. */
-watched tw_cli_run_watched(watchdog *dog, double seconds);
+watched tw_watchdog_run(watchdog *dog, double seconds);
 
 #endif

@@ -1,5 +1,5 @@
 /* The starting rows that a host gives in place of a model's own. */
-#include "model/tree.h"
+#include "settings.h"
 
 #include <tickwork/host.h>
 #include <tickwork/reflect.h>
@@ -7,8 +7,8 @@
 #include <string.h>
 
 bool tw_rows_are_given(const tw_settings *s, const char *table) {
-    for (int32_t i = 0; s && table && i < s->tree->desc.rows_count; i++) {
-        const char *given = s->tree->desc.rows[i].table;
+    for (int32_t i = 0; s && table && i < s->tree->load.desc.rows_count; i++) {
+        const char *given = s->tree->load.desc.rows[i].table;
         if (given && strcmp(given, table) == 0) return true;
     }
     return false;
@@ -25,11 +25,11 @@ static tw_status replace_rows(tw_world *w, const tw_csv *files, int32_t count) {
 }
 
 tw_status tw_load_given_rows(tw_settings *s) {
-    if (!s) return TW_ERR_INVALID;
-    settings_tree *tree = s->tree;
-    tw_world *w = tree->world;
+    if (!s || !s->tree->load.world) return TW_ERR_INVALID;
+    Load *load = &s->tree->load;
+    tw_world *w = load->world;
     tw_status status = tw_error_status(w);
-    if (status == TW_OK && !tree->rows_loaded) status = replace_rows(w, tree->desc.rows, tree->desc.rows_count);
-    tree->rows_loaded = true;
+    if (status == TW_OK && !load->rows_loaded) status = replace_rows(w, load->desc.rows, load->desc.rows_count);
+    load->rows_loaded = true;
     return status == TW_OK ? TW_OK : tw_setup_error(w, status, "%s", tw_error(w));
 }

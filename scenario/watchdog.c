@@ -65,7 +65,7 @@ static bool wait_for(watchdog *dog, pthread_t thread, double seconds) {
     return true;
 }
 
-watched tw_cli_run_watched(watchdog *dog, double seconds) {
+watched tw_watchdog_run(watchdog *dog, double seconds) {
     pthread_mutex_init(&dog->lock, NULL);
     pthread_cond_init(&dog->wake, NULL);
     pthread_t thread;

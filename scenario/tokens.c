@@ -1,5 +1,5 @@
 /* Knows just enough of Lua's tokens to skip comments and strings. */
-#include "tokens.h"
+#include "parts.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -35,7 +35,7 @@ static bool is(const char *token, const char *end, const char *word) {
     return (size_t)(end - token) == strlen(word) && strncmp(token, word, strlen(word)) == 0;
 }
 
-bool tw_cli_is_lua_model(const char *text) {
+bool tw_scenario_is_lua_model(const char *text) {
     for (const char *at = text, *end; *at; at = end) {
         end = past_token(at);
         if (is(at, end, "set_up")) return true;
@@ -70,23 +70,23 @@ static bool opens(const char *at, const char *end) {
 
 static bool closes(const char *at, const char *end) { return *at == '}' || is(at, end, "end"); }
 
-/* Each name that stands before an '=' directly inside braces. The caller frees them. */
-static key *list_keys(const char *text, size_t *count) {
+/* Counts the names that stand before an '=' directly inside braces, and lists them unless `keys` is NULL. */
+static size_t list_keys(const char *text, key *keys) {
     const char *open[MAX_NESTING] = {""};
-    key *keys = NULL, last = {.name = ""};
-    size_t depth = 0, room = 0;
+    key last = {.name = ""};
+    size_t depth = 0, count = 0;
     for (const char *at = text, *end; *at; at = end) {
         end = at[0] == '=' && at[1] == '=' ? at + 2 : past_token(at);
         if (isspace((unsigned char)*at) || (at[0] == '-' && at[1] == '-')) continue;
         if (is(at, end, "=") && *open[depth] == '{' && (isalpha((unsigned char)*last.name) || *last.name == '_')) {
-            if (*count == room) keys = tw_cli_must(realloc(keys, (room = 2 * room + 64) * sizeof *keys));
-            keys[(*count)++] = last;
+            if (keys) keys[count] = last;
+            count++;
         }
         if (opens(at, end) && depth < MAX_NESTING - 1) open[++depth] = at;
         else if (closes(at, end) && depth) depth--;
         last = (key){open[depth], at, (size_t)(end - at)};
     }
-    return keys;
+    return count;
 }
 
 static int line_of(const char *text, const char *place) {
@@ -95,16 +95,17 @@ static int line_of(const char *text, const char *place) {
     return line;
 }
 
-outcome tw_cli_refuse_repeated_keys(const char *text, const char *source) {
-    size_t count = 0;
-    key *keys = list_keys(text, &count);
-    if (count) qsort(keys, count, sizeof *keys, by_name_and_place);
-    outcome result = DONE;
-    for (size_t i = 1; i < count && result == DONE; i++)
+tw_status tw_scenario_refuse_repeated_keys(simulation *sim, const char *text, const char *source) {
+    key *keys = calloc(list_keys(text, NULL) + 1, sizeof *keys);
+    if (!keys) return OUT_OF_MEMORY(sim);
+    size_t count = list_keys(text, keys);
+    qsort(keys, count, sizeof *keys, by_name_and_place);
+    tw_status status = TW_OK;
+    for (size_t i = 1; i < count && status == TW_OK; i++)
         if (compare_names(&keys[i - 1], &keys[i]) == 0)
-            result = tw_cli_fail(BAD_INPUT, "%s:%d: \"%.*s\" is given twice in one table, first on line %d; remove one",
-                                 source, line_of(text, keys[i].name), (int)keys[i].length, keys[i].name,
-                                 line_of(text, keys[i - 1].name));
+            status =
+                REFUSE(sim, "%s:%d: \"%.*s\" is given twice in one table, first on line %d; remove one", source,
+                       line_of(text, keys[i].name), (int)keys[i].length, keys[i].name, line_of(text, keys[i - 1].name));
     free(keys);
-    return result;
+    return status;
 }

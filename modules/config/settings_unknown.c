@@ -1,5 +1,5 @@
 /* Finds the key that was given but never asked for, and what its writer may have meant. */
-#include "model/tree.h"
+#include "settings.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,24 +20,25 @@ static int32_t unlikeness(const tw_settings *written, const tw_settings *meant) 
 }
 
 static void suggest(const tw_settings *written, const tw_settings *meant) {
-    tw_settings_error(written, "unknown key \"%s\"; did you mean \"%s\"?", written->key, meant->key);
+    tw_settings_fail(written, TW_ERR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", written->value.key,
+                     meant->value.key);
 }
 
 static void list_alternatives(const tw_settings *written) {
     char names[400] = "";
     size_t used = 0;
-    for (const tw_settings *node = written->tree->newest; node && used < sizeof names; node = node->older)
+    for (const tw_settings *node = written->tree->root.newer; node && used < sizeof names; node = node->newer)
         if (node->parent == written->parent && node->asked)
             used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", node->name);
-    tw_settings_error(written, "unknown key \"%s\"%s; %s%s", written->key,
-                      is_item(written) ? " (a value with no name, or a comma inside a number)" : "",
-                      used ? "the keys there are " : "the model reads nothing there", names);
+    tw_settings_fail(written, TW_ERR_INVALID, "unknown key \"%s\"%s; %s%s", written->value.key,
+                     is_item(written) ? " (a value with no name, or a comma inside a number)" : "",
+                     used ? "the keys there are " : "the model reads nothing there", names);
 }
 
 static void report(const tw_settings *written) {
     const tw_settings *meant = NULL;
     int32_t best = UNLIKE;
-    for (const tw_settings *node = written->tree->newest; node; node = node->older) {
+    for (const tw_settings *node = written->tree->root.newer; node; node = node->newer) {
         int32_t score = node->asked ? unlikeness(written, node) : UNLIKE;
         bool breaks_tie = meant && score == best && meant->given && !node->given;
         if (score >= best && !breaks_tie) continue;
@@ -49,30 +50,31 @@ static void report(const tw_settings *written) {
 }
 
 /* A needed key that is missing because it was mistyped is reported as the typo. */
-static void blame_typo(settings_tree *tree) {
+static void blame_typo(Tree *tree) {
     const tw_settings *meant = tree->missing, *written = NULL;
     tree->missing = NULL;
     while (meant->parent && !meant->parent->given) meant = meant->parent;
     int32_t best = UNLIKE;
-    for (const tw_settings *node = tree->newest; node; node = node->older) {
+    for (const tw_settings *node = tree->root.newer; node; node = node->newer) {
         int32_t score = is_unknown(node) ? unlikeness(node, meant) : UNLIKE;
         if (score >= best) continue;
         best = score;
         written = node;
     }
     if (!written) return;
-    tw_clear_error(tree->world);
+    if (tree->load.world) tw_clear_error(tree->load.world);
+    else tree->fault.status = TW_OK;
     suggest(written, meant);
 }
 
 tw_status tw_settings_done(tw_settings *s) {
-    settings_tree *tree = s->tree;
+    Tree *tree = s->tree;
     if (tree->missing) blame_typo(tree);
-    for (const tw_settings *node = tree->newest; node && tw_world_status(tree->world) == TW_OK; node = node->older)
-        if (!tree->desc.allow_unknown && is_unknown(node)) report(node);
-    if (tree->reloading && tw_error_status(tree->world) == TW_OK) {
-        tree->stopped = true;
-        tw_setup_error(tree->world, TW_ERR_STATE, "a reload only reads the settings");
+    for (const tw_settings *node = tree->root.newer; node && tw_settings_status(tree) == TW_OK; node = node->newer)
+        if (!tree->load.desc.allow_unknown && is_unknown(node)) report(node);
+    if (tree->load.reloading && tw_error_status(tree->load.world) == TW_OK) {
+        tree->load.stopped = true;
+        tw_setup_error(tree->load.world, TW_ERR_STATE, "a reload only reads the settings");
     }
-    return tw_world_status(tree->world);
+    return tw_settings_status(tree);
 }

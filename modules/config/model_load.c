@@ -1,13 +1,13 @@
 /* Loads a model into a world. Of a model from another ABI, nothing is read but `size` and `abi`. */
-#include "model/tree.h"
+#include "settings.h"
 
 #include <tickwork/maths.h>
 
 #include <stdio.h>
 #include <string.h>
 
-static void ask_host_keys(settings_tree *tree) {
-    for (const char *rest = tree->desc.host_keys; rest && *rest;) {
+static void ask_host_keys(Tree *tree) {
+    for (const char *rest = tree->load.desc.host_keys; rest && *rest;) {
         char key[TW_MAX_KEY + 2];
         size_t length = strcspn(rest, " ,");
         (void)snprintf(key, sizeof key, "%.*s", (int)length, rest);
@@ -22,6 +22,12 @@ static tw_status check(tw_world *w, const tw_load_model_desc *desc) {
     if (desc->count < 0 || desc->count > INT32_MAX / 16 || (desc->count && !desc->settings))
         return tw_setup_error(w, TW_ERR_INVALID, "tw_load_model was given %lld settings%s", (long long)desc->count,
                               desc->settings ? "" : " at NULL");
+    if (desc->tree && desc->count)
+        return tw_setup_error(w, TW_ERR_INVALID, "tw_load_model takes a tree or a list of settings, not both");
+    if (desc->tree && desc->tree->tree->load.world)
+        return tw_setup_error(w, TW_ERR_STATE, "tw_load_model was given a tree that a set_up is still reading");
+    if (desc->tree && tw_settings_error(desc->tree))
+        return tw_setup_error(w, tw_settings_status(desc->tree->tree), "%s", tw_settings_error(desc->tree));
     if (desc->rows_count < 0 || (desc->rows_count && !desc->rows))
         return tw_setup_error(w, TW_ERR_INVALID, "tw_load_model was given %d files of rows%s", (int)desc->rows_count,
                               desc->rows ? "" : " at NULL");
@@ -36,34 +42,48 @@ static tw_status check(tw_world *w, const tw_load_model_desc *desc) {
     return tw_world_status(w);
 }
 
-tw_status tw_settings_set_up(settings_tree *tree, tw_world *w, const tw_load_model_desc *given, tw_world *reloading) {
-    *tree = (settings_tree){0};
+Tree *tw_model_start_load(Tree *own, tw_world *w, const tw_load_model_desc *given, tw_world *reloading) {
     tw_load_model_desc desc;
     (void)tw_copy_desc(given, &desc, sizeof desc); /* a failure leaves no model */
-    tw_status status = check(w, &desc);
-    if (status != TW_OK || !desc.model) return status;
+    tw_settings_init(own, (Allocator){tw_resize_in_world, w}, desc.source);
+    own->fault.status = check(w, &desc);
+    if (own->fault.status != TW_OK || !desc.model) return own;
 
-    tw_settings_plant(tree, w, &desc);
-    tree->model_context = desc.model->context;
-    tree->reloading = reloading;
+    Tree *tree = desc.tree ? desc.tree->tree : own;
+    tw_settings_forget_reading(tree);
+    tree->load = (Load){.world = w, .desc = desc, .reloading = reloading};
+    for (int64_t i = 0; i < desc.count && tw_world_status(w) == TW_OK; i++)
+        tw_settings_put(&tree->root, &desc.settings[i]);
     if (tw_world_status(w) == TW_OK) ask_host_keys(tree);
     if (tw_world_status(w) == TW_OK) {
         tw_clear_error(w);
         desc.model->set_up(w, &tree->root);
         if (tw_error_status(w) != TW_OK) tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
     }
-    return tw_settings_done(&tree->root);
+    tw_settings_done(&tree->root);
+    return tree;
+}
+
+void tw_model_end_load(Tree *own, Tree *used) {
+    if (used != own) tw_settings_forget_reading(used);
+    tw_settings_release(own);
 }
 
 tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc) {
     uint64_t mode = tw_float_mode_enter();
-    settings_tree tree;
-    tw_status status = tw_settings_set_up(&tree, w, desc, NULL);
-    if (status == TW_OK) status = tw_settings_attach(&tree);
-    if (status == TW_OK) status = tw_load_given_rows(&tree.root);
-    if (status == TW_OK) status = tw_settings_note(&tree);
-    tw_settings_fell(&tree);
+    Tree own, *tree = tw_model_start_load(&own, w, desc, NULL);
+    tw_status status = tw_settings_status(tree);
+    for (LentConfig *lent = tree->configs; status == TW_OK && lent < tree->configs + tree->config_count; lent++) {
+        if (!lent->live) continue;
+        status = tw_attach_config(w, lent->config);
+        lent->config = NULL;
+    }
+    if (status == TW_OK) status = tw_load_given_rows(&tree->root);
+    if (status == TW_OK) status = tw_settings_note(tree);
+    tw_model_end_load(&own, tree);
     if (status == TW_OK) status = tw_build(w);
     tw_float_mode_leave(mode);
     return status;
 }
+
+void *tw_model_context(const tw_settings *s) { return s->tree->load.world ? s->tree->load.desc.model->context : NULL; }

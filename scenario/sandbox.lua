@@ -1,9 +1,9 @@
--- Runs a scenario with a small set of globals, and flattens what it returns into dotted keys.
+-- Runs a scenario with a small set of globals, and emits each value that it returns under its dotted key.
 --
 -- It gets the repeatable library and no metatables, so it gives the same settings in every process.
-local repeatable, text, chunk_name, root_key, max_key, emit, say, model_maths = ...
+local repeatable, rewrite_powers, text, chunk_name, root_key, max_key, emit, say, model_maths, power_base = ...
 
-local MAX_DEPTH, MAX_VALUES, MAX_PRINTED = 32, 250000, 65536
+local MAX_DEPTH, MAX_VALUES = 32, 250000
 
 local withheld = {}
 for name in ([[io os package require debug dofile loadfile load coroutine collectgarbage
@@ -15,15 +15,13 @@ local globals = repeatable.globals(function(name) return withheld[name] end)
 
 model_maths.random = nil -- it needs a world
 for name, portable in pairs(model_maths) do globals.math[name] = portable end
+globals._POWER_BASE = power_base
 math.randomseed(0)
 function globals.math.randomseed(seed, ...) repeatable.forward(math.randomseed, seed or 0, ...) end
 
-local printed = 0
 function globals.print(...)
-  local line = repeatable.line_of(...)
-  printed = printed + #line + 1
-  if printed > MAX_PRINTED then error("printed more than the limit of " .. MAX_PRINTED .. " bytes", 2) end
-  say(line)
+  local refusal = say(repeatable.line_of(...))
+  if refusal then error(refusal, 2) end
 end
 
 -- Running -------------------------------------------------------------------------------------------------------------
@@ -31,14 +29,17 @@ end
 local function fail(message, ...) error(message:format(...), 0) end
 
 local function run()
-  local ok, result = pcall(repeatable.compile(text, "=" .. chunk_name, globals))
+  -- A syntax error is reported from the text as it was written.
+  local chunk = repeatable.compile(text, "=" .. chunk_name, globals)
+  local portable = rewrite_powers(text)
+  local ok, result = pcall(portable == text and chunk or repeatable.compile(portable, "=" .. chunk_name, globals))
   if ok then return result end
   local name = type(result) == "string" and result:match("%(global '(%w+)'%)$")
   if withheld[name] then fail("%s; a scenario is data, and has no %s", result, name) end
   error(result, 0)
 end
 
--- Flattening ----------------------------------------------------------------------------------------------------------
+-- Emitting ------------------------------------------------------------------------------------------------------------
 
 local values, open = 1, {}
 
@@ -55,7 +56,7 @@ local function is_name(key)
   return not key:find("[%c.%[%]]") and key:find("%D")
 end
 
-local function flatten(key, value, depth)
+local function emit_all(key, value, depth)
   local kind, where = type(value), key == "" and "the scenario" or key
   if #key > max_key then fail('a key that starts "%.40s" is longer than the limit of %d bytes', key, max_key) end
   if kind == "function" or kind == "nil" then fail("%s must be data, not a %s value", where, kind) end
@@ -73,7 +74,7 @@ local function flatten(key, value, depth)
     if not is_name(name) then
       fail("%s has the key %q; a key is a name without dots or brackets, or a place in a list", where, name)
     end
-    flatten(key == "" and tostring(name) or key .. "." .. name, value[name], depth + 1)
+    emit_all(key == "" and tostring(name) or key .. "." .. name, value[name], depth + 1)
   end
   open[value] = nil
 end
@@ -83,4 +84,4 @@ if root_key == "" and type(result) ~= "table" then
   fail('must end with  return { model = "...", ... }  but it returns %s', result == nil and "nothing" or
        "a " .. type(result))
 end
-flatten(root_key, result, 1)
+emit_all(root_key, result, 1)

@@ -1,0 +1,16 @@
+#include "simulation.h"
+
+#include <stdlib.h>
+
+outcome tw_cli_scenario_outcome(const simulation *sim, tw_status status) {
+    return status == TW_OK ? DONE : tw_cli_fail(status == TW_ERR_MEMORY ? FAILED : BAD_INPUT, "%s", sim->error);
+}
+
+outcome tw_cli_set_up(const request *given, simulation *out) {
+    return tw_cli_scenario_outcome(out, tw_scenario_set_up(given, out));
+}
+
+uint64_t tw_cli_set_up_seed(tw_file *file) {
+    const char *noted = tw_note(tw_file_world(file), SET_UP_SEED_NOTE);
+    return noted ? strtoull(noted, NULL, 10) : tw_file_about(file)->seed;
+}

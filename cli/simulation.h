@@ -1,0 +1,20 @@
+/* Setting a simulation up, with the command's way of failing. */
+#ifndef TICKWORK_CLI_SIMULATION_H
+#define TICKWORK_CLI_SIMULATION_H
+
+#include "fail.h"
+
+#include <scenario.h>
+
+/* The note that holds the seed of the set-up, in a world that has another by now. A model may keep what it drew then
+ * outside the state, so it is always set up with that one. */
+#define SET_UP_SEED_NOTE "set_up_seed"
+
+/* Reports the simulation's error, unless the status is TW_OK. */
+outcome tw_cli_scenario_outcome(const simulation *sim, tw_status status);
+/* tw_scenario_set_up, which reports its failure. */
+outcome tw_cli_set_up(const request *given, simulation *out);
+/* The seed with which the model of a snapshot or a recording was set up. */
+uint64_t tw_cli_set_up_seed(tw_file *file);
+
+#endif

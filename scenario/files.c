@@ -1,0 +1,78 @@
+/* Reads a scenario's text, and the files of its starting rows. */
+#include "parts.h"
+
+#include <tickwork/text.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { FIRST_ROOM = 65536, MAX_TEXT_MIB = 16 };
+
+/* A file may be a pipe, so its size is found by reading. There is room for a NUL after the bytes. One that is larger
+ * than `limit` is not read to its end, and gets a `size` above that. */
+static tw_status read_file(simulation *sim, const char *path, size_t limit, char **bytes, size_t *size) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return REFUSE(sim, "cannot read %s: %s", path, strerror(errno));
+    struct stat about;
+    *size = fstat(fileno(file), &about) == 0 && about.st_size > (off_t)limit ? limit + 1 : 0;
+    tw_status status = TW_OK;
+    for (size_t room = FIRST_ROOM; status == TW_OK && *size <= limit; room *= 2) {
+        char *grown = realloc(*bytes, room);
+        if (!grown) {
+            status = OUT_OF_MEMORY(sim);
+            break;
+        }
+        *bytes = grown;
+        *size += fread(grown + *size, 1, room - *size, file);
+        if (ferror(file)) status = REFUSE(sim, "cannot read %s: %s", path, strerror(errno));
+        if (*size < room) break;
+    }
+    (void)fclose(file);
+    return status;
+}
+
+static tw_status convert(simulation *sim, const char *encoding, char **text, size_t *size) {
+    char *converted = malloc(*size / 2 * 3 + 1);
+    tw_status status = converted ? tw_wide_to_utf8(*text, *size, converted, size) : TW_ERR_MEMORY;
+    free(*text);
+    *text = converted;
+    if (status == TW_OK) return TW_OK;
+    if (status == TW_ERR_MEMORY) return OUT_OF_MEMORY(sim);
+    return REFUSE(sim, "%s: %s %s; save it as UTF-8", sim->path,
+                  status == TW_ERR_INVALID ? "is cut short or is not valid" : "this system cannot convert", encoding);
+}
+
+tw_status tw_scenario_read_text(simulation *sim, char **text) {
+    const size_t limit = (size_t)MAX_TEXT_MIB << 20;
+    size_t size = 0, marks = 0;
+    tw_status status = read_file(sim, sim->path, limit, text, &size);
+    if (size > limit) return REFUSE(sim, "%s: is larger than the limit of %d MiB", sim->path, MAX_TEXT_MIB);
+    const char *wide = status == TW_OK ? tw_wide_encoding(*text, size) : NULL;
+    if (wide) status = convert(sim, wide, text, &size);
+    if (status != TW_OK || !*text) return status;
+    if (memchr(*text, '\0', size))
+        return REFUSE(sim,
+                      "%s: is a binary file, not text, or is UTF-16 without a byte-order mark; a scenario is Lua "
+                      "source, saved as UTF-8",
+                      sim->path);
+    (*text)[size] = '\0';
+    while (strncmp(*text + marks, "\xEF\xBB\xBF", 3) == 0) marks += 3;
+    memmove(*text, *text + marks, size - marks + 1);
+    return TW_OK;
+}
+
+tw_status tw_scenario_read_rows(simulation *sim, const char *assignment, tw_csv *out) {
+    const char *equals = strchr(assignment, '=');
+    if (!equals || equals == assignment || !equals[1])
+        return REFUSE(sim, "--load needs TABLE=FILE.csv, such as creatures=start.csv, not \"%s\"", assignment);
+    *out = (tw_csv){.table = strndup(assignment, (size_t)(equals - assignment)), .source = equals + 1};
+    char *bytes = NULL;
+    tw_status status =
+        out->table ? read_file(sim, out->source, TW_MAX_CSV_BYTES, &bytes, &out->size) : OUT_OF_MEMORY(sim);
+    out->bytes = bytes;
+    if (out->size <= TW_MAX_CSV_BYTES) return status;
+    return REFUSE(sim, "%s: is larger than the limit of %.2f GB", out->source, TW_MAX_CSV_BYTES / 1e9);
+}

@@ -1,0 +1,97 @@
+/* Finds a model. Each kind of model file has a function here, and all else sees only a tw_model. */
+#include "parts.h"
+
+#include <dlfcn.h>
+#include <ecosystem/ecosystem.h>
+#include <errno.h>
+#include <factory/factory.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model, tw_factory_model};
+enum { BUILT_IN_COUNT = sizeof built_in / sizeof *built_in };
+
+const tw_model *tw_scenario_built_in_model(const char *name) {
+    for (int i = 0; i < BUILT_IN_COUNT; i++)
+        if (strcmp(name, built_in[i]()->name) == 0) return built_in[i]();
+    return NULL;
+}
+
+static tw_status find_built_in(simulation *sim, const char *name) {
+    sim->model = tw_scenario_built_in_model(name);
+    if (sim->model) return TW_OK;
+    char names[256] = "";
+    for (int i = 0; i < BUILT_IN_COUNT; i++) {
+        const char *known = built_in[i]()->name;
+        if (tw_name_distance(name, known) <= 2)
+            return REFUSE(sim, "\"%s\" is not built in; did you mean \"%s\"?", name, known);
+        (void)snprintf(names + strlen(names), sizeof names - strlen(names), "\"%s\", ", known);
+    }
+    return REFUSE(sim, "\"%.80s\" is not built in; use %sor the path of a file such as \"herd.lua\" or \"herd.so\"",
+                  name, names);
+}
+
+static tw_status take_model(simulation *sim, const tw_model *model, const char *path) {
+    sim->model_file = strdup(path);
+    if (!sim->model_file) return OUT_OF_MEMORY(sim);
+    sim->model = model;
+    return TW_OK;
+}
+
+tw_status tw_scenario_open_lua_model(const request *given, simulation *sim, const char *path) {
+    tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = path, .print = given->print);
+    if (!lua) return OUT_OF_MEMORY(sim);
+    tw_status status = lua->error ? REFUSE(sim, "%s", lua->error) : take_model(sim, lua->model, path);
+    if (status == TW_OK) sim->lua = lua;
+    else tw_lua_model_free(lua);
+    return status;
+}
+
+static tw_status open_library(simulation *sim, const char *path) {
+    /* Binding every symbol now turns a missing one into a message, not a crash in the middle of a run. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        const char *cause = dlerror();
+        return REFUSE(
+            sim, "cannot be loaded as a shared library: %s%s", cause,
+            strstr(cause, "symbol: tw_") ? "; it is for another Tickwork, so build it again with these headers" : "");
+    }
+    void *symbol = dlsym(library, TW_MODEL_ENTRY);
+    tw_model_entry_fn *entry = NULL;
+    memcpy((void *)&entry, (const void *)&symbol, sizeof entry); /* ISO C has no cast between the two */
+    const tw_model *model = entry ? entry() : NULL;
+    return model ? take_model(sim, model, path)
+                 : REFUSE(sim, "%s exports no model; end its source with TW_EXPORT_MODEL(...)", path);
+}
+
+static tw_status open_file(const request *given, simulation *sim, const char *path, bool from_scenario) {
+    struct stat about;
+    int error = stat(path, &about) == 0 ? 0 : errno;
+    if (error || !S_ISREG(about.st_mode))
+        return REFUSE(sim, "%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
+                      from_scenario ? " (a model's path is relative to the scenario file)" : "");
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".lua") == 0) {
+        tw_status status = tw_scenario_open_lua_model(given, sim, strncmp(path, "./", 2) == 0 ? path + 2 : path);
+        return status == TW_OK ? TW_OK : tw_scenario_fail(sim, status, "cannot be loaded: %s", sim->error);
+    }
+    if (given->exports_api) return open_library(sim, path);
+    return REFUSE(sim, "%s is taken for a shared library, which only the tickwork command loads", path);
+}
+
+tw_status tw_scenario_find_model(const request *given, simulation *sim, const char *name, const char *beside) {
+    if (!strpbrk(name, "./")) return find_built_in(sim, name);
+    if (*name == '/') return open_file(given, sim, name, beside != NULL);
+    /* The path always has a slash, or dlopen would search the system's folders. */
+    const char *folder = beside && strchr(beside, '/') ? beside : "./";
+    size_t size = strlen(folder) + strlen(name) + 1;
+    char *path = malloc(size);
+    if (!path) return OUT_OF_MEMORY(sim);
+    (void)snprintf(path, size, "%.*s%s", (int)(strrchr(folder, '/') + 1 - folder), folder, name);
+    tw_status status = open_file(given, sim, path, beside != NULL);
+    free(path);
+    return status;
+}

@@ -1,0 +1,38 @@
+/* What the files of this folder share. */
+#ifndef TICKWORK_SCENARIO_PARTS_H
+#define TICKWORK_SCENARIO_PARTS_H
+
+#include "scenario.h"
+
+/* scenario.c */
+/* Sets the simulation's error, which the arguments may quote, and returns `status`. */
+tw_status tw_scenario_fail(simulation *sim, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
+#define OUT_OF_MEMORY(sim) tw_scenario_fail(sim, TW_ERR_MEMORY, "out of memory")
+#define REFUSE(sim, ...) tw_scenario_fail(sim, TW_ERR_INVALID, __VA_ARGS__)
+
+/* models.c */
+/* Gives the simulation the Lua model in a file of any name. */
+tw_status tw_scenario_open_lua_model(const request *given, simulation *sim, const char *path);
+
+/* files.c */
+/* Reads the simulation's file as UTF-8 with no byte-order mark and no NUL. The caller frees `*text`, even on failure.
+ */
+tw_status tw_scenario_read_text(simulation *sim, char **text);
+/* Reads the bytes of one TABLE=FILE. The caller frees `table` and `bytes`, even on failure. */
+tw_status tw_scenario_read_rows(simulation *sim, const char *assignment, tw_csv *out);
+
+/* sandbox.c */
+/* Runs Lua as data, within limits of time and memory, and puts what it returns in the settings under `key`; for a key
+ * of "", that must be a table. `source` names the text in messages. A failure may leave the settings NULL. */
+tw_status tw_scenario_evaluate(const request *given, simulation *sim, const char *text, const char *source,
+                               const char *key);
+
+/* tokens.c */
+/* Whether the source has the name set_up, or requires "tickwork", outside its comments and strings. A model runs under
+ * other rules than a scenario. */
+bool tw_scenario_is_lua_model(const char *text);
+/* Refuses a name that is given twice in one pair of braces, of which Lua would keep one in silence. The source must
+ * have compiled. */
+tw_status tw_scenario_refuse_repeated_keys(simulation *sim, const char *text, const char *source);
+
+#endif

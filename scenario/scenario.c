@@ -1,0 +1,96 @@
+/* Sets a simulation up. The keys that every scenario has are read first, since the world is made with them. */
+#include "parts.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define RUN_KEYS "seed ticks hz"
+
+tw_status tw_scenario_fail(simulation *sim, tw_status status, const char *format, ...) {
+    char message[sizeof sim->error] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(sim->error, message, sizeof message);
+    return status;
+}
+
+static tw_status open_own_model(const request *given, simulation *sim) {
+    struct stat about;
+    if (stat(sim->path, &about) == 0 && !S_ISREG(about.st_mode))
+        return REFUSE(sim, "%s: a model cannot come from a pipe; save it in a file", sim->path);
+    return tw_scenario_open_lua_model(given, sim, sim->path);
+}
+
+static tw_status read_run_keys(const request *given, simulation *sim) {
+    tw_settings *s = sim->settings;
+    const char *name = sim->is_model ? NULL : tw_need_string(s, "model");
+    tw_status found = name && !tw_settings_error(s) ? tw_scenario_find_model(given, sim, name, sim->path) : TW_OK;
+    if (found != TW_OK) tw_reject(s, "model", "%s", sim->error);
+    const tw_lua_model *lua = sim->lua;
+    sim->seed = (uint64_t)tw_integer_or(s, "seed", lua && lua->seed >= 0 ? lua->seed : 0, 0, INT64_MAX);
+    sim->ticks = tw_integer_or(s, "ticks", lua && lua->ticks >= 0 ? lua->ticks : 600, 0, INT64_MAX);
+    sim->hz = tw_number_or(s, "hz", lua && lua->hz > 0 ? lua->hz : 60, 1e-6, 1e9);
+    if (!tw_settings_error(s)) return TW_OK;
+    tw_status status = tw_settings_done(s); /* which tells a mistyped key from a missing one */
+    return tw_scenario_fail(sim, found == TW_OK ? status : found, "%s", tw_settings_error(s));
+}
+
+void tw_scenario_make_world(const request *given, simulation *sim) {
+    sim->world =
+        TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz, .threads = given->threads,
+                 .isa = given->isa, .checked = given->checked, .memory_limit = given->memory_limit);
+    if (!sim->world || !sim->model_file) return;
+    char *absolute = realpath(sim->model_file, NULL);
+    if (tw_set_note(sim->world, MODEL_FILE_NOTE, absolute ? absolute : sim->model_file) != TW_OK)
+        tw_setup_error(sim->world, tw_error_status(sim->world), "%s", tw_error(sim->world));
+    free(absolute);
+}
+
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static tw_status load_model(const request *given, simulation *sim, const tw_csv *rows, int32_t count) {
+    tw_scenario_make_world(given, sim);
+    tw_status status = TW_LOAD_MODEL(sim->world, .model = sim->model, .tree = sim->settings, .rows = rows,
+                                     .rows_count = count, .host_keys = sim->is_model ? RUN_KEYS : "model " RUN_KEYS);
+    if (status == TW_OK) return TW_OK;
+    const char *message = tw_error(sim->world);
+    bool names_file = starts_with(message, sim->path);
+    for (int32_t i = 0; i < count; i++) names_file |= starts_with(message, rows[i].source);
+    return tw_scenario_fail(sim, status, "%s%s%s", names_file ? "" : sim->path, names_file ? "" : ": ", message);
+}
+
+static tw_status load_with_rows(const request *given, simulation *sim) {
+    tw_csv *rows = calloc(given->loads.count + 1, sizeof *rows);
+    if (!rows) return OUT_OF_MEMORY(sim);
+    tw_status status = TW_OK;
+    int32_t count = 0;
+    for (; (size_t)count < given->loads.count && status == TW_OK; count++)
+        status = tw_scenario_read_rows(sim, given->loads.words[count], &rows[count]);
+    if (status == TW_OK) status = load_model(given, sim, rows, count);
+    for (int32_t i = 0; i < count; i++) {
+        free((void *)rows[i].table);
+        free((void *)rows[i].bytes);
+    }
+    free(rows);
+    return status;
+}
+
+tw_status tw_scenario_set_up(const request *given, simulation *out) {
+    tw_status status = tw_scenario_read(given, out);
+    if (status == TW_OK && out->is_model) status = open_own_model(given, out);
+    if (status == TW_OK) status = read_run_keys(given, out);
+    return status == TW_OK ? load_with_rows(given, out) : status;
+}
+
+void tw_scenario_free(simulation *sim) {
+    tw_world_free(sim->world);
+    tw_lua_model_free(sim->lua);
+    tw_settings_free(sim->settings);
+    free(sim->model_file);
+    *sim = (simulation){0};
+}

@@ -1,0 +1,73 @@
+/* From a file and settings to a world that is ready to step.
+ *
+ * Nothing here prints or ends the process. A call that fails returns its status, and leaves the message in the
+ * simulation's `error`. Threads may set up different simulations at once. */
+#ifndef TICKWORK_SCENARIO_H
+#define TICKWORK_SCENARIO_H
+
+#include <tickwork/lua_model.h>
+#include <tickwork/tickwork.h>
+
+/* The note that holds the path of a model that is not built in. It is only ever shown, never opened. */
+#define MODEL_FILE_NOTE "model_file"
+
+typedef struct word_list {
+    const char **words;
+    size_t count;
+} word_list;
+
+/* What to set up, and how. Its strings and lists stay the caller's. */
+typedef struct request {
+    const char *file;           /* a scenario or a Lua model */
+    bool built_in;              /* `file` is the name of a model instead */
+    word_list sets, loads;      /* KEY=VALUE, and TABLE=FILE */
+    const char *sets_flag;      /* what messages say that `sets` came from; NULL: --set */
+    const tw_setting *settings; /* these come after `sets` */
+    size_t settings_count;
+    int64_t ticks, seed;        /* negative: as the scenario says */
+    const uint64_t *saved_seed; /* unless NULL, the seed of the set-up, whatever the settings say */
+    int32_t threads;
+    tw_isa isa;
+    int64_t memory_limit; /* 0 for the default */
+    bool checked;
+    bool exports_api;                              /* the process can load a model from a shared library */
+    void (*print)(void *unused, const char *line); /* behind `print` in a scenario or a model; may be NULL */
+} request;
+
+/* It owns all that it points to but its path. The caller frees it with tw_scenario_free, after a failure too. */
+typedef struct simulation {
+    const char *path;
+    bool is_model; /* the file is a Lua model, and so gives no settings */
+    tw_settings *settings;
+    const tw_model *model; /* native code stays loaded until the process ends */
+    tw_lua_model *lua;     /* what holds `model`, if that is in Lua */
+    char *model_file;      /* NULL for a built-in model */
+    uint64_t seed;
+    int64_t ticks;
+    double hz;
+    tw_world *world;
+    char error[8192]; /* it quotes the user's text, which may be any bytes */
+} simulation;
+
+/* Reads the settings, finds the model, and sets a new world up with them. */
+tw_status tw_scenario_set_up(const request *given, simulation *out);
+void tw_scenario_free(simulation *sim);
+
+/* ---- The steps of that, for hosts that take only some ---- */
+
+/* Starts a simulation with the settings of the file, and then all that overrides them. */
+tw_status tw_scenario_read(const request *given, simulation *out);
+/* Puts one KEY=VALUE in the simulation's settings. `source` starts the messages about it. */
+tw_status tw_scenario_assign(const request *given, simulation *sim, const char *assignment, const char *source);
+
+/* Gives the simulation a model. A name with a dot or a slash is a file, in the folder of the file `beside` unless that
+ * is NULL. Finding one runs its code, so the name must be the user's own. An error is the rest of a sentence that
+ * starts with "model". */
+tw_status tw_scenario_find_model(const request *given, simulation *sim, const char *name, const char *beside);
+/* NULL if there is none. Safe for a name from anywhere. */
+const tw_model *tw_scenario_built_in_model(const char *name);
+
+/* Gives the simulation an empty world of its seed and rate. A failure is a set-up error of that world. */
+void tw_scenario_make_world(const request *given, simulation *sim);
+
+#endif
