@@ -57,19 +57,12 @@ static bool wins_tie(const tw_world *w, tw_entity claimant, tw_entity holder) {
                                             : claimant.bits < holder.bits;
 }
 
-static void will_claim(Column *column, const Claim *claims, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        will_change(column, claims[i].row, claims[i].row != TW_NO_ROW);
-        will_change(claim_key_of(column), claims[i].row, claims[i].row != TW_NO_ROW);
-    }
-}
-
+/* The reset at the start of the tick has announced a change to all of both columns. */
 static void fold_claims(Column *column, const Channel *channel) {
     tw_entity *holders = (tw_entity *)(void *)column->data;
     float *keys = (float *)(void *)claim_key_of(column)->data;
     const Claim *claims = (const Claim *)(const void *)channel->values.items;
     const int64_t count = channel->values.count / (int64_t)sizeof *claims;
-    if (UNLIKELY(column->changes.tracked)) will_claim(column, claims, count);
     for (int64_t i = 0; i < count; i++) {
         Claim claim = claims[i];
         tw_row later = MAX(claims[MIN(i + AHEAD, count - 1)].row, 0);
