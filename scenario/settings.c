@@ -12,6 +12,15 @@ static tw_status put(simulation *sim, tw_setting setting) {
     return status == TW_OK ? TW_OK : tw_scenario_fail(sim, status, "%s", tw_settings_error(sim->settings));
 }
 
+/* As in Lua, it may be hexadecimal. */
+static bool parse_number(const char *word, double *out) {
+    if (!strpbrk(word, "xX")) return tw_parse_number(word, out);
+    char *end = NULL;
+    double number = strtod(word, &end);
+    if (!*end) *out = number;
+    return !*end;
+}
+
 /* A bare word is a bool or a number if it reads as one, and otherwise a string. */
 static tw_setting parse_word(const char *key, const char *word, const char *source) {
     tw_setting setting = {.key = key, .source = source};
@@ -19,7 +28,7 @@ static tw_setting parse_word(const char *key, const char *word, const char *sour
         setting.kind = TW_SETTING_BOOL;
         setting.integer = *word == 't';
     } else if (tw_parse_number_as(TW_I64, word, &setting.integer)) setting.kind = TW_SETTING_INTEGER;
-    else if (!tw_parse_number(word, &setting.number)) {
+    else if (!parse_number(word, &setting.number)) {
         setting.kind = TW_SETTING_STRING;
         setting.string = word;
     }

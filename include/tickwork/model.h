@@ -35,7 +35,8 @@ typedef struct tw_model {
     void *context; /* see tw_model_context */
     /* A list of what a plot of a run draws against time. "food" is that table's number of rows;
      * "population:census.food" is a number field of a log's newest row, and "clock.t" one of a resource;
-     * "population:census" is each such field of that component. Default: the rows of each recycle table. */
+     * "population:census" is each such field of that component. An enum of any table, "people:ill.stage", is a line
+     * for each name, which counts the rows that have it. Default: the rows of each recycle table. */
     const char *plot;
 } tw_model;
 
