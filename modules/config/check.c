@@ -22,7 +22,7 @@ static bool to_integer(tw_setting *value) {
 }
 
 bool tw_same_setting(const tw_setting *a, const tw_setting *b) {
-    const tw_setting none = {.kind = TW_SETTING_TABLE};
+    const tw_setting none = {.kind = TW_SETTING_TABLE, .string = ""};
     tw_setting x = a ? *a : none, y = b ? *b : none;
     if (to_integer(&x) && to_integer(&y)) return x.integer == y.integer;
     if (x.kind != y.kind) return false;
