@@ -90,18 +90,17 @@ static bool same_layout(const Layout *a, const Layout *b) {
     return true;
 }
 
-/* An empty layout with room for that many fields, until the workspace is next used. */
-static tw_status begin_layout(tw_world *w, int64_t fields, Layout *out) {
-    if (!VEC_RESERVE(&w->memory, &w->workspace, fields * (int64_t)sizeof(LayoutField)))
-        return tw_out_of_memory(w, "defining a layout", NULL);
+/* An empty layout with room for that many fields, until the workspace is next used. False if memory runs out. */
+static bool begin_layout(tw_world *w, int64_t fields, Layout *out) {
+    bool roomy = VEC_RESERVE(&w->memory, &w->workspace, fields * (int64_t)sizeof(LayoutField));
     *out = (Layout){.fields.items = (LayoutField *)(void *)w->workspace.items};
-    return TW_OK;
+    return roomy;
 }
 
 tw_status tw_add_layout(tw_world *w, const Component *component) {
     Path path = {component, component->info.field_count ? WHOLE_COMPONENT : PRESENCE};
     Layout layout;
-    TRY(begin_layout(w, entries_for(path), &layout));
+    if (!begin_layout(w, entries_for(path), &layout)) return tw_out_of_memory(w, "defining", component->info.name);
     append(&layout, path);
     TRY(place_fields(w, &layout, NULL, 0));
     return keep_layout(w, &layout) ? TW_OK : tw_out_of_memory(w, "defining", component->info.name);
@@ -118,7 +117,7 @@ static tw_status parse_layout(tw_world *w, const tw_layout_desc *desc, Layout **
             return FAIL(w, TW_ERR_LIMIT, "it has over %d fields", TW_MAX_COLUMNS);
     }
     if (!count) return FAIL(w, TW_ERR_INVALID, "it names no field; for none, use TW_NO_LAYOUT");
-    TRY(begin_layout(w, count, &layout));
+    if (!begin_layout(w, count, &layout)) return tw_out_of_memory(w, "defining it", NULL);
     for (const char *list = desc->fields; tw_next_word(&list, &word);) {
         TRY(tw_parse_path(w, word.text, &path));
         append(&layout, path);
@@ -142,7 +141,7 @@ tw_layout tw_define_layout(tw_world *w, const tw_layout_desc *desc) {
     bool made = tw_world_enter(w) == TW_OK && w->failed && !w->misconfigured
                     ? tw_need_layout(w, desc, &layout) == TW_OK
                     : tw_begin_definition(w) == TW_OK && tw_end_definition(w, tw_need_layout(w, desc, &layout));
-    return made ? layout->id : TW_NO_LAYOUT;
+    return made && layout ? layout->id : TW_NO_LAYOUT;
 }
 
 tw_ref tw_ref_to_layout(tw_world *w, tw_layout id) {

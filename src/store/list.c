@@ -80,8 +80,8 @@ bool tw_splice_list(Column *column, List *list, int64_t row, Splice splice, void
     if (count > room_of(list) && !grow(column, list, row, count, count == splice.count && count > 1)) return false;
     if (list->room > 0) will_change(column->elements, list->first + splice.at, count - splice.at);
     char *at = elements_of(column, list) + (size_t)splice.at * width;
-    bool same =
-        column->observed && count == list->count && memcmp(at, splice.elements, (size_t)splice.count * width) == 0;
+    bool same = column->observed && count == list->count && splice.elements &&
+                memcmp(at, splice.elements, (size_t)splice.count * width) == 0;
     if (out) memcpy(out, at, (size_t)splice.removed * width);
     if (after && count != list->count)
         memmove(at + (size_t)splice.count * width, at + (size_t)splice.removed * width, (size_t)after * width);

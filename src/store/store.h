@@ -70,7 +70,7 @@ const char *tw_policy_name(tw_policy policy);
 
 /* The next field of a definition, which may have spaces and commas within brackets. NULL at the end. */
 const char *tw_next_field(const char **list, size_t *length);
-tw_status tw_parse_field(tw_world *w, const char *text, size_t length, tw_field_info *field);
+tw_status tw_parse_field(tw_world *w, const char *given, size_t length, tw_field_info *field);
 /* The bytes of its cell. */
 size_t tw_field_width(const tw_field_info *field);
 tw_status tw_parse_enum(Error *error, const tw_field_info *field, const char *name, uint8_t *out);
@@ -103,7 +103,7 @@ TW_INLINE Binding *binding_of(const Layout *layout, const Table *table) {
 /* tw_check_enum for `count` of the layout's structs. */
 tw_status tw_check_enums(const Binding *binding, const char *values, int64_t count);
 /* tw_define_layout with a plain error. Only while no other thread uses the world. */
-tw_status tw_need_layout(tw_world *w, const tw_layout_desc *desc, Layout **out);
+tw_status tw_need_layout(tw_world *w, const tw_layout_desc *given, Layout **out);
 /* Gives a new world TW_NO_LAYOUT. False if memory runs out. */
 bool tw_start_layouts(tw_world *w);
 void tw_free_layouts(tw_world *w);
