@@ -80,8 +80,8 @@ TW_API tw_status tw_detach(tw_world *w, tw_entity entity, tw_layout layout);
 TW_API bool tw_has(tw_world *w, tw_entity entity, tw_layout layout);
 
 /* Copy the rows [first, first + count) out or in; a log's rows go by their permanent numbers. An absent optional
- * component reads as its defaults, and is not written. TW_ERR_INVALID for rows that the table does not hold. A log
- * cannot be written, nor a constant table after the first tick. */
+ * component reads as its defaults; to write anything else there is TW_ERR_ABSENT. TW_ERR_INVALID for rows that the
+ * table does not hold. A log cannot be written, nor a constant table after the first tick. */
 TW_API tw_status tw_copy_out(tw_world *w, tw_table table, int64_t first, int64_t count, tw_layout layout, void *out);
 TW_API tw_status tw_copy_in(tw_world *w, tw_table table, int64_t first, int64_t count, tw_layout layout,
                             const void *values);

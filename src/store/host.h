@@ -18,6 +18,9 @@ tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t cou
 /* Refuses rows that the table does not hold, or that cannot be written now. */
 tw_status tw_host_writable_range(tw_world *w, tw_table id, int64_t first, int64_t count, Table **out);
 
+/* Refuses a value other than the default for a row that lacks the column's component, since it would be lost. */
+tw_status tw_check_absent_rows(const Column *column, int64_t first, int64_t count, const char *values, size_t stride);
+
 /* Bracket a write to `count` rows, for the table's observers and a recording. */
 tw_status tw_begin_change(Table *table, int64_t count);
 tw_status tw_end_change(Change change);

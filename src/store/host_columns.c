@@ -7,12 +7,29 @@ static void write_row(Column *column, int64_t row, const char *value) {
     else store_cell(column, row, value);
 }
 
+tw_status tw_check_absent_rows(const Column *column, int64_t first, int64_t count, const char *values, size_t stride) {
+    for (int64_t i = 0; column->presence && i < count; i++) {
+        if (is_present(column, first + i)) continue;
+        const int64_t *offsets = column->elements ? ((const tw_lists *)(const void *)values)->offsets + i : NULL;
+        if (offsets ? offsets[0] != offsets[1]
+                    : memcmp(values + (size_t)i * stride, column->info.default_value, column->width) != 0)
+            return FAIL(column->table->world, TW_ERR_ABSENT,
+                        "row %lld of table \"%s\" has no \"%s\", so a value for %s would be lost; attach it, or leave "
+                        "the default in rows without it",
+                        (long long)first + i, column->table->info.name, column->info.component, column->info.name);
+    }
+    return TW_OK;
+}
+
 tw_status tw_write_rows(tw_world *w, tw_table id, int64_t first, int64_t count, const void *const *columns) {
     Table *table;
     TRY(tw_host_writable_range(w, id, first, count, &table));
     TRY(tw_host_array(w, (const void *)columns, table->columns.count, count));
     if (!count || !columns) return TW_OK;
     TRY(tw_check_columns(table, count, columns));
+    EACH (const Column, column, &table->columns)
+        if (column->presence && columns[column->index] && !columns[column->presence->index])
+            TRY(tw_check_absent_rows(column, first, count, columns[column->index], column->width));
     if (!tw_reserve_columns(table, first, count, columns)) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
     TRY(tw_begin_change(table, count));
     EACH (Column, column, &table->columns) {

@@ -70,6 +70,9 @@ tw_status tw_copy_in(tw_world *w, tw_table id, int64_t first, int64_t count, tw_
     TRY(tw_bind_layout(layout, table, &binding));
     TRY(tw_host_array(w, values, binding->parts.count, count));
     TRY(tw_check_enums(binding, values, count));
+    EACH (const Part, part, &binding->parts)
+        if (count)
+            TRY(tw_check_absent_rows(part->column, first, count, (const char *)values + part->offset, layout->stride));
     TRY(tw_begin_change(table, count));
     size_t stride = layout->stride;
     Change change = {ROWS_WRITTEN, table, first, count, .binding = binding};

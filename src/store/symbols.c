@@ -1,7 +1,7 @@
 /* Interning texts, and forgetting those that nothing holds. */
 #include "store/symbols.h"
 
-static size_t size_of(size_t length) { return offsetof(Symbol, text) + length + 1; }
+static size_t size_of(size_t length) { return sizeof(Symbol) + length + 1; }
 
 static Symbol *add_symbol(tw_world *w, uint64_t id, const char *text) {
     size_t length = strlen(text);
