@@ -38,7 +38,12 @@ static void an_absent_component_reads_as_its_default_and_is_not_written(tw_world
     int32_t out[3];
     spawn_numbered(w, units, 3, e);
     attach_value(w, e[1], "shield", 20);
-    expect_ok(w, tw_copy_in(w, units, 0, 3, layout_of(w, "shield"), (int32_t[]){1, 2, 3}));
+    int32_t lossy[3] = {7, 2, 3};
+    expect_error(w, tw_copy_in(w, units, 0, 3, layout_of(w, "shield"), lossy), TW_ERR_ABSENT, "row 2", "shield.v");
+    expect_error(w, tw_write_rows(w, units, 0, 3, (const void *[]){NULL, NULL, NULL, lossy, NULL}), TW_ERR_ABSENT,
+                 "row 2");
+    assert_int_equal(value_of(w, e[1], "shield"), 20);
+    expect_ok(w, tw_copy_in(w, units, 0, 3, layout_of(w, "shield"), (int32_t[]){7, 2, 7}));
     expect_ok(w, tw_copy_out(w, units, 0, 3, layout_of(w, "shield"), out));
     assert_memory_equal(out, ((int32_t[]){7, 2, 7}), sizeof out);
     assert_memory_equal(column_copy(w, units, "has(shield)"), ((bool[]){false, true, false}), 3);
