@@ -50,8 +50,10 @@ static tw_status enter(tw_ref ref, int64_t count, const tw_entity *entities) {
 
 static tw_status check_values(const Layout *layout, const void *values, size_t size, int64_t count) {
     if (size != layout->stride)
-        return FAIL(layout->world, TW_ERR_INVALID, "the struct of \"%s\" has %zu bytes, but the one given has %zu",
-                    layout->fields.items->component->info.name, layout->stride, size);
+        return FAIL(layout->world, TW_ERR_INVALID,
+                    "the values of this ref to \"%s\" take %zu bytes, but the one given has %zu%s",
+                    layout->fields.items->component->info.name, layout->stride, size,
+                    layout->stride ? "" : "; a tag has none, and a list goes through tw_ref_push and its kin");
     return tw_host_array(layout->world, values, size, count);
 }
 

@@ -23,6 +23,8 @@ LUA_RECEIVERS = {
     "Column": "column",
     "Neighbours": "near",
     "Pipes": "pipes",
+    "List": "list",
+    "Ref": "ref",
 }
 PYTHON_RECEIVERS = {
     "World": "w",
@@ -36,6 +38,11 @@ PYTHON_RECEIVERS = {
     "Snapshot": "snapshot",
     "File": "file",
     "FileTable": "rows",
+    "Enums": "enums",
+    "Symbols": "symbols",
+    "List": "list",
+    "Lists": "lists",
+    "Ref": "ref",
 }
 
 
@@ -53,8 +60,9 @@ def preprocessed_headers(*options):
 
 
 def c_functions():
-    """Exported and inline. The page has one name, which ends in _T, for each family."""
+    """Exported, inline and macros. The page has one name, which ends in _T, for each family."""
     names = re.findall(r"PUBLIC [^;(){}]*?\b((?:tw|luaopen)_\w+)\s*\(", preprocessed_headers())
+    names += re.findall(r"^#define (tw_\w+)\(", preprocessed_headers("-dD"), re.M)
     family = r"(tw_(?!config_)\w+?)_(?:[iu](?:8|16|32|64)|f32|f64|bool|entity|symbol)"
     singles = r"tw_(need_|random_|f\d\d_to_).*"
     return {name if re.fullmatch(singles, name) else re.sub(f"^{family}$", r"\1_T", name) for name in names}

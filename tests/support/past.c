@@ -74,8 +74,19 @@ static tw_status add_or_write_rows(tw_world *w, int64_t first, int64_t count, co
     const double weights[] = {numbers[0], 2, 3};
     columns[column_named(w, people, "hp.v")] = numbers;
     if (numbers[1] % 3) columns[column_named(w, people, "has(pack)")] = packed;
-    if (numbers[2] % 3) columns[column_named(w, people, "pack.weight")] = weights;
+    if (numbers[2] % 3 && (first < 0 || numbers[1] % 3)) columns[column_named(w, people, "pack.weight")] = weights;
     return first < 0 ? tw_add_rows(w, people, count, columns, NULL) : tw_write_rows(w, people, first, count, columns);
+}
+
+/* Of three rows, those that have a pack. */
+static tw_status weigh_packs(tw_world *w, int64_t first, double weight) {
+    tw_table people = tw_find_table(w, "people");
+    tw_layout layout = TW_LAYOUT(w, .fields = "pack.weight");
+    double weights[3];
+    tw_status status = tw_copy_out(w, people, first, 3, layout, weights);
+    for (int i = 0; i < 3 && status == TW_OK; i++)
+        if (tw_has(w, entity_at(w, people, first + i), layout)) weights[i] = weight;
+    return status == TW_OK ? tw_copy_in(w, people, first, 3, layout, weights) : status;
 }
 
 static tw_status call_of_kind(tw_world *w, int kind, uint64_t dice) {
@@ -107,7 +118,7 @@ static tw_status call_of_kind(tw_world *w, int kind, uint64_t dice) {
     case 12: return tw_attach(w, some[0], pack, packs);
     case 13: return tw_attach(w, some[0], layout_of(w, dice % 2 ? "asleep" : "pack"), NULL);
     case 14: return tw_detach(w, some[0], layout_of(w, dice % 2 ? "asleep" : "pack"));
-    case 15: return tw_copy_in(w, people, first, 3, dice % 2 ? hp : pack, dice % 2 ? (const void *)numbers : packs);
+    case 15: return dice % 2 ? tw_copy_in(w, people, first, 3, hp, numbers) : weigh_packs(w, first, numbers[0]);
     case 16: return add_or_write_rows(w, first, 3, numbers);
     case 17: return tw_set_resource(w, layout_of(w, "chief"), some);
     case 18: return tw_sort(w, people);
