@@ -82,6 +82,11 @@ typedef struct tw_module_desc {
     /* For a state that may hold what cannot be saved. It is called just before each `hash`, and before the `save_undo`
      * of a tick that is being kept, and refuses either with tw_refuse_save. A rollback does not ask it. */
     void (*check)(void *state, void *sink);
+
+    /* For a derived module with calls that add and remove rows of its `table`, and that shows those changes before the
+     * commit. A table system may write it: that system runs alone, and may spawn and destroy there. `refresh` is called
+     * before every use, and finds out for itself what has changed. */
+    bool edits_rows;
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */

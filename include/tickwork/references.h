@@ -21,5 +21,18 @@ TW_API tw_status tw_referrers(tw_world *w, const char *field, tw_entity target, 
  * newborn are not listed, and the killed still are. */
 TW_API int64_t tw_batch_referrers(tw_batch *b, const char *field, tw_entity target, int64_t room, tw_entity *out);
 
+#define TW_STAMP_ROWS 64
+
+/* Where an indexed field may have changed, for a module that keeps something worked out from it. `blocks` has a stamp
+ * for each TW_STAMP_ROWS rows. If any of them has been written, filled or emptied since `latest` was some number, the
+ * stamp is above that number. Stamps are not state, so no result may depend on them. */
+typedef struct tw_stamps {
+    uint64_t latest;
+    const uint64_t *blocks;
+} tw_stamps;
+
+/* In a module's `refresh`, for a field of its table, until it returns. All zeros if this fails the tick. */
+TW_API tw_stamps tw_field_stamps(tw_batch *b, const char *field);
+
 TW_END_C
 #endif

@@ -63,14 +63,21 @@ static tw_status add_use(const Granting *g, Use use, Use **out) {
     return use.table ? grant_one(g, use.table->info.name, KNOWS_TABLE, *out, NULL) : TW_OK;
 }
 
+static tw_status grant_tables(tw_world *w, System *system, tw_access access, const char *list);
+
 static tw_status grant_module(const Granting *g, Module *module) {
     const char *name = module->desc.name;
     if (g->access != TW_READS && g->access != TW_WRITES)
         return FAIL(g->world, TW_ERR_INVALID, "\"%s\" is a module; put it in reads or writes", name);
-    if (g->access == TW_WRITES && module->table)
+    if (g->access == TW_WRITES && module->table && !module->desc.edits_rows)
         return FAIL(g->world, TW_ERR_OWNERSHIP, "module \"%s\" is derived, and has no writer", name);
     if (g->access == TW_WRITES && g->system->desc.kind == TW_ROW_SYSTEM)
         return FAIL(g->world, TW_ERR_OWNERSHIP, "only a TW_TABLE_SYSTEM can write the module \"%s\"", name);
+    if (g->access == TW_WRITES && module->desc.edits_rows) {
+        g->system->desc.alone = true;
+        TRY(grant_tables(g->world, g->system, TW_DESTROYS, module->desc.table));
+        TRY(grant_tables(g->world, g->system, TW_SPAWNS, module->desc.table));
+    }
     Use *use;
     TRY(add_use(g, (Use){.module = module}, &use));
     return grant_one(g, name, g->access, use, NULL);

@@ -121,7 +121,7 @@ void tw_refresh_module(tw_world *w, Module *module) {
     uint64_t version = module->table->version;
     EACH (Column *, source, &module->sources)
         version += (*source)->version + ((*source)->presence ? (*source)->presence->version : 0);
-    if (version == module->derived_at) return;
+    if (version == module->derived_at && !module->desc.edits_rows) return;
     int64_t start = w->schedule->trace ? tw_now_ns() : 0;
     tw_call_alone(w, &module->caller, module->table);
     module->derived_at = has_failure(w->schedule) ? 0 : version;
@@ -146,6 +146,7 @@ static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
         return FAIL(w, TW_ERR_INVALID, "%s needs save and load", desc->undo ? "undo" : "version");
     if (!desc->table != !desc->refresh || (desc->columns && !desc->table))
         return FAIL(w, TW_ERR_INVALID, "table, columns and refresh go together");
+    if (desc->edits_rows && !desc->refresh) return FAIL(w, TW_ERR_INVALID, "edits_rows needs table and refresh");
     if (desc->refresh && (desc->save || desc->hash || desc->on_deaths || desc->on_clone))
         return FAIL(w, TW_ERR_INVALID,
                     "a derived module is not state, so it has no save, load, hash, on_deaths or on_clone");

@@ -103,3 +103,15 @@ int64_t tw_batch_referrers(tw_batch *b, const char *field, tw_entity target, int
     tw_raise(b, status == TW_ERR_MEMORY ? status : TW_ERR_ACCESS, " asks for referrers: %s", w->last.message);
     return 0;
 }
+
+tw_stamps tw_field_stamps(tw_batch *b, const char *field) {
+    const Job *job = call_of(b)->job;
+    bool alone = job && job->table && job->system->reads_anything;
+    const Column *column = alone ? map_get(&job->table->schema.by_name, tw_name_of(field).hash) : NULL;
+    if (!alone) tw_raise(b, TW_ERR_ACCESS, " asks for stamps, which are for the `refresh` of a module");
+    else if (!column || !column->referrers)
+        tw_raise(b, TW_ERR_ACCESS, " asks for stamps, but " NO_INDEX, field ? field : "(null)");
+    else if (!tw_referrers_update(column->referrers)) tw_raise_no_memory(b);
+    else return (tw_stamps){column->referrers->latest, column->referrers->stamps.items};
+    return (tw_stamps){0};
+}

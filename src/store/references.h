@@ -31,7 +31,9 @@ typedef struct Referrers {
     int64_t targets;
     uint64_t target_tables; /* bit id % 64 of each table that it has referred to */
     Words marked;           /* a bit for each block */
-    bool restored;          /* so a target may be dead though no row has changed */
+    Words stamps;           /* for each block: what `latest` became in the last update that found it marked */
+    uint64_t latest;
+    bool restored; /* so a target may be dead though no row has changed */
 
     /* With a rule: every row whose target is dead or dying, and perhaps others, which the next commit drops. */
     RowList suspects;

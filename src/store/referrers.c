@@ -2,8 +2,9 @@
 #include "store/references.h"
 
 #include <tickwork/random.h>
+#include <tickwork/references.h>
 
-#define BLOCK 64
+#define BLOCK TW_STAMP_ROWS
 #define FEWEST_HEADS 16
 #define FEW_ROWS 48 /* an insertion sort is faster up to here */
 
@@ -174,6 +175,7 @@ static bool cover(Referrers *index, int64_t rows) {
     Memory *memory = memory_of(index);
     return rows <= INT32_MAX && VEC_EXTEND(memory, &index->seen, rows) &&
            VEC_EXTEND(memory, &index->neighbours, rows) && VEC_EXTEND(memory, &index->is_suspect, words_for(rows)) &&
+           VEC_EXTEND(memory, &index->stamps, words_for(rows)) &&
            VEC_EXTEND(memory, &index->marked, words_for(words_for(rows)));
 }
 
@@ -187,8 +189,10 @@ bool tw_referrers_update(Referrers *index) {
     mark(index, MIN(rows, before), MAX(rows, before));
     for (int64_t k = 0, words = words_for(words_for(index->rows)); k < words; k++) {
         if (LIKELY(!index->marked.items[k])) continue;
-        EACH_BIT (bit, index->marked.items[k])
+        EACH_BIT (bit, index->marked.items[k]) {
+            index->stamps.items[k * 64 + (int64_t)bit] = ++index->latest;
             if (!update_block(index, (k * 64 + (int64_t)bit) * BLOCK)) return false;
+        }
         index->marked.items[k] = 0;
     }
     index->rows = rows;
@@ -237,7 +241,8 @@ bool tw_sort_rows(Memory *memory, RowList *rows) {
 }
 
 int64_t tw_referrers_bytes(const Referrers *index) {
-    return (index->seen.capacity + index->marked.capacity + index->is_suspect.capacity) * (int64_t)sizeof(uint64_t) +
+    return (index->seen.capacity + index->marked.capacity + index->stamps.capacity + index->is_suspect.capacity) *
+               (int64_t)sizeof(uint64_t) +
            index->neighbours.capacity * (int64_t)sizeof(Neighbours) + index->heads.capacity * (int64_t)sizeof(Head) +
            index->suspects.capacity * (int64_t)sizeof(tw_row);
 }
@@ -248,6 +253,7 @@ void tw_referrers_free(Referrers *index) {
     VEC_FREE(memory, &index->neighbours);
     VEC_FREE(memory, &index->heads);
     VEC_FREE(memory, &index->marked);
+    VEC_FREE(memory, &index->stamps);
     VEC_FREE(memory, &index->suspects);
     VEC_FREE(memory, &index->is_suspect);
 }
