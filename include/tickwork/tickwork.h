@@ -13,6 +13,7 @@
 #include "maths.h"
 #include "model.h"
 #include "module.h"
+#include "network.h"
 #include "output.h"
 #include "pipes.h"
 #include "random.h"
