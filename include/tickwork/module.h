@@ -49,6 +49,9 @@ typedef struct tw_module_desc {
     const char *table;
     const char *columns;
     tw_system_fn *refresh;
+    /* Gives it a writer after all. That table system owns the module's columns, but reaches them only by names such as
+     * "households(home.house)", so that the module's calls can change a column and the index together. */
+    bool edits_columns;
 
     /* A load replaces every entity, and the file's tables may have other names and another order. A module whose state
      * refers to entities has `migrate`, which gets what `save` wrote and writes what `load` should get, or returns
@@ -67,6 +70,9 @@ typedef struct tw_module_desc {
     /* Called for each clone in any table, once it has its handle: at once for the host's, and for a system's before the
      * commit that gives it a row. This batch and that of `on_moves` are as for `on_deaths`, but cannot destroy. */
     void (*on_clone)(tw_batch *b, tw_entity original, tw_entity clone);
+    /* Called after the last commit of each tick, while scratch tables still hold that tick's rows: a way for row
+     * systems to ask for changes. The batch is as for `on_moves`. */
+    tw_system_fn *on_tick_end;
 
     /* A number that differs whenever the state may have changed, other than by `load` or `undo`. While it stays the
      * same, the module is not hashed again, saved again for a kept tick, or loaded by a rollback. */

@@ -185,6 +185,26 @@ static tw_status grant_column(const Granting *g, const Entry *entry) {
     return reach_tables(g, grant, entry);
 }
 
+/* For the writer of a module that edits its columns. No access list can spell their names, and no script. */
+static tw_status grant_editor(const Granting *g, Module *module) {
+    if (g->system->desc.kind == TW_ROW_SYSTEM)
+        return FAIL(g->world, TW_ERR_OWNERSHIP, "only a TW_TABLE_SYSTEM can write the module \"%s\"",
+                    module->desc.name);
+    Job *own = NULL;
+    EACH (Job, job, &g->system->plan.jobs)
+        if (job->table == module->table) own = job;
+    Use *use;
+    EACH (Column *, source, &module->sources) {
+        const char *name = PLAN_PRINT(g->world, "%s(%s)", module->desc.name, (*source)->info.name);
+        NEED(g->world, name);
+        TRY(add_use(g, (Use){.table = module->table, .column = *source, .job = own}, &use));
+        TRY(grant_one(g, name, TW_WRITES, use, NULL));
+        granted(g->system, name, TW_WRITES)->type = (*source)->info.type;
+    }
+    TRY(add_use(g, (Use){.module = module}, &use));
+    return grant_one(g, module->desc.name, TW_WRITES, use, NULL);
+}
+
 static tw_status grant_entries(tw_world *w, System *system, tw_access access, const char *list) {
     const Granting g = {w, system, access};
     for (Word word; tw_next_word(&list, &word);) {
@@ -192,7 +212,8 @@ static tw_status grant_entries(tw_world *w, System *system, tw_access access, co
         TRY(tw_parse_entry(w, word, access, &entry));
         const Component *component = entry.path.component;
         if (entry.module) {
-            TRY(grant_module(&g, entry.module));
+            TRY((access == TW_WRITES && entry.module->desc.edits_columns ? grant_editor : grant_module)(&g,
+                                                                                                        entry.module));
         } else if (access == TW_CLAIMS) {
             if (entry.path.field != WHOLE_COMPONENT || (entry.path.field = claimant_field(component)) < 0)
                 return FAIL(w, TW_ERR_INVALID, "it claims %.80s, but a claim is a component of one entity and one f32",

@@ -113,6 +113,15 @@ static tw_status tell_moves(tw_world *w) {
     return TW_OK;
 }
 
+tw_status tw_tell_tick_end(tw_world *w, const Module *module) {
+    System caller = module->caller;
+    caller.desc.run = module->desc.on_tick_end;
+    caller.desc.context = module->desc.state;
+    caller.destroys_anything = false;
+    tw_call_alone(w, &caller, NULL);
+    return tw_take_failure(w);
+}
+
 static tw_status tell_clone(tw_world *w, tw_entity original, tw_entity clone) {
     return tell_event(w, (Event){.original = original, .clone = clone});
 }

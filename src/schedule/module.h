@@ -38,6 +38,9 @@ bool tw_collect_module_undo(tw_world *w, const Module *module);
 /* Takes a module that is not collecting back along those bytes. */
 tw_status tw_apply_module_undo(tw_world *w, const Module *module, const Bytes *kept);
 
+/* Calls the `on_tick_end` of a module that has one. */
+tw_status tw_tell_tick_end(tw_world *w, const Module *module);
+
 /* Makes the tables list the deaths that modules must hear of. Call it when a table may have gained or lost guests. */
 void tw_update_watches(tw_world *w);
 

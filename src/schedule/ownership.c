@@ -5,6 +5,16 @@ static bool writes(const System *system, const Column *column) {
     return column && map_get(&system->plan.by_key, use_key(TW_WRITES, column->table->info.table, column->index));
 }
 
+/* Whether the system can write a column of a derived module other than through that module. */
+static bool writes_behind(const System *system, const Module *module, const Column *source) {
+    if (!writes(system, source)) return false;
+    if (!map_get(&system->plan.by_key, use_key(TW_WRITES, (tw_table){0}, module->index))) return true;
+    int32_t names = 0;
+    EACH (Grant *const, grant, &system->plan.grants)
+        EACH (Use *const, use, &(*grant)->uses) names += (*grant)->access == TW_WRITES && (*use)->column == source;
+    return names > 1;
+}
+
 static tw_status check_races(tw_world *w, const System *system, const Use *use) {
     const Column *column = use->column;
     if (use->info.access == TW_LOOKS_UP && system->desc.kind == TW_ROW_SYSTEM && column &&
@@ -16,7 +26,7 @@ static tw_status check_races(tw_world *w, const System *system, const Use *use) 
             system->desc.name, column->info.name, use->table->info.name);
     if (use->module)
         EACH (Column *, source, &use->module->sources)
-            if (writes(system, *source))
+            if (writes_behind(system, use->module, *source))
                 return FAIL(w, TW_ERR_OWNERSHIP,
                             "system \"%s\" reads \"%s\" and writes %s, from which that is derived; split it in two",
                             system->desc.name, use->module->desc.name, (*source)->info.name);

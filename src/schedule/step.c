@@ -1,5 +1,6 @@
 /* A tick, from its start to its last commit. */
 #include "schedule/call.h"
+#include "schedule/module.h"
 #include "store/list.h"
 #include "store/references.h"
 #include "store/symbols.h"
@@ -23,6 +24,8 @@ static void start_tick(tw_world *w) {
 
 static tw_status end_tick(tw_world *w) {
     Plan *plan = &w->schedule->plan;
+    EACH (Module *, module, &w->schedule->modules)
+        if ((*module)->desc.on_tick_end) TRY(tw_tell_tick_end(w, *module));
     EACH (Table *, table, &plan->sorted)
         if (w->tick % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
     EACH (Table *, table, &plan->scratch) (*table)->log.last_tick_rows = (*table)->count;
