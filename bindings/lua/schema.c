@@ -96,7 +96,7 @@ static int world_table(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     tw_lua_check_keys(L, 2, "table",
                       "name components policy keep optional capacity when_full evict_by never_reuse sort_by "
-                      "sort_every");
+                      "sort_every random_key");
     tw_table_desc desc = {.size = sizeof desc,
                           .name = tw_lua_text_key(L, 2, "name"),
                           .components = tw_lua_text_key(L, 2, "components"),
@@ -108,6 +108,7 @@ static int world_table(lua_State *L) {
                           .evict_by = tw_lua_text_key(L, 2, "evict_by"),
                           .never_reuse = tw_lua_boolean_key(L, 2, "never_reuse"),
                           .sort_by = tw_lua_text_key(L, 2, "sort_by"),
+                          .random_key = tw_lua_text_key(L, 2, "random_key"),
                           .sort_every = tw_lua_integer_key(L, 2, "sort_every", 0, INT64_MAX)};
     const Field *held = lua_field_among(L, world, desc.components);
     if (!held) held = lua_field_among(L, world, desc.optional);

@@ -123,7 +123,8 @@ TW_API const tw_entity *tw_entities(tw_batch *b);
  * its row number. Of new rows, only the spawns of a table system have keys; in others this fails the tick. */
 TW_API const uint64_t *tw_random_keys(tw_batch *b);
 /* The key of any entity, living or not. Unlike the bits of its handle, it depends on the name of the table of its
- * birth, and not on what else is defined. The null handle's is 0. */
+ * birth, and not on what else is defined. The null handle's is 0. In a table with a `random_key`, that field holds
+ * for as long as the entity has a row, and asking before it has one fails the tick. */
 TW_API uint64_t tw_random_key(tw_batch *b, tw_entity entity);
 
 /* These take a table of which the system declares anything. */

@@ -48,5 +48,11 @@ TW_INLINE uint32_t tw_random_below(uint64_t stream, uint64_t key, uint32_t draw,
     return (uint32_t)(((bits >> 32) * bound + (((bits & 0xFFFFFFFFu) * bound) >> 32)) >> 32);
 }
 
+/* A key for a newborn, to put in its table's `random_key` field. It follows from the parent's key, and not from the
+ * slot that happens to be free. Twins take different draws. Never 0. */
+TW_INLINE uint64_t tw_child_key(uint64_t stream, uint64_t parent_key, uint32_t draw) {
+    return tw_mix(~tw_random_u64(stream, parent_key, draw)) | 1;
+}
+
 TW_END_C
 #endif

@@ -70,6 +70,9 @@ typedef struct tw_table_desc {
     /* A required number field, lowest first; or an optional component, whose rows come first. The sort is stable. */
     const char *sort_by;
     int64_t sort_every; /* sort at the last commit of ticks 0, N, 2N, ...; 0: only when tw_sort is called */
+    /* A required u64 field that, unless it is 0, is the entity's key for random numbers: see tw_child_key. Systems fill
+     * it in new rows, and cannot change it. A clone's is 0. */
+    const char *random_key;
 } tw_table_desc;
 
 TW_API tw_table tw_define_table(tw_world *w, const tw_table_desc *desc);

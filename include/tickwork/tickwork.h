@@ -7,6 +7,7 @@
 #include "config.h"
 #include "csv.h"
 #include "diff.h"
+#include "distributions.h"
 #include "file.h"
 #include "host.h"
 #include "isa.h"

@@ -55,6 +55,7 @@ static const Use *use_for_clone(Call *call, tw_entity entity, tw_row *row) {
 }
 
 static bool copy_cell(Call *call, Call *rows, Column *column, tw_row row) {
+    if (column == column->table->schema.random_key) return true; /* or the two would draw the same numbers */
     Column *presence = column->field ? column->presence : column;
     if (presence && !tw_call_has(call, presence, row)) return true;
     char *cell = tw_new_rows_cells(rows, column);

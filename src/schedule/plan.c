@@ -62,6 +62,12 @@ static bool is_source(const tw_world *w, const Column *column) {
 
 /* Notes what has to follow when the system changes the column. */
 static tw_status note_change(tw_world *w, Resolved *plan, tw_access access, Column *column) {
+    /* Any system may read a key without declaring it, so nothing could order those reads against a write. */
+    if (column == column->table->schema.random_key)
+        return FAIL(w, TW_ERR_INVALID,
+                    "%s is the random_key of \"%s\", which no system may change; take it out of `writes` and `adds`, "
+                    "and give it to new rows when they are spawned",
+                    column->info.name, column->table->info.name);
     if (column->storage == BITS || column == column->table->schema.evict_by || is_source(w, column))
         NEED(w, PLAN_PUSH(w, &plan->versioned, column));
     if (column->observed) NEED(w, PLAN_PUSH(w, &plan->observed, column->table));

@@ -98,6 +98,10 @@ static void touch_use(Ledger *ledger, const System *system, const Use *use) {
 static void touch_all(Ledger *ledger, const System *system, bool marking) {
     ledger->marking = marking;
     ledger->conflict = false;
+    /* Any system may ask for any entity's random key, which then reads that entity's record. */
+    if (ledger->world->has_random_keys)
+        EACH (Table *, table, &ledger->world->tables)
+            if ((*table)->handles) touch(ledger, &marks_of(ledger, *table)->rows, ANY_READ);
     EACH (const Job, job, &system->plan.jobs)
         if (job->table) touch(ledger, &marks_of(ledger, job->table)->rows, ANY_READ);
     EACH (Use *, use, &system->plan.uses) {

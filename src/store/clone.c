@@ -8,6 +8,7 @@ static const void **copy_row(const Table *table, tw_row row, Arena *arena) {
     const void **columns = tw_arena_new(memory, arena, (size_t)table->columns.count * sizeof *columns);
     if (!columns) return NULL;
     EACH (const Column, column, &table->columns) {
+        if (column == table->schema.random_key) continue; /* or the two would draw the same numbers */
         if (!column->elements) {
             void *cell = tw_arena_new(memory, arena, column->width);
             if (!(columns[column->index] = cell)) return NULL;

@@ -109,7 +109,7 @@ typedef struct Schema {
         int64_t count;
     } members;
     Map by_name; /* columns, by the hash of tw_name_of */
-    Column *evict_by, *sort_by;
+    Column *evict_by, *sort_by, *random_key;
     bool has_optional, has_lists, has_enums;
 } Schema;
 
@@ -334,6 +334,7 @@ struct tw_world {
     bool busy;             /* a callback is running */
     bool misconfigured;    /* its descriptor was refused */
     bool refused_since_failing; /* tw_error then gives the last error, and not the sticky one */
+    bool has_random_keys;       /* some table has a `random_key` */
     bool replan;                /* a definition has changed */
     Binding *open_bindings;
     int64_t tick;

@@ -176,6 +176,20 @@ static tw_status find_key(tw_world *w, Table *table, const char *name, bool pres
     return FAIL(w, TW_ERR_INVALID, "rows cannot be ordered by %s; name a required field that holds one number", name);
 }
 
+static tw_status find_random_key(tw_world *w, Table *table, const char *name) {
+    if (!name) return TW_OK;
+    if (!table->handles) return FAIL(w, TW_ERR_INVALID, "only a recycle table has a random_key");
+    TRY(tw_need_column(w, table, name, &table->schema.random_key));
+    const tw_column_info *info = &table->schema.random_key->info;
+    if (info->type != TW_U64 || info->length != 1 || info->list || info->optional || info->reset ||
+        memcmp(info->default_value, &(uint64_t){0}, sizeof(uint64_t)) != 0)
+        return FAIL(w, TW_ERR_INVALID,
+                    "%s cannot be its random_key; name a required field of one u64, with no default and no @reset",
+                    name);
+    w->has_random_keys = true;
+    return TW_OK;
+}
+
 static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
     TRY(check_options(w, desc));
     table->schema.members.items = WORLD_NEW(w, Member, tw_word_count(desc->components) + tw_word_count(desc->optional));
@@ -192,6 +206,7 @@ static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
     if (!tw_make_indexes(table)) return tw_out_of_memory(w, "defining it", NULL);
     TRY(find_key(w, table, desc->evict_by, false, &table->schema.evict_by));
     TRY(find_key(w, table, desc->sort_by, true, &table->schema.sort_by));
+    TRY(find_random_key(w, table, desc->random_key));
     table->info.evict_by = table->schema.evict_by ? table->schema.evict_by->info.name : NULL;
     table->info.sort_by = table->schema.sort_by ? table->schema.sort_by->info.name : NULL;
     /* Room for some rows from the start, so that an empty table has columns to lend. */

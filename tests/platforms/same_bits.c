@@ -5,6 +5,7 @@
 #include "../base/maths_samples.h"
 #include "../models/meadow.h"
 #include "../pipes/works.h"
+#include "../random/variates.h"
 #include "../tree/thicket.h"
 #include "checks.h"
 #include "colony.h"
@@ -84,6 +85,7 @@ static void check_and_save(const char *platform) {
         if (s->define) save(s, platform);
     }
     assert_int_equal(hash_of_samples(), MATHS_HASH);
+    assert_int_equal(hash_of_variates(), VARIATES_HASH);
     check_system(platform);
 #ifdef STATIC_LIBRARY
     check_kernels();

@@ -27,6 +27,7 @@
 ---@field never_reuse? boolean
 ---@field sort_by? string
 ---@field sort_every? integer
+---@field random_key? string a u64 field that, unless it is 0, is the key of the entity's random numbers
 
 ---@class tw.TemplateDesc
 ---@field name string

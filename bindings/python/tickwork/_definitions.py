@@ -48,6 +48,7 @@ class Definitions(Part):
         never_reuse: bool = False,
         sort_by: str | None = None,
         sort_every: int = 0,
+        random_key: str | None = None,
     ) -> Table:
         """`policy` is "recycle", "append", "scratch" or "constant"; `when_full` is "grow", "refuse" or "evict"."""
         self._core.define(
@@ -64,6 +65,7 @@ class Definitions(Part):
             never_reuse=never_reuse,
             sort_by=sort_by,
             sort_every=sort_every,
+            random_key=random_key,
         )
         return self[name]
 
