@@ -1,7 +1,7 @@
 /* Random numbers for scripts. A call that names no draw takes the next one of a stream apart, so it is independent of
  * every other. A single number counts the calls for its key, so that what one entity draws does not depend on what
  * others do. Columns have the same bits as in Python. */
-#include "column.h"
+#include "draws.h"
 
 static Draw counted_draw(lua_State *L, uint64_t stream, tw_lua_draws kind, int64_t number) {
     if (number > UINT32_MAX) tw_lua_error(L, "more than 2^32 draws were taken in one tick; give each a number");
@@ -18,10 +18,13 @@ static Draw check_draw(lua_State *L, int index, uint64_t stream) {
     return (Draw){stream, (uint32_t)tw_lua_check_integer(L, index, "the draw", 0, INT32_MAX)};
 }
 
-static uint64_t check_key(lua_State *L, tw_lua_world *world) {
-    if (!lua_isuserdata(L, 2)) return (uint64_t)tw_lua_check_integer(L, 2, "the key", INT64_MIN, INT64_MAX);
-    tw_entity entity = tw_lua_check_handle(L, 2, world, "the key");
-    return world->call ? tw_random_key(world->call->batch, entity) : tw_entity_key(world->w, entity);
+static uint64_t check_key(lua_State *L, int index, tw_lua_world *world) {
+    if (!lua_isuserdata(L, index)) return (uint64_t)tw_lua_check_integer(L, index, "the key", INT64_MIN, INT64_MAX);
+    tw_entity entity = tw_lua_check_handle(L, index, world, "the key");
+    if (!world->call) return tw_entity_key(world->w, entity);
+    uint64_t key = tw_random_key(world->call->batch, entity);
+    tw_lua_check_batch(L, world->call);
+    return key;
 }
 
 static Draw next_draw_of_key(lua_State *L, uint64_t stream, uint64_t key) {
@@ -39,7 +42,7 @@ static Draw next_draw_of_key(lua_State *L, uint64_t stream, uint64_t key) {
 
 static int batch_random(lua_State *L) {
     tw_lua_call *call = tw_lua_check_call(L, 1);
-    uint64_t key = check_key(L, call->world);
+    uint64_t key = check_key(L, 2, call->world);
     uint64_t stream = call->batch->random;
     Draw draw = lua_isnoneornil(L, 3) ? next_draw_of_key(L, stream, key) : check_draw(L, 3, stream);
     lua_pushnumber(L, tw_random_f64(draw.stream, key, draw.number));
@@ -53,7 +56,7 @@ uint64_t tw_lua_host_stream(tw_lua_world *world, const char *name) {
 
 static int world_random(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    uint64_t key = check_key(L, world);
+    uint64_t key = check_key(L, 2, world);
     uint64_t stream = tw_lua_host_stream(world, "(lua)");
     Draw draw =
         lua_isnoneornil(L, 3) ? tw_lua_next_draw(L, world, stream, TW_LUA_SINGLE_DRAWS) : check_draw(L, 3, stream);
@@ -78,12 +81,18 @@ static Term own_keys(lua_State *L, tw_lua_call *call) {
     return tw_lua_borrow(L, call, TW_I64, call->count, keys);
 }
 
-static Term check_keys(lua_State *L, tw_lua_call *call) {
-    Term given = tw_lua_check_column(L, 3, "the keys", -1);
-    if (given.type != TW_ENTITY) return tw_lua_narrow(L, given, TW_I64, "a key");
+/* All 64 bits of a u64 count, as in a child's key. */
+static Term integer_keys(lua_State *L, Term given) {
+    return given.type == TW_U64 ? tw_lua_convert(L, given, TW_I64) : tw_lua_narrow(L, given, TW_I64, "a key");
+}
+
+static Term check_keys(lua_State *L, int index, tw_lua_call *call) {
+    Term given = tw_lua_check_column(L, index, "the keys", -1);
+    if (given.type != TW_ENTITY) return integer_keys(L, given);
     void *values;
     Term keys = tw_lua_new_stored(L, tw_lua_shared_call(L, call, given.column->call), TW_I64, rows_of(given), &values);
     tw_random_keys_of(call->batch, rows_of(given), tw_lua_stored(L, given), values);
+    tw_lua_check_batch(L, call);
     return keys;
 }
 
@@ -93,7 +102,7 @@ static int batch_randoms(lua_State *L) {
     uint64_t stream = call->batch->random;
     Draw draw =
         lua_isnil(L, 2) ? tw_lua_next_draw(L, call->world, stream, TW_LUA_COLUMN_DRAWS) : check_draw(L, 2, stream);
-    return push_randoms(L, lua_isnil(L, 3) ? own_keys(L, call) : check_keys(L, call), draw);
+    return push_randoms(L, lua_isnil(L, 3) ? own_keys(L, call) : check_keys(L, 3, call), draw);
 }
 
 static int world_randoms(lua_State *L) {
@@ -103,6 +112,41 @@ static int world_randoms(lua_State *L) {
     uint64_t stream = tw_lua_host_stream(world, "(set-up)");
     Draw draw = lua_isnil(L, 3) ? tw_lua_next_draw(L, world, stream, TW_LUA_COLUMN_DRAWS) : check_draw(L, 3, stream);
     return push_randoms(L, keys, draw);
+}
+
+Drawing tw_lua_batch_drawing(lua_State *L, int who, bool single) {
+    lua_settop(L, who + 1);
+    tw_lua_call *call = tw_lua_columns_call(L);
+    Drawing drawing = {.call = call, .count = 1};
+    drawing.single = single || !(lua_isnil(L, who) || luaL_testudata(L, who, TW_LUA_COLUMN));
+    if (drawing.single) {
+        drawing.key = lua_isnil(L, who) ? 0 : check_key(L, who, call->world);
+    } else if (lua_isnil(L, who)) {
+        drawing.keys = tw_random_keys(call->batch);
+        drawing.count = call->count;
+        tw_lua_check_batch(L, call);
+    } else {
+        Term keys = check_keys(L, who, call);
+        drawing.keys = tw_lua_stored(L, keys);
+        drawing.count = rows_of(keys);
+    }
+    uint64_t stream = call->batch->random;
+    drawing.draw = !lua_isnil(L, who + 1) ? check_draw(L, who + 1, stream)
+                   : drawing.single       ? next_draw_of_key(L, stream, drawing.key)
+                                          : tw_lua_next_draw(L, call->world, stream, TW_LUA_COLUMN_DRAWS);
+    return drawing;
+}
+
+Drawing tw_lua_world_drawing(lua_State *L, int who, bool single) {
+    lua_settop(L, who + 1);
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    Drawing drawing = {.count = 1, .single = single || lua_isnil(L, who) || lua_isuserdata(L, who)};
+    if (!drawing.single) drawing.count = tw_lua_check_integer(L, who, "the count", 0, TW_MAX_ROWS);
+    else if (!lua_isnil(L, who)) drawing.key = check_key(L, who, world);
+    uint64_t stream = tw_lua_host_stream(world, "(set-up)");
+    drawing.draw = lua_isnil(L, who + 1) ? tw_lua_next_draw(L, world, stream, TW_LUA_COLUMN_DRAWS)
+                                         : check_draw(L, who + 1, stream);
+    return drawing;
 }
 
 const luaL_Reg tw_lua_draw_methods[] = {{"random", world_random}, {"randoms", world_randoms}, {NULL, NULL}};

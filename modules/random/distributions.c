@@ -161,11 +161,12 @@ tw_status tw_random_many(tw_batch *b, const tw_random_desc *given) {
     bool readable = tw_copy_desc(given, &desc, sizeof desc) == TW_OK;
     Caller caller = {b, readable ? desc.error : NULL};
     if (b && !desc.stream) desc.stream = b->random;
-    if (b && !desc.keys && readable) {
+    if (b && !desc.keys && readable && (!desc.count || desc.count == b->count)) {
         desc.keys = tw_random_keys(b);
         desc.count = b->count;
     }
     const char *fault = readable ? fault_of(&desc) : "the descriptor is NULL, or its `size` is wrong";
+    if (!fault && b && !desc.keys) fault = "a `count` other than the batch's needs `keys`";
     if (fault) {
         refuse(caller, "tw_random_many: %s", fault);
         return TW_ERR_INVALID;

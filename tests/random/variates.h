@@ -4,7 +4,7 @@
 
 #include <tickwork/distributions.h>
 
-#define VARIATES_HASH 0x0u
+#define VARIATES_HASH 0xE0DB664EF0695107u
 
 static inline uint64_t hash_with_number(uint64_t hash, double number) {
     uint64_t bits;

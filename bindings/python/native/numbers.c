@@ -8,6 +8,14 @@ void tw_py_randoms(uint64_t stream, uint32_t draw, int64_t count, const uint64_t
     for (int64_t i = 0; i < count; i++) out[i] = tw_random_f64(stream, keys ? keys[i] : (uint64_t)i + 1, draw);
 }
 
+void tw_py_child_keys(uint64_t stream, uint32_t draw, int64_t count, const uint64_t *keys, uint64_t *out) {
+    for (int64_t i = 0; i < count; i++) out[i] = tw_child_key(stream, keys ? keys[i] : (uint64_t)i + 1, draw);
+}
+
+void tw_py_entity_keys(const tw_world *w, int64_t count, const tw_entity *entities, uint64_t *out) {
+    for (int64_t i = 0; i < count; i++) out[i] = tw_entity_key(w, entities[i]);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define OVER_ARRAY(function, T)                                                                                        \
     void tw_py_##function(int64_t count, const T *values, T width, T *out) {                                           \

@@ -45,6 +45,8 @@ class Call(Dotted):
             _refs={},
             _seals=[],
             _draws=itertools.count(),
+            _draws_of_key={},
+            _generator=None,
         )
 
     _system: Borrower
@@ -57,6 +59,8 @@ class Call(Dotted):
     _refs: dict[str, CData]
     _seals: list[Seal]  # over the old values of columns that it has assigned
     _draws: Iterator[int]  # numbers the calls of `randoms` without a `draw`
+    _draws_of_key: dict[int, int]  # how many single values each key has had without one
+    _generator: "np.random.Generator | None"  # behind `rng`, once that is used
 
     def _open(self) -> CData:
         if self._batch is None:
