@@ -178,7 +178,7 @@ def test_an_averted_death_leaves_other_families_alone(random_key):
         def live(c):
             c.luck.value += c.random_normal(0, 1)
             c.spawn_where("people", c.randoms() < 0.25, {"kin.family": c.kin.family, "kin.key": c.child_keys()})
-            c.destroy_where((c.randoms() < 0.15) | ((c.kin.family == 0) & (c.tick == 0 and not treats)))
+            c.destroy_where(np.where(c.kin.family == 0, not treats, c.randoms() < 0.15))
 
         w = people(live, 40, random_key=random_key)
         w.step(15)
