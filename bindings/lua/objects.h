@@ -51,6 +51,7 @@ void tw_lua_open_batch(lua_State *L);
 /* ---- draws.c ---- */
 
 extern const luaL_Reg tw_lua_draw_methods[], tw_lua_batch_draw_methods[];
+extern const luaL_Reg tw_lua_distribution_methods[], tw_lua_batch_distribution_methods[];
 typedef struct Draw {
     uint64_t stream;
     uint32_t number;
