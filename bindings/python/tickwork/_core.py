@@ -15,6 +15,7 @@ from ._schema import Schema
 from .errors import Error, OutOfMemoryError, StateError, error_for
 
 if TYPE_CHECKING:
+    from .batch import Batch
     from .handles import Handles
 
 __all__ = ["Core", "Part", "descriptor", "pointer", "text"]
@@ -30,6 +31,7 @@ class Core:
         self.step: Callable[[CData, int], int] = lib.tw_step
         self.schema = Schema(self)
         self.batch: CData | None = None  # of the Python callback that is running
+        self.call: Batch | None = None  # the argument of that callback, for modules that serve inside systems too
         self.raised: BaseException | None = None  # by that callback, for `step` to raise again
         self.systems: dict[str, Any] = {}  # what C holds pointers to
         self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
@@ -91,7 +93,7 @@ class Core:
         if self._lock.acquire(blocking=False):
             self._lock.release()
         else:
-            self._lock, self._torn, self.batch = threading.RLock(), True, None
+            self._lock, self._torn, self.batch, self.call = threading.RLock(), True, None, None
         if self.world is not None and (self._torn or self.recording):
             doing = "in use by another thread" if self._torn else "recording"
             self.why_gone = f"the world was {doing} when this process forked; send the process a snapshot instead"

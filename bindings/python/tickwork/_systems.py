@@ -33,7 +33,7 @@ class System:
         """Whatever happens, no array over the world's memory is left when this returns."""
         call = Batch(core, self.borrower, batch)
         loans = call._loans
-        core.batch = batch
+        core.batch, core.call = batch, call
         try:
             self.function(call)
             while call._seals:
@@ -57,7 +57,7 @@ class System:
                 loan.abandon()
             raise
         finally:
-            vars(call)["_batch"] = core.batch = None
+            vars(call)["_batch"] = core.batch = core.call = None
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
