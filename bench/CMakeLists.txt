@@ -16,6 +16,7 @@ endfunction()
 
 add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c config_workloads.c
                                tree_workloads.c cost_workloads.c list_workloads.c still_workloads.c pipe_workloads.c
+                               network_workloads.c
                LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
 add_contestant(bare SOURCES bare.c)
 # The plain C ecosystem need not give the same bits everywhere, so the compiler may fuse its arithmetic.
@@ -128,6 +129,11 @@ if(TICKWORK_PYTHON)
   string(APPEND versions ", Python ${Python3_VERSION}")
   if(NOT arrays_version STREQUAL numpy_version)
     string(APPEND versions " with NumPy ${arrays_version}")
+  endif()
+  python_package_version(scipy_version scipy)
+  if(scipy_version)
+    add_python_contestant(scipy python_scipy.py)
+    string(APPEND versions ", SciPy ${scipy_version}")
   endif()
   python_package_version(mesa_version mesa)
   if(mesa_version VERSION_GREATER_EQUAL 3.3)

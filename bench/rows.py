@@ -8,6 +8,8 @@ LUA, LUAECS, FLUIDFLOW, INSPECTOR = "lua", "luaecs", "fluidflow", "inspector"
 PYTHON, ARRAYS, MESA = "python", "arrays", "mesa"
 PEERS = {FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", ECOSYSTEM: "plain C", NUMPY: "NumPy", ARRAYS: "NumPy"}
 PEERS |= {LUAECS: "luaecs", FLUIDFLOW: "fluidflow", MESA: "Mesa"}
+SCIPY = "scipy"
+PEERS |= {SCIPY: "SciPy"}
 # The statistics in which each must agree with Mesa.
 MESA_MODELS = {"python-wolf-sheep": ("sheep", "wolves", "grass"), "python-flocking": ("neighbours", "aligned")}
 K, M = 1000, 1000000
@@ -255,6 +257,9 @@ PATCH = replace(ecosystem(100 * K), workload="ecosystem-patch")
 UNRECORDED = ecosystem(100 * K, threads=2, ticks=1200)
 RECORDED = replace(UNRECORDED, workload="ecosystem:recorded")
 
+NETWORK_SUM, NETWORK_EDIT, NETWORK_BUILD = (Run(TICKWORK, f"network-{job}", 4 * M) for job in ("sum", "edit", "build"))
+CSR_PRODUCT = replace(NETWORK_SUM, program=SCIPY)
+
 ROWS: tuple[Row, ...] = (
     move(16 * K),
     headline("one small system over 1 million", move(M)),
@@ -347,6 +352,10 @@ ROWS: tuple[Row, ...] = (
     *(worst_update(event, shape) for event in ("edit", "reversal") for shape in ("line", "grid")),
     pipe_levels(10 * K),
     pipe_levels(M),
+    Row("network-sum", "ns an edge", NETWORK_SUM, (CSR_PRODUCT,), LEVEL),
+    Row("network-sum-2t", "ns an edge", replace(NETWORK_SUM, threads=2), (CSR_PRODUCT,), faster(1.6)),
+    against_itself("network-edit", "ns an edge", NETWORK_EDIT, NETWORK_BUILD, "a rebuild", 0.1),
+    *(ten_times(f"network-{job}", 400 * K, "ns an edge") for job in ("sum", "edit", "build")),
     against_getfield("config-read", faster(15)),
     against_getfield("config-prototype", None),
     *(ten_times(f"destroys-recorded:{module}", K, "ns a destroy") for module in ("pipes", "lua")),

@@ -4,6 +4,7 @@
 #include "ecosystem_workloads.h"
 #include "history_workloads.h"
 #include "list_workloads.h"
+#include "network_workloads.h"
 #include "pipe_workloads.h"
 #include "still_workloads.h"
 #include "tree_workloads.h"
@@ -363,6 +364,9 @@ int main(int argc, char **argv) {
                                     {"change-table:batch", run_change_table_batch},
                                     {"list-push-pop", run_list_push_pop},
                                     {"list-memory", run_list_memory},
+                                    {"network-sum", run_network_sum},
+                                    {"network-edit", run_network_edit},
+                                    {"network-build", run_network_build},
                                     {"filter-50", run_filter},
                                     {"filter-50:sorted", run_filter_sorted},
                                     {"filter-1", run_filter},

@@ -189,7 +189,10 @@ void tw_lua_check_status(lua_State *L, tw_lua_world *world, tw_status status);
 
 /* A batch whose call is running, and has not failed. */
 tw_lua_call *tw_lua_check_call(lua_State *L, int index);
-/* The same for the call that a row or column belongs to, which `what` names: "a column". Keep its userdata alive. */
+/* Pushes the `b` of the call that is running. */
+void tw_lua_push_batch(lua_State *L, const tw_lua_call *call);
+/* tw_lua_check_call for the call that a row or column belongs to, which `what` names: "a column". Keep its userdata
+ * alive. */
 void tw_lua_check_running(lua_State *L, tw_lua_call *call, const char *what);
 /* Call it after any function of batch.h or space.h, before using the result: if that failed the tick, this raises the
  * failure as a Lua error. To ask without failing, there is tw_batch_may. */

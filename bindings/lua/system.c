@@ -40,6 +40,10 @@ tw_lua_call *tw_lua_check_call(lua_State *L, int index) {
     return call;
 }
 
+void tw_lua_push_batch(lua_State *L, const tw_lua_call *call) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, (const void *)&call->world->call);
+}
+
 static bool names_a_line(const char *message) {
     for (const char *colon = message; (colon = strchr(colon, ':')); colon++) {
         size_t digits = strspn(colon + 1, "0123456789");
@@ -103,6 +107,8 @@ static int call_script(lua_State *L) {
     luaL_setmetatable(L, TW_LUA_BATCH);
     tw_lua_push_world_object(L, world);
     lua_setiuservalue(L, 2, TW_LUA_CALL_WORLD);
+    lua_pushvalue(L, 2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, (const void *)&world->call);
     tw_lua_push_world_value(L, world, TW_LUA_FUNCTIONS);
     lua_pushcfunction(L, describe_error);
     lua_rawgeti(L, 3, script->function);
@@ -114,6 +120,8 @@ static int call_script(lua_State *L) {
     tw_lua_end_columns(L, call);
     call->batch = NULL;
     world->call = NULL;
+    lua_pushnil(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, (const void *)&world->call);
     if (result != LUA_OK)
         tw_fail_with(b, result == LUA_ERRMEM ? TW_ERR_MEMORY : TW_ERR_FAILED, "%s",
                      lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error without a message");

@@ -23,6 +23,7 @@ LUA_RECEIVERS = {
     "Column": "column",
     "Neighbours": "near",
     "Pipes": "pipes",
+    "Network": "network",
     "List": "list",
     "Ref": "ref",
 }
@@ -35,6 +36,7 @@ PYTHON_RECEIVERS = {
     "Resource": "table",
     "Neighbours": "near",
     "Pipes": "pipes",
+    "Network": "network",
     "Snapshot": "snapshot",
     "File": "file",
     "FileTable": "rows",

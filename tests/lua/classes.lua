@@ -26,4 +26,5 @@ classes.List = { push = list.push, pop = list.pop, insert = list.insert, remove 
 w:component "tag"
 classes.Ref = functions_of(debug.getmetatable(w:ref "tag").__index)
 classes.Pipes = functions_of(debug.getmetatable(w:pipes { name = "pipes", table = "t" }).__index)
+classes.Network = functions_of(debug.getmetatable(w:network { name = "network", table = "t" }).__index)
 return classes

@@ -6,4 +6,5 @@ tests=$(cd "$(dirname "$0")/.." && pwd)
 build=$(cd "$2" && pwd)
 PYTHONPATH=$build/python:$tests/support:$tests/api TICKWORK_BUILD=$build CC=${CC:-cc} exec "$1" -B -m pytest -q \
     -p no:cacheprovider "$tests/python" --ignore-glob '*/test_install.py' --ignore-glob '*/test_examples.py' \
-    --ignore-glob '*/test_numba.py' --ignore-glob '*/test_scipy.py' -k 'not duckdb'
+    --ignore-glob '*/test_numba.py' --ignore-glob '*/test_scipy.py' \
+    --ignore-glob '*/test_network_graphs.py' -k 'not duckdb'

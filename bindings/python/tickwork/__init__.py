@@ -29,6 +29,7 @@ from .lists import Lists
 from .live_list import List
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
 from .models import load_model, sample_scenario
+from .networks import Network
 from .pipes import Pipes
 from .refs import Ref
 from .snapshot import Snapshot
@@ -57,6 +58,7 @@ __all__ = [
     "List",
     "Lists",
     "Neighbours",
+    "Network",
     "NotFoundError",
     "OutOfMemoryError",
     "OwnershipError",

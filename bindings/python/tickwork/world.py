@@ -13,6 +13,7 @@ from ._stepping import Stepping
 from ._systems import Systems
 from .errors import InvalidError, WrongTypeError
 from .files import Files
+from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
 from .snapshot import History
@@ -26,7 +27,18 @@ ISAS = {
 
 
 class World(
-    Definitions, Rows, Systems, Stepping, History, Files, Shown, WorldRandomness, WorldSpace, WorldTrees, WorldPipes
+    Definitions,
+    Rows,
+    Systems,
+    Stepping,
+    History,
+    Files,
+    Shown,
+    WorldRandomness,
+    WorldSpace,
+    WorldTrees,
+    WorldPipes,
+    WorldNetworks,
 ):
     """Tables, and the systems that run on them. `hz` is ticks a second, and `threads` serve its C systems.
 
