@@ -24,6 +24,15 @@ typedef struct tw_moved {
     tw_table from, to;
 } tw_moved;
 
+/* When a module that follows fields is called. At each but the first, it has just been told of all new values. */
+typedef enum tw_follow_stage {
+    TW_FOLLOW_ANEW = 0,          /* it must forget all: a restore, a load or a replay has replaced the rows */
+    TW_FOLLOW_BETWEEN_TICKS = 1, /* for tw_catch_up */
+    TW_FOLLOW_BEFORE_STEP = 2,   /* a failure here refuses the tw_step, and is not sticky */
+    TW_FOLLOW_BEFORE_COMMIT = 3,
+    TW_FOLLOW_AFTER_COMMIT = 4
+} tw_follow_stage;
+
 typedef struct tw_module_desc {
     size_t size;
     const char *name;
@@ -93,6 +102,13 @@ typedef struct tw_module_desc {
      * commit. A table system may write it: that system runs alone, and may spawn and destroy there. `refresh` is called
      * before every use, and finds out for itself what has changed. */
     bool edits_rows;
+    /* For an index of some fields that is kept up to date, and not built again. In the tables of `watches` that have
+     * the layout, `on_values` gets structs of it for the entities that are new there or may have other values, and
+     * returns false if memory runs out. `on_stage` leaves the message of a failure with tw_call_error, and changes the
+     * world only through tw_store_followed. */
+    tw_layout follows;
+    bool (*on_values)(void *state, tw_table table, int64_t count, const tw_entity *entities, const void *values);
+    tw_status (*on_stage)(void *state, tw_follow_stage stage);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */
@@ -102,6 +118,19 @@ TW_API tw_status tw_define_module(tw_world *w, const tw_module_desc *desc);
 /* Clones distinct entities together, into `clones`: all or none. Where an entity field or list of a clone refers to one
  * of the originals, it gets that one's clone. TW_ERR_FULL if a table has no room without evicting. Between ticks. */
 TW_API tw_status tw_clone_group(tw_world *w, int64_t count, const tw_entity *originals, tw_entity *clones);
+
+/* ---- For a module that follows fields ---- */
+
+/* Tells such modules of what the host has changed, if anything. Steps and queries do so too. In those it does nothing.
+ */
+TW_API tw_status tw_catch_up(tw_world *w);
+/* Only in `on_stage`, before or after a commit: writes structs of `follows`, and skips the entities that have no row.
+ */
+TW_API tw_status tw_store_followed(tw_world *w, tw_layout layout, int64_t count, const tw_entity *entities,
+                                   const void *values);
+/* Lends the entities of a watched table that have been killed since the last commit, in order, and returns how many.
+ * For a system that declares the module. */
+TW_API int64_t tw_pending_deaths(const tw_world *w, tw_table table, const tw_entity **entities);
 
 /* ---- Inside `migrate` ---- */
 

@@ -148,6 +148,7 @@ static tw_status kill_listed(tw_world *w) {
     }
     if (w->rules.count) TRY(tw_follow_deaths(w));
     EACH (Table *, table, &w->tables) (*table)->pending.dying.count = (*table)->pending.dying_queued = 0;
+    w->follow_anew = true; /* those that follow fields have no state in the journal */
     return TW_OK;
 }
 

@@ -150,6 +150,9 @@ static tw_status check_options(tw_world *w, const tw_module_desc *desc) {
     if (!tw_word_count(desc->watches) != !desc->on_deaths)
         return FAIL(w, TW_ERR_INVALID, "watches and on_deaths go together");
     if (desc->on_moves && !desc->on_deaths) return FAIL(w, TW_ERR_INVALID, "on_moves needs watches and on_deaths");
+    if (!desc->follows.id != !desc->on_values || (desc->on_values && !desc->on_stage) ||
+        (desc->on_stage && !desc->on_deaths))
+        return FAIL(w, TW_ERR_INVALID, "follows and on_values go together and need on_stage, which needs watches");
     if (!desc->save_undo != !desc->undo) return FAIL(w, TW_ERR_INVALID, "save_undo and undo go together");
     if ((desc->undo || desc->version) && !desc->save)
         return FAIL(w, TW_ERR_INVALID, "%s needs save and load", desc->undo ? "undo" : "version");
@@ -206,6 +209,7 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
             return tw_out_of_memory(w, "defining it", NULL);
     if (desc->table) TRY(find_sources(w, module));
     TRY(find_watched(w, module));
+    if (desc->on_values) TRY(tw_begin_module_following(w, module));
     module->index = (int32_t)w->schedule->modules.count;
     if (!tw_map_reserve(&w->memory, &w->shared_names) || !WORLD_PUSH(w, &w->schedule->modules, module))
         return tw_out_of_memory(w, "defining it", NULL);
@@ -226,6 +230,7 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
         if (!desc->on_moves) (*table)->followers.fixed_by = module->desc.name;
     }
     w->tell_deaths = tell_deaths;
+    if (desc->on_stage) w->has_following = w->follow_anew = true;
     if (desc->on_moves) w->tell_moves = tell_moves;
     if (desc->on_clone) w->tell_clone = tell_clone;
     tw_update_watches(w);

@@ -41,6 +41,10 @@ tw_status tw_apply_module_undo(tw_world *w, const Module *module, const Bytes *k
 /* Calls the `on_tick_end` of a module that has one. */
 tw_status tw_tell_tick_end(tw_world *w, const Module *module);
 
+/* follow.c. The second tells every module that follows fields of their new values, and then of the stage. */
+tw_status tw_begin_module_following(tw_world *w, Module *module);
+tw_status tw_update_following(tw_world *w, tw_follow_stage stage);
+
 /* Makes the tables list the deaths that modules must hear of. Call it when a table may have gained or lost guests. */
 void tw_update_watches(tw_world *w);
 

@@ -56,7 +56,7 @@ static tw_status equip_job(tw_world *w, Job *job) {
 
 static bool is_source(const tw_world *w, const Column *column) {
     EACH (Module *, module, &w->schedule->modules)
-        if (tw_lists_column(&(*module)->sources, column)) return true;
+        if (tw_lists_column(&(*module)->sources, column) || tw_lists_column(&(*module)->followed, column)) return true;
     return false;
 }
 

@@ -159,7 +159,8 @@ struct Module {
     TableList watches;
     Table *table;
     ColumnList sources;
-    uint64_t derived_at; /* the sum of the sources' versions */
+    ColumnList followed;
+    uint64_t derived_at; /* the sum of the versions of either of those lists */
     int32_t index;
     tw_module_info info;
 };

@@ -44,7 +44,9 @@ static tw_status commit(tw_world *w, const Wave *wave) {
     System *point = wave->systems.items[0];
     int64_t start = span_begin(w);
     w->schedule->has_guests |= w->moves.count > 0;
+    if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_COMMIT));
     if (wave->commits) TRY(tw_commit(w));
+    if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_AFTER_COMMIT));
     if (point == &w->schedule->last_commit) TRY(end_tick(w));
     if (UNLIKELY(start)) tw_span_end(w, point, start);
     return TW_OK;
@@ -119,6 +121,7 @@ static tw_status run_ticks(tw_world *w, int64_t ticks) {
 tw_status tw_step(tw_world *w, int64_t ticks) {
     TRY(tw_build(w));
     if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
+    if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_STEP));
     if (LIKELY(!w->history)) return run_ticks(w, ticks);
     for (int64_t i = 0; i < ticks; i++) {
         w->hooks.before_tick(w);

@@ -265,6 +265,7 @@ void tw_rows_have_come(Table *table, tw_event event, const tw_row *rows, int64_t
     if (event == TW_SPAWNED && table->handles) table->info.spawned += count;
     if (LIKELY(!table->followers.any)) return;
     tw_observe_rows(table, event, rows, first, count);
+    if (table->followers.notes_values) tw_note_values(table, rows, first, count);
     if (table->followers.eviction.queue.count) tw_queue_for_eviction(table, rows, first, count);
     charge_tracking(table, count);
 }

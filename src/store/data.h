@@ -172,7 +172,7 @@ typedef struct Eviction {
 
 /* What has to hear of a table's changes. None of it is state. */
 typedef struct Followers {
-    bool any;     /* of the four below: the host's changes then take the long way */
+    bool any;     /* of the five below: the host's changes then take the long way */
     bool tracked; /* its columns know when their blocks changed */
     VEC(Observer) observers;
     struct {
@@ -180,6 +180,10 @@ typedef struct Followers {
         int64_t count;
     } indexes;
     Eviction eviction;
+    bool notes_values; /* a module follows some of its fields */
+
+    bool all_noted;   /* any row may be new or written, and `noted` is not whole */
+    EntityList noted; /* new here, or written by the host, since such modules were last told */
 
     bool lists_deaths;       /* for a module, or because the world has rules for them */
     bool has_death_callback; /* a module watches it */
@@ -367,6 +371,9 @@ struct tw_world {
     struct Schedule *schedule;
     struct History *history; /* NULL until it is first used */
     HistoryHooks hooks;
+    /* For modules that follow fields: whether there is any, has any to hear, and must start again. */
+    bool has_following, has_noted, follow_anew;
+    int64_t followed_rewinds;
     /* Tells modules of the tables' `dying` until none is left. Set once a module watches a table. */
     tw_status (*tell_deaths)(tw_world *w);
     /* Tells modules of `moves`, once those have been made; and of a clone, once it has its handle. Either may be NULL.

@@ -20,6 +20,7 @@ tw_status tw_end_change(Change change) {
     tell_change(change.table->world, change);
     if (change.table->followers.eviction.queue.count)
         tw_queue_for_eviction(change.table, NULL, change.first, change.count);
+    if (change.table->followers.notes_values) tw_note_values(change.table, NULL, change.first, change.count);
     tw_mark_rows(change.table, change.first, change.first + change.count);
     if (change.columns && change.table->schema.has_lists) tw_tidy_lists(change.table);
     charge_tracking(change.table, 1);

@@ -35,6 +35,8 @@ TW_INLINE void set_busy(tw_world *w) {
 
 /* Call this when a table gains or loses a follower. */
 void tw_update_followers(Table *table);
+/* For a table that notes values: rows that are new or written. Those of a list, or if it is NULL from `first`. */
+void tw_note_values(Table *table, const tw_row *rows, int64_t first, int64_t count);
 /* Whether the host's changes to the table go the long way: something has to hear of them, or they are refused. */
 TW_INLINE bool is_followed(const Table *table) {
     return table->followers.any || table->world->recording || table->world->failed;

@@ -43,9 +43,18 @@ tw_status tw_table_reserve(Table *table, int64_t extra_rows) {
 
 void tw_update_followers(Table *table) {
     Followers *followers = &table->followers;
-    followers->any =
-        followers->tracked || followers->observers.count || followers->indexes.count || followers->eviction.queue.count;
+    followers->any = followers->tracked || followers->notes_values || followers->observers.count ||
+                     followers->indexes.count || followers->eviction.queue.count;
     if (followers->any) close_refs(table->world);
+}
+
+void tw_note_values(Table *table, const tw_row *rows, int64_t first, int64_t count) {
+    Followers *followers = &table->followers;
+    table->world->has_noted = true;
+    followers->all_noted |= followers->noted.count + count >= table->count;
+    for (int64_t i = 0; i < count && !followers->all_noted; i++)
+        followers->all_noted =
+            !VEC_PUSH(&table->world->memory, &followers->noted, handles_of(table)[rows ? rows[i] : first + i]);
 }
 
 tw_status tw_no_room(Error *error, const Table *table, tw_status status) {

@@ -292,5 +292,6 @@ void tw_table_free(Table *table) {
     tw_free_pending(memory, &table->pending);
     tw_map_free(memory, &table->schema.by_name);
     VEC_FREE(memory, &table->followers.observers);
+    VEC_FREE(memory, &table->followers.noted);
     VEC_FREE(memory, &table->followers.eviction.queue);
 }

@@ -1,0 +1,166 @@
+/* Keeps the index and the position columns in step. A system's moves change the index at once, and are stored at the
+ * commit. What the columns say anew unlinks an entity first and links it later, so that two may swap single cells. */
+#include "state.h"
+
+#include <tickwork/host.h>
+#include <tickwork/reflect.h>
+
+#define BLOCK 256
+
+static tw_cell cell_at(const Lattice *s, const int32_t *at) {
+    const int32_t x = at[0], y = at[1], z = s->axes > 2 ? at[2] : 0;
+    if (x == -1 && y == -1 && (s->axes == 2 || z == -1)) return TW_NO_CELL;
+    if (x < 0 || y < 0 || z < 0 || x >= s->info.width || y >= s->info.height || z >= s->info.depth) return OUTSIDE;
+    return x + s->info.width * (y + s->info.height * z);
+}
+
+bool tw_lattice_on_values(void *state, tw_table table, int64_t count, const tw_entity *entities, const void *values) {
+    Lattice *s = state;
+    if (!holds_table(s, table)) return true;
+    for (int64_t i = 0; i < count; i++) {
+        const tw_cell shown = cell_at(s, (const int32_t *)values + i * s->axes);
+        uint32_t number = node_of(s, entities[i]);
+        const bool is_new = !number;
+        if (is_new && !(number = tw_places_add(s, entities[i], table))) return false;
+        Node *node = &s->nodes[number];
+        if (is_new || (node->shown != UNKNOWN && node->shown != shown)) {
+            tw_places_unlink(s, number);
+            node->cell = shown;
+            enqueue(s, number);
+        }
+        node->shown = shown;
+        node->flags &= ~(uint32_t)NO_ROW;
+    }
+    return true;
+}
+
+static tw_status store_moves(Lattice *s) {
+    tw_entity entities[BLOCK];
+    int32_t values[3 * BLOCK + 1];
+    for (uint32_t i = 0; i < s->queued;) {
+        int64_t count = 0;
+        for (; i < s->queued && count < BLOCK; i++) {
+            Node *node = &s->nodes[s->queue[i]];
+            if (node->cell == node->shown || node->flags & NO_ROW) continue;
+            const tw_coordinates at = tw_lattice_coordinates(&s->for_host, node->shown = node->cell);
+            memcpy(values + count * s->axes, &at, sizeof at);
+            entities[count++] = node->entity;
+        }
+        tw_status status = tw_store_followed(s->world, s->position, count, entities, values);
+        if (status != TW_OK) return status;
+    }
+    return TW_OK;
+}
+
+static void place(Lattice *s, uint32_t number) {
+    Node *node = &s->nodes[number];
+    if (node->flags & LINKED || node->cell == TW_NO_CELL) return;
+    tw_places_unlink(s, number);
+    if (node->cell != OUTSIDE && !(s->info.single && s->cells[node->cell].count)) {
+        tw_places_link(s, number);
+        return;
+    }
+    node->flags |= MISPLACED;
+    s->misplaced++;
+}
+
+static tw_status refuse_misplaced(const Lattice *s, const Node *node) {
+    char name[2 * TW_MAX_NAME], holder[2 * TW_MAX_NAME];
+    tw_format_value(s->world, TW_ENTITY, &node->entity, name, sizeof name);
+    if (node->cell == OUTSIDE)
+        return tw_call_error(s->world, TW_ERR_INVALID,
+                             "lattice \"%s\": the %s of %s is outside the lattice, which is %d by %d by %d; count "
+                             "from 0, or give -1 on every axis for nowhere",
+                             s->name, s->position_name, name, s->info.width, s->info.height, s->info.depth);
+    const tw_coordinates at = coordinates_of(&s->info, node->cell);
+    tw_format_value(s->world, TW_ENTITY, &s->nodes[s->cells[node->cell].first].entity, holder, sizeof holder);
+    return tw_call_error(s->world, TW_ERR_FULL,
+                         "lattice \"%s\": the %s of %s is the cell (%d, %d, %d), which %s holds, and cells are single; "
+                         "move one of them to an empty cell",
+                         s->name, s->position_name, name, at.x, at.y, at.z, holder);
+}
+
+static tw_status check_whole(Lattice *s) {
+    for (uint32_t number = 1; s->misplaced && number < s->node_count; number++) {
+        if (s->nodes[number].flags & MISPLACED) place(s, number);
+        if (s->nodes[number].flags & MISPLACED) return refuse_misplaced(s, &s->nodes[number]);
+    }
+    if (!s->info.cell_table.id || tw_rows(s->world, s->info.cell_table) == s->info.cells) return TW_OK;
+    return tw_call_error(s->world, TW_ERR_MISMATCH,
+                         "lattice \"%s\": table \"%s\" has %lld rows, and needs one for each of the %d cells", s->name,
+                         s->cell_table_name, (long long)tw_rows(s->world, s->info.cell_table), s->info.cells);
+}
+
+tw_status tw_lattice_on_stage(void *state, tw_follow_stage stage) {
+    Lattice *s = state;
+    if (stage == TW_FOLLOW_ANEW)
+        for (uint32_t number = 1; number < s->node_count; number++)
+            if (!tw_is_null(s->nodes[number].entity)) tw_places_drop(s, number);
+    tw_status status = stage >= TW_FOLLOW_BEFORE_COMMIT ? store_moves(s) : TW_OK;
+    if (status != TW_OK || stage == TW_FOLLOW_BEFORE_COMMIT) return status;
+    for (uint32_t i = 0; i < s->queued; i++) {
+        s->nodes[s->queue[i]].flags &= ~(uint32_t)QUEUED;
+        place(s, s->queue[i]);
+    }
+    s->queued = 0;
+    for (int32_t i = 0; i < s->info.table_count; i++) s->deaths_heard[i] = 0;
+    return stage >= TW_FOLLOW_BEFORE_STEP ? check_whole(s) : TW_OK;
+}
+
+void tw_lattice_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
+    Lattice *s = b->context;
+    /* Clearing the table of cells is how it is filled anew, from CSV for one. */
+    if (s->info.cell_table.id && count && tw_current_table(s->world, dying[0], NULL).id == s->info.cell_table.id &&
+        count != tw_rows(s->world, s->info.cell_table)) {
+        tw_fail_with(b, TW_ERR_STATE,
+                     ": the rows of \"%s\" are its cells, which cannot be destroyed; mark them instead",
+                     s->cell_table_name);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t number = node_of(s, dying[i]);
+        if (number) tw_places_drop(s, number);
+    }
+}
+
+void tw_lattice_on_moves(tw_batch *b, int64_t count, const tw_moved *moves) {
+    Lattice *s = b->context;
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t number = node_of(s, moves[i].entity);
+        if (number && holds_table(s, moves[i].to)) s->nodes[number].table = moves[i].to.id;
+        else if (number) tw_places_drop(s, number);
+    }
+}
+
+/* A clone copies the columns, which lack the moves since the last commit. */
+void tw_lattice_on_clone(tw_batch *b, tw_entity original, tw_entity clone) {
+    Lattice *s = b->context;
+    const uint32_t from = node_of(s, original);
+    if (!from || s->nodes[from].cell == s->nodes[from].shown || node_of(s, clone)) return;
+    const uint32_t number = tw_places_add(s, clone, (tw_table){s->nodes[from].table});
+    if (!number) {
+        tw_fail_with(b, TW_ERR_MEMORY, ": out of memory for a clone");
+        return;
+    }
+    s->nodes[number].cell = s->nodes[from].cell;
+    s->nodes[number].shown = s->nodes[from].shown;
+    enqueue(s, number);
+}
+
+Freshness tw_lattice_freshen(const tw_lattice *l) {
+    if (!l || !l->state->cells) return BLIND;
+    Lattice *s = l->state;
+    if (!l->batch) return tw_catch_up(s->world) == TW_OK ? FRESH : BLIND;
+    for (int32_t i = 0; i < s->info.table_count; i++) {
+        const tw_entity *killed;
+        const int64_t count = tw_pending_deaths(s->world, s->info.tables[i], &killed);
+        if (count > s->deaths_heard[i] && !l->writes) return MAY_HOLD_DEAD;
+        while (s->deaths_heard[i] < count) {
+            uint32_t number = node_of(s, killed[s->deaths_heard[i]++]);
+            if (!number) continue;
+            tw_places_unlink(s, number);
+            s->nodes[number].flags |= KILLED;
+        }
+    }
+    return FRESH;
+}

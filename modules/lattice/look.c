@@ -1,0 +1,183 @@
+/* Who is where. */
+#include "look.h"
+
+#define EMPTY_TRIES 16
+#define TASK_ENTITIES 4096
+
+tw_cell tw_lattice_cell_of(const tw_lattice *l, tw_entity entity) {
+    const Look look = begin_look(l, (tw_table){0}, (tw_entity){0});
+    const Node *node = look.state ? &look.state->nodes[node_of(look.state, entity)] : NULL;
+    return node && node->flags & LINKED && is_wanted(&look, node) ? node->cell : TW_NO_CELL;
+}
+
+typedef struct Counting {
+    Look look;
+    int64_t count;
+} Counting;
+
+static inline void count_all(void *context, tw_cell cell) {
+    Counting *counting = context;
+    counting->count += counting->look.state->cells[cell].count;
+}
+
+static inline void count_wanted(void *context, tw_cell cell) {
+    Counting *counting = context;
+    EACH_WANTED(node, &counting->look, cell) counting->count++;
+}
+
+int64_t tw_lattice_count(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except) {
+    Counting counting = {begin_look(l, table, except), 0};
+    const Lattice *s = counting.look.state;
+    if (!s || counting.look.table || counting.look.asks_alive) {
+        look_around(&counting.look, cell, radius, count_wanted);
+        return counting.count;
+    }
+    look_around(&counting.look, cell, radius, count_all);
+    const Node *own = &s->nodes[node_of(s, except)];
+    if (!counting.count || !(own->flags & LINKED)) return counting.count;
+    return counting.count - (own->cell == cell || tw_lattice_distance(l, cell, own->cell) <= radius);
+}
+
+static bool is_empty(const Look *look, tw_cell cell) {
+    EACH_WANTED(node, look, cell) return false;
+    return true;
+}
+
+/* Guessing is quickest unless few are empty. Both ways are uniform, and neither depends on how the cells were filled.
+ */
+tw_cell tw_lattice_random_empty(const tw_lattice *l, uint64_t bits) {
+    const Look look = begin_look(l, (tw_table){0}, (tw_entity){0});
+    const Lattice *s = look.state;
+    if (!s) return l && !l->state->cells ? tw_lattice_random_cell(l, bits) : TW_NO_CELL;
+    uint64_t seed = bits;
+    for (int i = 0; i < EMPTY_TRIES; i++, bits = tw_mix(seed += GOLDEN)) {
+        const tw_cell cell = take_below(&bits, s->info.cells);
+        if (look.asks_alive ? is_empty(&look, cell) : !s->cells[cell].count) return cell;
+    }
+    int32_t empty = s->info.cells - s->taken_cells;
+    if (!look.asks_alive) return empty ? tw_places_empty_cell(s, take_below(&bits, empty)) : TW_NO_CELL;
+    /* The counts include the cells of the dead, so each cell has to be looked at. */
+    for (tw_cell cell = 0; cell < s->info.cells; cell++) empty += s->cells[cell].count && is_empty(&look, cell);
+    for (tw_cell cell = 0, rank = take_below(&bits, empty); empty && cell < s->info.cells; cell++)
+        if (is_empty(&look, cell) && rank-- == 0) return cell;
+    return TW_NO_CELL;
+}
+
+typedef struct Picking {
+    Look look;
+    uint64_t bits, lowest;
+    tw_entity picked;
+} Picking;
+
+/* Each draws a lot by its key, so the order of the walk makes no difference. No two lots are equal. */
+static inline void draw_lots(void *context, tw_cell cell) {
+    Picking *picking = context;
+    EACH_WANTED(node, &picking->look, cell) {
+        const uint64_t lot = tw_mix(picking->bits + key_of(picking->look.state, node->entity) * GOLDEN);
+        if (lot > picking->lowest) continue;
+        picking->lowest = lot;
+        picking->picked = node->entity;
+    }
+}
+
+tw_entity tw_lattice_pick(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
+                          uint64_t bits) {
+    Picking picking = {begin_look(l, table, except), bits, UINT64_MAX, {0}};
+    look_around(&picking.look, cell, radius, draw_lots);
+    return picking.picked;
+}
+
+static void sift_down(const Lattice *s, tw_entity *heap, int64_t count, int64_t at, tw_entity entity) {
+    for (int64_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && key_of(s, heap[child + 1]) > key_of(s, heap[child]);
+        if (key_of(s, heap[child]) <= key_of(s, entity)) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = entity;
+}
+
+/* A heapsort, since qsort may allocate behind the world's back. */
+static void sort_by_key(const Lattice *s, tw_entity *heap, int64_t count) {
+    for (int64_t at = count / 2; at-- > 0;) sift_down(s, heap, count, at, heap[at]);
+    while (count-- > 1) {
+        const tw_entity last = heap[count];
+        heap[count] = heap[0];
+        sift_down(s, heap, count, 0, last);
+    }
+}
+
+typedef struct Listing {
+    Look look;
+    int64_t count, room;
+    tw_entity *out;
+} Listing;
+
+static inline void list_wanted(void *context, tw_cell cell) {
+    Listing *listing = context;
+    const int64_t first = listing->count;
+    EACH_WANTED(node, &listing->look, cell) {
+        if (listing->count < listing->room) listing->out[listing->count] = node->entity;
+        listing->count++;
+    }
+    if (listing->count - first > 1 && listing->count <= listing->room)
+        sort_by_key(listing->look.state, listing->out + first, listing->count - first);
+}
+
+int64_t tw_lattice_members(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
+                           int64_t room, tw_entity *out) {
+    Listing listing = {begin_look(l, table, except), 0, out ? room : 0, out};
+    look_around(&listing.look, cell, radius, list_wanted);
+    if (listing.count > listing.room && listing.room > 0) memset(out, 0, (size_t)room * sizeof *out);
+    return listing.count;
+}
+
+int64_t tw_lattice_neighbours(const tw_lattice *l, tw_table table, tw_entity entity, int32_t radius, int64_t room,
+                              tw_entity *out) {
+    return tw_lattice_members(l, table, tw_lattice_cell_of(l, entity), radius, entity, room, out);
+}
+
+void tw_lattice_cell_of_many(const tw_lattice *l, int64_t count, const tw_entity *entities, tw_cell *out) {
+    for (int64_t i = 0; i < count; i++) out[i] = tw_lattice_cell_of(l, entities[i]);
+}
+
+typedef struct Batch {
+    const tw_lattice *lattice;
+    tw_table table;
+    int64_t count;
+    const tw_entity *entities;
+    int32_t radius;
+    const uint64_t *bits; /* NULL to count */
+    void *out;
+} Batch;
+
+static void answer_part(void *context, int32_t part) {
+    const Batch *batch = context;
+    const tw_lattice *l = batch->lattice;
+    for (int64_t i = (int64_t)part * TASK_ENTITIES, end = i + TASK_ENTITIES; i < end && i < batch->count; i++) {
+        const tw_entity entity = batch->entities[i];
+        const tw_cell cell = tw_lattice_cell_of(l, entity);
+        if (!batch->bits) ((int64_t *)batch->out)[i] = tw_lattice_count(l, batch->table, cell, batch->radius, entity);
+        else
+            ((tw_entity *)batch->out)[i] =
+                tw_lattice_pick(l, batch->table, cell, batch->radius, entity, batch->bits[i]);
+    }
+}
+
+/* Tasks must not use the batch, so they run apart only when no entity has to be asked after. */
+static void answer_all(Batch batch) {
+    const int32_t parts = (int32_t)((batch.count + TASK_ENTITIES - 1) / TASK_ENTITIES);
+    if (parts > 1 && tw_lattice_freshen(batch.lattice) == FRESH && batch.lattice->batch)
+        tw_parallel(batch.lattice->batch, answer_part, &batch, parts);
+    else
+        for (int32_t part = 0; part < parts; part++) answer_part(&batch, part);
+}
+
+void tw_lattice_count_many(const tw_lattice *l, tw_table table, int64_t count, const tw_entity *entities,
+                           int32_t radius, int64_t *out) {
+    answer_all((Batch){l, table, count, entities, radius, NULL, out});
+}
+
+void tw_lattice_pick_many(const tw_lattice *l, tw_table table, int64_t count, const tw_entity *entities, int32_t radius,
+                          const uint64_t *bits, tw_entity *out) {
+    answer_all((Batch){l, table, count, entities, radius, bits, out});
+}

@@ -1,0 +1,189 @@
+/* A lattice's index. The position columns are the state; all of this can be made again from them, so no result may
+ * depend on the numbers of nodes or on their order in a cell. */
+#ifndef TW_LATTICE_STATE_H
+#define TW_LATTICE_STATE_H
+
+#include <tickwork/binding.h>
+#include <tickwork/lattice.h>
+#include <tickwork/module.h>
+#include <tickwork/random.h>
+
+#define OUTSIDE (-2) /* as a cell: coordinates that are not on the lattice */
+#define UNKNOWN (-3) /* as what the columns say of a newborn */
+
+enum {
+    LINKED = 1,    /* it is in the list of its cell */
+    QUEUED = 2,    /* it is in the queue, where a freed node may stay */
+    NO_ROW = 4,    /* it waits for the commit that gives it one */
+    KILLED = 8,    /* it waits for the commit that removes it */
+    MISPLACED = 16 /* its columns are outside the lattice, or name a single cell that is taken */
+};
+
+/* One for each entity of the lattice's tables. Node 0 is none. */
+typedef struct Node {
+    tw_entity entity; /* null if the node is free */
+    tw_cell cell;
+    tw_cell shown; /* what its columns say */
+    uint32_t next, previous;
+    uint32_t table; /* the id of the one where it lives */
+    uint32_t flags;
+} Node;
+
+/* The nodes of the entities that were born in one table. */
+typedef struct Births {
+    uint32_t *by_slot;
+    size_t room;
+    uint64_t key_mask; /* turns a handle into its tw_entity_key */
+} Births;
+
+typedef struct Cell {
+    uint32_t first;
+    int32_t count;
+} Cell;
+
+/* Level k counts the taken cells in each block of 64^(k + 1), which finds the nth empty one in a few scans. */
+#define LEVELS 4
+#define LEVEL_BITS 6
+
+struct tw_lattice {
+    struct Lattice *state;
+    tw_batch *batch; /* NULL for the host */
+    bool writes;
+};
+
+typedef struct Lattice {
+    tw_lattice_info info;
+    tw_world *world;
+    tw_layout position;
+    tw_ref position_ref;
+    int32_t axes; /* the fields of `position` */
+
+    Cell *cells; /* NULL if it has no tables */
+    int32_t *taken[LEVELS];
+    int32_t taken_cells;
+
+    Node *nodes;
+    uint32_t *queue; /* those whose cell and columns may differ, or that are yet to be linked */
+    uint32_t node_count, node_room, first_free, queued;
+    int64_t misplaced;
+    Births *births; /* by table id */
+    size_t births_room;
+    int64_t *deaths_heard; /* for each of info.tables: how many of tw_pending_deaths are unlinked */
+
+    tw_lattice for_host, for_writer;
+    char name[TW_MAX_NAME + 1], cell_table_name[TW_MAX_NAME + 1], position_name[TW_MAX_NAME + 1];
+    char error[512];
+} Lattice;
+
+#define GOLDEN 0x9E3779B97F4A7C15u
+
+/* A number below `bound`. What is left of the bits serves for another, while the bounds' product is far below 2^64. */
+TW_INLINE int32_t take_below(uint64_t *bits, int32_t bound) {
+    uint64_t high = (*bits >> 32) * (uint64_t)bound + ((*bits & UINT32_MAX) * (uint64_t)bound >> 32);
+    *bits *= (uint64_t)bound;
+    return (int32_t)(high >> 32);
+}
+
+/* ---- The shape ---- */
+
+TW_INLINE bool is_cell(const tw_lattice_info *shape, tw_cell cell) { return (uint32_t)cell < (uint32_t)shape->cells; }
+
+TW_INLINE tw_coordinates coordinates_of(const tw_lattice_info *shape, tw_cell cell) {
+    int32_t line = cell / shape->width, z = shape->depth > 1 ? line / shape->height : 0;
+    return (tw_coordinates){cell % shape->width, line - z * shape->height, z};
+}
+
+typedef struct Range {
+    int32_t low, high;
+} Range;
+
+/* The offsets within `radius` along one axis. Where it wraps, each place comes once, by its shorter way. */
+TW_INLINE Range offsets_on(int32_t at, int32_t size, bool wraps, int32_t radius) {
+    int32_t back = wraps ? (size - 1) / 2 : at, on = size - 1 - back;
+    return (Range){radius < back ? -radius : -back, radius < on ? radius : on};
+}
+
+/* Takes a place that is less than `size` past either end. */
+TW_INLINE int32_t wrapped(int32_t at, int32_t size) { return at < 0 ? at + size : at >= size ? at - size : at; }
+
+/* The offsets in x of the hexagons within `radius` in the row `away` rows from that of `centre`. */
+Range tw_hexagon_offsets(const tw_lattice_info *shape, tw_coordinates centre, int32_t radius, int32_t away);
+
+/* Calls `visit` once for each cell within the radius, the centre too. */
+TW_INLINE void visit_area(const tw_lattice_info *shape, tw_cell cell, int32_t radius, void (*visit)(void *, tw_cell),
+                          void *context) {
+    if (!is_cell(shape, cell) || radius < 0) return;
+    if (radius == 0) {
+        visit(context, cell);
+        return;
+    }
+    const tw_coordinates at = coordinates_of(shape, cell);
+    const Range zs = offsets_on(at.z, shape->depth, shape->wrap_z, radius);
+    const Range ys = offsets_on(at.y, shape->height, shape->wrap_y, radius);
+    for (int32_t dz = zs.low; dz <= zs.high; dz++) {
+        for (int32_t dy = ys.low; dy <= ys.high; dy++) {
+            int32_t away = (dy < 0 ? -dy : dy) + (dz < 0 ? -dz : dz);
+            int32_t reach = shape->neighbourhood == TW_VON_NEUMANN ? radius - away : radius;
+            if (reach < 0) continue;
+            const Range xs = shape->neighbourhood == TW_HEXAGONAL
+                                 ? tw_hexagon_offsets(shape, at, radius, away)
+                                 : offsets_on(at.x, shape->width, shape->wrap_x, reach);
+            const tw_cell line =
+                shape->width * (wrapped(at.y + dy, shape->height) + shape->height * wrapped(at.z + dz, shape->depth));
+            for (int32_t dx = xs.low; dx <= xs.high; dx++) visit(context, line + wrapped(at.x + dx, shape->width));
+        }
+    }
+}
+
+/* ---- places.c ---- */
+
+/* 0 if the entity has none. */
+TW_INLINE uint32_t node_of(const Lattice *s, tw_entity entity) {
+    const uint32_t table = tw_table_of(entity).id;
+    if (table >= s->births_room || tw_slot_of(entity) >= s->births[table].room) return 0;
+    const uint32_t node = s->births[table].by_slot[tw_slot_of(entity)];
+    return tw_same(s->nodes[node].entity, entity) ? node : 0;
+}
+
+TW_INLINE uint64_t key_of(const Lattice *s, tw_entity entity) {
+    return entity.bits ^ s->births[tw_table_of(entity).id].key_mask;
+}
+
+TW_INLINE bool holds_table(const Lattice *s, tw_table table) {
+    for (int32_t i = 0; i < s->info.table_count; i++)
+        if (s->info.tables[i].id == table.id) return true;
+    return false;
+}
+
+TW_INLINE void enqueue(Lattice *s, uint32_t node) {
+    if (!(s->nodes[node].flags & QUEUED)) s->queue[s->queued++] = node;
+    s->nodes[node].flags |= QUEUED;
+}
+
+/* These two make and free the memory of the index. */
+bool tw_places_start(Lattice *s);
+void tw_places_free(Lattice *s);
+/* A node that is nowhere and has no row, for an entity that has none. 0 if memory runs out. */
+uint32_t tw_places_add(Lattice *s, tw_entity entity, tw_table table);
+void tw_places_drop(Lattice *s, uint32_t node);
+/* Puts an unlinked node in the list of its cell. */
+void tw_places_link(Lattice *s, uint32_t node);
+/* Takes it out, if it is there, and makes it not misplaced. It keeps its `cell`. */
+void tw_places_unlink(Lattice *s, uint32_t node);
+/* The empty cell that has `rank` empty ones before it. */
+tw_cell tw_places_empty_cell(const Lattice *s, int32_t rank);
+
+/* ---- columns.c: the module's callbacks, which keep the index and the columns in step ---- */
+
+bool tw_lattice_on_values(void *state, tw_table table, int64_t count, const tw_entity *entities, const void *values);
+tw_status tw_lattice_on_stage(void *state, tw_follow_stage stage);
+void tw_lattice_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying);
+void tw_lattice_on_moves(tw_batch *b, int64_t count, const tw_moved *moves);
+void tw_lattice_on_clone(tw_batch *b, tw_entity original, tw_entity clone);
+
+/* Begins every call about entities. BLIND: there is no index to ask. MAY_HOLD_DEAD: a system that may not change the
+ * index has to pass over those that were killed since the last commit. */
+typedef enum Freshness { FRESH, MAY_HOLD_DEAD, BLIND } Freshness;
+Freshness tw_lattice_freshen(const tw_lattice *l);
+
+#endif

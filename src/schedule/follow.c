@@ -1,0 +1,126 @@
+/* Modules that follow some fields: telling them of new values, and storing theirs. The store notes which entities are
+ * new or were written by the host, and the versions of the columns tell of what systems wrote. */
+#include "schedule/module.h"
+#include "store/host.h"
+
+#define BLOCK_BYTES 4096
+
+static uint64_t version_of(const Module *module) {
+    uint64_t version = 0;
+    EACH (Column *const, column, &module->followed) version += (*column)->version;
+    return version;
+}
+
+tw_status tw_begin_module_following(tw_world *w, Module *module) {
+    Layout *layout;
+    TRY(tw_host_layout(w, module->desc.follows, &layout));
+    if (!layout->stride || layout->stride > BLOCK_BYTES)
+        return FAIL(w, TW_ERR_INVALID, "what it follows must have 1 to %d bytes", BLOCK_BYTES);
+    EACH (Table *, table, &module->watches) {
+        Binding *binding = tw_binding_for(layout, *table);
+        if (!binding) return tw_out_of_memory(w, "defining it", NULL);
+        if (binding->missing) continue;
+        if (binding->presences.count)
+            return FAIL(w, TW_ERR_INVALID, "it follows a component that is optional in \"%s\"; make it required",
+                        (*table)->info.name);
+        EACH (const Part, part, &binding->parts)
+            if (!WORLD_PUSH(w, &module->followed, part->column)) return tw_out_of_memory(w, "defining it", NULL);
+        (*table)->followers.notes_values = true;
+        tw_update_followers(*table);
+    }
+    return TW_OK;
+}
+
+/* Those of `entities` that are still in the table, or with NULL all of its rows. */
+static bool tell_values(const Module *module, const Binding *binding, const EntityList *entities) {
+    enum { MOST = 256 };
+    const Table *table = binding->table;
+    const size_t stride = binding->layout->stride;
+    const int64_t total = entities ? entities->count : table->count, room = MIN(MOST, BLOCK_BYTES / (int64_t)stride);
+    tw_entity found[MOST];
+    uint64_t values[BLOCK_BYTES / sizeof(uint64_t)];
+    for (int64_t i = 0, count; i < total;) {
+        for (count = 0; i < total && count < room; i++) {
+            tw_row row = entities ? row_of(table, entities->items[i]) : (tw_row)i;
+            if (row == TW_NO_ROW) continue;
+            EACH (const Part, part, &binding->parts)
+                copy_value((char *)values + (size_t)count * stride + part->offset, cell_of(part->column, row),
+                           part->width);
+            found[count++] = handles_of(table)[row];
+        }
+        if (!module->desc.on_values(module->desc.state, table->info.table, count, found, values)) return false;
+    }
+    return true;
+}
+
+/* The world is not busy meanwhile, so that the module can leave a message. No system is running. */
+static tw_status tell_stage(tw_world *w, const Module *module, tw_follow_stage stage) {
+    const bool was_busy = w->busy;
+    w->busy = false;
+    tw_status status = module->desc.on_stage(module->desc.state, stage);
+    if (was_busy) set_busy(w);
+    return status;
+}
+
+static tw_status tell_module(tw_world *w, Module *module, bool anew) {
+    const Layout *layout = w->layouts.items[module->desc.follows.id];
+    const bool all = anew || version_of(module) != module->derived_at;
+    if (anew) TRY(tell_stage(w, module, TW_FOLLOW_ANEW));
+    EACH (Table *, table, &module->watches) {
+        const Binding *binding = binding_of(layout, *table);
+        const Followers *followers = &(*table)->followers;
+        if (!binding->missing && !tell_values(module, binding, all || followers->all_noted ? NULL : &followers->noted))
+            return tw_out_of_memory(w, "updating", module->desc.name);
+    }
+    module->derived_at = version_of(module);
+    return TW_OK;
+}
+
+tw_status tw_update_following(tw_world *w, tw_follow_stage stage) {
+    const bool anew = w->follow_anew || w->followed_rewinds != w->info.rewinds;
+    w->follow_anew = true; /* if this fails part of the way */
+    EACH (Module *, module, &w->schedule->modules)
+        if ((*module)->desc.on_values) TRY(tell_module(w, *module, anew));
+    EACH (Table *, table, &w->tables) {
+        (*table)->followers.noted.count = 0;
+        (*table)->followers.all_noted = false;
+    }
+    w->follow_anew = w->has_noted = false;
+    w->followed_rewinds = w->info.rewinds;
+    EACH (Module *, module, &w->schedule->modules) {
+        if (!(*module)->desc.on_stage) continue;
+        TRY(tell_stage(w, *module, stage));
+        (*module)->derived_at = version_of(*module);
+    }
+    return TW_OK;
+}
+
+tw_status tw_catch_up(tw_world *w) {
+    bool behind = w && w->has_following && (w->has_noted || w->follow_anew || w->followed_rewinds != w->info.rewinds);
+    return behind && !w->busy ? tw_update_following(w, TW_FOLLOW_BETWEEN_TICKS) : TW_OK;
+}
+
+tw_status tw_store_followed(tw_world *w, tw_layout layout, int64_t count, const tw_entity *entities,
+                            const void *values) {
+    Layout *own;
+    TRY(tw_host_layout(w, layout, &own));
+    for (int64_t i = 0; i < count; i++) {
+        tw_row row;
+        Table *table = locate(w, entities[i], &row);
+        const Binding *binding = table ? binding_of(own, table) : NULL;
+        if (!binding || binding->missing) continue;
+        EACH (const Part, part, &binding->parts) {
+            store_cell(part->column, row, (const char *)values + (size_t)i * own->stride + part->offset);
+            part->column->version++;
+        }
+        tw_status status = table->followers.observers.count ? tw_observe_changes(table, row, row + 1) : TW_OK;
+        if (status != TW_OK) return tw_no_room(&w->last, table, status);
+    }
+    return TW_OK;
+}
+
+int64_t tw_pending_deaths(const tw_world *w, tw_table table, const tw_entity **entities) {
+    const Table *own = table_by_id(w, table.id);
+    *entities = own ? own->pending.dying.items : NULL;
+    return own ? own->pending.dying.count : 0;
+}
