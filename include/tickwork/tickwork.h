@@ -11,6 +11,7 @@
 #include "file.h"
 #include "host.h"
 #include "isa.h"
+#include "lattice.h"
 #include "maths.h"
 #include "model.h"
 #include "module.h"
