@@ -121,6 +121,7 @@ typedef struct tw_lua_call {
     bool query;
     int64_t counted[TW_LUA_SINGLE_DRAWS]; /* the draws taken, by kind */
     uint64_t draws;                       /* of a model's math.random */
+    bool drew_by_count;                   /* b:randoms has had `count` as its draw */
     bool located;                         /* the engine's failure has been given its file and line */
     bool watching;                        /* readers.c checks this call */
     int64_t watched;                      /* the entries that it has measured */

@@ -96,9 +96,23 @@ static Term check_keys(lua_State *L, int index, tw_lua_call *call) {
     return keys;
 }
 
+/* One b:randoms(b.count) does what was meant. A second would repeat its numbers. */
+static void refuse_second_count(lua_State *L, tw_lua_call *call) {
+    /* Programs repeat small draws on purpose, and a table may dwindle to any of them. */
+    enum { LEAST_COUNT = 10 };
+    if (call->count < LEAST_COUNT || !lua_isnil(L, 3) || lua_tointeger(L, 2) != call->count) return;
+    if (call->drew_by_count)
+        tw_lua_error(L,
+                     "b:randoms(%lld) came twice, and would give the same numbers: its argument is a draw, and no "
+                     "count. Call b:randoms() for new numbers, or keep the first column in a variable",
+                     (long long)call->count);
+    call->drew_by_count = true;
+}
+
 static int batch_randoms(lua_State *L) {
     lua_settop(L, 3);
     tw_lua_call *call = tw_lua_columns_call(L);
+    refuse_second_count(L, call);
     uint64_t stream = call->batch->random;
     Draw draw =
         lua_isnil(L, 2) ? tw_lua_next_draw(L, call->world, stream, TW_LUA_COLUMN_DRAWS) : check_draw(L, 2, stream);
@@ -118,13 +132,15 @@ Drawing tw_lua_batch_drawing(lua_State *L, int who, bool single) {
     lua_settop(L, who + 1);
     tw_lua_call *call = tw_lua_columns_call(L);
     Drawing drawing = {.call = call, .count = 1};
-    drawing.single = single || !(lua_isnil(L, who) || luaL_testudata(L, who, TW_LUA_COLUMN));
+    drawing.single = single || (lua_isuserdata(L, who) && !luaL_testudata(L, who, TW_LUA_COLUMN));
     if (drawing.single) {
         drawing.key = lua_isnil(L, who) ? 0 : check_key(L, who, call->world);
     } else if (lua_isnil(L, who)) {
         drawing.keys = tw_random_keys(call->batch);
         drawing.count = call->count;
         tw_lua_check_batch(L, call);
+    } else if (!lua_isuserdata(L, who)) {
+        drawing.count = tw_lua_check_integer(L, who, "the count", 0, TW_MAX_ROWS);
     } else {
         Term keys = check_keys(L, who, call);
         drawing.keys = tw_lua_stored(L, keys);

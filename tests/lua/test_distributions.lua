@@ -51,6 +51,11 @@ expect.test("impossible parameters are refused by name", function()
   expect.error("no holes", w.random_shuffle, w, { a = 1 })
 end)
 
+expect.test("a count given to randoms cannot repeat numbers", function()
+  local w = people(50, function(b) b.luck.value = b:randoms(b.count) - b:randoms(b.count) end)
+  expect.error("b:randoms(50) came twice", w.step, w)
+end)
+
 local function by_columns(b, spared)
   b.luck.value = b.luck.value + b:random_normal(0, 1)
   b:spawn_where("people", b:randoms():lt(0.25), { kin = { family = b.kin.family, key = b:child_keys() } })

@@ -26,8 +26,9 @@ def test_the_bits_are_those_of_c():
         shapes = np.arange(1, 6) / 2
         wanted = [lib.tw_random_gamma(ffi.NULL, each, shape, 3) for each, shape in zip(bits, shapes, strict=True)]
         assert c.random_gamma(shapes, 3, draw=4).tolist() == wanted
-        assert c.random_gamma(shapes[2], 3, c.entities()[2], 4) == wanted[2]
-        assert c.random_poisson(50, c.entities(), 4).tolist() == [lib.tw_random_poisson(ffi.NULL, b, 50) for b in bits]
+        assert c.random_gamma(shapes[2], 3, c.entities()[2], draw=4) == wanted[2]
+        wanted = [lib.tw_random_poisson(ffi.NULL, each, 50) for each in bits]
+        assert c.random_poisson(50, c.entities(), draw=4).tolist() == wanted
         c.luck.value = 1
 
     w = people(roll)
@@ -51,7 +52,8 @@ w:component("luck", "value:f64")
 w:table { name = "people", components = "luck" }
 w:spawn_many("people", 5)
 local function show(values)
-  for _, value in ipairs(type(values) == "number" and { values } or values:list()) do print(("%%.17g"):format(value)) end
+  values = type(values) == "number" and { values } or values:list()
+  for _, value in ipairs(values) do print(("%%.17g"):format(value)) end
 end
 %s
 show(w:random_shuffle(9) - 1)
@@ -67,17 +69,26 @@ w:step()
 
 
 def test_the_bits_are_those_of_lua():
-    at_set_up = [f"{call}{who})" for call in CALLS for who in (", 3", "", ", 2, 7")]
-    in_system = [f"{call}{who})" for call in CALLS for who in ("", ", e", ", e", ", 12, 7")]
+    at_set_up = [f"{call}{who})" for call in CALLS for who in (", 3", "", ", 2, draw=7")]
+    in_system = [f"{call}{who})" for call in CALLS for who in ("", ", e", ", e", ", 12, draw=7")]
     script = LUA % (" ".join(f"show(w:{c})" for c in at_set_up), " ".join(f"show(b:{c})" for c in in_system))
     path = {"LUA_CPATH_5_4": str(Path(os.environ["TICKWORK_BUILD"]) / "lua/?.so")}
-    lua = subprocess.run(["lua5.4", "-"], input=script, env=os.environ | path, text=True, capture_output=True)
+    lua = subprocess.run(
+        ["lua5.4", "-"],
+        input=script.replace("draw=", ""),
+        check=False,
+        env=os.environ | path,
+        text=True,
+        capture_output=True,
+    )
     assert not lua.stderr
 
     def roll(c):
         e = c.entities()[1]
         results.extend(eval(f"c.{call}", {"c": c, "e": e}) for call in in_system)
-        results.extend([c.random_choice([1, 2, 3]), c.random_sample(1000, 4, e), c.random_normal(0, 1, c.child_keys())])
+        results.extend(
+            [c.random_choice([1, 2, 3]), c.random_sample(1000, 4, key=e), c.random_normal(0, 1, c.child_keys())]
+        )
 
     w = people(roll)
     results = [*(eval(f"w.{call}", {"w": w}) for call in at_set_up), w.random_shuffle(9)]
@@ -109,6 +120,16 @@ def test_the_bits_are_those_of_lua():
 def test_impossible_parameters_are_refused(name, arguments, words):
     with pytest.raises(tw.InvalidError, match=words):
         getattr(tw.World(), f"random_{name}")(*arguments)
+
+
+def test_a_count_given_to_randoms_cannot_repeat_numbers():
+    def roll(c):
+        assert c.randoms(c.count).tolist() == c.randoms(draw=c.count).tolist()
+        assert len(set(c.random_normal(0, 1, c.count)) | set(c.random_normal(0, 1, c.count))) == 100
+        c.randoms(c.count)
+
+    with pytest.raises(tw.InvalidError, match=r"randoms\(50\) came twice.*draw=50"):
+        people(roll, 50).step()
 
 
 def test_populations_keep_their_kind():

@@ -84,7 +84,7 @@ def test_every_ordered_sample_is_as_likely(population, count, rounds):
 
 def test_neighbouring_keys_and_draws_are_independent():
     w = tw.World(seed=11)
-    first, second = w.random_gamma(0.5, 1, N, 0), w.random_gamma(0.5, 1, N, 1)
+    first, second = w.random_gamma(0.5, 1, N, draw=0), w.random_gamma(0.5, 1, N, draw=1)
     assert stats.spearmanr(first, second).pvalue > LEAST_P
     assert stats.spearmanr(first[1:], first[:-1]).pvalue > LEAST_P
 

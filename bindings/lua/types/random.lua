@@ -2,7 +2,7 @@
 -- Distributions, shuffles and samples. docs/random.md has the rules.
 -- luacheck: no unused
 
----By default the batch's rows. A column of entities or integers gives a column, and one of them gives one value.
+---By default the batch's rows. A count, or a column of entities or keys, gives a column; an entity, one value.
 ---@alias tw.Who tw.Column|tw.Entity|tw.Row|integer
 
 ---@alias tw.Parameter number|tw.Column|number[]

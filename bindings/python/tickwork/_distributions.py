@@ -66,9 +66,8 @@ def _variates(drawing: Drawing, distribution: int, **parameters: ArrayLike) -> A
 class Distributions:
     """A parameter is a number, or an array with one for each result.
 
-    In a system `who` is by default its rows; entities or integer keys give an array, and one of them one value. On a
-    world, a count or some entities give an array, and one entity or nothing gives one value. Each call gives new numbers,
-    unless it names a `draw`.
+    `who` is a count, some entities, or in a system some integer keys; or one entity, which gives one value. By default
+    it is a system's rows, and on a world one value. Each call gives new numbers, unless it names a `draw`.
     """
 
     __slots__ = ()
@@ -79,39 +78,39 @@ class Distributions:
     def _single_drawing(self, key: Entity | int, draw: int | None) -> Drawing:
         raise NotImplementedError
 
-    def random_integer(self, low: ArrayLike, high: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_integer(self, low: ArrayLike, high: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Integers from `low` to `high`, both included."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_INTEGER, low=low, high=high)
 
-    def random_normal(self, mean: ArrayLike, sd: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_normal(self, mean: ArrayLike, sd: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Normal numbers with that mean and standard deviation."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_NORMAL, mean=mean, sd=sd)
 
-    def random_lognormal(self, mu: ArrayLike, sigma: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_lognormal(self, mu: ArrayLike, sigma: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """e to the power of normal numbers with mean `mu` and standard deviation `sigma`."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_LOGNORMAL, mu=mu, sigma=sigma)
 
-    def random_exponential(self, mean: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_exponential(self, mean: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Waiting times with that mean, which is 1 / rate."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_EXPONENTIAL, mean=mean)
 
-    def random_gamma(self, shape: ArrayLike, scale: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_gamma(self, shape: ArrayLike, scale: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Gamma numbers, whose mean is shape * scale."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_GAMMA, shape=shape, scale=scale)
 
-    def random_beta(self, alpha: ArrayLike, beta: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_beta(self, alpha: ArrayLike, beta: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Beta numbers, whose mean is alpha / (alpha + beta)."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_BETA, alpha=alpha, beta=beta)
 
-    def random_poisson(self, mean: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_poisson(self, mean: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Counts of events with that mean."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_POISSON, mean=mean)
 
-    def random_binomial(self, trials: ArrayLike, chance: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_binomial(self, trials: ArrayLike, chance: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Counts of successes."""
         return _variates(self._drawing(who, draw), lib.TW_RANDOM_BINOMIAL, trials=trials, chance=chance)
 
-    def random_choice(self, weights: ArrayLike, who: Who = None, draw: int | None = None) -> Any:
+    def random_choice(self, weights: ArrayLike, who: Who = None, *, draw: int | None = None) -> Any:
         """Indices into the weights, in proportion to them. With two dimensions, each result has a row of weights."""
         drawing, array = self._drawing(who, draw), _numbers("weights", weights)
         if not array.ndim or array.shape[:-1] not in ((), (drawing.size,)):
@@ -125,11 +124,11 @@ class Distributions:
             totals=pointer(totals, "double *") if array.ndim == 1 else ffi.NULL,
         )
 
-    def random_shuffle(self, population: Any, key: Entity | int = 0, draw: int | None = None) -> Any:
+    def random_shuffle(self, population: Any, *, key: Entity | int = 0, draw: int | None = None) -> Any:
         """A copy of a list, an array or `Handles` in a random order. A number n stands for `np.arange(n)`."""
-        return self.random_sample(population, _size_of(population), key, draw)
+        return self.random_sample(population, _size_of(population), key=key, draw=draw)
 
-    def random_sample(self, population: Any, count: int, key: Entity | int = 0, draw: int | None = None) -> Any:
+    def random_sample(self, population: Any, count: int, *, key: Entity | int = 0, draw: int | None = None) -> Any:
         """The same with only `count` of them. The time follows `count` alone."""
         size = _size_of(population)
         taken = np.empty(whole_number("the count of the sample", count, 0, min(size, lib.TW_MAX_ROWS)), np.int64)
@@ -143,7 +142,7 @@ class Distributions:
         # pandas would take the indices in brackets for labels.
         return population.take(taken, axis=0) if hasattr(population, "iloc") else population[taken]
 
-    def child_keys(self, who: Who = None, draw: int | None = None) -> Any:
+    def child_keys(self, who: Who = None, *, draw: int | None = None) -> Any:
         """For each parent, a key to put in a newborn's `random_key` field."""
         drawing = self._drawing(who, draw)
         out = np.empty(drawing.size, np.uint64)

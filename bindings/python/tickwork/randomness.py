@@ -18,6 +18,8 @@ from .handles import Handles, bits_of
 MAX_DRAW = 2**32 - 1
 # The calls without a `draw` have streams of their own, so that they meet none that has one. Lua has the same numbers.
 _COLUMNS, _SINGLES, _NUMPY = 1, 3, 4
+# Programs repeat small draws on purpose, and a table may dwindle to any of them.
+_LEAST_COUNT = 10
 
 
 def _apart(stream: int, kind: int) -> int:
@@ -103,6 +105,8 @@ class WorldRandomness(Part, Distributions):
 
 
 class BatchRandomness(Call, Distributions):
+    _drew_by_count = False
+
     def _keys_of(self, who: Who) -> Bits:
         b = self._open()
         if who is None:
@@ -133,16 +137,36 @@ class BatchRandomness(Call, Distributions):
         return Drawing(stream, _numbered(draw), 1, keys, single=True)
 
     def _drawing(self, who: Who, draw: int | None) -> Drawing:
-        if isinstance(who, Entity | int | np.integer):
-            return self._single_drawing(who if isinstance(who, Entity) else int(who), draw)
+        if isinstance(who, Entity):
+            return self._single_drawing(who, draw)
+        if isinstance(who, int | np.integer):
+            who = np.arange(1, whole_number("the count", who, 0, lib.TW_MAX_ROWS) + 1)
         return self._column_drawing(who, draw)
 
-    def randoms(self, draw: int | None = None, keys: Entity | Handles | ArrayLike | None = None) -> NDArray[np.float64]:
+    def _refuse_second_count(self) -> None:
+        """One `c.randoms(c.count)` does what was meant. A second would repeat its numbers."""
+        if self._drew_by_count:
+            raise InvalidError(
+                f"randoms({self._count}) came twice, and would give the same numbers: its argument is a draw, and no "
+                f"count. Call randoms() for new numbers, or randoms(draw={self._count}) for the same again"
+            )
+        vars(self)["_drew_by_count"] = True
+
+    def randoms(
+        self, number: int | None = None, /, keys: Who = None, *, draw: int | None = None
+    ) -> NDArray[np.float64]:
         """A number in [0, 1) for each row, or for each of `keys`: entities or integers. Each call gives new ones.
 
         With a `draw`, they are a function of the seed, the tick, the names of the system and its table, `draw` and the
-        key alone. So they can be had twice, and stay as they are when other calls are added.
+        key alone. So they can be had twice, and stay as they are when other calls are added. `number` is the `draw`
+        without its name, and no count.
         """
+        if number is not None:
+            if draw is not None:
+                raise WrongTypeError("randoms was given its draw twice; the first argument is a draw, and no count")
+            draw = _numbered(number)
+            if keys is None and draw == self._count >= _LEAST_COUNT:
+                self._refuse_second_count()
         return _randoms(self._column_drawing(keys, draw))
 
     @property
