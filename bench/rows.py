@@ -213,6 +213,11 @@ def python_stages(field_type: str, times: float | None) -> Row:
     return against_itself(f"python-{field_type}", "ns an entity", ours, numbers, "a u8", times)
 
 
+def python_variates(workload: str) -> Row:
+    keyed, rng = (Run(PYTHON, f"{workload}:{idiom}", 100 * K, steps=20) for idiom in ("keyed", "rng"))
+    return against_itself(workload, "ns a draw", keyed, rng, "NumPy's generator", None)
+
+
 def against_mesa(workload: str, ticks: int) -> Row:
     ours = Run(PYTHON, workload, 10 * K, steps=ticks)
     return Row(f"{workload}-10k", "ns an agent", ours, (replace(ours, program=MESA),), faster(50))
@@ -377,6 +382,8 @@ ROWS: tuple[Row, ...] = (
     python_churn("python-churn-overwrite", "overwrite", None),
     python_stages("enum", 1.2),
     python_stages("symbol", None),
+    python_variates("python-gamma"),
+    python_variates("python-poisson"),
     headline("a model in Python", against_mesa("python-wolf-sheep", 6), FIRST_ROUNDS),
     *costly(against_mesa("python-flocking", 3)),
 )

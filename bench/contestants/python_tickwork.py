@@ -8,6 +8,7 @@ import numpy as np
 import tickwork as tw
 import wolf_sheep
 from python_harness import Report, median_ns, run_contestant
+from python_random import variates
 from python_rules import (
     HZ,
     SEED,
@@ -107,6 +108,10 @@ if __name__ == "__main__":
             "python-stages:u8": partial(stages, field_type="u8", values=range(4)),
             "python-stages:enum": partial(stages, field_type="enum(S,E,I,R)", values=("S", "E", "I", "R")),
             "python-stages:symbol": partial(stages, field_type="symbol", values=("S", "E", "I", "R")),
+            "python-gamma:keyed": partial(variates, distribution="gamma", keyed=True),
+            "python-gamma:rng": partial(variates, distribution="gamma", keyed=False),
+            "python-poisson:keyed": partial(variates, distribution="poisson", keyed=True),
+            "python-poisson:rng": partial(variates, distribution="poisson", keyed=False),
             "python-wolf-sheep": run_wolf_sheep,
             "python-flocking": run_flocking,
         }
