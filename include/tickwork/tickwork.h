@@ -4,6 +4,7 @@
 
 #include "base.h"
 #include "batch.h"
+#include "cells.h"
 #include "config.h"
 #include "csv.h"
 #include "diff.h"
