@@ -99,6 +99,7 @@ static tw_status apply_moves(tw_world *w, Reader *reader, const Table *table) {
     tw_status status = tw_move_many(w, count, entities, table->info.table);
     w->tell_moves = tell_moves;
     if (!modules_hear) tw_update_watches(w);
+    w->follow_anew |= !modules_hear;
     return status;
 }
 
