@@ -6,78 +6,53 @@
 local random = math.random
 
 local function set_up(w, settings)
-  local side = settings.side
-  local function cell_at(x, y) return (y - 1) * side + x end
-
-  w:component("pos", "x:i32 y:i32")
+  w:component("pos", "x:i32=-1 y:i32=-1")
   w:component("energy", "value:f64")
   w:component("grass", "grown_at:i64")
   w:component("tally", "tick:i64 sheep:i64 wolves:i64 grass:i64")
   w:table { name = "sheep", components = "pos energy" }
   w:table { name = "wolves", components = "pos energy" }
-  w:table { name = "cells", components = "grass" }
+  local meadow = w:lattice { name = "meadow", width = settings.side, height = settings.side, tables = "sheep wolves",
+    components = "grass", cell_table = "cells" }
   w:table { name = "census", components = "tally", policy = "append" }
 
-  for _ = 1, side * side do
-    w:spawn("cells", { grass = { grown_at = random() < 0.5 and 0 or random(settings.regrowth) } })
+  for cell = 1, settings.side * settings.side do
+    if random() < 0.5 then meadow:set("grass.grown_at", cell, random(settings.regrowth)) end
   end
   for _, kind in ipairs { "sheep", "wolves" } do
     for _ = 1, settings[kind].count do
-      local energy = random(2 * settings[kind].gain)
-      w:spawn(kind, { pos = { x = random(side), y = random(side) }, energy = { value = energy } })
+      meadow:move(w:spawn(kind, { ["energy.value"] = random(2 * settings[kind].gain) }), meadow:random_cell())
     end
-  end
-
-  local function inside(x, y) return x >= 1 and x <= side and y >= 1 and y <= side end
-
-  -- One of the eight cells around.
-  local function step_from(x, y)
-    assert(inside(x, y), "an animal is outside the meadow")
-    local to_x, to_y = x + random(-1, 1), y + random(-1, 1)
-    if inside(to_x, to_y) and (to_x ~= x or to_y ~= y) then return to_x, to_y end
-    return step_from(x, y)
   end
 
   -- A turn for each animal of the batch: walk, try to eat there, then starve or perhaps breed.
   local function live(b, kind, starves_below, eat)
-    for animal in b:select("pos:update energy:update", { shuffled = true }) do
-      local x, y = step_from(animal.pos.x, animal.pos.y)
+    for animal in b:select("energy:update", { shuffled = true }) do
       local energy = animal.energy.value - 1
-      if eat(cell_at(x, y)) then energy = energy + settings[kind].gain end
-      if energy < starves_below then
-        b:destroy(animal)
-      elseif random() < settings[kind].fertility then
-        energy = energy / 2
-        b:spawn(kind, { pos = { x = x, y = y }, energy = { value = energy } })
-      end
-      animal.pos.x, animal.pos.y, animal.energy.value = x, y, energy
+      if eat(meadow:step_randomly(animal)) then energy = energy + kind.gain end
+      local breeds = energy >= starves_below and random() < kind.fertility
+      animal.energy.value = breeds and energy / 2 or energy
+      if breeds then b:clone(animal) elseif energy < starves_below then b:destroy(animal) end
     end
   end
 
-  w:system { name = "graze", tables = "sheep", writes = "pos energy cells:grass", spawns = "sheep", destroys = "sheep",
-    run = function(b)
-      local grown_at = b:column("cells:grass.grown_at"):list()
-      assert(#grown_at == side * side, "the meadow needs side * side cells")
-      live(b, "sheep", 1, function(cell)
-        if grown_at[cell] > b.tick then return false end
-        grown_at[cell] = b.tick + settings.regrowth
+  w:system { name = "graze", tables = "sheep", writes = "meadow energy cells:grass", clones = "sheep",
+    destroys = "sheep", run = function(b)
+      local tick = b.tick
+      live(b, settings.sheep, 1, function(cell)
+        if meadow:get("grass.grown_at", cell) > tick then return false end
+        meadow:set("grass.grown_at", cell, tick + settings.regrowth)
         return true
       end)
-      b:assign("cells:grass.grown_at", grown_at)
     end }
 
-  w:commit_point("lambs") -- so that the wolves meet the newborn, and not the starved
+  w:commit_point("lambs") -- so that the wolves meet the newborn
 
-  w:system { name = "hunt", tables = "wolves", writes = "pos energy", reads = "sheep:pos", spawns = "wolves",
+  w:system { name = "hunt", tables = "wolves", writes = "meadow energy", takes_over = "graze", clones = "wolves",
     destroys = "wolves sheep", run = function(b)
-      local sheep, flocks = b:entities("sheep"), {}
-      for row, cell in ipairs(cell_at(b:column "sheep:pos.x", b:column "sheep:pos.y"):list()) do
-        flocks[cell] = flocks[cell] or {}
-        table.insert(flocks[cell], row)
-      end
-      live(b, "wolves", 0, function(cell)
-        local flock = flocks[cell]
-        return flock and #flock > 0 and b:destroy(sheep[table.remove(flock, random(#flock))])
+      live(b, settings.wolves, 0, function(cell)
+        local prey = meadow:pick("sheep", cell)
+        return prey and b:destroy(prey)
       end)
     end }
 

@@ -47,11 +47,11 @@ class WolfSheep(ClassicTest):
         self.assert_one_hash()
 
     def test_animals_step_to_an_adjacent_cell_inside_the_edges(self):
-        wolves = [self.ANIMAL, *[(5, 5, 9)] * 200, *[(1, 25, 9)] * 60]
+        wolves = [self.ANIMAL, *[(5, 5, 9)] * 200, *[(0, 24, 9)] * 60]
         self.simulate("--ticks", 1, sets=[*self.BARREN, "sheep.count=0"], wolves=wolves)
         around = {(x, y, 8) for x in (4, 5, 6) for y in (4, 5, 6)} - {(5, 5, 8)}
         self.assertEqual(
-            set(self.rows("wolves", *self.ANIMAL.split(","))), around | {(2, 25, 8), (2, 24, 8), (1, 24, 8)}
+            set(self.rows("wolves", *self.ANIMAL.split(","))), around | {(1, 24, 8), (1, 23, 8), (0, 23, 8)}
         )
 
     def test_grass_feeds_one_sheep_and_grows_back_on_time(self):
@@ -72,8 +72,8 @@ class WolfSheep(ClassicTest):
 
     def test_breeding_halves_energy_and_the_starved_die(self):
         scene = {
-            "sheep": [self.ANIMAL, (1, 1, 1.5), (1, 1, 2), (1, 1, 9)],
-            "wolves": [self.ANIMAL, (4, 4, 0.5), (4, 4, 1), (4, 4, 7)],
+            "sheep": [self.ANIMAL, (0, 0, 1.5), (0, 0, 2), (0, 0, 9)],
+            "wolves": [self.ANIMAL, (3, 3, 0.5), (3, 3, 1), (3, 3, 7)],
             "cells": ["grass.grown_at", *[(99,)] * 16],
         }
         self.simulate("--ticks", 1, sets=["side=4", "sheep.fertility=1", "wolves.fertility=1"], **scene)
@@ -83,7 +83,10 @@ class WolfSheep(ClassicTest):
     def test_rows_that_do_not_fit_the_meadow_fail_the_tick(self):
         self.write("far.csv", "pos.x,pos.y\n99,1\n")
         self.write("few.csv", "grass.grown_at\n0\n")
-        for load, phrase in (("wolves=far.csv", "outside the meadow"), ("cells=few.csv", "side * side cells")):
+        for load, phrase in (
+            ("wolves=far.csv", "outside the lattice"),
+            ("cells=few.csv", "one for each of the 625 cells"),
+        ):
             self.assertIn(phrase, self.tickwork("run", self.path(), "--load", load, status=1).stderr)
 
     def test_wolves_need_sheep_and_keep_them_down(self):
@@ -159,12 +162,12 @@ class Schelling(ClassicTest):
         self.simulate()
         self.assertGreater(self.likeness(), 0.8)
         self.assertEqual(Counter(self.town().values()), {1: 500, 2: 500})
-        self.assertTrue(all(1 <= axis <= 40 for place in self.town() for axis in place))
+        self.assertTrue(all(0 <= axis < 40 for place in self.town() for axis in place))
         self.assertGreater(self.rows("census", "census.happy")[0][0], 900)
 
     def test_only_the_unhappy_move_and_the_edges_do_not_wrap(self):
-        block = [(x, y, 1) for x in (1, 2) for y in (1, 2)]
-        lonely = [(40, 1, 1), (3, 1, 2)]
+        block = [(x, y, 1) for x in (0, 1) for y in (0, 1)]
+        lonely = [(39, 0, 1), (2, 0, 2)]
         self.simulate("--ticks", 1, sets=["wanted=2"], agents=["pos.x,pos.y,group.id", *block, *lonely])
         after = self.rows("agents", "pos.x", "pos.y", "group.id", "mood.happy")
         self.assertEqual(after[:4], [(*agent, True) for agent in block])
