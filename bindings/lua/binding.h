@@ -94,7 +94,7 @@ enum {
     TW_LUA_COMPONENTS = 1, /* by name: what component.c knows of each */
     TW_LUA_FUNCTIONS,      /* a list of the systems'; and by a system's name, where it was defined */
     TW_LUA_ENTITIES,       /* by handle, weakly: the entity objects */
-    TW_LUA_LAYOUTS,        /* by their fields */
+    TW_LUA_LAYOUTS,        /* by their fields; and by address, the lattices' objects */
     TW_LUA_HELD,           /* the values of `lua` fields: see held.c */
     TW_LUA_WATCHED,        /* by table id: true if held.c hears of its deaths */
     TW_LUA_CHANGES,        /* see held_changes.c */

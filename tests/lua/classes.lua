@@ -27,4 +27,5 @@ w:component "tag"
 classes.Ref = functions_of(debug.getmetatable(w:ref "tag").__index)
 classes.Pipes = functions_of(debug.getmetatable(w:pipes { name = "pipes", table = "t" }).__index)
 classes.Network = functions_of(debug.getmetatable(w:network { name = "network", table = "t" }).__index)
+classes.Lattice = functions_of(debug.getmetatable(w:lattice { name = "map", width = 1 }).__index)
 return classes

@@ -11,7 +11,7 @@ local function annotated(file)
 end
 
 local world, columns = annotated "world.lua", annotated "columns.lua"
-for _, file in ipairs { "entities.lua", "tree.lua", "random.lua", "pipes.lua", "network.lua" } do
+for _, file in ipairs { "entities.lua", "tree.lua", "random.lua", "pipes.lua", "lattice.lua", "network.lua" } do
   for full, parts in pairs(annotated(file)) do world[full] = parts end
 end
 
