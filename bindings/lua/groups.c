@@ -1,25 +1,19 @@
 /* Groups. One object serves between ticks and in systems, under their declarations. */
-#include "column.h"
+#include "draws.h"
 
 #include <stdio.h>
-#include <tickwork/groups.h>
 
 #define GROUPS "tickwork.groups"
-#define BY_ADDRESS "tickwork.groups by address"
 
+/* Its user value is the world. */
 typedef struct Groups {
     tw_lua_world *world;
     tw_groups *for_host, *for_writer;
     const Field *by;
     tw_table table;
-    /* The calls of a system that `for_writer` and the counts of draws belong to. */
-    int64_t writing_call, drawing_call;
-    uint32_t column_draws;
+    int64_t writing_call; /* the call of a system that `for_writer` was lent to */
     char name[TW_MAX_NAME + 1];
 } Groups;
-
-/* Its user values: the world, and by key how many single draws it has taken. */
-enum { WORLD = 1, DRAWS };
 
 static Groups *check_groups(lua_State *L, int arguments) {
     Groups *self = tw_lua_check_object(L, 1, GROUPS);
@@ -239,50 +233,58 @@ static int groups_list(lua_State *L) {
     return 1;
 }
 
-/* In a system, picks have two streams of their own, as in Python. A single one counts the picks of its key. */
-static Draw next_draw(lua_State *L, Groups *self, bool many, uint64_t key) {
-    tw_lua_world *world = self->world;
-    if (!world->call) return tw_lua_next_draw(L, world, tw_lua_host_stream(world, "(set-up)"), TW_LUA_COLUMN_DRAWS);
-    if (self->drawing_call != world->calls) {
-        self->drawing_call = world->calls;
-        self->column_draws = 0;
-        lua_newtable(L);
-        lua_setiuservalue(L, 1, DRAWS);
+/* Takes the batch and who draws, and gives the random bits of each: the 53 that Python's picks have. */
+static int draw_bits(lua_State *L) {
+    Drawing drawing = tw_lua_batch_drawing(L, 2, false);
+    uint64_t *bits = lua_newuserdatauv(L, (size_t)drawing.count * sizeof *bits, 0);
+    for (int64_t i = 0; i < drawing.count; i++)
+        bits[i] =
+            tw_random_u64(drawing.draw.stream, drawing.single ? drawing.key : drawing.keys[i], drawing.draw.number) >>
+            11 << 11;
+    return 1;
+}
+
+/* Those at 3 draw, who are left out; or else the numbers of the rows. */
+static const uint64_t *push_bits(lua_State *L, const tw_lua_call *call, const Asked *asked) {
+    lua_pushcfunction(L, draw_bits);
+    tw_lua_push_batch(L, call);
+    if (!lua_isnil(L, 3)) lua_pushvalue(L, 3);
+    else if (asked->many) tw_lua_range(L, NULL, asked->count);
+    else lua_pushinteger(L, 0);
+    lua_call(L, 2, 1);
+    return lua_touserdata(L, -1);
+}
+
+static int pick_many(lua_State *L, const Groups *self, const Asked *asked) {
+    tw_lua_call *call = self->world->call;
+    if (!call) tw_lua_error(L, "between ticks, pick takes one group");
+    const tw_entity *others = NULL;
+    if (!lua_isnil(L, 3)) {
+        Term term = tw_lua_check_column_of(L, 3, "those to leave out", asked->count, TW_ENTITY);
+        tw_lua_shared_call(L, call, term.column->call);
+        others = tw_lua_stored(L, term);
     }
-    uint64_t stream = tw_mix(world->call->batch->random + tw_symbol_of(self->name).id + many);
-    if (many) return (Draw){stream, self->column_draws++};
-    lua_getiuservalue(L, 1, DRAWS);
-    lua_rawgeti(L, -1, (lua_Integer)key);
-    lua_Integer taken = lua_tointeger(L, -1);
-    lua_pushinteger(L, taken + 1);
-    lua_rawseti(L, -3, (lua_Integer)key);
-    return (Draw){stream, (uint32_t)taken};
+    const uint64_t *bits = push_bits(L, call, asked);
+    void *out;
+    Term result = tw_lua_new_stored(L, call, TW_ENTITY, asked->count, &out);
+    tw_groups_pick_many(to_read(L, self), asked->count, asked->column, others, bits, out);
+    return tw_lua_push_term(L, result);
 }
 
 static int groups_pick(lua_State *L) {
-    Groups *self = check_groups(L, 3);
-    tw_lua_call *call = self->world->call;
+    const Groups *self = check_groups(L, 3);
+    tw_lua_world *world = self->world;
     Asked asked = check_asked(L, self, 2);
-    bool others = !lua_isnil(L, 3);
-    tw_entity other = TW_NULL, picked = TW_NULL;
-    const tw_entity *other_than = others ? &other : NULL;
-    int64_t count = asked.count;
-    if (others && asked.many) other_than = tw_lua_check_handles(L, 3, self->world, &count);
-    else if (others) other = tw_lua_check_handle(L, 3, self->world, "the one to leave out");
-    if (count != asked.count) tw_lua_error(L, "there must be one entity to leave out for each group");
-    if (asked.many && !asked.call) tw_lua_error(L, "pick takes one group, or a column that comes from a batch");
-    uint64_t one, *bits = asked.many ? lua_newuserdatauv(L, (size_t)count * sizeof *bits, 0) : &one;
-    one = 1;
-    for (int64_t i = 0; i < count; i++) bits[i] = (uint64_t)i + 1;
-    if (others && call) tw_random_keys_of(call->batch, count, other_than, bits);
-    const tw_groups *groups = to_read(L, self);
-    Draw draw = next_draw(L, self, asked.many, one);
-    for (int64_t i = 0; i < count; i++) bits[i] = tw_random_u64(draw.stream, bits[i], draw.number) >> 11 << 11;
-    void *out = &picked;
-    Term result = asked.many ? tw_lua_new_stored(L, asked.call, TW_ENTITY, count, &out) : NO_TERM;
-    tw_groups_pick_many(groups, count, keys_of(&asked), other_than, bits, out);
-    if (asked.many) return tw_lua_push_term(L, result);
-    tw_lua_push_entity(L, self->world, picked);
+    if (asked.many) return pick_many(L, self, &asked);
+    tw_entity other = lua_isnil(L, 3) ? TW_NULL : tw_lua_check_handle(L, 3, world, "the one to leave out");
+    uint64_t bits;
+    if (world->call) {
+        bits = *push_bits(L, world->call, &asked);
+    } else {
+        Draw draw = tw_lua_next_draw(L, world, tw_lua_host_stream(world, "(set-up)"), TW_LUA_COLUMN_DRAWS);
+        bits = tw_random_u64(draw.stream, 1, draw.number) >> 11 << 11;
+    }
+    tw_lua_push_entity(L, world, tw_groups_pick(to_read(L, self), key_of(self, &asked), other, bits));
     return 1;
 }
 
@@ -327,19 +329,18 @@ static void push_object(lua_State *L, tw_lua_world *world, tw_groups *groups, co
     Field *by;
     tw_lua_check_path(L, world, info->by, &by);
     if (by->holds_lua) tw_lua_error(L, "groups cannot go by %s, which holds Lua values; use a symbol", info->by);
-    Groups *self = lua_newuserdatauv(L, sizeof *self, DRAWS);
+    Groups *self = lua_newuserdatauv(L, sizeof *self, 1);
     *self = (Groups){.world = world, .for_host = groups, .by = by, .table = info->table};
     (void)snprintf(self->name, sizeof self->name, "%s", name);
     lua_pushvalue(L, 1);
-    lua_setiuservalue(L, -2, WORLD);
+    lua_setiuservalue(L, -2, 1);
     tw_lua_new_class(L, GROUPS, (const luaL_Reg[]){{NULL, NULL}});
     luaL_newlib(L, methods);
     lua_setfield(L, -2, "__index");
     lua_setmetatable(L, -2);
 }
 
-/* A descriptor defines the module, and a name finds one. It has one object, since two would repeat each other's draws.
- */
+/* A descriptor defines the module, and a name finds one. */
 static int world_groups(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     bool finds = lua_type(L, 2) == LUA_TSTRING;
@@ -349,17 +350,7 @@ static int world_groups(lua_State *L) {
     tw_groups *groups =
         finds ? tw_find_groups(world->w, name) : TW_GROUPS(world->w, .name = name, .table = table, .by = by);
     if (!groups) tw_lua_check_status(L, world, tw_error_status(world->w));
-    if (!luaL_getsubtable(L, LUA_REGISTRYINDEX, BY_ADDRESS)) {
-        lua_createtable(L, 0, 1);
-        lua_pushliteral(L, "v");
-        lua_setfield(L, -2, "__mode");
-        lua_setmetatable(L, -2);
-    }
-    int known = lua_gettop(L);
-    if (lua_rawgetp(L, known, groups) == LUA_TUSERDATA && ((Groups *)lua_touserdata(L, -1))->world == world) return 1;
     push_object(L, world, groups, name);
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, known, groups);
     return 1;
 }
 

@@ -2,7 +2,6 @@
 #include "column.h"
 
 #include <stdio.h>
-#include <tickwork/timers.h>
 
 #define TIMERS "tickwork.timers"
 

@@ -3,7 +3,6 @@
 #include "expect.h"
 
 #include <math.h>
-#include <tickwork/groups.h>
 
 #define MOST 6000
 

@@ -48,6 +48,7 @@ expect.test("a system asks for a whole batch, and sees its moves at once", funct
       expect.equal({ before[3], b.side.of[3], people[3].side.of }, { "red", "blue", "blue" })
       expect.equal(listed(sides:count(b.side.of)), { 2, 2, 2, 2 })
       expect.equal(listed(sides:pick(b.side.of, b:entities())), { people[2], people[1], people[4], people[3] })
+      expect.equal(#sides:pick(b.side.of), 4)
       local seen = {}
       for _ = 1, 40 do seen[sides:pick "red"] = true end
       expect.equal(seen, { [people[1]] = true, [people[2]] = true })

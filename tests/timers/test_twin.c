@@ -3,7 +3,6 @@
 #include "expect.h"
 
 #include <tickwork/binding.h>
-#include <tickwork/timers.h>
 
 #define PEOPLE 2500
 

@@ -164,7 +164,8 @@ class Groups:
         if call is None:
             return self._world.randoms(count)
         if single and not isinstance(who, Handles):
-            return np.array([call.random(0 if who is None else who)])
+            drawing = call._single_drawing(0 if who is None else who, None)
+            return np.array([lib.tw_random_f64(drawing.stream, drawing.address()[0], drawing.draw)])
         return call.randoms(keys=np.arange(1, count + 1) if who is None else who)
 
 
