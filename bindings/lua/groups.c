@@ -235,12 +235,12 @@ static int groups_list(lua_State *L) {
 
 /* Takes the batch and who draws, and gives the random bits of each: the 53 that Python's picks have. */
 static int draw_bits(lua_State *L) {
-    Drawing drawing = tw_lua_batch_drawing(L, 2, false);
+    Drawing drawing = tw_lua_batch_drawing(L, 2, lua_isnil(L, 2));
     uint64_t *bits = lua_newuserdatauv(L, (size_t)drawing.count * sizeof *bits, 0);
-    for (int64_t i = 0; i < drawing.count; i++)
-        bits[i] =
-            tw_random_u64(drawing.draw.stream, drawing.single ? drawing.key : drawing.keys[i], drawing.draw.number) >>
-            11 << 11;
+    for (int64_t i = 0; i < drawing.count; i++) {
+        uint64_t key = drawing.single ? drawing.key : drawing.keys ? drawing.keys[i] : (uint64_t)i + 1;
+        bits[i] = tw_random_u64(drawing.draw.stream, key, drawing.draw.number) >> 11 << 11;
+    }
     return 1;
 }
 
@@ -248,9 +248,8 @@ static int draw_bits(lua_State *L) {
 static const uint64_t *push_bits(lua_State *L, const tw_lua_call *call, const Asked *asked) {
     lua_pushcfunction(L, draw_bits);
     tw_lua_push_batch(L, call);
-    if (!lua_isnil(L, 3)) lua_pushvalue(L, 3);
-    else if (asked->many) tw_lua_range(L, NULL, asked->count);
-    else lua_pushinteger(L, 0);
+    if (asked->many && lua_isnil(L, 3)) lua_pushinteger(L, asked->count);
+    else lua_pushvalue(L, 3);
     lua_call(L, 2, 1);
     return lua_touserdata(L, -1);
 }
