@@ -182,6 +182,12 @@ def against_the_first(workload: str, entities: int, called: str) -> Row:
     return Row(workload, "ns a tick", run, (run,), faster(20), rival_member="first", rival_name=f"Tickwork, {called}")
 
 
+def waiting_timers(workload: str) -> Row:
+    """A tick in which a hundred timers are due, with and without a million that wait."""
+    waiting, alone = runs(TICKWORK, workload, M, "waiting alone")
+    return against_itself(f"{workload}-1m", "ns a tick", waiting, alone, "none waiting", 1.25)
+
+
 def against_numpy(workload: str, steps: int) -> Row:
     ours = Run(TICKWORK, workload, M, steps=steps)
     return Row(f"{workload}-1m", "ns a file", ours, (replace(ours, program=NUMPY),), faster(3))
@@ -349,6 +355,11 @@ ROWS: tuple[Row, ...] = (
         against_numpy("save", 1),
         against_numpy("load", 3),
     ),
+    ten_times("group-sums", 100 * K, "ns a member"),
+    replace(against_the_first("group-changes", M, "a rebuild"), unit="ns for 100 changes"),
+    waiting_timers("timers-tick"),
+    waiting_timers("timers-kept"),
+    ten_times("timers-due", 100 * K, "ns a timer"),
     against_fluidflow("pipes-line"),
     against_fluidflow("pipes-grid"),
     Row("pipes-1m", "ns a pipe", Run(TICKWORK, "pipes-lines", M)),

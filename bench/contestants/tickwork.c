@@ -2,11 +2,13 @@
 #include "config_workloads.h"
 #include "cost_workloads.h"
 #include "ecosystem_workloads.h"
+#include "group_workloads.h"
 #include "history_workloads.h"
 #include "list_workloads.h"
 #include "network_workloads.h"
 #include "pipe_workloads.h"
 #include "still_workloads.h"
+#include "timer_workloads.h"
 #include "tree_workloads.h"
 
 #include <stdio.h>
@@ -392,6 +394,13 @@ int main(int argc, char **argv) {
                                     {"save", run_save},
                                     {"load", run_load},
                                     {"columns", run_columns},
+                                    {"group-sums", run_group_sums},
+                                    {"group-changes", run_group_changes},
+                                    {"timers-tick:alone", run_timers_alone},
+                                    {"timers-tick:waiting", run_timers_waiting},
+                                    {"timers-kept:alone", run_timers_kept_alone},
+                                    {"timers-kept:waiting", run_timers_kept_waiting},
+                                    {"timers-due", run_timers_due},
                                     {"pipes-line", run_pipes_line},
                                     {"pipes-grid", run_pipes_grid},
                                     {"pipes-lines", run_pipes_lines},

@@ -10,6 +10,7 @@
 #include "diff.h"
 #include "distributions.h"
 #include "file.h"
+#include "groups.h"
 #include "host.h"
 #include "isa.h"
 #include "lattice.h"
@@ -29,6 +30,7 @@
 #include "space.h"
 #include "system.h"
 #include "text.h"
+#include "timers.h"
 #include "tree.h"
 #include "world.h"
 

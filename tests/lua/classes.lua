@@ -28,4 +28,8 @@ classes.Ref = functions_of(debug.getmetatable(w:ref "tag").__index)
 classes.Pipes = functions_of(debug.getmetatable(w:pipes { name = "pipes", table = "t" }).__index)
 classes.Network = functions_of(debug.getmetatable(w:network { name = "network", table = "t" }).__index)
 classes.Lattice = functions_of(debug.getmetatable(w:lattice { name = "map", width = 1 }).__index)
+w:component("side", "of:i32")
+w:table { name = "sided", components = "side" }
+classes.Groups = functions_of(debug.getmetatable(w:groups { name = "sides", table = "sided", by = "side.of" }).__index)
+classes.Timers = functions_of(debug.getmetatable(w:timers { name = "timers", table = "t" }).__index)
 return classes

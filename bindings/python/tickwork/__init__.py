@@ -24,6 +24,7 @@ from .errors import (
     WrongTypeError,
 )
 from .files import File, FileTable, open_file
+from .groups import Groups
 from .handles import Handles
 from .lists import Lists
 from .live_list import List
@@ -36,6 +37,7 @@ from .snapshot import Snapshot
 from .space import Neighbours
 from .symbols import Symbols
 from .table import Resource, Table
+from .timers import Timers
 from .world import World
 
 __version__ = _string(_lib.TW_VERSION)
@@ -51,6 +53,7 @@ __all__ = [
     "File",
     "FileError",
     "FileTable",
+    "Groups",
     "Handles",
     "InvalidError",
     "KeptArrayError",
@@ -72,6 +75,7 @@ __all__ = [
     "Symbols",
     "Table",
     "UnsupportedError",
+    "Timers",
     "World",
     "WrongTypeError",
     "atan2",

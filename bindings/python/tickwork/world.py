@@ -13,11 +13,13 @@ from ._stepping import Stepping
 from ._systems import Systems
 from .errors import InvalidError, WrongTypeError
 from .files import Files
+from .groups import WorldGroups
 from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
 from .snapshot import History
 from .space import WorldSpace
+from .timers import WorldTimers
 from .trees import WorldTrees
 
 ISAS = {
@@ -34,6 +36,8 @@ class World(
     History,
     Files,
     Shown,
+    WorldGroups,
+    WorldTimers,
     WorldRandomness,
     WorldSpace,
     WorldTrees,
