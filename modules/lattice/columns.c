@@ -112,8 +112,7 @@ void tw_lattice_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
     /* Clearing the table of cells is how it is filled anew, from CSV for one. */
     if (s->info.cell_table.id && count && tw_current_table(s->world, dying[0], NULL).id == s->info.cell_table.id &&
         count != tw_rows(s->world, s->info.cell_table)) {
-        tw_fail_with(b, TW_ERR_STATE,
-                     ": the rows of \"%s\" are its cells, which cannot be destroyed; mark them instead",
+        tw_fail_with(b, TW_ERR_STATE, "the rows of \"%s\" are its cells, which cannot be destroyed; mark them instead",
                      s->cell_table_name);
         return;
     }
@@ -126,6 +125,9 @@ void tw_lattice_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
 void tw_lattice_on_moves(tw_batch *b, int64_t count, const tw_moved *moves) {
     Lattice *s = b->context;
     for (int64_t i = 0; i < count; i++) {
+        if (moves[i].from.id == s->info.cell_table.id || moves[i].to.id == s->info.cell_table.id)
+            tw_fail_with(b, TW_ERR_STATE, "the rows of \"%s\" are cells, so none can move in or out",
+                         s->cell_table_name);
         uint32_t number = node_of(s, moves[i].entity);
         if (number && holds_table(s, moves[i].to)) s->nodes[number].table = moves[i].to.id;
         else if (number) tw_places_drop(s, number);
@@ -139,7 +141,7 @@ void tw_lattice_on_clone(tw_batch *b, tw_entity original, tw_entity clone) {
     if (!from || s->nodes[from].cell == s->nodes[from].shown || node_of(s, clone)) return;
     const uint32_t number = tw_places_add(s, clone, (tw_table){s->nodes[from].table});
     if (!number) {
-        tw_fail_with(b, TW_ERR_MEMORY, ": out of memory for a clone");
+        tw_fail_with(b, TW_ERR_MEMORY, "out of memory for a clone");
         return;
     }
     s->nodes[number].cell = s->nodes[from].cell;

@@ -137,9 +137,11 @@ end)
 
 expect.test("a system needs its declarations, and cannot destroy cells", function()
   for phrase, system in pairs {
-    ["map"] = { reads = "map", run = function(map) map:remove(map:pick(1)) end },
+    ["not in its writes"] = { reads = "map", run = function(map) map:remove(map:pick(1)) end },
     ["map:grass.height is not in"] = { reads = "map", run = function(map) map:get("grass.height", 1) end },
     ["cells are single"] = { spawns = "sheep", run = function(_, b) b:spawn("sheep", at(0, 0)) end },
+    ["none can move in or out"] = { moves = "sheep map", reads = "map",
+      run = function(map, b) b:move(map:pick(1), "map") end },
     ["cannot be destroyed"] = { tables = "map", destroys = "map", run = function(_, b) b:destroy(b:entities()[2]) end },
   } do
     local w, map = meadow(true)
