@@ -4,6 +4,7 @@
 #include "ecosystem_workloads.h"
 #include "group_workloads.h"
 #include "history_workloads.h"
+#include "lattice_workloads.h"
 #include "list_workloads.h"
 #include "network_workloads.h"
 #include "pipe_workloads.h"
@@ -366,6 +367,11 @@ int main(int argc, char **argv) {
                                     {"change-table:batch", run_change_table_batch},
                                     {"list-push-pop", run_list_push_pop},
                                     {"list-memory", run_list_memory},
+                                    {"lattice-step", run_lattice_step},
+                                    {"lattice-pick", run_lattice_pick},
+                                    {"lattice-empty", run_lattice_empty},
+                                    {"lua-wolf-sheep", run_lua_wolf_sheep},
+                                    {"lua-schelling", run_lua_schelling},
                                     {"network-sum", run_network_sum},
                                     {"network-edit", run_network_edit},
                                     {"network-build", run_network_build},

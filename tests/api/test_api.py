@@ -23,6 +23,7 @@ LUA_RECEIVERS = {
     "Column": "column",
     "Neighbours": "near",
     "Pipes": "pipes",
+    "Lattice": "lattice",
     "Groups": "groups",
     "Timers": "timers",
     "Network": "network",
