@@ -87,7 +87,7 @@ static double point_in(uint64_t bits, double total) { return next_uniform(&(Sour
 
 static double choose(Caller caller, uint64_t bits, int64_t choices, const double *weights) {
     double total = add_weights(caller, choices, weights, NULL);
-    if (isnan(total)) return NAN;
+    if (!weights || isnan(total)) return NAN;
     double point = point_in(bits, total), sum = 0;
     int64_t index = 0;
     for (; index < choices - 1; index++)

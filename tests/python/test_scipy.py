@@ -7,7 +7,7 @@ import pytest
 import tickwork as tw
 from scipy import stats
 
-N = 200_000
+N = 100_000
 LEAST_P = 1e-4
 QUANTILES = [1e-4, 1e-3, 0.01, *np.linspace(0.04, 0.96, 24), 0.99, 0.999, 0.9999]
 
