@@ -1,9 +1,10 @@
 /* The kernels of neighbour sums. A neighbourhood is a span of x in each of some rows. For a tile of one row, each span
  * is copied to a line, with its wrapped or missing ends filled in, and the line is added to the sums once for each
- * offset. So every loop is plain, and a cell's terms are added in one order, whatever the tiles and vectors are. */
+ * offset. Away from the ends of a row, bools and floats need no line: they are added where they lie, several offsets at
+ * a time. Either way a cell's terms are added in one order, whatever the tiles and vectors are. */
 #include "stencil.h"
 
-enum { TILE = 1024, BYTE_TILE = 8 * TILE, MAX_SHIFTS = 64 };
+enum { TILE = 1024, BYTE_TILE = 8 * TILE, MAX_SHIFTS = 64, MAX_TERMS = 8, MIN_DIRECT = 64 };
 
 /* What the sums are kept in. Integers of 64 bits are summed as two halves, neither of which can overflow. */
 typedef enum Lane { BYTES, INTS, LONGS, LOW_HALVES, HIGH_HALVES, DOUBLES } Lane;
@@ -18,8 +19,12 @@ typedef union Line {
 typedef struct Tile {
     int64_t first, count; /* cells */
     int64_t x, y, z;
+    void *out;   /* for its first cell */
+    bool direct; /* it needs no line */
+    int32_t term_count;
+    int64_t terms[MAX_TERMS]; /* if so, the first cells of the runs that wait to be added */
     Line sums, line;
-    int32_t neighbours[TILE]; /* of each cell, for diffusion */
+    int32_t shared, neighbours[TILE]; /* for diffusion, the two parts of how many neighbours each cell has */
 } Tile;
 
 /* Offsets along one axis, with both ends. */
@@ -107,14 +112,46 @@ TW_INLINE void add_line(Tile *t, Lane lane, int64_t shifts) {
     default: ADD(i64, int64_t);
     }
 }
+
+#define AS_BIT(v) (uint8_t)((v) < 1 ? (v) : 1)
+#define AS_DOUBLE(v) (double)(v)
+#define FOUR(AS, k) AS(at[k][i]) + AS(at[(k) + 1][i]) + AS(at[(k) + 2][i]) + AS(at[(k) + 3][i])
+#define ADD_TERMS(member, S, T, AS)                                                                                    \
+    const T *at[MAX_TERMS];                                                                                            \
+    S *sums = t->sums.member;                                                                                          \
+    for (int k = 0; k < MAX_TERMS; k++) at[k] = (const T *)s->values + t->terms[k < count ? k : 0];                    \
+    if (count == 8)                                                                                                    \
+        TW_FOR_ROWS (i, t->count) sums[i] = (S)(sums[i] + FOUR(AS, 0) + FOUR(AS, 4));                                  \
+    else if (count >= 4)                                                                                               \
+        TW_FOR_ROWS (i, t->count) sums[i] = (S)(sums[i] + FOUR(AS, 0));                                                \
+    for (int k = count / 4 * 4; k < count; k++) {                                                                      \
+        const T *from = (const T *)s->values + t->terms[k];                                                            \
+        TW_FOR_ROWS (i, t->count) sums[i] = (S)(sums[i] + AS(from[i]));                                                \
+    }
+
+TW_INLINE void add_terms(const Stencil *s, Tile *t) {
+    int count = t->term_count;
+    t->term_count = 0;
+    if (s->type == TW_BOOL) {
+        ADD_TERMS(u8, uint8_t, uint8_t, AS_BIT)
+    } else if (s->type == TW_F32) {
+        ADD_TERMS(f64, double, float, AS_DOUBLE)
+    } else {
+        ADD_TERMS(f64, double, double, AS_DOUBLE)
+    }
+}
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-signed-char-misuse) */
 
 TW_INLINE size_t width_of(Lane lane) { return lane == BYTES ? 1 : lane == INTS ? 4 : 8; }
 
 /* `row` is the first cell of the span's row. */
 TW_INLINE void add_span(const Stencil *s, Tile *t, Lane lane, int64_t row, Span span) {
+    for (int64_t dx = span.low; t->direct && dx <= span.high; dx++) {
+        t->terms[t->term_count++] = row + t->x + dx;
+        if (t->term_count == MAX_TERMS) add_terms(s, t);
+    }
     int64_t width = s->shape->width;
-    for (int64_t low = span.low; low <= span.high; low += MAX_SHIFTS) {
+    for (int64_t low = span.low; !t->direct && low <= span.high; low += MAX_SHIFTS) {
         int64_t shifts = least(span.high - low + 1, MAX_SHIFTS), length = t->count + shifts - 1;
         for (int64_t at = 0, run; at < length; at += run) {
             int64_t x = s->shape->wrap_x ? modulo(t->x + low + at, width) : t->x + low + at;
@@ -127,6 +164,10 @@ TW_INLINE void add_span(const Stencil *s, Tile *t, Lane lane, int64_t row, Span 
 }
 
 TW_INLINE void count_span(const Stencil *s, Tile *t, Span span) {
+    if (t->direct) {
+        t->shared += (int32_t)(span.high - span.low + 1);
+        return;
+    }
     int32_t first = (int32_t)(t->x + span.low), last = (int32_t)(t->x + span.high);
     int32_t start = s->shape->wrap_x ? INT32_MIN : 0, end = s->shape->wrap_x ? INT32_MAX : s->shape->width - 1;
     for (int32_t i = 0, count = (int32_t)t->count; i < count; i++) {
@@ -139,6 +180,7 @@ TW_INLINE void sum_tile(const Stencil *s, Tile *t, Lane lane) {
     const tw_lattice_info *shape = s->shape;
     memset(&t->sums, 0, (size_t)t->count * width_of(lane));
     if (s->job == STENCIL_DIFFUSE) memset(t->neighbours, 0, (size_t)t->count * sizeof *t->neighbours);
+    t->shared = t->term_count = 0;
     Span all = {-s->radius, s->radius};
     Span ys = clip(all, shape->height, shape->wrap_y), zs = clip(all, shape->depth, shape->wrap_z);
     for (int64_t dz = zs.low; dz <= zs.high; dz++) {
@@ -155,6 +197,7 @@ TW_INLINE void sum_tile(const Stencil *s, Tile *t, Lane lane) {
             }
         }
     }
+    if (t->term_count) add_terms(s, t);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
@@ -162,11 +205,11 @@ TW_INLINE void sum_tile(const Stencil *s, Tile *t, Lane lane) {
     for (int64_t i = 0; i < count; i++) outside |= (sums[i] < (low)) | (sums[i] > (high));                             \
     for (int64_t i = 0; outside && i < count; i++)                                                                     \
         if (sums[i] < (low) || sums[i] > (high)) return i;                                                             \
-    TW_FOR_ROWS (i, count) ((T *)s->out)[first + i] = (T)sums[i];                                                      \
+    TW_FOR_ROWS (i, count) ((T *)out)[i] = (T)sums[i];                                                                 \
     return -1
 
 /* Returns the index of the first sum that does not fit, or -1. */
-TW_INLINE int64_t store_integers(const Stencil *s, int64_t first, int64_t count, const int64_t *sums) {
+TW_INLINE int64_t store_integers(const Stencil *s, void *out, int64_t count, const int64_t *sums) {
     int64_t outside = 0;
     switch (s->out_type) {
     case TW_I8: NARROW(int8_t, INT8_MIN, INT8_MAX);
@@ -176,46 +219,56 @@ TW_INLINE int64_t store_integers(const Stencil *s, int64_t first, int64_t count,
     case TW_I32: NARROW(int32_t, INT32_MIN, INT32_MAX);
     case TW_U32: NARROW(uint32_t, 0, UINT32_MAX);
     case TW_U64: NARROW(uint64_t, 0, INT64_MAX);
-    default: memcpy((int64_t *)s->out + first, sums, (size_t)count * sizeof *sums); return -1;
+    default: memcpy(out, sums, (size_t)count * sizeof *sums); return -1;
     }
 }
 
 #define DIFFUSE(T)                                                                                                     \
     TW_FOR_ROWS (i, t->count) {                                                                                        \
-        double kept = 1 - s->rate + share * (most - t->neighbours[i]);                                                 \
-        ((T *)s->out)[first + i] = (T)(((const T *)s->values)[first + i] * kept + share * t->sums.f64[i]);             \
+        double kept = 1 - s->rate + share * (most - (t->shared + t->neighbours[i]));                                   \
+        ((T *)out)[i] = (T)(((const T *)s->values)[first + i] * kept + share * t->sums.f64[i]);                        \
     }
 
-/* Counts that no cell can have are skipped, since they may not fit T. */
 #define EVOLVE(member, T)                                                                                              \
-    for (int32_t k = 0; k < count; k++) {                                                                              \
-        if (counts[k] > s->most) continue;                                                                             \
-        T wanted = (T)counts[k];                                                                                       \
-        TW_FOR_ROWS (i, t->count) out[i] |= (t->sums.member[i] == wanted) & ((values[i] == 0) ^ living);               \
+    T born0 = (T)born[0], born1 = (T)born[1], kept0 = (T)kept[0], kept1 = (T)kept[1];                                  \
+    TW_FOR_ROWS (i, t->count) {                                                                                        \
+        T sum = t->sums.member[i], first = values[i] ? kept0 : born0, second = values[i] ? kept1 : born1;              \
+        out[i] = (uint8_t)((out[i] & keep) | (sum == first) | (sum == second));                                        \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 TW_INLINE void store_floats(const Stencil *s, const Tile *t) {
+    void *out = t->out;
     int64_t first = t->first;
-    double most = (double)s->most, share = s->rate / most;
+    double most = (double)s->most, share = s->job == STENCIL_DIFFUSE ? s->rate / most : 0;
     if (s->job == STENCIL_DIFFUSE && s->type == TW_F32) {
         DIFFUSE(float)
     } else if (s->job == STENCIL_DIFFUSE) {
         DIFFUSE(double)
     } else if (s->out_type == TW_F32) {
-        TW_FOR_ROWS (i, t->count) ((float *)s->out)[first + i] = (float)t->sums.f64[i];
+        TW_FOR_ROWS (i, t->count) ((float *)out)[i] = (float)t->sums.f64[i];
     } else {
-        memcpy((double *)s->out + first, t->sums.f64, (size_t)t->count * sizeof(double));
+        memcpy(out, t->sums.f64, (size_t)t->count * sizeof(double));
     }
 }
 
+/* Past the end of the list, or for more than any cell has, this is -1, which no sum equals. */
+TW_INLINE int32_t count_at(const Stencil *s, int32_t count, const int32_t *counts, int64_t at) {
+    return at < count && counts[at] <= s->most ? counts[at] : -1;
+}
+
+/* Each pass tests two counts of each list. */
 TW_INLINE void store_generation(const Stencil *s, const Tile *t, Lane lane) {
+    const tw_life_rule *rule = s->rule;
     const uint8_t *values = (const uint8_t *)s->values + t->first;
-    uint8_t *out = (uint8_t *)s->out + t->first;
-    memset(out, 0, (size_t)t->count);
-    for (uint8_t living = 0; living < 2; living++) {
-        int32_t count = living ? s->rule->survives_count : s->rule->born_count;
-        const int32_t *counts = living ? s->rule->survives : s->rule->born;
+    uint8_t *out = t->out;
+    for (int64_t k = 0; k == 0 || k < greatest(rule->born_count, rule->survives_count); k += 2) {
+        int32_t born[2], kept[2];
+        for (int j = 0; j < 2; j++) {
+            born[j] = count_at(s, rule->born_count, rule->born, k + j);
+            kept[j] = count_at(s, rule->survives_count, rule->survives, k + j);
+        }
+        uint8_t keep = k > 0;
         if (lane == BYTES) {
             EVOLVE(u8, uint8_t)
         } else {
@@ -233,8 +286,8 @@ TW_INLINE int64_t store_halves(const Stencil *s, Tile *t, const int64_t *lows) {
         if (high < (is_unsigned ? 0 : INT32_MIN) || high > (is_unsigned ? (int64_t)UINT32_MAX : INT32_MAX)) break;
         t->sums.i64[count] = (int64_t)((uint64_t)high << 32 | (uint32_t)lows[count]);
     }
-    if (is_unsigned) memcpy((uint64_t *)s->out + t->first, t->sums.i64, (size_t)count * sizeof(uint64_t));
-    int64_t misfit = is_unsigned ? -1 : store_integers(s, t->first, count, t->sums.i64);
+    if (is_unsigned) memcpy(t->out, t->sums.i64, (size_t)count * sizeof(uint64_t));
+    int64_t misfit = is_unsigned ? -1 : store_integers(s, t->out, count, t->sums.i64);
     return misfit < 0 && count < t->count ? count : misfit;
 }
 
@@ -245,13 +298,18 @@ static Lane lane_for(const Stencil *s) {
     return width == 8 ? LOW_HALVES : width <= 2 && s->most <= INT16_MAX ? INTS : LONGS;
 }
 
-TW_INLINE tw_cell run(const Stencil *s, tw_cell first, tw_cell end) {
+TW_INLINE tw_cell run(const Stencil *s, tw_cell first, tw_cell end, void *out) {
     Tile t;
     int64_t wide[TILE], width = s->shape->width;
     Lane lane = lane_for(s);
+    bool may_be_direct = (lane == BYTES || lane == DOUBLES) && width >= 2 * (int64_t)s->radius + MIN_DIRECT;
     for (t.first = first; t.first < end; t.first += t.count) {
         t.x = t.first % width, t.y = t.first / width % s->shape->height, t.z = t.first / width / s->shape->height;
         t.count = least(least(end - t.first, width - t.x), lane == BYTES ? BYTE_TILE : TILE);
+        t.out = (char *)out + (size_t)(t.first - first) * tw_type_size(s->out_type);
+        t.direct = may_be_direct && t.x >= s->radius && t.x < width - s->radius;
+        if (may_be_direct && t.x < width - s->radius)
+            t.count = least(t.count, (t.direct ? width - s->radius : s->radius) - t.x);
         for (int half = 0; half <= (lane == LOW_HALVES); half++) {
             if (half) memcpy(wide, t.sums.i64, (size_t)t.count * sizeof *wide);
             sum_tile(s, &t, half ? HIGH_HALVES : lane);
@@ -259,11 +317,11 @@ TW_INLINE tw_cell run(const Stencil *s, tw_cell first, tw_cell end) {
         int64_t misfit = -1;
         if (s->job == STENCIL_EVOLVE) store_generation(s, &t, lane);
         else if (lane == DOUBLES) store_floats(s, &t);
-        else if (lane == BYTES) memcpy((uint8_t *)s->out + t.first, t.sums.u8, (size_t)t.count);
+        else if (lane == BYTES) memcpy(t.out, t.sums.u8, (size_t)t.count);
         else if (lane == LOW_HALVES) misfit = store_halves(s, &t, wide);
         else {
             for (int64_t i = 0; lane == INTS && i < t.count; i++) wide[i] = t.sums.i32[i];
-            misfit = store_integers(s, t.first, t.count, lane == INTS ? wide : t.sums.i64);
+            misfit = store_integers(s, t.out, t.count, lane == INTS ? wide : t.sums.i64);
         }
         if (misfit >= 0) return (tw_cell)(t.first + misfit);
     }
@@ -271,14 +329,16 @@ TW_INLINE tw_cell run(const Stencil *s, tw_cell first, tw_cell end) {
 }
 
 #if TW_X86
-TW_TARGET_AVX2 static tw_cell run_avx2(const Stencil *s, tw_cell first, tw_cell end) { return run(s, first, end); }
+TW_TARGET_AVX2 static tw_cell run_avx2(const Stencil *s, tw_cell first, tw_cell end, void *out) {
+    return run(s, first, end, out);
+}
 #endif
 
 /* Memory sets the pace, so AVX-512 has no form of its own. */
-tw_cell tw_stencil_run(const Stencil *s, tw_isa isa, tw_cell first, tw_cell end) {
+tw_cell tw_stencil_run(const Stencil *s, tw_isa isa, tw_cell first, tw_cell end, void *out) {
 #if TW_X86
-    if (isa == TW_ISA_AVX2 || isa == TW_ISA_AVX512) return run_avx2(s, first, end);
+    if (isa == TW_ISA_AVX2 || isa == TW_ISA_AVX512) return run_avx2(s, first, end, out);
 #endif
     (void)isa;
-    return run(s, first, end);
+    return run(s, first, end, out);
 }

@@ -13,12 +13,12 @@ typedef struct Stencil {
     int64_t most; /* neighbours of any one cell */
     tw_type type, out_type;
     const void *values;
-    void *out; /* apart from the values */
     double rate;
     const tw_life_rule *rule;
 } Stencil;
 
-/* Does the cells [first, end). Returns the first whose sum does not fit, or TW_NO_CELL. */
-tw_cell tw_stencil_run(const Stencil *s, tw_isa isa, tw_cell first, tw_cell end);
+/* Does the cells [first, end), into `out`, which is apart from the values. Returns the first whose sum does not fit, or
+ * TW_NO_CELL. */
+tw_cell tw_stencil_run(const Stencil *s, tw_isa isa, tw_cell first, tw_cell end, void *out);
 
 #endif

@@ -23,7 +23,10 @@ static void on_random_lattices(tw_system_fn *check) {
         tw_neighbourhood kind = (tw_neighbourhood)below(&t, 3);
         bool wide = trial % 50 == 0, solid = !wide && kind != TW_HEXAGONAL && below(&t, 3) == 0;
         bool wrap_y = below(&t, 2);
-        int32_t width = wide ? 1030 : 1 + below(&t, solid ? 6 : 13), height = 1 + below(&t, wide ? 2 : 9);
+        int32_t width = wide                       ? 1030
+                        : trial % 4 == 1 && !solid ? 70 + below(&t, 20)
+                                                   : 1 + below(&t, solid ? 6 : 13),
+                height = 1 + below(&t, wide ? 2 : 9);
         if (kind == TW_HEXAGONAL && wrap_y) height += height % 2;
         int32_t depth = solid ? 2 + below(&t, 4) : 1;
         char wrap[8];
@@ -97,14 +100,14 @@ static void check_generation(tw_batch *b) {
     static bool before[MOST], alive[MOST];
     static tw_cell around[MOST];
     int32_t half = (int32_t)tw_lattice_around(t->l, t->cells / 2, t->radius, 0, NULL) / 2;
-    int32_t born[] = {half, 256 + half + 1}, survives[] = {below(t, 4), half + 1};
+    int32_t born[] = {half, 256 + half + 1}, survives[] = {below(t, 4), half + 1, half - half / 2};
     for (tw_cell c = 0; c < t->cells; c++) before[c] = alive[c] = below(t, 2);
-    tw_lattice_evolve(t->l, b, t->radius, alive, &(tw_life_rule){2, 2, born, survives});
+    tw_lattice_evolve(t->l, b, t->radius, alive, &(tw_life_rule){2, 3, born, survives});
     for (tw_cell c = 0; c < t->cells; c++) {
         int32_t sum = 0;
         for (int64_t k = tw_lattice_around(t->l, c, t->radius, MOST, around); k-- > 0;) sum += before[around[k]];
         const int32_t *counts = before[c] ? survives : born;
-        require(b, alive[c] == (sum == counts[0] || sum == counts[1]));
+        require(b, alive[c] == (sum == counts[0] || sum == counts[1] || (before[c] && sum == counts[2])));
     }
 }
 
@@ -171,9 +174,33 @@ static void agrees_with_the_twins(void **state) {
     on_random_lattices(check_paths);
 }
 
+enum { LARGE = 240000 };
+
+static void sum_both_ways(tw_batch *b) {
+    static int32_t values[LARGE], apart[LARGE];
+    for (int32_t c = 0; c < LARGE; c++) values[c] = (int32_t)(tw_mix((uint64_t)c) % 1000);
+    tw_lattice_neighbour_sums(b->context, b, 2, TW_I32, values, TW_I32, apart);
+    tw_lattice_neighbour_sums(b->context, b, 2, TW_I32, values, TW_I32, values);
+    require(b, memcmp(values, apart, sizeof values) == 0);
+}
+
+static void results_replace_values_only_once_those_are_read(void **state) {
+    (void)state;
+    static const int32_t sizes[][3] = {{600, 400, 1}, {20000, 12, 1}, {LARGE, 1, 1}, {150, 100, 16}};
+    for (int i = 0; i < 2 * LENGTH(sizes); i++) {
+        const int32_t *size = sizes[i / 2];
+        tw_world *w = TW_WORLD(.threads = 1 + i % 2);
+        tw_lattice *l = TW_LATTICE(w, .name = "land", .width = size[0], .height = size[1], .depth = size[2],
+                                   .neighbourhood = TW_VON_NEUMANN, .wrap = "x y z");
+        expect_ok(w, tw_world_status(w));
+        expect_ok(w, TW_QUERY(w, .run = sum_both_ways, .context = l));
+        tw_world_free(w);
+    }
+}
+
 /* ---- In a world ---- */
 
-enum { WIDTH = 260, HEIGHT = 130, WALKERS = 40 };
+enum { WIDTH = 260, HEIGHT = 260, WALKERS = 40 };
 
 static void weather(tw_batch *b) {
     const tw_lattice *l = b->context;
@@ -291,6 +318,7 @@ static void refuses_by_name(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_the_twins), cmocka_unit_test(gives_one_hash),
+                                       cmocka_unit_test(results_replace_values_only_once_those_are_read),
                                        cmocka_unit_test(a_path_needs_no_memory_for_the_lattice),
                                        cmocka_unit_test(refuses_by_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
