@@ -78,11 +78,6 @@ typedef struct tw_lua_world {
     tw_lua_drawn drawn, drawn_when_kept; /* now, and at w:keep_ticks */
     tw_lua_variables variables;
     tw_lua_changes changes;
-    struct {
-        int64_t count;
-        tw_entity owner;
-        const void *field;
-    } replaced;                   /* the list that was last assigned whole, and how many have been */
     tw_lua_sampler query_sampler; /* for readers.c */
     int64_t bytes;                /* of the engine's, as weight.c last saw them */
     bool owned;                   /* by Lua, and not by a C host */
@@ -106,6 +101,7 @@ enum {
     TW_LUA_NAMES,     /* by object, weakly */
     TW_LUA_NAMED,     /* the tables, by name */
     TW_LUA_MARKS,     /* by table, weakly */
+    TW_LUA_LISTS,     /* by field and then weakly by handle: the leader of the list objects; see list.c */
     /* These start as nil. */
     TW_LUA_GARBAGE,         /* the first of a chain of collected snapshots */
     TW_LUA_SAVED_VARIABLES, /* what a load has said of them, until a system runs */

@@ -1,16 +1,28 @@
 /* List objects. One holds no elements: each use goes to the world, through a ref. It stays with its entity, even if it
- * came from the moving row of a select. */
+ * came from the moving row of a select.
+ *
+ * An assignment to the field leaves the objects that were read from it with the old elements, as it would a Lua table.
+ * The first of those objects is their leader, which the world knows, and which is given the copy. */
 #include "column.h"
 
 #define LIST_CLASS "tickwork.list"
 
-/* Its user value is the entity's object if it was made between ticks, and otherwise the world. */
+/* Its user values. The owner is the entity's object if it was made between ticks, and otherwise the world. */
+enum { LIST_OWNER = 1, LIST_LEADER, LIST_OLD };
+
+typedef struct OldElements {
+    int64_t length, epoch;
+    char bytes[];
+} OldElements;
+
 typedef struct List {
     Place place; /* when it was made */
     Component *component;
     const Field *field;
-    int64_t call;            /* the world's count of calls, if it was made in one; otherwise 0 */
-    int64_t epoch, replaced; /* the world's counts */
+    int64_t call;  /* the world's count of calls, if it was made in one; otherwise 0 */
+    int64_t epoch; /* the world's */
+    const struct List *leader;
+    const OldElements *old; /* a leader's, once the field has been assigned */
 } List;
 
 /* The rows of a constant table have no handles, so no ref reaches them. */
@@ -134,20 +146,7 @@ void tw_lua_copy_sequence(lua_State *L) {
     lua_remove(L, -2);
 }
 
-/* `a.path.steps, b.path.steps = b.path.steps, a.path.steps` would give both the same elements. */
-static void refuse_swap(lua_State *L, int index) {
-    const List *list = luaL_testudata(L, index, LIST_CLASS);
-    const tw_lua_world *world = list ? list->place.world : NULL;
-    if (list && list->replaced != world->replaced.count && list->field == world->replaced.field &&
-        tw_same(list->place.entity, world->replaced.owner))
-        tw_lua_error(L,
-                     "%s has been assigned since this list was read from it, so its old elements are gone; to swap "
-                     "lists, copy one first with { table.unpack(list) }",
-                     list->field->path.text);
-}
-
 static int64_t check_sequence(lua_State *L, int index, const Field *field) {
-    refuse_swap(L, index);
     int64_t length = tw_lua_sequence_length(L, index);
     if (length < 0)
         tw_lua_error(L, "%s is a list, and takes a sequence such as { a, b }, not %s", field->path.text,
@@ -212,19 +211,58 @@ tw_lists *tw_lua_check_lists(lua_State *L, int index, tw_lua_world *world, const
     return lists;
 }
 
-void tw_lua_assign_list(lua_State *L, const Place *place, const Field *field, int value) {
-    if (lua_isnil(L, value)) {
-        splice(L, place, field, 0, TW_LIST_END, 0, NULL);
-        return;
+/* Pushes the field's table of leaders, and then the place's leader or nil. */
+static List *push_leader(lua_State *L, const Place *place, const Field *field) {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    tw_lua_push_world_value(L, place->world, TW_LUA_LISTS);
+    if (lua_rawgetp(L, -1, field) == LUA_TNIL) {
+        lua_pop(L, 1);
+        lua_newtable(L);
+        lua_createtable(L, 0, 1);
+        lua_pushliteral(L, "v");
+        lua_setfield(L, -2, "__mode");
+        lua_setmetatable(L, -2);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, -3, field);
     }
-    const tw_lists *list = tw_lua_check_lists(L, value, place->world, field, 1, false);
-    splice(L, place, field, 0, TW_LIST_END, list->offsets[1], list->elements);
-    lua_pop(L, 1);
+    lua_remove(L, -2);
+    lua_rawgeti(L, -1, (lua_Integer)place->entity.bits);
+    return lua_touserdata(L, -1);
+}
+
+static const OldElements *push_old_elements(lua_State *L, const Place *place, const Field *field) {
+    int64_t length = length_of(L, place, field);
+    size_t size = tw_type_size(field->type);
+    OldElements *old = lua_newuserdatauv(L, sizeof *old + (size_t)length * size, 0);
+    old->length = length;
+    old->epoch = place->world->epoch;
+    if (length)
+        check_outcome(L, place->world,
+                      tw_ref_read_list(ref_to(L, place, field, false), place->entity, 0, length, old->bytes, size));
+    return old;
+}
+
+void tw_lua_assign_list(lua_State *L, const Place *place, const Field *field, int value, bool is_new) {
+    int top = lua_gettop(L), leaders = top + 1;
+    value = lua_absindex(L, value);
+    List *leader = push_leader(L, place, field);
     const List *source = luaL_testudata(L, value, LIST_CLASS);
-    if (source && source->field == field && tw_same(source->place.entity, place->entity)) return;
-    place->world->replaced.count++;
-    place->world->replaced.owner = place->entity;
-    place->world->replaced.field = field;
+    const tw_lists *list = lua_isnil(L, value) ? NULL : tw_lua_check_lists(L, value, place->world, field, 1, false);
+    bool parts = leader && !is_new && !is_numbered(place) && !(source && source->leader == leader);
+    const OldElements *old = parts ? push_old_elements(L, place, field) : NULL;
+    splice(L, place, field, 0, TW_LIST_END, list ? list->offsets[1] : 0, list ? list->elements : NULL);
+    if (parts) {
+        leader->old = old;
+        lua_setiuservalue(L, leaders + 1, LIST_OLD);
+        lua_pushnil(L);
+        lua_rawseti(L, leaders, (lua_Integer)place->entity.bits);
+    }
+    lua_settop(L, top);
+}
+
+bool tw_lua_is_old_list(lua_State *L, int index) {
+    const List *list = luaL_testudata(L, index, LIST_CLASS);
+    return list && list->leader->old;
 }
 
 /* ---- The class ---- */
@@ -234,6 +272,7 @@ typedef struct OpenList {
     Place place;
     const Field *field;
     int64_t length;
+    const OldElements *old; /* or NULL */
 } OpenList;
 
 static OpenList open_list(lua_State *L) {
@@ -249,7 +288,7 @@ static OpenList open_list(lua_State *L) {
         tw_lua_error(L, "the list %s is from a row of w:select, and cannot be used in a call or after going back",
                      path);
     if (!tw_is_null(place.entity) && !list->call) {
-        lua_getiuservalue(L, 1, 1);
+        lua_getiuservalue(L, 1, LIST_OWNER);
         place = tw_lua_check_place(L, -1, world, "its owner");
         place.read_only = list->place.read_only;
         lua_pop(L, 1);
@@ -257,7 +296,28 @@ static OpenList open_list(lua_State *L) {
         tw_lua_place_of(L, world, place.entity);
     }
     tw_lua_need_component(L, &place, list->component);
-    return (OpenList){place, list->field, length_of(L, &place, list->field)};
+    const OldElements *old = list->leader->old;
+    if (old && old->epoch != world->epoch)
+        tw_lua_error(L, "this list has old elements of %s, from before the world went back; read the field again",
+                     path);
+    return (OpenList){place, list->field, old ? old->length : length_of(L, &place, list->field), old};
+}
+
+static void push_at(lua_State *L, const OpenList *list, int64_t index) {
+    if (!list->old) {
+        push_element(L, &list->place, list->field, index);
+        return;
+    }
+    uint64_t value;
+    size_t size = tw_type_size(list->field->type);
+    memcpy(&value, list->old->bytes + (size_t)index * size, size);
+    tw_lua_push_element(L, list->place.world, list->field, &value);
+}
+
+static void check_current(lua_State *L, const OpenList *list) {
+    if (list->old)
+        tw_lua_error(L, "%s has been assigned since this list was read from it; to change it, read the field again",
+                     list->field->path.text);
 }
 
 /* From 0, for the index at 2, which may be up to `most`. */
@@ -272,6 +332,7 @@ static int64_t check_index(lua_State *L, const OpenList *list, int64_t most) {
 /* Puts the value at that place on the stack where `removed` elements were. */
 static int put(lua_State *L, const OpenList *list, int64_t at, int64_t removed, int value) {
     uint64_t element;
+    check_current(L, list);
     if (lua_isnoneornil(L, value))
         tw_lua_error(L, "%s cannot hold nil; take an element out with :remove", list->field->path.text);
     tw_lua_check_element(L, value, list->place.world, list->field, &element);
@@ -280,7 +341,8 @@ static int put(lua_State *L, const OpenList *list, int64_t at, int64_t removed, 
 }
 
 static int take(lua_State *L, const OpenList *list, int64_t at) {
-    push_element(L, &list->place, list->field, at);
+    check_current(L, list);
+    push_at(L, list, at);
     splice(L, &list->place, list->field, at, 1, 0, NULL);
     return 1;
 }
@@ -328,7 +390,7 @@ static int list_index(lua_State *L) {
     OpenList list = open_list(L);
     int64_t index = tw_lua_check_integer(L, 2, "an index of a list", INT64_MIN, INT64_MAX);
     if (index < 1 || index > list.length) return 0;
-    push_element(L, &list.place, list.field, index - 1);
+    push_at(L, &list, index - 1);
     return 1;
 }
 
@@ -346,7 +408,7 @@ static int list_next(lua_State *L) {
     int64_t done = tw_lua_check_integer(L, 2, "an index of a list", 0, INT64_MAX);
     if (done >= list.length) return 0;
     lua_pushinteger(L, done + 1);
-    push_element(L, &list.place, list.field, done);
+    push_at(L, &list, done);
     return 2;
 }
 
@@ -364,11 +426,19 @@ void tw_lua_push_list(lua_State *L, const Place *place, Component *component, co
                                            {"__pairs", list_pairs},
                                            {NULL, NULL}};
     tw_lua_world *world = place->world;
-    *(List *)lua_newuserdatauv(L, sizeof(List), 1) =
-        (List){*place, component, field, world->call ? world->calls : 0, world->epoch, world->replaced.count};
+    List *list = lua_newuserdatauv(L, sizeof *list, LIST_OLD);
+    const List *leader = push_leader(L, place, field);
+    *list =
+        (List){*place, component, field, world->call ? world->calls : 0, world->epoch, leader ? leader : list, NULL};
+    lua_setiuservalue(L, -3, LIST_LEADER);
+    if (!leader) {
+        lua_pushvalue(L, -2);
+        lua_rawseti(L, -2, (lua_Integer)place->entity.bits);
+    }
+    lua_pop(L, 1);
     if (world->call || tw_is_null(place->entity)) tw_lua_push_world_object(L, world);
     else tw_lua_push_entity_object(L, world, place->entity);
-    lua_setiuservalue(L, -2, 1);
+    lua_setiuservalue(L, -2, LIST_OWNER);
     tw_lua_new_class(L, LIST_CLASS, metamethods);
     lua_setmetatable(L, -2);
 }

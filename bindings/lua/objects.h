@@ -215,8 +215,11 @@ int tw_lua_part_newindex(lua_State *L);
 /* ---- list.c: what `e.path.steps` gives ---- */
 
 void tw_lua_push_list(lua_State *L, const Place *place, Component *component, const Field *field);
-/* Replaces all elements with those of a sequence. With nil there are none. */
-void tw_lua_assign_list(lua_State *L, const Place *place, const Field *field, int value);
+/* Replaces all elements with those of a sequence. With nil there are none. The list objects that have been read from
+ * the field keep the old elements, unless its component `is_new`. */
+void tw_lua_assign_list(lua_State *L, const Place *place, const Field *field, int value, bool is_new);
+/* Whether the value is a list object whose field has been assigned since it was read. */
+bool tw_lua_is_old_list(lua_State *L, int index);
 /* Sequences are tables without holes or other keys, lists and columns. The length of any other value is -1. */
 int64_t tw_lua_sequence_length(lua_State *L, int index);
 /* `place` counts from 1. */

@@ -151,7 +151,7 @@ void tw_lua_write(lua_State *L, const Place *place, Component *component, const 
     tw_lua_need_component(L, place, component);
     if (field->is_list) {
         if (lua_isnil(L, value)) tw_lua_error(L, "%s is a list; to empty it, assign {}", field->path.text);
-        tw_lua_assign_list(L, place, field, value);
+        tw_lua_assign_list(L, place, field, value, false);
         return;
     }
     if (field->holds_lua) tw_lua_check_watched(L, world, place->table, field);
@@ -221,7 +221,7 @@ void tw_lua_assign(lua_State *L, const Place *place, Component *component, int v
     else if (!world->call) set_struct(L, place, component);
     for (const Field *field = component->fields; field < end; field++, lua_pop(L, 1)) {
         if (!push_given(L, value, field) && !changes) continue;
-        if (field->is_list && present) tw_lua_assign_list(L, place, field, lua_gettop(L));
+        if (field->is_list && present) tw_lua_assign_list(L, place, field, lua_gettop(L), changes);
         else if (world->call && present)
             memcpy(lend_field(L, place, component, field, TW_WRITES), component->buffer + field->offset, field->width);
         if (field->holds_lua) tw_lua_hold(L, world, field, place->entity, -1);

@@ -28,7 +28,7 @@ expect.test("a list reads like a sequence, and changes in place", function()
     equal(seen, { 3, 7, 20, 40 })
   end
   e.path.steps = {}
-  equal(#steps, 0)
+  equal({ #e.path.steps, #steps }, { 0, 4 })
 end)
 
 expect.test("elements may be entities, symbols and enums", function()
@@ -56,13 +56,29 @@ expect.test("a bad change is refused, and changes nothing", function()
   expect.error("push takes one element", steps.push, steps, 1, 2)
   equal({ copy(steps), e.path.speed }, { { 1, 2, 3 }, 2 })
   e.path.steps = {}
-  expect.error("nothing to pop", steps.pop, steps)
+  expect.error("nothing to pop", steps.pop, e.path.steps)
 end)
 
-expect.test("a swap does not give both lists the same elements in silence", function()
+expect.test("a list that was read before an assignment keeps the old elements", function()
   local w, e = new_world()
-  local other = w:spawn "units"
-  expect.error("to swap lists", function() e.path.steps, other.path.steps = other.path.steps, e.path.steps end)
+  local other = w:spawn("units", { path = { steps = { 7 } } })
+  local function swap() e.path.steps, other.path.steps = other.path.steps, e.path.steps end
+  local function both() return { { table.unpack(e.path.steps) }, { table.unpack(other.path.steps) } } end
+  e.path.steps = { 1, 2 }
+  local first, second = e.path.steps, e.path.steps
+  e.path.steps = first
+  first:push(3)
+  swap()
+  collectgarbage()
+  expect.equal(both(), { { 7 }, { 1, 2, 3 } })
+  expect.equal({ #first, table.unpack(second) }, { 3, 1, 2, 3 })
+  expect.error("read the field again", first.push, first, 4)
+  w:system { name = "swap", writes = "units:path.steps", tables = "units", run = swap }
+  local start = w:snapshot()
+  w:step()
+  expect.equal(both(), { { 1, 2, 3 }, { 7 } })
+  w:restore(start)
+  expect.error("before the world went back", function() return #first end)
 end)
 
 expect.test("new rows take one list for all, or one each", function()
