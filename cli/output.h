@@ -7,6 +7,7 @@
 #include <tickwork/output.h>
 
 #include <stdio.h>
+#include <tickwork/lua_model.h>
 
 /* All zero is an output that was not asked for; every function accepts that. It must not move while it is open. */
 typedef struct output {
@@ -31,8 +32,8 @@ bool tw_cli_same_file(const char *a, const char *b);
 outcome tw_cli_finish_output(output *out, bool quiet);
 /* The same for these bytes, in an output that was checked. */
 outcome tw_cli_write_output(output *out, const void *bytes, size_t size, bool quiet);
-/* The same for a snapshot of the world. */
-outcome tw_cli_save(tw_world *w, const output *out, bool quiet);
+/* The same for a snapshot of the world. If the model is in Lua, it says when no run could go on from that. */
+outcome tw_cli_save(tw_world *w, tw_lua_model *script, const output *out, bool quiet);
 /* The same for the world's recording. */
 outcome tw_cli_finish_recording(tw_world *w, const output *out, bool quiet);
 /* Frees the output. What was written is dropped, unless it was finished. */

@@ -40,7 +40,7 @@ static outcome perform(recording *r, const output *save, const options *given) {
     run_result done;
     outcome result = step_all(r, given->tick, &done);
     if (result != DONE) return result;
-    result = tw_cli_save(r->sim.world, save, given->json);
+    result = tw_cli_save(r->sim.world, r->sim.lua, save, given->json);
     tw_cli_print_summary(&r->sim, &done, given);
     return result;
 }

@@ -1,7 +1,10 @@
 /* Digests of Lua values, to see whether they have changed. Entries are summed, so their order does not count. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include "variables.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 
 typedef struct Walk {
     lua_State *L;
@@ -11,13 +14,50 @@ typedef struct Walk {
     lua_Integer waiting_count;
 } Walk;
 
-static uint64_t text_digest(Walk *walk, int index) {
-    size_t length;
-    const char *text = lua_tolstring(walk->L, index, &length);
+static uint64_t bytes_digest(Walk *walk, const char *text, size_t length) {
     uint64_t digest = length;
     for (size_t i = 0; i < length; i++) digest = (digest ^ (unsigned char)text[i]) * 0x100000001B3u;
     walk->summary->size += (int64_t)(length / 32);
     return digest;
+}
+
+static uint64_t text_digest(Walk *walk, int index) {
+    return bytes_digest(walk, lua_tostring(walk->L, index), lua_rawlen(walk->L, index));
+}
+
+/* A run does not depend on how much it has written. */
+static uint64_t file_progress(Walk *walk, const luaL_Stream *file) {
+    if (!file->closef) return 1;
+    if (file->f == stdout || file->f == stderr || (fcntl(fileno(file->f), F_GETFL) & O_ACCMODE) == O_WRONLY) return 0;
+    long position = ftell(file->f);
+    walk->summary->has_progress = true;
+    walk->summary->is_opaque |= position < 0;
+    return (uint64_t)position + 2;
+}
+
+/* How far the coroutine, file or list object at the top of the stack has got. It is 0 for any other value. */
+static uint64_t object_progress(Walk *walk) {
+    if (lua_isthread(walk->L, -1)) walk->summary->has_progress = walk->summary->is_opaque = true;
+    const luaL_Stream *file = luaL_testudata(walk->L, -1, LUA_FILEHANDLE);
+    return file ? file_progress(walk, file) : tw_lua_is_old_list(walk->L, -1);
+}
+
+/* The same for a function whose upvalues are not variables. An iterator keeps its place in one: as a number, as a
+ * coroutine or a file, or like gmatch as addresses in a bare userdata. */
+static uint64_t function_progress(Walk *walk) {
+    lua_State *L = walk->L;
+    uint64_t sum = 0;
+    for (int function = lua_gettop(L), i = 1; lua_getupvalue(L, function, i); i++, lua_settop(L, function)) {
+        sum += object_progress(walk);
+        if (lua_isinteger(L, -1)) {
+            sum = tw_mix(sum + (uint64_t)lua_tointeger(L, -1));
+            walk->summary->has_progress = true;
+        } else if (lua_type(L, -1) == LUA_TUSERDATA && !lua_getmetatable(L, -1)) {
+            sum = tw_mix(sum + bytes_digest(walk, lua_touserdata(L, -1), lua_rawlen(L, -1)));
+            walk->summary->has_progress = walk->summary->has_addresses = true;
+        }
+    }
+    return sum;
 }
 
 static void visit_later(Walk *walk) {
@@ -44,7 +84,9 @@ static uint64_t object_digest(Walk *walk, int type) {
     /* The upvalues of a named function are variables in their own right. */
     if (type == LUA_TTABLE || (type == LUA_TFUNCTION && !named && !lua_iscfunction(L, -1))) visit_later(walk);
     walk->summary->has_addresses |= !named && type != LUA_TTABLE;
-    return named || type != LUA_TTABLE ? digest : 0;
+    if (type == LUA_TTABLE) return named ? digest : 0;
+    if (type != LUA_TFUNCTION) return digest + object_progress(walk);
+    return lua_iscfunction(L, -1) || tw_lua_is_library(L) ? digest + function_progress(walk) : digest;
 }
 
 /* Pops the value. */
@@ -67,6 +109,7 @@ static uint64_t value_digest(Walk *walk) {
     } else if (tw_lua_test_entity(L, -1, NULL, &entity)) {
         digest = entity.bits;
         walk->summary->has_entities = true;
+        walk->summary->has_ended |= tw_is_null(entity);
     } else {
         digest = object_digest(walk, type);
     }

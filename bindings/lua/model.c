@@ -3,6 +3,7 @@
  * The file is read once, and run in a new Lua state for each world. The state that told us the model's name is kept for
  * the first world. The open file lasts until both the host and its last world have let go of it. */
 #include "model.h"
+#include "variables.h"
 
 #include <lualib.h>
 #include <stdio.h>
@@ -309,6 +310,24 @@ void tw_lua_model_free(tw_lua_model *model) {
 const char *tw_lua_model_required(const tw_lua_model *model, int32_t index) {
     const model_file *file = (const model_file *)model;
     return file && index >= 0 && index < file->required_count ? file->required[index] : NULL;
+}
+
+static int describe_obstacle(lua_State *L) {
+    model_file *file = tw_lua_script_of(L)->file;
+    lua_pushcfunction(L, tw_lua_find_obstacle);
+    lua_insert(L, 1);
+    lua_call(L, 1, 1);
+    (void)snprintf(file->error, sizeof file->error, "%s", lua_isstring(L, -1) ? lua_tostring(L, -1) : "");
+    return 0;
+}
+
+const char *tw_lua_model_why_no_resume(tw_lua_model *model, const tw_world *w) {
+    model_file *file = (model_file *)model;
+    tw_lua_script *script = file ? file->scripts : NULL;
+    while (script && script->world->w != w) script = script->next;
+    if (!script || !script->world->variables.restore) return NULL;
+    protect(script, describe_obstacle, script->world);
+    return *file->error ? file->error : NULL;
 }
 
 /* The hook stays, so a loop around pcall is interrupted too. Until then there is none, which would slow every line. */

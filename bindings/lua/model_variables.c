@@ -98,6 +98,62 @@ static bool shares_with_fields(lua_State *L, tw_lua_world *world) {
 /* Pops a value into that part of the state, under the variable's key. */
 static void put(lua_State *L, int part) { lua_setfield(L, part, lua_tostring(L, KEY)); }
 
+/* Pushes the message for a variable that cannot be put back as it was. */
+static void push_not_plain(lua_State *L, const tw_lua_world *world) {
+    Summary now = tw_lua_summarise_variable(L, world, VARIABLE);
+    if (now.has_entities)
+        tw_lua_push_lost_entities(L, VARIABLE,
+                                  ", and cannot be saved, as it is not plain data of its own; keep the entities in a "
+                                  "table apart, with no functions, metatables or tables as keys");
+    else if (now.has_progress) tw_lua_push_lost_progress(L, VARIABLE);
+    else tw_lua_push_out_of_step(L, VARIABLE, "has changed, and cannot be saved, as it is not plain data of its own");
+}
+
+/* Whether a `lua` field or a variable that is plain data has one of the named tables in the set at the top of the
+ * stack. A load fills such a table in place, which may put right all that has changed. */
+static bool may_be_refilled(lua_State *L, tw_lua_world *world) {
+    int set = lua_gettop(L), other = set + 1;
+    bool shares = false;
+    for (lua_Integer place = 0; !shares && lua_istable(L, set) && place <= (lua_Integer)lua_rawlen(L, LIST);
+         place++, lua_settop(L, set)) {
+        lua_rawgeti(L, LIST, place);
+        if (!place) tw_lua_push_world_value(L, world, TW_LUA_HELD);
+        else if (push_encoded(L, world, other, VALUE_DEPTH)) tw_lua_get_variable(L, other);
+        tw_lua_summarise(L, world);
+        int others = lua_gettop(L);
+        if (!lua_istable(L, others)) continue;
+        for (lua_pushnil(L); !shares && lua_next(L, set); lua_settop(L, others + 1)) {
+            lua_copy(L, -2, -1);
+            shares = tw_lua_push_name(L, world) && (lua_pop(L, 1), lua_rawget(L, others) != LUA_TNIL);
+        }
+    }
+    lua_settop(L, set);
+    return shares;
+}
+
+int tw_lua_find_obstacle(lua_State *L) {
+    tw_lua_world *world = lua_touserdata(L, 1);
+    lua_settop(L, 0);
+    luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
+    tw_lua_settle_held(L, world);
+    if (tw_lua_push_world_value(L, world, TW_LUA_REFUSAL) == LUA_TSTRING) return 1;
+    lua_settop(L, 0);
+    tw_lua_push_variables(L, world);
+    lua_settop(L, HELD);
+    lua_Integer place = 0;
+    for (const Variable *variable; (variable = tw_lua_next_variable(L, LIST, &place)); lua_settop(L, HELD)) {
+        tw_lua_get_variable(L, VARIABLE);
+        Summary now = tw_lua_summarise(L, world);
+        if (now.digest == variable->digest && !now.has_entities) continue;
+        if (!shares_with_fields(L, world) && push_encoded(L, world, VARIABLE, VALUE_DEPTH)) continue;
+        lua_settop(L, VARIABLE + 1);
+        if (!now.has_addresses && may_be_refilled(L, world)) continue;
+        push_not_plain(L, world);
+        return 1;
+    }
+    return 0;
+}
+
 static void save_variable(lua_State *L, tw_lua_world *world, const Variable *variable) {
     lua_pushinteger(L, (lua_Integer)variable->digest);
     if (world->variables.set_up_drew) put(L, STARTS);
@@ -196,13 +252,13 @@ static uint64_t no_hash(const void *state) {
 /* Pushes what that part of the state has for the variable. */
 static int get(lua_State *L, int part) { return tw_lua_get_key(L, part, lua_tostring(L, KEY)); }
 
+/* Without `is`, the reason is that it is not plain data. */
 static void refuse(lua_State *L, tw_lua_world *world, const char *is) {
     tw_lua_push_world_object(L, world);
-    tw_lua_push_out_of_step(L, VARIABLE, is);
+    if (is) tw_lua_push_out_of_step(L, VARIABLE, is);
+    else push_not_plain(L, world);
     lua_setiuservalue(L, -2, TW_LUA_REFUSAL);
 }
-
-#define NOT_PLAIN "has changed, and cannot be saved, as it is not plain data of its own"
 
 /* For a variable that had not changed when the state was saved. One that is not plain data may be put right by
  * another, with which it shares a table. */
@@ -210,7 +266,7 @@ static void start_again(lua_State *L, tw_lua_world *world, const Variable *varia
     if (get(L, VALUES) != LUA_TNIL || get(L, DIGESTS) != LUA_TNIL) return;
     if (tw_lua_summarise_variable(L, world, VARIABLE).digest == variable->digest) return;
     if (last_try) {
-        refuse(L, world, NOT_PLAIN);
+        refuse(L, world, NULL);
     } else if (lua_getiuservalue(L, VARIABLE, VARIABLE_START) == LUA_TUSERDATA) {
         tw_lua_decode(L, world, lua_touserdata(L, -1), lua_rawlen(L, -1));
         unbox(L);
@@ -265,7 +321,7 @@ static int restore(lua_State *L) {
         Summary now = tw_lua_summarise_variable(L, world, VARIABLE);
         if (saved == now.digest || (!changed && saved == variable->digest)) continue;
         refuse(L, world,
-               changed ? NOT_PLAIN : "has another value than in the saved run, which was set up with another seed");
+               changed ? NULL : "has another value than in the saved run, which was set up with another seed");
     }
     tw_lua_push_world_object(L, world);
     lua_pushnil(L);

@@ -1,7 +1,7 @@
 /* Plain Lua data as bytes that depend on nothing but the data. docs/files.md has the format.
  *
- * Keys are written in order: booleans, integers, floats, strings. Tables are numbered as they are first met, and a
- * later meeting writes the number, so sharing and cycles survive. A table that a system's variable holds too is
+ * Keys are written in order: booleans, integers, floats, strings, entities. Tables are numbered as they are first met,
+ * and a later meeting writes the number, so sharing and cycles survive. A table that a system's variable holds too is
  * preceded by its name, and is read back into that same table. */
 #include "plain.h"
 #include "variables.h"
@@ -21,7 +21,7 @@ enum { END, FALSE, TRUE, INTEGER, FLOAT, STRING, TABLE, SEEN, ENTITY, NAMED };
 
 typedef struct Key {
     int tag;
-    lua_Integer integer; /* or a string's length */
+    lua_Integer integer; /* or a string's length, or a handle */
     lua_Number number;
     const char *text;
     lua_Integer place; /* of the key in the list of keys and values */
@@ -50,6 +50,7 @@ static void add_path(const Encoder *encoder, luaL_Buffer *buffer) {
         if (key->tag == STRING) (void)snprintf(step, sizeof step, ".%.40s", key->text);
         else if (key->tag == INTEGER) (void)snprintf(step, sizeof step, "[%lld]", key->integer);
         else if (key->tag == FLOAT) (void)snprintf(step, sizeof step, "[%s]", number);
+        else if (key->tag == ENTITY) (void)snprintf(step, sizeof step, "[an entity]");
         else (void)snprintf(step, sizeof step, "[%s]", key->tag == TRUE ? "true" : "false");
         luaL_addstring(buffer, luaL_bufflen(buffer) > 200 ? "..." : step);
         if (luaL_bufflen(buffer) > 202) break;
@@ -87,6 +88,20 @@ static int compare_keys(const void *left, const void *right) {
     return order ? order : (a->integer > b->integer) - (a->integer < b->integer);
 }
 
+/* Keys without a handle could not be put in order, nor told apart. */
+static Key describe_entity_key(const Encoder *encoder) {
+    lua_State *L = encoder->L;
+    tw_entity entity;
+    const tw_entity *loaded = luaL_testudata(L, -1, LOADED_HANDLE);
+    if (loaded) entity = *loaded;
+    else if (!tw_lua_test_entity(L, -1, encoder->world, &entity))
+        refuse(encoder, "has a key that is ",
+               luaL_testudata(L, -1, TW_LUA_ENTITY) ? "an entity of another world" : "a userdata");
+    else if (tw_is_null(entity) && !encoder->loading)
+        refuse(encoder, "has a key that is ", "an entity which a load or a rollback has ended");
+    return (Key){.tag = ENTITY, .integer = (lua_Integer)entity.bits};
+}
+
 /* Of the key at the top of the stack. */
 static Key describe_key(const Encoder *encoder) {
     lua_State *L = encoder->L;
@@ -97,6 +112,7 @@ static Key describe_key(const Encoder *encoder) {
     case LUA_TNUMBER:
         if (lua_isinteger(L, -1)) return (Key){.tag = INTEGER, .integer = lua_tointeger(L, -1)};
         return (Key){.tag = FLOAT, .number = lua_tonumber(L, -1)};
+    case LUA_TUSERDATA: return describe_entity_key(encoder);
     default: refuse(encoder, "has a key that is a ", luaL_typename(L, -1));
     }
 }
@@ -325,7 +341,7 @@ static void push_table(Decoder *decoder, int depth, bool name) {
     lua_insert(L, -2);
     while (*take(decoder, 1) != END) {
         int tag = *--decoder->at;
-        need(decoder, depth >= OUTER_TABLES ? tag <= STRING : tag == (depth ? INTEGER : STRING));
+        need(decoder, depth >= OUTER_TABLES ? tag <= STRING || tag == ENTITY : tag == (depth ? INTEGER : STRING));
         push_next(decoder, DEEPEST);
         push_next(decoder, depth + 1);
         lua_rawset(L, -3);

@@ -35,9 +35,14 @@ static bool is_out_of_step(lua_State *L, tw_lua_world *world, int index) {
     }
     uint64_t wanted = (uint64_t)lua_tointeger(L, -1);
     lua_settop(L, index);
-    if (saved) return tw_lua_summarise_variable(L, world, index).digest != wanted;
+    if (saved) {
+        Summary now = tw_lua_summarise_variable(L, world, index);
+        return now.is_opaque || now.digest != wanted;
+    }
     if (!variable->left_behind || address_of(L, index) != variable->address) return false;
-    return !variable->measured || tw_lua_summarise_variable(L, world, index).digest == variable->digest;
+    /* Ending an entity changes the digest too, and that is not the program's doing. */
+    Summary now = tw_lua_summarise_variable(L, world, index);
+    return !variable->measured || now.has_ended || now.digest == variable->digest;
 }
 
 static void check_in_step(lua_State *L, tw_lua_world *world, int list, int64_t tick) {
@@ -45,8 +50,15 @@ static void check_in_step(lua_State *L, tw_lua_world *world, int list, int64_t t
     lua_Integer place = 0;
     for (Variable *variable; (variable = tw_lua_next_variable(L, list, &place)); lua_pop(L, 1)) {
         variable->left_behind = variable->changed_at >= (forwards ? 0 : tick);
+        if (variable->loads != world->loads && tw_lua_summarise_variable(L, world, list + 1).has_ended) {
+            tw_lua_push_lost_entities(L, list + 1,
+                                      "; find the entities again after the load, or keep them in a resource");
+            lua_error(L);
+        }
+        variable->loads = world->loads;
         if (!is_out_of_step(L, world, list + 1)) continue;
-        tw_lua_push_out_of_step(L, list + 1, "was changed by a system, and has not gone back with the world");
+        if (tw_lua_summarise_variable(L, world, list + 1).has_progress) tw_lua_push_lost_progress(L, list + 1);
+        else tw_lua_push_out_of_step(L, list + 1, "was changed by a system, and has not gone back with the world");
         lua_error(L);
     }
     place = 0;
@@ -91,7 +103,7 @@ void tw_lua_after_systems(lua_State *L, tw_lua_world *world, int64_t tick) {
     for (Variable *variable; (variable = tw_lua_next_variable(L, list, &place)); lua_pop(L, 1)) {
         const void *address;
         Summary now = measure(L, world, list + 1, &address);
-        if (variable->measured ? now.digest != variable->digest
+        if (variable->measured ? now.digest != variable->digest || now.is_opaque
                                : address != variable->address || variable->changed_at >= 0)
             variable->changed_at = tick;
         variable->address = address;

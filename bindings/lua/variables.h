@@ -15,6 +15,9 @@ typedef struct Summary {
     uint64_t digest;
     int64_t size;       /* the work that it took, in entries */
     bool has_entities;  /* among its keys or values */
+    bool has_ended;     /* entities that a load or a rollback has ended */
+    bool has_progress;  /* an iterator, a coroutine or a file that is read */
+    bool is_opaque;     /* some of that progress cannot be seen, so any use may have changed it */
     bool has_addresses; /* of things without a name, so the digest means nothing to another process */
 } Summary;
 
@@ -33,6 +36,7 @@ typedef struct Variable {
     /* The rest is for variables.c. */
     const void *address; /* of its value after the last tick */
     int64_t changed_at;  /* the last tick in which a system may have changed it, or -1 */
+    int64_t loads;       /* the world's, when it was last found in step */
     bool measured;       /* around the last tick, so `digest` is up to date */
     bool left_behind;    /* the world has gone back since that change */
     tw_lua_sampler sampler;
@@ -57,6 +61,12 @@ void tw_lua_set_variable(lua_State *L, int variable);
 Summary tw_lua_summarise_variable(lua_State *L, const tw_lua_world *world, int variable);
 /* Pushes the message which says that the variable is out of step, because it `is` something. */
 void tw_lua_push_out_of_step(lua_State *L, int variable, const char *is);
+/* The same, with a way out that suits an iterator or the like, or entities that cannot be saved. */
+void tw_lua_push_lost_progress(lua_State *L, int variable);
+void tw_lua_push_lost_entities(lua_State *L, int variable, const char *why_and_way_out);
+
+/* Whether the Lua function at the top of the stack is part of the library that a model is given. */
+bool tw_lua_is_library(lua_State *L);
 
 /* Whether the table is a group of a model's settings, whose metatable only reports slips. */
 bool tw_lua_is_settings(lua_State *L, int table);
@@ -68,6 +78,11 @@ void tw_lua_claim_name(lua_State *L, tw_lua_world *world, bool copy);
 
 /* What the world's TW_LUA_MARKS says of a named table. */
 enum { MARK_SETTINGS = 1, MARK_REFILLED };
+
+/* ---- model_variables.c ---- */
+
+/* A Lua function of a world, as a light userdata. Gives why a run could not go on from a save made now, or nothing. */
+int tw_lua_find_obstacle(lua_State *L);
 
 /* ---- variables.c ---- */
 

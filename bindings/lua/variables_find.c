@@ -111,6 +111,15 @@ static bool is_constant_library(lua_State *L) {
     return found;
 }
 
+/* A load ends entity objects, so a model's variable that set-up has given some is saved even if it is `unsaved`. */
+static bool is_left_out(lua_State *L, int variable) {
+    const tw_lua_world *world = lua_touserdata(L, WORLD);
+    lua_getiuservalue(L, variable, VARIABLE_NAME);
+    bool unsaved = lua_rawget(L, UNSAVED) != LUA_TNIL;
+    lua_pop(L, 1);
+    return unsaved && !(world->variables.restore && tw_lua_summarise_variable(L, world, variable).has_entities);
+}
+
 /* Pops the holder, the name and what tells the variable from all others. */
 static void add_variable(Search *search, int upvalue) {
     lua_State *L = search->L;
@@ -118,14 +127,20 @@ static void add_variable(Search *search, int upvalue) {
     bool known = has_key(L, KNOWN);
     lua_pushboolean(L, true);
     lua_rawset(L, KNOWN);
-    if (!known && !has_key(L, UNSAVED)) {
+    if (!known) {
         *(Variable *)lua_newuserdatauv(L, sizeof(Variable), VARIABLE_START) = (Variable){upvalue, .changed_at = -1};
         const int values[] = {holder, name, name, SYSTEM};
         for (int which = VARIABLE_HOLDER; which <= VARIABLE_SYSTEM; which++) {
             lua_pushvalue(L, values[which - 1]);
-            if (which == VARIABLE_KEY) make_unique(L, "variable ");
             lua_setiuservalue(L, variable, which);
         }
+        if (is_left_out(L, variable)) {
+            lua_settop(L, holder - 1);
+            return;
+        }
+        lua_pushvalue(L, name);
+        make_unique(L, "variable ");
+        lua_setiuservalue(L, variable, VARIABLE_KEY);
         tw_lua_get_variable(L, variable);
         if (is_constant_library(L)) {
             lua_settop(L, holder - 1);
@@ -180,16 +195,18 @@ static void search_globals(Search *search, int globals) {
 }
 
 /* The library that a model is given is partly written in Lua, and its variables are not the model's. */
-static bool is_library(lua_State *L) {
+bool tw_lua_is_library(lua_State *L) {
     lua_Debug function;
-    lua_pushvalue(L, OBJECT);
+    lua_pushvalue(L, -1);
     lua_getinfo(L, ">S", &function);
     return strncmp(function.source, "=model", strlen("=model")) == 0 || strcmp(function.source, "=repeatable") == 0;
 }
 
 static void search_function(Search *search) {
     lua_State *L = search->L;
-    bool library = is_library(L);
+    lua_pushvalue(L, OBJECT);
+    bool library = tw_lua_is_library(L);
+    lua_pop(L, 1);
     const char *name;
     for (int i = 1; (name = lua_getupvalue(L, OBJECT, i)); i++, lua_settop(L, OBJECT_NAME)) {
         if (library && strcmp(name, "required_files") != 0) continue;
@@ -310,16 +327,32 @@ Summary tw_lua_summarise_variable(lua_State *L, const tw_lua_world *world, int v
     return summary;
 }
 
-void tw_lua_push_out_of_step(lua_State *L, int variable, const char *is) {
+static void push_refusal(lua_State *L, int variable, const char *is, const char *way_out, bool offer_unsaved) {
     lua_getiuservalue(L, variable, VARIABLE_NAME);
     lua_getiuservalue(L, variable, VARIABLE_SYSTEM);
     const char *name = lua_tostring(L, -2);
-    lua_pushfstring(L,
-                    "the Lua variable \"%s\", which system \"%s\" uses, %s; keep it in a resource, or if the run does "
-                    "not depend on its old value, give the system  unsaved = \"%s\"",
-                    name, lua_tostring(L, -1), is, name);
+    lua_pushfstring(L, "the Lua variable \"%s\", which system \"%s\" uses, %s%s", name, lua_tostring(L, -1), is,
+                    way_out);
+    if (offer_unsaved) {
+        lua_pushfstring(L, ", or if the run does not depend on its old value, give the system  unsaved = \"%s\"", name);
+        lua_concat(L, 2);
+    }
     lua_replace(L, -3);
     lua_pop(L, 1);
+}
+
+void tw_lua_push_out_of_step(lua_State *L, int variable, const char *is) {
+    push_refusal(L, variable, is, "; keep it in a resource", true);
+}
+
+void tw_lua_push_lost_progress(lua_State *L, int variable) {
+    push_refusal(L, variable,
+                 "has an iterator, a coroutine or a file that a system may have advanced, and that cannot go back",
+                 "; keep its items in a table and its position in a resource", true);
+}
+
+void tw_lua_push_lost_entities(lua_State *L, int variable, const char *why_and_way_out) {
+    push_refusal(L, variable, "holds entity objects, which a load ends", why_and_way_out, false);
 }
 
 bool tw_lua_push_name(lua_State *L, const tw_lua_world *world) {

@@ -40,6 +40,10 @@ TW_API void tw_lua_model_free(tw_lua_model *model);
  * model. */
 TW_API const char *tw_lua_model_required(const tw_lua_model *model, int32_t index);
 
+/* Why a run could not go on from a save of that world made now, naming the Lua variable; or NULL if none is known. Call
+ * it between ticks. The text lasts until the model is next used. */
+TW_API const char *tw_lua_model_why_no_resume(tw_lua_model *model, const tw_world *w);
+
 /* Makes the model's code fail at its next line, and ever after, in each world that has loaded it. The script cannot
  * catch that for long. This may be called from a signal handler on the thread that is in tw_step. */
 TW_API void tw_lua_model_interrupt(tw_lua_model *model);

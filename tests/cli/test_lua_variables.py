@@ -13,6 +13,10 @@ MODEL = """return { name = "m", settings = { rate = 1, kinds = { { n = 1 } } }, 
   %s
   w:system { name = "work", writes = "bank kings:purse", %s run = function(b) %s end }
 end }"""
+HOMES = (
+    "local king, heir = w:spawn 'kings', w:spawn 'kings' local home = {[king] = 5, [heir] = 7} bank.note = {king, heir}"
+)
+LOOK_UP = "for _, k in ipairs(bank.note) do bank.gold = bank.gold + (home[k] or 0) end"
 
 
 class Variables(CommandTest):
@@ -34,11 +38,16 @@ class Variables(CommandTest):
             ("bank.note = s.kinds[1]", "if bank.note == s.kinds[1] then bank.gold = bank.gold + 1 end"),
             ("local book = { n = 0 } bank.note = book", "book.n = book.n + 1 bank.gold = bank.note.n"),
             ("local king = w:spawn 'kings'", "king.purse.gold = king.purse.gold + 1 bank.gold = king.purse.gold"),
+            (HOMES, LOOK_UP),
+            (HOMES + " bank.note.home = home", LOOK_UP + " home[king] = home[king] + 1"),
+            (HOMES, LOOK_UP + " home[king] = home[king] + 1"),
+            ("local it = ('12'):gmatch '%d'", "bank.gold = bank.gold + #type(it)"),
+            ("local t = { n = 0 } local u = { t, print }", "t.n = t.n + 1 bank.gold = u[1].n"),
         ):
             with self.subTest(run):
                 model = self.model(set_up, run)
                 unbroken = self.hash_of(model, "--ticks", 7, "--record", "a.twr", "--keyframe-every", 3)
-                self.tickwork("run", model, "--ticks", 3, "--save", "a.tws")
+                self.assertNotIn("cannot", self.tickwork("run", model, "--ticks", 3, "--save", "a.tws").stderr)
                 self.tickwork("run", model, "--from", "a.tws", "--ticks", 0, "--save", "b.tws")
                 self.assertEqual(self.hash_of(model, "--from", "b.tws", "--ticks", 4), unbroken)
                 replayed = self.tickwork("replay", "a.twr", "--model", model, "--to", 7, "--json").stdout
@@ -52,10 +61,29 @@ class Variables(CommandTest):
             ("local memo", "memo = {} bank.note = memo"),
         ):
             with self.subTest(run):
-                self.tickwork("run", self.model(set_up, run), "--ticks", 3, "--save", "a.tws")
+                saving = self.tickwork("run", self.model(set_up, run), "--ticks", 3, "--save", "a.tws").stderr
+                self.assert_says(saving, "a run cannot go on from it", 'variable "memo"')
                 errors = self.tickwork("run", "m.lua", "--from", "a.tws", status=1).stderr
                 self.assert_says(errors, 'variable "memo"', 'unsaved = "memo"')
                 self.tickwork("run", self.model(set_up, run, 'unsaved = "memo",'), "--from", "a.tws", "--ticks", 1)
+
+    def test_unsaved_does_not_lose_the_entities_of_set_up(self):
+        self.model(HOMES, LOOK_UP, 'unsaved = "home",')
+        self.assertEqual(self.gold("--ticks", 3), 36)
+        self.assertEqual(self.gold("--from", "end.tws", "--ticks", 3), 72)
+
+    def test_a_refusal_gives_the_true_cause(self):
+        for set_up, run, cause in (
+            (HOMES + " home.show = print", LOOK_UP, "holds entity objects"),
+            ("local home = ('1234'):gmatch '%d'", "bank.gold = tonumber(home())", "may have advanced"),
+            ("local home = pairs { 1, 2, 3, 4 }", "bank.gold = home()", "may have advanced"),
+        ):
+            with self.subTest(run):
+                saving = self.tickwork("run", self.model(set_up, run), "--ticks", 2, "--save", "a.tws").stderr
+                errors = self.tickwork("run", "m.lua", "--from", "a.tws", status=1).stderr
+                for text in saving, errors:
+                    self.assert_says(text, 'variable "home"', cause)
+                    self.assertEqual("unsaved" in text, "entity" not in cause)
 
     def test_constants_and_settings_follow_the_model_of_the_day(self):
         run = "bank.gold = bank.gold + STEP.size * s.rate"

@@ -135,7 +135,7 @@ end)
 expect.test("a restore revives a failed world, without what the failed tick spawned", function()
   local w, born = minds(), {}
   local snapshot = w:snapshot()
-  w:system { name = "fail", spawns = "minds", run = function(b)
+  w:system { name = "fail", unsaved = "born", spawns = "minds", run = function(b)
     born[#born + 1] = b:spawn "minds"
     assert(#born > 1, "the first time")
   end }

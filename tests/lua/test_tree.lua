@@ -66,7 +66,7 @@ end)
 expect.test("a system links what it spawns, and a rollback undoes that", function()
   local w, e = family()
   local born
-  w:system { name = "grow", writes = "scene", spawns = "nodes", run = function(b)
+  w:system { name = "grow", unsaved = "born", writes = "scene", spawns = "nodes", run = function(b)
     born = b:spawn("nodes", { local2d = { x = 1 } })
     assert(b:set_parent("scene", born, e.d))
     expect.equal({ b:set_parent("scene", e.a, born) }, { false, "invalid" })

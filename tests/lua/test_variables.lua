@@ -208,3 +208,96 @@ expect.test("the program's input, and what an onlooker collects, are free", func
   w:step()
   expect.equal({ bank.gold, seen }, { 11, { 1, 2, 11 } })
 end)
+
+expect.test("a lua field may have entities as keys", function()
+  local path = os.tmpname()
+  local w, bank
+  w, bank = bank_world(function(b)
+    for e in b:select "brain:in" do bank.book[e:entity()] = (bank.book[e:entity()] or 0) + 1 end
+  end)
+  w:spawn_many("mobs", 20)
+  bank.book = {}
+  w:keep_ticks(4)
+  w:step()
+  w:save(path)
+  w:step(2)
+  local hash = w:hash()
+  for _, go_back in ipairs { function() w:rollback(1) end, function() w:load(path) end } do
+    go_back()
+    w:step(2)
+    local keys = keys_of(bank.book)
+    expect.equal({ w:hash(), #keys, bank.book[keys[20]] }, { hash, 20, 3 })
+  end
+  os.remove(path)
+end)
+
+expect.test("a variable whose entities have been ended is refused", function()
+  local path, home = os.tmpname(), {}
+  local w, bank = bank_world(function(b)
+    for e in b:select "brain:in" do b.bank.gold = b.bank.gold + (home[e:entity()] or 0) end
+  end)
+  home[w:spawn "mobs"] = 5
+  w:step()
+  w:save(path)
+  w:load(path)
+  expect.error('"home", which system "work" uses, holds entity objects', w.step, w)
+  home = {}
+  for e in w:select "brain:in" do home[e:entity()] = 5 end
+  w:step()
+  expect.equal(bank.gold, 10)
+  os.remove(path)
+
+  local seen = {}
+  w = bank_world(function(b)
+    for e in b:select "brain:in" do seen[e:entity()] = not seen[e:entity()] end
+  end)
+  local start = w:snapshot()
+  w:spawn "mobs"
+  w:step()
+  w:restore(start)
+  expect.error('"seen"', w.step, w)
+end)
+
+expect.test("an iterator, a coroutine or a file that a system has advanced is refused", function()
+  local path, text = os.tmpname(), os.tmpname()
+  local out = assert(io.open(text, "w"))
+  out:write("1\n2\n3\n4\n"):flush()
+  local function count() for i = 1, 4 do coroutine.yield(i) end end
+  for _, make in ipairs {
+    function() return ("1234"):gmatch "%d" end,
+    function() return io.lines(text) end,
+    function() return pairs { 1, 2, 3, 4 } end,
+    function() return coroutine.wrap(count) end,
+    function()
+      local thread = coroutine.create(count)
+      return function() return select(2, coroutine.resume(thread)) end
+    end,
+    function()
+      local file = io.open(text)
+      return function() return file:read() end
+    end,
+  } do
+    local function new_world()
+      local source = { next = make() }
+      return (bank_world(function(b) b.bank.gold = tonumber((source.next())) end))
+    end
+    local w = new_world()
+    w:keep_ticks(4)
+    w:step(2)
+    w:save(path)
+    w:rollback(1)
+    expect.error("a system may have advanced", w.step, w)
+    w = new_world()
+    w:load(path)
+    expect.error("a system may have advanced", w.step, w)
+  end
+  local unused = ("1"):gmatch "%d"
+  local w = bank_world(function() out:write(type(unused)) end)
+  local start = w:snapshot()
+  w:step()
+  w:restore(start)
+  w:step()
+  out:close()
+  os.remove(path)
+  os.remove(text)
+end)
