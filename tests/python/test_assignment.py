@@ -77,3 +77,12 @@ def test_swapping_at_every_tick_takes_no_more_memory(checked):
 
     w.step(100)
     assert w["sheep"].pos.x[-1] == 49_999
+
+
+def test_a_value_for_a_row_without_the_component_is_refused(checked):
+    sheep = pasture(2, checked=checked)["sheep"]
+    sheep.entities()[0].shield = True
+    with pytest.raises(tw.NotFoundError, match=r'row 1 .* has no "shield".*attach it'):
+        sheep.shield.hp = 9
+    sheep.shield.hp = [9, 3]
+    assert sheep.shield.hp.tolist() == [9, 3]

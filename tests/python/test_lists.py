@@ -31,12 +31,13 @@ def test_a_live_list():
     e.path.steps += [6, 7]
     steps[-1] += 1
     assert steps == e.path.steps == [9, 1, 2, 5, 6, 8] and steps[1:3] == [1, 2] and steps[::-2] == [8, 5, 1]
-    assert (steps.pop(), steps.remove(1), len(steps), 5 in steps, steps.index(5)) == (8, 1, 4, True, 2)
+    assert (steps.pop(), steps.remove(index=1), len(steps), 5 in steps, steps.index(5)) == (8, 1, 4, True, 2)
     steps[1:3] = np.array([0])
     del steps[0]
     assert list(steps) == [0, 6] and repr(steps) == "[0, 6]"
     e.path.steps = w["units"].entities()[2].path.steps
     assert w["units"].path.steps.tolist() == [[3], [], [3]]
+    steps = e.path.steps
     e.destroy()
     with pytest.raises(tw.StaleError):
         steps.push(1)
@@ -50,7 +51,11 @@ def test_a_live_list():
         ("e.path.steps.push([1])", ValueError),
         ("e.path.steps[2]", IndexError),
         ("e.path.steps.insert(3, 0)", IndexError),
-        ("e.path.steps.remove(-3)", IndexError),
+        ("e.path.steps.remove(index=-3)", IndexError),
+        ("e.path.steps.remove(0)", ValueError),
+        ("e.path.steps.remove([1, 2])", ValueError),
+        ("e.path.steps.remove()", TypeError),
+        ("e.path.steps.remove(1, index=0)", TypeError),
         ("units.entities()[1].path.steps.pop()", IndexError),
         ("e.path.steps = 3", TypeError),
         ("e.bag.words", LookupError),
@@ -81,6 +86,60 @@ def test_what_is_refused_changes_nothing(use, error):
     with pytest.raises(error):
         exec(use, {"np": np, "pa": pa, "w": w, "units": w["units"], "e": w["units"].entities()[0]})
     assert w.hash() == before
+
+
+def test_remove_takes_a_value_as_python_does():
+    steps = walkers()["units"].entities()[1].path.steps
+    for value in (2, 0, 1, 2):
+        steps.append(value)
+    steps.remove(2)
+    assert steps == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "assign",
+    [
+        "a.path.steps, b.path.steps = b.path.steps, a.path.steps",
+        "x, y = ref.get(a), ref.get(b); ref.set(a, y); ref.set(b, x)",
+        "x, y = w.ref('path').get(a), w.ref('path').get(b); a.path = y; b.path = x",
+        "ref.set_many([a, b], [b.path.steps, a.path.steps])",
+        "w['units'].path.steps = [[3], [], [1, 2]]",
+    ],
+)
+def test_a_held_list_keeps_its_elements_when_its_field_is_assigned(assign):
+    w = walkers()
+    w.table("others", "path")
+    a, _, b = w["units"].entities()
+    old, elsewhere = a.path.steps, w.spawn("others").path.steps
+    with pytest.raises(tw.InvalidError):
+        a.path.steps = [70000]
+    old[0] = 1  # a refused assignment leaves it live
+    exec(assign, {"w": w, "a": a, "b": b, "ref": w.ref("path.steps")})
+    assert (a.path.steps, b.path.steps, old, old[-1], len(old)) == ([3], [1, 2], [1, 2], 2, 2)
+    with pytest.raises(tw.InvalidError, match="take the list again"):
+        old.push(1)
+    elsewhere.push(4)
+    assert w["others"].path.steps.tolist() == [[4]]
+
+
+def test_held_lists_in_a_system_and_of_a_resource():
+    w = walkers()
+    a, _, b = w["units"].entities()
+    w["queue"].jobs = [1]
+    jobs, watched = w["queue"].jobs, a.path.steps
+    w["queue"].jobs = [2]
+
+    def system(c):
+        ref, queued = c.ref("path.steps"), c.queue.jobs
+        x, y = ref.get(a), ref.get(b)
+        ref.set(a, y)
+        ref.set(b, x)
+        swapped = ref.get(b)
+        c.path.steps = c.queue.jobs = [9]
+        return swapped.tolist(), queued.tolist()
+
+    assert run_once(w, system, writes="path queue") == ([1, 2], [2])
+    assert jobs == [1] and watched == [9]
 
 
 def test_a_whole_column():
@@ -176,8 +235,8 @@ def test_elements_of_every_kind():
     assert (bag.moods.values == "angry").tolist() == [False, True]
     with pytest.raises(tw.InvalidError, match="calm, angry"):
         _ = "sad" in b.bag.moods
-    with pytest.raises(tw.WrongTypeError, match="index"):
-        b.bag.items.remove(a)
+    b.bag.items.remove(a)
+    assert b.bag.items == [None, b]
     for write in (lambda: bag.items.values.__setitem__(0, None), lambda: bag.moods[1].fill("calm")):
         with pytest.raises(tw.InvalidError, match="read-only copy"):
             write()

@@ -36,7 +36,7 @@ def edit_list(rng, live, plain, new):
     elif choice == 1:
         assert live.pop() == plain.pop()
     elif choice == 2:
-        assert live.remove(at) == plain.pop(at)
+        assert live.remove(index=at) == plain.pop(at)
     elif choice == 3:
         live.insert(at, value)
         plain.insert(at, value)

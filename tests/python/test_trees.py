@@ -157,3 +157,24 @@ def test_referrers():
 
     w.step()
     assert len(checked) == 3
+
+
+def test_links_tell_a_parent_in_another_table_from_a_root():
+    w = tw.World()
+    w.component("rank", "depth:i32")
+    w.table("staff", "rank")
+    w.table("retired", "rank")
+    w.tree("reports", table="staff")
+    boss, clerk, _ = w.spawn_many("staff", 3)
+    w.set_parent("reports", clerk, boss)
+    seen = []
+
+    @w.system(tables="staff", reads="reports")
+    def look(c):
+        parent, _, _ = links = c.tree_links("reports")
+        seen.append((c.entities()[links.parent_elsewhere].tolist(), int((parent >= 0).sum())))
+
+    w.step()
+    w.move(boss, "retired")
+    w.step()
+    assert seen == [([], 1), ([clerk], 0)]

@@ -9,8 +9,9 @@ import numpy as np
 from ._c import Array
 from ._casts import cast
 from ._inputs import as_array, names_no_row, pick_with_no_row, refuse_no_row, repeats_a_row
-from ._overflow import MAY_WRAP, would_wrap_at, wrapped
+from ._overflow import MAY_WRAP, PRODUCTS, does_not_fit, would_wrap_at, wrapped, wrapped_in
 from ._partial import Partial, with_gaps
+from ._scalars import checked_type
 from ._schema import Column
 from .errors import Error, InvalidError, ReadOnlyError, WrongTypeError
 
@@ -81,9 +82,12 @@ def is_lent(array: Array) -> bool:
 
 
 def _label_of(array: object) -> str:
-    """Of the column that the array is, or was picked from; empty for any other."""
-    memory = _memory_behind(array)
-    return memory.column.label if memory else array.picked_from if isinstance(array, ColumnArray) else ""
+    """Of the column that the array is, or was picked or copied from; empty for any other."""
+    while isinstance(array, np.ndarray):
+        if isinstance(array, ColumnArray) and array.picked_from:
+            return array.picked_from
+        array = array.base
+    return array.column.label if isinstance(array, Memory) else ""
 
 
 def _written(array: Any, index: Any = None) -> str:
@@ -114,29 +118,40 @@ def _naming(label: str, error: Exception) -> Exception:
     return (WrongTypeError if isinstance(error, TypeError) else InvalidError)(f"{label}: {error}")
 
 
-def _does_not_fit(label: str, ufunc: np.ufunc, dtype: np.dtype[Any]) -> str:
-    return (
-        f"`{ufunc.__name__}` on {label} gives a number that does not fit {dtype}. Widen it first with astype, or mask "
-        "those rows; or for arithmetic that wraps, use np.asarray(column)"
-    )
+def _is_integer(result: Any) -> bool:
+    return isinstance(result, np.ndarray | np.generic) and result.dtype.kind in "iu"
 
 
 def _compute(label: str, ufunc: np.ufunc, method: str, operands: list[Any], options: dict[str, Any]) -> Any:
     """A ufunc without `out`. Integers that wrapped become gaps."""
     result = getattr(ufunc, method)(*operands, **options)
-    if method != "__call__" or not isinstance(result, np.ndarray) or result.dtype.kind not in "iu":
+    if not label or not _is_integer(result) or options.get("casting") == "unsafe":
         return result
-    if not label or ufunc not in MAY_WRAP or options.get("casting") == "unsafe":
+    if ufunc.signature or (method == "outer" and ufunc in MAY_WRAP):
+        gaps = wrapped_in(getattr(ufunc, method), operands, options, result)
+    elif method == "__call__" and ufunc in MAY_WRAP:
+        gaps = wrapped(ufunc, operands, result)
+    else:
         return result
-    gaps = wrapped(ufunc, operands, result) & np.asarray(options.get("where", True))
-    return with_gaps(result, gaps, _does_not_fit(label, ufunc, result.dtype)) if gaps.any() else result
+    gaps = gaps & np.asarray(options.get("where", True))
+    return with_gaps(result, gaps, does_not_fit(label, ufunc.__name__, result.dtype)) if gaps.any() else result
+
+
+def _product(label: str, function: Any, arguments: Any, options: dict[str, Any]) -> Any:
+    """One of PRODUCTS. Integers that wrapped become gaps."""
+    arguments, options = list(map(_plain, arguments)), {name: _plain(each) for name, each in options.items()}
+    result = function(*arguments, **options)
+    if not _is_integer(result) or options.get("casting") == "unsafe":
+        return result
+    gaps = wrapped_in(function, arguments, options, result)
+    return with_gaps(result, gaps, does_not_fit(label, function.__name__, result.dtype))
 
 
 def _apply_at(ufunc: np.ufunc, array: Any, index: Any, *values: Any) -> None:
     label, target, index = _written(array, index), _plain(array), _plain(index)
     parts = [_plain(_checked(array, each)) for each in values]
     if label and target.dtype.kind in "iu" and ufunc in MAY_WRAP and would_wrap_at(ufunc, target, index, *parts):
-        raise InvalidError(_does_not_fit(label, ufunc, target.dtype))
+        raise InvalidError(does_not_fit(label, ufunc.__name__, target.dtype))
     ufunc.at(target, index, *parts)
 
 
@@ -149,7 +164,7 @@ def _apply_into(outputs: Any, ufunc: np.ufunc, method: str, operands: list[Any],
             exact = label
     if not exact or options.get("casting") == "unsafe":
         return getattr(ufunc, method)(*operands, out=tuple(map(_plain, outputs)), **options)
-    if len(outputs) > 1 or ufunc.signature:
+    if len(outputs) > 1:
         return getattr(ufunc, method)(*operands, out=tuple(map(_plain, outputs)), **{**options, "casting": "safe"})
     (out,) = outputs
     if method == "__call__" and "where" in options:
@@ -180,7 +195,7 @@ def _place_of_out(function: Any) -> int | None:
 
 
 class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
-    """A column, or a part of one. What is worked out from it is a plain array.
+    """A column, a part of one, or a copy of one of integers. What is worked out from it is a plain array.
 
     NumPy alone would let `ufunc.at` write to a read-only array, would wrap a number that does not fit, would take
     row -1 for the last, and would drop all but one of the parts that `column[rows] += ...` has for one row.
@@ -193,7 +208,8 @@ class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
 
     def __getitem__(self, index: Any) -> Any:
         if type(index) is int or type(index) is slice:
-            return super().__getitem__(index)
+            picked = super().__getitem__(index)
+            return self._one(picked) if isinstance(picked, np.integer) else picked
         memory = _memory_behind(self)
         if memory and memory.system and names_no_row(index):
             why = (
@@ -203,13 +219,42 @@ class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
             return with_gaps(*pick_with_no_row(_plain(self), index), why)
         picked = super().__getitem__(index)
         if isinstance(picked, ColumnArray):
-            picked.picked_from = memory.column.label if memory else self.picked_from
+            picked.picked_from = _label_of(self)
             if _memory_behind(picked) is None:
                 picked.picked_by = index if memory else None
-        return picked
+        return self._one(picked) if isinstance(picked, np.integer) else picked
+
+    def _one(self, number: Any) -> Any:
+        label = _label_of(self)
+        return checked_type(type(number), label)(number) if label else number
 
     def __iter__(self) -> Any:
-        return iter(_plain(self)) if self.ndim == 1 else super().__iter__()
+        if self.ndim != 1:
+            return super().__iter__()
+        label = self.dtype.kind in "iu" and _label_of(self)
+        return map(checked_type(self.dtype.type, label), _plain(self)) if label else iter(_plain(self))
+
+    def _guarding(self, copy: Any) -> Any:
+        """A copy of integers keeps the column's rules, since it is how a part of a column is changed between ticks."""
+        if self.dtype.kind in "iu" and (label := _label_of(self)):
+            copy = copy if isinstance(copy, ColumnArray) else copy.view(ColumnArray)
+            copy.picked_from = label
+        return copy
+
+    def copy(self, order: Any = "C") -> Any:
+        return self._guarding(super().copy(order))
+
+    def __copy__(self) -> Any:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self._guarding(super().__deepcopy__(memo))
+
+    def flatten(self, order: Any = "C") -> Any:
+        return self._guarding(super().flatten(order))
+
+    def dot(self, other: Any, out: Any = None) -> Any:
+        return np.dot(self, other, out=out)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         checked = _checked(self, value, index)
@@ -270,7 +315,12 @@ class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
                     arguments = [None if place == at else each for place, each in enumerate(arguments)]
                 out[...] = function(*arguments, **{name: each for name, each in options.items() if name != "out"})
                 return out
-        return super().__array_function__(function, types, arguments, options)
+        if function in PRODUCTS and self.dtype.kind != "f":
+            label = next(filter(None, map(_label_of, (*arguments, *options.values()))), "")
+            if label:
+                return _product(label, function, arguments, options)
+        result = super().__array_function__(function, types, arguments, options)
+        return self._guarding(result) if function is np.copy else result
 
     def fill(self, value: Any) -> None:
         super().fill(_checked(self, value))

@@ -14,6 +14,8 @@ from ._cells import Cells
 from ._native import ffi, lib
 from .errors import InvalidError
 
+ORIGIN = "tickwork.world"  # among the `attrs` of a pandas frame
+
 FORMATS = dict(zip(("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"), "csilCSILfg", strict=True))
 
 # cffi drops the GIL around a call and cannot return an object; ctypes does what a capsule needs.

@@ -19,7 +19,7 @@ from ._schema import Column, TableSchema, c_name
 from ._values import first_of, from_lists, to_assignable, to_lists
 from .errors import AccessError, InvalidError, NotFoundError, StateError, error_for
 from .lists import Lists, Packed
-from .live_list import List
+from .live_list import List, assign_field, assigning
 
 _LISTS = {
     lib.TW_READS: "reads",
@@ -42,6 +42,7 @@ class Call(Dotted):
             _table_id=batch.table.id,
             _loans={},
             _lists={},
+            _held_lists={},
             _refs={},
             _seals=[],
             _draws=itertools.count(),
@@ -54,6 +55,7 @@ class Call(Dotted):
     _table_id: int
     _loans: dict[tuple[int, str], Loan]
     _lists: dict[tuple[int, str], Lists]  # copies that are up to date
+    _held_lists: dict[str, Any]
     _refs: dict[str, CData]
     _seals: list[Seal]  # over the old values of columns that it has assigned
     _draws: Iterator[int]  # numbers the calls of `randoms` without a `draw`
@@ -196,10 +198,11 @@ class Call(Dotted):
 
     def _write_lists(self, grant: Grant, value: Any) -> None:
         if grant.of_resource:
-            List(CallReach(self), grant.column, None).assign(value)
+            assign_field(CallReach(self), grant.column, None, value)
             return
         packed = to_lists(self._core, grant.column, value, self._rows_behind(grant))
-        with CallReach(self).using(grant.column.component, to_write=True):
+        reach = CallReach(self)
+        with reach.using(grant.column.component, to_write=True), assigning(reach, grant.column, grant.table):
             lib.tw_batch_set_lists(self._batch, grant.terms.name.text, packed.lists)
             self._check()
 
@@ -236,6 +239,9 @@ class CallReach(Reach):
                 call._lists.clear()
                 for _, loan in shared:
                     loan.refresh()
+
+    def held_lists(self) -> dict[str, Any]:
+        return self._call._held_lists
 
     def ref(self, fields: str) -> CData:
         name, refs = self._prefix + fields, self._call._refs

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import uuid
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -33,6 +34,8 @@ class Core:
         self.raised: BaseException | None = None  # by that callback, for `step` to raise again
         self.systems: dict[str, Any] = {}  # what C holds pointers to
         self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
+        self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
+        self.identity = uuid.uuid4().hex  # marks the data frames that come from it
         self.recording = False
         # The seed that the user chose, and the tick of `reseed`; or None there, for a seed that it was made with.
         self.given_seed: tuple[int, int | None] | None = None

@@ -1,7 +1,7 @@
 """Finding the integer results that NumPy has wrapped."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,17 @@ from ._c import Array
 # Each has its extremes where its operands have theirs.
 _MONOTONIC = {np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul}
 MAY_WRAP = frozenset({*_MONOTONIC, np.negative, np.absolute, np.square, np.power})
+# The functions of NumPy that sum products in their operands' own type, out of the sight of `__array_ufunc__`.
+PRODUCTS = frozenset(
+    {np.dot, np.vdot, np.inner, np.outer, np.tensordot, np.einsum, np.kron, np.cross, np.convolve, np.correlate}
+)
+
+
+def does_not_fit(label: str, operation: str, dtype: np.dtype[Any]) -> str:
+    return (
+        f"`{operation}` on {label} gives a number that does not fit {dtype}. Widen it first with astype, or mask "
+        "those rows; or for arithmetic that wraps, use np.asarray(column)"
+    )
 
 
 def _extremes(values: Any) -> tuple[int, int]:
@@ -38,6 +49,17 @@ def wrapped(ufunc: Any, operands: Sequence[Any], result: Array) -> Any:
             return np.False_
     with np.errstate(all="ignore"):
         return far_from(result, ufunc(*(np.asarray(each, np.float64) for each in operands)))
+
+
+def wrapped_in(function: Callable[..., Any], arguments: Any, options: dict[str, Any], result: Any) -> Array:
+    """As `wrapped`, for any function of arrays, which it calls again with floats."""
+
+    def widened(value: Any) -> Any:
+        return np.asarray(value, np.float64) if isinstance(value, np.ndarray) else value
+
+    options = {name: widened(value) for name, value in options.items() if name not in ("out", "dtype", "where")}
+    with np.errstate(all="ignore"):
+        return far_from(result, function(*map(widened, arguments), **options))
 
 
 def would_wrap_at(ufunc: Any, target: Array, index: Any, *values: Array) -> bool:

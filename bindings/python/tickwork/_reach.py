@@ -19,6 +19,10 @@ class Reach:
         """Goes around the calls on a ref."""
         return self.core.between_ticks()
 
+    def held_lists(self) -> dict[str, Any]:
+        """By column, the live lists that were got this way and that the user still holds."""
+        return self.core.held_lists
+
     def ref(self, fields: str) -> CData:
         return self.core.schema.ref(fields)
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from ._c import Array, CData, pointer, text, whole_number
 from ._core import Part
+from ._frames import from_numbers, is_frame, with_entities
 from ._native import ffi, lib
 from ._reach import Reach
 from ._schema import Column
-from ._values import NO_DEFAULT, Values, structs_of, to_columns, to_mask, to_numbers
+from ._values import NO_DEFAULT, Values, structs_of, to_columns, to_mask
 from .entity import Entity
 from .errors import InvalidError
 from .handles import Entities, Handles, bits_of, one_entity
@@ -140,9 +141,16 @@ class Rows(Part):
         """Now, by its `sort_by`."""
         self._table_of(table).sort()
 
-    def handles(self, bits: Any) -> Handles:
-        """Entities from their numbers, as in a data frame. The caller vouches that they are of this run."""
-        return Handles(self._core, to_numbers("the bits of entities", np.uint64, bits, np.size(bits)).copy())
+    def handles(self, bits: Any) -> Any:
+        """Entities from their numbers, where a null is None. The caller vouches that they are of this run.
+
+        A column gives Handles, and a column of lists gives Handles for each row. A whole data frame gives values for
+        `spawn_many`, and is refused if `to_pandas` made it from another world.
+        """
+        with self._core:
+            if is_frame(bits):
+                return with_entities(self._core, bits)
+            return from_numbers(self._core, "the bits of entities", bits)
 
     def gather(self, name: str, entities: Entities, default: Any = NO_DEFAULT) -> Any:
         """A field of each entity. Without a default, one that is dead or lacks it raises."""

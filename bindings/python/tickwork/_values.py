@@ -9,6 +9,7 @@ from ._arrays import frozen
 from ._c import Array
 from ._casts import cast
 from ._core import Core
+from ._frames import columns_of, is_frame, without_numbers
 from ._inputs import picked
 from ._native import lib
 from ._schema import Column, TableSchema
@@ -134,21 +135,22 @@ def first_of(column: Any) -> Any:
 def _items(table: TableSchema, values: Any) -> Iterable[tuple[str, Any]]:
     if hasattr(values, "items"):
         return values.items()  # type: ignore[no-any-return]
-    if not hasattr(values, "columns"):
+    if not is_frame(values):
         raise WrongTypeError(f'the values for "{table.name}" must be a dict by column, not {type(values).__name__}')
-    return ((name, values[name]) for name in getattr(values, "column_names", values.columns))  # pyarrow, or Polars
+    return columns_of(values)
 
 
 def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column, Any]]:
     for name, value in () if values is None else _items(table, values):
-        if name in ("handle", "row") and name not in table.by_name and hasattr(values, "columns"):
+        if name in ("handle", "row") and name not in table.by_name and is_frame(values):
             continue  # the first column of a data frame says where its rows came from
         if isinstance(value, Mapping):
             if not value and name in table.presences:
                 yield table.presences[name], True
             yield from ((table.column(f"{name}.{field}"), each) for field, each in value.items())
         else:
-            yield table.presences.get(name) or table.column(name), value
+            column = table.presences.get(name) or table.column(name)
+            yield column, without_numbers(column, value) if column.type == lib.TW_ENTITY and is_frame(values) else value
 
 
 def to_columns(core: Core, table: TableSchema, values: Values | None, count: int) -> dict[Column, Any]:

@@ -14,7 +14,7 @@ from ._schema import TableSchema
 from ._values import to_column
 from .errors import StaleError, WrongTypeError
 from .handles import Weak, describe
-from .live_list import List
+from .live_list import assign_field
 from .refs import Ref
 
 
@@ -83,7 +83,7 @@ class Entity(Dotted):
         with core.between_ticks() as w:
             handle, column = self._handle(), self._table.column(name)
             if column.is_list:
-                List(Reach(core), column, self).assign(value)
+                assign_field(Reach(core), column, self, value)
                 return
             raw = to_column(core, column, value, 1)
             if column.field is not None:

@@ -153,7 +153,7 @@ def to_bits(core: Core, value: Any, label: str) -> Array:
     if not isinstance(value, Sequence) or isinstance(value, str):
         raise WrongTypeError(
             f"{label} takes Handles, an Entity, None or a list of them, not {type(value).__name__}; "
-            "if NumPy or pandas made numbers of them, w.handles(numbers) turns them back"
+            "if they are numbers from this world, give w.handles(numbers) in their place, or w.handles(frame)"
         )
     items = [to_bits(core, item, label) for item in value]
     if len({item.shape for item in items}) > 1:

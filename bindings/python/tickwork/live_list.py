@@ -1,7 +1,9 @@
 """One entity's list."""
 
 import operator
-from collections.abc import Iterator, Sequence
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,10 +11,10 @@ import numpy as np
 from ._c import Array, CData, pointer
 from ._native import ffi, lib
 from ._reach import Reach
-from ._schema import Column
+from ._schema import Column, TableSchema
 from ._values import convert, first_of, from_column
-from .errors import Error, InvalidError, NoElementError, WrongTypeError
-from .lists import elements_of
+from .errors import Error, InvalidError, NoElementError, NotFoundError, StaleError, WrongTypeError
+from .lists import elements_of, is_sequence
 
 if TYPE_CHECKING:
     from .entity import Entity
@@ -20,18 +22,43 @@ if TYPE_CHECKING:
 _LIST_END = -(2**63)  # TW_LIST_END
 
 
-class List(Sequence[Any]):
-    """The list of one entity, or of a resource. It holds no elements: each call reads or changes the world's."""
+_NO_VALUE: Any = object()
 
-    __slots__ = ("_column", "_entity", "_reach")
+
+class _Source:
+    """What all Lists of one field of one entity share, until that field is assigned."""
+
+    __slots__ = ("__weakref__", "entity", "old", "reach")
+
+    def __init__(self, reach: Reach, entity: "Entity | None") -> None:
+        self.reach, self.entity = reach, entity
+        self.old: Any = None  # the elements from before the assignment
+
+
+class List(Sequence[Any]):
+    """The list of one entity, or of a resource. Each call reads or changes the world's.
+
+    Once its field is assigned, it keeps the old elements, as both sides of a swap must, and is read-only.
+    """
+
+    __slots__ = ("_column", "_entity", "_reach", "_source")
 
     def __init__(self, reach: Reach, column: Column, entity: "Entity | None") -> None:
         self._reach, self._column, self._entity = reach, column, entity
+        held, key = reach.held_lists(), 0 if entity is None else entity._born_as
+        if column.name not in held:
+            held[column.name] = weakref.WeakValueDictionary()
+        source = held[column.name].get(key)
+        if source is None or source.entity != entity:  # after a rollback, another entity may have the same bits
+            source = held[column.name][key] = _Source(reach, entity)
+        self._source: _Source = source
 
     def _target(self) -> tuple[CData, tuple[int]]:
         return self._reach.ref(self._column.name), (0 if self._entity is None else self._entity._bits,)
 
     def __len__(self) -> int:
+        if self._source.old is not None:
+            return len(self._source.old)
         component = self._column.component
         with self._reach.using(component):
             length = int(lib.tw_ref_length(*self._target()))
@@ -54,6 +81,8 @@ class List(Sequence[Any]):
     def _elements(self, first: int = 0, count: int | None = None) -> Any:
         """A copy, as a column of their type."""
         column = self._column
+        if self._source.old is not None:
+            return self._source.old[first : None if count is None else first + count]
         with self._reach.using(column.component):
             raw = np.empty(len(self) if count is None else count, column.dtype)
             status = lib.tw_ref_read_list(*self._target(), first, len(raw), pointer(raw), raw.itemsize)
@@ -62,6 +91,11 @@ class List(Sequence[Any]):
 
     def _splice(self, at: int, removed: int, elements: Any) -> None:
         column, core = self._column, self._reach.core
+        if self._source.old is not None:
+            raise InvalidError(
+                f"this list was taken from {column.label} before that was assigned, so a change to it would be lost; "
+                "take the list again, or change its .tolist()"
+            )
         with self._reach.using(column.component, to_write=True):
             len(self)
             raw = elements_of(column.label, elements, lambda value: convert(core, column, value))
@@ -100,6 +134,8 @@ class List(Sequence[Any]):
     def push(self, value: Any) -> None:
         self.extend([value])
 
+    append = push
+
     def extend(self, values: Any) -> None:
         self._splice(_LIST_END, 0, values)
 
@@ -110,24 +146,28 @@ class List(Sequence[Any]):
     def insert(self, index: int, value: Any) -> None:
         self._splice(self._place(index, past_the_end=True), 0, [value])
 
-    def remove(self, index: int) -> Any:
-        """Takes out the element at that place, as in C and Lua, and gives it."""
+    def remove(self, value: Any = _NO_VALUE, /, *, index: int | None = None) -> Any:
+        """Takes out the first element equal to `value`, as Python does. With `index=`, it is `pop`, as in C and Lua."""
+        if (value is _NO_VALUE) == (index is None):
+            raise WrongTypeError(f"remove on {self._column.label} takes either a value or index=")
+        if index is not None:
+            return self.pop(index)
+        with self._reach.using(self._column.component, to_write=True):
+            places = () if is_sequence(value) else self._matches(value)
+            if not len(places):
+                raise InvalidError(f"this list of {self._column.label} has no {value!r}; for a place, use index=")
+            del self[places[0]]
+            return None
+
+    def pop(self, index: int = -1) -> Any:
         with self._reach.using(self._column.component, to_write=True):
             value = self[self._place(index)]
             del self[index]
             return value
 
-    def pop(self, index: int = -1) -> Any:
-        return self.remove(index)
-
     def assign(self, values: Any) -> None:
-        """Replaces all of its elements."""
-        if not (isinstance(values, List) and values._is(self)):  # the end of `e.path.steps += ...`
-            self._splice(0, _LIST_END, values)
-
-    def _is(self, other: "List") -> bool:
-        same_field = self._reach.core is other._reach.core and self._column.name == other._column.name
-        return same_field and self._entity == other._entity
+        """Replaces all of its elements, and stays live."""
+        self._splice(0, _LIST_END, values)
 
     def clear(self) -> None:
         self.assign(())
@@ -161,3 +201,32 @@ class List(Sequence[Any]):
     def __reduce__(self) -> Any:
         """A copy or a pickle is a plain list."""
         return list, (self.tolist(),)
+
+
+@contextmanager
+def assigning(reach: Reach, column: Column, where: Iterable[int] | TableSchema) -> Iterator[None]:
+    """Goes around an assignment to the lists of some handles, or of a table. Lists that are held keep what they had."""
+    held, kept = reach.held_lists().get(column.name, {}), []
+    for key in list(held) if isinstance(where, TableSchema) or not held else map(int, where):
+        source = held.get(key)
+        if source is None:
+            continue
+        try:
+            if not isinstance(where, TableSchema) or source.entity._table.id == where.id:
+                kept.append((key, source, List(source.reach, column, source.entity)._elements()))
+        except (NotFoundError, StaleError):  # it has no list to keep
+            continue
+    yield
+    for key, source, elements in kept:
+        source.old = elements
+        held.pop(key, None)
+
+
+def assign_field(reach: Reach, column: Column, entity: "Entity | None", values: Any) -> None:
+    """`e.path.steps = values`, or the same for a resource."""
+    key = 0 if entity is None else entity._born_as
+    source = reach.held_lists().get(column.name, {}).get(key)
+    if isinstance(values, List) and values._source is source and values._entity == entity:
+        return  # the end of `e.path.steps += ...`
+    with assigning(reach, column, [key]):
+        List(reach, column, entity).assign(values)

@@ -14,7 +14,7 @@ from ._values import NO_DEFAULT, fill_misses, first_of, from_column, from_lists,
 from .errors import InvalidError, NotFoundError, WrongTypeError
 from .handles import Entities, bits_of, one_entity, refuse_miss
 from .lists import Packed, offsets_for
-from .live_list import List
+from .live_list import List, assigning
 
 if TYPE_CHECKING:
     from .entity import Entity
@@ -138,9 +138,9 @@ class Ref:
             for column in cells:
                 if column.is_list:
                     ref, lists = reach.ref(column.name), cells[column].lists
-                    reach.check(
-                        lib.tw_py_assign_lists(ref, count, handles, lists, column.dtype.itemsize), self._component
-                    )
+                    with assigning(reach, column, bits):
+                        status = lib.tw_py_assign_lists(ref, count, handles, lists, column.dtype.itemsize)
+                        reach.check(status, self._component)
 
     def set(self, entity: "Entity", value: Any) -> None:
         """Of a component, the fields that are given."""

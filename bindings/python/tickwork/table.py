@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ._arrow import Exported
+from ._arrow import ORIGIN, Exported
 from ._c import CData, pointer
 from ._cells import Cells, read_cells, read_lists
 from ._copies import copied
@@ -16,10 +16,10 @@ from ._native import ffi, lib
 from ._reach import Reach
 from ._schema import POLICIES, Column, TableSchema
 from ._values import first_of, from_column, from_lists, to_cells
-from .errors import InvalidError, WrongTypeError
+from .errors import WrongTypeError
 from .handles import Handles
 from .lists import Packed
-from .live_list import List
+from .live_list import List, assign_field, assigning
 
 
 def column_pointers(table: TableSchema, columns: Mapping[Column, Any]) -> CData:
@@ -97,19 +97,14 @@ class Table(Dotted, Exported, Shown):
     def __setitem__(self, name: str, value: Any) -> None:
         column = self._schema.column(name)
         if column.is_list and self._schema.policy == lib.TW_RESOURCE:
-            self[name].assign(value)
+            assign_field(Reach(self._core), column, None, value)
             return
         with self._core as w:
             first, count = self._range()
             columns = {column: to_cells(self._core, column, value, count)}
-            if column.is_list and column.optional:
-                lost = np.flatnonzero((np.diff(columns[column].offsets) > 0) & ~self[f"has({column.component})"])
-                if len(lost):
-                    raise InvalidError(
-                        f"{column.label}: row {lost[0]} has no {column.component}; attach it, or give an empty list"
-                    )
             pointers = column_pointers(self._schema, columns)
-            self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))
+            with assigning(Reach(self._core), column, self._schema):
+                self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))
 
     __iter__ = None
 
@@ -128,6 +123,12 @@ class Table(Dotted, Exported, Shown):
             if not empty:
                 self._core.check(lib.tw_check_whole(w, b"export a table"))
             return read_cells(w, self._schema.handle, range(first, first + count), self._read)
+
+    def to_pandas(self) -> Any:
+        """A copy as a DataFrame. Columns that can have nulls get pandas' nullable types, so handles stay exact."""
+        frame = super().to_pandas()
+        frame.attrs[ORIGIN] = self._core.identity
+        return frame
 
     def _sheet(self) -> Sheet:
         with self._core as w:

@@ -16,12 +16,19 @@ from .handles import Handles, bits_of
 from .table import Table, name_of
 
 
-class TreeLinks(NamedTuple):
-    """Rows of the tree's table, for each of its rows; -1 for none, or for one that lives in another table."""
-
+class _LinkRows(NamedTuple):
     parent: NDArray[np.intp]
     first_child: NDArray[np.intp]
     next_sibling: NDArray[np.intp]
+
+
+class TreeLinks(_LinkRows):
+    """Rows of the tree's table, for each of its rows; -1 for none, or for one that lives in another table.
+
+    It unpacks as those three arrays. `parent_elsewhere` is true where the parent lives in another table.
+    """
+
+    parent_elsewhere: NDArray[np.bool_]
 
 
 class Relations(Part):
@@ -136,7 +143,10 @@ class BatchTrees(Call, Relations):
         """The links between the rows of the tree's table."""
         links = self._links_of(tree)
         arrays = (links.parent, links.first_child, links.next_sibling)
-        return TreeLinks(*(copy_of(rows, np.int32, links.count, np.intp) for rows in arrays))
+        result = TreeLinks(*(copy_of(rows, np.int32, links.count, np.intp) for rows in arrays))
+        mask = links.parent_elsewhere
+        result.parent_elsewhere = copy_of(mask, np.bool_, links.count) if mask else np.zeros(links.count, bool)
+        return result
 
     def tree_levels(self, tree: str) -> list[NDArray[np.intp]]:
         """The rows of the tree's table at each depth, from the roots down. Reverse it to visit children first."""
