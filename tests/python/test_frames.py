@@ -11,8 +11,8 @@ EXPORTS = [tw.Table.to_pandas, pl.DataFrame, pa.table]
 
 def village(*, linked=True):
     w = tw.World()
-    w.component("kin", "mother:entity friends:entity[] parents:entity[2]")
-    w.component("job", "boss:entity crew:entity[]")
+    w.component("kin", "mother:entity friends:entity[] parents:entity[2] ages:u8[2]=7")
+    w.component("job", "boss:entity crew:entity[] hours:f32[2]=8")
     people = w.table("people", "kin", optional="job")
     a, b, _ = w.spawn_many(people, 3)
     if linked:

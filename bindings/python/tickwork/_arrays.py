@@ -226,13 +226,13 @@ class ColumnArray(np.ndarray[Any, np.dtype[Any]]):
 
     def _one(self, number: Any) -> Any:
         label = _label_of(self)
-        return checked_type(type(number), label)(number) if label else number
+        return checked_type(number.dtype, label)(number) if label else number
 
     def __iter__(self) -> Any:
         if self.ndim != 1:
             return super().__iter__()
         label = self.dtype.kind in "iu" and _label_of(self)
-        return map(checked_type(self.dtype.type, label), _plain(self)) if label else iter(_plain(self))
+        return map(checked_type(self.dtype, label), _plain(self)) if label else iter(_plain(self))
 
     def _guarding(self, copy: Any) -> Any:
         """A copy of integers keeps the column's rules, since it is how a part of a column is changed between ticks."""

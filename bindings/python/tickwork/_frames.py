@@ -79,10 +79,12 @@ def with_entities(core: Core, frame: Any) -> dict[str, Any]:
     for name, value in values.items():
         if name in known and known[name].type == lib.TW_ENTITY:
             values[name] = from_numbers(core, name, value, _length(known[name]))
+        elif name in known:
+            values[name] = _rows(known[name], value)
     return values
 
 
-def without_numbers(column: Column, value: Any) -> Any:
+def _without_numbers(column: Column, value: Any) -> Any:
     """A frame's entity column that nobody has vouched for. Only the null handle means the same in every world."""
 
     def checked(cell: Any) -> Any:
@@ -99,3 +101,15 @@ def without_numbers(column: Column, value: Any) -> Any:
 
     rows, length = checked(value), _length(column)
     return rows if length == 1 else [[None] * length if row is None else row for row in rows]
+
+
+def _rows(column: Column, value: Any) -> Any:
+    """An array field comes as an array in each cell."""
+    return [_cells(row) for row in _cells(value)] if _length(column) > 1 else value
+
+
+def from_frame(column: Column, value: Any) -> Any:
+    """A frame's column, in a form that its field takes."""
+    if column.type == lib.TW_ENTITY:
+        return _without_numbers(column, value)
+    return _rows(column, value)

@@ -18,19 +18,20 @@ def _method(kind: Any, label: str, ufunc: np.ufunc, *, reflected: bool = False) 
         if other and not isinstance(other[0], int | np.integer):
             return getattr(kind(self), operate.__name__)(*other)
         operands = [*other, kind(self)] if reflected else [kind(self), *other]
-        result = ufunc(*(each.dtype.type(each) if isinstance(each, np.integer) else each for each in operands))
+        result = ufunc(*operands)
         if not isinstance(result, np.integer):
             return result
         if wrapped(ufunc, operands, np.asarray(result)):
             raise InvalidError(does_not_fit(label, ufunc.__name__, result.dtype))
-        return checked_type(result.dtype.type, label)(result)
+        return checked_type(result.dtype, label)(result)
 
     return operate
 
 
 @lru_cache(maxsize=4096)
-def checked_type(kind: Any, label: str) -> Any:
+def checked_type(dtype: np.dtype[Any], label: str) -> Any:
     """A subclass of one of NumPy's integer types, whose arithmetic refuses a result that does not fit."""
+    kind = dtype.type
     methods = {f"__{name}__": _method(kind, label, ufunc) for name, ufunc in (_BINARY | _UNARY).items()}
     methods |= {f"__r{name}__": _method(kind, label, ufunc, reflected=True) for name, ufunc in _BINARY.items()}
     for name, method in methods.items():

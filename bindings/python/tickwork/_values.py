@@ -9,7 +9,7 @@ from ._arrays import frozen
 from ._c import Array
 from ._casts import cast
 from ._core import Core
-from ._frames import columns_of, is_frame, without_numbers
+from ._frames import columns_of, from_frame, is_frame
 from ._inputs import picked
 from ._native import lib
 from ._schema import Column, TableSchema
@@ -150,7 +150,15 @@ def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column,
             yield from ((table.column(f"{name}.{field}"), each) for field, each in value.items())
         else:
             column = table.presences.get(name) or table.column(name)
-            yield column, without_numbers(column, value) if column.type == lib.TW_ENTITY and is_frame(values) else value
+            yield column, from_frame(column, value) if is_frame(values) else value
+
+
+def _is_by_row(column: Column, value: Any, count: int) -> bool:
+    """Whether it has a value for each row, where that of an array of numbers or names may be None."""
+    if column.length > 1 and column.type != lib.TW_ENTITY and isinstance(value, list) and len(value) == count:
+        shapes = {shape_of(row) for row in value if row is not None}
+        return shapes <= {(column.length,)}
+    return shape_of(value) == column.shape(count)
 
 
 def to_columns(core: Core, table: TableSchema, values: Values | None, count: int) -> dict[Column, Any]:
@@ -166,11 +174,12 @@ def to_columns(core: Core, table: TableSchema, values: Values | None, count: int
         if column.is_list:
             used = to_column(core, presence, given[presence], count) if presence in given else slice(None)
             columns[column] = to_lists(core, column, value, count, used)
-        elif presence in given and shape_of(value) == column.shape(count):
+        elif presence in given and _is_by_row(column, value, count):
             # An export has nulls in the rows that lack the component.
             rows = np.flatnonzero(to_column(core, presence, given[presence], count))
             columns[column] = np.zeros(column.shape(count), column.dtype)
-            columns[column][rows] = to_column(core, column, picked(value, rows), len(rows))
+            if len(rows):
+                columns[column][rows] = to_column(core, column, picked(value, rows), len(rows))
         else:
             columns[column] = to_column(core, column, value, count)
     for column in list(columns):

@@ -153,8 +153,8 @@ class List(Sequence[Any]):
         if index is not None:
             return self.pop(index)
         with self._reach.using(self._column.component, to_write=True):
-            places = () if is_sequence(value) else self._matches(value)
-            if not len(places):
+            places = [] if is_sequence(value) else self._matches(value).tolist()
+            if not places:
                 raise InvalidError(f"this list of {self._column.label} has no {value!r}; for a place, use index=")
             del self[places[0]]
             return None
