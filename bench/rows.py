@@ -224,6 +224,19 @@ def python_variates(workload: str) -> Row:
     return against_itself(workload, "ns a draw", keyed, rng, "NumPy's generator", None)
 
 
+def life(idiom: str, cells: int) -> Run:
+    return Run(PYTHON, f"python-life:{idiom}", cells, steps=8)
+
+
+def life_against_numpy(idiom: str) -> Row:
+    rivals = tuple(replace(life(each, 4096**2), program=ARRAYS) for each in ("slices", "rolls"))
+    return Row(f"python-life-{idiom}", "ns a cell", life(idiom, 4096**2), rivals, faster(3))
+
+
+def per_cell(name: str, large: Run) -> Row:
+    return against_itself(name, "ns a cell", large, replace(large, entities=large.entities // 10), "a tenth", 2.5)
+
+
 def against_mesa(workload: str, ticks: int) -> Row:
     ours = Run(PYTHON, workload, 10 * K, steps=ticks)
     return Row(f"{workload}-10k", "ns an agent", ours, (replace(ours, program=MESA),), faster(50))
@@ -396,6 +409,10 @@ ROWS: tuple[Row, ...] = (
     python_churn("python-churn", "mask take", faster(3)),
     python_churn("python-churn-mask", "mask", faster(3)),
     python_churn("python-churn-overwrite", "overwrite", None),
+    life_against_numpy("evolve"),
+    life_against_numpy("sums"),
+    per_cell("python-life-growth", life("sums", 4096**2)),
+    per_cell("python-distances-growth", Run(PYTHON, "python-distances", M, steps=3)),
     python_stages("enum", 1.2),
     python_stages("symbol", None),
     python_variates("python-gamma"),

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from python_harness import Report, median_ns, run_contestant
+from python_life import by_rolls, by_slices, numpy_life
 from python_rules import HZ, Array, Columns, answer_of, heirs, mortals, motions
 
 
@@ -57,6 +58,8 @@ if __name__ == "__main__":
         {
             "python-move:plain": partial(move, buffered=False),
             "python-move:buffer": partial(move, buffered=True),
+            "python-life:slices": partial(numpy_life, block_sums=by_slices),
+            "python-life:rolls": partial(numpy_life, block_sums=by_rolls),
             "python-churn:mask": partial(churn, replace=by_mask),
             "python-churn:take": partial(churn, replace=by_take),
             "python-churn:overwrite": partial(churn, replace=by_overwriting),

@@ -8,6 +8,7 @@ import numpy as np
 import tickwork as tw
 import wolf_sheep
 from python_harness import Report, median_ns, run_contestant
+from python_lattice import distances, life
 from python_random import variates
 from python_rules import (
     HZ,
@@ -112,6 +113,9 @@ if __name__ == "__main__":
             "python-gamma:rng": partial(variates, distribution="gamma", keyed=False),
             "python-poisson:keyed": partial(variates, distribution="poisson", keyed=True),
             "python-poisson:rng": partial(variates, distribution="poisson", keyed=False),
+            "python-life:sums": partial(life, by_sums=True),
+            "python-life:evolve": partial(life, by_sums=False),
+            "python-distances": distances,
             "python-wolf-sheep": run_wolf_sheep,
             "python-flocking": run_flocking,
         }

@@ -346,6 +346,7 @@ static void push_class(lua_State *L) {
     lua_rawsetp(L, -2, &lattice_mark);
     luaL_newlib(L, methods);
     luaL_setfuncs(L, tw_lua_lattice_value_methods, 0);
+    luaL_setfuncs(L, tw_lua_cells_methods, 0);
     lua_setfield(L, -2, "__index");
 }
 

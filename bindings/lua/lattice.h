@@ -58,4 +58,8 @@ uint64_t tw_lua_lattice_draw(lua_State *L, LuaLattice *self, tw_entity entity);
 
 extern const luaL_Reg tw_lua_lattice_value_methods[];
 
+/* ---- cells.c ---- */
+
+extern const luaL_Reg tw_lua_cells_methods[];
+
 #endif

@@ -35,6 +35,7 @@ PYTHON_RECEIVERS = {
     "Batch": "c",
     "Entity": "e",
     "Handles": "handles",
+    "Lattice": "lattice",
     "Table": "table",
     "Resource": "table",
     "Neighbours": "near",

@@ -26,6 +26,7 @@ from .errors import (
 from .files import File, FileTable, open_file
 from .groups import Groups
 from .handles import Handles
+from .lattice import Lattice
 from .lists import Lists
 from .live_list import List
 from .maths import atan2, cos, exp, log, pow, short_way, sin, wrap
@@ -57,6 +58,7 @@ __all__ = [
     "Handles",
     "InvalidError",
     "KeptArrayError",
+    "Lattice",
     "LimitError",
     "List",
     "Lists",
@@ -74,8 +76,8 @@ __all__ = [
     "StateError",
     "Symbols",
     "Table",
-    "UnsupportedError",
     "Timers",
+    "UnsupportedError",
     "World",
     "WrongTypeError",
     "atan2",

@@ -14,6 +14,7 @@ from ._systems import Systems
 from .errors import InvalidError, WrongTypeError
 from .files import Files
 from .groups import WorldGroups
+from .lattice import WorldLattice
 from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
@@ -41,6 +42,7 @@ class World(
     WorldRandomness,
     WorldSpace,
     WorldTrees,
+    WorldLattice,
     WorldPipes,
     WorldNetworks,
 ):
