@@ -1,32 +1,37 @@
 /* Searching a grid from Lua, and reducing each probe's neighbours. */
-#include "column.h"
+#include "search.h"
 
 #define NEIGHBOURS_CLASS "tickwork.neighbours"
 
 /* The userdata behind `near`. Its arrays are the call's scratch memory. */
 typedef struct Neighbours {
     tw_lua_call *call;
-    tw_neighbours found;
+    tw_type type; /* of `reals` */
+    struct {
+        int64_t count;
+        const int64_t *start;
+        const tw_row *row;
+    } found;
+    const void *reals[4]; /* distance2, dx, dy and dz */
     int64_t entries;
 } Neighbours;
 
 /* Its user values. The column `probe` is made when it is first asked for. */
 enum { NEIGHBOURS_BATCH = 1, NEIGHBOURS_PROBES };
 
-/* The arguments of both searches. */
-enum { GRID = 2, RADIUS, PROBES };
+/* The arguments of a search. b:sum_within has its values before the probes. */
+enum { GRID = 2, RADIUS, PROBES, VALUES };
 
 typedef struct Search {
     tw_lua_call *call;
-    const char *grid;
-    float radius;
+    const tw_grid_info *grid;
+    double radius, box[3];
     tw_probes probes;
 } Search;
 
 /* Leaves the coordinates on the stack. A number stands for every probe, and only numbers make one probe. */
 static void check_places(lua_State *L, Search *search) {
     static const char axes[][2] = {"x", "y", "z"};
-    const float **coordinates[] = {&search->probes.x, &search->probes.y, &search->probes.z};
     int first = lua_gettop(L) + 1;
     int64_t count = 1;
     for (int axis = 0; axis < 3; axis++) {
@@ -34,23 +39,31 @@ static void check_places(lua_State *L, Search *search) {
         Term term = tw_lua_term(L, -1);
         if (term.column) count = rows_of(term);
     }
-    search->probes.count = count;
+    const void *at[3] = {0};
+    tw_type type = search->grid->type;
     for (int axis = 0; axis < 3; axis++)
         if (!lua_isnil(L, first + axis))
-            *coordinates[axis] = tw_lua_stored(L, tw_lua_fit(L, first + axis, search->call, TW_F32, count, axes[axis]));
+            at[axis] = tw_lua_stored(L, tw_lua_fit(L, first + axis, search->call, type, count, axes[axis]));
+    if (type == TW_F32) search->probes = (tw_probes){.count = count, .x = at[0], .y = at[1], .z = at[2]};
+    else search->probes = (tw_probes){.count = count, .x64 = at[0], .y64 = at[1], .z64 = at[2]};
+    if (!at[0] && !at[1] && !at[2]) search->probes.count = search->call->count;
 }
 
-static Search check_search(lua_State *L) {
-    lua_settop(L, PROBES);
-    Search search = {.call = tw_lua_columns_call(L), .probes.size = sizeof(tw_probes)};
-    search.grid = tw_lua_check_text(L, GRID, "the name of a grid");
-    tw_lua_check_declared(L, search.call, search.grid, TW_READS);
-    tw_lua_check_value(L, RADIUS, search.call->world, TW_F32, "the radius", &search.radius);
-    if (lua_isnil(L, PROBES)) return search;
-    tw_lua_check_keys(L, PROBES, "a search", "x y z skip_self");
-    search.probes.skip_self = tw_lua_boolean_key(L, PROBES, "skip_self");
-    check_places(L, &search);
-    return search;
+static void check_search(lua_State *L, Search *search) {
+    lua_settop(L, VALUES);
+    *search = (Search){.call = tw_lua_columns_call(L), .probes.size = sizeof(tw_probes)};
+    search->grid = tw_lua_check_grid(L, search->call);
+    tw_lua_check_value(L, RADIUS, search->call->world, TW_F64, "the radius", &search->radius);
+    if (lua_isnil(L, PROBES)) return;
+    tw_lua_check_keys(L, PROBES, "a search", "x y z skip_self mask k box");
+    check_places(L, search);
+    tw_probes *probes = &search->probes;
+    probes->size = sizeof *probes;
+    probes->skip_self = tw_lua_boolean_key(L, PROBES, "skip_self");
+    probes->k = (int32_t)tw_lua_integer_key(L, PROBES, "k", 1, INT32_MAX);
+    probes->box = tw_lua_box_key(L, PROBES, search->grid, search->box);
+    if (tw_lua_get_key(L, PROBES, "mask") != LUA_TNIL)
+        probes->masks = tw_lua_stored(L, tw_lua_fit(L, lua_gettop(L), search->call, TW_U32, probes->count, "mask"));
 }
 
 /* The engine's rows as Lua's, which makes TW_NO_ROW 0. */
@@ -59,21 +72,63 @@ static int push_rows(lua_State *L, tw_lua_call *call, int64_t count, const tw_ro
     return tw_lua_push_term(L, tw_lua_apply(L, OP_ADD, TW_I64, wide, integer_term(1), NO_TERM));
 }
 
-static int nearest(lua_State *L) {
-    Search search = check_search(L);
-    tw_nearest_rows found = tw_nearest(search.call->batch, search.grid, search.radius, &search.probes);
-    tw_lua_check_batch(L, search.call);
-    push_rows(L, search.call, found.count, found.row);
-    tw_lua_borrow(L, search.call, TW_F32, found.count, found.distance2);
+static int push_nearest(lua_State *L, const Search *s, int64_t count, const tw_row *rows, const void *distance2) {
+    tw_lua_check_batch(L, s->call);
+    push_rows(L, s->call, count, rows);
+    tw_lua_borrow(L, s->call, s->grid->type, count, distance2);
     return 2;
 }
 
+static int nearest(lua_State *L) {
+    Search s;
+    check_search(L, &s);
+    if (s.probes.k > 1) tw_lua_error(L, "b:nearest finds one point; for the k nearest, give k to b:within");
+    if (s.grid->type == TW_F32) {
+        tw_nearest_rows found = tw_nearest(s.call->batch, s.grid->name, (float)s.radius, &s.probes);
+        return push_nearest(L, &s, found.count, found.row, found.distance2);
+    }
+    tw_nearest_rows_f64 found = tw_nearest_f64(s.call->batch, s.grid->name, s.radius, &s.probes);
+    return push_nearest(L, &s, found.count, found.row, found.distance2);
+}
+
+static int push_totals(lua_State *L, const Search *s, tw_type type, const void *totals) {
+    tw_lua_check_batch(L, s->call);
+    int64_t count = lua_isnil(L, PROBES) ? s->call->count : s->probes.count;
+    return tw_lua_push_term(L, tw_lua_borrow(L, s->call, type, count, totals));
+}
+
+static int count_within(lua_State *L) {
+    Search s;
+    check_search(L, &s);
+    return push_totals(L, &s, TW_I64, tw_count_within(s.call->batch, s.grid->name, s.radius, &s.probes));
+}
+
+static int sum_within(lua_State *L) {
+    lua_settop(L, VALUES);
+    lua_insert(L, PROBES);
+    Search s;
+    check_search(L, &s);
+    Term values = tw_lua_check_numbers(L, VALUES, "the values of b:sum_within", s.grid->rows);
+    if (values.type != TW_F32) values = tw_lua_convert(L, values, TW_F64);
+    const void *stored = tw_lua_stored(L, values);
+    return push_totals(L, &s, TW_F64,
+                       tw_sum_within(s.call->batch, s.grid->name, s.radius, &s.probes, values.type, stored));
+}
+
 static int within(lua_State *L) {
-    Search search = check_search(L);
-    tw_neighbours found = tw_within(search.call->batch, search.grid, search.radius, &search.probes);
-    tw_lua_check_batch(L, search.call);
-    Neighbours *near = lua_newuserdatauv(L, sizeof *near, NEIGHBOURS_PROBES);
-    *near = (Neighbours){.call = search.call, .found = found, .entries = found.start[found.count]};
+    Search s;
+    check_search(L, &s);
+    Neighbours near;
+    if (s.grid->type == TW_F32) {
+        tw_neighbours n = tw_within(s.call->batch, s.grid->name, (float)s.radius, &s.probes);
+        near = (Neighbours){s.call, TW_F32, {n.count, n.start, n.row}, {n.distance2, n.dx, n.dy, n.dz}, 0};
+    } else {
+        tw_neighbours_f64 n = tw_within_f64(s.call->batch, s.grid->name, s.radius, &s.probes);
+        near = (Neighbours){s.call, TW_F64, {n.count, n.start, n.row}, {n.distance2, n.dx, n.dy, n.dz}, 0};
+    }
+    tw_lua_check_batch(L, s.call);
+    near.entries = near.found.start[near.found.count];
+    *(Neighbours *)lua_newuserdatauv(L, sizeof near, NEIGHBOURS_PROBES) = near;
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, -2, NEIGHBOURS_BATCH);
     luaL_setmetatable(L, NEIGHBOURS_CLASS);
@@ -105,11 +160,12 @@ static int neighbours_index(lua_State *L) {
     if (lua_getfield(L, lua_upvalueindex(1), key) != LUA_TNIL) return 1;
     if (strcmp(key, "row") == 0) return push_rows(L, near->call, near->entries, near->found.row);
     if (strcmp(key, "probe") == 0) return push_probes(L, near);
-    static const char names[][10] = {"dx", "dy", "dz", "distance2"};
-    const float *arrays[] = {near->found.dx, near->found.dy, near->found.dz, near->found.distance2};
+    static const char names[][10] = {"distance2", "dx", "dy", "dz"};
+    const void *const *arrays = near->reals;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strcmp(key, names[i]) == 0)
-            return arrays[i] ? tw_lua_push_term(L, tw_lua_borrow(L, near->call, TW_F32, near->entries, arrays[i])) : 0;
+            return arrays[i] ? tw_lua_push_term(L, tw_lua_borrow(L, near->call, near->type, near->entries, arrays[i]))
+                             : 0;
     tw_lua_error(L, "neighbours have no \"%.80s\", only: row probe dx dy dz distance2 count sum mean min max each",
                  key);
 }
@@ -217,11 +273,11 @@ static int next_neighbour(lua_State *L) {
     lua_pushinteger(L, k + 1);
     lua_replace(L, lua_upvalueindex(2));
     lua_pushinteger(L, near->found.row[k] + 1);
-    lua_pushnumber(L, near->found.distance2[k]);
-    lua_pushnumber(L, near->found.dx[k]);
-    lua_pushnumber(L, near->found.dy[k]);
-    if (near->found.dz) lua_pushnumber(L, near->found.dz[k]);
-    return near->found.dz ? 5 : 4;
+    int count = near->reals[3] ? 4 : 3;
+    for (int i = 0; i < count; i++)
+        lua_pushnumber(L,
+                       near->type == TW_F32 ? ((const float *)near->reals[i])[k] : ((const double *)near->reals[i])[k]);
+    return 1 + count;
 }
 
 static int neighbours_each(lua_State *L) {
@@ -235,7 +291,8 @@ static int neighbours_each(lua_State *L) {
 }
 
 void tw_lua_add_batch_searches(lua_State *L) {
-    static const luaL_Reg searches[] = {{"nearest", nearest}, {"within", within}, {0}};
+    static const luaL_Reg searches[] = {
+        {"nearest", nearest}, {"within", within}, {"count_within", count_within}, {"sum_within", sum_within}, {0}};
     static const luaL_Reg methods[] = {{"count", neighbours_count},
                                        {"sum", neighbours_sum},
                                        {"mean", neighbours_mean},
@@ -249,4 +306,5 @@ void tw_lua_add_batch_searches(lua_State *L) {
     lua_setfield(L, -2, "__index");
     lua_pop(L, 1);
     luaL_setfuncs(L, searches, 0);
+    tw_lua_add_batch_grids(L);
 }

@@ -145,13 +145,27 @@ static int world_observer(lua_State *L) {
     return 0;
 }
 
-static void read_point(lua_State *L, const char *key, float *point) {
+static void read_point(lua_State *L, const char *key, double *point) {
     if (tw_lua_get_key(L, 2, key) != LUA_TNIL) {
         lua_Integer count = lua_istable(L, -1) ? (lua_Integer)lua_rawlen(L, -1) : 0;
         if (count != 2 && count != 3) tw_lua_error(L, "%s must be a list of two or three numbers", key);
         for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
             lua_rawgeti(L, -1, i + 1);
-            tw_lua_check_value(L, -1, NULL, TW_F32, key, &point[i]);
+            tw_lua_check_value(L, -1, NULL, TW_F64, key, &point[i]);
+        }
+    }
+    lua_pop(L, 1);
+}
+
+static void read_wrap(lua_State *L, tw_grid_desc *desc) {
+    if (tw_lua_get_key(L, 2, "wrap") != LUA_TTABLE) {
+        desc->wrap = tw_lua_boolean_key(L, 2, "wrap");
+    } else {
+        lua_Integer count = (lua_Integer)lua_rawlen(L, -1);
+        if (count != 2 && count != 3) tw_lua_error(L, "wrap must be a boolean, or a list of one for each axis");
+        for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
+            lua_rawgeti(L, -1, i + 1);
+            tw_lua_check_value(L, -1, NULL, TW_BOOL, "wrap", &desc->wrap_axes[i]);
         }
     }
     lua_pop(L, 1);
@@ -159,13 +173,16 @@ static void read_point(lua_State *L, const char *key, float *point) {
 
 static int world_grid(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    tw_lua_check_keys(L, 2, "grid", "name table position wrap origin extent cell");
+    tw_lua_check_keys(L, 2, "grid", "name table position wrap origin extent cell with without layers");
     tw_grid_desc desc = {.size = sizeof desc,
                          .name = tw_lua_text_key(L, 2, "name"),
                          .table = tw_lua_text_key(L, 2, "table"),
                          .position = tw_lua_text_key(L, 2, "position"),
-                         .wrap = tw_lua_boolean_key(L, 2, "wrap"),
+                         .with = tw_lua_text_key(L, 2, "with"),
+                         .without = tw_lua_text_key(L, 2, "without"),
+                         .layers = tw_lua_text_key(L, 2, "layers"),
                          .cell = (float)tw_lua_number_key(L, 2, "cell")};
+    read_wrap(L, &desc);
     read_point(L, "origin", desc.origin);
     read_point(L, "extent", desc.extent);
     tw_lua_check_status(L, world, tw_define_grid(world->w, &desc));

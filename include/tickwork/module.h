@@ -61,6 +61,9 @@ typedef struct tw_module_desc {
     /* Gives it a writer after all. That table system owns the module's columns, but reaches them only by names such as
      * "households(home.house)", so that the module's calls can change a column and the index together. */
     bool edits_columns;
+    /* As `edits_columns`, but the writer owns only the columns that it also has in `writes`, by their own names.
+     * `refresh` is called again before the next reader. */
+    bool shares_columns;
 
     /* A load replaces every entity, and the file's tables may have other names and another order. A module whose state
      * refers to entities has `migrate`, which gets what `save` wrote and writes what `load` should get, or returns

@@ -49,7 +49,7 @@ static int32_t lesser(int32_t a, int32_t b) { return a < b ? a : b; }
 
 /* ---- Memory ---- */
 
-static void release(tw_index *index, tw_buffer *buffer) {
+void tw_index_release(tw_index *index, tw_buffer *buffer) {
     if (buffer->data) tw_world_resize(index->world, buffer->data, buffer->bytes, 0);
     *buffer = (tw_buffer){0};
 }
@@ -67,7 +67,7 @@ static bool reserve_points(tw_index *index, int32_t count) {
     /* An odd number of cache lines, so that the arrays do not compete for the same sets of the cache. */
     size_t length = (((size_t)count / TW_SPACE_LANES + 2) | 1) * TW_SPACE_LANES;
     uint64_t bytes = (uint64_t)arrays * length * sizeof(float);
-    if (bytes > index->point_memory.bytes) release(index, &index->point_memory); /* not worth copying */
+    if (bytes > index->point_memory.bytes) tw_index_release(index, &index->point_memory); /* not worth copying */
     if (!tw_index_reserve(index, &index->point_memory, bytes)) return false;
     float *next = index->point_memory.data;
     for (int axis = 0; axis < index->dims; axis++, next += 2 * length) {
@@ -81,11 +81,11 @@ static bool reserve_points(tw_index *index, int32_t count) {
 }
 
 void tw_index_free(tw_index *index) {
-    release(index, &index->point_memory);
-    release(index, &index->starts);
-    release(index, &index->nodes);
-    release(index, &index->pieces);
-    release(index, &index->tree);
+    tw_index_release(index, &index->point_memory);
+    tw_index_release(index, &index->starts);
+    tw_index_release(index, &index->nodes);
+    tw_index_release(index, &index->pieces);
+    tw_index_release(index, &index->tree);
 }
 
 /* ---- The counting sort ---- */

@@ -12,7 +12,7 @@
 #include "walk.h"
 
 #define LEAF 64                /* points */
-#define SEARCH_WORK 32         /* about what one search of the tree costs, in the units of tw_probe's `work` */
+#define SEARCH_WORK 32         /* about what one search of the tree costs, in the units of tw_seeker's `work` */
 #define BUILD_WORK 4           /* and building it, for each point */
 #define DISTANCE_MARGIN 3.5e-7 /* relative, of a squared distance in f32: five roundings */
 #define BOX_MARGIN 1e-9        /* of a box's size, for the rounding of its own f64 arithmetic */
@@ -173,7 +173,7 @@ typedef struct descent {
     tw_index view; /* for the kernel: its points are the tree's */
     const tree_node *nodes;
     const tw_space_kernels *kernels;
-    tw_probe *probe;
+    tw_seeker *probe;
     vector at;    /* the probe, or its image beyond a seam */
     double slack; /* by how much a point may be nearer than it seems from there */
 } descent;
@@ -203,7 +203,7 @@ static void descend(const descent *d, const tree_node *node, double distance2) {
     descend(d, &children[!nearer], to[!nearer]);
 }
 
-static void search_tree(const tw_index *index, const tw_space_kernels *kernels, tw_probe *probe) {
+static void search_tree(const tw_index *index, const tw_space_kernels *kernels, tw_seeker *probe) {
     descent d = {.view = {.dims = index->dims, .wrap = index->wrap, .count = index->count, .points = index->spare},
                  .nodes = index->tree.data,
                  .kernels = kernels,
@@ -212,17 +212,17 @@ static void search_tree(const tw_index *index, const tw_space_kernels *kernels, 
     /* Each digit of `image` in base 3 is the turn on one axis: none, up or down. */
     int images = !index->wrap ? 1 : index->dims == 2 ? 9 : 27;
     for (int image = 0; image < images; image++) {
-        d.slack = 0;
+        d.slack = 0; /* infinite for a turn on an axis that does not wrap */
         for (int axis = 0, digits = image; axis < index->dims; axis++, digits /= 3) {
             double extent = digits % 3 ? index->extent[axis] : 0;
             d.at.at[axis] = probe->at[axis] + (digits % 3 == 1 ? extent : -extent);
             d.slack += extent * TW_SEAM_MARGIN;
         }
-        descend(&d, d.nodes, distance2_to(&d, d.nodes));
+        if (d.slack < INFINITY) descend(&d, d.nodes, distance2_to(&d, d.nodes));
     }
 }
 
-bool tw_nearest_far(const tw_index *index, const tw_space_kernels *kernels, tw_probe *probe) {
+bool tw_nearest_far(const tw_index *index, const tw_space_kernels *kernels, tw_seeker *probe) {
     tw_index *shared = (tw_index *)index; /* readers change only the tree, and its two atomics order that */
     if (atomic_load_explicit(&shared->has_tree, memory_order_acquire)) {
         search_tree(index, kernels, probe);

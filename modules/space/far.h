@@ -5,6 +5,6 @@
 #include "kernels.h"
 
 /* As tw_walk without `hits`, and with the same result. From any thread. Returns false if memory ran out. */
-bool tw_nearest_far(const tw_index *index, const tw_space_kernels *kernels, tw_probe *probe);
+bool tw_nearest_far(const tw_index *index, const tw_space_kernels *kernels, tw_seeker *probe);
 
 #endif

@@ -19,9 +19,9 @@ tw_box tw_box_around(const tw_index *index, tw_isa isa, tw_coordinates points, i
     return box;
 }
 
-static float wrapped(const tw_index *index, int axis, float v) {
+float tw_wrapped(const tw_index *index, int axis, float v) {
     float origin = index->origin[axis], top = origin + index->extent[axis];
-    if (!index->wrap || (v >= origin && v < top)) return v;
+    if (!tw_wraps(index, axis) || (v >= origin && v < top)) return v;
     v = origin + tw_wrap_f32(v - origin, index->extent[axis]);
     return v < top ? v : origin;
 }
@@ -35,7 +35,7 @@ tw_box tw_box_guess(const tw_index *index, tw_coordinates points, int32_t count)
         for (int64_t i = 0; i < samples; i++) {
             float v = points.at[axis][(2 * i + 1) * count / (2 * samples)];
             if (!tw_is_coordinate(v)) continue;
-            v = wrapped(index, axis, v);
+            v = tw_wrapped(index, axis, v);
             low = v < low ? v : low;
             high = v > high ? v : high;
         }
@@ -62,6 +62,7 @@ bool tw_box_is_valid(const tw_index *index, const tw_box *box) {
 bool tw_box_needs_wrap(const tw_index *index, const tw_box *box) {
     for (int axis = 0; axis < index->dims && index->wrap; axis++) {
         float origin = index->origin[axis];
+        if (!tw_wraps(index, axis)) continue;
         if (box->low[axis] < origin || box->high[axis] >= origin + index->extent[axis]) return true;
     }
     return false;
@@ -69,7 +70,7 @@ bool tw_box_needs_wrap(const tw_index *index, const tw_box *box) {
 
 tw_coordinates tw_wrap_points(const tw_index *index, tw_coordinates points, int64_t count, float *const to[3]) {
     for (int axis = 0; axis < index->dims; axis++) {
-        for (int64_t i = 0; i < count; i++) to[axis][i] = wrapped(index, axis, points.at[axis][i]);
+        for (int64_t i = 0; i < count; i++) to[axis][i] = tw_wrapped(index, axis, points.at[axis][i]);
         points.at[axis] = to[axis];
     }
     return points;

@@ -64,9 +64,9 @@ typedef struct tw_buffer {
 typedef struct tw_index {
     tw_world *world;
     int32_t dims;
-    bool wrap;
+    bool wrap; /* on some axis */
     float origin[3];
-    float extent[3]; /* INFINITY without `wrap`, which makes the direct way the short one */
+    float extent[3]; /* INFINITY on an axis that does not wrap, which makes the direct way the short one */
     float least_side;
 
     int32_t count;
@@ -90,6 +90,8 @@ TW_INLINE int32_t tw_cell_on(const tw_frame *frame, int axis, float v) {
 
 TW_INLINE int32_t tw_cell_count(const tw_frame *frame) { return frame->cells[0] * frame->cells[1] * frame->cells[2]; }
 
+TW_INLINE bool tw_wraps(const tw_index *index, int axis) { return index->extent[axis] < INFINITY; }
+
 /* False for a NaN. */
 TW_INLINE bool tw_is_coordinate(float v) { return fabsf(v) <= TW_MAX_COORDINATE; }
 
@@ -106,6 +108,7 @@ tw_box tw_box_guess(const tw_index *index, tw_coordinates points, int32_t count)
 void tw_box_join(tw_box *box, const tw_box *other);
 bool tw_box_is_valid(const tw_index *index, const tw_box *box);
 bool tw_box_needs_wrap(const tw_index *index, const tw_box *box);
+float tw_wrapped(const tw_index *index, int axis, float v);
 /* Copies the points into `to`, wrapped onto the torus, and returns the copy. */
 tw_coordinates tw_wrap_points(const tw_index *index, tw_coordinates points, int64_t count, float *const to[3]);
 /* Gives the node a frame of at most as many cells as it has points. */
@@ -116,21 +119,8 @@ void tw_fit_frame(tw_node *node, int32_t dims, const tw_box *box, float least_si
 /* Returns TW_ERR_MEMORY, or TW_ERR_INVALID if a position is no coordinate; either leaves the index empty. */
 tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count);
 void tw_index_free(tw_index *index);
+void tw_index_release(tw_index *index, tw_buffer *buffer);
 /* Keeps the contents. It takes half as much again, so that a table whose size wanders soon stops allocating. */
 bool tw_index_reserve(tw_index *index, tw_buffer *buffer, uint64_t bytes);
-
-/* ---- search.c. These return false if memory ran out, which has failed the tick. ---- */
-
-typedef struct tw_search {
-    const tw_index *index;
-    tw_batch *batch;
-    int64_t count;
-    tw_coordinates probes; /* valid and wrapped */
-    const tw_row *skip;    /* a row for each probe, or NULL */
-    float radius;
-} tw_search;
-
-bool tw_search_nearest(const tw_search *search, tw_nearest_rows *out);
-bool tw_search_within(const tw_search *search, tw_neighbours *out);
 
 #endif

@@ -66,7 +66,7 @@ TW_INLINE uint64_t better(uint64_t best, float distance2, tw_row row, tw_row ski
 
 TW_INLINE uint32_t first_lanes(int32_t count) { return (1u << (count < LANES ? count : LANES)) - 1; }
 
-TW_INLINE void scan_nearest(const tw_index *index, int32_t first, int32_t end, tw_probe *probe, measure_fn *measure) {
+TW_INLINE void scan_nearest(const tw_index *index, int32_t first, int32_t end, tw_seeker *probe, measure_fn *measure) {
     uint64_t best = pack(probe->limit2, probe->best);
     for (; first < end; first += LANES) {
         float distance2[LANES];
@@ -80,7 +80,7 @@ TW_INLINE void scan_nearest(const tw_index *index, int32_t first, int32_t end, t
     }
 }
 
-TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end, const tw_probe *probe, int32_t *out,
+TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end, const tw_seeker *probe, int32_t *out,
                               measure_fn *measure, list_fn *list) {
     int32_t count = 0;
     for (; first < end; first += LANES) {
@@ -124,6 +124,7 @@ TW_INLINE void list_tests(const tw_index *index, const tw_close_search *search, 
     float reach = search->radius * 1.000001f + 1e-18f;
     float low[2] = {-INFINITY, -INFINITY}, high[2] = {INFINITY, INFINITY};
     for (int axis = 0; axis < 2 && index->wrap; axis++) {
+        if (!tw_wraps(index, axis)) continue;
         float slack = (fabsf(index->origin[axis]) + index->extent[axis]) * 1e-6f;
         low[axis] = index->origin[axis] + slack;
         high[axis] = index->origin[axis] + index->extent[axis] - slack;
@@ -254,10 +255,10 @@ TW_INLINE void locality(tw_coordinates points, int64_t count, float scale, uint3
     TARGET static int32_t offsets_##isa(int32_t *counts, int32_t count, int32_t base) {                                \
         return offsets(counts, count, base, sum_##isa);                                                                \
     }                                                                                                                  \
-    TARGET static void scan_nearest_##isa(const tw_index *index, int32_t first, int32_t end, tw_probe *probe) {        \
+    TARGET static void scan_nearest_##isa(const tw_index *index, int32_t first, int32_t end, tw_seeker *probe) {       \
         scan_nearest(index, first, end, probe, measure_##isa);                                                         \
     }                                                                                                                  \
-    TARGET static int32_t scan_within_##isa(const tw_index *index, int32_t first, int32_t end, const tw_probe *probe,  \
+    TARGET static int32_t scan_within_##isa(const tw_index *index, int32_t first, int32_t end, const tw_seeker *probe, \
                                             int32_t *out) {                                                            \
         return scan_within(index, first, end, probe, out, measure_##isa, list_##isa);                                  \
     }                                                                                                                  \

@@ -7,14 +7,17 @@
 /* The most probes in one call of `nearest_close`. */
 #define TW_CLOSE_BLOCK 512
 
+/* Up to so many neighbours, comparing all pairs in vectors beats a sort. */
+#define TW_MAX_RANKED 256
+
 /* One probe's search. */
-typedef struct tw_probe {
+typedef struct tw_seeker {
     float at[3];
     float limit2; /* the squared radius; a search for the nearest lowers it to the best so far */
     tw_row best;  /* the lowest row at `limit2`, or TW_NO_ROW */
     tw_row skip;
     int64_t work; /* of a wide walk: one for each run of cells, and for each vector of points in it */
-} tw_probe;
+} tw_seeker;
 
 /* A block of 2D probes whose radius is at most half a cell high, so that each meets at most two runs of cells. */
 typedef struct tw_close_search {
@@ -35,9 +38,9 @@ typedef struct tw_space_kernels {
     /* Replaces each count by `base` plus those before it. Returns the greatest count. */
     int32_t (*offsets)(int32_t *counts, int32_t count, int32_t base);
     /* Offers the points [first, end) to the probe as its nearest. */
-    void (*scan_nearest)(const tw_index *index, int32_t first, int32_t end, tw_probe *probe);
+    void (*scan_nearest)(const tw_index *index, int32_t first, int32_t end, tw_seeker *probe);
     /* Lists those of them within its limit, and returns how many. `out` has room for all, and TW_SPACE_LANES more. */
-    int32_t (*scan_within)(const tw_index *index, int32_t first, int32_t end, const tw_probe *probe, int32_t *out);
+    int32_t (*scan_within)(const tw_index *index, int32_t first, int32_t end, const tw_seeker *probe, int32_t *out);
     /* Answers the probes, except those at a seam or among many points: it lists these, some twice, and returns how
      * many. */
     int32_t (*nearest_close)(const tw_index *index, const tw_close_search *search, int32_t *left);

@@ -51,9 +51,9 @@ TW_TARGET_AVX2 static inline uint32_t close_avx2(const float *xs, const float *y
 
 /* ---- The squared distances, the short way, of the points from `first`; and which are within the probe's limit ---- */
 
-typedef uint32_t measure_fn(const tw_index *index, int32_t first, const tw_probe *probe, float *restrict distance2);
+typedef uint32_t measure_fn(const tw_index *index, int32_t first, const tw_seeker *probe, float *restrict distance2);
 
-static inline uint32_t measure_scalar(const tw_index *index, int32_t first, const tw_probe *probe,
+static inline uint32_t measure_scalar(const tw_index *index, int32_t first, const tw_seeker *probe,
                                       float *restrict distance2) {
     for (int i = 0; i < LANES; i++) distance2[i] = 0;
     for (int axis = 0; axis < index->dims; axis++) {
@@ -72,14 +72,15 @@ static inline uint32_t measure_scalar(const tw_index *index, int32_t first, cons
 }
 
 #if TW_X86
-TW_TARGET_AVX2 static inline __m256 square_avx2(const tw_index *index, int32_t first, const tw_probe *probe, int axis) {
+TW_TARGET_AVX2 static inline __m256 square_avx2(const tw_index *index, int32_t first, const tw_seeker *probe,
+                                                int axis) {
     __m256 d = _mm256_sub_ps(_mm256_loadu_ps(index->points.at[axis] + first), _mm256_set1_ps(probe->at[axis]));
     d = _mm256_andnot_ps(_mm256_set1_ps(-0.0f), d);
     d = _mm256_min_ps(_mm256_sub_ps(_mm256_set1_ps(index->extent[axis]), d), d);
     return _mm256_mul_ps(d, d);
 }
 
-TW_TARGET_AVX2 static inline uint32_t measure_avx2(const tw_index *index, int32_t first, const tw_probe *probe,
+TW_TARGET_AVX2 static inline uint32_t measure_avx2(const tw_index *index, int32_t first, const tw_seeker *probe,
                                                    float *restrict distance2) {
     uint32_t mask = 0;
     for (int i = 0; i < LANES; i += HALF) {
@@ -91,7 +92,7 @@ TW_TARGET_AVX2 static inline uint32_t measure_avx2(const tw_index *index, int32_
     return mask;
 }
 
-TW_TARGET_AVX512 static inline __m512 square_avx512(const tw_index *index, int32_t first, const tw_probe *probe,
+TW_TARGET_AVX512 static inline __m512 square_avx512(const tw_index *index, int32_t first, const tw_seeker *probe,
                                                     int axis) {
     __m512 d = _mm512_sub_ps(_mm512_loadu_ps(index->points.at[axis] + first), _mm512_set1_ps(probe->at[axis]));
     d = _mm512_abs_ps(d);
@@ -99,7 +100,7 @@ TW_TARGET_AVX512 static inline __m512 square_avx512(const tw_index *index, int32
     return _mm512_mul_ps(d, d);
 }
 
-TW_TARGET_AVX512 static inline uint32_t measure_avx512(const tw_index *index, int32_t first, const tw_probe *probe,
+TW_TARGET_AVX512 static inline uint32_t measure_avx512(const tw_index *index, int32_t first, const tw_seeker *probe,
                                                        float *restrict distance2) {
     __m512 d2 = _mm512_add_ps(square_avx512(index, first, probe, 0), square_avx512(index, first, probe, 1));
     if (index->dims == 3) d2 = _mm512_add_ps(d2, square_avx512(index, first, probe, 2));

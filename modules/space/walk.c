@@ -12,7 +12,7 @@
 typedef struct walk {
     const tw_index *index;
     const tw_space_kernels *kernels;
-    tw_probe *probe;
+    tw_seeker *probe;
     tw_hits *hits;
     double at[3];    /* the probe, or its image beyond a seam */
     double slack[3]; /* by how much a point may be nearer than it seems from there */
@@ -46,18 +46,6 @@ static int32_t cell_at(const walk *w, const tw_node *node, int axis, double offs
     return tw_cell_on(&node->frame, axis, (float)(w->at[axis] + offset));
 }
 
-static bool grow_hits(tw_hits *hits, int64_t needed) {
-    int64_t capacity = needed < 2048 ? 4096 : 2 * needed;
-    uint64_t bytes = (uint64_t)capacity * sizeof *hits->point;
-    int32_t *point = hits->failed ? NULL : tw_scratch(hits->batch, bytes < SIZE_MAX ? (size_t)bytes : SIZE_MAX);
-    hits->failed = !point;
-    if (!point) return false;
-    if (hits->count > 0) memcpy(point, hits->point, (size_t)hits->count * sizeof *point);
-    hits->point = point;
-    hits->capacity = capacity;
-    return true;
-}
-
 static void scan(const walk *w, int32_t first, int32_t end) {
     tw_hits *hits = w->hits;
     if (!hits) {
@@ -65,8 +53,8 @@ static void scan(const walk *w, int32_t first, int32_t end) {
         return;
     }
     int64_t needed = hits->count + (end - first) + TW_SPACE_LANES;
-    if (needed <= hits->capacity || grow_hits(hits, needed))
-        hits->count += w->kernels->scan_within(w->index, first, end, w->probe, hits->point + hits->count);
+    if (needed > hits->capacity) hits->needed = needed > hits->needed ? needed : hits->needed;
+    else hits->count += w->kernels->scan_within(w->index, first, end, w->probe, hits->point + hits->count);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as the nodes, which build.c bounds */
@@ -186,13 +174,14 @@ static void move_to_image(walk *w, int axis, int turns) {
 
 /* The short way crosses only the seam that is nearer to the probe; at the very middle, rounding may allow either. */
 static bool reaches_seam(walk *w, const tw_node *root, int axis, int turns) {
+    if (!tw_wraps(w->index, axis)) return false;
     move_to_image(w, axis, turns);
     double away2 = gap2(w, axis, root->box.low[axis], root->box.high[axis]), half = w->index->extent[axis] / 2.0;
     move_to_image(w, axis, 0);
     return away2 <= reach2(w) && away2 <= half * half;
 }
 
-void tw_walk(const tw_index *index, const tw_space_kernels *kernels, tw_probe *probe, tw_hits *hits) {
+void tw_walk(const tw_index *index, const tw_space_kernels *kernels, tw_seeker *probe, tw_hits *hits) {
     const tw_node *root = index->nodes.data;
     walk w = {index, kernels, probe, hits, {probe->at[0], probe->at[1], probe->at[2]}, {0}};
     int64_t first = hits ? hits->count : 0;

@@ -69,7 +69,7 @@ static tw_status grant_module(const Granting *g, Module *module) {
     const char *name = module->desc.name;
     if (g->access != TW_READS && g->access != TW_WRITES)
         return FAIL(g->world, TW_ERR_INVALID, "\"%s\" is a module; put it in reads or writes", name);
-    if (g->access == TW_WRITES && module->table && !module->desc.edits_rows)
+    if (g->access == TW_WRITES && module->table && !module->desc.edits_rows && !module->desc.shares_columns)
         return FAIL(g->world, TW_ERR_OWNERSHIP, "module \"%s\" is derived, and has no writer", name);
     if (g->access == TW_WRITES && g->system->desc.kind == TW_ROW_SYSTEM)
         return FAIL(g->world, TW_ERR_OWNERSHIP, "only a TW_TABLE_SYSTEM can write the module \"%s\"", name);

@@ -269,7 +269,7 @@ static Module *find_freely(Call *call, const char *name) {
 
 static void *lend_module(tw_batch *b, const char *name, const char *kind, tw_access access) {
     Call *call = call_of(b);
-    const Module *module;
+    Module *module;
     if (call->job->system->reads_anything && access == TW_READS) {
         module = find_freely(call, name);
     } else {
@@ -278,6 +278,7 @@ static void *lend_module(tw_batch *b, const char *name, const char *kind, tw_acc
         if (grant && !module) tw_raise(b, TW_ERR_ACCESS, " uses %s as a module, but it is a column", name);
     }
     if (!module) return NULL;
+    if (access == TW_WRITES && module->desc.shares_columns) module->derived_at = 0;
     if (kind && strcmp(kind, module->desc.kind) == 0) return module->desc.state;
     tw_raise(b, TW_ERR_ACCESS, " uses \"%s\" as a %.80s, but it is a %s", name, kind ? kind : "(null)",
              module->desc.kind);

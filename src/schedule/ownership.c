@@ -9,6 +9,7 @@ static bool writes(const System *system, const Column *column) {
 static bool writes_behind(const System *system, const Module *module, const Column *source) {
     if (!writes(system, source)) return false;
     if (!map_get(&system->plan.by_key, use_key(TW_WRITES, (tw_table){0}, module->index))) return true;
+    if (module->desc.shares_columns) return false;
     int32_t names = 0;
     EACH (Grant *const, grant, &system->plan.grants)
         EACH (Use *const, use, &(*grant)->uses) names += (*grant)->access == TW_WRITES && (*use)->column == source;
@@ -28,8 +29,9 @@ static tw_status check_races(tw_world *w, const System *system, const Use *use) 
         EACH (Column *, source, &use->module->sources)
             if (writes_behind(system, use->module, *source))
                 return FAIL(w, TW_ERR_OWNERSHIP,
-                            "system \"%s\" reads \"%s\" and writes %s, from which that is derived; split it in two",
-                            system->desc.name, use->module->desc.name, (*source)->info.name);
+                            "system \"%s\" reads \"%s\" and writes %s, from which that is derived; split it in two%s",
+                            system->desc.name, use->module->desc.name, (*source)->info.name,
+                            use->module->desc.shares_columns ? ", or have both in `writes`" : "");
     return TW_OK;
 }
 

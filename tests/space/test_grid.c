@@ -254,7 +254,7 @@ static void bad_definitions_are_refused(void **state) {
         {GRID(.position = "pos.x pos.w"), TW_ERR_NOT_FOUND, "no field \"pos.w\""},
         {GRID(.position = "pos.x"), TW_ERR_INVALID, "too few"},
         {GRID(.position = "pos pos"), TW_ERR_INVALID, "too many"},
-        {GRID(.position = "odd.wide pos.y"), TW_ERR_INVALID, "odd.wide is f64"},
+        {GRID(.position = "odd.wide pos.y"), TW_ERR_INVALID, "odd.wide is f64, but pos.y is f32"},
         {GRID(.position = "odd.pair"), TW_ERR_INVALID, "an array"},
         {GRID(.position = "goal"), TW_ERR_INVALID, "goal is optional"},
         {GRID(.wrap = true, .extent = {5}), TW_ERR_INVALID, "pos.y has origin 0 and extent 0"},

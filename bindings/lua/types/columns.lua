@@ -149,6 +149,42 @@ function Neighbours:each(probe) end
 ---@field y? tw.Numbers
 ---@field z? tw.Numbers
 ---@field skip_self? boolean probe i does not find row i of the batch
+---@field mask? tw.Numbers only the points in one of its layers
+---@field k? integer only the k nearest, by distance
+---@field box? number[] only the points whose offsets are at most this long on each axis
+
+---@alias tw.Place integer|number[] a row of the grid's table, which then does not find itself; or a number for each axis
+---@alias tw.Filter { mask: integer?, k: integer?, box: number[]? } as in tw.Probes
+
+---A grid during one call of a system, to search from one place at a time.
+---@class tw.Grid
+local Grid = {}
+
+---@param from tw.Place
+---@param radius number
+---@param filter? tw.Filter
+---@return integer? row, number distance2, number dx, number dy, number? dz
+function Grid:nearest(from, radius, filter) end
+
+---@param from tw.Place
+---@param radius number
+---@param filter? tw.Filter
+---@return integer
+function Grid:count(from, radius, filter) end
+
+---For a loop over the points within the radius, by row.
+---@param from tw.Place
+---@param radius number
+---@param filter? tw.Filter
+---@return fun(): integer, number, number, number, number? row, distance2, dx, dy, dz
+function Grid:neighbours(from, radius, filter) end
+
+---Wraps the place and writes it to the row's position. The system has the grid and the position in `writes`.
+---@param row integer
+---@param x number
+---@param y number
+---@param z? number
+function Grid:move(row, x, y, z) end
 
 ---`b.pos.x` is a field's column and `b.hungry` a tag's mask; a field of a resource is a plain value. Each may be
 ---assigned if the system writes it.
@@ -267,6 +303,25 @@ function Batch:nearest(grid, radius, probes) end
 ---@param probes? tw.Probes
 ---@return tw.Neighbours
 function Batch:within(grid, radius, probes) end
+
+---How many points b:within would list for each probe.
+---@param grid string
+---@param radius number
+---@param probes? tw.Probes
+---@return tw.Column
+function Batch:count_within(grid, radius, probes) end
+
+---The sum over those points, as f64.
+---@param grid string
+---@param radius number
+---@param values tw.Column a number for each row of the grid's table
+---@param probes? tw.Probes
+---@return tw.Column
+function Batch:sum_within(grid, radius, values, probes) end
+
+---@param name string
+---@return tw.Grid
+function Batch:grid(name) end
 
 ---@class tw.World
 local World = {}

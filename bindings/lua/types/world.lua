@@ -47,10 +47,13 @@
 ---@field name string
 ---@field table string
 ---@field position? string "pos" by default
----@field wrap? boolean
+---@field wrap? boolean|boolean[] all axes, or each
 ---@field origin? number[]
 ---@field extent? number[]
 ---@field cell? number
+---@field with? string it has only the rows with all of these components
+---@field without? string and with none of these
+---@field layers? string an unsigned field, whose bits are what a search's `mask` chooses among
 
 ---@class tw.SystemDesc
 ---@field name string

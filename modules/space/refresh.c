@@ -1,0 +1,192 @@
+/* Bringing a grid up to date with its table, and the messages for positions that it cannot hold. */
+#include "grid.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <tickwork/reflect.h>
+
+/* ---- Bad positions ---- */
+
+void tw_fail_for_place(tw_batch *b, const tw_grid_state *g, const char *who, const char *field, double value) {
+    char text[32] = "NaN";
+    if (isinf(value)) (void)snprintf(text, sizeof text, "%sinfinity", value < 0 ? "-" : "");
+    else if (!isnan(value)) (void)snprintf(text, sizeof text, "%g", value);
+    tw_fail(b, "grid \"%s\": %s has %s = %s; a position must be finite and within %g of 0, so check what writes it",
+            g->name, who, field, text, (double)TW_MAX_COORDINATE);
+}
+
+void tw_fail_for_row(tw_batch *b, const tw_grid_state *g, int64_t row, int axis, double value) {
+    const tw_table_info *table = tw_table_about(g->index.world, b->table);
+    char who[3 * TW_COLUMN_NAME];
+    if (table->policy == TW_RECYCLE) {
+        tw_entity entity = tw_entities(b)[row];
+        char birth[TW_COLUMN_NAME] = ""; /* a slot means something only in the table of birth */
+        if (tw_table_of(entity).id != b->table.id)
+            (void)snprintf(birth, sizeof birth, " born in \"%s\"",
+                           tw_table_about(g->index.world, tw_table_of(entity))->name);
+        (void)snprintf(who, sizeof who, "the entity of \"%s\"%s in slot %" PRIu32 ", generation %" PRIu32, table->name,
+                       birth, tw_slot_of(entity), tw_generation_of(entity));
+    } else {
+        (void)snprintf(who, sizeof who, "row %" PRId64 " of \"%s\"", b->first + row, table->name);
+    }
+    tw_fail_for_place(b, g, who, g->column[axis], value);
+}
+
+/* Some rows of the table. Without `row`, they are all of them. */
+typedef struct members {
+    const void *column[3];
+    const tw_row *row;
+    int32_t count;
+} members;
+
+static bool check_positions(tw_batch *b, const tw_grid_state *g, const members *m) {
+    for (int32_t i = 0; i < m->count; i++)
+        for (int axis = 0; axis < g->info.dims; axis++) {
+            tw_row row = m->row ? m->row[i] : i;
+            double value = tw_real_at(g->kd.narrow, m->column[axis], row);
+            if (tw_is_place(value)) continue;
+            tw_fail_for_row(b, g, row, axis, value);
+            return false;
+        }
+    return true;
+}
+
+/* ---- Rebuilding ---- */
+
+static bool choose_members(tw_batch *b, const tw_grid_state *g, members *m) {
+    size_t count = (size_t)m->count;
+    bool *chosen = tw_scratch(b, count + 1);
+    tw_row *rows = tw_scratch(b, (count + 1) * sizeof *rows);
+    if (!chosen || !rows) return false;
+    memset(chosen, true, count);
+    for (const tw_condition *c = g->conditions; c < g->conditions + g->condition_count; c++) {
+        const bool *has = tw_read_bool(b, c->column), wanted = c->wanted;
+        for (int64_t i = 0, end = b->count; i < end; i++) chosen[i] &= has[i] == wanted;
+    }
+    m->count = (int32_t)tw_select(b, m->count, chosen, rows);
+    m->row = rows;
+    return true;
+}
+
+static bool copy_layers(tw_batch *b, tw_grid_state *g) {
+    if (!tw_index_reserve(&g->index, &g->layers_by_row, ((uint64_t)b->count + 1) * sizeof(uint32_t))) return false;
+    const void *from = tw_batch_column(b, tw_name_of(g->layer_column), TW_READS, g->layer_type);
+    uint32_t *to = g->layers_by_row.data, used = 0;
+    const tw_type type = g->layer_type;
+    for (int64_t i = 0, end = b->count; i < end; i++) {
+        to[i] = type == TW_U8    ? ((const uint8_t *)from)[i]
+                : type == TW_U16 ? ((const uint16_t *)from)[i]
+                                 : ((const uint32_t *)from)[i];
+        used |= to[i];
+    }
+    g->layers_used = used;
+    return true;
+}
+
+/* `room` takes the coordinates of the members, if they are not all of the rows. */
+static tw_status build_cells(tw_batch *b, tw_index *index, const members *m, float *const room[3]) {
+    tw_coordinates points = {{m->column[0], m->column[1], m->column[2]}};
+    for (int axis = 0; m->row && axis < index->dims; axis++) {
+        for (int32_t i = 0; i < m->count; i++) room[axis][i] = points.at[axis][m->row[i]];
+        points.at[axis] = room[axis];
+    }
+    tw_status status = tw_index_build(index, b, points, m->count);
+    for (int32_t i = 0; m->row && i < index->count; i++) index->points.row[i] = m->row[index->points.row[i]];
+    return status;
+}
+
+static tw_status build_all_cells(tw_batch *b, tw_grid_state *g, const members *m) {
+    float *room[3] = {0};
+    for (int axis = 0; (m->row || g->layers_used) && axis < g->info.dims; axis++) {
+        room[axis] = tw_scratch(b, ((size_t)m->count + 1) * sizeof(float));
+        if (!room[axis]) return TW_ERR_MEMORY;
+    }
+    tw_status status = build_cells(b, &g->index, m, room);
+    if (status != TW_OK || !g->layers_used) return status;
+    tw_row *rows = tw_scratch(b, ((size_t)m->count + 1) * sizeof *rows);
+    if (!rows) return TW_ERR_MEMORY;
+    const uint32_t *layers = g->layers_by_row.data;
+    for (int layer = 0; layer < TW_LAYERS && status == TW_OK; layer++) {
+        if (!(g->layers_used >> layer & 1)) continue;
+        members some = {{m->column[0], m->column[1], m->column[2]}, rows, 0};
+        for (int32_t i = 0; i < m->count; i++) {
+            tw_row row = m->row ? m->row[i] : i;
+            rows[some.count] = row;
+            some.count += (int32_t)(layers[row] >> layer & 1);
+        }
+        status = build_cells(b, &g->by_layer[layer], &some, room);
+    }
+    return status;
+}
+
+/* Point i is at column[axis][row[i]] if `by_row`, and otherwise at column[axis][i]. */
+static bool build_tree(tw_grid_state *g, const members *m, bool by_row) {
+    if (!tw_index_reserve(&g->index, &g->kd_memory, tw_kd_bytes(m->count, g->info.rows))) return false;
+    tw_kd_point *points = tw_kd_begin(&g->kd, g->kd_memory.data, m->count, (int32_t)g->info.rows);
+    const uint32_t *layers = g->layers_by_row.data;
+    for (int32_t i = 0; i < m->count; i++) {
+        tw_row row = m->row ? m->row[i] : i;
+        points[i] = (tw_kd_point){.row = row, .layers = layers ? layers[row] : 0};
+        for (int axis = 0; axis < g->info.dims; axis++)
+            points[i].at[axis] =
+                tw_kd_wrapped(&g->kd, axis, tw_real_at(g->kd.narrow, m->column[axis], by_row ? row : i));
+    }
+    tw_kd_build(&g->kd, m->count);
+    return true;
+}
+
+static void fail_for_memory(tw_batch *b, const tw_grid_state *g) {
+    tw_fail_with(b, TW_ERR_MEMORY, "grid \"%s\": out of memory for %" PRId64 " points", g->name, g->info.rows);
+}
+
+void tw_refresh_grid(tw_batch *b) {
+    tw_grid_state *g = b->context;
+    if (b->count > TW_MAX_ROWS) {
+        tw_fail(b, "grid \"%s\": \"%s\" holds over %d rows; lower its `keep`", g->name, g->table_name, TW_MAX_ROWS);
+        return;
+    }
+    members m = {.count = (int32_t)b->count};
+    for (int axis = 0; axis < g->info.dims; axis++)
+        m.column[axis] = tw_batch_column(b, tw_name_of(g->column[axis]), TW_READS, g->info.type);
+    if (b->count != m.count) return;
+    g->first_row = b->first;
+    g->info.rows = b->count;
+    g->has_cells = g->kd.narrow;
+    atomic_store_explicit(&g->kd_state, TW_KD_STALE, memory_order_relaxed);
+    tw_status status = TW_OK;
+    if ((g->condition_count && !choose_members(b, g, &m)) || (g->layer_type && !copy_layers(b, g))) {
+        status = TW_ERR_MEMORY;
+    } else if (g->has_cells) {
+        status = build_all_cells(b, g, &m);
+        if (status == TW_ERR_INVALID) check_positions(b, g, &m);
+    } else if (check_positions(b, g, &m)) {
+        if (!build_tree(g, &m, true)) status = TW_ERR_MEMORY;
+        else atomic_store_explicit(&g->kd_state, TW_KD_READY, memory_order_relaxed);
+    }
+    if (status == TW_ERR_MEMORY) fail_for_memory(b, g);
+}
+
+/* Readers on several threads may get here at once. The first builds the tree, and the others wait for it. */
+bool tw_need_tree(tw_batch *b, const tw_grid_state *grid) {
+    tw_grid_state *g = (tw_grid_state *)grid;
+    for (;;) {
+        int state = atomic_load_explicit(&g->kd_state, memory_order_acquire);
+        if (state == TW_KD_READY) return true;
+        if (state == TW_KD_STALE && atomic_compare_exchange_weak(&g->kd_state, &state, TW_KD_BUILDING)) break;
+    }
+    const tw_points *points = &g->index.points;
+    bool built =
+        build_tree(g, &(members){{points->at[0], points->at[1], points->at[2]}, points->row, g->index.count}, false);
+    atomic_store_explicit(&g->kd_state, built ? TW_KD_READY : TW_KD_STALE, memory_order_release);
+    if (!built) fail_for_memory(b, g);
+    return built;
+}
+
+void tw_free_grid(void *state) {
+    tw_grid_state *g = state;
+    tw_index_free(&g->index);
+    for (int layer = 0; layer < TW_LAYERS; layer++) tw_index_free(&g->by_layer[layer]);
+    tw_index_release(&g->index, &g->layers_by_row);
+    tw_index_release(&g->index, &g->kd_memory);
+    tw_world_resize(g->index.world, g, sizeof *g, 0);
+}
