@@ -1,13 +1,13 @@
 """Grids, searches in them, and reducing each probe's neighbours."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import number
-from ._c import copy_of, descriptor, pointer, text
+from ._c import CData, Names, copy_of, descriptor, names, pointer, text
 from ._call import Call
 from ._casts import cast
 from ._core import Part
@@ -16,41 +16,47 @@ from ._native import ffi, lib
 from ._overflow import far_from
 from ._values import to_numbers
 from .errors import InvalidError, WrongTypeError
+from .grid import Grid, about, by_axis, count_of
 from .table import Table, name_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 F32, F64, I64 = (np.dtype(each) for each in (np.float32, np.float64, np.int64))
 _FOLDS = {F32: lib.tw_py_fold_f32, F64: lib.tw_py_fold_f64, I64: lib.tw_py_fold_i64}
 
 
 class Neighbours:
-    """Every point within a radius of each probe. The arrays have an entry for each pair, by probe and then by row.
+    """Every point within a radius of each probe. The arrays have an entry for each pair, by probe and then by row,
+    or with `k` by distance.
 
     The methods reduce such an array to one value for each probe. Floats are folded as float64 and keep their type.
     """
 
     row: NDArray[np.int64]
     """The point's row in the grid's table."""
-    dx: NDArray[np.float32]
+    dx: NDArray[np.floating[Any]]
     """From the probe to the point, the short way."""
-    dy: NDArray[np.float32]
-    dz: NDArray[np.float32] | None
-    distance2: NDArray[np.float32]
+    dy: NDArray[np.floating[Any]]
+    dz: NDArray[np.floating[Any]] | None
+    distance2: NDArray[np.floating[Any]]
 
-    def __init__(self, found: Any) -> None:
+    def __init__(self, found: Any, dtype: np.dtype[Any]) -> None:
         self._probes: int = found.count
         self._start = copy_of(found.start, np.int64, self._probes + 1)
         size = len(self)
         floats = [found.distance2, found.dx, found.dy, *([found.dz] if found.dz else [])]
         # One block for all: the C library keeps that for the next tick, but gives several back, to be faulted in anew.
-        block = np.empty((2 + len(floats), size), np.float32)
+        for_rows = I64.itemsize // dtype.itemsize
+        block = np.empty((for_rows + len(floats), size), dtype)
         # NumPy would widen a narrower index each time that it is used.
-        self.row = block[:2].reshape(-1).view(np.int64)
+        self.row = block[:for_rows].reshape(-1).view(np.int64)
         if size:
             self.row[:] = np.frombuffer(ffi.buffer(found.row, size * ffi.sizeof("tw_row")), np.int32)
-            for array, address in zip(block[2:], floats, strict=True):
+            for array, address in zip(block[for_rows:], floats, strict=True):
                 ffi.memmove(array, address, array.nbytes)
-        self.distance2, self.dx, self.dy = block[2:5]
-        self.dz = block[5] if found.dz else None
+        self.distance2, self.dx, self.dy = block[for_rows : for_rows + 3]
+        self.dz = block[-1] if found.dz else None
 
     def __len__(self) -> int:
         return int(self._start[-1])
@@ -126,17 +132,34 @@ class Neighbours:
         return out.astype(F32) if array.dtype == F32 else out
 
 
-def _per_axis(label: str, value: ArrayLike) -> list[float]:
+def _per_axis(label: str, dtype: np.dtype[Any], value: ArrayLike) -> list[Any]:
     axes = np.size(value) if np.ndim(value) else 3
     if axes not in (2, 3):
         raise InvalidError(f"{label} has {axes} values; give one number, or one for each of two or three axes")
-    return list(to_numbers(label, F32, value, axes).tolist())
+    return list(to_numbers(label, dtype, value, axes).tolist())
 
 
-def _coordinates(count: int, **axes: ArrayLike | None) -> dict[str, Any]:
+def _type_of(grid: CData) -> np.dtype[Any]:
+    return F32 if grid.type == lib.TW_F32 else F64
+
+
+def _coordinates(count: int, dtype: np.dtype[Any], /, **axes: ArrayLike | None) -> dict[str, Any]:
     """Pointers to the axes that are given, each of which keeps its array alive."""
     given = {axis: value for axis, value in axes.items() if value is not None}
-    return {axis: ffi.from_buffer("float[]", to_numbers(axis, F32, value, count)) for axis, value in given.items()}
+    c_type, suffix = ("float[]", "") if dtype == F32 else ("double[]", "64")
+    return {axis + suffix: ffi.from_buffer(c_type, to_numbers(axis, dtype, at, count)) for axis, at in given.items()}
+
+
+class Probes(TypedDict, total=False):
+    """Where to search from, by default the batch's rows, and what to find there."""
+
+    x: ArrayLike | None
+    y: ArrayLike | None
+    z: ArrayLike | None
+    skip_self: bool  # probe i does not find row i
+    mask: ArrayLike | None  # one, or one for each probe: only the points in one of its layers
+    box: ArrayLike | None  # a length for each axis: only the points whose offsets are at most that long
+    k: int | None  # only the k nearest
 
 
 class WorldSpace(Part):
@@ -146,14 +169,19 @@ class WorldSpace(Part):
         *,
         table: Table | str,
         position: str = "pos",
-        wrap: bool = False,
+        wrap: ArrayLike = False,
         origin: ArrayLike = 0,
         extent: ArrayLike = 0,
         cell: float = 0,
+        with_: Names = None,
+        without: Names = None,
+        layers: str | None = None,
     ) -> None:
         """Defines an index of a table's positions, which a system names in `reads` to search it.
 
-        With `wrap`, space is a torus of `extent` from `origin`. `cell` is the least side of a cell; 0 has it fitted.
+        With `wrap`, for all axes or for each, space wraps at `extent` from `origin`. `cell` is the least side of a
+        cell; 0 has it fitted. It has only the rows with all of `with_` and none of `without`. The bits of the field
+        `layers` are what a search's `mask` chooses among.
         """
         self._core.define(
             lib.tw_define_grid,
@@ -161,61 +189,84 @@ class WorldSpace(Part):
             name=name,
             table=name_of(table),
             position=position,
-            wrap=number("`wrap`", np.bool_, wrap),
-            origin=_per_axis("`origin`", origin),
-            extent=_per_axis("`extent`", extent),
+            wrap=not np.ndim(wrap) and number("`wrap`", np.bool_, wrap),
+            wrap_axes=_per_axis("`wrap`", np.dtype(np.bool_), wrap) if np.ndim(wrap) else None,
+            without=names(without),
+            layers=layers,
+            origin=_per_axis("`origin`", F64, origin),
+            extent=_per_axis("`extent`", F64, extent),
             cell=number("`cell`", np.float32, cell),
+            **{"with": names(with_)},
         )
 
 
 class BatchSpace(Call):
+    def grid(self, name: str) -> Grid:
+        """The grid, to search from one place at a time, or to move its points."""
+        return Grid(self, name)
+
     def nearest(
-        self,
-        grid: str,
-        radius: float,
-        *,
-        x: ArrayLike | None = None,
-        y: ArrayLike | None = None,
-        z: ArrayLike | None = None,
-        skip_self: bool = False,
-    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-        """The row of the point nearest to each probe, and its squared distance; -1 and infinity if none is in reach.
+        self, grid: str, radius: float, **probes: "Unpack[Probes]"
+    ) -> tuple[NDArray[np.intp], NDArray[np.floating[Any]]]:
+        """The row of the point nearest to each probe, and its squared distance; -1 and infinity if none is in reach."""
+        if count_of(probes.get("k")) > 1:
+            raise InvalidError("nearest finds one point; for the k nearest, give `k` to within")
+        info = about(self, grid)
+        found, count = self._search(
+            lib.tw_nearest if _type_of(info) == F32 else lib.tw_nearest_f64, info, radius, probes
+        )
+        return copy_of(found.row, np.int32, count, np.intp), copy_of(found.distance2, _type_of(info), count)
 
-        The probes are `x`, `y` and `z`, or by default the batch's rows. With `skip_self`, probe i does not find row i.
-        """
-        found = self._search(lib.tw_nearest, grid, radius, skip_self, x=x, y=y, z=z)
-        return copy_of(found.row, np.int32, found.count, np.intp), copy_of(found.distance2, np.float32, found.count)
+    def within(self, grid: str, radius: float, **probes: "Unpack[Probes]") -> Neighbours:
+        """Every point within the radius of each probe."""
+        info = about(self, grid)
+        found, _ = self._search(lib.tw_within if _type_of(info) == F32 else lib.tw_within_f64, info, radius, probes)
+        return Neighbours(found, _type_of(info))
 
-    def within(
-        self,
-        grid: str,
-        radius: float,
-        *,
-        x: ArrayLike | None = None,
-        y: ArrayLike | None = None,
-        z: ArrayLike | None = None,
-        skip_self: bool = False,
-    ) -> Neighbours:
-        """Every point within the radius of each probe. The probes are as for `nearest`."""
-        return Neighbours(self._search(lib.tw_within, grid, radius, skip_self, x=x, y=y, z=z))
+    def count_within(self, grid: str, radius: float, **probes: "Unpack[Probes]") -> NDArray[np.int64]:
+        """How many points `within` would list for each probe."""
+        counts, count = self._search(lib.tw_count_within, about(self, grid), radius, probes)
+        return copy_of(counts, np.int64, count)
+
+    def sum_within(
+        self, grid: str, radius: float, values: ArrayLike, **probes: "Unpack[Probes]"
+    ) -> NDArray[np.float64]:
+        """The sum over those points of `values`, which has a number for each row of the grid's table."""
+        info, array = about(self, grid), as_array("the values of sum_within", values)
+        if array.shape != (info.rows,) or array.dtype.kind not in "fiub":
+            raise InvalidError(f"sum_within takes a number for each of the {info.rows} rows of the grid's table")
+        array = np.require(array, F32 if array.dtype == F32 else F64, ["C", "A"])
+        c_type = lib.TW_F32 if array.dtype == F32 else lib.TW_F64
+        sums, count = self._search(lib.tw_sum_within, info, radius, probes, c_type, pointer(array))
+        return copy_of(sums, np.float64, count)
 
     def locality_keys(
         self, x: ArrayLike, y: ArrayLike, z: ArrayLike | None = None, *, side: float
     ) -> NDArray[np.uint32]:
         """A key for each row, for the table's `sort_by`: it numbers blocks of `side`, so neighbours lie together."""
         b = self._open()
-        at, keys = _coordinates(b.count, x=x, y=y, z=z), np.empty(b.count, np.uint32)
+        at, keys = _coordinates(b.count, F32, x=x, y=y, z=z), np.empty(b.count, np.uint32)
         side = number("`side`", np.float32, side)
         lib.tw_locality_keys(b, *(at.get(axis, ffi.NULL) for axis in "xyz"), side, pointer(keys, "uint32_t *"))
         self._check()
         return keys
 
-    def _search(self, function: Any, grid: str, radius: float, skip_self: bool, **axes: ArrayLike | None) -> Any:
+    def _search(self, function: Any, info: CData, radius: float, given: Probes, *more: Any) -> tuple[Any, int]:
+        """What the function returns, and the number of probes."""
+        if unknown := given.keys() - Probes.__annotations__.keys():
+            raise WrongTypeError(f"a search has no `{min(unknown)}`, only: {' '.join(Probes.__annotations__)}")
         b = self._open()
         self._flush()
-        count = next((np.shape(value)[0] for value in axes.values() if value is not None and np.ndim(value)), 1)
-        at = _coordinates(count, **axes)
-        probes, _kept = descriptor("tw_probes", count=count, skip_self=number("`skip_self`", np.bool_, skip_self), **at)
-        found = function(b, text(grid), number("the radius", np.float32, radius), probes)
+        axes = {"x": given.get("x"), "y": given.get("y"), "z": given.get("z")}
+        places = [value for value in axes.values() if value is not None]
+        count = next((np.shape(value)[0] for value in places if np.ndim(value)), 1 if places else self.count)
+        members = _coordinates(count, _type_of(info), **axes)
+        if (mask := given.get("mask")) is not None:
+            members["masks"] = ffi.from_buffer("uint32_t[]", to_numbers("`mask`", np.dtype(np.uint32), mask, count))
+        if (box := given.get("box")) is not None:
+            members["box"] = ffi.new("double[]", by_axis("`box`", box, info))
+        skip_self = number("`skip_self`", np.bool_, given.get("skip_self", False))
+        probes, _kept = descriptor("tw_probes", count=count, skip_self=skip_self, k=count_of(given.get("k")), **members)
+        found = function(b, info.name, number("the radius", _type_of(info), radius), probes, *more)
         self._check()
-        return found
+        return found, count
