@@ -1,4 +1,4 @@
-/* b:grid(name): searching from one place at a time, and moving points. */
+/* b:use_grid(name): searching from one place at a time, and moving points. */
 #include "search.h"
 
 #define GRID_CLASS "tickwork.grid"
@@ -65,7 +65,7 @@ static int batch_grid(lua_State *L) {
 
 static const Grid *check_self(lua_State *L) {
     const Grid *grid = tw_lua_check_object(L, 1, GRID_CLASS);
-    tw_lua_check_running(L, grid->call, "a result of b:grid");
+    tw_lua_check_running(L, grid->call, "a result of b:use_grid");
     return grid;
 }
 
@@ -161,5 +161,5 @@ void tw_lua_add_batch_grids(lua_State *L) {
     luaL_newlib(L, methods);
     lua_setfield(L, -2, "__index");
     lua_pop(L, 1);
-    luaL_setfuncs(L, (const luaL_Reg[]){{"grid", batch_grid}, {0}}, 0);
+    luaL_setfuncs(L, (const luaL_Reg[]){{"use_grid", batch_grid}, {0}}, 0);
 }

@@ -45,7 +45,7 @@ local function listed(each)
 end
 
 local function check(b, radius, filter)
-  local field = b:grid "field"
+  local field = b:use_grid "field"
   local probes = { skip_self = true, mask = filter.mask, box = filter.box }
   local nearest = b:nearest("field", radius, probes)
   probes.k = filter.k
@@ -71,7 +71,7 @@ test("every search agrees with the loop, before and after moves", function()
         check(b, math.huge, {})
         check(b, math.huge, { k = 3, mask = 1 })
         check(b, math.huge, { box = { 1, 8 } })
-        local field, x, y = b:grid "field", b.pos.x, b.pos.y
+        local field, x, y = b:use_grid "field", b.pos.x, b.pos.y
         local first = x[1]
         for row = 1, COUNT do field:move(row, x[row] + row, y[row] + row % 3) end
         equal({ x[1], b.pos.x[1], b.pos.x[SIDE] }, { first, first + 1, x[SIDE] })
@@ -87,14 +87,14 @@ test("each probe can have its own mask, and a place finds the row that is there"
       local _, closest = loop_over_all(b, row, math.huge, { mask = 7 - row % 8 })
       equal(hostile[row], closest[1] or 0)
     end
-    equal({ b:grid("field"):nearest({ 7 + SIDE, 1 }, 0) }, { 1, 0, 0, 0 })
+    equal({ b:use_grid("field"):nearest({ 7 + SIDE, 1 }, 0) }, { 1, 0, 0, 0 })
   end })
 end)
 
 test("mistakes are refused", function()
   local kept
   in_system("f64", { reads = "pos field", run = function(b)
-    kept = b:grid "field"
+    kept = b:use_grid "field"
     expect.error("read-only here", kept.move, kept, 1, 0, 0)
     expect.error("the row must be an integer from 1 to 200", kept.count, kept, 0, 1)
     expect.error("the place must be a list of 2", kept.count, kept, { 1 }, 1)

@@ -36,7 +36,7 @@ def loop_over_all(c, row, radius, mask=None, box=(np.inf, np.inf), k=None):
 
 
 def check(c, radius, k=None, masks=None, **box):
-    field, probes = c.grid("field"), {"skip_self": True, "mask": masks, **box}
+    field, probes = c.use_grid("field"), {"skip_self": True, "mask": masks, **box}
     nearest, _ = c.nearest("field", radius, **probes)
     near, counts = c.within("field", radius, k=k, **probes), c.count_within("field", radius, k=k, **probes)
     assert len(near) > c.count
@@ -64,7 +64,7 @@ def test_every_search_agrees_before_and_after_moves(dtype, checked):
             check(c, 5, masks=7 - c.team.bits)
             check(c, np.inf, k=3, masks=1)
             check(c, np.inf, box=(1, 8))
-            field, x = c.grid("field"), c.pos.x
+            field, x = c.use_grid("field"), c.pos.x
             expected[:] = (x + np.arange(c.count)) % SIDE
             for row in range(c.count):
                 field.move(row, (x[row] + row, c.pos.y[row] + row % 3))
@@ -79,7 +79,7 @@ def test_many_probes_are_shared_among_threads():
 
 def test_a_move_is_kept_after_the_column_is_assigned():
     def look(c):
-        field, old = c.grid("field"), c.pos.x
+        field, old = c.use_grid("field"), c.pos.x
         c.pos.x = old + 1
         field.move(0, (0.5, 0.25))
 
@@ -90,7 +90,7 @@ def test_mistakes_are_refused():
     kept = []
 
     def look(c):
-        kept.append(field := c.grid("field"))
+        kept.append(field := c.use_grid("field"))
         for mistake, words in [
             (lambda: field.move(0, (1, 1)), "`writes`"),
             (lambda: field.count(200, 1), "the row"),

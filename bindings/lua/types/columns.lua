@@ -321,7 +321,7 @@ function Batch:sum_within(grid, radius, values, probes) end
 
 ---@param name string
 ---@return tw.Grid
-function Batch:grid(name) end
+function Batch:use_grid(name) end
 
 ---@class tw.World
 local World = {}

@@ -201,7 +201,7 @@ class WorldSpace(Part):
 
 
 class BatchSpace(Call):
-    def grid(self, name: str) -> Grid:
+    def use_grid(self, name: str) -> Grid:
         """The grid, to search from one place at a time, or to move its points."""
         return Grid(self, name)
 
