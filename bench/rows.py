@@ -266,6 +266,11 @@ def inspected(idiom: str, entities: int, ticks: int, times: float) -> Row:
     )
 
 
+def filtered_search(share: str) -> Row:
+    ours, everyone = (Run(TICKWORK, f"search-{each}", 100 * K) for each in (share, "all"))
+    return against_itself(ours.workload, "ns a probe", ours, everyone, "unfiltered", 2)
+
+
 def ten_times(workload: str, n: int, unit: str, member: str = "figure") -> Row:
     """At ten times the size, against itself. A cost that grew as the square would be ten times as much for each."""
     name = f"cost-{workload.replace(':', '-')}" + ("" if member == "figure" else f"-{member}")
@@ -393,6 +398,9 @@ ROWS: tuple[Row, ...] = (
     against_getfield("config-read", faster(15)),
     against_getfield("config-prototype", None),
     *(ten_times(f"destroys-recorded:{module}", K, "ns a destroy") for module in ("pipes", "lua")),
+    *(filtered_search(share) for share in ("tenth", "hundredth")),
+    *(ten_times(f"search-{share}", 50 * K, "ns a probe") for share in ("tenth", "hundredth")),
+    two_threads(Run(PYTHON, "python-search", 100 * K, steps=20)),
     *(ten_times(f"nearest-{shape}", 10 * K, "ns a probe") for shape in ("diagonal", "ring")),
     ten_times("forget-ticks", 3 * K, "ns a kept tick"),
     ten_times("evicting-spawns", 2 * K, "ns a spawn"),

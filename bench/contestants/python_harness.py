@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 
 Report = Mapping[str, float | str]
 Workload = Callable[[int, int], Report]  # of entities and rounds
+ThreadedWorkload = Callable[[int, int, int], Report]  # and of threads
 DEFAULT_ROUNDS = 50
 
 
@@ -27,11 +28,16 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def run_contestant(workloads: Mapping[str, Workload]) -> None:
+def run_contestant(workloads: Mapping[str, Workload], threaded: Mapping[str, ThreadedWorkload] | None = None) -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("workload", choices=list(workloads))
+    parser.add_argument("workload", choices=[*workloads, *(threaded or {})])
     parser.add_argument("entities", type=positive)
-    parser.add_argument("threads", nargs="?", type=int, choices=[1])
+    parser.add_argument("threads", nargs="?", type=positive, default=1)
     parser.add_argument("rounds", nargs="?", type=positive, default=DEFAULT_ROUNDS)
     given = parser.parse_args()
-    print(json.dumps(workloads[given.workload](given.entities, given.rounds)))
+    if threaded and given.workload in threaded:
+        print(json.dumps(threaded[given.workload](given.entities, given.rounds, given.threads)))
+    elif given.threads == 1:
+        print(json.dumps(workloads[given.workload](given.entities, given.rounds)))
+    else:
+        parser.error(f"{given.workload} runs on one thread")

@@ -23,6 +23,7 @@ from python_rules import (
     motions,
     sky_for,
 )
+from python_search import search
 
 
 def world_of(columns: Columns, components: str) -> tw.World:
@@ -118,5 +119,6 @@ if __name__ == "__main__":
             "python-distances": distances,
             "python-wolf-sheep": run_wolf_sheep,
             "python-flocking": run_flocking,
-        }
+        },
+        {"python-search": search},
     )

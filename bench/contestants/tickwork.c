@@ -8,6 +8,7 @@
 #include "list_workloads.h"
 #include "network_workloads.h"
 #include "pipe_workloads.h"
+#include "search_workloads.h"
 #include "still_workloads.h"
 #include "timer_workloads.h"
 #include "tree_workloads.h"
@@ -425,6 +426,9 @@ int main(int argc, char **argv) {
                                     {"destroys-recorded:lua", run_recorded_destroys_lua},
                                     {"nearest-diagonal", run_nearest_diagonal},
                                     {"nearest-ring", run_nearest_ring},
+                                    {"search-all", run_search_all},
+                                    {"search-tenth", run_search_tenth},
+                                    {"search-hundredth", run_search_hundredth},
                                     {"forget-ticks", run_forget_ticks},
                                     {"evicting-spawns", run_evicting_spawns},
                                     {"log-hashes", run_log_hashes},

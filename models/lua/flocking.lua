@@ -1,20 +1,17 @@
--- Birds on a torus fly towards their neighbours, keep clear of the closest, and match their heading.
+-- Birds on a torus, one by one in a new random order each tick, fly towards their neighbours, keep clear of the
+-- closest, and match their heading.
 --
--- These are the rules of the Agents.jl framework comparison, at its small size, a column at a time. Three things
--- differ: all birds turn at once and then fly, where there they take turns in a random order; positions and
--- velocities are 32-bit floats, as the grid needs; and the weights are settings, not properties of each bird.
+-- These are the rules of the Agents.jl framework comparison, at its small size. The weights are settings, not
+-- properties of each bird, and the way to a neighbour is the short one, also across an edge.
 local tw = require "tickwork"
-
-local PATCH = 32 -- the side of a patch of sky
 
 local function set_up(w, settings)
   local side, count = settings.side, settings.birds
 
-  w:component("pos", "x:f32 y:f32")
-  w:component("vel", "x:f32 y:f32") -- of length 1
-  w:component("patch", "number:f32") -- sorting by it keeps neighbours together in memory, for large flocks
+  w:component("pos", "x:f64 y:f64")
+  w:component("vel", "x:f64 y:f64") -- of length 1
   w:resource("flock", "alignment:f64") -- near 0 if the birds fly every way, and 1 if all fly one way
-  w:table { name = "birds", components = "pos vel patch", sort_by = "patch.number", sort_every = 16 }
+  w:table { name = "birds", components = "pos vel" }
   w:grid { name = "sky", table = "birds", wrap = true, extent = { side, side } }
 
   local heading = w:randoms(count, 0) * (2 * math.pi)
@@ -23,27 +20,22 @@ local function set_up(w, settings)
     vel = { x = tw.cos(heading), y = tw.sin(heading) },
   })
 
-  w:system { name = "turn", reads = "pos sky", writes = "vel", run = function(b)
-    local near = b:within("sky", settings.sight, { skip_self = true })
-    local too_close = near.distance2:lt(settings.separation * settings.separation)
-
-    -- Along one axis: each neighbour pulls, pushes if it is too close, and lends its own velocity.
-    local function steered(velocity, offset)
-      local cohere = offset * settings.cohere
-      local separate = tw.where(too_close, offset * -settings.separate, 0)
-      local match = velocity:at(near.row) * settings.match
-      return velocity + near:mean(cohere + separate + match)
+  w:system { name = "fly", writes = "pos vel sky", run = function(b)
+    local sky, vx, vy = b:use_grid "sky", b.vel.x:list(), b.vel.y:list()
+    local cohere, separate, match = settings.cohere, settings.separate, settings.match
+    local too_close = settings.separation * settings.separation
+    for bird in b:select("pos:in", { shuffled = true }) do
+      local me, x, y, seen = bird:row(), 0, 0, 0
+      for other, distance2, dx, dy in sky:neighbours(me, settings.sight) do
+        local pull = distance2 < too_close and cohere - separate or cohere
+        x, y, seen = x + dx * pull + vx[other] * match, y + dy * pull + vy[other] * match, seen + 1
+      end
+      x, y = vx[me] + x / math.max(seen, 1), vy[me] + y / math.max(seen, 1)
+      local length = math.sqrt(x * x + y * y)
+      vx[me], vy[me] = x / length, y / length
+      sky:move(me, bird.pos.x + vx[me] * settings.speed, bird.pos.y + vy[me] * settings.speed)
     end
-
-    local x, y = steered(b.vel.x, near.dx), steered(b.vel.y, near.dy)
-    local length = tw.sqrt(x * x + y * y)
-    b.vel.x, b.vel.y = x / length, y / length
-  end }
-
-  w:system { name = "fly", reads = "vel", writes = "pos patch", run = function(b)
-    b.pos.x = tw.wrap(b.pos.x + b.vel.x * settings.speed, side)
-    b.pos.y = tw.wrap(b.pos.y + b.vel.y * settings.speed, side)
-    b.patch.number = b.pos.y // PATCH * (side // PATCH + 1) + b.pos.x // PATCH
+    b.vel.x, b.vel.y = vx, vy
   end }
 
   w:system { name = "measure", reads = "vel", writes = "flock", run = function(b)

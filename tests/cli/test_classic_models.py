@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import math
 import unittest
 from collections import Counter
@@ -108,25 +109,32 @@ class Flocking(ClassicTest):
     def test_one_hash(self):
         self.assert_one_hash()
 
-    def test_a_tick_is_what_the_rules_give_bird_by_bird(self):
-        self.simulate("--ticks", 0, sets=["side=20", "birds=100"])
-        birds = self.rows("birds", *self.FIELDS)
-        self.simulate("--ticks", 1, sets=["side=20", "birds=100", "speed=0.5"])
-        for bird, got in zip(birds, self.rows("birds", *self.FIELDS), strict=True):
-            pulls = []
-            for other in birds:
-                offset = complex(math.remainder(other[0] - bird[0], 20), math.remainder(other[1] - bird[1], 20))
-                if other is not bird and abs(offset) <= 5:
-                    pulls.append(0.03 * offset - 0.015 * offset * (abs(offset) < 1) + 0.05 * complex(*other[2:]))
-            velocity = complex(*bird[2:]) + sum(pulls) / max(len(pulls), 1)
-            velocity /= abs(velocity)
-            wanted = (
-                (bird[0] + velocity.real / 2) % 20,
-                (bird[1] + velocity.imag / 2) % 20,
-                velocity.real,
-                velocity.imag,
-            )
-            self.assertLess(math.dist(got, wanted), 1e-5)
+    def test_a_tick_is_what_the_rules_give_bird_by_bird_in_a_random_order(self):
+        start = [(0.25, 9, 1, 0), (19.75, 9.5, 0, 1), (3, 12.5, -0.6, 0.8), (4, 6, 0, -1), (12, 1, 0.8, 0.6)]
+
+        def after(order):
+            birds = list(start)
+            for i in order:
+                x, y, *heading = birds[i]
+                pulls = []
+                for other in birds[:i] + birds[i + 1 :]:
+                    offset = complex(math.remainder(other[0] - x, 20), math.remainder(other[1] - y, 20))
+                    if abs(offset) <= 5:
+                        pulls.append(0.03 * offset - 0.015 * offset * (abs(offset) < 1) + 0.05 * complex(*other[2:]))
+                velocity = (complex(*heading) + sum(pulls) / max(len(pulls), 1)) / 2
+                velocity /= abs(velocity)
+                birds[i] = ((x + velocity.real / 2) % 20, (y + velocity.imag / 2) % 20, velocity.real, velocity.imag)
+            return birds
+
+        outcomes = set()
+        for seed in range(3):
+            scene = [",".join(self.FIELDS), *start]
+            self.simulate("--ticks", 1, "--seed", seed, sets=["side=20", "birds=0", "speed=0.5"], birds=scene)
+            got = self.rows("birds", *self.FIELDS)
+            errors = [max(map(math.dist, got, after(order))) for order in itertools.permutations(range(len(start)))]
+            self.assertLess(min(errors), 1e-12)
+            outcomes.add(tuple(got))
+        self.assertGreater(len(outcomes), 1)
 
     def test_birds_line_up_only_if_they_see_each_other(self):
         def alignment(sight):
@@ -135,10 +143,6 @@ class Flocking(ClassicTest):
 
         self.assertGreater(alignment(5), 0.8)
         self.assertLess(alignment(0), 0.2)
-
-    def test_a_large_flock_has_one_hash_on_any_threads(self):
-        large = [self.path(), "--ticks", 2, "--set", "birds=70000", "--set", "side=1900"]
-        self.assertEqual(self.hash_of(*large, "--threads", 1), self.hash_of(*large, "--threads", 3))
 
 
 class Schelling(ClassicTest):

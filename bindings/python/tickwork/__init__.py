@@ -24,6 +24,7 @@ from .errors import (
     WrongTypeError,
 )
 from .files import File, FileTable, open_file
+from .grid import Grid, Neighbour
 from .groups import Groups
 from .handles import Handles
 from .lattice import Lattice
@@ -55,6 +56,7 @@ __all__ = [
     "FileError",
     "FileTable",
     "Groups",
+    "Grid",
     "Handles",
     "InvalidError",
     "KeptArrayError",
@@ -62,6 +64,7 @@ __all__ = [
     "LimitError",
     "List",
     "Lists",
+    "Neighbour",
     "Neighbours",
     "Network",
     "NotFoundError",
