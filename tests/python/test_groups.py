@@ -77,3 +77,23 @@ def test_what_has_no_right_answer_is_refused():
         ties.sum(0, [2**62] * 3)
     with pytest.raises(tw.Error, match="70000"):
         ties.move(everyone[0], 70000)
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_a_system_on_another_table_moves_people_and_sums_for_each_house(checked):
+    w, people, everyone, ties = town("entity@clear", 4, checked=checked)
+    w.component("means", "total:i64")
+    houses = w.table("houses", components="means")
+    first, second = w.spawn_many(houses, 2)
+    ties.move(everyone, first)
+
+    @w.system(tables="houses", looks_up="people:purse", writes="ties means")
+    def rehouse(c):
+        ties.move(everyone[2:], second)
+        c.means.total = ties.sum(c.entities(), c["people:purse.coins"])
+
+    w.step()
+    assert houses.means.total.tolist() == [1, 5]
+    second.destroy()
+    assert list(people.tie.to) == [first, first, None, None]
+    assert list(ties.list()) == [first]
