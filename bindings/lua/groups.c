@@ -324,7 +324,7 @@ static void push_object(lua_State *L, tw_lua_world *world, tw_groups *groups, co
                                        {"pick", groups_pick}, {"sum", groups_sum},         {"min", groups_min},
                                        {"max", groups_max},   {"move", groups_move},       {NULL, NULL}};
     const tw_groups_info *info = tw_groups_about(groups);
-    if (!info) tw_lua_check_status(L, world, tw_error_status(world->w));
+    if (!info) tw_lua_error(L, "%s", tw_error(world->w));
     Field *by;
     tw_lua_check_path(L, world, info->by, &by);
     if (by->holds_lua) tw_lua_error(L, "groups cannot go by %s, which holds Lua values; use a symbol", info->by);
