@@ -15,7 +15,8 @@ def any_nodes(edges: int, nodes: int, draw: int) -> Array:
     """By `scramble` of rules.h."""
     z = (np.arange(edges, dtype=np.uint32) + np.uint32(draw * 0x9E3779B9 % 2**32)) * np.uint32(0x85EBCA6B)
     z = (z ^ (z >> 15)) * np.uint32(0xC2B2AE35)
-    return ((z ^ (z >> 16)).astype(np.uint64) * np.uint64(nodes) >> np.uint64(32)).astype(np.int32)
+    rows: Array = ((z ^ (z >> 16)).astype(np.uint64) * np.uint64(nodes) >> np.uint64(32)).astype(np.int32)
+    return rows
 
 
 def network_sum(edges: int, rounds: int) -> Report:

@@ -68,7 +68,7 @@ static Run *run_at(const Adjacency *a, int64_t i) {
 static uint32_t roomy(uint32_t count) { return count + count / 2 + 2; }
 
 static void copy_entries(Adjacency *to, int64_t at, const Adjacency *from, int64_t first, int64_t count) {
-    if (!count) return;
+    if (!count || !from->nodes) return;
     memmove(to->nodes + at, from->nodes + first, (size_t)count * sizeof(tw_entity));
     memmove(to->edges + at, from->edges + first, (size_t)count * sizeof(tw_entity));
 }

@@ -278,7 +278,7 @@ class WorldNetworks(Part):
     def network(
         self, name: str, *, table: Table | str | None = None, components: Names = None, directed: bool = False
     ) -> Network:
-        """Defines a network over the entities of `table`, and a table `name` of its edges; or without that, finds one."""
+        """Defines a network over `table`, with a table `name` of its edges; or without `table`, finds one."""
         with self._core.between_ticks() as w:
             if table is not None:
                 members = {"table": name_of(table), "components": names(components), "directed": bool(directed)}
