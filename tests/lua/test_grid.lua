@@ -16,7 +16,8 @@ local function in_system(type, system)
     w:spawn("units", { pos = pos, team = { bits = row % 8 }, hidden = row % 9 == 0 or nil })
   end
   w:grid {
-    name = "field", table = "units", wrap = { true, false }, extent = { SIDE, 0 }, without = "hidden", layers = "team.bits",
+    name = "field", table = "units", wrap = { true, false }, extent = { SIDE, 0 },
+    without = "hidden", layers = "team.bits",
   }
   system.name = "look"
   w:system(system)

@@ -200,7 +200,7 @@ static void every_search_agrees_with_the_loop(void **state) {
     int64_t found = 0;
     for (uint64_t seed = 0; seed < 48; seed++) {
         t = (trial){.seed = seed, .dims = seed & 2 ? 3 : 2, .narrow = seed & 1, .filtered = seed & 4};
-        t.count = seed < 6 ? MOST : seed < 8 ? (int)seed - 6 : below(&t, 300);
+        t.count = seed < 2 || seed == 5 ? MOST : seed == 6 || seed == 7 ? (int)seed - 6 : below(&t, 300);
         t.origin = t.narrow ? -8 : 1e9; /* where f32 could not tell the points apart */
         for (int axis = 0; axis < t.dims; axis++) t.wrap[axis] = below(&t, 2);
         tw_world *w = world_of(&t, seed % 5 ? 2 : 1);

@@ -153,7 +153,7 @@ function Neighbours:each(probe) end
 ---@field k? integer only the k nearest, by distance
 ---@field box? number[] only the points whose offsets are at most this long on each axis
 
----@alias tw.Place integer|number[] a row of the grid's table, which then does not find itself; or a number for each axis
+---@alias tw.Place integer|number[] a row of the grid's table, which does not find itself; or a number for each axis
 ---@alias tw.Filter { mask: integer?, k: integer?, box: number[]? } as in tw.Probes
 
 ---A grid during one call of a system, to search from one place at a time.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import number
-from ._c import CData, Names, copy_of, descriptor, names, pointer, text
+from ._c import CData, Names, copy_of, descriptor, names, pointer
 from ._call import Call
 from ._casts import cast
 from ._core import Part
