@@ -24,7 +24,7 @@ from .errors import (
     WrongTypeError,
 )
 from .files import File, FileTable, open_file
-from .grid import Grid, Neighbour
+from .grid import Grid
 from .groups import Groups
 from .handles import Handles
 from .lattice import Lattice
@@ -64,7 +64,6 @@ __all__ = [
     "LimitError",
     "List",
     "Lists",
-    "Neighbour",
     "Neighbours",
     "Network",
     "NotFoundError",
