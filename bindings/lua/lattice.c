@@ -3,14 +3,12 @@
 
 #define LATTICE "tickwork.lattice"
 
-/* Its address marks the metatable, which is quicker to test than a name. */
+/* Its address starts each object, which is quicker to test than a metatable. No script can learn or forge it. */
 static const char lattice_mark = 0;
 
 LuaLattice *tw_lua_check_lattice_object(lua_State *L) {
     LuaLattice *self = lua_touserdata(L, 1);
-    if (!self || !lua_getmetatable(L, 1) || lua_rawgetp(L, -1, &lattice_mark) == LUA_TNIL)
-        tw_lua_refuse_self(L, LATTICE);
-    lua_pop(L, 2);
+    if (!self || lua_rawlen(L, 1) != sizeof *self || self->mark != &lattice_mark) tw_lua_refuse_self(L, LATTICE);
     tw_lua_check_open(L, self->world);
     if (self->world->call) tw_lua_check_batch(L, self->world->call);
     return self;
@@ -342,8 +340,6 @@ static void push_class(lua_State *L) {
                                        {"neighbours", lattice_neighbours},
                                        {NULL, NULL}};
     if (!tw_lua_new_class(L, LATTICE, (const luaL_Reg[]){{NULL, NULL}})) return;
-    lua_pushboolean(L, true);
-    lua_rawsetp(L, -2, &lattice_mark);
     luaL_newlib(L, methods);
     luaL_setfuncs(L, tw_lua_lattice_value_methods, 0);
     luaL_setfuncs(L, tw_lua_cells_methods, 0);
@@ -378,8 +374,8 @@ static int world_lattice(lua_State *L) {
     lua_getiuservalue(L, 1, TW_LUA_LAYOUTS);
     if (lua_rawgetp(L, -1, lattice) != LUA_TNIL) return 1;
     lua_pop(L, 1);
-    *(LuaLattice *)lua_newuserdatauv(L, sizeof(LuaLattice), LATTICE_VALUES) =
-        (LuaLattice){.world = world, .for_host = lattice, .shape = shape, .call = -1, .tally_call = -1};
+    *(LuaLattice *)lua_newuserdatauv(L, sizeof(LuaLattice), LATTICE_VALUES) = (LuaLattice){
+        .mark = &lattice_mark, .world = world, .for_host = lattice, .shape = shape, .call = -1, .tally_call = -1};
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, -2, LATTICE_WORLD);
     lua_newtable(L);

@@ -14,6 +14,7 @@ typedef struct Tally {
 
 /* A world has one for each lattice. It serves between ticks and in systems, under their declarations. */
 typedef struct LuaLattice {
+    const char *mark;
     tw_lua_world *world;
     tw_lattice *for_host;
     const tw_lattice_info *shape;

@@ -2,9 +2,10 @@
  * do. Rules make several for every entity, so the counts are kept here and not in a Lua table. */
 #include "lattice.h"
 
+/* A key's low bits come of its entity's slot, so the first place is seldom taken. */
 static Tally *find_tally(Tally *tallies, size_t room, uint32_t call, uint64_t key) {
-    size_t at = (size_t)(key * 0x9E3779B97F4A7C15u >> 32) & (room - 1);
-    while (tallies[at].call == call && tallies[at].key != key) at = (at + 1) & (room - 1);
+    size_t at = (size_t)key & (room - 1), step = (size_t)(key * 0x9E3779B97F4A7C15u >> 32) | 1;
+    while (tallies[at].call == call && tallies[at].key != key) at = (at + step) & (room - 1);
     return &tallies[at];
 }
 

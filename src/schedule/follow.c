@@ -48,7 +48,7 @@ static bool tell_values(const Module *module, const Binding *binding, const Enti
                            part->width);
             found[count++] = handles_of(table)[row];
         }
-        if (!module->desc.on_values(module->desc.state, table->info.table, count, found, values)) return false;
+        if (count && !module->desc.on_values(module->desc.state, table->info.table, count, found, values)) return false;
     }
     return true;
 }
