@@ -127,7 +127,7 @@ int64_t tw_lattice_members(const tw_lattice *l, tw_table table, tw_cell cell, in
                            int64_t room, tw_entity *out) {
     Listing listing = {begin_look(l, table, except), 0, out ? room : 0, out};
     look_around(&listing.look, cell, radius, list_wanted);
-    if (listing.count > listing.room && listing.room > 0) memset(out, 0, (size_t)room * sizeof *out);
+    if (out && room > 0 && listing.count > room) memset(out, 0, (size_t)room * sizeof *out);
     return listing.count;
 }
 
