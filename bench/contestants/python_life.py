@@ -10,7 +10,7 @@ from python_rules import SEED, Array, answer_of
 
 def first_generation(count: int) -> Array:
     side = max(math.isqrt(count), 3)
-    return np.random.default_rng(SEED).integers(3, size=(side, side), dtype=np.uint8) == 0
+    return np.asarray(np.random.default_rng(SEED).integers(3, size=(side, side), dtype=np.uint8) == 0)
 
 
 def answer_of_life(alive: Array) -> str:

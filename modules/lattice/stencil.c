@@ -4,7 +4,7 @@
  * a time. Either way a cell's terms are added in one order, whatever the tiles and vectors are. */
 #include "stencil.h"
 
-enum { TILE = 1024, BYTE_TILE = 8 * TILE, MAX_SHIFTS = 64, MAX_TERMS = 8, MIN_DIRECT = 64 };
+enum { TILE = 1024, BYTE_TILE = 8 * TILE, MAX_SHIFTS = 64, MAX_TERMS = 8, VECTOR = 32 };
 
 /* What the sums are kept in. Integers of 64 bits are summed as two halves, neither of which can overflow. */
 typedef enum Lane { BYTES, INTS, LONGS, LOW_HALVES, HIGH_HALVES, DOUBLES } Lane;
@@ -34,7 +34,8 @@ typedef struct Span {
 
 TW_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 TW_INLINE int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
-TW_INLINE int64_t modulo(int64_t at, int64_t size) { return at >= 0 && at < size ? at : (at % size + size) % size; }
+/* No offset is as large as the size. */
+TW_INLINE int64_t modulo(int64_t at, int64_t size) { return at < 0 ? at + size : at < size ? at : at - size; }
 
 /* Leaves out the offsets that reach no cell, or on a wrapped axis one that a smaller offset reaches. */
 TW_INLINE Span clip(Span span, int64_t size, bool wraps) {
@@ -50,7 +51,7 @@ TW_INLINE Span span_of_row(const Stencil *s, int64_t y, int64_t dy, int64_t dz) 
     return (Span){(-half_cells - shift) / 2, (half_cells - shift) / 2};
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signed-char-misuse): T is a type, and int8_t a number */
+/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signed-char-misuse,cert-str34-c): T is a type; i8 a number */
 #define LOAD(member, T, expression)                                                                                    \
     TW_FOR_ROWS (i, count) {                                                                                           \
         T v = ((const T *)s->values)[from + i];                                                                        \
@@ -140,7 +141,7 @@ TW_INLINE void add_terms(const Stencil *s, Tile *t) {
         ADD_TERMS(f64, double, double, AS_DOUBLE)
     }
 }
-/* NOLINTEND(bugprone-macro-parentheses,bugprone-signed-char-misuse) */
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-signed-char-misuse,cert-str34-c) */
 
 TW_INLINE size_t width_of(Lane lane) { return lane == BYTES ? 1 : lane == INTS ? 4 : 8; }
 
@@ -302,14 +303,18 @@ TW_INLINE tw_cell run(const Stencil *s, tw_cell first, tw_cell end, void *out) {
     Tile t;
     int64_t wide[TILE], width = s->shape->width;
     Lane lane = lane_for(s);
-    bool may_be_direct = (lane == BYTES || lane == DOUBLES) && width >= 2 * (int64_t)s->radius + MIN_DIRECT;
+    size_t out_width = tw_type_size(s->out_type);
+    /* The cells of a row that need no line, in whole vectors, since a loop's remainder is slow. */
+    int64_t inner = ((int64_t)s->radius + VECTOR - 1) / VECTOR * VECTOR,
+            inner_end = (width - s->radius) / VECTOR * VECTOR;
+    if ((lane != BYTES && lane != DOUBLES) || inner_end <= inner) inner_end = 0;
     for (t.first = first; t.first < end; t.first += t.count) {
-        t.x = t.first % width, t.y = t.first / width % s->shape->height, t.z = t.first / width / s->shape->height;
+        tw_cell row = (tw_cell)t.first / s->shape->width;
+        t.x = t.first - row * width, t.y = row % s->shape->height, t.z = row / s->shape->height;
         t.count = least(least(end - t.first, width - t.x), lane == BYTES ? BYTE_TILE : TILE);
-        t.out = (char *)out + (size_t)(t.first - first) * tw_type_size(s->out_type);
-        t.direct = may_be_direct && t.x >= s->radius && t.x < width - s->radius;
-        if (may_be_direct && t.x < width - s->radius)
-            t.count = least(t.count, (t.direct ? width - s->radius : s->radius) - t.x);
+        t.out = (char *)out + (size_t)(t.first - first) * out_width;
+        t.direct = t.x >= inner && t.x < inner_end;
+        if (t.x < inner_end) t.count = least(t.count, (t.direct ? inner_end : inner) - t.x);
         for (int half = 0; half <= (lane == LOW_HALVES); half++) {
             if (half) memcpy(wide, t.sums.i64, (size_t)t.count * sizeof *wide);
             sum_tile(s, &t, half ? HIGH_HALVES : lane);

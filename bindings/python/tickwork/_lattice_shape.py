@@ -92,7 +92,7 @@ class LatticeShape(Part):
 
     def cell(self, x: ArrayLike, y: ArrayLike = 0, z: ArrayLike = 0) -> Any:
         """The number of the cell. Past the end of an axis that does not wrap it is None, or -1 in an array."""
-        cells, inside = np.zeros((), np.int64), np.True_
+        cells, inside = np.zeros((), np.int64), np.ones((), bool)
         for given, size, wraps in zip((z, y, x), self._sizes[::-1], self._wraps[::-1], strict=True):
             at = cast("a coordinate", INT64, given)
             cells, inside = cells * size + at % size, inside & (wraps | ((at >= 0) & (at < size)))
