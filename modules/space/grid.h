@@ -54,6 +54,7 @@ typedef struct tw_grid_state {
 
 /* An element of an array of f32, or else of f64. */
 TW_INLINE double tw_real_at(bool narrow, const void *values, int64_t i) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each of a grid's axes has an array */
     return narrow ? ((const float *)values)[i] : ((const double *)values)[i];
 }
 

@@ -114,11 +114,13 @@ TW_INLINE void scan(seeker *s, const tw_kd_point *points, int32_t count, bool na
         rows[found] = p->row;
         found += counts & (sum <= s->limit2);
     }
+    /* NOLINTBEGIN(clang-analyzer-core.*): `found` rises by at most one for each that is written */
     if (s->k) {
         for (int32_t i = 0; i < found; i++) offer(s, distance2[i], rows[i]);
         return;
     }
     for (int32_t i = 0; found <= s->room - s->count && i < found; i++) s->out[s->count + i].row = rows[i];
+    /* NOLINTEND(clang-analyzer-core.*) */
     s->count += found;
 }
 

@@ -87,6 +87,7 @@ static bool copy_layers(tw_batch *b, tw_grid_state *g) {
 static tw_status build_cells(tw_batch *b, tw_index *index, const members *m, float *const room[3]) {
     tw_coordinates points = {{m->column[0], m->column[1], m->column[2]}};
     for (int axis = 0; m->row && axis < index->dims; axis++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each of a grid's axes has an array */
         for (int32_t i = 0; i < m->count; i++) room[axis][i] = points.at[axis][m->row[i]];
         points.at[axis] = room[axis];
     }

@@ -269,6 +269,6 @@ void tw_cells_list(const tw_search *s, int64_t first, int64_t end, int32_t *poin
     int64_t count = start[end] - start[first];
     float *distance2 = (float *)out->distance2 + start[first];
     memset(distance2, 0, (size_t)count * sizeof *distance2);
-    for (int axis = 0; axis < s->index->dims; axis++)
+    for (int axis = 0; axis < 3 && to.offset[axis]; axis++)
         finish_axis(to.offset[axis] + start[first], distance2, count, s->index->extent[axis]);
 }
