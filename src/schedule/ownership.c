@@ -49,6 +49,22 @@ static tw_status take_ownership(tw_world *w, const System *system, const Use *us
                 use->column->info.name, other, use->table->info.name, other);
 }
 
+static bool writes_follower_of(const System *system, const Column *column) {
+    EACH (Use *const, use, &system->plan.uses)
+        if ((*use)->module && (*use)->info.access == TW_WRITES && tw_lists_column(&(*use)->module->followed, column))
+            return true;
+    return false;
+}
+
+/* A module stores its changes in the columns that it follows, so its writer owns those too. */
+static tw_status take_followed(tw_world *w, const System *system, const Module *module, const System ***owners) {
+    EACH (Column *const, each, &module->followed) {
+        const System **owner = &owners[(*each)->table->info.table.id][(*each)->index];
+        if (*owner != system) TRY(take_ownership(w, system, &(Use){.table = (*each)->table, .column = *each}, owner));
+    }
+    return TW_OK;
+}
+
 tw_status tw_check_ownership(tw_world *w) {
     /* By table id and column, with the modules as table 0. */
     const System ***owners = PLAN_NEW(w, const System **, w->tables.count + 1);
@@ -59,9 +75,10 @@ tw_status tw_check_ownership(tw_world *w) {
         EACH (Use *, each, &(*system)->plan.uses) {
             const Use *use = *each;
             TRY(check_races(w, *system, use));
-            if (use->info.access != TW_WRITES) continue;
+            if (use->info.access != TW_WRITES || (use->column && writes_follower_of(*system, use->column))) continue;
             int32_t index = use->module ? use->module->index : use->info.column;
             TRY(take_ownership(w, *system, use, &owners[use->info.table.id][index]));
+            if (use->module) TRY(take_followed(w, *system, use->module, owners));
         }
     return TW_OK;
 }

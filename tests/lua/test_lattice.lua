@@ -96,7 +96,7 @@ expect.test("columns of entities, and writing the position", function()
   local a, z = w:spawn("sheep", at(0, 0)), w:spawn("sheep", at(1, 0))
   w:system { name = "swap", tables = "sheep", writes = "pos", run = function(b) b.pos.x = 1 - b.pos.x end }
   w:commit_point "swapped"
-  w:system { name = "look", tables = "sheep", writes = "map", run = function(b)
+  w:system { name = "look", tables = "sheep", writes = "map", takes_over = "swap", run = function(b)
     local flock = b:entities()
     expect.equal({ map:cell_of(flock):list(), map:count(flock, 1):list() }, { { 2, 1 }, { 1, 1 } })
     expect.equal(map:pick("sheep", flock, 1):list(), { z, a })
@@ -106,6 +106,8 @@ expect.test("columns of entities, and writing the position", function()
   end }
   w:step()
   expect.equal({ a.pos.x, a.pos.y, z.pos.x, z.pos.y }, { 2, 2, 3, 2 })
+  w:system { name = "drift", tables = "wolves", writes = "pos", run = function() end }
+  expect.error('"drift" writes pos.x, which "look" owns in "wolves"', w.step, w)
 end)
 
 expect.test("mistakes are refused by name", function()
