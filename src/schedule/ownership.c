@@ -75,7 +75,7 @@ tw_status tw_check_ownership(tw_world *w) {
         EACH (Use *, each, &(*system)->plan.uses) {
             const Use *use = *each;
             TRY(check_races(w, *system, use));
-            if (use->info.access != TW_WRITES || (use->column && writes_follower_of(*system, use->column))) continue;
+            if (use->info.access != TW_WRITES || writes_follower_of(*system, use->column)) continue;
             int32_t index = use->module ? use->module->index : use->info.column;
             TRY(take_ownership(w, *system, use, &owners[use->info.table.id][index]));
             if (use->module) TRY(take_followed(w, *system, use->module, owners));
