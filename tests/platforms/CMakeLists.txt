@@ -7,6 +7,7 @@ target_include_directories(same_bits PRIVATE . ../support)
 target_link_libraries(same_bits PRIVATE tickwork_models ${TICKWORK_PLATFORM_LIBRARY})
 if(TICKWORK_PLATFORM_LIBRARY STREQUAL tickwork)
   target_sources(same_bits PRIVATE kernel_checks.c)
+  target_include_directories(same_bits PRIVATE ../../src)
   target_compile_definitions(same_bits PRIVATE STATIC_LIBRARY)
 endif()
 # Beside the DLL, where Windows looks for it.

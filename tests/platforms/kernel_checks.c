@@ -1,7 +1,7 @@
 /* See checks.h. */
 #include "checks.h"
 
-#include "../../src/base/kernels.h"
+#include "base/kernels.h"
 #include "expect.h"
 
 enum { WORDS = 9, ROWS = 64 * WORDS, WIDEST = 12, BYTES = ROWS * WIDEST + PACK_SLACK, ROUNDS = 200 };
