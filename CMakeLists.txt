@@ -1,4 +1,4 @@
-# The library, and the parts that are built on it. docs/building.md lists the options and targets.
+# The library, and the parts that are built on it. docs/project/building.md lists the options and targets.
 cmake_minimum_required(VERSION 3.22)
 file(STRINGS include/tickwork/base.h version_line REGEX "define TW_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")

@@ -1,4 +1,4 @@
--- Run `luarocks --lua-version 5.4 make` in this folder. docs/lua.md lists what it needs.
+-- Run `luarocks --lua-version 5.4 make` in this folder. docs/reference/lua.md lists what it needs.
 rockspec_format = "3.0"
 package = "tickwork"
 version = "dev-1"

@@ -1,5 +1,5 @@
 -- A small plastics works. Its oil line is cut after 40 seconds, and rejoined after 70.
--- docs/factory.md says what each key means.
+-- docs/tutorials/factory.md says what each key means.
 return {
   model = "factory",
   ticks = 7200,

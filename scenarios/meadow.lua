@@ -1,5 +1,5 @@
 -- A meadow in balance: the food that falls each second feeds about 100,000 creatures.
--- docs/scenarios.md says what each key means.
+-- docs/tools/scenarios.md says what each key means.
 local side = 632.5
 
 return {

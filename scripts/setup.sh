@@ -133,7 +133,7 @@ name_packages() {
     done < <(wanted)
     echo "This needs your system's versions of these Debian packages: ${names[*]}" >&2
     if ((${#missing[@]})); then
-        echo "Not found: ${missing[*]}. docs/building.md has the package names for other systems." >&2
+        echo "Not found: ${missing[*]}. docs/project/building.md has the package names for other systems." >&2
         exit 1
     fi
 }
@@ -162,7 +162,7 @@ install_for_page_checks() {
         packages+=('chromium chromium|chromium-browser')
     fi
     if ((${#packages[@]})); then
-        is_debian || { echo "Not found: ${packages[*]%% *}. See docs/building.md." >&2 && exit 1; }
+        is_debian || { echo "Not found: ${packages[*]%% *}. See docs/project/building.md." >&2 && exit 1; }
         printf '%s\n' "${packages[@]}" | install_debian_packages
     fi
     [[ -d node_modules/typescript ]] || npm ci --include=dev "${NPM_QUIETLY[@]}" >&2

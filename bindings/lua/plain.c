@@ -1,4 +1,4 @@
-/* Plain Lua data as bytes that depend on nothing but the data. docs/files.md has the format.
+/* Plain Lua data as bytes that depend on nothing but the data. docs/reference/files.md has the format.
  *
  * Keys are written in order: booleans, integers, floats, strings, entities. Tables are numbered as they are first met,
  * and a later meeting writes the number, so sharing and cycles survive. A table that a system's variable holds too is

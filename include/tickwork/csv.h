@@ -1,4 +1,4 @@
-/* Tables as CSV. docs/csv.md says what is written and what can be read.
+/* Tables as CSV. docs/tools/csv.md says what is written and what can be read.
  *
  * A call that fails leaves a message in the world; none is sticky. */
 #ifndef TICKWORK_CSV_H

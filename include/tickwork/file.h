@@ -1,4 +1,4 @@
-/* Saves and recordings. docs/files.md has their format.
+/* Saves and recordings. docs/reference/files.md has their format.
  *
  * A call that fails leaves a message in the world that it was given, or that the file was opened with; none is sticky.
  * TW_ERR_IO is the system's refusal, and TW_ERR_DAMAGED a file that is not whole or not Tickwork's. */
@@ -86,7 +86,7 @@ typedef struct tw_load_state_desc {
  * that the file lacks takes its default, and a narrower type is widened. A table that the file lacks is emptied, unless
  * it is constant; that, and a resource that the file lacks, keep their values, but their handles become null. For
  * modules, see `migrate` in module.h. What the world has no room for is TW_ERR_MISMATCH, unless `allow_loss` names it.
- * docs/files.md has the rules for lists, enums and entities that have moved. */
+ * docs/reference/files.md has the rules for lists, enums and entities that have moved. */
 TW_API tw_status tw_load_state(tw_world *w, const tw_load_state_desc *desc);
 #define TW_LOAD_STATE(w, ...) tw_load_state(w, TW_DESC(tw_load_state_desc, __VA_ARGS__))
 /* Loads a save into the world. Given a recording, loads its first keyframe. */

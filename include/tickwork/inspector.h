@@ -1,4 +1,4 @@
-/* The inspector: a page in the browser that shows a world. docs/inspector.md describes it.
+/* The inspector: a page in the browser that shows a world. docs/tools/inspector.md describes it.
  *
  * It is a library of its own, tickwork_inspector, and tickwork.h does not include this. It listens on loopback with
  * threads of its own, but reads the world only while the host is inside tw_inspector_poll or tw_inspector_wait, and

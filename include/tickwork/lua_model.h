@@ -1,4 +1,4 @@
-/* Models in Lua, for a host. These are in the library tickwork_lua; docs/lua-guide.md says how to write one.
+/* Models in Lua, for a host. These are in the library tickwork_lua; docs/tutorials/lua-guide.md says how to write one.
  *
  *     tw_lua_model *herd = TW_LUA_MODEL_OPEN(.path = "herd.lua");
  *     if (herd && !herd->error) TW_LOAD_MODEL(w, .model = herd->model);

@@ -1,4 +1,4 @@
-/* Networks: entities joined by edges, which are the rows of a table. docs/networks.md has the rules.
+/* Networks: entities joined by edges, which are the rows of a table. docs/modules/networks.md has the rules.
  *
  * An edge is an entity with the fields edge.source and edge.target, and dies with either end. A pair may have several
  * edges, and each counts. An edge from a node to itself makes it its own neighbour, once. A node's neighbours come by

@@ -1,4 +1,4 @@
-// The answers of /api/map and /api/pipes, as typed arrays. docs/inspector-routes.md gives their layout.
+// The answers of /api/map and /api/pipes, as typed arrays. docs/reference/inspector-routes.md gives their layout.
 import { state } from "./state.js";
 
 /** @typedef {[number, number, number, number]} Box left, top, right and bottom, in the world's units */

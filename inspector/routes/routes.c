@@ -1,4 +1,4 @@
-/* Every route. docs/inspector-routes.md describes them. */
+/* Every route. docs/reference/inspector-routes.md describes them. */
 #include "handler.h"
 #include "map.h"
 #include "reading.h"

@@ -1,4 +1,4 @@
-/* The ecosystem's settings. docs/scenarios.md says what each means. */
+/* The ecosystem's settings. docs/tools/scenarios.md says what each means. */
 #ifndef ECOSYSTEM_KEYS_H
 #define ECOSYSTEM_KEYS_H
 

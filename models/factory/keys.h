@@ -1,4 +1,4 @@
-/* The factory's settings and limits. docs/factory.md says what each means. */
+/* The factory's settings and limits. docs/tutorials/factory.md says what each means. */
 #ifndef FACTORY_KEYS_H
 #define FACTORY_KEYS_H
 

@@ -1,4 +1,4 @@
-"""The tables of docs/api.md against the three APIs: they have every name, and none that does not exist."""
+"""The tables of docs/reference/api.md against the three APIs: they have every name, and none that does not exist."""
 
 import inspect
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TICKWORK_BUILD"])
-PAGE = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
 
 # What the page writes in front of a member of each class.
 LUA_RECEIVERS = {

@@ -10,7 +10,7 @@ from command import ROOT, CommandTest
 class Usage(CommandTest):
     def test_the_help_and_the_manual_list_the_same_flags(self):
         flags = set(re.findall(r"^  (--[\w-]+)", self.tickwork("--help").stdout, re.MULTILINE))
-        manual = (ROOT / "docs/command.md").read_text(encoding="utf-8")
+        manual = (ROOT / "docs/tools/command.md").read_text(encoding="utf-8")
         self.assertIn("--ticks", flags)
         self.assertEqual(flags, set(re.findall(r"^\| `(--[\w-]+)", manual, re.MULTILINE)))
 

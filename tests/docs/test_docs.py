@@ -1,4 +1,4 @@
-"""Compiles or runs every example in README.md and docs/, and follows their links. docs/testing.md has the rules.
+"""Compiles or runs every example in README.md and docs/, and follows their links. docs/project/testing.md has the rules.
 
 Each page is one test, with one scratch folder, in which its blocks run in order.
 """
@@ -20,7 +20,7 @@ sys.path.append(str(ROOT / "tests/cli"))
 import local_mpi  # noqa: E402
 
 BUILD = Path(os.environ["TICKWORK_BUILD"])
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 COMPILE = [os.environ["CC"], "-std=c17", "-O3", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", "-Iinclude"]
 LIBRARIES = ["build/libtickwork.a", "-lzstd", "-pthread", "-lm"]
 PYTHON_PACKAGE = BUILD.absolute() / "python" / "tickwork"

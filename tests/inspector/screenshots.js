@@ -1,5 +1,5 @@
 // node tests/inspector/screenshots.js FOLDER: every tab on the meadow, a recording and the factory.
-// docs/inspector.png is its meadow-systems.png, reduced to 256 colours.
+// docs/tools/inspector.png is its meadow-systems.png, reduced to 256 colours.
 import { mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { launch, openTab, pause, pickOnMap, press, tickwork, visit } from "./browser.js";

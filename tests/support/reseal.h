@@ -1,4 +1,4 @@
-/* Forging files, from the description in docs/files.md. */
+/* Forging files, from the description in docs/reference/files.md. */
 #ifndef TESTS_RESEAL_H
 #define TESTS_RESEAL_H
 

@@ -1,5 +1,5 @@
 ---@meta
--- A lattice's methods for whole columns of its cells, in a system or a query. docs/cells.md has the rules.
+-- A lattice's methods for whole columns of its cells, in a system or a query. docs/modules/cells.md has the rules.
 -- luacheck: no unused
 
 ---A column with a value for each cell, or the name of one.

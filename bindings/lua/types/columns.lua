@@ -1,5 +1,5 @@
 ---@meta
--- Columns: whole-table arithmetic and neighbour searches. docs/lua-columns.md has the rules.
+-- Columns: whole-table arithmetic and neighbour searches. docs/reference/lua-columns.md has the rules.
 -- luacheck: no unused
 
 ---@alias tw.ColumnType "i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"f32"|"f64"|"bool"|"entity"|"symbol"

@@ -1,5 +1,5 @@
 ---@meta
--- Moves, clones, lists and refs. docs/lua-entities.md has the rules.
+-- Moves, clones, lists and refs. docs/reference/lua-entities.md has the rules.
 -- luacheck: no unused
 
 ---A sequence of entities or rows, a list of entities, or a column of them.

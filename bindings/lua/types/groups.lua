@@ -1,5 +1,5 @@
 ---@meta
--- Groups: the rows that share the value of a field. docs/groups.md has the rules.
+-- Groups: the rows that share the value of a field. docs/modules/groups.md has the rules.
 -- luacheck: no unused
 
 ---A group is named by its value of the field. Given a column of them, a call gives a column.

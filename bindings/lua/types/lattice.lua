@@ -1,5 +1,5 @@
 ---@meta
--- Lattices. docs/lattices.md has the rules. Cells are numbered from 1, as rows are, and coordinates from 0.
+-- Lattices. docs/modules/lattices.md has the rules. Cells are numbered from 1, as rows are, and coordinates from 0.
 -- luacheck: no unused
 
 ---@alias tw.Stander tw.Entity|tw.Row

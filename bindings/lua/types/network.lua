@@ -1,5 +1,5 @@
 ---@meta
--- Networks. docs/networks.md has the rules. Given one entity, a method returns one value; given many, a column.
+-- Networks. docs/modules/networks.md has the rules. Given one entity, a method returns one value; given many, a column.
 -- luacheck: no unused
 
 ---@alias tw.Nodes tw.Entity|tw.Row|tw.Entity[]|tw.Column

@@ -1,5 +1,5 @@
 ---@meta
--- Pipe networks. docs/pipes.md has the rules. Amounts are integers, of which `unit` make 1.
+-- Pipe networks. docs/modules/pipes.md has the rules. Amounts are integers, of which `unit` make 1.
 -- luacheck: no unused
 
 ---@alias tw.BoxOwner tw.Entity|tw.Row

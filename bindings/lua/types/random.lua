@@ -1,5 +1,5 @@
 ---@meta
--- Distributions, shuffles and samples. docs/random.md has the rules.
+-- Distributions, shuffles and samples. docs/concepts/random.md has the rules.
 -- luacheck: no unused
 
 ---By default the batch's rows. A count, or a column of entities or keys, gives a column; an entity, one value.

@@ -1,5 +1,5 @@
 ---@meta
--- Timers, which wake entities at later ticks. docs/timers.md has the rules.
+-- Timers, which wake entities at later ticks. docs/modules/timers.md has the rules.
 -- luacheck: no unused
 
 ---@alias tw.Sleepers tw.Entity|tw.Row|tw.Entity[]|tw.Column

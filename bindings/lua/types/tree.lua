@@ -1,5 +1,5 @@
 ---@meta
--- Trees and transforms. docs/trees.md has the rules.
+-- Trees and transforms. docs/modules/trees.md has the rules.
 -- luacheck: no unused
 
 ---@alias tw.Node tw.Entity|tw.Row

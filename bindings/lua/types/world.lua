@@ -1,5 +1,5 @@
 ---@meta tickwork
--- Worlds, systems, rows and entities. docs/lua.md has the rules.
+-- Worlds, systems, rows and entities. docs/reference/lua.md has the rules.
 -- luacheck: no unused
 
 ---By component, `{ pos = { x = 1 }, hungry = true }`, or by field, `{ ["pos.x"] = 1 }`.
