@@ -1,4 +1,4 @@
-# The short way to CMake, the tests and the linters. `make help` lists the targets; docs/project/building.md has the rest.
+# The short way to CMake, the tests and the linters. `make help` lists the targets. See docs/project/building.md.
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 MAKEFLAGS += --no-print-directory
 export JOBS SETUP SINCE

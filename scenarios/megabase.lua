@@ -1,5 +1,5 @@
 -- A generated factory: `across` times `down` plastics works, of 176 boxes each. The works of a row share a water main.
--- Every other row loses its oil after 20 seconds, and has it back after 40. docs/tutorials/factory.md says what each key means.
+-- Every other row loses its oil after 20 seconds, and has it back after 40. See docs/tutorials/factory.md.
 local across, down = 20, 50
 
 local works = {

@@ -75,6 +75,7 @@ matplotlib matplotlib-base
 tqdm
 numba
 networkx
+scipy
 mesa>=3.3,<3.4
 ruff==0.16.* ruff=0.16
 mypy==2.3.* mypy=2.3

@@ -1,4 +1,4 @@
-/* A config: typed, cached reads of values that live elsewhere, such as in Lua tables. docs/concepts/config.md is the guide.
+/* A config: typed, cached reads of values that live elsewhere, such as in Lua tables. See docs/concepts/config.md.
  *
  * One header lists the keys, a line each:
  *

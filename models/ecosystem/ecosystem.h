@@ -1,4 +1,4 @@
-/* The ecosystem: creatures that wander a torus, eat, split and starve. docs/tutorials/ecosystem.md has its rules and settings. */
+/* The ecosystem: creatures that wander a torus, eat, split and starve. See docs/tutorials/ecosystem.md. */
 #ifndef ECOSYSTEM_H
 #define ECOSYSTEM_H
 

@@ -1,4 +1,4 @@
-/* The factory: wells, pumps, pipes and machines on a map of text. docs/tutorials/factory.md has its rules and settings. */
+/* The factory: wells, pumps, pipes and machines on a map of text. See docs/tutorials/factory.md. */
 #ifndef FACTORY_H
 #define FACTORY_H
 

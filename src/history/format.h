@@ -1,4 +1,4 @@
-/* The layout of saves and recordings, which docs/reference/files.md describes, and the two ends that write and read it. */
+/* The layout of saves and recordings (docs/reference/files.md), and the two ends that write and read it. */
 #ifndef TW_FORMAT_H
 #define TW_FORMAT_H
 

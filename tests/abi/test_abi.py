@@ -1,7 +1,7 @@
 """Notices a change to the API. Run as a script, by `make baseline`, this makes today's API the baseline.
 
-A break is allowed, but not in silence: the baseline takes a changed ABI only under a higher TW_ABI_VERSION than the last
-release's, and the loss of a released name only once CHANGELOG.md speaks of it.
+A break is allowed, but not in silence: the baseline takes a changed ABI only under a higher TW_ABI_VERSION than the
+last release's, and the loss of a released name only once CHANGELOG.md speaks of it.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Compiles or runs every example in README.md and docs/, and follows their links. docs/project/testing.md has the rules.
+"""Compiles or runs every example in README.md and docs/, and follows their links. See docs/project/testing.md.
 
 Each page is one test, with one scratch folder, in which its blocks run in order.
 """

@@ -19,7 +19,7 @@
     void tw_py_fold_##suffix(tw_fold fold, int64_t probes, const int64_t *start, const T *entries, double empty,       \
                              double *out) {                                                                            \
         switch (fold) {                                                                                                \
-        default: FOLD(double, total + value) break;                                                                \
+        default: FOLD(double, total + value) break;                                                                    \
         case TW_MIN: FOLD(double, isnan(value) ? value : value < total ? value : total) break;                         \
         case TW_MAX: FOLD(double, isnan(value) ? value : value > total ? value : total) break;                         \
         }                                                                                                              \
