@@ -84,6 +84,11 @@ int tw_lua_push_cell(lua_State *L, tw_cell cell) {
     return 1;
 }
 
+void tw_lua_refuse_coordinates(lua_State *L, int last) {
+    if (lua_type(L, last + 1) == LUA_TNUMBER)
+        tw_lua_error(L, "there are too many numbers: a cell is one number, so give it as lattice:cell(x, y)");
+}
+
 int32_t tw_lua_optional_radius(lua_State *L, int index, int32_t otherwise) {
     return lua_isnoneornil(L, index) ? otherwise : (int32_t)tw_lua_check_integer(L, index, "the radius", 0, INT32_MAX);
 }
@@ -112,6 +117,7 @@ static int lattice_coordinates(lua_State *L) {
 
 static int lattice_distance(lua_State *L) {
     const LuaLattice *self = tw_lua_check_lattice_object(L);
+    tw_lua_refuse_coordinates(L, 3);
     tw_cell from = tw_lua_check_cell(L, 2);
     lua_pushinteger(L, tw_lattice_distance(self->for_host, from, tw_lua_check_cell(L, 3)));
     return 1;
@@ -119,6 +125,7 @@ static int lattice_distance(lua_State *L) {
 
 static int lattice_around(lua_State *L) {
     const LuaLattice *self = tw_lua_check_lattice_object(L);
+    tw_lua_refuse_coordinates(L, 3);
     tw_cell cell = tw_lua_check_cell(L, 2), few[64], *cells = few;
     int32_t radius = tw_lua_optional_radius(L, 3, 1);
     int64_t count = tw_lattice_around(self->for_host, cell, radius, 64, few);
@@ -136,6 +143,7 @@ static int lattice_around(lua_State *L) {
 
 static int lattice_random_around(lua_State *L) {
     LuaLattice *self = tw_lua_check_lattice_object(L);
+    tw_lua_refuse_coordinates(L, 3);
     tw_entity entity;
     tw_cell cell = tw_lua_check_lattice_place(L, self, 2, &entity);
     int32_t radius = tw_lua_optional_radius(L, 3, 1);
@@ -201,6 +209,7 @@ static int lattice_move(lua_State *L) {
     LuaLattice *self = tw_lua_check_lattice_object(L);
     tw_lattice *lattice = to_write(L, self);
     Many many;
+    tw_lua_refuse_coordinates(L, 3);
     lua_settop(L, 3);
     if (!test_many(L, 2, &many)) {
         tw_entity entity = check_entity(L, self, 2);
@@ -257,6 +266,7 @@ static Question check_question(lua_State *L, int32_t radius) {
         q.table = tw_lua_check_lattice_table(L, q.self, 2);
         q.at++;
     }
+    tw_lua_refuse_coordinates(L, q.at + 1);
     q.radius = tw_lua_optional_radius(L, q.at + 1, radius);
     return q;
 }

@@ -46,6 +46,8 @@ tw_cell tw_lua_check_lattice_place(lua_State *L, LuaLattice *self, int index, tw
 tw_cell tw_lua_check_cell(lua_State *L, int index);
 /* nil for TW_NO_CELL. Returns 1. */
 int tw_lua_push_cell(lua_State *L, tw_cell cell);
+/* Raises if a number follows the last argument, as when x and y are given for a cell. */
+void tw_lua_refuse_coordinates(lua_State *L, int last);
 int32_t tw_lua_optional_radius(lua_State *L, int index, int32_t otherwise);
 /* The one of its tables that the value names. */
 tw_table tw_lua_check_lattice_table(lua_State *L, const LuaLattice *self, int index);

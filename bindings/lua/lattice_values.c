@@ -78,6 +78,7 @@ static Place place_of_cell(lua_State *L, const LuaLattice *self, const Named *na
 
 static int lattice_get(lua_State *L) {
     const LuaLattice *self = tw_lua_check_lattice_object(L);
+    tw_lua_refuse_coordinates(L, 3);
     const tw_cell cell = tw_lua_check_cell(L, 3);
     Named *named = check_named(L, self);
     if (self->world->call) {
@@ -92,6 +93,7 @@ static int lattice_get(lua_State *L) {
 
 static int lattice_set(lua_State *L) {
     const LuaLattice *self = tw_lua_check_lattice_object(L);
+    tw_lua_refuse_coordinates(L, 4);
     lua_settop(L, 4);
     const tw_cell cell = tw_lua_check_cell(L, 3);
     Named *named = check_named(L, self);
@@ -128,6 +130,7 @@ static bool may_stand_with(const LuaLattice *self, const Named *named) {
 
 static Area check_area(lua_State *L, int at) {
     LuaLattice *self = tw_lua_check_lattice_object(L);
+    tw_lua_refuse_coordinates(L, at + 1);
     Area area = {.world = self->world, .lattice = tw_lua_lattice_to_read(L, self)};
     area.cell = tw_lua_check_lattice_place(L, self, at, &area.except);
     area.radius = tw_lua_optional_radius(L, at + 1, 0);

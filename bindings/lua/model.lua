@@ -67,7 +67,7 @@ function globals.require(name)
   return required_files[name]
 end
 
-function tickwork.world() error("a model makes no world: its set_up is given one", 2) end
+function tickwork.world() error("a model makes no world: its set_up is given one; see the Lua guide", 2) end
 
 -- The world belongs to the host, and so do its files and its clock.
 local function withhold_methods(methods)

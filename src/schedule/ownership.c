@@ -49,11 +49,20 @@ static tw_status take_ownership(tw_world *w, const System *system, const Use *us
                 use->column->info.name, other, use->table->info.name, other);
 }
 
-static bool writes_follower_of(const System *system, const Column *column) {
-    EACH (Use *const, use, &system->plan.uses)
-        if ((*use)->module && (*use)->info.access == TW_WRITES && tw_lists_column(&(*use)->module->followed, column))
-            return true;
-    return false;
+/* A module's changes reach the columns that it follows at the commit. A direct write to those before then would start
+ * from old values, and one of the two changes would be lost. */
+static tw_status check_followed(tw_world *w, int64_t at, const Module *module) {
+    System *const *order = w->schedule->plan.order.items;
+    int64_t first = at;
+    while (first && order[first - 1]->desc.kind != TW_COMMIT_POINT) first--;
+    for (int64_t i = first; i < w->schedule->plan.order.count && order[i]->desc.kind != TW_COMMIT_POINT; i++)
+        EACH (Column *const, column, &module->followed)
+            if (writes(order[i], *column))
+                return FAIL(w, TW_ERR_OWNERSHIP,
+                            "system \"%s\" writes \"%s\", which stores %s at the commit, and \"%s\" writes that column "
+                            "itself; do each in a system of its own, with a commit point between them",
+                            order[at]->desc.name, module->desc.name, (*column)->info.name, order[i]->desc.name);
+    return TW_OK;
 }
 
 /* A module stores its changes in the columns that it follows, so its writer owns those too. */
@@ -75,7 +84,9 @@ tw_status tw_check_ownership(tw_world *w) {
         EACH (Use *, each, &(*system)->plan.uses) {
             const Use *use = *each;
             TRY(check_races(w, *system, use));
-            if (use->info.access != TW_WRITES || writes_follower_of(*system, use->column)) continue;
+            if (use->info.access != TW_WRITES) continue;
+            if (use->module && use->module->followed.count)
+                TRY(check_followed(w, system - w->schedule->plan.order.items, use->module));
             int32_t index = use->module ? use->module->index : use->info.column;
             TRY(take_ownership(w, *system, use, &owners[use->info.table.id][index]));
             if (use->module) TRY(take_followed(w, *system, use->module, owners));

@@ -106,6 +106,7 @@ expect.test("columns of entities, and writing the position", function()
   end }
   w:step()
   expect.equal({ a.pos.x, a.pos.y, z.pos.x, z.pos.y }, { 2, 2, 3, 2 })
+  w:commit_point "looked"
   w:system { name = "drift", tables = "wolves", writes = "pos", run = function() end }
   expect.error('"drift" writes pos.x, which "look" owns in "wolves"', w.step, w)
 end)
@@ -154,4 +155,27 @@ expect.test("a system needs its declarations, and cannot destroy cells", functio
     w:system(system)
     expect.error(phrase, w.step, w)
   end
+end)
+
+expect.test("moves and writes to the position need a commit between them", function()
+  for _, writes in ipairs { { "map", "pos.x" }, { "pos.x", "map" }, { "map pos" } } do
+    local w = meadow(true)
+    for i, names in ipairs(writes) do
+      w:system { name = "s" .. i, tables = "sheep", writes = names, takes_over = i > 1 and "s1" or nil,
+        run = function() end }
+    end
+    expect.error("with a commit point between them", w.step, w)
+  end
+end)
+
+expect.test("coordinates are not taken for a cell", function()
+  local w, map = meadow(true)
+  local ewe = w:spawn("sheep", at(0, 0))
+  expect.error("cell(x, y)", map.move, map, ewe, 2, 1)
+  expect.error("cell(x, y)", map.get, map, "grass.height", 2, 1)
+  expect.error("cell(x, y)", map.set, map, "grass.height", 2, 1, 9)
+  expect.error("cell(x, y)", map.distance, map, 1, 1, 2, 2)
+  expect.error("cell(x, y)", map.around, map, 2, 1, 1)
+  expect.error("cell(x, y)", map.count, map, "sheep", 2, 1, 1)
+  expect.equal(map:cell_of(ewe), 1)
 end)
