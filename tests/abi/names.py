@@ -28,6 +28,8 @@ def python_parameters():
             parameters = [each for each in inspect.signature(thing).parameters.values() if each.name != "self"]
             for place, each in enumerate(parameters):
                 yield f"{name}({each.name}=)" if each.kind == each.KEYWORD_ONLY else f"{name}({place}: {each.name})"
+                if unpacked := re.fullmatch(r"Unpack\[(\w+)\]", str(each.annotation)):
+                    yield from (f"{name}({key}=)" for key in thing.__globals__[unpacked[1]].__annotations__)
 
 
 def flags():
