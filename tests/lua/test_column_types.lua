@@ -12,7 +12,8 @@ expect.test("every annotation has its function, and every method of columns and 
   w:grid { name = "grid", table = "points" }
   w:system { name = "look", reads = "pos grid", run = function(b)
     local near = b:within("grid", 1)
-    classes = { tw = tw, World = w, Batch = methods_of(b), Column = methods_of(b.pos.x), Neighbours = methods_of(near) }
+    classes = { tw = tw, World = w, Batch = methods_of(b), Column = methods_of(b.pos.x), Neighbours = methods_of(near),
+      Grid = b:use_grid "grid" }
   end }
   w:step(1)
   local annotated = {}

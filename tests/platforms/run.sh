@@ -38,7 +38,7 @@ build() {
     gcc | clang) options=(-DCMAKE_C_COMPILER="$target") ;;
     plain) # takes the paths for compilers without GNU extensions
         options=(-DCMAKE_C_COMPILER=clang)
-        flags+=' -fgnuc-version=0 -DXXH_VECTOR=0 -Wno-literal-range' # the last two are for xxHash's and glibc's headers
+        flags+=' -fgnuc-version=0 -DXXH_VECTOR=0 -Wno-literal-range -U__OPTIMIZE__' # the rest: for xxHash and glibc
         ;;
     aarch64) build_zstd aarch64 'aarch64-linux-gnu-gcc -fPIC' aarch64-linux-gnu-ar ;;
     windows) build_zstd windows x86_64-w64-mingw32-gcc-win32 x86_64-w64-mingw32-ar ;;
