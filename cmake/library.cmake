@@ -45,6 +45,8 @@ target_include_directories(tickwork_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR}
 target_link_libraries(tickwork_objects PRIVATE tickwork_headers Threads::Threads)
 set_target_properties(tickwork_objects PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(tickwork_objects PRIVATE TW_BUILDING_LIBRARY $<$<BOOL:${MINGW}>:__USE_MINGW_ANSI_STDIO=1>)
+# MinGW's own sqrt, which an unoptimised build would call, works on the x87 and so rounds twice.
+target_compile_definitions(tickwork_objects PRIVATE $<$<BOOL:${MINGW}>:sqrt=__builtin_sqrt>)
 # Lets a public function be inlined into its neighbours, as it would be in a program.
 target_compile_options(tickwork_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 

@@ -118,14 +118,17 @@ typedef struct tw_module_desc {
 TW_API tw_status tw_define_module(tw_world *w, const tw_module_desc *desc);
 #define TW_MODULE(w, ...) tw_define_module(w, TW_DESC(tw_module_desc, __VA_ARGS__))
 
+/* The module's state between ticks, refreshed if it is derived. NULL, with an error, for a wrong name or kind. */
+TW_API void *tw_find_module(tw_world *w, const char *name, const char *kind);
+
 /* Clones distinct entities together, into `clones`: all or none. Where an entity field or list of a clone refers to one
  * of the originals, it gets that one's clone. TW_ERR_FULL if a table has no room without evicting. Between ticks. */
 TW_API tw_status tw_clone_group(tw_world *w, int64_t count, const tw_entity *originals, tw_entity *clones);
 
 /* ---- For a module that follows fields ---- */
 
-/* Tells such modules of what the host has changed, if anything. Steps and queries do so too. In those it does nothing.
- */
+/* Tells such modules of what the host has changed, if anything. Steps and queries do so too, and in them it does
+ * nothing. */
 TW_API tw_status tw_catch_up(tw_world *w);
 /* Only in `on_stage`, before or after a commit: writes structs of `follows`, and skips the entities that have no row.
  */

@@ -45,23 +45,12 @@ tw_status tw_attach_config(tw_world *w, tw_config *c) {
                      .load = load, .migrate = migrate);
 }
 
-typedef struct Search {
-    const char *name;
-    const Store *found;
-} Search;
-
-static void look(tw_batch *b) {
-    Search *search = b->context;
-    search->found = tw_read_module(b, search->name, KIND);
-}
-
 tw_config *tw_find_config(tw_world *w, const char *name) {
-    Search search = {.name = name};
+    Store *store = NULL;
     const tw_module_info *module;
     for (int32_t i = 0; name && (module = tw_module_at(w, i)); i++)
-        if (strcmp(module->name, name) == 0 && strcmp(module->kind, KIND) == 0)
-            TW_QUERY(w, .run = look, .context = &search);
-    return search.found ? &search.found->config.store->config : NULL;
+        if (strcmp(module->name, name) == 0 && strcmp(module->kind, KIND) == 0) store = tw_find_module(w, name, KIND);
+    return store ? &store->config : NULL;
 }
 
 const tw_config *tw_read_config(tw_batch *b, const char *name) {

@@ -125,21 +125,9 @@ tw_groups *tw_write_groups(tw_batch *b, const char *name) {
     return &module->for_writer;
 }
 
-typedef struct Search {
-    const char *name;
-    const tw_groups *found;
-} Search;
-
-static void look(tw_batch *b) {
-    Search *search = b->context;
-    search->found = tw_read_groups(b, search->name);
-}
-
-/* Reading a derived module refreshes it. */
 tw_groups *tw_find_groups(tw_world *w, const char *name) {
-    Search search = {.name = name};
-    TW_QUERY(w, .run = look, .context = &search);
-    return search.found ? &search.found->module->for_host : NULL;
+    Module *module = tw_find_module(w, name, TW_GROUPS_KIND);
+    return module ? &module->for_host : NULL;
 }
 
 const Index *tw_groups_index(const tw_groups *g) {

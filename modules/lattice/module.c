@@ -165,18 +165,7 @@ tw_lattice *tw_write_lattice(tw_batch *b, const char *name) {
     return &s->for_writer;
 }
 
-typedef struct Search {
-    const char *name;
-    const Lattice *found;
-} Search;
-
-static void look(tw_batch *b) {
-    Search *search = b->context;
-    search->found = tw_read_module(b, search->name, TW_LATTICE_KIND);
-}
-
 tw_lattice *tw_find_lattice(tw_world *w, const char *name) {
-    Search search = {.name = name};
-    TW_QUERY(w, .run = look, .context = &search);
-    return search.found ? &search.found->for_host.state->for_host : NULL;
+    Lattice *s = tw_find_module(w, name, TW_LATTICE_KIND);
+    return s ? &s->for_host : NULL;
 }

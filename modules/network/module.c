@@ -110,23 +110,14 @@ tw_network *tw_write_network(tw_batch *b, const char *name) {
     return g->for_systems;
 }
 
-typedef struct Search {
-    const char *name;
-    const tw_network *found;
-} Search;
-
-static void look(tw_batch *b) {
-    Search *search = b->context;
-    search->found = tw_read_network(b, search->name);
-}
-
 tw_network *tw_find_network(tw_world *w, const char *name) {
-    Search search = {.name = name};
-    TW_QUERY(w, .run = look, .context = &search);
-    return search.found ? search.found->graph->for_host : NULL;
+    Graph *g = tw_find_module(w, name, TW_NETWORK_KIND);
+    return g ? g->for_host : NULL;
 }
 
-tw_status tw_graph_catch_up(Graph *g) { return TW_QUERY(g->world, .run = look, .context = &(Search){.name = g->name}); }
+tw_status tw_graph_catch_up(Graph *g) {
+    return tw_find_module(g->world, g->name, TW_NETWORK_KIND) ? TW_OK : tw_error_status(g->world);
+}
 
 const tw_network *tw_network_reversed(const tw_network *n) { return n ? n->reversed : NULL; }
 

@@ -86,18 +86,7 @@ tw_pipes *tw_write_pipes(tw_batch *b, const char *name) {
     return &module->for_writer;
 }
 
-typedef struct Search {
-    const char *name;
-    const tw_pipes *found;
-} Search;
-
-static void look(tw_batch *b) {
-    Search *search = b->context;
-    search->found = tw_read_pipes(b, search->name);
-}
-
 tw_pipes *tw_find_pipes(tw_world *w, const char *name) {
-    Search search = {.name = name};
-    TW_QUERY(w, .run = look, .context = &search);
-    return search.found ? &search.found->module->for_host : NULL;
+    Module *module = tw_find_module(w, name, TW_PIPES_KIND);
+    return module ? &module->for_host : NULL;
 }

@@ -241,18 +241,7 @@ tw_timers *tw_write_timers(tw_batch *b, const char *name) {
     return &module->for_writer;
 }
 
-typedef struct Search {
-    const char *name;
-    const tw_timers *found;
-} Search;
-
-static void look(tw_batch *b) {
-    Search *search = b->context;
-    search->found = tw_read_timers(b, search->name);
-}
-
 tw_timers *tw_find_timers(tw_world *w, const char *name) {
-    Search search = {.name = name};
-    TW_QUERY(w, .run = look, .context = &search);
-    return search.found ? &search.found->module->for_host : NULL;
+    Module *module = tw_find_module(w, name, TW_TIMERS_KIND);
+    return module ? &module->for_host : NULL;
 }

@@ -290,6 +290,22 @@ const void *tw_read_module(tw_batch *b, const char *name, const char *kind) {
 }
 void *tw_write_module(tw_batch *b, const char *name, const char *kind) { return lend_module(b, name, kind, TW_WRITES); }
 
+typedef struct Search {
+    const char *name, *kind;
+    void *found;
+} Search;
+
+static void look(tw_batch *b) {
+    Search *search = b->context;
+    search->found = lend_module(b, search->name, search->kind, TW_READS);
+}
+
+void *tw_find_module(tw_world *w, const char *name, const char *kind) {
+    Search search = {name, kind, NULL};
+    TW_QUERY(w, .run = look, .context = &search);
+    return search.found;
+}
+
 uint64_t tw_table_version(tw_batch *b, const char *name) {
     const Table *table = tw_need_known_table(b, tw_name_of(name));
     return table ? table->version : 0;

@@ -216,6 +216,7 @@ def test_mistakes_are_refused():
     assert w.lattice("land").shape == (5, 7) and grid.cell(7, 0) is None
     for kind, words, call in [
         (tw.InvalidError, "outside", lambda: grid.move(sheep, (7, 0))),
+        (tw.WrongTypeError, "outside", lambda: grid.move(sheep, grid.cell(7, 0))),
         (tw.InvalidError, "no cell 35", lambda: grid.count(at=[0, 35])),
         (tw.InvalidError, "not among", lambda: grid.count("land", at=0)),
         (tw.InvalidError, "radius", lambda: grid.count(at=0, radius=-1)),

@@ -168,6 +168,8 @@ class LatticeShape(Part):
                 handles = pointer(askers, "tw_entity *")
                 lib.tw_lattice_cell_of_many(lattice, len(askers), handles, pointer(cells, "tw_cell *"))
             return Places(cells, askers, isinstance(at, Entity))
+        if at is None:
+            raise WrongTypeError("the cell is None, as it is outside the lattice or when none is empty; test it first")
         if isinstance(at, tuple) and not 1 <= len(at) <= 3:
             raise InvalidError("a tuple is the coordinates of a cell; give several cells as a list or an array")
         number = self.cell(*at) if isinstance(at, tuple) else at
