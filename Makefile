@@ -62,8 +62,9 @@ check-pythons: ## the package's tests under the oldest and the newest Python
 	@scripts/setup.sh tests
 	@cmake --preset gcc $(WITH_PYTHON) >/dev/null
 	@cmake --build build/gcc --parallel $(JOBS)
-	@for python in python3.10 python3.14; do \
-		scripts/setup.sh $$python && tests/python/run_under.sh .tools-$$python/bin/python build/gcc || exit; done
+	@scripts/setup.sh python3.10
+	@scripts/setup.sh python3.14
+	@printf '%s\n' 3.10 3.14 | xargs -P $(JOBS) -I @ tests/python/run_under.sh .tools-python@/bin/python build/gcc
 
 bench: ## the benchmark; ONLY=regex picks rows, and a whole run rewrites docs/performance.md
 	@scripts/setup.sh tests
