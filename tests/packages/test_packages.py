@@ -25,7 +25,8 @@ def hash_of(command, scenario):
 
 
 def links_shared(program):
-    return re.search(r"NEEDED +libtickwork\.so\.1\n", run("objdump", "-p", program)) is not None
+    abi = re.search(r"define TW_ABI_VERSION (\d+)", (ROOT / "include/tickwork/base.h").read_text())[1]
+    return re.search(rf"NEEDED +libtickwork\.so\.{abi}\n", run("objdump", "-p", program)) is not None
 
 
 def check_notices(prefix):
