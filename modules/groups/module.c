@@ -195,13 +195,14 @@ static tw_status move(const tw_groups *g, tw_entity entity, tw_row row, uint64_t
 
 static tw_status move_all(tw_groups *g, int64_t count, const tw_entity *entities, tw_type type, const void *keys) {
     Module *module = g->module;
-    if (!tw_groups_index(g)) return tw_error_status(module->index.world);
+    tw_world *w = module->index.world;
+    if (!tw_groups_index(g)) return tw_error_status(w);
     tw_status status = TW_OK;
     tw_row row;
     for (int64_t i = 0; i < count && status == TW_OK; i++)
         status = check_move(g, entities[i], key_at(type, keys, i), &row);
     for (int64_t i = 0; i < count && status == TW_OK; i++) {
-        tw_current_table(module->index.world, entities[i], &row);
+        tw_current_table(w, entities[i], &row);
         status = move(g, entities[i], row, key_at(type, keys, i));
     }
     if (g->batch || status != TW_OK) return status;
