@@ -19,13 +19,13 @@ static bool has_nameless_files;
 
 #if defined(__linux__)
 /* Takes the place of the C library's, to act as a file system without nameless files, such as NFS. */
-int openat64(int folder, const char *path, int flags, ...) {
-    bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
+int openat64(int fd, const char *file, int oflag, ...) {
+    bool nameless = (oflag & O_TMPFILE) == O_TMPFILE;
     va_list arguments;
-    va_start(arguments, flags);
-    int mode = nameless || flags & O_CREAT ? va_arg(arguments, int) : 0;
+    va_start(arguments, oflag);
+    int mode = nameless || oflag & O_CREAT ? va_arg(arguments, int) : 0;
     va_end(arguments);
-    if (!nameless || has_nameless_files) return (int)syscall(SYS_openat, folder, path, flags, mode);
+    if (!nameless || has_nameless_files) return (int)syscall(SYS_openat, fd, file, oflag, mode);
     errno = EOPNOTSUPP;
     return -1;
 }
@@ -41,7 +41,7 @@ static int enter_scratch(void **state) {
 static int count_entries(bool removes) {
     int count = 0;
     DIR *folder = opendir(".");
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *entry; (entry = readdir(folder));) { /* NOLINT(concurrency-mt-unsafe): one thread */
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
         count++;
         if (removes) assert_int_equal(remove(entry->d_name), 0);
