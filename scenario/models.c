@@ -41,13 +41,35 @@ static tw_status take_model(simulation *sim, const tw_model *model, const char *
     return TW_OK;
 }
 
-tw_status tw_scenario_open_lua_model(const request *given, simulation *sim, const char *path) {
+static tw_status open_lua(const request *given, simulation *sim, const char *path) {
     tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = path, .print = given->print);
     if (!lua) return OUT_OF_MEMORY(sim);
     tw_status status = lua->error ? REFUSE(sim, "%s", lua->error) : take_model(sim, lua->model, path);
     if (status == TW_OK) sim->lua = lua;
     else tw_lua_model_free(lua);
     return status;
+}
+
+static tw_status open_python(const request *given, simulation *sim, const char *path) {
+    if (!given->python && !given->open_python)
+        return REFUSE(sim,
+                      "%s is in Python, and this build of the command has none; run  pip install .  in Tickwork's "
+                      "source, and use the tickwork that it installs, or python -m tickwork",
+                      path);
+    sim->python = given->python ? given->python : given->open_python(given->python_context, path);
+    if (!sim->python) return OUT_OF_MEMORY(sim);
+    return sim->python->error ? REFUSE(sim, "%s", sim->python->error) : take_model(sim, &sim->python->model, path);
+}
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool tw_scenario_is_python(const char *path) { return has_extension(path, ".py"); }
+
+tw_status tw_scenario_open_script(const request *given, simulation *sim, const char *path) {
+    return given->python || tw_scenario_is_python(path) ? open_python(given, sim, path) : open_lua(given, sim, path);
 }
 
 static tw_status open_library(simulation *sim, const char *path) {
@@ -73,9 +95,8 @@ static tw_status open_file(const request *given, simulation *sim, const char *pa
     if (error || !S_ISREG(about.st_mode))
         return REFUSE(sim, "%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
                       from_scenario ? " (a model's path is relative to the scenario file)" : "");
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".lua") == 0) {
-        tw_status status = tw_scenario_open_lua_model(given, sim, strncmp(path, "./", 2) == 0 ? path + 2 : path);
+    if (has_extension(path, ".lua") || tw_scenario_is_python(path)) {
+        tw_status status = tw_scenario_open_script(given, sim, strncmp(path, "./", 2) == 0 ? path + 2 : path);
         return status == TW_OK ? TW_OK : tw_scenario_fail(sim, status, "cannot be loaded: %s", sim->error);
     }
     if (given->exports_api) return open_library(sim, path);

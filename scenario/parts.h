@@ -11,8 +11,10 @@ tw_status tw_scenario_fail(simulation *sim, tw_status status, const char *format
 #define REFUSE(sim, ...) tw_scenario_fail(sim, TW_ERR_INVALID, __VA_ARGS__)
 
 /* models.c */
-/* Gives the simulation the Lua model in a file of any name. */
-tw_status tw_scenario_open_lua_model(const request *given, simulation *sim, const char *path);
+/* Whether the name ends in .py. */
+bool tw_scenario_is_python(const char *path);
+/* Gives the simulation the Python model in such a file, or the Lua model in a file of any other name. */
+tw_status tw_scenario_open_script(const request *given, simulation *sim, const char *path);
 
 /* files.c */
 /* Reads the simulation's file as UTF-8 with no byte-order mark and no NUL. The caller frees `*text`, even on failure.

@@ -21,9 +21,21 @@ tw_status tw_scenario_fail(simulation *sim, tw_status status, const char *format
 
 static tw_status open_own_model(const request *given, simulation *sim) {
     struct stat about;
-    if (stat(sim->path, &about) == 0 && !S_ISREG(about.st_mode))
+    if (!given->python && stat(sim->path, &about) == 0 && !S_ISREG(about.st_mode))
         return REFUSE(sim, "%s: a model cannot come from a pipe; save it in a file", sim->path);
-    return tw_scenario_open_lua_model(given, sim, sim->path);
+    return tw_scenario_open_script(given, sim, sim->path);
+}
+
+/* Each is negative if the model does not say. */
+typedef struct suggestions {
+    int64_t seed, ticks;
+    double hz;
+} suggestions;
+
+static suggestions suggestions_of(const simulation *sim) {
+    if (sim->lua) return (suggestions){sim->lua->seed, sim->lua->ticks, sim->lua->hz};
+    if (sim->python) return (suggestions){sim->python->seed, sim->python->ticks, sim->python->hz};
+    return (suggestions){-1, -1, -1};
 }
 
 static tw_status read_run_keys(const request *given, simulation *sim) {
@@ -31,10 +43,10 @@ static tw_status read_run_keys(const request *given, simulation *sim) {
     const char *name = sim->is_model ? NULL : tw_need_string(s, "model");
     tw_status found = name && !tw_settings_error(s) ? tw_scenario_find_model(given, sim, name, sim->path) : TW_OK;
     if (found != TW_OK) tw_reject(s, "model", "%s", sim->error);
-    const tw_lua_model *lua = sim->lua;
-    sim->seed = (uint64_t)tw_integer_or(s, "seed", lua && lua->seed >= 0 ? lua->seed : 0, 0, INT64_MAX);
-    sim->ticks = tw_integer_or(s, "ticks", lua && lua->ticks >= 0 ? lua->ticks : 600, 0, INT64_MAX);
-    sim->hz = tw_number_or(s, "hz", lua && lua->hz > 0 ? lua->hz : 60, 1e-6, 1e9);
+    const suggestions own = suggestions_of(sim);
+    sim->seed = (uint64_t)tw_integer_or(s, "seed", own.seed >= 0 ? own.seed : 0, 0, INT64_MAX);
+    sim->ticks = tw_integer_or(s, "ticks", own.ticks >= 0 ? own.ticks : 600, 0, INT64_MAX);
+    sim->hz = tw_number_or(s, "hz", own.hz > 0 ? own.hz : 60, 1e-6, 1e9);
     if (!tw_settings_error(s)) return TW_OK;
     tw_status status = tw_settings_done(s); /* which tells a mistyped key from a missing one */
     return tw_scenario_fail(sim, found == TW_OK ? status : found, "%s", tw_settings_error(s));
@@ -45,8 +57,9 @@ void tw_scenario_make_world(const request *given, simulation *sim) {
         TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz, .threads = given->threads,
                  .isa = given->isa, .checked = given->checked, .memory_limit = given->memory_limit);
     if (!sim->world || !sim->model_file) return;
-    char *absolute = realpath(sim->model_file, NULL);
-    if (tw_set_note(sim->world, MODEL_FILE_NOTE, absolute ? absolute : sim->model_file) != TW_OK)
+    char *absolute = sim->python ? NULL : realpath(sim->model_file, NULL);
+    const char *path = sim->python ? sim->python->real_path : absolute;
+    if (tw_set_note(sim->world, MODEL_FILE_NOTE, path ? path : sim->model_file) != TW_OK)
         tw_setup_error(sim->world, tw_error_status(sim->world), "%s", tw_error(sim->world));
     free(absolute);
 }
@@ -88,7 +101,8 @@ tw_status tw_scenario_set_up(const request *given, simulation *out) {
 }
 
 void tw_scenario_free(simulation *sim) {
-    tw_world_free(sim->world);
+    if (!sim->python || sim->python->world != sim->world) tw_world_free(sim->world);
+    if (sim->python && sim->python->close) sim->python->close(sim->python);
     tw_lua_model_free(sim->lua);
     tw_settings_free(sim->settings);
     free(sim->model_file);

@@ -5,6 +5,8 @@
 #ifndef TICKWORK_SCENARIO_H
 #define TICKWORK_SCENARIO_H
 
+#include "python_model.h"
+
 #include <tickwork/lua_model.h>
 #include <tickwork/tickwork.h>
 
@@ -18,7 +20,7 @@ typedef struct word_list {
 
 /* What to set up, and how. Its strings and lists stay the caller's. */
 typedef struct request {
-    const char *file;           /* a scenario or a Lua model */
+    const char *file;           /* a scenario, or a model in Lua or Python */
     bool built_in;              /* `file` is the name of a model instead */
     word_list sets, loads;      /* KEY=VALUE, and TABLE=FILE */
     const char *sets_flag;      /* what messages say that `sets` came from; NULL: --set */
@@ -32,15 +34,19 @@ typedef struct request {
     bool checked;
     bool exports_api;                              /* the process can load a model from a shared library */
     void (*print)(void *unused, const char *line); /* behind `print` in a scenario or a model; may be NULL */
+    tw_open_python_fn *open_python;                /* NULL in a process that has no Python */
+    void *python_context;
+    tw_python_model *python; /* a model that is open already, which `file` then only names */
 } request;
 
 /* It owns all that it points to but its path. The caller frees it with tw_scenario_free, after a failure too. */
 typedef struct simulation {
     const char *path;
-    bool is_model; /* the file is a Lua model, and so gives no settings */
+    bool is_model; /* the file is a model, and so gives no settings */
     tw_settings *settings;
     const tw_model *model; /* native code stays loaded until the process ends */
     tw_lua_model *lua;     /* what holds `model`, if that is in Lua */
+    tw_python_model *python; /* or if it is in Python */
     char *model_file;      /* NULL for a built-in model */
     uint64_t seed;
     int64_t ticks;

@@ -61,6 +61,8 @@ tw_status tw_scenario_assign(const request *given, simulation *sim, const char *
 }
 
 static tw_status read_file(const request *given, simulation *sim) {
+    sim->is_model = given->python || tw_scenario_is_python(sim->path);
+    if (sim->is_model) return TW_OK;
     char *text = NULL;
     tw_status status = tw_scenario_read_text(sim, &text);
     sim->is_model = status == TW_OK && tw_scenario_is_lua_model(text);

@@ -17,6 +17,8 @@ import cffi
 CALLBACKS = """
 extern "Python" void tw_py_run_system(tw_batch *);
 extern "Python" void tw_py_print(void *, const char *);
+extern "Python" tw_python_model *tw_py_open_model(void *, const char *);
+extern "Python" void tw_py_set_up_model(tw_world *, tw_settings *);
 """
 
 LINE_MARKER = re.compile(r'# \d+ "(.*)"')

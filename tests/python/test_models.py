@@ -140,7 +140,7 @@ def test_a_bad_model_is_named_and_nothing_is_printed(write, capfd):
         ("ecosystm", tw.InvalidError, 'did you mean "ecosystem"'),
         ("ecosystem", tw.InvalidError, r"world\.width"),
         ("absent.lua", tw.FileError, r"absent\.lua"),
-        (3, tw.WrongTypeError, "name or a path"),
+        (3, tw.WrongTypeError, "a path or a module"),
         (write("\nreturn {", "cut.lua"), tw.InvalidError, r"cut\.lua:2:"),
         (write("return { name = 'm', set_up = function() error 'no' end }"), tw.InvalidError, r"file\.lua:1: no"),
         (write(f"return {{ model = '{library.name}' }}", "native.lua"), tw.InvalidError, "only the tickwork command"),

@@ -15,7 +15,10 @@ void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out) {
                             .isa = desc->isa,
                             .checked = desc->checked,
                             .memory_limit = desc->memory_limit,
-                            .print = desc->print};
+                            .print = desc->print,
+                            .python = desc->python,
+                            .open_python = desc->open_python,
+                            .python_context = desc->python_context};
     simulation sim;
     *out = (tw_py_loaded){.status = tw_scenario_set_up(&wanted, &sim)};
     if (out->status == TW_OK) {

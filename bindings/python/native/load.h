@@ -6,7 +6,7 @@
 #include <tickwork/world.h>
 
 typedef struct tw_py_load_desc {
-    const char *model; /* a scenario file, a Lua model, or with `built_in` a name */
+    const char *model; /* a scenario file, a model's file, or with `built_in` a name */
     bool built_in;
     const tw_setting *settings;
     size_t count;
@@ -15,12 +15,15 @@ typedef struct tw_py_load_desc {
     bool checked;
     int64_t memory_limit;
     void (*print)(void *unused, const char *line);
+    struct tw_python_model *python; /* these three are as in a request of scenario.h */
+    struct tw_python_model *(*open_python)(void *context, const char *path);
+    void *python_context;
 } tw_py_load_desc;
 
 typedef struct tw_py_loaded {
     tw_status status;
     char message[8192]; /* why, unless the status is TW_OK */
-    tw_world *world;    /* the caller frees it, and then `lua` */
+    tw_world *world;    /* the caller frees it, and then `lua`; a Python model has it already */
     tw_lua_model *lua;  /* NULL unless the model is in Lua */
 } tw_py_loaded;
 

@@ -35,6 +35,7 @@ from .models import load_model, sample_scenario
 from .networks import Network
 from .pipes import Pipes
 from .refs import Ref
+from .settings import Settings, setting
 from .snapshot import Snapshot
 from .space import Neighbours
 from .symbols import Symbols
@@ -73,6 +74,7 @@ __all__ = [
     "ReadOnlyError",
     "Ref",
     "Resource",
+    "Settings",
     "Snapshot",
     "StaleError",
     "StateError",
@@ -90,6 +92,7 @@ __all__ = [
     "open_file",
     "pow",
     "sample_scenario",
+    "setting",
     "short_way",
     "sin",
     "wrap",

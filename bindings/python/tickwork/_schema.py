@@ -122,6 +122,7 @@ class Schema:
         self._layouts: dict[str, tuple[int]] = {}
         self._refs: dict[str, CData] = {}
         self._current = False
+        self._fingerprint = 0
 
     @property
     def _core(self) -> "Core":
@@ -130,7 +131,14 @@ class Schema:
         return core
 
     def forget(self) -> None:
-        self._current = False
+        self._current, self._fingerprint = False, 0
+
+    def fingerprint(self) -> int:
+        """Equal for worlds with the same tables, components, templates and modules, whatever their sizes and values."""
+        if not self._fingerprint:
+            with self._core.between_ticks() as w:
+                self._fingerprint = lib.tw_py_fingerprint(w) or self._core.raise_error()
+        return self._fingerprint
 
     def read(self) -> None:
         """Reflection is for between ticks, so `step` calls this first."""

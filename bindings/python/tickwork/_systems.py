@@ -3,6 +3,7 @@
 import inspect
 import weakref
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar
 
 from ._c import CData, Names, names, string, text
@@ -14,14 +15,22 @@ from .errors import InvalidError, KeptArrayError, WrongTypeError
 
 Function = TypeVar("Function", bound=Callable[[Batch], object])
 Result = TypeVar("Result")
+_DEFERRING = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+def is_plain_function(function: object) -> bool:
+    """Whether calling it runs its body."""
+    if isinstance(function, FunctionType):
+        return not function.__code__.co_flags & _DEFERRING
+    deferring = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+    return callable(function) and not any(test(function) for test in deferring)
 
 
 class System:
     """The context of a C system that calls `function`."""
 
     def __init__(self, core: Core, name: str, function: Callable[[Batch], object], members: object = None) -> None:
-        deferring = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
-        if not callable(function) or any(test(function) for test in deferring):
+        if not is_plain_function(function):
             raise WrongTypeError(f'system "{name}" must be a plain function of one argument')
         self.core = weakref.ref(core)  # which holds this, and should end as soon as it is dropped
         self.function, self.members = function, members

@@ -1,15 +1,18 @@
-"""Worlds that start as a built-in model, a Lua model or a scenario."""
+"""Worlds that start as a built-in model, a model in Python or Lua, or a scenario."""
 
 import os
 import sys
 import threading
 from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ._c import CData, choice, text, whole_number
 from ._core import Core
+from ._model_files import ModelFile
 from ._native import ffi, lib
+from ._python_models import Opener, PythonModel, world_of
 from ._settings import flat_settings
 from ._stepping import HeldInterrupt
 from .errors import FileError, NotFoundError, WrongTypeError, error_for
@@ -55,7 +58,7 @@ def sample_scenario(name: str) -> Path:
 
 
 def load_model(
-    model: str | os.PathLike[str],
+    model: str | os.PathLike[str] | ModuleType,
     settings: Mapping[str, Any] | None = None,
     *,
     seed: int | None = None,
@@ -67,43 +70,74 @@ def load_model(
 ) -> World:
     """The world that `tickwork run` would start with, which can be given more tables and systems.
 
-    `model` is the name of a built-in model or, if it has a dot or a slash, the path of a Lua model or of a scenario.
+    `model` is the name of a built-in model or, if it has a dot or a slash, the path of a scenario or of a model in
+    Python or Lua. That file is read anew each time. To make many worlds of a Python model, import it and give the
+    module.
+
     `settings` has dotted keys or nested dicts, and changes only the keys that it names; a list replaces the whole list,
     and a place in one counts from 1, as in "spawners.1.rate". `seed` and `hz` default to what the file says.
 
     Lua's `print` writes to `sys.stderr`. If a tick of a Lua model does not end, a second Ctrl-C stops that model for
     good.
     """
-    if not isinstance(model, str | os.PathLike):
-        raise WrongTypeError(f"model must be a name or a path, not {type(model).__name__}")
-    name = os.fspath(model)
-    built_in = isinstance(model, str) and not {".", "/"} & set(name)
-    if not built_in and not Path(name).exists():
-        raise FileError(f"cannot read {name}: there is no such file")
-    c_name = ffi.new("char[]", text(name) if built_in else os.fsencode(name))
-    source = ffi.new("char[]", ffi.string(c_name) + b" with settings")
+    desc = ffi.new("tw_py_load_desc *")
+    desc.threads = whole_number("threads", threads, 1, lib.TW_MAX_THREADS)
+    desc.isa = choice("isa", isa, ISAS)
+    desc.checked = bool(checked)
+    if memory_limit is not None:
+        desc.memory_limit = whole_number("memory_limit", memory_limit, 1)
     run_keys = {key: value for key, value in (("seed", seed), ("hz", hz)) if value is not None}
-    flat = flat_settings([{} if settings is None else settings, run_keys], source)
-    c_settings = ffi.new("tw_setting[]", flat)
-    members = {
-        "model": c_name,
-        "built_in": built_in,
-        "settings": c_settings,
-        "count": len(flat),
-        "threads": whole_number("threads", threads, 1, lib.TW_MAX_THREADS),
-        "isa": choice("isa", isa, ISAS),
-        "checked": bool(checked),
-        "memory_limit": 0 if memory_limit is None else whole_number("memory_limit", memory_limit, 1),
-        "print": lib.tw_py_print,
-    }
-    loaded = ffi.new("tw_py_loaded *")
-    # Raised inside the model's `print`, a KeyboardInterrupt would be lost.
-    with HeldInterrupt():
-        lib.tw_py_load(ffi.new("tw_py_load_desc *", members), loaded)
-        if loaded.status:
-            raise error_for(loaded.status, _decoded(loaded.message))
-        world = World.__new__(World)
-        world._core = _core_of(loaded.world, loaded.lua)
+    layers = [{} if settings is None else settings, run_keys]
+    if isinstance(model, ModuleType):
+        world = _load_python(PythonModel(model), desc, layers)
+    elif not isinstance(model, str | os.PathLike):
+        raise WrongTypeError(f"model must be a name, a path or a module, not {type(model).__name__}")
+    else:
+        name = os.fspath(model)
+        desc.built_in = isinstance(model, str) and not {".", "/"} & set(name)
+        if not desc.built_in and not Path(name).exists():
+            raise FileError(f"cannot read {name}: there is no such file")
+        if name.lower().endswith(".py"):
+            with ModelFile(name) as file:
+                world = _load_python(PythonModel(file.run(), name), desc, layers)
+        else:
+            world = _load_other(name, desc, layers)
     if seed is not None or "seed" in (settings or {}):
         world._core.given_seed = (world.seed, None)
     return world
+
+
+def _load(name: bytes, desc: CData, layers: list[Mapping[str, Any]]) -> CData:
+    """The tw_py_loaded."""
+    desc.model = _c_name = ffi.new("char[]", name)
+    flat = flat_settings(layers, ffi.new("char[]", name + b" with settings"))
+    desc.settings = _c_settings = ffi.new("tw_setting[]", flat)
+    desc.count = len(flat)
+    loaded = ffi.new("tw_py_loaded *")
+    lib.tw_py_load(desc, loaded)
+    return loaded
+
+
+def _check(loaded: CData) -> None:
+    if loaded.status:
+        raise error_for(loaded.status, _decoded(loaded.message))
+
+
+def _load_python(model: PythonModel, desc: CData, layers: list[Mapping[str, Any]]) -> World:
+    desc.python = model.c
+    loaded = _load(os.fsencode(model.path), desc, layers)
+    model.raise_again()
+    _check(loaded)
+    return model.take_world()
+
+
+def _load_other(name: str, desc: CData, layers: list[Mapping[str, Any]]) -> World:
+    """A scenario may turn out to name a Python model."""
+    # Raised inside the model's `print`, a KeyboardInterrupt would be lost.
+    with HeldInterrupt(), Opener() as opener:
+        desc.print, desc.open_python, desc.python_context = lib.tw_py_print, lib.tw_py_open_model, opener.context
+        loaded = _load(text(name) if desc.built_in else os.fsencode(name), desc, layers)
+        for model in opener.models:
+            model.raise_again()
+        _check(loaded)
+        return opener.models[0].take_world() if opener.models else world_of(_core_of(loaded.world, loaded.lua))

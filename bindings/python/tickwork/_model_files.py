@@ -1,0 +1,83 @@
+"""Running a model's file, and those that it imports from beside it, as they are on disk now."""
+
+import linecache
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from importlib.machinery import FileFinder, ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import CodeType, ModuleType
+
+from .errors import FileError
+
+# A model's `__name__`, so that it hides no module, and what is under `if __name__ == "__main__"` does not run.
+MODULE_NAME = "__model__"
+# `sys.modules` belongs to the process, so one thread at a time has a model's modules in it.
+_IMPORTING = threading.RLock()
+
+
+class _FromSource(SourceFileLoader):
+    """Cached bytecode would pass for that of a file whose edit kept its size and its second."""
+
+    def get_code(self, fullname: str) -> CodeType:  # noqa: ARG002
+        linecache.cache.pop(self.path, None)
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+
+class ModelFile:
+    """Inside its `with`, `import` looks in the file's folder first. What it finds there is forgotten at the end."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.imported: dict[str, str] = {}  # the file of each module from beside it, as a path like its own
+        self._names = [MODULE_NAME]
+        self._folder = Path(path).absolute().parent
+        self._outer: ModuleType | None = None
+
+    def __enter__(self) -> "ModelFile":
+        _IMPORTING.acquire()
+        self._outer = sys.modules.get(MODULE_NAME)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self)
+        for name in self._names:
+            sys.modules.pop(name, None)
+        if self._outer:
+            sys.modules[MODULE_NAME] = self._outer
+        _IMPORTING.release()
+
+    def run(self) -> ModuleType:
+        path = str(self._folder / Path(self.path).name)
+        try:
+            Path(path).open("rb").close()
+        except OSError as error:
+            raise FileError(f"cannot read {self.path}: {error.strerror}") from None
+        loader = _FromSource(MODULE_NAME, path)
+        spec = spec_from_file_location(MODULE_NAME, path, loader=loader)
+        assert spec
+        module = sys.modules[MODULE_NAME] = module_from_spec(spec)
+        loader.exec_module(module)
+        return module
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _: ModuleType | None = None, /) -> ModuleSpec | None:
+        package = name.rpartition(".")[0]
+        if package and package not in self._names:
+            return None
+        folder = self._folder.joinpath(*package.split("."))
+        spec = FileFinder(str(folder), (_FromSource, [".py"])).find_spec(name)
+        # As ever, a folder without __init__.py is a package only if there is no other of its name.
+        if spec is None or (spec.origin is None and _is_elsewhere(name, path)):
+            return None
+        self._names.append(name)
+        if spec.origin:
+            self.imported[name] = os.fspath(Path(self.path).parent / Path(spec.origin).relative_to(self._folder))
+        return spec
+
+
+def _is_elsewhere(name: str, path: Sequence[str] | None) -> bool:
+    others = (finder for finder in sys.meta_path if not isinstance(finder, ModelFile))
+    return any((spec := finder.find_spec(name, path)) and spec.origin for finder in others)

@@ -1,0 +1,158 @@
+"""A Python module as a tw_model. C calls back to open one and to set a world up, and no exception crosses it."""
+
+import functools
+import os
+import traceback
+from contextlib import ExitStack
+from numbers import Integral, Real
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ._c import CData, text
+from ._core import Core
+from ._model_files import ModelFile
+from ._native import ffi, lib
+from ._systems import is_plain_function
+from .errors import Error, InvalidError, StateError
+from .settings import read_settings
+from .world import World
+
+
+def world_of(core: Core) -> World:
+    world = World.__new__(World)
+    world._core = core
+    return world
+
+
+@functools.lru_cache(maxsize=64)
+def _about_file(path: str) -> tuple[str, CData]:
+    """The name that a model takes from its file, and the file's real path."""
+    file = Path(path)
+    return file.parent.name if file.stem == "__init__" else file.stem, ffi.new("char[]", os.fsencode(file.resolve()))
+
+
+class Opened:
+    """What C has as a tw_python_model: a model, or why there is none."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.c = ffi.new("tw_python_model *")
+        self.raised: BaseException | None = None
+        self._texts: list[CData] = []
+
+    def keep(self, characters: bytes) -> CData:
+        self._texts.append(ffi.new("char[]", characters))
+        return self._texts[-1]
+
+    def fail(self, error: BaseException) -> CData:
+        """Holds the exception, and gives C's message for it: the innermost line of the model's file, and the cause."""
+        self.raised = error
+        own = str(Path(self.path).absolute())
+        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == own]
+        if isinstance(error, Error) and not lines:
+            message = str(error)
+        else:
+            message = f"{self.path}{f':{lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
+        return self.keep(message.replace("\0", "").encode(errors="backslashreplace"))
+
+    def raise_again(self) -> None:
+        if self.raised:
+            try:
+                raise self.raised
+            finally:
+                self.raised = None
+
+    def take_world(self) -> World:
+        raise StateError(f"{self.path} has set no world up")
+
+
+class PythonModel(Opened):
+    def __init__(self, module: ModuleType, path: str | None = None) -> None:
+        self.members = members = vars(module)
+        file = members.get("__file__")
+        super().__init__(path or file or module.__name__)
+        self.world: World | None = None
+        self._pointer: CData | None = None  # so that the C world lasts as long as this, even if it is closed
+        if not is_plain_function(members.get("set_up")):
+            raise InvalidError(f"{self.path}: a model needs  def set_up(w, settings):  as a plain function")
+        c, name = self.c, module.__name__
+        if file:
+            name, c.real_path = self._file = _about_file(file)
+        c.seed, c.ticks = self._count("seed"), self._count("ticks")
+        c.hz = self._member("hz", Real, "a number from 1e-06 to 1e9", -1, 1e-6, 1e9)
+        self._handle = ffi.new_handle(self)
+        name, plot = self._member("name", str, "a string", "") or name, self._member("plot", str, "a string", "")
+        c.model = (
+            ffi.sizeof("tw_model"),
+            lib.TW_ABI_VERSION,
+            self.keep(text(name)),
+            lib.tw_py_set_up_model,
+            self._handle,
+            self.keep(text(plot)) if plot else ffi.NULL,
+        )
+
+    def _member(self, name: str, kind: type, wanted: str, default: Any, *bounds: float) -> Any:
+        """A function or a module of that name, such as a `plot` of the user's own, is not meant for this."""
+        value = self.members.get(name)
+        if value is None or callable(value) or isinstance(value, ModuleType):
+            return default
+        if not isinstance(value, kind) or isinstance(value, bool) or (bounds and not bounds[0] <= value <= bounds[1]):  # type: ignore[operator]
+            raise InvalidError(f"{self.path}: {name} must be {wanted}, not {value!r}")
+        return value
+
+    def _count(self, name: str) -> int:
+        return int(self._member(name, Integral, "an integer of at least 0", -1, 0, 2**63 - 1))
+
+    def set_up(self, w: CData, tree: CData) -> None:
+        settings = read_settings(tree, self.members.get("settings"), self.path)
+        if lib.tw_settings_done(tree):
+            return
+        core = Core(w)
+        self.c.world, self._pointer, self.world = w, core.world, world_of(core)
+        self.members["set_up"](self.world, settings)
+        # From here on C may step the world, with no Python call around the tick.
+        core.schema.read()
+
+    def take_world(self) -> World:
+        world, self.world = self.world, None
+        del self._handle  # a cycle, which would keep the C world
+        return world or super().take_world()
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_set_up_model(w: CData, tree: CData) -> None:
+    model = ffi.from_handle(lib.tw_model_context(tree))
+    try:
+        model.set_up(w, tree)
+    except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
+        lib.tw_clear_error(w)
+        lib.tw_setup_error(w, lib.TW_ERR_MEMORY if isinstance(error, MemoryError) else 0, b"%s", model.fail(error))
+
+
+class Opener(ExitStack):
+    """Opens the Python files that C asks for. They can import from beside them until its `with` ends."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.models: list[Opened] = []
+        self.context = ffi.new_handle(self)
+        self.callback(delattr, self, "context")  # a cycle, which would keep the models
+
+    def open(self, path: str) -> Opened:
+        self.models.append(open_model(self.enter_context(ModelFile(path))))
+        return self.models[-1]
+
+
+def open_model(file: ModelFile) -> Opened:
+    try:
+        return PythonModel(file.run(), file.path)
+    except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
+        failed = Opened(file.path)
+        failed.c.error = failed.fail(error)
+        return failed
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_open_model(context: CData, path: CData) -> CData:
+    return ffi.from_handle(context).open(os.fsdecode(ffi.string(path))).c
