@@ -4,11 +4,14 @@
 
 #include "batch.h"
 #include "snapshot.h"
+#include "system.h"
 
 TW_BEGIN_C
 
 /* tw_random_key for many, in any callback. */
 TW_API void tw_random_keys_of(tw_batch *b, int64_t count, const tw_entity *entities, uint64_t *out);
+/* If this call has failed the tick, puts `where`, such as a script's file and line, in front of the message. */
+TW_API void tw_batch_locate_failure(tw_batch *b, const char *where);
 
 /* ---- In a query, or a system that runs alone ---- */
 
@@ -26,8 +29,36 @@ TW_API bool tw_batch_in_place(tw_batch *b, tw_table table, int32_t column, const
 /* For a pointer to such a block that a script will not let go of: moves the column to a copy. The caller then owns the
  * block, and frees it with tw_world_resize. Returns its size, or 0 if memory runs out and nothing has moved. */
 TW_API size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t column);
-/* Puts `where`, such as a script's file and line, in front of that message. */
-TW_API void tw_batch_locate_failure(tw_batch *b, const char *where);
+
+/* ---- Rules: systems that a binding compiles from a function of one entity ---- */
+
+/* tw_define_system, except that a rule of that name which exists gets this descriptor and keeps its place. A rule waits
+ * for all earlier births and deaths, so it may ask tw_batch_alive of any entity. As a row system it differs further:
+ *
+ * - A field of an optional component does not imply `with`.
+ * - It may look up a column that it writes, other than a list. It must then use tw_lookup_T, which gives a copy from
+ *   before the rule began. */
+TW_API tw_system tw_define_rule(tw_world *w, const tw_system_desc *desc);
+
+/* The rule's world, for the calls that a system may make with it, such as tw_format_value. */
+TW_API const tw_world *tw_rule_world(tw_batch *b);
+
+/* A recycle table, until the rule next spawns or destroys there. */
+typedef struct tw_table_view {
+    const uint64_t *records; /* by slot: like the living handle, with its present table and with its row for the slot */
+    int64_t slots;
+    const uint64_t *dead; /* a bit for each row that has been destroyed since the last commit */
+    int64_t deaths;       /* since then, with those of the newborn */
+    const tw_entity *entities;
+    int64_t rows;
+} tw_table_view;
+
+/* Any other table's is all zero. False if there is no such table. */
+TW_API bool tw_rule_view(tw_batch *b, tw_table table, tw_table_view *out);
+/* The cell, in that column of its table, of an entity that waits for its row; a presence is a bool. It lasts until the
+ * next spawn or write there. NULL for any other entity, or to write in a row system. Write an optional field only where
+ * the component is present. */
+TW_API void *tw_rule_newborn_cell(tw_batch *b, tw_entity entity, int32_t column, bool to_write);
 
 /* ---- Weak references, for objects that outlast ticks ----
  *

@@ -74,6 +74,7 @@ typedef struct tw_lattice_info {
     const char *position;
     int32_t table_count;
     const tw_table *tables;
+    int32_t axes; /* the fields of `position`: 2, or 3 if it was given a depth */
 } tw_lattice_info;
 
 typedef struct tw_coordinates {
@@ -115,6 +116,9 @@ TW_API tw_status tw_lattice_step_randomly_many(tw_lattice *l, int64_t count, con
 
 /* TW_NO_CELL if the entity is nowhere, or gone. */
 TW_API tw_cell tw_lattice_cell_of(const tw_lattice *l, tw_entity entity);
+/* Whether a system has moved it since the last commit, so that its position columns are behind. `out` then gets what
+ * they will hold. */
+TW_API bool tw_lattice_has_moved(const tw_lattice *l, tw_entity entity, tw_coordinates *out);
 /* A cell that holds nobody, each as likely, in a time that has a fixed bound; TW_NO_CELL if all are taken. */
 TW_API tw_cell tw_lattice_random_empty(const tw_lattice *l, uint64_t bits);
 

@@ -32,6 +32,7 @@
 #include "text.h"
 #include "timers.h"
 #include "tree.h"
+#include "turns.h"
 #include "world.h"
 
 #endif

@@ -8,8 +8,8 @@
 #define BLOCK 256
 
 static tw_cell cell_at(const Lattice *s, const int32_t *at) {
-    const int32_t x = at[0], y = at[1], z = s->axes > 2 ? at[2] : 0;
-    if (x == -1 && y == -1 && (s->axes == 2 || z == -1)) return TW_NO_CELL;
+    const int32_t x = at[0], y = at[1], z = s->info.axes > 2 ? at[2] : 0;
+    if (x == -1 && y == -1 && (s->info.axes == 2 || z == -1)) return TW_NO_CELL;
     if (x < 0 || y < 0 || z < 0 || x >= s->info.width || y >= s->info.height || z >= s->info.depth) return OUTSIDE;
     return x + s->info.width * (y + s->info.height * z);
 }
@@ -18,7 +18,7 @@ bool tw_lattice_on_values(void *state, tw_table table, int64_t count, const tw_e
     Lattice *s = state;
     if (!holds_table(s, table)) return true;
     for (int64_t i = 0; i < count; i++) {
-        const tw_cell shown = cell_at(s, (const int32_t *)values + i * s->axes);
+        const tw_cell shown = cell_at(s, (const int32_t *)values + i * s->info.axes);
         uint32_t number = node_of(s, entities[i]);
         const bool is_new = !number;
         if (is_new && !(number = tw_places_add(s, entities[i], table))) return false;
@@ -43,7 +43,7 @@ static tw_status store_moves(Lattice *s) {
             Node *node = &s->nodes[s->queue[i]];
             if (node->cell == node->shown || node->flags & NO_ROW) continue;
             const tw_coordinates at = tw_lattice_coordinates(&s->for_host, node->shown = node->cell);
-            memcpy(values + count * s->axes, &at, sizeof at);
+            memcpy(values + count * s->info.axes, &at, sizeof at);
             entities[count++] = node->entity;
         }
         tw_status status = tw_store_followed(s->world, s->position, count, entities, values);

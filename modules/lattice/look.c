@@ -10,6 +10,13 @@ tw_cell tw_lattice_cell_of(const tw_lattice *l, tw_entity entity) {
     return node && node->flags & LINKED && is_wanted(&look, node) ? node->cell : TW_NO_CELL;
 }
 
+bool tw_lattice_has_moved(const tw_lattice *l, tw_entity entity, tw_coordinates *out) {
+    const Node *node = l && l->batch && l->state->cells ? &l->state->nodes[node_of(l->state, entity)] : NULL;
+    if (!node || !(node->flags & QUEUED) || node->cell == node->shown) return false;
+    *out = tw_lattice_coordinates(l, node->cell);
+    return true;
+}
+
 typedef struct Counting {
     Look look;
     int64_t count;

@@ -24,7 +24,8 @@ static tw_status read_shape(tw_world *w, const tw_lattice_desc *desc, tw_lattice
                                .height = desc->height ? desc->height : 1,
                                .depth = desc->depth ? desc->depth : 1,
                                .neighbourhood = desc->neighbourhood,
-                               .single = desc->single};
+                               .single = desc->single,
+                               .axes = desc->depth ? 3 : 2};
     if (shape->width < 1 || shape->height < 1 || shape->depth < 1)
         return REFUSE(w, TW_ERR_INVALID, desc, "it is %d by %d by %d; give a width, height and depth of at least 1",
                       shape->width, shape->height, shape->depth);
@@ -69,19 +70,19 @@ static tw_status find_tables(Lattice *s, const tw_lattice_desc *desc) {
         const tw_table table = tw_find_table(w, name);
         if (!table.id) return REFUSE(w, TW_ERR_NOT_FOUND, desc, "there is no table \"%s\"; define it first", name);
         if (holds_table(s, table)) return REFUSE(w, TW_ERR_INVALID, desc, "its tables have \"%s\" twice", name);
-        for (int axis = 0; axis < s->axes; axis++)
+        for (int axis = 0; axis < s->info.axes; axis++)
             if (!has_axis(w, table, s->position_name, "xyz"[axis]))
                 return REFUSE(w, TW_ERR_ABSENT, desc,
                               "table \"%s\" must require a component \"%s\" with the fields x:i32=-1 y:i32=-1%s", name,
-                              s->position_name, s->axes > 2 ? " z:i32=-1" : "");
+                              s->position_name, s->info.axes > 2 ? " z:i32=-1" : "");
         s->deaths_heard[s->info.table_count] = 0;
         tables[s->info.table_count++] = table;
     }
     if (!s->info.table_count) return TW_OK;
     char fields[3 * (TW_MAX_NAME + 4)];
     const char *position = s->position_name;
-    (void)snprintf(fields, sizeof fields, "%s.x %s.y %s%s", position, position, s->axes > 2 ? position : "",
-                   s->axes > 2 ? ".z" : "");
+    (void)snprintf(fields, sizeof fields, "%s.x %s.y %s%s", position, position, s->info.axes > 2 ? position : "",
+                   s->info.axes > 2 ? ".z" : "");
     s->position = TW_LAYOUT(w, .fields = fields);
     s->position_ref = tw_ref_to_layout(w, s->position);
     return tw_places_start(s) ? tw_world_status(w)
@@ -137,7 +138,7 @@ tw_lattice *tw_define_lattice(tw_world *w, const tw_lattice_desc *desc) {
         REFUSE(w, TW_ERR_MEMORY, &own, "%s", "out of memory");
         return NULL;
     }
-    *s = (Lattice){.info = shape, .world = w, .axes = own.depth ? 3 : 2, .for_host = {.state = s}};
+    *s = (Lattice){.info = shape, .world = w, .for_host = {.state = s}};
     (void)snprintf(s->name, sizeof s->name, "%s", own.name);
     (void)snprintf(s->position_name, sizeof s->position_name, "%s", own.position ? own.position : "pos");
     s->info.name = s->name;

@@ -52,7 +52,7 @@ static tw_status put(const tw_lattice *l, tw_entity entity, uint32_t node, tw_ce
         enqueue(s, node);
     } else {
         const tw_coordinates at = tw_lattice_coordinates(l, cell);
-        tw_status status = tw_ref_write(s->position_ref, 1, &entity, &at, (size_t)s->axes * sizeof at.x, false);
+        tw_status status = tw_ref_write(s->position_ref, 1, &entity, &at, (size_t)s->info.axes * sizeof at.x, false);
         if (status != TW_OK) return status;
         s->nodes[node].shown = cell;
     }

@@ -56,7 +56,6 @@ typedef struct Lattice {
     tw_world *world;
     tw_layout position;
     tw_ref position_ref;
-    int32_t axes; /* the fields of `position` */
 
     Cell *cells; /* NULL if it has no tables */
     int32_t *taken[LEVELS];

@@ -11,6 +11,9 @@ static void *all_true(tw_batch *b, int64_t count) {
 
 static void *lend(Call *call, const Table *table, Column *column, tw_access access) {
     bool whole = access == TW_LOOKS_UP || table != call->job->table;
+    const System *system = call->job->system;
+    const Use *use = column && system->is_rule ? declared_use(system, access, table, column->index) : NULL;
+    if (use && use->copied) return use->as_it_was.items;
     if (column) return tw_lend(call, column, whole, access == TW_WRITES);
     return all_true(&call->batch, whole ? whole_of(table).count : call->view.count);
 }
@@ -224,7 +227,7 @@ int64_t tw_batch_gather(tw_batch *b, tw_name name, tw_type type, int64_t count, 
 
 /* Whether the plan keeps every system that spawns or destroys there from running beside this one. */
 static bool sees_pending(const System *system, const Table *table) {
-    if (system->desc.alone || system->reads_anything) return true;
+    if (system->desc.alone || system->reads_anything || system->is_rule) return true;
     EACH (Use *const, use, &system->plan.uses)
         if ((*use)->module && tw_module_watches((*use)->module, table)) return true;
     return false;

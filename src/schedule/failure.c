@@ -91,8 +91,13 @@ tw_status tw_batch_status(tw_batch *b) {
 }
 
 void tw_batch_locate_failure(tw_batch *b, const char *where) {
-    Schedule *schedule = call_of(b)->runner->world->schedule;
-    if (where && has_failure(schedule)) tw_error_prefix(&schedule->failure.error, "%s", where);
+    const Call *call = call_of(b);
+    tw_world *w = call->runner->world;
+    Failure *failure = &w->schedule->failure;
+    lock_take(&w->error_lock);
+    if (where && failure->raised && failure->job == place_of(call->job) && failure->row == call->view.first)
+        tw_error_prefix(&failure->error, "%s", where);
+    lock_release(&w->error_lock);
 }
 
 tw_status tw_take_failure(tw_world *w) {

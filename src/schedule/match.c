@@ -65,7 +65,8 @@ static tw_status add_terms(Match *match, const char *list, Demand demand) {
         if (demand != LISTED && (entry.module || entry.table || entry.path.field >= 0))
             return FAIL(w, TW_ERR_INVALID, "with and without take components, which \"%.80s\" is not", word.text);
         if (entry.module || entry.path.component->resource) continue;
-        bool implied = demand == LISTED && entry.path.field != PRESENCE && match->system->desc.kind == TW_ROW_SYSTEM;
+        bool implied = demand == LISTED && entry.path.field != PRESENCE && match->system->desc.kind == TW_ROW_SYSTEM &&
+                       !match->system->is_rule;
         NEED(w, MATCH_PUSH(match, &match->terms, (Term){entry.path.component, implied ? WITH : demand, entry.table}));
         match->has_own_terms |= !entry.table;
     }

@@ -16,10 +16,11 @@ static bool writes_behind(const System *system, const Module *module, const Colu
     return names > 1;
 }
 
-static tw_status check_races(tw_world *w, const System *system, const Use *use) {
+static tw_status check_races(tw_world *w, const System *system, Use *use) {
     const Column *column = use->column;
-    if (use->info.access == TW_LOOKS_UP && system->desc.kind == TW_ROW_SYSTEM && column &&
-        (writes(system, column) || writes(system, column->presence)))
+    use->copied = use->info.access == TW_LOOKS_UP && system->desc.kind == TW_ROW_SYSTEM && column &&
+                  (writes(system, column) || writes(system, column->presence));
+    if (use->copied && (!system->is_rule || column->elements))
         return FAIL(
             w, TW_ERR_OWNERSHIP,
             "system \"%s\" looks up %s of \"%s\", which it also writes, so its batches would race; write another "
@@ -82,7 +83,7 @@ tw_status tw_check_ownership(tw_world *w) {
         NEED(w, owners[(*table)->info.table.id] = PLAN_NEW(w, const System *, (*table)->columns.count));
     EACH (System *, system, &w->schedule->plan.order)
         EACH (Use *, each, &(*system)->plan.uses) {
-            const Use *use = *each;
+            Use *use = *each;
             TRY(check_races(w, *system, use));
             if (use->info.access != TW_WRITES) continue;
             if (use->module && use->module->followed.count)

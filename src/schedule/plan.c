@@ -24,6 +24,7 @@ void tw_plan_free(tw_world *w) {
     Schedule *schedule = w->schedule;
     EACH (System *, system, &schedule->systems) {
         EACH (const Job, job, &(*system)->plan.jobs) free_outputs(w, job);
+        EACH (Use *, use, &(*system)->plan.uses) VEC_FREE(&w->memory, &(*use)->as_it_was);
         tw_map_free(&w->memory, &(*system)->plan.by_key);
         (*system)->plan = (Resolved){0};
     }

@@ -25,6 +25,8 @@ typedef struct Use {
     Module *module;
     const Job *job;  /* if it is of that job's own rows */
     int32_t channel; /* if it is buffered */
+    bool copied;     /* a rule looks up what it writes, and gets `as_it_was` */
+    Bytes as_it_was;
 } Use;
 
 /* What one name stands for in a system's calls. */
@@ -140,6 +142,7 @@ struct System {
     Resolved plan;
     const char *noun; /* for messages */
     bool reads_anything, destroys_anything;
+    bool is_rule;     /* see tw_define_rule */
     bool may_refresh; /* it runs alone, so a derived module can be brought up to date when it asks */
     uint64_t name_hash;
     VEC(Cursor *) cursors; /* state, which outlives a plan */
@@ -206,6 +209,7 @@ typedef struct Wave {
     VEC(Module *) derived;
     ColumnList indexed; /* those that it looks up, whose referrers it may ask for */
     TableList searched; /* those in which it may look for a newborn */
+    VEC(Use *) copied;
     bool commits;
     int32_t unmeasured; /* runs until its time is taken again */
 } Wave;
@@ -318,6 +322,8 @@ bool tw_lists_column(const ColumnList *list, const Column *column);
 
 /* ---- Running it ---- */
 
+/* Before a wave, copies the columns that its rules both write and look up. False if memory runs out. */
+bool tw_copy_looked_up(tw_world *w, const Wave *wave);
 void tw_run_wave(tw_world *w, Wave *wave);
 /* Counts a part that was for an entity of the table, and could not be applied. From any thread. */
 void tw_count_dropped(Table *table);

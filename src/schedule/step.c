@@ -69,6 +69,8 @@ static tw_status run_systems(tw_world *w, Wave *wave) {
     EACH (Column *, column, &wave->indexed)
         if (!tw_referrers_update((*column)->referrers)) return tw_out_of_memory(w, "indexing", (*column)->info.name);
     EACH (Table *, table, &wave->searched) tw_record_newborn(*table);
+    if (UNLIKELY(wave->copied.count) && !tw_copy_looked_up(w, wave))
+        return tw_out_of_memory(w, "copying what a rule looks up", NULL);
     EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
     if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
     if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);

@@ -2,6 +2,7 @@
 #include "schedule/schedule.h"
 
 #include <stdio.h>
+#include <tickwork/binding.h>
 
 static System *system_named(const Schedule *schedule, const char *name) {
     uint64_t hash = tw_symbol_of(name).id;
@@ -29,53 +30,67 @@ static tw_status check_options(tw_world *w, const tw_system_desc *desc) {
     return TW_OK;
 }
 
-static tw_status add_system(tw_world *w, const tw_system_desc *desc) {
+static bool copy_strings(tw_world *w, tw_system_desc *desc) {
+    const char **strings[] = {&desc->name,   &desc->tables,   &desc->with,  &desc->without, &desc->reads,
+                              &desc->writes, &desc->looks_up, &desc->adds,  &desc->claims,  &desc->emits,
+                              &desc->spawns, &desc->destroys, &desc->after, &desc->before,  &desc->takes_over,
+                              &desc->moves,  &desc->clones};
+    for (int i = 0; i < COUNT_OF(strings); i++)
+        if (*strings[i] && !(*strings[i] = WORLD_PRINT(w, "%s", *strings[i]))) return false;
+    return true;
+}
+
+static tw_status add_system(tw_world *w, tw_system_desc desc, bool is_rule, tw_system *out) {
     Schedule *schedule = w->schedule;
     TRY(tw_refuse_if_recording(w));
-    if (system_named(schedule, desc->name) || strcmp(desc->name, schedule->last_commit.desc.name) == 0)
-        return FAIL(w, TW_ERR_INVALID, "there is already a system or commit point named \"%s\"", desc->name);
-    System *system = WORLD_NEW(w, System, 1);
-    if (!system) return tw_out_of_memory(w, "defining", desc->name);
-    tw_system_desc *own = memcpy(&system->desc, desc, sizeof *desc);
-    const char **strings[] = {&own->name,   &own->tables,   &own->with,  &own->without, &own->reads,
-                              &own->writes, &own->looks_up, &own->adds,  &own->claims,  &own->emits,
-                              &own->spawns, &own->destroys, &own->after, &own->before,  &own->takes_over,
-                              &own->moves,  &own->clones};
-    for (int i = 0; i < COUNT_OF(strings); i++)
-        if (*strings[i] && !(*strings[i] = WORLD_PRINT(w, "%s", *strings[i])))
-            return tw_out_of_memory(w, "defining", desc->name);
-    own->every = MAX(own->every, 1);
-    system->noun = desc->kind == TW_INSPECTOR ? "inspector" : "system";
-    system->reads_anything = system->may_refresh = desc->kind == TW_INSPECTOR;
-    system->name_hash = tw_symbol_of(own->name).id;
-    system->info.system.id = (uint32_t)schedule->systems.count + 1;
+    System *system = system_named(schedule, desc.name);
+    if ((system && !(is_rule && system->is_rule)) || strcmp(desc.name, schedule->last_commit.desc.name) == 0)
+        return FAIL(w, TW_ERR_INVALID, "there is already a system or commit point named \"%s\"", desc.name);
+    const char *name = desc.name;
+    if (!copy_strings(w, &desc)) return tw_out_of_memory(w, "defining", name);
+    if (!system) {
+        if (!(system = WORLD_NEW(w, System, 1)) || !WORLD_PUSH(w, &schedule->systems, system))
+            return tw_out_of_memory(w, "defining", name);
+        system->info.system.id = (uint32_t)schedule->systems.count;
+    }
+    desc.every = MAX(desc.every, 1);
+    system->desc = desc;
+    system->noun = is_rule ? "rule" : desc.kind == TW_INSPECTOR ? "inspector" : "system";
+    system->reads_anything = system->may_refresh = desc.kind == TW_INSPECTOR;
+    system->is_rule = is_rule;
+    system->name_hash = tw_symbol_of(name).id;
     w->replan = true;
-    return WORLD_PUSH(w, &schedule->systems, system) ? TW_OK : tw_out_of_memory(w, "defining", desc->name);
+    *out = system->info.system;
+    return TW_OK;
 }
 
-static tw_status define_system(tw_world *w, const tw_system_desc *given) {
+static tw_status check_and_add(tw_world *w, const tw_system_desc *given, bool is_rule, tw_system *out) {
+    const char *noun = is_rule ? "rule" : "system";
     tw_system_desc desc;
-    TRY(tw_read_desc(w, "system", given, &desc, sizeof desc));
-    TRY(tw_check_name(&w->last, "system", desc.name));
-    if (check_options(w, &desc) != TW_OK) return tw_error_prefix(&w->last, "system \"%s\": ", desc.name);
-    return add_system(w, &desc);
+    TRY(tw_read_desc(w, noun, given, &desc, sizeof desc));
+    TRY(tw_check_name(&w->last, noun, desc.name));
+    if (check_options(w, &desc) != TW_OK) return tw_error_prefix(&w->last, "%s \"%s\": ", noun, desc.name);
+    return add_system(w, desc, is_rule, out);
 }
 
-static tw_status define_commit_point(tw_world *w, const char *name) {
-    TRY(tw_check_name(&w->last, "commit point", name));
-    return add_system(w, &(tw_system_desc){.name = name, .kind = TW_COMMIT_POINT});
+static tw_system define_system(tw_world *w, const tw_system_desc *desc, bool is_rule) {
+    tw_system defined = {0};
+    if (tw_begin_definition(w) == TW_OK) tw_end_definition(w, check_and_add(w, desc, is_rule, &defined));
+    return defined;
 }
 
-static tw_system newest(tw_world *w, tw_status status) {
-    return (tw_system){tw_end_definition(w, status) ? (uint32_t)w->schedule->systems.count : 0};
-}
+tw_system tw_define_system(tw_world *w, const tw_system_desc *desc) { return define_system(w, desc, false); }
 
-tw_system tw_define_system(tw_world *w, const tw_system_desc *desc) {
-    return tw_begin_definition(w) == TW_OK ? newest(w, define_system(w, desc)) : (tw_system){0};
-}
+tw_system tw_define_rule(tw_world *w, const tw_system_desc *desc) { return define_system(w, desc, true); }
 
 tw_system tw_commit_point(tw_world *w, const char *name) {
-    return tw_begin_definition(w) == TW_OK ? newest(w, define_commit_point(w, name)) : (tw_system){0};
+    tw_system defined = {0};
+    if (tw_begin_definition(w) != TW_OK) return defined;
+    tw_status status = tw_check_name(&w->last, "commit point", name);
+    if (status == TW_OK)
+        status = add_system(w, (tw_system_desc){.name = name, .kind = TW_COMMIT_POINT}, false, &defined);
+    tw_end_definition(w, status);
+    return defined;
 }
 
 #define UNPLACED (-1)

@@ -99,9 +99,11 @@ static void touch_all(Ledger *ledger, const System *system, bool marking) {
     ledger->marking = marking;
     ledger->conflict = false;
     /* Any system may ask for any entity's random key, which then reads that entity's record. */
-    if (ledger->world->has_random_keys)
-        EACH (Table *, table, &ledger->world->tables)
+    if (ledger->world->has_random_keys || system->is_rule)
+        EACH (Table *, table, &ledger->world->tables) {
             if ((*table)->handles) touch(ledger, &marks_of(ledger, *table)->rows, ANY_READ);
+            if ((*table)->handles && system->is_rule) touch(ledger, &marks_of(ledger, *table)->pending, ANY_READ);
+        }
     EACH (const Job, job, &system->plan.jobs)
         if (job->table) touch(ledger, &marks_of(ledger, job->table)->rows, ANY_READ);
     EACH (Use *, use, &system->plan.uses) {
@@ -178,6 +180,10 @@ static tw_status join(Ledger *ledger, Wave *wave, System *system) {
         if ((*use)->info.access == TW_LOOKS_UP && (*use)->column && (*use)->column->referrers)
             NEED(w, PLAN_PUSH(w, &wave->indexed, (*use)->column));
     EACH (Use *, use, &plan->uses) TRY(list_searched(w, wave, *use));
+    EACH (Table *, table, &w->tables)
+        if (system->is_rule && !system->desc.alone && (*table)->handles) NEED(w, PLAN_PUSH(w, &wave->searched, *table));
+    EACH (Use *, use, &plan->uses)
+        if ((*use)->copied) NEED(w, PLAN_PUSH(w, &wave->copied, *use));
     EACH (Job, job, &plan->jobs) TRY(add_step(ledger, wave, job));
     return TW_OK;
 }

@@ -14,6 +14,7 @@ typedef struct Range {
 
 typedef struct Sort {
     Table *table;
+    const uint64_t *keys; /* in place of the table's `sort_by` */
     int32_t range_count;
     Range *ranges;
     uint64_t *pairs, *spare; /* half a key above a row */
@@ -30,8 +31,10 @@ static void run(Sort *sort, tw_task_fn *step) {
     tw_tasks_run(&sort->table->world->tasks, sort->range_count > 1, step, sort, sort->range_count);
 }
 
-static void read_keys(const Column *column, int64_t first, int64_t count, uint64_t *keys) {
-    if (column->storage == DENSE) tw_order_keys(column->info.type, cell_of(column, first), count, keys);
+static void read_keys(const Sort *sort, int64_t first, int64_t count, uint64_t *keys) {
+    const Column *column = sort->table->schema.sort_by;
+    if (sort->keys) memcpy(keys, sort->keys + first, (size_t)count * sizeof *keys);
+    else if (column->storage == DENSE) tw_order_keys(column->info.type, cell_of(column, first), count, keys);
     else
         for (int64_t i = 0; i < count; i++) keys[i] = !bit_get(bits_of(column), first + i);
 }
@@ -42,7 +45,7 @@ static void pair_low_halves(void *context, int32_t range) {
     for (int64_t first = start_of(sort, range), end = start_of(sort, range + 1); first < end; first += KEY_BLOCK) {
         int64_t count = MIN(end - first, KEY_BLOCK);
         uint64_t *pairs = sort->pairs + first;
-        read_keys(sort->table->schema.sort_by, first, count, keys);
+        read_keys(sort, first, count, keys);
         for (int64_t i = 0; i < count; i++) {
             any |= keys[i];
             all &= keys[i];
@@ -57,7 +60,7 @@ static void pair_high_halves(void *context, int32_t range) {
     Sort *sort = context;
     for (int64_t i = start_of(sort, range), end = start_of(sort, range + 1); i < end; i++) {
         uint64_t row = (uint32_t)sort->pairs[i], key;
-        read_keys(sort->table->schema.sort_by, (int64_t)row, 1, &key);
+        read_keys(sort, (int64_t)row, 1, &key);
         sort->pairs[i] = (key >> 32 << 32) | row;
     }
 }
@@ -164,6 +167,16 @@ static void find_order(Sort *sort) {
     if ((any ^ all) >> 32) run(sort, pair_high_halves);
     sort_pairs(sort, (uint32_t)((any ^ all) >> 32));
     run(sort, take_order);
+}
+
+size_t tw_ordering_bytes(int64_t rows) { return sizeof(Range) + 2 * (size_t)rows * sizeof(uint64_t); }
+
+void tw_order_rows(Table *table, const uint64_t *keys, void *work, tw_row *order) {
+    Sort sort = {.table = table, .keys = keys, .range_count = 1, .ranges = work};
+    sort.order = order;
+    sort.pairs = (uint64_t *)(void *)(sort.ranges + 1);
+    sort.spare = sort.pairs + table->count;
+    find_order(&sort);
 }
 
 tw_status tw_sort_table(Table *table) {

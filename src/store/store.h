@@ -212,6 +212,9 @@ void tw_rows_have_come(Table *table, tw_event event, const tw_row *rows, int64_t
 /* Refuses a move that can never be made. One that passes can be pushed on the world's `moves`. */
 tw_status tw_check_move(Error *error, const Table *from, const Table *to);
 tw_status tw_sort_table(Table *table);
+/* Lists the table's rows by rising key, and equal keys by row, on this thread. `work` has tw_ordering_bytes. */
+void tw_order_rows(Table *table, const uint64_t *keys, void *work, tw_row *order);
+size_t tw_ordering_bytes(int64_t rows);
 
 /* Room in the table's observers of `event` for `count` more rows. */
 tw_status tw_observers_reserve(Table *table, tw_event event, int64_t count);

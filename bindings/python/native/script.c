@@ -5,7 +5,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <tickwork/reflect.h>
 
+/* How long other threads wait for the world, and a progress bar for its next move. */
+#define STRETCH_NS 20000000
+
+static const tw_world *_Atomic stepping;
 static tw_lua_model *_Atomic script;
 static atomic_int interrupts;
 static pthread_t stepping_thread;
@@ -16,25 +21,38 @@ static void on_interrupt(int number) {
         pthread_kill(stepping_thread, number);
         return;
     }
-    if (atomic_fetch_add(&interrupts, 1) > 0) tw_lua_model_interrupt(atomic_load(&script));
+    if (atomic_fetch_add(&interrupts, 1) > 0 && atomic_load(&script)) tw_lua_model_interrupt(atomic_load(&script));
     usual.sa_handler(number);
 }
 
 static bool can_go_in_front(void) {
-    if (atomic_load(&script) || sigaction(SIGINT, NULL, &usual) != 0) return false;
+    if (atomic_load(&stepping) || sigaction(SIGINT, NULL, &usual) != 0) return false;
     return !(usual.sa_flags & SA_SIGINFO) && usual.sa_handler != SIG_DFL && usual.sa_handler != SIG_IGN;
 }
 
-tw_status tw_py_step_script(tw_world *w, int64_t ticks, tw_lua_model *model) {
-    if (!can_go_in_front()) return tw_step(w, ticks);
+static int interrupts_of(const tw_world *w) { return atomic_load(&stepping) == w ? atomic_load(&interrupts) : 0; }
+
+bool tw_py_is_interrupted(const tw_world *w) { return interrupts_of(w) > 1; }
+
+static tw_status step_a_while(tw_world *w, int64_t ticks) {
+    const int64_t end = tw_now_ns() + STRETCH_NS;
+    tw_status status;
+    do status = tw_step(w, 1);
+    while (status == TW_OK && --ticks > 0 && !interrupts_of(w) && tw_now_ns() < end);
+    return status;
+}
+
+tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, bool on_main_thread) {
+    if (!on_main_thread || !can_go_in_front()) return step_a_while(w, ticks);
     stepping_thread = pthread_self();
     atomic_store(&interrupts, 0);
     atomic_store(&script, model);
+    atomic_store(&stepping, w);
     struct sigaction ours = usual;
     ours.sa_handler = on_interrupt;
     sigaction(SIGINT, &ours, NULL);
-    tw_status status = tw_step(w, ticks);
+    tw_status status = step_a_while(w, ticks);
     sigaction(SIGINT, &usual, NULL);
-    atomic_store(&script, NULL);
+    atomic_store(&stepping, NULL);
     return status;
 }

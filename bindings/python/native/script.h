@@ -1,11 +1,15 @@
-/* Stepping a world whose model is in Lua, and so may hold a loop that does not end. */
+/* Stepping a world whose Lua model or compiled rules may hold a loop that does not end. */
 #ifndef TICKWORK_PY_SCRIPT_H
 #define TICKWORK_PY_SCRIPT_H
 
 #include <tickwork/lua_model.h>
 #include <tickwork/world.h>
 
-/* tw_step, during which a second Ctrl-C interrupts the model. Only Python's main thread may call it. */
-tw_status tw_py_step_script(tw_world *w, int64_t ticks, tw_lua_model *model);
+/* Runs at least one tick and at most `ticks`, and stops early after a few hundredths of a second. On Python's main
+ * thread, Ctrl-C also stops it at the end of a tick, and a second one interrupts the rules, and the model unless that
+ * is NULL. */
+tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, bool on_main_thread);
+/* Whether the world is being stepped in that way, and the second Ctrl-C has come. */
+bool tw_py_is_interrupted(const tw_world *w);
 
 #endif

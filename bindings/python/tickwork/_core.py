@@ -29,12 +29,14 @@ class Core:
         if not world:
             raise OutOfMemoryError("out of memory making a world")
         self.world: CData | None = ffi.gc(world, free)
-        self.step: Callable[[CData, int], int] = lib.tw_step
+        self.script: CData = ffi.NULL  # the tw_lua_model behind it, if any
         self.schema = Schema(self)
         self.batch: CData | None = None  # of the Python callback that is running
         self.call: Batch | None = None  # the argument of that callback, for modules that serve inside systems too
         self.raised: BaseException | None = None  # by that callback, for `step` to raise again
         self.systems: dict[str, Any] = {}  # what C holds pointers to
+        self.rules: dict[str, Any] = {}
+        self.defaults: dict[tuple[int, int], int] = {}  # the addresses of columns' defaults that rules use
         self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
         self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
         self.identity = uuid.uuid4().hex  # marks the data frames that come from it
@@ -139,6 +141,12 @@ class Core:
             self.schema.forget()
             return result
 
+    def prepare(self) -> None:
+        """Before any call that may run systems, or make the plan. The caller has the lock."""
+        self.schema.read()
+        for rule in self.rules.values():
+            rule.prepare(self)
+
     def close(self) -> None:
         """The C world ends with the last pointer to it, which a kept array may hold."""
         if self.world is None:
@@ -149,6 +157,7 @@ class Core:
             finally:
                 self.world = None
                 self.systems.clear()
+                self.rules.clear()
 
 
 _CORES: weakref.WeakSet[Core] = weakref.WeakSet()

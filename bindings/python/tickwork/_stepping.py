@@ -27,6 +27,10 @@ class HeldInterrupt:
             signal.signal(signal.SIGINT, self._hold)
         return self
 
+    @property
+    def is_holding(self) -> bool:
+        return self._usual is not None
+
     def _hold(self, number: int, frame: FrameType | None) -> None:
         self.pending = not self.pending
         if not self.pending and self._usual:
@@ -52,7 +56,9 @@ class Stepping(Part):
 
     def build(self) -> None:
         """Checks ownership and makes the plan now, and not at the next step."""
-        self._core.set_up(lib.tw_build)
+        with self._core.between_ticks():
+            self._core.prepare()
+            self._core.set_up(lib.tw_build)
 
     def step(self, ticks: int = 1, *, progress: bool = False) -> None:
         """Ctrl-C stops it at the end of a tick. `progress` shows a bar, in a terminal or a notebook."""
@@ -61,12 +67,15 @@ class Stepping(Part):
         bar = importlib.import_module("tqdm.auto").tqdm(total=ticks, unit="tick") if progress else None
         try:
             with HeldInterrupt() as interrupt:
-                for _ in range(ticks):
+                while ticks:
                     with core as w:
-                        core.schema.read()
-                        check_callbacks(core, core.step(w, 1))
+                        core.prepare()
+                        start = lib.tw_tick(w)
+                        check_callbacks(core, lib.tw_py_step(w, ticks, core.script, interrupt.is_holding))
+                        done = lib.tw_tick(w) - start
+                    ticks -= done
                     if bar is not None:
-                        bar.update()
+                        bar.update(done)
                     interrupt.deliver()
         finally:
             if bar is not None:

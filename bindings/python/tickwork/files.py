@@ -187,7 +187,7 @@ def load_state(
         core.check(open_into(opened))
         try:
             desc, _strings = descriptor("tw_load_state_desc", file=opened[0], **members)
-            core.schema.read()  # systems run, on the way to a tick between keyframes
+            core.prepare()  # systems run, on the way to a tick between keyframes
             with taking_seed(core, w, source, lib.tw_file_about(opened[0]).seed, seed), going_back(core):
                 check_callbacks(core, lib.tw_load_state(w, desc))
                 take_noted_draws(core, w, opened[0], draws)
@@ -231,6 +231,7 @@ class Files(Part):
         every = whole_number("keyframe_every", keyframe_every, 1)
         desc, _strings = descriptor("tw_record_desc", path=ffi.new("char[]", _encoded(path)), keyframe_every=every)
         with self._core.between_ticks() as w, noting_draws(self._core, w):
+            self._core.prepare()
             self._core.check(lib.tw_record(w, desc))
             self._core.recording = True
 
@@ -259,7 +260,7 @@ class Files(Part):
                 core.given_seed = None  # a replay is the recorded run, so there is no choice of seed
                 take_noted_draws(core, w, opened)
             with HeldInterrupt() as interrupt, core as w:
-                core.schema.read()
+                core.prepare()
                 for tick in range(keyframe + 1, last + 1):
                     check_callbacks(core, lib.tw_replay_on(w, opened, tick))
                     interrupt.deliver()

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
@@ -39,12 +38,8 @@ def _core_of(world: CData, script: CData) -> Core:
         lib.tw_world_free(w)
         lib.tw_lua_model_free(script)
 
-    def step(w: CData, ticks: int) -> int:
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        return int(lib.tw_py_step_script(w, ticks, script) if on_main_thread else lib.tw_step(w, ticks))
-
     core = Core(world, free)
-    core.step = step
+    core.script = script
     return core
 
 

@@ -1,0 +1,105 @@
+/* The calls of rule_calls.h about single entities, their fields and their births. */
+#include "rule_calls.h"
+
+#include <math.h>
+
+#define NAME_BYTES (2 * TW_MAX_NAME)
+
+static const char *name_of(const tw_py_frame *frame, tw_entity entity, char name[NAME_BYTES]) {
+    tw_format_value(tw_rule_world(frame->batch), TW_ENTITY, &entity, name, NAME_BYTES);
+    return name;
+}
+
+bool tw_py_rule_need_alive(tw_py_frame *frame, tw_entity entity) {
+    char name[NAME_BYTES];
+    if (tw_batch_alive(frame->batch, entity)) return true;
+    if (tw_is_null(entity)) tw_fail_with(frame->batch, TW_ERR_NULL, "it uses an entity that is None; test for that first");
+    else
+        tw_fail_with(frame->batch, TW_ERR_STALE, "it uses %s, which is dead; ask alive() first",
+                     name_of(frame, entity, name));
+    return false;
+}
+
+int64_t tw_py_rule_table_of(tw_py_frame *frame, tw_entity entity) {
+    if (!tw_py_rule_need_alive(frame, entity)) return 0;
+    const tw_table now = tw_current_table(tw_rule_world(frame->batch), entity, NULL);
+    return (now.id ? now : tw_table_of(entity)).id;
+}
+
+static void refuse_absent(tw_py_frame *frame, tw_entity entity, const char *field) {
+    char name[NAME_BYTES];
+    const int length = (int)strcspn(field, ".");
+    tw_fail_with(frame->batch, TW_ERR_ABSENT, "it uses %s of %s, which has no %.*s; test `if entity.%.*s` first", field,
+                 name_of(frame, entity, name), length, field, length, field);
+}
+
+void *tw_py_rule_elsewhere(tw_py_frame *frame, const tw_py_need *field, tw_entity entity) {
+    static const bool answers[] = {false, true};
+    tw_batch *b = frame->batch;
+    const int64_t table = tw_py_rule_table_of(frame, entity);
+    if (!table) return NULL;
+    const int32_t column = field->columns[table], presence = field->presences ? field->presences[table] : TW_PY_ALWAYS;
+    const bool writes = field->access == TW_WRITES;
+    if (!field->presences && !writes && column < 0) return (void *)&answers[column == TW_PY_ALWAYS];
+    const bool *present = presence < 0 ? &answers[true] : tw_rule_newborn_cell(b, entity, presence, false);
+    void *cell = present && *present ? tw_rule_newborn_cell(b, entity, column, writes) : NULL;
+    if (!cell) refuse_absent(frame, entity, field->name.text);
+    return cell;
+}
+
+void tw_py_rule_destroy(tw_py_frame *frame, tw_entity entity) {
+    if (tw_batch_destroy(frame->batch, entity)) frame->any_dead = true;
+    else tw_py_rule_need_alive(frame, entity);
+}
+
+tw_batch *tw_py_rule_new_row(tw_py_frame *frame, const tw_py_need *table) {
+    return tw_batch_new_rows(frame->batch, table->name, table->access, 1);
+}
+
+void *tw_py_rule_new_cell(tw_batch *row, const tw_py_need *field) {
+    return tw_batch_column(row, field->name, TW_WRITES, field->type);
+}
+
+tw_entity tw_py_rule_born(tw_py_frame *frame, tw_batch *row) {
+    if (!frame->batch->count) return TW_NULL;
+    tw_rule_view(frame->batch, row->table, &frame->views[row->table.id]);
+    return *tw_entities(row);
+}
+
+void tw_py_rule_add(tw_py_frame *frame, const tw_py_need *field, tw_entity entity) {
+    tw_batch_add(frame->batch, field->name, field->type, 1, &entity, &frame->cell);
+}
+
+void tw_py_rule_claim(tw_py_frame *frame, const tw_py_need *claim, tw_entity target, tw_entity claimant, double key) {
+    tw_batch_claim(frame->batch, claim->name, target, claimant, (float)key);
+}
+
+void tw_py_rule_set_presence(tw_py_frame *frame, const tw_py_need *component, tw_entity entity, bool present) {
+    tw_batch_set_presence(frame->batch, component->name, entity, present, NULL);
+}
+
+int64_t tw_py_rule_length(tw_py_frame *frame, const tw_ref *ref, const char *name, tw_entity entity) {
+    const int64_t length = tw_ref_length(*ref, entity);
+    if (length >= 0) return length;
+    if (!tw_is_null(entity) && tw_current_table(tw_rule_world(frame->batch), entity, NULL).id)
+        refuse_absent(frame, entity, name);
+    else if (tw_py_rule_need_alive(frame, entity))
+        tw_fail_with(frame->batch, TW_ERR_STATE,
+                     "it uses the list %s of a newborn, which has none until the commit; put a commit point first", name);
+    return 0;
+}
+
+void tw_py_rule_element(tw_py_frame *frame, const tw_ref *ref, tw_entity entity, int64_t index, size_t size) {
+    tw_ref_read_list(*ref, entity, index, 1, &frame->cell, size);
+}
+
+void tw_py_rule_splice(tw_py_frame *frame, const tw_ref *ref, tw_entity entity, int64_t at, int64_t removed,
+                       int64_t count, size_t size) {
+    tw_ref_splice(*ref, entity, at, removed, NULL, count, &frame->cell, size);
+}
+
+void tw_py_rule_refuse(tw_py_frame *frame, tw_status status, const char *message) {
+    tw_fail_with(frame->batch, status, "%s", message);
+}
+
+double tw_py_rule_fmod(double x, double y) { return fmod(x, y); }

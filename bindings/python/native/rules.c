@@ -1,0 +1,109 @@
+#include "rules.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <tickwork/tickwork.h>
+
+static void *ref_to(tw_batch *b, const char *name) {
+    tw_ref *ref = tw_scratch(b, sizeof *ref);
+    if (ref) *ref = tw_batch_ref(b, name);
+    return ref;
+}
+
+static void *all_false(tw_batch *b) {
+    const size_t size = (size_t)b->count;
+    void *mask = tw_scratch(b, size);
+    return mask ? memset(mask, 0, size) : NULL;
+}
+
+static const void *address_of(tw_batch *b, const tw_py_need *need) {
+    const char *name = need->name.text;
+    const bool writes = need->access == TW_WRITES;
+    switch (need->kind) {
+    case TW_PY_COLUMN: return tw_batch_column(b, need->name, need->access, need->type);
+    case TW_PY_REF: return ref_to(b, name);
+    case TW_PY_ENTITIES: return tw_entities(b);
+    case TW_PY_KEYS: return tw_random_keys(b);
+    case TW_PY_DESTROYED: return all_false(b);
+    case TW_PY_LATTICE: return writes ? tw_write_lattice(b, name) : tw_read_lattice(b, name);
+    case TW_PY_NETWORK: return writes ? tw_write_network(b, name) : tw_read_network(b, name);
+    case TW_PY_GROUPS: return writes ? tw_write_groups(b, name) : tw_read_groups(b, name);
+    case TW_PY_GRID: return writes ? tw_write_grid(b, name) : tw_read_grid(b, name);
+    case TW_PY_TIMERS: return writes ? tw_write_timers(b, name) : tw_read_timers(b, name);
+    default: return need;
+    }
+}
+
+/* False if the tick has failed. */
+static bool equip(tw_py_frame *frame) {
+    tw_batch *b = frame->batch;
+    const tw_py_program *program = frame->rule->program;
+    const size_t views = program->needs_views ? (size_t)program->table_count : 0;
+    frame->views = tw_scratch(b, views * sizeof *frame->views + (size_t)program->need_count * sizeof(void *));
+    if (!frame->views) return false;
+    for (uint32_t id = 0; id < views; id++) {
+        tw_rule_view(b, (tw_table){id}, &frame->views[id]);
+        frame->any_dead |= frame->views[id].deaths > 0;
+    }
+    frame->addresses = (void **)(frame->views + views);
+    for (int32_t i = 0; i < program->need_count && b->count; i++)
+        frame->addresses[i] = (void *)address_of(b, &program->needs[i]);
+    return b->count > 0;
+}
+
+static void report(const tw_py_frame *frame, const tw_py_site *site) {
+    tw_batch *b = frame->batch;
+    const tw_world *w = tw_rule_world(b);
+    char who[2 * TW_MAX_NAME], where[512];
+    if (site->rest) tw_fail_with(b, site->status, "%s%" PRId64 "%s", site->text, frame->value, site->rest);
+    else if (site->text) tw_fail_with(b, site->status, "%s", site->text);
+    if (frame->rule->program->has_entities) tw_format_value(w, TW_ENTITY, tw_entities(b) + frame->row, who, sizeof who);
+    else (void)snprintf(who, sizeof who, "row %" PRId64, b->first + frame->row);
+    (void)snprintf(where, sizeof where, "%s: %s: ", site->where, who);
+    tw_batch_locate_failure(b, where);
+}
+
+static bool run(tw_py_frame *frame, int64_t first, int64_t end) {
+    const tw_py_program *program = frame->rule->program;
+    int64_t site = 0;
+    frame->first = first;
+    frame->end = end;
+    program->code(&site, NULL, frame);
+    if (site) report(frame, &program->sites[site - 1]);
+    return frame->batch->count > 0;
+}
+
+/* Runs the code on each stretch of rows between those that were destroyed earlier in the tick. */
+static bool run_on_living(tw_py_frame *frame) {
+    tw_batch *b = frame->batch;
+    const int64_t count = b->count;
+    tw_table_view own;
+    tw_rule_view(b, b->table, &own);
+    if (!own.deaths) return run(frame, 0, count);
+    const tw_entity *entities = tw_entities(b);
+    const bool in_place = entities == own.entities + b->first;
+    for (int64_t i = 0, first = 0; i <= count; i++) {
+        const uint64_t row = (uint64_t)(b->first + i);
+        if (i < count && (in_place ? !(own.dead[row / 64] >> row % 64 & 1) : tw_batch_alive(b, entities[i]))) continue;
+        if (first < i && !run(frame, first, i)) return false;
+        first = i + 1;
+    }
+    return true;
+}
+
+void tw_py_run_rule(tw_batch *b) {
+    const tw_py_rule *rule = b->context;
+    while (rule->program->table.id != b->table.id) rule++;
+    const tw_py_program *program = rule->program;
+    tw_py_frame frame = {.batch = b, .rule = rule, .values = rule->values, .table_count = program->table_count};
+    if (!b->count || !equip(&frame)) return;
+    if (rule->order) {
+        const tw_turns turns = tw_batch_turns(b, rule->order);
+        frame.turns = turns.rows;
+        frame.dead = turns.dead;
+        if (turns.count) run(&frame, 0, turns.count);
+    } else if (run_on_living(&frame)) {
+        for (int32_t i = 0; i < program->need_count; i++)
+            if (program->needs[i].kind == TW_PY_DESTROYED) tw_batch_destroy_where(b, frame.addresses[i]);
+    }
+}
