@@ -153,6 +153,14 @@ static void shuffle(lua_State *L, Selection *selection) {
     lua_setiuservalue(L, -2, SELECTION_ORDER);
 }
 
+static void take_turns(lua_State *L, Selection *selection, const char *order) {
+    const tw_turns turns = tw_batch_turns(selection->call->batch, order);
+    tw_lua_check_batch(L, selection->call);
+    selection->order = turns.rows;
+    selection->dead = turns.dead;
+    selection->plain = selection->skips_killed = false;
+}
+
 Selection *tw_lua_push_selection(lua_State *L, tw_lua_world *world, tw_lua_call *call, int options) {
     Selection start = {.world = world, .call = call, .epoch = world->epoch, .row = -1};
     Term terms[MOST_TERMS];
@@ -162,16 +170,18 @@ Selection *tw_lua_push_selection(lua_State *L, tw_lua_world *world, tw_lua_call 
         terms[start.term_count++] = parse_term(L, world, word);
     }
     bool shuffled = false;
+    const char *order = NULL;
     const char *down = NULL, *up = NULL; /* a tree's name */
     if (!lua_isnil(L, options)) {
-        tw_lua_check_keys(L, options, "select", call ? "shuffled parents_first children_first" : "shuffled table");
+        tw_lua_check_keys(L, options, "select", call ? "order shuffled parents_first children_first" : "shuffled table");
         const char *table = tw_lua_text_key(L, options, "table");
         if (table) start.table = tw_lua_check_table(L, world, table);
         shuffled = tw_lua_boolean_key(L, options, "shuffled");
+        order = tw_lua_text_key(L, options, "order");
         down = tw_lua_text_key(L, options, "parents_first");
         up = tw_lua_text_key(L, options, "children_first");
-        if (shuffled + !!down + !!up > 1)
-            tw_lua_error(L, "a select has one order: shuffled, parents_first or children_first");
+        if (shuffled + !!order + !!down + !!up > 1)
+            tw_lua_error(L, "a select has one order: order, shuffled, parents_first or children_first");
     }
     size_t size = (size_t)start.term_count * sizeof *terms;
     Selection *selection = lua_newuserdatauv(L, sizeof start + size, SELECTION_VALUES);
@@ -182,6 +192,7 @@ Selection *tw_lua_push_selection(lua_State *L, tw_lua_world *world, tw_lua_call 
     if (call) start_in_call(L, selection);
     else start_between_ticks(L, selection);
     if (shuffled) shuffle(L, selection);
+    if (call && order) take_turns(L, selection, order);
     if (call && (down || up)) {
         selection->order =
             tw_lua_push_tree_order(L, call, down ? down : up, down ? TW_PARENTS_FIRST : TW_CHILDREN_FIRST);
@@ -205,6 +216,7 @@ static void check_usable(lua_State *L, const Selection *selection) {
 static bool matches(const Selection *selection, int64_t row) {
     const tw_lua_call *call = selection->call;
     if (!call && !selection->entities) return true;
+    if (selection->dead && selection->dead[row / 64] >> row % 64 & 1) return false;
     /* The loop may have moved it. */
     if (!call && selection->table.id &&
         tw_current_table(selection->world->w, selection->entities[row], NULL).id != selection->table.id)

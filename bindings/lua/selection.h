@@ -25,6 +25,7 @@ typedef struct Selection {
     int64_t row; /* the current one, of the `count`; -1 before the first and after the last */
     int64_t next, count;
     const int32_t *order;      /* NULL for the order of the rows */
+    const uint64_t *dead;      /* with turns: a bit for each row */
     const tw_entity *entities; /* NULL for a table without them, whose rows start at `first` */
     tw_table table;
     int64_t first;

@@ -104,8 +104,11 @@ static void touch_all(Ledger *ledger, const System *system, bool marking) {
             if ((*table)->handles) touch(ledger, &marks_of(ledger, *table)->rows, ANY_READ);
             if ((*table)->handles && system->is_rule) touch(ledger, &marks_of(ledger, *table)->pending, ANY_READ);
         }
-    EACH (const Job, job, &system->plan.jobs)
+    EACH (const Job, job, &system->plan.jobs) {
         if (job->table) touch(ledger, &marks_of(ledger, job->table)->rows, ANY_READ);
+        /* It may take turns, which pass over the dead. */
+        if (job->table && kind_of(job) == WHOLE) touch(ledger, &marks_of(ledger, job->table)->pending, ANY_READ);
+    }
     EACH (Use *, use, &system->plan.uses) {
         if ((*use)->module) touch_module(ledger, *use);
         else touch_use(ledger, system, *use);

@@ -168,6 +168,45 @@ expect.test("a shuffle is a fair permutation, and depends only on the seed and t
   assert(table.concat(firsts(2), " ") ~= table.concat(counts, " "))
 end)
 
+expect.test("turns go in the order that is asked for, among the rows that match", function()
+  for _, checked in ipairs { false, true } do
+    in_system(flock { checked = checked }, function(b)
+      expect.equal(xs(b, "", { order = "row" }), { 1, 2, 3, 4, 5, 6 })
+      expect.equal(xs(b, "hungry", { order = "-pos.x" }), { 6, 4, 2 })
+      for e in b:select "pos:update" do e.pos.y = e.pos.x % 3 end
+      expect.equal(xs(b, "", { order = "pos.y" }), { 3, 6, 1, 4, 2, 5 })
+      local order, each = xs(b, "", { order = "shuffled" }), {}
+      b:each("pos.x:in", function(x) each[#each + 1] = x end, { order = "shuffled" })
+      expect.equal(each, order)
+      assert(table.concat(order) ~= table.concat(xs(b, "")))
+      table.sort(order)
+      expect.equal(order, { 1, 2, 3, 4, 5, 6 })
+    end)
+  end
+end)
+
+expect.test("the dead take no turn, whichever system killed them", function()
+  local w, seen = flock(), {}
+  w:system { name = "cull", reads = "pos", destroys = "sheep", run = function(b)
+    for e in b:select("pos:in", { order = "-pos.x" }) do
+      seen[#seen + 1] = e.pos.x
+      for other in b:select "pos:in" do
+        if other.pos.x == e.pos.x - 1 then other:destroy() end
+      end
+    end
+  end }
+  in_system(w, function(b) expect.equal(xs(b, "", { order = "row" }), { 2, 4, 6 }) end, { reads = "pos" })
+  expect.equal(seen, { 6, 4, 2 })
+end)
+
+expect.test("an order that is none is refused", function()
+  local function ask(options) in_system(flock(), function(b) xs(b, "", options) end, { reads = "pos" }) end
+  expect.error('the order "random"', ask, { order = "random" })
+  expect.error("vel.x", ask, { order = "vel.x" })
+  expect.error("one order", ask, { order = "row", shuffled = true })
+  expect.error("order", xs, flock(), "", { order = "row" })
+end)
+
 expect.test("between ticks a loop may spawn, but not outlive a restore", function()
   local w = flock()
   for _ in w:select "pos" do w:spawn "sheep" end
