@@ -1,5 +1,5 @@
 # The benchmark's contestants, each a program named bench_<name>. docs/performance.md has the method.
-# All but one get the same flags. The library is the one that users get, compiled for no processor in particular.
+# All but two get the same flags. The library is the one that users get, compiled for no processor in particular.
 add_library(bench_harness STATIC contestants/harness.c)
 target_compile_options(bench_harness PUBLIC -O3 -march=native
                        $<TARGET_PROPERTY:tickwork_headers,INTERFACE_COMPILE_OPTIONS>)
@@ -17,14 +17,16 @@ endfunction()
 add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c config_workloads.c
                                tree_workloads.c cost_workloads.c list_workloads.c still_workloads.c pipe_workloads.c
                                network_workloads.c search_workloads.c lattice_workloads.c
-                               group_workloads.c timer_workloads.c
+                               group_workloads.c timer_workloads.c branching_workloads.c
                LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
 target_compile_definitions(bench_tickwork PRIVATE LUA_MODELS="${PROJECT_SOURCE_DIR}/models/lua")
 add_contestant(bare SOURCES bare.c)
-# The plain C ecosystem need not give the same bits everywhere, so the compiler may fuse its arithmetic.
-add_library(bench_plain_ecosystem OBJECT contestants/ecosystem.c)
-set_target_properties(bench_plain_ecosystem PROPERTIES C_EXTENSIONS ON COMPILE_OPTIONS "-O3;-march=native;-Wall;-Wextra")
-add_contestant(ecosystem LIBRARIES bench_plain_ecosystem m)
+# The plain C models need not give the same bits everywhere, so the compiler may fuse their arithmetic.
+foreach(model ecosystem classic)
+  add_library(bench_plain_${model} OBJECT contestants/${model}.c)
+  set_target_properties(bench_plain_${model} PROPERTIES C_EXTENSIONS ON COMPILE_OPTIONS "-O3;-march=native;-Wall;-Wextra")
+  add_contestant(${model} LIBRARIES bench_plain_${model} m)
+endforeach()
 if(TARGET tickwork_inspector)
   add_contestant(inspector SOURCES inspector.c ecosystem_workloads.c ../../tests/inspector/client.c
                  LIBRARIES tickwork_inspector tickwork_models)
@@ -107,11 +109,38 @@ if(LUAECS_DIR AND EXISTS ${LUAECS_DIR}/ecs.so)
   string(APPEND versions ", luaecs")
 endif()
 
-# bench_<name> runs a script with the build's own Python and package.
+# Ark.jl and Mesa run the model files of this checkout.
+find_path(ABM_COMPARISON_DIR WolfSheep/DECLARATION.md PATH_SUFFIXES ABMFrameworksComparison)
+find_program(JULIA_PROGRAM julia)
+if(ABM_COMPARISON_DIR AND JULIA_PROGRAM)
+  find_path(ARK_ENVIRONMENT_DIR Manifest.toml PATH_SUFFIXES ark)
+  set(load_path "${CMAKE_CURRENT_BINARY_DIR}/julia:@v#.#:@stdlib")
+  if(ARK_ENVIRONMENT_DIR)
+    string(PREPEND load_path "${ARK_ENVIRONMENT_DIR}:")
+  endif()
+  # Loading Ark.jl to ask for its version would compile it.
+  set(project "Base.parsed_toml(joinpath(dirname(Base.find_package(\"Ark\")), \"../Project.toml\"))")
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env JULIA_LOAD_PATH=${load_path} ${JULIA_PROGRAM} --startup-file=no
+                          -e "print(${project}[\"version\"], \" on Julia \", VERSION)"
+                  OUTPUT_VARIABLE ark_version ERROR_QUIET)
+  if(ark_version)
+    file(GENERATE OUTPUT julia/ArkContestant.jl CONTENT "module ArkContestant
+const COMPARISON = raw\"${ABM_COMPARISON_DIR}\"
+include(raw\"${CMAKE_CURRENT_SOURCE_DIR}/contestants/ark.jl\")
+end\n")
+    set(command "'${JULIA_PROGRAM}' --startup-file=no -e 'using ArkContestant; ArkContestant.main(ARGS)'")
+    file(GENERATE OUTPUT bench_ark CONTENT "#!/bin/sh\nJULIA_LOAD_PATH='${load_path}' exec ${command} \"$@\"\n"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    list(APPEND programs "\"ark\": \"${CMAKE_CURRENT_BINARY_DIR}/bench_ark\"")
+    string(APPEND versions ", Ark.jl ${ark_version}")
+  endif()
+endif()
+
+# bench_<name> runs a script with the build's own Python and package. Further arguments are set in its environment.
 function(add_python_contestant name script)
   set(path "PYTHONPATH='${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/models/python'")
   set(command "'${Python3_EXECUTABLE}' -B '${CMAKE_CURRENT_SOURCE_DIR}/contestants/${script}'")
-  file(GENERATE OUTPUT bench_${name} CONTENT "#!/bin/sh\n${path} exec ${command} \"$@\"\n"
+  file(GENERATE OUTPUT bench_${name} CONTENT "#!/bin/sh\n${path} ${ARGN} exec ${command} \"$@\"\n"
        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   set(programs ${programs} "\"${name}\": \"${CMAKE_CURRENT_BINARY_DIR}/bench_${name}\"" PARENT_SCOPE)
 endfunction()
@@ -137,9 +166,14 @@ if(TICKWORK_PYTHON)
     add_python_contestant(scipy python_scipy.py)
     string(APPEND versions ", SciPy ${scipy_version}")
   endif()
+  python_package_version(numba_version numba)
+  if(numba_version)
+    add_python_contestant(numba python_numba.py)
+    string(APPEND versions ", Numba ${numba_version}")
+  endif()
   python_package_version(mesa_version mesa)
-  if(mesa_version VERSION_GREATER_EQUAL 3.3)
-    add_python_contestant(mesa python_mesa.py)
+  if(ABM_COMPARISON_DIR AND mesa_version VERSION_GREATER_EQUAL 3.3)
+    add_python_contestant(mesa python_mesa.py "ABM_COMPARISON='${ABM_COMPARISON_DIR}'")
     string(APPEND versions ", Mesa ${mesa_version}")
   endif()
 endif()

@@ -5,14 +5,25 @@ import math
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rows import ECOSYSTEM, MESA_MODELS, Run
+from rows import ARK, CLASSIC_AGENTS, ECOSYSTEM, MESA, Run
 
 TINY_ENTITIES, TINY_STEPS = 5000, 12
-TINY_AGENTS, TINY_TICKS = 600, 4  # for the models that Mesa also runs
+TINY_AGENTS = 200  # in the models that Mesa also runs
 TIMEOUT_SECONDS = 600
+# Where contestants draw random numbers of their own, these statistics must agree. The first number is the share by
+# which a peer's slightly different rules may move one. The second is the share by which chance may, for one agent in
+# one run; it falls with the square root of both.
+STATISTICS = {
+    "ecosystem": {"creatures": (0.02, 3)},
+    "abm-wolf-sheep": {"animals": (0.15, 10)},
+    "abm-flocking": {"neighbours": (0.1, 4), "aligned": (0.02, 2)},
+    "abm-schelling": {"alike": (0.01, 1)},
+    "abm-seir": {"infected": (0.005, 2)},
+}
+NOT_COMPARED = {(ARK, "neighbours")}  # its birds see further, and so fly closer
 
 
 class BenchError(Exception):
@@ -26,14 +37,20 @@ class Output:
 
 
 def shrunk(run: Run) -> Run:
-    if run.workload in MESA_MODELS:
-        return Run(run.program, run.workload, TINY_AGENTS, run.threads, TINY_TICKS)
-    return Run(run.program, run.workload, min(run.entities, TINY_ENTITIES), run.threads, TINY_STEPS)
+    if run.workload in CLASSIC_AGENTS:
+        agents = min(CLASSIC_AGENTS[run.workload], TINY_AGENTS)
+        return replace(run, entities=agents, steps=1 if run.program == MESA else TINY_STEPS)
+    steps = run.steps if run.workload.startswith("abm-seir") else TINY_STEPS  # an epidemic has to run its course
+    return replace(run, entities=min(run.entities, TINY_ENTITIES), steps=steps)
+
+
+def statistics_of(run: Run) -> Mapping[str, tuple[float, float]]:
+    return STATISTICS.get(run.question[0].removesuffix("-small").removesuffix("-large"), {})
 
 
 def parse(run: Run, text: str) -> Output:
     members = json.loads(text)
-    statistics = MESA_MODELS.get(run.workload, ("creatures",) if run.program == ECOSYSTEM else ())
+    statistics = statistics_of(run) if run.program == ECOSYSTEM or run.workload.startswith("abm-") else {}
     numbers = {name: float(members[name]) for name in {"figure", *statistics, *members} - {"answer"}}
     return Output(numbers, None if statistics else str(members["answer"]))
 
@@ -46,7 +63,8 @@ def run_once(run: Run, program: Path, scratch: Path) -> Output:
         str(run.threads),
         *([str(run.steps)] if run.steps else []),
     ]
-    environment = {**os.environ, "BENCH_SCRATCH": str(scratch)}
+    caches = {"TICKWORK_CACHE": str(scratch / "rules"), "NUMBA_CACHE_DIR": str(scratch / "numba")}
+    environment = {**os.environ, "BENCH_SCRATCH": str(scratch), **caches}
     shown = " ".join(command)
     try:
         done = subprocess.run(
@@ -67,10 +85,14 @@ def check_agreement(run: Run, output: Output, other_run: Run, other: Output) -> 
         agree, got, wanted = output.answer == other.answer, output.answer, other.answer
     else:
         # Another program draws other random numbers, so only statistics can be compared.
-        names = MESA_MODELS.get(run.workload, ("creatures",))
-        tolerance = 0.02 + 3 / math.sqrt(run.entities)
-        agree = all(math.isclose(output.numbers[name], other.numbers[name], rel_tol=tolerance) for name in names)
-        got, wanted = (", ".join(f"{each.numbers[name]:g} {name}" for name in names) for each in (output, other))
+        seeds = min(run.steps, other_run.steps) if run.workload in CLASSIC_AGENTS else 1
+        tolerances = {
+            name: by_rules + by_chance / math.sqrt(run.entities * seeds)
+            for name, (by_rules, by_chance) in statistics_of(run).items()
+            if NOT_COMPARED.isdisjoint({(run.program, name), (other_run.program, name)})
+        }
+        agree = all(math.isclose(output.numbers[n], other.numbers[n], rel_tol=most) for n, most in tolerances.items())
+        got, wanted = (", ".join(f"{each.numbers[name]:g} {name}" for name in tolerances) for each in (output, other))
     if not agree:
         raise BenchError(
             f"the answers differ at {run.entities} entities: {run.program} {run.workload} on {run.threads} thread(s) "
@@ -83,10 +105,13 @@ class Contestants:
 
     def __init__(self, programs: Mapping[str, Path], scratch: Path, tiny: bool) -> None:
         self.programs, self.scratch, self.tiny = programs, scratch, tiny
-        self.first_answers: dict[tuple[str, int, int], tuple[Run, Output]] = {}
+        self.answers: dict[tuple[str, int, int], dict[Run, Output]] = {}
 
     def measure(self, run: Run) -> Output:
         run = shrunk(run) if self.tiny else run
         output = run_once(run, self.programs[run.program], self.scratch)
-        check_agreement(run, output, *self.first_answers.setdefault(run.question, (run, output)))
+        earlier = self.answers.setdefault(run.question, {})
+        for other_run, other in earlier.items():
+            check_agreement(run, output, other_run, other)
+        earlier.setdefault(run, output)
         return output

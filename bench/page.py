@@ -12,7 +12,7 @@ from rows import ROWS
 
 BEGIN, END = "<!-- figures: begin -->\n", "<!-- figures: end -->\n"
 HEADLINES = {row.name: row.headline for row in ROWS if row.headline}
-PREFIXES = {"ns": ("ns", "µs", "ms", "s"), "bytes": ("bytes", "kB", "MB", "GB")}
+PREFIXES = {"ns": ("ns", "µs", "ms", "s"), "ms": ("ms", "s"), "bytes": ("bytes", "kB", "MB", "GB")}
 
 
 def number(value: float) -> str:
@@ -23,7 +23,7 @@ def number(value: float) -> str:
 def scaled_unit(result: Result) -> tuple[int, str]:
     """What to divide a row's figures by so that they are short, and their unit then."""
     base, space, rest = result.unit.partition(" ")
-    power = sum(result.tickwork >= 10 * 1000**n for n in (1, 2, 3))
+    power = sum(result.tickwork >= 10 * 1000**n for n in range(1, len(PREFIXES[base])))
     return 1000**power, PREFIXES[base][power] + space + rest
 
 

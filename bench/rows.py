@@ -10,8 +10,12 @@ PEERS = {FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", ECOSYSTEM: "plain C", NU
 PEERS |= {LUAECS: "luaecs", FLUIDFLOW: "fluidflow", MESA: "Mesa"}
 SCIPY = "scipy"
 PEERS |= {SCIPY: "SciPy"}
-# The statistics in which each must agree with Mesa.
-MESA_MODELS = {"python-wolf-sheep": ("sheep", "wolves", "grass"), "python-flocking": ("neighbours", "aligned")}
+ARK, CLASSIC, NUMBA = "ark", "classic", "numba"
+PEERS |= {ARK: "Ark.jl", CLASSIC: "plain C", NUMBA: "Numba"}
+# The agents that each model of the ABM framework comparison starts with, at its two sizes.
+CLASSIC_AGENTS = {"abm-wolf-sheep-small": 100, "abm-wolf-sheep-large": 1500}
+CLASSIC_AGENTS |= {"abm-flocking-small": 200, "abm-flocking-large": 400}
+CLASSIC_AGENTS |= {"abm-schelling-small": 1000, "abm-schelling-large": 8000}
 K, M = 1000, 1000000
 TICKS = 64  # of the ecosystem
 FIRST_ROUNDS = 3  # that a row gets before its verdict is first looked at
@@ -30,7 +34,8 @@ class Run:
     @property
     def question(self) -> tuple[str, int, int]:
         """Runs with the same question must give the same answer."""
-        return self.workload.partition(":")[0], self.entities, self.steps
+        seeds = self.workload in CLASSIC_AGENTS  # of which a slow contestant gets fewer
+        return self.workload.partition(":")[0], self.entities, 0 if seeds else self.steps
 
 
 @dataclass(frozen=True)
@@ -237,9 +242,22 @@ def per_cell(name: str, large: Run) -> Row:
     return against_itself(name, "ns a cell", large, replace(large, entities=large.entities // 10), "a tenth", 2.5)
 
 
-def against_mesa(workload: str, ticks: int) -> Row:
-    ours = Run(PYTHON, workload, 10 * K, steps=ticks)
-    return Row(f"{workload}-10k", "ns an agent", ours, (replace(ours, program=MESA),), faster(50))
+def classic(name: str, target: Target, seeds: int, mesa_seeds: int) -> Row:
+    ours = Run(PYTHON, name, CLASSIC_AGENTS[name], steps=seeds)
+    beside = (replace(ours, program=CLASSIC), replace(ours, program=MESA, steps=mesa_seeds))
+    return Row(name, "ms a run", ours, (replace(ours, program=ARK),), target, beside)
+
+
+def hundredfold(model: str) -> Row:
+    """The large size on 100 times the area, which takes a peer too long to be run twice."""
+    ours = Run(PYTHON, f"abm-{model}-large", 100 * CLASSIC_AGENTS[f"abm-{model}-large"], steps=1)
+    ark, plain = (replace(ours, program=program) for program in (ARK, CLASSIC))
+    return Row(f"abm-{model}-100x", "ms a run", ours, (ark,), beside=(plain,), rounds=1)
+
+
+def branching(name: str, threads: int, rival: Run, called: str, target: Target) -> Row:
+    ours = replace(BRANCHING_IN_C, program=PYTHON, workload="rule-branching:rule", threads=threads)
+    return Row(name, "ns an entity", ours, (rival,), target, rival_name=f"Tickwork, {called}")
 
 
 def against_fluidflow(workload: str) -> Row:
@@ -288,6 +306,12 @@ RECORDED = replace(UNRECORDED, workload="ecosystem:recorded")
 
 NETWORK_SUM, NETWORK_EDIT, NETWORK_BUILD = (Run(TICKWORK, f"network-{job}", 4 * M) for job in ("sum", "edit", "build"))
 CSR_PRODUCT = replace(NETWORK_SUM, program=SCIPY)
+
+BRANCHING_IN_C = Run(TICKWORK, "rule-branching", M, steps=40)
+BRANCHING_IN_NUMPY = replace(BRANCHING_IN_C, program=PYTHON, workload="rule-branching:numpy")
+SEIR = Run(PYTHON, "abm-seir", M, steps=100)
+SEIR_IN_NUMBA = replace(SEIR, program=NUMBA)
+SEIR_BY_DRAWS, SEIR_BY_GAPS = (replace(SEIR, program=ARRAYS, workload=f"abm-seir:{way}") for way in ("draws", "gaps"))
 
 ROWS: tuple[Row, ...] = (
     move(16 * K),
@@ -425,6 +449,21 @@ ROWS: tuple[Row, ...] = (
     python_stages("symbol", None),
     python_variates("python-gamma"),
     python_variates("python-poisson"),
-    headline("a model in Python", against_mesa("python-wolf-sheep", 6), FIRST_ROUNDS),
-    *costly(against_mesa("python-flocking", 3)),
+    branching("rule-branching", 1, BRANCHING_IN_NUMPY, "a NumPy system", faster(3)),
+    branching("rule-branching-2t", 2, BRANCHING_IN_NUMPY, "a NumPy system", faster(5)),
+    branching("rule-branching-against-c", 1, BRANCHING_IN_C, "a C system", within(1.5, "C")),
+    *costly(
+        Row("rule-second-start", "ms", Run(PYTHON, "rule-second-start", 100), (), Target("1 s", most=1000)),
+        classic("abm-wolf-sheep-small", LEVEL, 101, 5),
+        headline("wolves and sheep, in Python", classic("abm-wolf-sheep-large", faster(2), 21, 1)),
+        classic("abm-flocking-small", LEVEL, 51, 1),
+        headline("flocking, in Python", classic("abm-flocking-large", LEVEL, 21, 1)),
+        classic("abm-schelling-small", LEVEL, 101, 5),
+        headline("Schelling's town, in Python", classic("abm-schelling-large", faster(2), 21, 1)),
+        Row("abm-seir", "ms a day", SEIR, (SEIR_BY_DRAWS, SEIR_BY_GAPS), faster(3), (SEIR_IN_NUMBA,)),
+        Row("abm-seir-2t", "ms a day", replace(SEIR, threads=2), (SEIR_IN_NUMBA,), faster(1.5)),
+    ),
+    hundredfold("wolf-sheep"),
+    without_c(hundredfold("flocking")),
+    hundredfold("schelling"),
 )

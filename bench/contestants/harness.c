@@ -11,11 +11,13 @@
 #define MOST_THREADS 256
 #define MOST_ROUNDS 1000000000
 #define SAMPLES 16        /* groups of rounds; the clock is read only between groups */
+#define MOST_RUNS 101     /* of a model, which are timed one by one */
 #define PAUSE_NS 16000000 /* between the frames of "idle" */
 
 typedef enum Measure {
     MEDIAN_TIME, /* of the groups after the first, which warms up */
     LATER_TIME,  /* the mean over the second half of the rounds, for work that differs from round to round */
+    MEDIAN_RUN,  /* in ms, of rounds that are each a whole run, up to its stop_clock */
     RESIDENT_BYTES,
     IDLE_CPU
 } Measure;
@@ -79,6 +81,13 @@ static const Workload WORKLOADS[] = {
     {"lattice-empty", MEDIAN_TIME, 8e6, 100, false},
     {"lua-wolf-sheep", MEDIAN_TIME, 4e3, 0, false},
     {"lua-schelling", MEDIAN_TIME, 6.4e4, 0, false},
+    {"abm-wolf-sheep-small", MEDIAN_RUN, 1e6, 0, false},
+    {"abm-wolf-sheep-large", MEDIAN_RUN, 1e6, 0, false},
+    {"abm-flocking-small", MEDIAN_RUN, 1e6, 0, false},
+    {"abm-flocking-large", MEDIAN_RUN, 1e6, 0, false},
+    {"abm-schelling-small", MEDIAN_RUN, 1e6, 0, false},
+    {"abm-schelling-large", MEDIAN_RUN, 1e6, 0, false},
+    {"rule-branching", MEDIAN_TIME, 4e7, 100, false},
     {"network-sum", MEDIAN_TIME, 1.28e8, 100, false},
     {"network-edit", MEDIAN_TIME, 6.4e7, 100, false},
     {"network-build", MEDIAN_TIME, 0, 100, false},
@@ -104,8 +113,9 @@ typedef struct Trial {
     int64_t group; /* rounds in a sample */
     int64_t mark;  /* the clock, or the resident bytes, when this sample began */
     int64_t cpu_mark;
+    int64_t stopped; /* the clock at stop_clock */
     int32_t sampled;
-    double samples[SAMPLES]; /* each for one round */
+    double samples[MOST_RUNS]; /* each for one round */
     uint64_t answer;
     char extras[256];
 } Trial;
@@ -167,6 +177,7 @@ static double end_sample(const Trial *trial) {
     switch (trial->workload->measure) {
     case RESIDENT_BYTES: return (double)(resident_bytes() - trial->mark);
     case IDLE_CPU: return idle_cpu(trial);
+    case MEDIAN_RUN: return (double)(trial->stopped - trial->mark) / 1e6;
     default: return (double)(now_ns() - trial->mark);
     }
 }
@@ -180,6 +191,8 @@ bool next_round(Job *job) {
     if (job->round == 0 || left % trial->group == 0) begin_sample(trial);
     return left > 0;
 }
+
+void stop_clock(Job *job) { ((Trial *)job)->stopped = now_ns(); }
 
 void answer_with(Job *job, const void *values, size_t bytes) {
     uint64_t hash = bytes;
@@ -205,7 +218,7 @@ static int ascending(const void *a, const void *b) {
 
 static double figure_of(Trial *trial) {
     const Workload *workload = trial->workload;
-    int32_t first = trial->sampled > 1, kept = trial->sampled - first;
+    int32_t first = trial->sampled > 1 && workload->measure != MEDIAN_RUN, kept = trial->sampled - first;
     qsort(trial->samples + first, (size_t)kept, sizeof(double), ascending);
     double round = trial->samples[first + kept / 2];
     if (workload->measure == IDLE_CPU) return round;
@@ -220,7 +233,8 @@ static void plan_rounds(Trial *trial, int64_t asked) {
     if (!asked && rounds < 6) rounds = 6;
     if (workload->visits == 0) rounds = 1;
     if (workload->measure == IDLE_CPU) rounds = at_most(rounds, SAMPLES);
-    int64_t samples = workload->measure == LATER_TIME ? 2 : SAMPLES;
+    if (workload->measure == MEDIAN_RUN) rounds = at_most(rounds, MOST_RUNS);
+    int64_t samples = workload->measure == LATER_TIME ? 2 : workload->measure == MEDIAN_RUN ? rounds : SAMPLES;
     trial->job.rounds = rounds;
     trial->group = (rounds + samples - 1) / samples;
 }

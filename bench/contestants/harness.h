@@ -32,6 +32,8 @@ int run_contestant(int argc, char **argv, const Entry *entries);
 
 /* Only the body of `while (next_round(job))` is measured. */
 bool next_round(Job *job);
+/* Leaves out the rest of this round, in a workload whose rounds are whole runs of a model. */
+void stop_clock(Job *job);
 
 /* Adds the values of one entity to the answer. The order of the calls does not matter. */
 void answer_with(Job *job, const void *values, size_t bytes);

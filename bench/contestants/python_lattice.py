@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 import tickwork as tw
+from python_data import answer_of
 from python_harness import Report, median_ns
 from python_life import answer_of_life, first_generation
-from python_rules import answer_of
 
 
 def life(count: int, rounds: int, by_sums: bool) -> Report:

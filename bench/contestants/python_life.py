@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from python_data import SEED, Array, answer_of
 from python_harness import Report, median_ns
-from python_rules import SEED, Array, answer_of
 
 
 def first_generation(count: int) -> Array:

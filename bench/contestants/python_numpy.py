@@ -5,9 +5,10 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from python_data import HZ, Array, Columns, answer_of, heirs, mortals, motions
+from python_epidemic import by_draws, by_gaps, numpy_seir
 from python_harness import Report, median_ns, run_contestant
 from python_life import by_rolls, by_slices, numpy_life
-from python_rules import HZ, Array, Columns, answer_of, heirs, mortals, motions
 
 
 def move(count: int, rounds: int, buffered: bool) -> Report:
@@ -63,5 +64,7 @@ if __name__ == "__main__":
             "python-churn:mask": partial(churn, replace=by_mask),
             "python-churn:take": partial(churn, replace=by_take),
             "python-churn:overwrite": partial(churn, replace=by_overwriting),
+            "abm-seir:draws": partial(numpy_seir, successes=by_draws),
+            "abm-seir:gaps": partial(numpy_seir, successes=by_gaps),
         }
     )

@@ -3,8 +3,8 @@
 from importlib import import_module
 
 import numpy as np
+from python_data import Array, answer_of, scrambled
 from python_harness import Report, median_ns, run_contestant
-from python_rules import Array, answer_of
 
 # As in network_workloads.c.
 EDGES_A_NODE = 4
@@ -12,10 +12,7 @@ VALUES = 1024
 
 
 def any_nodes(edges: int, nodes: int, draw: int) -> Array:
-    """By `scramble` of rules.h."""
-    z = (np.arange(edges, dtype=np.uint32) + np.uint32(draw * 0x9E3779B9 % 2**32)) * np.uint32(0x85EBCA6B)
-    z = (z ^ (z >> 15)) * np.uint32(0xC2B2AE35)
-    rows: Array = ((z ^ (z >> 16)).astype(np.uint64) * np.uint64(nodes) >> np.uint64(32)).astype(np.int32)
+    rows: Array = (scrambled(edges, draw).astype(np.uint64) * np.uint64(nodes) >> np.uint64(32)).astype(np.int32)
     return rows
 
 
@@ -25,8 +22,7 @@ def network_sum(edges: int, rounds: int) -> Report:
     matrix = import_module("scipy.sparse").csr_array((np.ones(edges), ends), shape=(nodes, nodes))
     values = np.arange(nodes, dtype=np.float64) % VALUES
     figure = median_ns(lambda: matrix @ values, rounds) / edges
-    # harness.c starts each hash with the number of bytes.
-    columns = np.arange(nodes, dtype=np.uint32) ^ np.uint32(8), (matrix @ values).astype(np.uint32)
+    columns = np.arange(nodes, dtype=np.uint32), (matrix @ values).astype(np.uint32)
     return {"figure": figure, "answer": answer_of(columns)}
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import tickwork as tw
+from python_data import SEED, answer_of
 from python_harness import Report, median_ns
-from python_rules import SEED, answer_of
 
 
 def search(count: int, rounds: int, threads: int) -> Report:

@@ -3,26 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-import flocking
 import numpy as np
 import tickwork as tw
-import wolf_sheep
+from python_branching import branching
+from python_data import HZ, SEED, Columns, answer_of, heirs, mortals, motions
 from python_harness import Report, median_ns, run_contestant
 from python_lattice import distances, life
+from python_models import CLASSICS, second_start, seir
 from python_random import variates
-from python_rules import (
-    HZ,
-    SEED,
-    SIGHT,
-    Columns,
-    answer_of,
-    flock_statistics,
-    heirs,
-    meadow_for,
-    mortals,
-    motions,
-    sky_for,
-)
 from python_search import search
 
 
@@ -85,22 +73,6 @@ def stages(count: int, rounds: int, field_type: str, values: Sequence[int | str]
     return {"figure": ns / count, "answer": answer_of([np.arange(count, dtype=np.uint32), *in_stage])}
 
 
-def run_wolf_sheep(count: int, rounds: int) -> Report:
-    side, sheep, wolves = meadow_for(count)
-    w = wolf_sheep.build(wolf_sheep.Settings(side=side, sheep=sheep, wolves=wolves), SEED)
-    ns = median_ns(w.step, rounds)
-    means = {name: float(np.mean(w["census"][f"tally.{name}"])) for name in ("sheep", "wolves", "grass")}
-    return {"figure": ns / count, **means}
-
-
-def run_flocking(count: int, rounds: int) -> Report:
-    side = sky_for(count)
-    w = flocking.build(flocking.Settings(birds=count, side=side, sight=SIGHT), SEED)
-    ns = median_ns(w.step, rounds)
-    positions, headings = (np.column_stack([w["birds"][f"{name}.{axis}"] for axis in "xy"]) for name in ("pos", "vel"))
-    return {"figure": ns / count, **flock_statistics(positions, headings, side)}
-
-
 if __name__ == "__main__":
     run_contestant(
         {
@@ -117,8 +89,13 @@ if __name__ == "__main__":
             "python-life:sums": partial(life, by_sums=True),
             "python-life:evolve": partial(life, by_sums=False),
             "python-distances": distances,
-            "python-wolf-sheep": run_wolf_sheep,
-            "python-flocking": run_flocking,
+            "rule-second-start": second_start,
+            **CLASSICS,
         },
-        {"python-search": search},
+        {
+            "python-search": search,
+            "rule-branching:rule": partial(branching, rule=True),
+            "rule-branching:numpy": partial(branching, rule=False),
+            "abm-seir": seir,
+        },
     )

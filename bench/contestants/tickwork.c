@@ -1,4 +1,5 @@
 /* Tickwork, through its public API. Every status is checked. */
+#include "branching_workloads.h"
 #include "config_workloads.h"
 #include "cost_workloads.h"
 #include "ecosystem_workloads.h"
@@ -373,6 +374,7 @@ int main(int argc, char **argv) {
                                     {"lattice-empty", run_lattice_empty},
                                     {"lua-wolf-sheep", run_lua_wolf_sheep},
                                     {"lua-schelling", run_lua_schelling},
+                                    {"rule-branching", run_branching},
                                     {"network-sum", run_network_sum},
                                     {"network-edit", run_network_edit},
                                     {"network-build", run_network_build},

@@ -119,15 +119,33 @@ class Bench(unittest.TestCase):
         record = self.records(self.drive(programs, "--only", "^ecosystem-1m$"))["ecosystem-1m"]
         self.assertEqual((record["best_peer"], record["limit"]), (50, 25))
 
-    def test_mesa_must_agree_in_every_statistic(self):
-        census = {"sheep": 300, "wolves": 200, "grass": 500}
-        programs = {"python": self.printing("ours", figure=10, **census)}
-        for wrong, words in (({**census, "wolves": 100}, "100 wolves"), ({"sheep": 300}, "not the JSON")):
-            programs["mesa"] = self.printing("wrong", figure=1000, **wrong)
-            self.assert_refused(self.drive(programs, "--only", "wolf-sheep"), words)
-        programs["mesa"] = self.printing("close", figure=1000, **{**census, "wolves": 205})
-        record = self.records(self.drive(programs, "--only", "wolf-sheep"))["python-wolf-sheep-10k"]
-        self.assertEqual((record["peer_name"], record["limit"]), ("Mesa", 20))
+    def test_peers_of_a_model_must_agree_in_every_statistic(self):
+        flock, only = {"neighbours": 50, "aligned": 0.6}, ("--only", "^abm-flocking-large$")
+        programs = {"python": self.printing("ours", figure=10, **flock)}
+        programs["ark"] = self.printing("ark", figure=15, neighbours=80, aligned=0.61)
+        for peer in ("classic", "mesa"):
+            for wrong, words in (
+                ({**flock, "neighbours": 25}, "25 neighbours"),
+                ({**flock, "aligned": 0.5}, "0.5 aligned"),
+                ({"aligned": 0.6}, "not the JSON"),
+            ):
+                self.assert_refused(
+                    self.drive({**programs, peer: self.printing(peer, figure=1, **wrong)}, *only), words
+                )
+        programs["mesa"] = self.printing("close", figure=1000, neighbours=52, aligned=0.59)
+        record = self.records(self.drive(programs, *only))["abm-flocking-large"]
+        self.assertEqual((record["peer_name"], record["limit"], record["peers"]["Mesa"]), ("Ark.jl", 15, 1000))
+
+    def test_epidemics_must_end_at_the_same_size(self):
+        programs = {"python": self.printing("ours", figure=1, infected=4600)}
+        programs["numba"] = self.printing("wrong", figure=3, infected=4300)
+        self.assert_refused(self.drive(programs, "--only", "^abm-seir-2t$"), "4300 infected")
+        programs["numba"] = self.printing("close", figure=3, infected=4620)
+        self.assertEqual(self.records(self.drive(programs, "--only", "^abm-seir-2t$"))["abm-seir-2t"]["limit"], 2)
+
+    def test_long_runs_are_shown_in_seconds(self):
+        done = self.drive({"python": self.printing("ours", figure=2e7, alike=0.9)}, "--only", "^abm-schelling-100x$")
+        self.assertIn("| 20,000 s a run |", done.stdout)
 
     def test_a_row_without_our_contestant_is_named(self):
         self.assert_refused(self.drive({"tickwork": PROGRAMS["tickwork"]}, "--only", "^python"), "python is not built")

@@ -1,0 +1,85 @@
+"""The workloads that run the models of models/python, which must be on the path."""
+
+import importlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import tickwork as tw
+from python_classic import Settings, Statistics, at_both_sizes, flock_statistics, median_run, town_statistics
+from python_data import SEED
+from python_epidemic import first_cases, mean_day
+from python_harness import Report
+
+WARM_STARTS = 3
+FIRST_TICK = """
+import time, tickwork, wolf_sheep
+w = tickwork.load_model(wolf_sheep, seed=1)
+w.step()
+print(time.monotonic(), w.hash())
+"""
+
+
+def of_meadow(w: tw.World, _: Settings) -> Statistics:
+    return {"animals": len(w["sheep"]) + len(w["wolves"])}
+
+
+def of_flock(w: tw.World, settings: Settings) -> Statistics:
+    positions, headings = (np.column_stack([w["birds"][f"{name}.{axis}"] for axis in "xy"]) for name in ("pos", "vel"))
+    return flock_statistics(positions, headings, settings)
+
+
+def of_town(w: tw.World, settings: Settings) -> Statistics:
+    x, y, groups = (np.asarray(w["agents"][name]) for name in ("pos.x", "pos.y", "group.id"))
+    return town_statistics(x, y, groups, settings)
+
+
+def classic(name: str, describe: Callable[[tw.World, Settings], Statistics], settings: Settings, seeds: int) -> Report:
+    module = importlib.import_module(name)
+
+    def run(given: Settings, seed: int) -> tw.World:
+        w = tw.load_model(module, given, seed=seed)
+        w.step(module.ticks)
+        return w
+
+    run({}, 0)  # compiles the rules
+    return median_run(run, describe, settings, seeds)
+
+
+def seir(people: int, days: int, threads: int) -> Report:
+    module = importlib.import_module("seir")
+    tw.load_model(module, {"people": 1000, "first_cases": 10}).step()  # compiles the rules
+    w = tw.load_model(module, {"people": people, "first_cases": first_cases(people)}, seed=SEED, threads=threads)
+    return {"figure": mean_day(w.step, days), "infected": int(np.count_nonzero(w["people"]["ill.stage"] != "S"))}
+
+
+def second_start(_entities: int, _rounds: int) -> Report:
+    """Milliseconds from starting Python to the end of a first tick. One start before them fills the caches."""
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {**os.environ, "TICKWORK_CACHE": f"{folder}/rules", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+
+        def start() -> tuple[float, str]:
+            began = time.monotonic()
+            ended, answer = subprocess.check_output([sys.executable, "-c", FIRST_TICK], env=environment).split()
+            return 1000 * (float(ended) - began), answer.decode()
+
+        times, answers = zip(*(start() for _ in range(1 + WARM_STARTS)), strict=True)
+    if len(set(answers)) > 1:
+        sys.exit("a start with a warm cache gave another hash than the first")
+    return {"figure": statistics.median_high(times[1:]), "answer": answers[0], "first": times[0]}
+
+
+CLASSICS = at_both_sizes(
+    {
+        "wolf-sheep": partial(classic, "wolf_sheep", of_meadow),
+        "flocking": partial(classic, "flocking", of_flock),
+        "schelling": partial(classic, "schelling", of_town),
+    }
+)
