@@ -14,13 +14,13 @@ TINY_ENTITIES, TINY_STEPS = 5000, 12
 TINY_AGENTS = 200  # in the models that Mesa also runs
 TIMEOUT_SECONDS = 600
 # Where contestants draw random numbers of their own, these statistics must agree. The first number is the share by
-# which a peer's slightly different rules may move one. The second is the share by which chance may, for one agent in
-# one run; it falls with the square root of both.
+# which a peer's slightly different rules may move one. The second allows for chance: it is about four standard deviations
+# for one agent in one run, and is divided by the square root of the agents times the runs.
 STATISTICS = {
     "ecosystem": {"creatures": (0.02, 3)},
-    "abm-wolf-sheep": {"animals": (0.15, 10)},
-    "abm-flocking": {"neighbours": (0.1, 4), "aligned": (0.02, 2)},
-    "abm-schelling": {"alike": (0.01, 1)},
+    "abm-wolf-sheep": {"animals": (0.15, 6)},
+    "abm-flocking": {"neighbours": (0.02, 12), "aligned": (0.03, 4)},
+    "abm-schelling": {"alike": (0.01, 2.5)},
     "abm-seir": {"infected": (0.005, 2)},
 }
 NOT_COMPARED = {(ARK, "neighbours")}  # its birds see further, and so fly closer

@@ -13,7 +13,7 @@ module Schelling
 include(joinpath(parentmodule(@__MODULE__).COMPARISON, "Schelling/Ark/Schelling.jl"))
 end
 
-const WATCHED_BIRDS = 400
+const WATCHED_BIRDS = 2000
 
 side_for(agents, usual_agents, usual_side) = round(Int, usual_side * sqrt(agents / usual_agents))
 column(world, component) = [value for (_, values) in Query(world, (component,)) for value in values]

@@ -17,7 +17,7 @@ from python_harness import Report, Workload
 Settings = dict[str, Any]  # those of models/python, by their dotted keys
 Statistics = dict[str, float]
 Model = TypeVar("Model")
-WATCHED_BIRDS = 400
+WATCHED_BIRDS = 2000
 
 
 def side_for(agents: int, usual_agents: int, usual_side: int) -> int:

@@ -125,8 +125,8 @@ class Bench(unittest.TestCase):
         programs["ark"] = self.printing("ark", figure=15, neighbours=80, aligned=0.61)
         for peer in ("classic", "mesa"):
             for wrong, words in (
-                ({**flock, "neighbours": 25}, "25 neighbours"),
-                ({**flock, "aligned": 0.5}, "0.5 aligned"),
+                ({**flock, "neighbours": 4}, "4 neighbours"),
+                ({**flock, "aligned": 0.3}, "0.3 aligned"),
                 ({"aligned": 0.6}, "not the JSON"),
             ):
                 self.assert_refused(
