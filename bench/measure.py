@@ -14,8 +14,8 @@ TINY_ENTITIES, TINY_STEPS = 5000, 12
 TINY_AGENTS = 200  # in the models that Mesa also runs
 TIMEOUT_SECONDS = 600
 # Where contestants draw random numbers of their own, these statistics must agree. The first number is the share by
-# which a peer's slightly different rules may move one. The second allows for chance: it is about four standard deviations
-# for one agent in one run, and is divided by the square root of the agents times the runs.
+# which a peer's slightly different rules may move one. The second allows for chance: it is about four standard
+# deviations for one agent in one run, and is divided by the square root of the agents times the runs.
 STATISTICS = {
     "ecosystem": {"creatures": (0.02, 3)},
     "abm-wolf-sheep": {"animals": (0.15, 6)},
