@@ -240,6 +240,26 @@ static int lattice_step_randomly(lua_State *L) {
     return tw_lua_push_cell(L, tw_lattice_cell_of(lattice, entity));
 }
 
+static Many entities_of_table(lua_State *L, const LuaLattice *self) {
+    const tw_table table = tw_lua_check_lattice_table(L, self, 2);
+    if (self->world->call) tw_lua_error(L, "in a system, scatter takes an entity or a column of them, not a table");
+    const int64_t count = tw_rows(self->world->w, table);
+    tw_entity *entities = lua_newuserdatauv(L, (size_t)count * sizeof *entities, 0);
+    tw_lua_check_status(L, self->world, tw_copy_entities(self->world->w, table, 0, count, entities));
+    return (Many){NULL, count, entities};
+}
+
+static int lattice_scatter(lua_State *L) {
+    LuaLattice *self = tw_lua_check_lattice_object(L);
+    tw_lattice *lattice = to_write(L, self);
+    tw_entity one;
+    Many many = {NULL, 1, &one};
+    if (lua_type(L, 2) == LUA_TSTRING) many = entities_of_table(L, self);
+    else if (!test_many(L, 2, &many)) one = check_entity(L, self, 2);
+    const uint64_t bits = tw_lua_lattice_draw(L, self, (tw_entity){0});
+    return outcome(L, self, tw_lattice_scatter(lattice, many.count, many.entities, bits));
+}
+
 /* ---- Who is where ---- */
 
 static int lattice_cell_of(lua_State *L) {
@@ -343,6 +363,7 @@ static void push_class(lua_State *L) {
                                        {"move", lattice_move},
                                        {"remove", lattice_remove},
                                        {"step_randomly", lattice_step_randomly},
+                                       {"scatter", lattice_scatter},
                                        {"cell_of", lattice_cell_of},
                                        {"count", lattice_count},
                                        {"pick", lattice_pick},

@@ -111,6 +111,10 @@ TW_API tw_status tw_lattice_step_randomly(tw_lattice *l, tw_entity entity, uint6
 TW_API tw_status tw_lattice_move_many(tw_lattice *l, int64_t count, const tw_entity *entities, const tw_cell *cells);
 TW_API tw_status tw_lattice_step_randomly_many(tw_lattice *l, int64_t count, const tw_entity *entities,
                                                const uint64_t *bits);
+/* Moves each to a random cell. Where cells are single it is an empty one, and if fewer than `count` are empty, none
+ * moves: TW_ERR_FULL. The host's call moves all or none; in a system, a handle is refused as by tw_lattice_move_many.
+ */
+TW_API tw_status tw_lattice_scatter(tw_lattice *l, int64_t count, const tw_entity *entities, uint64_t bits);
 
 /* ---- Who is where. Through tw_read_lattice these change nothing, so any number of threads may call them. ---- */
 

@@ -229,3 +229,58 @@ def test_mistakes_are_refused():
     w.system("blind", tables="sheep")(lambda c: grid.count(at=0))
     with pytest.raises(tw.AccessError, match="land"):
         w.step()
+
+
+def town_of(side, seed=0, **options):
+    w = tw.World(seed=seed)
+    w.component("pos", "x:i32=-1 y:i32=-1 z:i32=-1")
+    w.table("people", "pos")
+    w.table("ghosts", "pos")
+    return w, w.lattice("town", width=side, height=side, tables="people", **options)
+
+
+@pytest.mark.parametrize(("side", "count", "depth"), [(4, 8, None), (30, 5, None), (3, 9, 2)])
+def test_scatter_gives_each_an_empty_cell(side, count, depth):
+    w, town = town_of(side, single=True, depth=depth)
+    first, second = w.spawn_many("people", count), w.spawn_many("people", count)
+    town.scatter(first)
+    before = town.cell_of(first)
+    town.scatter(second)
+    w.step()
+    cells = town.cell_of(w["people"].entities())
+    assert (len(set(cells)), cells.min() >= 0, list(cells[:count])) == (2 * count, True, list(before))
+
+
+@pytest.mark.parametrize("single", [False, True])
+def test_scatter_makes_each_cell_as_likely(single):
+    seen = np.zeros((3, 4), int)
+    for seed in range(400):
+        w, town = town_of(2, seed, single=single)
+        people = w.spawn_many("people", 3)
+        town.scatter("people")
+        seen[range(3), town.cell_of(people)] += 1
+    assert abs(seen - 100).max() < 35
+
+
+def test_a_refused_scatter_moves_nobody():
+    w, town = town_of(2, single=True)
+    people, ghost = w.spawn_many("people", 5), w.spawn("ghosts")
+    with pytest.raises(tw.LimitError, match="cannot scatter 5 entities: cells are single, and only 4 are empty"):
+        town.scatter(people)
+    with pytest.raises(tw.NotFoundError, match="not on the lattice"):
+        town.scatter([people[0], ghost])
+    people[1].destroy()
+    with pytest.raises(tw.StaleError):
+        town.scatter(people[:2])
+    assert list(w["people"]["pos.x"]) == [-1] * 4
+
+
+def test_a_system_scatters_its_newborns():
+    w, town = town_of(3, single=True)
+
+    @w.system(writes="town", spawns="people")
+    def arrive(c):
+        town.scatter(c.spawn_many("people", 3))
+
+    w.step(3)
+    assert sorted(town.cell_of(w["people"].entities())) == list(range(9))

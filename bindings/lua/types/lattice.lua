@@ -69,6 +69,10 @@ function Lattice:remove(entity) end
 ---@return integer|tw.Column cell
 function Lattice:step_randomly(entity) end
 
+---Moves each to a random cell; where cells are single, to an empty one.
+---@param who tw.Stander|tw.Column|string between ticks, a table's name stands for all its entities
+function Lattice:scatter(who) end
+
 ---@param entity tw.Stander|tw.Column
 ---@return integer|tw.Column|nil cell nil, or in a column 0, if it is in none
 function Lattice:cell_of(entity) end

@@ -57,7 +57,7 @@ static uint64_t with_lattice(uint64_t hash, const tw_lattice *lattice) {
     const tw_lattice_info *about = tw_lattice_about(lattice);
     for (int32_t i = 0; i < about->table_count; i++) hash = with_number(hash, about->tables[i].id);
     hash = with_number(with_text(hash, about->position), about->single);
-    return with_number(with_number(hash, about->cell_table.id), about->depth > 1) | 1;
+    return with_number(with_number(hash, about->cell_table.id), about->axes) | 1;
 }
 
 static uint64_t with_network(uint64_t hash, const tw_network *network) {

@@ -62,6 +62,18 @@ class Lattice(LatticeColumns):
             arrays = pointer(movers, "tw_entity *"), pointer(bits, "uint64_t *")
             self._check(lattice, lib.tw_lattice_step_randomly_many(lattice, len(movers), *arrays))
 
+    def scatter(self, who: Entity | Handles | Table | str) -> None:
+        """Moves each to a random cell. Where cells are single it is an empty one, and there must be enough of those.
+
+        Between ticks, a table stands for all its entities.
+        """
+        core = self._core
+        if isinstance(who, (Table, str)):
+            who = Table(core, core.schema.table(name_of(who))).entities()
+        movers, bits = living(core, "the entity", who), self._one_draw(None)
+        with self._module(writes=True) as lattice:
+            self._check(lattice, lib.tw_lattice_scatter(lattice, len(movers), pointer(movers, "tw_entity *"), bits))
+
     def random_empty(self, entity: Entity | None = None) -> int | None:
         """A cell that holds nobody, each as likely, or None. With an entity, it is drawn from that one's stream."""
         with self._module() as lattice:
