@@ -1,6 +1,7 @@
 """Python's values as the C API takes them, and back."""
 
 import difflib
+import functools
 import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
@@ -29,15 +30,23 @@ def text(value: str) -> bytes:
         raise InvalidError(f"{value!r} is not valid Unicode") from None
 
 
+@functools.lru_cache(maxsize=1024)
+def c_text(value: str) -> CData:
+    """For a `const char *` in a struct. The caller keeps it alive."""
+    return ffi.new("char[]", text(value))
+
+
 def string(characters: CData) -> str:
     """From a `const char *`; NULL gives the empty string."""
-    return bytes(ffi.string(characters)).decode(errors="replace") if characters else ""
+    return str(ffi.string(characters), "utf-8", "replace") if characters else ""
 
 
 def names(value: Names) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
     if isinstance(value, Mapping):
         raise WrongTypeError('a list of names or fields is a string, such as "x:f32 y:f32", and not a dict')
-    return value if value is None or isinstance(value, str) else " ".join(value)
+    return " ".join(value)
 
 
 def pointer(array: Array, c_type: str = "void *") -> CData:
@@ -76,7 +85,7 @@ def descriptor(c_type: str, /, **members: Any) -> tuple[CData, list[CData]]:
     for name, value in members.items():
         if value is None:
             continue
-        held = ffi.new("char[]", text(value)) if isinstance(value, str) else value
+        held = c_text(value) if isinstance(value, str) else value
         strings.append(held)
         try:
             setattr(desc, name, held)

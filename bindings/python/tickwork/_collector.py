@@ -27,14 +27,16 @@ class Collector:
     def _weigh(self) -> int:
         worlds = [world for each in self._worlds if (world := each()) is not None]
         self._worlds = list(map(weakref.ref, worlds))
-        return sum(world.weight() for world in worlds)
+        return sum([world.weight() for world in worlds])
 
     def add(self, world: Weighed) -> None:
         """Call it for each new world."""
-        self._worlds.append(weakref.ref(world))
         self._made += 1
-        if self._made < len(self._worlds) * SHARE_BETWEEN_WEIGHINGS or not gc.isenabled():
-            return
+        if self._made >= len(self._worlds) * SHARE_BETWEEN_WEIGHINGS and gc.isenabled():
+            self._collect_if_heavy()
+        self._worlds.append(weakref.ref(world))
+
+    def _collect_if_heavy(self) -> None:
         self._made, held = 0, self._weigh()
         self._living_bytes = min(self._living_bytes, held)
         if held > 2 * self._living_bytes + SLACK_BYTES:

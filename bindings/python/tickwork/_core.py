@@ -2,11 +2,11 @@
 
 import os
 import threading
-import uuid
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._c import CData, descriptor, pointer, string, text
@@ -37,9 +37,8 @@ class Core:
         self.systems: dict[str, Any] = {}  # what C holds pointers to
         self.rules: dict[str, Any] = {}
         self.defaults: dict[tuple[int, int], int] = {}  # the addresses of columns' defaults that rules use
-        self.handles: weakref.WeakValueDictionary[int, Handles] = weakref.WeakValueDictionary()
+        self.handles: dict[int, weakref.ref[Handles]] = {}  # by id; each takes itself out
         self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
-        self.identity = uuid.uuid4().hex  # marks the data frames that come from it
         self.recording = False
         # The seed that the user chose, and the tick of `reseed`; or None there, for a seed that it was made with.
         self.given_seed: tuple[int, int | None] | None = None
@@ -53,6 +52,11 @@ class Core:
         _CORES.add(self)
         _COLLECTOR.add(self)
 
+    @cached_property
+    def identity(self) -> str:
+        """Marks the data frames that come from it."""
+        return os.urandom(16).hex()
+
     def __enter__(self) -> CData:
         self._lock.acquire()
         world = self.world
@@ -64,12 +68,14 @@ class Core:
             chore(world, *arguments)
         return world
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self._lock.release()
 
     def between_ticks(self) -> "Core":
         """For `with`, around what a system may not do."""
-        with self._lock:
+        if self.batch is None:
+            return self
+        with self._lock:  # the system may be another thread's
             if self.batch is not None:
                 raise StateError("a system reaches the world only through its argument; this call is for between ticks")
         return self

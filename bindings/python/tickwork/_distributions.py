@@ -14,6 +14,7 @@ from .errors import InvalidError, WrongTypeError
 from .handles import Handles
 
 Who: TypeAlias = Entity | Handles | ArrayLike | None
+_DESC_SIZE = ffi.sizeof("tw_random_desc")
 
 
 class Drawing(NamedTuple):
@@ -42,15 +43,21 @@ def _numbers(name: str, value: ArrayLike) -> NDArray[np.float64]:
 def _fill(drawing: Drawing, distribution: int, **members: Any) -> Any:
     whole = distribution >= lib.TW_RANDOM_INTEGER
     out, error = np.empty(drawing.size, np.int64 if whole else np.float64), ffi.new("char[]", lib.TW_RANDOM_ERROR_BYTES)
-    members |= {"integers": pointer(out, "int64_t *")} if whole else {"numbers": pointer(out, "double *")}
-    members |= {"stream": drawing.stream, "draw": drawing.draw, "count": drawing.size, "keys": drawing.address()}
-    members |= {"size": ffi.sizeof("tw_random_desc"), "distribution": distribution, "error": error}
-    if lib.tw_random_many(ffi.NULL, ffi.new("tw_random_desc *", members)):
+    desc = ffi.new("tw_random_desc *", members)
+    desc.size, desc.distribution, desc.error = _DESC_SIZE, distribution, error
+    desc.stream, desc.draw, desc.count = drawing[:3]
+    if drawing.keys is not None:
+        desc.keys = drawing.address()
+    setattr(desc, "integers" if whole else "numbers", pointer(out))
+    if lib.tw_random_many(ffi.NULL, desc):
         raise InvalidError(string(error))
     return drawing.result(out)
 
 
 def _variates(drawing: Drawing, distribution: int, **parameters: ArrayLike) -> Any:
+    plain = [value for value in parameters.values() if type(value) is float or (type(value) is int and abs(value) < 2**63)]
+    if len(plain) == len(parameters):
+        return _fill(drawing, distribution, parameters=plain)
     arrays = {name: _numbers(name, value) for name, value in parameters.items()}
     for name, array in arrays.items():
         if array.shape not in ((), (drawing.size,)):
@@ -135,9 +142,9 @@ class Distributions:
         drawing = self._single_drawing(key, draw)
         bits = lib.tw_random_u64(drawing.stream, drawing.address()[0], drawing.draw)
         lib.tw_random_sample(ffi.NULL, bits, size, len(taken), pointer(taken, "int64_t *"))
-        if isinstance(population, list | tuple | range | str):
+        if isinstance(population, (list, tuple, range, str)):
             return [population[index] for index in taken.tolist()]
-        if isinstance(population, int | np.integer):
+        if isinstance(population, (int, np.integer)):
             return taken
         # pandas would take the indices in brackets for labels.
         return population.take(taken, axis=0) if hasattr(population, "iloc") else population[taken]
@@ -151,7 +158,7 @@ class Distributions:
 
 
 def _size_of(population: Any) -> int:
-    if isinstance(population, int | np.integer):
+    if isinstance(population, (int, np.integer)):
         return whole_number("the population", population)
     if isinstance(population, dict) or not hasattr(population, "__getitem__") or not hasattr(population, "__len__"):
         raise WrongTypeError(f"the population is a count, a list or an array, not {type(population).__name__}")

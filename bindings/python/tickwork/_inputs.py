@@ -10,6 +10,7 @@ from ._partial import Partial
 from .errors import InvalidError
 
 NO_ROW = -1
+_NEVER_NULL = frozenset({np.ndarray, int, float, bool})
 
 
 def _is_masked(kind: type) -> bool:
@@ -43,6 +44,8 @@ def _has_nulls(value: Any) -> bool:
 
 def as_array(label: str, value: Any, dtype: Any = None) -> Array:
     """In whatever shape it has."""
+    if type(value) in _NEVER_NULL:
+        return np.asarray(value, dtype)
     if isinstance(value, Partial) and value.gaps.any():
         raise InvalidError(f"{label}: {value.why}")
     value = _decoded(value)

@@ -108,11 +108,11 @@ class LatticeColumns(LatticeShape, Dotted):
     def __setitem__(self, name: str, value: Any) -> None:
         owner, key = self._owner(name)
         flat = self._schema().column(name).shape(self.cells)
-        shaped = (*self.shape, *flat[1:])
-        if shape_of(value) == shaped:
+        shaped, given = (*self.shape, *flat[1:]), shape_of(value)
+        if given == shaped:
             value = _reshaped(value if isinstance(value, Handles | Names) else as_array(name, value), flat)
-        elif shape_of(value) not in (flat, flat[1:], ()):
-            raise InvalidError(f"{name} needs the shape {shaped}, or one value for all, not {shape_of(value)}")
+        elif given not in (flat, flat[1:], ()):
+            raise InvalidError(f"{name} needs the shape {shaped}, or one value for all, not {given}")
         if isinstance(owner, Call) and owner._grant(key).writeable and _same_memory(value, owner[key]):
             return  # the end of `lattice.ground.heat += ...`
         owner[key] = value

@@ -209,8 +209,11 @@ class LatticeShape(Part):
         return bits
 
     def _one_draw(self, entity: Entity | None) -> int:
-        if not isinstance(entity, Entity | None):
+        if entity is not None and not isinstance(entity, Entity):
             raise WrongTypeError(f"this draws one cell, for an Entity or for None, not for {type(entity).__name__}")
+        if entity is None and self._core.call is None:
+            stream, draw = Host(self._core)._next_draw(None)
+            return int(lib.tw_child_key(stream, 0, draw))
         return int(self._draw(0 if entity is None else entity)[0])
 
     def _bits_at(self, at: Where, places: Places) -> Array:

@@ -4,12 +4,13 @@ import functools
 import os
 import traceback
 from contextlib import ExitStack
-from numbers import Integral, Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ._c import CData, text
+import numpy as np
+
+from ._c import CData, c_text
 from ._core import Core
 from ._model_files import ModelFile
 from ._native import ffi, lib
@@ -80,19 +81,20 @@ class PythonModel(Opened):
         if file:
             name, c.real_path = self._file = _about_file(file)
         c.seed, c.ticks = self._count("seed"), self._count("ticks")
-        c.hz = self._member("hz", Real, "a number from 1e-06 to 1e9", -1, 1e-6, 1e9)
+        c.hz = self._member("hz", (int, float, np.integer, np.floating), "a number from 1e-06 to 1e9", -1, 1e-6, 1e9)
         self._handle = ffi.new_handle(self)
         name, plot = self._member("name", str, "a string", "") or name, self._member("plot", str, "a string", "")
+        self._name, self._plot = c_text(name), c_text(plot) if plot else ffi.NULL
         c.model = (
             ffi.sizeof("tw_model"),
             lib.TW_ABI_VERSION,
-            self.keep(text(name)),
+            self._name,
             lib.tw_py_set_up_model,
             self._handle,
-            self.keep(text(plot)) if plot else ffi.NULL,
+            self._plot,
         )
 
-    def _member(self, name: str, kind: type, wanted: str, default: Any, *bounds: float) -> Any:
+    def _member(self, name: str, kind: Any, wanted: str, default: Any, *bounds: float) -> Any:
         """A function or a module of that name, such as a `plot` of the user's own, is not meant for this."""
         value = self.members.get(name)
         if value is None or callable(value) or isinstance(value, ModuleType):
@@ -102,7 +104,7 @@ class PythonModel(Opened):
         return value
 
     def _count(self, name: str) -> int:
-        return int(self._member(name, Integral, "an integer of at least 0", -1, 0, 2**63 - 1))
+        return int(self._member(name, (int, np.integer), "an integer of at least 0", -1, 0, 2**63 - 1))
 
     def set_up(self, w: CData, tree: CData) -> None:
         settings = read_settings(tree, self.members.get("settings"), self.path)

@@ -1,6 +1,7 @@
 """What a world's names stand for, read through reflection."""
 
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,9 @@ class Column:
     dtype: np.dtype[Any]
     names: tuple[str, ...] = ()  # of an enum
     is_list: bool = False  # the rest then describes an element
+
+    def __hash__(self) -> int:
+        return hash(self.label)
 
     @cached_property
     def codes(self) -> dict[str, np.uint8]:
@@ -111,6 +115,31 @@ def presence_named(name: str) -> str | None:
     return name[4:-1] if isinstance(name, str) and name.startswith("has(") and name.endswith(")") else None
 
 
+# Worlds of one model share what was read of their tables and components. Each is under its fingerprint.
+_KNOWN: dict[int, Any] = {}
+_MOST_KNOWN = 4096
+
+
+def _known(fingerprint: int, read: Callable[[CData, int], Any], w: CData, index: int) -> Any:
+    found = _KNOWN.get(fingerprint)
+    if found is None:
+        if len(_KNOWN) >= _MOST_KNOWN:
+            _KNOWN.clear()
+        found = _KNOWN[fingerprint] = read(w, index)
+    return found
+
+
+def _read_table(w: CData, index: int) -> TableSchema:
+    return TableSchema(w, lib.tw_table_at(w, index))
+
+
+def _read_component(w: CData, index: int) -> tuple[str, dict[str, Column]]:
+    info = lib.tw_component_at(w, index)
+    name = string(info.name)
+    fields = [_field(name, lib.tw_field_at(w, index, i)) for i in range(info.field_count)]
+    return name, {str(column.field): column for column in fields}
+
+
 class Schema:
     """Definitions never change once they are made, so they are read once, and again when more are added."""
 
@@ -145,13 +174,12 @@ class Schema:
         if self._current:
             return
         with self._core as w:
-            while info := lib.tw_table_at(w, len(self._tables) // 2):
-                table = TableSchema(w, info)
+            while fingerprint := lib.tw_py_table_fingerprint(w, index := len(self._tables) // 2):
+                table = _known(fingerprint, _read_table, w, index)
                 self._tables[table.name] = self._tables[table.id] = table
-            while info := lib.tw_component_at(w, len(self._fields)):
-                name, index = string(info.name), len(self._fields)
-                fields = [_field(name, lib.tw_field_at(w, index, i)) for i in range(info.field_count)]
-                self._fields[name] = {str(column.field): column for column in fields}
+            while fingerprint := lib.tw_py_component_fingerprint(w, index := len(self._fields)):
+                name, fields = _known(fingerprint, _read_component, w, index)
+                self._fields[name] = fields
             while info := lib.tw_template_at(w, len(self._templates)):
                 self._templates[string(info.name)] = self._tables[info.table.id]
             self._current = True

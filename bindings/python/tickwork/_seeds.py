@@ -52,6 +52,14 @@ def draws_so_far(core: Core, w: CData) -> int:
     return count if tick == lib.tw_tick(w) else 0
 
 
+def take_draw(core: Core, tick: int) -> int:
+    """The number of the next such call."""
+    last_tick, count = core.draws
+    taken = count if last_tick == tick else 0
+    core.draws = (tick, taken + 1)
+    return taken
+
+
 def set_draws(core: Core, w: CData, count: int) -> None:
     core.draws = (lib.tw_tick(w), count)
 

@@ -28,7 +28,7 @@ NO_DEFAULT: Any = object()
 def shape_of(value: Any) -> tuple[int, ...] | None:
     """None for rows of unequal lengths."""
     try:
-        return tuple(np.shape(value))
+        return value.shape if type(value) is np.ndarray else tuple(np.shape(value))
     except ValueError:
         return None
 
@@ -42,7 +42,11 @@ def _check_shape(label: str, array: Array, shape: tuple[int, ...]) -> None:
 
 
 def _spread(array: Array, shape: tuple[int, ...]) -> Array:
-    return np.ascontiguousarray(array) if array.shape == shape else np.full(shape, array, array.dtype)
+    if array.shape == shape:
+        return np.ascontiguousarray(array)
+    spread = np.empty(shape, array.dtype)
+    spread[...] = array
+    return spread
 
 
 def to_numbers(label: str, dtype: Any, value: Any, count: int) -> Array:
@@ -65,11 +69,13 @@ def to_mask(label: str, value: Any, count: int) -> Array:
 
 def convert(core: Core, column: Column, value: Any) -> Array:
     """As the column stores them, in any shape."""
+    if column.is_number:
+        return cast(column.label, column.dtype, value)
     if column.type == lib.TW_ENTITY:
         return to_bits(core, value, column.label)
     if column.type == lib.TW_SYMBOL:
         return symbols_for(core, column.label, value)
-    return enum_codes(column, value) if column.names else cast(column.label, column.dtype, value)
+    return enum_codes(column, value)
 
 
 def to_assignable(core: Core, column: Column, value: Any, count: int) -> Array:
@@ -141,8 +147,11 @@ def _items(table: TableSchema, values: Any) -> Iterable[tuple[str, Any]]:
 
 
 def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column, Any]]:
-    for name, value in () if values is None else _items(table, values):
-        if name in ("handle", "row") and name not in table.by_name and is_frame(values):
+    if values is None:
+        return
+    framed = type(values) is not dict and is_frame(values)
+    for name, value in _items(table, values):
+        if framed and name in ("handle", "row") and name not in table.by_name:
             continue  # the first column of a data frame says where its rows came from
         if isinstance(value, Mapping):
             if not value and name in table.presences:
@@ -150,7 +159,7 @@ def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column,
             yield from ((table.column(f"{name}.{field}"), each) for field, each in value.items())
         else:
             column = table.presences.get(name) or table.column(name)
-            yield column, from_frame(column, value) if is_frame(values) else value
+            yield column, from_frame(column, value) if framed else value
 
 
 def _is_by_row(column: Column, value: Any, count: int) -> bool:

@@ -1,5 +1,6 @@
 """Arrays of entities."""
 
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
@@ -54,7 +55,10 @@ class Handles:
         self._core = core
         self._bits = bits
         self._witness = witness or [Weak(core, _WITNESS)]  # one list for all that share the bits
-        core.handles[id(self)] = self
+        core.handles[id(self)] = weakref.ref(self)
+
+    def __del__(self) -> None:
+        self._core.handles.pop(id(self), None)
 
     @property
     def bits(self) -> Array:
@@ -163,7 +167,7 @@ def to_bits(core: Core, value: Any, label: str) -> Array:
 
 def bits_of(core: Core, entities: Entities, label: str = "`entities`") -> Array:
     """As one flat and contiguous array."""
-    return np.ascontiguousarray(to_bits(core, entities, label)).reshape(-1)
+    return to_bits(core, entities, label).ravel()
 
 
 def one_entity(core: Core, entity: "Entity") -> Array:
@@ -185,7 +189,7 @@ def refuse_miss(
 def going_back(core: Core) -> Iterator[CData]:
     """Goes around any call that replaces the state, and gives the world. Handles then follow the rule of weak ones."""
     with core.between_ticks() as w:
-        arrays = list(core.handles.values())
+        arrays = [array for each in core.handles.copy().values() if (array := each()) is not None]
         present = Weak(core, _WITNESS)
         weaks = [np.array(each._bits, order="C") for each in arrays]
         made = [lib.tw_py_weaken(w, each.size, pointer(each, "uint64_t *")) for each in weaks]

@@ -1,5 +1,7 @@
 """Keyed random numbers, with the bits that C and Lua get."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,7 +12,7 @@ from ._core import Part
 from ._distributions import Distributions, Drawing, Who
 from ._inputs import as_array
 from ._native import ffi, lib
-from ._seeds import draws_so_far, reseed, seed_number, set_draws
+from ._seeds import reseed, seed_number, take_draw
 from .entity import Entity
 from .errors import InvalidError, WrongTypeError
 from .handles import Handles, bits_of
@@ -26,6 +28,13 @@ def _apart(stream: int, kind: int) -> int:
     return int(lib.tw_mix((stream + kind) % 2**64))
 
 
+@functools.lru_cache(maxsize=16)
+def _host_streams(seed: int, tick: int) -> tuple[int, int]:
+    """For the calls with a `draw`, and for those without."""
+    stream = lib.tw_random_stream(seed, tick, b"(set-up)")
+    return stream, _apart(stream, _COLUMNS)
+
+
 def _numbered(draw: int) -> int:
     return whole_number("the draw", draw, 0, MAX_DRAW)
 
@@ -37,6 +46,8 @@ def _randoms(drawing: Drawing) -> NDArray[np.float64]:
 
 
 def _integer_keys(keys: ArrayLike) -> Bits:
+    if type(keys) is int and 0 <= keys < 2**64:
+        return np.array([keys], np.uint64)
     array = as_array("the random keys", keys)
     if array.size and array.dtype.kind not in "iu":
         raise WrongTypeError(f"random keys are entities or integers of 64 bits, not {array.dtype}")
@@ -57,15 +68,14 @@ class WorldRandomness(Part, Distributions):
             about = lib.tw_world_about(w)
             if not about:
                 core.raise_error()
-            stream = lib.tw_random_stream(about.seed, lib.tw_tick(w), b"(set-up)")
+            tick = lib.tw_tick(w)
+            for_numbered, for_others = _host_streams(about.seed, tick)
             if draw is not None:
-                return stream, _numbered(draw)
-            taken = draws_so_far(core, w)
-            set_draws(core, w, taken + 1)
-            return _apart(stream, _COLUMNS), _numbered(taken)
+                return for_numbered, _numbered(draw)
+            return for_others, _numbered(take_draw(core, tick))
 
     def _keys_of(self, who: Entity | Handles | int) -> Bits:
-        if not isinstance(who, Entity | Handles):
+        if not isinstance(who, (Entity, Handles)):
             return _integer_keys(who)
         with self._core.between_ticks() as w:
             entities = bits_of(self._core, who)

@@ -1,6 +1,7 @@
 """Tables and resources between ticks. Values travel by copy."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any, NoReturn
 
 import numpy as np
@@ -21,12 +22,14 @@ from .handles import Handles
 from .lists import Packed
 from .live_list import List, assign_field, assigning
 
+_NO_LISTS = nullcontext()
+
 
 def column_pointers(table: TableSchema, columns: Mapping[Column, Any]) -> CData:
     """For tw_add_rows and tw_write_rows."""
     pointers = ffi.new("void *[]", len(table.columns))
     for column, values in columns.items():
-        pointers[column.index] = values.lists if column.is_list else pointer(values)
+        pointers[column.index] = values.lists if column.is_list else ffi.from_buffer(values)
     return pointers
 
 
@@ -103,7 +106,7 @@ class Table(Dotted, Exported, Shown):
             first, count = self._range()
             columns = {column: to_cells(self._core, column, value, count)}
             pointers = column_pointers(self._schema, columns)
-            with assigning(Reach(self._core), column, self._schema):
+            with assigning(Reach(self._core), column, self._schema) if column.is_list else _NO_LISTS:
                 self._core.check(lib.tw_write_rows(w, self._schema.handle, first, count, pointers))
 
     __iter__ = None
