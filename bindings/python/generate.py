@@ -16,6 +16,7 @@ import cffi
 # The functions that C calls and Python defines, with `@ffi.def_extern()`.
 CALLBACKS = """
 extern "Python" void tw_py_run_system(tw_batch *);
+extern "Python" int32_t tw_py_run_uncompiled(int64_t *, void *, tw_py_frame *);
 extern "Python" void tw_py_print(void *, const char *);
 extern "Python" tw_python_model *tw_py_open_model(void *, const char *);
 extern "Python" void tw_py_set_up_model(tw_world *, tw_settings *);

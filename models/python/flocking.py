@@ -1,76 +1,43 @@
-"""Birds on a torus fly towards their neighbours, keep clear of the closest, and match their heading.
+"""Flocking, as the ABM framework comparison declares it, at its small size.
 
-These are the rules and the defaults of Mesa's example. There the birds take turns in a random order, in 64-bit floats.
-Here all turn at once and then fly, in the 32-bit floats that the grid needs.
+Birds on a torus, one by one in a new random order each tick, fly towards their neighbours, keep clear of the closest,
+and match their heading. The way to a neighbour is the short one, also across an edge.
 """
 
-from dataclasses import dataclass
-from typing import Any
+import math
 
-import numpy as np
 import tickwork as tw
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Settings:
-    birds: int = 100
-    side: float = 100
-    speed: float = 1
-    sight: float = 10
-    separation: float = 2  # nearer than this, a neighbour is too close
-    cohere: float = 0.03
-    separate: float = 0.015
-    match: float = 0.05
+ticks, hz = 100, 1
+settings = {
+    "birds": tw.setting(200, min=0),
+    "side": tw.setting(100.0, min=1, max=1e6),
+    "speed": tw.setting(1.0, min=0, max=1e6),  # distance a tick
+    "sight": tw.setting(5.0, min=0),
+    "separation": tw.setting(1.0, min=0),
+    "cohere": 0.03,
+    "separate": 0.015,
+    "match": 0.05,
+}
+TRAITS = ("speed", "sight", "separation", "cohere", "separate", "match")
 
 
-def build(settings: Settings, seed: int = 1) -> tw.World:
-    """The world at tick 0. `flock.alignment` is near 0 if the birds fly every way, and 1 if all fly one way."""
-    w = tw.World(seed=seed, hz=1)
-    count, side = settings.birds, settings.side
+def set_up(w: tw.World, s: tw.Settings) -> None:
+    w.component("pos", "x:f64 y:f64")
+    w.component("vel", "x:f64 y:f64")  # of length 1
+    w.component("traits", [f"{name}:f64={s[name]}" for name in TRAITS])
+    w.table("birds", components="pos vel traits")
+    sky = w.grid("sky", table="birds", wrap=True, extent=(s.side, s.side))
+    pos, angle = {axis: w.randoms(s.birds) * s.side for axis in "xy"}, w.randoms(s.birds) * math.tau
+    w.spawn_many("birds", s.birds, {"pos": pos, "vel": {"x": tw.cos(angle), "y": tw.sin(angle)}})
 
-    w.component("pos", "x:f32 y:f32")
-    w.component("vel", "x:f32 y:f32")  # of length 1, once the bird has seen another
-    w.resource("flock", "alignment:f64")
-    w.table("birds", components="pos vel")
-    w.grid("sky", table="birds", wrap=True, extent=(side, side))
-
-    pos = {"x": w.randoms(count) * side, "y": w.randoms(count) * side}
-    vel = {"x": w.randoms(count) * 2 - 1, "y": w.randoms(count) * 2 - 1}
-    w.spawn_many("birds", count, {"pos": pos, "vel": vel})
-
-    @w.system(reads="pos sky", writes="vel")
-    def turn(c: tw.Batch) -> None:
-        near = c.within("sky", settings.sight, skip_self=True)
-        too_close = near.distance2 < settings.separation**2
-        pull = settings.cohere - settings.separate * too_close
-
-        def steered(velocity: Array, offset: Array) -> Array:
-            """Along one axis: each neighbour pulls, less if it is too close, and lends its own velocity."""
-            turned: Array = velocity + near.mean(offset * pull + velocity[near.row] * settings.match)
-            return turned
-
-        x, y = steered(c.vel.x, near.dx), steered(c.vel.y, near.dy)
-        length = np.sqrt(x * x + y * y)
-        length[(near.count() == 0) | (length == 0)] = 1
-        c.vel.x, c.vel.y = x / length, y / length
-
-    @w.system(reads="vel", writes="pos")
-    def fly(c: tw.Batch) -> None:
-        c.pos.x = tw.wrap(c.pos.x + c.vel.x * settings.speed, side)
-        c.pos.y = tw.wrap(c.pos.y + c.vel.y * settings.speed, side)
-
-    @w.system(reads="vel", writes="flock")
-    def measure(c: tw.Batch) -> None:
-        x, y = c.vel.x.sum(dtype=np.float64), c.vel.y.sum(dtype=np.float64)
-        c.flock.alignment = np.sqrt(x * x + y * y) / max(c.count, 1)
-
-    return w
-
-
-if __name__ == "__main__":
-    with build(Settings()) as world:
-        world.step(500)
-        print(f"alignment after {world.tick} ticks: {world['flock'].alignment:.2f}")
+    @w.rule(tables="birds", order="shuffled")
+    def fly(bird: tw.Agent, c: tw.Context) -> None:
+        own, neighbours, x, y = bird.traits, sky.neighbours(bird, bird.traits.sight), 0.0, 0.0
+        for other in neighbours:
+            pull = own.cohere - own.separate if other.distance2 < own.separation**2 else own.cohere
+            x += other.dx * pull + other.vel.x * own.match
+            y += other.dy * pull + other.vel.y * own.match
+        x, y = bird.vel.x + x / max(len(neighbours), 1), bird.vel.y + y / max(len(neighbours), 1)
+        bird.vel.x, bird.vel.y = x / math.hypot(x, y), y / math.hypot(x, y)
+        sky.move(bird, (bird.pos.x + bird.vel.x * own.speed, bird.pos.y + bird.vel.y * own.speed))

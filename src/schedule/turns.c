@@ -25,7 +25,8 @@ static bool sort_by_field(Call *call, const char *order, tw_row *rows) {
     const Table *table = NULL;
     Column *column = NULL;
     if (strchr(order, '.') && !tw_need_column_named(call, name, TW_READS, 0, &table, &column)) return false;
-    if (table != call->job->table || !column || !is_number(column->info.type) || column->elements || column->info.length != 1) {
+    if (table != call->job->table || !column || !is_number(column->info.type) || column->elements ||
+        column->info.length != 1) {
         tw_raise(b, TW_ERR_INVALID,
                  " takes turns in the order \"%.200s\"; give \"shuffled\", \"row\", or a field of its own rows that is "
                  "one number, with a minus in front for the highest first",

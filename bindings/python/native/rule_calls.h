@@ -15,6 +15,8 @@ bool tw_py_rule_need_alive(tw_py_frame *frame, tw_entity entity);
 void *tw_py_rule_elsewhere(tw_py_frame *frame, const tw_py_need *field, tw_entity entity);
 /* The id of the table where it lives, or will; 0 if it does not live. */
 int64_t tw_py_rule_table_of(tw_py_frame *frame, tw_entity entity);
+/* Fails the tick after a second Ctrl-C. */
+void tw_py_rule_heed_interrupt(tw_py_frame *frame);
 void tw_py_rule_destroy(tw_py_frame *frame, tw_entity entity);
 /* A batch of one new row, which is then filled through the next call, and ended by the one after in an ordered rule. */
 tw_batch *tw_py_rule_new_row(tw_py_frame *frame, const tw_py_need *table);
@@ -36,8 +38,11 @@ void tw_py_rule_splice(tw_py_frame *frame, const tw_ref *ref, tw_entity entity, 
 
 /* An empty list with room for `room` items of `size` bytes. */
 tw_py_list *tw_py_rule_list(tw_py_frame *frame, int64_t room, size_t size);
-/* Doubles its room. */
-void tw_py_rule_grow(tw_py_frame *frame, tw_py_list *list, size_t size);
+/* Takes `removed` items out at a place, and leaves a gap there for `count`. */
+void tw_py_rule_make_gap(tw_py_frame *frame, tw_py_list *list, int64_t at, int64_t removed, int64_t count, size_t size);
+
+/* For a list of doubles: pairs of one and its index, by rising value and then index. A NaN fails the tick. */
+const void *tw_py_rule_ranks(tw_py_frame *frame, const tw_py_list *scores);
 
 /* These list the living, as handles. */
 const tw_py_list *tw_py_rule_entities(tw_py_frame *frame, tw_table table);
@@ -58,8 +63,11 @@ tw_entity tw_py_rule_pick_member(tw_py_frame *frame, const tw_groups *g, uint64_
                                  uint64_t bits);
 int64_t tw_py_rule_count_members(tw_py_frame *frame, const tw_groups *g, uint64_t group);
 int64_t tw_py_rule_count_within(tw_py_frame *frame, const tw_grid *grid, tw_table table);
+tw_entity tw_py_rule_edge(tw_py_frame *frame, const tw_network *n, tw_entity source, tw_entity target);
 tw_entity tw_py_rule_link(tw_py_frame *frame, tw_network *n, tw_entity source, tw_entity target);
 void tw_py_rule_unlink(tw_py_frame *frame, tw_network *n, tw_entity source, tw_entity target);
+/* The row of the next entity of the rule's table whose timer is due, or TW_NO_ROW. */
+int64_t tw_py_rule_next_due(tw_py_frame *frame, tw_timers *timers);
 /* One coordinate of a cell; and of an entity, whose column holds `shown`. */
 int64_t tw_py_rule_coordinate(const tw_lattice *l, tw_cell cell, int32_t axis);
 int64_t tw_py_rule_position(const tw_lattice *l, tw_entity entity, int32_t axis, int64_t shown);

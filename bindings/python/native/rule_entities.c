@@ -1,5 +1,6 @@
 /* The calls of rule_calls.h about single entities, their fields and their births. */
 #include "rule_calls.h"
+#include "script.h"
 
 #include <math.h>
 
@@ -13,7 +14,8 @@ static const char *name_of(const tw_py_frame *frame, tw_entity entity, char name
 bool tw_py_rule_need_alive(tw_py_frame *frame, tw_entity entity) {
     char name[NAME_BYTES];
     if (tw_batch_alive(frame->batch, entity)) return true;
-    if (tw_is_null(entity)) tw_fail_with(frame->batch, TW_ERR_NULL, "it uses an entity that is None; test for that first");
+    if (tw_is_null(entity))
+        tw_fail_with(frame->batch, TW_ERR_NULL, "it uses an entity that is None; test for that first");
     else
         tw_fail_with(frame->batch, TW_ERR_STALE, "it uses %s, which is dead; ask alive() first",
                      name_of(frame, entity, name));
@@ -45,6 +47,10 @@ void *tw_py_rule_elsewhere(tw_py_frame *frame, const tw_py_need *field, tw_entit
     void *cell = present && *present ? tw_rule_newborn_cell(b, entity, column, writes) : NULL;
     if (!cell) refuse_absent(frame, entity, field->name.text);
     return cell;
+}
+
+void tw_py_rule_heed_interrupt(tw_py_frame *frame) {
+    if (tw_py_is_interrupted(tw_rule_world(frame->batch))) tw_fail(frame->batch, "it was interrupted");
 }
 
 void tw_py_rule_destroy(tw_py_frame *frame, tw_entity entity) {
@@ -85,7 +91,8 @@ int64_t tw_py_rule_length(tw_py_frame *frame, const tw_ref *ref, const char *nam
         refuse_absent(frame, entity, name);
     else if (tw_py_rule_need_alive(frame, entity))
         tw_fail_with(frame->batch, TW_ERR_STATE,
-                     "it uses the list %s of a newborn, which has none until the commit; put a commit point first", name);
+                     "it uses the list %s of a newborn, which has none until the commit; put a commit point first",
+                     name);
     return 0;
 }
 

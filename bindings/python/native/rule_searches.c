@@ -2,12 +2,15 @@
  * sifted while there are any. */
 #include "rule_calls.h"
 
+#include <stdlib.h>
+
 #define FIRST_BLOCK 8192
 #define FEW 32
 #define TRIES 32
 
 static bool take_block(tw_py_frame *frame, size_t bytes) {
-    const size_t last = frame->start ? (size_t)(frame->limit - frame->start) : 0, size = 2 * (last + bytes) + FIRST_BLOCK;
+    const size_t last = frame->start ? (size_t)(frame->limit - frame->start) : 0,
+                 size = 2 * (last + bytes) + FIRST_BLOCK;
     char *block = tw_scratch(frame->batch, size);
     if (!block) return false;
     frame->start = frame->free = block;
@@ -30,11 +33,40 @@ tw_py_list *tw_py_rule_list(tw_py_frame *frame, int64_t room, size_t size) {
     return list ? list : &frame->refused;
 }
 
-void tw_py_rule_grow(tw_py_frame *frame, tw_py_list *list, size_t size) {
-    void *items = take(frame, (size_t)(2 * list->room + 4) * size);
-    if (!items) return;
-    list->items = memcpy(items, list->items, (size_t)list->count * size);
-    list->room = 2 * list->room + 4;
+void tw_py_rule_make_gap(tw_py_frame *frame, tw_py_list *list, int64_t at, int64_t removed, int64_t count,
+                         size_t size) {
+    if (list->count - removed + count > list->room) {
+        void *items = take(frame, (size_t)(2 * list->room + FEW) * size);
+        if (!items) return;
+        list->items = memcpy(items, list->items, (size_t)list->count * size);
+        list->room = 2 * list->room + FEW;
+    }
+    char *gap = (char *)list->items + (size_t)at * size;
+    const size_t later = (size_t)(list->count - at - removed);
+    if (later) memmove(gap + (size_t)count * size, gap + (size_t)removed * size, later * size);
+    list->count += count - removed;
+}
+
+typedef struct Ranked {
+    double score;
+    int64_t index;
+} Ranked;
+
+static int by_rank(const void *left, const void *right) {
+    const Ranked *a = left, *b = right;
+    return a->score != b->score ? (a->score < b->score ? -1 : 1) : (a->index > b->index) - (a->index < b->index);
+}
+
+const void *tw_py_rule_ranks(tw_py_frame *frame, const tw_py_list *scores) {
+    Ranked *ranks = take(frame, (size_t)scores->count * sizeof *ranks);
+    for (int64_t i = 0; ranks && i < scores->count; i++) {
+        ranks[i] = (Ranked){((const double *)scores->items)[i], i};
+        if (!isnan(ranks[i].score)) continue;
+        tw_fail_with(frame->batch, TW_ERR_INVALID, "it sorts by a NaN");
+        return NULL;
+    }
+    if (ranks) qsort(ranks, (size_t)scores->count, sizeof *ranks, by_rank);
+    return ranks;
 }
 
 /* A list with all the room that is left, or with `least`. `close` gives back what was not used. */
@@ -133,6 +165,15 @@ const tw_py_list *tw_py_rule_linked(tw_py_frame *frame, const tw_network *n, tw_
     return list;
 }
 
+tw_entity tw_py_rule_edge(tw_py_frame *frame, const tw_network *n, tw_entity source, tw_entity target) {
+    const tw_entity first = tw_network_edge(n, source, target);
+    if (tw_is_null(first) || !has_died(frame, first)) return first;
+    const tw_adjacent found = tw_network_neighbours(n, source);
+    for (int64_t i = 0; i < found.count; i++)
+        if (tw_same(found.nodes[i], target) && !has_died(frame, found.edges[i])) return found.edges[i];
+    return TW_NULL;
+}
+
 tw_entity tw_py_rule_link(tw_py_frame *frame, tw_network *n, tw_entity source, tw_entity target) {
     const tw_table edges = tw_network_about(n)->edges;
     tw_entity edge = TW_NULL;
@@ -198,4 +239,12 @@ const tw_py_list *tw_py_rule_search(tw_py_frame *frame, const tw_grid *grid, tw_
 
 int64_t tw_py_rule_count_within(tw_py_frame *frame, const tw_grid *grid, tw_table table) {
     return frame->any_dead ? tw_py_rule_search(frame, grid, table)->count : tw_grid_count(grid, &frame->probe);
+}
+
+int64_t tw_py_rule_next_due(tw_py_frame *frame, tw_timers *timers) {
+    const tw_batch *b = frame->batch;
+    tw_row row;
+    for (tw_entity due; !tw_is_null(due = tw_timers_due(timers));)
+        if (tw_current_table(tw_rule_world(frame->batch), due, &row).id == b->table.id) return row;
+    return TW_NO_ROW;
 }

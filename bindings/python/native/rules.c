@@ -93,15 +93,19 @@ static bool run_on_living(tw_py_frame *frame) {
 
 void tw_py_run_rule(tw_batch *b) {
     const tw_py_rule *rule = b->context;
-    while (rule->program->table.id != b->table.id) rule++;
+    while (rule->table.id != b->table.id) rule++;
     const tw_py_program *program = rule->program;
+    if (!program) {
+        tw_fail(b, "it has not been translated; call build() on its world first");
+        return;
+    }
     tw_py_frame frame = {.batch = b, .rule = rule, .values = rule->values, .table_count = program->table_count};
     if (!b->count || !equip(&frame)) return;
-    if (rule->order) {
-        const tw_turns turns = tw_batch_turns(b, rule->order);
+    if (program->in_turn) {
+        const tw_turns turns = program->order ? tw_batch_turns(b, program->order) : (tw_turns){0};
         frame.turns = turns.rows;
         frame.dead = turns.dead;
-        if (turns.count) run(&frame, 0, turns.count);
+        if (b->count) run(&frame, 0, turns.count);
     } else if (run_on_living(&frame)) {
         for (int32_t i = 0; i < program->need_count; i++)
             if (program->needs[i].kind == TW_PY_DESTROYED) tw_batch_destroy_where(b, frame.addresses[i]);

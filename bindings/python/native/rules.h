@@ -46,10 +46,11 @@ typedef int32_t tw_py_code(int64_t *site, void *unused, tw_py_frame *frame);
 
 /* A rule's code for one table. */
 typedef struct tw_py_program {
-    tw_table table;
     tw_py_code *code;
     int32_t table_count; /* of the world, and 1 more */
     bool has_entities, needs_views;
+    bool in_turn;
+    const char *order; /* of the turns; NULL if the code finds them itself */
     int32_t need_count;
     const tw_py_need *needs;
     const tw_py_site *sites;
@@ -57,10 +58,10 @@ typedef struct tw_py_program {
 
 /* The context of tw_py_run_rule is an array of these, one for each of the rule's tables. */
 typedef struct tw_py_rule {
-    const tw_py_program *program;
-    const void *values; /* what the function has captured, 8 bytes each */
-    const char *order;  /* NULL for a parallel rule */
-    void *python;       /* what runs the code, if it is not compiled */
+    tw_table table;
+    const tw_py_program *program; /* NULL while the function names something that is yet to be defined */
+    const void *values;           /* what the function has captured, 8 bytes each */
+    void *python;                 /* the rule, for code that is not compiled */
 } tw_py_rule;
 
 typedef struct tw_py_list {

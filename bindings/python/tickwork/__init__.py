@@ -35,6 +35,7 @@ from .models import load_model, sample_scenario
 from .networks import Network
 from .pipes import Pipes
 from .refs import Ref
+from .rules import Agent, Context
 from .settings import Settings, setting
 from .snapshot import Snapshot
 from .space import Neighbours
@@ -47,7 +48,9 @@ __version__ = _string(_lib.TW_VERSION)
 
 __all__ = [
     "AccessError",
+    "Agent",
     "Batch",
+    "Context",
     "DifferentError",
     "Entity",
     "Enums",

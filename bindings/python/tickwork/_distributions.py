@@ -55,7 +55,9 @@ def _fill(drawing: Drawing, distribution: int, **members: Any) -> Any:
 
 
 def _variates(drawing: Drawing, distribution: int, **parameters: ArrayLike) -> Any:
-    plain = [value for value in parameters.values() if type(value) is float or (type(value) is int and abs(value) < 2**63)]
+    plain = [
+        value for value in parameters.values() if type(value) is float or (type(value) is int and abs(value) < 2**63)
+    ]
     if len(plain) == len(parameters):
         return _fill(drawing, distribution, parameters=plain)
     arrays = {name: _numbers(name, value) for name, value in parameters.items()}

@@ -114,7 +114,7 @@ class PythonModel(Opened):
         self.c.world, self._pointer, self.world = w, core.world, world_of(core)
         self.members["set_up"](self.world, settings)
         # From here on C may step the world, with no Python call around the tick.
-        core.schema.read()
+        core.prepare()
 
     def take_world(self) -> World:
         world, self.world = self.world, None

@@ -59,6 +59,8 @@ class System:
                     f'system "{self.borrower.name}" kept {" and ".join(loan.column.label for loan in kept)} past its '
                     "call. A column and its slices are only lent: keep a .copy()"
                 )
+            for rule in core.rules.values() if self.members else ():
+                rule.prepare(core)  # the function may have changed what a rule captures
         except BaseException:
             # The traceback holds the system's variables, and a debugger may well look at them.
             for loan in loans.values():

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from ._arguments import number
 from ._c import CData, string, text, whole_number
 from ._call import Call, CallReach
+from ._core import Core
 from ._native import ffi, lib
 from ._schema import c_name
 from ._values import to_numbers
-from .errors import AccessError, InvalidError
+from .errors import AccessError, InvalidError, StateError
 
 Origin: TypeAlias = int | ArrayLike  # a row of the grid's table, or a number for each axis
 _FEW = 64
@@ -50,18 +51,39 @@ def count_of(k: int | None) -> int:
 
 
 class Grid:
-    """A grid during one call of a system. A search from a row does not find that row.
+    """A grid, which serves in the systems that name it in `reads` or `writes`, and in rules.
 
-    It finds only the points in a layer of `mask`, whose offsets are within `box`, and that are among the `k` nearest.
+    A search from a row, or in a rule from an entity, does not find that one. It finds only the points in a layer of
+    `mask`, whose offsets are within `box`, and that are among the `k` nearest.
     """
 
-    def __init__(self, call: Call, name: str) -> None:
-        self._call, self._name, self._info = call, name, about(call, name)
+    def __init__(self, core: Core, name: str, call: Call | None = None) -> None:
+        """With a `call`, it serves only that one."""
+        self._core, self.name, self._only = core, name, call
+        self._call: Call
+        if call:
+            self._lend(call)
+
+    def __repr__(self) -> str:
+        return f'<Grid "{self.name}">'
+
+    def _open(self) -> None:
+        call = self._only or self._core.call
+        if call is None:
+            raise StateError(f'the grid "{self.name}" is searched in a rule, a system or w.query')
+        if call is not getattr(self, "_call", None):
+            self._lend(call)
+        call._open()
+
+    def _lend(self, call: Call) -> None:
+        name = self.name
+        self._info = about(call, name)
         named = c_name(name)
         self._writes = bool(lib.tw_batch_may(call._open(), named[0], lib.TW_WRITES))
         self._grid = (lib.tw_write_grid if self._writes else lib.tw_read_grid)(call._open(), text(name))
         call._check()
         self._components = {string(self._info.position[axis]).partition(".")[0] for axis in range(self._info.dims)}
+        self._call = call
 
     def nearest(
         self, origin: Origin, radius: float, *, mask: int | None = None, box: ArrayLike | None = None
@@ -98,9 +120,9 @@ class Grid:
 
     def move(self, row: int, place: ArrayLike) -> None:
         """Wraps the place and writes it to the row's position. The system has the grid and the position in `writes`."""
-        self._call._open()
+        self._open()
         if not self._writes:
-            raise AccessError(f"to move the points of {self._name}, list it and its position in the system's `writes`")
+            raise AccessError(f"to move the points of {self.name}, list it and its position in the system's `writes`")
         x, y, z = [*by_axis("the place", place, self._info), 0][:3]
         with ExitStack() as stack:
             for component in self._components:
@@ -117,7 +139,7 @@ class Grid:
         self, origin: Origin, radius: float, mask: int | None, box: ArrayLike | None, k: int | None
     ) -> tuple[CData, CData]:
         """The tw_probe, and what must live as long as it does."""
-        self._call._open()
+        self._open()
         radius = number("the radius", np.float64, radius)
         if np.ndim(origin):
             probe = ffi.new("tw_probe *", {"at": by_axis("the place", origin, self._info), "radius": radius})

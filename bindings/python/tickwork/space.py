@@ -176,7 +176,7 @@ class WorldSpace(Part):
         with_: Names = None,
         without: Names = None,
         layers: str | None = None,
-    ) -> None:
+    ) -> Grid:
         """Defines an index of a table's positions, which a system names in `reads` to search it.
 
         With `wrap`, for all axes or for each, space wraps at `extent` from `origin`. `cell` is the least side of a
@@ -198,12 +198,13 @@ class WorldSpace(Part):
             cell=number("`cell`", np.float32, cell),
             **{"with": names(with_)},
         )
+        return Grid(self._core, name)
 
 
 class BatchSpace(Call):
     def use_grid(self, name: str) -> Grid:
         """The grid, to search from one place at a time, or to move its points."""
-        return Grid(self, name)
+        return Grid(self._core, name, self)
 
     def nearest(
         self, grid: str, radius: float, **probes: "Unpack[Probes]"

@@ -18,6 +18,7 @@ from .lattice import WorldLattice
 from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
+from .rules import Rules
 from .snapshot import History
 from .space import WorldSpace
 from .timers import WorldTimers
@@ -33,6 +34,7 @@ class World(
     Definitions,
     Rows,
     Systems,
+    Rules,
     Stepping,
     History,
     Files,

@@ -1,0 +1,115 @@
+"""A rule's second argument: the clock, the resources, and what is done to the world and not to one entity."""
+
+import re
+from dataclasses import dataclass
+
+from .._native import lib
+from ..errors import InvalidError, NotFoundError, UnsupportedError
+from . import births, prelude, randomness
+from .access import Need
+from .entities import Own, anyone, entity_of, handle_of, resource
+from .grids import Grid
+from .lattices import Members
+from .names import literal
+from .numbers import Number, real
+from .sequences import found
+from .storage import encoded, stored_as
+from .values import T, Value
+
+_CLOCK = {"tick": ("tick", "i64"), "time": ("time", "f64"), "dt": ("dt64", "f64")}
+
+
+def recycled(t: T, table: Value | None) -> int:
+    found = t.facts.table(table.text(t)) if table else t.table
+    if found.id not in t.facts.recycled:
+        raise UnsupportedError(f'"{found.name}" holds no entities; read it in a system')
+    return found.id
+
+
+def rows(t: T, table: int) -> Number:
+    return Number(t.of_view(table, prelude.ROWS), "i", 0, lib.TW_MAX_ROWS)
+
+
+@dataclass(frozen=True)
+class Context(Value):
+    noun = "the rule's `c`"
+
+    def attribute(self, t: T, name: str) -> Value:
+        if name in t.facts.resources:
+            return resource(t, name)
+        if name in _CLOCK:
+            return Number(t.of_batch(*_CLOCK[name]), _CLOCK[name][1][0], 0, 2**62)
+        if name in ("table", "count"):
+            return literal(t, t.table.name) if name == "table" else rows(t, recycled(t, None))
+        if name in t.facts.components:
+            raise NotFoundError(f"a rule has one entity and no columns; {name} belongs to its first argument")
+        if name.startswith(("random", "rng")):
+            raise NotFoundError("in a rule the entity draws, as in entity.random() or entity.random_normal(0, 1)")
+        return super().attribute(t, name)
+
+    def do_rows(self, t: T, table: Value) -> Value:
+        return rows(t, recycled(t, table))
+
+    def do_entities(self, t: T, table: Value | None = None) -> Value:
+        wanted = recycled(t, table)
+        return found(t, Members(frozenset([wanted])), "tw_py_rule_entities", wanted)
+
+    def do_pick(self, t: T, table: Value | None = None, other_than: Value | None = None) -> Value:
+        wanted = recycled(t, table)
+        t.uses_lists()
+        handle = t.call("tw_py_rule_pick", "frame", wanted, handle_of(t, other_than), randomness.bits(t))
+        return anyone(t, handle, frozenset([wanted]))
+
+    def do_use_grid(self, t: T, name: Value) -> Value:
+        return Grid(t.facts.module(name.text(t), "grid"))
+
+    def do_spawn(self, t: T, table: Value, values: Value | None = None) -> Value:
+        return births.spawn(t, table.text(t), values)
+
+    def do_emit(self, t: T, table: Value, values: Value | None = None) -> None:
+        births.emit(t, table.text(t), values)
+
+    def do_clone(self, t: T, entity: Value, values: Value | None = None) -> Value:
+        return entity_of(entity).do_clone(t, values)
+
+    def do_destroy(self, t: T, entity: Value) -> None:
+        entity_of(entity).do_destroy(t)
+
+    def do_move(self, t: T, entity: Value, table: Value) -> None:
+        entity_of(entity).do_move(t, table)
+
+    def do_add(self, t: T, name: Value, entity: Value, value: Value | None = None) -> None:
+        entry = name.text(t)
+        folded = re.fullmatch(r"(min|max|wrap)\((.*)\)", entry)
+        field = folded[2] if folded else entry
+        column = t.facts.field(field.rpartition(":")[2])
+        if (column.component in t.facts.resources) != (value is None):
+            raise InvalidError(f'it is c.add("{entry}", {"" if value else "entity, "}amount)')
+        if not column.is_number or column.is_list or column.length > 1 or column.type == lib.TW_BOOL:
+            raise InvalidError(f"it adds to {column.name}, which is not one number")
+        handle = entity_of(entity).living(t) if value else "0"
+        signed = column.dtype.kind == "u" and not folded
+        sent = lib.TW_I64 if signed else column.type
+        code = encoded(t, column, value or entity, signed=signed)
+        t.emit(f"store_{'i64' if signed else stored_as(column)}({t.in_frame('cell')}, 0, {code})")
+        t.access.declare("adds", entry)
+        t.call("tw_py_rule_add", "frame", t.access.need(Need(lib.TW_PY_NAME, field, 0, sent)), handle)
+
+    def do_claim(self, t: T, name: Value, target: Value, key: Value) -> None:
+        t.facts.fields(name.text(t).rpartition(":")[2])
+        t.access.declare("claims", name.text(t))
+        arguments = entity_of(target).living(t), Own(t.table.id, "_row").handle(t), real(t, key)
+        t.call("tw_py_rule_claim", "frame", t.access.need(Need(lib.TW_PY_NAME, name.text(t))), *arguments)
+
+    def _set_presence(self, t: T, component: Value, entity: Value, present: int) -> None:
+        name = component.text(t)
+        t.facts.fields(name)
+        t.access.declare("adds", f"has({name})")
+        need = t.access.need(Need(lib.TW_PY_NAME, name))
+        t.call("tw_py_rule_set_presence", "frame", need, entity_of(entity).living(t), present)
+
+    def do_attach(self, t: T, component: Value, entity: Value) -> None:
+        self._set_presence(t, component, entity, 1)
+
+    def do_detach(self, t: T, component: Value, entity: Value) -> None:
+        self._set_presence(t, component, entity, 0)

@@ -1,0 +1,94 @@
+"""What a translation may know of a world: what `Schema.fingerprint` covers, and so no size, default or setting."""
+
+from dataclasses import dataclass
+
+from .._c import CData, hint, string, text
+from .._core import Core
+from .._native import lib
+from .._schema import Column, TableSchema
+from ..errors import NotFoundError
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    kind: str
+    tables: frozenset[int] = frozenset()  # whose entities it holds
+    columns: tuple[str, ...] = ()  # that it is an index of: the axes of a position, or the field of groups
+    own_table: int = 0  # of its cells or its edges
+    single: bool = False
+
+    @property
+    def table(self) -> int:
+        (only,) = self.tables
+        return only
+
+
+def _module(w: CData, info: CData) -> Module:
+    name, kind = string(info.name), string(info.kind)
+    if kind == "lattice":
+        about = lib.tw_lattice_about(lib.tw_find_lattice(w, info.name))
+        tables = frozenset(about.tables[i].id for i in range(about.table_count))
+        axes = tuple(f"{string(about.position)}.{axis}" for axis in "xyz"[: about.axes])
+        return Module(name, kind, tables, axes, about.cell_table.id, about.single)
+    if kind == "network":
+        about = lib.tw_network_about(lib.tw_find_network(w, info.name))
+        return Module(name, kind, frozenset([about.nodes.id]), own_table=about.edges.id)
+    # A grid lists three axes first, of which the last may be empty.
+    columns = string(info.columns).split(" ")[: 3 if kind == "grid" else 1]
+    return Module(name, kind, frozenset([info.derived_from.id]), tuple(filter(None, columns)))
+
+
+class Facts:
+    """Made between ticks. It holds nothing of the world, so worlds of one fingerprint share it."""
+
+    def __init__(self, core: Core) -> None:
+        schema = core.schema
+        self.tables = {table.id: table for table in schema.tables()}
+        self.components = dict(schema.components())
+        self.resources = {table.name: table for table in self.tables.values() if table.policy == lib.TW_RESOURCE}
+        self.recycled = frozenset(table.id for table in self.tables.values() if table.policy == lib.TW_RECYCLE)
+        self.listed = {
+            table.id: {name for name in self.components if schema.lists(table, name)} for table in self.tables.values()
+        }
+        self._named = {table.name: table for table in self.tables.values()}
+        self.templates: dict[str, TableSchema] = {}
+        self.modules: dict[str, Module] = {}
+        with core as w:
+            while info := lib.tw_template_at(w, len(self.templates)):
+                self.templates[string(info.name)] = self.tables[info.table.id]
+            while info := lib.tw_module_at(w, len(self.modules)):
+                self.modules[string(info.name)] = _module(w, info)
+
+    def table(self, name: str) -> TableSchema:
+        text(name)
+        if name not in self._named:
+            raise NotFoundError(f'there is no table "{name}"{hint(name, self._named) or "; define it before the rule"}')
+        return self._named[name]
+
+    def module(self, name: str, kind: str) -> Module:
+        known = [each.name for each in self.modules.values() if each.kind == kind]
+        if name not in known:
+            raise NotFoundError(f'there is no {kind} "{name}"{hint(name, known)}')
+        return self.modules[name]
+
+    def fields(self, component: str) -> dict[str, Column]:
+        if component not in self.components:
+            raise NotFoundError(f'there is no component "{component}"{hint(component, self.components)}')
+        return self.components[component]
+
+    def field(self, name: str) -> Column:
+        """Of no table in particular."""
+        component, _, field = name.partition(".")
+        fields = self.fields(component)
+        if field not in fields:
+            raise NotFoundError(
+                f'{component} has no field "{field}"{hint(field, fields) or "; it has " + (", ".join(fields) or "none")}'
+            )
+        return fields[field]
+
+    def indexes_of(self, table: int, column: str) -> list[Module]:
+        return [module for module in self.modules.values() if table in module.tables and column in module.columns]
+
+    def lattices_of(self, table: int) -> list[Module]:
+        return [module for module in self.modules.values() if module.kind == "lattice" and table in module.tables]

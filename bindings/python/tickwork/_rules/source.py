@@ -1,0 +1,112 @@
+"""The syntax tree of a live function."""
+
+import ast
+import dis
+import linecache
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from types import CodeType, FunctionType
+from typing import TypeAlias
+
+from ..errors import UnsupportedError
+
+Definition: TypeAlias = ast.FunctionDef | ast.Lambda
+
+_WITH_OPERANDS = {*dis.hasconst, *dis.hasname, *dis.haslocal, *dis.hasfree, *dis.hascompare}
+_OPERATORS = ("BINARY", "UNARY", "INPLACE", "IS_OP", "CONTAINS", "POP_JUMP")
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _nested(constant)
+
+
+def _gist(code: CodeType) -> list[str]:
+    """Its names, constants and operators in order. The bytes themselves depend on what else the file imports."""
+    gist = []
+    for step in dis.get_instructions(code):
+        if isinstance(step.argval, CodeType):
+            gist += _gist(step.argval)
+        elif step.opcode in _WITH_OPERANDS:
+            gist.append(repr(sorted(map(repr, step.argval)) if isinstance(step.argval, frozenset) else step.argval))
+        elif step.opname.startswith(_OPERATORS):
+            gist.append(step.opname if step.opname.startswith("POP") else f"{step.opname} {step.arg}")
+    return gist
+
+
+def _first_line(node: Definition) -> int:
+    return min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+
+
+def _is_compiled_from(live: CodeType, fresh: CodeType, node: Definition) -> bool:
+    if any(isinstance(each, ast.Assert) for each in ast.walk(node)):
+        # Test runners add to asserts, and -O drops them.
+        written, running = ({each for each in _gist(code) if not each.startswith("POP")} for code in (fresh, live))
+        return written <= running
+    return _gist(live) == _gist(fresh)
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str, file: str) -> tuple[ast.Module, CodeType]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # they were given when it was imported
+        tree = ast.parse(text, file)
+        return tree, compile(tree, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+
+
+def _find(code: CodeType, text: str) -> Definition | None:
+    try:
+        tree, module = _parsed(text, code.co_filename)
+    except SyntaxError:
+        return None
+    nodes = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef | ast.Lambda)
+        and (_first_line(node), getattr(node, "name", "<lambda>")) == (code.co_firstlineno, code.co_name)
+    ]
+    if len(nodes) > 1:
+        raise UnsupportedError(f"line {code.co_firstlineno} has several lambdas; give each a line, or use def")
+    fresh = [
+        each for each in _nested(module) if (each.co_firstlineno, each.co_name) == (code.co_firstlineno, code.co_name)
+    ]
+    return nodes[0] if nodes and fresh and _is_compiled_from(code, fresh[0], nodes[0]) else None
+
+
+# Code objects are equal whatever their files, so the file is part of the key.
+_FOUND: dict[tuple[CodeType, str], Definition] = {}
+
+
+def definition_of(function: FunctionType) -> Definition:
+    """Refuses a function whose file has been edited since, which would otherwise run as text that it never had."""
+    code, file = function.__code__, function.__code__.co_filename
+    if (code, file) not in _FOUND:
+        found = _find(code, "".join(linecache.getlines(file, function.__globals__)))
+        if not found:
+            linecache.checkcache(file)
+            text = "".join(linecache.getlines(file, function.__globals__))
+            if not text:
+                raise UnsupportedError(
+                    f"Python has not kept the source of {code.co_name}; define it in a file, a notebook or IPython"
+                )
+            found = _find(code, text)
+        if not found:
+            raise UnsupportedError(f"{file} has changed since {code.co_name} was defined; run or import it again")
+        _FOUND[code, file] = found
+    return _FOUND[code, file]
+
+
+def names_bound_in(node: ast.AST) -> set[str]:
+    """Those that its statements assign, without the ones of the functions and comprehensions inside."""
+    names = set()
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.FunctionDef):
+            names.add(child.name)
+        elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
+            names.add(child.id)
+        elif not isinstance(child, ast.Lambda) and not (isinstance(node, ast.comprehension) and child is node.target):
+            names |= names_bound_in(child)
+    return names
