@@ -33,7 +33,8 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
 
     @w.rule(tables="birds", order="shuffled")
     def fly(bird: tw.Agent, c: tw.Context) -> None:
-        own, neighbours, x, y = bird.traits, sky.neighbours(bird, bird.traits.sight), 0.0, 0.0
+        own, x, y = bird.traits, 0.0, 0.0
+        neighbours: list[tw.Agent] = sky.neighbours(bird, own.sight)
         for other in neighbours:
             pull = own.cohere - own.separate if other.distance2 < own.separation**2 else own.cohere
             x += other.dx * pull + other.vel.x * own.match

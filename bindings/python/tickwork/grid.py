@@ -73,7 +73,7 @@ class Grid:
             raise StateError(f'the grid "{self.name}" is searched in a rule, a system or w.query')
         if call is not getattr(self, "_call", None):
             self._lend(call)
-        call._open()
+        self._call._open()
 
     def _lend(self, call: Call) -> None:
         name = self.name

@@ -46,8 +46,8 @@ class Groups:
             lib.tw_groups_list(groups, len(keys), pointer(keys))
         return from_column(self._core, self._by, keys)
 
-    def members(self, group: Any) -> Handles:
-        """Those of one group, in row order."""
+    def members(self, group: Any, other_than: Entity | None = None) -> Handles:
+        """Those of one group other than that entity, in row order."""
         keys, single = self._keys(group)
         if not single:
             raise WrongTypeError("members takes one group, not several")
@@ -55,7 +55,7 @@ class Groups:
             key = int(keys[0]) % 2**64
             members = np.empty(lib.tw_groups_count(groups, key), np.uint64)
             lib.tw_groups_members(groups, key, len(members), pointer(members, "tw_entity *"))
-        return Handles(self._core, members)
+        return Handles(self._core, members if other_than is None else members[members != other_than._bits])
 
     def count(self, group: Any, where: ArrayLike | None = None) -> Any:
         """How many members there are; or with a bool for each row of the table, for how many that is true."""

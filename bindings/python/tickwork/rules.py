@@ -47,7 +47,9 @@ class Rules(Part):
         What it reads and writes comes from its code. With `compiled=False` it runs in Python, with the same results.
         With `replace`, it takes the place of the rule of this name.
         """
-        from ._rules.rule import Form, Rule, is_compiled  # a program without rules need not wait for this
+        # A program without rules need not wait for these.
+        from ._rules.rule import Rule, is_compiled
+        from ._rules.translation import Form
 
         listed, having, lacking = _words(tables), _words(with_), _words(without)
         if callable(name) or not listed:

@@ -145,7 +145,7 @@ class Anyone(Entity):
     bits: str
     found: str  # its place
     among: frozenset[int]
-    PARTS = {"bits": "i", "found": "i"}
+    PARTS = "bits:i found:i"
 
     def tables(self, t: T) -> frozenset[int]:
         return self.among
@@ -183,7 +183,7 @@ class Newborn(Entity):
 
     bits: str
     among: frozenset[int]
-    PARTS = {"bits": "i"}
+    PARTS = "bits:i"
 
     def tables(self, t: T) -> frozenset[int]:
         return self.among
@@ -213,7 +213,7 @@ class Row(Entity):
     table: int
     row: str
     nullable: bool = False
-    PARTS = {"row": "i"}
+    PARTS = "row:i"
 
     def tables(self, t: T) -> frozenset[int]:
         return frozenset([self.table])
@@ -260,7 +260,7 @@ class Row(Entity):
 class Own(Row):
     """The entity whose turn it is. Its row is an index into the batch. Its fields last to the end of its turn."""
 
-    PARTS = {}
+    PARTS = ""
 
     def handle(self, t: T) -> str:
         if self.table not in t.facts.recycled:

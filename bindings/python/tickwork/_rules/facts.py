@@ -82,9 +82,8 @@ class Facts:
         component, _, field = name.partition(".")
         fields = self.fields(component)
         if field not in fields:
-            raise NotFoundError(
-                f'{component} has no field "{field}"{hint(field, fields) or "; it has " + (", ".join(fields) or "none")}'
-            )
+            way = hint(field, fields) or f"; it has {', '.join(fields) or 'none'}"
+            raise NotFoundError(f'{component} has no field "{field}"{way}')
         return fields[field]
 
     def indexes_of(self, table: int, column: str) -> list[Module]:

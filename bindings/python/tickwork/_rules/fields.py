@@ -27,18 +27,18 @@ class Cell(NamedTuple):
     stored: str
     region: str
     base: str
-    index: str
+    at: str
     variable: str = ""  # that stands in for it during the turn
 
     def load(self, t: T) -> str:
-        return t.let(self.variable or f"load_{self.stored}{self.region}({self.base}, {self.index})")
+        return t.let(self.variable or f"load_{self.stored}{self.region}({self.base}, {self.at})")
 
     def store(self, t: T, code: str) -> None:
         if self.variable:
             t.emit(f"{self.variable} = {code}")
-            t.after_turn[f"store_{self.stored}{self.region}({self.base}, {self.index}, {self.variable})"] = None
+            t.after_turn[f"store_{self.stored}{self.region}({self.base}, {self.at}, {self.variable})"] = None
         else:
-            t.emit(f"store_{self.stored}{self.region}({self.base}, {self.index}, {code})")
+            t.emit(f"store_{self.stored}{self.region}({self.base}, {self.at}, {code})")
 
 
 def _own_cell(t: T, stored: str, region: str, base: str) -> Cell:
@@ -188,11 +188,13 @@ def has(t: T, entity: "entities.Entity", component: str, *, certainly: bool = Tr
         own, table = isinstance(entity, entities.Own), t.facts.tables[entity.table]
         return _row_has(t, table, component, entity.checked_row(t), own=own, certainly=certainly)
     answer, known = t.let("False"), t.let("False")
-    for table in [] if isinstance(entity, entities.Newborn) else sorted(entity.tables(t)):
-        if component in t.facts.listed[table]:
-            here, row = _by_table(t, entity, t.facts.tables[table])
+    for table in map(
+        t.facts.tables.__getitem__, [] if isinstance(entity, entities.Newborn) else sorted(entity.tables(t))
+    ):
+        if component in t.facts.listed[table.id]:
+            here, row = _by_table(t, entity, table)
             with t.when(here):
-                t.emit(f"{answer} = {_row_has(t, t.facts.tables[table], component, row, own=False)}")
+                t.emit(f"{answer} = {_row_has(t, table, component, row, own=False)}")
                 t.emit(f"{known} = True")
     with t.when(negated(known)):
         t.emit(f"{answer} = load_bool({_elsewhere(t, entity, presence, writes=False)}, 0)")
@@ -250,7 +252,7 @@ def _reset(t: T, entity: "entities.Entity", column: Column) -> None:
         cell.store(t, t.once(f"default{cell.region}", f"load_{cell.stored}({default}, 0)"))
         return
     with t.counting(str(column.length)) as i:
-        cell._replace(index=f"{cell.index} + {i}").store(t, f"load_{cell.stored}({default}, {i})")
+        cell._replace(at=f"{cell.at} + {i}").store(t, f"load_{cell.stored}({default}, {i})")
 
 
 def _set_presence(t: T, entity: "entities.Entity", component: str, present: str) -> None:
@@ -290,7 +292,7 @@ class ArrayField(Sequence):
     column: Column
     noun = "an array field"
 
-    parts, over = lists.ListField.parts, lists.ListField.over  # type: ignore[assignment]
+    parts, over = lists.ListField.parts, lists.ListField.over
 
     def length(self, t: T) -> Number:
         return constant(self.column.length)
@@ -298,7 +300,7 @@ class ArrayField(Sequence):
     def _cell(self, t: T, index: str, *, writes: bool) -> Cell:
         t.can_be_straight = False
         cell = cell_of(t, self.entity, self.column, writes=writes)
-        return cell._replace(index=f"{cell.index} + {index}")
+        return cell._replace(at=f"{cell.at} + {index}")
 
     def element(self, t: T, index: str) -> Value:
         return decoded(t, self.column, self._cell(t, index, writes=False).load(t))

@@ -3,6 +3,7 @@
 import builtins
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -142,9 +143,12 @@ def _zip(t: T, first: Value, *others: Value, strict: Value | None = None) -> Val
                 "zip() has lists of different lengths",
             )
         count = _better(t, "<", count, other.length(t))
-    # A list may shrink in the loop.
-    lengths = lambda: _extreme("<")(t, count, *(each.length(t) for each in sequences)) or count  # noqa: E731
-    return Derived(lambda: lengths().number(t), lambda i: Tuple(tuple(each.element(t, i) for each in sequences)))
+
+    def shortest() -> Number:
+        """A list may shrink in the loop."""
+        return reduce(lambda least, each: _better(t, "<", least, each.length(t)), sequences, count)
+
+    return Derived(shortest, lambda i: Tuple(tuple(each.element(t, i) for each in sequences)))
 
 
 def _reversed(t: T, values: Value) -> Value:

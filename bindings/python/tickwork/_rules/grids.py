@@ -23,7 +23,7 @@ class Neighbour(Row):
     dx: str = ""
     dy: str = ""
     dz: str = ""
-    PARTS = {"row": "i", **dict.fromkeys(_MEASURES, "f")}
+    PARTS = "row:i distance2:f dx:f dy:f dz:f"
 
     def attribute(self, t: T, name: str) -> Value:
         if name not in _MEASURES or name in t.facts.components:

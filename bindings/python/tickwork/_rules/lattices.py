@@ -23,7 +23,7 @@ class Cell(Value):
     code: str
     module: Module
     noun = "a cell"
-    PARTS = {"code": "i"}
+    PARTS = "code:i"
 
     def joined(self, t: T, other: Value) -> Value | None:
         if isinstance(other, Number):

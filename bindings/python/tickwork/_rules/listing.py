@@ -74,7 +74,8 @@ class Listing:
 
     @contextmanager
     def _breakable(self, body: list[Line]) -> Iterator[None]:
-        self._loops.append(passing := [])
+        passing: list[Exit] = []
+        self._loops.append(passing)
         try:
             with self.into(body):
                 yield

@@ -65,7 +65,7 @@ class Local(Mutable):
 
     head: str
     origin: Hashable  # the key of its elements' kind
-    PARTS = {"head": "i"}
+    PARTS = "head:i"
 
     def _kind(self, t: T) -> Value:
         return t.learnt.kinds.get(self.origin) or Number("")

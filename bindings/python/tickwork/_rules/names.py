@@ -38,7 +38,7 @@ class Text(Value):
     code: str
     words: frozenset[Word]
     noun = "a string"
-    PARTS = {"code": "i"}
+    PARTS = "code:i"
 
     def joined(self, t: T, other: Value) -> Value | None:
         return Text("", self.words | other.words) if isinstance(other, Text) else None
@@ -92,7 +92,7 @@ class Enum(Value):
     names: tuple[str, ...]
     field: str  # for messages
     noun = "an enum"
-    PARTS = {"code": "i"}
+    PARTS = "code:i"
 
     def _takes(self, other: Value) -> bool:
         return isinstance(other, Text) or (isinstance(other, Enum) and other.names == self.names)
@@ -119,7 +119,7 @@ class Enum(Value):
 class Symbol(Value):
     code: str
     noun = "a symbol"
-    PARTS = {"code": "i"}
+    PARTS = "code:i"
 
     def joined(self, t: T, other: Value) -> Value | None:
         return self if isinstance(other, Symbol | Text) else None

@@ -29,8 +29,8 @@ C_FUNCTIONS = [name for name in vars().copy() if name.startswith("tw_")]
 
 # A handle is a table, a generation and a slot. A place is a table and a row, in the same bits; 0 is no place.
 TABLE_SHIFT = 52
-ROW_BITS = 2**32 - 1
-GENERATION_BITS = 2**TABLE_SHIFT - 2**32
+ROW_BITS = (1 << 32) - 1
+GENERATION_BITS = (1 << TABLE_SHIFT) - (1 << 32)
 
 VIEW = size_of("tw_table_view") // 8
 RECORDS, SLOTS, DEAD, ENTITIES, ROWS = (

@@ -64,7 +64,9 @@ class Network(Value):
         ends = entity_of(source).handle(t), entity_of(target).handle(t)
         handle = t.call("tw_py_rule_link", "frame", self._use(t, "writes"), *ends)
         edge = Newborn(handle, frozenset([self.module.own_table]))
-        given = values and values.as_dict(t)
+        given = values.as_dict(t) if values else None
+        if values and not given:
+            raise UnsupportedError('the values of an edge are a dict, such as {"tie.weight": 2}')
         for name, value in given.items if given else ():
             edge.assign_item(t, name, value)
         return edge

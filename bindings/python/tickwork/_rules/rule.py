@@ -98,7 +98,7 @@ class Rule:
         self._lists = lists
 
     def run_uncompiled(self, frame: CData) -> int:
-        program = self._programs[frame.rule - self.context]
+        program = self._programs[int(frame.rule - self.context)]
         assert program
         assert program.run
         return program.run(self.function, frame)

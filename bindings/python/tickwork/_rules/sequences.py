@@ -194,7 +194,7 @@ class Found(Sequence):
     items: str
     count: str
     read: Callable[[T, str, str], Value]  # takes the items and an index
-    PARTS = {"items": "i", "count": "i"}
+    PARTS = "items:i count:i"
 
     def length(self, t: T) -> Number:
         return Number(self.count, "i", 0, 2**31)

@@ -38,7 +38,7 @@ def _gist(code: CodeType) -> list[str]:
 
 
 def _first_line(node: Definition) -> int:
-    return min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return min(each.lineno for each in [node, *(node.decorator_list if isinstance(node, ast.FunctionDef) else ())])
 
 
 def _is_compiled_from(live: CodeType, fresh: CodeType, node: Definition) -> bool:

@@ -12,6 +12,7 @@ from .entities import Anyone
 from .lists import Mutable
 from .numbers import arithmetic
 from .sequences import Generator, unpacked
+from .source import names_bound_in
 from .values import NONE, T, Value, either, equal, negated
 
 MOST_LINES = 20_000  # of translated code, where each call of a helper counts anew
@@ -75,7 +76,7 @@ def _narrowed(t: T, scope: "scopes.Scope", node: ast.If) -> "scopes.Scope":
             left=ast.Attribute(value=ast.Name(id=name), attr="table"),
             ops=[ast.Eq()],
             comparators=[ast.Constant(value=str(table))],
-        ) if not any(name in scopes.names_bound_in(ast.Module([each], [])) for each in node.body):
+        ) if not any(name in names_bound_in(ast.Module([each], [])) for each in node.body):
             entity = scope.get(t, name)
             if isinstance(entity, Anyone):
                 known = replace(entity, among=frozenset([t.facts.table(table).id]))
@@ -212,8 +213,8 @@ def _execute(t: T, scope: "scopes.Scope", node: ast.stmt, *, last: bool) -> None
         case ast.Assign(targets=targets, value=value):
             given = expressions.evaluate(t, scope, value)
             given = t.copied(given) if len(targets) > 1 else given
-            for target in targets:
-                assign(t, scope, target, given)
+            for each in targets:
+                assign(t, scope, each, given)
         case ast.AugAssign():
             _update(t, scope, node)
         case ast.If():

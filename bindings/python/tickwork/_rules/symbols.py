@@ -35,7 +35,7 @@ def symbol(name: str) -> Symbol:
 def python_form(name: str) -> Callable[..., Any]:
     """Takes and gives plain numbers."""
     address, result, arguments = symbol(name)
-    return ctypes.CFUNCTYPE(result and STORED[result], *(STORED[each] for each in arguments))(address)
+    return ctypes.CFUNCTYPE(STORED[result] if result else None, *(STORED[each] for each in arguments))(address)
 
 
 def size_of(struct: str) -> int:

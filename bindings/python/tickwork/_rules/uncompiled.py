@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from .._c import CData, string
@@ -95,7 +95,7 @@ def runner_of(program: "Program") -> Callable[[Any, CData], int]:
                 around[name] = cell.cell_contents
         own = {"shown": Shown(program, frame), "print": print, "format": format, "min": min}
         named = code.replace(co_name=function.__code__.co_name)
-        site: int = type(run)(named, {**around, **names, **own})(int(ffi.cast("intptr_t", frame)))
+        site: int = FunctionType(named, {**around, **names, **own})(int(ffi.cast("intptr_t", frame)))
         return site
 
     return run

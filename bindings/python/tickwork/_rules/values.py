@@ -42,8 +42,8 @@ class Value:
     """
 
     noun: ClassVar[str] = "a value"
-    # The members that are parts, each an "i"nteger, a "f"loat or a "b"ool. None if no variable can hold it.
-    PARTS: ClassVar[dict[str, str] | None] = {}
+    # The members that are parts, each an integer, a float or a bool: "row:i dx:f". None if no variable can hold it.
+    PARTS: ClassVar[str | None] = ""
 
     # ---- In variables ----
 
@@ -52,11 +52,11 @@ class Value:
             raise UnsupportedError(
                 f"a variable cannot hold {self.noun}; use it where it is made, or put list() around it"
             )
-        return [(getattr(self, member), sort) for member, sort in self.PARTS.items()]
+        return [(getattr(self, part[:-2]), part[-1]) for part in self.PARTS.split()]
 
     def over(self, codes: Iterator[str]) -> "Value":
         """The same kind, with other parts."""
-        changes: dict[str, Any] = {member: next(codes) for member in self.PARTS or ()}
+        changes: dict[str, Any] = {part[:-2]: next(codes) for part in (self.PARTS or "").split()}
         return replace(self, **changes)
 
     def kind(self) -> "Value":
