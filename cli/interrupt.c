@@ -12,7 +12,7 @@ enum { SAME_REQUEST_MS = 500 };
 
 static atomic_int requests;
 static atomic_llong latest_request_ms;
-static tw_lua_model *_Atomic script;
+static const simulation *_Atomic script;
 static pthread_t stepping_thread;
 
 static bool is_new_request(void) {
@@ -26,10 +26,10 @@ static bool is_new_request(void) {
 /* The first request waits for the tick. The second fails a script's tick, and what is left is to end the process. */
 static void on_interrupt(int number) {
     if (!is_new_request()) return;
-    int request = atomic_fetch_add(&requests, 1) + 1;
-    if (request == 1) {
+    int count = atomic_fetch_add(&requests, 1) + 1;
+    if (count == 1) {
         if (atomic_load(&script)) alarm(1);
-    } else if (request == 2 && atomic_load(&script)) {
+    } else if (count == 2 && atomic_load(&script)) {
         pthread_kill(stepping_thread, SIGALRM);
     } else {
         signal(number, SIG_DFL);
@@ -39,9 +39,10 @@ static void on_interrupt(int number) {
 
 static void on_alarm(int number) {
     static const char waiting[] = "tickwork: waiting for this tick to end; interrupt again to give it up\n";
-    if (!atomic_load(&script)) return;
+    const simulation *sim = atomic_load(&script);
+    if (!sim) return;
     if (atomic_load(&requests) < 2) (void)!write(STDERR_FILENO, waiting, sizeof waiting - 1);
-    else if (pthread_equal(pthread_self(), stepping_thread)) tw_lua_model_interrupt(atomic_load(&script));
+    else if (pthread_equal(pthread_self(), stepping_thread)) tw_scenario_interrupt(sim);
     else pthread_kill(stepping_thread, number);
 }
 
@@ -58,10 +59,11 @@ void tw_cli_catch_interrupts(void) {
 
 bool tw_cli_interrupted(void) { return atomic_load(&requests) != 0; }
 
-void tw_cli_watch_script(tw_lua_model *model) {
-    if (model) {
+void tw_cli_watch_script(const simulation *sim) {
+    const bool is_script = sim && (sim->lua || sim->python);
+    if (is_script) {
         stepping_thread = pthread_self();
         handle(SIGALRM, on_alarm);
     }
-    atomic_store(&script, model);
+    atomic_store(&script, is_script ? sim : NULL);
 }

@@ -2,13 +2,13 @@
 #ifndef TICKWORK_CLI_INTERRUPT_H
 #define TICKWORK_CLI_INTERRUPT_H
 
-#include <tickwork/lua_model.h>
+#include <scenario.h>
 
 /* From now on a signal only asks the run to stop; a second gives up. */
 void tw_cli_catch_interrupts(void);
 bool tw_cli_interrupted(void);
 
-/* Names the Lua model that this thread is stepping, or NULL. A second request to stop fails its tick. */
-void tw_cli_watch_script(tw_lua_model *model);
+/* Names what this thread is stepping, or NULL. If it is in Lua or Python, a second request to stop fails its tick. */
+void tw_cli_watch_script(const simulation *sim);
 
 #endif

@@ -250,5 +250,7 @@ request tw_cli_request_of(const options *given) {
                      .memory_limit = given->memory_limit,
                      .checked = given->checked,
                      .exports_api = true,
-                     .print = print_for_script};
+                     .print = print_for_script,
+                     .open_python = given->host->open_python,
+                     .python_context = given->host->python_context};
 }

@@ -2,6 +2,7 @@
 #ifndef TICKWORK_CLI_OPTIONS_H
 #define TICKWORK_CLI_OPTIONS_H
 
+#include "commands.h"
 #include "simulation.h"
 
 enum { MAX_SWEEP_RUNS = 1000000, MAX_SWEEP_JOBS = 256 };
@@ -18,6 +19,7 @@ typedef struct options {
     word_list sets, varies, loads, renames, losses, models;
     const char *from, *save, *record, *out, *plot, *trace;
     bool checked, profile, paused, json, dot, finished, help;
+    const host *host;
 } options;
 
 typedef struct command {

@@ -31,7 +31,7 @@ static outcome step_all(run *r) {
     stopwatch watch = {0};
     tw_status status = TW_OK;
     if (r->history) tw_cli_sample(r->history, w);
-    tw_cli_watch_script(r->sim.lua);
+    tw_cli_watch_script(&r->sim);
     while (status == TW_OK && watch.now.ticks < r->sim.ticks && !tw_cli_interrupted()) {
         if (!tw_cli_tick_is_due(r->inspector)) continue;
         int64_t tick = tw_tick(w), start = tw_now_ns();
@@ -61,7 +61,7 @@ static outcome spare(const output *out, const char *what, const char *input) {
 static outcome spare_inputs(const run *r, const output *out, const options *given) {
     outcome result = spare(out, "model", r->sim.model_file);
     const char *required;
-    for (int32_t i = 0; result == DONE && (required = tw_lua_model_required(r->sim.lua, i)); i++)
+    for (int32_t i = 0; result == DONE && (required = tw_scenario_required(&r->sim, i)); i++)
         result = spare(out, "model's file", required);
     if (result == DONE) result = spare(out, "scenario", given->file);
     if (result == DONE && out != &r->outputs[SAVE]) result = spare(out, "input", given->from);
@@ -110,6 +110,16 @@ static outcome finish_outputs(run *r, const options *given) {
     return whole ? DONE : FAILED;
 }
 
+/* Python's variables cannot be saved as Lua's are. One that changes may be state, or only gather what is printed. */
+static void mention_variable(tw_python_model *model) {
+    const char *variable = model->changed_variable(model);
+    if (variable)
+        tw_cli_fail(DONE,
+                    "warning: %s changed during the run, and no file holds it; if the model depends on it, --from and "
+                    "replay go wrong, so keep it in a resource or a component",
+                    variable);
+}
+
 static outcome perform(run *r, const options *given) {
     tw_world *w = r->sim.world;
     if (given->record &&
@@ -117,7 +127,10 @@ static outcome perform(run *r, const options *given) {
         return tw_cli_fail(FAILED, "--record: %s", tw_error(w));
     tw_set_profiling(w, given->profile);
     if (given->trace) tw_cli_trace_start(&r->trace, r->outputs[TRACE].file, &r->sim);
+    tw_python_model *watched = given->from || given->save || given->record ? r->sim.python : NULL;
+    if (watched) watched->watch_variables(watched);
     outcome result = step_all(r);
+    if (watched && result == DONE) mention_variable(watched);
     if (given->trace) tw_cli_trace_end(&r->trace, w);
     if (given->plot) tw_cli_write_plot(r->outputs[PLOT].file, r->history, &r->sim);
 

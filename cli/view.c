@@ -41,7 +41,7 @@ outcome tw_cli_view(const options *given) {
         tw_cli_catch_interrupts();
         result = tw_cli_serve(w, r.file, r.path, given->port < 0 ? 0 : given->port, false, &in);
     }
-    tw_cli_watch_script(r.sim.lua);
+    tw_cli_watch_script(&r.sim);
     tw_cli_stay_up(in);
     tw_cli_watch_script(NULL);
     tw_cli_stop_serving(in);

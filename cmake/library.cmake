@@ -75,7 +75,7 @@ tickwork_publish(tickwork tickwork)
 tickwork_publish(tickwork_shared shared)
 tickwork_publish(tickwork_headers headers)
 
-# Gives the executable `target` the whole library, used or not, and exports the API to the plugins that it loads.
+# Gives the executable or module `target` the whole library, used or not, and exports the API to the plugins that it loads.
 function(tickwork_host_plugins target)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:tickwork_objects> $<TARGET_OBJECTS:tickwork_conversions>)
   set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET hidden)

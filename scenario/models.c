@@ -116,3 +116,13 @@ tw_status tw_scenario_find_model(const request *given, simulation *sim, const ch
     free(path);
     return status;
 }
+
+const char *tw_scenario_required(const simulation *sim, int32_t index) {
+    if (sim->python && sim->python->imported) return sim->python->imported(sim->python, index);
+    return tw_lua_model_required(sim->lua, index);
+}
+
+void tw_scenario_interrupt(const simulation *sim) {
+    if (sim->python && sim->python->interrupt) sim->python->interrupt();
+    tw_lua_model_interrupt(sim->lua);
+}

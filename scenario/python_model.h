@@ -15,14 +15,15 @@ struct tw_python_model {
     /* The world that its `set_up` was given, which Python frees from then on, since its objects may outlast the run. */
     tw_world *world;
 
-    /* Only a model that the command has opened has these. The first three are as in lua_model.h. */
-    const char *(*imported)(tw_python_model *model, int32_t index);
-    const char *(*why_no_resume)(tw_python_model *model);
-    void (*interrupt)(void);
-    void (*close)(tw_python_model *model);
+    /* Only a model that the command has opened has these. */
+    const char *(*imported)(tw_python_model *model, int32_t index); /* as tw_lua_model_required */
+    void (*interrupt)(void);                                        /* as tw_lua_model_interrupt */
+    /* The second names a variable of its systems that has changed since the first was called, or gives NULL. */
+    void (*watch_variables)(tw_python_model *model);
+    const char *(*changed_variable)(tw_python_model *model);
 };
 
-/* Runs the file, but not yet its `set_up`. NULL if memory runs out. */
+/* Runs the file, but not yet its `set_up`. The host owns the result, which is NULL if memory runs out. */
 typedef tw_python_model *tw_open_python_fn(void *context, const char *path);
 
 #endif

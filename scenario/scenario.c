@@ -102,7 +102,6 @@ tw_status tw_scenario_set_up(const request *given, simulation *out) {
 
 void tw_scenario_free(simulation *sim) {
     if (!sim->python || sim->python->world != sim->world) tw_world_free(sim->world);
-    if (sim->python && sim->python->close) sim->python->close(sim->python);
     tw_lua_model_free(sim->lua);
     tw_settings_free(sim->settings);
     free(sim->model_file);

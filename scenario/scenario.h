@@ -39,7 +39,7 @@ typedef struct request {
     tw_python_model *python; /* a model that is open already, which `file` then only names */
 } request;
 
-/* It owns all that it points to but its path. The caller frees it with tw_scenario_free, after a failure too. */
+/* It owns all but its path and what is Python's. The caller frees it with tw_scenario_free, after a failure too. */
 typedef struct simulation {
     const char *path;
     bool is_model; /* the file is a model, and so gives no settings */
@@ -72,6 +72,11 @@ tw_status tw_scenario_assign(const request *given, simulation *sim, const char *
 tw_status tw_scenario_find_model(const request *given, simulation *sim, const char *name, const char *beside);
 /* NULL if there is none. Safe for a name from anywhere. */
 const tw_model *tw_scenario_built_in_model(const char *name);
+
+/* The path of each file that a model in Lua or Python has taken in besides its own, from 0; then NULL. */
+const char *tw_scenario_required(const simulation *sim, int32_t index);
+/* Makes such a model's code fail at its next line. A signal handler on the thread that is in tw_step may call it. */
+void tw_scenario_interrupt(const simulation *sim);
 
 /* Gives the simulation an empty world of its seed and rate. A failure is a set-up error of that world. */
 void tw_scenario_make_world(const request *given, simulation *sim);

@@ -30,10 +30,12 @@ Python3_add_library(tickwork_python MODULE ${CMAKE_CURRENT_BINARY_DIR}/native.c 
 set_target_properties(tickwork_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so C_VISIBILITY_PRESET hidden
                                                  LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(tickwork_python SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(tickwork_python PRIVATE tickwork_scenario)
-file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; local: *; };\n")
+target_link_libraries(tickwork_python PRIVATE tickwork_command)
+# For the command's sake it exports the API, but it always calls its own copy.
+tickwork_host_plugins(tickwork_python)
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; tw_*; local: *; };\n")
 target_link_options(tickwork_python PRIVATE
-                    $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map>)
+                    $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic,--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map>)
 configure_file(in_place.py.in ${package}/__init__.py @ONLY)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenarios ${package}/scenarios SYMBOLIC)
 if(SKBUILD)

@@ -19,6 +19,9 @@ extern "Python" void tw_py_run_system(tw_batch *);
 extern "Python" int32_t tw_py_run_uncompiled(int64_t *, void *, tw_py_frame *);
 extern "Python" void tw_py_print(void *, const char *);
 extern "Python" tw_python_model *tw_py_open_model(void *, const char *);
+extern "Python" const char *tw_py_imported(tw_python_model *, int32_t);
+extern "Python" void tw_py_watch_variables(tw_python_model *);
+extern "Python" const char *tw_py_changed_variable(tw_python_model *);
 extern "Python" void tw_py_set_up_model(tw_world *, tw_settings *);
 """
 

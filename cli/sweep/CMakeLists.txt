@@ -1,13 +1,6 @@
-# tickwork sweep, and the relay through which it reaches MPI. Only the relay links MPI.
-file(GLOB sweep_sources CONFIGURE_DEPENDS *.c)
-add_library(tickwork_sweep OBJECT ${sweep_sources})
-set_target_properties(tickwork_sweep PROPERTIES C_VISIBILITY_PRESET hidden)
-target_include_directories(tickwork_sweep PRIVATE ..)
-target_include_directories(tickwork_sweep SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(tickwork_sweep PRIVATE tickwork_scenario)
-
+# The relay through which tickwork sweep reaches MPI. Nothing else links MPI.
 option(TICKWORK_MPI "Build tickwork-mpi, which spreads a sweep over MPI ranks, if MPI is there" ON)
-if(NOT TICKWORK_MPI OR TICKWORK_SANITIZE OR SKBUILD OR CMAKE_CROSSCOMPILING)
+if(NOT TICKWORK_MPI OR TICKWORK_SANITIZE OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 find_package(MPI QUIET COMPONENTS C)

@@ -74,7 +74,7 @@ void tw_cli_note_inputs(record *r, const options *given, const simulation *sim) 
     }
     note_model_file(r, given, sim->model_file);
     const char *required;
-    for (int32_t i = 0; (required = tw_lua_model_required(sim->lua, i)); i++) note_model_file(r, given, required);
+    for (int32_t i = 0; (required = tw_scenario_required(sim, i)); i++) note_model_file(r, given, required);
 }
 
 bool tw_cli_lacked_input(record run) {

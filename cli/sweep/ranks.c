@@ -12,8 +12,9 @@
 
 #define RELAY "tickwork-mpi"
 
-/* A new string. It is beside the command, or on the PATH where the system does not say where that is. */
-static char *relay_path(void) {
+/* A new string. Unless it is given, it is beside the command, or on the PATH where the system does not say where that is. */
+static char *relay_path(const char *given) {
+    if (given) return tw_cli_format("%s", given);
     char own[PATH_MAX] = "";
     size_t folder = readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? tw_cli_folder_length(own) : 0;
     return tw_cli_format("%.*s" RELAY, (int)folder, own);
@@ -39,11 +40,11 @@ static outcome start_relay(ranks *r, const char *path) {
     return DONE;
 }
 
-outcome tw_cli_join_ranks(ranks *out) {
+outcome tw_cli_join_ranks(const char *relay, ranks *out) {
     *out = (ranks){.count = 1, .here = 1, .socket = -1};
     launch launched = tw_cli_read_launch();
     if (launched.ranks == 1 && !launched.or_more) return DONE;
-    char *path = relay_path();
+    char *path = relay_path(relay);
     outcome result = DONE;
     if (*path != '/' || access(path, X_OK) == 0) result = start_relay(out, path);
     else if (launched.ranks > 1)

@@ -29,7 +29,7 @@ typedef struct message {
 } message;
 
 /* Starts the relay if a launcher has started several ranks. The caller leaves in the end, whatever the outcome. */
-outcome tw_cli_join_ranks(ranks *out);
+outcome tw_cli_join_ranks(const char *relay, ranks *out);
 /* A failure shows at the next receive. */
 void tw_cli_send(ranks *r, int32_t to, message m, record body);
 /* Waits for a message. The caller frees the body, whatever the outcome. */

@@ -148,7 +148,7 @@ static outcome run_as_rank_0(const options *given, ranks *r) {
 
 outcome tw_cli_sweep(const options *given) {
     ranks r;
-    outcome result = tw_cli_join_ranks(&r);
+    outcome result = tw_cli_join_ranks(given->host->mpi_relay, &r);
     if (result == DONE) result = r.own ? tw_cli_follow(given, &r) : run_as_rank_0(given, &r);
     tw_cli_leave_ranks(&r);
     return result;

@@ -27,6 +27,7 @@ PYTHON_PACKAGE = BUILD.absolute() / "python" / "tickwork"
 ENVIRONMENT = {
     "LUA_CPATH_5_4": "build/lua/?.so",
     "PYTHONPATH": str(PYTHON_PACKAGE.parent),
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "MPLBACKEND": "Agg",
     **local_mpi.SETTINGS,
 }
@@ -142,14 +143,14 @@ class Checks(unittest.TestCase):
             return
         name = block.path or f"line_{block.line}.{block.language}"
         (self.scratch / name).write_text(block.body, encoding="utf-8")
+        if (block.language == "python" or "python -m tickwork" in block.body) and not PYTHON_PACKAGE.exists():
+            self.skipTest("the Python package is not built; configure with -DTICKWORK_PYTHON=ON")
         if block.language == "c":
             self.execute(*COMPILE, name, *LIBRARIES, "-o", f"line_{block.line}")
             self.execute(f"./line_{block.line}")
         elif block.language == "lua" and (block.mark == "continued" or is_lua_program(block.body)):
             self.run_program(block, name, "lua5.4")
         elif block.language == "python":
-            if not PYTHON_PACKAGE.exists():
-                self.skipTest("the Python package is not built; configure with -DTICKWORK_PYTHON=ON")
             self.run_program(block, name, sys.executable, "-B")
         elif block.language == "lua":
             self.execute("build/tickwork", "run", name, "--ticks", SCENARIO_TICKS)

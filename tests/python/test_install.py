@@ -52,17 +52,20 @@ def check_installed(target, checkout):
     elsewhere = target.parent / "elsewhere"
     elsewhere.mkdir()
     shutil.copy(ROOT / "models/lua/wolf_sheep.lua", elsewhere)
-    command = target / "bin/tickwork"
+    (elsewhere / "herd.py").write_text("ticks = 2\ndef set_up(w, s): w.resource('clock', 't:i64')")
+    command, found = target / "bin/tickwork", {"PYTHONPATH": str(target)}
     hidden = checkout.rename(checkout.with_name("hidden"))
     try:
-        output = run(sys.executable, "-c", PROGRAM, cwd=elsewhere, PYTHONPATH=str(target))
-        summary = json.loads(run(command, "run", "wolf_sheep.lua", "--ticks", "3", "--json", cwd=elsewhere))
-        banner = run(command, "--version", cwd=elsewhere)
+        output = run(sys.executable, "-c", PROGRAM, cwd=elsewhere, **found)
+        summary = json.loads(run(command, "run", "wolf_sheep.lua", "--ticks", "3", "--json", cwd=elsewhere, **found))
+        banner = run(command, "--version", cwd=elsewhere, **found)
+        in_python = json.loads(run(command, "run", "herd.py", "--json", cwd=elsewhere, **found))
     finally:
         hidden.rename(checkout)
     file, version, state = json.loads(output)
     assert Path(file) == target / "tickwork/__init__.py"
     assert banner.startswith(f"tickwork {version} ")
+    assert in_python["model"] == "herd"
     assert state == int(summary["hash"], 16)
     assert (target / "tickwork/py.typed").exists()
     assert (target / "tickwork/scenarios/meadow.lua").is_file()

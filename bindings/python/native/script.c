@@ -13,6 +13,7 @@
 static const tw_world *_Atomic stepping;
 static tw_lua_model *_Atomic script;
 static atomic_int interrupts;
+static atomic_bool given_up;
 static pthread_t stepping_thread;
 static struct sigaction usual;
 
@@ -32,7 +33,9 @@ static bool can_go_in_front(void) {
 
 static int interrupts_of(const tw_world *w) { return atomic_load(&stepping) == w ? atomic_load(&interrupts) : 0; }
 
-bool tw_py_is_interrupted(const tw_world *w) { return interrupts_of(w) > 1; }
+bool tw_py_is_interrupted(const tw_world *w) { return interrupts_of(w) > 1 || atomic_load(&given_up); }
+
+void tw_py_interrupt_rules(void) { atomic_store(&given_up, true); }
 
 static tw_status step_a_while(tw_world *w, int64_t ticks) {
     const int64_t end = tw_now_ns() + STRETCH_NS;

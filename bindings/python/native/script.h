@@ -11,5 +11,8 @@
 tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, bool on_main_thread);
 /* Whether the world is being stepped in that way, and the second Ctrl-C has come. */
 bool tw_py_is_interrupted(const tw_world *w);
+/* Makes that true of every world from now on: for the command, which has handlers of its own. Any of them may call it.
+ */
+void tw_py_interrupt_rules(void);
 
 #endif

@@ -21,33 +21,33 @@ _IMPORTING = threading.RLock()
 class _FromSource(SourceFileLoader):
     """Cached bytecode would pass for that of a file whose edit kept its size and its second."""
 
-    def get_code(self, fullname: str) -> CodeType:  # noqa: ARG002
+    def get_code(self, fullname: str) -> CodeType:
         linecache.cache.pop(self.path, None)
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
 
 class ModelFile:
-    """Inside its `with`, `import` looks in the file's folder first. What it finds there is forgotten at the end."""
+    """Inside its `with`, `import` looks in the file's folder first. What it found there is hidden again at the end."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.imported: dict[str, str] = {}  # the file of each module from beside it, as a path like its own
+        self.modules: dict[str, ModuleType] = {}  # with its own; complete after each `with`
         self._names = [MODULE_NAME]
         self._folder = Path(path).absolute().parent
-        self._outer: ModuleType | None = None
+        self._hidden: dict[str, ModuleType] = {}
 
     def __enter__(self) -> "ModelFile":
         _IMPORTING.acquire()
-        self._outer = sys.modules.get(MODULE_NAME)
+        self._hidden = {name: sys.modules[name] for name in self._names if name in sys.modules}
+        sys.modules.update(self.modules)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         return self
 
     def __exit__(self, *_: object) -> None:
         sys.meta_path.remove(self)
-        for name in self._names:
-            sys.modules.pop(name, None)
-        if self._outer:
-            sys.modules[MODULE_NAME] = self._outer
+        self.modules = {name: sys.modules.pop(name) for name in self._names if name in sys.modules}
+        sys.modules.update(self._hidden)
         _IMPORTING.release()
 
     def run(self) -> ModuleType:
@@ -59,8 +59,9 @@ class ModelFile:
         loader = _FromSource(MODULE_NAME, path)
         spec = spec_from_file_location(MODULE_NAME, path, loader=loader)
         assert spec
-        module = sys.modules[MODULE_NAME] = module_from_spec(spec)
-        loader.exec_module(module)
+        with self:
+            module = sys.modules[MODULE_NAME] = module_from_spec(spec)
+            loader.exec_module(module)
         return module
 
     def find_spec(self, name: str, path: Sequence[str] | None, _: ModuleType | None = None, /) -> ModuleSpec | None:

@@ -3,7 +3,7 @@
 import functools
 import os
 import traceback
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,7 +15,7 @@ from ._core import Core
 from ._model_files import ModelFile
 from ._native import ffi, lib
 from ._systems import is_plain_function
-from .errors import Error, InvalidError, StateError
+from .errors import Error, InvalidError
 from .settings import read_settings
 from .world import World
 
@@ -40,6 +40,7 @@ class Opened:
         self.path = path
         self.c = ffi.new("tw_python_model *")
         self.raised: BaseException | None = None
+        self.world: World | None = None
         self._texts: list[CData] = []
 
     def keep(self, characters: bytes) -> CData:
@@ -65,21 +66,22 @@ class Opened:
                 self.raised = None
 
     def take_world(self) -> World:
-        raise StateError(f"{self.path} has set no world up")
+        """After a load that has gone well."""
+        assert self.world
+        return self.world
 
 
 class PythonModel(Opened):
-    def __init__(self, module: ModuleType, path: str | None = None) -> None:
+    def __init__(self, module: ModuleType, file: ModelFile | None = None) -> None:
         self.members = members = vars(module)
-        file = members.get("__file__")
-        super().__init__(path or file or module.__name__)
-        self.world: World | None = None
+        self.file, source = file, members.get("__file__")
+        super().__init__(file.path if file else source or module.__name__)
         self._pointer: CData | None = None  # so that the C world lasts as long as this, even if it is closed
         if not is_plain_function(members.get("set_up")):
             raise InvalidError(f"{self.path}: a model needs  def set_up(w, settings):  as a plain function")
         c, name = self.c, module.__name__
-        if file:
-            name, c.real_path = self._file = _about_file(file)
+        if source:
+            name, c.real_path = self._about = _about_file(source)
         c.seed, c.ticks = self._count("seed"), self._count("ticks")
         c.hz = self._member("hz", (int, float, np.integer, np.floating), "a number from 1e-06 to 1e9", -1, 1e-6, 1e9)
         self._handle = ffi.new_handle(self)
@@ -112,14 +114,14 @@ class PythonModel(Opened):
             return
         core = Core(w)
         self.c.world, self._pointer, self.world = w, core.world, world_of(core)
-        self.members["set_up"](self.world, settings)
-        # From here on C may step the world, with no Python call around the tick.
-        core.prepare()
+        with self.file or nullcontext():
+            self.members["set_up"](self.world, settings)
+            with core:
+                core.prepare()  # from here on C may step the world, with no Python call around the tick
 
     def take_world(self) -> World:
-        world, self.world = self.world, None
-        del self._handle  # a cycle, which would keep the C world
-        return world or super().take_world()
+        del self._handle  # a cycle, which would keep the world
+        return super().take_world()
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
@@ -132,29 +134,30 @@ def tw_py_set_up_model(w: CData, tree: CData) -> None:
         lib.tw_setup_error(w, lib.TW_ERR_MEMORY if isinstance(error, MemoryError) else 0, b"%s", model.fail(error))
 
 
-class Opener(ExitStack):
-    """Opens the Python files that C asks for. They can import from beside them until its `with` ends."""
+class Opener:
+    """Opens the Python files that C asks for, inside its `with`."""
 
     def __init__(self) -> None:
-        super().__init__()
         self.models: list[Opened] = []
+
+    def __enter__(self) -> "Opener":
         self.context = ffi.new_handle(self)
-        self.callback(delattr, self, "context")  # a cycle, which would keep the models
+        return self
 
-    def open(self, path: str) -> Opened:
-        self.models.append(open_model(self.enter_context(ModelFile(path))))
-        return self.models[-1]
+    def __exit__(self, *_: object) -> None:
+        del self.context  # a cycle, which would keep the models
 
-
-def open_model(file: ModelFile) -> Opened:
-    try:
-        return PythonModel(file.run(), file.path)
-    except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
-        failed = Opened(file.path)
-        failed.c.error = failed.fail(error)
-        return failed
+    def open(self, file: ModelFile) -> Opened:
+        model: Opened
+        try:
+            model = PythonModel(file.run(), file)
+        except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
+            model = Opened(file.path)
+            model.c.error = model.fail(error)
+        self.models.append(model)
+        return model
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
 def tw_py_open_model(context: CData, path: CData) -> CData:
-    return ffi.from_handle(context).open(os.fsdecode(ffi.string(path))).c
+    return ffi.from_handle(context).open(ModelFile(os.fsdecode(ffi.string(path)))).c

@@ -93,8 +93,8 @@ def load_model(
         if not desc.built_in and not Path(name).exists():
             raise FileError(f"cannot read {name}: there is no such file")
         if name.lower().endswith(".py"):
-            with ModelFile(name) as file:
-                world = _load_python(PythonModel(file.run(), name), desc, layers)
+            file = ModelFile(name)
+            world = _load_python(PythonModel(file.run(), file), desc, layers)
         else:
             world = _load_other(name, desc, layers)
     if seed is not None or "seed" in (settings or {}):

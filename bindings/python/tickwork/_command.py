@@ -1,0 +1,85 @@
+"""The `tickwork` command that pip installs: the C command's own code, and a way for it to open Python models."""
+
+import os
+import shutil
+import signal
+import sys
+import sysconfig
+import traceback
+from pathlib import Path
+
+from . import _native
+from ._c import CData
+from ._model_files import ModelFile
+from ._native import ffi, lib
+from ._python_models import Opened, Opener, PythonModel
+from ._variables import digests_of
+
+_RELAY = "tickwork-mpi"
+# By the address of its tw_python_model: each model, and the digests of its variables before the first tick.
+_MODELS: dict[CData, PythonModel] = {}
+_DIGESTS: dict[CData, dict[str, bytes]] = {}
+
+
+class _CommandOpener(Opener):
+    def open(self, file: ModelFile) -> Opened:
+        # C forks a sweep's workers, so `random` has not heard of that, and would give every run the same numbers.
+        if random := sys.modules.get("random"):
+            random.seed()
+        model = super().open(file)
+        if isinstance(model, PythonModel):
+            _MODELS[model.c] = model
+            model.c.imported, model.c.interrupt = lib.tw_py_imported, ffi.addressof(lib, "tw_py_interrupt")
+            model.c.watch_variables, model.c.changed_variable = lib.tw_py_watch_variables, lib.tw_py_changed_variable
+        return model
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_imported(c: CData, index: int) -> CData:
+    model = _MODELS[c]
+    paths = list(model.file.imported.values()) if model.file else []
+    return model.keep(os.fsencode(paths[index])) if index < len(paths) else ffi.NULL
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_watch_variables(c: CData) -> None:
+    _DIGESTS[c] = digests_of(_MODELS[c])
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_changed_variable(c: CData) -> CData:
+    model, before = _MODELS[c], _DIGESTS[c]
+    changed = (name for name, digest in digests_of(model).items() if before.get(name) != digest)
+    return model.keep(name.encode()) if (name := next(changed, None)) else ffi.NULL
+
+
+def _mpi_relay() -> str:
+    """Beside the command, or else on the PATH."""
+    scripts = sysconfig.get_path("scripts")
+    folders = os.pathsep.join([str(Path(sys.argv[0]).absolute().parent), scripts, *os.get_exec_path()])
+    return shutil.which(_RELAY, path=folders) or str(Path(scripts) / _RELAY)
+
+
+def _print_traceback(error: BaseException) -> None:
+    """From the first frame that is the user's, if there is one."""
+    frames, package = error.__traceback__, str(Path(__file__).parent) + os.sep
+    while frames and frames.tb_frame.f_code.co_filename.startswith((package, "<frozen ")):
+        frames = frames.tb_next
+    if frames or isinstance(error, SyntaxError):
+        traceback.print_exception(type(error), error, frames)
+
+
+def main() -> int:
+    # A model in a shared library finds the engine's functions in this one.
+    _exported = ffi.dlopen(_native.__file__, ffi.RTLD_GLOBAL)
+    sys.stdout = sys.stderr  # standard output is kept for results
+    ignores_interrupts = signal.signal(signal.SIGINT, signal.default_int_handler) == signal.SIG_IGN
+    words = [ffi.new("char[]", os.fsencode(word)) for word in sys.argv]
+    with _CommandOpener() as opener:
+        hook, relay = (lib.tw_py_open_model, opener.context), os.fsencode(_mpi_relay())
+        status = lib.tw_py_run_command(len(words), [*words, ffi.NULL], *hook, relay, ignores_interrupts)
+    for model in opener.models:
+        error = model.raised or (model.world and model.world._core.raised)
+        if error:
+            _print_traceback(error)
+    return int(status)

@@ -1,0 +1,83 @@
+/* The tickwork command: picks a subcommand, and makes sure that what it printed was written. */
+#include "commands.h"
+
+#include "options.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define A_SCENARIO "a scenario file or a model, such as scenarios/meadow.lua"
+
+static const command commands[] = {
+    {"run", "FILE", A_SCENARIO, "Runs a scenario or a model in Lua or Python, and prints a summary.",
+     "--ticks --seed --threads --isa --set --load --from --rename --allow-loss --save --record --keyframe-every --plot "
+     "--checked --profile --trace --serve --paused --json --memory-limit",
+     tw_cli_run},
+    {"sweep", "FILE", A_SCENARIO,
+     "Runs every combination of settings and seeds, and writes one CSV; resumes if stopped.",
+     "--vary --seeds --jobs --finished --ticks --seed --set --load --out --memory-limit", tw_cli_sweep},
+    {"explain", "FILE", A_SCENARIO,
+     "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.",
+     "--set --dot --memory-limit", tw_cli_explain},
+    {"replay", "RECORDING", "a recording, which run --record makes",
+     "Runs a recording again and checks each tick's hash.",
+     "--to --save --model --threads --isa --checked --json --memory-limit", tw_cli_replay},
+    {"view", "FILE", "a snapshot or a recording", "Shows a snapshot or a recording in the browser.",
+     "--serve --model --threads --isa --memory-limit", tw_cli_view},
+    {"diff", "A B", "two files, each a snapshot or a recording",
+     "Names the first difference of two snapshots or recordings.", "--model --threads --isa --memory-limit",
+     tw_cli_diff},
+    {"export", "FILE TABLE", "a snapshot or a recording, and one of its tables", "Writes a table or a log as CSV.",
+     "--tick --model --threads --isa --memory-limit", tw_cli_export},
+    {"cut", "RECORDING", "a recording, which run --record makes", "Copies a recording from a later keyframe on.",
+     "--start --out --memory-limit", tw_cli_cut},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static void print_help(void) {
+    for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++) {
+        tw_cli_print_usage(cmd);
+        putchar('\n');
+    }
+    puts("tickwork --help, tickwork --version\n\n"
+         "run, sweep and explain take Lua or Python files. Exit status: 0 done, 1 failed or different, 2 bad usage or input.");
+}
+
+static outcome perform(const command *cmd, char **words, const host *from) {
+    options given;
+    outcome result = tw_cli_parse_options(cmd, words, &given);
+    given.host = from;
+    if (result == DONE && given.help) tw_cli_print_usage(cmd);
+    else if (result == DONE) result = cmd->run(&given);
+    tw_cli_free_options(&given);
+    return result;
+}
+
+static outcome dispatch(char **words, const host *from) {
+    const char *name = words[0];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_help();
+        return DONE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("tickwork %s (ABI %d, numerics %d)\n", TW_VERSION, TW_ABI_VERSION, TW_NUMERICS_VERSION);
+        return DONE;
+    }
+    for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++)
+        if (strcmp(name, cmd->name) == 0) return perform(cmd, words + 1, from);
+    for (const command *cmd = commands; cmd < commands + COMMAND_COUNT; cmd++)
+        if (tw_name_distance(name, cmd->name) <= 2)
+            return tw_cli_fail(BAD_INPUT, "unknown command \"%s\"; did you mean %s?", name, cmd->name);
+    return tw_cli_fail(BAD_INPUT, "unknown command \"%s\"; try tickwork run FILE, or see tickwork --help", name);
+}
+
+int tw_cli_main(int argc, char **argv, const host *from) {
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is a failed write, with a message */
+    if (argc < 2) return tw_cli_fail(BAD_INPUT, "no command; try tickwork run FILE, or see tickwork --help");
+    outcome result = dispatch(argv + 1, from);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return result;
+    return tw_cli_fail(FAILED, "cannot write to standard output: %s", strerror(errno));
+}
