@@ -43,7 +43,8 @@ static void print_help(void) {
         putchar('\n');
     }
     puts("tickwork --help, tickwork --version\n\n"
-         "run, sweep and explain take Lua or Python files. Exit status: 0 done, 1 failed or different, 2 bad usage or input.");
+         "run, sweep and explain take Lua or Python files. Exit status: 0 done, 1 failed or different, 2 bad usage or "
+         "input.");
 }
 
 static outcome perform(const command *cmd, char **words, const host *from) {

@@ -44,10 +44,10 @@ typedef struct simulation {
     const char *path;
     bool is_model; /* the file is a model, and so gives no settings */
     tw_settings *settings;
-    const tw_model *model; /* native code stays loaded until the process ends */
-    tw_lua_model *lua;     /* what holds `model`, if that is in Lua */
+    const tw_model *model;   /* native code stays loaded until the process ends */
+    tw_lua_model *lua;       /* what holds `model`, if that is in Lua */
     tw_python_model *python; /* or if it is in Python */
-    char *model_file;      /* NULL for a built-in model */
+    char *model_file;        /* NULL for a built-in model */
     uint64_t seed;
     int64_t ticks;
     double hz;

@@ -12,7 +12,8 @@
 
 #define RELAY "tickwork-mpi"
 
-/* A new string. Unless it is given, it is beside the command, or on the PATH where the system does not say where that is. */
+/* A new string. Unless it is given, it is beside the command, or on the PATH where the system does not say where that
+ * is. */
 static char *relay_path(const char *given) {
     if (given) return tw_cli_format("%s", given);
     char own[PATH_MAX] = "";

@@ -84,7 +84,7 @@ def test_a_recording_replays_exports_and_differs(folder):
     exported = tickwork("export", "a.twr", "sum", "--tick", "3", "--model", "herd.py").stdout
     assert float(exported.split()[-1].split(",")[-1]) == w["sum"].x
     found = tickwork("diff", "a.twr", "b.twr", "--model", "herd.py", "--model", "fast/herd.py", status=1)
-    assert "pos.x" in found.stdout
+    assert "at tick 1, and not before" in found.stdout
 
 
 @pytest.mark.skipif(not (BUILD / "libtickwork_inspector.a").exists(), reason="the build has no inspector")
@@ -94,7 +94,7 @@ def test_view_shows_the_systems():
         try:
             address = next(line.split()[-1] for line in process.stderr if "inspector is at" in line)
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with opener.open(f"{address}api/schema", timeout=60) as page:
+            with opener.open(f"{address}api/systems", timeout=60) as page:
                 assert b"walk" in page.read()
         finally:
             process.terminate()
@@ -104,7 +104,7 @@ def test_view_shows_the_systems():
 @pytest.mark.parametrize(
     ("source", "words", "status", "phrases"),
     [
-        (HERD, ["--set", "fails_at=2"], 1, ['tick 2, system "walk"', 'herd.py", line 16, in walk', "ZeroDivision"]),
+        (HERD, ["--set", "fails_at=2"], 1, ['tick 2: system "walk"', 'herd.py", line 16, in walk', "ZeroDivision"]),
         (HERD, ["--set", "cuont=2"], 2, ['did you mean "count"']),
         (HERD, ["--save", "pace.py"], 2, ["would replace the model's file pace.py"]),
         ("def set_up(w, s):\n    w['herd']", [], 2, ["tickwork: herd.py:2: NotFoundError", "line 2, in set_up"]),

@@ -11,7 +11,6 @@ import weakref
 from types import ModuleType
 
 import pytest
-
 import tickwork as tw
 
 HERD = """

@@ -29,7 +29,7 @@ class Setting:
     is_integer: bool = field(repr=False)
 
 
-def setting(default: float, *, min: float | None = None, max: float | None = None) -> Setting:  # noqa: A002
+def setting(default: float, *, min: float | None = None, max: float | None = None) -> Setting:
     """A default with bounds, for a model's `settings`. If the default is an int, so must each value be."""
     for number in (default, 0 if min is None else min, 0 if max is None else max):
         if not isinstance(number, Real) or isinstance(number, bool):
@@ -126,7 +126,7 @@ def _read(tree: CData, key: bytes, default: Any, depth: int) -> Any:
     if isinstance(default, bool):
         return lib.tw_py_ask_bool(tree, key, default)
     if isinstance(default, (int, float)):
-        if default != default:  # noqa: PLR0124
+        if default != default:
             raise InvalidError(f"the default of {key.decode()} is NaN")
         low, high, is_integer = _bounds_of(default)
         return (lib.tw_py_ask_integer if is_integer else lib.tw_py_ask_number)(tree, key, default, low, high)
