@@ -101,7 +101,7 @@ class PythonModel(Opened):
         value = self.members.get(name)
         if value is None or callable(value) or isinstance(value, ModuleType):
             return default
-        if not isinstance(value, kind) or isinstance(value, bool) or (bounds and not bounds[0] <= value <= bounds[1]):  # type: ignore[operator]
+        if not isinstance(value, kind) or isinstance(value, bool) or (bounds and not bounds[0] <= value <= bounds[1]):
             raise InvalidError(f"{self.path}: {name} must be {wanted}, not {value!r}")
         return value
 
