@@ -43,6 +43,9 @@ TW_API tw_system tw_define_rule(tw_world *w, const tw_system_desc *desc);
 /* The rule's world, for the calls that a system may make with it, such as tw_format_value. */
 TW_API const tw_world *tw_rule_world(tw_batch *b);
 
+/* tw_random_keys, without a pass over the rows where it can: a row's key is its element, exclusive-or `mask`. */
+TW_API const uint64_t *tw_rule_keys(tw_batch *b, uint64_t *mask);
+
 /* A recycle table, until the rule next spawns or destroys there. */
 typedef struct tw_table_view {
     const uint64_t *records; /* by slot: like the living handle, with its present table and with its row for the slot */

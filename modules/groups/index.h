@@ -57,7 +57,10 @@ TW_INLINE void put_key(size_t width, void *keys, int64_t i, uint64_t key) {
     }
 }
 
+/* Groups are often numbered in the order of their rows, so small keys keep their order, and a pass over the rows then
+ * reads the buckets in order too. They take every other bucket, which leaves gaps for the keys that are hashed. */
 TW_INLINE size_t home_of(const Index *x, uint64_t key) {
+    if (key < x->bucket_count / 2) return (size_t)key * 2;
     return (size_t)((key ^ key >> 32) * 0x9E3779B97F4A7C15u >> 32) & (x->bucket_count - 1);
 }
 

@@ -86,8 +86,13 @@ static double search(Source *source, double of_zero, double top, double fall, do
     }
 }
 
+/* Whether that search would give 0, which needs no exponential: P(0) is above 1 - mean, and here by more than rounding.
+ */
+static bool is_surely_zero(Source source, double mean) { return next_uniform(&source) <= 1 - mean - 1e-12; }
+
 /* Hörmann's transformed rejection, PTRS (1993). */
 static double poisson(Source *source, double mean) {
+    if (is_surely_zero(*source, mean)) return 0;
     if (mean < SMALL_MEAN) return search(source, tw_exp_f64(-mean), mean, 0, LONGEST_SEARCH);
     double b = 0.931 + 2.53 * sqrt(mean), a = -0.059 + 0.02483 * b, whole = floor(mean);
     double height = 1.1239 + 1.1328 / (b - 3.4), squeeze = 0.9277 - 3.6224 / (b - 2);
@@ -104,6 +109,7 @@ static double poisson(Source *source, double mean) {
  * probabilities of the successes and of the failures. */
 static double binomial(Source *source, double n, double p) {
     double q = 1 - p, mean = n * p;
+    if (is_surely_zero(*source, mean)) return 0;
     if (mean < SMALL_MEAN) return search(source, tw_exp_f64(n * (log1p_minus(-p) - p)), mean / q, p / q, n);
     double sd = sqrt(mean * q), b = 1.15 + 2.53 * sd, a = -0.0873 + 0.0248 * b + 0.01 * p, whole = floor(mean);
     double height = (2.83 + 5.1 / b) * sd, squeeze = 0.92 - 4.2 / b, mode = floor((n + 1) * p);

@@ -104,3 +104,11 @@ const uint64_t *tw_random_keys(tw_batch *b) {
     }
     return call->keys = keys;
 }
+
+const uint64_t *tw_rule_keys(tw_batch *b, uint64_t *mask) {
+    const Job *job = call_of(b)->job;
+    const Table *table = job->table;
+    const bool from_handles = table && table->handles && !table->identity.has_guests && !table->schema.random_key;
+    *mask = from_handles ? key_mask(table, job->table_hash) : 0;
+    return from_handles ? (const uint64_t *)(const void *)tw_entities(b) : tw_random_keys(b);
+}

@@ -16,14 +16,15 @@ static void *all_false(tw_batch *b) {
     return mask ? memset(mask, 0, size) : NULL;
 }
 
-static const void *address_of(tw_batch *b, const tw_py_need *need) {
+static const void *address_of(tw_py_frame *frame, const tw_py_need *need) {
+    tw_batch *b = frame->batch;
     const char *name = need->name.text;
     const bool writes = need->access == TW_WRITES;
     switch (need->kind) {
     case TW_PY_COLUMN: return tw_batch_column(b, need->name, need->access, need->type);
     case TW_PY_REF: return ref_to(b, name);
     case TW_PY_ENTITIES: return tw_entities(b);
-    case TW_PY_KEYS: return tw_random_keys(b);
+    case TW_PY_KEYS: return tw_rule_keys(b, &frame->key_mask);
     case TW_PY_DESTROYED: return all_false(b);
     case TW_PY_LATTICE: return writes ? tw_write_lattice(b, name) : tw_read_lattice(b, name);
     case TW_PY_NETWORK: return writes ? tw_write_network(b, name) : tw_read_network(b, name);
@@ -47,7 +48,7 @@ static bool equip(tw_py_frame *frame) {
     }
     frame->addresses = (void **)(frame->views + views);
     for (int32_t i = 0; i < program->need_count && b->count; i++)
-        frame->addresses[i] = (void *)address_of(b, &program->needs[i]);
+        frame->addresses[i] = (void *)address_of(frame, &program->needs[i]);
     return b->count > 0;
 }
 

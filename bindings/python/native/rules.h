@@ -80,6 +80,7 @@ struct tw_py_frame {
     int64_t first, end; /* the rows to act on; with an order, places in `turns` */
     const tw_row *turns;
     const uint64_t *dead;
+    uint64_t key_mask;
     int64_t row, value; /* of a failure */
     int64_t cell;       /* one value on its way to or from a call */
     bool any_dead;      /* since the last commit, in any table */

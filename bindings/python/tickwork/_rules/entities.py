@@ -145,7 +145,11 @@ class Anyone(Entity):
     bits: str
     found: str  # its place
     among: frozenset[int]
+    was_alive: bool = False  # when the rule got it, which spares looking its record up
     PARTS = "bits:i found:i"
+
+    def living(self, t: T) -> str:
+        return self.bits if self.was_alive and not any(may_die(t, table) for table in self.among) else super().living(t)
 
     def tables(self, t: T) -> frozenset[int]:
         return self.among
@@ -174,7 +178,7 @@ def anyone(t: T, handle: str, tables: frozenset[int] | None = None) -> Anyone:
 
 def someone(t: T, handle: str, tables: frozenset[int]) -> Anyone:
     """For a handle that was alive a moment ago."""
-    return Anyone(handle, t.let(f"place_of_living({t.views}, {handle})"), tables)
+    return Anyone(handle, t.let(f"place_of_living({t.views}, {handle})"), tables, was_alive=True)
 
 
 @dataclass(frozen=True)
@@ -265,7 +269,7 @@ class Own(Row):
     def handle(self, t: T) -> str:
         if self.table not in t.facts.recycled:
             raise UnsupportedError(f'the rows of "{t.table.name}" are not entities, and have only their fields')
-        t.at_turn["_me"] = f"load_i64({t.access.need(Need(lib.TW_PY_ENTITIES))}, _row)"
+        t.at_turn["_me"] = f"load_i64{t.region('handles')}({t.access.need(Need(lib.TW_PY_ENTITIES))}, _row)"
         return "_me"
 
     def place(self, t: T) -> str:

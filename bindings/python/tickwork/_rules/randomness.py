@@ -9,7 +9,8 @@ from .values import NONE, T, Value
 
 
 def bits(t: T) -> str:
-    t.at_turn["_key"] = f"load_i64({t.access.need(Need(lib.TW_PY_KEYS))}, _row)"
+    keys = t.access.need(Need(lib.TW_PY_KEYS))
+    t.at_turn["_key"] = f"load_i64{t.region('handles')}({keys}, _row) ^ {t.of_frame('key_mask')}"
     t.at_turn["_draw"] = "0"
     drawn = t.let(f"random_bits({t.of_batch('random')}, _key, _draw)")
     t.emit("_draw = _draw + 1")
