@@ -3,10 +3,13 @@
 #include "schedule/call.h"
 
 /* A batch is a whole page, which costs the fewest calls, unless several systems could share a table that is too large
- * for the cache. Then it is short, so that the processor fetches all of their columns side by side. A system that
+ * for the cache. Then it is short, and a later tile is fetched while this one is computed. A system that
  * buffers has more to do in each call, and always gets pages. */
 #define CACHED_ROWS 65536
 #define SHORT_BATCH 256
+#define FETCH_ROWS 512  /* ahead */
+#define SLICE_ROWS 16   /* a cache line of four-byte cells */
+#define MOST_STREAMS 16 /* so that the tiles on their way fit in the first-level cache */
 
 /* Under a filter, sparse matches go together, but never across a multiple of this. */
 #define LONG_STRETCH (16 * PAGE_ROWS)
@@ -77,6 +80,40 @@ static int64_t run_lone_system(Runner *runner, const Step *step, int64_t first, 
     return first;
 }
 
+/* One cache line in each slice of rows; a wide column is several of these. */
+typedef struct Stream {
+    const char *start;
+    size_t width;
+} Stream;
+
+static int32_t list_streams(const Chain *chain, Stream *streams) {
+    int32_t count = 0;
+    EACH (Column *const, each, &chain->fetched)
+        for (size_t at = 0; at < SLICE_ROWS * (*each)->width && count < MOST_STREAMS; at += TW_ALIGNMENT)
+            streams[count++] = (Stream){(*each)->data + at, (*each)->width};
+    return count;
+}
+
+/* Before each call, an equal share of a later tile is asked for, across all of the columns. Asked for in one burst, or
+ * a column at a time, it holds up the calls. Returns where it stopped: at the last tiles, which have none after them.
+ */
+static int64_t run_fetching(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
+    Stream streams[MOST_STREAMS];
+    const Stream *last = streams + list_streams(chain, streams);
+    const int64_t steps = chain->steps.count;
+    for (int64_t stop; first + FETCH_ROWS + SHORT_BATCH <= end; first = stop) {
+        stop = cut_at(first, end, SHORT_BATCH);
+        int64_t row = first + FETCH_ROWS, owed = 0;
+        EACH (const Step, step, &chain->steps) {
+            for (owed += SHORT_BATCH / SLICE_ROWS; owed >= steps; owed -= steps, row += SLICE_ROWS)
+                for (const Stream *stream = streams; stream != last; stream++)
+                    TW_REF_PREFETCH(stream->start + (size_t)row * stream->width);
+            run_batch(runner, step, first, stop - first);
+        }
+    }
+    return first;
+}
+
 static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t end) {
     const Step *steps = chain->steps.items, *last = steps + chain->steps.count;
     const int64_t batch_rows = chain->batch_rows;
@@ -84,6 +121,7 @@ static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t
     runner->call.view = (View){0};
     if (chain->steps.count == 1 && !runner->world->info.profiling)
         first = run_lone_system(runner, steps, first, end, chain->tile_rows);
+    else if (chain->tile_rows == SHORT_BATCH) first = run_fetching(runner, chain, first, end);
     for (int64_t stop; first < end; first = stop) {
         stop = cut_at(first, end, chain->tile_rows);
         for (const Step *step = steps; step != last; step++) {

@@ -193,9 +193,10 @@ typedef struct Chain {
     ChainKind kind;
     Table *table;
     VEC(Step) steps;
-    bool buffers;      /* one of its systems has channels */
-    bool shares_table; /* several row systems run on it, in this chain or not */
-    bool adds_pages;   /* so its parts must not share a page */
+    ColumnList fetched; /* the dense columns that its steps use in their own rows */
+    bool buffers;       /* one of its systems has channels */
+    bool shares_table;  /* several row systems run on it, in this chain or not */
+    bool adds_pages;    /* so its parts must not share a page */
     const char *name;
     int64_t first, end, tile_rows, batch_rows; /* of this tick */
     int64_t nanoseconds;                       /* when it was last measured */

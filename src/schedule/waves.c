@@ -191,12 +191,22 @@ static tw_status join(Ledger *ledger, Wave *wave, System *system) {
     return TW_OK;
 }
 
+static tw_status list_fetched(tw_world *w, Chain *chain, const Step *step) {
+    EACH (Use *, use, &step->system->plan.uses) {
+        Column *column = (*use)->job == step->job ? (*use)->column : NULL;
+        if (column && column->storage == DENSE && !tw_lists_column(&chain->fetched, column))
+            NEED(w, PLAN_PUSH(w, &chain->fetched, column));
+    }
+    return TW_OK;
+}
+
 #define LONGEST_CHAIN_NAME 200
 
 static tw_status finish_chain(tw_world *w, Chain *chain) {
     const System *first = chain->steps.items->system;
     chain->name = first->desc.name;
     EACH (Step, step, &chain->steps) TRY(tw_bind_step(w, step));
+    EACH (const Step, step, &chain->steps) TRY(list_fetched(w, chain, step));
     EACH (Step, step, &chain->steps) {
         step->job->leader = first;
         if (step->system != first && strlen(chain->name) < LONGEST_CHAIN_NAME)
