@@ -95,11 +95,12 @@ TW_API int64_t tw_ref_length(tw_ref ref, tw_entity entity);
 TW_API tw_status tw_ref_read_list(tw_ref ref, tw_entity entity, int64_t first, int64_t count, void *out, size_t size);
 TW_API tw_status tw_ref_splice(tw_ref ref, tw_entity entity, int64_t at, int64_t removed, void *out, int64_t count,
                                const void *elements, size_t size);
+TW_API tw_status tw_ref_push_sized(tw_ref ref, tw_entity entity, const void *element, size_t size);
+TW_API tw_status tw_ref_pop_sized(tw_ref ref, tw_entity entity, void *out, size_t size);
 
 #define tw_ref_elements(ref, entity, first, count, out) tw_ref_read_list(ref, entity, first, count, out, sizeof *(out))
-#define tw_ref_push(ref, entity, element)                                                                              \
-    tw_ref_splice(ref, entity, TW_LIST_END, 0, NULL, 1, element, sizeof *(element))
-#define tw_ref_pop(ref, entity, out) tw_ref_splice(ref, entity, TW_LIST_END, 1, out, 0, NULL, sizeof *(out))
+#define tw_ref_push(ref, entity, element) tw_ref_push_sized(ref, entity, element, sizeof *(element))
+#define tw_ref_pop(ref, entity, out) tw_ref_pop_sized(ref, entity, out, sizeof *(out))
 #define tw_ref_insert(ref, entity, index, element)                                                                     \
     tw_ref_splice(ref, entity, index, 0, NULL, 1, element, sizeof *(element))
 #define tw_ref_remove(ref, entity, index) tw_ref_splice(ref, entity, index, 1, NULL, 0, NULL, 0)

@@ -37,6 +37,27 @@ TW_INLINE void store_cell(Column *column, int64_t row, const char *value) {
     will_change(column, row, 1);
     copy_value(cell, value, column->width);
 }
+/* Taking one row out of a table that nothing follows, as a commit would: the last row takes its place. The first is
+ * false if memory runs out. The record of the row's own entity is left to the caller. */
+TW_INLINE bool can_remove_row(Table *table, int64_t row) {
+    if (UNLIKELY(table->schema.has_optional))
+        EACH (Column, column, &table->columns)
+            if (column->storage == BITS && bit_get(bits_of(column), table->count - 1) && !presence_reserve(column, row))
+                return false;
+    return true;
+}
+TW_INLINE void remove_row(Table *table, int64_t row) {
+    int64_t last = table->count - 1;
+    tw_entity moved = handles_of(table)[last];
+    /* Stores take their cache misses one at a time. */
+    prefetch_record(table->world, moved);
+    for (const Column *column = table->columns.items; column <= table->handles; column++)
+        if (column->storage == DENSE) PREFETCH(column->data + (size_t)row * column->width);
+    set_record(home_of(table, moved), moved, table->info.table.id, (uint32_t)row);
+    for (Column *column = table->columns.items; column <= table->handles; column++)
+        tw_column_move_cell(column, row, last);
+    set_row_count(table, last);
+}
 /* Applies the deaths that the host asked for. */
 TW_INLINE tw_status tw_host_commit(tw_world *w) {
     tell_change(w, (Change){.kind = DEATHS_COMING});

@@ -259,28 +259,16 @@ tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *entities)
     return TW_OK;
 }
 
-static bool can_replace(Table *table, int64_t row, int64_t last) {
-    EACH (Column, column, &table->columns)
-        if (column->storage == BITS && bit_get(bits_of(column), last) && !presence_reserve(column, row)) return false;
-    return true;
-}
-
 /* What a commit would do, without its visit to every table. */
 tw_status tw_destroy(tw_world *w, tw_entity entity) {
     tw_row row;
     Table *table = LIKELY(w && !w->busy) ? locate(w, entity, &row) : NULL;
     if (UNLIKELY(!table || table->followers.lists_deaths || is_followed(table) || table->schema.has_lists ||
-                 !reserve_release(table, entity) ||
-                 (table->schema.has_optional && !can_replace(table, row, table->count - 1))))
+                 !reserve_release(table, entity) || !can_remove_row(table, row)))
         return tw_destroy_many(w, 1, &entity);
-    int64_t last = table->count - 1;
-    tw_entity moved = handles_of(table)[last];
     tw_rows_will_go(table, TW_DIED, &row, 1);
-    set_record(home_of(table, moved), moved, table->info.table.id, (uint32_t)row);
+    remove_row(table, row);
     release_handle(table, entity);
-    for (Column *column = table->columns.items; column <= table->handles; column++)
-        tw_column_move_cell(column, row, last);
-    set_row_count(table, last);
     return TW_OK;
 }
 

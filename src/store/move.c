@@ -3,6 +3,8 @@
 #include "store/host.h"
 #include "store/list.h"
 
+#define BLOCK 512 /* entities whose cache misses overlap */
+
 tw_status tw_check_move(Error *error, const Table *from, const Table *to) {
     if (!to->handles)
         return tw_error_set(error, TW_ERR_INVALID, "\"%s\" is a %s; an entity can only move to a recycle table",
@@ -20,6 +22,7 @@ static void admit_moves(tw_world *w) {
     EACH (Move, move, &w->moves) {
         tw_row row;
         Table *to = move->to;
+        if (w->moves.items + w->moves.count - move > AHEAD) prefetch_record(w, move[AHEAD].entity);
         move->from = locate(w, move->entity, &row);
         if (!move->from || !mark_for_removal(move->from, row) || move->from == to) continue;
         int64_t staying = to->info.when_full == TW_REFUSE ? to->count : 0;
@@ -60,35 +63,71 @@ static bool draft_field(Column *to, int64_t index, const Column *from, int64_t r
     return true;
 }
 
-/* Makes the entity one of the destination's newborn, with the handle that it has. */
-static bool draft_arrival(const Move *move, int64_t row) {
-    Table *to = move->to;
+static bool has_member(const Table *table, const Member *member, int64_t row) {
+    return member && (!member->optional || bit_get(bits_of(column_of(table, member, PRESENCE)), row));
+}
+
+/* Gives the last `count` of the destination's newborn what those rows have of one component. */
+static bool draft_member(Table *to, const Member *member, const Table *from, const tw_row *rows, int64_t count) {
     Draft *draft = &to->pending.newborn;
-    if (!VEC_PUSH(&to->world->memory, &to->pending.newborn_handles, move->entity)) return false;
-    int64_t index = draft->count++;
-    to->identity.has_guests = true;
-    EACH (const Member, member, &to->schema.members) {
-        const Member *old = tw_member_of(move->from, member->component);
-        if (!old || (old->optional && !bit_get(bits_of(column_of(move->from, old, PRESENCE)), row))) continue;
-        char *present = member->optional ? tw_draft_cells(draft, column_of(to, member, PRESENCE), index, 1) : NULL;
-        if (present) *present = true;
-        else if (member->optional) return false;
-        for (int32_t field = 0; field < member->component->info.field_count; field++)
-            if (!draft_field(column_of(to, member, field), index, column_of(move->from, old, field), row)) return false;
+    const Member *old = tw_member_of(from, member->component);
+    int64_t first = draft->count - count;
+    for (int64_t i = 0; member->optional && i < count; i++) {
+        if (!has_member(from, old, rows[i])) continue;
+        char *present = tw_draft_cells(draft, column_of(to, member, PRESENCE), first + i, 1);
+        if (!present) return false;
+        *present = true;
+    }
+    for (int32_t field = 0; old && field < member->component->info.field_count; field++) {
+        Column *column = column_of(to, member, field);
+        const Column *source = column_of(from, old, field);
+        if (old->optional || column->elements) {
+            for (int64_t i = 0; i < count; i++)
+                if (is_present(source, rows[i]) && !draft_field(column, first + i, source, rows[i])) return false;
+        } else {
+            char *cells = tw_draft_cells(draft, column, first, count);
+            if (!cells) return false;
+            tw_gather_values(cells, source->data, rows, count, column->width);
+        }
     }
     return true;
 }
 
+/* Makes the entities in those rows the destination's newborn, with the handles that they have. */
+static bool draft_arrivals(Table *to, const Table *from, const tw_entity *entities, const tw_row *rows, int64_t count) {
+    EntityList *handles = &to->pending.newborn_handles;
+    if (!VEC_RESERVE(&to->world->memory, handles, handles->count + count)) return false;
+    memcpy(handles->items + handles->count, entities, (size_t)count * sizeof *entities);
+    handles->count += count;
+    to->pending.newborn.count += count;
+    to->identity.has_guests = true;
+    EACH (const Member, member, &to->schema.members)
+        if (!draft_member(to, member, from, rows, count)) return false;
+    return true;
+}
+
+/* Takes the moves in blocks that go from one table to one other. */
 static tw_status make_moves(tw_world *w) {
     admit_moves(w);
     TRY(make_room(w));
+    Move *moves = w->moves.items;
     int64_t kept = 0;
-    EACH (const Move, move, &w->moves) {
-        tw_row row = row_of(move->from, move->entity);
-        if (row == TW_NO_ROW) continue; /* an eviction took it */
-        mark_for_removal(move->from, row);
-        if (!draft_arrival(move, row)) return tw_no_room(&w->last, move->to, TW_ERR_MEMORY);
-        w->moves.items[kept++] = *move;
+    for (int64_t next = 0; next < w->moves.count;) {
+        Table *from = moves[next].from, *to = moves[next].to;
+        tw_entity entities[BLOCK];
+        tw_row rows[BLOCK];
+        int64_t count = 0, living = 0;
+        do entities[count++] = moves[next++].entity;
+        while (count < BLOCK && next < w->moves.count && moves[next].from == from && moves[next].to == to);
+        tw_find_rows(from, entities, count, rows);
+        for (int64_t i = 0; i < count; i++) {
+            if (rows[i] == TW_NO_ROW) continue; /* an eviction took it */
+            mark_for_removal(from, rows[i]);
+            moves[kept++] = (Move){entities[i], from, to};
+            entities[living] = entities[i];
+            rows[living++] = rows[i];
+        }
+        if (living && !draft_arrivals(to, from, entities, rows, living)) return tw_no_room(&w->last, to, TW_ERR_MEMORY);
     }
     w->moves.count = kept;
     return tw_exchange_rows(w, true);
@@ -109,6 +148,7 @@ static tw_status ask_for_moves(tw_world *w, int64_t count, const tw_entity *enti
     for (int64_t i = 0; i < count; i++) {
         Table *from;
         tw_row row;
+        if (i + AHEAD < count) prefetch_record(w, entities[i + AHEAD]);
         if (tw_host_entity(w, entities[i], &from, &row) != TW_OK) return tw_name_entity(w, count, i);
         TRY(tw_check_move(&w->last, from, to));
         w->moves.items[w->moves.count++] = (Move){entities[i], from, to};
@@ -131,4 +171,46 @@ tw_status tw_move_many(tw_world *w, int64_t count, const tw_entity *entities, tw
     return status;
 }
 
-tw_status tw_move(tw_world *w, tw_entity entity, tw_table table) { return tw_move_many(w, 1, &entity, table); }
+/* Whether a row can come or go with nobody to tell, and no list to take along. */
+static bool is_plain(const Table *table) {
+    return table && table->handles && !is_followed(table) && !table->followers.fixed_by && !table->schema.has_lists;
+}
+
+/* Fills the row after the last. False if memory runs out, which changes nothing that can be seen. */
+static bool append_copy(Table *to, const Table *from, int64_t row) {
+    const int64_t end = to->count;
+    if (to->schema.has_optional)
+        EACH (const Member, member, &to->schema.members)
+            if (member->optional && has_member(from, tw_member_of(from, member->component), row) &&
+                !presence_reserve(column_of(to, member, PRESENCE), end))
+                return false;
+    EACH (const Member, member, &to->schema.members) {
+        const Member *old = tw_member_of(from, member->component);
+        bool shared = has_member(from, old, row);
+        if (member->optional && !shared) continue;
+        if (member->optional) bit_set(bits_of(column_of(to, member, PRESENCE)), end);
+        for (int32_t field = 0; field < member->component->info.field_count; field++) {
+            const Column *column = column_of(to, member, field);
+            const void *value = shared ? cell_of(column_of(from, old, field), row) : column->info.default_value;
+            copy_value(cell_of(column, end), value, column->width);
+        }
+    }
+    return true;
+}
+
+/* What a commit would do, without its visit to every table. */
+tw_status tw_move(tw_world *w, tw_entity entity, tw_table table) {
+    tw_row row;
+    Table *from = LIKELY(w && !w->busy && !w->tell_moves) ? locate(w, entity, &row) : NULL;
+    Table *to = from ? table_by_id(w, table.id) : NULL;
+    if (UNLIKELY(!is_plain(from) || !is_plain(to) || from == to || to->count >= to->room ||
+                 (to->info.when_full != TW_GROW && to->count >= to->info.capacity) || !can_remove_row(from, row) ||
+                 !append_copy(to, from, row)))
+        return tw_move_many(w, 1, &entity, table);
+    remove_row(from, row);
+    memcpy(cell_of(to->handles, to->count), &entity, sizeof entity);
+    set_record(home_of(to, entity), entity, table.id, (uint32_t)to->count);
+    to->identity.has_guests = true;
+    set_row_count(to, to->count + 1);
+    return TW_OK;
+}

@@ -3,20 +3,20 @@
 
 #include "base/zero.h"
 
-/* A handle that was born elsewhere has no record among these, and a forged one has none at all. */
-TW_INLINE bool is_own(const Table *table, uint64_t slots, tw_entity entity) {
-    return ((entity.bits ^ table->identity.first_handle) & ~GENERATION_BITS) < slots;
+/* The slot of a handle that was issued after `first_handle`. For one that was born elsewhere it is beyond any slot. */
+TW_INLINE uint64_t own_slot(uint64_t first_handle, tw_entity entity) {
+    return (entity.bits ^ first_handle) & ~GENERATION_BITS;
 }
 
 void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows) {
     const uint64_t *records = table->handles ? records_of(table) : NULL;
-    const uint64_t slots = table->handles ? (uint64_t)slots_of(table) : 0;
+    const uint64_t slots = table->handles ? (uint64_t)slots_of(table) : 0, first_handle = table->identity.first_handle;
     for (int64_t i = 0; i < MIN(count, AHEAD); i++)
         if (tw_slot_of(entities[i]) < slots) PREFETCH(&records[tw_slot_of(entities[i])]);
     for (int64_t i = 0; i < count; i++) {
         if (i + AHEAD < count && tw_slot_of(entities[i + AHEAD]) < slots)
             PREFETCH(&records[tw_slot_of(entities[i + AHEAD])]);
-        if (UNLIKELY(!is_own(table, slots, entities[i]))) {
+        if (UNLIKELY(own_slot(first_handle, entities[i]) >= slots)) {
             rows[i] = row_of(table, entities[i]);
             continue;
         }
@@ -25,22 +25,29 @@ void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, 
     }
 }
 
-static void write_records(Table *table, uint32_t id, const tw_entity *entities, int64_t count, const tw_row *rows,
-                          int64_t first) {
+static NOINLINE void write_any_record(Table *table, uint32_t id, tw_entity entity, uint32_t row) {
+    set_record(home_of(table, entity), entity, id, row);
+}
+
+TW_INLINE void write_records(Table *table, uint32_t id, const tw_entity *entities, int64_t count, const tw_row *rows,
+                             int64_t first) {
     uint64_t *records = records_of(table);
-    const uint64_t slots = table->followers.tracked ? 0 : (uint64_t)slots_of(table);
+    const uint64_t slots = (uint64_t)slots_of(table), untracked = table->followers.tracked ? 0 : slots;
+    const uint64_t first_handle = table->identity.first_handle;
     for (int64_t i = 0; i < count; i++) {
-        if (i + AHEAD < count && tw_slot_of(entities[i + AHEAD]) < slots_of(table))
+        if (i < count - AHEAD && tw_slot_of(entities[i + AHEAD]) < slots)
             PREFETCH(&records[tw_slot_of(entities[i + AHEAD])]);
         uint32_t row = (uint32_t)(rows ? rows[i] : first + i);
-        if (LIKELY(is_own(table, slots, entities[i])))
-            records[tw_slot_of(entities[i])] = make_record(entities[i], id, row);
-        else set_record(home_of(table, entities[i]), entities[i], id, row);
+        uint64_t slot = own_slot(first_handle, entities[i]);
+        if (LIKELY(slot < untracked)) records[slot] = make_record(entities[i], id, row);
+        else write_any_record(table, id, entities[i], row);
     }
 }
 
+/* Each way gets a loop of its own. */
 void tw_record_rows(Table *table, const tw_entity *entities, int64_t count, const tw_row *rows, int64_t first) {
-    write_records(table, table->info.table.id, entities, count, rows, first);
+    if (rows) write_records(table, table->info.table.id, entities, count, rows, 0);
+    else write_records(table, table->info.table.id, entities, count, NULL, first);
 }
 
 void tw_record_newborn(Table *table) {

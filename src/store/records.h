@@ -34,6 +34,11 @@ TW_INLINE const uint64_t *record_of(const tw_world *w, tw_entity entity) {
     return &records_of(home)[tw_slot_of(entity)];
 }
 
+TW_INLINE void prefetch_record(const tw_world *w, tw_entity entity) {
+    const uint64_t *record = record_of(w, entity);
+    if (record) PREFETCH(record);
+}
+
 /* The table in which the entity has a row, or NULL. */
 TW_INLINE Table *locate(const tw_world *w, tw_entity entity, tw_row *row) {
     const uint64_t *record = record_of(w, entity);

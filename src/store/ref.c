@@ -201,8 +201,7 @@ static void apply_edit(Target target, Edit edit, const char *values) {
 static tw_status find_targets(Layout *layout, int64_t count, const tw_entity *entities, Edit edit, const char *values,
                               Target *targets) {
     for (int64_t i = 0; i < count; i++) {
-        const uint64_t *ahead = i + AHEAD < count ? record_of(layout->world, entities[i + AHEAD]) : NULL;
-        if (ahead) PREFETCH(ahead);
+        if (i + AHEAD < count) prefetch_record(layout->world, entities[i + AHEAD]);
         if (find(layout, entities[i], edit == SET, &targets[i].binding, &targets[i].row) != TW_OK ||
             check_edit(targets[i], edit, values ? values + (size_t)i * layout->stride : NULL, count) != TW_OK)
             return tw_name_entity(layout->world, count, i);
@@ -283,8 +282,42 @@ tw_status tw_ref_splice(tw_ref ref, tw_entity entity, int64_t at, int64_t remove
         return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
     table->version++;
     if (UNLIKELY(is_due_for_packing(column))) tw_tidy_lists(table);
-    if (!followed) return TW_OK;
-    return tw_end_change((Change){LIST_SPLICED, table, target.row, 1, .binding = target.binding, .splice = &splice});
+    if (followed)
+        return tw_end_change(
+            (Change){LIST_SPLICED, table, target.row, 1, .binding = target.binding, .splice = &splice});
+    open_binding(target.binding, true);
+    return TW_OK;
+}
+
+/* The entity's list, if its elements have that size and can be changed in place with nothing to check or to tell. */
+TW_INLINE List *find_plain_list(tw_ref ref, tw_entity entity, size_t size, Column **column) {
+    size_t row;
+    const tw_ref_table *table = tw_ref_find(ref.state, entity, true, &row);
+    if (UNLIKELY(!table || ref.state->calls || !tw_ref_is_present(table, row))) return NULL;
+    *column = layout_behind(ref)->bindings.items[tw_table_of(entity).id]->list;
+    bool plain = *column && (*column)->elements->width == size && !(*column)->info.name_count;
+    return LIKELY(plain) ? list_at(*column, (int64_t)row) : NULL;
+}
+
+tw_status tw_ref_push_sized(tw_ref ref, tw_entity entity, const void *element, size_t size) {
+    Column *column;
+    List *list = find_plain_list(ref, entity, size, &column);
+    if (UNLIKELY(!list || list->count >= list->room || !element))
+        return tw_ref_splice(ref, entity, TW_LIST_END, 0, NULL, 1, element, size);
+    char *cell = column->elements->data + (size_t)(list->first + list->count++) * size;
+    TW_REF_PREFETCH(cell); /* stores take their cache misses one at a time */
+    copy_value(cell, element, size);
+    return TW_OK;
+}
+
+tw_status tw_ref_pop_sized(tw_ref ref, tw_entity entity, void *out, size_t size) {
+    Column *column;
+    List *list = find_plain_list(ref, entity, size, &column);
+    if (UNLIKELY(!list || !list->count || list->room < 0 || !out || is_due_for_packing(column)))
+        return tw_ref_splice(ref, entity, TW_LIST_END, 1, out, 0, NULL, size);
+    copy_value(out, column->elements->data + (size_t)(list->first + --list->count) * size, size);
+    column->list_work->credit++;
+    return TW_OK;
 }
 
 /* ---- The plain calls ---- */

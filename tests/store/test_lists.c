@@ -41,6 +41,29 @@ static void the_verbs_of_a_list(tw_world *w) {
     expect_list(w, tw_ref_to(w, "queue.jobs"), TW_NULL, 3);
 }
 
+/* After the first push, a list has room, and later ones take a shorter way. */
+static void later_pushes_and_pops_are_checked_and_kept(tw_world *w) {
+    tw_component(w, "path", "steps:i32[] turns:enum(left,right)[]");
+    tw_table walkers = TW_TABLE(w, .name = "walkers", .components = "id", .optional = "path");
+    tw_entity e = spawn_one(w, walkers, 0), other = spawn_one(w, walkers, 1);
+    tw_ref steps = tw_ref_to(w, "path.steps"), turns = tw_ref_to(w, "path.turns");
+    int32_t step = 5;
+    expect_ok(w, tw_attach(w, e, layout_of(w, "path"), NULL));
+    expect_ok(w, tw_ref_push(turns, e, &(uint8_t){1}));
+    expect_error(w, tw_ref_push(turns, e, &(uint8_t){2}), TW_ERR_INVALID, "path.turns");
+    expect_ok(w, tw_ref_push(steps, e, &step));
+    expect_error(w, tw_ref_push(steps, other, &step), TW_ERR_ABSENT, "attach it first");
+    expect_error(w, tw_ref_pop(steps, e, &(int8_t){0}), TW_ERR_INVALID, "1 bytes");
+    expect_ok(w, tw_keep_ticks(w, 4));
+    expect_ok(w, tw_step(w, 1));
+    expect_ok(w, tw_ref_pop(steps, e, &step));
+    expect_error(w, tw_ref_pop(steps, e, &step), TW_ERR_INVALID, "none to pop");
+    expect_ok(w, tw_ref_push(steps, e, &(int32_t){6}));
+    expect_ok(w, tw_step(w, 1));
+    expect_ok(w, tw_rollback(w, 0));
+    expect_list(w, steps, e, 5);
+}
+
 static void whole_columns_of_lists_go_in_and_out(tw_world *w) {
     tw_table walkers = define_walkers(w);
     int32_t column = column_named(w, walkers, "path.steps"), got[5];
@@ -140,6 +163,7 @@ int main(void) {
         WORLD_TEST(whole_columns_of_lists_go_in_and_out),
         WORLD_TEST(the_hash_has_the_elements_and_not_their_place),
         WORLD_TEST(memory_follows_the_live_elements),
+        WORLD_TEST(later_pushes_and_pops_are_checked_and_kept),
         WORLD_TEST(an_enum_goes_by_its_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

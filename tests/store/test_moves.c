@@ -50,6 +50,36 @@ static void a_slot_stays_taken_while_its_entity_lives_elsewhere(tw_world *w) {
     assert_true(tw_slot_of(heir) == tw_slot_of(guest) && !tw_alive(w, guest) && tw_issued(w, guest));
 }
 
+/* Each component is required in one table, optional in another and missing from a third. */
+static uint64_t hash_after_moves(bool singly) {
+    enum { ENTITIES = 90 };
+    tw_world *w = TW_WORLD(.threads = 1);
+    tw_layout a = tw_component(w, "a", "v:i32=1"), b = tw_component(w, "b", "v:i32=2");
+    tw_component(w, "c", "x:u8=3 y:f64[3]=4");
+    tw_table tables[] = {TW_TABLE(w, .name = "one", .components = "a", .optional = "b"),
+                         TW_TABLE(w, .name = "two", .components = "b", .optional = "c"),
+                         TW_TABLE(w, .name = "three", .components = "c", .optional = "a")};
+    tw_entity e[ENTITIES];
+    uint64_t hash = 0;
+    for (int i = 0; i < 3; i++) expect_ok(w, tw_spawn_many(w, tables[i], 30, TW_NO_LAYOUT, NULL, e + i * 30));
+    for (uint32_t i = 0, draw = 1; i < 2000; i++) {
+        draw = draw * 1664525 + 1013904223;
+        tw_entity mover = e[(draw >> 8) % ENTITIES];
+        tw_table to = tables[(draw >> 24) % 3];
+        expect_ok(w, singly ? tw_move(w, mover, to) : tw_move_many(w, 1, &mover, to));
+        assert_int_equal(tw_current_table(w, mover, NULL).id, to.id);
+        if (i % 3 == 0) expect_ok(w, tw_attach(w, mover, to.id == tables[2].id ? a : b, &i));
+        hash = hash * 31 + tw_hash(w);
+    }
+    tw_world_free(w);
+    return hash;
+}
+
+static void a_single_move_does_what_a_batch_of_one_does(void **state) {
+    (void)state;
+    assert_int_equal(hash_after_moves(true), hash_after_moves(false));
+}
+
 static void ignore_deaths(tw_batch *b, int64_t count, const tw_entity *dying) { (void)b, (void)count, (void)dying; }
 
 static void a_move_that_cannot_be_made_changes_nothing(tw_world *w) {
@@ -106,6 +136,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_move_is_no_death_to_references_or_observers),
         WORLD_TEST(a_slot_stays_taken_while_its_entity_lives_elsewhere),
+        cmocka_unit_test(a_single_move_does_what_a_batch_of_one_does),
         WORLD_TEST(a_move_that_cannot_be_made_changes_nothing),
         cmocka_unit_test(running_out_of_memory_leaves_the_world_as_it_was),
     };
