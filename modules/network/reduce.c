@@ -142,10 +142,13 @@ static BySlot by_slot(tw_batch *b, tw_table table, const char *name, const void 
     return (BySlot){s.numbers, (uint64_t)slots, table};
 }
 
-/* The number for the entity at `at`, which lies in the pool. */
+TW_INLINE void fetch_number(BySlot column, tw_entity entity) {
+    TW_REF_PREFETCH(column.numbers + (tw_slot_of(entity) < column.slots ? tw_slot_of(entity) : 0));
+}
+
+/* The number for the entity at `at`, past which LOOK_AHEAD others can be read. */
 TW_INLINE double number_for(BySlot column, const tw_entity *at) {
-    uint64_t ahead = tw_slot_of(at[LOOK_AHEAD]);
-    TW_REF_PREFETCH(column.numbers + (ahead < column.slots ? ahead : 0));
+    fetch_number(column, at[LOOK_AHEAD]);
     if (TW_UNLIKELY(tw_table_of(*at).id != column.table.id || tw_slot_of(*at) >= column.slots)) return (double)NAN;
     return column.numbers[tw_slot_of(*at)];
 }
@@ -179,21 +182,82 @@ static bool reduce_by_row(const Job *job, int64_t first, int64_t end) {
     return whole;
 }
 
-/* Inlining fixes the last three. */
-TW_INLINE bool reduce_by_slot(const Job *job, int32_t task, Verb verb, bool has_values, bool has_weights) {
-    const Adjacency *adjacency = job->network->adjacency;
-    const BySlot values = job->values, weights = job->weights;
-    bool whole = true;
-    for (int64_t i = first_of(task), end = end_of(task, job->count); i < end; i++) {
-        tw_adjacent near = adjacent_to(adjacency, job->nodes[i]);
-        double total = start_of(verb);
-        for (int64_t k = 0; k < near.count; k++) {
-            double term = has_values ? number_for(values, near.nodes + k) : 1;
-            if (has_weights) term *= number_for(weights, near.edges + k);
-            total = verb == COUNT && isnan(term) ? term : fold(verb, total, term);
+/* A loop over a short run ends with a branch that the processor cannot foresee. So the short runs of a block of nodes
+ * are laid end to end, by copies of one size, and a single loop goes over all of their terms. */
+enum { BLOCK_NODES = 256, SHORT_RUN = 8, MOST_TERMS = BLOCK_NODES * SHORT_RUN, LATER_BYTES = 3072 };
+
+typedef struct Block {
+    double totals[BLOCK_NODES];
+    tw_entity nodes[MOST_TERMS + LOOK_AHEAD], edges[MOST_TERMS + LOOK_AHEAD];
+    uint16_t owners[MOST_TERMS]; /* the total that each term belongs to */
+} Block;
+
+/* Inlining fixes all of it but the columns. */
+typedef struct Form {
+    Verb verb;
+    bool has_values, has_weights;
+    BySlot values, weights;
+} Form;
+
+TW_INLINE double with_term(Form form, double total, const tw_entity *nodes, const tw_entity *edges, int64_t k) {
+    double term = form.has_values ? number_for(form.values, nodes + k) : 1;
+    if (form.has_weights) term *= number_for(form.weights, edges + k);
+    return form.verb == COUNT && isnan(term) ? term : fold(form.verb, total, term);
+}
+
+/* Of an array that is read in order. The processor stops doing this by itself among so many scattered reads. The
+ * address may lie past the array's end, which a prefetch allows. */
+TW_INLINE void fetch_later(const void *at) {
+    TW_REF_PREFETCH((const void *)((uintptr_t)at + LATER_BYTES)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+TW_INLINE void reduce_block(const Adjacency *adjacency, Form form, const tw_entity *nodes, int64_t count,
+                            Block *block) {
+    int64_t terms = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const Run *run = run_of(adjacency, nodes[i]);
+        double total = start_of(form.verb);
+        if (run) fetch_later(run);
+        if (run && form.has_values) fetch_later(adjacency->nodes + run->first);
+        if (run && form.has_weights) fetch_later(adjacency->edges + run->first);
+        fetch_later(nodes + i);
+        if (run && run->count <= SHORT_RUN) {
+            int64_t first = run->first, length = run->count;
+            if (form.has_values) memcpy(block->nodes + terms, adjacency->nodes + first, SHORT_RUN * sizeof(tw_entity));
+            if (form.has_weights) memcpy(block->edges + terms, adjacency->edges + first, SHORT_RUN * sizeof(tw_entity));
+            for (int k = 0; k < SHORT_RUN; k++) block->owners[terms + k] = (uint16_t)i;
+            terms += length;
+        } else if (run) {
+            for (int64_t k = run->first; k < run->first + run->count; k++)
+                total = with_term(form, total, adjacency->nodes, adjacency->edges, k);
         }
-        if (TW_UNLIKELY(isnan(total))) whole &= reduce_by_row(job, i, i + 1);
-        else store(job, verb, i, total);
+        block->totals[i] = total;
+    }
+    memset(block->nodes + terms, 0, LOOK_AHEAD * sizeof(tw_entity));
+    memset(block->edges + terms, 0, LOOK_AHEAD * sizeof(tw_entity));
+    for (int64_t k = 0; k < LOOK_AHEAD; k++) {
+        if (form.has_values) fetch_number(form.values, block->nodes[k]);
+        if (form.has_weights) fetch_number(form.weights, block->edges[k]);
+    }
+    for (int64_t k = 0; k < terms; k++) {
+        double *total = &block->totals[block->owners[k]];
+        *total = with_term(form, *total, block->nodes, block->edges, k);
+    }
+}
+
+TW_INLINE bool reduce_by_slot(const Job *job, int32_t task, Verb verb, bool has_values, bool has_weights) {
+    const Adjacency adjacency = *job->network->adjacency;
+    const Form form = {verb, has_values, has_weights, job->values, job->weights};
+    Block block;
+    bool whole = true;
+    for (int64_t first = first_of(task), end = end_of(task, job->count); first < end; first += BLOCK_NODES) {
+        int64_t count = end - first < BLOCK_NODES ? end - first : BLOCK_NODES;
+        reduce_block(&adjacency, form, job->nodes + first, count, &block);
+        for (int64_t i = 0; i < count; i++) {
+            fetch_later((const double *)job->out + first + i);
+            if (TW_UNLIKELY(isnan(block.totals[i]))) whole &= reduce_by_row(job, first + i, first + i + 1);
+            else store(job, verb, first + i, block.totals[i]);
+        }
     }
     return whole;
 }
