@@ -4,7 +4,16 @@
  * a time. Either way a cell's terms are added in one order, whatever the tiles and vectors are. */
 #include "stencil.h"
 
-enum { TILE = 1024, BYTE_TILE = 8 * TILE, MAX_SHIFTS = 64, MAX_TERMS = 8, VECTOR = 32 };
+enum {
+    TILE = 1024,
+    BYTE_TILE = 8 * TILE,
+    MAX_SHIFTS = 64,
+    MAX_TERMS = 8,
+    VECTOR = 32,
+    PIECE = 256,
+    CACHE_LINE = 64,
+    AHEAD_BYTES = 4096
+};
 
 /* What the sums are kept in. Integers of 64 bits are summed as two halves, neither of which can overflow. */
 typedef enum Lane { BYTES, INTS, LONGS, LOW_HALVES, HIGH_HALVES, DOUBLES } Lane;
@@ -114,17 +123,30 @@ TW_INLINE void add_line(Tile *t, Lane lane, int64_t shifts) {
     }
 }
 
+/* The last term lies in the one row that no earlier tile has read. Asks for the piece that comes some way after it. */
+TW_INLINE void fetch_ahead(const Stencil *s, int64_t cell, size_t width) {
+    size_t at = (size_t)cell * width + AHEAD_BYTES;
+    if (at + PIECE * width <= (size_t)s->shape->cells * width)
+        for (size_t line = 0; line < PIECE * width; line += CACHE_LINE)
+            TW_REF_PREFETCH((const char *)s->values + at + line);
+}
+
 #define AS_BIT(v) (uint8_t)((v) < 1 ? (v) : 1)
 #define AS_DOUBLE(v) (double)(v)
-#define FOUR(AS, k) AS(at[k][i]) + AS(at[(k) + 1][i]) + AS(at[(k) + 2][i]) + AS(at[(k) + 3][i])
+#define TERM(AS, k) AS(at[k][done + i])
+#define FOUR(AS, k) TERM(AS, k) + TERM(AS, (k) + 1) + TERM(AS, (k) + 2) + TERM(AS, (k) + 3)
 #define ADD_TERMS(member, S, T, AS)                                                                                    \
     const T *at[MAX_TERMS];                                                                                            \
     S *sums = t->sums.member;                                                                                          \
     for (int k = 0; k < MAX_TERMS; k++) at[k] = (const T *)s->values + t->terms[k < count ? k : 0];                    \
-    if (count == 8)                                                                                                    \
-        TW_FOR_ROWS (i, t->count) sums[i] = (S)(sums[i] + FOUR(AS, 0) + FOUR(AS, 4));                                  \
-    else if (count >= 4)                                                                                               \
-        TW_FOR_ROWS (i, t->count) sums[i] = (S)(sums[i] + FOUR(AS, 0));                                                \
+    for (int64_t done = 0; count >= 4 && done < t->count; done += PIECE) {                                             \
+        int64_t cells = least(PIECE, t->count - done);                                                                 \
+        fetch_ahead(s, t->terms[count - 1] + done, sizeof(T));                                                         \
+        if (count == 8)                                                                                                \
+            TW_FOR_ROWS (i, cells) sums[done + i] = (S)(sums[done + i] + FOUR(AS, 0) + FOUR(AS, 4));                   \
+        else                                                                                                           \
+            TW_FOR_ROWS (i, cells) sums[done + i] = (S)(sums[done + i] + FOUR(AS, 0));                                 \
+    }                                                                                                                  \
     for (int k = count / 4 * 4; k < count; k++) {                                                                      \
         const T *from = (const T *)s->values + t->terms[k];                                                            \
         TW_FOR_ROWS (i, t->count) sums[i] = (S)(sums[i] + AS(from[i]));                                                \
