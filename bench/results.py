@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from interval import Interval, ratio, trimmed_mean
+from interval import Interval, count_to_clear, ratio, trimmed_mean
 from measure import Output
 from rows import PEERS, Row, Run
 
@@ -72,6 +72,22 @@ def runs_to_decide(row: Row, rounds: Sequence[Round]) -> list[Run]:
         return []
     factor = row.target.factor
     return [row.ours, *(rival for rival, lead in leads(row, rounds).items() if factor and lead.low < 1 / factor)]
+
+
+def rounds_with(runs: Sequence[Run], rounds: Sequence[Round]) -> int:
+    return sum(all(run in outputs for run in runs) for outputs in rounds)
+
+
+def rounds_to_decide(row: Row, rounds: Sequence[Round], most: int) -> int:
+    """About how many more rounds the row needs, to have no more than `most`; 0 if it is decided."""
+    if not row.target or not (runs := runs_to_decide(row, rounds)) or (count := rounds_with(runs, rounds)) >= most:
+        return 0
+    if row.target.factor and count > 1:
+        lead = least(list(leads(row, rounds).values()))
+        ours = Interval(-math.log(lead.middle), -math.log(lead.high), -math.log(lead.low))
+        return count_to_clear(ours, count, math.log(row.target.factor), most) - count
+    ours = trimmed_mean(figures(row.ours, row.member, rounds))
+    return count_to_clear(ours, count, row.target.most or 0, most) - count
 
 
 def judge(row: Row, rounds: Sequence[Round]) -> Result:

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from measure import Output
-from results import Round, runs_to_decide
+from results import Round, rounds_to_decide, rounds_with, runs_to_decide
 from rows import FIRST_ROUNDS, Row, Run
+
+SLOW_SECONDS = 0.5  # a run that takes longer is not repeated just to be shown
 
 
 @dataclass
@@ -17,15 +19,18 @@ class Group:
     rows: list[Row]
     rounds: list[Round] = field(default_factory=list)
     seconds: float = 0
+    cost: dict[Run, float] = field(default_factory=dict)  # the seconds that each took last
 
     def first_runs(self) -> list[Run]:
-        """What is only shown beside a row never gets more than the usual rounds."""
         done = len(self.rounds)
         due = [row for row in self.rows if done < row.rounds]
-        return [run for row in due for run in (row.runs if done < FIRST_ROUNDS else (row.ours, *row.rivals))]
+        shown = [run for row in due for run in row.beside if self.cost.get(run, 0) <= SLOW_SECONDS]
+        return [*(run for row in due for run in (row.ours, *row.rivals)), *(shown if done < FIRST_ROUNDS else ())]
 
-    def further_runs(self) -> list[Run]:
-        return [run for row in self.rows for run in runs_to_decide(row, self.rounds)]
+    def seconds_to_decide(self, row: Row, most_rounds: int) -> float | None:
+        """An estimate. None if the row gets no more rounds."""
+        more = rounds_to_decide(row, self.rounds, most_rounds)
+        return more * sum(self.cost[run] for run in set(runs_to_decide(row, self.rounds))) if more else None
 
 
 def groups_of(rows: Sequence[Row]) -> list[Group]:
@@ -44,16 +49,18 @@ def play(
     seconds: float,
     clock: Callable[[], float] = time.monotonic,
 ) -> Iterator[Group]:
-    """Yields a group when it has had its first rounds, and after each further one. None starts after `seconds`."""
+    """Yields a group when it has had its first rounds, and after each set of further ones. None starts after `seconds`."""
     deadline, shuffler = clock() + seconds, random.Random(1)
 
-    def add_round(group: Group, runs: Iterable[Run]) -> float:
-        order, start = list(dict.fromkeys(runs)), clock()
+    def add_round(group: Group, runs: Iterable[Run]) -> None:
+        order, outputs = list(dict.fromkeys(runs)), {}
         shuffler.shuffle(order)
-        group.rounds.append({run: measure(run) for run in order})
-        taken = clock() - start
-        group.seconds += taken
-        return taken
+        for run in order:
+            start = clock()
+            outputs[run] = measure(run)
+            group.cost[run] = clock() - start
+            group.seconds += group.cost[run]
+        group.rounds.append(outputs)
 
     groups = groups_of(rows)
     for group in groups:
@@ -61,13 +68,20 @@ def play(
             add_round(group, runs)
         yield group
 
-    # The time that is left is shared evenly, so that a slow row cannot use up what would decide ten quick ones.
-    further_seconds = dict.fromkeys(range(len(groups)), 0.0)
-    while further_seconds and clock() < deadline:
-        index = min(further_seconds, key=further_seconds.__getitem__)
-        group = groups[index]
-        if len(group.rounds) < most_rounds and (runs := group.further_runs()):
-            further_seconds[index] += add_round(group, runs)
-            yield group
-        else:
-            del further_seconds[index]
+    # The row that looks quickest to decide goes next. What it has had counts against it, so that one which keeps
+    # looking close cannot use up the time. Its runs go by themselves, since the nearer they are the more noise cancels.
+    group_of = {row: group for group in groups for row in group.rows}
+    needs = {row: group.seconds_to_decide(row, most_rounds) for row, group in group_of.items()}
+    had = dict.fromkeys(needs, 0.0)
+    while clock() < deadline and (bids := {row: need + had[row] for row, need in needs.items() if need is not None}):
+        row = min(bids, key=bids.__getitem__)
+        group, start = group_of[row], clock()
+        runs = runs_to_decide(row, group.rounds)
+        count = rounds_with(runs, group.rounds)
+        # Each look at the verdict is a chance to be fooled, so they grow rarer.
+        for _ in range(min(max(count // 4, 1), most_rounds - count)):
+            if clock() < deadline:
+                add_round(group, runs)
+        had[row] += clock() - start
+        needs |= {each: group.seconds_to_decide(each, most_rounds) for each in group.rows}
+        yield group

@@ -316,8 +316,7 @@ SEIR_BY_DRAWS, SEIR_BY_GAPS = (replace(SEIR, program=ARRAYS, workload=f"abm-seir
 ROWS: tuple[Row, ...] = (
     move(16 * K),
     headline("one small system over 1 million", move(M)),
-    move(10 * M),
-    *costly(replace(move(100 * M), beside=())),
+    *costly(move(10 * M), replace(move(100 * M), beside=())),
     Row("move-1m-against-structs", "ns an entity", Run(TICKWORK, "move", M), runs(BARE, "move", M, "structs")),
     headline("six systems over 1 million", contest("frame-1m", "frame", M, faster(1.8))),
     headline("six systems over 10 million", contest("frame-10m", "frame", 10 * M, faster(2)), FIRST_ROUNDS),
@@ -347,8 +346,10 @@ ROWS: tuple[Row, ...] = (
     headline("a system over the 1% with a tag", SPARSE),
     SPARSE_SORTED,
     headline("a pass down a tree", without_c(contest("tree", "tree", M, faster(2)))),
-    without_c(contest("reparent", "reparent", M, faster(5), unit="ns a move", entt="sort")),
-    without_c(contest("reparent-unsorted", "reparent", M, None, unit="ns a move", entt="sort-if-needed")),
+    *costly(
+        without_c(contest("reparent", "reparent", M, faster(5), unit="ns a move", entt="sort")),
+        without_c(contest("reparent-unsorted", "reparent", M, None, unit="ns a move", entt="sort-if-needed")),
+    ),
     *(Row(name, "ns an entity", Run(TICKWORK, name, M)) for name in ("transforms-root", "transforms-leaf")),
     headline(
         "the memory of 10 million",
@@ -384,7 +385,7 @@ ROWS: tuple[Row, ...] = (
     *kept_ticks("still-keep", M),
     against_the_first("still-hash", M, "a whole hash"),
     against_the_first("still-keyframe", M, "a whole keyframe"),
-    *kept_ticks("still-lua-keep", 100 * K),
+    *costly(*kept_ticks("still-lua-keep", 100 * K)),
     against_the_first("still-lua-hash", 100 * K, "a whole hash"),
     Row(
         "rollback-10k", "ns for 8 ticks", Run(TICKWORK, "rollback", 10 * K), (), Target("1/4 frame", most=1e9 / 60 / 4)
@@ -415,10 +416,12 @@ ROWS: tuple[Row, ...] = (
     Row("lua-wolf-sheep-large", "ns a run", Run(TICKWORK, "lua-wolf-sheep", K)),
     Row("lua-schelling-small", "ns a run", Run(TICKWORK, "lua-schelling", K)),
     Row("lua-schelling-large", "ns a run", Run(TICKWORK, "lua-schelling", 8 * K)),
-    Row("network-sum", "ns an edge", NETWORK_SUM, (CSR_PRODUCT,), LEVEL),
-    Row("network-sum-2t", "ns an edge", replace(NETWORK_SUM, threads=2), (CSR_PRODUCT,), faster(1.6)),
-    against_itself("network-edit", "ns an edge", NETWORK_EDIT, NETWORK_BUILD, "a rebuild", 0.1),
-    *(ten_times(f"network-{job}", 400 * K, "ns an edge") for job in ("sum", "edit", "build")),
+    *costly(
+        Row("network-sum", "ns an edge", NETWORK_SUM, (CSR_PRODUCT,), LEVEL),
+        Row("network-sum-2t", "ns an edge", replace(NETWORK_SUM, threads=2), (CSR_PRODUCT,), faster(1.6)),
+        against_itself("network-edit", "ns an edge", NETWORK_EDIT, NETWORK_BUILD, "a rebuild", 0.1),
+        *(ten_times(f"network-{job}", 400 * K, "ns an edge") for job in ("sum", "edit", "build")),
+    ),
     against_getfield("config-read", faster(15)),
     against_getfield("config-prototype", None),
     *(ten_times(f"destroys-recorded:{module}", K, "ns a destroy") for module in ("pipes", "lua")),

@@ -54,7 +54,7 @@ class Intervals(unittest.TestCase):
 
     def test_the_interval_holds_the_true_ratio_19_times_in_20(self):
         draw = random.Random(7).lognormvariate
-        for count in (2, 3, 5, 10, 30):
+        for count in (2, 3, 5, 10, 30, 100):
             found = [ratio([(3 * draw(0, 0.2), draw(0, 0.2)) for _ in range(count)]) for _ in range(600)]
             share = sum(interval.low <= 3 <= interval.high for interval in found) / len(found)
             self.assertTrue(0.92 < share < 0.98, (count, share))
@@ -99,9 +99,19 @@ class Rounds(unittest.TestCase):
         self.assertEqual({order[0] for order in orders}, {OURS, FLECS, ENTT})
 
     def test_only_what_is_undecided_runs_again_and_only_up_to_the_cap(self):
-        mocks = Mocks({OURS: [10], FLECS: [16, 25], ENTT: [900], BARE: [1]})
+        mocks = Mocks({OURS: [10], FLECS: [16, 25], ENTT: [900], BARE: [1]}, {BARE: 0.1})
         self.assertEqual(mocks.results(ROW)["spawn"].verdict, "undecided")
         self.assertEqual(Counter(mocks.calls), {OURS: 12, FLECS: 12, ENTT: 3, BARE: 3})
+
+    def test_a_slow_run_that_is_only_shown_takes_place_once(self):
+        mocks = Mocks({OURS: [1], FLECS: [9], ENTT: [9], BARE: [2]}, {BARE: 5})
+        self.assertEqual(mocks.results(ROW)["spawn"].peers["plain C"], 2)
+        self.assertEqual(Counter(mocks.calls), {OURS: 3, FLECS: 3, ENTT: 3, BARE: 1})
+
+    def test_the_row_that_is_nearest_a_verdict_goes_first(self):
+        close, clear = (Row(name, "ns", Run("tickwork", name, 1), (), Target("34", most=34)) for name in "ab")
+        results = Mocks({close.ours: [30, 38, 34], clear.ours: [28, 32, 30]}).results(close, clear, seconds=7)
+        self.assertEqual((results["a"].rounds, results["b"].verdict), (3, "met"))
 
     def test_further_rounds_stop_once_they_decide(self):
         result = result_of([10], [21, 23, 25])
