@@ -123,6 +123,9 @@ TW_API tw_cell tw_lattice_cell_of(const tw_lattice *l, tw_entity entity);
 /* Whether a system has moved it since the last commit, so that its position columns are behind. `out` then gets what
  * they will hold. */
 TW_API bool tw_lattice_has_moved(const tw_lattice *l, tw_entity entity, tw_coordinates *out);
+/* A hint that calls about these entities are coming, such as those of the next turns. It takes up to 64, and starts to
+ * bring what the lattice knows of them into the cache. */
+TW_API void tw_lattice_prefetch(const tw_lattice *l, int64_t count, const tw_entity *entities);
 /* A cell that holds nobody, each as likely, in a time that has a fixed bound; TW_NO_CELL if all are taken. */
 TW_API tw_cell tw_lattice_random_empty(const tw_lattice *l, uint64_t bits);
 
@@ -133,7 +136,8 @@ TW_API int64_t tw_lattice_count(const tw_lattice *l, tw_table table, tw_cell cel
 /* One of them, each as likely; or null. */
 TW_API tw_entity tw_lattice_pick(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
                                  uint64_t bits);
-/* Returns how many there are, and lists them if `room` is enough: cell by cell, and in a cell by tw_entity_key. */
+/* Returns how many there are, and lists them if `room` is enough: cell by cell, and in a cell by tw_entity_key. The
+ * rest of the room may be overwritten. */
 TW_API int64_t tw_lattice_members(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
                                   int64_t room, tw_entity *out);
 /* tw_lattice_members around an entity, without itself. */

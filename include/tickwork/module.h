@@ -137,6 +137,13 @@ TW_API tw_status tw_store_followed(tw_world *w, tw_layout layout, int64_t count,
 /* Lends the entities of a watched table that have been killed since the last commit, in order, and returns how many.
  * For a system that declares the module. */
 TW_API int64_t tw_pending_deaths(const tw_world *w, tw_table table, const tw_entity **entities);
+/* Such deaths in all tables, so that a module's calls need ask only after one. It is not state. */
+typedef struct tw_death_count {
+    uint64_t count; /* ever */
+    tw_entity last;
+} tw_death_count;
+/* The world owns it, and keeps it up to date. */
+TW_API const tw_death_count *tw_count_deaths(const tw_world *w);
 
 /* ---- Inside `migrate` ---- */
 

@@ -1,6 +1,6 @@
 /* Keeps the index and the position columns in step. A system's moves change the index at once, and are stored at the
  * commit. What the columns say anew unlinks an entity first and links it later, so that two may swap single cells. */
-#include "state.h"
+#include "places.h"
 
 #include <tickwork/host.h>
 #include <tickwork/reflect.h>
@@ -24,9 +24,9 @@ bool tw_lattice_on_values(void *state, tw_table table, int64_t count, const tw_e
         if (is_new && !(number = tw_places_add(s, entities[i], table))) return false;
         Node *node = &s->nodes[number];
         if (is_new || (node->shown != UNKNOWN && node->shown != shown)) {
-            tw_places_unlink(s, number);
+            unlink_node(s, number);
             node->cell = shown;
-            enqueue(s, number);
+            make_wait(s, number);
         }
         node->shown = shown;
         node->flags &= ~(uint32_t)NO_ROW;
@@ -34,30 +34,46 @@ bool tw_lattice_on_values(void *state, tw_table table, int64_t count, const tw_e
     return true;
 }
 
+/* Takes the `moved` from `first` up to `end`, and returns how many of them have to be stored. */
+TW_INLINE int64_t list_moves(Lattice *s, size_t first, size_t end, int axes, tw_entity *entities, int32_t *values) {
+    tw_lattice_info shape = s->info;
+    if (axes == 2) shape.depth = 1;
+    Node *nodes = s->nodes;
+    int64_t count = 0;
+    for (const uint32_t *number = s->moved.items + first, *last = s->moved.items + end; number < last; number++) {
+        Node *node = &nodes[*number];
+        node->flags &= ~(uint32_t)QUEUED;
+        if (node->cell == node->shown || node->flags & NO_ROW) continue;
+        tw_coordinates at = {-1, -1, -1};
+        if (!TW_UNLIKELY((node->shown = node->cell) < 0)) at = coordinates_of(&shape, node->cell);
+        values[count * axes] = at.x;
+        values[count * axes + 1] = at.y;
+        if (axes == 3) values[count * axes + 2] = at.z;
+        entities[count++] = node->entity;
+    }
+    return count;
+}
+
 static tw_status store_moves(Lattice *s) {
     tw_entity entities[BLOCK];
-    int32_t values[3 * BLOCK + 1];
-    for (uint32_t i = 0; i < s->queued;) {
-        int64_t count = 0;
-        for (; i < s->queued && count < BLOCK; i++) {
-            Node *node = &s->nodes[s->queue[i]];
-            if (node->cell == node->shown || node->flags & NO_ROW) continue;
-            const tw_coordinates at = tw_lattice_coordinates(&s->for_host, node->shown = node->cell);
-            memcpy(values + count * s->info.axes, &at, sizeof at);
-            entities[count++] = node->entity;
-        }
-        tw_status status = tw_store_followed(s->world, s->position, count, entities, values);
-        if (status != TW_OK) return status;
+    int32_t values[3 * BLOCK];
+    tw_status status = TW_OK;
+    for (size_t first = 0; first < s->moved.count; first += BLOCK) {
+        const size_t end = s->moved.count - first < BLOCK ? s->moved.count : first + BLOCK;
+        const int64_t count = s->info.axes == 2 ? list_moves(s, first, end, 2, entities, values)
+                                                : list_moves(s, first, end, 3, entities, values);
+        if (status == TW_OK) status = tw_store_followed(s->world, s->position, count, entities, values);
     }
-    return TW_OK;
+    s->moved.count = 0;
+    return status;
 }
 
 static void place(Lattice *s, uint32_t number) {
     Node *node = &s->nodes[number];
-    if (node->flags & LINKED || node->cell == TW_NO_CELL) return;
-    tw_places_unlink(s, number);
+    if (node->cell == TW_NO_CELL) return;
+    unlink_node(s, number);
     if (node->cell != OUTSIDE && !(s->info.single && s->cells[node->cell].count)) {
-        tw_places_link(s, number);
+        link_node(s, number, node->cell);
         return;
     }
     node->flags |= MISPLACED;
@@ -96,15 +112,19 @@ tw_status tw_lattice_on_stage(void *state, tw_follow_stage stage) {
     if (stage == TW_FOLLOW_ANEW)
         for (uint32_t number = 1; number < s->node_count; number++)
             if (!tw_is_null(s->nodes[number].entity)) tw_places_drop(s, number);
-    tw_status status = stage >= TW_FOLLOW_BEFORE_COMMIT ? store_moves(s) : TW_OK;
-    if (status != TW_OK || stage == TW_FOLLOW_BEFORE_COMMIT) return status;
-    for (uint32_t i = 0; i < s->queued; i++) {
-        s->nodes[s->queue[i]].flags &= ~(uint32_t)QUEUED;
-        place(s, s->queue[i]);
+    if (stage == TW_FOLLOW_BEFORE_COMMIT) return store_moves(s);
+    for (size_t i = 0; i < s->waiting.count; i++) {
+        const uint32_t number = s->waiting.items[i];
+        s->nodes[number].flags &= ~(uint32_t)WAITING;
+        note_move(s, number);
+        if (!(s->nodes[number].flags & LINKED)) place(s, number);
     }
-    s->queued = 0;
+    s->waiting.count = 0;
+    tw_status status = stage == TW_FOLLOW_AFTER_COMMIT ? store_moves(s) : TW_OK;
+    while (s->moved.count) s->nodes[s->moved.items[--s->moved.count]].flags &= ~(uint32_t)QUEUED;
     for (int32_t i = 0; i < s->info.table_count; i++) s->deaths_heard[i] = 0;
-    return stage >= TW_FOLLOW_BEFORE_STEP ? check_whole(s) : TW_OK;
+    if (s->cells) s->for_writer.fresh_at = s->deaths->count;
+    return status == TW_OK && stage >= TW_FOLLOW_BEFORE_STEP ? check_whole(s) : status;
 }
 
 void tw_lattice_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying) {
@@ -137,8 +157,8 @@ void tw_lattice_on_moves(tw_batch *b, int64_t count, const tw_moved *moves) {
 /* A clone copies the columns, which lack the moves since the last commit. */
 void tw_lattice_on_clone(tw_batch *b, tw_entity original, tw_entity clone) {
     Lattice *s = b->context;
-    const uint32_t from = node_of(s, original);
-    if (!from || s->nodes[from].cell == s->nodes[from].shown || node_of(s, clone)) return;
+    const uint32_t from = node_of(s, clone) ? 0 : node_of(s, original);
+    if (!from || s->nodes[from].cell == s->nodes[from].shown) return;
     const uint32_t number = tw_places_add(s, clone, (tw_table){s->nodes[from].table});
     if (!number) {
         tw_fail_with(b, TW_ERR_MEMORY, "out of memory for a clone");
@@ -146,23 +166,33 @@ void tw_lattice_on_clone(tw_batch *b, tw_entity original, tw_entity clone) {
     }
     s->nodes[number].cell = s->nodes[from].cell;
     s->nodes[number].shown = s->nodes[from].shown;
-    enqueue(s, number);
 }
 
-Freshness tw_lattice_freshen(const tw_lattice *l) {
+TW_INLINE void forget(Lattice *s, tw_entity killed) {
+    const uint32_t number = node_of(s, killed);
+    if (!number) return;
+    unlink_node(s, number);
+    s->nodes[number].flags |= KILLED;
+}
+
+OUT_OF_LINE static Freshness catch_up_with_all(const tw_lattice *l) {
     if (!l || !l->state->cells) return BLIND;
     Lattice *s = l->state;
     if (!l->batch) return tw_catch_up(s->world) == TW_OK ? FRESH : BLIND;
+    if (is_fresh(&s->for_writer)) return FRESH;
     for (int32_t i = 0; i < s->info.table_count; i++) {
         const tw_entity *killed;
         const int64_t count = tw_pending_deaths(s->world, s->info.tables[i], &killed);
         if (count > s->deaths_heard[i] && !l->writes) return MAY_HOLD_DEAD;
-        while (s->deaths_heard[i] < count) {
-            uint32_t number = node_of(s, killed[s->deaths_heard[i]++]);
-            if (!number) continue;
-            tw_places_unlink(s, number);
-            s->nodes[number].flags |= KILLED;
-        }
+        while (s->deaths_heard[i] < count) forget(s, killed[s->deaths_heard[i]++]);
     }
+    if (l->writes) s->for_writer.fresh_at = s->deaths->count;
+    return FRESH;
+}
+
+Freshness tw_lattice_catch_up(const tw_lattice *l) {
+    if (!l || !l->writes || !l->state->cells || l->fresh_at + 1 != l->state->deaths->count) return catch_up_with_all(l);
+    l->state->for_writer.fresh_at++;
+    forget(l->state, l->state->deaths->last);
     return FRESH;
 }

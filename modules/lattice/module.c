@@ -138,7 +138,10 @@ tw_lattice *tw_define_lattice(tw_world *w, const tw_lattice_desc *desc) {
         REFUSE(w, TW_ERR_MEMORY, &own, "%s", "out of memory");
         return NULL;
     }
-    *s = (Lattice){.info = shape, .world = w, .for_host = {.state = s}};
+    *s = (Lattice){.info = shape, .world = w, .deaths = tw_count_deaths(w)};
+    s->for_host = (tw_lattice){.state = s, .fresh_at = NEVER_FRESH};
+    s->for_writer = (tw_lattice){.state = s, .writes = true, .fresh_at = NEVER_FRESH};
+    tw_list_steps(s);
     (void)snprintf(s->name, sizeof s->name, "%s", own.name);
     (void)snprintf(s->position_name, sizeof s->position_name, "%s", own.position ? own.position : "pos");
     s->info.name = s->name;
@@ -154,14 +157,16 @@ tw_lattice *tw_define_lattice(tw_world *w, const tw_lattice_desc *desc) {
 const tw_lattice *tw_read_lattice(tw_batch *b, const char *name) {
     const Lattice *s = tw_read_module(b, name, TW_LATTICE_KIND);
     tw_lattice *view = s ? tw_scratch(b, sizeof *view) : NULL;
-    if (view) *view = (tw_lattice){s->for_host.state, b, false};
+    if (!view) return NULL;
+    *view = (tw_lattice){s->for_host.state, b, false, NEVER_FRESH};
+    if (tw_lattice_catch_up(view) == FRESH) view->fresh_at = s->deaths->count;
     return view;
 }
 
 tw_lattice *tw_write_lattice(tw_batch *b, const char *name) {
     Lattice *s = tw_write_module(b, name, TW_LATTICE_KIND);
     if (!s) return NULL;
-    s->for_writer = (tw_lattice){s, b, true};
+    s->for_writer.batch = b;
     s->error[0] = 0; /* it is not state, so no system may see an earlier one's */
     return &s->for_writer;
 }

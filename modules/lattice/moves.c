@@ -1,5 +1,5 @@
 /* The calls that move entities. Each checks all that it was given before it changes anything. */
-#include "state.h"
+#include "places.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -22,17 +22,9 @@ TW_PRINTF(4, 5) static tw_status refuse(const tw_lattice *l, tw_status status, t
 
 const char *tw_lattice_error(const tw_lattice *l) { return l ? l->state->error : ""; }
 
-/* Gives the entity's node, or 0 for a newborn that has none yet. */
-static tw_status find_mover(const tw_lattice *l, tw_entity entity, uint32_t *node) {
-    *node = 0;
-    if (!l) return TW_ERR_INVALID;
+/* Why an entity that has no living node cannot move; TW_OK for a newborn that has none yet. */
+static tw_status check_stranger(const tw_lattice *l, tw_entity entity) {
     const Lattice *s = l->state;
-    /* The host's pointer would escape the schedule if a system used it, so it is refused in a tick. */
-    tw_status status = l->batch ? TW_OK : tw_check_whole(s->world, "move on a lattice");
-    if (status != TW_OK) return status;
-    if (tw_lattice_freshen(l) == BLIND && s->cells) return TW_ERR_MEMORY;
-    *node = node_of(s, entity);
-    if (*node && !(s->nodes[*node].flags & KILLED)) return TW_OK;
     if (tw_is_null(entity)) return refuse(l, TW_ERR_NULL, entity, "the handle is null");
     const tw_table now = tw_current_table(s->world, entity, NULL), table = now.id ? now : tw_table_of(entity);
     const bool held = holds_table(s, table);
@@ -43,22 +35,42 @@ static tw_status find_mover(const tw_lattice *l, tw_entity entity, uint32_t *nod
                   tw_table_about(s->world, table)->name);
 }
 
+/* Gives the entity's node, or 0 for a newborn that has none yet. */
+TW_INLINE tw_status find_mover(const tw_lattice *l, tw_entity entity, uint32_t *node) {
+    *node = 0;
+    if (!l) return TW_ERR_INVALID;
+    const Lattice *s = l->state;
+    if (TW_UNLIKELY(!is_fresh(l))) {
+        /* The host's pointer would escape the schedule if a system used it, so it is refused in a tick. */
+        tw_status status = l->batch ? TW_OK : tw_check_whole(s->world, "move on a lattice");
+        if (status != TW_OK) return status;
+        if (tw_lattice_catch_up(l) == BLIND && s->cells) return TW_ERR_MEMORY;
+    }
+    *node = node_of(s, entity);
+    return TW_UNLIKELY(!*node || s->nodes[*node].flags & KILLED) ? check_stranger(l, entity) : TW_OK;
+}
+
+OUT_OF_LINE static tw_status write_position(const tw_lattice *l, tw_entity entity, tw_cell cell) {
+    const Lattice *s = l->state;
+    const tw_coordinates at = tw_lattice_coordinates(l, cell);
+    return tw_ref_write(s->position_ref, 1, &entity, &at, (size_t)s->info.axes * sizeof at.x, false);
+}
+
 /* Takes a cell that the entity may have, or TW_NO_CELL. */
-static tw_status put(const tw_lattice *l, tw_entity entity, uint32_t node, tw_cell cell) {
+TW_INLINE tw_status put(const tw_lattice *l, tw_entity entity, uint32_t node, tw_cell cell) {
     Lattice *s = l->state;
     if (!node && !(node = tw_places_add(s, entity, tw_table_of(entity))))
         return refuse(l, TW_ERR_MEMORY, entity, "out of memory");
-    if (l->batch) {
-        enqueue(s, node);
-    } else {
-        const tw_coordinates at = tw_lattice_coordinates(l, cell);
-        tw_status status = tw_ref_write(s->position_ref, 1, &entity, &at, (size_t)s->info.axes * sizeof at.x, false);
+    if (TW_UNLIKELY(!l->batch)) {
+        tw_status status = write_position(l, entity, cell);
         if (status != TW_OK) return status;
         s->nodes[node].shown = cell;
+    } else if (!(s->nodes[node].flags & NO_ROW)) {
+        note_move(s, node);
     }
-    tw_places_unlink(s, node);
-    s->nodes[node].cell = cell;
-    if (cell != TW_NO_CELL) tw_places_link(s, node);
+    unlink_node(s, node);
+    if (cell == TW_NO_CELL) s->nodes[node].cell = cell;
+    else link_node(s, node, cell);
     return TW_OK;
 }
 
@@ -94,7 +106,12 @@ static tw_cell random_empty_step(const tw_lattice *l, tw_cell from, uint64_t bit
     return empty ? cells[take_below(&bits, empty)] : TW_NO_CELL;
 }
 
-tw_status tw_lattice_step_randomly(tw_lattice *l, tw_entity entity, uint64_t bits) {
+/* There are 4 or 8 steps, so each is exactly as likely. */
+TW_INLINE tw_cell inner_step(const Lattice *s, tw_cell from, uint64_t bits) {
+    return from + s->steps[(bits >> 32) * s->step_count >> 32];
+}
+
+OUT_OF_LINE static tw_status step_anywhere(tw_lattice *l, tw_entity entity, uint64_t bits) {
     uint32_t node;
     tw_status status = find_mover(l, entity, &node);
     if (status != TW_OK) return status;
@@ -102,8 +119,22 @@ tw_status tw_lattice_step_randomly(tw_lattice *l, tw_entity entity, uint64_t bit
     if (!(s->nodes[node].flags & LINKED))
         return refuse(l, TW_ERR_ABSENT, entity, "it is in no cell, so it has none to step from; move it to one first");
     const tw_cell from = s->nodes[node].cell;
-    const tw_cell to = s->info.single ? random_empty_step(l, from, bits) : tw_lattice_random_around(l, from, 1, bits);
+    const tw_cell to = has_all_steps(s, from) ? inner_step(s, from, bits)
+                       : s->info.single       ? random_empty_step(l, from, bits)
+                                              : tw_lattice_random_around(l, from, 1, bits);
     return to == TW_NO_CELL ? TW_OK : put(l, entity, node, to);
+}
+
+tw_status tw_lattice_step_randomly(tw_lattice *l, tw_entity entity, uint64_t bits) {
+    if (TW_UNLIKELY(!is_fresh(l)) && (!l || !l->writes || tw_lattice_catch_up(l) != FRESH))
+        return step_anywhere(l, entity, bits);
+    Lattice *s = l->state;
+    const uint32_t node = node_of(s, entity);
+    const tw_cell from = s->nodes[node].cell;
+    if (TW_UNLIKELY(!(s->nodes[node].flags & LINKED) || !has_all_steps(s, from))) return step_anywhere(l, entity, bits);
+    note_move(s, node);
+    relink_node(s, node, inner_step(s, from, bits));
+    return TW_OK;
 }
 
 tw_status tw_lattice_move_many(tw_lattice *l, int64_t count, const tw_entity *entities, const tw_cell *cells) {

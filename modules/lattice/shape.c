@@ -79,6 +79,18 @@ int64_t tw_lattice_around(const tw_lattice *l, tw_cell cell, int32_t radius, int
     return listing.count;
 }
 
+void tw_list_steps(Lattice *s) {
+    const tw_lattice_info *shape = &s->info;
+    if (shape->neighbourhood == TW_HEXAGONAL || shape->single || shape->depth > 1 || shape->width < 3 ||
+        shape->height < 3)
+        return;
+    const tw_cell inner = shape->width + 1;
+    s->inner_width = (uint32_t)shape->width - 2;
+    s->inner_height = (uint32_t)shape->height - 2;
+    s->step_count = (uint32_t)tw_lattice_around(&s->for_host, inner, 1, sizeof s->steps / sizeof *s->steps, s->steps);
+    for (uint32_t i = 0; i < s->step_count; i++) s->steps[i] -= inner;
+}
+
 static int32_t random_place(uint64_t *bits, int32_t at, int32_t size, bool wraps, int32_t radius) {
     Range offsets = offsets_on(at, size, wraps, radius);
     return wrapped(at + offsets.low + take_below(bits, offsets.high - offsets.low + 1), size);

@@ -8,15 +8,23 @@
 #include <tickwork/module.h>
 #include <tickwork/random.h>
 
+/* For the long way round of a call, so that its usual way saves no registers. */
+#if defined(__GNUC__)
+#define OUT_OF_LINE __attribute__((noinline))
+#else
+#define OUT_OF_LINE
+#endif
+
 #define OUTSIDE (-2) /* as a cell: coordinates that are not on the lattice */
 #define UNKNOWN (-3) /* as what the columns say of a newborn */
 
 enum {
     LINKED = 1,    /* it is in the list of its cell */
-    QUEUED = 2,    /* it is in the queue, where a freed node may stay */
-    NO_ROW = 4,    /* it waits for the commit that gives it one */
-    KILLED = 8,    /* it waits for the commit that removes it */
-    MISPLACED = 16 /* its columns are outside the lattice, or name a single cell that is taken */
+    QUEUED = 2,    /* it is among the `moved`, where a freed node may stay */
+    WAITING = 4,   /* it is among the `waiting`, likewise */
+    NO_ROW = 8,    /* it waits for the commit that gives it one */
+    KILLED = 16,   /* it waits for the commit that removes it */
+    MISPLACED = 32 /* its columns are outside the lattice, or name a single cell that is taken */
 };
 
 /* One for each entity of the lattice's tables. Node 0 is none. */
@@ -36,6 +44,12 @@ typedef struct Births {
     uint64_t key_mask; /* turns a handle into its tw_entity_key */
 } Births;
 
+/* It has room for every node. */
+typedef struct NodeList {
+    uint32_t *items;
+    size_t count;
+} NodeList;
+
 typedef struct Cell {
     uint32_t first;
     int32_t count;
@@ -44,11 +58,15 @@ typedef struct Cell {
 /* Level k counts the taken cells in each block of 64^(k + 1), which finds the nth empty one in a few scans. */
 #define LEVELS 4
 #define LEVEL_BITS 6
+#define MOST_TOP_BLOCKS 256 /* a lattice has only the levels that it needs to get down to so many */
+
+#define NEVER_FRESH ((uint64_t)1 << 63)
 
 struct tw_lattice {
     struct Lattice *state;
     tw_batch *batch; /* NULL for the host */
     bool writes;
+    uint64_t fresh_at; /* the index needs no freshening while the world's count of deaths is this */
 };
 
 typedef struct Lattice {
@@ -57,17 +75,24 @@ typedef struct Lattice {
     tw_layout position;
     tw_ref position_ref;
 
-    Cell *cells; /* NULL if it has no tables */
+    Cell *cells;          /* NULL if it has no tables */
+    tw_entity *occupants; /* by cell, if they are single; null where it is empty */
     int32_t *taken[LEVELS];
-    int32_t taken_cells;
+    int32_t levels, taken_cells;
+
+    /* On a flat lattice of squares that are not single: the cells that are on no border, and the steps from one. */
+    uint32_t inner_width, inner_height, step_count;
+    int32_t steps[8];
 
     Node *nodes;
-    uint32_t *queue; /* those whose cell and columns may differ, or that are yet to be linked */
-    uint32_t node_count, node_room, first_free, queued;
+    NodeList moved;   /* by a system, so that their columns may be behind */
+    NodeList waiting; /* for a row, or to be linked */
+    uint32_t node_count, node_room, first_free;
     int64_t misplaced;
     Births *births; /* by table id */
     size_t births_room;
-    int64_t *deaths_heard; /* for each of info.tables: how many of tw_pending_deaths are unlinked */
+    const tw_death_count *deaths;
+    int64_t *deaths_heard; /* for each of info.tables: how many of tw_pending_deaths are known to be unlinked */
 
     tw_lattice for_host, for_writer;
     char name[TW_MAX_NAME + 1], cell_table_name[TW_MAX_NAME + 1], position_name[TW_MAX_NAME + 1];
@@ -88,8 +113,9 @@ TW_INLINE int32_t take_below(uint64_t *bits, int32_t bound) {
 TW_INLINE bool is_cell(const tw_lattice_info *shape, tw_cell cell) { return (uint32_t)cell < (uint32_t)shape->cells; }
 
 TW_INLINE tw_coordinates coordinates_of(const tw_lattice_info *shape, tw_cell cell) {
-    int32_t line = cell / shape->width, z = shape->depth > 1 ? line / shape->height : 0;
-    return (tw_coordinates){cell % shape->width, line - z * shape->height, z};
+    const int32_t line = (int32_t)((uint32_t)cell / (uint32_t)shape->width);
+    const int32_t z = shape->depth > 1 ? line / shape->height : 0;
+    return (tw_coordinates){cell - line * shape->width, line - z * shape->height, z};
 }
 
 typedef struct Range {
@@ -108,6 +134,18 @@ TW_INLINE int32_t wrapped(int32_t at, int32_t size) { return at < 0 ? at + size 
 /* The offsets in x of the hexagons within `radius` in the row `away` rows from that of `centre`. */
 Range tw_hexagon_offsets(const tw_lattice_info *shape, tw_coordinates centre, int32_t radius, int32_t away);
 
+/* Whether the cells within the radius are a whole square, which meets no end of the lattice. */
+TW_INLINE bool is_square(const tw_lattice_info *shape, tw_coordinates at, int32_t radius) {
+    return shape->neighbourhood == TW_MOORE && shape->depth == 1 && at.x >= radius && shape->width - at.x > radius &&
+           at.y >= radius && shape->height - at.y > radius;
+}
+
+TW_INLINE void visit_square(int64_t width, tw_cell cell, int32_t radius, void (*visit)(void *, tw_cell),
+                            void *context) {
+    for (int64_t dy = -radius; dy <= radius; dy++)
+        for (int64_t dx = -radius; dx <= radius; dx++) visit(context, (tw_cell)(cell + dy * width + dx));
+}
+
 /* Calls `visit` once for each cell within the radius, the centre too. */
 TW_INLINE void visit_area(const tw_lattice_info *shape, tw_cell cell, int32_t radius, void (*visit)(void *, tw_cell),
                           void *context) {
@@ -117,6 +155,10 @@ TW_INLINE void visit_area(const tw_lattice_info *shape, tw_cell cell, int32_t ra
         return;
     }
     const tw_coordinates at = coordinates_of(shape, cell);
+    if (is_square(shape, at, radius)) {
+        visit_square(shape->width, cell, radius, visit, context);
+        return;
+    }
     const Range zs = offsets_on(at.z, shape->depth, shape->wrap_z, radius);
     const Range ys = offsets_on(at.y, shape->height, shape->wrap_y, radius);
     for (int32_t dz = zs.low; dz <= zs.high; dz++) {
@@ -134,14 +176,28 @@ TW_INLINE void visit_area(const tw_lattice_info *shape, tw_cell cell, int32_t ra
     }
 }
 
+/* Fills in `steps`. */
+void tw_list_steps(Lattice *s);
+
+TW_INLINE bool has_all_steps(const Lattice *s, tw_cell cell) {
+    const tw_lattice_info *shape = &s->info;
+    const uint32_t x = (uint32_t)cell % (uint32_t)shape->width, y = (uint32_t)cell / (uint32_t)shape->width;
+    return x - 1 < s->inner_width && y - 1 < s->inner_height;
+}
+
 /* ---- places.c ---- */
+
+/* That of whichever entity has the handle's slot, or 0. */
+TW_INLINE uint32_t node_in_slot(const Lattice *s, tw_entity entity) {
+    const uint32_t table = tw_table_of(entity).id;
+    if (TW_UNLIKELY(table >= s->births_room || tw_slot_of(entity) >= s->births[table].room)) return 0;
+    return s->births[table].by_slot[tw_slot_of(entity)];
+}
 
 /* 0 if the entity has none. */
 TW_INLINE uint32_t node_of(const Lattice *s, tw_entity entity) {
-    const uint32_t table = tw_table_of(entity).id;
-    if (table >= s->births_room || tw_slot_of(entity) >= s->births[table].room) return 0;
-    const uint32_t node = s->births[table].by_slot[tw_slot_of(entity)];
-    return tw_same(s->nodes[node].entity, entity) ? node : 0;
+    const uint32_t node = node_in_slot(s, entity);
+    return TW_UNLIKELY(!tw_same(s->nodes[node].entity, entity)) ? 0 : node;
 }
 
 TW_INLINE uint64_t key_of(const Lattice *s, tw_entity entity) {
@@ -154,21 +210,12 @@ TW_INLINE bool holds_table(const Lattice *s, tw_table table) {
     return false;
 }
 
-TW_INLINE void enqueue(Lattice *s, uint32_t node) {
-    if (!(s->nodes[node].flags & QUEUED)) s->queue[s->queued++] = node;
-    s->nodes[node].flags |= QUEUED;
-}
-
 /* These two make and free the memory of the index. */
 bool tw_places_start(Lattice *s);
 void tw_places_free(Lattice *s);
-/* A node that is nowhere and has no row, for an entity that has none. 0 if memory runs out. */
+/* A node that is nowhere and waits for a row, for an entity that has none. 0 if memory runs out. */
 uint32_t tw_places_add(Lattice *s, tw_entity entity, tw_table table);
 void tw_places_drop(Lattice *s, uint32_t node);
-/* Puts an unlinked node in the list of its cell. */
-void tw_places_link(Lattice *s, uint32_t node);
-/* Takes it out, if it is there, and makes it not misplaced. It keeps its `cell`. */
-void tw_places_unlink(Lattice *s, uint32_t node);
 /* The empty cell that has `rank` empty ones before it. */
 tw_cell tw_places_empty_cell(const Lattice *s, int32_t rank);
 
@@ -183,6 +230,10 @@ void tw_lattice_on_clone(tw_batch *b, tw_entity original, tw_entity clone);
 /* Begins every call about entities. BLIND: there is no index to ask. MAY_HOLD_DEAD: a system that may not change the
  * index has to pass over those that were killed since the last commit. */
 typedef enum Freshness { FRESH, MAY_HOLD_DEAD, BLIND } Freshness;
-Freshness tw_lattice_freshen(const tw_lattice *l);
+Freshness tw_lattice_catch_up(const tw_lattice *l);
+TW_INLINE bool is_fresh(const tw_lattice *l) { return l && l->fresh_at == l->state->deaths->count; }
+TW_INLINE Freshness tw_lattice_freshen(const tw_lattice *l) {
+    return TW_UNLIKELY(!is_fresh(l)) ? tw_lattice_catch_up(l) : FRESH;
+}
 
 #endif

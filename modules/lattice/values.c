@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define MOST_LISTED_RADIUS 3
+#define MOST_LISTED (7 * 7 * 7)
 #define LIMBS 3
 #define LIMB_BITS 31 /* so that 2^31 parts fit an int64_t */
 
@@ -53,22 +55,42 @@ static int64_t integer_of(Reading *r, Value value) {
     }
 }
 
+TW_INLINE bool is_equal(const Reading *r, size_t size, tw_entity entity) {
+    Value value;
+    switch (size) {
+    case 1: return tw_ref_get(r->field, entity, &value.u8) == TW_OK && value.u8 == r->wanted.u8;
+    case 2: return tw_ref_get(r->field, entity, &value.u16) == TW_OK && value.u16 == r->wanted.u16;
+    case 4:
+        return tw_ref_get(r->field, entity, &value.u32) == TW_OK &&
+               (r->type == TW_F32 ? value.f32 == r->wanted.f32 : value.u32 == r->wanted.u32);
+    default:
+        return tw_ref_get(r->field, entity, &value.u64) == TW_OK &&
+               (r->type == TW_F64 ? value.f64 == r->wanted.f64 : value.u64 == r->wanted.u64);
+    }
+}
+
 static inline void count_equal(void *context, tw_cell cell) {
     Reading *r = context;
-    Value value;
-    EACH_WANTED(node, &r->look, cell) {
-        if (!read_value(r, node->entity, &value)) continue;
-        r->count +=
-            is_float(r->type) ? float_of(r->type, value) == float_of(r->type, r->wanted) : value.u64 == r->wanted.u64;
-    }
+    EACH_WANTED(node, &r->look, cell) r->count += is_equal(r, r->size, node->entity);
 }
 
 int64_t tw_lattice_count_equal(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
                                tw_ref field, tw_type type, const void *value) {
     Reading r = {.look = begin_look(l, table, except), .field = field, .type = type, .size = tw_type_size(type)};
     memcpy(&r.wanted, value, r.size);
-    look_around(&r.look, cell, radius, count_equal);
-    return r.count;
+    if (!r.look.state || !r.look.state->occupants || radius > MOST_LISTED_RADIUS) {
+        look_around(&r.look, cell, radius, count_equal);
+        return r.count;
+    }
+    /* Listing single cells spares a branch on whether each is taken. */
+    tw_entity near[MOST_LISTED];
+    const int64_t listed = tw_lattice_members(l, table, cell, radius, except, MOST_LISTED, near);
+    int64_t count = 0;
+    if (r.size == 1)
+        for (int64_t i = 0; i < listed; i++) count += is_equal(&r, 1, near[i]);
+    else
+        for (int64_t i = 0; i < listed; i++) count += is_equal(&r, r.size, near[i]);
+    return count;
 }
 
 static void survey_integers(void *context, tw_cell cell) {

@@ -235,7 +235,9 @@ static bool sees_pending(const System *system, const Table *table) {
 
 bool tw_batch_alive(tw_batch *b, tw_entity entity) {
     const Call *call = call_of(b);
-    Table *table = table_now(call->runner->world, entity);
+    tw_row row;
+    Table *own = locate(call->runner->world, entity, &row);
+    Table *table = own ? own : table_by_id(call->runner->world, tw_table_of(entity).id);
     if (!table || !table->handles) return false;
     if (UNLIKELY(!sees_pending(call->job->system, table))) {
         if (has_ended(table->world, entity)) return false;
@@ -244,6 +246,5 @@ bool tw_batch_alive(tw_batch *b, tw_entity entity) {
                  table->info.name);
         return false;
     }
-    tw_row row = row_of(table, entity);
-    return row == TW_NO_ROW ? newborn_index_of(table, entity) >= 0 : !bit_get(table->pending.deaths.items, row);
+    return own ? !bit_get(table->pending.deaths.items, row) : newborn_index_of(table, entity) >= 0;
 }

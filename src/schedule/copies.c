@@ -54,7 +54,7 @@ static const Use *use_for_clone(Call *call, tw_entity entity, tw_row *row) {
     return NULL;
 }
 
-static bool copy_cell(Call *call, Call *rows, Column *column, tw_row row) {
+static NOINLINE bool copy_cell(Call *call, Call *rows, Column *column, tw_row row) {
     if (column == column->table->schema.random_key) return true; /* or the two would draw the same numbers */
     Column *presence = column->field ? column->presence : column;
     if (presence && !tw_call_has(call, presence, row)) return true;
@@ -70,6 +70,28 @@ static bool copy_cell(Call *call, Call *rows, Column *column, tw_row row) {
     return false;
 }
 
+/* The usual case: a draft that is filled up to the new row, and has room. */
+TW_INLINE bool append_cell(DraftColumn *cells, int64_t index, const Column *column, tw_row row) {
+    const size_t width = column->width, at = (size_t)index * width;
+    if (UNLIKELY(cells->filled != index || at + width > (size_t)cells->bytes.capacity)) return false;
+    cells->filled++;
+    copy_value(cells->bytes.items + at, column->data + (size_t)row * width, width);
+    return true;
+}
+
+static void copy_row(Call *call, Call *rows, tw_row row) {
+    const Table *table = rows->target;
+    const Schema *schema = &table->schema;
+    const int64_t index = rows->view.first;
+    const bool is_plain = !(schema->has_optional | schema->has_lists | schema->has_enums) && !schema->random_key &&
+                          !call->runner->loans.count;
+    Column *column = table->columns.items, *end = column + table->columns.count;
+    if (is_plain && rows->draft->columns.count)
+        for (DraftColumn *cells = rows->draft->columns.items; column < end && append_cell(cells++, index, column, row);)
+            column++;
+    while (column < end && copy_cell(call, rows, column, row)) column++;
+}
+
 tw_batch *tw_batch_clone(tw_batch *b, tw_entity entity) {
     Call *call = call_of(b);
     tw_row row;
@@ -80,7 +102,6 @@ tw_batch *tw_batch_clone(tw_batch *b, tw_entity entity) {
     if (!rows->view.count) return &rows->batch;
     Clone clone = {entity, is_row_system(call) ? TW_NULL : use->table->pending.newborn_handles.items[rows->view.first]};
     if (!VEC_PUSH(&call->runner->world->memory, &channel->clones, clone)) tw_raise_no_memory(&rows->batch);
-    EACH (Column, column, &use->table->columns)
-        if (!copy_cell(call, rows, column, row)) break;
+    copy_row(call, rows, row);
     return &rows->batch;
 }

@@ -107,12 +107,15 @@ static tw_status fold_clones(Table *table, Channel *channel) {
     return TW_OK;
 }
 
-static tw_status tell_clones(Table *table, const Channel *channel) {
+/* Of those that have not been destroyed since. */
+static tw_status tell_clones(Table *table, Channel *channel) {
     tw_world *w = table->world;
+    if (!w->tell_clones) return TW_OK;
+    int64_t count = 0;
     EACH (const Clone, clone, &channel->clones)
-        if (w->tell_clone && newborn_index_of(table, clone->copy) >= 0)
-            TRY(w->tell_clone(w, clone->original, clone->copy));
-    return TW_OK;
+        if (!table->pending.cancelled || newborn_index_of(table, clone->copy) >= 0)
+            channel->clones.items[count++] = *clone;
+    return count ? w->tell_clones(w, count, channel->clones.items) : TW_OK;
 }
 
 static bool fold_moves(tw_world *w, const Channel *channel) {

@@ -4,6 +4,7 @@
 #include "store/host.h"
 
 #define BLOCK_BYTES 4096
+#define MOST_AT_ONCE 256
 
 static uint64_t version_of(const Module *module) {
     uint64_t version = 0;
@@ -33,20 +34,26 @@ tw_status tw_begin_module_following(tw_world *w, Module *module) {
 
 /* Those of `entities` that are still in the table, or with NULL all of its rows. */
 static bool tell_values(const Module *module, const Binding *binding, const EntityList *entities) {
-    enum { MOST = 256 };
     const Table *table = binding->table;
     const size_t stride = binding->layout->stride;
-    const int64_t total = entities ? entities->count : table->count, room = MIN(MOST, BLOCK_BYTES / (int64_t)stride);
-    tw_entity found[MOST];
+    const int64_t total = entities ? entities->count : table->count,
+                  room = MIN(MOST_AT_ONCE, BLOCK_BYTES / (int64_t)stride);
+    tw_entity found[MOST_AT_ONCE];
     uint64_t values[BLOCK_BYTES / sizeof(uint64_t)];
-    for (int64_t i = 0, count; i < total;) {
-        for (count = 0; i < total && count < room; i++) {
-            tw_row row = entities ? row_of(table, entities->items[i]) : (tw_row)i;
-            if (row == TW_NO_ROW) continue;
-            EACH (const Part, part, &binding->parts)
-                copy_value((char *)values + (size_t)count * stride + part->offset, cell_of(part->column, row),
-                           part->width);
-            found[count++] = handles_of(table)[row];
+    for (int64_t first = 0; first < total; first += room) {
+        tw_row rows[MOST_AT_ONCE];
+        const int64_t asked = MIN(total - first, room);
+        int64_t count = 0;
+        if (entities) tw_find_rows(table, entities->items + first, asked, rows);
+        for (int64_t i = 0; i < asked; i++) {
+            const tw_row row = entities ? rows[i] : (tw_row)(first + i);
+            if (row != TW_NO_ROW) rows[count] = row, found[count++] = handles_of(table)[row];
+        }
+        EACH (const Part, part, &binding->parts) {
+            const char *cells = part->column->data;
+            char *value = (char *)values + part->offset;
+            WITH_WIDTH(part->width, for (int64_t i = 0; i < count; i++)
+                                        memcpy(value + (size_t)i * stride, cells + (size_t)rows[i] * W, W));
         }
         if (count && !module->desc.on_values(module->desc.state, table->info.table, count, found, values)) return false;
     }
@@ -100,24 +107,58 @@ tw_status tw_catch_up(tw_world *w) {
     return behind && !w->busy ? tw_update_following(w, TW_FOLLOW_BETWEEN_TICKS) : TW_OK;
 }
 
+/* Observers hear of each row as it is written. */
+static tw_status store_observed(const Binding *binding, const tw_row *rows, int64_t count, const char *values) {
+    for (int64_t i = 0; i < count; i++, values += binding->layout->stride) {
+        EACH (const Part, part, &binding->parts) store_cell(part->column, rows[i], values + part->offset);
+        tw_status status = tw_observe_changes(binding->table, rows[i], rows[i] + 1);
+        if (status != TW_OK) return tw_no_room(&binding->table->world->last, binding->table, status);
+    }
+    return TW_OK;
+}
+
+static tw_status store_rows(const Binding *binding, const tw_row *rows, int64_t count, const char *values) {
+    const size_t stride = binding->layout->stride;
+    EACH (const Part, part, &binding->parts) part->column->version++;
+    if (binding->table->followers.observers.count) return store_observed(binding, rows, count, values);
+    EACH (const Part, part, &binding->parts) {
+        will_change_rows(part->column, rows, count);
+        char *cells = part->column->data;
+        const char *value = values + part->offset;
+        WITH_WIDTH(part->width, for (int64_t i = 0; i < count; i++)
+                                    memcpy(cells + (size_t)rows[i] * W, value + (size_t)i * stride, W));
+    }
+    return TW_OK;
+}
+
+/* The rows of as many of the first entities as were born in the table and are still there. Returns how many. */
+static int64_t find_natives(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows) {
+    const uint64_t *records = records_of(table), slots = (uint64_t)slots_of(table);
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t slot = own_slot(table->identity.first_handle, entities[i]);
+        if (UNLIKELY(slot >= slots || (records[slot] ^ entities[i].bits) >> 32)) return i;
+        rows[i] = (tw_row)(uint32_t)records[slot];
+    }
+    return count;
+}
+
 tw_status tw_store_followed(tw_world *w, tw_layout layout, int64_t count, const tw_entity *entities,
                             const void *values) {
     Layout *own;
     TRY(tw_host_layout(w, layout, &own));
-    for (int64_t i = 0; i < count; i++) {
-        tw_row row;
-        Table *table = locate(w, entities[i], &row);
+    for (int64_t i = 0, run; i < count; i += run) {
+        tw_row rows[MOST_AT_ONCE];
+        const Table *table = locate(w, entities[i], &rows[0]);
         const Binding *binding = table ? binding_of(own, table) : NULL;
+        run = 1;
         if (!binding || binding->missing) continue;
-        EACH (const Part, part, &binding->parts) {
-            store_cell(part->column, row, (const char *)values + (size_t)i * own->stride + part->offset);
-            part->column->version++;
-        }
-        tw_status status = table->followers.observers.count ? tw_observe_changes(table, row, row + 1) : TW_OK;
-        if (status != TW_OK) return tw_no_room(&w->last, table, status);
+        run += find_natives(table, entities + i + 1, MIN(count - i, MOST_AT_ONCE) - 1, rows + 1);
+        TRY(store_rows(binding, rows, run, (const char *)values + (size_t)i * own->stride));
     }
     return TW_OK;
 }
+
+const tw_death_count *tw_count_deaths(const tw_world *w) { return w ? &w->listed_deaths : NULL; }
 
 int64_t tw_pending_deaths(const tw_world *w, tw_table table, const tw_entity **entities) {
     const Table *own = table_by_id(w, table.id);

@@ -66,19 +66,21 @@ static tw_status tell_deaths(tw_world *w) {
     return status;
 }
 
-/* Some moves, or if there are none a clone, for one module. */
+/* Some moves, or else some clones, for one module. */
 typedef struct Event {
     const tw_module_desc *module;
     int64_t count;
     const tw_moved *moves;
-    tw_entity original, clone;
+    const Clone *clones;
 } Event;
 
 static void call_on_event(tw_batch *b) {
     const Event *event = b->context;
     b->context = event->module->state;
-    if (event->count) event->module->on_moves(b, event->count, event->moves);
-    else event->module->on_clone(b, event->original, event->clone);
+    if (event->moves) event->module->on_moves(b, event->count, event->moves);
+    const Schedule *schedule = call_of(b)->runner->world->schedule;
+    for (int64_t i = 0; event->clones && i < event->count && !has_failure(schedule); i++)
+        event->module->on_clone(b, event->clones[i].original, event->clones[i].copy);
 }
 
 static tw_status tell_event(tw_world *w, Event event) {
@@ -87,7 +89,7 @@ static tw_status tell_event(tw_world *w, Event event) {
     set_busy(w);
     EACH (Module *, module, &w->schedule->modules) {
         event.module = &(*module)->desc;
-        if (event.count ? !event.module->on_moves : !event.module->on_clone) continue;
+        if (event.moves ? !event.module->on_moves : !event.module->on_clone) continue;
         System caller = (*module)->caller;
         caller.desc.run = call_on_event;
         caller.desc.context = &event;
@@ -122,8 +124,8 @@ tw_status tw_tell_tick_end(tw_world *w, const Module *module) {
     return tw_take_failure(w);
 }
 
-static tw_status tell_clone(tw_world *w, tw_entity original, tw_entity clone) {
-    return tell_event(w, (Event){.original = original, .clone = clone});
+static tw_status tell_clones(tw_world *w, int64_t count, const Clone *clones) {
+    return tell_event(w, (Event){.count = count, .clones = clones});
 }
 
 void tw_refresh_module(tw_world *w, Module *module) {
@@ -232,7 +234,7 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
     w->tell_deaths = tell_deaths;
     if (desc->on_stage) w->has_following = w->follow_anew = true;
     if (desc->on_moves) w->tell_moves = tell_moves;
-    if (desc->on_clone) w->tell_clone = tell_clone;
+    if (desc->on_clone) w->tell_clones = tell_clones;
     tw_update_watches(w);
     w->replan = true;
     return TW_OK;

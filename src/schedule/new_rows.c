@@ -33,7 +33,33 @@ static Call *batch_for(Call *call, Table *table) {
     return NULL;
 }
 
-Call *tw_open_rows(Call *call, const Use *use, const Template *from, int64_t count) {
+/* The usual birth of a table system: one more row, in a free slot of a table that grows. Nothing moves in memory, so
+ * refs stay open. NULL, with nothing done, in any other case. */
+TW_INLINE Call *reopen_for_one(Call *call, Table *table) {
+    const Runner *runner = call->runner;
+    Pending *pending = &table->pending;
+    EntityList *handles = &pending->newborn_handles;
+    Column *free = table->identity.free;
+    if (!free->count || handles->count >= MIN(handles->capacity, TW_MAX_ROWS) || table->info.when_full != TW_GROW ||
+        runner->world->info.checked)
+        return NULL;
+    for (int64_t i = 0; i < runner->new_rows.count; i++) {
+        Call *rows = runner->new_rows.items[i];
+        if (rows->target != table || rows->draft != &pending->newborn) continue;
+        if (UNLIKELY(pending->unrecorded)) tw_record_newborn(table);
+        const int64_t index = handles->count++;
+        const tw_entity entity = handles->items[index] = free_handles_of(table)[--free->count];
+        pending->newborn.count++;
+        rows->keys = NULL;
+        rows->view.first = index;
+        rows->view.count = rows->batch.count = rows->asked = 1;
+        set_record(table, entity, 0, (uint32_t)index);
+        return rows;
+    }
+    return NULL;
+}
+
+static NOINLINE Call *open_rows(Call *call, const Use *use, const Template *from, int64_t count) {
     Table *table = use->table;
     bool at_once = use->info.access != TW_EMITS && !is_row_system(call);
     if (at_once) tw_close_batch_refs(call->runner);
@@ -59,6 +85,11 @@ Call *tw_open_rows(Call *call, const Use *use, const Template *from, int64_t cou
     tw_raise_error(&rows->batch, &error);
     rows->draft = NULL;
     return NULL;
+}
+
+Call *tw_open_rows(Call *call, const Use *use, const Template *from, int64_t count) {
+    Call *rows = count == 1 && !from && use->info.access != TW_EMITS ? reopen_for_one(call, use->table) : NULL;
+    return rows ? rows : open_rows(call, use, from, count);
 }
 
 tw_batch *tw_batch_new_rows(tw_batch *b, tw_name name, tw_access access, int64_t count) {

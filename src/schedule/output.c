@@ -257,7 +257,7 @@ static int64_t destroy_now(Call *call, Table *table, int64_t count, const tw_ent
     return kills;
 }
 
-static int64_t destroy_all(Call *call, int64_t count, const tw_entity *entities) {
+static NOINLINE int64_t destroy_all(Call *call, int64_t count, const tw_entity *entities) {
     int64_t kills = 0;
     for (int64_t i = 0, end; i < count; i = end) {
         uint32_t id = table_id_now(call, entities[i]);
@@ -276,7 +276,13 @@ static int64_t destroy_all(Call *call, int64_t count, const tw_entity *entities)
     return kills;
 }
 
-bool tw_batch_destroy(tw_batch *b, tw_entity entity) { return destroy_all(call_of(b), 1, &entity) > 0; }
+bool tw_batch_destroy(tw_batch *b, tw_entity entity) {
+    Call *call = call_of(b);
+    tw_row row;
+    Table *table = is_row_system(call) ? NULL : locate(call->runner->world, entity, &row);
+    if (table && declared_use(call->job->system, TW_DESTROYS, table, -1)) return killed(call, kill_row(table, row));
+    return destroy_all(call, 1, &entity) > 0;
+}
 
 void tw_batch_destroy_many(tw_batch *b, int64_t count, const tw_entity *entities) {
     if (check_list(b, count, entities)) destroy_all(call_of(b), count, entities);

@@ -24,6 +24,16 @@ bool tw_rule_view(tw_batch *b, tw_table id, tw_table_view *out) {
     return table != NULL;
 }
 
+tw_entity tw_rule_born(tw_batch *b, tw_table_view *view) {
+    const Call *rows = (Call *)b;
+    const Table *table = rows->target;
+    if (!is_rule(b) || !rows->draft || rows->draft != &table->pending.newborn || !rows->view.count) return TW_NULL;
+    view->records = records_of(table);
+    view->slots = slots_of(table);
+    view->deaths = table->pending.death_count + table->pending.cancelled;
+    return table->pending.newborn_handles.items[rows->view.first];
+}
+
 void *tw_rule_newborn_cell(tw_batch *b, tw_entity entity, int32_t index, bool to_write) {
     const Call *call = call_of(b);
     Table *table = is_rule(b) ? table_by_id(call->runner->world, tw_table_of(entity).id) : NULL;

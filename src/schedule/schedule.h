@@ -64,10 +64,6 @@ TW_INLINE uint64_t slot_key(uint64_t name_hash, tw_access access, tw_type type) 
     return grant_key(name_hash, access) + type;
 }
 
-typedef struct Clone {
-    tw_entity original, copy; /* a row system's copy has no handle until the fold */
-} Clone;
-
 /* What one part of a job buffered for one use. A row is its number, ~index for a newborn, or GONE. */
 typedef struct Channel {
     RowList rows;

@@ -28,7 +28,7 @@ static const void **copy_row(const Table *table, tw_row row, Arena *arena) {
 
 /* Modules copy what they hold of the original once the clone exists, so the original has to outlive the spawn. */
 static tw_status check_room(Table *table, tw_row row) {
-    if (!table->world->tell_clone || !table->schema.evict_by || table->count < table->info.capacity) return TW_OK;
+    if (!table->world->tell_clones || !table->schema.evict_by || table->count < table->info.capacity) return TW_OK;
     TRY(tw_evict(table, 1));
     bool is_victim = bit_get(table->pending.deaths.items, row);
     table->info.evicted--;
@@ -41,7 +41,7 @@ static tw_status check_room(Table *table, tw_row row) {
 
 static tw_status tell_modules(tw_world *w, tw_entity original, tw_entity clone) {
     tw_status status = tw_alive(w, original)
-                           ? w->tell_clone(w, original, clone)
+                           ? w->tell_clones(w, 1, &(Clone){original, clone})
                            : FAIL(w, TW_ERR_FAILED, "the eviction for a clone took its original along");
     if (status != TW_OK) tw_fail_world(w);
     return status;
@@ -60,7 +60,7 @@ tw_status tw_clone(tw_world *w, tw_entity entity, tw_entity *out) {
     tw_status status = columns ? tw_add_rows(w, table->info.table, 1, columns, &clone)
                                : tw_out_of_memory(w, "cloning an entity of", table->info.name);
     tw_arena_free(&w->memory, &arena);
-    if (status == TW_OK && w->tell_clone) status = tell_modules(w, entity, clone);
+    if (status == TW_OK && w->tell_clones) status = tell_modules(w, entity, clone);
     if (out) *out = clone;
     return status;
 }

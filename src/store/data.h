@@ -18,6 +18,7 @@
 #include "base/value.h"
 
 #include <tickwork/host.h>
+#include <tickwork/module.h>
 #include <tickwork/ref.h>
 #include <tickwork/reflect.h>
 
@@ -280,6 +281,10 @@ typedef struct Move {
     Table *from, *to; /* the commit finds `from` */
 } Move;
 
+typedef struct Clone {
+    tw_entity original, copy; /* a row system's copy has no handle until the fold */
+} Clone;
+
 /* Recordings hold these numbers, and number kinds of their own from 6 to 15. */
 typedef enum ChangeKind {
     ROWS_ADDED = 1,
@@ -374,12 +379,13 @@ struct tw_world {
     /* For modules that follow fields: whether there is any, has any to hear, and must start again. */
     bool has_following, has_noted, follow_anew;
     int64_t followed_rewinds;
+    tw_death_count listed_deaths; /* all that were ever put in a table's `dying` */
     /* Tells modules of the tables' `dying` until none is left. Set once a module watches a table. */
     tw_status (*tell_deaths)(tw_world *w);
-    /* Tells modules of `moves`, once those have been made; and of a clone, once it has its handle. Either may be NULL.
+    /* Tells modules of `moves`, once those have been made; and of clones, once they have handles. Either may be NULL.
      */
     tw_status (*tell_moves)(tw_world *w);
-    tw_status (*tell_clone)(tw_world *w, tw_entity original, tw_entity clone);
+    tw_status (*tell_clones)(tw_world *w, int64_t count, const Clone *clones);
 
     Lock error_lock;
     Error sticky, last;

@@ -31,8 +31,7 @@ Kill tw_kill(Table *table, tw_entity entity) {
     tw_row row = row_of(table, entity);
     if (LIKELY(row != TW_NO_ROW)) return kill_row(table, row);
     if (newborn_index_of(table, entity) < 0) return ALREADY_GONE;
-    if (table->followers.lists_deaths && !VEC_PUSH(&table->world->memory, &table->pending.dying, entity))
-        return KILL_NO_MEMORY;
+    if (table->followers.lists_deaths && !list_death(table, entity)) return KILL_NO_MEMORY;
     set_record(table, entity, 0, NOWHERE);
     table->pending.cancelled++;
     return KILLED;

@@ -3,11 +3,6 @@
 
 #include "base/zero.h"
 
-/* The slot of a handle that was issued after `first_handle`. For one that was born elsewhere it is beyond any slot. */
-TW_INLINE uint64_t own_slot(uint64_t first_handle, tw_entity entity) {
-    return (entity.bits ^ first_handle) & ~GENERATION_BITS;
-}
-
 void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows) {
     const uint64_t *records = table->handles ? records_of(table) : NULL;
     const uint64_t slots = table->handles ? (uint64_t)slots_of(table) : 0, first_handle = table->identity.first_handle;

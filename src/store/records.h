@@ -27,6 +27,11 @@ TW_INLINE uint64_t make_record(tw_entity entity, uint32_t table, uint32_t row) {
     return (uint64_t)table << TABLE_SHIFT | (entity.bits & GENERATION_BITS) | row;
 }
 
+/* The slot of a handle that was issued after `first_handle`. For one that was born elsewhere it is beyond any slot. */
+TW_INLINE uint64_t own_slot(uint64_t first_handle, tw_entity entity) {
+    return (entity.bits ^ first_handle) & ~GENERATION_BITS;
+}
+
 /* The record of any handle's slot, or NULL if there is no such slot. */
 TW_INLINE const uint64_t *record_of(const tw_world *w, tw_entity entity) {
     const Table *home = table_by_id(w, tw_table_of(entity).id);

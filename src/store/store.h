@@ -172,12 +172,19 @@ TW_INLINE bool mark_for_removal(Table *table, tw_row row) {
     return true;
 }
 
+TW_INLINE bool list_death(Table *table, tw_entity entity) {
+    if (!VEC_PUSH(&table->world->memory, &table->pending.dying, entity)) return false;
+    table->world->listed_deaths.count++;
+    table->world->listed_deaths.last = entity;
+    return true;
+}
+
 typedef enum Kill { ALREADY_GONE, KILLED, KILL_NO_MEMORY } Kill;
 /* The entity has a row in this table, or is among its newborn, or is gone. */
 Kill tw_kill(Table *table, tw_entity entity);
 TW_INLINE Kill kill_row(Table *table, tw_row row) {
     if (UNLIKELY(table->followers.lists_deaths) && !bit_get(table->pending.deaths.items, row) &&
-        !VEC_PUSH(&table->world->memory, &table->pending.dying, handles_of(table)[row]))
+        !list_death(table, handles_of(table)[row]))
         return KILL_NO_MEMORY;
     return mark_for_removal(table, row) ? KILLED : ALREADY_GONE;
 }

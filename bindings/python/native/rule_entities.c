@@ -67,9 +67,7 @@ void *tw_py_rule_new_cell(tw_batch *row, const tw_py_need *field) {
 }
 
 tw_entity tw_py_rule_born(tw_py_frame *frame, tw_batch *row) {
-    if (!frame->batch->count) return TW_NULL;
-    tw_rule_view(frame->batch, row->table, &frame->views[row->table.id]);
-    return *tw_entities(row);
+    return frame->batch->count ? tw_rule_born(row, &frame->views[row->table.id]) : TW_NULL;
 }
 
 void tw_py_rule_add(tw_py_frame *frame, const tw_py_need *field, tw_entity entity) {

@@ -71,7 +71,13 @@ const void *tw_py_rule_ranks(tw_py_frame *frame, const tw_py_list *scores) {
 
 /* A list with all the room that is left, or with `least`. `close` gives back what was not used. */
 TW_INLINE tw_py_list *open_list(tw_py_frame *frame, int64_t least, size_t size) {
-    tw_py_list *list = tw_py_rule_list(frame, least, size);
+    tw_py_list *list = (tw_py_list *)(void *)frame->free;
+    const size_t left = (size_t)((uintptr_t)frame->limit - (uintptr_t)frame->free);
+    if (!TW_UNLIKELY(left < sizeof *list + (size_t)least * size)) {
+        *list = (tw_py_list){list + 1, 0, (int64_t)((left - sizeof *list) / size)};
+        return list;
+    }
+    list = tw_py_rule_list(frame, least, size);
     if (list->room) list->room = (frame->limit - (char *)list->items) / (int64_t)size;
     return list;
 }
