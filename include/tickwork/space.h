@@ -119,9 +119,9 @@ TW_API const double *tw_sum_within(tw_batch *b, const char *grid_name, double ra
 
 /* ---- One probe at a time, and points that move ----
  *
- * These calls allocate nothing, and serve grids of both types: for one of f32, the numbers are rounded to that. A bad
- * argument fails the tick, and the call finds nothing; so does a NULL grid. Several threads can search at once with
- * good arguments, while nothing moves. */
+ * These calls serve grids of both types: for one of f32, the numbers are rounded to that. The first search of a kind
+ * may build an index. A bad argument or a lack of memory fails the tick, and the call finds nothing; so does a NULL
+ * grid. Several threads can search at once with good arguments, while nothing moves. */
 typedef struct tw_grid tw_grid;
 
 /* The grid, until the callback returns. NULL if that fails the tick. */

@@ -155,6 +155,7 @@ tw_status tw_define_grid(tw_world *w, const tw_grid_desc *desc) {
     if (!g) return tw_setup_error(w, TW_ERR_MEMORY, "grid \"%s\": out of memory", draft.name);
     *g = draft;
     g->info.name = g->name;
+    g->bins.space = &g->kd;
     for (int axis = 0; axis < g->info.dims; axis++) g->info.position[axis] = g->column[axis];
     for (int layer = 0; layer < TW_LAYERS; layer++) g->by_layer[layer] = g->index;
     char columns[(4 + TW_MAX_CONDITIONS) * TW_COLUMN_NAME];

@@ -1,12 +1,14 @@
-/* A grid has two indexes of the same points, which give the same results.
+/* A grid has three indexes of the same points, which give the same results.
  *
  * - The cells (index.h) are the quickest to rebuild and search. They serve batches of probes with a radius, in f32.
- * - The k-d tree (kd.h) serves all else: f64, boxes, the k nearest, single probes, and points that move. A grid of f32
- *   builds it only when something asks. */
+ * - The bins (bins.h) serve single probes with a radius, among points that may move.
+ * - The k-d tree (kd.h) serves all else: batches in f64, boxes, the k nearest, and probes that the bins do not suit.
+ *
+ * The last two are built from the points by row, when something first asks. */
 #ifndef TW_SPACE_GRID_H
 #define TW_SPACE_GRID_H
 
-#include "kd.h"
+#include "bins.h"
 
 #define TW_GRID_KIND "grid"
 #define TW_COLUMN_NAME (2 * TW_MAX_NAME + 2)
@@ -19,7 +21,17 @@ typedef struct tw_condition {
     bool wanted;
 } tw_condition;
 
-enum { TW_KD_STALE, TW_KD_BUILDING, TW_KD_READY };
+enum { TW_STALE, TW_BUILDING, TW_READY };
+
+/* Something that is built when it is first needed. */
+typedef struct tw_lazy {
+    tw_buffer memory;
+    atomic_int state;
+} tw_lazy;
+
+TW_INLINE bool tw_is_ready(const tw_lazy *lazy) {
+    return atomic_load_explicit((atomic_int *)&lazy->state, memory_order_acquire) == TW_READY;
+}
 
 /* One callback's use of a grid. Readers keep theirs in scratch memory. */
 struct tw_grid {
@@ -47,8 +59,8 @@ typedef struct tw_grid_state {
     tw_index by_layer[TW_LAYERS]; /* those of `layers_used` are up to date */
 
     tw_kd kd;
-    tw_buffer kd_memory;
-    atomic_int kd_state;
+    tw_bins bins;
+    tw_lazy lazy_points, lazy_bins, lazy_tree;
     tw_grid writer;
 } tw_grid_state;
 
@@ -70,7 +82,10 @@ TW_INLINE bool tw_is_place(double v) { return fabs(v) <= TW_MAX_COORDINATE; }
 
 void tw_refresh_grid(tw_batch *b);
 void tw_free_grid(void *state);
-/* Builds the k-d tree if it is out of date. From any thread. Returns false once it has failed the tick. */
+/* These build the points by row, the bins and the k-d tree, if they are out of date. From any thread. They return false
+ * once they have failed the tick. */
+bool tw_need_points(tw_batch *b, const tw_grid_state *grid);
+bool tw_need_bins(tw_batch *b, const tw_grid_state *grid, double radius);
 bool tw_need_tree(tw_batch *b, const tw_grid_state *grid);
 void tw_fail_for_place(tw_batch *b, const tw_grid_state *g, const char *who, const char *field, double value);
 /* `row` is one of the batch's. */

@@ -225,6 +225,26 @@ TW_INLINE void rank(const tw_row *restrict rows, int32_t count, int32_t *restric
     }
 }
 
+TW_INLINE int32_t reach_points(double *const points[3], int32_t count, tw_reach reach, int dims, int32_t *out,
+                               reach_fn *in_reach, list_fn *list) {
+    const double *const at[3] = {points[0], points[1], points[2]};
+    int32_t found = 0;
+    for (int32_t i = 0; i < count; i += LANES)
+        found += list(in_reach(at, i, &reach, dims) | in_reach(at, i + HALF, &reach, dims) << HALF, i, out + found);
+    return found;
+}
+
+TW_INLINE int32_t reach_blocks(double *const points[3], const int32_t *blocks, int32_t count, tw_reach reach, int dims,
+                               int32_t *out, reach_fn *in_reach, list_fn *list) {
+    const double *const at[3] = {points[0], points[1], points[2]};
+    int32_t found = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t first = blocks[i] * TW_BLOCK_LANES;
+        found += list(in_reach(at, first, &reach, dims), first, out + found);
+    }
+    return found;
+}
+
 /* The number of v's block, modulo 2^bits. */
 TW_INLINE uint32_t block_of(float v, float scale, int bits) {
     float block = v * scale;
@@ -269,9 +289,19 @@ TW_INLINE void locality(tw_coordinates points, int64_t count, float scale, uint3
     TARGET static void locality_##isa(tw_coordinates points, int64_t count, float scale, uint32_t *keys) {             \
         locality(points, count, scale, keys);                                                                          \
     }                                                                                                                  \
-    static const tw_space_kernels kernels_##isa = {range_##isa,        cells_##isa,       offsets_##isa,               \
-                                                   scan_nearest_##isa, scan_within_##isa, nearest_close_##isa,         \
-                                                   rank_##isa,         locality_##isa};
+    TARGET static int32_t reach_points_##isa(double *const at[3], int32_t count, const tw_reach *reach,                \
+                                             int32_t *out) {                                                           \
+        return reach->dims == 2 ? reach_points(at, count, *reach, 2, out, reach_##isa, list_##isa)                     \
+                                : reach_points(at, count, *reach, 3, out, reach_##isa, list_##isa);                    \
+    }                                                                                                                  \
+    TARGET static int32_t reach_blocks_##isa(double *const at[3], const int32_t *blocks, int32_t count,                \
+                                             const tw_reach *reach, int32_t *out) {                                    \
+        return reach->dims == 2 ? reach_blocks(at, blocks, count, *reach, 2, out, reach_##isa, list_##isa)             \
+                                : reach_blocks(at, blocks, count, *reach, 3, out, reach_##isa, list_##isa);            \
+    }                                                                                                                  \
+    static const tw_space_kernels kernels_##isa = {                                                                    \
+        range_##isa,         cells_##isa, offsets_##isa,  scan_nearest_##isa, scan_within_##isa,                       \
+        nearest_close_##isa, rank_##isa,  locality_##isa, reach_points_##isa, reach_blocks_##isa};
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 KERNELS(scalar, )

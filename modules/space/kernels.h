@@ -29,6 +29,15 @@ typedef struct tw_close_search {
     float *distance2;
 } tw_close_search;
 
+#define TW_BLOCK_LANES 8
+
+/* A probe among points of f64. */
+typedef struct tw_reach {
+    int32_t dims;
+    double at[3], extent[3];
+    double limit2;
+} tw_reach;
+
 typedef struct tw_space_kernels {
     /* The least and greatest value, with NaNs beyond the infinities. */
     void (*range)(const float *values, int64_t count, float *low, float *high);
@@ -47,6 +56,11 @@ typedef struct tw_space_kernels {
     /* ranks[i] = how many of the rows are below rows[i]. Both have room for TW_SPACE_LANES more. */
     void (*rank)(const tw_row *rows, int32_t count, int32_t *ranks);
     void (*locality)(tw_coordinates points, int64_t count, float scale, uint32_t *keys);
+    /* These list the places of the points in reach, the short way, and return how many: of the first `count`, which
+     * NaNs follow, and of some blocks of TW_BLOCK_LANES. `out` has room for all, and TW_SPACE_LANES more. */
+    int32_t (*reach_points)(double *const at[3], int32_t count, const tw_reach *reach, int32_t *out);
+    int32_t (*reach_blocks)(double *const at[3], const int32_t *blocks, int32_t count, const tw_reach *reach,
+                            int32_t *out);
 } tw_space_kernels;
 
 const tw_space_kernels *tw_space_kernels_for(tw_isa isa);

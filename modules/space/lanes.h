@@ -150,6 +150,54 @@ TW_TARGET_AVX512 static inline int32_t list_avx512(uint32_t mask, int32_t first,
 }
 #endif
 
+/* ---- Which of the eight points of f64 from `first` are in reach, the short way ---- */
+
+typedef uint32_t reach_fn(const double *const at[3], int32_t first, const tw_reach *reach, int dims);
+
+static inline uint32_t reach_scalar(const double *const at[3], int32_t first, const tw_reach *reach, int dims) {
+    double distance2[HALF] = {0};
+    for (int axis = 0; axis < dims; axis++) {
+        KEEP_LOOP
+        for (int i = 0; i < HALF; i++) {
+            double direct = fabs(at[axis][first + i] - reach->at[axis]), around = reach->extent[axis] - direct;
+            double d = around < direct ? around : direct;
+            distance2[i] += d * d;
+        }
+    }
+    uint32_t mask = 0;
+    for (int i = 0; i < HALF; i++) mask |= (uint32_t)(distance2[i] <= reach->limit2) << i;
+    return mask;
+}
+
+#if TW_X86
+TW_TARGET_AVX2 static inline uint32_t reach_avx2(const double *const at[3], int32_t first, const tw_reach *reach,
+                                                 int dims) {
+    uint32_t mask = 0;
+    for (int i = 0; i < HALF; i += 4) {
+        __m256d sum = _mm256_setzero_pd();
+        for (int axis = 0; axis < dims; axis++) {
+            __m256d d = _mm256_sub_pd(_mm256_loadu_pd(at[axis] + first + i), _mm256_set1_pd(reach->at[axis]));
+            d = _mm256_andnot_pd(_mm256_set1_pd(-0.0), d);
+            d = _mm256_min_pd(_mm256_sub_pd(_mm256_set1_pd(reach->extent[axis]), d), d);
+            sum = axis ? _mm256_add_pd(sum, _mm256_mul_pd(d, d)) : _mm256_mul_pd(d, d);
+        }
+        mask |= (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(sum, _mm256_set1_pd(reach->limit2), _CMP_LE_OQ)) << i;
+    }
+    return mask;
+}
+
+TW_TARGET_AVX512 static inline uint32_t reach_avx512(const double *const at[3], int32_t first, const tw_reach *reach,
+                                                     int dims) {
+    __m512d sum = _mm512_setzero_pd();
+    for (int axis = 0; axis < dims; axis++) {
+        __m512d d = _mm512_abs_pd(_mm512_sub_pd(_mm512_loadu_pd(at[axis] + first), _mm512_set1_pd(reach->at[axis])));
+        d = _mm512_min_pd(_mm512_sub_pd(_mm512_set1_pd(reach->extent[axis]), d), d);
+        sum = axis ? _mm512_add_pd(sum, _mm512_mul_pd(d, d)) : _mm512_mul_pd(d, d);
+    }
+    return _mm512_cmp_pd_mask(sum, _mm512_set1_pd(reach->limit2), _CMP_LE_OQ);
+}
+#endif
+
 /* ---- Replaces each count by `base` plus those before it, and returns their sum ---- */
 
 typedef int32_t sum_fn(int32_t *counts, int32_t base);

@@ -121,18 +121,36 @@ static tw_status build_all_cells(tw_batch *b, tw_grid_state *g, const members *m
 }
 
 /* Point i is at column[axis][row[i]] if `by_row`, and otherwise at column[axis][i]. */
-static bool build_tree(tw_grid_state *g, const members *m, bool by_row) {
-    if (!tw_index_reserve(&g->index, &g->kd_memory, tw_kd_bytes(m->count, g->info.rows))) return false;
-    tw_kd_point *points = tw_kd_begin(&g->kd, g->kd_memory.data, m->count, (int32_t)g->info.rows);
-    const uint32_t *layers = g->layers_by_row.data;
-    for (int32_t i = 0; i < m->count; i++) {
-        tw_row row = m->row ? m->row[i] : i;
-        points[i] = (tw_kd_point){.row = row, .layers = layers ? layers[row] : 0};
-        for (int axis = 0; axis < g->info.dims; axis++)
-            points[i].at[axis] =
-                tw_kd_wrapped(&g->kd, axis, tw_real_at(g->kd.narrow, m->column[axis], by_row ? row : i));
+static bool list_points(tw_grid_state *g, const members *m, bool by_row) {
+    const size_t room = (size_t)g->info.rows + TW_SPACE_LANES;
+    if (!tw_index_reserve(&g->index, &g->lazy_points.memory, (uint64_t)room * (uint64_t)g->info.dims * sizeof(double)))
+        return false;
+    g->bins.rows = (int32_t)g->info.rows;
+    g->bins.layers = g->layers_by_row.data;
+    for (int axis = 0; axis < g->info.dims; axis++) {
+        double *at = g->bins.at[axis] = (double *)g->lazy_points.memory.data + (size_t)axis * room;
+        for (size_t row = m->count < g->info.rows ? 0 : (size_t)m->count; row < room; row++) at[row] = NAN;
+        for (int32_t i = 0; i < m->count; i++) {
+            tw_row row = m->row ? m->row[i] : i;
+            at[row] = tw_kd_wrapped(&g->kd, axis, tw_real_at(g->kd.narrow, m->column[axis], by_row ? row : i));
+        }
     }
-    tw_kd_build(&g->kd, m->count);
+    return true;
+}
+
+static bool build_tree(tw_grid_state *g) {
+    const tw_bins *all = &g->bins;
+    int32_t count = 0;
+    for (tw_row row = 0; row < all->rows; row++) count += !isnan(all->at[0][row]);
+    if (!tw_index_reserve(&g->index, &g->lazy_tree.memory, tw_kd_bytes(count, all->rows))) return false;
+    tw_kd_point *point = tw_kd_begin(&g->kd, g->lazy_tree.memory.data, count, all->rows);
+    for (tw_row row = 0; row < all->rows; row++) {
+        if (isnan(all->at[0][row])) continue;
+        *point = (tw_kd_point){.row = row, .layers = all->layers ? all->layers[row] : 0};
+        for (int axis = 0; axis < g->info.dims; axis++) point->at[axis] = all->at[axis][row];
+        point++;
+    }
+    tw_kd_build(&g->kd, count);
     return true;
 }
 
@@ -153,7 +171,9 @@ void tw_refresh_grid(tw_batch *b) {
     g->first_row = b->first;
     g->info.rows = b->count;
     g->has_cells = g->kd.narrow;
-    atomic_store_explicit(&g->kd_state, TW_KD_STALE, memory_order_relaxed);
+    atomic_store_explicit(&g->lazy_points.state, TW_STALE, memory_order_relaxed);
+    atomic_store_explicit(&g->lazy_bins.state, TW_STALE, memory_order_relaxed);
+    atomic_store_explicit(&g->lazy_tree.state, TW_STALE, memory_order_relaxed);
     tw_status status = TW_OK;
     if ((g->condition_count && !choose_members(b, g, &m)) || (g->layer_type && !copy_layers(b, g))) {
         status = TW_ERR_MEMORY;
@@ -161,26 +181,47 @@ void tw_refresh_grid(tw_batch *b) {
         status = build_all_cells(b, g, &m);
         if (status == TW_ERR_INVALID) check_positions(b, g, &m);
     } else if (check_positions(b, g, &m)) {
-        if (!build_tree(g, &m, true)) status = TW_ERR_MEMORY;
-        else atomic_store_explicit(&g->kd_state, TW_KD_READY, memory_order_relaxed);
+        if (!list_points(g, &m, true)) status = TW_ERR_MEMORY;
+        else atomic_store_explicit(&g->lazy_points.state, TW_READY, memory_order_relaxed);
     }
     if (status == TW_ERR_MEMORY) fail_for_memory(b, g);
 }
 
-/* Readers on several threads may get here at once. The first builds the tree, and the others wait for it. */
-bool tw_need_tree(tw_batch *b, const tw_grid_state *grid) {
-    tw_grid_state *g = (tw_grid_state *)grid;
+/* Readers on several threads may get here at once. The first gets true and has to build it, and the others wait. */
+static bool begin_building(tw_lazy *lazy) {
     for (;;) {
-        int state = atomic_load_explicit(&g->kd_state, memory_order_acquire);
-        if (state == TW_KD_READY) return true;
-        if (state == TW_KD_STALE && atomic_compare_exchange_weak(&g->kd_state, &state, TW_KD_BUILDING)) break;
+        int state = atomic_load_explicit(&lazy->state, memory_order_acquire);
+        if (state == TW_READY) return false;
+        if (state == TW_STALE && atomic_compare_exchange_weak(&lazy->state, &state, TW_BUILDING)) return true;
     }
-    const tw_points *points = &g->index.points;
-    bool built =
-        build_tree(g, &(members){{points->at[0], points->at[1], points->at[2]}, points->row, g->index.count}, false);
-    atomic_store_explicit(&g->kd_state, built ? TW_KD_READY : TW_KD_STALE, memory_order_release);
+}
+
+static bool end_building(tw_batch *b, const tw_grid_state *g, tw_lazy *lazy, bool built) {
+    atomic_store_explicit(&lazy->state, built ? TW_READY : TW_STALE, memory_order_release);
     if (!built) fail_for_memory(b, g);
     return built;
+}
+
+bool tw_need_points(tw_batch *b, const tw_grid_state *grid) {
+    tw_grid_state *g = (tw_grid_state *)grid;
+    if (!begin_building(&g->lazy_points)) return true;
+    const tw_points *points = &g->index.points;
+    const members sorted = {{points->at[0], points->at[1], points->at[2]}, points->row, g->index.count};
+    return end_building(b, g, &g->lazy_points, list_points(g, &sorted, false));
+}
+
+bool tw_need_bins(tw_batch *b, const tw_grid_state *grid, double radius) {
+    tw_grid_state *g = (tw_grid_state *)grid;
+    if (!begin_building(&g->lazy_bins)) return true;
+    const bool has_memory = tw_index_reserve(&g->index, &g->lazy_bins.memory, tw_bins_bytes(&g->bins));
+    if (has_memory) tw_bins_build(&g->bins, g->lazy_bins.memory.data, radius);
+    return end_building(b, g, &g->lazy_bins, has_memory);
+}
+
+bool tw_need_tree(tw_batch *b, const tw_grid_state *grid) {
+    tw_grid_state *g = (tw_grid_state *)grid;
+    if (!tw_need_points(b, g)) return false;
+    return !begin_building(&g->lazy_tree) || end_building(b, g, &g->lazy_tree, build_tree(g));
 }
 
 void tw_free_grid(void *state) {
@@ -188,6 +229,8 @@ void tw_free_grid(void *state) {
     tw_index_free(&g->index);
     for (int layer = 0; layer < TW_LAYERS; layer++) tw_index_free(&g->by_layer[layer]);
     tw_index_release(&g->index, &g->layers_by_row);
-    tw_index_release(&g->index, &g->kd_memory);
+    tw_index_release(&g->index, &g->lazy_points.memory);
+    tw_index_release(&g->index, &g->lazy_bins.memory);
+    tw_index_release(&g->index, &g->lazy_tree.memory);
     tw_world_resize(g->index.world, g, sizeof *g, 0);
 }

@@ -7,7 +7,7 @@ static const char axis_names[][2] = {"x", "y", "z"};
 
 const tw_grid *tw_read_grid(tw_batch *b, const char *grid_name) {
     tw_grid_state *g = (tw_grid_state *)tw_read_module(b, grid_name, TW_GRID_KIND);
-    tw_grid *grid = g && tw_need_tree(b, g) ? tw_scratch(b, sizeof *grid) : NULL;
+    tw_grid *grid = g && tw_need_points(b, g) ? tw_scratch(b, sizeof *grid) : NULL;
     if (grid) *grid = (tw_grid){.state = g, .batch = b};
     else b->count = 0;
     return grid;
@@ -15,7 +15,7 @@ const tw_grid *tw_read_grid(tw_batch *b, const char *grid_name) {
 
 tw_grid *tw_write_grid(tw_batch *b, const char *grid_name) {
     tw_grid_state *g = tw_write_module(b, grid_name, TW_GRID_KIND);
-    if (!g || !tw_need_tree(b, g)) {
+    if (!g || !tw_need_points(b, g)) {
         b->count = 0;
         return NULL;
     }
@@ -53,8 +53,9 @@ static bool check_place(const tw_grid *grid, const char *who, const double at[3]
 tw_probe tw_grid_probe(const tw_grid *grid, tw_row row, double radius) {
     tw_probe probe = {.radius = radius, .skip_self = true, .self = row};
     if (!grid || !check_row(grid, row)) return probe;
-    const tw_kd *kd = &grid->state->kd;
-    if (kd->place[row] >= 0) memcpy(probe.at, kd->points[kd->place[row]].at, sizeof probe.at);
+    const tw_bins *points = &grid->state->bins;
+    if (!isnan(points->at[0][row]))
+        for (int axis = 0; axis < grid->state->info.dims; axis++) probe.at[axis] = points->at[axis][row];
     else
         tw_fail(grid->batch,
                 "grid \"%s\": its `with` or `without` leaves out the row that is searched from; give a place",
@@ -69,7 +70,15 @@ int32_t tw_grid_neighbours(const tw_grid *grid, const tw_probe *probe, int32_t r
         return 0;
     }
     if (!tw_check_shape(grid->batch, grid->state, probe) || !check_place(grid, "the probe", probe->at)) return 0;
-    return tw_kd_search(&grid->state->kd, grid->batch->isa, probe, room, out);
+    const tw_grid_state *g = grid->state;
+    tw_batch *b = grid->batch;
+    if (!probe->k && g->bins.rows <= TW_FEW_POINTS) return tw_scan_all(&g->bins, b->isa, probe, room, out);
+    if (tw_suits_bins(&g->bins, probe)) {
+        if (!tw_need_bins(b, g, probe->radius)) return 0;
+        const int32_t count = tw_bins_search(&g->bins, b->isa, probe, room, out);
+        if (count >= 0) return count;
+    }
+    return tw_need_tree(b, g) ? tw_kd_search(&g->kd, b->isa, probe, room, out) : 0;
 }
 
 int32_t tw_grid_count(const tw_grid *grid, const tw_probe *probe) { return tw_grid_neighbours(grid, probe, 0, NULL); }
@@ -96,5 +105,8 @@ void tw_grid_move(tw_grid *grid, tw_row row, double x, double y, double z) {
         tw_set_real(g->kd.narrow, grid->position[axis], row, at[axis]);
     }
     g->has_cells = false;
-    if (g->kd.place[row] >= 0) tw_kd_move(&g->kd, row, at);
+    if (isnan(g->bins.at[0][row])) return;
+    if (tw_is_ready(&g->lazy_tree)) tw_kd_move(&g->kd, row, at);
+    if (tw_is_ready(&g->lazy_bins)) tw_bins_move(&g->bins, row, at);
+    for (int axis = 0; axis < 3 && axis < g->info.dims; axis++) g->bins.at[axis][row] = at[axis];
 }

@@ -58,9 +58,10 @@ static Known *anyone(Twin *t) {
 static int check_area(Twin *t, const tw_lattice *l, tw_ref weight) {
     const int kind = below(t, 3), radius = below(t, 3);
     const tw_table table = kind == GHOSTS ? (tw_table){0} : t->tables[kind];
-    const tw_cell cell = below(t, CELLS);
     const Known *except = anyone(t);
+    const tw_cell cell = below(t, 2) && cell_of(except) != TW_NO_CELL ? except->cell : below(t, CELLS);
     tw_entity members[MOST];
+    tw_lattice_prefetch(l, 1, &except->entity);
     const int64_t listed = tw_lattice_members(l, table, cell, radius, except->entity, MOST, members);
     const tw_entity picked = tw_lattice_pick(l, table, cell, radius, except->entity, next_bits(t));
     int64_t count = 0, weighed = 0, sum = 0, most = 0, equal = 0, got;

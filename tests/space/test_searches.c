@@ -16,6 +16,7 @@ typedef struct trial {
     int dims, count;
     bool narrow, wrap[3], filtered;
     double origin;
+    tw_isa isa;
     body bodies[MOST];
     int64_t found;
 } trial;
@@ -170,7 +171,7 @@ static void move_about(tw_batch *b) {
 
 static tw_world *world_of(trial *t, int32_t threads) {
     static tw_entity entities[MOST];
-    tw_world *w = TW_WORLD(.threads = threads, .always_split = true);
+    tw_world *w = TW_WORLD(.threads = threads, .always_split = true, .isa = t->isa);
     tw_component(w, "wide", "x:f64 y:f64 z:f64");
     tw_component(w, "pos", "x:f32 y:f32 z:f32");
     tw_component(w, "team", "bits:u32");
@@ -215,6 +216,45 @@ static void every_search_agrees_with_the_loop(void **state) {
         tw_world_free(w);
     }
     assert_true(found > 100000);
+}
+
+/* The first radius sets the bins. The largest is over half of the torus. */
+static void search_between_moves(tw_batch *b) {
+    static const double radii[] = {2, 1, 3.3, 0.01, 9, 21};
+    static tw_neighbour wanted[MOST], got[MOST];
+    trial *t = b->context;
+    tw_grid *grid = tw_write_grid(b, "grid");
+    for (int turn = 0; turn < 3 * t->count; turn++) {
+        const int row = below(t, t->count), kind = below(t, 20) ? 2 * below(t, 2) : 1;
+        double *at = t->bodies[row].at;
+        for (int axis = 0; axis < t->dims; axis++) at[axis] = anywhere(t, kind);
+        tw_grid_move(grid, row, at[0], at[1], at[2]);
+        if (turn % 32 || !is_in_grid(t, row)) continue;
+        const tw_probe p = tw_grid_probe(grid, row, radii[(b->tick + (turn % 128 == 96)) % 6]);
+        const int count = loop_over_all(t, &p, wanted);
+        bool agrees = tw_grid_neighbours(grid, &p, MOST, got) == count;
+        for (int k = 0; k < count && agrees; k++) agrees = are_same(got[k], wanted[k]);
+        if (!agrees) tw_fail(b, "seed %d: turn %d differs", (int)t->seed, turn);
+    }
+}
+
+static void moving_points_are_found_on_each_instruction_set(void **state) {
+    (void)state;
+    static const tw_isa isas[] = {TW_ISA_SCALAR, TW_ISA_AVX2, TW_ISA_AUTO};
+    static trial t;
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        t = (trial){.seed = seed, .dims = seed & 2 ? 3 : 2, .narrow = seed & 1, .filtered = seed & 4};
+        t.count = seed % 5 ? 513 + below(&t, 200) : 512;
+        t.origin = t.narrow ? -8 : 1e9;
+        t.isa = tw_isa_supported(isas[seed % 3]) ? isas[seed % 3] : TW_ISA_AUTO;
+        for (int axis = 0; axis < t.dims; axis++) t.wrap[axis] = below(&t, 3);
+        tw_world *w = world_of(&t, 1);
+        TW_SYSTEM(w, .name = "move", .kind = TW_TABLE_SYSTEM, .writes = "wide pos grid", .run = search_between_moves,
+                  .context = &t);
+        assert_ok(w, tw_step(w, 6));
+        assert_true(t.found > 1000);
+        tw_world_free(w);
+    }
 }
 
 /* ---- A grid follows its filters, and history ---- */
@@ -321,6 +361,7 @@ static void bad_arguments_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_search_agrees_with_the_loop),
+        cmocka_unit_test(moving_points_are_found_on_each_instruction_set),
         cmocka_unit_test(a_grid_follows_components_and_layers),
         cmocka_unit_test(moves_go_through_a_rollback),
         cmocka_unit_test(bad_arguments_are_refused),

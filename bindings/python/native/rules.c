@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <tickwork/tickwork.h>
 
+#define TURNS_AT_ONCE 64
+#define MOST_CACHED_ROWS 32768
+
 static void *ref_to(tw_batch *b, const char *name) {
     tw_ref *ref = tw_scratch(b, sizeof *ref);
     if (ref) *ref = tw_batch_ref(b, name);
@@ -92,6 +95,28 @@ static bool run_on_living(tw_py_frame *frame) {
     return true;
 }
 
+/* Asks ahead for what some turns will touch first, so that their cache misses overlap. */
+static void prefetch_turns(const tw_py_frame *frame, int64_t first, int64_t end) {
+    const tw_py_program *program = frame->rule->program;
+    const tw_entity *all = tw_entities(frame->batch);
+    tw_entity entities[TURNS_AT_ONCE];
+    for (int64_t i = first; i < end; i++) entities[i - first] = all[frame->turns[i]];
+    for (int32_t k = 0; k < program->need_count; k++)
+        if (program->needs[k].kind == TW_PY_LATTICE) tw_lattice_prefetch(frame->addresses[k], end - first, entities);
+}
+
+static void run_turns(tw_py_frame *frame, int64_t count) {
+    if (count < MOST_CACHED_ROWS) {
+        run(frame, 0, count);
+        return;
+    }
+    for (int64_t first = 0, end; first < count; first = end) {
+        end = count - first < TURNS_AT_ONCE ? count : first + TURNS_AT_ONCE;
+        prefetch_turns(frame, first, end);
+        if (!run(frame, first, end)) return;
+    }
+}
+
 void tw_py_run_rule(tw_batch *b) {
     const tw_py_rule *rule = b->context;
     while (rule->table.id != b->table.id) rule++;
@@ -106,7 +131,7 @@ void tw_py_run_rule(tw_batch *b) {
         const tw_turns turns = program->order ? tw_batch_turns(b, program->order) : (tw_turns){0};
         frame.turns = turns.rows;
         frame.dead = turns.dead;
-        if (b->count) run(&frame, 0, turns.count);
+        if (b->count) run_turns(&frame, turns.count);
     } else if (run_on_living(&frame)) {
         for (int32_t i = 0; i < program->need_count; i++)
             if (program->needs[i].kind == TW_PY_DESTROYED) tw_batch_destroy_where(b, frame.addresses[i]);
