@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rows import ARK, CLASSIC_AGENTS, ECOSYSTEM, MESA, Run
+from rows import ARK, CLASSIC_AGENTS, ECOSYSTEM, INSPECTOR, MESA, RECORDED, Run
 
 TINY_ENTITIES, TINY_STEPS = 5000, 12
 TINY_AGENTS = 200  # in the models that Mesa also runs
@@ -83,6 +83,8 @@ def run_once(run: Run, program: Path, scratch: Path) -> Output:
 def check_agreement(run: Run, output: Output, other_run: Run, other: Output) -> None:
     if output.answer is not None and other.answer is not None:
         agree, got, wanted = output.answer == other.answer, output.answer, other.answer
+    elif any(each.program == INSPECTOR or each.workload == RECORDED.workload for each in (run, other_run)):
+        return  # these count nothing, and are checked by their hash against the plain run
     else:
         # Another program draws other random numbers, so only statistics can be compared.
         seeds = min(run.steps, other_run.steps) if run.workload in CLASSIC_AGENTS else 1

@@ -49,7 +49,7 @@ def play(
     seconds: float,
     clock: Callable[[], float] = time.monotonic,
 ) -> Iterator[Group]:
-    """Yields a group when it has had its first rounds, and after each set of further ones. None starts after `seconds`."""
+    """Yields a group when it has had its first rounds, and after each further set. None starts after `seconds`."""
     deadline, shuffler = clock() + seconds, random.Random(1)
 
     def add_round(group: Group, runs: Iterable[Run]) -> None:

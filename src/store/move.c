@@ -200,8 +200,9 @@ static bool append_copy(Table *to, const Table *from, int64_t row) {
 
 /* What a commit would do, without its visit to every table. */
 tw_status tw_move(tw_world *w, tw_entity entity, tw_table table) {
+    if (UNLIKELY(!w)) return tw_world_enter(w);
     tw_row row;
-    Table *from = LIKELY(w && !w->busy && !w->tell_moves) ? locate(w, entity, &row) : NULL;
+    Table *from = LIKELY(!w->busy && !w->tell_moves) ? locate(w, entity, &row) : NULL;
     Table *to = from ? table_by_id(w, table.id) : NULL;
     if (UNLIKELY(!is_plain(from) || !is_plain(to) || from == to || to->count >= to->room ||
                  (to->info.when_full != TW_GROW && to->count >= to->info.capacity) || !can_remove_row(from, row) ||
