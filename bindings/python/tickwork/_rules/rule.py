@@ -4,6 +4,7 @@ import os
 import warnings
 import weakref
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 
 from .._c import CData
@@ -70,7 +71,7 @@ class Rule:
             programs.append(program)
             values.append(ffi.from_buffer(read))
         if programs != self._programs:
-            self._declare(core, _lists_of(programs))
+            self._declare(core, _lists_of(*programs))
         for part, program, buffer in zip(self.context, programs, values, strict=True):
             part.program, part.values = program.c, buffer
         self._programs, self._fingerprint, self._kept = [*programs], fingerprint, [kept, values]
@@ -104,7 +105,8 @@ class Rule:
         return program.run(self.function, frame)
 
 
-def _lists_of(programs: list[Program]) -> dict[str, str]:
+@lru_cache(maxsize=256)
+def _lists_of(*programs: Program) -> dict[str, str]:
     lists = {access: frozenset[str]().union(*(program.lists[access] for program in programs)) for access in LISTS}
     lists["reads"] -= lists["writes"]
     return {access: " ".join(sorted(names)) for access, names in lists.items() if names}
