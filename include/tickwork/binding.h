@@ -33,7 +33,8 @@ TW_API size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t column);
 /* ---- Rules: systems that a binding compiles from a function of one entity ---- */
 
 /* tw_define_system, except that a rule of that name which exists gets this descriptor and keeps its place. A rule waits
- * for all earlier births and deaths, so it may ask tw_batch_alive of any entity. As a row system it differs further:
+ * for all earlier births and deaths, so it may ask tw_batch_alive of any entity, and its refs reach the lists of the
+ * newborn. As a row system it differs further:
  *
  * - A field of an optional component does not imply `with`.
  * - It may look up a column that it writes, other than a list. It must then use tw_lookup_T, which gives a copy from

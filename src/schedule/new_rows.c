@@ -165,7 +165,9 @@ void *tw_new_rows_column(Call *rows, tw_name name, tw_type type) {
         bool roomy = VEC_RESERVE(&w->memory, bytes, (rows->view.first + rows->asked) * (int64_t)column->width);
         cells = roomy ? bytes->items + (size_t)rows->view.first * column->width : NULL;
     }
-    if (UNLIKELY(cells && w->info.checked)) cells = lend_guarded(rows, column, cells);
+    /* A rule also reaches these cells through tw_rule_newborn_cell, which a guarded copy would leave behind. */
+    if (UNLIKELY(cells && w->info.checked) && !rows->runner->call.job->system->is_rule)
+        cells = lend_guarded(rows, column, cells);
     if (UNLIKELY(!cells)) tw_raise_no_memory(&rows->batch);
     return cells;
 }

@@ -2,6 +2,8 @@
 #include "schedule/ref.h"
 #include "store/list.h"
 
+#include <tickwork/binding.h>
+
 /* The row that a call is about. */
 typedef struct Target {
     BatchRef *ref;
@@ -239,35 +241,54 @@ static tw_status detach_many(tw_ref ref, int64_t count, const tw_entity *entitie
     return TW_OK;
 }
 
-static tw_status find_list(tw_ref ref, tw_entity entity, bool to_change, Target *out) {
+/* A rule reaches the lists of the newborn too. False if the entity is not one, or lacks the list. */
+static bool find_newborn_list(Target *target, tw_entity entity, bool to_change, List **list) {
+    tw_batch *b = &target->call->batch;
+    Table *home = table_by_id(target->ref->runner->world, tw_table_of(entity).id);
+    if (!home || !home->handles || newborn_index_of(home, entity) < 0) return false;
+    target->row = TW_NO_ROW;
+    target->in = tw_ref_table_for(target->ref, home);
+    const Column *column = target->in && !target->in->missing ? target->in->list : NULL;
+    if (!column) return false;
+    if (column->presence && !*(bool *)tw_rule_newborn_cell(b, entity, column->presence->index, false)) return false;
+    return (*list = tw_rule_newborn_cell(b, entity, column->index, to_change)) != NULL;
+}
+
+static tw_status find_list(tw_ref ref, tw_entity entity, bool to_change, Target *out, List **list) {
     TRY(begin(ref, 0, true, out));
     const LayoutField *first = out->ref->fields.items;
-    if (out->ref->fields.count == 1 && first->field >= 0 && first->component->fields[first->field].list)
-        return to_change ? find_to_set(out, entity) : find_to_read(out, entity, true);
-    tw_raise(&out->call->batch, TW_ERR_ACCESS, " uses \"%s\" as a list, but it is not one list field", out->ref->name);
-    return TW_ERR_ACCESS;
+    if (out->ref->fields.count != 1 || first->field < 0 || !first->component->fields[first->field].list) {
+        tw_raise(&out->call->batch, TW_ERR_ACCESS, " uses \"%s\" as a list, but it is not one list field",
+                 out->ref->name);
+        return TW_ERR_ACCESS;
+    }
+    if (out->call->job->system->is_rule && find_newborn_list(out, entity, to_change, list)) return TW_OK;
+    TRY(to_change ? find_to_set(out, entity) : find_to_read(out, entity, true));
+    *list = list_at(out->in->list, out->row);
+    return TW_OK;
 }
 
 static int64_t length_of(tw_ref ref, tw_entity entity) {
     Target target;
-    return find_list(ref, entity, false, &target) == TW_OK ? list_at(target.in->list, target.row)->count : -1;
+    List *list;
+    return find_list(ref, entity, false, &target, &list) == TW_OK ? list->count : -1;
 }
 
 static tw_status read_list(tw_ref ref, tw_entity entity, int64_t first, int64_t count, void *out, size_t size) {
     Target target;
     Error error;
-    TRY(find_list(ref, entity, false, &target));
-    const Column *column = target.in->list;
-    if (tw_read_elements(&error, column, list_at(column, target.row), first, count, out, size) == TW_OK) return TW_OK;
+    List *list;
+    TRY(find_list(ref, entity, false, &target, &list));
+    if (tw_read_elements(&error, target.in->list, list, first, count, out, size) == TW_OK) return TW_OK;
     return tw_raise_error(&target.call->batch, &error);
 }
 
 static tw_status splice_list(tw_ref ref, tw_entity entity, Splice splice, void *out, size_t size) {
     Target target;
     Error error;
-    TRY(find_list(ref, entity, true, &target));
+    List *list;
+    TRY(find_list(ref, entity, true, &target, &list));
     Column *column = target.in->list;
-    List *list = list_at(column, target.row);
     if (tw_check_splice(&error, column, list, &splice, size) != TW_OK)
         return tw_raise_error(&target.call->batch, &error);
     if (tw_splice_list(column, list, target.row, splice, size ? out : NULL)) return TW_OK;

@@ -18,9 +18,10 @@ int64_t tw_py_rule_table_of(tw_py_frame *frame, tw_entity entity);
 /* Fails the tick after a second Ctrl-C. */
 void tw_py_rule_heed_interrupt(tw_py_frame *frame);
 void tw_py_rule_destroy(tw_py_frame *frame, tw_entity entity);
-/* A batch of one new row, which is then filled through the next call, and ended by the one after in an ordered rule. */
+/* A batch of one new row, which is then filled through the next two calls, and in an ordered rule ended by the last. */
 tw_batch *tw_py_rule_new_row(tw_py_frame *frame, const tw_py_need *table);
 void *tw_py_rule_new_cell(tw_batch *row, const tw_py_need *field);
+void tw_py_rule_new_list(tw_batch *row, const tw_py_need *field, const tw_py_list *elements);
 tw_entity tw_py_rule_born(tw_py_frame *frame, tw_batch *row);
 /* Adds the frame's `cell`. */
 void tw_py_rule_add(tw_py_frame *frame, const tw_py_need *field, tw_entity entity);

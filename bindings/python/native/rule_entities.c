@@ -45,7 +45,10 @@ void *tw_py_rule_elsewhere(tw_py_frame *frame, const tw_py_need *field, tw_entit
     if (!field->presences && !writes && column < 0) return (void *)&answers[column == TW_PY_ALWAYS];
     const bool *present = presence < 0 ? &answers[true] : tw_rule_newborn_cell(b, entity, presence, false);
     void *cell = present && *present ? tw_rule_newborn_cell(b, entity, column, writes) : NULL;
-    if (!cell) refuse_absent(frame, entity, field->name.text);
+    if (!cell && !field->presences && column < 0)
+        tw_fail_with(b, TW_ERR_ABSENT, "it changes %s in \"%s\", which does not list that as optional",
+                     field->name.text, tw_table_about((tw_world *)tw_rule_world(b), (tw_table){(uint32_t)table})->name);
+    else if (!cell) refuse_absent(frame, entity, field->name.text);
     return cell;
 }
 
@@ -66,6 +69,11 @@ void *tw_py_rule_new_cell(tw_batch *row, const tw_py_need *field) {
     return tw_batch_column(row, field->name, TW_WRITES, field->type);
 }
 
+void tw_py_rule_new_list(tw_batch *row, const tw_py_need *field, const tw_py_list *elements) {
+    const int64_t offsets[] = {0, elements->count};
+    tw_batch_set_lists(row, field->name.text, &(tw_lists){offsets, elements->items});
+}
+
 tw_entity tw_py_rule_born(tw_py_frame *frame, tw_batch *row) {
     return frame->batch->count ? tw_rule_born(row, &frame->views[row->table.id]) : TW_NULL;
 }
@@ -84,14 +92,8 @@ void tw_py_rule_set_presence(tw_py_frame *frame, const tw_py_need *component, tw
 
 int64_t tw_py_rule_length(tw_py_frame *frame, const tw_ref *ref, const char *name, tw_entity entity) {
     const int64_t length = tw_ref_length(*ref, entity);
-    if (length >= 0) return length;
-    if (!tw_is_null(entity) && tw_current_table(tw_rule_world(frame->batch), entity, NULL).id)
-        refuse_absent(frame, entity, name);
-    else if (tw_py_rule_need_alive(frame, entity))
-        tw_fail_with(frame->batch, TW_ERR_STATE,
-                     "it uses the list %s of a newborn, which has none until the commit; put a commit point first",
-                     name);
-    return 0;
+    if (length < 0 && tw_py_rule_need_alive(frame, entity)) refuse_absent(frame, entity, name);
+    return length < 0 ? 0 : length;
 }
 
 void tw_py_rule_element(tw_py_frame *frame, const tw_ref *ref, tw_entity entity, int64_t index, size_t size) {

@@ -217,7 +217,13 @@ tw_entity tw_py_rule_pick_member(tw_py_frame *frame, const tw_groups *g, uint64_
 int64_t tw_py_rule_count_members(tw_py_frame *frame, const tw_groups *g, uint64_t group) {
     tw_table_view view = {0};
     if (frame->any_dead) tw_rule_view(frame->batch, tw_groups_about(g)->table, &view);
-    return view.deaths ? tw_py_rule_members(frame, g, group, TW_NULL)->count : tw_groups_count(g, group);
+    const int64_t count = tw_groups_count(g, group);
+    if (!view.deaths) return count;
+    /* The dead change group no more, so only another death can change how many a group has. */
+    tw_py_losses *known = &frame->losses[group % TW_PY_LOSSES];
+    if (known->groups != g || known->group != group || known->deaths != view.deaths)
+        *known = (tw_py_losses){g, group, view.deaths, count - tw_py_rule_members(frame, g, group, TW_NULL)->count};
+    return count - known->dead;
 }
 
 static tw_py_list *search(tw_py_frame *frame, const tw_grid *grid, const tw_probe *probe) {
@@ -251,6 +257,7 @@ int64_t tw_py_rule_next_due(tw_py_frame *frame, tw_timers *timers) {
     const tw_batch *b = frame->batch;
     tw_row row;
     for (tw_entity due; !tw_is_null(due = tw_timers_due(timers));)
-        if (tw_current_table(tw_rule_world(frame->batch), due, &row).id == b->table.id) return row;
+        if (tw_current_table(tw_rule_world(frame->batch), due, &row).id == b->table.id && !has_died(frame, due))
+            return row;
     return TW_NO_ROW;
 }

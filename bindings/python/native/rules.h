@@ -69,6 +69,14 @@ typedef struct tw_py_list {
     int64_t count, room;
 } tw_py_list;
 
+/* How many members of a group were `dead` when its table had had that many `deaths`. */
+typedef struct tw_py_losses {
+    const void *groups;
+    uint64_t group;
+    int64_t deaths, dead;
+} tw_py_losses;
+#define TW_PY_LOSSES 16
+
 /* One batch. */
 struct tw_py_frame {
     tw_batch *batch;
@@ -89,6 +97,7 @@ struct tw_py_frame {
     tw_py_list refused; /* stands in for a list that there was no memory for */
     tw_probe probe;     /* of the next search in a grid */
     double box[3];
+    tw_py_losses losses[TW_PY_LOSSES];
 };
 
 void tw_py_run_rule(tw_batch *b);

@@ -30,6 +30,11 @@ class Access:
     def declare(self, access: str, name: str) -> None:
         self.lists[access].add(name)
 
+    def include(self, other: "Access") -> None:
+        self.marks |= other.marks
+        for access, names in other.lists.items():
+            self.lists[access] |= names
+
     def need(self, need: Need) -> str:
         """The variable that holds its address."""
         return self.variables.setdefault(need, f"_need{len(self.variables)}")

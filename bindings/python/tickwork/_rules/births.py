@@ -6,10 +6,10 @@ from typing import NoReturn
 from .._native import lib
 from .._schema import Column, TableSchema
 from ..errors import InvalidError, NotFoundError, UnsupportedError, WrongTypeError
-from . import entities, fields
+from . import entities, fields, lists
 from .access import Need
 from .facts import Module
-from .numbers import Number
+from .numbers import Number, boolean
 from .sequences import Dict, Tuple, unpacked
 from .storage import encoded, stored_as
 from .values import T, Value
@@ -41,7 +41,8 @@ def _flattened(t: T, values: Value, prefix: str = "") -> list[tuple[str, Value]]
     flat = []
     for key, value in given.items:
         name = prefix + key.text(t)
-        flat += _flattened(t, value, f"{name}.") if value.as_dict(t) else [(name, value)]
+        inner = _flattened(t, value, f"{name}.") if value.as_dict(t) else [(name, value)]
+        flat += inner or [(name, boolean("True"))]
     return flat
 
 
@@ -51,20 +52,24 @@ def _encoded(t: T, tables: list[TableSchema], values: Value | None) -> dict[Colu
     for name, value in _flattened(t, values) if values else []:
         table = next((each for each in tables if name in each.by_name or name in each.presences), tables[0])
         column = table.presences.get(name) or table.column(name)
-        if column.is_list:
-            raise UnsupportedError(
-                f"a new row's list {name} starts empty; clone an entity, or fill it in the next tick"
-            )
         if column in codes:
             raise InvalidError(f"it gives {name} twice")
-        elements = unpacked(t, value, column.length) if column.length > 1 else [value]
-        codes[column] = [t.let(encoded(t, column, each)) for each in elements]
-    return codes
+        if column.is_list:
+            codes[column] = [lists.packed(t, column, value)]
+        else:
+            elements = unpacked(t, value, column.length) if column.length > 1 else [value]
+            codes[column] = [t.let(encoded(t, column, each)) for each in elements]
+    # A field attaches its component, so a presence that is given must come last.
+    return dict(sorted(codes.items(), key=lambda item: not item[0].field))
 
 
 def _fill(t: T, row: str, codes: dict[Column, list[str]]) -> None:
     for column, elements in codes.items():
-        address = t.call("tw_py_rule_new_cell", row, t.access.need(Need(lib.TW_PY_NAME, column.name, 0, column.type)))
+        field = t.access.need(Need(lib.TW_PY_NAME, column.name, 0, column.type))
+        if column.is_list:
+            t.call("tw_py_rule_new_list", row, field, *elements)
+            continue
+        address = t.call("tw_py_rule_new_cell", row, field)
         for index, code in enumerate(elements):
             t.emit(f"store_{stored_as(column)}({address}, {index}, {code})")
 
@@ -73,6 +78,12 @@ def _put(t: T, lattice: Module, child: "entities.Newborn", cell: str) -> None:
     from .lattices import Lattice  # which is built on entities
 
     Lattice(lattice).put(t, child.handle(t), cell)
+
+
+def _remove(t: T, lattice: Module, child: "entities.Newborn") -> None:
+    from .lattices import Lattice
+
+    Lattice(lattice).do_remove(t, child)
 
 
 def _take_place(t: T, lattice: Module, child: "entities.Newborn") -> None:
@@ -104,6 +115,8 @@ def _born(
                 cell = t.call("tw_lattice_cell_of", module, parent.handle(t), fails=False)
                 with t.when(f"{cell} >= 0"):
                     _put(t, lattice, child, cell)
+                with t.when(f"{cell} < 0"):  # the position that it copied may be from before the parent left
+                    _remove(t, lattice, child)
             else:
                 _take_place(t, lattice, child)
     return child

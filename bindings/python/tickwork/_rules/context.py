@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .._native import lib
 from ..errors import InvalidError, NotFoundError, UnsupportedError
-from . import births, prelude, randomness
+from . import births, fields, prelude, randomness
 from .access import Need
 from .entities import Own, anyone, entity_of, handle_of, resource
 from .grids import Grid
@@ -96,14 +96,16 @@ class Context(Value):
         t.call("tw_py_rule_add", "frame", t.access.need(Need(lib.TW_PY_NAME, field, 0, sent)), handle)
 
     def do_claim(self, t: T, name: Value, target: Value, key: Value) -> None:
-        t.facts.fields(name.text(t).rpartition(":")[2])
+        parts = t.facts.fields(name.text(t).rpartition(":")[2]).values()
+        if sorted(column.type for column in parts) != sorted([lib.TW_ENTITY, lib.TW_F32]):
+            raise InvalidError(f"it claims {name.text(t)}, but a claim is a component of an entity and an f32")
         t.access.declare("claims", name.text(t))
         arguments = entity_of(target).living(t), Own(t.table.id, "_row").handle(t), real(t, key)
         t.call("tw_py_rule_claim", "frame", t.access.need(Need(lib.TW_PY_NAME, name.text(t))), *arguments)
 
     def _set_presence(self, t: T, component: Value, entity: Value, present: int) -> None:
         name = component.text(t)
-        t.facts.fields(name)
+        fields.tables_with(t, entity_of(entity), fields.presence(t, name))
         t.access.declare("adds", f"has({name})")
         need = t.access.need(Need(lib.TW_PY_NAME, name))
         t.call("tw_py_rule_set_presence", "frame", need, entity_of(entity).living(t), present)

@@ -111,7 +111,10 @@ class Entity(Draws):
 
     def do_move(self, t: T, table: Value) -> None:
         self.declare_tables(t, "moves")
-        t.access.declare("moves", t.facts.table(table.text(t)).name)
+        target = t.facts.table(table.text(t))
+        if target.id not in t.facts.recycled:
+            raise UnsupportedError(f'"{target.name}" holds no entities, so none can move there')
+        t.access.declare("moves", target.name)
         t.call("tw_batch_move", t.batch, self.living(t), literal(t, table.text(t)).address(t))
 
     def do_clone(self, t: T, values: Value | None = None) -> Value:
@@ -131,7 +134,8 @@ def handle_of(t: T, value: Value | None) -> str:
 
 def may_die(t: T, table: int) -> bool:
     """Whether a row that was alive can be dead later in the same call."""
-    return t.ordered and t.facts.tables[table].name in t.learnt.access.lists["destroys"]
+    access = t.learnt.access
+    return t.ordered and (t.facts.tables[table].name in access.lists["destroys"] or f"unlinks {table}" in access.marks)
 
 
 def is_dead(t: T, table: int, row: str) -> str:

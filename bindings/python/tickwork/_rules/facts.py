@@ -1,6 +1,7 @@
 """What a translation may know of a world: what `Schema.fingerprint` covers, and so no size, default or setting."""
 
 from dataclasses import dataclass
+from itertools import product
 
 from .._c import CData, hint, string, text
 from .._core import Core
@@ -17,6 +18,7 @@ class Module:
     columns: tuple[str, ...] = ()  # that it is an index of: the axes of a position, or the field of groups
     own_table: int = 0  # of its cells or its edges
     single: bool = False
+    sources: frozenset[tuple[int, str]] = frozenset()  # the table and name of each column that it is made from
 
     @property
     def table(self) -> int:
@@ -30,13 +32,16 @@ def _module(w: CData, info: CData) -> Module:
         about = lib.tw_lattice_about(lib.tw_find_lattice(w, info.name))
         tables = frozenset(about.tables[i].id for i in range(about.table_count))
         axes = tuple(f"{string(about.position)}.{axis}" for axis in "xyz"[: about.axes])
-        return Module(name, kind, tables, axes, about.cell_table.id, about.single)
+        return Module(name, kind, tables, axes, about.cell_table.id, about.single, frozenset(product(tables, axes)))
     if kind == "network":
         about = lib.tw_network_about(lib.tw_find_network(w, info.name))
-        return Module(name, kind, frozenset([about.nodes.id]), own_table=about.edges.id)
+        ends = frozenset(product([about.edges.id], ["edge.source", "edge.target"]))
+        return Module(name, kind, frozenset([about.nodes.id]), own_table=about.edges.id, sources=ends)
     # A grid lists three axes first, of which the last may be empty.
-    columns = string(info.columns).split(" ")[: 3 if kind == "grid" else 1]
-    return Module(name, kind, frozenset([info.derived_from.id]), tuple(filter(None, columns)))
+    listed, tables = string(info.columns).split(" "), frozenset([info.derived_from.id])
+    columns = tuple(filter(None, listed[: 3 if kind == "grid" else 1]))
+    presences = [f"has({each.partition('.')[0]})" for each in listed]
+    return Module(name, kind, tables, columns, sources=frozenset(product(tables, listed + presences)))
 
 
 class Facts:
@@ -85,9 +90,6 @@ class Facts:
             way = hint(field, fields) or f"; it has {', '.join(fields) or 'none'}"
             raise NotFoundError(f'{component} has no field "{field}"{way}')
         return fields[field]
-
-    def indexes_of(self, table: int, column: str) -> list[Module]:
-        return [module for module in self.modules.values() if table in module.tables and column in module.columns]
 
     def lattices_of(self, table: int) -> list[Module]:
         return [module for module in self.modules.values() if module.kind == "lattice" and table in module.tables]

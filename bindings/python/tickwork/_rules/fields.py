@@ -18,6 +18,7 @@ _MOVERS = {
     "lattice": "{0}.move(entity, (x, y))",
     "grid": "{0}.move(entity, (x, y))",
     "groups": "{0}.move(entity, group)",
+    "network": "{0}.unlink and {0}.link",
 }
 
 
@@ -56,22 +57,28 @@ def own_flag(t: T, need: Need, value: str = "") -> str:
     return value or cell.load(t)
 
 
-def _refuse_indexed(t: T, table: TableSchema, name: str) -> None:
+def _refuse_unseen(t: T, table: TableSchema, name: str, *, of_newborn: bool = False) -> None:
+    """Refuses a write that would leave a module behind while the rule runs. Grids and groups lack the newborn."""
     used = t.learnt.access.lists["reads"] | t.learnt.access.lists["writes"]
-    for module in t.facts.indexes_of(table.id, name):
-        if module.kind in _MOVERS and (module.name in used or (t.ordered and module.kind == "lattice")):
-            if not t.ordered and module.kind == "lattice":
-                continue
+    for module in t.facts.modules.values():
+        if module.kind == "lattice":
+            is_current = t.ordered
+        else:
+            is_current = module.name in used and (module.kind == "network" or not of_newborn)
+        if not is_current or (table.id, name) not in module.sources:
+            continue
+        way = "write it in a rule of its own"
+        if name in module.columns or module.kind == "network":
             call = _MOVERS[module.kind].format(module.name)
-            way = f"use {call}" if t.ordered else f"write it in a rule of its own, or give an order and use {call}"
-            raise OwnershipError(f'it writes {name}, which the {module.kind} "{module.name}" would not see; {way}')
+            way = f"use {call}" if t.ordered else f"{way}, or give an order and use {call}"
+        raise OwnershipError(f'it writes {name}, which the {module.kind} "{module.name}" would not see; {way}')
 
 
 def declare(t: T, table: TableSchema, name: str, *, own: bool, writes: bool) -> tuple[str, str]:
     """The column's name in the access lists, and the list that it belongs in."""
     access = "writes" if writes else "reads"
     if writes:
-        _refuse_indexed(t, table, name)
+        _refuse_unseen(t, table, name)
     if table.policy == lib.TW_RESOURCE:
         if writes:
             t.need_order(f"writes the resource {name}", f'add to it with c.add("{name}", amount), or ')
@@ -134,9 +141,9 @@ def _elsewhere(t: T, entity: "entities.Entity", column: Column, *, writes: bool)
         always = table and not wanted.field and wanted.component in t.facts.listed[table]
         return found.index if found else int(lib.TW_PY_ALWAYS if always else lib.TW_PY_LACKS)
 
-    ids, presence = range(len(t.facts.tables) + 1), _presence(t, column.component)
+    ids, its_presence = range(len(t.facts.tables) + 1), presence(t, column.component)
     columns = tuple(index(table, column) for table in ids)
-    presences = tuple(index(table, presence) for table in ids) if column.field else ()
+    presences = tuple(index(table, its_presence) for table in ids) if column.field else ()
     need = Need(lib.TW_PY_NAME, column.name, lib.TW_WRITES if writes else lib.TW_READS, 0, columns, presences)
     return t.call("tw_py_rule_elsewhere", "frame", t.access.need(need), entity.handle(t))
 
@@ -177,27 +184,26 @@ def cell_of(t: T, entity: "entities.Entity", column: Column, *, writes: bool) ->
     return Cell(stored_as(column), t.region(column.name), address, "0")
 
 
-def _presence(t: T, component: str) -> Column:
+def presence(t: T, component: str) -> Column:
     name = f"has({component})" if t.facts.fields(component) else component
     return presence_of(component, name, name)
 
 
 def has(t: T, entity: "entities.Entity", component: str, *, certainly: bool = True) -> str:
-    presence = _presence(t, component)
+    column = presence(t, component)
     if isinstance(entity, entities.Row):
         own, table = isinstance(entity, entities.Own), t.facts.tables[entity.table]
         return _row_has(t, table, component, entity.checked_row(t), own=own, certainly=certainly)
     answer, known = t.let("False"), t.let("False")
-    for table in map(
-        t.facts.tables.__getitem__, [] if isinstance(entity, entities.Newborn) else sorted(entity.tables(t))
-    ):
+    among = [] if isinstance(entity, entities.Newborn) else sorted(entity.tables(t))
+    for table in (t.facts.tables[each] for each in among):
         if component in t.facts.listed[table.id]:
             here, row = _by_table(t, entity, table)
             with t.when(here):
                 t.emit(f"{answer} = {_row_has(t, table, component, row, own=False)}")
                 t.emit(f"{known} = True")
     with t.when(negated(known)):
-        t.emit(f"{answer} = load_bool({_elsewhere(t, entity, presence, writes=False)}, 0)")
+        t.emit(f"{answer} = load_bool({_elsewhere(t, entity, column, writes=False)}, 0)")
     return answer
 
 
@@ -235,8 +241,7 @@ def write(t: T, entity: "entities.Entity", column: Column, value: Value) -> None
     else:
         if isinstance(entity, entities.Newborn):
             for table in tables_with(t, entity, column):
-                if any(module.kind == "lattice" for module in t.facts.indexes_of(table.id, column.name)):
-                    _refuse_indexed(t, table, column.name)
+                _refuse_unseen(t, table, column.name, of_newborn=True)
         code = encoded(t, column, value)
         cell_of(t, entity, column, writes=True).store(t, code)
 
@@ -260,20 +265,23 @@ def _set_presence(t: T, entity: "entities.Entity", component: str, present: str)
         f"{verb} {component}" for verb, never in [("attaches", "False"), ("detaches", "True")] if present != never
     )
     # The engine sees only whether it is there at the end, so a component that goes and comes back is reset here.
-    if present != "True" and f"attaches {component}" in t.learnt.access.marks and t.facts.fields(component):
+    # So is what the rule may have written, which the engine would take for a write to a row without the component.
+    written = {name.rpartition(":")[2] for name in t.learnt.access.lists["writes"]}
+    resets_all = f"attaches {component}" in t.learnt.access.marks or isinstance(entity, entities.Newborn)
+    columns = [column for column in t.facts.fields(component).values() if resets_all or column.name in written]
+    if present != "True" and columns:
         with t.when(both(negated(present), has(t, entity, component))):
-            for column in t.facts.fields(component).values():
+            for column in columns:
                 _reset(t, entity, column)
-    cell_of(t, entity, _presence(t, component), writes=True).store(t, present)
+    cell_of(t, entity, presence(t, component), writes=True).store(t, present)
 
 
 def assign_component(t: T, entity: "entities.Entity", name: str, value: Value) -> None:
     """True attaches it, False or None detaches it, and a dict gives values to its fields too."""
     columns = t.facts.fields(name)
     if isinstance(value, Nothing) or (isinstance(value, Number) and value.sort == "b"):
-        _set_presence(
-            t, entity, name, t.let(value.truth(t)) if value.truth(t) not in ("True", "False") else value.truth(t)
-        )
+        present = value.truth(t)
+        _set_presence(t, entity, name, present if present in ("True", "False") else t.let(present))
         return
     given = value.as_dict(t)
     if not isinstance(given, Dict):

@@ -108,6 +108,20 @@ def copy_of(t: T, values: Value | None) -> Local:
     return made
 
 
+def packed(t: T, column: Column, values: Value) -> str:
+    """A tw_py_list whose elements are as the column stores them."""
+    t.uses_lists()
+    head = t.call("tw_py_rule_list", "frame", 0, 0)
+
+    def append(value: Value) -> None:
+        code, end = encoded(t, column, value), t.let(f"load_i64({head}, 1)")
+        t.call("tw_py_rule_make_gap", "frame", head, end, 0, 1, column.dtype.itemsize)
+        t.emit(f"store_{stored_as(column)}(load_i64({head}, 0), {end}, {code})")
+
+    values.each(t, append)
+    return head
+
+
 @dataclass(frozen=True)
 class ListField(Mutable):
     entity: "entities.Entity"
@@ -124,7 +138,7 @@ class ListField(Mutable):
         """The ref, and the handle."""
         own, name = isinstance(self.entity, entities.Own), self.column.name
         tables = fields.tables_with(t, self.entity, self.column)
-        for table in tables:
+        for table in [] if isinstance(self.entity, entities.Newborn) else tables:
             listed, access = fields.declare(t, table, name, own=own, writes=writes)
             if access == "looks_up" and name in t.learnt.access.lists["writes"] and table.id == t.table.id:
                 raise OwnershipError(

@@ -53,6 +53,8 @@ def _translated(function: Any, name: str, core: Core, facts: Facts, form: Form) 
             _turn(t)
         except Error as error:
             t.error = t.error or statements.located(t, error)
+        if t.error:  # which may have cut short the very access that causes it
+            t.access.include(learnt.access)
         straight = t.can_be_straight and not (t.has_loops or t.ordered or form.isa is None)
         same = (t.access.lists, t.access.marks, straight) == (learnt.access.lists, learnt.access.marks, learnt.straight)
         if same and not t.has_learnt:

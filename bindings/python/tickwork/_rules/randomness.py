@@ -25,6 +25,9 @@ def one_of(t: T, population: Value) -> Value:
     """Each as likely, or None."""
     items = population.as_sequence(t)
     count, drawn = items.length(t), bits(t)
+    if count.high > 2**31:
+        too_many = "it picks one of {}, which is more than 2**31; use random_integer"
+        t.check(f"({count.code} > {2**31})", too_many, lib.TW_ERR_LIMIT, value=count.code)
 
     def chosen() -> Value:
         return items.element(t, t.let(f"bits_below({drawn}, {count.code})"))

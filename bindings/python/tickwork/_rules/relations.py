@@ -11,6 +11,7 @@ from .facts import Module
 from .lattices import Members
 from .names import Text, literal
 from .numbers import Maybe, Number, arithmetic, constant, integer, real
+from .prelude import TABLE_SHIFT
 from .sequences import Found, Generator, found
 from .storage import encoded
 from .values import NONE, Body, Nothing, T, Value
@@ -36,7 +37,7 @@ class Network(Value):
 
     def _linked(self, t: T, at: Value, *, edges: bool = False, lasting: bool = True) -> Found:
         copy = lasting and self.module.name in t.learnt.access.lists["writes"]
-        tables = frozenset([self.module.own_table]) if edges else self.module.tables
+        tables = frozenset([self.module.own_table]) if edges else t.facts.recycled
         return found(
             t, Members(tables), "tw_py_rule_linked", self._use(t), entity_of(at).living(t), int(edges), int(copy)
         )
@@ -73,7 +74,15 @@ class Network(Value):
 
     def do_unlink(self, t: T, source: Value, target: Value) -> None:
         ends = entity_of(source).handle(t), entity_of(target).handle(t)
+        t.access.marks.add(f"unlinks {self.module.own_table}")
         t.call("tw_py_rule_unlink", "frame", self._use(t, "writes"), *ends)
+
+    def _if_node(self, t: T, neighbour: Value, visit: Body) -> None:
+        """As in a system, the values of a neighbour in another table are left out."""
+        assert isinstance(neighbour, Anyone)
+        place = f"select(high_bits({neighbour.found}, {TABLE_SHIFT}) != 0, {neighbour.found}, {neighbour.bits})"
+        with t.when(f"high_bits({place}, {TABLE_SHIFT}) == {self.module.table}"):
+            visit(replace(neighbour, among=self.module.tables))
 
     def _terms(self, t: T, values: Value | None, at: Value, weight: Value | None) -> Value:
         """Each neighbour's value times its edge's weight."""
@@ -86,7 +95,7 @@ class Network(Value):
 
             with t.counting(nodes.count) as i:
                 if _given(values) and values:
-                    node = Generator(lambda visit: visit(nodes.element(t, i)))
+                    node = Generator(lambda visit: self._if_node(t, nodes.element(t, i), visit))
                     reductions.field_values(t, node, values.text(t)).each(t, lambda value: scaled(i, value))
                 else:
                     scaled(i, constant(1.0))
@@ -126,10 +135,12 @@ class Groups(Value):
         return found(t, Members(self.module.tables), "tw_py_rule_members", *arguments)
 
     def do_count(self, t: T, group: Value) -> Value:
+        t.uses_lists()
         return Number(t.call("tw_py_rule_count_members", "frame", self._use(t), self._group(t, group)), "i", 0, 2**31)
 
     def do_pick(self, t: T, group: Value, other_than: Value | None = None) -> Anyone:
         arguments = self._use(t), self._group(t, group), handle_of(t, other_than), randomness.bits(t)
+        t.uses_lists()
         return anyone(t, t.call("tw_py_rule_pick_member", "frame", *arguments), self.module.tables)
 
     def _values(self, t: T, group: Value, values: Value) -> Value:
