@@ -89,7 +89,8 @@ pyarrow>=16
 pandas>=2.2
 polars>=1.3
 dask dask-core
-tqdm'
+tqdm
+numba'
 
 readonly NPM_QUIETLY=(--ignore-scripts --no-audit --no-fund --loglevel=error --fetch-retries=0 --fetch-timeout=20000)
 

@@ -1,7 +1,8 @@
 # Each test_<name>.py is one run of pytest, against the package and the command of this build. So are the tests of
 # packaging, of the game and of the ABI, which need the same Python.
 set(modules ${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/tests/support:${PROJECT_SOURCE_DIR}/tests/api)
-set(environment PYTHONPATH=${modules} TICKWORK_BUILD=${PROJECT_BINARY_DIR} CC=${CMAKE_C_COMPILER})
+set(environment PYTHONPATH=${modules} TICKWORK_BUILD=${PROJECT_BINARY_DIR} CC=${CMAKE_C_COMPILER}
+                TICKWORK_CACHE=${PROJECT_BINARY_DIR}/rule_cache)
 function(add_pytest name script labels)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${labels}")

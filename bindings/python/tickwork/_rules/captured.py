@@ -4,6 +4,7 @@ import numbers
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
+from inspect import isbuiltin
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -28,6 +29,11 @@ from .sequences import Dict, Sequence, Tuple
 from .values import NONE, Body, T, Value
 
 MOST_ITEMS = 256  # of a captured dict, set or mixed list that a rule loops over or looks into
+_METHODS: dict[type, tuple[str, ...]] = {
+    dict: ("get", "items", "keys", "values"),
+    list: ("count", "index"),
+    tuple: ("count", "index"),
+}
 
 
 def _world_part(t: T, path: str, value: Any) -> Value:
@@ -134,10 +140,11 @@ class Array(Sequence):
 def _is_numeric(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim > 0 and value.dtype.kind in "biuf" and value.dtype.name not in ("uint64", "float16")
-    if not isinstance(value, list | tuple | range):
+    if not isinstance(value, list | tuple | range) or not value:
         return False
     if all(isinstance(each, numbers.Real) for each in value):
-        return _is_numeric(np.asarray(value))
+        mixed = isinstance(value, tuple) and len(value) <= MOST_ITEMS and len(set(map(type, value))) > 1
+        return not mixed and _is_numeric(np.asarray(value))
     if not all(map(_is_numeric, value)) or len({np.shape(each) for each in value}) > 1:
         return False
     # Pairs such as (3, 0.5) keep their integers.
@@ -160,7 +167,9 @@ class Object(Value):
 
     def attribute(self, t: T, name: str) -> Value:
         value = t.captures.look(self.path)
-        if name == "get" and isinstance(value, dict):
+        if any(isinstance(value, kind) and name in names for kind, names in _METHODS.items()) and isbuiltin(
+            getattr(value, name)
+        ):
             return self._contents(t).attribute(t, name)
         try:
             getattr(value, name)
@@ -199,7 +208,11 @@ class Object(Value):
             )
             return Dict(tuple(zip(keys, values, strict=True)))
         if isinstance(value, set | frozenset):
-            return Tuple(tuple(self._listed(t, t.captures.shorten(f"sorted({self.path})"))))
+            try:
+                path = t.captures.shorten(f"sorted({self.path})")
+            except TypeError:
+                raise UnsupportedError(f"the items of {self.name} have no order; make it a tuple") from None
+            return Tuple(tuple(self._listed(t, path)))
         if _is_numeric(value):
             path = t.captures.shorten(f"as_array({self.path})")
             array = t.captures.look(path)
@@ -240,6 +253,8 @@ class Object(Value):
         return self._contents(t).length(t)
 
     def truth(self, t: T) -> str:
+        if isinstance(t.captures.look(self.path), np.ndarray):
+            raise UnsupportedError(f"{self.name} is an array, and so neither true nor false; test its len()")
         return f"({t.captured(f'int(bool({self.path}))')} != 0)"
 
     def each(self, t: T, body: Body) -> None:

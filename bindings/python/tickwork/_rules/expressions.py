@@ -4,14 +4,15 @@ import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 
 from ..errors import UnsupportedError
 from . import reductions, scopes, statements
 from .lists import copy_of
-from .names import literal
+from .names import Text, literal
 from .numbers import Number, arithmetic, boolean, constant, integer, negative
 from .sequences import Dict, Generator, Tuple
-from .values import NONE, Body, Nothing, T, Value, both, either, equal, negated
+from .values import NONE, Body, Maybe, Nothing, T, Value, equal, negated
 
 OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -33,6 +34,7 @@ _REFUSED: dict[type[ast.AST], str] = {
     ast.Slice: "a rule has no slices; loop over a range of indices",
     ast.Starred: "a rule has no *; name each value",
     ast.DictComp: "a rule cannot build a dict; use a list, or capture the dict",
+    ast.Set: "a rule has a set only after `in`; use a tuple or a list",
     ast.SetComp: "a rule cannot build a set; use a list",
 }
 
@@ -40,14 +42,14 @@ _REFUSED: dict[type[ast.AST], str] = {
 @contextmanager
 def translating(t: T, scope: "scopes.Scope", node: ast.expr | ast.stmt) -> Iterator[None]:
     """After an error, the translation's line stays that of its cause."""
-    line, number, path = t.line, t.number, t.path
+    file, line, number, path = t.file, t.line, t.number, t.path
     t.file, t.line, t.path = scope.file, node.lineno, (*path, id(node))
     t.number = node.lineno if scope.file == t.own_file else number
     try:
         yield
     finally:
         t.path = path
-    t.file, t.line, t.number = scope.file, line, number
+    t.file, t.line, t.number = file, line, number
 
 
 def _lazily(t: T, first: str, rest: list[Callable[[], str]], *, stops_at: bool) -> str:
@@ -58,13 +60,7 @@ def _lazily(t: T, first: str, rest: list[Callable[[], str]], *, stops_at: bool) 
         return _lazily(t, rest[0](), rest[1:], stops_at=stops_at)
     with t.into([]) as lines:
         others = _lazily(t, rest[0](), rest[1:], stops_at=stops_at)
-    if not lines:
-        return (either if stops_at else both)(first, others)
-    result = t.let(first)
-    with t.when(negated(result) if stops_at else result):
-        t.block += lines
-        t.emit(f"{result} = {others}")
-    return result
+    return t.lazily(first, lines, others, stops_at=stops_at)
 
 
 def _compared(t: T, operator: ast.cmpop, a: Value, b: Value) -> str:
@@ -80,7 +76,7 @@ def _chain(t: T, scope: "scopes.Scope", node: ast.Compare) -> str:
     values = [evaluate(t, scope, node.left)]
 
     def link(operator: ast.cmpop, right: ast.expr) -> str:
-        if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, ast.List):
+        if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Set):
             values.append(Tuple(tuple(evaluate(t, scope, each) for each in right.elts)))
         else:
             values.append(evaluate(t, scope, right))
@@ -108,7 +104,7 @@ def _first_that_decides(t: T, scope: "scopes.Scope", operator: ast.boolop, opera
     decides = value.truth(t) if isinstance(operator, ast.Or) else negated(value.truth(t))
     later = partial(_first_that_decides, t, scope, operator, operands[1:])
     # What `and` stops at is false. Of an entity or a component, only that is kept.
-    plain = isinstance(operator, ast.Or) or isinstance(value, Number | Nothing) or value.noun == "a number or None"
+    plain = isinstance(operator, ast.Or) or isinstance(value, Number | Nothing | Maybe)
     return t.choose("operand", [(decides, lambda: value if plain else Falsehood()), ("True", later)])
 
 
@@ -125,7 +121,11 @@ class Falsehood(Nothing):
 def _comprehension(t: T, outer: "scopes.Scope", node: ast.GeneratorExp | ast.ListComp) -> Generator:
     first = evaluate(t, outer, node.generators[0].iter)
 
+    uses = count()
+
     def run(body: Body) -> None:
+        if next(uses):
+            raise UnsupportedError("it uses a generator twice, and the second time it is empty; put list() around it")
         names = {each.id for loop in node.generators for each in ast.walk(loop.target) if isinstance(each, ast.Name)}
         scope = scopes.Scope(t.key("comprehension"), names, outer.file, outer)
 
@@ -155,7 +155,7 @@ def _call(t: T, scope: "scopes.Scope", node: ast.Call) -> Value:
         raise UnsupportedError("a rule has no **; name each argument")
     arguments: list[Value] = []
     for each in node.args:
-        value = evaluate(t, scope, each.value if isinstance(each, ast.Starred) else each)
+        value = evaluate(t, scope, each.value).certain(t) if isinstance(each, ast.Starred) else evaluate(t, scope, each)
         if isinstance(each, ast.Starred) and not isinstance(value, Tuple):
             raise UnsupportedError("* takes only a tuple in a rule; name each argument")
         arguments += value.values if isinstance(each, ast.Starred) and isinstance(value, Tuple) else [value]
@@ -168,6 +168,17 @@ def _unary(t: T, operator: ast.unaryop, value: Value) -> Value:
             raise UnsupportedError("~ of a boolean is -1 or -2; use `not`")
         return Number(f"(~{integer(t, value).code})")
     return negative(t, value) if isinstance(operator, ast.USub) else value.number(t).counted()
+
+
+def _fixed(key: Value) -> Value:
+    """A dict's key. It must not change with a variable."""
+    if isinstance(key, Tuple):
+        return Tuple(tuple(map(_fixed, key.values)))
+    if isinstance(key, Number) and (key.path or key.literal is not None):
+        return key
+    if isinstance(key, Nothing) or (isinstance(key, Text) and len(key.words) == 1):
+        return key
+    raise UnsupportedError("the keys of a dict are strings or integers that are written out or captured")
 
 
 def _value_of(t: T, scope: "scopes.Scope", node: ast.expr) -> Value:
@@ -202,7 +213,7 @@ def _value_of(t: T, scope: "scopes.Scope", node: ast.expr) -> Value:
             return scope.get(t, target.id)
         case ast.Call():
             return _call(t, scope, node)
-        case ast.Tuple(elts=items) | ast.Set(elts=items):
+        case ast.Tuple(elts=items):
             return Tuple(tuple(map(inner, items)))
         case ast.List(elts=items):
             made = copy_of(t, None)
@@ -210,7 +221,8 @@ def _value_of(t: T, scope: "scopes.Scope", node: ast.expr) -> Value:
                 made.do_append(t, inner(item))
             return made
         case ast.Dict(keys=keys, values=values) if all(keys):
-            return Dict(tuple((inner(key), inner(value)) for key, value in zip(keys, values, strict=True) if key))
+            pairs = zip(filter(None, keys), values, strict=True)
+            return Dict(tuple({_fixed(inner(key)): inner(value) for key, value in pairs}.items()))
         case ast.GeneratorExp():
             return _comprehension(t, scope, node)
         case ast.ListComp():

@@ -3,18 +3,19 @@
 import builtins
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from .. import maths
-from ..errors import UnsupportedError
+from ..errors import InvalidError, UnsupportedError
 from . import reductions
 from .lists import copy_of
 from .numbers import Number, arithmetic, boolean, compare, constant, integer, negative, real, to_integer
-from .sequences import Derived, Tuple
-from .values import Nothing, T, Value, Verb, negated
+from .sequences import Derived, Sequence, Tuple
+from .sorting import in_order
+from .values import NONE, Nothing, T, Value, Verb, both, negated
 
 Form = Callable[..., Value | None]
 
@@ -64,7 +65,7 @@ def _better(t: T, operator: str, a: Value, b: Value) -> Number:
 
 def _extreme(operator: str) -> Form:
     def extreme(t: T, first: Value, *others: Value, key: Value | None = None, default: Value | None = None) -> Value:
-        if others and not key and not isinstance(first, Tuple):
+        if others and not key and not isinstance(first.certain(t), Tuple):
             for other in others:
                 first = _better(t, operator, first, other)
             return first
@@ -110,10 +111,7 @@ def _next(t: T, values: Value, default: Value | None = None) -> Value:
 
 def _range(t: T, first: Value, second: Value | None = None, third: Value | None = None) -> Value:
     bounds = (first, second, third or constant(1)) if second else (constant(0), first, constant(1))
-    start, stop, step = (
-        each if each.literal is not None else Number(t.let(each.code), "i", each.low, each.high)
-        for each in (integer(t, bound) for bound in bounds)
-    )
+    start, stop, step = (integer(t, bound).steady(t) for bound in bounds)
     span = arithmetic(t, "-", stop, start)
     if step.literal != 1:
         t.check(f"({step.code} == 0)" if step.literal in (None, 0) else "False", "the step of a range is 0")
@@ -125,8 +123,12 @@ def _range(t: T, first: Value, second: Value | None = None, third: Value | None 
     )
 
 
+def _steady_items(t: T, values: Value) -> Sequence:
+    return values.as_sequence(t).steady(t).as_sequence(t)
+
+
 def _enumerate(t: T, values: Value, start: Value | None = None) -> Value:
-    items, first = values.as_sequence(t), integer(t, start or constant(0))
+    items, first = _steady_items(t, values), integer(t, start or constant(0)).steady(t)
     return Derived(
         lambda: items.length(t),
         lambda i: Tuple((arithmetic(t, "+", Number(i, "i", 0, 2**40), first), items.element(t, i))),
@@ -134,42 +136,22 @@ def _enumerate(t: T, values: Value, start: Value | None = None) -> Value:
 
 
 def _zip(t: T, first: Value, *others: Value, strict: Value | None = None) -> Value:
-    sequences = [each.as_sequence(t) for each in (first, *others)]
-    count = sequences[0].length(t)
-    for other in sequences[1:]:
-        if strict:
-            t.check(
-                f"({strict.truth(t)} & {compare(t, '!=', count, other.length(t))})",
-                "zip() has lists of different lengths",
-            )
-        count = _better(t, "<", count, other.length(t))
+    sequences = [_steady_items(t, each) for each in (first, *others)]
+    for other in sequences[1:] if strict else ():
+        differ = compare(t, "!=", sequences[0].length(t), other.length(t))
+        t.check(both((strict or NONE).truth(t), differ), "zip() has lists of different lengths")
 
     def shortest() -> Number:
-        """A list may shrink in the loop."""
-        return reduce(lambda least, each: _better(t, "<", least, each.length(t)), sequences, count)
+        """A list may grow or shrink in the loop."""
+        return reduce(partial(_better, t, "<"), [each.length(t) for each in sequences])
 
     return Derived(shortest, lambda i: Tuple(tuple(each.element(t, i) for each in sequences)))
 
 
 def _reversed(t: T, values: Value) -> Value:
-    items = values.as_sequence(t)
+    items = _steady_items(t, values)
     count = items.length(t)
     return Derived(lambda: count, lambda i: items.item(t, Number(t.let(f"{count.code} - 1 - {i}"), "i", 0)))
-
-
-def _sorted(t: T, values: Value, *, key: Value | None = None, reverse: Value | None = None) -> Value:
-    """Stable, by one number."""
-    items, scores, result = copy_of(t, values), copy_of(t, None), copy_of(t, None)
-    sign = f"select({reverse.truth(t)}, -1.0, 1.0)" if reverse else "1.0"
-
-    def score(value: Value) -> None:
-        scores.do_append(t, Number(t.let(f"{sign} * {real(t, key.call(t, [value], {}) if key else value)}"), "f"))
-
-    items.each(t, score)
-    order = t.call("tw_py_rule_ranks", "frame", scores.head)
-    with t.counting(items.length(t).code) as i:
-        result.do_append(t, items.element(t, t.let(f"load_i64({order}, 2 * {i} + 1)")))
-    return result
 
 
 def _log(t: T, x: Value, base: Value | None = None) -> Value:
@@ -177,15 +159,23 @@ def _log(t: T, x: Value, base: Value | None = None) -> Value:
 
 
 def _hypot(t: T, x: Value, *others: Value) -> Value:
-    return Number(
-        t.let(f"square_root({' + '.join(f'{each} * {each}' for each in (real(t, v) for v in (x, *others)))})"), "f"
+    """Sides whose squares would not fit a double are scaled by a power of two."""
+    sides = [real(t, each) for each in (x, *others)]
+    size = t.let(" + ".join(f"magnitude({side})" for side in sides))
+    down, up = (
+        t.let(f"select({size} > 1e150, {a}, select({size} < 1e-150, {1 / a}, 1.0))") for a in (2.0**-600, 2.0**600)
     )
+    squares = " + ".join(f"({side} * {down}) * ({side} * {down})" for side in sides)
+    return Number(t.let(f"square_root({squares}) * {up}"), "f")
 
 
 def _float(t: T, x: Value) -> Value:
     if x.noun != "a string":
         return Number(real(t, x), "f")
-    value = float(x.text(t))
+    try:
+        value = float(x.text(t))
+    except ValueError:
+        raise InvalidError(f'"{x.text(t)}" is not a number') from None
     return Number("NAN" if math.isnan(value) else "(-INFINITY)" if value == -math.inf else constant(value).code, "f")
 
 
@@ -212,7 +202,7 @@ _BUILT_IN: dict[str, Form] = {
     "range": _range,
     "reversed": _reversed,
     "round": _round,
-    "sorted": _sorted,
+    "sorted": in_order,
     "sum": reductions.total,
     "zip": _zip,
 }
@@ -223,7 +213,7 @@ _MATHS: dict[str, Form] = {
     "asin": _on_floats("tw_atan2_f64({0}, square_root((1 - {0}) * (1 + {0})))"),
     "atan": _on_floats("tw_atan2_f64({0}, 1.0)"),
     "atan2": _on_floats("tw_atan2_f64({0}, {1})"),
-    "copysign": _on_floats("with_sign({0}, {1})"),
+    "copysign": _on_floats("with_sign({0}, select({1} == {1}, {1}, 1.0))"),  # a NaN's sign depends on the compiler
     "cos": _on_floats("tw_cos_f64({0})"),
     "degrees": _on_floats(f"{{0}} * {180 / math.pi}"),
     "exp": _on_floats("tw_exp_f64({0})"),

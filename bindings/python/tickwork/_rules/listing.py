@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from .values import both, either, negated
+
 
 @dataclass
 class Line:
@@ -71,6 +73,16 @@ class Listing:
         """Straight after `when`."""
         with self.into(self.block[-1].otherwise):
             yield
+
+    def lazily(self, first: str, lines: list[Line], second: str, *, stops_at: bool) -> str:
+        """`first or second`, which stops at true, or `first and second`. The lines work out the second."""
+        if not lines:
+            return (either if stops_at else both)(first, second)
+        result = self.let(first)
+        with self.when(negated(result) if stops_at else result):
+            self.block += lines
+            self.emit(f"{result} = {second}")
+        return result
 
     @contextmanager
     def _breakable(self, body: list[Line]) -> Iterator[None]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from .._native import lib
 from .._schema import Column
-from ..errors import OwnershipError
+from ..errors import NotFoundError, OwnershipError
 from . import entities, fields
 from .access import Need
 from .names import literal
@@ -15,6 +15,7 @@ from .storage import decoded, encoded, stored_as
 from .values import T, Value
 
 _STORED = {"i": "i64", "f": "f64", "b": "bool"}
+_PATIENCE = 4  # the passes after which a list that is still empty is taken for one of integers
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,9 @@ class Local(Mutable):
         return [(f"{start} + {8 * i}", _STORED[sort]) for i, (_, sort) in enumerate(parts)]
 
     def element(self, t: T, index: str) -> Value:
+        if self.origin not in t.learnt.kinds and t.learnt.passes < _PATIENCE:
+            t.has_learnt = True
+            raise NotFoundError("it reads a list that nothing has been put in")
         return self._kind(t).over(t.let(f"load_{stored}({at}, 0)") for at, stored in self._addresses(t, index))
 
     def splice(self, t: T, at: str, removed: str, value: Value | None) -> None:

@@ -39,6 +39,7 @@ class Text(Value):
     words: frozenset[Word]
     noun = "a string"
     PARTS = "code:i"
+    NEEDS_MAYBE = True
 
     def joined(self, t: T, other: Value) -> Value | None:
         return Text("", self.words | other.words) if isinstance(other, Text) else None
@@ -47,7 +48,7 @@ class Text(Value):
         *others, last = sorted(self.words)
         result = codes[last]
         for word in others:
-            result = f"select({self.code} == {word.id(t)}, {codes[word]}, {result})"
+            result = t.let(f"select({self.code} == {word.id(t)}, {codes[word]}, {result})")
         return result
 
     def text(self, t: T) -> str:
@@ -93,6 +94,7 @@ class Enum(Value):
     field: str  # for messages
     noun = "an enum"
     PARTS = "code:i"
+    NEEDS_MAYBE = True
 
     def _takes(self, other: Value) -> bool:
         return isinstance(other, Text) or (isinstance(other, Enum) and other.names == self.names)
@@ -101,6 +103,7 @@ class Enum(Value):
         return self if self._takes(other) else None
 
     def take(self, t: T, value: Value) -> "Enum":
+        value = value.certain(t)
         if isinstance(value, Text):
             code = value.by_word({word: word.code_in(t, self) for word in sorted(value.words)}, t)
             return Enum(code, self.names, self.field)
@@ -120,11 +123,13 @@ class Symbol(Value):
     code: str
     noun = "a symbol"
     PARTS = "code:i"
+    NEEDS_MAYBE = True
 
     def joined(self, t: T, other: Value) -> Value | None:
         return self if isinstance(other, Symbol | Text) else None
 
     def take(self, t: T, value: Value) -> "Symbol":
+        value = value.certain(t)
         if isinstance(value, Text):
             return Symbol(t.call("tw_batch_intern", t.batch, value.address(t)))
         if not isinstance(value, Symbol):

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .._native import lib
 from ..errors import InvalidError, WrongTypeError
 from .primitives import LEAST, MOST
-from .values import Nothing, T, Value, both, either, negated
+from .values import T, Value, both, either, negated
 
 _TOO_LARGE = "an integer grows past 64 bits; use a float"
 _BY_ZERO = "it divides an integer by zero"
@@ -23,6 +23,7 @@ class Number(Value):
     high: int = field(default=MOST, compare=False)
     path: str | None = field(default=None, compare=False)  # if it is captured
     noun = "a number"
+    NEEDS_MAYBE = True
 
     @property
     def literal(self) -> int | None:
@@ -34,9 +35,10 @@ class Number(Value):
     def over(self, codes: Iterator[str]) -> "Number":
         return Number(next(codes), self.sort)
 
+    def steady(self, t: T) -> "Number":
+        return self if self.path or self.literal is not None else replace(self, code=t.let(self.code))
+
     def joined(self, t: T, other: Value) -> Value | None:
-        if isinstance(other, Nothing):
-            return Maybe("", self)
         return Number("", max(self.sort, other.sort, key=_WIDTHS.index)) if isinstance(other, Number) else None
 
     def take(self, t: T, value: Value) -> "Number":
@@ -75,50 +77,6 @@ class Number(Value):
 
     def for_debugger(self, t: T) -> str:
         return self.code
-
-
-@dataclass(frozen=True)
-class Maybe(Value):
-    """A number or None."""
-
-    present: str
-    held: Number
-    noun = "a number or None"
-
-    def parts(self) -> list[tuple[str, str]]:
-        return [(self.present, "b"), *self.held.parts()]
-
-    def over(self, codes: Iterator[str]) -> "Maybe":
-        return Maybe(next(codes), self.held.over(codes))
-
-    def joined(self, t: T, other: Value) -> Value | None:
-        held = self.held.joined(t, other.held if isinstance(other, Maybe) else other)
-        return Maybe("", held) if isinstance(held, Number) else held
-
-    def take(self, t: T, value: Value) -> "Maybe":
-        if isinstance(value, Maybe):
-            return Maybe(value.present, self.held.take(t, value.held))
-        absent = isinstance(value, Nothing)
-        return Maybe(str(not absent), self.held.take(t, constant(False) if absent else value))
-
-    def number(self, t: T) -> Number:
-        t.check(negated(self.present), "it uses None as a number; test `is not None` first", harmless=True)
-        return self.held
-
-    def truth(self, t: T) -> str:
-        return both(self.present, self.held.truth(t))
-
-    def is_none(self, t: T) -> str:
-        return negated(self.present)
-
-    def equals(self, t: T, other: Value) -> str | None:
-        if isinstance(other, Maybe):
-            same = compare(t, "==", self.held, other.held)
-            return both(f"({self.present} == {other.present})", either(negated(self.present), same))
-        return both(self.present, compare(t, "==", self.held, other)) if isinstance(other, Number) else None
-
-    def for_debugger(self, t: T) -> str:
-        return f"select({self.present}, {self.held.code}, None)"
 
 
 def constant(value: bool | float) -> Number:
@@ -166,9 +124,9 @@ def compare(t: T, operator: str, left: Value, right: Value) -> str:
 def _ranged(t: T, code: str, ends: list[int]) -> Number | None:
     """The result, if it is known to fit."""
     low, high = min(ends), max(ends)
-    if low == high:
-        return constant(low)
-    return Number(t.let(code), "i", low, high) if low >= LEAST and high <= MOST else None
+    if low < LEAST or high > MOST:
+        return None
+    return constant(low) if low == high else Number(t.let(code), "i", low, high)
 
 
 def _sum(t: T, operator: str, a: Number, b: Number) -> Number:

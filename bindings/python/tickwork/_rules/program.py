@@ -20,8 +20,8 @@ from .fields import has
 from .listing import Line, text_of
 from .primitives import MOST
 from .relations import Timers
-from .translation import ZERO, Form, Learnt, Translation
-from .values import negated
+from .translation import Form, Learnt, Translation
+from .values import ZERO, negated
 
 _SITES = 2**20  # more than a rule can have
 

@@ -26,6 +26,7 @@ def count(t: T, values: Value, wanted: Callable[[Value], str]) -> Number:
 
 def ordered(t: T, operator: str, a: Value, b: Value) -> str:
     """Numbers, or tuples of them."""
+    a, b = a.certain(t), b.certain(t)
     if not isinstance(a, Tuple) or not isinstance(b, Tuple) or len(a.values) != len(b.values):
         return compare(t, operator, a, b)
     result = str("=" in operator)
@@ -39,7 +40,7 @@ def extreme(t: T, operator: str, values: Value, key: Key | None = None, default:
     best, score, found = t.key("best"), t.key("score"), t.let("False")
 
     def consider(value: Value) -> None:
-        own = key(value) if key else value
+        own = (key(value) if key else value).certain(t)
         own = own if isinstance(own, Tuple) else own.number(t)
         t.widen(score, own.kind(), "the key")
         with t.when(either(negated(found), ordered(t, operator, own, t.kept(score)))):

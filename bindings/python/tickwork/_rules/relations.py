@@ -10,11 +10,11 @@ from .entities import Anyone, Newborn, anyone, entity_of, handle_of
 from .facts import Module
 from .lattices import Members
 from .names import Text, literal
-from .numbers import Maybe, Number, arithmetic, constant, integer, real
+from .numbers import Number, arithmetic, constant, integer, real
 from .prelude import TABLE_SHIFT
 from .sequences import Found, Generator, found
 from .storage import encoded
-from .values import NONE, Body, Nothing, T, Value
+from .values import NONE, Body, Maybe, Nothing, T, Value
 
 
 def _given(value: Value | None) -> Value | None:

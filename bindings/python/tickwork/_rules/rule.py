@@ -24,15 +24,15 @@ _PROGRAMS: dict[Hashable, list[Program]] = {}
 
 
 def _runnable(function: Any, name: str, core: Core, facts: Facts, form: Form) -> Program:
-    program = Program(function, name, core, facts, form)
     try:
+        program = Program(function, name, core, facts, form)
         if form.isa is None:
             program.run, program.c.code = uncompiled.runner_of(program), lib.tw_py_run_uncompiled
         else:
             program.c.code = ffi.cast("tw_py_code *", compiled.address_of(program.function, form.isa))
     except (SyntaxError, RecursionError):
-        where = f"{program.file}:{program.function.number}"
-        raise LimitError(f'{where}: rule "{name}": with its helpers, its loops nest too deeply; split it') from None
+        where = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+        raise LimitError(f'{where}: rule "{name}": with its helpers, its blocks nest too deeply; split it') from None
     except ImportError as error:
         warnings.warn(f"rules are not compiled, and so are slow: {error}; install numba", RuntimeWarning, stacklevel=1)
         return _runnable(function, name, core, facts, form._replace(isa=None))

@@ -134,11 +134,13 @@ class Function(Value):
         for name in sorted(assigned):
             if (scope.key, name) in t.learnt.doubtful:
                 t.emit(f"{_flag(t, (scope.key, name), name)} = False")
+        # A function that it makes may be called after the caller's variables have changed.
+        lasts = bool(t.calling) and sum(isinstance(each, Definition) for each in ast.walk(self.node)) > 1
         for name, value in given.items():
             if name in assigned:
                 scope.set(t, name, value)
             else:
-                scope.bound[name] = value
+                scope.bound[name] = value.steady(t) if lasts else value
                 _show(t, (scope.key, name), name, value)
         caller = t.file, t.line, t.number
         t.calling.append(id(self.node))
@@ -154,7 +156,11 @@ class Function(Value):
             return expressions.evaluate(t, scope, self.node.body)
         with t.escapable() as scope.end:
             statements.run_body(t, scope, self.node.body)
-        return t.kept((scope.key, "")) if (scope.key, "") in t.learnt.kinds else NONE
+        if (scope.key, "") in t.learnt.kinds:
+            return t.kept((scope.key, ""))
+        if t.error and any(isinstance(each, ast.Return) and each.value for each in ast.walk(self.node)):
+            raise t.error  # or else this pass would learn that it returns None
+        return NONE
 
 
 def defaults_of(node: Definition) -> list[tuple[str, ast.expr]]:
@@ -177,5 +183,5 @@ def function_at(t: T, path: str, first: tuple[Value, ...] = ()) -> Function:
 
 
 def nested_function(t: T, scope: Scope, node: Definition) -> Function:
-    defaults = {name: expressions.evaluate(t, scope, default) for name, default in defaults_of(node)}
+    defaults = {name: expressions.evaluate(t, scope, default).steady(t) for name, default in defaults_of(node)}
     return Function(node, scope.key, scope, defaults)

@@ -7,12 +7,13 @@ from functools import partial
 from .._native import lib
 from ..errors import InvalidError, NotFoundError, UnsupportedError
 from .numbers import Number, constant, in_range
-from .values import NONE, Body, T, Value, both, either, equal, negated
+from .values import NONE, Body, T, Value, both, either, equal, negated, wider
 
 
 @dataclass(frozen=True)
 class Sequence(Value):
     noun = "a list"
+    NEEDS_MAYBE = True
 
     def element(self, t: T, index: str) -> Value:
         """The index is in range."""
@@ -28,7 +29,7 @@ class Sequence(Value):
         return self
 
     def each(self, t: T, body: Body) -> None:
-        steady = self if self.PARTS is None else t.copied(self).as_sequence(t)
+        steady = self.steady(t).as_sequence(t)
         with t.counting(lambda: steady.length(t).code) as i:
             body(steady.element(t, i))
 
@@ -65,7 +66,7 @@ class Tuple(Sequence):
     def joined(self, t: T, other: Value) -> Value | None:
         if not isinstance(other, Tuple) or len(other.values) != len(self.values):
             return None
-        kinds = [a.joined(t, b) or b.joined(t, a) for a, b in zip(self.values, other.values, strict=True)]
+        kinds = [wider(t, a, b) for a, b in zip(self.values, other.values, strict=True)]
         return Tuple(tuple(filter(None, kinds))) if all(kinds) else None
 
     def take(self, t: T, value: Value) -> "Tuple":
@@ -121,7 +122,20 @@ class Dict(Value):
     noun = "a dict"
 
     def parts(self) -> list[tuple[str, str]]:
-        return Tuple(tuple(value for _, value in self.items)).parts()
+        return self.do_values(None).parts()
+
+    def _holding(self, values: Tuple) -> "Dict":
+        return Dict(tuple(zip(self.do_keys(None).values, values.values, strict=True)))
+
+    def joined(self, t: T, other: Value) -> Value | None:
+        if not isinstance(other, Dict) or other.do_keys(t) != self.do_keys(t):
+            return None
+        values = self.do_values(t).joined(t, other.do_values(t))
+        return self._holding(values) if isinstance(values, Tuple) else None
+
+    def take(self, t: T, value: Value) -> "Dict":
+        assert isinstance(value, Dict)
+        return self._holding(self.do_values(t).take(t, value.do_values(t)))
 
     def over(self, codes: Iterator[str]) -> "Dict":
         return Dict(tuple((key, value.over(codes)) for key, value in self.items))
@@ -129,17 +143,26 @@ class Dict(Value):
     def as_dict(self, t: T) -> "Dict":
         return self
 
-    def _keys(self) -> Tuple:
+    def do_keys(self, t: T | None) -> Tuple:
         return Tuple(tuple(key for key, _ in self.items))
+
+    def do_values(self, t: T | None) -> Tuple:
+        return Tuple(tuple(value for _, value in self.items))
+
+    def do_items(self, t: T) -> Tuple:
+        return Tuple(tuple(map(Tuple, self.items)))
+
+    def truth(self, t: T) -> str:
+        return str(bool(self.items))
 
     def length(self, t: T) -> Number:
         return constant(len(self.items))
 
     def each(self, t: T, body: Body) -> None:
-        self._keys().each(t, body)
+        self.do_keys(t).each(t, body)
 
     def contains(self, t: T, value: Value) -> str:
-        return self._keys().contains(t, value)
+        return self.do_keys(t).contains(t, value)
 
     def _options(self, t: T, key: Value) -> list[tuple[str, Callable[[], Value]]]:
         return [(equal(t, key, each), partial(_itself, value)) for each, value in self.items]

@@ -4,8 +4,9 @@ import ast
 import dis
 import linecache
 import warnings
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
+from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import CodeType, FunctionType
 from typing import TypeAlias
 
@@ -14,7 +15,8 @@ from ..errors import UnsupportedError
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
 _WITH_OPERANDS = {*dis.hasconst, *dis.hasname, *dis.haslocal, *dis.hasfree, *dis.hascompare}
-_OPERATORS = ("BINARY", "UNARY", "INPLACE", "IS_OP", "CONTAINS", "POP_JUMP")
+_OPERATORS = ("BINARY", "UNARY", "INPLACE", "IS_OP", "CONTAINS", "LOAD_SMALL_INT")
+_JUMPS = {*dis.hasjrel, *dis.hasjabs}
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -24,16 +26,30 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
-def _gist(code: CodeType) -> list[str]:
-    """Its names, constants and operators in order. The bytes themselves depend on what else the file imports."""
-    gist = []
+def _gist(code: CodeType, skipped: Container[int | None] = ()) -> list[object]:
+    """Its names, constants, operators and jumps in order. The bytes themselves depend on what else the file imports.
+
+    A jump is a pair of its name and where it goes. The lines that are `skipped` give nothing.
+    """
+    lines = {offset: line for start, end, line in code.co_lines() for offset in range(start, end)}
+    gist: list[object] = []
+    places, jumps = {}, []
     for step in dis.get_instructions(code):
+        places[step.offset] = len(gist)
+        if lines.get(step.offset) in skipped:
+            continue
         if isinstance(step.argval, CodeType):
-            gist += _gist(step.argval)
+            gist += _gist(step.argval, skipped)
+        elif step.opcode in _JUMPS:
+            jumps.append((len(gist), step))
+            gist.append(None)
         elif step.opcode in _WITH_OPERANDS:
-            gist.append(repr(sorted(map(repr, step.argval)) if isinstance(step.argval, frozenset) else step.argval))
+            parts = step.argval if isinstance(step.argval, tuple | frozenset) else [step.argval]
+            gist += sorted(map(repr, parts)) if isinstance(parts, frozenset) else map(repr, parts)
         elif step.opname.startswith(_OPERATORS):
-            gist.append(step.opname if step.opname.startswith("POP") else f"{step.opname} {step.arg}")
+            gist.append(f"{step.opname} {step.arg}")
+    for place, step in jumps:
+        gist[place] = step.opname, places.get(step.argval)
     return gist
 
 
@@ -42,11 +58,12 @@ def _first_line(node: Definition) -> int:
 
 
 def _is_compiled_from(live: CodeType, fresh: CodeType, node: Definition) -> bool:
-    if any(isinstance(each, ast.Assert) for each in ast.walk(node)):
-        # Test runners add to asserts, and -O drops them.
-        written, running = ({each for each in _gist(code) if not each.startswith("POP")} for code in (fresh, live))
-        return written <= running
-    return _gist(live) == _gist(fresh)
+    asserts = [each for each in ast.walk(node) if isinstance(each, ast.Assert)]
+    if not asserts:
+        return _gist(live) == _gist(fresh)
+    # Test runners rewrite asserts, which moves the jumps around them too.
+    skipped = {line for each in asserts for line in range(each.lineno, (each.end_lineno or each.lineno) + 1)}
+    return {each for each in _gist(fresh, skipped) if isinstance(each, str)} <= {*_gist(live), "None"}
 
 
 @lru_cache(maxsize=16)
@@ -83,6 +100,8 @@ _FOUND: dict[tuple[CodeType, str], Definition] = {}
 def definition_of(function: FunctionType) -> Definition:
     """Refuses a function whose file has been edited since, which would otherwise run as text that it never had."""
     code, file = function.__code__, function.__code__.co_filename
+    if code.co_flags & (CO_COROUTINE | CO_GENERATOR | CO_ASYNC_GENERATOR):
+        raise UnsupportedError(f"{code.co_name} has `async` or `yield`; make it a plain function, or return a list")
     if (code, file) not in _FOUND:
         found = _find(code, "".join(linecache.getlines(file, function.__globals__)))
         if not found:

@@ -9,7 +9,8 @@ from .._native import lib
 from ..errors import Error, LimitError, UnsupportedError
 from . import expressions, scopes
 from .entities import Anyone
-from .lists import Mutable
+from .fields import ArrayField
+from .lists import ListField, Mutable, copy_of
 from .numbers import arithmetic
 from .sequences import Generator, unpacked
 from .source import names_bound_in
@@ -29,6 +30,12 @@ _REFUSED: dict[type[ast.AST], str] = {
 }
 
 
+def _set_aside(t: T, target: ast.expr, value: Value) -> Value:
+    """So that `a, b = b, a` swaps, even if they are list fields."""
+    copies = isinstance(target, ast.Attribute) and isinstance(value, ListField | ArrayField)
+    return copy_of(t, value) if copies else value.steady(t)
+
+
 def assign(t: T, scope: "scopes.Scope", target: ast.expr, value: Value) -> None:
     match target:
         case ast.Name(id=name):
@@ -38,8 +45,8 @@ def assign(t: T, scope: "scopes.Scope", target: ast.expr, value: Value) -> None:
         case ast.Subscript(value=owner, slice=index):
             expressions.evaluate(t, scope, owner).assign_item(t, expressions.evaluate(t, scope, index), value)
         case ast.Tuple(elts=targets) | ast.List(elts=targets):
-            values = [t.copied(each) for each in unpacked(t, value, len(targets))]
-            for inner, each in zip(targets, values, strict=True):
+            pairs = zip(targets, unpacked(t, value, len(targets)), strict=True)
+            for inner, each in [(inner, _set_aside(t, inner, each)) for inner, each in pairs]:
                 assign(t, scope, inner, each)
         case _:
             raise UnsupportedError("a rule has no * in an assignment; name each value")
@@ -54,6 +61,7 @@ def _update(t: T, scope: "scopes.Scope", node: ast.AugAssign) -> None:
         old = scope.get(t, target.id)
     else:
         old = owner.attribute(t, target.attr) if isinstance(target, ast.Attribute) else owner.item(t, index)
+    old = old.certain(t)
     change = expressions.evaluate(t, scope, node.value)
     if isinstance(old, Mutable) and isinstance(node.op, ast.Add):
         old.do_extend(t, change)
@@ -84,19 +92,20 @@ def _narrowed(t: T, scope: "scopes.Scope", node: ast.If) -> "scopes.Scope":
     return scope
 
 
-def _branch(t: T, scope: "scopes.Scope", node: ast.If, *, last: bool) -> None:
+def _branch(t: T, scope: "scopes.Scope", node: ast.If, *, last: bool) -> bool:
+    """Whether both ways jump elsewhere."""
     condition = expressions.test(t, scope, node.test)
     if condition in ("True", "False"):
-        run(t, scope, node.body if condition == "True" else node.orelse, last=last)
-        return
+        return run(t, scope, node.body if condition == "True" else node.orelse, last=last)
     inner = _narrowed(t, scope, node)
     with t.when(condition):
-        run(t, inner, node.body, last=last)
-        in_body = t.assigned
+        ways = [(run(t, inner, node.body, last=last), t.assigned)]
     with t.otherwise():
-        run(t, scope, node.orelse, last=last)
-        in_both = in_body & t.assigned
-    t.assigned |= in_both
+        ways.append((run(t, scope, node.orelse, last=last), t.assigned))
+    onward = [assigned for jumps, assigned in ways if not jumps]
+    if onward:
+        t.assigned |= set.intersection(*onward)
+    return not onward
 
 
 def _matches(t: T, scope: "scopes.Scope", subject: Value, pattern: ast.pattern) -> str:
@@ -184,7 +193,10 @@ def _printed(t: T, scope: "scopes.Scope", node: ast.expr) -> str:
         return " + ".join(_printed(t, scope, each) for each in node.values) or "''"
     if isinstance(node, ast.FormattedValue):
         shape = _printed(t, scope, node.format_spec) if node.format_spec else "''"
-        return f"format({_printed(t, scope, node.value)}, {shape})"
+        value = _printed(t, scope, node.value)
+        if node.conversion >= 0:
+            value = f"'%{chr(node.conversion)}' % ({value},)"
+        return f"format({value}, {shape})"
     if isinstance(node, ast.Constant):
         return repr(node.value)
     return t.let(expressions.evaluate(t, scope, node).shown(t))
@@ -195,6 +207,8 @@ def _debug(t: T, scope: "scopes.Scope", name: str, node: ast.Call) -> None:
         raise UnsupportedError(
             f"{name}() needs a rule that is not compiled; add compiled=False, or use c.emit and a log"
         )
+    if any(each.arg not in ("sep", "end", "flush") for each in node.keywords):
+        raise UnsupportedError("in a rule, print() takes only `sep`, `end` and `flush` by name")
     named = [f"{each.arg}={_printed(t, scope, each.value)}" for each in node.keywords]
     t.emit(f"{name}({', '.join([*(_printed(t, scope, each) for each in node.args), *named])})")
     t.emit("pass")  # where a debugger stops
@@ -212,13 +226,11 @@ def _execute(t: T, scope: "scopes.Scope", node: ast.stmt, *, last: bool) -> None
             assign(t, scope, target, expressions.evaluate(t, scope, value))
         case ast.Assign(targets=targets, value=value):
             given = expressions.evaluate(t, scope, value)
-            given = t.copied(given) if len(targets) > 1 else given
+            given = given.steady(t) if len(targets) > 1 else given
             for each in targets:
                 assign(t, scope, each, given)
         case ast.AugAssign():
             _update(t, scope, node)
-        case ast.If():
-            _branch(t, scope, node, last=last)
         case ast.Match(subject=subject, cases=cases):
             _match(t, scope, t.copied(expressions.evaluate(t, scope, subject)), cases, last=last)
         case ast.For() | ast.While():
@@ -245,16 +257,26 @@ def located(t: T, error: Error) -> Error:
     return type(error)(f'{t.where}: rule "{t.rule}": {error}' + (f"\n    {line}" if line else ""))
 
 
-def run(t: T, scope: "scopes.Scope", body: list[ast.stmt], *, last: bool = False) -> None:
-    """`last` says that nothing follows in the function. An error may only be for want of what a later pass knows."""
+def run(t: T, scope: "scopes.Scope", body: list[ast.stmt], *, last: bool = False) -> bool:
+    """Returns whether it always jumps elsewhere. `last` says that nothing follows in the function.
+
+    An error may only be for want of what a later pass knows, so the pass goes on.
+    """
     for node in body:
+        jumps = isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue)
         try:
             with expressions.translating(t, scope, node):
                 if t.size > MOST_LINES:
                     raise LimitError(f"with its helpers it is over the limit of {MOST_LINES:,} steps; split it in two")
-                _execute(t, scope, node, last=last and node is body[-1])
+                if isinstance(node, ast.If):
+                    jumps = _branch(t, scope, node, last=last and node is body[-1])
+                else:
+                    _execute(t, scope, node, last=last and node is body[-1])
         except Error as error:
             t.error = t.error or located(t, error)
+        if jumps:
+            return True  # what follows may make no sense, as after `if x is None: return`
+    return False
 
 
 def _always_returns(body: list[ast.stmt]) -> bool:
@@ -269,6 +291,5 @@ def _always_returns(body: list[ast.stmt]) -> bool:
 def run_body(t: T, scope: "scopes.Scope", body: list[ast.stmt]) -> None:
     returns = _always_returns(body)
     gives = any(isinstance(each, ast.Return) and each.value for node in body for each in ast.walk(node))
-    run(t, scope, body, last=returns or not gives)
-    if gives and not returns:
+    if not run(t, scope, body, last=returns or not gives) and gives and not returns:
         _return(t, scope, NONE, last=True)

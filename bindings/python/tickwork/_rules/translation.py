@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._native import lib
-from ..errors import Error, NotFoundError, OwnershipError
+from ..errors import Error, LimitError, NotFoundError, OwnershipError
 from . import prelude, primitives
 from .access import Access
 from .captures import Captures
@@ -20,7 +20,7 @@ from .listing import Listing
 from .symbols import offset_of
 from .values import Value, join
 
-ZERO = {"i": "0", "f": "0.0", "b": "False"}
+MOST_PARTS = 512  # of one variable
 RESERVED = re.compile(
     "|".join(
         [
@@ -110,7 +110,10 @@ class Translation(Listing):
 
     def widen(self, key: Hashable, kind: Value, what: str) -> Value:
         known = self.learnt.kinds.get(key)
-        self.learnt.kinds[key] = wider = kind if known is None else join(self, known, kind, what)
+        wider = kind if known is None else join(self, known, kind, what)
+        if len(wider.parts()) > MOST_PARTS:
+            raise LimitError(f"{what} holds over the limit of {MOST_PARTS} numbers in its tuples; use a list")
+        self.learnt.kinds[key] = wider
         self.has_learnt |= wider != known
         return wider
 

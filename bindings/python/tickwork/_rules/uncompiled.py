@@ -1,6 +1,5 @@
 """Runs translated code in Python. It has the lines of the rule's own file, so a debugger steps through the rule."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from types import FunctionType, SimpleNamespace
@@ -10,7 +9,6 @@ from .._c import CData, string
 from .._native import ffi, lib
 from . import prelude, primitives
 from .compiled import function_of
-from .listing import text_of
 from .storage import stored_as
 from .symbols import python_form
 
@@ -81,12 +79,13 @@ class Shown:
 def runner_of(program: "Program") -> Callable[[Any, CData], int]:
     """It takes the rule's function, whose captured variables a debugger then sees too, and a tw_py_frame."""
     names = {**vars(primitives), **vars(prelude)}
-    for name in set(re.findall(r"\b(?:tw|load|store)_\w+", text_of([program.function]))):
-        verb, stored = name.split("_")[:2]
-        names[name] = (
-            python_form(name) if verb == "tw" else (primitives.loader if verb == "load" else primitives.storer)(stored)
-        )
     code = function_of(program.function, program.file, {}).__code__
+    for name in code.co_names:
+        if name.startswith("tw_"):
+            names[name] = python_form(name)
+        elif name.startswith(("load_", "store_")):
+            verb, stored = name.split("_")[:2]
+            names[name] = (primitives.loader if verb == "load" else primitives.storer)(stored)
 
     def run(function: Any, frame: CData) -> int:
         around = dict(getattr(function, "__globals__", ()))

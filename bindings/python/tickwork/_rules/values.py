@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 else:
     T = Any
 
+ZERO = {"i": "0", "f": "0.0", "b": "False"}  # by sort
+
 Body: TypeAlias = Callable[["Value"], None]
 
 
@@ -44,6 +46,8 @@ class Value:
     noun: ClassVar[str] = "a value"
     # The members that are parts, each an integer, a float or a bool: "row:i dx:f". None if no variable can hold it.
     PARTS: ClassVar[str | None] = ""
+    # Whether it takes a `Maybe` to hold this kind or None.
+    NEEDS_MAYBE: ClassVar[bool] = False
 
     # ---- In variables ----
 
@@ -59,6 +63,10 @@ class Value:
         changes: dict[str, Any] = {part[:-2]: next(codes) for part in (self.PARTS or "").split()}
         return replace(self, **changes)
 
+    def steady(self, t: T) -> "Value":
+        """As it is now, for use after other statements."""
+        return self if self.PARTS is None else t.copied(self)
+
     def kind(self) -> "Value":
         return self.over("" for _ in self.parts())
 
@@ -71,6 +79,10 @@ class Value:
         return value
 
     # ---- Operations ----
+
+    def certain(self, t: T) -> "Value":
+        """Fails the tick if it is a `Maybe` that is None."""
+        return self
 
     def truth(self, t: T) -> str:
         raise WrongTypeError(f"{self.noun} is neither true nor false")
@@ -162,6 +174,88 @@ NONE = Nothing()
 
 
 @dataclass(frozen=True)
+class Maybe(Value):
+    """A value or None."""
+
+    present: str
+    held: Value
+
+    @property
+    def noun(self) -> str:  # type: ignore[override]
+        return f"{self.held.noun} or None"
+
+    def parts(self) -> list[tuple[str, str]]:
+        return [(self.present, "b"), *self.held.parts()]
+
+    def over(self, codes: Iterator[str]) -> "Maybe":
+        return Maybe(next(codes), self.held.over(codes))
+
+    def joined(self, t: T, other: Value) -> Value | None:
+        if isinstance(other, Nothing):
+            return self
+        held = wider(t, self.held, other.held if isinstance(other, Maybe) else other)
+        return Maybe("", held) if held else None
+
+    def take(self, t: T, value: Value) -> "Maybe":
+        if isinstance(value, Maybe):
+            return Maybe(value.present, self.held.take(t, value.held))
+        if isinstance(value, Nothing):
+            return Maybe("False", self.held.over(ZERO[sort] for _, sort in self.held.parts()))
+        return Maybe("True", self.held.take(t, value))
+
+    def certain(self, t: T) -> Value:
+        t.check(negated(self.present), f"it uses None as {self.held.noun}; test `is not None` first", harmless=True)
+        return self.held
+
+    def _if_present(self, t: T, condition: Callable[[], str]) -> str:
+        """The parts of a list that is absent must not be read."""
+        with t.into([]) as lines:
+            holds = condition()
+        return t.lazily(self.present, lines, holds, stops_at=False)
+
+    def truth(self, t: T) -> str:
+        return self._if_present(t, lambda: self.held.truth(t))
+
+    def is_none(self, t: T) -> str:
+        return negated(self.present)
+
+    def equals(self, t: T, other: Value) -> str:
+        same = self._if_present(t, lambda: equal(t, self.held, other))
+        return either(same, both(negated(self.present), other.is_none(t)))
+
+    def number(self, t: T) -> "Number":
+        return self.certain(t).number(t)
+
+    def attribute(self, t: T, name: str) -> Value:
+        return self.certain(t).attribute(t, name)
+
+    def item(self, t: T, index: Value) -> Value:
+        return self.certain(t).item(t, index)
+
+    def assign_item(self, t: T, index: Value, value: Value) -> None:
+        self.certain(t).assign_item(t, index, value)
+
+    def length(self, t: T) -> "Number":
+        return self.certain(t).length(t)
+
+    def each(self, t: T, body: Body) -> None:
+        self.certain(t).each(t, body)
+
+    def as_sequence(self, t: T) -> "Sequence":
+        return self.certain(t).as_sequence(t)
+
+    def for_debugger(self, t: T) -> str | None:
+        held = self.held.for_debugger(t)
+        return held and f"({held} if {self.present} else None)"
+
+    def shown(self, t: T) -> str:
+        result = t.let("None")
+        with t.when(self.present):
+            t.emit(f"{result} = {self.held.shown(t)}")
+        return result
+
+
+@dataclass(frozen=True)
 class Verb(Value):
     """A function of the translator, which takes the translation and then the rule's arguments."""
 
@@ -173,6 +267,9 @@ class Verb(Value):
         if hasattr(self.function, "__self__"):
             raise UnsupportedError(f"a variable cannot hold the method {self.name}; call it")
         return []
+
+    def steady(self, t: T) -> Value:
+        return self
 
     def truth(self, t: T) -> str:
         raise WrongTypeError(f"{self.name} is a function; call it, as {self.name}()")
@@ -187,8 +284,16 @@ class Verb(Value):
         return self.function(t, *arguments, **named) or NONE
 
 
+def wider(t: T, a: Value, b: Value) -> Value | None:
+    """A kind that can hold both."""
+    if kind := a.joined(t, b) or b.joined(t, a):
+        return kind
+    absent, held = (a, b) if isinstance(a, Nothing) else (b, a)
+    return Maybe("", held) if isinstance(absent, Nothing) and held.NEEDS_MAYBE else None
+
+
 def join(t: T, a: Value, b: Value, what: str) -> Value:
-    kind = a.joined(t, b) or b.joined(t, a)
+    kind = wider(t, a, b)
     if kind is None:
         other = "another" if a.noun == b.noun else b.noun
         raise WrongTypeError(f"{what} is {a.noun} in one place and {other} in another; keep them in separate variables")
@@ -196,7 +301,9 @@ def join(t: T, a: Value, b: Value, what: str) -> Value:
 
 
 def equal(t: T, a: Value, b: Value) -> str:
-    condition = b.equals(t, a) if isinstance(b, Nothing) else a.equals(t, b) or b.equals(t, a)
+    if isinstance(b, Nothing) or (isinstance(b, Maybe) and not isinstance(a, Maybe)):
+        a, b = b, a
+    condition = a.equals(t, b) or b.equals(t, a)
     if condition is None:
-        raise WrongTypeError(f"it compares {a.noun} with {b.noun}, which are never equal")
+        raise WrongTypeError(f"it cannot compare {a.noun} with {b.noun}; compare numbers, names, entities or tuples")
     return condition
