@@ -72,7 +72,7 @@ class Rules(Part):
                 else {"with": names(with_), "without": names(without)}
             ),
         }
-        turns = (None, order.name) if isinstance(order, Timers) else (order, None)
+        by, timers = (None, order.name) if isinstance(order, Timers) else (order, None)
 
         def define(function: Function) -> Function:
             called, core = name or str(getattr(function, "__name__", "<unnamed>")), self._core
@@ -81,7 +81,7 @@ class Rules(Part):
                     raise InvalidError(f'rule "{called}" exists; to give it this function, add replace=True')
                 isa = lib.tw_world_about(w).isa if is_compiled(compiled) else None
                 rule = Rule(
-                    core, called, function, [Form(table, *turns, having, lacking, isa) for table in listed], members
+                    core, called, function, [Form(table, by, timers, having, lacking, isa) for table in listed], members
                 )
                 rule.define(core)
                 core.rules[called] = rule

@@ -10,6 +10,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import StarArgTuple
 from numba.extending import intrinsic
 
 from . import prelude, primitives
@@ -33,7 +34,7 @@ def _primitive(sorts: str | Callable[[tuple[Any, ...]], str], build: Build) -> A
             made = build(builder, *(context.cast(builder, *each) for each in parts))
             return context.get_dummy_value() if result is types.none else made
 
-        return result(types.StarArgTuple.from_types(given)), generate
+        return result(StarArgTuple.from_types(given)), generate
 
     return intrinsic(typed)
 

@@ -54,7 +54,8 @@ def _gist(code: CodeType, skipped: Container[int | None] = ()) -> list[object]:
 
 
 def _first_line(node: Definition) -> int:
-    return min(each.lineno for each in [node, *(node.decorator_list if isinstance(node, ast.FunctionDef) else ())])
+    decorators = node.decorator_list if isinstance(node, ast.FunctionDef) else []
+    return decorators[0].lineno if decorators else node.lineno
 
 
 def _is_compiled_from(live: CodeType, fresh: CodeType, node: Definition) -> bool:
