@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <tickwork/tickwork.h>
 
-#define TURNS_AT_ONCE 64
-#define MOST_CACHED_ROWS 32768
+#define TURNS_AT_ONCE 32
+#define MOST_CACHED_ROWS 1024
 
 static void *ref_to(tw_batch *b, const char *name) {
     tw_ref *ref = tw_scratch(b, sizeof *ref);
