@@ -123,7 +123,7 @@ tw_status tw_lattice_on_stage(void *state, tw_follow_stage stage) {
     tw_status status = stage == TW_FOLLOW_AFTER_COMMIT ? store_moves(s) : TW_OK;
     while (s->moved.count) s->nodes[s->moved.items[--s->moved.count]].flags &= ~(uint32_t)QUEUED;
     for (int32_t i = 0; i < s->info.table_count; i++) s->deaths_heard[i] = 0;
-    if (s->cells) s->for_writer.fresh_at = s->deaths->count;
+    if (s->info.table_count) s->for_writer.fresh_at = s->deaths->count;
     return status == TW_OK && stage >= TW_FOLLOW_BEFORE_STEP ? check_whole(s) : status;
 }
 

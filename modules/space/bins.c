@@ -26,7 +26,7 @@ TW_INLINE struct tw_bin *bin_for(const tw_bins *bins, uint64_t key) {
 
 static struct tw_bin *bin_at(const tw_bins *bins, const double at[3]) {
     uint64_t key = 0;
-    for (int axis = 0; axis < bins->space->dims; axis++) {
+    for (int axis = 0; axis < 3 && axis < bins->space->dims; axis++) {
         const int64_t cell = cell_on(bins, axis, at[axis]), cells = bins->cells[axis];
         key += key_on(axis, cells && cell >= cells ? cells - 1 : cell);
     }
