@@ -173,7 +173,8 @@ Selection *tw_lua_push_selection(lua_State *L, tw_lua_world *world, tw_lua_call 
     const char *order = NULL;
     const char *down = NULL, *up = NULL; /* a tree's name */
     if (!lua_isnil(L, options)) {
-        tw_lua_check_keys(L, options, "select", call ? "order shuffled parents_first children_first" : "shuffled table");
+        tw_lua_check_keys(L, options, "select",
+                          call ? "order shuffled parents_first children_first" : "shuffled table");
         const char *table = tw_lua_text_key(L, options, "table");
         if (table) start.table = tw_lua_check_table(L, world, table);
         shuffled = tw_lua_boolean_key(L, options, "shuffled");

@@ -177,10 +177,14 @@ static void bad_orders_fail_the_tick_and_give_no_turns(void **state) {
         const char *order;
         tw_status status;
         const char *says;
-    } cases[] = {{"random", TW_ERR_INVALID, "\"shuffled\""}, {NULL, TW_ERR_INVALID, "\"shuffled\""},
-                 {"-", TW_ERR_INVALID, "\"-\""},             {"-row", TW_ERR_INVALID, "\"-row\""},
-                 {"hp.v", TW_ERR_ACCESS, "hp.v"},            {"kit.pair", TW_ERR_INVALID, "one number"},
-                 {"kit.owner", TW_ERR_INVALID, "one number"}, {"kit.steps", TW_ERR_INVALID, "one number"}};
+    } cases[] = {{"random", TW_ERR_INVALID, "\"shuffled\""},
+                 {NULL, TW_ERR_INVALID, "\"shuffled\""},
+                 {"-", TW_ERR_INVALID, "\"-\""},
+                 {"-row", TW_ERR_INVALID, "\"-row\""},
+                 {"hp.v", TW_ERR_ACCESS, "hp.v"},
+                 {"kit.pair", TW_ERR_INVALID, "one number"},
+                 {"kit.owner", TW_ERR_INVALID, "one number"},
+                 {"kit.steps", TW_ERR_INVALID, "one number"}};
     for (int i = 0; i < LENGTH(cases); i++) {
         tw_world *w = with_components(TW_WORLD(.seed = 1));
         roll r = {.order = cases[i].order};
