@@ -530,3 +530,44 @@ def test_picks_shuffles_and_samples_are_even():
         counts = np.unique(by_n(w, field), axis=0, return_counts=True)[1]
         assert len(counts) == outcomes
         assert abs(counts * outcomes / 600 - 1).max() < 0.3
+
+
+def test_a_variable_cannot_hold_a_list_field_that_is_then_replaced():
+    w = tw.World()
+    w.component("bag", "coins:i32[] left:i32")
+    w.table("heirs", components="bag")
+    heir = w.spawn("heirs", {"bag.coins": [3, 4]})
+
+    def loses(e, c):
+        estate = e.bag.coins
+        e.bag.coins = []
+        e.bag.left = sum(estate)
+
+    def inherits(e, c):
+        estate = list(e.bag.coins)
+        e.bag.coins = []
+        e.bag.left = sum(estate)
+
+    with pytest.raises(tw.UnsupportedError, match="estate would change"):
+        w.rule(tables="heirs", compiled=False)(loses)
+    w.rule(tables="heirs", compiled=False)(inherits)
+    w.step()
+    assert (heir.bag.left, len(heir.bag.coins)) == (7, 0)
+
+
+def test_a_cell_knows_its_coordinates_and_is_no_occupant():
+    w = tw.World()
+    w.component("spot", "sum:i32")
+    board = w.lattice("board", width=3, height=2, components="spot")
+
+    def counts(cell, c):
+        cell.spot.sum = board.count(at=cell, radius=1)
+
+    def numbers(cell, c):
+        cell.spot.sum = cell.x + 10 * cell.y
+
+    with pytest.raises(tw.InvalidError, match="loop over around"):
+        w.rule(tables="board", compiled=False)(counts)
+    w.rule(tables="board", compiled=False)(numbers)
+    w.step()
+    assert board.spot.sum.tolist() == [[0, 1, 2], [10, 11, 12]]

@@ -66,6 +66,12 @@ class Entity(Draws):
     def attribute(self, t: T, name: str) -> Value:
         if name == "table" and name not in t.facts.components:
             return self._table_name(t)
+        if name in ("x", "y", "z") and name not in t.facts.components:
+            from .lattices import Lattice  # which is built on entities
+
+            for module in t.facts.modules.values():
+                if module.kind == "lattice" and self.tables(t) == {module.own_table}:
+                    return Lattice(module).do_cell_of(t, self).attribute(t, name)
         if name in self.verbs() and name not in t.facts.components:
             return super().attribute(t, name)
         return fields.component_of(t, self, name)

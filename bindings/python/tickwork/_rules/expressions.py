@@ -8,7 +8,9 @@ from itertools import count
 
 from ..errors import UnsupportedError
 from . import reductions, scopes, statements
-from .lists import copy_of
+from .context import Context
+from .entities import Entity
+from .lists import copy_of, slice_of
 from .names import Text, literal
 from .numbers import Number, arithmetic, boolean, constant, integer, negative
 from .sequences import Dict, Generator, Tuple
@@ -31,7 +33,7 @@ OPERATORS: dict[type[ast.AST], str] = {
 _ORDERS: dict[type[ast.AST], str] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _REFUSED: dict[type[ast.AST], str] = {
     ast.JoinedStr: "a rule cannot build strings; use an enum, or a symbol that is written out",
-    ast.Slice: "a rule has no slices; loop over a range of indices",
+    ast.Slice: "in a rule a slice has no step and cannot be assigned; loop over a range of indices",
     ast.Starred: "a rule has no *; name each value",
     ast.DictComp: "a rule cannot build a dict; use a list, or capture the dict",
     ast.Set: "a rule has a set only after `in`; use a tuple or a list",
@@ -72,8 +74,18 @@ def _compared(t: T, operator: ast.cmpop, a: Value, b: Value) -> str:
     return negated(holds) if isinstance(operator, ast.NotEq | ast.IsNot | ast.NotIn) else holds
 
 
+def _is_of_world(t: T, scope: "scopes.Scope", node: ast.expr) -> bool:
+    with t.into([]):
+        return isinstance(evaluate(t, scope, node), Entity | Context)
+
+
 def _chain(t: T, scope: "scopes.Scope", node: ast.Compare) -> str:
     values = [evaluate(t, scope, node.left)]
+    for one, other in ((node.left, node.comparators[0]), (node.comparators[0], node.left)):
+        if isinstance(one, ast.Attribute) and one.attr == "table" and _is_of_world(t, scope, one.value):
+            for word in getattr(other, "elts", [other]):
+                if isinstance(word, ast.Constant) and isinstance(word.value, str):
+                    t.facts.table(word.value)  # a misspelt name would only ever be unequal
 
     def link(operator: ast.cmpop, right: ast.expr) -> str:
         if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Set):
@@ -196,6 +208,8 @@ def _value_of(t: T, scope: "scopes.Scope", node: ast.expr) -> Value:
             return scope.get(t, name)
         case ast.Attribute(value=owner, attr=name):
             return inner(owner).attribute(t, name)
+        case ast.Subscript(value=owner, slice=ast.Slice(lower=start, upper=stop, step=None)):
+            return slice_of(t, inner(owner), inner(start) if start else NONE, inner(stop) if stop else NONE)
         case ast.Subscript(value=owner, slice=index):
             return inner(owner).item(t, inner(index))
         case ast.BinOp(left=left, op=operator, right=right) if type(operator) in OPERATORS:

@@ -1,8 +1,9 @@
 """Reading and writing the fields of entities, and the access that this takes."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
+from .._c import hint
 from .._native import lib
 from .._schema import Column, TableSchema, presence_of
 from ..errors import NotFoundError, OwnershipError, UnsupportedError, WrongTypeError
@@ -211,6 +212,11 @@ def component_of(t: T, entity: "entities.Entity", name: str) -> Value:
     """A tag is a bool."""
     if name in t.facts.resources:
         raise NotFoundError(f"{name} is a resource, and no part of an entity; it is c.{name}")
+    if name not in t.facts.components:
+        listed = sorted({each for table in entity.tables(t) for each in t.facts.listed[table]})
+        owners = [each for each in listed if name in t.facts.components[each]]
+        way = f"; it is entity.{owners[0]}.{name}" if owners else hint(name, [*listed, *entity.verbs()])
+        raise NotFoundError(f'there is no component "{name}"{way}')
     return entities.Component(entity, name) if t.facts.fields(name) else boolean(has(t, entity, name))
 
 
@@ -234,6 +240,10 @@ def read(t: T, entity: "entities.Entity", column: Column) -> Value:
 
 
 def write(t: T, entity: "entities.Entity", column: Column, value: Value) -> None:
+    if column.is_list or column.length > 1:
+        t.access.marks.add(f"replaces {column.name}")
+        if column.name in t.holders:
+            _refuse_outliving(t.holders[column.name], column.name)
     if column.is_list:
         lists.ListField(entity, column).do_assign(t, value)
     elif column.length > 1:
@@ -244,6 +254,18 @@ def write(t: T, entity: "entities.Entity", column: Column, value: Value) -> None
                 _refuse_unseen(t, table, column.name, of_newborn=True)
         code = encoded(t, column, value)
         cell_of(t, entity, column, writes=True).store(t, code)
+
+
+def _refuse_outliving(variable: str, field: str) -> NoReturn:
+    """In Python a variable would keep the old list when the field is assigned. Here it is the field itself."""
+    raise UnsupportedError(f"{variable} would change when the rule assigns {field}; take a copy with list()")
+
+
+def note_holder(t: T, variable: str, value: Value) -> None:
+    if isinstance(value, lists.ListField | ArrayField):
+        t.holders[value.column.name] = variable
+        if t.open_loops and f"replaces {value.column.name}" in t.learnt.access.marks:
+            _refuse_outliving(variable, value.column.name)
 
 
 def _reset(t: T, entity: "entities.Entity", column: Column) -> None:

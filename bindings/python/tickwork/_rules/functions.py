@@ -2,6 +2,7 @@
 
 import builtins
 import math
+import statistics
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -154,6 +155,11 @@ def _reversed(t: T, values: Value) -> Value:
     return Derived(lambda: count, lambda i: items.item(t, Number(t.let(f"{count.code} - 1 - {i}"), "i", 0)))
 
 
+def _mean(t: T, values: Value) -> Value:
+    items = copy_of(t, values)
+    return arithmetic(t, "/", reductions.total(t, items), items.length(t))
+
+
 def _log(t: T, x: Value, base: Value | None = None) -> Value:
     return Number(t.let(f"logarithm({real(t, x)}, {real(t, base)})" if base else f"tw_log_f64({real(t, x)})"), "f")
 
@@ -241,6 +247,10 @@ _OTHERS: dict[Any, Form] = {
     np.floor: _on_floats("rounded_down({0})"),
     np.ceil: _on_floats("rounded_up({0})"),
     np.abs: _abs,
+    np.sign: lambda t, x: arithmetic(t, "-", *(boolean(compare(t, way, x, constant(0))) for way in "><")),
+    np.mean: _mean,
+    statistics.mean: _mean,
+    statistics.fmean: _mean,
     np.clip: lambda t, x, low, high: _better(t, "<", _better(t, ">", x, low), high),
     maths.wrap: _on_floats("onto_torus({0}, {1})"),
     maths.short_way: _short_way,

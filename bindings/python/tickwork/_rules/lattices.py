@@ -169,6 +169,8 @@ class Lattice(Value):
 
     def _question(self, t: T, table: Value | None, at: Value, radius: str) -> tuple[frozenset[int], list[object]]:
         """The tables that may answer, and the arguments of a tw_lattice_count."""
+        if not self.module.tables:
+            raise InvalidError(f'no entities stand on "{self.module.name}"; for the cells nearby, loop over around(at)')
         wanted = 0 if table is None or isinstance(table, Nothing) else t.facts.table(table.text(t)).id
         if wanted and wanted not in self.module.tables:
             raise InvalidError(

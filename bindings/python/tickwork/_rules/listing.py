@@ -32,6 +32,7 @@ class Listing:
         self.number = number
         self.assigned: set[object] = set()  # the variables that have certainly been given a value here
         self.has_loops = False
+        self.open_loops = 0
         self.size = 0
         self._loops: list[list[Exit]] = []  # for each that is open: the exits that pass through it
 
@@ -101,8 +102,12 @@ class Listing:
     def loop(self) -> Iterator[None]:
         """Until a `break`."""
         self.has_loops = True
-        with self._breakable(self._open("while True")):
-            yield
+        self.open_loops += 1
+        try:
+            with self._breakable(self._open("while True")):
+                yield
+        finally:
+            self.open_loops -= 1
 
     def break_unless(self, condition: str) -> None:
         with self.when(f"not {condition}"):

@@ -9,10 +9,10 @@ from ..errors import NotFoundError, OwnershipError
 from . import entities, fields
 from .access import Need
 from .names import literal
-from .numbers import Number, constant, in_range
+from .numbers import Number, clamped, constant, in_range
 from .sequences import Sequence
 from .storage import decoded, encoded, stored_as
-from .values import T, Value
+from .values import NONE, T, Value
 
 _STORED = {"i": "i64", "f": "f64", "b": "bool"}
 _PATIENCE = 4  # the passes after which a list that is still empty is taken for one of integers
@@ -25,8 +25,8 @@ class Mutable(Sequence):
     def splice(self, t: T, at: str, removed: str, value: Value | None) -> None:
         raise NotImplementedError
 
-    def _place(self, t: T, index: Value, extra: int = 0) -> str:
-        return in_range(t, index, self.length(t).code, self.noun, extra=extra)
+    def _place(self, t: T, index: Value) -> str:
+        return in_range(t, index, self.length(t).code, self.noun)
 
     def assign_item(self, t: T, index: Value, value: Value) -> None:
         self.splice(t, self._place(t, index), "1", value)
@@ -37,7 +37,12 @@ class Mutable(Sequence):
     do_push = do_append
 
     def do_insert(self, t: T, index: Value, value: Value) -> None:
-        self.splice(t, self._place(t, index, 1), "0", value)
+        self.splice(t, clamped(t, index, self.length(t).code), "0", value)
+
+    def do_sort(self, t: T, *, key: Value | None = None, reverse: Value | None = None) -> None:
+        from .sorting import in_order  # which is built on lists
+
+        self.do_assign(t, in_order(t, self, key=key, reverse=reverse))
 
     def do_pop(self, t: T, index: Value | None = None) -> Value:
         place = self._place(t, index or constant(-1))
@@ -124,6 +129,15 @@ def packed(t: T, column: Column, values: Value) -> str:
 
     values.each(t, append)
     return head
+
+
+def slice_of(t: T, values: Value, start: Value, stop: Value) -> Local:
+    items, made = values.as_sequence(t), copy_of(t, None)
+    length = items.length(t).code
+    first = "0" if start == NONE else clamped(t, start, length)
+    with t.counting(f"{length if stop == NONE else clamped(t, stop, length)} - {first}") as i:
+        made.do_append(t, items.element(t, t.let(f"{first} + {i}")))
+    return made
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from .primitives import LEAST, MOST
 from .values import T, Value, both, either, negated
 
 _TOO_LARGE = "an integer grows past 64 bits; use a float"
-_BY_ZERO = "it divides an integer by zero"
+_BY_ZERO = "it divides by zero"
 _WIDTHS = "bif"
 
 
@@ -204,6 +204,8 @@ def arithmetic(t: T, operator: str, left: Value, right: Value) -> Number:
     if operator == "**":
         return _power(t, a, b)
     if "f" in (a.sort, b.sort):
+        if operator in ("/", "//", "%") and (b.sort != "f" or b.path) and not b.low > 0:
+            t.check(f"({b.real(t)} == 0)", _BY_ZERO, harmless=True)
         return _on_floats(t, operator, a, b)
     if operator in "&|^" and a.sort == b.sort == "b":
         return Number(t.let(f"{a.code} {operator} {b.code}"), "b")
@@ -232,10 +234,17 @@ def to_integer(t: T, code: str) -> Number:
     return Number(t.let(f"to_integer(select({fits}, {x}, 0.0))"))
 
 
-def in_range(t: T, index: Value, length: str, what: str, *, extra: int = 0) -> str:
-    """A place in a sequence, where a negative one counts from the end. `extra` places past the end are allowed."""
+def in_range(t: T, index: Value, length: str, what: str) -> str:
+    """A place in a sequence, where a negative one counts from the end."""
     given = integer(t, index)
     place = given.code if given.low >= 0 else t.let(f"{given.code} + select({given.code} < 0, {length}, 0)")
-    wrong = either(f"({place} < 0)" if given.low < 0 else "False", f"({place} >= {length} + {extra})")
+    wrong = either(f"({place} < 0)" if given.low < 0 else "False", f"({place} >= {length})")
     t.check(wrong, f"index {{}} is out of range for {what}", lib.TW_ERR_NOT_FOUND, value=given.code)
     return place
+
+
+def clamped(t: T, index: Value, length: str) -> str:
+    """A place in a sequence, as a slice or an insert takes it."""
+    given = integer(t, index).code
+    place = t.let(f"{given} + select({given} < 0, {length}, 0)")
+    return t.let(f"select({place} < 0, 0, min({place}, {length}))")

@@ -30,6 +30,8 @@ def _turn(t: Translation) -> None:
     function, own = captured(t, "f", t.rule), Own(t.table.id, "_row")
     if not isinstance(function, scopes.Function):
         raise WrongTypeError("a rule is a plain Python function of (entity, c)")
+    if len(function.node.args.args) + len(function.node.args.posonlyargs) < 2 and not function.node.args.vararg:
+        raise WrongTypeError("a rule takes two arguments, (entity, c)")
     if t.ordered and t.table.id not in t.facts.recycled:
         raise UnsupportedError(f'the rows of "{t.table.name}" are not entities, so they take no turns; give no order')
     if t.form.order and "." in t.form.order:

@@ -8,7 +8,7 @@ from inspect import Parameter, Signature
 
 from .._c import hint
 from ..errors import LimitError, NotFoundError, UnsupportedError, WrongTypeError
-from . import captured, expressions, statements
+from . import captured, expressions, fields, statements
 from .listing import Exit
 from .source import Definition, definition_of, names_bound_in
 from .values import NONE, T, Value
@@ -53,6 +53,7 @@ class Scope:
         return t.copied(t.kept(key)) if name in owner.fleeting else t.kept(key)
 
     def set(self, t: T, name: str, value: Value) -> None:
+        fields.note_holder(t, name, value)
         key = self.owner_of(name).key, name
         t.name_for(key, name)
         t.keep(key, value, name)

@@ -12,11 +12,12 @@ from .entities import Anyone
 from .fields import ArrayField
 from .lists import ListField, Mutable, copy_of
 from .numbers import arithmetic
-from .sequences import Generator, unpacked
+from .sequences import Derived, Generator, unpacked
 from .source import names_bound_in
 from .values import NONE, T, Value, either, equal, negated
 
 MOST_LINES = 20_000  # of translated code, where each call of a helper counts anew
+_LONG = 2**20 - 1  # laps of a range between looks for Ctrl-C
 
 _STATE = "which no save or rollback would have; keep that in a resource"
 _REFUSED: dict[type[ast.AST], str] = {
@@ -136,12 +137,17 @@ def _match(t: T, scope: "scopes.Scope", subject: Value, cases: list[ast.match_ca
 
 def _loop(t: T, scope: "scopes.Scope", node: ast.For | ast.While) -> None:
     items = expressions.evaluate(t, scope, node.iter) if isinstance(node, ast.For) else None
+    laps = t.let("0")
     broke = t.let("False") if node.orelse else ""
     # A generator may be several loops.
     with t.escapable() if isinstance(items, Generator) else nullcontext() as end:
 
         def body(item: Value) -> None:
             if isinstance(node, ast.For):
+                if isinstance(items, Derived) and items.length(t).high > _LONG:
+                    with t.when(f"{laps} & {_LONG} == {_LONG}"):
+                        t.call("tw_py_rule_heed_interrupt", "frame")
+                    t.emit(f"{laps} = {laps} + 1")
                 assign(t, scope, node.target, item)
             scope.breaks.append((end, broke))
             run(t, scope, node.body)
@@ -220,6 +226,8 @@ def _execute(t: T, scope: "scopes.Scope", node: ast.stmt, *, last: bool) -> None
             _debug(t, scope, name, call)
         case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
             pass
+        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="random_shuffle" | "random_sample" as name))):
+            raise UnsupportedError(f"{name} gives a new list, and leaves the old one as it is; assign its result")
         case ast.Expr(value=value):
             expressions.evaluate(t, scope, value)
         case ast.AnnAssign(target=target, value=ast.expr() as value):

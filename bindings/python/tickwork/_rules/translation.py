@@ -84,6 +84,7 @@ class Translation(Listing):
         self.at_start: dict[str, str] = {}  # variables that are set before the first row,
         self.at_turn: dict[str, str] = {}  # and before each
         self.after_turn: dict[str, None] = {}  # statements
+        self.holders: dict[str, str] = {}  # by list or array field: a variable that has been given it
         self.regions: dict[str, int] = {}
         self._keys: Counter[Hashable] = Counter()
         self._names: dict[Hashable, str] = {}
