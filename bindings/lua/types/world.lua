@@ -109,7 +109,7 @@
 ---@field to? integer the end by default
 
 ---@class tw.SelectOptions
----@field order? string only in a system: turns, "shuffled", by "row", or by a field such as "life.energy" or "-life.energy"
+---@field order? string only in a system: "shuffled", "row", or a field, as in "life.energy" or "-life.energy"
 ---@field shuffled? boolean
 ---@field parents_first? string only in a system: a tree, whose order to follow
 ---@field children_first? string the same
