@@ -1,7 +1,7 @@
 """Reading and writing the fields of entities, and the access that this takes."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from .._c import hint
 from .._native import lib
@@ -241,9 +241,9 @@ def read(t: T, entity: "entities.Entity", column: Column) -> Value:
 
 def write(t: T, entity: "entities.Entity", column: Column, value: Value) -> None:
     if column.is_list or column.length > 1:
-        t.access.marks.add(f"replaces {column.name}")
-        if column.name in t.holders:
-            _refuse_outliving(t.holders[column.name], column.name)
+        t.replacements[column.name] += 1
+        if t.open_loops:
+            t.access.marks.add(f"replaces {column.name} in a loop")
     if column.is_list:
         lists.ListField(entity, column).do_assign(t, value)
     elif column.length > 1:
@@ -256,16 +256,16 @@ def write(t: T, entity: "entities.Entity", column: Column, value: Value) -> None
         cell_of(t, entity, column, writes=True).store(t, code)
 
 
-def _refuse_outliving(variable: str, field: str) -> NoReturn:
+def check_holder(t: T, variable: str, value: Value, *, is_new: bool) -> None:
     """In Python a variable would keep the old list when the field is assigned. Here it is the field itself."""
-    raise UnsupportedError(f"{variable} would change when the rule assigns {field}; take a copy with list()")
-
-
-def note_holder(t: T, variable: str, value: Value) -> None:
-    if isinstance(value, lists.ListField | ArrayField):
-        t.holders[value.column.name] = variable
-        if t.open_loops and f"replaces {value.column.name}" in t.learnt.access.marks:
-            _refuse_outliving(variable, value.column.name)
+    if not isinstance(value, lists.ListField | ArrayField):
+        return
+    name = value.column.name
+    times = t.replacements[name]
+    if is_new:
+        t.holders[variable] = times
+    elif t.holders.get(variable, times) != times or f"replaces {name} in a loop" in t.learnt.access.marks:
+        raise UnsupportedError(f"{variable} would change when the rule assigns {name}; take a copy with list()")
 
 
 def _reset(t: T, entity: "entities.Entity", column: Column) -> None:

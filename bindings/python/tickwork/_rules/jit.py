@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, compiler, types
 from numba.core.types.containers import StarArgTuple
 from numba.extending import intrinsic
 
@@ -18,7 +18,38 @@ from .symbols import symbol
 
 _INTEGER, _FLOAT, _BOOL = ir.IntType(64), ir.DoubleType(), ir.IntType(1)
 _NUMBA = {"i": types.int64, "u": types.int64, "f": types.float64, "b": types.boolean, "v": types.none}
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Translated code has no closures, constants to fold or variables of two types. These passes are for those, and the time
+# of some grows with the square of the code.
+_IDLE_PASSES = {
+    "ReconstructSSA",
+    "DeadBranchPrune",
+    "RewriteSemanticConstants",
+    "GenericRewrites",
+    "NopythonRewrites",
+    "InlineClosureLikes",
+    "InlineInlinables",
+    "InlineOverloads",
+    "MakeFunctionToJitFunction",
+    "LiteralUnroll",
+    "LiteralPropagationSubPipelinePass",
+}
+
+
+class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.passes[:] = [each for each in manager.passes if each[0].__name__ not in _IDLE_PASSES]
+        manager.finalize()
+        return [manager]
+
+
+_OPTIONS = {
+    "pipeline_class": _Pipeline,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 Build = Callable[..., Any]
 

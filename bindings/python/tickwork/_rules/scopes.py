@@ -50,10 +50,11 @@ class Scope:
             t.learnt.doubtful.add(key)
             t.check(f"(not {_flag(t, key, name)})", f"it uses {name} before it has given it a value", harmless=True)
         t.name_for(key, name)
+        fields.check_holder(t, name, t.kept(key), is_new=False)
         return t.copied(t.kept(key)) if name in owner.fleeting else t.kept(key)
 
     def set(self, t: T, name: str, value: Value) -> None:
-        fields.note_holder(t, name, value)
+        fields.check_holder(t, name, value, is_new=True)
         key = self.owner_of(name).key, name
         t.name_for(key, name)
         t.keep(key, value, name)

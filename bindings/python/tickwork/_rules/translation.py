@@ -84,7 +84,8 @@ class Translation(Listing):
         self.at_start: dict[str, str] = {}  # variables that are set before the first row,
         self.at_turn: dict[str, str] = {}  # and before each
         self.after_turn: dict[str, None] = {}  # statements
-        self.holders: dict[str, str] = {}  # by list or array field: a variable that has been given it
+        self.replacements: Counter[str] = Counter()  # the assignments so far to each list or array field
+        self.holders: dict[str, int] = {}  # for a variable that holds such a field: how many there had been
         self.regions: dict[str, int] = {}
         self._keys: Counter[Hashable] = Counter()
         self._names: dict[Hashable, str] = {}
