@@ -88,7 +88,7 @@ def _loop(t: Translation) -> list[Line]:
     turn, t.block = t.block, []
     fails_late = "_site" in t.at_turn
     t.emit(f"_next = {t.of_frame('first')}")
-    t.emit("_first_failure = MOST")
+    t.emit(f"_first_failure = {MOST}")
     with t.loop():
         if t.ordered:
             _next_turn(t)
