@@ -77,6 +77,8 @@ numba
 networkx
 scipy
 mesa>=3.3,<3.4
+ipykernel
+jupyter_client
 ruff==0.16.* ruff=0.16
 mypy==2.3.* mypy=2.3
 types-cffi'

@@ -107,7 +107,7 @@ static bool read_value(char *text, tw_setting *out) {
     return true;
 }
 
-#define NO_NOTE "no settings are noted: tw_load_model did not set that world up"
+#define NO_NOTE "no settings are noted: that world was not loaded from a model"
 #define BAD_LINE "line %lld of the note \"settings\" is not key=value"
 
 /* The bytes that read_lines needs: a setting for each line, and a copy of the text. */

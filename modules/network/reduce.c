@@ -325,7 +325,8 @@ static tw_status reduce_many(const tw_network *n, tw_batch *b, Job job) {
     if (!(job.network = n)) return TW_ERR_INVALID;
     if (!b) return TW_QUERY(n->graph->world, .run = run_in_query, .context = &job);
     if (!n->for_host) return run_job(&job, b);
-    tw_fail_with(b, TW_ERR_STATE, "network \"%s\": this is the host's; use tw_read_network", n->graph->name);
+    tw_fail_with(b, TW_ERR_STATE, "network \"%s\": this is the host's; in a system, ask the batch for the network",
+                 n->graph->name);
     return TW_ERR_STATE;
 }
 

@@ -30,7 +30,7 @@ const char *tw_pipes_error(const tw_pipes *p) { return p ? p->module->error : ""
 
 static const char *fluid_name(const tw_pipes *p, tw_symbol fluid) {
     const char *text = tw_symbol_text(p->module->plumbing.world, fluid);
-    return text ? text : "a fluid without a name (see tw_intern)";
+    return text ? text : "a fluid whose symbol has no text";
 }
 
 /* The host's pointer would escape the schedule if a system used it, so it is refused in a tick. */

@@ -168,7 +168,7 @@ tw_status tw_random_many(tw_batch *b, const tw_random_desc *given) {
     const char *fault = readable ? fault_of(&desc) : "the descriptor is NULL, or its `size` is wrong";
     if (!fault && b && !desc.keys) fault = "a `count` other than the batch's needs `keys`";
     if (fault) {
-        refuse(caller, "tw_random_many: %s", fault);
+        refuse(caller, "random numbers: %s", fault);
         return TW_ERR_INVALID;
     }
     if (desc.distribution == TW_RANDOM_CHOICE && desc.totals && desc.count &&

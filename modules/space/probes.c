@@ -178,7 +178,7 @@ const double *tw_sum_within(tw_batch *b, const char *grid_name, double radius, c
 }
 
 void tw_locality_keys(tw_batch *b, const float *x, const float *y, const float *z, float side, uint32_t *keys) {
-    if (!(side > 0)) tw_fail(b, "tw_locality_keys: the side is %g; give a length above 0", (double)side);
+    if (!(side > 0)) tw_fail(b, "locality keys: the side is %g; give a length above 0", (double)side);
     else if (b->count > 0 && (!x || !y || !keys)) tw_fail(b, "tw_locality_keys: x, y or keys is NULL; only z may be");
     else tw_space_kernels_for(b->isa)->locality((tw_coordinates){{x, y, z}}, b->count, 1 / side, keys);
 }

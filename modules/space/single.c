@@ -97,7 +97,7 @@ void tw_grid_move(tw_grid *grid, tw_row row, double x, double y, double z) {
     double at[3] = {x, y, g->info.dims == 3 ? z : 0};
     if (!check_row(grid, row) || !check_place(grid, "a move", at)) return;
     if (!grid->position[0]) {
-        tw_fail(grid->batch, "grid \"%s\" is only being read; to move its points, use tw_write_grid", g->name);
+        tw_fail(grid->batch, "grid \"%s\" is only being read; to move its points, ask for it to write", g->name);
         return;
     }
     for (int axis = 0; axis < 3 && axis < g->info.dims; axis++) {

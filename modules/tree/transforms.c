@@ -307,7 +307,7 @@ tw_status tw_define_transforms(tw_world *w, const tw_transforms_desc *given) {
         !name_columns(&draft, table, shape->world, shape->world_fields, shape->local_count))
         return tw_setup_error(w, TW_ERR_ABSENT,
                               "transforms \"%.63s\": table \"%s\" needs local2d and world2d, or local3d and world3d, "
-                              "in its `components`; tw_transform_components defines them",
+                              "in its `components`; define the transform components first",
                               desc.name, desc.table);
     (void)snprintf(draft.tree, sizeof draft.tree, "%s", desc.tree);
     (void)snprintf(draft.table, sizeof draft.table, "%s", desc.table);

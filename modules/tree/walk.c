@@ -75,7 +75,7 @@ void tw_tree_keys(tw_batch *b, const char *tree, uint32_t *keys) {
     tw_family_rows links = tw_tree_links(b, tree);
     if (!links.count) return;
     if (!keys || b->table.id != links.table.id || b->count != links.count) {
-        tw_fail(b, "tree \"%s\": tw_tree_keys needs a column to write, in a table system on the tree's table", tree);
+        tw_fail(b, "tree \"%s\": its keys need a column to write, in a table system on the tree's table", tree);
         return;
     }
     size_t bytes = (size_t)links.count * sizeof(tw_row);

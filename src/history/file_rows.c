@@ -95,8 +95,8 @@ static tw_status check_wanted(tw_file *file, const Rows *rows, int32_t column, b
         return FAIL(w, TW_ERR_NOT_FOUND, "table \"%s\" has no column %d", table->info.name, (int)column);
     const tw_column_info *info = column < 0 ? &table->handles->info : &table->columns.items[column].info;
     if (info->list != list)
-        return FAIL(w, TW_ERR_INVALID, "%s is %s list; use %s", info->name, list ? "no" : "a",
-                    list ? "tw_file_read" : "tw_file_read_lists");
+        return FAIL(w, TW_ERR_INVALID, "%s is %s list; read it as %s", info->name, list ? "no" : "a",
+                    list ? "a column" : "lists");
     TRY(tw_host_array(w, NULL, false, count));
     if (first >= rows->first && first <= rows->end - count) return TW_OK;
     return FAIL(w, TW_ERR_INVALID, "%.600s has the rows [%lld, %lld) of \"%s\", so not %lld rows from %lld",

@@ -63,7 +63,7 @@ tw_status tw_record(tw_world *w, const tw_record_desc *given) {
     tw_record_desc desc;
     TRY(tw_history_enter_whole(w));
     TRY(tw_read_desc(w, "recording", given, &desc, sizeof desc));
-    if (w->recording) return FAIL(w, TW_ERR_STATE, "the world is already recording; call tw_stop_recording first");
+    if (w->recording) return FAIL(w, TW_ERR_STATE, "the world is already recording; stop that recording first");
     if (desc.keyframe_every < 0) return FAIL(w, TW_ERR_INVALID, "keyframe_every cannot be negative");
     Recorder *recorder = w->history->recorder = memory_alloc(&w->memory, sizeof *recorder);
     if (!recorder) return tw_out_of_memory(w, "starting a recording", NULL);

@@ -62,7 +62,7 @@ static tw_status run_ticks(tw_world *w, tw_file *file, int64_t to, Bytes *journa
     TRY(tw_relay(w, file, tw_file_need_tick(file, &now)));
     TRY(tw_relay(w, file, tw_file_need_tick(file, &to)));
     if (to < now)
-        return FAIL(w, TW_ERR_INVALID, "the world is at tick %lld, past tick %lld; go back with tw_replay",
+        return FAIL(w, TW_ERR_INVALID, "the world is at tick %lld, past tick %lld; replay from a keyframe to go back",
                     (long long)now, (long long)to);
     while (w->tick < to) {
         const Frame *frame = &file->ticks.items[w->tick - file->info.first_tick];

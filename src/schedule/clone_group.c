@@ -139,7 +139,7 @@ static tw_status clone_in_system(tw_batch *b, const Group *g) {
 tw_status tw_batch_clone_group(tw_batch *b, int64_t count, const tw_entity *originals, tw_entity *clones) {
     const Call *call = call_of(b);
     if (call->job->system->desc.kind != TW_TABLE_SYSTEM) {
-        tw_raise(b, TW_ERR_ACCESS, " clones a group, which only a TW_TABLE_SYSTEM can");
+        tw_raise(b, TW_ERR_ACCESS, " clones a group, which only a table system can");
         return TW_ERR_ACCESS;
     }
     Group g = {.world = call->runner->world, .count = count, .originals = originals, .clones = clones};

@@ -68,7 +68,7 @@ bool tw_need_column_named(Call *call, tw_name name, tw_access access, tw_type ty
 }
 
 static COLD void raise_list(tw_batch *b, const char *name) {
-    tw_raise(b, TW_ERR_ACCESS, " uses %s as a column, but it is a list; use tw_batch_lists or a ref", name);
+    tw_raise(b, TW_ERR_ACCESS, " uses %s as a column, but it is a list; ask for it as lists, or use a ref", name);
 }
 
 bool tw_refuse_list(tw_batch *b, const Column *column) {

@@ -48,7 +48,8 @@ static const Use *use_for_clone(Call *call, tw_entity entity, tw_row *row) {
     else if (!use) tw_raise_undeclared(&call->batch, tw_name_of(table->info.name), TW_CLONES);
     else if (is_row_system(call) && !is_in_batch(call, table, *row) && writes_to(system, table))
         tw_raise(&call->batch, TW_ERR_ACCESS,
-                 " clones an entity of \"%s\" that another of its batches may be writing; make it a TW_TABLE_SYSTEM",
+                 " clones an entity of \"%s\" that another of its batches may be writing; make it a table system, or a "
+                 "rule with an order",
                  table->info.name);
     else return use;
     return NULL;

@@ -72,7 +72,8 @@ static tw_status grant_module(const Granting *g, Module *module) {
     if (g->access == TW_WRITES && module->table && !module->desc.edits_rows && !module->desc.shares_columns)
         return FAIL(g->world, TW_ERR_OWNERSHIP, "module \"%s\" is derived, and has no writer", name);
     if (g->access == TW_WRITES && g->system->desc.kind == TW_ROW_SYSTEM)
-        return FAIL(g->world, TW_ERR_OWNERSHIP, "only a TW_TABLE_SYSTEM can write the module \"%s\"", name);
+        return FAIL(g->world, TW_ERR_OWNERSHIP,
+                    "only a table system, or a rule with an order, can write the module \"%s\"", name);
     if (g->access == TW_WRITES && module->desc.edits_rows) {
         g->system->desc.alone = true;
         TRY(grant_tables(g->world, g->system, TW_DESTROYS, module->desc.table));
@@ -188,8 +189,8 @@ static tw_status grant_column(const Granting *g, const Entry *entry) {
 /* For the writer of a module that edits its columns. No access list can spell their names, and no script. */
 static tw_status grant_editor(const Granting *g, Module *module) {
     if (g->system->desc.kind == TW_ROW_SYSTEM)
-        return FAIL(g->world, TW_ERR_OWNERSHIP, "only a TW_TABLE_SYSTEM can write the module \"%s\"",
-                    module->desc.name);
+        return FAIL(g->world, TW_ERR_OWNERSHIP,
+                    "only a table system, or a rule with an order, can write the module \"%s\"", module->desc.name);
     Job *own = NULL;
     EACH (Job, job, &g->system->plan.jobs)
         if (job->table == module->table) own = job;

@@ -147,5 +147,5 @@ tw_status tw_match_tables(tw_world *w, System *system, Arena *arena) {
     if (desc->kind != TW_ROW_SYSTEM || system->reads_anything) return add_job(&match, NULL);
     return FAIL(w, TW_ERR_INVALID,
                 "a row system needs rows: give it tables, or a component in reads, writes or with; or make it a "
-                "TW_TABLE_SYSTEM");
+                "table system");
 }

@@ -176,7 +176,7 @@ const tw_entity *tw_new_rows_entities(Call *rows) {
     if (!rows->draft) return NULL;
     if (rows->draft != &rows->target->pending.newborn) {
         tw_raise(&rows->batch, TW_ERR_ACCESS,
-                 " asked for the handles of new rows of \"%s\"; only the spawns of a TW_TABLE_SYSTEM have them yet",
+                 " asked for the handles of new rows of \"%s\"; only the spawns of a table system have them yet",
                  rows->target->info.name);
         return NULL;
     }

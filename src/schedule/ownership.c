@@ -24,7 +24,7 @@ static tw_status check_races(tw_world *w, const System *system, Use *use) {
         return FAIL(
             w, TW_ERR_OWNERSHIP,
             "system \"%s\" looks up %s of \"%s\", which it also writes, so its batches would race; write another "
-            "column, or make it a TW_TABLE_SYSTEM",
+            "column, or make it a table system, or a rule with an order",
             system->desc.name, column->info.name, use->table->info.name);
     if (use->module)
         EACH (Column *, source, &use->module->sources)

@@ -51,7 +51,7 @@ static tw_status need_scope(const Target *target, Scope scope, bool changes) {
     if (target->call->job->system->reads_anything) tw_raise(b, TW_ERR_ACCESS, " changes %s, but may only read", name);
     else if (scope == BATCH_ROWS)
         tw_raise(b, TW_ERR_ACCESS, " %s %s of an entity of \"%s\" that is not in its batch; use %s", verb, name, table,
-                 changes ? "adds or claims, or make it a TW_TABLE_SYSTEM" : "looks_up");
+                 changes ? "adds or claims, or make it a table system, or a rule with an order" : "looks_up");
     else
         tw_raise(b, TW_ERR_ACCESS, " %s %s of an entity of \"%s\", which is not in its %s", verb, name, table,
                  changes ? "writes" : "looks_up");
@@ -71,7 +71,8 @@ static bool is_miss(tw_status status) {
 /* A change that has nowhere to go fails the tick. */
 static tw_status refuse_miss(const Target *target, tw_status status) {
     if (UNLIKELY(is_miss(status)))
-        tw_raise(&target->call->batch, status, " changes %s of %s; ask tw_ref_has first", target->ref->name,
+        tw_raise(&target->call->batch, status, " changes %s of %s; ask first whether the entity has it",
+                 target->ref->name,
                  status == TW_ERR_NULL    ? "the null handle"
                  : status == TW_ERR_STALE ? "an entity that is gone or not yet committed"
                                           : "an entity that lacks it");

@@ -21,7 +21,7 @@ static tw_status check_options(tw_world *w, const tw_system_desc *desc) {
     if (desc->kind != TW_ROW_SYSTEM && tw_word_count(desc->with) + tw_word_count(desc->without))
         return FAIL(w, TW_ERR_INVALID, "only a row system has with and without; read the presence as a column instead");
     if (desc->alone && desc->kind == TW_ROW_SYSTEM)
-        return FAIL(w, TW_ERR_INVALID, "a row system runs in parallel, so not alone; make it a TW_TABLE_SYSTEM");
+        return FAIL(w, TW_ERR_INVALID, "a row system runs in parallel, so not alone; make it a table system");
     const char *lists[] = {desc->reads,  desc->writes,   desc->looks_up,   desc->adds,  desc->claims, desc->emits,
                            desc->spawns, desc->destroys, desc->takes_over, desc->moves, desc->clones};
     for (int i = 0; desc->kind == TW_INSPECTOR && i < COUNT_OF(lists); i++)

@@ -48,7 +48,7 @@ tw_turns tw_batch_turns(tw_batch *b, const char *order) {
     Call *call = call_of(b);
     const Table *table = call->job->table;
     if (is_row_system(call) || !table || !table->handles) {
-        tw_raise(b, TW_ERR_ACCESS, " asks for turns, which only a TW_TABLE_SYSTEM on a recycle table can take");
+        tw_raise(b, TW_ERR_ACCESS, " asks for turns, which only a table system on a recycle table can take");
         return (tw_turns){0};
     }
     const int64_t count = call->view.count;

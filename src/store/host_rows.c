@@ -153,8 +153,8 @@ tw_status tw_spawn_many(tw_world *w, tw_table id, int64_t count, tw_layout layou
     NewRows rows = {.values = values, .count = count};
     TRY(tw_host_table(w, id, &table));
     if (!table->handles)
-        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s and holds no entities; add its rows with tw_emit",
-                    table->info.name, tw_policy_name(table->info.policy));
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s and holds no entities; emit its rows instead", table->info.name,
+                    tw_policy_name(table->info.policy));
     TRY(describe(table, layout, &rows));
     return append(table, &rows, out);
 }
@@ -202,8 +202,8 @@ tw_status tw_spawn_from(tw_world *w, tw_template from, int64_t count, tw_layout 
 static tw_status check_emit(tw_world *w, const Table *table) {
     const char *name = table->info.name;
     if (table->handles || table->info.policy == TW_RESOURCE)
-        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s; use %s", name, tw_policy_name(table->info.policy),
-                    table->handles ? "tw_spawn" : "tw_set_resource");
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s; %s instead", name, tw_policy_name(table->info.policy),
+                    table->handles ? "spawn into it" : "set its fields");
     if (table->info.observes.id) return FAIL(w, TW_ERR_INVALID, "\"%s\" is an observer, which the engine fills", name);
     if (table->info.policy == TW_CONSTANT && w->tick > 0)
         return FAIL(w, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", name);

@@ -110,8 +110,8 @@ static tw_status find_column(tw_world *w, tw_table id, int32_t index, int64_t fi
         return FAIL(w, TW_ERR_NOT_FOUND, "table \"%s\" has no column %d", table->info.name, index);
     *out = &table->columns.items[index];
     if ((*out)->info.list == list) return TW_OK;
-    return FAIL(w, TW_ERR_INVALID, "%s is %s list; use %s", (*out)->info.name, list ? "no" : "a",
-                list ? "tw_copy_column" : "tw_copy_lists");
+    return FAIL(w, TW_ERR_INVALID, "%s is %s list; read it as %s", (*out)->info.name, list ? "no" : "a",
+                list ? "a column" : "lists");
 }
 
 tw_status tw_copy_column(tw_world *w, tw_table id, int32_t index, int64_t first, int64_t count, void *out) {

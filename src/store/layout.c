@@ -116,7 +116,7 @@ static tw_status parse_layout(tw_world *w, const tw_layout_desc *desc, Layout **
         if ((count += entries_for(path)) > TW_MAX_COLUMNS)
             return FAIL(w, TW_ERR_LIMIT, "it has over %d fields", TW_MAX_COLUMNS);
     }
-    if (!count) return FAIL(w, TW_ERR_INVALID, "it names no field; for none, use TW_NO_LAYOUT");
+    if (!count) return FAIL(w, TW_ERR_INVALID, "it names no field; give one, or do without a layout");
     if (!begin_layout(w, count, &layout)) return tw_out_of_memory(w, "defining it", NULL);
     for (const char *list = desc->fields; tw_next_word(&list, &word);) {
         TRY(tw_parse_path(w, word.text, &path));

@@ -22,7 +22,7 @@ static tw_status check_observer(tw_world *w, const tw_observer_desc *desc, Table
         return FAIL(w, TW_ERR_INVALID,
                     "its event must be TW_SPAWNED, TW_DIED, TW_CHANGED, TW_MOVED_IN or TW_MOVED_OUT");
     if ((desc->event == TW_CHANGED) != (desc->column != NULL))
-        return FAIL(w, TW_ERR_INVALID, "TW_CHANGED and column go together");
+        return FAIL(w, TW_ERR_INVALID, "the event \"changed\" and a column go together");
     if (desc->column) TRY(tw_need_column(w, table, desc->column, &observer->column));
     const char *list = desc->copy;
     for (Word word; tw_next_word(&list, &word);) {

@@ -53,7 +53,7 @@ static tw_status check_values(const Layout *layout, const void *values, size_t s
         return FAIL(layout->world, TW_ERR_INVALID,
                     "the values of this ref to \"%s\" take %zu bytes, but the one given has %zu%s",
                     layout->fields.items->component->info.name, layout->stride, size,
-                    layout->stride ? "" : "; a tag has none, and a list goes through tw_ref_push and its kin");
+                    layout->stride ? "" : "; a tag has none, and a list has calls of its own");
     return tw_host_array(layout->world, values, size, count);
 }
 

@@ -55,8 +55,7 @@ static tw_status check_options(tw_world *w, const tw_table_desc *desc) {
         return FAIL(w, TW_ERR_INVALID, "keep, capacity and sort_every cannot be negative");
     if (desc->capacity > TW_MAX_ROWS) return FAIL(w, TW_ERR_LIMIT, "its capacity is over %d rows", TW_MAX_ROWS);
     if (desc->keep > TW_MAX_KEEP)
-        return FAIL(w, TW_ERR_LIMIT, "keep is over %d ticks; TW_KEEP_ALL, or \"all\" in a script, keeps everything",
-                    TW_MAX_KEEP);
+        return FAIL(w, TW_ERR_LIMIT, "keep is over %d ticks; to lose nothing, keep \"all\"", TW_MAX_KEEP);
     if (desc->keep && desc->policy != TW_APPEND) return FAIL(w, TW_ERR_INVALID, "only a log has keep");
     if (desc->policy != TW_RECYCLE && desc->policy != TW_RESOURCE &&
         (tw_word_count(desc->optional) || desc->capacity || desc->when_full || desc->evict_by || desc->never_reuse ||
@@ -67,7 +66,7 @@ static tw_status check_options(tw_world *w, const tw_table_desc *desc) {
     if (desc->when_full != TW_GROW && !desc->capacity)
         return FAIL(w, TW_ERR_INVALID, "it needs a capacity to refuse or evict at");
     if ((desc->when_full == TW_EVICT) != (desc->evict_by != NULL))
-        return FAIL(w, TW_ERR_INVALID, "TW_EVICT and evict_by go together");
+        return FAIL(w, TW_ERR_INVALID, "when_full \"evict\" and evict_by go together");
     if (desc->sort_every && !desc->sort_by) return FAIL(w, TW_ERR_INVALID, "sort_every needs sort_by");
     return TW_OK;
 }

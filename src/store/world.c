@@ -38,8 +38,7 @@ tw_status tw_begin_definition(tw_world *w) {
 
 tw_status tw_refuse_if_recording(tw_world *w) {
     if (!w->recording) return TW_OK;
-    return FAIL(w, TW_ERR_STATE,
-                "the world is recording, and a replay could not repeat this; call tw_stop_recording first");
+    return FAIL(w, TW_ERR_STATE, "the world is recording, and a replay could not repeat this; stop recording first");
 }
 
 bool tw_end_definition(tw_world *w, tw_status status) {

@@ -49,7 +49,7 @@ static void any_rows_of_many_lists_are_read_and_loaded(stage *s) {
         expect_ok(w, tw_file_read_lists(file, 0, units, 1, first, count, got_offsets, got));
         assert_memory_equal(got, elements + offsets[first], (size_t)got_offsets[count] * sizeof *got);
     }
-    expect_error(w, tw_file_read(file, 0, units, 1, 0, 1, got), TW_ERR_INVALID, "bag.items", "tw_file_read_lists");
+    expect_error(w, tw_file_read(file, 0, units, 1, 0, 1, got), TW_ERR_INVALID, "bag.items", "read it as lists");
     expect_error(w, tw_file_read_lists(file, 0, units, 0, 0, 1, got_offsets, got), TW_ERR_INVALID, "no list");
     expect_error(w, tw_file_read_lists(file, 0, units, 1, ROWS, 1, got_offsets, got), TW_ERR_INVALID, "rows");
     tw_file_close(file);

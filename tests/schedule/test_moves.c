@@ -168,7 +168,7 @@ static void a_clone_that_could_race_is_refused(tw_world *w) {
     TW_SYSTEM(w, .name = "feed", .run = idle, .writes = "id");
     TW_SYSTEM(w, .name = "copy", .run = clone_one, .writes = "hp", .clones = "units", .context = &first);
     assert_int_not_equal(tw_system_at(w, 0)->wave, tw_system_at(w, 1)->wave);
-    expect_error(w, tw_step(w, 1), TW_ERR_ACCESS, "\"copy\"", "clones", "TW_TABLE_SYSTEM");
+    expect_error(w, tw_step(w, 1), TW_ERR_ACCESS, "\"copy\"", "clones", "table system");
 }
 
 int main(void) {

@@ -201,7 +201,7 @@ static void a_row_system_has_no_turns(tw_world *w) {
     roll r = {.order = "row"};
     define_six(w);
     TW_SYSTEM(w, .name = "roll", .run = call_roll, .reads = "id", .context = &r);
-    expect_error(w, tw_step(w, 1), TW_ERR_ACCESS, "roll", "TW_TABLE_SYSTEM");
+    expect_error(w, tw_step(w, 1), TW_ERR_ACCESS, "roll", "table system");
 }
 
 static void a_log_has_no_turns(tw_world *w) {

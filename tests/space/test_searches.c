@@ -340,8 +340,8 @@ static void bad_arguments_are_refused(void **state) {
     static trial t = {.dims = 2, .count = 3, .filtered = true};
     tw_world *w = world_of(&t, 1);
     TW_GRID(w, .name = "plain", .table = "points");
-    const char *texts[] = {"tw_nearest_f64", "x64",        "k is -1",      "along y",       "TW_F32 or TW_F64",
-                           "no row 9",       "leaves out", "y = infinity", "tw_write_grid", "has no layers"};
+    const char *texts[] = {"tw_nearest_f64", "x64",        "k is -1",      "along y",         "TW_F32 or TW_F64",
+                           "no row 9",       "leaves out", "y = infinity", "only being read", "has no layers"};
     for (int i = 0; i < 10; i++) {
         assert_int_equal(TW_QUERY(w, .tables = "points", .run = search_badly, .context = &i), TW_ERR_FAILED);
         assert_error_says(w, texts[i]);

@@ -77,7 +77,7 @@ static void whole_columns_of_lists_go_in_and_out(tw_world *w) {
     assert_memory_equal(got, ((int32_t[]){1, 2, 7, 8, 3}), sizeof got);
     lists.offsets = (int64_t[]){2, 1};
     expect_error(w, tw_add_rows(w, walkers, 1, (const void *[]){NULL, &lists, NULL}, NULL), TW_ERR_INVALID, "offsets");
-    expect_error(w, tw_copy_column(w, walkers, column, 0, 1, got), TW_ERR_INVALID, "tw_copy_lists");
+    expect_error(w, tw_copy_column(w, walkers, column, 0, 1, got), TW_ERR_INVALID, "read it as lists");
     expect_refused(w, TW_TABLE(w, .name = "log", .components = "path", .policy = TW_APPEND), TW_ERR_INVALID,
                    "path.steps", "log");
     expect_refused(w, tw_component(w, "bad", "x:i32[]=1"), TW_ERR_INVALID, "starts empty");
