@@ -24,7 +24,8 @@ void tw_in_route_status(Request *r) {
     Clock clock = in->clock;
     uint64_t seed = in->seed;
     int64_t tick = in->tick, first = in->first_tick, last = in->last_tick, mark = in->mark, rewinds = in->rewinds;
-    bool failed = in->failed;
+    int64_t edits = in->edits;
+    bool failed = in->failed, idle = tw_in_is_idle(in, tw_now_ns());
     if (failed) memcpy(failure, in->failure, sizeof failure);
     pthread_mutex_unlock(&in->lock);
 
@@ -39,10 +40,12 @@ void tw_in_route_status(Request *r) {
     tw_json_integer(j, "first_tick", first);
     tw_json_integer(j, "last_tick", last);
     tw_json_integer(j, "rewinds", rewinds);
+    tw_json_integer(j, "edits", edits);
+    tw_json_bool(j, "idle", idle);
     tw_json_bool(j, "paused", clock.paused);
     tw_json_bool(j, "finished", clock.finished || failed);
     tw_json_number(j, "speed", clock.speed);
-    tw_json_number(j, "ticks_per_second", tw_in_clock_runs(&clock) && !failed ? clock.ticks_per_second : 0);
+    tw_json_number(j, "ticks_per_second", tw_in_clock_runs(&clock) && !failed && !idle ? clock.ticks_per_second : 0);
     tw_json_text(j, "failure", failed ? failure : NULL);
     if (mark < 0) tw_json_null(j, "mark");
     else tw_json_integer(j, "mark", mark);

@@ -21,11 +21,15 @@ static const size_t connection_bytes = 512 << 10;
 /* A replay runs on the host's thread, so these need only what a route does. */
 static const size_t stack_bytes = 2 << 20;
 
+#define POLICY                                                                                                         \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "              \
+    "base-uri 'none'; form-action 'none'; frame-ancestors "
+/* Whoever can serve a page from these can already read the routes. Each also matches its https form. */
+#define THIS_MACHINE "http://localhost:* http://127.0.0.1:*"
+
 static const struct {
     const char *name, *value;
 } fixed_headers[] = {
-    {"Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-                                "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
     {"X-Content-Type-Options", "nosniff"},
     {"Cross-Origin-Resource-Policy", "same-origin"},
     {"Referrer-Policy", "same-origin"},
@@ -49,6 +53,8 @@ static enum MHD_Result respond(struct MHD_Connection *c, const Request *r, const
                                struct MHD_Response *response) {
     if (!response) return MHD_NO;
     bool whole = MHD_add_response_header(response, "Content-Type", type) == MHD_YES;
+    const char *policy = r->in->framed ? POLICY THIS_MACHINE : POLICY "'none'";
+    whole &= MHD_add_response_header(response, "Content-Security-Policy", policy) == MHD_YES;
     for (size_t i = 0; i < sizeof fixed_headers / sizeof *fixed_headers; i++)
         whole &= MHD_add_response_header(response, fixed_headers[i].name, fixed_headers[i].value) == MHD_YES;
     whole &= MHD_add_response_header(response, "Tickwork-Instance", r->in->instance) == MHD_YES;
@@ -208,6 +214,12 @@ tw_status tw_in_listen(tw_inspector *in, int32_t port) {
     return in->daemon ? TW_OK : tw_call_error(in->world, TW_ERR_IO, "libmicrohttpd could not start its thread");
 }
 
+/* Closing the socket would leave the port taken while a forked process has a copy of it. */
 void tw_in_stop_listening(tw_inspector *in) {
-    if (in->daemon) MHD_stop_daemon(in->daemon);
+    if (!in->daemon) return;
+    int listener = MHD_quiesce_daemon(in->daemon);
+    MHD_stop_daemon(in->daemon);
+    if (listener < 0) return;
+    shutdown(listener, SHUT_RDWR);
+    close(listener);
 }

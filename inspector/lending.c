@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { RATION = 15, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
+enum { RATION = 15, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, IDLE_NS = 500 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
 
 void tw_in_sleep(tw_inspector *in, int64_t deadline_ns) {
     struct timespec until;
@@ -174,6 +174,7 @@ static bool between_ticks(tw_inspector *in, bool keeps_time) {
     tw_in_collect_profile(&in->profile, in->world);
     int64_t start = tw_now_ns(), now = start;
     pthread_mutex_lock(&in->lock);
+    in->idle_since_ns = 0;
     if (!in->file) tw_in_observe(in, now);
     bool step = keeps_time ? spend_spare_time(in, &now) : next_tick_due(in) != INT64_MAX;
     if (in->loan == LOAN_ASKED && (step ? now >= in->ration_ends_ns : !keeps_time)) {
@@ -189,3 +190,21 @@ static bool between_ticks(tw_inspector *in, bool keeps_time) {
 
 bool tw_inspector_poll(tw_inspector *in) { return between_ticks(in, false); }
 bool tw_inspector_wait(tw_inspector *in) { return between_ticks(in, true); }
+
+bool tw_in_is_idle(const tw_inspector *in, int64_t now_ns) {
+    return in->idle_since_ns && now_ns - in->idle_since_ns >= IDLE_NS;
+}
+
+/* A host may say this in every gap of a busy run, so the ration holds until a gap has lasted. */
+void tw_inspector_idle(tw_inspector *in, bool edited) {
+    tw_in_collect_profile(&in->profile, in->world);
+    int64_t now = tw_now_ns();
+    pthread_mutex_lock(&in->lock);
+    if (!in->idle_since_ns || in->tick != tw_tick(in->world)) in->idle_since_ns = now;
+    in->edits += edited;
+    if (tw_in_is_idle(in, now)) in->clock.resting = true;
+    if (!in->file) tw_in_observe(in, now);
+    bool at_leisure = now - in->idle_since_ns >= LONGEST_WAIT_NS;
+    if (in->loan == LOAN_ASKED && (at_leisure || now >= in->ration_ends_ns)) lend(in);
+    pthread_mutex_unlock(&in->lock);
+}

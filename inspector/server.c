@@ -58,7 +58,8 @@ static tw_status start(tw_inspector *in, const tw_inspector_desc *desc) {
         tw_status status = open_file(in);
         if (status != TW_OK) return status;
     } else {
-        in->clock = (Clock){.hz = tw_world_about(in->world)->hz, .speed = 1, .paused = desc->paused};
+        in->clock =
+            (Clock){.hz = tw_world_about(in->world)->hz, .speed = desc->full_speed ? 0 : 1, .paused = desc->paused};
         tw_in_observe(in, tw_now_ns());
     }
     return tw_in_listen(in, desc->port);
@@ -94,6 +95,7 @@ tw_inspector *tw_inspector_open(tw_world *w, const tw_inspector_desc *desc) {
     }
     in->world = w;
     in->file = whole.file;
+    in->framed = whole.framed;
     in->mark = -1;
     if (start(in, &whole) == TW_OK) return in;
     tw_inspector_free(in);

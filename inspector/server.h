@@ -1,7 +1,7 @@
 /* The inspector's state, and what its parts ask of each other.
  *
- * Two kinds of thread meet here: the host's, inside poll and wait, and the server's, one for each connection. `lock`
- * is only ever held for a moment, and never around a route, a seek or a socket. The world, the file, `history`,
+ * Two kinds of thread meet here: the host's, inside poll, wait and idle, and the server's, one for each connection.
+ * `lock` is only ever held for a moment, and never around a route, a seek or a socket. The world, the file, `history`,
  * `profile` and `deaths` belong to whoever has the world: the host, or during a loan the route. A route may also use
  * the file while it is not asking for a loan, since the host touches that only to seek. */
 #ifndef TICKWORK_INSPECTOR_SERVER_H
@@ -36,6 +36,7 @@ struct tw_inspector {
     char *title, *model;
     char address[32];
     char instance[48]; /* tells this inspector from any other that has had the port */
+    bool framed;
     struct MHD_Daemon *daemon;
     int64_t *keyframes; /* NULL unless they are all that can be shown */
     int64_t keyframe_count;
@@ -57,7 +58,8 @@ struct tw_inspector {
     Clock clock;
     Timeline timeline;
     uint64_t seed;
-    int64_t tick, first_tick, last_tick, mark, rewinds;
+    int64_t tick, first_tick, last_tick, mark, rewinds, edits;
+    int64_t idle_since_ns; /* when the host began to have no tick to run; 0 while it has */
     bool failed;
     char failure[LONGEST_MESSAGE], seek_failure[LONGEST_MESSAGE];
 };
@@ -96,6 +98,8 @@ void tw_in_free_blocks(Block *first);
 void tw_in_answer(Request *r, const Route *route);
 /* Waits on `changed`, with the lock held, until tw_now_ns is `deadline_ns` at the latest. */
 void tw_in_sleep(tw_inspector *in, int64_t deadline_ns);
+/* Whether the host has had no tick to run for a while, with the lock held. */
+bool tw_in_is_idle(const tw_inspector *in, int64_t now_ns);
 /* Copies what the status tells of a live world, with the lock held. */
 void tw_in_observe(tw_inspector *in, int64_t now_ns);
 

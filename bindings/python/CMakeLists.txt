@@ -31,6 +31,12 @@ set_target_properties(tickwork_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi
                                                  LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(tickwork_python SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tickwork_python PRIVATE tickwork_command)
+if(TARGET tickwork_inspector)
+  target_link_libraries(tickwork_python PRIVATE tickwork_inspector)
+else()
+  set_source_files_properties(native/serving.c PROPERTIES COMPILE_DEFINITIONS
+                                                          "INSPECTOR_LACKS=\"${TICKWORK_INSPECTOR_LACKS}\"")
+endif()
 # For the command's sake it exports the API, but it always calls its own copy.
 tickwork_host_plugins(tickwork_python)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__native; tw_*; local: *; };\n")

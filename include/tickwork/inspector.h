@@ -1,7 +1,7 @@
 /* The inspector: a page in the browser that shows a world. docs/tools/inspector.md describes it.
  *
  * It is a library of its own, tickwork_inspector, and tickwork.h does not include this. It listens on loopback with
- * threads of its own, but reads the world only while the host is inside tw_inspector_poll or tw_inspector_wait, and
+ * threads of its own, but reads the world only while the host is inside tw_inspector_poll, _wait or _idle, and
  * changes no state. Call all of these between ticks, as the thread that may use the world. */
 #ifndef TICKWORK_INSPECTOR_H
 #define TICKWORK_INSPECTOR_H
@@ -21,6 +21,8 @@ typedef struct tw_inspector_desc {
      * state is replaced as the page moves through time; or tw_file_world(file), which offers the keyframes only. Leave
      * them, and the world that opened the file, alone until the inspector is freed. */
     tw_file *file;
+    bool full_speed; /* start at speed 0, which is as fast as it can */
+    bool framed;     /* a page from localhost or 127.0.0.1, such as a notebook, may show this one in a frame */
 } tw_inspector_desc;
 
 /* Starts to listen. On failure it returns NULL, with a message in `w` that is not sticky: TW_ERR_IO if the port is
@@ -40,6 +42,10 @@ TW_API bool tw_inspector_poll(tw_inspector *in);
 /* The same, but it keeps the time too: it answers requests until the next tick is due, at the world's hz times the
  * page's speed. It gives up with false after about 50 ms, so that the host can see to other things. */
 TW_API bool tw_inspector_wait(tw_inspector *in);
+/* For a host with no tick to run for now, as at a prompt. Notes the tick and lets a waiting request read the world, but
+ * leaves the steps that the page has asked for to a later poll or wait. After half a second of this at one tick, the
+ * page says that the program is idle. `edited` tells it that the world may have changed without a tick. */
+TW_API void tw_inspector_idle(tw_inspector *in, bool edited);
 /* The multiple of the world's hz that the page asks for, at first 1. Zero is as fast as it can. */
 TW_API double tw_inspector_speed(tw_inspector *in);
 /* Tells the page that there will be no more ticks. Go on polling or waiting, so that it can look at the last. */

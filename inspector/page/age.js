@@ -5,9 +5,14 @@ import { el } from "./dom.js";
 import { count } from "./format.js";
 import { on, state } from "./state.js";
 
-/** Names the state to show. A rollback or a failed tick can change that and leave the tick as it was. */
+/** Names the state to show. A rollback, an edit or a failed tick can change that within a tick. */
 export const moment = () =>
-  JSON.stringify([state.now, state.status?.rewinds, Boolean(state.status?.failure)]);
+  JSON.stringify([
+    state.now,
+    state.status?.rewinds,
+    state.status?.edits,
+    Boolean(state.status?.failure),
+  ]);
 
 export class Age {
   label = el("span", { class: "age", hidden: true });

@@ -101,5 +101,6 @@ export function oneAtATime(load, failed, rest = 0) {
 
 export function isRunning() {
   const { status } = state;
-  return status?.mode === "live" && !status.paused && !status.finished && !status.failure;
+  if (status?.mode !== "live") return false;
+  return !status.paused && !status.idle && !status.finished && !status.failure;
 }

@@ -14,6 +14,7 @@ const KEYFRAMES_ONLY =
   "Without its model, this recording shows keyframes only. View it with --model PATH for the other ticks.";
 const CUT_SHORT =
   "This recording was not finished, so the run may have gone on past its last tick.";
+const IDLE = "The program is running no ticks. This page can pause them, but not start them.";
 const ICONS = {
   play: "M3 1l10 6-10 6z",
   pause: "M2.5 1.5h3v11h-3zM8.5 1.5h3v11h-3z",
@@ -31,10 +32,11 @@ function iconButton(label, key, path, onclick) {
 }
 
 /** @param {Status} status @returns {[text: string, tone: string]} */
-function condition({ mode, failure, finished, paused }) {
+function condition({ mode, failure, finished, paused, idle }) {
   if (mode !== "live") return [mode, ""];
   if (failure) return ["failed", "bad"];
   if (finished) return ["finished", ""];
+  if (idle) return paused ? ["idle, and paused", "warm"] : ["idle", ""];
   return paused ? ["paused", "warm"] : ["live", "good"];
 }
 
@@ -44,11 +46,14 @@ function transport({ mode }) {
   const back = iconButton("Step back", "←", ICONS.back, () => step(-1));
   const forward = iconButton("Step", "→", ICONS.forward, () => step(1));
   const update = () => {
-    const moving = state.playing || isRunning();
+    // An idle program can be paused ahead of its next tick.
+    const idle = Boolean(state.status?.idle);
+    const moving = state.playing || isRunning() || (idle && !state.status?.paused);
     play.ariaLabel = moving ? "Pause" : "Play";
     play.title = `${play.ariaLabel} (space)`;
     patch(play, icon(moving ? ICONS.pause : ICONS.play));
-    play.disabled = forward.disabled = mode === "live" && !canAdvance();
+    play.disabled = mode === "live" && !canAdvance();
+    forward.disabled = play.disabled || idle;
   };
   on("status", update);
   on("playing", update);
@@ -142,6 +147,7 @@ export function mountBar(root, first) {
     about.textContent = [status.model, seed, `${status.hz} Hz`].filter(Boolean).join(" · ");
     badge.className = `badge ${tone}`;
     badge.textContent = text;
+    badge.title = status.idle ? IDLE : "";
     now.textContent = count(status.tick);
     const pace = brief(status.ticks_per_second);
     rate.textContent = isRunning() ? `${pace} ${pace === "1" ? "tick" : "ticks"}/s` : "";

@@ -102,7 +102,7 @@ export function togglePlay() {
 export function step(ticks) {
   if (state.tick !== null)
     seek(ticks > 0 ? Math.max(state.tick + ticks, tickAfter(state.tick)) : state.tick + ticks);
-  else if (ticks > 0 && canAdvance()) command("/api/step", { ticks });
+  else if (ticks > 0 && canAdvance() && !state.status?.idle) command("/api/step", { ticks });
 }
 
 /** @param {number} times  0: as fast as a live run can go */

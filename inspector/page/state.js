@@ -37,6 +37,8 @@
  * @property {number} first_tick
  * @property {number} last_tick
  * @property {number} rewinds
+ * @property {number} edits
+ * @property {boolean} idle  the program has no tick to run
  * @property {boolean} paused
  * @property {boolean} finished
  * @property {number} speed

@@ -118,9 +118,18 @@ static void put_owner(Json *j, tw_world *w, tw_table table, int32_t column, cons
     tw_json_end_object(j);
 }
 
+/* Asking for a system makes the plan. A host may be part of the way through its definitions, and must not be left with
+ * an error that only looking caused. */
+static bool can_plan(Request *r, tw_world *w) {
+    if (tw_world_status(w) != TW_OK || tw_system_at(w, 0) || tw_world_status(w) == TW_OK) return true;
+    tw_in_refuse(r, HTTP_CONFLICT, "the systems cannot run as they stand: %s", tw_error(w));
+    tw_clear_error(w);
+    return false;
+}
+
 void tw_in_route_systems(Request *r) {
     tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
-    if (!w) return;
+    if (!w || !can_plan(r, w)) return;
     Json *j = tw_in_json(r);
     tw_json_object(j, NULL);
     tw_json_integer(j, "tick", tw_tick(w));

@@ -41,6 +41,7 @@ PYTHON_RECEIVERS = {
     "Resource": "table",
     "Neighbours": "near",
     "Grid": "grid",
+    "Inspector": "inspector",
     "Pipes": "pipes",
     "Groups": "groups",
     "Timers": "timers",

@@ -37,16 +37,24 @@ bool tw_py_is_interrupted(const tw_world *w) { return interrupts_of(w) > 1 || at
 
 void tw_py_interrupt_rules(void) { atomic_store(&given_up, true); }
 
-static tw_status step_a_while(tw_world *w, int64_t ticks) {
+/* The page never lets a failed world step, but the caller must hear of the failure. */
+static bool may_step(const tw_world *w, struct tw_inspector *page) {
+    return !page || tw_world_status(w) != TW_OK || tw_py_tick_is_due(page);
+}
+
+static tw_status step_a_while(tw_world *w, int64_t ticks, struct tw_inspector *page) {
     const int64_t end = tw_now_ns() + STRETCH_NS;
-    tw_status status;
-    do status = tw_step(w, 1);
-    while (status == TW_OK && --ticks > 0 && !interrupts_of(w) && tw_now_ns() < end);
+    tw_status status = TW_OK;
+    while (may_step(w, page)) {
+        status = tw_step(w, 1);
+        if (status != TW_OK || --ticks == 0 || interrupts_of(w) || tw_now_ns() >= end) break;
+    }
+    if (page) tw_py_let_page_look(page, false);
     return status;
 }
 
-tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, bool on_main_thread) {
-    if (!on_main_thread || !can_go_in_front()) return step_a_while(w, ticks);
+tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, struct tw_inspector *page, bool on_main_thread) {
+    if (!on_main_thread || !can_go_in_front()) return step_a_while(w, ticks, page);
     stepping_thread = pthread_self();
     atomic_store(&interrupts, 0);
     atomic_store(&script, model);
@@ -54,7 +62,7 @@ tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, bool on_ma
     struct sigaction ours = usual;
     ours.sa_handler = on_interrupt;
     sigaction(SIGINT, &ours, NULL);
-    tw_status status = step_a_while(w, ticks);
+    tw_status status = step_a_while(w, ticks, page);
     sigaction(SIGINT, &usual, NULL);
     atomic_store(&stepping, NULL);
     return status;

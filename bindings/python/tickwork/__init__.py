@@ -36,6 +36,7 @@ from .networks import Network
 from .pipes import Pipes
 from .refs import Ref
 from .rules import Agent, Context
+from .serving import Inspector
 from .settings import Settings, setting
 from .snapshot import Snapshot
 from .space import Neighbours
@@ -62,6 +63,7 @@ __all__ = [
     "Grid",
     "Groups",
     "Handles",
+    "Inspector",
     "InvalidError",
     "KeptArrayError",
     "Lattice",

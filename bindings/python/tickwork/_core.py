@@ -16,6 +16,7 @@ from ._schema import Schema
 from .errors import Error, OutOfMemoryError, StateError, error_for
 
 if TYPE_CHECKING:
+    from ._server import Server
     from .batch import Batch
     from .handles import Handles
 
@@ -40,13 +41,16 @@ class Core:
         self.handles: dict[int, weakref.ref[Handles]] = {}  # by id; each takes itself out
         self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
         self.recording = False
+        self.is_loading = False  # C has it for a model's set-up, and the command keeps it, without the lock
+        self.server: Server | None = None
+        self.was_used = False  # since the server last asked
         # The seed that the user chose, and the tick of `reseed`; or None there, for a seed that it was made with.
         self.given_seed: tuple[int, int | None] | None = None
         self.draws = (0, 0)  # a tick, and the calls of `w.randoms` without a `draw` in it
         self.kept_draws = (0, 0)  # the same, at the earliest moment that a rollback can reach
         self.why_gone = "the world is closed"
         self._torn = False  # by a fork, in the middle of another thread's call
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._chores: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
         self._made = weakref.ref(self.world)  # a snapshot keeps it past `close`
         _CORES.add(self)
@@ -58,24 +62,25 @@ class Core:
         return os.urandom(16).hex()
 
     def __enter__(self) -> CData:
-        self._lock.acquire()
+        self.lock.acquire()
         world = self.world
         if world is None:
-            self._lock.release()
+            self.lock.release()
             raise StateError(self.why_gone)
+        self.was_used = True
         while self._chores and self.batch is None:
             chore, arguments = self._chores.popleft()
             chore(world, *arguments)
         return world
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        self._lock.release()
+        self.lock.release()
 
     def between_ticks(self) -> "Core":
         """For `with`, around what a system may not do."""
         if self.batch is None:
             return self
-        with self._lock:  # the system may be another thread's
+        with self.lock:  # the system may be another thread's
             if self.batch is not None:
                 raise StateError("a system reaches the world only through its argument; this call is for between ticks")
         return self
@@ -83,28 +88,28 @@ class Core:
     @contextmanager
     def even_if_closed(self) -> Iterator[None]:
         """Takes the lock for one who has kept a pointer to the world."""
-        with self.between_ticks()._lock:
+        with self.between_ticks().lock:
             if self._torn:
                 raise StateError(self.why_gone)
             yield
 
     def weight(self) -> int:
         """The bytes that it holds; 0 while it is in use."""
-        if self._torn or self.batch is not None or not self._lock.acquire(blocking=False):
+        if self._torn or self.batch is not None or not self.lock.acquire(blocking=False):
             return 0
         try:
             world = self._made()
             about = world and lib.tw_world_about(world)
             return int(about.bytes) if about else 0
         finally:
-            self._lock.release()
+            self.lock.release()
 
     def after_fork(self) -> None:
         """The child gives up a world that is half changed, or whose file is the parent's, and never frees it."""
-        if self._lock.acquire(blocking=False):
-            self._lock.release()
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
         else:
-            self._lock, self._torn, self.batch, self.call = threading.RLock(), True, None, None
+            self.lock, self._torn, self.batch, self.call = threading.RLock(), True, None, None
         if self.world is not None and (self._torn or self.recording):
             doing = "in use by another thread" if self._torn else "recording"
             self.why_gone = f"the world was {doing} when this process forked; send the process a snapshot instead"
@@ -159,6 +164,8 @@ class Core:
             return
         with self.between_ticks() as w:
             try:
+                if self.server:
+                    self.server.stop()
                 self.check(lib.tw_stop_recording(w))
             finally:
                 self.world = None

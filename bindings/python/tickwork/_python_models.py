@@ -68,6 +68,7 @@ class Opened:
     def take_world(self) -> World:
         """After a load that has gone well."""
         assert self.world
+        self.world._core.is_loading = False
         return self.world
 
 
@@ -113,6 +114,7 @@ class PythonModel(Opened):
         if lib.tw_settings_done(tree):
             return
         core = Core(w)
+        core.is_loading = True
         self.c.world, self._pointer, self.world = w, core.world, world_of(core)
         with self.file or nullcontext():
             self.members["set_up"](self.world, settings)

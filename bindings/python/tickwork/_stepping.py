@@ -9,7 +9,7 @@ from typing import Any
 
 from ._c import whole_number
 from ._core import Part
-from ._native import lib
+from ._native import ffi, lib
 from ._systems import check_callbacks
 
 
@@ -65,15 +65,21 @@ class Stepping(Part):
         ticks = whole_number("ticks", ticks)
         core = self._core.between_ticks()
         bar = importlib.import_module("tqdm.auto").tqdm(total=ticks, unit="tick") if progress else None
+        if core.server:
+            core.server.before_step()
         try:
             with HeldInterrupt() as interrupt:
                 while ticks:
+                    was_edited = core.was_used
                     with core as w:
                         core.prepare()
-                        start = lib.tw_tick(w)
-                        check_callbacks(core, lib.tw_py_step(w, ticks, core.script, interrupt.is_holding))
+                        start, page = lib.tw_tick(w), core.server.c if core.server else ffi.NULL
+                        check_callbacks(core, lib.tw_py_step(w, ticks, core.script, page, interrupt.is_holding))
                         done = lib.tw_tick(w) - start
+                        core.was_used = was_edited  # or a paused page would keep asking for the same state
                     ticks -= done
+                    if page and core.server:
+                        core.server.after_stretch(done)
                     if bar is not None:
                         bar.update(done)
                     interrupt.deliver()

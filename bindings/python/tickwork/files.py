@@ -263,6 +263,8 @@ class Files(Part):
                 core.prepare()
                 for tick in range(keyframe + 1, last + 1):
                     check_callbacks(core, lib.tw_replay_on(w, opened, tick))
+                    if core.server and core.server.c:
+                        lib.tw_py_let_page_look(core.server.c, False)
                     interrupt.deliver()
                 check_callbacks(core, lib.tw_replay_on(w, opened, end))
 

@@ -19,6 +19,7 @@ from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
 from .rules import Rules
+from .serving import Serving
 from .snapshot import History
 from .space import WorldSpace
 from .timers import WorldTimers
@@ -38,6 +39,7 @@ class World(
     Stepping,
     History,
     Files,
+    Serving,
     Shown,
     WorldGroups,
     WorldTimers,
