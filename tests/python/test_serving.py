@@ -156,7 +156,7 @@ def test_a_failed_world_is_shown_and_does_not_hold_a_step():
         with pytest.raises(ZeroDivisionError):
             w.step()
         assert "ZeroDivisionError" in ask(address, "status")["failure"]
-        with pytest.raises(tw.StateError):
+        with pytest.raises(tw.FailedError):
             w.step()
 
 
@@ -289,7 +289,7 @@ def test_in_a_notebook(tmp_path, monkeypatch):
         return next((each["content"]["data"] for each in said if each["msg_type"] == "execute_result"), None)
 
     def first_x():
-        return ask(address, "rows?table=walkers&columns=pos.x")["rows"][0][-1]
+        return ask(address, "rows?table=walkers&columns=pos.x")["columns"]["pos.x"][0]
 
     try:
         cell("import tickwork as tw\nw = tw.World()\nw.component('pos', 'x:f32 y:f32')")
