@@ -276,6 +276,9 @@ TW_API void *tw_scratch(tw_batch *b, size_t bytes);
 /* Writes to `indices` each i below `count` whose mask[i] is true, without a branch for each, and returns how many.
  * `indices` has room for `count`. */
 TW_API int64_t tw_select(const tw_batch *b, int64_t count, const bool *mask, tw_row *indices);
+/* Ends the run once this tick is whole: see tw_stopped. Any system or measure may call it, and declares nothing. It
+ * fails a callback that is not part of a tw_step, such as the host's query. */
+TW_API void tw_stop(tw_batch *b);
 /* Fails the tick with TW_ERR_FAILED and this message. The callback should return. Of several failures, the first in
  * serial order is reported. */
 TW_API void tw_fail(tw_batch *b, const char *format, ...) TW_PRINTF(2, 3);

@@ -112,6 +112,13 @@ typedef struct tw_module_desc {
     tw_layout follows;
     bool (*on_values)(void *state, tw_table table, int64_t count, const tw_entity *entities, const void *values);
     tw_status (*on_stage)(void *state, tw_follow_stage stage);
+
+    /* For a module that keeps a log of the world. Both may use the host's calls to read, to query and to emit to logs,
+     * and no others; they leave the message of a failure with tw_call_error. `before_step` begins each tw_step of a
+     * world that has not stopped. What it emits is the host's input, and its failure refuses the step and is not
+     * sticky. `after_tick` is the last part of each tick, once tw_tick has risen, so a replay calls it again. */
+    tw_status (*before_step)(void *state);
+    tw_status (*after_tick)(void *state);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */

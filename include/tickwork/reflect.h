@@ -23,6 +23,7 @@ typedef struct tw_world_info {
     bool profiling;
     int64_t rewinds;    /* rollbacks, restores and loads so far */
     int64_t rewound_to; /* by the last of them: the past is as it was up to this tick, or -1 if none is known to be */
+    bool recording;
 } tw_world_info;
 
 typedef struct tw_table_info {

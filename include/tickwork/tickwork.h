@@ -15,6 +15,7 @@
 #include "isa.h"
 #include "lattice.h"
 #include "maths.h"
+#include "measures.h"
 #include "model.h"
 #include "module.h"
 #include "network.h"

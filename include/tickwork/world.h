@@ -65,6 +65,11 @@ TW_API tw_status tw_build(tw_world *w);
 /* Runs `ticks` ticks. A failed tick leaves half of its work in the world. Its values can still be looked at, but
  * whatever would change, hash, save or export it fails with TW_ERR_STATE, until a restore, a rollback or a load. */
 TW_API tw_status tw_step(tw_world *w, int64_t ticks);
+/* Whether tw_stop has ended the run. tw_step then runs no more ticks, and returns TW_OK. This is state: it is hashed,
+ * saved and recorded, and going back to before that tick undoes it. Between ticks; never an error. */
+TW_API bool tw_stopped(const tw_world *w);
+/* Lets a world that has stopped run on; any other is left as it is. TW_ERR_STATE if a tick has failed. */
+TW_API tw_status tw_resume(tw_world *w);
 /* For an export that is built on this API: TW_ERR_STATE if the world holds half of a failed tick, or is in a tick.
  * `doing` completes the message's "cannot ...". */
 TW_API tw_status tw_check_whole(tw_world *w, const char *doing);

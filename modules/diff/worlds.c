@@ -111,6 +111,9 @@ static tw_status compare_hashes(const comparison *c) {
     if (hashes[0] == hashes[1]) return TW_OK;
     c->out->type = TW_U64;
     memcpy(c->out->values, hashes, sizeof hashes);
+    if (tw_stopped(c->worlds[0]) != tw_stopped(c->worlds[1]))
+        return tw_diff_found(c, TW_DIFF_HIDDEN, "no cell differs, but only the %s has stopped",
+                             tw_stopped(c->worlds[0]) ? "first" : "second");
     return tw_diff_found(c, TW_DIFF_HIDDEN,
                          "no cell differs, only hidden state or a module: hash %016" PRIx64 " against %016" PRIx64,
                          hashes[0], hashes[1]);

@@ -135,6 +135,7 @@ static void get_state(Parser *p, const tw_world *bare) {
         cursor.next = tw_get_number(&p->reader, log->first, log->count);
         PARSER_PUSH(p, &contents->cursors, cursor);
     }
+    contents->stopped = p->format > 1 && p->reader.at != p->reader.end && tw_get_number(&p->reader, 1, 1);
 }
 
 static void get_tick(Parser *p, const tw_world *bare) {

@@ -187,6 +187,7 @@ typedef struct Contents {
     int64_t at; /* of the frame, or zero */
     int64_t tick;
     uint64_t seed; /* of a keyframe */
+    bool stopped;  /* likewise */
     Bytes description;
     VEC(StoredBlock) blocks;
     VEC(int64_t) bases; /* the places in `blocks` of those that are no patches, by which arrays count */
@@ -281,7 +282,7 @@ TW_INLINE bool has_state(const Module *module) { return module->desc.save != NUL
 /* ---- journal.c and journal_apply.c: the host's changes between two ticks ---- */
 
 /* Beside the kinds of Change. */
-enum { MODULE_CHANGED = 6, RESEEDED = 7, DEATHS_LISTED = 8 };
+enum { MODULE_CHANGED = 6, RESEEDED = 7, DEATHS_LISTED = 8, STOPPED = 9, RESUMED = 10 };
 
 /* `modules_hear`: whether a replay tells the modules of a move. */
 void tw_journal_change(Writer *journal, const Change *change, bool modules_hear);

@@ -29,6 +29,7 @@ struct tw_snapshot {
     VEC(SavedCursor) cursors;
     int64_t tick;
     uint64_t seed;
+    bool stopped;
     bool whole;
     bool has_rows;   /* a kept tick has only counts, */
     Undo undo;       /* and this, which leads back to it from the next */
@@ -120,6 +121,7 @@ bool tw_sift_weaks(tw_world *w, const tw_snapshot *snapshot);
 void tw_record_change(tw_world *w, const Change *change);
 /* The host has changed the seed. */
 void tw_record_seed(tw_world *w);
+void tw_record_stopped(tw_world *w);
 void tw_record_before_tick(tw_world *w);
 tw_status tw_record_tick(tw_world *w);
 /* Notes where the recording stands. False if memory runs out. */

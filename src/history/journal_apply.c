@@ -171,6 +171,10 @@ static tw_status apply_entry(tw_world *w, const tw_file *file, Reader *reader) {
     int64_t kind = tw_get_number(reader, ROWS_ADDED, LIST_SPLICED);
     if (kind == MODULE_CHANGED) return apply_module(w, file, reader);
     if (kind == DEATHS_LISTED) return apply_listed_deaths(w, file, reader);
+    if (kind == STOPPED || kind == RESUMED) {
+        w->stopped = kind == STOPPED;
+        return TW_OK;
+    }
     if (kind != RESEEDED) return apply_change(w, file, reader, kind);
     uint64_t seed = tw_get_bits(reader);
     return reader->failed ? TW_OK : tw_reseed(w, seed);

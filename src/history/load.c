@@ -127,6 +127,7 @@ static tw_status fill(const Load *load, const Frame *keyframe) {
     }
     snapshot->tick = keyframe->header.tick;
     snapshot->seed = contents->seed;
+    snapshot->stopped = contents->stopped;
     return TW_OK;
 }
 

@@ -79,6 +79,7 @@ tw_status tw_record(tw_world *w, const tw_record_desc *given) {
 void tw_record_change(tw_world *w, const Change *change) {
     Recorder *recorder = w->history->recorder;
     if (w->failed) return; /* only a rollback leads on, and it undoes this */
+    if (w->ending_tick) return;
     if (change->kind == DEATHS_COMING) {
         tw_before_hosts_deaths(w);
         return;
@@ -88,6 +89,8 @@ void tw_record_change(tw_world *w, const Change *change) {
 }
 
 void tw_record_seed(tw_world *w) { tw_journal_seed(&w->history->recorder->journal, w->info.seed); }
+
+void tw_record_stopped(tw_world *w) { put_number(&w->history->recorder->journal, w->stopped ? STOPPED : RESUMED); }
 
 void tw_record_before_tick(tw_world *w) {
     if (w->recording) tw_settle_modules(w, true);

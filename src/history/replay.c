@@ -67,6 +67,9 @@ static tw_status run_ticks(tw_world *w, tw_file *file, int64_t to, Bytes *journa
     while (w->tick < to) {
         const Frame *frame = &file->ticks.items[w->tick - file->info.first_tick];
         TRY(apply_input(w, file, frame, journal));
+        if (w->stopped)
+            return FAIL(w, TW_ERR_DIFFERENT, "the replay has stopped at tick %lld, but %.600s goes on",
+                        (long long)w->tick, file->disk.path);
         TRY(tw_step(w, 1));
         TRY(check_hash(w, file, frame));
     }

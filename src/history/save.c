@@ -69,6 +69,7 @@ static tw_status write_state(Output *out, tw_world *w, const tw_snapshot *past, 
         tw_put_array(out, w->schedule->modules.items[i], saved->items, saved->count, 1);
     }
     put_cursors(description, w, past);
+    if (past ? past->stopped : w->stopped) put_number(description, 1);
     return tw_end_frame(out);
 }
 
@@ -108,7 +109,7 @@ static tw_status write_used_symbols(Output *out, tw_world *w, const tw_snapshot 
 
 /* What tw_hash_world gave when the snapshot was taken. */
 static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *hash) {
-    *hash = hash_join(past->seed, (uint64_t)past->tick);
+    *hash = hash_clock(past->seed, past->tick, past->stopped);
     if (!tw_hash_tables(w, &past->tables, hash)) return tw_out_of_memory(w, "hashing a snapshot", NULL);
     EACH (System *, system, &w->schedule->systems)
         EACH (Cursor *, cursor, &(*system)->cursors) {

@@ -112,6 +112,7 @@ static bool fill(tw_snapshot *snapshot, bool has_rows) {
         if (!tw_snapshot_add_cursor(snapshot, *cursor, (*cursor)->next)) return false;
     snapshot->tick = w->tick;
     snapshot->seed = w->info.seed;
+    snapshot->stopped = w->stopped;
     snapshot->has_rows = has_rows;
     return descend(w->history, snapshot);
 }
@@ -213,6 +214,7 @@ void tw_end_restore(const tw_snapshot *snapshot) {
     tw_update_watches(w);
     w->tick = snapshot->tick;
     w->info.seed = snapshot->seed;
+    w->stopped = snapshot->stopped;
     w->info.rewound_to = tw_sift_weaks(w, snapshot) ? snapshot->tick : -1;
     w->info.rewinds++;
     copy_lineage(&w->history->lineage, &snapshot->lineage);

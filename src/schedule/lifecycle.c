@@ -94,7 +94,7 @@ void tw_world_free(tw_world *w) {
 }
 
 bool tw_hash_world(tw_world *w, uint64_t *out) {
-    uint64_t hash = hash_join(w->info.seed, (uint64_t)w->tick);
+    uint64_t hash = hash_clock(w->info.seed, w->tick, w->stopped);
     bool whole = tw_hash_tables(w, &w->tables, &hash);
     /* A reader that has seen nothing has the same state as one that no plan has given a cursor yet. */
     EACH (System *, system, &w->schedule->systems)

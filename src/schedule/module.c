@@ -233,6 +233,7 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
     }
     w->tell_deaths = tell_deaths;
     if (desc->on_stage) w->has_following = w->follow_anew = true;
+    w->schedule->has_step_hooks |= desc->before_step || desc->after_tick;
     if (desc->on_moves) w->tell_moves = tell_moves;
     if (desc->on_clone) w->tell_clones = tell_clones;
     tw_update_watches(w);

@@ -251,6 +251,7 @@ typedef struct Schedule {
     Plan plan;
     int64_t plans_made;
     bool has_guests; /* some entity may have left the table of its birth; up to date while a plan that buffers runs */
+    bool has_step_hooks; /* some module has `before_step` or `after_tick` */
     bool symbols_unordered; /* threads have interned some in this tick */
     Failure failure;
     Error refusal; /* of a module to be saved, until it is reported */
@@ -332,6 +333,11 @@ tw_status tw_fold_system(tw_world *w, System *system);
 bool tw_save_module(tw_world *w, const Module *module, Bytes *out);
 bool tw_hash_module(tw_world *w, const Module *module, uint64_t *hash);
 tw_status tw_load_module(tw_world *w, const Module *module, const char *bytes, int64_t size);
+/* Where the hash of a state starts. A world that has not stopped adds nothing for that. */
+TW_INLINE uint64_t hash_clock(uint64_t seed, int64_t tick, bool stopped) {
+    uint64_t hash = hash_join(seed, (uint64_t)tick);
+    return stopped ? hash_join(hash, 1) : hash;
+}
 /* False if memory runs out, or a module refuses. */
 bool tw_hash_world(tw_world *w, uint64_t *out);
 /* Reports why one of those gave false. */

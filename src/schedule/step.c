@@ -85,6 +85,18 @@ static tw_status run_systems(tw_world *w, Wave *wave) {
     return TW_OK;
 }
 
+static tw_status tell_after_tick(tw_world *w) {
+    tw_status status = TW_OK;
+    w->busy = false;
+    w->ending_tick = true;
+    EACH (Module *, module, &w->schedule->modules)
+        if (status == TW_OK && (*module)->desc.after_tick) status = (*module)->desc.after_tick((*module)->desc.state);
+    w->ending_tick = false;
+    set_busy(w);
+    if (status != TW_OK) w->tick--; /* it is this tick that has failed */
+    return status;
+}
+
 static tw_status run_tick(tw_world *w) {
     if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
     const int64_t old_symbols = w->symbol_texts.count;
@@ -98,7 +110,7 @@ static tw_status run_tick(tw_world *w) {
     }
     if (UNLIKELY(w->schedule->symbols_unordered)) tw_order_symbols(w, old_symbols);
     w->tick++;
-    return TW_OK;
+    return UNLIKELY(w->schedule->has_step_hooks) ? tell_after_tick(w) : TW_OK;
 }
 
 static tw_status run_ticks(tw_world *w, int64_t ticks) {
@@ -107,7 +119,7 @@ static tw_status run_ticks(tw_world *w, int64_t ticks) {
     set_busy(w);
     if (w->schedule->plan.buffers && !w->schedule->has_guests)
         EACH (Table *, table, &w->tables) w->schedule->has_guests |= (*table)->identity.has_guests;
-    for (int64_t i = 0; i < ticks && status == TW_OK; i++) status = run_tick(w);
+    for (int64_t i = 0; i < ticks && status == TW_OK && !w->stopped; i++) status = run_tick(w);
     w->busy = false;
     float_mode_leave(mode);
     if (LIKELY(status == TW_OK)) return TW_OK;
@@ -120,15 +132,56 @@ static tw_status run_ticks(tw_world *w, int64_t ticks) {
     return tw_error_set(&w->sticky, status, "tick %lld: %s", (long long)w->tick, w->last.message);
 }
 
-tw_status tw_step(tw_world *w, int64_t ticks) {
-    TRY(tw_build(w));
-    if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
+static tw_status tell_before_step(tw_world *w) {
+    tw_status status = TW_OK;
+    uint64_t mode = float_mode_enter();
+    EACH (Module *, module, &w->schedule->modules)
+        if (status == TW_OK && (*module)->desc.before_step) status = (*module)->desc.before_step((*module)->desc.state);
+    float_mode_leave(mode);
+    if (status != TW_OK) w->stopped = false;
+    if (w->stopped && w->recording) w->hooks.on_stopped(w);
+    return status;
+}
+
+static tw_status step(tw_world *w, int64_t ticks) {
     if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_STEP));
+    if (UNLIKELY(w->schedule->has_step_hooks)) TRY(tell_before_step(w));
     if (LIKELY(!w->history)) return run_ticks(w, ticks);
-    for (int64_t i = 0; i < ticks; i++) {
+    for (int64_t i = 0; i < ticks && !w->stopped; i++) {
         w->hooks.before_tick(w);
         TRY(run_ticks(w, 1));
         TRY(w->hooks.after_tick(w));
     }
+    return TW_OK;
+}
+
+tw_status tw_step(tw_world *w, int64_t ticks) {
+    TRY(tw_build(w));
+    if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
+    if (UNLIKELY(w->stopped)) return TW_OK;
+    w->stepping = true;
+    tw_status status = step(w, ticks);
+    w->stepping = false;
+    return status;
+}
+
+void tw_stop(tw_batch *b) {
+    tw_world *w = call_of(b)->runner->world;
+    if (!w->stepping) {
+        tw_raise(b, TW_ERR_STATE, " stops the world between ticks; only a system or a measure can stop it");
+        return;
+    }
+    lock_take(&w->error_lock);
+    w->stopped = true;
+    lock_release(&w->error_lock);
+}
+
+bool tw_stopped(const tw_world *w) { return w && w->stopped && !w->failed; }
+
+tw_status tw_resume(tw_world *w) {
+    TRY(tw_check_whole(w, "resume"));
+    if (!w->stopped) return TW_OK;
+    w->stopped = false;
+    if (w->recording) w->hooks.on_stopped(w);
     return TW_OK;
 }

@@ -331,6 +331,7 @@ typedef struct HistoryHooks {
     void (*on_change)(tw_world *w, const Change *change);
     void (*before_tick)(tw_world *w);
     tw_status (*after_tick)(tw_world *w);
+    void (*on_stopped)(tw_world *w); /* `stopped` has changed between ticks, while recording */
     void (*free)(tw_world *w);
     int64_t (*mark_symbols)(tw_world *w); /* those that snapshots hold */
 } HistoryHooks;
@@ -345,6 +346,9 @@ struct tw_world {
     bool refused_since_failing; /* tw_error then gives the last error, and not the sticky one */
     bool has_random_keys;       /* some table has a `random_key` */
     bool replan;                /* a definition has changed */
+    bool stopped;               /* state; see tw_stop */
+    bool stepping;              /* in tw_step */
+    bool ending_tick;           /* in a module's `after_tick`, whose calls are not the host's input */
     Binding *open_bindings;
     int64_t tick;
     Memory memory;

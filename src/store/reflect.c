@@ -7,6 +7,7 @@ const tw_world_info *tw_world_about(tw_world *w) {
     if (tw_world_enter(w) != TW_OK) return NULL;
     w->info.bytes = w->memory.bytes;
     w->info.allocations = w->memory.allocations;
+    w->info.recording = w->recording;
     return &w->info;
 }
 

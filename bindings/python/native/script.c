@@ -37,17 +37,17 @@ bool tw_py_is_interrupted(const tw_world *w) { return interrupts_of(w) > 1 || at
 
 void tw_py_interrupt_rules(void) { atomic_store(&given_up, true); }
 
-/* The page never lets a failed world step, but the caller must hear of the failure. */
+/* The page never lets a failed or stopped world step, but the caller must hear of that. */
 static bool may_step(const tw_world *w, struct tw_inspector *page) {
-    return !page || tw_world_status(w) != TW_OK || tw_py_tick_is_due(page);
+    return !page || tw_world_status(w) != TW_OK || tw_stopped(w) || tw_py_tick_is_due(page);
 }
 
 static tw_status step_a_while(tw_world *w, int64_t ticks, struct tw_inspector *page) {
     const int64_t end = tw_now_ns() + STRETCH_NS;
     tw_status status = TW_OK;
-    while (may_step(w, page)) {
-        status = tw_step(w, 1);
-        if (status != TW_OK || --ticks == 0 || interrupts_of(w) || tw_now_ns() >= end) break;
+    while (!ticks || may_step(w, page)) {
+        status = tw_step(w, ticks > 0);
+        if (status != TW_OK || --ticks <= 0 || tw_stopped(w) || interrupts_of(w) || tw_now_ns() >= end) break;
     }
     if (page) tw_py_let_page_look(page, false);
     return status;

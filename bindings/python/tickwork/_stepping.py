@@ -54,6 +54,17 @@ class Stepping(Part):
         with self._core as w:
             return int(lib.tw_tick(w))
 
+    @property
+    def stopped(self) -> bool:
+        """Whether a system, a rule or a measure has ended the run with `c.stop()`. `step` then runs no ticks."""
+        with self._core.between_ticks() as w:
+            return bool(lib.tw_stopped(w))
+
+    def resume(self) -> None:
+        """Lets a world that has stopped run on."""
+        with self._core.between_ticks() as w:
+            self._core.check(lib.tw_resume(w))
+
     def build(self) -> None:
         """Checks ownership and makes the plan now, and not at the next step."""
         with self._core.between_ticks():
@@ -61,7 +72,7 @@ class Stepping(Part):
             self._core.set_up(lib.tw_build)
 
     def step(self, ticks: int = 1, *, progress: bool = False) -> None:
-        """Ctrl-C stops it at the end of a tick. `progress` shows a bar, in a terminal or a notebook."""
+        """It ends early if the world stops, or on Ctrl-C at the end of a tick. `progress` shows a bar."""
         ticks = whole_number("ticks", ticks)
         core = self._core.between_ticks()
         bar = importlib.import_module("tqdm.auto").tqdm(total=ticks, unit="tick") if progress else None
@@ -69,7 +80,7 @@ class Stepping(Part):
             core.server.before_step()
         try:
             with HeldInterrupt() as interrupt:
-                while ticks:
+                while True:
                     was_edited = core.was_used
                     with core as w:
                         core.prepare()
@@ -77,12 +88,14 @@ class Stepping(Part):
                         check_callbacks(core, lib.tw_py_step(w, ticks, core.script, page, interrupt.is_holding))
                         done = lib.tw_tick(w) - start
                         core.was_used = was_edited  # or a paused page would keep asking for the same state
-                    ticks -= done
+                        ticks = 0 if lib.tw_stopped(w) else ticks - done
                     if page and core.server:
                         core.server.after_stretch(done)
                     if bar is not None:
                         bar.update(done)
                     interrupt.deliver()
+                    if not ticks:
+                        break
         finally:
             if bar is not None:
                 bar.close()

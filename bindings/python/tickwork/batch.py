@@ -47,6 +47,11 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
         text(name)
         return self._core.schema.field(name.rpartition(":")[2])
 
+    def stop(self) -> None:
+        """Ends the run once this tick is whole; `w.stopped` then says so."""
+        lib.tw_stop(self._open())
+        self._check()
+
     def rows(self, table: Table | str) -> int:
         """The length of that table's columns."""
         count = lib.tw_batch_rows(self._open(), text(name_of(table)))

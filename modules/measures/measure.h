@@ -1,0 +1,119 @@
+/* What the parts of the measures share.
+ *
+ * A measure has no state: all that it has found is in the log. It reads the world through the host's calls, a block of
+ * rows at a time and on one thread, so its result depends on nothing but the rows and their order. */
+#ifndef TW_MEASURES_MEASURE_H
+#define TW_MEASURES_MEASURE_H
+
+#include <tickwork/host.h>
+#include <tickwork/measures.h>
+#include <tickwork/module.h>
+#include <tickwork/reflect.h>
+
+#define BLOCK_ROWS 2048
+#define LANES 4 /* a sum has this many parts, which take rows in turn, so that an add need not wait for the last */
+#define NO_COLUMN (-1)
+#define TOP_BIT ((uint64_t)1 << 63)
+
+typedef enum Kind { COUNT, SUM, MEAN, QUANTILE, FUNCTION } Kind;
+
+typedef struct Field {
+    int32_t column; /* NO_COLUMN for a tag that every row has */
+    tw_type type;   /* 0 if the measure has no such field */
+    int32_t name_count;
+    const char *const *names;
+} Field;
+
+/* A comparison holds for some of the ways that a value can stand to a constant. NaN is only UNEQUAL. */
+enum { BELOW = 1, EQUAL = 2, ABOVE = 4, UNEQUAL = 8 };
+
+typedef struct Condition {
+    Field field;
+    unsigned holds;
+    uint64_t constant; /* its first bytes are a value of the field's type */
+} Condition;
+
+typedef struct Measure {
+    struct Measure *next;
+    tw_symbol name;
+    Kind kind;
+    int64_t every;
+    double q;
+    tw_system_fn *run;
+    void *context;
+    tw_table table;
+    Field value, by;
+    int32_t condition_count;
+    Condition conditions[2 * TW_MAX_CONDITIONS + 2]; /* with the presence of each optional field */
+    bool taken;                                      /* at the tick that is being measured */
+} Measure;
+
+/* A block from the world's allocator, which only grows. */
+typedef struct Buffer {
+    void *items;
+    size_t size;
+} Buffer;
+
+typedef struct Group {
+    uint64_t key; /* a symbol, or an integer in a form that sorts as unsigned */
+    int64_t count;
+    double sums[LANES];
+    int64_t next; /* of a quantile: where its next value goes */
+    double value;
+    const char *text; /* of a symbol, while the groups are sorted */
+} Group;
+
+/* Group 0 takes the rows that are left out. */
+typedef uint16_t GroupIndex;
+
+/* The work of taking one measure. */
+typedef struct Tally {
+    tw_world *world;
+    Buffer groups;
+    int64_t group_count; /* with group 0 */
+    Buffer buckets;      /* of GroupIndex, with linear probing, and at most half full */
+    size_t bucket_count;
+    Buffer ranked;       /* a quantile's values, group after group */
+    union {
+#define MEMBER(suffix, T, type) T suffix[BLOCK_ROWS];
+        TW_NUMBER_TYPES(MEMBER)
+#undef MEMBER
+    } cells;
+    GroupIndex group_of[BLOCK_ROWS];
+    uint8_t chosen[BLOCK_ROWS];
+} Tally;
+
+TW_INLINE bool has_fixed_groups(const Field *by) { return by->name_count || by->type == TW_BOOL; }
+/* The number type that has the same cells. */
+TW_INLINE tw_type number_type(tw_type type) { return type == TW_BOOL ? TW_U8 : type > TW_BOOL ? TW_U64 : type; }
+TW_INLINE bool is_signed(tw_type type) { return type >= TW_I8 && type <= TW_I64; }
+
+/* ---- names.c ---- */
+
+/* Fills in the table, the fields and the conditions. A failure is a set-up error. */
+tw_status tw_measure_resolve(tw_world *w, const tw_measure_desc *desc, Measure *m);
+
+/* ---- tally.c. A failure leaves no message. ---- */
+
+bool tw_measure_reserve(tw_world *w, Buffer *buffer, size_t size);
+/* Starts with group 0 and `count` more, all empty. */
+tw_status tw_tally_start(Tally *t, int64_t count);
+/* The group of that key, which is added if it is new. TW_ERR_MEMORY or TW_ERR_LIMIT. */
+tw_status tw_tally_find(Tally *t, uint64_t key, GroupIndex *out);
+/* Puts the groups in the order of their results. Their keys can no longer be found. */
+void tw_tally_sort(Tally *t, tw_type by);
+void tw_tally_free(Tally *t);
+
+/* ---- scan.c ---- */
+
+/* Leaves the measure's groups in the tally, each with its value. Fails as tw_tally_find does. */
+tw_status tw_measure_scan(Tally *t, const Measure *m);
+
+/* ---- quantile.c ---- */
+
+/* A number that sorts as the value does, with NaN last. */
+uint64_t tw_measure_rank(double value);
+/* Of `count` such numbers, which it overwrites. */
+double tw_measure_quantile(uint64_t *ranks, int64_t count, double q);
+
+#endif

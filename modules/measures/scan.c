@@ -1,0 +1,172 @@
+/* Counts, sums, means and quantiles of a table. Each block of rows goes through a few plain loops, which vectorise or
+ * stay in the nearest cache: choose the rows, give each its group, and add it to that group. */
+#include "measure.h"
+
+#include <math.h>
+
+#define FEW_GROUPS 8 /* up to this many, a vector pass for each counts faster than one pass for all */
+
+typedef struct Block {
+    const Measure *measure;
+    int64_t first, count;
+} Block;
+
+/* The measure's columns were checked when it was defined, so this cannot fail. */
+static void read_cells(Tally *t, Block block, const Field *field) {
+    if (field->column == NO_COLUMN) memset(t->cells.u8, true, (size_t)block.count);
+    else tw_copy_column(t->world, block.measure->table, field->column, block.first, block.count, &t->cells);
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#define LOOPS(suffix, T, type)                                                                                         \
+    static void choose_##suffix(Tally *t, int64_t count, const Condition *condition) {                                 \
+        const uint8_t below = !!(condition->holds & BELOW), equal = !!(condition->holds & EQUAL),                      \
+                      above = !!(condition->holds & ABOVE), unequal = !!(condition->holds & UNEQUAL);              \
+        T constant;                                                                                                    \
+        memcpy(&constant, &condition->constant, sizeof constant);                                                      \
+        for (int64_t i = 0; i < count; i++) {                                                                          \
+            T value = t->cells.suffix[i];                                                                              \
+            t->chosen[i] &= ((value < constant) & below) | ((value == constant) & equal) |                             \
+                            ((value > constant) & above) | ((value != constant) & unequal);                          \
+        }                                                                                                              \
+    }                                                                                                                  \
+    static void add_##suffix(Tally *t, int64_t count) {                                                                \
+        Group *groups = t->groups.items;                                                                               \
+        int64_t i = 0;                                                                                                 \
+        for (; i + LANES <= count; i += LANES)                                                                         \
+            for (int lane = 0; lane < LANES; lane++)                                                                   \
+                groups[t->group_of[i + lane]].sums[lane] += (double)t->cells.suffix[i + lane];                         \
+        for (; i < count; i++) groups[t->group_of[i]].sums[i % LANES] += (double)t->cells.suffix[i];                   \
+    }                                                                                                                  \
+    static void rank_##suffix(Tally *t, int64_t count) {                                                               \
+        Group *groups = t->groups.items;                                                                               \
+        uint64_t *ranked = t->ranked.items;                                                                            \
+        for (int64_t i = 0; i < count; i++)                                                                            \
+            if (t->group_of[i]) ranked[groups[t->group_of[i]].next++] = tw_measure_rank((double)t->cells.suffix[i]);   \
+    }
+TW_NUMBER_TYPES(LOOPS)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* With a condition, drops the rows that fail it. Without one, gives the measure's values to their groups. */
+static void run_loop(Tally *t, Block block, const Condition *condition) {
+    const Field *field = condition ? &condition->field : &block.measure->value;
+    read_cells(t, block, field);
+    switch (number_type(field->type)) {
+#define CASE(suffix, T, type)                                                                                          \
+    case type:                                                                                                         \
+        if (condition) choose_##suffix(t, block.count, condition);                                                     \
+        else (block.measure->kind == QUANTILE ? rank_##suffix : add_##suffix)(t, block.count);                                             \
+        break;
+        TW_NUMBER_TYPES(CASE)
+    default: break;
+    }
+}
+
+static uint64_t key_at(const Tally *t, tw_type type, int64_t i) {
+    switch (type) {
+    case TW_I8: return (uint64_t)(int64_t)t->cells.i8[i] ^ TOP_BIT;
+    case TW_I16: return (uint64_t)(int64_t)t->cells.i16[i] ^ TOP_BIT;
+    case TW_I32: return (uint64_t)(int64_t)t->cells.i32[i] ^ TOP_BIT;
+    case TW_I64: return (uint64_t)t->cells.i64[i] ^ TOP_BIT;
+    case TW_U8: return t->cells.u8[i];
+    case TW_U16: return t->cells.u16[i];
+    case TW_U32: return t->cells.u32[i];
+    default: return t->cells.u64[i];
+    }
+}
+
+static tw_status find_groups(Tally *t, Block block) {
+    /* Keys are mostly small numbers, so the groups of recent ones are remembered by their low byte. */
+    GroupIndex recent[256] = {0};
+    const tw_type type = block.measure->by.type;
+    for (int64_t i = 0; i < block.count; i++) {
+        t->group_of[i] = 0;
+        if (!t->chosen[i]) continue;
+        uint64_t key = key_at(t, type, i);
+        GroupIndex *group = &recent[key & 255];
+        if (TW_UNLIKELY(!*group || ((const Group *)t->groups.items)[*group].key != key)) {
+            tw_status status = tw_tally_find(t, key, group);
+            if (status != TW_OK) return status;
+        }
+        t->group_of[i] = *group;
+    }
+    return TW_OK;
+}
+
+static tw_status group_rows(Tally *t, Block block) {
+    const Measure *m = block.measure;
+    memset(t->chosen, true, (size_t)block.count);
+    for (int32_t i = 0; i < m->condition_count; i++) run_loop(t, block, &m->conditions[i]);
+    if (!m->by.type) {
+        for (int64_t i = 0; i < block.count; i++) t->group_of[i] = t->chosen[i];
+        return TW_OK;
+    }
+    read_cells(t, block, &m->by);
+    if (!has_fixed_groups(&m->by)) return find_groups(t, block);
+    /* A bool that C has written may be any byte. */
+    const uint8_t last = (uint8_t)(t->group_count - 2);
+    for (int64_t i = 0; i < block.count; i++)
+        t->group_of[i] = (GroupIndex)(((t->cells.u8[i] < last ? t->cells.u8[i] : last) + 1) * t->chosen[i]);
+    return TW_OK;
+}
+
+static void count_rows(Tally *t, int64_t count) {
+    Group *groups = t->groups.items;
+    if (t->group_count > FEW_GROUPS + 1) {
+        for (int64_t i = 0; i < count; i++) groups[t->group_of[i]].count++;
+        return;
+    }
+    for (GroupIndex group = 1; group < (GroupIndex)t->group_count; group++) {
+        uint16_t members = 0;
+        for (int64_t i = 0; i < count; i++) members += t->group_of[i] == group;
+        groups[group].count += members;
+    }
+}
+
+/* The first pass counts and adds. A quantile has a second, once it knows where each group's values go. */
+static tw_status scan(Tally *t, Block rows, bool is_second) {
+    const Kind kind = rows.measure->kind;
+    for (int64_t done = 0; done < rows.count; done += BLOCK_ROWS) {
+        Block block = {rows.measure, rows.first + done, rows.count - done < BLOCK_ROWS ? rows.count - done : BLOCK_ROWS};
+        tw_status status = group_rows(t, block);
+        if (status != TW_OK) return status;
+        if (!is_second && kind != SUM) count_rows(t, block.count);
+        if (is_second || kind == SUM || kind == MEAN) run_loop(t, block, NULL);
+    }
+    return TW_OK;
+}
+
+static tw_status rank_values(Tally *t, Block rows) {
+    Group *groups = t->groups.items;
+    int64_t total = 0;
+    for (int64_t i = 1; i < t->group_count; total += groups[i++].count) groups[i].next = total;
+    if ((uint64_t)total >= SIZE_MAX / sizeof(uint64_t) ||
+        !tw_measure_reserve(t->world, &t->ranked, (size_t)(total + 1) * sizeof(uint64_t)))
+        return TW_ERR_MEMORY;
+    return scan(t, rows, true);
+}
+
+static double value_of(const Tally *t, const Measure *m, const Group *group) {
+    if (m->kind == COUNT) return (double)group->count;
+    if (m->kind == QUANTILE)
+        return tw_measure_quantile((uint64_t *)t->ranked.items + group->next - group->count, group->count, m->q);
+    double sum = 0;
+    for (int lane = 0; lane < LANES; lane++) sum += group->sums[lane];
+    return m->kind == SUM ? sum : group->count ? sum / (double)group->count : (double)NAN;
+}
+
+tw_status tw_measure_scan(Tally *t, const Measure *m) {
+    const tw_table_info *table = tw_table_about(t->world, m->table);
+    const Block rows = {m, table->first_row, table->rows - table->first_row};
+    const Field *by = &m->by;
+    tw_status status = tw_tally_start(t, !by->type ? 1 : by->type == TW_BOOL ? 2 : by->name_count);
+    if (status != TW_OK) return status;
+    if (m->kind == COUNT && !by->type && !m->condition_count) ((Group *)t->groups.items)[1].count = rows.count;
+    else status = scan(t, rows, false);
+    if (status == TW_OK && m->kind == QUANTILE) status = rank_values(t, rows);
+    if (status != TW_OK) return status;
+    Group *groups = t->groups.items;
+    for (int64_t i = 1; i < t->group_count; i++) groups[i].value = value_of(t, m, &groups[i]);
+    if (by->type && !has_fixed_groups(by)) tw_tally_sort(t, by->type);
+    return TW_OK;
+}
