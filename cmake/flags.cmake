@@ -17,6 +17,10 @@ if(MSVC)
 else()
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 endif()
+if(APPLE)
+  # Without it, asking for POSIX hides the rest of the system's calls.
+  add_compile_definitions(_DARWIN_C_SOURCE)
+endif()
 # A loop of TW_FOR_ROWS that is not vectorised, as under a sanitizer, is no fault.
 add_compile_options($<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 if(TICKWORK_WERROR)

@@ -12,6 +12,24 @@
 
 enum { RATION = 15, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, IDLE_NS = 500 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
 
+/* A sleep must not follow the time of day, which can be set. */
+#if defined(__APPLE__)
+bool tw_in_make_condition(tw_inspector *in) { return pthread_cond_init(&in->changed, NULL) == 0; }
+
+void tw_in_sleep(tw_inspector *in, int64_t deadline_ns) {
+    int64_t ns = deadline_ns - tw_now_ns();
+    struct timespec span = {.tv_sec = ns / SECOND_NS, .tv_nsec = ns % SECOND_NS};
+    if (ns > 0) pthread_cond_timedwait_relative_np(&in->changed, &in->lock, &span);
+}
+#else
+bool tw_in_make_condition(tw_inspector *in) {
+    pthread_condattr_t steady;
+    if (pthread_condattr_init(&steady) != 0) return false;
+    bool made = pthread_condattr_setclock(&steady, CLOCK_MONOTONIC) == 0 && !pthread_cond_init(&in->changed, &steady);
+    pthread_condattr_destroy(&steady);
+    return made;
+}
+
 void tw_in_sleep(tw_inspector *in, int64_t deadline_ns) {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
@@ -21,6 +39,7 @@ void tw_in_sleep(tw_inspector *in, int64_t deadline_ns) {
     until.tv_nsec = ns % SECOND_NS;
     pthread_cond_timedwait(&in->changed, &in->lock, &until);
 }
+#endif
 
 static void set_loan(tw_inspector *in, Loan loan) {
     in->loan = loan;

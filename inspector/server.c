@@ -66,10 +66,7 @@ static tw_status start(tw_inspector *in, const tw_inspector_desc *desc) {
 }
 
 static bool make_locks(tw_inspector *in) {
-    pthread_condattr_t steady;
-    if (pthread_condattr_init(&steady) != 0) return false;
-    bool made = pthread_condattr_setclock(&steady, CLOCK_MONOTONIC) == 0 && !pthread_cond_init(&in->changed, &steady);
-    pthread_condattr_destroy(&steady);
+    bool made = tw_in_make_condition(in);
     if (!made || pthread_mutex_init(&in->lock, NULL) == 0) return made;
     pthread_cond_destroy(&in->changed);
     return false;

@@ -96,6 +96,8 @@ void tw_in_free_blocks(Block *first);
 
 /* lending.c: runs the route, in its turn. */
 void tw_in_answer(Request *r, const Route *route);
+/* Initialises `changed`, for tw_in_sleep. */
+bool tw_in_make_condition(tw_inspector *in);
 /* Waits on `changed`, with the lock held, until tw_now_ns is `deadline_ns` at the latest. */
 void tw_in_sleep(tw_inspector *in, int64_t deadline_ns);
 /* Whether the host has had no tick to run for a while, with the lock held. */

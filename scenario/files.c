@@ -68,7 +68,9 @@ tw_status tw_scenario_read_rows(simulation *sim, const char *assignment, tw_csv 
     const char *equals = strchr(assignment, '=');
     if (!equals || equals == assignment || !equals[1])
         return REFUSE(sim, "--load needs TABLE=FILE.csv, such as creatures=start.csv, not \"%s\"", assignment);
-    *out = (tw_csv){.table = strndup(assignment, (size_t)(equals - assignment)), .source = equals + 1};
+    char *table = strdup(assignment);
+    if (table) table[equals - assignment] = '\0';
+    *out = (tw_csv){.table = table, .source = equals + 1};
     char *bytes = NULL;
     tw_status status =
         out->table ? read_file(sim, out->source, TW_MAX_CSV_BYTES, &bytes, &out->size) : OUT_OF_MEMORY(sim);

@@ -1,7 +1,6 @@
 /* Finds a model. Each kind of model file has a function here, and all else sees only a tw_model. */
 #include "parts.h"
 
-#include <dlfcn.h>
 #include <ecosystem/ecosystem.h>
 #include <errno.h>
 #include <factory/factory.h>
@@ -10,6 +9,9 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#if !defined(_WIN32)
+#include <dlfcn.h>
+#endif
 
 static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model, tw_factory_model};
 enum { BUILT_IN_COUNT = sizeof built_in / sizeof *built_in };
@@ -72,6 +74,12 @@ tw_status tw_scenario_open_script(const request *given, simulation *sim, const c
     return given->python || tw_scenario_is_python(path) ? open_python(given, sim, path) : open_lua(given, sim, path);
 }
 
+#if defined(_WIN32)
+/* A DLL cannot take the engine's functions from whichever program loads it. */
+static tw_status open_library(simulation *sim, const char *path) {
+    return REFUSE(sim, "%s is taken for a shared library, which cannot be a model on Windows", path);
+}
+#else
 static tw_status open_library(simulation *sim, const char *path) {
     /* Binding every symbol now turns a missing one into a message, not a crash in the middle of a run. */
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -88,6 +96,7 @@ static tw_status open_library(simulation *sim, const char *path) {
     return model ? take_model(sim, model, path)
                  : REFUSE(sim, "%s exports no model; end its source with TW_EXPORT_MODEL(...)", path);
 }
+#endif
 
 static tw_status open_file(const request *given, simulation *sim, const char *path, bool from_scenario) {
     struct stat about;

@@ -9,7 +9,6 @@
 #include "watchdog.h"
 
 #include <lauxlib.h>
-#include <locale.h>
 #include <lua.h>
 #include <lualib.h>
 #include <stdlib.h>
@@ -35,7 +34,6 @@ typedef struct sandbox {
     tw_settings *settings;
     char printed[MAX_PRINTED]; /* lines, each ended by a NUL */
     size_t printed_size;
-    locale_t plain; /* Lua orders text and spells numbers by the locale, which a Python host may have set */
     lua_State *lua;
     int status;
     size_t bytes; /* in Lua's heap, and in the settings copied out of it */
@@ -142,15 +140,12 @@ static void run(void *context) {
     sandbox *box = context;
     lua_sethook(box->lua, poll_time, LUA_MASKCOUNT, INSTRUCTIONS_A_POLL);
     lua_pushcfunction(box->lua, evaluate);
-    locale_t host = uselocale(box->plain);
-    box->status = lua_pcall(box->lua, 0, 0, 0);
-    uselocale(host);
+    box->status = tw_lua_pcall_in_c_locale(box->lua, 0, 0);
 }
 
 static void discard(void *context) {
     sandbox *box = context;
     if (box->lua) lua_close(box->lua);
-    if (box->plain) freelocale(box->plain);
     tw_settings_free(box->settings);
     free(box->text);
     free(box->key);
@@ -193,10 +188,9 @@ tw_status tw_scenario_evaluate(const request *given, simulation *sim, const char
     box->key = strdup(key);
     box->source = strdup(source);
     box->settings = sim->settings;
-    box->plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     box->dog = (watchdog){.work = run, .discard = discard, .context = box};
     box->lua = lua_newstate(allocate, box);
-    bool whole = box->text && box->key && box->source && box->settings && box->plain && box->lua;
+    bool whole = box->text && box->key && box->source && box->settings && box->lua;
     watched end = whole ? tw_watchdog_run(&box->dog, seconds_for(text)) : WORK_NOT_STARTED;
     if (end == WORK_ABANDONED) {
         sim->settings = NULL;

@@ -52,12 +52,21 @@ static tw_status read_run_keys(const request *given, simulation *sim) {
     return tw_scenario_fail(sim, found == TW_OK ? status : found, "%s", tw_settings_error(s));
 }
 
+/* A new string, or NULL. */
+static char *absolute_path(const char *path) {
+#if defined(_WIN32)
+    return _fullpath(NULL, path, 0);
+#else
+    return realpath(path, NULL);
+#endif
+}
+
 void tw_scenario_make_world(const request *given, simulation *sim) {
     sim->world =
         TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz, .threads = given->threads,
                  .isa = given->isa, .checked = given->checked, .memory_limit = given->memory_limit);
     if (!sim->world || !sim->model_file) return;
-    char *absolute = sim->python ? NULL : realpath(sim->model_file, NULL);
+    char *absolute = sim->python ? NULL : absolute_path(sim->model_file);
     const char *path = sim->python ? sim->python->real_path : absolute;
     if (tw_set_note(sim->world, MODEL_FILE_NOTE, path ? path : sim->model_file) != TW_OK)
         tw_setup_error(sim->world, tw_error_status(sim->world), "%s", tw_error(sim->world));

@@ -1,11 +1,12 @@
 /* The caller's thread keeps watch. It counts the work's own processor time, so neither a busy machine nor the host's
  * other threads can fail a good scenario. */
-#define _DARWIN_C_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "watchdog.h"
 
 #include <time.h>
 #if defined(__APPLE__)
 #include <mach/mach.h>
+#elif defined(_WIN32)
+#include <windows.h>
 #endif
 
 enum { POLL_NS = 20000000, SECOND_NS = 1000000000 };
@@ -39,6 +40,14 @@ static double seconds_used_by(pthread_t thread) {
         return 0;
     return used.user_time.seconds + used.system_time.seconds +
            (used.user_time.microseconds + used.system_time.microseconds) / 1e6;
+}
+#elif defined(_WIN32)
+static double seconds_in(FILETIME time) { return (time.dwHighDateTime * 0x1p32 + time.dwLowDateTime) * 100 / SECOND_NS; }
+
+static double seconds_used_by(pthread_t thread) {
+    FILETIME start, end, kernel, user;
+    if (!GetThreadTimes(pthread_gethandle(thread), &start, &end, &kernel, &user)) return 0;
+    return seconds_in(kernel) + seconds_in(user);
 }
 #else
 static double seconds_used_by(pthread_t thread) {

@@ -25,10 +25,19 @@ static uint64_t text_digest(Walk *walk, int index) {
     return bytes_digest(walk, lua_tostring(walk->L, index), lua_rawlen(walk->L, index));
 }
 
+static bool is_write_only(FILE *file) {
+#if defined(_WIN32)
+    (void)file; /* its C library does not say */
+    return false;
+#else
+    return (fcntl(fileno(file), F_GETFL) & O_ACCMODE) == O_WRONLY;
+#endif
+}
+
 /* A run does not depend on how much it has written. */
 static uint64_t file_progress(Walk *walk, const luaL_Stream *file) {
     if (!file->closef) return 1;
-    if (file->f == stdout || file->f == stderr || (fcntl(fileno(file->f), F_GETFL) & O_ACCMODE) == O_WRONLY) return 0;
+    if (file->f == stdout || file->f == stderr || is_write_only(file->f)) return 0;
     long position = ftell(file->f);
     walk->summary->has_progress = true;
     walk->summary->is_opaque |= position < 0;

@@ -14,6 +14,15 @@
 #define BUFFER_ALIGNMENT 64
 #define NULLABLE 2 /* among a schema's flags */
 
+#if defined(_WIN32)
+#include <malloc.h>
+#define allocate_buffer(size) _aligned_malloc(size, BUFFER_ALIGNMENT)
+#define free_buffer _aligned_free
+#else
+#define allocate_buffer(size) aligned_alloc(BUFFER_ALIGNMENT, size)
+#define free_buffer free
+#endif
+
 /* The layouts of these three are fixed by Arrow's C data interface. */
 typedef struct ArrowSchema {
     const char *format, *name, *metadata;
@@ -70,7 +79,7 @@ tw_py_arrow *tw_py_arrow_new(tw_py_arrow *parent, const char *format, const char
 bool tw_py_arrow_add_buffer(tw_py_arrow *array, const void *bytes, size_t size) {
     void *copy = NULL;
     if (bytes) {
-        if (!(copy = aligned_alloc(BUFFER_ALIGNMENT, (size / BUFFER_ALIGNMENT + 1) * BUFFER_ALIGNMENT))) return false;
+        if (!(copy = allocate_buffer((size / BUFFER_ALIGNMENT + 1) * BUFFER_ALIGNMENT))) return false;
         memcpy(copy, bytes, size);
     }
     array->buffers[array->buffer_count++] = copy;
@@ -87,7 +96,7 @@ static tw_py_arrow *hold(tw_py_arrow *array) {
 void tw_py_arrow_release(tw_py_arrow *array) {
     if (atomic_fetch_sub(&array->holders, 1) > 1) return;
     for (int64_t i = 0; i < array->child_count; i++) tw_py_arrow_release(array->children[i]);
-    for (int64_t i = 0; i < array->buffer_count; i++) free(array->buffers[i]);
+    for (int64_t i = 0; i < array->buffer_count; i++) free_buffer(array->buffers[i]);
     free(array->children);
     free(array);
 }

@@ -11,7 +11,9 @@ int tw_py_run_command(int argc, char **argv, tw_open_python_fn *open_python, voi
                       const char *mpi_relay, bool ignores_interrupts) {
     /* Python keeps its handler in its own table, which is all that PyErr_SetInterrupt needs. */
     signal(SIGINT, ignores_interrupts ? SIG_IGN : SIG_DFL);
+#if defined(SIGPIPE)
     signal(SIGPIPE, SIG_DFL);
+#endif
     return tw_cli_main(argc, argv, &(const host){open_python, python_context, mpi_relay});
 }
 

@@ -2,10 +2,12 @@
  * call. Signals belong to the process, and so does this state. */
 #include "script.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <tickwork/reflect.h>
+#if !defined(_WIN32)
+#include <pthread.h>
+#endif
 
 /* How long other threads wait for the world, and a progress bar for its next move. */
 #define STRETCH_NS 20000000
@@ -14,6 +16,29 @@ static const tw_world *_Atomic stepping;
 static tw_lua_model *_Atomic script;
 static atomic_int interrupts;
 static atomic_bool given_up;
+
+static void count_interrupt(void) {
+    if (atomic_fetch_add(&interrupts, 1) > 0 && atomic_load(&script)) tw_lua_model_interrupt(atomic_load(&script));
+}
+
+#if defined(_WIN32)
+static void (*usual)(int);
+
+/* It runs on a thread of the system's. Python's handler puts itself back in front. */
+static void on_interrupt(int number) {
+    count_interrupt();
+    usual(number);
+    signal(number, on_interrupt);
+}
+
+static bool find_usual(void) {
+    usual = signal(SIGINT, SIG_GET);
+    return usual != SIG_DFL && usual != SIG_IGN && usual != SIG_ERR;
+}
+
+static void go_in_front(void) { signal(SIGINT, on_interrupt); }
+static void restore_usual(void) { signal(SIGINT, usual); }
+#else
 static pthread_t stepping_thread;
 static struct sigaction usual;
 
@@ -22,14 +47,24 @@ static void on_interrupt(int number) {
         pthread_kill(stepping_thread, number);
         return;
     }
-    if (atomic_fetch_add(&interrupts, 1) > 0 && atomic_load(&script)) tw_lua_model_interrupt(atomic_load(&script));
+    count_interrupt();
     usual.sa_handler(number);
 }
 
-static bool can_go_in_front(void) {
-    if (atomic_load(&stepping) || sigaction(SIGINT, NULL, &usual) != 0) return false;
+static bool find_usual(void) {
+    if (sigaction(SIGINT, NULL, &usual) != 0) return false;
     return !(usual.sa_flags & SA_SIGINFO) && usual.sa_handler != SIG_DFL && usual.sa_handler != SIG_IGN;
 }
+
+static void go_in_front(void) {
+    stepping_thread = pthread_self();
+    struct sigaction ours = usual;
+    ours.sa_handler = on_interrupt;
+    sigaction(SIGINT, &ours, NULL);
+}
+
+static void restore_usual(void) { sigaction(SIGINT, &usual, NULL); }
+#endif
 
 static int interrupts_of(const tw_world *w) { return atomic_load(&stepping) == w ? atomic_load(&interrupts) : 0; }
 
@@ -54,16 +89,13 @@ static tw_status step_a_while(tw_world *w, int64_t ticks, struct tw_inspector *p
 }
 
 tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, struct tw_inspector *page, bool on_main_thread) {
-    if (!on_main_thread || !can_go_in_front()) return step_a_while(w, ticks, page);
-    stepping_thread = pthread_self();
+    if (!on_main_thread || atomic_load(&stepping) || !find_usual()) return step_a_while(w, ticks, page);
     atomic_store(&interrupts, 0);
     atomic_store(&script, model);
     atomic_store(&stepping, w);
-    struct sigaction ours = usual;
-    ours.sa_handler = on_interrupt;
-    sigaction(SIGINT, &ours, NULL);
+    go_in_front();
     tw_status status = step_a_while(w, ticks, page);
-    sigaction(SIGINT, &usual, NULL);
+    restore_usual();
     atomic_store(&stepping, NULL);
     return status;
 }

@@ -1,6 +1,7 @@
 """The one owner of a C world. Calls into C release the GIL, so each is made under the world's lock."""
 
 import os
+import sys
 import threading
 import weakref
 from collections import deque
@@ -182,7 +183,8 @@ def _after_fork() -> None:
         core.after_fork()
 
 
-os.register_at_fork(after_in_child=_after_fork)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class Part:
