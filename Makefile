@@ -12,7 +12,7 @@ FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 PYTHON ?= $$(command -v "$(CURDIR)/.tools/bin/python" || command -v python3)
 WITH_PYTHON = -DTICKWORK_PYTHON=ON -DPython3_EXECUTABLE="$(PYTHON)"
 
-.PHONY: all library run game test test-all test-platforms $(PRESET_CHECKS) check-pythons bench baseline lint lint-all format clean help
+.PHONY: all library run game wheel test test-all test-platforms $(PRESET_CHECKS) check-pythons check-ports bench baseline lint lint-all format clean help
 # Each step already uses every core.
 .NOTPARALLEL:
 
@@ -35,14 +35,23 @@ game: ## build the example game, and play it
 	@cmake --build build --parallel $(JOBS) --target arena
 	build/arena
 
+wheel: ## a wheel in build/dist that carries its libraries and the inspector
+	@scripts/setup.sh tests
+	@scripts/wheel.sh "$(PYTHON)"
+
 test: check-gcc ## the C, Lua, Python, command and docs tests, in one release build; ONLY=regex picks some
 
-test-all: lint-all check-long check-pythons check-clang check-asan check-tsan test-platforms ## every other check
+test-all: lint-all check-long check-pythons check-clang check-asan check-tsan test-platforms check-ports ## every other check
 
 test-platforms: ## the same bits on x86-64, AArch64, Windows and WebAssembly; ONLY=regex picks some
 	@scripts/setup.sh platforms
 	@scripts/lint.sh platforms
 	tests/platforms/run.sh $(if $(ONLY),'$(value ONLY)')
+
+check-ports: ## compile the library, the command and the Python package for macOS, and what is ported for Windows
+	@scripts/setup.sh tests
+	@scripts/setup.sh zig
+	PATH="$(CURDIR)/.tools-zig/bin:$$PATH" tests/platforms/compile.sh
 
 # The Python package is tested in the gcc build only. Its tests that are labelled `long` wait for test-all.
 PRESET = $*

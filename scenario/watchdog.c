@@ -42,7 +42,9 @@ static double seconds_used_by(pthread_t thread) {
            (used.user_time.microseconds + used.system_time.microseconds) / 1e6;
 }
 #elif defined(_WIN32)
-static double seconds_in(FILETIME time) { return (time.dwHighDateTime * 0x1p32 + time.dwLowDateTime) * 100 / SECOND_NS; }
+static double seconds_in(FILETIME time) {
+    return (time.dwHighDateTime * 0x1p32 + time.dwLowDateTime) * 100 / SECOND_NS;
+}
 
 static double seconds_used_by(pthread_t thread) {
     FILETIME start, end, kernel, user;

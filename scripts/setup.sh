@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Installs what is missing for one level of work: library, command, game, tests, checks or linters. Each level includes
 # those before it; platforms includes only library. Only Debian and Ubuntu get system packages installed; elsewhere they
-# are named. python3.N only makes an environment with that Python. SETUP=no skips all of this.
+# are named. python3.N and zig only make an environment with that program. SETUP=no skips all of this.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-level=${1:?usage: scripts/setup.sh library|command|game|tests|checks|linters|platforms|python3.N}
+level=${1:?usage: scripts/setup.sh library|command|game|tests|checks|linters|platforms|python3.N|zig}
 [[ ${SETUP:-} != no ]] || exit 0
 
 # The level, a command that the package provides (or -), and its Debian name or alternatives. The sources are formatted
@@ -65,6 +65,9 @@ pip>=23.1
 cffi>=1.17
 numpy>=2,<2.5
 scikit-build-core>=0.11
+auditwheel>=6.6
+patchelf>=0.17
+wheel
 pytest>=8
 pyarrow>=16
 pandas>=2.2
@@ -93,6 +96,10 @@ polars>=1.3
 dask dask-core
 tqdm
 numba'
+# What compiles the package for other systems.
+readonly ZIG_PACKAGES='
+cffi>=1.17
+ziglang==0.15.* zig=0.15'
 
 readonly NPM_QUIETLY=(--ignore-scripts --no-audit --no-fund --loglevel=error --fetch-retries=0 --fetch-timeout=20000)
 
@@ -191,6 +198,12 @@ make_python_environment() {
 
 if [[ $level == python3.* ]]; then
     make_python_environment ".tools-$level" "${level#python}" "$level" "$OTHER_PYTHON_PACKAGES"
+    exit
+fi
+if [[ $level == zig ]]; then
+    make_python_environment .tools-zig 3.11 python3 "$ZIG_PACKAGES"
+    # pip's package keeps the program in its own folder.
+    [[ -e .tools-zig/bin/zig ]] || ln -s "$PWD"/.tools-zig/lib/python3*/site-packages/ziglang/zig .tools-zig/bin
     exit
 fi
 if is_debian; then wanted | install_debian_packages; else name_packages; fi

@@ -20,6 +20,6 @@ endif()
 add_pytest(abi ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py docs)
 add_custom_target(baseline COMMAND ${CMAKE_COMMAND} -E env ${environment} ${Python3_EXECUTABLE} -B
                                    ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py DEPENDS tickwork_cli tickwork_python)
-# It compiles everything twice, so it starts first.
+# It builds the package three times, so it starts first.
 set_tests_properties(python_install PROPERTIES COST 100)
 label_tests(long python_install)

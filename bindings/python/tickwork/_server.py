@@ -120,4 +120,5 @@ def _leave_worlds() -> None:
     _go_on()
 
 
-os.register_at_fork(before=_halt, after_in_parent=_go_on, after_in_child=_disown)
+if sys.platform != "win32":
+    os.register_at_fork(before=_halt, after_in_parent=_go_on, after_in_child=_disown)
