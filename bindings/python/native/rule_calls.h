@@ -7,6 +7,9 @@
 
 #include <tickwork/tickwork.h>
 
+/* The address of a function that inner loops call, or 0 for any other. The one that cffi gives is of a wrapper. */
+intptr_t tw_py_rule_address(const char *name);
+
 /* ---- Entities ---- */
 
 /* Whether it lives. If not, the tick fails. */

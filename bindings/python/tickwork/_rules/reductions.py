@@ -12,9 +12,16 @@ Key: TypeAlias = Callable[[Value], Value]
 
 
 def total(t: T, values: Value, start: Value | None = None) -> Value:
-    key = t.key("sum")
+    key, counts = t.key("sum"), start is None
     t.keep(key, (start or constant(0)).number(t).counted(), "the sum")
-    values.each(t, lambda value: t.keep(key, arithmetic(t, "+", t.kept(key), value), "the sum"))
+
+    def add(value: Value) -> None:
+        so_far, part = t.kept(key).number(t), value.number(t)
+        if counts and part.sort == "b" and so_far.sort == "i":
+            so_far = Number(so_far.code, "i", 0, 2**62)  # no loop is that long, so this needs no check
+        t.keep(key, arithmetic(t, "+", so_far, part), "the sum")
+
+    values.each(t, add)
     return t.kept(key)
 
 

@@ -29,7 +29,8 @@ def symbol(name: str) -> Symbol:
     function = ffi.addressof(lib, name)
     c_type = ffi.typeof(function)
     result = None if c_type.result.kind == "void" else _stored_as(c_type.result)
-    return Symbol(int(ffi.cast("intptr_t", function)), result, tuple(map(_stored_as, c_type.args)))
+    address = lib.tw_py_rule_address(name.encode()) or int(ffi.cast("intptr_t", function))
+    return Symbol(address, result, tuple(map(_stored_as, c_type.args)))
 
 
 def python_form(name: str) -> Callable[..., Any]:
