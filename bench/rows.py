@@ -248,6 +248,11 @@ def classic(name: str, target: Target, seeds: int, mesa_seeds: int) -> Row:
     return Row(name, "ms a run", ours, (replace(ours, program=ARK),), target, beside)
 
 
+def sweep(name: str, animals: int, target: Target | None) -> Row:
+    run = Run(PYTHON, "sweep", animals, steps=K)
+    return Row(name, "ms a run", run, (run,), target, rival_member="loop", rival_name="Tickwork, a bare loop")
+
+
 def hundredfold(model: str) -> Row:
     """The large size on 100 times the area, which takes a peer too long to be run twice."""
     ours = Run(PYTHON, f"abm-{model}-large", 100 * CLASSIC_AGENTS[f"abm-{model}-large"], steps=1)
@@ -457,6 +462,8 @@ ROWS: tuple[Row, ...] = (
     branching("rule-branching-against-c", 1, BRANCHING_IN_C, "a C system", within(1.5, "C")),
     *costly(
         Row("rule-second-start", "ms", Run(PYTHON, "rule-second-start", 100), (), Target("1 s", most=1000)),
+        sweep("sweep-short", 600, Target("a tenth outside the model", factor=1 / 0.9)),
+        sweep("sweep-shortest", 100, None),
         classic("abm-wolf-sheep-small", LEVEL, 101, 5),
         headline("wolves and sheep, in Python", classic("abm-wolf-sheep-large", faster(2), 21, 1)),
         classic("abm-flocking-small", LEVEL, 51, 1),

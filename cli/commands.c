@@ -17,8 +17,9 @@ static const command commands[] = {
      "--checked --profile --trace --serve --paused --json --memory-limit",
      tw_cli_run},
     {"sweep", "FILE", A_SCENARIO,
-     "Runs every combination of settings and seeds, and writes one CSV; resumes if stopped.",
-     "--vary --seeds --jobs --finished --ticks --seed --set --load --out --memory-limit", tw_cli_sweep},
+     "Runs every combination of settings and seeds, and writes a table of them; resumes if stopped.",
+     "--vary --design --series --time-limit --from --rename --allow-loss --json "
+     "--seeds --jobs --finished --ticks --seed --set --load --out --memory-limit", tw_cli_sweep},
     {"explain", "FILE", A_SCENARIO,
      "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.",
      "--set --dot --memory-limit", tw_cli_explain},

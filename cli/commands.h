@@ -2,6 +2,8 @@
 #ifndef TICKWORK_CLI_COMMANDS_H
 #define TICKWORK_CLI_COMMANDS_H
 
+#include "sweep/host.h"
+
 #include <python_model.h>
 
 /* What the process that runs the command adds to it. */
@@ -9,6 +11,7 @@ typedef struct host {
     tw_open_python_fn *open_python; /* NULL if it has no Python */
     void *python_context;
     const char *mpi_relay; /* the path of tickwork-mpi. Default: beside the program. */
+    const tw_sweep_host *sweeps; /* NULL if it has no Python */
 } host;
 
 /* Returns the exit status. It takes over the process's signals, so call it once, and then exit. */

@@ -14,8 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
-typedef enum flag_kind { SWITCH, INTEGER, SIZE, PATH, ISA, REPEATED } flag_kind;
+typedef enum flag_kind { SWITCH, INTEGER, SIZE, SECONDS, PATH, ISA, REPEATED } flag_kind;
 
 typedef struct flag {
     const char *name, *value;
@@ -27,7 +28,10 @@ typedef struct flag {
 
 #define AT(member) offsetof(options, member)
 static const flag flags[] = {
-    {"--vary", "KEY=A,B,...", REPEATED, AT(varies), 0, 0, "try each of these values of a setting; may be repeated"},
+    {"--vary", "KEY=A,B,...", REPEATED, AT(varies), 0, 0, "try these values, or a range as 0..1:0.1; may be repeated"},
+    {"--design", "FILE.csv", PATH, AT(design), 0, 0, "try the settings in each row of this table"},
+    {"--series", "FILE", PATH, AT(series), 0, 0, "write each run's measures against time too"},
+    {"--time-limit", "SECONDS", SECONDS, AT(time_limit_ns), 0, 0, "fail a run that takes longer"},
     {"--seeds", "N", INTEGER, AT(seeds), 1, MAX_SWEEP_RUNS, "run each combination with N seeds, from --seed up"},
     {"--jobs", "N", INTEGER, AT(jobs), 1, MAX_SWEEP_JOBS, "runs at once; default: one for each processor or MPI rank"},
     {"--finished", "", SWITCH, AT(finished), 0, 0, "run nothing, and write the runs that the journal holds"},
@@ -137,6 +141,14 @@ static outcome parse_size(const flag *f, const char *value, int64_t *out) {
     return DONE;
 }
 
+static outcome parse_seconds(const flag *f, const char *value, int64_t *ns) {
+    double seconds = 0;
+    if (!tw_parse_number(value, &seconds) || !(seconds >= 0.001 && seconds <= 1e9))
+        return tw_cli_fail(BAD_INPUT, "%s must be a number of seconds from 0.001 to 1e9, not \"%s\"", f->name, value);
+    *ns = (int64_t)(seconds * 1e9 + 0.5);
+    return DONE;
+}
+
 static outcome parse_isa(const char *value, tw_isa *out) {
     static const tw_isa all[] = {TW_ISA_AUTO, TW_ISA_SCALAR, TW_ISA_AVX2, TW_ISA_AVX512, TW_ISA_NEON};
     char *usable = NULL;
@@ -162,6 +174,7 @@ static outcome store(const flag *f, const char *value, options *out) {
     if (!value || !*value) return tw_cli_fail(BAD_INPUT, "%s needs a value: %s %s", f->name, f->name, f->value);
     if (f->kind == INTEGER) return parse_integer(f, value, member);
     if (f->kind == SIZE) return parse_size(f, value, member);
+    if (f->kind == SECONDS) return parse_seconds(f, value, member);
     if (f->kind == ISA) return parse_isa(value, member);
     if (f->kind == PATH) {
         *(const char **)member = value;
@@ -239,8 +252,15 @@ static void print_for_script(void *unused, const char *line) {
     fputc('\n', stderr);
 }
 
+/* A file of that name comes first. */
+static bool names_built_in_model(const char *word) {
+    struct stat about;
+    return tw_scenario_built_in_model(word) && (stat(word, &about) != 0 || S_ISDIR(about.st_mode));
+}
+
 request tw_cli_request_of(const options *given) {
     return (request){.file = given->file,
+                     .built_in = names_built_in_model(given->file),
                      .sets = given->sets,
                      .loads = given->loads,
                      .ticks = given->ticks,

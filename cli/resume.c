@@ -90,14 +90,13 @@ static outcome settle_seed(const recording *r, simulation *sim, uint64_t set_up_
     return tw_cli_file_outcome(r, w, status);
 }
 
-outcome tw_cli_resume(const options *given, simulation *out) {
+outcome tw_cli_resume(const options *given, request wanted, simulation *out) {
     recording r;
     uint64_t set_up_seed = 0;
     *out = (simulation){0};
     outcome result = tw_cli_open_recording(given->from, given, &r);
     if (result == DONE) result = check_flags(&r);
     if (result == DONE) {
-        request wanted = tw_cli_request_of(given);
         set_up_seed = tw_cli_set_up_seed(r.file);
         wanted.saved_seed = &set_up_seed;
         result = tw_cli_set_up(&wanted, out);

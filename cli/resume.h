@@ -6,6 +6,6 @@
 #include "simulation.h"
 
 /* tw_cli_set_up, and then the last state of the file that --from names. */
-outcome tw_cli_resume(const options *given, simulation *out);
+outcome tw_cli_resume(const options *given, request wanted, simulation *out);
 
 #endif

@@ -148,7 +148,7 @@ outcome tw_cli_run(const options *given) {
     run r = {0};
     request wanted = tw_cli_request_of(given);
     if (given->port >= 0 && tw_cli_need_inspector("--serve") != DONE) return BAD_INPUT;
-    outcome result = given->from ? tw_cli_resume(given, &r.sim) : tw_cli_set_up(&wanted, &r.sim);
+    outcome result = given->from ? tw_cli_resume(given, wanted, &r.sim) : tw_cli_set_up(&wanted, &r.sim);
     if (result == DONE) {
         tw_cli_catch_interrupts();
         result = open_outputs(&r, given);

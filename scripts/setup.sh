@@ -74,6 +74,8 @@ pandas>=2.2
 polars>=1.3
 duckdb>=1.1 python-duckdb>=1.1
 dask dask-core
+distributed
+SALib salib
 matplotlib matplotlib-base
 tqdm
 numba

@@ -76,6 +76,31 @@ def second_start(_entities: int, _rounds: int) -> Report:
     return {"figure": statistics.median_high(times[1:]), "answer": answers[0], "first": times[0]}
 
 
+def sweep(animals: int, runs: int) -> Report:
+    """Milliseconds a run: of a whole `tw.sweep` on one job, and of a bare loop that makes and steps the same worlds."""
+    module = importlib.import_module("wolf_sheep")
+    settings = {"side": round(2.5 * animals**0.5), "sheep.count": animals * 3 // 5, "wolves.count": animals * 2 // 5}
+
+    def loop(seeds: range) -> tuple[float, list[int]]:
+        began, sheep = time.perf_counter(), []
+        for seed in seeds:
+            w = tw.load_model(module, settings, seed=seed)
+            w.step(module.ticks)
+            sheep.append(len(w["sheep"]))
+        return time.perf_counter() - began, sheep
+
+    loop(range(1))  # compiles the rules
+    # Half of the loop on each side, so that a machine that changes pace favours neither.
+    before, first = loop(range(runs // 2))
+    began = time.perf_counter()
+    study = tw.sweep(module, settings=settings, seeds=runs, seed=0, jobs=1)
+    swept = time.perf_counter() - began
+    after, second = loop(range(runs // 2, runs))
+    if list(study.runs["rows(sheep)"]) != first + second:
+        sys.exit("the sweep's runs differ from the loop's")
+    return {"figure": 1000 * swept / runs, "loop": 1000 * (before + after) / runs, "answer": str(sum(first + second))}
+
+
 CLASSICS = at_both_sizes(
     {
         "wolf-sheep": partial(classic, "wolf_sheep", of_meadow),

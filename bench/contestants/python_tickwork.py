@@ -9,7 +9,7 @@ from python_branching import branching
 from python_data import HZ, SEED, Columns, answer_of, heirs, mortals, motions
 from python_harness import Report, median_ns, run_contestant
 from python_lattice import distances, life
-from python_models import CLASSICS, second_start, seir
+from python_models import CLASSICS, second_start, seir, sweep
 from python_random import variates
 from python_search import search
 
@@ -90,6 +90,7 @@ if __name__ == "__main__":
             "python-life:evolve": partial(life, by_sums=False),
             "python-distances": distances,
             "rule-second-start": second_start,
+            "sweep": sweep,
             **CLASSICS,
         },
         {

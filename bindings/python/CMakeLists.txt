@@ -12,7 +12,7 @@ set(package ${PROJECT_BINARY_DIR}/python/tickwork)
 set(include ${PROJECT_SOURCE_DIR}/include)
 file(GLOB public_headers CONFIGURE_DEPENDS ${include}/tickwork/*.h)
 file(GLOB glue_headers CONFIGURE_DEPENDS native/*.h)
-list(PREPEND glue_headers ${PROJECT_SOURCE_DIR}/scenario/python_model.h)
+list(PREPEND glue_headers ${PROJECT_SOURCE_DIR}/scenario/python_model.h ${PROJECT_SOURCE_DIR}/cli/sweep/host.h)
 file(GLOB glue_sources CONFIGURE_DEPENDS native/*.c)
 
 add_custom_command(

@@ -22,6 +22,8 @@ extern "Python" tw_python_model *tw_py_open_model(void *, const char *);
 extern "Python" const char *tw_py_imported(tw_python_model *, int32_t);
 extern "Python" void tw_py_watch_variables(tw_python_model *);
 extern "Python" const char *tw_py_changed_variable(tw_python_model *);
+extern "Python" const char *tw_py_take_table(tw_sweep_table *);
+extern "Python" _Bool tw_py_end_run(void);
 extern "Python" void tw_py_set_up_model(tw_world *, tw_settings *);
 """
 

@@ -1,5 +1,5 @@
 /* A file is named by its part, so that a sweep can move to another folder or machine: "0" is the scenario, "1" the
- * first --load, "./herd.lua" a file that is found from the scenario's folder, and anything else an absolute path. */
+ * first --load or the --from, "./herd.lua" a file that is found from the scenario's folder, and anything else an absolute path. */
 #include "inputs.h"
 
 #include "output.h"
@@ -10,22 +10,34 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* A sweep has a --from or --loads, never both. */
+static size_t file_count(const options *given) { return given->from ? 2 : given->loads.count + 1; }
+
 static const char *given_file(const options *given, size_t number) {
     if (!number) return given->file;
+    if (given->from) return given->from;
     const char *equals = number <= given->loads.count ? strchr(given->loads.words[number - 1], '=') : NULL;
     return equals ? equals + 1 : "";
 }
 
 outcome tw_cli_check_inputs(const options *given) {
-    for (size_t i = 0; i <= given->loads.count; i++) {
+    if (given->from && given->loads.count)
+        return tw_cli_fail(BAD_INPUT, "--load gives starting rows, which --from would replace; leave out one");
+    for (size_t i = tw_cli_request_of(given).built_in; i < file_count(given); i++) {
         const char *path = given_file(given, i);
         struct stat about;
-        if (stat(path, &about) != 0) continue; /* the set-up says why */
-        if (!S_ISREG(about.st_mode))
+        if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) /* of a missing one, the set-up says why */
             return tw_cli_fail(BAD_INPUT, "%s is not a regular file, and each run must read it; save it in one", path);
-        if (tw_cli_same_file(given->out, path))
-            return tw_cli_fail(BAD_INPUT, "--out would replace the %s %s; name another file", i ? "input" : "scenario",
-                               path);
+    }
+    return DONE;
+}
+
+outcome tw_cli_spare_inputs(const options *given, const char *flag, const char *result) {
+    for (size_t i = 0; i <= file_count(given); i++) {
+        const char *path = i < file_count(given) ? given_file(given, i) : given->design;
+        if (tw_cli_same_file(result, path))
+            return tw_cli_fail(BAD_INPUT, "%s would replace the %s %s; name another file", flag,
+                               i ? "input" : "scenario", path);
     }
     return DONE;
 }
@@ -51,7 +63,8 @@ static const char *noted_digest(record r, const char *name) {
 static void note(record *r, const options *given, const char *name) {
     if (noted_digest(*r, name)) return;
     char *path = path_of(given, name);
-    tw_cli_add_fact(r, FACT_INPUT, name, "%" PRIx64, tw_cli_digest_file(path));
+    bool built_in = strcmp(name, "0") == 0 && tw_cli_request_of(given).built_in;
+    tw_cli_add_fact(r, FACT_INPUT, name, "%" PRIx64, built_in ? tw_cli_digest_text(0, path) : tw_cli_digest_file(path));
     free(path);
 }
 
@@ -67,7 +80,7 @@ static void note_model_file(record *r, const options *given, const char *path) {
 }
 
 void tw_cli_note_inputs(record *r, const options *given, const simulation *sim) {
-    for (size_t i = 0; i <= given->loads.count; i++) {
+    for (size_t i = 0; i < file_count(given); i++) {
         char number[24];
         snprintf(number, sizeof number, "%zu", i);
         note(r, given, number);
@@ -111,7 +124,7 @@ char *tw_cli_without_folders(const options *given, const char *message) {
         if (at == message || strchr(" \t\n'\"(", at[-1])) {
             size_t longest = 0;
             at = past_dots(at);
-            for (size_t i = 0; i <= given->loads.count; i++) {
+            for (size_t i = 0; i < file_count(given); i++) {
                 size_t length = folder_at(at, given_file(given, i));
                 if (length > longest) longest = length;
             }

@@ -7,8 +7,10 @@
 #include "record.h"
 #include "simulation.h"
 
-/* Refuses a scenario or a --load that can be read only once, or that --out names. */
+/* Refuses a file that can be read only once. */
 outcome tw_cli_check_inputs(const options *given);
+/* Refuses a result that would replace one. */
+outcome tw_cli_spare_inputs(const options *given, const char *flag, const char *result);
 /* Adds a fact for each file that the simulation has read and the record lacks. */
 void tw_cli_note_inputs(record *r, const options *given, const simulation *sim);
 /* The path of a file that is not as the run found it, which the caller frees; or NULL. `seen` remembers the files. */

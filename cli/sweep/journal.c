@@ -81,53 +81,45 @@ static void count_run(journal *j, int64_t run, int64_t offset, bool failed) {
     j->failed += failed;
 }
 
-typedef struct keyed_run {
-    uint64_t key;
-    int64_t run;
-} keyed_run;
-
-static int by_key(const void *a, const void *b) {
-    uint64_t one = ((const keyed_run *)a)->key, other = ((const keyed_run *)b)->key;
-    return (one > other) - (one < other);
-}
-
 /* The state of one pass over a journal that is being opened. */
 typedef struct reading {
-    keyed_run *runs;  /* the grid's, by key */
+    keyed *runs;  /* the grid's, by key */
     int64_t *retries; /* for each, the offset of its last entry that asks to be tried again; or 0 */
-    uint64_t csv;     /* the digest of the file at the target */
+    int64_t *without_series; /* and of one that lacks the series that is now wanted */
     bool has_runs;
     char *flags;   /* the last that were noted */
     char *changed; /* the first input that is not as a run found it */
 } reading;
 
 static void take_note(journal *j, reading *so_far, record note) {
-    const char *flags = tw_cli_find_fact(note, FACT_FLAGS), *csv = tw_cli_find_fact(note, FACT_CSV);
+    const char *flags = tw_cli_find_fact(note, FACT_FLAGS), *result = tw_cli_find_fact(note, FACT_RESULT);
     if (flags) {
         free(so_far->flags);
         so_far->flags = tw_cli_format("%s", flags);
     }
-    j->made_csv |= csv != NULL;
-    if (csv && strtoull(csv, NULL, 16) == so_far->csv) j->own_csv = so_far->csv;
+    if (result) tw_cli_extend_record(&j->results, &(uint64_t){strtoull(result, NULL, 16)}, sizeof(uint64_t));
 }
 
 static void take_run(journal *j, reading *so_far, uint64_t key, int64_t offset, record r) {
     so_far->has_runs = true;
     bool retry = tw_cli_find_fact(r, FACT_RETRY) != NULL;
     if (!retry && !so_far->changed) so_far->changed = tw_cli_changed_input(&j->inputs, j->grid->given, r);
-    const keyed_run *found =
-        bsearch(&(keyed_run){.key = key}, so_far->runs, (size_t)j->grid->runs, sizeof *found, by_key);
+    const keyed *found = bsearch(&(keyed){.key = key}, so_far->runs, (size_t)j->grid->runs, sizeof *found, tw_cli_by_key);
+    bool failed = tw_cli_find_fact(r, FACT_ERROR) != NULL;
+    bool lacks_series = j->grid->given->series && !failed && !tw_cli_find_fact(r, FACT_SERIES);
     if (!found) j->others += !retry;
-    else if (retry) so_far->retries[found->run] = offset;
-    else count_run(j, found->run, offset, tw_cli_find_fact(r, FACT_ERROR) != NULL);
+    else if (retry) so_far->retries[found->index] = offset;
+    else if (lacks_series) so_far->without_series[found->index] = offset;
+    else count_run(j, found->index, offset, failed);
 }
 
 static void read_entries(journal *j, reading *so_far, int64_t size) {
     size_t count = (size_t)j->grid->runs;
     so_far->runs = tw_cli_must(calloc(count, sizeof *so_far->runs));
     so_far->retries = tw_cli_must(calloc(count, sizeof *so_far->retries));
-    for (int64_t run = 0; run < j->grid->runs; run++) so_far->runs[run] = (keyed_run){key_of(j, run), run};
-    qsort(so_far->runs, count, sizeof *so_far->runs, by_key);
+    so_far->without_series = tw_cli_must(calloc(count, sizeof *so_far->without_series));
+    for (int64_t run = 0; run < j->grid->runs; run++) so_far->runs[run] = (keyed){key_of(j, run), run};
+    qsort(so_far->runs, count, sizeof *so_far->runs, tw_cli_by_key);
     record r = {0};
     for (int64_t at = HEAD_SIZE; at < size;) {
         uint64_t key = 0;
@@ -139,9 +131,13 @@ static void read_entries(journal *j, reading *so_far, int64_t size) {
         else take_note(j, so_far, r);
         j->end = at += (int64_t)(sizeof(entry) + r.size);
     }
-    /* A failure that cannot be tried again is the run's result. */
-    for (int64_t run = 0; j->closed && run < j->grid->runs; run++)
+    /* What cannot be done again is the run's result. */
+    for (int64_t run = 0; j->closed && run < j->grid->runs; run++) {
+        j->lacking_series += so_far->without_series[run] && !j->offsets[run];
+        if (so_far->without_series[run]) count_run(j, run, so_far->without_series[run], false);
         if (so_far->retries[run]) count_run(j, run, so_far->retries[run], true);
+    }
+    free(so_far->without_series);
     free(r.bytes);
     free(so_far->retries);
     free(so_far->runs);
@@ -219,7 +215,7 @@ static outcome lock(journal *j, struct stat *about) {
 }
 
 outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal, journal *out) {
-    *out = (journal){.grid = g, .path = tw_cli_format("%s.journal", target), .synced_ns = tw_now_ns()};
+    *out = (journal){.grid = g, .path = tw_cli_format("%s" JOURNAL_ENDING, target), .synced_ns = tw_now_ns()};
     out->offsets = tw_cli_must(calloc((size_t)g->runs, sizeof *out->offsets));
     struct stat about = {0};
     if (lock(out, &about) != DONE) return BAD_INPUT;
@@ -235,7 +231,7 @@ outcome tw_cli_open_journal(const grid *g, const char *target, record rehearsal,
         same_family = memcmp(found, head, HEAD_SIZE) == 0;
     }
 
-    reading whole = {.csv = tw_cli_digest_file(target)};
+    reading whole = {0};
     read_entries(out, &whole, about.st_size);
     outcome result = whole.has_runs ? check_runs(out, &whole, same_family) : start_afresh(out);
     free(whole.flags);
@@ -273,10 +269,16 @@ outcome tw_cli_sync_journal(journal *j, bool now) {
     return fsync(j->file) == 0 ? DONE : cannot(j, "write", FAILED);
 }
 
-outcome tw_cli_note_csv(journal *j, uint64_t digest) {
+bool tw_cli_made_result(const journal *j, uint64_t digest) {
+    for (size_t at = 0; at < j->results.size; at += sizeof digest)
+        if (memcmp(j->results.bytes + at, &digest, sizeof digest) == 0) return true;
+    return false;
+}
+
+outcome tw_cli_note_result(journal *j, uint64_t digest) {
     char hex[17];
     snprintf(hex, sizeof hex, "%016" PRIx64, digest);
-    return append_note(j, FACT_CSV, hex) ? tw_cli_sync_journal(j, true) : cannot(j, "write", FAILED);
+    return append_note(j, FACT_RESULT, hex) ? tw_cli_sync_journal(j, true) : cannot(j, "write", FAILED);
 }
 
 outcome tw_cli_read_journal(const journal *j, int64_t run, record *out) {
@@ -291,5 +293,6 @@ void tw_cli_close_journal(journal *j) {
     if (j->file >= 0) close(j->file);
     free(j->path);
     free(j->offsets);
+    free(j->results.bytes);
     free(j->inputs.bytes);
 }

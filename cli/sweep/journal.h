@@ -5,6 +5,8 @@
 #include "grid.h"
 #include "record.h"
 
+#define JOURNAL_ENDING ".journal"
+
 typedef struct journal {
     const grid *grid;
     char *path;
@@ -16,9 +18,9 @@ typedef struct journal {
     int64_t end;
     int64_t finished, failed; /* of this grid's runs */
     int64_t others;           /* runs that it holds for other grids of the family */
+    int64_t lacking_series;   /* of the finished runs, if it is closed; otherwise those are done again */
     bool flags_noted;
-    bool made_csv;    /* some CSV was made from it */
-    uint64_t own_csv; /* the digest of the file at the target, if that is one of those; otherwise 0 */
+    record results; /* the digests of the files that earlier sweeps made from it */
     int64_t synced_ns, synced_end;
     record inputs; /* the files that runs have read, as they first were */
 } journal;
@@ -31,8 +33,9 @@ outcome tw_cli_write_journal(journal *j, int64_t run, record result);
 /* Once this has written, no power cut loses a run. Unless `now`, it writes only once a second, for short runs to share.
  */
 outcome tw_cli_sync_journal(journal *j, bool now);
-/* Notes a CSV before it is put in place, so that a later sweep knows that it may replace it. */
-outcome tw_cli_note_csv(journal *j, uint64_t digest);
+/* Notes a result before it is put in place, so that a later sweep knows that it may replace it. */
+outcome tw_cli_note_result(journal *j, uint64_t digest);
+bool tw_cli_made_result(const journal *j, uint64_t digest);
 /* Replaces `*out` with the record of a finished run. */
 outcome tw_cli_read_journal(const journal *j, int64_t run, record *out);
 /* A journal that holds no run is removed. */

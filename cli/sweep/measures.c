@@ -48,24 +48,32 @@ static void note_counts(record *r, tw_world *w, const measure *one) {
     int64_t counts[TW_MAX_ENUM];
     tw_cli_count_names(w, one->table, one->column, 0, counts);
     const tw_column_info *column = tw_column_at(w, one->table, one->column);
+    char *heading = tw_cli_column_heading(w, one->table, one->column);
     for (int32_t i = 0; i < column->name_count; i++) {
-        char *name = tw_cli_format("%s:%s=%s", tw_table_about(w, one->table)->name, column->name, column->names[i]);
-        tw_cli_add_fact(r, FACT_MEASURE, name, "%" PRId64, counts[i]);
+        char *name = tw_cli_format("%s=%s", heading, column->names[i]), figures[24];
+        snprintf(figures, sizeof figures, "%" PRId64, counts[i]);
+        tw_cli_add_measure(r, name, INTEGER_CELLS, figures);
         free(name);
     }
+    free(heading);
+}
+
+static cell_type type_of(const tw_column_info *column) {
+    if (column->name_count || column->type == TW_SYMBOL) return TEXT_CELLS;
+    if (column->type == TW_F32 || column->type == TW_F64) return FLOAT_CELLS;
+    return column->type == TW_BOOL ? BOOL_CELLS : column->type == TW_U64 ? UNSIGNED_CELLS : INTEGER_CELLS;
 }
 
 /* The cell is empty for a log that never had a row. */
 static void note(record *r, tw_world *w, measure *one) {
     read_newest(w, one);
     const tw_column_info *column = tw_column_at(w, one->table, one->column);
-    char *name = one->of_log ? tw_cli_format("%s:%s", tw_table_about(w, one->table)->name, column->name)
-                             : tw_cli_format("%s", column->name);
+    char *name = tw_cli_column_heading(w, one->table, one->column);
     const char *text = one->rows && column->type == TW_SYMBOL ? tw_symbol_text(w, one->value) : NULL;
     if (one->rows && column->name_count) text = column->names[*(const uint8_t *)&one->value];
     char figures[64] = "", *cell = text ? tw_cli_text_cell(text) : NULL;
     if (one->rows && !text) tw_format_value(w, column->type, &one->value, figures, sizeof figures);
-    tw_cli_add_fact(r, FACT_MEASURE, name, "%s", cell ? cell : figures);
+    tw_cli_add_measure(r, name, type_of(column), cell ? cell : figures);
     free(cell);
     free(name);
 }
@@ -74,9 +82,9 @@ void tw_cli_note_measures(record *r, measures *m) {
     const tw_table_info *table;
     for (int32_t t = 0; (table = tw_table_at(m->world, t)); t++) {
         if (table->policy == TW_RESOURCE) continue;
-        char name[LONGEST_LABEL];
-        snprintf(name, sizeof name, "rows(%s)", table->name);
+        char *name = tw_cli_column_heading(m->world, table->table, -1);
         tw_cli_add_fact(r, FACT_ROWS, name, "%" PRId64, table->rows);
+        free(name);
     }
     for (size_t i = 0; i < m->count; i++) {
         measure *one = &m->all[i];

@@ -41,11 +41,18 @@ static outcome start_relay(ranks *r, const char *path) {
     return DONE;
 }
 
-outcome tw_cli_join_ranks(const char *relay, ranks *out) {
+outcome tw_cli_join_ranks(const host *from, ranks *out) {
     *out = (ranks){.count = 1, .here = 1, .socket = -1};
+    tw_sweep_role role = from->sweeps ? from->sweeps->role : TW_SWEEP_LAUNCHED;
+    if (role != TW_SWEEP_LAUNCHED) {
+        out->own = role == TW_SWEEP_FOLLOWS;
+        out->count = role == TW_SWEEP_ALONE ? 1 : 2;
+        out->socket = from->sweeps->channel;
+        return DONE;
+    }
     launch launched = tw_cli_read_launch();
     if (launched.ranks == 1 && !launched.or_more) return DONE;
-    char *path = relay_path(relay);
+    char *path = relay_path(from->mpi_relay);
     outcome result = DONE;
     if (*path != '/' || access(path, X_OK) == 0) result = start_relay(out, path);
     else if (launched.ranks > 1)
@@ -78,11 +85,11 @@ outcome tw_cli_receive(ranks *r, int32_t *from, message *m, record *body) {
         if (receive_all(r->socket, body->bytes, body->size)) return DONE;
     }
     r->lost = true;
-    return r->own ? FAILED : tw_cli_fail(FAILED, "MPI has stopped");
+    return r->own ? FAILED : tw_cli_fail(FAILED, "%s has stopped", r->relay ? "MPI" : "the program that started the sweep");
 }
 
 void tw_cli_leave_ranks(ranks *r) {
-    if (r->socket < 0) return;
+    if (!r->relay || r->socket < 0) return;
     for (int32_t rank = 1; r->own == 0 && rank < r->count; rank++)
         tw_cli_send(r, rank, (message){.kind = STOP}, (record){0});
     if (!r->lost) send_all(r->socket, &(envelope){.peer = GOODBYE}, sizeof(envelope));

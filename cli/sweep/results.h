@@ -1,4 +1,4 @@
-/* The CSV of a sweep. */
+/* The two tables of a sweep, as CSV. */
 #ifndef TICKWORK_CLI_SWEEP_RESULTS_H
 #define TICKWORK_CLI_SWEEP_RESULTS_H
 
@@ -6,7 +6,9 @@
 
 #include <stdio.h>
 
-/* A row for each run that has finished. The bytes depend on nothing but the grid and the records. */
-outcome tw_cli_write_results(FILE *out, const journal *j);
+/* Both write each run that has finished, and add a cell_type to `types` for each column. The bytes depend on nothing but
+ * the grid and the records. */
+outcome tw_cli_write_runs(FILE *out, const journal *j, record *types);
+outcome tw_cli_write_series(FILE *out, const journal *j, record *types);
 
 #endif

@@ -4,7 +4,6 @@
 #include "launcher.h"
 #include "progress.h"
 #include "text.h"
-#include "workers.h"
 
 #include <tickwork/reflect.h>
 #include <tickwork/world.h>
@@ -13,27 +12,34 @@
 
 enum { MOST_RUNS_NAMED = 5 };
 
+/* With the host's executor, --jobs is how many runs that is given at once. */
+static bool hands_all_out(const options *given) {
+    return given->host->sweeps && given->host->sweeps->role == TW_SWEEP_HANDS_OUT;
+}
+
 static int32_t jobs_of(const options *given, const ranks *r) {
-    int64_t jobs = given->jobs ? given->jobs : r->count > 1 ? 1 : tw_processor_count();
+    int64_t jobs = given->jobs            ? given->jobs
+                   : hands_all_out(given) ? MAX_SWEEP_JOBS
+                   : r->count > 1         ? 1
+                                          : tw_processor_count();
     return jobs < MAX_SWEEP_JOBS ? (int32_t)jobs : MAX_SWEEP_JOBS;
 }
 
-/* Readies this rank for its jobs, which share the memory that one world may take by default. No more than `runs` can be
- * under way at once. */
-static workers pool_for(const grid *g, const ranks *r, int64_t runs) {
-    int32_t jobs = jobs_of(g->given, r);
-    tw_cli_unbind(jobs);
-    workers pool = {.grid = g, .relay = r->socket, .memory_limit = g->given->memory_limit};
-    if (pool.memory_limit) return pool;
-    int64_t at_once = (int64_t)jobs * r->here;
-    pool.memory_limit = tw_default_memory_limit() / (runs > 0 && runs < at_once ? runs : at_once);
-    return pool;
+workers tw_cli_pool_for(const options *given, const ranks *r) {
+    tw_cli_unbind(jobs_of(given, r));
+    return (workers){.given = given, .relay = r->socket, .memory_limit = given->memory_limit};
+}
+
+/* The jobs share the memory that one world may take by default. No more than `runs` can be under way at once. */
+static void share_memory(workers *pool, const ranks *r, int64_t runs) {
+    int64_t at_once = (int64_t)jobs_of(pool->given, r) * r->here;
+    if (!pool->memory_limit) pool->memory_limit = tw_default_memory_limit() / (runs > 0 && runs < at_once ? runs : at_once);
 }
 
 typedef struct leader {
     journal *journal;
     ranks *ranks;
-    workers pool;
+    workers *pool;
     int64_t next; /* every run before it is finished or under way */
     progress bar;
     int failures_named;
@@ -44,8 +50,10 @@ static outcome hand_out(leader *l, int32_t rank) {
     while (l->next < g->runs && l->journal->offsets[l->next]) l->next++;
     if (l->next == g->runs || tw_cli_interrupted()) return DONE;
     int64_t run = l->next++, seed = seed_of(g, run);
-    if (!rank) return tw_cli_start_worker(&l->pool, (task){.run = run, .seed = seed});
-    tw_cli_send(l->ranks, rank, (message){.kind = DO_RUN, .run = run, .seed = seed}, (record){0});
+    record settings = tw_cli_settings_of(g, run);
+    if (!rank) return tw_cli_start_run(l->pool, (task){.run = run, .seed = seed, .settings = settings});
+    tw_cli_send(l->ranks, rank, (message){.kind = DO_RUN, .run = run, .seed = seed}, settings);
+    free(settings.bytes);
     return DONE;
 }
 
@@ -57,7 +65,7 @@ static outcome call_roll(leader *l, int32_t *jobs) {
         message m = {0};
         record body;
         result = tw_cli_receive(l->ranks, &rank, &m, &body);
-        if (result == DONE && m.digest != l->journal->grid->digest)
+        if (result == DONE && m.digest != tw_cli_digest_flags(l->pool->given))
             result = tw_cli_fail(BAD_INPUT, "rank %d has other flags or another version than rank 0; start all alike",
                                  (int)rank);
         jobs[rank] = m.jobs;
@@ -69,8 +77,10 @@ static outcome call_roll(leader *l, int32_t *jobs) {
 /* A round at a time, so that a few runs go to as many ranks. */
 static outcome start_every_job(leader *l) {
     int32_t *jobs = tw_cli_must(calloc((size_t)l->ranks->count, sizeof *jobs));
-    jobs[0] = jobs_of(l->journal->grid->given, l->ranks);
-    outcome result = call_roll(l, jobs);
+    bool to_host = hands_all_out(l->pool->given);
+    jobs[to_host] = jobs_of(l->pool->given, l->ranks);
+    if (to_host) tw_cli_stop_workers(l->pool); /* the rehearsal's */
+    outcome result = to_host ? DONE : call_roll(l, jobs);
     for (int32_t round = 0; round < MAX_SWEEP_JOBS; round++)
         for (int32_t rank = 0; rank < l->ranks->count && result == DONE; rank++)
             if (round < jobs[rank]) result = hand_out(l, rank);
@@ -104,7 +114,7 @@ static outcome take_news(leader *l) {
     int32_t rank = 0;
     message m = {.kind = DID_RUN};
     record body = {0};
-    news heard = tw_cli_await_news(&l->pool, &m.run, &body);
+    news heard = tw_cli_await_news(l->pool, &m.run, &body);
     if (heard == NO_NEWS || heard == CANNOT_WORK) return heard == NO_NEWS ? DONE : FAILED;
     outcome result = heard == RELAY_SPOKE ? tw_cli_receive(l->ranks, &rank, &m, &body) : DONE;
     if (result == DONE && m.kind != DID_RUN) result = tw_cli_fail(FAILED, "rank %d has stopped", (int)rank);
@@ -114,9 +124,10 @@ static outcome take_news(leader *l) {
     return result == DONE ? hand_out(l, rank) : result;
 }
 
-outcome tw_cli_lead(journal *j, ranks *r) {
+outcome tw_cli_lead(journal *j, ranks *r, workers *pool) {
     int64_t before = j->finished, runs = j->grid->runs;
-    leader l = {.journal = j, .ranks = r, .pool = pool_for(j->grid, r, runs - before)};
+    leader l = {.journal = j, .ranks = r, .pool = pool};
+    share_memory(pool, r, runs - before);
     l.bar = tw_cli_progress_start(runs - before);
     l.bar.unit = "run";
     outcome result = start_every_job(&l);
@@ -125,7 +136,7 @@ outcome tw_cli_lead(journal *j, ranks *r) {
         if (result == DONE) result = tw_cli_sync_journal(j, false);
         if (result == DONE) tw_cli_progress_update(&l.bar, j->finished - before, tw_now_ns());
     }
-    tw_cli_stop_workers(&l.pool);
+    tw_cli_stop_workers(pool);
     if (result == DONE) result = tw_cli_sync_journal(j, true);
     tw_cli_progress_end(&l.bar, j->finished - before);
     if (result == BAD_INPUT || j->finished == runs) return result;
@@ -144,23 +155,22 @@ static bool obey(workers *pool, ranks *r) {
     bool able = heard != CANNOT_WORK && !tw_cli_interrupted();
     if (heard == RUN_ENDED) tw_cli_send(r, 0, m, body);
     bool stopped = heard == RELAY_SPOKE && (tw_cli_receive(r, &from, &m, &body) != DONE || m.kind == STOP);
-    if (able && !stopped && m.kind == DO_RUN) able = tw_cli_start_worker(pool, (task){m.run, m.seed, false}) == DONE;
+    if (able && !stopped && m.kind == DO_RUN) {
+        able = tw_cli_start_run(pool, (task){.run = m.run, .seed = m.seed, .settings = body}) == DONE;
+        body = (record){0};
+    }
     if (!able && !stopped) tw_cli_send(r, 0, (message){.kind = GAVE_UP}, (record){0});
     free(body.bytes);
     return able && !stopped;
 }
 
 outcome tw_cli_follow(const options *given, ranks *r) {
-    grid g;
-    char *refusal = NULL, **outer = tw_cli_keep_messages(&refusal);
-    tw_cli_make_grid(given, &g); /* one that is refused has no digest, and so is given no run */
-    tw_cli_keep_messages(outer);
-    free(refusal);
-    workers pool = pool_for(&g, r, g.runs);
+    workers pool = tw_cli_pool_for(given, r);
+    share_memory(&pool, r, 0);
     tw_cli_catch_interrupts();
-    tw_cli_send(r, 0, (message){.kind = READY, .jobs = jobs_of(given, r), .digest = g.digest}, (record){0});
+    message ready = {.kind = READY, .jobs = jobs_of(given, r), .digest = tw_cli_digest_flags(given)};
+    tw_cli_send(r, 0, ready, (record){0});
     while (obey(&pool, r)) continue;
     tw_cli_stop_workers(&pool);
-    tw_cli_free_grid(&g);
     return r->lost ? FAILED : DONE;
 }

@@ -4,9 +4,12 @@
 
 #include "journal.h"
 #include "ranks.h"
+#include "workers.h"
 
+/* Readies this rank for its jobs. The pool is empty. */
+workers tw_cli_pool_for(const options *given, const ranks *r);
 /* On rank 0, or outside mpirun: has every run done that the journal lacks. */
-outcome tw_cli_lead(journal *j, ranks *r);
+outcome tw_cli_lead(journal *j, ranks *r, workers *pool);
 /* On any other rank: does runs until told to stop. It leaves refusals, and the exit status, to rank 0. */
 outcome tw_cli_follow(const options *given, ranks *r);
 

@@ -1,12 +1,13 @@
-/* Each run has a process of its own, forked from one that has one thread and has run no model. So a crash costs one
- * row, and a library's static variables start as they do in `tickwork run`. */
+/* Workers are forked from a process that has one thread and has run no model. Each does one run at a time, so a crash
+ * costs one row; and only a crash in a new worker counts, so no earlier run can be its cause. */
 #include "workers.h"
 
+#include "clock.h"
 #include "interrupt.h"
+#include "text.h"
 #include "wire.h"
 
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,42 +17,54 @@
 
 enum { WAIT_MS = 100 };
 
-/* The parent never writes, so the read ends only when the parent does, however that comes about. */
-static void *end_with_parent(void *socket) {
-    char byte;
-    receive_all(*(const int *)socket, &byte, 1);
-    _exit(FAILED);
-}
-
-static _Noreturn void work(const workers *pool, task t, int socket) {
+static _Noreturn void work(const workers *pool, pid_t parent, int socket) {
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     if (pool->relay >= 0) close(pool->relay);
-    for (int i = 0; i < pool->count; i++) close(pool->busy[i].socket);
-    pthread_t watcher;
-    if (pthread_create(&watcher, NULL, end_with_parent, &socket) != 0) raise(SIGKILL);
-    pthread_detach(watcher);
-    tw_cli_try(pool->grid, t, pool->memory_limit, socket);
+    for (int i = 0; i < pool->count; i++) close(pool->all[i].socket);
+    if (pool->given->json) dup2(STDERR_FILENO, STDOUT_FILENO); /* a library's printf must not get into that */
+    if (!tw_cli_watch_worker((long)parent, pool->given->time_limit_ns > 0)) raise(SIGKILL);
+    tw_cli_do_runs(pool->given, socket);
     _exit(DONE);
 }
 
-static outcome cannot_start(int error) {
-    return tw_cli_fail(FAILED, "cannot start a worker process: %s; try fewer --jobs", strerror(error));
+static worker *cannot_start(int error) {
+    tw_cli_fail(FAILED, "cannot start a worker process: %s; try fewer --jobs", strerror(error));
+    return NULL;
 }
 
-outcome tw_cli_start_worker(workers *pool, task t) {
+static worker *new_worker(workers *pool) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return cannot_start(errno);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, a worker's status would be lost */
     fflush(NULL);
-    pid_t process = fork();
+    pid_t parent = getpid(), process = fork();
     int error = errno;
     if (process <= 0) close(ends[0]);
-    if (process == 0) work(pool, t, ends[1]);
+    if (process == 0) work(pool, parent, ends[1]);
     close(ends[1]);
     if (process < 0) return cannot_start(error);
-    pool->busy[pool->count++] = (worker){.process = process, .socket = ends[0], .task = t};
+    pool->all[pool->count] = (worker){.process = process, .socket = ends[0]};
+    return &pool->all[pool->count++];
+}
+
+/* That a worker has died shows when it is next heard. */
+static outcome give(worker *w, task t) {
+    if (!w) {
+        free(t.settings.bytes);
+        return FAILED;
+    }
+    w->busy = true;
+    w->task = t;
+    send_both(w->socket, &t, sizeof t, t.settings.bytes, t.settings.size);
     return DONE;
+}
+
+outcome tw_cli_start_run(workers *pool, task t) {
+    t.memory_limit = pool->memory_limit;
+    for (int i = 0; i < pool->count; i++)
+        if (!pool->all[i].busy) return give(&pool->all[i], t);
+    return give(new_worker(pool), t);
 }
 
 /* Takes the worker out of the pool, and returns its wait status. The kill does not change that of one that is ending.
@@ -61,22 +74,27 @@ static int reap(workers *pool, worker *w) {
     kill(w->process, SIGKILL);
     while (waitpid(w->process, &status, 0) < 0 && errno == EINTR) continue;
     close(w->socket);
-    *w = pool->busy[--pool->count];
+    *w = pool->all[--pool->count];
     return status;
 }
 
-static bool is_from_outside(int signal) {
+static bool was_killed(int status) {
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
 }
 
-static void note_death(record *r, int status) {
-    size_t whole = 0;
-    for (fact f; tw_cli_next_fact(*r, &whole, &f);) continue;
-    r->size = whole;
-    if (WIFSIGNALED(status) && is_from_outside(WTERMSIG(status))) tw_cli_add_fact(r, FACT_RETRY, "", "%s", "");
+static bool was_late(const workers *pool, int status) {
+    return pool->given->time_limit_ns && WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
+}
+
+static void note_death(const workers *pool, record *r, int status) {
+    if (was_killed(status) || was_late(pool, status)) tw_cli_add_text_fact(r, FACT_RETRY, "", "");
     if (!WIFSIGNALED(status))
         tw_cli_add_fact(r, FACT_ERROR, "", "the run's process exited with status %d", WEXITSTATUS(status));
-    else if (is_from_outside(WTERMSIG(status)))
+    else if (was_late(pool, status))
+        tw_cli_add_fact(r, FACT_ERROR, "", "the run passed its time limit of %s s",
+                        tw_cli_exact((double)pool->given->time_limit_ns / 1e9).text);
+    else if (was_killed(status))
         tw_cli_add_fact(r, FACT_ERROR, "", "the run was killed twice by signal %d; it may need more memory",
                         WTERMSIG(status));
     else
@@ -84,46 +102,63 @@ static void note_death(record *r, int status) {
                         strsignal(WTERMSIG(status)));
 }
 
-static news hear(workers *pool, worker *w, int64_t *run, record *result) {
-    char block[1 << 16];
-    ssize_t size = recv(w->socket, block, sizeof block, 0);
-    if (size < 0 && errno == EINTR) return NO_NEWS;
-    if (size > 0) tw_cli_extend_record(&w->heard, block, (size_t)size);
-    bool whole = tw_cli_find_fact(w->heard, FACT_HASH) || tw_cli_find_fact(w->heard, FACT_ERROR);
-    if (size > 0 && !whole) return NO_NEWS;
+static news end_run(worker *w, int64_t *run, record *result) {
+    *run = w->task.run;
+    *result = w->heard;
+    free(w->task.settings.bytes);
+    *w = (worker){.process = w->process, .socket = w->socket, .used = true};
+    return RUN_ENDED;
+}
 
-    worker ended = *w;
+static news bury(workers *pool, worker *w, int64_t *run, record *result) {
+    worker dead = *w;
     int status = reap(pool, w);
+    if (!dead.busy) return NO_NEWS;
     /* What kills a whole sweep may reach a worker first, and that is no result of the run's. */
-    if (!whole && WIFSIGNALED(status) && is_from_outside(WTERMSIG(status)) &&
-        (!ended.retried || tw_cli_interrupted())) {
-        free(ended.heard.bytes);
-        if (tw_cli_interrupted()) return NO_NEWS;
-        if (tw_cli_start_worker(pool, ended.task) != DONE) return CANNOT_WORK;
-        pool->busy[pool->count - 1].retried = true;
-        return NO_NEWS;
+    bool killed = was_killed(status), abandoned = killed && tw_cli_interrupted();
+    if (!abandoned && (killed ? dead.killed_before : !dead.used || was_late(pool, status))) {
+        note_death(pool, &dead.heard, status);
+        return end_run(&dead, run, result);
     }
-    if (!whole) note_death(&ended.heard, status);
-    *run = ended.task.run;
-    *result = ended.heard;
+    free(dead.heard.bytes);
+    w = abandoned ? NULL : new_worker(pool);
+    if (w) w->killed_before = killed;
+    return give(w, dead.task) == DONE || abandoned ? NO_NEWS : CANNOT_WORK;
+}
+
+static news hear(workers *pool, worker *w, int64_t *run, record *result) {
+    piece head;
+    if (!w->busy || !receive_all(w->socket, &head, sizeof head) || w->heard.size + head.size > MAX_RECORD_BYTES)
+        return bury(pool, w, run, result);
+    w->heard.bytes = tw_cli_must(realloc(w->heard.bytes, w->heard.size + head.size + 1));
+    if (!receive_all(w->socket, w->heard.bytes + w->heard.size, head.size)) return bury(pool, w, run, result);
+    w->heard.size += head.size;
+    if (head.kind == MORE_FOLLOWS) return NO_NEWS;
+    end_run(w, run, result);
+    if (head.kind == WORKER_IS_SPENT) reap(pool, w);
     return RUN_ENDED;
 }
 
 news tw_cli_await_news(workers *pool, int64_t *run, record *result) {
-    struct pollfd sockets[MAX_SWEEP_JOBS + 1] = {{.fd = pool->relay, .events = POLLIN}};
+    struct pollfd sockets[MAX_SWEEP_JOBS + 1] = {{.fd = pool->deaf ? -1 : pool->relay, .events = POLLIN}};
     int count = pool->count;
-    for (int i = 0; i < count; i++) sockets[i + 1] = (struct pollfd){.fd = pool->busy[i].socket, .events = POLLIN};
+    for (int i = 0; i < count; i++) sockets[i + 1] = (struct pollfd){.fd = pool->all[i].socket, .events = POLLIN};
     if (poll(sockets, (nfds_t)count + 1, WAIT_MS) <= 0) return NO_NEWS;
     if (sockets[0].revents) return RELAY_SPOKE;
-    for (int i = 0; i < count; i++)
-        if (sockets[i + 1].revents) return hear(pool, &pool->busy[i], run, result);
+    /* Each has its turn, however quick the others' runs are. */
+    for (int i = 0; i < count; i++) {
+        pool->last_heard = (pool->last_heard + 1) % count;
+        if (sockets[pool->last_heard + 1].revents) return hear(pool, &pool->all[pool->last_heard], run, result);
+    }
     return NO_NEWS;
 }
 
 void tw_cli_stop_workers(workers *pool) {
+    for (int i = 0; i < pool->count; i++) kill(pool->all[i].process, SIGKILL);
     while (pool->count) {
-        worker *last = &pool->busy[pool->count - 1];
+        worker *last = &pool->all[pool->count - 1];
         free(last->heard.bytes);
+        free(last->task.settings.bytes);
         reap(pool, last);
     }
 }

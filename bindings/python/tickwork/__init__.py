@@ -40,6 +40,7 @@ from .serving import Inspector
 from .settings import Settings, setting
 from .snapshot import Snapshot
 from .space import Neighbours
+from .sweeps import Sweep, sweep
 from .symbols import Symbols
 from .table import Resource, Table
 from .timers import Timers
@@ -83,6 +84,7 @@ __all__ = [
     "Snapshot",
     "StaleError",
     "StateError",
+    "Sweep",
     "Symbols",
     "Table",
     "Timers",
@@ -100,5 +102,6 @@ __all__ = [
     "setting",
     "short_way",
     "sin",
+    "sweep",
     "wrap",
 ]

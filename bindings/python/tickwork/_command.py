@@ -13,6 +13,7 @@ from ._c import CData
 from ._model_files import ModelFile
 from ._native import ffi, lib
 from ._python_models import Opened, Opener, PythonModel
+from ._sweeping.host import Host
 from ._variables import digests_of
 
 _RELAY = "tickwork-mpi"
@@ -22,7 +23,24 @@ _DIGESTS: dict[CData, dict[str, bytes]] = {}
 
 
 class _CommandOpener(Opener):
+    def __init__(self, package: str | None) -> None:
+        super().__init__()
+        self._package = package
+
+    def free_models(self) -> None:
+        """Between a sweep's runs. Modules and worlds are in cycles, which would keep their memory for a while."""
+        for model in self.models:
+            if model.world:
+                model.world.close()
+            if isinstance(model, PythonModel) and model.file:
+                for module in model.file.modules.values():
+                    vars(module).clear()
+            _MODELS.pop(model.c, None)
+            vars(model).clear()
+        self.models.clear()
+
     def open(self, file: ModelFile) -> Opened:
+        file.package = self._package
         # C forks a sweep's workers, so `random` has not heard of that, and would give every run the same numbers.
         if random := sys.modules.get("random"):
             random.seed()
@@ -37,7 +55,7 @@ class _CommandOpener(Opener):
 @ffi.def_extern()  # type: ignore[untyped-decorator]
 def tw_py_imported(c: CData, index: int) -> CData:
     model = _MODELS[c]
-    paths = list(model.file.imported.values()) if model.file else []
+    paths = [*(model.file.imported.values() if model.file else ()), *Host.current.stray_modules()]
     return model.keep(os.fsencode(paths[index])) if index < len(paths) else ffi.NULL
 
 
@@ -70,14 +88,25 @@ def _print_traceback(error: BaseException) -> None:
 
 
 def main() -> int:
+    return _run(sys.argv, Host(), None)
+
+
+def sweep_for_python(words: list[str], package: str | None, role: int, channel: int, folder: str | None) -> int:
+    """In the process that `tw.sweep` starts."""
+    os.set_inheritable(channel, False)  # noqa: FBT003
+    return _run(["tickwork", "sweep", *words], Host(role, channel, folder), package)
+
+
+def _run(argv: list[str], host: Host, package: str | None) -> int:
     # A model in a shared library finds the engine's functions in this one.
     _exported = ffi.dlopen(_native.__file__, ffi.RTLD_GLOBAL)
     sys.stdout = sys.stderr  # standard output is kept for results
     ignores_interrupts = signal.signal(signal.SIGINT, signal.default_int_handler) == signal.SIG_IGN
-    words = [ffi.new("char[]", os.fsencode(word)) for word in sys.argv]
-    with _CommandOpener() as opener:
+    words = [ffi.new("char[]", os.fsencode(word)) for word in argv]
+    with _CommandOpener(package) as opener:
+        host.free_models = opener.free_models
         hook, relay = (lib.tw_py_open_model, opener.context), os.fsencode(_mpi_relay())
-        status = lib.tw_py_run_command(len(words), [*words, ffi.NULL], *hook, relay, ignores_interrupts)
+        status = lib.tw_py_run_command(len(words), [*words, ffi.NULL], *hook, relay, ignores_interrupts, host.c)
     for model in opener.models:
         error = model.raised or (model.world and model.world._core.raised)
         if error:

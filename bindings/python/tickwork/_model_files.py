@@ -1,5 +1,6 @@
 """Running a model's file, and those that it imports from beside it, as they are on disk now."""
 
+import functools
 import linecache
 import os
 import sys
@@ -18,12 +19,17 @@ MODULE_NAME = "__model__"
 _IMPORTING = threading.RLock()
 
 
+@functools.lru_cache(maxsize=256)
+def _compiled(source: bytes, path: str) -> CodeType:
+    return compile(source, path, "exec", dont_inherit=True)
+
+
 class _FromSource(SourceFileLoader):
     """Cached bytecode would pass for that of a file whose edit kept its size and its second."""
 
     def get_code(self, fullname: str) -> CodeType:
         linecache.cache.pop(self.path, None)
-        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+        return _compiled(self.get_data(self.path), self.path)
 
 
 class ModelFile:
@@ -31,6 +37,7 @@ class ModelFile:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.package: str | None = None  # that its relative imports start from
         self.imported: dict[str, str] = {}  # the file of each module from beside it, as a path like its own
         self.modules: dict[str, ModuleType] = {}  # with its own; complete after each `with`
         self._names = [MODULE_NAME]
@@ -61,6 +68,8 @@ class ModelFile:
         assert spec
         with self:
             module = sys.modules[MODULE_NAME] = module_from_spec(spec)
+            if self.package:
+                module.__package__, module.__spec__ = self.package, None
             loader.exec_module(module)
         return module
 

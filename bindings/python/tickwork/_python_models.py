@@ -6,7 +6,7 @@ import traceback
 from contextlib import nullcontext
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from ._systems import is_plain_function
 from .errors import Error, InvalidError
 from .settings import read_settings
 from .world import World
+
+_Opener = TypeVar("_Opener", bound="Opener")
 
 
 def world_of(core: Core) -> World:
@@ -142,7 +144,7 @@ class Opener:
     def __init__(self) -> None:
         self.models: list[Opened] = []
 
-    def __enter__(self) -> "Opener":
+    def __enter__(self: _Opener) -> _Opener:
         self.context = ffi.new_handle(self)
         return self
 

@@ -24,6 +24,7 @@ _PROGRAMS: dict[Hashable, list[Program]] = {}
 
 
 def _runnable(function: Any, name: str, core: Core, facts: Facts, form: Form) -> Program:
+    time_left = lib.tw_py_set_time_left(0)  # in a sweep this serves many runs, so no run's limit counts it
     try:
         program = Program(function, name, core, facts, form)
         if form.isa is None:
@@ -36,6 +37,8 @@ def _runnable(function: Any, name: str, core: Core, facts: Facts, form: Form) ->
     except ImportError as error:
         warnings.warn(f"rules are not compiled, and so are slow: {error}; install numba", RuntimeWarning, stacklevel=1)
         return _runnable(function, name, core, facts, form._replace(isa=None))
+    finally:
+        lib.tw_py_set_time_left(time_left)
     return program
 
 
