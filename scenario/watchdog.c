@@ -9,7 +9,7 @@
 #include <windows.h>
 #endif
 
-enum { POLL_NS = 20000000, SECOND_NS = 1000000000 };
+enum { POLL_NS = 20000000, SECOND_NS = 1000000000, STACK_BYTES = 8 << 20 };
 static const double grace_seconds = 0.25;
 
 static void destroy(watchdog *dog) {
@@ -76,11 +76,21 @@ static bool wait_for(watchdog *dog, pthread_t thread, double seconds) {
     return true;
 }
 
+/* Lua's limits on nesting assume a main thread's stack, and macOS gives other threads a sixteenth of that. */
+static bool start(watchdog *dog, pthread_t *thread) {
+    pthread_attr_t roomy;
+    if (pthread_attr_init(&roomy) != 0) return false;
+    bool started =
+        pthread_attr_setstacksize(&roomy, STACK_BYTES) == 0 && pthread_create(thread, &roomy, run_work, dog) == 0;
+    pthread_attr_destroy(&roomy);
+    return started;
+}
+
 watched tw_watchdog_run(watchdog *dog, double seconds) {
     pthread_mutex_init(&dog->lock, NULL);
     pthread_cond_init(&dog->wake, NULL);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, run_work, dog) != 0) {
+    if (!start(dog, &thread)) {
         destroy(dog);
         return WORK_NOT_STARTED;
     }

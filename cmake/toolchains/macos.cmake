@@ -1,4 +1,4 @@
-# macOS on Apple's processors, by zig, which carries the system's headers. From macOS 11 on, send has MSG_NOSIGNAL.
+# macOS on Apple's processors, by zig, which carries the system's headers.
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_PROCESSOR arm64)
 set(CMAKE_C_COMPILER ${CMAKE_CURRENT_LIST_DIR}/macos-cc)
