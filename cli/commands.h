@@ -12,6 +12,7 @@ typedef struct host {
     void *python_context;
     const char *mpi_relay; /* the path of tickwork-mpi. Default: beside the program. */
     const tw_sweep_host *sweeps; /* NULL if it has no Python */
+    const tw_parquet_reader *parquet; /* NULL if it has no Python */
 } host;
 
 /* Returns the exit status. It takes over the process's signals, so call it once, and then exit. */

@@ -42,7 +42,8 @@ static const flag flags[] = {
     {"--isa", "NAME", ISA, AT(isa), 0, 0, "auto (the default), scalar, avx2, avx512 or neon"},
     {"--memory-limit", "SIZE", SIZE, AT(memory_limit), 0, 0, "the most that one world may take, such as 500M or 8G"},
     {"--set", "KEY=VALUE", REPEATED, AT(sets), 0, 0, "change a setting, such as creature.speed=4; may be repeated"},
-    {"--load", "TABLE=FILE.csv", REPEATED, AT(loads), 0, 0, "start with these rows in a table; may be repeated"},
+    {"--load", "TABLE=FILE", REPEATED, AT(loads), 0, 0, "start with the rows of a CSV or Parquet file; may be repeated"},
+    {"--ignore", "TABLE=A,B,...", REPEATED, AT(ignores), 0, 0, "with --load: leave out these columns of the file"},
     {"--from", "SNAPSHOT", PATH, AT(from), 0, 0, "go on from a snapshot, or from the end of a recording"},
     {"--rename", "OLD=NEW", REPEATED, AT(renames), 0, 0, "with --from: a name that has changed; may be repeated"},
     {"--allow-loss", "NAME", REPEATED, AT(losses), 0, 0, "with --from: let it be dropped or narrowed; may be repeated"},
@@ -215,6 +216,8 @@ static outcome add_operand(const command *cmd, const char *word, options *out) {
 static outcome check_companions(const options *given) {
     if (!given->from && (given->renames.count || given->losses.count))
         return tw_cli_fail(BAD_INPUT, "%s needs --from SNAPSHOT", given->renames.count ? "--rename" : "--allow-loss");
+    if (given->ignores.count && !given->loads.count) return tw_cli_fail(BAD_INPUT, "--ignore needs --load TABLE=FILE");
+    if (given->dot && given->json) return tw_cli_fail(BAD_INPUT, "give --dot or --json, not both");
     if (!given->record && given->keyframe_every) return tw_cli_fail(BAD_INPUT, "--keyframe-every needs --record FILE");
     if (given->paused && given->port < 0) return tw_cli_fail(BAD_INPUT, "--paused needs --serve PORT");
     return DONE;
@@ -263,6 +266,8 @@ request tw_cli_request_of(const options *given) {
                      .built_in = names_built_in_model(given->file),
                      .sets = given->sets,
                      .loads = given->loads,
+                     .ignores = given->ignores,
+                     .parquet = given->host->parquet,
                      .ticks = given->ticks,
                      .seed = given->seed,
                      .threads = (int32_t)given->threads,

@@ -17,7 +17,7 @@ typedef struct options {
     int64_t time_limit_ns; /* 0 for none */
     int64_t seeds, jobs;  /* 0 if not given */
     tw_isa isa;
-    word_list sets, varies, loads, renames, losses, models;
+    word_list sets, varies, loads, ignores, renames, losses, models;
     const char *from, *save, *record, *out, *plot, *trace;
     const char *design, *series;
     bool checked, profile, paused, json, dot, finished, help;

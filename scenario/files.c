@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 enum { FIRST_ROOM = 65536, MAX_TEXT_MIB = 16 };
@@ -64,17 +65,79 @@ tw_status tw_scenario_read_text(simulation *sim, char **text) {
     return TW_OK;
 }
 
-tw_status tw_scenario_read_rows(simulation *sim, const char *assignment, tw_csv *out) {
+/* The bytes before the '=', or 0 if either side of it is empty. */
+static size_t table_length(const char *assignment) {
     const char *equals = strchr(assignment, '=');
-    if (!equals || equals == assignment || !equals[1])
-        return REFUSE(sim, "--load needs TABLE=FILE.csv, such as creatures=start.csv, not \"%s\"", assignment);
+    return equals && equals[1] ? (size_t)(equals - assignment) : 0;
+}
+
+static bool same_table(const char *a, const char *b) { return strncmp(a, b, table_length(a) + 1) == 0; }
+
+tw_status tw_scenario_check_ignores(const request *given, simulation *sim) {
+    for (size_t i = 0; i < given->ignores.count; i++) {
+        const char *word = given->ignores.words[i];
+        if (!table_length(word))
+            return REFUSE(sim, "--ignore needs TABLE=COLUMN,..., such as people=id,notes, not \"%s\"", word);
+        bool loaded = false;
+        for (size_t k = 0; k < given->loads.count; k++) loaded |= same_table(word, given->loads.words[k]);
+        if (!loaded) return REFUSE(sim, "--ignore %s: no --load gives that table", word);
+    }
+    return TW_OK;
+}
+
+/* One block: the pointers, and then the names. A backslash keeps a comma in a name. */
+static const char **ignored_columns(const request *given, const char *load) {
+    size_t bytes = 1, count = 0;
+    for (size_t i = 0; i < given->ignores.count; i++) bytes += strlen(given->ignores.words[i]);
+    const char **names = (const char **)calloc(bytes, sizeof *names + 1);
+    char *out = names ? (char *)(names + bytes) : NULL;
+    for (size_t i = 0; names && i < given->ignores.count; i++) {
+        const char *word = given->ignores.words[i];
+        for (const char *at = word + table_length(word); same_table(word, load) && *at; out++) {
+            names[count++] = out;
+            for (at++; *at && *at != ','; at++) {
+                at += at[0] == '\\' && at[1] == ',';
+                *out++ = *at;
+            }
+        }
+    }
+    return names;
+}
+
+static bool is_parquet(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending && (strcasecmp(ending, ".parquet") == 0 || strcasecmp(ending, ".pq") == 0);
+}
+
+static tw_status read_parquet(const request *given, simulation *sim, tw_csv *out) {
+    if (!given->parquet)
+        return REFUSE(sim,
+                      "%s: this command cannot read Parquet; run  pip install . pyarrow  in Tickwork's "
+                      "folder and use the command that it installs, or save the rows as CSV",
+                      out->source);
+    char error[1000];
+    if (given->parquet->read(out->source, &out->frame, error, sizeof error)) return TW_OK;
+    return REFUSE(sim, "cannot read %s: %s", out->source, error);
+}
+
+tw_status tw_scenario_read_rows(const request *given, simulation *sim, const char *assignment, tw_csv *out) {
+    size_t length = table_length(assignment);
+    if (!length) return REFUSE(sim, "--load needs TABLE=FILE, such as creatures=start.csv, not \"%s\"", assignment);
     char *table = strdup(assignment);
-    if (table) table[equals - assignment] = '\0';
-    *out = (tw_csv){.table = table, .source = equals + 1};
+    if (table) table[length] = '\0';
+    *out = (tw_csv){.table = table, .source = assignment + length + 1, .ignore = ignored_columns(given, assignment)};
+    if (!out->table || !out->ignore) return OUT_OF_MEMORY(sim);
+    if (is_parquet(out->source)) return read_parquet(given, sim, out);
     char *bytes = NULL;
-    tw_status status =
-        out->table ? read_file(sim, out->source, TW_MAX_CSV_BYTES, &bytes, &out->size) : OUT_OF_MEMORY(sim);
+    tw_status status = read_file(sim, out->source, TW_MAX_CSV_BYTES, &bytes, &out->size);
     out->bytes = bytes;
     if (out->size <= TW_MAX_CSV_BYTES) return status;
     return REFUSE(sim, "%s: is larger than the limit of %.2f GB", out->source, TW_MAX_CSV_BYTES / 1e9);
+}
+
+void tw_scenario_free_rows(const request *given, tw_csv *rows) {
+    if (rows->frame.schema) given->parquet->free(&rows->frame);
+    free((void *)rows->table);
+    free((void *)rows->bytes);
+    free((void *)rows->ignore);
 }

@@ -20,8 +20,11 @@ tw_status tw_scenario_open_script(const request *given, simulation *sim, const c
 /* Reads the simulation's file as UTF-8 with no byte-order mark and no NUL. The caller frees `*text`, even on failure.
  */
 tw_status tw_scenario_read_text(simulation *sim, char **text);
-/* Reads the bytes of one TABLE=FILE. The caller frees `table` and `bytes`, even on failure. */
-tw_status tw_scenario_read_rows(simulation *sim, const char *assignment, tw_csv *out);
+/* Refuses an --ignore that is not about a file to be loaded. */
+tw_status tw_scenario_check_ignores(const request *given, simulation *sim);
+/* Reads one TABLE=FILE into `out`, which starts as zero. The caller frees it, even on failure. */
+tw_status tw_scenario_read_rows(const request *given, simulation *sim, const char *assignment, tw_csv *out);
+void tw_scenario_free_rows(const request *given, tw_csv *rows);
 
 /* sandbox.c */
 /* Runs Lua as data, within limits of time and memory, and puts what it returns in the settings under `key`; for a key

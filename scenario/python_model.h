@@ -26,4 +26,12 @@ struct tw_python_model {
 /* Runs the file, but not yet its `set_up`. The host owns the result, which is NULL if memory runs out. */
 typedef tw_python_model *tw_open_python_fn(void *context, const char *path);
 
+/* Reads a whole file, or writes why not in `error` and returns false. `out` is freed either way. */
+typedef bool tw_read_parquet_fn(const char *path, tw_arrow *out, char *error, size_t size);
+/* The Python package has one, by pyarrow. */
+typedef struct tw_parquet_reader {
+    tw_read_parquet_fn *read;
+    void (*free)(tw_arrow *frame);
+} tw_parquet_reader;
+
 #endif

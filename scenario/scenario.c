@@ -89,15 +89,12 @@ static tw_status load_model(const request *given, simulation *sim, const tw_csv 
 static tw_status load_with_rows(const request *given, simulation *sim) {
     tw_csv *rows = calloc(given->loads.count + 1, sizeof *rows);
     if (!rows) return OUT_OF_MEMORY(sim);
-    tw_status status = TW_OK;
+    tw_status status = tw_scenario_check_ignores(given, sim);
     int32_t count = 0;
     for (; (size_t)count < given->loads.count && status == TW_OK; count++)
-        status = tw_scenario_read_rows(sim, given->loads.words[count], &rows[count]);
+        status = tw_scenario_read_rows(given, sim, given->loads.words[count], &rows[count]);
     if (status == TW_OK) status = load_model(given, sim, rows, count);
-    for (int32_t i = 0; i < count; i++) {
-        free((void *)rows[i].table);
-        free((void *)rows[i].bytes);
-    }
+    for (int32_t i = 0; i < count; i++) tw_scenario_free_rows(given, &rows[i]);
     free(rows);
     return status;
 }

@@ -23,6 +23,7 @@ typedef struct request {
     const char *file;           /* a scenario, or a model in Lua or Python */
     bool built_in;              /* `file` is the name of a model instead */
     word_list sets, loads;      /* KEY=VALUE, and TABLE=FILE */
+    word_list ignores;          /* TABLE=COLUMN,... */
     const char *sets_flag;      /* what messages say that `sets` came from; NULL: --set */
     const tw_setting *settings; /* these come after `sets` */
     size_t settings_count;
@@ -37,6 +38,7 @@ typedef struct request {
     tw_open_python_fn *open_python;                /* NULL in a process that has no Python */
     void *python_context;
     tw_python_model *python; /* a model that is open already, which `file` then only names */
+    const tw_parquet_reader *parquet; /* NULL in a process that has no Python */
 } request;
 
 /* It owns all but its path and what is Python's. The caller frees it with tw_scenario_free, after a failure too. */

@@ -17,6 +17,7 @@ import cffi
 CALLBACKS = """
 extern "Python" void tw_py_run_system(tw_batch *);
 extern "Python" int32_t tw_py_run_uncompiled(int64_t *, void *, tw_py_frame *);
+extern "Python+C" bool tw_py_read_parquet(const char *, tw_arrow *, char *, size_t);
 extern "Python" void tw_py_print(void *, const char *);
 extern "Python" tw_python_model *tw_py_open_model(void *, const char *);
 extern "Python" const char *tw_py_imported(tw_python_model *, int32_t);

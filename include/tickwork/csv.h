@@ -35,12 +35,25 @@ TW_API tw_status tw_write_csv(tw_world *w, const tw_write_csv_desc *desc);
  * snprintf, it returns the whole length, and writes at most `size` bytes, of which the last is a NUL. Any thread. */
 TW_API size_t tw_format_csv_text(const char *text, char *out, size_t size);
 
-/* The bytes of a file, for one table. */
+/* Rows in Arrow's C data interface. They are only read, and stay the caller's to release. */
+typedef struct tw_arrow {
+    const void *schema;  /* a struct ArrowSchema, with a child for each column */
+    const void *batches; /* `count` of struct ArrowArray */
+    int64_t count;
+} tw_arrow;
+
+/* The bytes of a file, or a data frame, for one table. */
 typedef struct tw_csv {
     const char *table;
     const void *bytes;
     size_t size;
     const char *source; /* such as the file's name, to start a message; may be NULL */
+    tw_arrow frame;     /* with a schema, it takes the place of the bytes */
+    /* Each of these is NULL, or ends with NULL. They spell the file's names exactly; one that it lacks is refused. */
+    const char *const *columns; /* the only ones to read */
+    const char *const *ignore;  /* those to leave out */
+    const char *const *rename;  /* in pairs: the file's name, and what to read it as */
+    bool existing;              /* as if each column of entities were headed existing(...) */
 } tw_csv;
 
 /* Adds each file's rows to its table, as tw_add_rows does; a resource takes the values of its one row. Entities get new

@@ -16,7 +16,7 @@ static tw_status read_sheet(Job *job, const Sheets *sheets, Sheet *sheet) {
         return tw_csv_fail(job, TW_ERR_INVALID, "\"%s\" is an observer, which the engine fills", info->name);
     if (info->policy == TW_CONSTANT && tw_tick(job->w) > 0)
         return tw_csv_fail(job, TW_ERR_STATE, "table \"%s\" is constant; fill it before the first tick", info->name);
-    return tw_csv_read_sheet(job, sheet);
+    return file->frame.schema ? tw_csv_read_frame(job, sheet) : tw_csv_read_sheet(job, sheet);
 }
 
 static tw_status store(tw_world *w, const Sheet *sheet) {

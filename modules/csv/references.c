@@ -37,7 +37,8 @@ static tw_status note_labels(Labels *labels, const Sheet *sheet) {
     for (int64_t row = 0; row < sheet->rows; row++) {
         tw_entity label = sheet->labels[row];
         if (tw_is_null(label)) continue;
-        labels->labelled[table.id] = true;
+        /* A frame has a table's number and not its name, and another world may number its tables otherwise. */
+        if (!sheet->file->frame.schema || tw_table_of(label).id == table.id) labels->labelled[table.id] = true;
         Renaming *taken = renaming_of(labels, label);
         if (taken) {
             taken->handle = TW_NULL;
@@ -79,7 +80,17 @@ static tw_status find_missing_table(Labels *labels, tw_entity entity, const char
     return TW_OK;
 }
 
-static tw_status redirect(Labels *labels, const Heading *heading, tw_entity *reference) {
+/* A frame's numbers may be of any making, and so are shown as they are. */
+static tw_status refuse_number(Job *job, tw_entity reference, bool repeated) {
+    unsigned long long number = reference.bits == LABEL_ZERO ? 0 : reference.bits;
+    if (repeated) return tw_csv_fail(job, TW_ERR_INVALID, "%llu is the handle of several rows", number);
+    return tw_csv_fail(job, TW_ERR_INVALID,
+                       "no row has the handle %llu, and here it may be somebody else's; load that row too, with its "
+                       "handle column, or if the handles are of this very world, mark them as existing",
+                       number);
+}
+
+static tw_status redirect(Labels *labels, const Sheet *sheet, const Heading *heading, tw_entity *reference) {
     Job *job = labels->job;
     if (tw_is_null(*reference)) return TW_OK;
     const Renaming *renamed = renaming_of(labels, *reference);
@@ -87,12 +98,18 @@ static tw_status redirect(Labels *labels, const Heading *heading, tw_entity *ref
         *reference = renamed->handle;
         return TW_OK;
     }
+    if (!renamed && reference->bits == LABEL_ZERO) {
+        *reference = TW_NULL;
+        return TW_OK;
+    }
+    if (!tw_table_about(job->w, tw_table_of(*reference))) return refuse_number(job, *reference, renamed);
     const char *missing = NULL;
     if (!renamed && !heading->existing) TRY(find_missing_table(labels, *reference, &missing));
     if (!renamed && !missing) {
         if (!heading->existing || !tw_alive(job->w, *reference)) *reference = TW_NULL;
         return TW_OK;
     }
+    if (sheet->file->frame.schema) return refuse_number(job, *reference, renamed);
     char text[2 * TW_MAX_NAME];
     tw_format_value(job->w, TW_ENTITY, reference, text, sizeof text);
     if (renamed)
@@ -106,19 +123,25 @@ static tw_status redirect(Labels *labels, const Heading *heading, tw_entity *ref
 }
 
 static tw_status redirect_cell(Labels *labels, const Sheet *sheet, const Heading *heading, int64_t row) {
-    if (!heading->column->info.list) return redirect(labels, heading, value_at(sheet, heading, row));
+    if (!heading->column->info.list) {
+        for (int32_t i = 0; i < heading->elements; i++)
+            TRY(redirect(labels, sheet, heading, (tw_entity *)value_at(sheet, heading, row) + i));
+        return TW_OK;
+    }
     const ListColumn *lists = &sheet->lists[heading->column->index];
     for (int64_t i = lists->offsets[row]; i < lists->offsets[row + 1]; i++)
-        TRY(redirect(labels, heading, (tw_entity *)(void *)lists->elements.items + i));
+        TRY(redirect(labels, sheet, heading, (tw_entity *)(void *)lists->elements.items + i));
     return TW_OK;
 }
 
 static tw_status redirect_sheet(Labels *labels, const Sheet *sheet) {
     EACH (const Heading, heading, &sheet->header)
-        for (int64_t row = 0; is_reference(heading) && row < sheet->rows; row++)
-            if (redirect_cell(labels, sheet, heading, row) != TW_OK)
-                return tw_csv_prefix(labels->job, "line %lld, column %lld (%s): ", (long long)sheet->lines[row],
-                                     (long long)(heading - sheet->header.items) + 1, heading->name);
+        for (int64_t row = 0; is_reference(heading) && row < sheet->rows; row++) {
+            if (redirect_cell(labels, sheet, heading, row) == TW_OK) continue;
+            if (sheet->file->frame.schema) return tw_csv_in_frame(labels->job, sheet, heading, row);
+            return tw_csv_prefix(labels->job, "line %lld, column %lld (%s): ", (long long)sheet->lines[row],
+                                 (long long)(heading - sheet->header.items) + 1, heading->name);
+        }
     return TW_OK;
 }
 
@@ -126,7 +149,7 @@ tw_status tw_csv_redirect(Job *job, const Sheets *sheets) {
     bool any = false;
     int64_t most = 0;
     EACH (const Sheet, sheet, sheets) {
-        any |= sheet->lines != NULL;
+        EACH (const Heading, heading, &sheet->header) any |= is_reference(heading);
         most += sheet->labels ? sheet->rows : 0;
     }
     if (!any) return TW_OK;

@@ -1,10 +1,13 @@
-/* One file, read into columns that are ready for tw_add_rows. */
+/* One file or frame, read into columns that are ready for tw_add_rows. */
 #ifndef TW_CSV_SHEET_H
 #define TW_CSV_SHEET_H
 
 #include "header.h"
 
 #include <tickwork/csv.h>
+
+/* A frame's 0 among entities, until references are redirected: it is the null handle, unless it is some row's label. */
+#define LABEL_ZERO UINT64_MAX
 
 typedef struct ListColumn {
     int64_t *offsets;
@@ -20,7 +23,7 @@ typedef struct Sheet {
     char **columns;    /* for each of the table's; NULL where the file has nothing */
     ListColumn *lists; /* likewise; a list's entry in `columns` points at its `whole` */
     tw_entity *labels; /* the column "handle", or NULL */
-    int64_t *lines;    /* on which each row starts; NULL unless the file has references */
+    int64_t *lines;    /* on which each row starts; NULL unless a file has references */
 } Sheet;
 
 typedef struct Sheets {
@@ -37,6 +40,8 @@ TW_INLINE bool is_reference(const Heading *heading) {
     return heading->role == FIELD && heading->column->info.type == TW_ENTITY;
 }
 
+TW_INLINE bool is_presence(const Heading *heading) { return heading->role == FIELD && !heading->column->info.field; }
+
 TW_INLINE bool is_one_number(const Heading *heading) {
     return heading->role == FIELD && holds_numbers(heading->column) && !heading->column->info.list;
 }
@@ -50,5 +55,9 @@ TW_INLINE void *value_at(const Sheet *sheet, const Heading *heading, int64_t row
 
 /* Fills a sheet that has its file and its table. This interns symbols, and changes no state. */
 tw_status tw_csv_read_sheet(Job *job, Sheet *sheet);
+/* The same from its frame. */
+tw_status tw_csv_read_frame(Job *job, Sheet *sheet);
+/* Says in which cell of a frame the failure arose. */
+tw_status tw_csv_in_frame(Job *job, const Sheet *sheet, const Heading *heading, int64_t row);
 
 #endif

@@ -207,7 +207,11 @@ tw_status tw_csv_parse_field(Job *job, const Column *column, const char *text, M
     if (!info->name_count) return tw_csv_parse(job, info->type, text, marks, out);
     int32_t value = tw_csv_enum_value(column, unguarded(text));
     *(uint8_t *)out = (uint8_t)value;
-    if (value >= 0) return TW_OK;
+    return value >= 0 ? TW_OK : tw_csv_refuse_name(job, column, text);
+}
+
+tw_status tw_csv_refuse_name(Job *job, const Column *column, const char *text) {
+    const tw_column_info *info = &column->info;
     char names[480] = "";
     int32_t listed = 0;
     for (size_t used = 0; listed < info->name_count && used + TW_MAX_NAME + sizeof ", " <= sizeof names; listed++)

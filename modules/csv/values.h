@@ -25,5 +25,7 @@ tw_status tw_csv_parse_field(Job *job, const Column *column, const char *text, M
 tw_status tw_csv_intern(Job *job, const char *text, tw_symbol *out);
 /* The value that this name has in the column's enum, or -1. */
 int32_t tw_csv_enum_value(const Column *column, const char *text);
+/* For a text that is no name of the enum. */
+tw_status tw_csv_refuse_name(Job *job, const Column *column, const char *text);
 
 #endif

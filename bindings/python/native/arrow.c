@@ -5,6 +5,8 @@
 
 #include "arrow.h"
 
+#include "../../../modules/csv/arrow_structs.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -22,31 +24,6 @@
 #define allocate_buffer(size) aligned_alloc(BUFFER_ALIGNMENT, size)
 #define free_buffer free
 #endif
-
-/* The layouts of these three are fixed by Arrow's C data interface. */
-typedef struct ArrowSchema {
-    const char *format, *name, *metadata;
-    int64_t flags, child_count;
-    struct ArrowSchema **children, *dictionary;
-    void (*release)(struct ArrowSchema *);
-    void *source;
-} ArrowSchema;
-
-typedef struct ArrowArray {
-    int64_t length, nulls, offset, buffer_count, child_count;
-    void **buffers;
-    struct ArrowArray **children, *dictionary;
-    void (*release)(struct ArrowArray *);
-    void *source;
-} ArrowArray;
-
-typedef struct ArrowStream {
-    int (*get_schema)(struct ArrowStream *, ArrowSchema *);
-    int (*get_next)(struct ArrowStream *, ArrowArray *);
-    const char *(*get_last_error)(struct ArrowStream *);
-    void (*release)(struct ArrowStream *);
-    void *source;
-} ArrowStream;
 
 struct tw_py_arrow {
     atomic_long holders;

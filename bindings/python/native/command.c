@@ -2,12 +2,16 @@
 #include <Python.h>
 
 #include "command.h"
+#include "arrow_streams.h"
 #include "script.h"
 
 #include <commands.h>
 #include <scenario.h>
 #include <signal.h>
 #include <sweep/clock.h>
+
+tw_read_parquet_fn tw_py_read_parquet; /* in _sources.py */
+static const tw_parquet_reader parquet = {tw_py_read_parquet, tw_py_free_batches};
 
 int tw_py_run_command(int argc, char **argv, tw_open_python_fn *open_python, void *python_context,
                       const char *mpi_relay, bool ignores_interrupts, const tw_sweep_host *sweeps) {
@@ -16,7 +20,7 @@ int tw_py_run_command(int argc, char **argv, tw_open_python_fn *open_python, voi
 #if defined(SIGPIPE)
     signal(SIGPIPE, SIG_DFL);
 #endif
-    return tw_cli_main(argc, argv, &(const host){open_python, python_context, mpi_relay, .sweeps = sweeps});
+    return tw_cli_main(argc, argv, &(const host){open_python, python_context, mpi_relay, sweeps, &parquet});
 }
 
 int64_t tw_py_set_time_left(int64_t ns) { return tw_cli_set_time_left(ns); }

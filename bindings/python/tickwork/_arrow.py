@@ -14,12 +14,12 @@ from ._cells import Cells
 from ._native import ffi, lib
 from .errors import InvalidError
 
-ORIGIN = "tickwork.world"  # among the `attrs` of a pandas frame
+ORIGIN = "tickwork.world"  # among the `attrs` of a frame that `to_pandas` made; None for a file's
 
 FORMATS = dict(zip(("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"), "csilCSILfg", strict=True))
 
 # cffi drops the GIL around a call and cannot return an object; ctypes does what a capsule needs.
-_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
+new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
     int(ffi.cast("uintptr_t", ffi.addressof(lib, "tw_py_arrow_capsule")))
 )
 _fields_in = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
@@ -27,24 +27,24 @@ _fields_in = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
 )
 
 
-def _new_array(parent: Any, code: str, name: str, length: int, nulls: int = 0) -> Any:
+def new_array(parent: Any, code: str, name: str, length: int, nulls: int = 0) -> Any:
     array = lib.tw_py_arrow_new(parent, code.encode(), name.encode(), length, nulls)
     if array == ffi.NULL:
         raise MemoryError
     return array
 
 
-def _add_buffer(array: Any, data: Array | None) -> None:
+def add_buffer(array: Any, data: Array | None) -> None:
     address, size = (0, 0) if data is None else (data.ctypes.data, data.nbytes)
     if not lib.tw_py_arrow_add_buffer(array, ffi.cast("void *", address), size):
         raise MemoryError
 
 
-def _bits(flags: Array) -> Array:
+def packed_bits(flags: Array) -> Array:
     return np.packbits(flags, bitorder="little")
 
 
-def _text_buffers(texts: list[str]) -> list[Array]:
+def text_buffers(texts: list[str]) -> list[Array]:
     encoded = list(map({each: each.encode() for each in set(texts)}.__getitem__, texts))
     offsets = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, encoded), np.int64, len(texts)), out=offsets[1:])
@@ -69,17 +69,17 @@ def _add_column(parent: Any, cells: Cells) -> Any:
     elif cells.names:  # Arrow asks for signed indices
         code, buffers = ("c", [values]) if len(cells.names) <= 128 else ("s", [values.astype(np.int16)])
     elif cells.type == lib.TW_SYMBOL:
-        code, buffers = "U", _text_buffers(values.tolist())
+        code, buffers = "U", text_buffers(values.tolist())
     elif cells.type == lib.TW_BOOL:
-        code, buffers = "b", [_bits(values)]
+        code, buffers = "b", [packed_bits(values)]
     else:
         code, buffers = FORMATS[values.dtype.str[1:]], [values]
     nulls = 0 if valid is None else len(valid) - int(np.count_nonzero(valid))
-    array = _new_array(parent, code, cells.name, len(cells), nulls)
+    array = new_array(parent, code, cells.name, len(cells), nulls)
     try:
-        _add_buffer(array, _bits(valid) if nulls and valid is not None else None)
+        add_buffer(array, packed_bits(valid) if nulls and valid is not None else None)
         for buffer in buffers:
-            _add_buffer(array, buffer)
+            add_buffer(array, buffer)
         if code.startswith("+"):
             _add_column(array, Cells("item", cells.type, values.reshape(-1), names=cells.names))
         elif cells.names:
@@ -97,16 +97,16 @@ def array_capsules(cells: Cells) -> tuple[object, object]:
     array = _add_column(ffi.NULL, cells)
     try:
         address = int(ffi.cast("uintptr_t", array))
-        return _new_capsule(address, lib.TW_PY_SCHEMA), _new_capsule(address, lib.TW_PY_ARRAY)
+        return new_capsule(address, lib.TW_PY_SCHEMA), new_capsule(address, lib.TW_PY_ARRAY)
     finally:
         lib.tw_py_arrow_release(array)
 
 
 @contextmanager
 def _record_batch(columns: list[Cells]) -> Iterator[int]:
-    batch = _new_array(ffi.NULL, "+s", "", len(columns[0]))
+    batch = new_array(ffi.NULL, "+s", "", len(columns[0]))
     try:
-        _add_buffer(batch, None)
+        add_buffer(batch, None)
         while columns:  # so that only one column is held twice
             _add_column(batch, columns.pop(0))
         yield int(ffi.cast("uintptr_t", batch))
@@ -158,15 +158,15 @@ class Exported:
 
     def __arrow_c_schema__(self) -> object:
         with _record_batch(self._cells(empty=True)) as batch:
-            return _new_capsule(batch, lib.TW_PY_SCHEMA)
+            return new_capsule(batch, lib.TW_PY_SCHEMA)
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         with _record_batch(self._requested_cells(requested_schema)) as batch:
-            return _new_capsule(batch, lib.TW_PY_SCHEMA), _new_capsule(batch, lib.TW_PY_ARRAY)
+            return new_capsule(batch, lib.TW_PY_SCHEMA), new_capsule(batch, lib.TW_PY_ARRAY)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with _record_batch(self._requested_cells(requested_schema)) as batch:
-            return _new_capsule(batch, lib.TW_PY_STREAM)
+            return new_capsule(batch, lib.TW_PY_STREAM)
 
     def to_pandas(self) -> Any:
         """A copy as a DataFrame. Columns that can have nulls get pandas' nullable types, so handles stay exact."""
@@ -174,4 +174,6 @@ class Exported:
             pandas = importlib.import_module("pandas")
         except ModuleNotFoundError as error:
             raise ModuleNotFoundError("to_pandas() needs pandas: pip install pandas", name="pandas") from error
-        return pandas.DataFrame({cells.name: _pandas_column(pandas, cells) for cells in self._cells()}, copy=False)
+        frame = pandas.DataFrame({cells.name: _pandas_column(pandas, cells) for cells in self._cells()}, copy=False)
+        frame.attrs[ORIGIN] = None
+        return frame

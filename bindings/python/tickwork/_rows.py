@@ -1,18 +1,22 @@
 """Adding, removing, moving and reading entities between ticks. A call that raises has changed nothing."""
 
+from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from ._c import Array, CData, pointer, text, whole_number
 from ._core import Part
-from ._frames import from_numbers, is_frame, with_entities
+from ._frames import from_numbers
 from ._native import ffi, lib
 from ._reach import Reach
 from ._schema import Column
+from ._sources import Choice, ColumnNames, batches_of
+from ._systems import check_callbacks
 from ._values import NO_DEFAULT, Values, structs_of, to_columns, to_mask
 from .entity import Entity
-from .errors import InvalidError
+from .errors import InvalidError, WrongTypeError
 from .handles import Entities, Handles, bits_of, one_entity
 from .refs import Ref, ref_to
 from .table import Table, column_pointers, name_of, table_for
@@ -55,6 +59,45 @@ class Rows(Part):
                     error = self._core.take_error()
                     lib.tw_destroy_many(w, count, out)
                     raise error
+
+    def spawn_frame(
+        self,
+        table: Table | str | Mapping[Any, Any],
+        frame: Any = None,
+        *,
+        columns: ColumnNames = None,
+        ignore: ColumnNames = None,
+        rename: Mapping[str, str] | None = None,
+        existing: bool = False,
+    ) -> Handles:
+        """Adds the rows of a frame of pandas, Polars, DuckDB or anything with `__arrow_c_stream__`: all, or none.
+
+        Names and missing values are read as in a CSV. `columns` picks some of the frame's, `ignore` leaves some out,
+        and `rename` goes from the frame's names to the table's. References follow the frame's `handle` column; with
+        `existing`, others are of this world's entities. Frames that refer to each other are given together, as a dict
+        by table. The result has the new entities, in the order of their rows.
+        """
+        if isinstance(table, Mapping) == (frame is not None):
+            raise WrongTypeError("spawn_frame takes a table and a frame, or one dict of frames by table")
+        pairs = list(table.items()) if isinstance(table, Mapping) else [(table, frame)]
+        core, choice = self._core, Choice(columns, ignore, rename, existing=existing)
+        with ExitStack() as stack:
+            members = []
+            for each, source in pairs:  # before the lock, since a query may read this world from another thread
+                name = ffi.new("char[]", text(name_of(each)))
+                batches = stack.enter_context(batches_of(source, choice, core.identity))
+                named = name if len(pairs) > 1 else ffi.NULL
+                members.append({"table": name, "frame": batches, "source": named, **choice.members()})
+            w = stack.enter_context(core.between_ticks())
+            schemas = [core.schema.table(name_of(each)) for each, _ in pairs]
+            before = {each.handle: lib.tw_rows(w, each.handle) for each in schemas if each.policy == lib.TW_RECYCLE}
+            check_callbacks(core, lib.tw_read_csv(w, len(members), ffi.new("tw_csv[]", members)))
+            added = [(handle, first, lib.tw_rows(w, handle) - first) for handle, first in before.items()]
+            bits, done = np.empty(sum(count for _, _, count in added), np.uint64), 0
+            for handle, first, count in added:
+                core.check(lib.tw_copy_entities(w, handle, first, count, pointer(bits[done:], "tw_entity *")))
+                done += count
+            return Handles(core, bits)
 
     def spawn(self, table: Table | str, values: Values | None = None) -> Entity:
         return Entity(self._core, int(self.spawn_many(table, 1, values)._bits[0]))
@@ -144,12 +187,9 @@ class Rows(Part):
     def handles(self, bits: Any) -> Any:
         """Entities from their numbers, where a null is None. The caller vouches that they are of this run.
 
-        A column gives Handles, and a column of lists gives Handles for each row. A whole data frame gives values for
-        `spawn_many`, and is refused if `to_pandas` made it from another world.
+        A column gives Handles, and a column of lists gives Handles for each row.
         """
         with self._core:
-            if is_frame(bits):
-                return with_entities(self._core, bits)
             return from_numbers(self._core, "the bits of entities", bits)
 
     def gather(self, name: str, entities: Entities, default: Any = NO_DEFAULT) -> Any:

@@ -1,6 +1,6 @@
 """Users' values into columns and out of them. Everything is checked before anything is stored."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +9,6 @@ from ._arrays import frozen
 from ._c import Array
 from ._casts import cast
 from ._core import Core
-from ._frames import columns_of, from_frame, is_frame
 from ._inputs import picked
 from ._native import lib
 from ._schema import Column, TableSchema
@@ -138,28 +137,21 @@ def first_of(column: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _items(table: TableSchema, values: Any) -> Iterable[tuple[str, Any]]:
-    if hasattr(values, "items"):
-        return values.items()  # type: ignore[no-any-return]
-    if not is_frame(values):
-        raise WrongTypeError(f'the values for "{table.name}" must be a dict by column, not {type(values).__name__}')
-    return columns_of(values)
-
-
 def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column, Any]]:
     if values is None:
         return
-    framed = type(values) is not dict and is_frame(values)
-    for name, value in _items(table, values):
-        if framed and name in ("handle", "row") and name not in table.by_name:
-            continue  # the first column of a data frame says where its rows came from
+    if not hasattr(values, "items") or hasattr(values, "columns"):
+        advice = "; give a frame to spawn_frame" if hasattr(values, "columns") else ""
+        raise WrongTypeError(
+            f'the values for "{table.name}" must be a dict by column, not {type(values).__name__}{advice}'
+        )
+    for name, value in values.items():
         if isinstance(value, Mapping):
             if not value and name in table.presences:
                 yield table.presences[name], True
             yield from ((table.column(f"{name}.{field}"), each) for field, each in value.items())
         else:
-            column = table.presences.get(name) or table.column(name)
-            yield column, from_frame(column, value) if framed else value
+            yield table.presences.get(name) or table.column(name), value
 
 
 def _is_by_row(column: Column, value: Any, count: int) -> bool:

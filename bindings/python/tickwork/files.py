@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, fields
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias, overload
+from typing import Any, NoReturn, TypeAlias
 
 from ._arrow import Exported
 from ._c import CData, Names, descriptor, names, string, text, whole_number
@@ -18,6 +18,7 @@ from ._native import ffi, lib
 from ._schema import TableSchema
 from ._seeds import Seed, noting_draws, take_noted_draws, taking_seed
 from ._stepping import HeldInterrupt
+from ._sources import Choice, ColumnNames
 from ._systems import check_callbacks
 from .enums import Enums
 from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
@@ -275,19 +276,26 @@ class Files(Part):
         with self._core.between_ticks() as w:
             self._core.check(lib.tw_py_write_csv(w, text(name_of(table)), _encoded(path)))
 
-    @overload
-    def read_csv(self, table: Table | str, path: FilePath) -> None: ...
-    @overload
-    def read_csv(self, table: Mapping[Any, FilePath]) -> None: ...
-    def read_csv(self, table: Table | str | Mapping[Any, FilePath], path: FilePath | None = None) -> None:
+    def read_csv(
+        self,
+        table: Table | str | Mapping[Any, FilePath],
+        path: FilePath | None = None,
+        *,
+        columns: ColumnNames = None,
+        ignore: ColumnNames = None,
+        rename: Mapping[str, str] | None = None,
+        existing: bool = False,
+    ) -> None:
         """Adds the file's rows to the table: all of them, or none.
 
-        Files that refer to each other's entities are read together, from a dict of paths by table.
+        Files that refer to each other's entities are read together, from a dict of paths by table. The keywords are
+        those of `spawn_frame`.
         """
         if isinstance(table, Mapping) == (path is not None):
             raise WrongTypeError("read_csv takes a table and a path, or one dict of paths by table")
         paths: Mapping[Any, Any] = table if isinstance(table, Mapping) else {name_of(table): path}
-        members = [_csv_of(name_of(each), source) for each, source in paths.items()]
+        choice = Choice(columns, ignore, rename, existing=existing)
+        members = [_csv_of(name_of(each), source) | choice.members() for each, source in paths.items()]
         with self._core.between_ticks() as w:
             check_callbacks(self._core, lib.tw_read_csv(w, len(members), ffi.new("tw_csv[]", members)))
 
