@@ -8,7 +8,7 @@ LUA, LUAECS, FLUIDFLOW, INSPECTOR = "lua", "luaecs", "fluidflow", "inspector"
 PYTHON, ARRAYS, MESA = "python", "arrays", "mesa"
 PEERS = {FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", ECOSYSTEM: "plain C", NUMPY: "NumPy", ARRAYS: "NumPy"}
 PEERS |= {LUAECS: "luaecs", FLUIDFLOW: "fluidflow", MESA: "Mesa"}
-SCIPY = "scipy"
+SCIPY, PARQUET = "scipy", "parquet"
 PEERS |= {SCIPY: "SciPy"}
 ARK, CLASSIC, NUMBA = "ark", "classic", "numba"
 PEERS |= {ARK: "Ark.jl", CLASSIC: "plain C", NUMBA: "Numba"}
@@ -222,6 +222,12 @@ def python_churn(name: str, idioms: str, target: Target | None) -> Row:
 def python_stages(field_type: str, times: float | None) -> Row:
     ours, numbers = (Run(PYTHON, f"python-stages:{idiom}", M, steps=20) for idiom in (field_type, "u8"))
     return against_itself(f"python-{field_type}", "ns an entity", ours, numbers, "a u8", times)
+
+
+def parquet_load(entities: int) -> Row:
+    run = Run(PARQUET, "parquet-load", entities, steps=4)
+    name, target = f"parquet-load-{size_name(entities)}", within(2, "reading it")
+    return Row(name, "ns a person", run, (run,), target, rival_member="read", rival_name="pyarrow's reading")
 
 
 def python_variates(workload: str) -> Row:
@@ -455,6 +461,7 @@ ROWS: tuple[Row, ...] = (
     per_cell("python-distances-growth", Run(PYTHON, "python-distances", M, steps=3)),
     python_stages("enum", 1.2),
     python_stages("symbol", None),
+    *costly(parquet_load(10 * M)),
     python_variates("python-gamma"),
     python_variates("python-poisson"),
     branching("rule-branching", 1, BRANCHING_IN_NUMPY, "a NumPy system", faster(3)),

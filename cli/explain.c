@@ -1,4 +1,6 @@
 /* tickwork explain: sets a scenario up and, without running it, prints its tables, modules and plan. */
+#include "access.h"
+#include "explain_json.h"
 #include "graph.h"
 #include "options.h"
 #include "sheet.h"
@@ -12,9 +14,7 @@ static const char *or_dash(const char *list) { return list ? list : "-"; }
 
 static void add_column(sheet *rows, tw_world *w, tw_table table, int32_t index) {
     const tw_column_info *column = tw_column_at(w, table, index);
-    char *type = tw_cli_format("%s", !column->field       ? "presence"
-                                     : column->name_count ? "enum"
-                                                          : tw_type_name(column->type));
+    char *type = tw_cli_format("%s", tw_cli_type_name(column));
     for (int32_t i = 0; i < column->name_count; i++)
         tw_cli_append(&type, i ? "," : "(", "%s%s", column->names[i], i == column->name_count - 1 ? ")" : "");
     if (column->list) tw_cli_append(&type, "", "[]");
@@ -93,13 +93,14 @@ static void print_text(tw_world *w, const char *title) {
     for (int32_t i = 0; (module = tw_module_at(w, i)); i++)
         if (!tw_cli_is_empty_module(module)) print_module(w, module);
     print_plan(w);
+    tw_cli_print_rules(w);
 }
 
 outcome tw_cli_explain(const options *given) {
     simulation sim;
     request wanted = tw_cli_request_of(given);
     outcome result = tw_cli_set_up(&wanted, &sim);
-    if (result == DONE) (given->dot ? tw_cli_print_graph : print_text)(sim.world, sim.model->name);
+    if (result == DONE) (given->dot ? tw_cli_print_graph : given->json ? tw_cli_print_explanation : print_text)(sim.world, sim.model->name);
     tw_scenario_free(&sim);
     return result;
 }

@@ -5,6 +5,7 @@
 
 #include <tickwork/settings.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SHOWN = 4, LONGEST_VALUE = 80 };
@@ -14,9 +15,30 @@ typedef struct differences {
     int64_t count;
 } differences;
 
-static void compare(differences *found, const char *key, const tw_setting *a, const tw_setting *b) {
-    if (strcmp(key, "model") == 0 || strcmp(key, "seed") == 0 || strcmp(key, "ticks") == 0) return;
-    if (tw_same_setting(a, b) || found->count++ >= MOST_SHOWN) return;
+typedef void difference_fn(differences *found, const char *key, const tw_setting *a, const tw_setting *b);
+
+static void compare(differences *found, difference_fn *note, const char *key, const tw_setting *a, const tw_setting *b) {
+    if (strcmp(key, "model") == 0 || strcmp(key, "seed") == 0 || strcmp(key, "ticks") == 0 || tw_same_setting(a, b)) return;
+    note(found, key, a, b);
+    found->count++;
+}
+
+static differences compare_all(const tw_world *a, const tw_world *b, difference_fn *note) {
+    tw_settings *x = tw_cli_must(tw_settings_new(NULL)), *y = tw_cli_must(tw_settings_new(NULL));
+    differences found = {0};
+    if (tw_settings_put_noted(x, a) == TW_OK && tw_settings_put_noted(y, b) == TW_OK) {
+        for (const tw_setting *s = NULL; (s = tw_settings_next(x, s));)
+            compare(&found, note, s->key, s, tw_settings_find(y, s->key));
+        for (const tw_setting *s = NULL; (s = tw_settings_next(y, s));)
+            if (!tw_settings_find(x, s->key)) compare(&found, note, s->key, NULL, s);
+    }
+    tw_settings_free(x);
+    tw_settings_free(y);
+    return found;
+}
+
+static void add_words(differences *found, const char *key, const tw_setting *a, const tw_setting *b) {
+    if (found->count >= MOST_SHOWN) return;
     char one[LONGEST_VALUE + 1] = "nothing", other[LONGEST_VALUE + 1] = "nothing";
     if (a) tw_format_setting(a, one, sizeof one);
     if (b) tw_format_setting(b, other, sizeof other);
@@ -24,17 +46,31 @@ static void compare(differences *found, const char *key, const tw_setting *a, co
 }
 
 char *tw_cli_settings_diff(const tw_world *a, const tw_world *b) {
-    tw_settings *x = tw_cli_must(tw_settings_new(NULL)), *y = tw_cli_must(tw_settings_new(NULL));
-    differences found = {0};
-    if (tw_settings_put_noted(x, a) == TW_OK && tw_settings_put_noted(y, b) == TW_OK) {
-        for (const tw_setting *s = NULL; (s = tw_settings_next(x, s));)
-            compare(&found, s->key, s, tw_settings_find(y, s->key));
-        for (const tw_setting *s = NULL; (s = tw_settings_next(y, s));)
-            if (!tw_settings_find(x, s->key)) compare(&found, s->key, NULL, s);
-    }
+    differences found = compare_all(a, b, add_words);
     if (found.count > MOST_SHOWN)
         tw_cli_append(&found.list, "; ", "and %s more", tw_cli_count(found.count - MOST_SHOWN).text);
-    tw_settings_free(x);
-    tw_settings_free(y);
     return found.list;
+}
+
+static void print_value(const char *before, const tw_setting *value) {
+    size_t size = value ? tw_format_setting(value, NULL, 0) + 1 : 0;
+    char *text = value ? tw_cli_must(malloc(size)) : NULL;
+    if (value) tw_format_setting(value, text, size);
+    fputs(before, stdout);
+    tw_cli_print_json_text(text);
+    free(text);
+}
+
+static void print_member(differences *found, const char *key, const tw_setting *a, const tw_setting *b) {
+    if (found->count) fputs(", ", stdout);
+    tw_cli_print_json_text(key);
+    print_value(": [", a);
+    print_value(", ", b);
+    putchar(']');
+}
+
+void tw_cli_print_settings_diff(const tw_world *a, const tw_world *b) {
+    putchar('{');
+    compare_all(a, b, print_member);
+    putchar('}');
 }

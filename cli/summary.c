@@ -1,6 +1,7 @@
 /* Prints the result of a run. Names in a world are letters, digits and '_', so only the model's needs escaping. */
 #include "summary.h"
 
+#include "access.h"
 #include "sheet.h"
 #include "text.h"
 #include "words.h"
@@ -28,6 +29,9 @@ static void print_tables(tw_world *w) {
     tw_cli_sheet_print(&rows, "  ");
 }
 
+/* The system of a line of the profile, or NULL. The systems follow "(tick start)". */
+static const tw_system_info *profiled_system(tw_world *w, int32_t index) { return tw_system_at(w, index - 1); }
+
 static void print_profile(tw_world *w, double ticks) {
     const tw_profile_info *p;
     double total = 0;
@@ -39,12 +43,14 @@ static void print_profile(tw_world *w, double ticks) {
         double ns = (double)p->nanoseconds;
         char per_row[32] = "-";
         if (p->rows) snprintf(per_row, sizeof per_row, "%.1f", ns / (double)p->rows);
-        tw_cli_sheet_add(&rows, "%s\t%s\t%.1f%%\t%s\t%s\t%s", p->name, tw_cli_duration(ns * 1e-9 / ticks).text,
+        const tw_system_info *system = profiled_system(w, i);
+        tw_cli_sheet_add(&rows, "%s%s\t%s\t%.1f%%\t%s\t%s\t%s", p->name, system && system->rule ? " (rule)" : "", tw_cli_duration(ns * 1e-9 / ticks).text,
                          total > 0 ? 100 * ns / total : 0, tw_cli_count((int64_t)((double)p->rows / ticks + 0.5)).text,
                          per_row, tw_cli_bytes((double)p->bytes / ticks).text);
     }
     puts("\nProfile, with time summed over threads:\n");
     tw_cli_sheet_print(&rows, "  ");
+    tw_cli_print_rules(w);
 }
 
 static void print_text(const simulation *sim, const run_result *result, const options *given) {
@@ -60,7 +66,8 @@ static void print_text(const simulation *sim, const run_result *result, const op
            : result->ticks   ? ", as recorded"
                              : ", read from a keyframe");
     print_tables(sim->world);
-    printf("\n  speed   %.3g ms a tick on %d thread%s, %s%s; %s in all\n", result->ms_per_tick, (int)world.threads,
+    printf("\n  speed   %.3g ms a tick%s on %d thread%s, %s%s; %s in all\n", result->ms_per_tick,
+           result->ticks > 1 ? " in the second half," : "", (int)world.threads,
            world.threads == 1 ? "" : "s", tw_isa_name(world.isa), world.checked ? ", checked" : "",
            tw_cli_duration(result->seconds).text);
     printf("  memory  %s\n  hash    %016" PRIx64 "\n", tw_cli_bytes((double)world.bytes).text, result->hash);
@@ -89,10 +96,13 @@ static void print_json_tables(tw_world *w) {
 static void print_json_profile(tw_world *w) {
     const tw_profile_info *p;
     fputs(", \"profile\": [", stdout);
-    for (int32_t i = 0; (p = tw_profile_at(w, i)); i++)
+    for (int32_t i = 0; (p = tw_profile_at(w, i)); i++) {
         printf("%s{\"name\": \"%s\", \"runs\": %" PRId64 ", \"rows\": %" PRId64 ", \"nanoseconds\": %" PRId64
-               ", \"bytes\": %" PRId64 "}",
+               ", \"bytes\": %" PRId64,
                i ? ", " : "", p->name, p->runs, p->rows, p->nanoseconds, p->bytes);
+        if (profiled_system(w, i)) tw_cli_print_json_access(w, profiled_system(w, i));
+        putchar('}');
+    }
     putchar(']');
 }
 

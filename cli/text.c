@@ -30,6 +30,13 @@ void tw_cli_write_text(FILE *out, const char *text, escaping as) {
     }
 }
 
+void tw_cli_print_json_text(const char *text) {
+    fputs(text ? "\"" : "null", stdout);
+    if (!text) return;
+    tw_cli_write_text(stdout, text, AS_JSON);
+    putchar('"');
+}
+
 char *tw_cli_format_list(const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);

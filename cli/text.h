@@ -11,6 +11,8 @@ typedef enum escaping { AS_PLAIN, AS_JSON, AS_XML } escaping;
 
 /* Writes valid UTF-8 that stays text in the given language. A control character or a broken byte is shown as \xNN. */
 void tw_cli_write_text(FILE *out, const char *text, escaping as);
+/* Prints it on standard output in quotes, or prints null. */
+void tw_cli_print_json_text(const char *text);
 
 /* A new string, which the caller frees. */
 char *tw_cli_format(const char *format, ...) TW_PRINTF(1, 2);

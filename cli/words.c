@@ -23,6 +23,10 @@ const char *tw_cli_access_name(tw_access access) {
     return names[access];
 }
 
+const char *tw_cli_type_name(const tw_column_info *column) {
+    return !column->field ? "presence" : column->name_count ? "enum" : tw_type_name(column->type);
+}
+
 static void describe_recycling(char **words, const tw_table_info *t) {
     figure capacity = tw_cli_count(t->capacity);
     if (t->when_full == TW_GROW) tw_cli_append(words, "; ", "grows");
@@ -63,7 +67,8 @@ char *tw_cli_describe_system(tw_world *w, const tw_system_info *system) {
                                         [TW_TABLE_SYSTEM] = "one call",
                                         [TW_INSPECTOR] = "inspector",
                                         [TW_COMMIT_POINT] = "rows appear and disappear"};
-    char *words = tw_cli_format("%s", kinds[system->kind]);
+    bool in_turn = system->rule && system->kind == TW_TABLE_SYSTEM;
+    char *words = tw_cli_format("%s%s", system->rule ? "rule; " : "", in_turn ? "in turn" : kinds[system->kind]);
     for (int32_t i = 0; i < system->table_count; i++) {
         const char *joint = i ? ", " : system->kind == TW_ROW_SYSTEM ? " of " : " on ";
         tw_cli_append(&words, joint, "%s", tw_table_about(w, system->tables[i])->name);

@@ -8,6 +8,8 @@ enum { LONGEST_COLUMN = 2 * (TW_MAX_NAME + 1) };
 
 const char *tw_cli_policy_name(tw_policy policy);
 const char *tw_cli_access_name(tw_access access);
+/* Of one element: "f32", "enum" or "presence". */
+const char *tw_cli_type_name(const tw_column_info *column);
 
 /* The policy with its settings: "recycle; grows; sorted by cell.index every 8 ticks". */
 char *tw_cli_describe_table(tw_world *w, const tw_table_info *table);

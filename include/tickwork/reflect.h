@@ -143,6 +143,7 @@ typedef struct tw_system_info {
     /* For each of `tables`: the first system of the group that shares each tile of it, which may be this one. */
     const tw_system *fused_with;
     bool filtered; /* on some table, its rows are packed */
+    bool rule;     /* tw_define_rule made it */
 } tw_system_info;
 
 typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2, TW_WRAP = 3 } tw_fold;

@@ -280,7 +280,7 @@ static void settle_labels(const Frame *frame, const Elements *labels) {
 tw_status tw_csv_read_frame(Job *job, Sheet *sheet) {
     const tw_arrow *given = &sheet->file->frame;
     if (given->count < 0 || (given->count && !given->batches))
-        return tw_csv_fail(job, TW_ERR_INVALID, "a tw_arrow needs its batches");
+        return tw_csv_fail(job, TW_ERR_INVALID, "its batches are NULL, or their count is negative");
     Frame frame = {job, sheet, given->schema, {given->batches, given->count}, NULL};
     TRY(read_names(&frame));
     TRY(count_rows(&frame));

@@ -154,6 +154,7 @@ typedef struct Matching {
 static bool is_index(const Matching *matching, int64_t column, const char *text) {
     const Names *names = matching->names;
     if (strncmp(text, PANDAS_INDEX, strlen(PANDAS_INDEX)) == 0) return true;
+    if (names->file->frame.schema && strcmp(text, "X") == 0) return false;
     /* R's "X" could as well be a coordinate, unless the table has none or the index came with the label. */
     bool doubtful = has_field_named(names->table, text) &&
                     !(column + 1 < matching->header->count && strcmp(matching->texts[column + 1], names->known->name) == 0);
@@ -184,7 +185,7 @@ static tw_status resolve(const Matching *matching, int64_t column) {
     if (renamed) text = renamed[1];
     const Heading *rival;
     const Alias *alias = match(names, text, &rival);
-    bool may_be_index = !renamed && !column && names_an_index(text);
+    bool may_be_index = !renamed && !column && !file->frame.schema && names_an_index(text);
     if (!alias || (alias->field_alone && (may_be_index || is_index(matching, column, text)))) {
         bool index = !renamed && is_index(matching, column, text);
         *out = (Heading){.role = index ? INDEX : UNNAMED, .name = ""};

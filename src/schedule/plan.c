@@ -139,7 +139,8 @@ static tw_status describe(tw_world *w, System *system) {
                              .phase = system->desc.phase,
                              .wave = info->wave,
                              .tables = tables,
-                             .fused_with = leaders};
+                             .fused_with = leaders,
+                             .rule = system->is_rule};
     EACH (const Job, job, &system->plan.jobs) {
         if (!job->table) continue;
         tables[info->table_count] = job->table->info.table;

@@ -16,6 +16,22 @@ class CsvTest(CommandTest):
         return list(csv.DictReader(io.StringIO(self.export(*words))))
 
 
+class Ignore(CsvTest):
+    def test_named_columns_are_left_out(self):
+        Path(self.folder, "a.csv").write_text('id,x,"net, of tax",y\nAnn,1,n/a,2\n')
+        load = ["run", "probe.lua", "--ticks", 0, "--load", "things=a.csv"]
+        self.tickwork(*load, "--ignore", "things=id,net\\, of tax", "--ignore", "things=y", "--save", "s")
+        self.assertEqual([(row["pos.x"], row["pos.y"]) for row in self.rows("s", "things")], [("1", "0")])
+        self.assert_refused(load, 'no column "id"')
+        self.assert_refused([*load, "--ignore", "things=ID"], 'no column "ID" to ignore')
+        self.assert_refused([*load, "--ignore", "thing=id"], "no --load gives that table")
+        self.assert_refused([*load, "--ignore", "id"], "TABLE=COLUMN")
+        self.assert_refused(["run", "probe.lua", "--ignore", "things=id"], "needs --load")
+
+    def test_parquet_needs_the_python_command(self):
+        self.assert_refused(["run", "probe.lua", "--load", "things=a.parquet"], "Parquet", "pip install")
+
+
 class Export(CsvTest):
     def test_a_recording_gives_every_row_of_a_log(self):
         self.tickwork("run", "probe.lua", "--record", "r", "--save", "s")

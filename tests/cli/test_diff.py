@@ -1,5 +1,6 @@
 """tickwork diff. In the probe, the first thing is at x = t - 1 when the tick is t, until it swerves."""
 
+import json
 import unittest
 
 from command import CommandTest
@@ -36,6 +37,24 @@ class Diff(CommandTest):
         )
         self.assert_says(self.differs("b.tws", "a.tws"), "at tick 20\n", "column pos.x: 19.5 against 19\n")
         self.assertIn("pos.x: 19 against 19.5\n", self.differs("a.twr", "b.tws", "--model", "probe.so"))
+
+    def test_json(self):
+        odd = 'b"\\'
+        self.make("a")
+        self.make(odd, "--set", "swerve_at=12")
+        same = json.loads(self.tickwork("diff", "a.twr", "a.tws", "--json").stdout)
+        self.assertEqual([same[key] for key in ("same", "tick", "difference", "settings")], [True, None, None, {}])
+        self.assertEqual([(file["recording"], file["first_tick"]) for file in same["files"]], [(True, 0), (False, 20)])
+        result = json.loads(self.differs("a.twr", f"{odd}.twr", "--model", "probe.so", "--json"))
+        self.assertEqual((result["same"], result["tick"], result["files"][1]["path"]), (False, 13, f"{odd}.twr"))
+        self.assertEqual(result["settings"], {"swerve_at": [None, "12"]})
+        found = result["difference"]
+        self.assertIn(f"entity {found.pop('entity')} (row 0)", found.pop("text"))
+        place = {"kind": "value", "tick": 13, "table": "things", "rows": [0, 0], "column": "pos.x", "element": None}
+        self.assertEqual(found, place | {"values": ["12", "12.5"]})
+        self.make("c", "--ticks", 20, scenario="small.lua")
+        self.assertEqual(json.loads(self.differs("a.tws", "c.tws", "--json"))["difference"]["kind"], "schema")
+        self.assertEqual(self.tickwork("diff", "a.tws", "none.tws", "--json", status=2).stdout, "")
 
     def test_a_built_in_model_is_replayed_unasked(self):
         self.make("a", scenario="small.lua")

@@ -1,5 +1,6 @@
 """tickwork explain."""
 
+import json
 import re
 import subprocess
 import unittest
@@ -33,6 +34,20 @@ class Explain(CommandTest):
         cells = self.cells("probe.lua")
         self.assertIn(["1", "advance", "parallel rows of things (fused with follow)"], cells)
         self.assertEqual([line[1] for line in cells[-4:]], ["advance", "follow", "record", "commit"])
+
+    def test_json(self):
+        result = json.loads(self.tickwork("explain", "probe.lua", "--json").stdout)
+        self.assertEqual(result["model"], json.loads(self.tickwork("run", "probe.lua", "--json").stdout)["model"])
+        columns = result["tables"]["things"]["columns"]
+        self.assertEqual([columns["pos.x"][key] for key in ("type", "hot", "owners")], ["f32", True, ["advance"]])
+        self.assertEqual([columns["label.code"][key] for key in ("length", "hot", "owners")], [4, False, []])
+        self.assertEqual([each["name"] for each in result["systems"]], ["advance", "follow", "record", "commit"])
+        follow = result["systems"][1]
+        self.assertEqual([follow[key] for key in ("kind", "wave", "tables", "rule")], ["row", 1, ["things"], False])
+        self.assertIn({"kind": "reads", "table": "things", "column": "pos.x", "module": None}, follow["access"])
+        modules = json.loads(self.tickwork("explain", "small.lua", "--json").stdout)["modules"]
+        self.assertIn("food", [module["derived_from"] for module in modules.values()])
+        self.assertIn("not both", self.tickwork("explain", "probe.lua", "--json", "--dot", status=2).stderr)
 
     def test_the_ecosystem(self):
         text = self.tickwork("explain", "small.lua").stdout

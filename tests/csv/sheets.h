@@ -44,7 +44,7 @@ static inline int append_text(void *context, const void *bytes, size_t size) {
 }
 
 static inline tw_status read_text(tw_world *w, const char *table, const char *csv) {
-    return tw_read_csv(w, 1, &(tw_csv){table, csv, strlen(csv), "in.csv"});
+    return tw_read_csv(w, 1, &(tw_csv){.table = table, .bytes = csv, .size = strlen(csv), .source = "in.csv"});
 }
 
 #endif

@@ -23,7 +23,7 @@ static const char *values_of(tw_world *w, const char *name) {
 
 static void expect_bytes(const char *bytes, size_t size, const char *column, const char *wanted) {
     tw_world *w = with_tables(tw_world_new(NULL));
-    if (tw_read_csv(w, 1, &(tw_csv){"units", bytes, size, NULL}) != TW_OK) fail_msg("%s\n%s", bytes, tw_error(w));
+    if (tw_read_csv(w, 1, &(tw_csv){.table = "units", .bytes = bytes, .size = size}) != TW_OK) fail_msg("%s\n%s", bytes, tw_error(w));
     assert_string_equal(tw_error(w), "");
     assert_string_equal(values_of(w, column), wanted);
     tw_world_free(w);
@@ -34,7 +34,7 @@ static void expect_bytes(const char *bytes, size_t size, const char *column, con
     do {                                                                                                               \
         tw_world *world = with_tables(tw_world_new(NULL));                                                             \
         uint64_t before = tw_hash(world);                                                                              \
-        const tw_csv file = {"units", literal, sizeof(literal) - 1, "in.csv"};                                         \
+        const tw_csv file = {.table = "units", .bytes = literal, .size = sizeof(literal) - 1, .source = "in.csv"};                                         \
         expect_error(world, tw_read_csv(world, 1, &file), TW_ERR_INVALID, "in.csv: ", __VA_ARGS__);                    \
         assert_int_equal(tw_hash(world), before);                                                                      \
         tw_world_free(world);                                                                                          \
@@ -204,7 +204,7 @@ static void tables_that_cannot_take_the_rows(void **state) {
     expect_error(w, read_text(w, "pens", "hp\n1\n2\n3\n"), TW_ERR_FULL, "3 rows", "room for 2");
     expect_error(w, read_text(w, "births", "row\n1\n"), TW_ERR_INVALID, "observer");
     expect_error(w, read_text(w, "clock", "clock.t\n1\n2\n"), TW_ERR_INVALID, "one row");
-    const tw_csv good = {"units", "hp\n1", 4, NULL}, bad = {"pens", "hp\nx", 4, "pens.csv"};
+    const tw_csv good = {.table = "units", .bytes = "hp\n1", .size = 4}, bad = {.table = "pens", .bytes = "hp\nx", .size = 4, .source = "pens.csv"};
     expect_error(w, tw_read_csv(w, 2, (tw_csv[]){good, bad}), TW_ERR_INVALID, "pens.csv: line 2");
     expect_error(w, tw_read_csv(w, 2, (tw_csv[]){good, good}), TW_ERR_INVALID, "two files");
     expect_error(w, tw_read_csv(w, 1, NULL), TW_ERR_INVALID, "NULL");
@@ -229,7 +229,7 @@ static void limits(void **state) {
     expect_error(w, read_text(w, "units", csv), TW_ERR_LIMIT, "line 2", "digits");
     memset(csv + 2, ',', TW_MAX_CSV_COLUMNS);
     expect_error(w, read_text(w, "units", csv), TW_ERR_LIMIT, "line 1", "65536 columns");
-    expect_error(w, tw_read_csv(w, 1, &(tw_csv){"units", csv, TW_MAX_CSV_BYTES + 1, NULL}), TW_ERR_LIMIT, "bytes");
+    expect_error(w, tw_read_csv(w, 1, &(tw_csv){.table = "units", .bytes = csv, .size = TW_MAX_CSV_BYTES + 1}), TW_ERR_LIMIT, "bytes");
     tw_world_free(w);
 }
 
@@ -246,7 +246,7 @@ static void given_rows_replace_those_of_any_model(void **state) {
     bool told = false;
     const tw_model model = TW_MODEL(.name = "five", .set_up = set_up_five, .context = &told);
     tw_csv files[] = {
-        {"units", "hp\n1\n2", 6, NULL}, {"events", "pos.x\n1", 7, NULL}, {"clock", "clock.t\n1", 9, "t.csv"}};
+        {.table = "units", .bytes = "hp\n1\n2", .size = 6}, {.table = "events", .bytes = "pos.x\n1", .size = 7}, {.table = "clock", .bytes = "clock.t\n1", .size = 9, .source = "t.csv"}};
     tw_world *w = tw_world_new(NULL);
     expect_ok(w, TW_LOAD_MODEL(w, .model = &model, .rows = files, .rows_count = 3));
     assert_true(told);

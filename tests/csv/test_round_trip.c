@@ -66,7 +66,7 @@ static void random_tables_come_back_with_the_same_hash(void **state) {
         add_random_rows(from, "units", tw_random_stream(seed, 0, "units"), 1 + (int64_t)seed % MOST_ROWS);
         add_random_rows(from, "events", tw_random_stream(seed, 0, "events"), 1 + (int64_t)seed % MOST_ROWS);
         text units = written(from, "units"), events = written(from, "events");
-        const tw_csv files[] = {{"events", events.bytes, events.size, NULL}, {"units", units.bytes, units.size, NULL}};
+        const tw_csv files[] = {{.table = "events", .bytes = events.bytes, .size = events.size}, {.table = "units", .bytes = units.bytes, .size = units.size}};
         expect_ok(to, tw_read_csv(to, 2, files));
         expect_written(to, "units", units.bytes);
         assert_int_equal(tw_hash(to), tw_hash(from));
@@ -113,9 +113,9 @@ static void references_follow_their_rows(void **state) {
     const char *pens = "handle,link.to\npens:9:3,units:8:8\npens:0:1,pens:9:3\n";
     const char *units = "handle\nunits:5:5\nunits:8:8\n";
     const char *events = "link.to\npens:0:1\nunits:5:5\nunits:0:1\n";
-    const tw_csv files[] = {{"events", events, strlen(events), NULL},
-                            {"pens", pens, strlen(pens), NULL},
-                            {"units", units, strlen(units), NULL}};
+    const tw_csv files[] = {{.table = "events", .bytes = events, .size = strlen(events)},
+                            {.table = "pens", .bytes = pens, .size = strlen(pens)},
+                            {.table = "units", .bytes = units, .size = strlen(units)}};
     tw_world *w = with_tables(tw_world_new(NULL));
     tw_entity gone;
     expect_ok(w, tw_spawn(w, tw_find_table(w, "units"), TW_NO_LAYOUT, NULL, &gone));
@@ -143,7 +143,7 @@ static void a_handle_of_another_world_reaches_nobody(void **state) {
     expect_error(w, read_text(w, "units", "handle,link.to\n,units:1:1\n"), TW_ERR_INVALID, "handle column");
     assert_int_equal(tw_hash(w), before);
 
-    const tw_csv all_dead[] = {{"pens", "link.to\nunits:0:1", 17, NULL}, {"units", "handle", 6, NULL}};
+    const tw_csv all_dead[] = {{.table = "pens", .bytes = "link.to\nunits:0:1", .size = 17}, {.table = "units", .bytes = "handle", .size = 6}};
     expect_ok(w, tw_read_csv(w, 2, all_dead));
     expect_ok(w, read_text(w, "pens", "link.to\n#0010000100000000\n"));
     expect_written(w, "pens", "handle,hp.value,link.to\npens:0:1,100,null\npens:1:1,100,null\n");

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 import shutil
 import signal
@@ -10,6 +11,7 @@ import sys
 import urllib.request
 from pathlib import Path
 
+import polars as pl
 import pytest
 import tickwork as tw
 
@@ -177,3 +179,42 @@ def test_a_shared_library_runs_as_in_the_c_command():
 
 def test_the_c_command_says_how_to_get_this_one():
     assert "pip install" in tickwork("run", "herd.py", command=[BUILD / "tickwork"], status=2).stderr
+
+
+def test_parquet_is_loaded_as_a_csv_is():
+    frame = pl.DataFrame({"name": ["a", "b"], "x": [1.5, 4]})
+    frame.write_parquet("herd.parquet")
+    frame.write_csv("herd.csv")
+    load = ["herd.py", "--ignore", "herd=name", "--load"]
+    assert hash_of(*load, "herd=herd.parquet") == hash_of(*load, "herd=herd.csv") != hash_of("herd.py")
+    Path("text.parquet").write_text("x\n1\n")
+    for name, cause in [("herd", 'no column "name"'), ("none", "No such file"), ("text", "cannot read text.parquet")]:
+        assert cause in tickwork("run", "herd.py", "--load", f"herd={name}.parquet", status=2).stderr
+
+
+def test_a_sweep_notices_another_parquet_file():
+    pl.DataFrame({"name": ["a", "b"], "x": [1000, 4000]}).write_parquet("herd.parquet")
+    sweep = ["sweep", "herd.py", "--seeds", "3", "--jobs", "2", "--load", "herd=herd.parquet", "--out", "runs.csv"]
+    tickwork(*sweep, "--ignore", "herd=name")
+    assert pl.read_csv("runs.csv")["sum.x"].is_between(5000, 5012).to_list() == [True] * 3
+    assert "--ignore" in tickwork(*sweep, "--ignore", "herd=name,x", status=2).stderr
+    pl.DataFrame({"name": ["a"], "x": [1]}).write_parquet("herd.parquet")
+    assert "herd.parquet" in tickwork(*sweep, "--ignore", "herd=name", status=2).stderr
+
+
+def test_rules_are_shown_with_their_access(monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    model = str(Path(__file__).parents[2] / "models/python/wolf_sheep.py")
+    explain, profile = ["explain", model], ["run", model, "--ticks", "2", "--profile"]
+    for words, mark in [(explain, "hunt +rule; in turn on wolves"), (profile, r"hunt \(rule\)")]:
+        text = tickwork(*words).stdout
+        assert re.search(mark, text)
+        grazing, _, hunting = text.partition("\nrules: ")[2].partition("hunt")
+        assert re.search("writes .*cells:grass.grown_at", grazing) and "grass" not in hunting
+        assert re.search("destroys .*sheep", hunting)
+    for words, member in [(explain, "systems"), (profile, "profile")]:
+        systems = json.loads(tickwork(*words, "--json").stdout)[member]
+        rules = {system["name"]: system["access"] for system in systems if system.get("rule")}
+        assert list(rules) == ["graze", "hunt"]
+        assert {"kind": "writes", "table": "cells", "column": "grass.grown_at", "module": None} in rules["graze"]
+        assert {"kind": "destroys", "table": "sheep", "column": None, "module": None} in rules["hunt"]

@@ -270,7 +270,7 @@ def test_exports_have_arrow_lists_and_load_back(source, tmp_path):
     b.bag.items.clear()
     for values in (frame.drop(columns="bag.items"), arrow.drop_columns("bag.items"), polars.drop("bag.items")):
         again = walkers(0)
-        again.spawn_many("units", 3, values)
+        again.spawn_frame("units", values)
         assert again.diff(w) is None
     b.path.steps.push(4)
     assert "path.steps" in again.diff(w)

@@ -232,7 +232,7 @@ def test_enums_are_categoricals_and_dictionaries_and_load_back(source, count, tm
     assert arrow["ill.past"].to_pylist() == [["S", "R"]] * 4
     for values in (frame, arrow, polars):
         again = town(kind, 0)
-        again.spawn_many("people", 4, values)
+        again.spawn_frame("people", values)
         assert again.diff(w) is None
 
 

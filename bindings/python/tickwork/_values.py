@@ -140,12 +140,14 @@ def first_of(column: Any) -> Any:
 def flatten(table: TableSchema, values: Values | None) -> Iterator[tuple[Column, Any]]:
     if values is None:
         return
-    if not hasattr(values, "items") or hasattr(values, "columns"):
+    if not hasattr(values, "items"):
         advice = "; give a frame to spawn_frame" if hasattr(values, "columns") else ""
         raise WrongTypeError(
             f'the values for "{table.name}" must be a dict by column, not {type(values).__name__}{advice}'
         )
     for name, value in values.items():
+        if name in ("handle", "row") and name not in table.by_name and hasattr(values, "columns"):
+            continue  # the first column of a pandas frame says where its rows came from
         if isinstance(value, Mapping):
             if not value and name in table.presences:
                 yield table.presences[name], True
