@@ -29,10 +29,11 @@ static outcome step_all(run *r) {
     tw_world *w = r->sim.world;
     progress bar = tw_cli_progress_start(r->sim.ticks);
     stopwatch watch = {0};
-    tw_status status = TW_OK;
-    if (r->history) tw_cli_sample(r->history, w);
+    if (tw_stopped(w)) tw_cli_fail(DONE, "note: the model had stopped at this tick, so no more are run");
     tw_cli_watch_script(&r->sim);
-    while (status == TW_OK && watch.now.ticks < r->sim.ticks && !tw_cli_interrupted()) {
+    tw_status status = tw_step(w, 0); /* which measures the starting state */
+    if (r->history) tw_cli_sample(r->history, w);
+    while (status == TW_OK && watch.now.ticks < r->sim.ticks && !tw_stopped(w) && !tw_cli_interrupted()) {
         if (!tw_cli_tick_is_due(r->inspector)) continue;
         int64_t tick = tw_tick(w), start = tw_now_ns();
         status = tw_step(w, 1);
@@ -46,7 +47,7 @@ static outcome step_all(run *r) {
     tw_cli_watch_script(NULL);
     tw_cli_progress_end(&bar, watch.now.ticks);
     r->result = tw_cli_read_stopwatch(&watch);
-    r->result.interrupted = watch.now.ticks < r->sim.ticks;
+    r->result.interrupted = watch.now.ticks < r->sim.ticks && !tw_stopped(w);
     if (status == TW_OK && (r->result.hash = tw_hash(w))) return DONE;
     if (r->sim.lua && status != TW_ERR_IO && strstr(tw_error(w), r->sim.path))
         return tw_cli_fail(FAILED, "%s", tw_error(w));

@@ -114,11 +114,10 @@ outcome tw_cli_start_history(const simulation *sim, history **out) {
         const char *fault = add_named(h, sim->world, entry);
         if (fault) return tw_cli_fail(BAD_INPUT, "--plot: \"%s\" in the model's `plot` %s", entry, fault);
     }
+    if (tw_measures_log(sim->world).id) return DONE;
     static const tw_policy preferred[] = {TW_RECYCLE, TW_RESOURCE, TW_APPEND, TW_SCRATCH};
     for (size_t i = 0; i < sizeof preferred / sizeof *preferred && !h->count; i++)
         add_policy(h, sim->world, preferred[i]);
-    if (h->overflowed)
-        tw_cli_fail(DONE, "--plot draws the first %d lines; choose them in the model's `plot`", MAX_SERIES);
     return h->count ? DONE : tw_cli_fail(BAD_INPUT, "--plot: the model has no table or resource to draw");
 }
 
@@ -157,16 +156,46 @@ static void halve(series *s) {
         s->points[i] = i < MAX_POINTS / 2 ? merged(s->points[2 * i], s->points[2 * i + 1]) : (point){0};
 }
 
+/* NULL if there is no room for it. */
+static series *series_of(history *h, tw_world *w, const tw_measure_row *row) {
+    for (series *s = h->series; s < h->series + h->count; s++)
+        if (s->measure.id == row->name.id && s->group.id == row->group.id) return s;
+    char name[TW_MAX_NAME + 1], group[2 * TW_MAX_NAME], label[LONGEST_LABEL];
+    tw_format_value(w, TW_SYMBOL, &row->name, name, sizeof name);
+    tw_format_value(w, TW_SYMBOL, &row->group, group, sizeof group);
+    snprintf(label, sizeof label, "%s%s%s", name, *group ? ": " : "", group);
+    add(h, label, (tw_table){0}, -1, TW_F64, -1);
+    if (h->overflowed) return NULL;
+    series *s = &h->series[h->count - 1];
+    s->measure = row->name;
+    s->group = row->group;
+    return s;
+}
+
+static void note(const history *h, series *s, double value) {
+    point *newest = &s->points[h->samples / h->stride];
+    s->latest = value;
+    if (isfinite(value)) *newest = merged(*newest, (point){value, value, value, 1});
+}
+
+/* A run that goes on from a file is drawn from there, so older rows are passed over. */
+static void sample_measures(history *h, tw_world *w) {
+    tw_measure_row row;
+    for (int64_t end = tw_measures_count(w); h->measures_read < end; h->measures_read++) {
+        if (tw_measures_read(w, h->measures_read, 1, &row) != TW_OK || row.tick != tw_tick(w)) continue;
+        series *s = series_of(h, w, &row);
+        if (s) note(h, s, row.value);
+    }
+}
+
 void tw_cli_sample(history *h, tw_world *w) {
     if (h->samples / h->stride == MAX_POINTS) {
         for (int i = 0; i < h->count; i++) halve(&h->series[i]);
         h->stride *= 2;
     }
     int64_t counts[TW_MAX_ENUM] = {0};
-    for (series *s = h->series; s < h->series + h->count; s++) {
-        point *newest = &s->points[h->samples / h->stride];
-        s->latest = s->value < 0 ? value_of(s, w) : count_of(s, w, counts);
-        if (isfinite(s->latest)) *newest = merged(*newest, (point){s->latest, s->latest, s->latest, 1});
-    }
+    for (series *s = h->series; s < h->series + h->count; s++)
+        if (s->table.id) note(h, s, s->value < 0 ? value_of(s, w) : count_of(s, w, counts));
+    sample_measures(h, w);
     h->samples++;
 }

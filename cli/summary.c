@@ -2,6 +2,7 @@
 #include "summary.h"
 
 #include "access.h"
+#include "last_measures.h"
 #include "sheet.h"
 #include "text.h"
 #include "words.h"
@@ -61,11 +62,13 @@ static void print_text(const simulation *sim, const run_result *result, const op
     int64_t last = tw_tick(sim->world);
     if (last != result->ticks)
         printf(" from tick %s to %s", tw_cli_count(last - result->ticks).text, tw_cli_count(last).text);
-    printf(", seed %" PRIu64 "%s%s\n\n", world.seed, result->interrupted ? ", interrupted" : "",
+    printf(", seed %" PRIu64 "%s%s%s\n\n", world.seed, result->interrupted ? ", interrupted" : "",
+           tw_stopped(sim->world) ? ", stopped by the model" : "",
            !result->replayed ? ""
            : result->ticks   ? ", as recorded"
                              : ", read from a keyframe");
     print_tables(sim->world);
+    tw_cli_print_last_measures(sim->world);
     printf("\n  speed   %.3g ms a tick%s on %d thread%s, %s%s; %s in all\n", result->ms_per_tick,
            result->ticks > 1 ? " in the second half," : "", (int)world.threads,
            world.threads == 1 ? "" : "s", tw_isa_name(world.isa), world.checked ? ", checked" : "",
@@ -117,6 +120,8 @@ static void print_json(const simulation *sim, const run_result *result, const op
            tw_isa_name(world.isa), world.checked ? "true" : "false", result->interrupted ? "true" : "false");
     printf(", \"ms_per_tick\": %.6g, \"seconds\": %.6g, \"bytes\": %" PRId64, result->ms_per_tick, result->seconds,
            world.bytes);
+    printf(", \"stopped\": %s, \"measures\": ", tw_stopped(sim->world) ? "true" : "false");
+    tw_cli_print_last_measures_json(sim->world);
     print_json_tables(sim->world);
     if (given->profile) print_json_profile(sim->world);
     puts("}");

@@ -25,6 +25,7 @@ void tw_in_route_status(Request *r) {
     uint64_t seed = in->seed;
     int64_t tick = in->tick, first = in->first_tick, last = in->last_tick, mark = in->mark, rewinds = in->rewinds;
     int64_t edits = in->edits;
+    clock.finished |= in->stopped;
     bool failed = in->failed, idle = tw_in_is_idle(in, tw_now_ns());
     if (failed) memcpy(failure, in->failure, sizeof failure);
     pthread_mutex_unlock(&in->lock);
@@ -69,7 +70,7 @@ static void release_clock(Request *r, int64_t patience_ns) {
     tw_inspector *in = r->in;
     int64_t start = tw_now_ns(), deadline = start + patience_ns;
     pthread_cond_broadcast(&in->changed);
-    while (!(in->clock.resting && !in->clock.steps) && !in->clock.finished && !in->failed && !in->stopping &&
+    while (!(in->clock.resting && !in->clock.steps) && !in->clock.finished && !in->failed && !in->stopped && !in->stopping &&
            tw_now_ns() < deadline)
         tw_in_sleep(in, deadline);
     pthread_mutex_unlock(&in->lock);

@@ -137,6 +137,7 @@ void tw_in_observe(tw_inspector *in, int64_t now_ns) {
     bool failed = tw_world_status(w) != TW_OK;
     if (failed && !in->failed) snprintf(in->failure, sizeof in->failure, "%s", tw_error(w));
     in->failed = failed;
+    in->stopped = tw_stopped(w);
     in->seed = tw_world_about(w)->seed;
     in->tick = in->last_tick = tw_tick(w);
     forget_abandoned(in);
@@ -170,7 +171,7 @@ static void lend(tw_inspector *in) {
 }
 
 static int64_t next_tick_due(tw_inspector *in) {
-    int64_t due = in->failed ? INT64_MAX : tw_in_clock_due(&in->clock);
+    int64_t due = in->failed || in->stopped ? INT64_MAX : tw_in_clock_due(&in->clock);
     if (due == INT64_MAX && !in->clock.resting) {
         in->clock.resting = true;
         pthread_cond_broadcast(&in->changed);

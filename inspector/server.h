@@ -61,6 +61,7 @@ struct tw_inspector {
     int64_t tick, first_tick, last_tick, mark, rewinds, edits;
     int64_t idle_since_ns; /* when the host began to have no tick to run; 0 while it has */
     bool failed;
+    bool stopped; /* by the model: the live run is finished until the host resumes it */
     char failure[LONGEST_MESSAGE], seek_failure[LONGEST_MESSAGE];
 };
 

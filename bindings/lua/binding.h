@@ -184,6 +184,9 @@ void tw_lua_check_status(lua_State *L, tw_lua_world *world, tw_status status);
 
 /* ---- system.c, which has w:query too ---- */
 
+/* Pops a function and keeps it for the life of the world, which is at index 1. Gives the callback and the context that
+ * call it as a query. */
+tw_system_fn *tw_lua_keep_query(lua_State *L, tw_lua_world *world, void **context);
 /* A batch whose call is running, and has not failed. */
 tw_lua_call *tw_lua_check_call(lua_State *L, int index);
 /* Pushes the `b` of the call that is running. */

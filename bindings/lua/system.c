@@ -218,6 +218,17 @@ static int define_system(lua_State *L, tw_system_kind kind) {
     return 0;
 }
 
+tw_system_fn *tw_lua_keep_query(lua_State *L, tw_lua_world *world, void **context) {
+    lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
+    Script script = {.link = world->link, .function = (lua_Integer)lua_rawlen(L, -1) + 1, .query = true};
+    lua_insert(L, -2);
+    lua_rawseti(L, -2, script.function);
+    lua_pop(L, 1);
+    *context = tw_world_alloc(world->w, sizeof script);
+    if (*context) memcpy(*context, &script, sizeof script);
+    return run_script;
+}
+
 static int world_system(lua_State *L) { return define_system(L, TW_TABLE_SYSTEM); }
 static int world_inspector(lua_State *L) { return define_system(L, TW_INSPECTOR); }
 

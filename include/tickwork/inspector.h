@@ -36,7 +36,7 @@ TW_API void tw_inspector_free(tw_inspector *in);
 TW_API const char *tw_inspector_address(const tw_inspector *in);
 
 /* For a host that keeps its own time. Notes the tick, lets a waiting request read the world, and says whether to run
- * one tick now: false while the page has paused the run, after a failed tick or tw_inspector_finish, and for a file. It
+ * one tick now: false while the page has paused the run, while the world is stopped, after a failed tick or tw_inspector_finish, and for a file. It
  * never waits for a client. */
 TW_API bool tw_inspector_poll(tw_inspector *in);
 /* The same, but it keeps the time too: it answers requests until the next tick is due, at the world's hz times the

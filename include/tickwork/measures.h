@@ -62,7 +62,8 @@ TW_API tw_status tw_define_measure(tw_world *w, const tw_measure_desc *desc);
  * or for a group that it has already given, this fails the tick. */
 TW_API void tw_report(tw_batch *b, const char *group, double value);
 
-/* The rows of the log, or 0 if the world has none. It works on a file's own world too. Never an error. */
+/* The log, or zero if the world has none; and its rows. They work on a file's own world too. Never an error. */
+TW_API tw_table tw_measures_log(tw_world *w);
 TW_API int64_t tw_measures_count(tw_world *w);
 /* Copies the rows [first, first + count) of the log. Fails as tw_copy_out does, or with TW_ERR_NOT_FOUND. */
 TW_API tw_status tw_measures_read(tw_world *w, int64_t first, int64_t count, tw_measure_row *out);

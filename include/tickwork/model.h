@@ -36,7 +36,7 @@ typedef struct tw_model {
     /* A list of what a plot of a run draws against time. "food" is that table's number of rows;
      * "population:census.food" is a number field of a log's newest row, and "clock.t" one of a resource;
      * "population:census" is each such field of that component. An enum of any table, "people:ill.stage", is a line
-     * for each name, which counts the rows that have it. Default: the rows of each recycle table. */
+     * for each name, which counts the rows that have it. The model's measures are drawn too. With neither, the rows of each recycle table are. */
     const char *plot;
 } tw_model;
 

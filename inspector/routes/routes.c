@@ -13,6 +13,7 @@ static const Route routes[] = {
     {"GET", "/api/rows", "tick table columns first count sort descending", tw_in_route_rows, false},
     {"GET", "/api/entity", "tick id", tw_in_route_entity, false},
     {"GET", "/api/series", "tick table column fold points", tw_in_route_series, false},
+    {"GET", "/api/measures", "tick", tw_in_route_measures, false},
     {"GET", "/api/systems", "tick", tw_in_route_systems, false},
     {"POST", "/api/mark", "", tw_in_route_mark, false},
     {"GET", "/api/changes", "tick from to", tw_in_route_changes, false},

@@ -42,6 +42,7 @@ local function set_up(w, settings)
     local x, y = b.vel.x:mean() or 0, b.vel.y:mean() or 0
     b.flock.alignment = math.sqrt(x * x + y * y)
   end }
+  w:measure { name = "alignment", mean = "flock.alignment" }
 end
 
 return {
@@ -58,6 +59,5 @@ return {
     separate = 0.015,
     match = 0.05,
   },
-  plot = "flock.alignment",
   set_up = set_up,
 }

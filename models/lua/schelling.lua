@@ -30,6 +30,7 @@ local function set_up(w, settings)
   w:system { name = "count", reads = "mood", writes = "census", run = function(b)
     b.census.happy = b.mood.happy:count()
   end }
+  w:measure { name = "happy", sum = "census.happy" }
 end
 
 return {
@@ -42,6 +43,5 @@ return {
     radius = { 1, min = 0, max = 10000 }, -- of the square of houses that are neighbours
     wanted = { 3, min = 0 }, -- neighbours of its own group that make an agent happy
   },
-  plot = "census.happy",
   set_up = set_up,
 }

@@ -23,6 +23,7 @@ local function set_up(w, settings)
     for _ = 1, settings[kind].count do
       meadow:move(w:spawn(kind, { ["energy.value"] = random(2 * settings[kind].gain) }), meadow:random_cell())
     end
+    w:measure { name = kind, count = kind }
   end
 
   -- A turn for each animal of the batch: walk, try to eat there, then starve or perhaps breed.
@@ -74,6 +75,6 @@ return {
     sheep = { count = { 60, min = 0, max = 1e8 }, gain = { 5, min = 1 }, fertility = { 0.2, min = 0, max = 1 } },
     wolves = { count = { 40, min = 0, max = 1e8 }, gain = { 13, min = 1 }, fertility = { 0.1, min = 0, max = 1 } },
   },
-  plot = "sheep wolves census:tally.grass",
+  plot = "census:tally.grass",
   set_up = set_up,
 }

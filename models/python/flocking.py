@@ -30,6 +30,8 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     sky = w.grid("sky", table="birds", wrap=True, extent=(s.side, s.side))
     pos, angle = {axis: w.randoms(s.birds) * s.side for axis in "xy"}, w.randoms(s.birds) * math.tau
     w.spawn_many("birds", s.birds, {"pos": pos, "vel": {"x": tw.cos(angle), "y": tw.sin(angle)}})
+    for axis in "xy":  # the length of the mean heading is the flock's alignment, from 0 to 1
+        w.measure(f"heading_{axis}", mean=f"vel.{axis}")
 
     @w.rule(tables="birds", order="shuffled")
     def fly(bird: tw.Agent, c: tw.Context) -> None:

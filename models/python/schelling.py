@@ -1,7 +1,6 @@
 """Schelling's segregation, as the ABM framework comparison declares it, at its small size.
 
-Two groups share a town. One by one, in a new random order each tick, an agent with too few neighbours of its own group
-moves to a random empty house. Mild wishes are enough to segregate them.
+Two groups share a town. In random order, each agent with too few neighbours of its own group moves to an empty house.
 """
 
 import tickwork as tw
@@ -23,6 +22,7 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     town = w.lattice("town", width=s.side, height=s.side, tables="agents", single=True)
     town.scatter(w.spawn_many("agents", s.agents // 2, {"group.id": 1}))
     town.scatter(w.spawn_many("agents", (s.agents + 1) // 2, {"group.id": 2}))
+    w.measure("happy", sum="mood.happy")
 
     @w.rule(tables="agents", order="shuffled")
     def settle(agent: tw.Agent, c: tw.Context) -> None:

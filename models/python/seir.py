@@ -15,7 +15,7 @@ def chance(default: float) -> object:
     return tw.setting(default, min=0, max=1)
 
 
-ticks, hz, plot = 100, 1, "people:ill.stage"
+ticks, hz = 100, 1
 settings = {
     "people": tw.setting(1_000_000, min=1),
     "household": tw.setting(4, min=1),  # people
@@ -37,6 +37,7 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     households = w.groups("households", table=people, by="home.house")
     contacts = w.network("contacts", table=people)
     contacts.link_rows(*(w.random_integer(0, s.people - 1, s.people * s.contacts // 2) for _ in range(2)))
+    w.measure("stages", count="people", by="ill.stage")
 
     @w.rule(tables="people")
     def expose(person: tw.Agent, c: tw.Context) -> None:

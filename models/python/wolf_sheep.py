@@ -7,7 +7,7 @@ place of a countdown.
 import numpy as np
 import tickwork as tw
 
-ticks, hz, plot = 100, 1, "sheep wolves"
+ticks, hz = 100, 1
 settings = {
     "side": tw.setting(25, min=2, max=10_000),
     "regrowth": tw.setting(20, min=1),  # ticks
@@ -47,6 +47,7 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
             "fertility": kind.fertility,
         }
         meadow.scatter(w.spawn_many(name, kind.count, {"life": life}))
+        w.measure(name, count=name)
 
     @w.rule(tables="sheep", order="shuffled")
     def graze(sheep: tw.Agent, c: tw.Context) -> None:

@@ -219,7 +219,7 @@ tw_status tw_define_measure(tw_world *w, const tw_measure_desc *desc) {
 }
 
 /* A model with no measures may have a table of its own by that name. */
-static tw_table find_log(tw_world *w) {
+tw_table tw_measures_log(tw_world *w) {
     static const struct {
         char name[16];
         tw_type type;
@@ -236,10 +236,10 @@ static tw_table find_log(tw_world *w) {
     return fits ? log->table : (tw_table){0};
 }
 
-int64_t tw_measures_count(tw_world *w) { return tw_rows(w, find_log(w)); }
+int64_t tw_measures_count(tw_world *w) { return tw_rows(w, tw_measures_log(w)); }
 
 tw_status tw_measures_read(tw_world *w, int64_t first, int64_t count, tw_measure_row *out) {
-    tw_table log = find_log(w);
+    tw_table log = tw_measures_log(w);
     if (log.id) return tw_copy_out(w, log, first, count, tw_find_layout(w, COMPONENT), out);
     return first || count ? tw_call_error(w, TW_ERR_NOT_FOUND, "the world has no measures") : TW_OK;
 }

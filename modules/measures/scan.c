@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define FEW_GROUPS 8 /* up to this many, a vector pass for each counts faster than one pass for all */
+#define FEW_GROUPS 16 /* up to this many, a vector pass for each counts faster than one pass for all */
 
 typedef struct Block {
     const Measure *measure;
@@ -93,47 +93,67 @@ static tw_status find_groups(Tally *t, Block block) {
     return TW_OK;
 }
 
-static tw_status group_rows(Tally *t, Block block) {
+/* Leaves the block's keys in the cells. Without `by`, all are 0. */
+static void choose_rows(Tally *t, Block block) {
     const Measure *m = block.measure;
     memset(t->chosen, true, (size_t)block.count);
     for (int32_t i = 0; i < m->condition_count; i++) run_loop(t, block, &m->conditions[i]);
-    if (!m->by.type) {
-        for (int64_t i = 0; i < block.count; i++) t->group_of[i] = t->chosen[i];
-        return TW_OK;
-    }
-    read_cells(t, block, &m->by);
-    if (!has_fixed_groups(&m->by)) return find_groups(t, block);
-    /* A bool that C has written may be any byte. */
-    const uint8_t last = (uint8_t)(t->group_count - 2);
-    for (int64_t i = 0; i < block.count; i++)
-        t->group_of[i] = (GroupIndex)(((t->cells.u8[i] < last ? t->cells.u8[i] : last) + 1) * t->chosen[i]);
-    return TW_OK;
+    if (m->by.type) read_cells(t, block, &m->by);
+    else memset(t->cells.u8, 0, (size_t)block.count);
 }
 
-static void count_rows(Tally *t, int64_t count) {
+/* For keys that are the groups' own numbers. The last group takes any above it, as true does of a bool. */
+static void number_groups(Tally *t, int64_t count) {
+    const uint8_t last = (uint8_t)(t->group_count - 2);
+    for (int64_t i = 0; i < count; i++)
+        t->group_of[i] = (GroupIndex)(((t->cells.u8[i] < last ? t->cells.u8[i] : last) + 1) * t->chosen[i]);
+}
+
+/* For a few such keys. The counters are bytes, so that a vector holds many. */
+static void count_by_passes(Tally *t, int64_t count) {
+    enum { WIDTH = 32 };
+    _Static_assert(BLOCK_ROWS / WIDTH <= UINT8_MAX, "a counter would overflow");
     Group *groups = t->groups.items;
-    if (t->group_count > FEW_GROUPS + 1) {
-        for (int64_t i = 0; i < count; i++) groups[t->group_of[i]].count++;
-        return;
+    const int64_t padded = (count + WIDTH - 1) / WIDTH * WIDTH;
+    memset(t->chosen + count, false, (size_t)(padded - count));
+    memset(t->cells.u8 + count, 0, (size_t)(padded - count));
+    for (int64_t group = t->group_count - 1, above = 0; group > 0; group--) {
+        const uint8_t key = (uint8_t)(group - 1);
+        uint8_t counters[WIDTH] = {0};
+        for (int64_t i = 0; i < padded; i += WIDTH)
+            for (int k = 0; k < WIDTH; k++) counters[k] += (t->cells.u8[i + k] >= key) & t->chosen[i + k];
+        uint16_t at_least = 0;
+        for (int k = 0; k < WIDTH; k++) at_least += counters[k];
+        groups[group].count += at_least - above;
+        above = at_least;
     }
-    for (GroupIndex group = 1; group < (GroupIndex)t->group_count; group++) {
-        uint16_t members = 0;
-        for (int64_t i = 0; i < count; i++) members += t->group_of[i] == group;
-        groups[group].count += members;
-    }
+}
+
+static tw_status scan_block(Tally *t, Block block, bool counts, bool takes_values) {
+    const Field *by = &block.measure->by;
+    const bool is_numbered = !by->type || has_fixed_groups(by), is_few = is_numbered && t->group_count <= FEW_GROUPS + 1;
+    choose_rows(t, block);
+    if (counts && is_few) count_by_passes(t, block.count);
+    if (is_few && !takes_values) return TW_OK;
+    tw_status status = TW_OK;
+    if (is_numbered) number_groups(t, block.count);
+    else if ((status = find_groups(t, block)) != TW_OK) return status;
+    Group *groups = t->groups.items;
+    if (counts && !is_few)
+        for (int64_t i = 0; i < block.count; i++) groups[t->group_of[i]].count++;
+    if (takes_values) run_loop(t, block, NULL);
+    return TW_OK;
 }
 
 /* The first pass counts and adds. A quantile has a second, once it knows where each group's values go. */
 static tw_status scan(Tally *t, Block rows, bool is_second) {
     const Kind kind = rows.measure->kind;
-    for (int64_t done = 0; done < rows.count; done += BLOCK_ROWS) {
+    tw_status status = TW_OK;
+    for (int64_t done = 0; done < rows.count && status == TW_OK; done += BLOCK_ROWS) {
         Block block = {rows.measure, rows.first + done, rows.count - done < BLOCK_ROWS ? rows.count - done : BLOCK_ROWS};
-        tw_status status = group_rows(t, block);
-        if (status != TW_OK) return status;
-        if (!is_second && kind != SUM) count_rows(t, block.count);
-        if (is_second || kind == SUM || kind == MEAN) run_loop(t, block, NULL);
+        status = scan_block(t, block, !is_second && kind != SUM, is_second || kind == SUM || kind == MEAN);
     }
-    return TW_OK;
+    return status;
 }
 
 static tw_status rank_values(Tally *t, Block rows) {

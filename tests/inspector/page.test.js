@@ -212,6 +212,19 @@ test("a death has its true tick or its bounds, and a plot says how many ticks a 
   });
 });
 
+test("plots open on the measures, with a line for each group", async () => {
+  const file = join(scratch, "census.twr");
+  tickwork("run", "tests/inspector/census.lua", `--record=${file}`);
+  await cleanVisit(["view", file, "--model", "tests/inspector/census.lua"], async (page) => {
+    await openTab(page, "Plots");
+    await typeTick(page, 4);
+    await shows(page, "#plots .groups", /^well6ill4$/);
+    await shows(page, "#plots .groups", "<b>&");
+    await shows(page, "#plots figcaption", /^days measuretick 4 4×$/);
+    assert.equal(await page.locator("#plots figure").count(), 4);
+  });
+});
+
 test("another run on the same port gets a fresh page, even if no request failed meanwhile", async () => {
   const words = ["run", WOLVES, "--paused"];
   await cleanVisit(words, async (page, stopServer) => {

@@ -134,6 +134,13 @@ def _pandas_column(pandas: Any, cells: Cells) -> Any:
     return masked(values, ~valid)
 
 
+def need_pandas(call: str) -> Any:
+    try:
+        return importlib.import_module("pandas")
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"{call} needs pandas: pip install pandas", name="pandas") from error
+
+
 class Exported:
     """What pyarrow, Polars and DuckDB can read. Each export is a copy.
 
@@ -170,10 +177,7 @@ class Exported:
 
     def to_pandas(self) -> Any:
         """A copy as a DataFrame. Columns that can have nulls get pandas' nullable types, so handles stay exact."""
-        try:
-            pandas = importlib.import_module("pandas")
-        except ModuleNotFoundError as error:
-            raise ModuleNotFoundError("to_pandas() needs pandas: pip install pandas", name="pandas") from error
+        pandas = need_pandas("to_pandas()")
         frame = pandas.DataFrame({cells.name: _pandas_column(pandas, cells) for cells in self._cells()}, copy=False)
         frame.attrs[ORIGIN] = None
         return frame

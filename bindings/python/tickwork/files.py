@@ -24,6 +24,7 @@ from .enums import Enums
 from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
 from .handles import going_back
 from .lists import Lists
+from .measures import LOG, tidy_frame
 from .table import Table, name_of
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -109,6 +110,12 @@ class File:
                 )
             self._core.check(lib.tw_file_rows(file, asked, table, rows, rows + 1))
         return FileTable(self, table, asked, range(rows[0], rows[1]))
+
+    def measures(self) -> Any:
+        """All that its world had measured by the last tick, as `World.measures` gives it."""
+        with self._open() as file:
+            has_log = lib.tw_measures_log(lib.tw_file_world(file)).id
+        return tidy_frame(self.table(LOG) if has_log else None)
 
     def __getitem__(self, name: str) -> "FileTable":
         return self.table(name)

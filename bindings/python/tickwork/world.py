@@ -15,6 +15,7 @@ from .errors import InvalidError, WrongTypeError
 from .files import Files
 from .groups import WorldGroups
 from .lattice import WorldLattice
+from .measures import WorldMeasures
 from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
@@ -43,6 +44,7 @@ class World(
     Shown,
     WorldGroups,
     WorldTimers,
+    WorldMeasures,
     WorldRandomness,
     WorldSpace,
     WorldTrees,

@@ -60,6 +60,9 @@ class Context(Value):
         handle = t.call("tw_py_rule_pick", "frame", wanted, handle_of(t, other_than), randomness.bits(t))
         return anyone(t, handle, frozenset([wanted]))
 
+    def do_stop(self, t: T) -> None:
+        t.call("tw_stop", t.batch, fails=False)
+
     def do_use_grid(self, t: T, name: Value) -> Value:
         return Grid(t.facts.module(name.text(t), "grid"))
 
