@@ -142,11 +142,11 @@ static tw_status before_step(void *state) {
     return take_the_rest(module);
 }
 
-static Module *find_module(tw_world *w) {
+static bool has_module(tw_world *w) {
     const tw_module_info *info;
     for (int32_t i = 0; (info = tw_module_at(w, i)); i++)
-        if (strcmp(info->kind, TW_MEASURES) == 0) return tw_find_module(w, TW_MEASURES, TW_MEASURES);
-    return NULL;
+        if (strcmp(info->kind, TW_MEASURES) == 0) return true;
+    return false;
 }
 
 static Module *define_module(tw_world *w) {
@@ -207,8 +207,8 @@ tw_status tw_define_measure(tw_world *w, const tw_measure_desc *desc) {
                  .context = own.context};
     if (!own.run && (status = tw_measure_resolve(w, &own, &m)) != TW_OK) return status;
     if (!(m.name = tw_intern(w, own.name)).id) return tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
-    Module *module = find_module(w);
-    if (!module && !(module = define_module(w))) return tw_world_status(w);
+    Module *module = has_module(w) ? tw_find_module(w, TW_MEASURES, TW_MEASURES) : define_module(w);
+    if (!module) return tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
     Measure **end = &module->first;
     for (; *end; end = &(*end)->next)
         if ((*end)->name.id == m.name.id)

@@ -12,7 +12,7 @@ static void *all_true(tw_batch *b, int64_t count) {
 static void *lend(Call *call, const Table *table, Column *column, tw_access access) {
     bool whole = access == TW_LOOKS_UP || table != call->job->table;
     const System *system = call->job->system;
-    const Use *use = column && system->is_rule ? declared_use(system, access, table, column->index) : NULL;
+    const Use *use = column && system->is_rule && table ? declared_use(system, access, table, column->index) : NULL;
     if (use && use->copied) return use->as_it_was.items;
     if (column) return tw_lend(call, column, whole, access == TW_WRITES);
     return all_true(&call->batch, whole ? whole_of(table).count : call->view.count);

@@ -51,6 +51,7 @@ PYTHON_RECEIVERS = {
     "FileTable": "rows",
     "Enums": "enums",
     "Symbols": "symbols",
+    "Sweep": "study",
     "List": "list",
     "Lists": "lists",
     "Ref": "ref",

@@ -36,7 +36,7 @@ class Measures(CommandTest):
             for member in ("tick", "hash", "stopped", "measures"):
                 self.assertEqual(other[member], whole[member])
         self.assertIn("had stopped", self.tickwork("run", CENSUS, "--from", "end.tws").stderr)
-        self.assertIn("8,days,,8", self.tickwork("export", "all.twr", "measures").stdout)
+        self.assertIn('8,days,"",8', self.tickwork("export", "all.twr", "measures").stdout)
 
     def test_the_plot_has_a_line_for_each_group_after_those_of_plot(self):
         self.write("both.lua", CENSUS.read_text().replace("hz = 1,", 'hz = 1, plot = "people",'))

@@ -24,7 +24,7 @@ expect.test("each kind, at the start and when the world stops", function()
   expect.equal(w:measures(), {})
   w:measure { name = "n", count = "herd", where = "life.age < 6", by = "life.age", every = 9 }
   w:measure { name = "median", quantile = "life.age", q = 0.5, every = 9 }
-  w:measure { name = "oldest", every = 9, run = function(b) return b["herd:life.age"]:max() end }
+  w:measure { name = "oldest", every = 9, run = function(b) return b:column("herd:life.age"):max() end }
   w:step(50)
   expect.equal({ w:tick(), w:stopped() }, { 3, true })
   expect.equal(lines(w), { "0 n 1 1", "0 n 2 2", "0 median  2", "0 oldest  7", "3 n 4 1", "3 n 5 2", "3 median  5",

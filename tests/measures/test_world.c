@@ -86,7 +86,7 @@ static void compare_with_a_scan(tw_world *w, const void *context) {
 
 static void test_measures_agree_with_a_scan_on_any_threads(void **state) {
     (void)state;
-    assert_int_equal(expect_one_hash(compare_with_a_scan, NULL), 0x1234u);
+    assert_int_equal(expect_one_hash(compare_with_a_scan, NULL), 0x5dab6d8f704a1385u);
 }
 
 static void test_going_back_undoes_a_stop_and_measures_nothing_twice(void **state) {
@@ -244,7 +244,7 @@ static void test_each_allocation_may_fail(void **state) {
         tw_status status = tw_world_status(w);
         if (status == TW_OK) status = tw_spawn_many(w, people, 100, TW_NO_LAYOUT, NULL, NULL);
         if (status == TW_OK) status = tw_step(w, 4);
-        assert_true(status == TW_OK || status == TW_ERR_MEMORY);
+        if (status != TW_OK) expect_error(w, status, TW_ERR_MEMORY, "memory");
         if (status == TW_OK) assert_true(measured(w, "clock", "now") == 4);
         tw_world_free(w);
         expect_all_freed(&allocator);

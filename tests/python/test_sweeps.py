@@ -229,7 +229,12 @@ def test_rules_are_compiled_once_and_off_the_clock(folder, monkeypatch):
 
 
 def test_a_built_in_model():
-    runs = tw.sweep("ecosystem", vary={"creature": {"count": "10..20:10"}}, ticks=0).runs
+    pond = {
+        "world": {"width": 40, "height": 40},
+        "creature": {"speed": 8, "turn": 0.3, "burn": 10, "reach": 0.5, "split_at": 10, "hungry_below": 2},
+        "food": {"count": 200, "value": 5},
+    }
+    runs = tw.sweep("ecosystem", settings=pond, vary={"creature": {"count": "10..20:10"}}, ticks=0).runs
     assert list(runs["rows(creatures)"]) == [10, 20]
 
 
