@@ -13,26 +13,28 @@
 
 static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario or a model in Lua or Python, and prints a summary.",
-     "--ticks --seed --threads --isa --set --load --ignore --from --rename --allow-loss --save --record --keyframe-every --plot "
+     "--ticks --seed --threads --isa --set --mod --load --ignore --from --rename --allow-loss --save --record "
+     "--keyframe-every --plot "
      "--checked --profile --trace --serve --paused --json --memory-limit",
      tw_cli_run},
     {"sweep", "FILE", A_SCENARIO,
      "Runs every combination of settings and seeds, and writes a table of them; resumes if stopped.",
      "--vary --design --series --time-limit --from --rename --allow-loss --json "
-     "--seeds --jobs --finished --ticks --seed --set --load --ignore --out --memory-limit", tw_cli_sweep},
+     "--seeds --jobs --finished --ticks --seed --set --mod --load --ignore --out --memory-limit",
+     tw_cli_sweep},
     {"explain", "FILE", A_SCENARIO,
      "Shows a scenario's tables, who writes and reads each column, and the plan of a tick.",
-     "--set --dot --json --memory-limit", tw_cli_explain},
+     "--set --mod --dot --json --memory-limit", tw_cli_explain},
     {"replay", "RECORDING", "a recording, which run --record makes",
      "Runs a recording again and checks each tick's hash.",
-     "--to --save --model --threads --isa --checked --json --memory-limit", tw_cli_replay},
+     "--to --save --model --mod --threads --isa --checked --json --memory-limit", tw_cli_replay},
     {"view", "FILE", "a snapshot or a recording", "Shows a snapshot or a recording in the browser.",
-     "--serve --model --threads --isa --memory-limit", tw_cli_view},
+     "--serve --model --mod --threads --isa --memory-limit", tw_cli_view},
     {"diff", "A B", "two files, each a snapshot or a recording",
-     "Names the first difference of two snapshots or recordings.", "--model --threads --isa --json --memory-limit",
-     tw_cli_diff},
+     "Names the first difference of two snapshots or recordings.",
+     "--model --mod --threads --isa --json --memory-limit", tw_cli_diff},
     {"export", "FILE TABLE", "a snapshot or a recording, and one of its tables", "Writes a table or a log as CSV.",
-     "--tick --model --threads --isa --memory-limit", tw_cli_export},
+     "--tick --model --mod --threads --isa --memory-limit", tw_cli_export},
     {"cut", "RECORDING", "a recording, which run --record makes", "Copies a recording from a later keyframe on.",
      "--start --out --memory-limit", tw_cli_cut},
 };

@@ -60,7 +60,7 @@ void tw_cli_catch_interrupts(void) {
 bool tw_cli_interrupted(void) { return atomic_load(&requests) != 0; }
 
 void tw_cli_watch_script(const simulation *sim) {
-    const bool is_script = sim && (sim->lua || sim->python);
+    const bool is_script = sim && (sim->lua || sim->python || sim->mod_count);
     if (is_script) {
         stepping_thread = pthread_self();
         handle(SIGALRM, on_alarm);

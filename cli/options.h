@@ -12,12 +12,12 @@ typedef struct options {
     int64_t ticks, seed;       /* negative: as the scenario says */
     int64_t tick;              /* --to, --tick or --start; TW_LAST_TICK if there is none */
     int64_t threads, keyframe_every;
-    int64_t memory_limit; /* bytes; 0 for the default */
-    int64_t port;         /* negative without --serve */
+    int64_t memory_limit;  /* bytes; 0 for the default */
+    int64_t port;          /* negative without --serve */
     int64_t time_limit_ns; /* 0 for none */
-    int64_t seeds, jobs;  /* 0 if not given */
+    int64_t seeds, jobs;   /* 0 if not given */
     tw_isa isa;
-    word_list sets, varies, loads, ignores, renames, losses, models;
+    word_list sets, varies, loads, ignores, renames, losses, models, mods;
     const char *from, *save, *record, *out, *plot, *trace;
     const char *design, *series;
     bool checked, profile, paused, json, dot, finished, help;

@@ -113,10 +113,10 @@ static outcome written(const tw_world *w, tw_status status, const output *out, b
     return status == TW_OK ? announce(out, quiet) : tw_cli_fail(FAILED, "%s: %s", out->flag, tw_error(w));
 }
 
-outcome tw_cli_save(tw_world *w, tw_lua_model *script, const output *out, bool quiet) {
+outcome tw_cli_save(const simulation *sim, const output *out, bool quiet) {
     if (!out->target) return DONE;
-    outcome result = written(w, tw_save(w, out->target), out, quiet);
-    const char *why = result == DONE ? tw_lua_model_why_no_resume(script, w) : NULL;
+    outcome result = written(sim->world, tw_save(sim->world, out->target), out, quiet);
+    const char *why = result == DONE ? tw_scenario_why_no_resume(sim) : NULL;
     if (!why) return result;
     fputs("tickwork: this save can be read, but a run cannot go on from it: ", stderr);
     tw_cli_write_text(stderr, why, AS_PLAIN);

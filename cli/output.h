@@ -2,12 +2,11 @@
 #ifndef TICKWORK_CLI_OUTPUT_H
 #define TICKWORK_CLI_OUTPUT_H
 
-#include "fail.h"
+#include "simulation.h"
 
 #include <tickwork/output.h>
 
 #include <stdio.h>
-#include <tickwork/lua_model.h>
 
 /* All zero is an output that was not asked for; every function accepts that. It must not move while it is open. */
 typedef struct output {
@@ -33,7 +32,7 @@ outcome tw_cli_finish_output(output *out, bool quiet);
 /* The same for these bytes, in an output that was checked. */
 outcome tw_cli_write_output(output *out, const void *bytes, size_t size, bool quiet);
 /* The same for a snapshot of the world. If the model is in Lua, it says when no run could go on from that. */
-outcome tw_cli_save(tw_world *w, tw_lua_model *script, const output *out, bool quiet);
+outcome tw_cli_save(const simulation *sim, const output *out, bool quiet);
 /* The same for the world's recording. */
 outcome tw_cli_finish_recording(tw_world *w, const output *out, bool quiet);
 /* Frees the output. What was written is dropped, unless it was finished. */

@@ -1,6 +1,8 @@
 /* Opens a snapshot or a recording, and rebuilds its model when a tick has to be replayed. */
 #include "recording.h"
 
+#include "text.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +72,33 @@ static outcome find_model(recording *r) {
                        name);
 }
 
+/* The file's mods are picked from those that were given, in its own order: two files to compare may differ in them. */
+static outcome find_mods(recording *r) {
+    const tw_world *noted = tw_file_world(r->file);
+    request wanted = tw_cli_request_of(r->given);
+    simulation *offered = tw_cli_must(calloc(1, sizeof *offered));
+    outcome result = DONE;
+    for (size_t i = 0; i < wanted.mods.count && result == DONE; i++)
+        result = tw_cli_scenario_outcome(offered, tw_scenario_add_mod(&wanted, offered, wanted.mods.words[i], NULL));
+    const char *names = tw_note(noted, "mods"), *files = tw_note(noted, MOD_FILES_NOTE);
+    for (char name[TW_MAX_MOD_NAME + 1]; result == DONE && names && tw_cli_next_name(&names, name, sizeof name);) {
+        int32_t m = 0;
+        while (m < offered->mod_count && strcmp(offered->mods[m]->name, name) != 0) m++;
+        if (m < offered->mod_count)
+            result =
+                tw_cli_scenario_outcome(&r->sim, tw_scenario_add_mod(&wanted, &r->sim, offered->mod_files[m], NULL));
+        else
+            result =
+                tw_cli_fail(BAD_INPUT,
+                            "replaying %s runs the code of its mod \"%s\"%s%.1024s%s; name a copy of each mod that "
+                            "you trust with --mod FILE",
+                            r->path, name, files ? " (its mods were " : "", files ? files : "", files ? ")" : "");
+    }
+    tw_scenario_free(offered);
+    free(offered);
+    return result;
+}
+
 static outcome load_model(recording *r) {
     simulation *sim = &r->sim;
     const tw_world *noted = tw_file_world(r->file);
@@ -81,7 +110,9 @@ static outcome load_model(recording *r) {
     tw_scenario_make_world(&wanted, sim);
     sim->settings = tw_cli_must(tw_settings_new(NULL));
     tw_settings_put_noted(sim->settings, noted);
-    tw_status status = TW_LOAD_MODEL(sim->world, .model = sim->model, .tree = sim->settings, .allow_unknown = true);
+    tw_status status = TW_LOAD_MODEL(sim->world, .model = sim->model, .tree = sim->settings, .allow_unknown = true,
+                                     .mods = sim->mods, .mod_count = sim->mod_count, .patched = true);
+    if (status == TW_OK) return tw_cli_scenario_outcome(sim, tw_scenario_finish_python(sim));
     return tw_cli_file_outcome(r, sim->world, status);
 }
 
@@ -89,7 +120,8 @@ outcome tw_cli_rebuild_model(recording *r) {
     if (r->sim.world) return DONE;
     r->sim = (simulation){.path = r->path, .seed = tw_cli_set_up_seed(r->file), .hz = r->about->hz};
     outcome result = find_model(r);
-    if (r->sim.model) result = load_model(r);
+    if (r->sim.model) result = find_mods(r);
+    if (r->sim.model && result == DONE) result = load_model(r);
     if (result != DONE) tw_scenario_free(&r->sim);
     return result;
 }

@@ -8,8 +8,9 @@ static outcome check(const recording *r, const options *given) {
     if (!r->about->recording)
         return tw_cli_fail(BAD_INPUT, "%s is a snapshot, and has no ticks to replay; go on from it with run --from",
                            r->path);
-    if (tw_cli_same_file(given->save, r->path) || tw_cli_same_file(given->save, r->model))
-        return tw_cli_fail(BAD_INPUT, "--save would replace the input %s; name another file", given->save);
+    bool is_input = tw_cli_same_file(given->save, r->path) || tw_cli_same_file(given->save, r->model);
+    for (size_t i = 0; i < given->mods.count; i++) is_input |= tw_cli_same_file(given->save, given->mods.words[i]);
+    if (is_input) return tw_cli_fail(BAD_INPUT, "--save would replace the input %s; name another file", given->save);
     return given->tick == TW_LAST_TICK ? DONE : tw_cli_check_tick(r, "--to", given->tick);
 }
 
@@ -40,7 +41,7 @@ static outcome perform(recording *r, const output *save, const options *given) {
     run_result done;
     outcome result = step_all(r, given->tick, &done);
     if (result != DONE) return result;
-    result = tw_cli_save(r->sim.world, r->sim.lua, save, given->json);
+    result = tw_cli_save(&r->sim, save, given->json);
     tw_cli_print_summary(&r->sim, &done, given);
     return result;
 }

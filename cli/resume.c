@@ -47,7 +47,8 @@ static outcome reload_settings(const recording *r, const simulation *sim) {
     tw_world *w = sim->world;
     if (!has_config(w)) return DONE;
     return tw_cli_file_outcome(r, w,
-                               TW_RELOAD_MODEL(w, .model = sim->model, .tree = sim->settings, .allow_unknown = true));
+                               TW_RELOAD_MODEL(w, .model = sim->model, .tree = sim->settings, .allow_unknown = true,
+                                               .mods = sim->mods, .mod_count = sim->mod_count, .patched = true));
 }
 
 /* Other settings may be just what the user wants, or a --set that was forgotten. */

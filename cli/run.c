@@ -105,7 +105,7 @@ static outcome open_outputs(run *r, const options *given) {
 static outcome finish_outputs(run *r, const options *given) {
     tw_world *w = r->sim.world;
     bool whole = tw_cli_finish_recording(w, &r->outputs[RECORD], given->json) == DONE;
-    if (tw_world_status(w) == TW_OK) whole &= tw_cli_save(w, r->sim.lua, &r->outputs[SAVE], given->json) == DONE;
+    if (tw_world_status(w) == TW_OK) whole &= tw_cli_save(&r->sim, &r->outputs[SAVE], given->json) == DONE;
     whole &= tw_cli_finish_output(&r->outputs[PLOT], given->json) == DONE;
     whole &= tw_cli_finish_output(&r->outputs[TRACE], given->json) == DONE;
     return whole ? DONE : FAILED;

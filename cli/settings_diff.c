@@ -3,6 +3,7 @@
 #include "fail.h"
 #include "text.h"
 
+#include <tickwork/file.h>
 #include <tickwork/settings.h>
 
 #include <stdlib.h>
@@ -17,18 +18,29 @@ typedef struct differences {
 
 typedef void difference_fn(differences *found, const char *key, const tw_setting *a, const tw_setting *b);
 
-static void compare(differences *found, difference_fn *note, const char *key, const tw_setting *a, const tw_setting *b) {
-    if (strcmp(key, "model") == 0 || strcmp(key, "seed") == 0 || strcmp(key, "ticks") == 0 || tw_same_setting(a, b)) return;
+static void compare(differences *found, difference_fn *note, const char *key, const tw_setting *a,
+                    const tw_setting *b) {
+    if (strcmp(key, "model") == 0 || strcmp(key, "seed") == 0 || strcmp(key, "ticks") == 0 || tw_same_setting(a, b))
+        return;
     note(found, key, a, b);
     found->count++;
+}
+
+/* Mods are compared by their names, which stand in place of a scenario's list of their files. */
+static bool put_noted(tw_settings *s, const tw_world *w) {
+    const char *mods = tw_note(w, "mods");
+    tw_settings_put_noted(s, w);
+    tw_setting names = {.key = "mods", .kind = mods ? TW_SETTING_STRING : TW_SETTING_TABLE, .string = mods};
+    return tw_settings_put(s, &names) == TW_OK;
 }
 
 static differences compare_all(const tw_world *a, const tw_world *b, difference_fn *note) {
     tw_settings *x = tw_cli_must(tw_settings_new(NULL)), *y = tw_cli_must(tw_settings_new(NULL));
     differences found = {0};
-    if (tw_settings_put_noted(x, a) == TW_OK && tw_settings_put_noted(y, b) == TW_OK) {
+    if (put_noted(x, a) && put_noted(y, b)) {
+        compare(&found, note, "mods", tw_settings_find(x, "mods"), tw_settings_find(y, "mods"));
         for (const tw_setting *s = NULL; (s = tw_settings_next(x, s));)
-            compare(&found, note, s->key, s, tw_settings_find(y, s->key));
+            if (strcmp(s->key, "mods") != 0) compare(&found, note, s->key, s, tw_settings_find(y, s->key));
         for (const tw_setting *s = NULL; (s = tw_settings_next(y, s));)
             if (!tw_settings_find(x, s->key)) compare(&found, note, s->key, NULL, s);
     }

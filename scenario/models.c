@@ -63,6 +63,11 @@ static tw_status open_python(const request *given, simulation *sim, const char *
     return sim->python->error ? REFUSE(sim, "%s", sim->python->error) : take_model(sim, &sim->python->model, path);
 }
 
+tw_status tw_scenario_finish_python(simulation *sim) {
+    const char *error = sim->python && sim->mod_count ? sim->python->after_mods(sim->python) : NULL;
+    return error ? REFUSE(sim, "%s", error) : TW_OK;
+}
+
 static bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
@@ -112,26 +117,44 @@ static tw_status open_file(const request *given, simulation *sim, const char *pa
     return REFUSE(sim, "%s is taken for a shared library, which only the tickwork command loads", path);
 }
 
-tw_status tw_scenario_find_model(const request *given, simulation *sim, const char *name, const char *beside) {
-    if (!strpbrk(name, "./")) return find_built_in(sim, name);
-    if (*name == '/') return open_file(given, sim, name, beside != NULL);
-    /* The path always has a slash, or dlopen would search the system's folders. */
+char *tw_scenario_path_beside(const char *name, const char *beside) {
+    if (*name == '/') return strdup(name);
     const char *folder = beside && strchr(beside, '/') ? beside : "./";
     size_t size = strlen(folder) + strlen(name) + 1;
     char *path = malloc(size);
+    if (path) (void)snprintf(path, size, "%.*s%s", (int)(strrchr(folder, '/') + 1 - folder), folder, name);
+    return path;
+}
+
+tw_status tw_scenario_find_model(const request *given, simulation *sim, const char *name, const char *beside) {
+    if (!strpbrk(name, "./")) return find_built_in(sim, name);
+    /* Without a slash in the path, dlopen would search the system's folders. */
+    char *path = tw_scenario_path_beside(name, beside);
     if (!path) return OUT_OF_MEMORY(sim);
-    (void)snprintf(path, size, "%.*s%s", (int)(strrchr(folder, '/') + 1 - folder), folder, name);
     tw_status status = open_file(given, sim, path, beside != NULL);
     free(path);
     return status;
 }
 
 const char *tw_scenario_required(const simulation *sim, int32_t index) {
+    for (int32_t m = 0; m < sim->mod_count; m++) {
+        const char *path = sim->mod_files[m];
+        for (int32_t next = 0; path; path = tw_lua_model_required(sim->mod_scripts[m], next++))
+            if (index-- == 0) return path;
+    }
     if (sim->python && sim->python->imported) return sim->python->imported(sim->python, index);
     return tw_lua_model_required(sim->lua, index);
+}
+
+const char *tw_scenario_why_no_resume(const simulation *sim) {
+    const char *why = tw_lua_model_why_no_resume(sim->lua, sim->world);
+    for (int32_t m = 0; m < sim->mod_count && !why; m++)
+        why = tw_lua_model_why_no_resume(sim->mod_scripts[m], sim->world);
+    return why;
 }
 
 void tw_scenario_interrupt(const simulation *sim) {
     if (sim->python && sim->python->interrupt) sim->python->interrupt();
     tw_lua_model_interrupt(sim->lua);
+    for (int32_t m = 0; m < sim->mod_count; m++) tw_lua_model_interrupt(sim->mod_scripts[m]);
 }

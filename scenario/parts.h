@@ -16,6 +16,20 @@ bool tw_scenario_is_python(const char *path);
 /* Gives the simulation the Python model in such a file, or the Lua model in a file of any other name. */
 tw_status tw_scenario_open_script(const request *given, simulation *sim, const char *path);
 
+/* A new string: the name as seen from the folder of the file `beside`, or from here for NULL. It always has a slash. */
+char *tw_scenario_path_beside(const char *name, const char *beside);
+
+/* mods.c */
+/* Opens the scenario's mods and the request's, and applies their patches. */
+tw_status tw_scenario_open_mods(const request *given, simulation *sim);
+/* Notes their files in the world. A failure is a set-up error of that world. */
+void tw_scenario_note_mods(const simulation *sim);
+void tw_scenario_free_mods(simulation *sim);
+
+/* settings.c */
+/* Puts all that the request has in place of the file's settings. */
+tw_status tw_scenario_override(const request *given, simulation *sim);
+
 /* files.c */
 /* Reads the simulation's file as UTF-8 with no byte-order mark and no NUL. The caller frees `*text`, even on failure.
  */

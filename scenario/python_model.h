@@ -14,6 +14,8 @@ struct tw_python_model {
     double hz;
     /* The world that its `set_up` was given, which Python frees from then on, since its objects may outlast the run. */
     tw_world *world;
+    /* Reads that world's definitions again. Returns NULL, or why it cannot be stepped. */
+    const char *(*after_mods)(tw_python_model *model);
 
     /* Only a model that the command has opened has these. */
     const char *(*imported)(tw_python_model *model, int32_t index); /* as tw_lua_model_required */

@@ -25,6 +25,9 @@ static const unsigned char repeatable_lua[] = {
 static const unsigned char model_powers_lua[] = {
 #include <model_powers_lua.inc>
 };
+static const unsigned char flatten_lua[] = {
+#include <flatten_lua.inc>
+};
 static const unsigned char sandbox_lua[] = {
 #include <sandbox_lua.inc>
 };
@@ -127,12 +130,13 @@ static int evaluate(lua_State *lua) {
     lua_pushstring(lua, box->text);
     lua_pushliteral(lua, CHUNK);
     lua_pushstring(lua, box->key);
+    LOAD(lua, flatten);
     lua_pushinteger(lua, TW_MAX_KEY);
     lua_pushcfunction(lua, emit);
     lua_pushcfunction(lua, say);
     tw_lua_push_model_maths(lua);
     lua_pushcfunction(lua, tw_lua_power_base);
-    lua_call(lua, 10, 0);
+    lua_call(lua, 11, 0);
     return 0;
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define RUN_KEYS "seed ticks hz"
+#define RUN_KEYS "mods seed ticks hz"
 
 tw_status tw_scenario_fail(simulation *sim, tw_status status, const char *format, ...) {
     char message[sizeof sim->error] = "";
@@ -65,6 +65,7 @@ void tw_scenario_make_world(const request *given, simulation *sim) {
     sim->world =
         TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz, .threads = given->threads,
                  .isa = given->isa, .checked = given->checked, .memory_limit = given->memory_limit);
+    if (sim->world) tw_scenario_note_mods(sim);
     if (!sim->world || !sim->model_file) return;
     char *absolute = sim->python ? NULL : absolute_path(sim->model_file);
     const char *path = sim->python ? sim->python->real_path : absolute;
@@ -78,11 +79,13 @@ static bool starts_with(const char *text, const char *start) { return strncmp(te
 static tw_status load_model(const request *given, simulation *sim, const tw_csv *rows, int32_t count) {
     tw_scenario_make_world(given, sim);
     tw_status status = TW_LOAD_MODEL(sim->world, .model = sim->model, .tree = sim->settings, .rows = rows,
-                                     .rows_count = count, .host_keys = sim->is_model ? RUN_KEYS : "model " RUN_KEYS);
-    if (status == TW_OK) return TW_OK;
+                                     .rows_count = count, .host_keys = sim->is_model ? RUN_KEYS : "model " RUN_KEYS,
+                                     .mods = sim->mods, .mod_count = sim->mod_count, .patched = true);
+    if (status == TW_OK) return tw_scenario_finish_python(sim);
     const char *message = tw_error(sim->world);
     bool names_file = starts_with(message, sim->path);
     for (int32_t i = 0; i < count; i++) names_file |= starts_with(message, rows[i].source);
+    for (int32_t m = 0; m < sim->mod_count; m++) names_file |= starts_with(message, sim->mod_files[m]);
     return tw_scenario_fail(sim, status, "%s%s%s", names_file ? "" : sim->path, names_file ? "" : ": ", message);
 }
 
@@ -103,12 +106,14 @@ tw_status tw_scenario_set_up(const request *given, simulation *out) {
     tw_status status = tw_scenario_read(given, out);
     if (status == TW_OK && out->is_model) status = open_own_model(given, out);
     if (status == TW_OK) status = read_run_keys(given, out);
+    if (status == TW_OK) status = tw_scenario_open_mods(given, out);
     return status == TW_OK ? load_with_rows(given, out) : status;
 }
 
 void tw_scenario_free(simulation *sim) {
     if (!sim->python || sim->python->world != sim->world) tw_world_free(sim->world);
     tw_lua_model_free(sim->lua);
+    tw_scenario_free_mods(sim);
     tw_settings_free(sim->settings);
     free(sim->model_file);
     *sim = (simulation){0};

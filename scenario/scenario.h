@@ -12,6 +12,8 @@
 
 /* The note that holds the path of a model that is not built in. It is only ever shown, never opened. */
 #define MODEL_FILE_NOTE "model_file"
+/* The same for the paths of the mods, with a comma and a space between. */
+#define MOD_FILES_NOTE "mod_files"
 
 typedef struct word_list {
     const char **words;
@@ -24,6 +26,7 @@ typedef struct request {
     bool built_in;              /* `file` is the name of a model instead */
     word_list sets, loads;      /* KEY=VALUE, and TABLE=FILE */
     word_list ignores;          /* TABLE=COLUMN,... */
+    word_list mods;             /* files, which come after the scenario's own */
     const char *sets_flag;      /* what messages say that `sets` came from; NULL: --set */
     const tw_setting *settings; /* these come after `sets` */
     size_t settings_count;
@@ -37,7 +40,7 @@ typedef struct request {
     void (*print)(void *unused, const char *line); /* behind `print` in a scenario or a model; may be NULL */
     tw_open_python_fn *open_python;                /* NULL in a process that has no Python */
     void *python_context;
-    tw_python_model *python; /* a model that is open already, which `file` then only names */
+    tw_python_model *python;          /* a model that is open already, which `file` then only names */
     const tw_parquet_reader *parquet; /* NULL in a process that has no Python */
 } request;
 
@@ -50,6 +53,10 @@ typedef struct simulation {
     tw_lua_model *lua;       /* what holds `model`, if that is in Lua */
     tw_python_model *python; /* or if it is in Python */
     char *model_file;        /* NULL for a built-in model */
+    int32_t mod_count;
+    const tw_model *mods[TW_MAX_MODS]; /* as tw_load_model takes them; `settings` is `patched` */
+    tw_lua_model *mod_scripts[TW_MAX_MODS];
+    char *mod_files[TW_MAX_MODS];
     uint64_t seed;
     int64_t ticks;
     double hz;
@@ -75,10 +82,20 @@ tw_status tw_scenario_find_model(const request *given, simulation *sim, const ch
 /* NULL if there is none. Safe for a name from anywhere. */
 const tw_model *tw_scenario_built_in_model(const char *name);
 
-/* The path of each file that a model in Lua or Python has taken in besides its own, from 0; then NULL. */
+/* Opens a mod, after those that the simulation has. The path is in the folder of the file `beside` unless that is NULL.
+ */
+tw_status tw_scenario_add_mod(const request *given, simulation *sim, const char *name, const char *beside);
+/* Why a run could not go on from a save made now, as tw_lua_model_why_no_resume says of the model or a mod. */
+const char *tw_scenario_why_no_resume(const simulation *sim);
+
+/* The path of each mod, and of each file that a mod or a model has taken in besides its own, from 0; then NULL. */
 const char *tw_scenario_required(const simulation *sim, int32_t index);
-/* Makes such a model's code fail at its next line. A signal handler on the thread that is in tw_step may call it. */
+/* Makes the Lua or Python code of the model and its mods fail at its next line. A signal handler on the thread that is
+ * in tw_step may call it. */
 void tw_scenario_interrupt(const simulation *sim);
+
+/* Call it after loading the model: one in Python must learn of what the mods have defined. */
+tw_status tw_scenario_finish_python(simulation *sim);
 
 /* Gives the simulation an empty world of its seed and rate. A failure is a set-up error of that world. */
 void tw_scenario_make_world(const request *given, simulation *sim);

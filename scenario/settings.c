@@ -77,14 +77,19 @@ tw_status tw_scenario_read(const request *given, simulation *out) {
     tw_status status = given->built_in
                            ? put(out, (tw_setting){.key = "model", .kind = TW_SETTING_STRING, .string = given->file})
                            : read_file(given, out);
-    char source[sizeof out->error];
+    return status == TW_OK ? tw_scenario_override(given, out) : status;
+}
+
+tw_status tw_scenario_override(const request *given, simulation *sim) {
+    tw_status status = TW_OK;
+    char source[sizeof sim->error];
     (void)snprintf(source, sizeof source, "%s with %s", given->file, given->sets_flag ? given->sets_flag : "--set");
     for (size_t i = 0; i < given->sets.count && status == TW_OK; i++)
-        status = tw_scenario_assign(given, out, given->sets.words[i], source);
-    for (size_t i = 0; i < given->settings_count && status == TW_OK; i++) status = put(out, given->settings[i]);
+        status = tw_scenario_assign(given, sim, given->sets.words[i], source);
+    for (size_t i = 0; i < given->settings_count && status == TW_OK; i++) status = put(sim, given->settings[i]);
     if (status == TW_OK && given->seed >= 0)
-        status = put(out, (tw_setting){.key = "seed", .kind = TW_SETTING_INTEGER, .integer = given->seed});
+        status = put(sim, (tw_setting){.key = "seed", .kind = TW_SETTING_INTEGER, .integer = given->seed});
     if (status == TW_OK && given->ticks >= 0)
-        status = put(out, (tw_setting){.key = "ticks", .kind = TW_SETTING_INTEGER, .integer = given->ticks});
+        status = put(sim, (tw_setting){.key = "ticks", .kind = TW_SETTING_INTEGER, .integer = given->ticks});
     return status;
 }

@@ -13,7 +13,8 @@ target_compile_options(tickwork_lua_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-
 
 add_library(tickwork_lua STATIC $<TARGET_OBJECTS:tickwork_lua_objects> ${loader_sources})
 set_target_properties(tickwork_lua PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
-tickwork_embed_lua(tickwork_lua repeatable.lua model.lua model_settings.lua model_powers.lua)
+tickwork_embed_lua(tickwork_lua repeatable.lua model.lua model_settings.lua model_powers.lua model_patch.lua
+                   flatten.lua)
 target_include_directories(tickwork_lua SYSTEM PUBLIC $<BUILD_INTERFACE:${LUA_INCLUDE_DIR}>)
 target_link_libraries(tickwork_lua PUBLIC tickwork)
 tickwork_publish(tickwork_lua lua)

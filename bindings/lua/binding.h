@@ -82,6 +82,7 @@ typedef struct tw_lua_world {
     int64_t bytes;                /* of the engine's, as weight.c last saw them */
     bool owned;                   /* by Lua, and not by a C host */
     bool has_lua_fields, follows_moves;
+    const char *mod; /* the name of the mod whose Lua state this is, or NULL; see tw_lua_own_name */
 } tw_lua_world;
 
 /* Its user values. */

@@ -51,7 +51,7 @@ static int batch_random(lua_State *L) {
 
 uint64_t tw_lua_host_stream(tw_lua_world *world, const char *name) {
     world->variables.set_up_drew |= !world->variables.restore;
-    return tw_random_stream(tw_world_about(world->w)->seed, tw_tick(world->w), name);
+    return tw_random_stream(tw_world_about(world->w)->seed, tw_tick(world->w), tw_lua_own_name(world, name).text);
 }
 
 static int world_random(lua_State *L) {

@@ -292,11 +292,12 @@ static void on_clone(tw_batch *b, tw_entity original, tw_entity clone) {
 
 void tw_lua_start_holding(lua_State *L, tw_lua_world *world) {
     if (world->has_lua_fields) return;
+    OwnName name = tw_lua_own_name(world, "lua_values");
     tw_lua_check_status(L, world,
-                        TW_MODULE(world->w, .name = "lua_values", .kind = "lua_values", .state = world->link,
-                                  .save = save, .load = load, .migrate = migrate, .on_clone = on_clone,
-                                  .hash = tw_lua_held_hash, .check = tw_lua_held_check,
-                                  .save_undo = tw_lua_held_save_undo, .undo = tw_lua_held_undo));
+                        TW_MODULE(world->w, .name = name.text, .kind = "lua_values", .state = world->link, .save = save,
+                                  .load = load, .migrate = migrate, .on_clone = on_clone, .hash = tw_lua_held_hash,
+                                  .check = tw_lua_held_check, .save_undo = tw_lua_held_save_undo,
+                                  .undo = tw_lua_held_undo));
     world->has_lua_fields = true;
 }
 
@@ -305,8 +306,9 @@ void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table) {
     if (info->policy == TW_RECYCLE) {
         char name[TW_MAX_NAME + 1];
         (void)snprintf(name, sizeof name, "lua_deaths_%u", table.id);
+        OwnName own = tw_lua_own_name(world, name);
         tw_lua_check_status(L, world,
-                            TW_MODULE(world->w, .name = name, .kind = "lua_deaths", .state = world->link,
+                            TW_MODULE(world->w, .name = own.text, .kind = "lua_deaths", .state = world->link,
                                       .watches = info->name, .on_deaths = on_deaths,
                                       .on_moves = world->follows_moves ? allow_moves : on_moves));
         world->follows_moves = true;

@@ -18,13 +18,20 @@ static const unsigned char model_settings_lua[] = {
 static const unsigned char model_powers_lua[] = {
 #include <model_powers_lua.inc>
 };
+static const unsigned char model_patch_lua[] = {
+#include <model_patch_lua.inc>
+};
+static const unsigned char flatten_lua[] = {
+#include <flatten_lua.inc>
+};
 static const unsigned char model_lua[] = {
 #include <model_lua.inc>
 };
 
 #define LOAD(L, name) load_part(L, name##_lua, sizeof name##_lua, "=" #name)
-/* Where a state's registry holds the function that sets a world up. */
+/* Where a state's registry holds the function that sets a world up, and a mod's that gives its patch. */
 #define SET_UP_KEY "tickwork.set_up"
+#define PATCH_KEY "tickwork.patch"
 
 typedef struct tw_lua_model_file {
     tw_lua_model about; /* first, since the host has a pointer to it */
@@ -35,7 +42,7 @@ typedef struct tw_lua_model_file {
     int32_t required_count;
     tw_lua_script *spare;   /* has no world yet */
     tw_lua_script *scripts; /* those that have */
-    bool freed;
+    bool patches, freed;
     char error[1024];
 } model_file;
 
@@ -62,15 +69,37 @@ static int64_t count_key(lua_State *L, const char *key) {
     return tw_lua_get_key(L, 1, key) == LUA_TNIL ? -1 : tw_lua_integer_key(L, 1, key, 0, INT64_MAX);
 }
 
-static int describe(lua_State *L) {
-    model_file *file = tw_lua_script_of(L)->file;
+static bool has_function(lua_State *L, const char *key) {
+    int type = tw_lua_get_key(L, 1, key);
+    if (type != LUA_TNIL && type != LUA_TFUNCTION)
+        tw_lua_error(L, "%s must be a function, not %s", key, luaL_typename(L, -1));
+    return type == LUA_TFUNCTION;
+}
+
+static void check_mod(lua_State *L, model_file *file) {
+    tw_lua_check_keys(L, 1, "a mod", "name settings patch set_up");
+    file->patches = has_function(L, "patch");
+    if (!has_function(L, "set_up") && !file->patches)
+        tw_lua_error(L, "a mod needs  patch = function(data) ... end  or  set_up = function(w, settings) ... end");
+}
+
+static void check_model(lua_State *L) {
+    if (tw_lua_get_key(L, 1, "patch") == LUA_TFUNCTION)
+        tw_lua_error(L, "has a patch, so it is a mod; list it in a scenario's mods, or give it to --mod");
     tw_lua_check_keys(L, 1, "a model", "name settings set_up plot seed ticks hz");
     if (tw_lua_get_key(L, 1, "set_up") != LUA_TFUNCTION)
         tw_lua_error(L, "a model needs  set_up = function(w, settings) ... end");
+}
+
+static int describe(lua_State *L) {
+    model_file *file = tw_lua_script_of(L)->file;
+    if (file->desc.mod) check_mod(L, file);
+    else check_model(L);
     if (tw_lua_get_key(L, 1, "settings") != LUA_TNIL && !lua_istable(L, -1))
         tw_lua_error(L, "settings must be a table of defaults, not %s", luaL_typename(L, -1));
     const char *name = tw_lua_text_key(L, 1, "name");
-    if (!name || !*name) tw_lua_error(L, "a model needs a name, such as  name = \"herd\"");
+    if (!name || !*name)
+        tw_lua_error(L, "a %s needs a name, such as  name = \"herd\"", file->desc.mod ? "mod" : "model");
     keep(L, &file->name, name);
     keep(L, &file->plot, tw_lua_text_key(L, 1, "plot"));
     file->about.seed = count_key(L, "seed");
@@ -119,6 +148,8 @@ static void push_host(lua_State *L) {
     lua_setfield(L, -2, "maths");
     lua_pushcfunction(L, tw_lua_power_base);
     lua_setfield(L, -2, "power_base");
+    lua_pushboolean(L, tw_lua_script_of(L)->file->desc.mod);
+    lua_setfield(L, -2, "is_mod");
 }
 
 /* ---- A script ---- */
@@ -156,7 +187,8 @@ static int run_file(lua_State *L) {
     luaL_requiref(L, "tickwork", luaopen_tickwork, false);
     lua_pushstring(L, file->path);
     lua_pushstring(L, file->text);
-    lua_call(L, 7, 1);
+    lua_call(L, 7, 2);
+    lua_setfield(L, LUA_REGISTRYINDEX, PATCH_KEY);
     lua_setfield(L, LUA_REGISTRYINDEX, SET_UP_KEY);
     return 0;
 }
@@ -248,9 +280,10 @@ static void end_with_world(void *context) {
 static int run_set_up(lua_State *L) {
     tw_lua_script *script = tw_lua_script_of(L);
     lua_getfield(L, LUA_REGISTRYINDEX, SET_UP_KEY);
-    tw_lua_push_world(L, lua_touserdata(L, 1));
+    tw_lua_push_world_of(L, lua_touserdata(L, 1), script->file->desc.mod ? script->file->name : NULL);
     script->world = lua_touserdata(L, -1);
-    script->stream = tw_random_stream(tw_world_about(script->world->w)->seed, 0, "math.random");
+    script->stream =
+        tw_random_stream(tw_world_about(script->world->w)->seed, 0, tw_lua_own_name(script->world, "math.random").text);
     script->next = script->file->scripts;
     script->file->scripts = script;
     tw_lua_at_world_end(script->world, end_with_world, script);
@@ -282,6 +315,34 @@ static void set_up(tw_world *w, tw_settings *settings) {
     tw_setup_error(w, status, "%s", file->error);
 }
 
+static int run_patch(lua_State *L) {
+    tw_lua_script *script = tw_lua_script_of(L);
+    LOAD(L, model_patch);
+    lua_getfield(L, LUA_REGISTRYINDEX, PATCH_KEY);
+    tw_lua_push_settings(L, script->settings);
+    LOAD(L, flatten);
+    LOAD(L, repeatable);
+    lua_call(L, 0, 1);
+    lua_pushinteger(L, TW_MAX_KEY);
+    lua_call(L, 2, 1);
+    lua_pushstring(L, script->file->path);
+    lua_pushcclosure(L, tw_lua_put_setting, 1);
+    lua_call(L, 4, 0);
+    return 0;
+}
+
+/* A replay has the patched settings, and does not run this. So its state is thrown away, with all that it changed. */
+static const char *patch(tw_settings *settings, void *context) {
+    model_file *file = context;
+    tw_lua_script *script = file->spare;
+    file->spare = NULL;
+    if (!script && start_script(file, &script) != TW_OK) return file->error;
+    script->settings = settings;
+    tw_status status = protect(script, run_patch, NULL);
+    close_script(script);
+    return status == TW_OK ? NULL : file->error;
+}
+
 tw_lua_model *tw_lua_model_open(const tw_lua_model_desc *given) {
     tw_lua_model_desc desc;
     if (tw_copy_desc(given, &desc, sizeof desc) != TW_OK || !desc.path) return NULL;
@@ -294,7 +355,8 @@ tw_lua_model *tw_lua_model_open(const tw_lua_model_desc *given) {
     }
     if (start_script(file, &file->spare) != TW_OK) file->about.error = file->error;
     else {
-        file->model = (tw_model)TW_MODEL(.name = file->name, .set_up = set_up, .context = file, .plot = file->plot);
+        file->model = (tw_model)TW_MODEL(.name = file->name, .set_up = set_up, .context = file, .plot = file->plot,
+                                         .patch = file->patches ? patch : NULL);
         file->about.model = &file->model;
     }
     return &file->about;

@@ -12,7 +12,7 @@ typedef struct tw_lua_script {
     struct tw_lua_model_file *file;
     struct tw_lua_script *next;
     tw_lua_world *world;    /* NULL until it is set up */
-    tw_settings *settings;  /* only during set-up */
+    tw_settings *settings;  /* only during set-up, or a patch */
     uint64_t stream, draws; /* of math.random, during set-up */
 } tw_lua_script;
 
@@ -32,6 +32,12 @@ tw_setting tw_lua_to_setting(lua_State *L, int index, const char *key);
 
 /* ask(kind, key, default, min, max), as model_settings.lua describes it. */
 int tw_lua_ask_setting(lua_State *L);
+
+/* Pushes the whole tree as a table of values by their dotted keys, with an empty table for a table. */
+void tw_lua_push_settings(lua_State *L, const tw_settings *s);
+
+/* put(key, value) changes the script's settings, for a mod's patch. */
+int tw_lua_put_setting(lua_State *L);
 
 /* read(path) gives a file's text with no byte-order mark, or nil and the reason. */
 int tw_lua_read_source(lua_State *L);

@@ -1,4 +1,4 @@
--- Runs a model's file with the repeatable library, and later its set_up. model.c compiles this in, and is `host`.
+-- Runs the file of a model or a mod with the repeatable library, and later its set_up. model.c compiles this in, and is `host`.
 local repeatable, read_settings, rewrite_powers, host, tickwork, path, text = ...
 
 local function fail(message, ...) error(path .. ": " .. message:format(...), 0) end
@@ -85,13 +85,14 @@ if type(model) ~= "table" then
        model == nil and "nothing" or "a " .. type(model))
 end
 if type(rawget(model, "model")) == "string" and rawget(model, "set_up") == nil then
-  fail("is a scenario, and a model is needed here; its model is %q", model.model)
+  fail("is a scenario, and a %s is needed here; its model is %q", host.is_mod and "mod" or "model", model.model)
 end
 local well_formed, complaint = pcall(host.describe, model)
 if not well_formed then fail("%s", complaint) end
 
 local function settings(ask)
-  local ok, result = pcall(read_settings, model.settings or {}, ask, repeatable.sorted_keys, host.hint)
+  local ok, result = pcall(read_settings, model.settings or {}, ask, repeatable.sorted_keys, host.hint,
+                           host.is_mod and model.name or nil)
   return ok and result or fail("%s", result)
 end
 
@@ -101,5 +102,5 @@ settings(nil)
 return function(w, methods)
   withhold_methods(methods)
   local values = settings(host.ask)
-  if host.settings_done() then model.set_up(w, values) end
-end
+  if host.settings_done() and model.set_up then model.set_up(w, values) end
+end, model.patch

@@ -59,6 +59,28 @@ tw_setting tw_lua_to_setting(lua_State *L, int index, const char *key) {
     }
 }
 
+void tw_lua_push_settings(lua_State *L, const tw_settings *s) {
+    lua_newtable(L);
+    for (const tw_setting *each = NULL; (each = tw_settings_next(s, each)); lua_setfield(L, -2, each->key)) {
+        switch (each->kind) {
+        case TW_SETTING_NUMBER: lua_pushnumber(L, each->number); break;
+        case TW_SETTING_INTEGER: lua_pushinteger(L, each->integer); break;
+        case TW_SETTING_BOOL: lua_pushboolean(L, each->integer != 0); break;
+        case TW_SETTING_STRING: lua_pushstring(L, each->string); break;
+        default: lua_newtable(L);
+        }
+    }
+}
+
+/* Its upvalue is the mod's path, which then starts any message about the value. */
+int tw_lua_put_setting(lua_State *L) {
+    tw_settings *s = tw_lua_script_of(L)->settings;
+    tw_setting setting = tw_lua_to_setting(L, 2, luaL_checkstring(L, 1));
+    setting.source = lua_tostring(L, lua_upvalueindex(1));
+    if (tw_settings_put(s, &setting) != TW_OK) tw_lua_error(L, "%s", tw_settings_error(s));
+    return 0;
+}
+
 int tw_lua_ask_setting(lua_State *L) {
     static const char *const kinds[] = {"integer", "float", "boolean", "string", "list", NULL};
     enum { INTEGER, FLOAT, BOOLEAN, STRING };

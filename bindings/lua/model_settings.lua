@@ -2,10 +2,11 @@
 --
 -- `ask(kind, key, default, min, max)` gives the host's value or the default, and a bad one is a set-up error. For the
 -- kind "list" it gives the length of a list that was set whole, or nil. Without `ask`, this only checks the defaults.
-local defaults, ask, sorted_keys, hint = ...
+-- A mod's settings are under `root`, which is its name.
+local defaults, ask, sorted_keys, hint, root = ...
 
 local MAX_DEPTH = 32
-local HOST_KEYS = { model = true, seed = true, ticks = true, hz = true }
+local HOST_KEYS = { model = true, mods = true, seed = true, ticks = true, hz = true }
 
 local function fail(message, ...) error(message:format(...), 0) end
 
@@ -47,7 +48,7 @@ end
 local function refuse_other_names(values, key)
   local function refuse(_, name)
     if type(name) ~= "string" then return nil end
-    local owner = key and "settings." .. key or "settings"
+    local owner = "settings" .. (root and key:sub(#root + 1) or key and "." .. key or "")
     error(('%s has no "%s"%s'):format(owner, name, hint(name, sorted_keys(values) or {})), 2)
   end
   return setmetatable(values, { __index = refuse, __name = "tickwork.settings" })
@@ -74,4 +75,4 @@ function read(key, default, depth)
   return read_list(key, default, depth)
 end
 
-return read_members(nil, defaults, 1)
+return read_members(root, defaults, 1)

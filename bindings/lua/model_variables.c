@@ -343,7 +343,8 @@ void tw_lua_save_variables(lua_State *L, tw_lua_world *world, bool set_up_drew) 
     world->variables.set_up_seed = tw_world_about(world->w)->seed;
     world->variables.set_up_drew |= set_up_drew;
     if (!world->variables.systems) return;
+    OwnName name = tw_lua_own_name(world, "lua_variables");
     tw_lua_check_status(L, world,
-                        TW_MODULE(world->w, .name = "lua_variables", .kind = "lua_variables", .state = world->link,
+                        TW_MODULE(world->w, .name = name.text, .kind = "lua_variables", .state = world->link,
                                   .save = save, .load = load, .hash = no_hash, .migrate = migrate));
 }

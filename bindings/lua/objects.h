@@ -27,6 +27,12 @@ void tw_lua_check_open(lua_State *L, const tw_lua_world *world);
 void tw_lua_check_defined(lua_State *L, tw_lua_world *world);
 tw_table tw_lua_check_table(lua_State *L, tw_lua_world *world, const char *name);
 
+/* A world has a Lua state for each mod. This gives what one calls a module or a random stream, so that they differ. */
+typedef struct OwnName {
+    char text[TW_MAX_NAME + 1];
+} OwnName;
+OwnName tw_lua_own_name(const tw_lua_world *world, const char *name);
+
 typedef struct Outcome {
     tw_status status;
     char message[900];
@@ -35,6 +41,8 @@ typedef struct Outcome {
 bool tw_lua_enter(const Link *link, lua_CFunction function, void *argument, Outcome *outcome);
 
 int tw_lua_new_world(lua_State *L);
+/* tw_lua_push_world, for the state of that mod, or NULL for none. The name must outlast the state. */
+void tw_lua_push_world_of(lua_State *L, tw_world *w, const char *mod);
 
 /* Each file's methods of the world and of the batch. */
 extern const luaL_Reg tw_lua_world_methods[], tw_lua_schema_methods[], tw_lua_system_methods[],

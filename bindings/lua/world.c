@@ -171,7 +171,15 @@ void tw_lua_at_world_end(tw_lua_world *world, void (*at_end)(void *context), voi
     world->link->end_context = context;
 }
 
-void tw_lua_push_world(lua_State *L, tw_world *w) {
+OwnName tw_lua_own_name(const tw_lua_world *world, const char *name) {
+    OwnName own;
+    (void)snprintf(own.text, sizeof own.text, "%s%s%s", world->mod ? world->mod : "", world->mod ? "_" : "", name);
+    return own;
+}
+
+void tw_lua_push_world(lua_State *L, tw_world *w) { tw_lua_push_world_of(L, w, NULL); }
+
+void tw_lua_push_world_of(lua_State *L, tw_world *w, const char *mod) {
     luaL_checkstack(L, 8, NULL);
     lua_pushcfunction(L, luaopen_tickwork);
     lua_call(L, 0, 0);
@@ -187,7 +195,9 @@ void tw_lua_push_world(lua_State *L, tw_world *w) {
         lua_pushvalue(L, -1);
         lua_rawsetp(L, -3, w);
         Link *link = tw_world_alloc(w, sizeof *link);
-        if (!link || TW_MODULE(w, .name = "lua", .kind = "lua", .state = link, .free = host_freed_world) != TW_OK)
+        world->mod = mod;
+        OwnName name = tw_lua_own_name(world, "lua");
+        if (!link || TW_MODULE(w, .name = name.text, .kind = "lua", .state = link, .free = host_freed_world) != TW_OK)
             tw_lua_error(L, "the world cannot be given to Lua: %s", tw_error(w));
         link->world = world;
         world->link = link;

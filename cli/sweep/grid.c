@@ -76,6 +76,7 @@ uint64_t tw_cli_family(const grid *g, int numerics) {
     for (size_t i = 0; i < given->loads.count; i++)
         digest = tw_cli_digest(digest, given->loads.words[i], strcspn(given->loads.words[i], "="));
     digest = digest_words(digest, given->ignores);
+    if (given->mods.count) digest = digest_words(tw_cli_digest_text(digest, "--mod"), given->mods);
     if (!given->from) return digest;
     digest = digest_words(tw_cli_digest_text(digest, "--from"), given->renames);
     return digest_words(tw_cli_digest_text(digest, "--allow-loss"), given->losses);
@@ -146,6 +147,7 @@ char *tw_cli_describe_grid(const grid *g) {
     describe_list(&text, "--allow-loss", g->given->losses);
     describe_list(&text, "--vary", g->given->varies);
     describe_list(&text, "--set", g->given->sets);
+    describe_list(&text, "--mod", g->given->mods);
     describe_list(&text, "--load", g->given->loads);
     describe_list(&text, "--ignore", g->given->ignores);
     if (g->given->ticks >= 0) tw_cli_append(&text, " ", "--ticks %" PRId64, g->given->ticks);

@@ -1,5 +1,6 @@
 /* A file is named by its part, so that a sweep can move to another folder or machine: "0" is the scenario, "1" the
- * first --load or the --from, "./herd.lua" a file that is found from the scenario's folder, and anything else an absolute path. */
+ * first --load or the --from, "./herd.lua" a file that is found from the scenario's folder, and anything else a path as
+ * it was given. */
 #include "inputs.h"
 
 #include "output.h"
@@ -39,6 +40,9 @@ outcome tw_cli_spare_inputs(const options *given, const char *flag, const char *
             return tw_cli_fail(BAD_INPUT, "%s would replace the %s %s; name another file", flag,
                                i ? "input" : "scenario", path);
     }
+    for (size_t i = 0; i < given->mods.count; i++)
+        if (tw_cli_same_file(result, given->mods.words[i]))
+            return tw_cli_fail(BAD_INPUT, "%s would replace the mod %s; name another file", flag, given->mods.words[i]);
     return DONE;
 }
 
@@ -50,7 +54,7 @@ static const char *past_dots(const char *path) {
 static char *path_of(const options *given, const char *name) {
     if (strncmp(name, "./", 2) == 0)
         return tw_cli_format("%.*s%s", (int)tw_cli_folder_length(given->file), given->file, name + 2);
-    return tw_cli_format("%s", *name == '/' ? name : given_file(given, strtoul(name, NULL, 10)));
+    return tw_cli_format("%s", name[strspn(name, "0123456789")] ? name : given_file(given, strtoul(name, NULL, 10)));
 }
 
 static const char *noted_digest(record r, const char *name) {

@@ -18,6 +18,7 @@ typedef struct tw_lua_model_desc {
     const char *path;                               /* of Lua source; its `require` looks in the same folder */
     void (*print)(void *context, const char *line); /* behind the script's `print`. Default: it prints nothing. */
     void *print_context;
+    bool mod; /* the file is a mod, for the `mods` of tw_load_model; docs/tutorials/mods.md says how to write one */
 } tw_lua_model_desc;
 
 /* The loader makes these; a host only reads the members, and more may be appended. */
@@ -33,7 +34,7 @@ typedef struct tw_lua_model {
  * The caller frees the result, even one with an error. */
 TW_API tw_lua_model *tw_lua_model_open(const tw_lua_model_desc *desc);
 #define TW_LUA_MODEL_OPEN(...) tw_lua_model_open(TW_DESC(tw_lua_model_desc, __VA_ARGS__))
-/* Its worlds may outlive it. NULL is fine. */
+/* Its worlds may outlive it, and while one does, the calls below still take it. NULL is fine. */
 TW_API void tw_lua_model_free(tw_lua_model *model);
 
 /* The path of each file that the model has required so far, found or not, from 0; then NULL. It lasts as long as the

@@ -18,7 +18,9 @@
 #include "csv.h"
 #include "settings.h"
 
-#define TW_MAX_CONFIGS 16 /* key lists that a model reads */
+#define TW_MAX_CONFIGS 16  /* key lists that a model and its mods read */
+#define TW_MAX_MODS 64     /* in one world */
+#define TW_MAX_MOD_NAME 40 /* bytes */
 
 TW_BEGIN_C
 
@@ -27,6 +29,12 @@ TW_BEGIN_C
  * lent until it returns. */
 typedef void tw_set_up_fn(tw_world *w, tw_settings *settings);
 
+/* Changes the settings with tw_settings_put, before any `set_up` has read them. `context` is the mod's. Returns NULL,
+ * or why it failed, in text that lasts until the mod is next used. */
+typedef const char *tw_patch_fn(tw_settings *settings, void *context);
+
+/* A model, or a mod: one that is set up after another, in the same world. A mod's name is letters, digits and
+ * underscores, and its own settings are those under that name, such as "hunger.rate". */
 typedef struct tw_model {
     size_t size;
     int32_t abi; /* the TW_ABI_VERSION that it was compiled with */
@@ -36,8 +44,10 @@ typedef struct tw_model {
     /* A list of what a plot of a run draws against time. "food" is that table's number of rows;
      * "population:census.food" is a number field of a log's newest row, and "clock.t" one of a resource;
      * "population:census" is each such field of that component. An enum of any table, "people:ill.stage", is a line
-     * for each name, which counts the rows that have it. The model's measures are drawn too. With neither, the rows of each recycle table are. */
+     * for each name, which counts the rows that have it. The model's measures are drawn too. With neither, the rows of
+     * each recycle table are. */
     const char *plot;
+    tw_patch_fn *patch; /* only in a mod; may be NULL */
 } tw_model;
 
 /* An initialiser with `size` and `abi` filled in. */
@@ -70,7 +80,7 @@ typedef const tw_model *tw_model_entry_fn(void);
 TW_API const tw_config *tw_set_up_config(tw_settings *s, const tw_config_keys *keys);
 TW_API const tw_config *tw_live_config(tw_settings *s, const tw_config_keys *keys);
 
-/* The `context` of the model that is being set up. */
+/* The `context` of the model or mod that is being set up. */
 TW_API void *tw_model_context(const tw_settings *s);
 
 /* ---- Starting rows from the host, inside `set_up` ----
@@ -97,14 +107,18 @@ typedef struct tw_load_model_desc {
     int32_t rows_count;
     const tw_csv *rows; /* in place of the model's own starting rows of those tables */
     tw_settings *tree;  /* in place of `settings` and `source`. It stays the caller's, and keeps its values. */
+    int32_t mod_count;
+    const tw_model *const *mods; /* in the order in which they patch the settings, and are set up */
+    bool patched;                /* the settings have the mods' patches already, as noted ones do */
 } tw_load_model_desc;
 
-/* Calls the model's `set_up` on the world, and then tw_build. The settings are only read during the call. Failures are
- * set-up errors: TW_ERR_UNSUPPORTED for a model of another ABI, TW_ERR_INVALID for a bad setting, and whatever the
- * model raised.
+/* Calls the model's `set_up` on the world, then each mod's, and then tw_build. The settings are only read during the
+ * call. Failures are set-up errors: TW_ERR_UNSUPPORTED for a model of another ABI, TW_ERR_INVALID for a bad setting,
+ * and whatever the model raised.
  *
  * It leaves two notes (see file.h): "model" is the name, and "settings" has a line key=value for each setting that was
- * not replaced. A value is like 8, 8.0, true, "text" or {}. In a key or text, '%', '=' and a newline are %XX. */
+ * not replaced. A value is like 8, 8.0, true, "text" or {}. In a key or text, '%', '=' and a newline are %XX. With
+ * mods, the note "mods" has their names, with a space between. */
 TW_API tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc);
 #define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
 

@@ -227,7 +227,7 @@ void tw_settings_init(Tree *tree, Allocator allocator, const char *source) {
 void tw_settings_forget_reading(Tree *tree) {
     while (tree->config_count) tw_config_free(tree->configs[--tree->config_count].config);
     for (tw_settings *node = tree->root.newer; node; node = node->newer) {
-        node->asked = node->counted = node->reloadable = false;
+        node->asked = node->counted = node->reserved = node->reloadable = false;
         if (!node->given) drop_value(node);
     }
     tree->missing = NULL;

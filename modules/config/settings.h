@@ -22,6 +22,7 @@ struct tw_settings {
     bool given;                   /* with no value, it is an implied table; a value that is not given is a default */
     bool asked;
     bool counted;    /* it was read as a list */
+    bool reserved;   /* for a mod whose `set_up` is still to come, so it is not unknown */
     bool reloadable; /* a live config reads it, or it is the host's */
 };
 
@@ -36,8 +37,9 @@ typedef struct LentConfig {
 typedef struct Load {
     tw_world *world; /* takes the tree's errors */
     tw_load_model_desc desc;
-    tw_world *reloading; /* the world that a reload is for; `world` is then one to throw away */
-    bool stopped;        /* the error of `world` is only there to end `set_up` once the settings are read */
+    const tw_model *running; /* the model or mod whose `set_up` was called last */
+    tw_world *reloading;     /* the world that a reload is for; `world` is then one to throw away */
+    bool stopped;            /* the error of `world` is only there to end `set_up` once the settings are read */
     bool rows_loaded;
 } Load;
 
@@ -89,7 +91,19 @@ tw_status tw_settings_note(Tree *tree);
 /* A tw_resize_fn whose context is a world. */
 void *tw_resize_in_world(void *world, void *block, size_t old_size, size_t new_size);
 
+/* model_mods.c */
+/* Each failure here is a set-up error of the load's world, and they return its sticky status. */
+tw_status tw_mods_check(tw_world *w, const tw_load_model_desc *desc);
+bool tw_mods_will_patch(const tw_load_model_desc *desc);
+/* Applies their patches, and reserves their settings. */
+tw_status tw_mods_prepare(Tree *tree);
+/* Hands a mod its settings, just before its `set_up`. */
+tw_status tw_mods_release_settings(Tree *tree, const tw_model *mod);
+tw_status tw_mods_note(Tree *tree);
+
 /* model_load.c */
+/* Refuses a model or a mod that cannot be run. */
+tw_status tw_model_check(tw_world *w, const tw_model *model);
 /* Checks the descriptor and runs `set_up` on its tree, or on `own` with its list of settings. Returns the one that it
  * used, whose status is the result, and which the caller gives to tw_model_end_load. */
 Tree *tw_model_start_load(Tree *own, tw_world *w, const tw_load_model_desc *given, tw_world *reloading);

@@ -7,7 +7,9 @@
 enum { UNLIKE = 1000 };
 
 /* Only the topmost key of an unknown table is reported. */
-static bool is_unknown(const tw_settings *node) { return node->given && !node->asked && node->parent->asked; }
+static bool is_unknown(const tw_settings *node) {
+    return node->given && !node->asked && !node->reserved && node->parent->asked;
+}
 
 static bool is_item(const tw_settings *node) { return node->name[strspn(node->name, "0123456789")] == '\0'; }
 

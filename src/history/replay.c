@@ -36,6 +36,10 @@ static tw_status check_replayable(tw_world *w, tw_file *file) {
                              (int)file->info.numerics, TW_NUMERICS_VERSION);
     if (recorded && own && strcmp(recorded, own) != 0)
         return CANNOT_REPLAY(w, file, "it is of the model \"%.100s\", not \"%.100s\"", recorded, own);
+    const char *recorded_mods = tw_note(file->bare, "mods"), *own_mods = tw_note(w, "mods");
+    if (recorded && own && strcmp(recorded_mods ? recorded_mods : "", own_mods ? own_mods : "") != 0)
+        return CANNOT_REPLAY(w, file, "its mods are \"%.200s\", not \"%.200s\"", recorded_mods ? recorded_mods : "",
+                             own_mods ? own_mods : "");
     if (file->info.hz != w->info.hz)
         return CANNOT_REPLAY(w, file, "it ran at %g Hz, and this world runs at %g", file->info.hz, w->info.hz);
     return check_tables(w, file);

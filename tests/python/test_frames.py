@@ -96,7 +96,12 @@ def test_a_frame_and_a_csv_give_the_same_world(tmp_path):
 
 
 INTEGERS = ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"]
-EDGES = [0, 1, -1, *(sign * 2**bits + step for bits in (7, 8, 15, 16, 31, 32, 63, 64) for sign in (1, -1) for step in (-1, 0))]
+EDGES = [
+    0,
+    1,
+    -1,
+    *(sign * 2**bits + step for bits in (7, 8, 15, 16, 31, 32, 63, 64) for sign in (1, -1) for step in (-1, 0)),
+]
 
 
 def numpy_type(field):
@@ -107,7 +112,11 @@ def numpy_type(field):
 def test_an_integer_is_kept_exactly_or_refused(field):
     limits = np.iinfo(numpy_type(field))
     for source in map(numpy_type, [*INTEGERS, "f32", "f64"]):
-        held = [n for n in EDGES if (int(source.type(n)) == n if source.kind == "f" else np.iinfo(source).min <= n <= np.iinfo(source).max)]
+        held = [
+            n
+            for n in EDGES
+            if (int(source.type(n)) == n if source.kind == "f" else np.iinfo(source).min <= n <= np.iinfo(source).max)
+        ]
         fits = [n for n in held if limits.min <= n <= limits.max]
         assert one_field(field, np.array(fits * 100, source)) == fits * 100
         for number in set(held) - set(fits):
@@ -123,8 +132,15 @@ DECIMALS = [decimal.Decimal(each) for each in ("-1.25", "0.05", "300")]
 @pytest.mark.parametrize(
     ("field", "column", "expected"),
     [
-        *(("symbol", pa.array(TEXTS, kind)[1:], ["", LONG, "", "a"]) for kind in ("string", "large_string", "string_view")),
-        ("symbol", pa.chunked_array([pa.array(each).dictionary_encode() for each in (["a", "b"], ["b", None])]), ["a", "b", "b", ""]),
+        *(
+            ("symbol", pa.array(TEXTS, kind)[1:], ["", LONG, "", "a"])
+            for kind in ("string", "large_string", "string_view")
+        ),
+        (
+            "symbol",
+            pa.chunked_array([pa.array(each).dictionary_encode() for each in (["a", "b"], ["b", None])]),
+            ["a", "b", "b", ""],
+        ),
         ("symbol", [1234, 7], ["1234", "7"]),
         ("enum(a,b)=b", pa.DictionaryArray.from_arrays([1, None, 2], ["unused", "a", None]), ["a", "b", "b"]),
         ("enum(a,b)", pd.Series(["b", "a"], dtype=pd.CategoricalDtype(["z", "b", "a"])), ["b", "a"]),
@@ -140,9 +156,15 @@ DECIMALS = [decimal.Decimal(each) for each in ("-1.25", "0.05", "300")]
         ("f32=2", pd.Series([1, math.nan]), [1, 2]),
         ("f32", [math.inf, 0.5], [math.inf, 0.5]),
         ("f64", np.array([-0.1, 6e-8, np.inf], np.float16), np.array([-0.1, 6e-8, np.inf], np.float16).tolist()),
-        *(("f64", pa.array(DECIMALS, kind(9, 2)), [-1.25, 0.05, 300]) for kind in (pa.decimal32, pa.decimal128, pa.decimal256)),
+        *(
+            ("f64", pa.array(DECIMALS, kind(9, 2)), [-1.25, 0.05, 300])
+            for kind in (pa.decimal32, pa.decimal128, pa.decimal256)
+        ),
         ("u64", pa.array([2**64 - 1], pa.decimal128(38, 0)), [2**64 - 1]),
-        *(("i8[]", pa.array([[1], [2, 3], None, [], [4]], kind(pa.int64()))[1:], [[2, 3], [], [], [4]]) for kind in (pa.list_, pa.large_list, pa.list_view)),
+        *(
+            ("i8[]", pa.array([[1], [2, 3], None, [], [4]], kind(pa.int64()))[1:], [[2, 3], [], [], [4]])
+            for kind in (pa.list_, pa.large_list, pa.list_view)
+        ),
         ("i8[]", pa.ListViewArray.from_arrays([2, 0], [1, 3], [7, 8, 9]), [[9], [7, 8, 9]]),
         ("i8[]", pd.Series([[1, 2], None, ()]), [[1, 2], [], []]),
         ("i8[]", pd.Series([math.nan]), [[]]),

@@ -187,7 +187,7 @@ def test_c_systems_run_without_the_gil():
         with w._core as pointer:
             go.set()
             for _ in range(2000):
-                assert tw._native.lib.tw_py_step(pointer, 1, w._core.script, tw._native.ffi.NULL, False) == 0
+                assert tw._native.lib.tw_py_step(pointer, 1, w._core.scripts, tw._native.ffi.NULL, False) == 0
                 if ran.is_set():
                     break
             assert ran.is_set()

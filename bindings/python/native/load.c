@@ -9,6 +9,7 @@ void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out) {
                             .built_in = desc->built_in,
                             .settings = desc->settings,
                             .settings_count = desc->count,
+                            .mods = {desc->mods, desc->mod_count},
                             .ticks = -1,
                             .seed = -1,
                             .threads = desc->threads,
@@ -23,9 +24,9 @@ void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out) {
     *out = (tw_py_loaded){.status = tw_scenario_set_up(&wanted, &sim)};
     if (out->status == TW_OK) {
         out->world = sim.world;
-        out->lua = sim.lua;
         sim.world = NULL;
-        sim.lua = NULL;
+        for (int32_t m = 0; m < sim.mod_count; m++) out->scripts[m] = sim.mod_scripts[m];
+        out->scripts[sim.mod_count] = sim.lua;
     } else (void)snprintf(out->message, sizeof out->message, "%s", sim.error);
     tw_scenario_free(&sim);
 }

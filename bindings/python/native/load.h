@@ -10,6 +10,8 @@ typedef struct tw_py_load_desc {
     bool built_in;
     const tw_setting *settings;
     size_t count;
+    const char **mods;
+    size_t mod_count;
     int32_t threads;
     tw_isa isa;
     bool checked;
@@ -23,8 +25,9 @@ typedef struct tw_py_load_desc {
 typedef struct tw_py_loaded {
     tw_status status;
     char message[8192]; /* why, unless the status is TW_OK */
-    tw_world *world;    /* the caller frees it, and then `lua`; a Python model has it already */
-    tw_lua_model *lua;  /* NULL unless the model is in Lua */
+    tw_world *world;    /* the caller frees it; a Python model has it already */
+    /* Those of the model and its mods that are in Lua, and then NULL. They end with the world. */
+    tw_lua_model *scripts[TW_MAX_MODS + 2];
 } tw_py_loaded;
 
 void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out);

@@ -13,12 +13,14 @@
 #define STRETCH_NS 20000000
 
 static const tw_world *_Atomic stepping;
-static tw_lua_model *_Atomic script;
+static tw_lua_model *const *_Atomic scripts;
 static atomic_int interrupts;
 static atomic_bool given_up;
 
 static void count_interrupt(void) {
-    if (atomic_fetch_add(&interrupts, 1) > 0 && atomic_load(&script)) tw_lua_model_interrupt(atomic_load(&script));
+    if (atomic_fetch_add(&interrupts, 1) == 0) return;
+    for (tw_lua_model *const *script = atomic_load(&scripts); script && *script; script++)
+        tw_lua_model_interrupt(*script);
 }
 
 #if defined(_WIN32)
@@ -88,10 +90,11 @@ static tw_status step_a_while(tw_world *w, int64_t ticks, struct tw_inspector *p
     return status;
 }
 
-tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *model, struct tw_inspector *page, bool on_main_thread) {
+tw_status tw_py_step(tw_world *w, int64_t ticks, tw_lua_model *const *models, struct tw_inspector *page,
+                     bool on_main_thread) {
     if (!on_main_thread || atomic_load(&stepping) || !find_usual()) return step_a_while(w, ticks, page);
     atomic_store(&interrupts, 0);
-    atomic_store(&script, model);
+    atomic_store(&scripts, models);
     atomic_store(&stepping, w);
     go_in_front();
     tw_status status = step_a_while(w, ticks, page);

@@ -31,7 +31,7 @@ class Core:
         if not world:
             raise OutOfMemoryError("out of memory making a world")
         self.world: CData | None = ffi.gc(world, free)
-        self.script: CData = ffi.NULL  # the tw_lua_model behind it, if any
+        self.scripts: CData = ffi.NULL  # the tw_lua_models behind it, in a list that ends with NULL
         self.schema = Schema(self)
         self.batch: CData | None = None  # of the Python callback that is running
         self.call: Batch | None = None  # the argument of that callback, for modules that serve inside systems too

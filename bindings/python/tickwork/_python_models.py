@@ -85,6 +85,7 @@ class PythonModel(Opened):
         c, name = self.c, module.__name__
         if source:
             name, c.real_path = self._about = _about_file(source)
+        c.after_mods = lib.tw_py_after_mods
         c.seed, c.ticks = self._count("seed"), self._count("ticks")
         c.hz = self._member("hz", (int, float, np.integer, np.floating), "a number from 1e-06 to 1e9", -1, 1e-6, 1e9)
         self._handle = ffi.new_handle(self)
@@ -123,6 +124,13 @@ class PythonModel(Opened):
             with core:
                 core.prepare()  # from here on C may step the world, with no Python call around the tick
 
+    def after_mods(self) -> None:
+        assert self.world
+        core = self.world._core
+        with self.file or nullcontext(), core:
+            core.schema.forget()
+            core.prepare()
+
     def take_world(self) -> World:
         del self._handle  # a cycle, which would keep the world
         return super().take_world()
@@ -136,6 +144,16 @@ def tw_py_set_up_model(w: CData, tree: CData) -> None:
     except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
         lib.tw_clear_error(w)
         lib.tw_setup_error(w, lib.TW_ERR_MEMORY if isinstance(error, MemoryError) else 0, b"%s", model.fail(error))
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_after_mods(c: CData) -> CData:
+    model = ffi.from_handle(c.model.context)
+    try:
+        model.after_mods()
+    except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
+        return model.fail(error)
+    return ffi.NULL
 
 
 class Opener:

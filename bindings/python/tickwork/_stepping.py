@@ -85,7 +85,7 @@ class Stepping(Part):
                     with core as w:
                         core.prepare()
                         start, page = lib.tw_tick(w), core.server.c if core.server else ffi.NULL
-                        check_callbacks(core, lib.tw_py_step(w, ticks, core.script, page, interrupt.is_holding))
+                        check_callbacks(core, lib.tw_py_step(w, ticks, core.scripts, page, interrupt.is_holding))
                         done = lib.tw_tick(w) - start
                         core.was_used = was_edited  # or a paused page would keep asking for the same state
                         ticks = 0 if lib.tw_stopped(w) else ticks - done

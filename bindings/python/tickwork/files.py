@@ -17,8 +17,8 @@ from ._display import Sheet, Shown, table_sheet
 from ._native import ffi, lib
 from ._schema import TableSchema
 from ._seeds import Seed, noting_draws, take_noted_draws, taking_seed
-from ._stepping import HeldInterrupt
 from ._sources import Choice, ColumnNames
+from ._stepping import HeldInterrupt
 from ._systems import check_callbacks
 from .enums import Enums
 from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -30,19 +30,6 @@ def _print_line(_: CData, line: CData) -> None:
 ffi.def_extern("tw_py_print")(_print_line)
 
 
-def _core_of(world: CData, script: CData) -> Core:
-    if not script:
-        return Core(world)
-
-    def free(w: CData) -> None:
-        lib.tw_world_free(w)
-        lib.tw_lua_model_free(script)
-
-    core = Core(world, free)
-    core.script = script
-    return core
-
-
 def sample_scenario(name: str) -> Path:
     """The path of a scenario that comes with the package, such as "meadow" or "factory", for `load_model`."""
     folders = (Path(folder) / "scenarios" for folder in sys.modules[__name__.rpartition(".")[0]].__path__)
@@ -52,10 +39,23 @@ def sample_scenario(name: str) -> Path:
     return samples[name]
 
 
+def mod_paths(mods: object) -> list[str]:
+    if mods is None:
+        return []
+    if not isinstance(mods, list | tuple) or not all(isinstance(mod, str | os.PathLike) for mod in mods):
+        raise WrongTypeError(f'mods must be a list of paths, such as ["hunger.lua"], not {mods!r}')
+    paths = [os.fsdecode(mod) for mod in mods]
+    for path in paths:
+        if "\0" in path or not Path(path).exists():
+            raise FileError(f"cannot read the mod {path}: there is no such file")
+    return paths
+
+
 def load_model(
     model: str | os.PathLike[str] | ModuleType,
     settings: Mapping[str, Any] | None = None,
     *,
+    mods: Sequence[str | os.PathLike[str]] | None = None,
     seed: int | None = None,
     hz: float | None = None,
     threads: int = 1,
@@ -70,7 +70,8 @@ def load_model(
     module.
 
     `settings` has dotted keys or nested dicts, and changes only the keys that it names; a list replaces the whole list,
-    and a place in one counts from 1, as in "spawners.1.rate". `seed` and `hz` default to what the file says.
+    and a place in one counts from 1, as in "spawners.1.rate". `seed` and `hz` default to what the file says. `mods` are Lua
+    files, which come after any that a scenario lists.
 
     Lua's `print` writes to `sys.stderr`. If a tick of a Lua model does not end, a second Ctrl-C stops that model for
     good.
@@ -81,6 +82,9 @@ def load_model(
     desc.checked = bool(checked)
     if memory_limit is not None:
         desc.memory_limit = whole_number("memory_limit", memory_limit, 1)
+    c_mods = [ffi.new("char[]", os.fsencode(path)) for path in mod_paths(mods)]
+    desc.mods = _c_list = ffi.new("const char *[]", c_mods)
+    desc.mod_count, desc.print = len(c_mods), lib.tw_py_print
     run_keys = {key: value for key, value in (("seed", seed), ("hz", hz)) if value is not None}
     layers = [{} if settings is None else settings, run_keys]
     if isinstance(model, ModuleType):
@@ -118,21 +122,27 @@ def _check(loaded: CData) -> None:
         raise error_for(loaded.status, _decoded(loaded.message))
 
 
+def _with_scripts(world: World, loaded: CData) -> World:
+    if loaded.scripts[0]:
+        world._core.scripts = ffi.new("tw_lua_model *[]", list(loaded.scripts))
+    return world
+
+
 def _load_python(model: PythonModel, desc: CData, layers: list[Mapping[str, Any]]) -> World:
     desc.python = model.c
     loaded = _load(os.fsencode(model.path), desc, layers)
     model.raise_again()
     _check(loaded)
-    return model.take_world()
+    return _with_scripts(model.take_world(), loaded)
 
 
 def _load_other(name: str, desc: CData, layers: list[Mapping[str, Any]]) -> World:
     """A scenario may turn out to name a Python model."""
     # Raised inside the model's `print`, a KeyboardInterrupt would be lost.
     with HeldInterrupt(), Opener() as opener:
-        desc.print, desc.open_python, desc.python_context = lib.tw_py_print, lib.tw_py_open_model, opener.context
+        desc.open_python, desc.python_context = lib.tw_py_open_model, opener.context
         loaded = _load(text(name) if desc.built_in else os.fsencode(name), desc, layers)
         for model in opener.models:
             model.raise_again()
         _check(loaded)
-        return opener.models[0].take_world() if opener.models else world_of(_core_of(loaded.world, loaded.lua))
+        return _with_scripts(opener.models[0].take_world() if opener.models else world_of(Core(loaded.world)), loaded)

@@ -15,7 +15,7 @@ from ._native import lib
 from ._settings import MAX_DEPTH, MAX_VALUES
 from .errors import InvalidError, NoAttributeError, NotFoundError, ReadOnlyError, WrongTypeError
 
-_HOST_KEYS = ("model", "seed", "ticks", "hz")
+_HOST_KEYS = ("model", "mods", "seed", "ticks", "hz")
 _LEAST, _MOST = -(2**63), 2**63 - 1
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
 from numbers import Real
@@ -17,7 +17,7 @@ from ._c import Names, names, whole_number
 from ._native import lib
 from .errors import FailedError, FileError, InvalidError, StateError, WrongTypeError
 from .files import FilePath
-from .models import load_model
+from .models import load_model, mod_paths
 from .snapshot import Snapshot
 from .world import World
 
@@ -60,6 +60,7 @@ def sweep(
     vary: Mapping[str, Any] | None = None,
     design: Any = None,
     settings: Mapping[str, Any] | None = None,
+    mods: Sequence[FilePath] | None = None,
     seeds: int = 1,
     seed: int | None = None,
     ticks: int | None = None,
@@ -77,7 +78,7 @@ def sweep(
 ) -> Sweep:
     """Runs a model with every combination of some settings and seeds, in other processes, as `tickwork sweep` does.
 
-    `model` is as for `load_model`, but a module stands for its file as that is on disk now. `vary` gives each key a
+    `model` and `mods` are as for `load_model`, but a module stands for its file on disk now. `vary` gives each key a
     list, or a range such as "0..1:0.1"; `design` is a frame or a CSV with a row for each combination; `settings` hold
     for all runs. Each combination is run with `seeds` seeds, from `seed` up. With `start`, which is a world, a snapshot
     or a save, every run goes on from there for `ticks` more.
@@ -105,6 +106,7 @@ def sweep(
     flags += _number_flags(seeds=seeds, seed=seed, ticks=ticks, memory_limit=memory_limit, time_limit=time_limit)
     flags += [f"--rename={old}={new}" for old, new in _pairs("renames", renames)]
     flags += [f"--allow-loss={name}" for name in (names(allow_loss) or "").replace(",", " ").split()]
+    flags += [f"--mod={mod}" for mod in mod_paths(mods)]
     flags += [f"--load={table}={_path('load', file)}" for table, file in _pairs("load", load)]
     leading = [*words.vary_words({} if vary is None else vary), *_number_flags(jobs=jobs)]
     leading += ["--finished"] if finished else []

@@ -44,7 +44,9 @@ class Table(NamedTuple):
             names=range(len(kinds)),
             dtype={at: types[kind] for at, kind in enumerate(kinds) if kind in types},
             keep_default_na=False,
-            na_values={at: ["", "nan", "-nan"] if kind in "f?" else [""] for at, kind in enumerate(kinds) if kind != _TEXT},
+            na_values={
+                at: ["", "nan", "-nan"] if kind in "f?" else [""] for at, kind in enumerate(kinds) if kind != _TEXT
+            },
             float_precision="round_trip",
         )
         for at, kind in enumerate(kinds):

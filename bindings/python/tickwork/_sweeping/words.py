@@ -15,10 +15,10 @@ from ..errors import InvalidError, LimitError, WrongTypeError
 
 _MOST_VALUES = 10_000  # of a key
 _BARE = re.compile(r"(?!(?i:true|false|inf|infinity|nan)\Z)[A-Za-z_]\w*", re.ASCII)
-_ARGUMENTS = {"set": "settings", "from": "start", "rename": "renames"}
+_ARGUMENTS = {"set": "settings", "from": "start", "rename": "renames", "mod": "mods"}
 _FLAG = re.compile(
     r"(?<![\w-])--(vary|design|seeds?|ticks|set|load|from|out|series|jobs|finished|rename|allow-loss|time-limit"
-    r"|memory-limit)\b( N\b| OLD=NEW| NAME)?"
+    r"|memory-limit|mod)\b( N\b| OLD=NEW| NAME)?"
 )
 
 
