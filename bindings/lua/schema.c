@@ -1,6 +1,8 @@
 /* Defining components, resources, tables, templates, observers and grids. */
 #include "objects.h"
 
+#include <stdlib.h>
+
 /* tw_lua_push_word for a list of fields, where the names of an enum stay with their field. */
 static const char *push_field_text(lua_State *L, const char **list) {
     const char *start = *list + strspn(*list, " ,\t\r\n"), *end = start;
@@ -120,6 +122,34 @@ static int world_table(lua_State *L) {
     return 0;
 }
 
+static int by_text(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
+
+static int world_members(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    const char *list = tw_lua_check_text(L, 2, "the list's name");
+    if (!lua_istable(L, 3))
+        tw_lua_error(L, "the members of %s must be a list of names, or a table with names as its keys", list);
+    lua_settop(L, 3);
+    bool keyed = !lua_rawlen(L, 3);
+    lua_Integer count = 0;
+    lua_newtable(L); /* keeps the texts, whatever a finalizer does to the argument */
+    for (lua_pushnil(L); lua_next(L, 3); lua_pop(L, 1)) {
+        if (!keyed && !lua_isinteger(L, -2)) tw_lua_error(L, "the members of %s are both listed and keys", list);
+        tw_lua_check_text(L, keyed ? -2 : -1, "the name of a member");
+        lua_pushvalue(L, keyed ? -2 : -1);
+        lua_rawseti(L, 4, ++count);
+    }
+    const char **names = (const char **)lua_newuserdatauv(L, (size_t)count * sizeof *names, 0);
+    for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
+        lua_rawgeti(L, 4, i + 1);
+        names[i] = lua_tostring(L, -1);
+    }
+    qsort((void *)names, (size_t)count, sizeof *names, by_text); /* the order of lua_next differs from run to run */
+    tw_define_members(world->w, list, count > TW_MAX_MEMBERS ? -1 : (int32_t)count, names);
+    tw_lua_check_defined(L, world);
+    return 0;
+}
+
 static int world_template(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     tw_lua_check_keys(L, 2, "template", "name table values");
@@ -189,10 +219,6 @@ static int world_grid(lua_State *L) {
     return 0;
 }
 
-const luaL_Reg tw_lua_schema_methods[] = {{"component", world_component},
-                                          {"resource", world_resource},
-                                          {"table", world_table},
-                                          {"template", world_template},
-                                          {"observer", world_observer},
-                                          {"grid", world_grid},
-                                          {NULL, NULL}};
+const luaL_Reg tw_lua_schema_methods[] = {
+    {"component", world_component}, {"resource", world_resource}, {"table", world_table}, {"members", world_members},
+    {"template", world_template},   {"observer", world_observer}, {"grid", world_grid},   {NULL, NULL}};

@@ -136,7 +136,8 @@ TW_API void tw_config_clear_error(tw_config *c);
 
 /* Drops every value, for those of a new source, which it releases as tw_config_new does. A frozen config reads them all
  * first, and if one is wrong, nothing changes. Its names keep their numbers, so none may go, and new ones come last;
- * those behind a second "#" or "*" are numbered afresh. No getter or tick may be running. */
+ * those behind a second "#" or "*" are numbered afresh. So are those of a table that member fields hold, of which any
+ * may go that nothing holds. No getter or tick may be running. */
 TW_API tw_status tw_config_reload(tw_config *c, tw_config_source *source);
 
 /* ---- In a world ---- */
@@ -149,6 +150,10 @@ TW_API tw_status tw_attach_config(tw_world *w, tw_config *c);
 TW_API tw_config *tw_find_config(tw_world *w, const char *name);
 /* The same inside a system, until it returns, and never NULL. A getter that fails on this fails the tick. */
 TW_API const tw_config *tw_read_config(tw_batch *b, const char *name);
+
+/* The number that getters take for the value of a member field (see members.h), until the next reload or restore. `key`
+ * is the id of the table's name key, such as shop_item_id. The empty symbol gives 0. It fails as a getter does. */
+TW_API int32_t tw_member_number(const tw_config *c, int32_t key, tw_symbol member);
 
 /* ---- What the macros are made of ---- */
 

@@ -78,7 +78,9 @@ typedef struct tw_load_state_desc {
     /* What may be dropped or narrowed, by its names in the file: tables, modules, components, "pos.z" or
      * "units:pos.z"; "has(shield)" for a component that is no longer optional; "hz" for another rate; a system that
      * read a log, if a new reader is not the same one; or "*" for anything. A narrowed number saturates, and NaN
-     * becomes 0 in an integer. "ill.stage:sick" is a name that an enum lacks, and becomes the field's default. */
+     * becomes 0 in an integer. "ill.stage:sick" is a name that an enum lacks, and becomes the field's default.
+     * "items:stone" is a member that the list lacks, which becomes the empty symbol or leaves its list; in `renames` it
+     * is items:stone=rock. In both, any text may stand between double quotes, with "" for a quote. */
     const char *allow_loss;
 } tw_load_state_desc;
 

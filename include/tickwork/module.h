@@ -161,6 +161,8 @@ TW_API tw_entity tw_migrate_handle(const tw_migration *m, tw_entity saved);
 TW_API const char *tw_migrate_column(const tw_migration *m, tw_table saved, const char *name);
 /* Whether one of the world's tables or resources gets its rows from the file. */
 TW_API bool tw_migration_fills(const tw_migration *m, tw_table table);
+/* Whether the state is loaded for a replay, which needs it just as it was saved. */
+TW_API bool tw_migration_is_replay(const tw_migration *m);
 /* Takes the next bytes for `load`. It is a tw_sink_fn, whose sink is the migration; that sink is not one for
  * tw_refuse_save or tw_saving_has. */
 TW_API void tw_migration_write(void *m, const void *bytes, size_t size);

@@ -48,6 +48,14 @@ typedef struct tw_table_info {
     tw_event event;    /* and what it logs; otherwise 0 */
 } tw_table_info;
 
+/* A list of members; see members.h. */
+typedef struct tw_members_info {
+    const char *name;
+    int32_t count;
+    const char *const *names;
+    bool has_fields; /* some field holds its members */
+} tw_members_info;
+
 typedef struct tw_column_info {
     const char *name; /* as a system spells it: "pos.x", "hungry", "has(shield)" */
     const char *component;
@@ -59,10 +67,11 @@ typedef struct tw_column_info {
     const void *default_value;
     tw_on_death on_death; /* the field's; but an observer's copy is left stale, and has no index */
     bool indexed;
-    bool has_default;         /* the field declares one; true for a presence */
-    bool list;                /* each row has a list of `type`, and `length` is 0 */
-    int32_t name_count;       /* of an enum, whose type is TW_U8; otherwise 0 */
-    const char *const *names; /* by value */
+    bool has_default;               /* the field declares one; true for a presence */
+    bool list;                      /* each row has a list of `type`, and `length` is 0 */
+    int32_t name_count;             /* of an enum, whose type is TW_U8; otherwise 0 */
+    const char *const *names;       /* by value */
+    const tw_members_info *members; /* of a member field, whose type is TW_SYMBOL; otherwise NULL */
 } tw_column_info;
 
 typedef struct tw_field_info {
@@ -73,11 +82,12 @@ typedef struct tw_field_info {
     bool reset;
     const void *default_value;
     tw_on_death on_death;
-    bool indexed;             /* it is marked @clear, @destroy or @index */
-    bool has_default;         /* it declares one, with '=' */
-    bool list;                /* each row has a list of `type`, and `length` is 0 */
-    int32_t name_count;       /* of an enum, whose type is TW_U8; otherwise 0 */
-    const char *const *names; /* by value */
+    bool indexed;                   /* it is marked @clear, @destroy or @index */
+    bool has_default;               /* it declares one, with '=' */
+    bool list;                      /* each row has a list of `type`, and `length` is 0 */
+    int32_t name_count;             /* of an enum, whose type is TW_U8; otherwise 0 */
+    const char *const *names;       /* by value */
+    const tw_members_info *members; /* of a member field, whose type is TW_SYMBOL; otherwise NULL */
 } tw_field_info;
 
 typedef struct tw_component_info {

@@ -16,9 +16,9 @@ TW_BEGIN_C
  * The types are i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 bool entity symbol. A field marked @reset returns to its default
  * when a tick starts. NULL or "" makes a tag. Returns the layout of a C struct with those members in that order.
  *
- *     "stage:enum(well,ill,immune)=well"   is a u8 that only takes the numbers of those names, from 0; see
- * tw_enum_value "steps:i32[] bag:entity[]"           are lists, which start empty; see ref.h. A struct has no member
- * for one.
+ *     "stage:enum(well,ill)=well"   is a u8 that only takes the numbers of those names, from 0; see tw_enum_value
+ *     "kind:member(items)"          is a symbol that only takes the names of that list; see members.h
+ *     "steps:i32[] bag:entity[]"    are lists, which start empty; see ref.h. A struct has no member for one.
  *
  * Logs and scratch tables take no lists.
  *

@@ -16,6 +16,7 @@
 #include "lattice.h"
 #include "maths.h"
 #include "measures.h"
+#include "members.h"
 #include "model.h"
 #include "module.h"
 #include "network.h"

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <tickwork/maths.h>
+#include <tickwork/members.h>
 
 /* Its text is the source's, which lasts through a capture. */
 typedef struct Name {
@@ -12,7 +13,7 @@ typedef struct Name {
 
 typedef struct Capture {
     Values *values;
-    const Values *old;
+    const Store *old;
     tw_config_source *source;
     Fault *fault;
     int32_t id;   /* of the key that is being read */
@@ -76,12 +77,15 @@ static bool number_names(Capture *c, uint32_t i) {
         !list_names(c, path.text))
         return false;
     uint32_t count = 0;
-    for (const Entry *old; !i && c->old && (old = tw_values_find(c->old, c->id, count + 1, 0));) {
-        Name *name = find_name(c, text_of(c->old, old));
+    bool keeps_numbers = !i && c->old && !tw_config_goes_by_name(c->old->world, &c->values->list->keys[c->id]);
+    for (const Entry *old; keeps_numbers && (old = tw_values_find(&c->old->values, c->id, count + 1, 0));) {
+        const char *text = text_of(&c->old->values, old);
+        Name *name = find_name(c, text);
         if (!name)
-            return tw_config_fault(c->fault, TW_ERR_MISMATCH,
-                                   "%s.%.255s is gone, but its number may be in use; keep it, or start afresh",
-                                   path.text, text_of(c->old, old));
+            return tw_config_fault(
+                c->fault, TW_ERR_MISMATCH,
+                "%s.%.255s is gone, but its number may be in use; keep it, hold it in member fields, or start afresh",
+                path.text, text);
         name->number = ++count;
         if (!add(c, count, 0, (uintptr_t)name->text)) return false;
     }
@@ -156,7 +160,13 @@ static void gather_members(Capture *c, const char *one_of) {
     sort_names(c);
 }
 
-bool tw_values_capture(Values *values, tw_config_source *source, const Values *old, Fault *fault) {
+static bool drops_nothing_held(const Capture *c) {
+    tw_world *w = c->old ? c->old->world : NULL;
+    tw_status status = w ? tw_values_each_list(c->values, w, tw_check_members) : TW_OK;
+    return status == TW_OK || tw_config_fault(c->fault, status, "%s", tw_error(w));
+}
+
+bool tw_values_capture(Values *values, tw_config_source *source, const Store *old, Fault *fault) {
     Capture c = {.values = values, .old = old, .source = source, .fault = fault};
     bool sound = !values->out_of_memory;
     uint64_t mode = tw_float_mode_enter();
@@ -171,6 +181,7 @@ bool tw_values_capture(Values *values, tw_config_source *source, const Values *o
     tw_float_mode_leave(mode);
     tw_values_free_buffer(values, &c.names);
     if (sound) tw_values_encode(values);
+    if (sound) tw_values_index_names(values);
     return values->out_of_memory ? tw_config_fault(fault, TW_ERR_MEMORY, "out of memory while reading a config")
-                                 : sound;
+                                 : sound && drops_nothing_held(&c);
 }

@@ -1,6 +1,7 @@
 /* Making, reloading and freeing a config. */
 #include "store.h"
 
+#include <tickwork/members.h>
 #include <tickwork/world.h>
 
 enum { DEFAULT_SLOTS = 4096 };
@@ -25,24 +26,34 @@ static bool check_source(const tw_config_source *source, Fault *fault) {
     return !source->fault || tw_config_fault(fault, TW_ERR_INVALID, "%.600s", source->fault);
 }
 
-void tw_config_install(Store *store, const Values *values) {
+bool tw_config_install(Store *store, const Values *values) {
+    if (store->world && tw_values_each_list(values, store->world, tw_set_members) != TW_OK) {
+        (void)tw_values_each_list(&store->values, store->world, tw_set_members);
+        return false;
+    }
     tw_values_free(&store->values);
     store->values = *values;
     memset(store->config.slots, 0, slot_bytes(store));
+    return true;
 }
 
-static bool freeze(Store *store, tw_config_source *source, const Values *old, Fault *fault) {
+static bool install(Store *store, const Values *values, Fault *fault) {
+    return tw_config_install(store, values) ||
+           tw_config_fault(fault, TW_ERR_MEMORY, "out of memory while reading a config");
+}
+
+static bool freeze(Store *store, tw_config_source *source, const Store *old, Fault *fault) {
     Values values = tw_values_new(store->list, store->allocator);
     store->reading++;
     bool sound = tw_values_capture(&values, source, old, fault);
     store->reading--;
-    if (sound) tw_config_install(store, &values);
-    else tw_values_free(&values);
+    sound = sound && install(store, &values, fault);
+    if (!sound) tw_values_free(&values);
     return sound;
 }
 
 /* Returns the source that is no longer needed. */
-static tw_config_source *take_source(Store *store, tw_config_source *source, const Values *old, Fault *fault) {
+static tw_config_source *take_source(Store *store, tw_config_source *source, const Store *old, Fault *fault) {
     if (!check_source(source, fault)) return source;
     if (store->frozen) {
         freeze(store, source, old, fault);
@@ -98,7 +109,7 @@ tw_config *tw_config_successor(const tw_config *follows, const tw_config_desc *g
         *store = (Store){.config = *tw_config_none(), .allocator = allocator};
         store->config.store = store;
         if (open_store(store, &desc, follows, &fault))
-            desc.source = take_source(store, desc.source, follows ? &follows->store->values : NULL, &fault);
+            desc.source = take_source(store, desc.source, follows ? follows->store : NULL, &fault);
         /* With no source, it is like a frozen one that has no values. */
         store->frozen = !store->source;
         settle(store, &fault);
@@ -143,7 +154,7 @@ tw_status tw_config_reload(tw_config *c, tw_config_source *source) {
     Store *store = c ? c->store : NULL;
     Fault fault = {0};
     bool usable = store && store->list;
-    if (usable && is_idle(store, &fault)) source = take_source(store, source, &store->values, &fault);
+    if (usable && is_idle(store, &fault)) source = take_source(store, source, store, &fault);
     release(source);
     return usable ? settle(store, &fault) : tw_config_status(c);
 }
@@ -152,8 +163,7 @@ tw_status tw_config_adopt(tw_config *c, tw_config *successor) {
     Fault fault = {0};
     if (is_idle(c->store, &fault)) {
         successor->store->values.list = c->store->list;
-        tw_config_install(c->store, &successor->store->values);
-        successor->store->values = (Values){0};
+        if (install(c->store, &successor->store->values, &fault)) successor->store->values = (Values){0};
     }
     return settle(c->store, &fault);
 }

@@ -38,6 +38,11 @@ static void cache(const tw_config *c, const tw_config_key *key, uint32_t id, int
     if (is_wide(key->type)) TW_SLOT_STORE(slot + 1, bits >> 32 << 32 | tag);
 }
 
+void tw_config_raise(const tw_config *c, const Fault *fault) {
+    if (c->batch) tw_fail_with(c->batch, fault->status, "%s", fault->message);
+    else if (!atomic_exchange(&c->store->fault_taken, true)) c->store->fault = *fault;
+}
+
 uint64_t tw_config_miss(const tw_config *c, uint64_t list, uint32_t id, int64_t i, int64_t j) {
     Store *store = c->store;
     if (!store || !store->list) return 0;
@@ -51,7 +56,6 @@ uint64_t tw_config_miss(const tw_config *c, uint64_t list, uint32_t id, int64_t 
         cache(c, &store->list->keys[id], id, i, j, bits);
         return bits;
     }
-    if (c->batch) tw_fail_with(c->batch, fault.status, "%s", fault.message);
-    else if (!atomic_exchange(&store->fault_taken, true)) store->fault = fault;
+    tw_config_raise(c, &fault);
     return 0;
 }

@@ -60,6 +60,7 @@ static const tw_config *read_config(tw_settings *s, const tw_config_keys *keys, 
     tw_status status = tw_config_status(c);
     if (status != TW_OK)
         tw_settings_fail(&tree->root, status == TW_ERR_MEMORY ? status : TW_ERR_INVALID, "%s", tw_config_error(c));
+    else if (tree->load.world) tw_config_lend_members(c, tree->load.world);
     tree->configs[tree->config_count++] = (LentConfig){.config = c, .live = live, .replaces = replaces};
     return c;
 }

@@ -18,14 +18,18 @@ static bool load(void *state, const void *bytes, size_t size) {
     Store *store = state;
     if (size == store->values.saved.size && memcmp(bytes, store->values.saved.bytes, size) == 0) return true;
     Values values = tw_values_new(store->list, store->allocator);
-    bool sound = tw_values_decode(&values, &store->values, bytes, size);
-    if (sound) tw_config_install(store, &values);
-    else tw_values_free(&values);
+    bool sound = tw_values_decode(&values, &store->values, bytes, size) && tw_config_install(store, &values);
+    if (!sound) tw_values_free(&values);
     return sound;
 }
 
 static bool migrate(const void *state, const void *bytes, size_t size, tw_migration *m) {
-    tw_values_check_types(((const Store *)state)->list, bytes, size, m);
+    const Store *store = state;
+    if (!tw_migration_is_replay(m) && tw_values_are_patched(store, bytes, size, m)) {
+        save(store, tw_migration_write, m);
+        return true;
+    }
+    tw_values_check_types(store->list, bytes, size, m);
     tw_migration_write(m, bytes, size);
     return true;
 }
@@ -36,6 +40,7 @@ tw_status tw_attach_config(tw_world *w, tw_config *c) {
     else if (c->store->world || !c->store->values.list)
         status = tw_setup_error(w, TW_ERR_INVALID, "the config \"%s\" %s", c->store->list->name,
                                 c->store->world ? "is attached already" : "must be frozen for a world to have it");
+    else status = tw_config_lend_members(c, w);
     if (status != TW_OK) {
         tw_config_free(c);
         return status;

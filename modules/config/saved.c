@@ -36,6 +36,10 @@ typedef struct Reader {
     bool failed;
 } Reader;
 
+static Reader reader_of(const void *bytes, size_t size) {
+    return (Reader){bytes, (const unsigned char *)bytes + size, false};
+}
+
 static uint64_t get_number(Reader *reader, size_t size) {
     uint64_t number = 0;
     reader->failed |= (size_t)(reader->end - reader->at) < size;
@@ -76,7 +80,7 @@ static void get_key(Values *values, Reader *reader) {
 }
 
 bool tw_values_decode(Values *values, const Values *old, const void *bytes, size_t size) {
-    Reader reader = {bytes, (const unsigned char *)bytes + size, false};
+    Reader reader = reader_of(bytes, size);
     while (reader.at < reader.end && !reader.failed && !values->out_of_memory) get_key(values, &reader);
     /* A new key of a prototype is left empty, since the save may number its prototypes otherwise. */
     for (int32_t id = 0; id < values->list->count && !values->out_of_memory; id++) {
@@ -84,6 +88,7 @@ bool tw_values_decode(Values *values, const Values *old, const void *bytes, size
         if (kept && !span_of(values, id)->count) tw_values_add(values, id, 0, 0, tw_values_bits(old, id, kept));
     }
     tw_values_encode(values);
+    tw_values_index_names(values);
     return !reader.failed && !values->out_of_memory;
 }
 
@@ -98,18 +103,82 @@ static bool has_another_type(const tw_config_keys *list, const char *path, tw_co
     return other && type != TW_CONFIG_COUNT && type != TW_CONFIG_NAME;
 }
 
+typedef struct SavedKey {
+    const char *path;
+    tw_config_type type;
+    uint64_t count;
+    Reader entries;
+} SavedKey;
+
+static bool next_key(Reader *reader, SavedKey *key) {
+    if (reader->at == reader->end) return false;
+    key->path = get_text(reader);
+    key->type = (tw_config_type)get_number(reader, 1);
+    key->count = get_number(reader, 4);
+    key->entries = *reader;
+    for (uint64_t left = key->count; left && !reader->failed; left--) {
+        get_number(reader, 8);
+        if (is_text(key->type)) get_text(reader);
+        else get_number(reader, 8);
+    }
+    return !reader->failed;
+}
+
 void tw_values_check_types(const tw_config_keys *list, const void *bytes, size_t size, tw_migration *m) {
-    for (Reader reader = {bytes, (const unsigned char *)bytes + size, false};
-         reader.at < reader.end && !reader.failed;) {
-        const char *path = get_text(&reader);
-        tw_config_type type = (tw_config_type)get_number(&reader, 1);
-        uint64_t count = get_number(&reader, 4);
-        if (count && has_another_type(list, path, type))
-            tw_migration_lose(m, "its key %.255s has another type in the world, which would keep its own value", path);
-        for (; count && !reader.failed; count--) {
-            get_number(&reader, 8);
-            if (is_text(type)) get_text(&reader);
-            else get_number(&reader, 8);
+    Reader reader = reader_of(bytes, size);
+    for (SavedKey key; next_key(&reader, &key);)
+        if (key.count && has_another_type(list, key.path, key.type))
+            tw_migration_lose(m, "its key %.255s has another type in the world, which would keep its own value",
+                              key.path);
+}
+
+/* Where a saved table of names and the world's part. Either name is NULL if that table has ended, so both are if the
+ * tables are the same. */
+typedef struct Parting {
+    size_t number;
+    const char *saved, *own;
+} Parting;
+
+static Parting compare_names(const Values *values, int32_t id, Reader reader) {
+    SavedKey key = {0};
+    for (SavedKey each; !key.path && next_key(&reader, &each);)
+        if (each.type == TW_CONFIG_NAME && strcmp(each.path, values->list->keys[id].path) == 0) key = each;
+    const Span *span = span_of(values, id);
+    for (size_t k = 0;; k++) {
+        if (k < key.count) get_number(&key.entries, 8);
+        Parting at = {k + 1, k < key.count ? get_text(&key.entries) : NULL,
+                      k < span->count ? text_of(values, entry_at(values, span->first + k)) : NULL};
+        if (!at.saved || !at.own || strcmp(at.saved, at.own) != 0) return at;
+    }
+}
+
+static void lose_number(tw_migration *m, const char *list, Parting at) {
+    tw_migration_lose(m,
+                      "number %zu of %.60s is \"%.60s\" there and \"%.60s\" in the world, so rows and templates would "
+                      "disagree on it, unless their fields are of the type member(%.60s)",
+                      at.number, list, at.saved, at.own ? at.own : "", list);
+}
+
+bool tw_values_are_patched(const Store *store, const void *bytes, size_t size, tw_migration *m) {
+    bool members_differ = false, has_new_names = false, clashes = false;
+    Path list, shortened;
+    Parting lacked = {0};
+    for (int32_t id = 0; id < store->list->count; id++) {
+        if (!tw_config_list_name(&store->list->keys[id], &list)) continue;
+        Parting at = compare_names(&store->values, id, reader_of(bytes, size));
+        if (tw_config_goes_by_name(store->world, &store->list->keys[id])) {
+            members_differ |= at.saved || at.own;
+        } else if (at.saved && at.own) {
+            lose_number(m, list.text, at);
+            clashes = true;
+        } else if (at.saved) {
+            lacked = at;
+            shortened = list;
+        } else {
+            has_new_names |= at.own != NULL;
         }
     }
+    /* The save's values bring the names that only it has. */
+    if (lacked.saved && (members_differ || has_new_names)) lose_number(m, shortened.text, lacked);
+    return members_differ || (has_new_names && !clashes && !lacked.saved);
 }

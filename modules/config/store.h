@@ -55,7 +55,8 @@ typedef struct Values {
     Allocator allocator;
     Buffer spans; /* by id */
     Buffer entries, texts;
-    Buffer saved; /* all of it, as a save has it */
+    Buffer saved;   /* all of it, as a save has it */
+    Buffer numbers; /* of the names, by symbol; see members.c */
     bool out_of_memory;
 } Values;
 
@@ -85,10 +86,29 @@ void tw_config_destroy(Store *store);
 /* tw_config_new, as the first step of a reload that may yet be called off. `follows` is NULL, or a frozen config of the
  * same keys, whose names keep their numbers in this one. */
 tw_config *tw_config_successor(const tw_config *follows, const tw_config_desc *given);
-/* The second step: takes the values of a successor that has no error. It fails only if `c` cannot be reloaded now. */
+/* The second step: takes the values of a successor that has no error. It fails only if `c` cannot be reloaded now,
+ * or memory runs out. */
 tw_status tw_config_adopt(tw_config *c, tw_config *successor);
-/* Frees the store's values, takes these, and empties the slots. */
-void tw_config_install(Store *store, const Values *values);
+/* Frees the store's values, takes these, empties the slots, and gives its world their lists of members. If memory runs
+ * out, it changes nothing and returns false. */
+bool tw_config_install(Store *store, const Values *values);
+
+/* miss.c */
+/* The failure of a getter. */
+void tw_config_raise(const tw_config *c, const Fault *fault);
+
+/* members.c */
+/* Whether the key names a list of members, which "items.*" calls "items". */
+bool tw_config_list_name(const tw_config_key *key, Path *out);
+/* Whether fields of the world, which may be NULL, hold those members. Nothing then keeps their numbers. */
+bool tw_config_goes_by_name(const tw_world *w, const tw_config_key *key);
+typedef tw_status MembersFn(tw_world *w, const char *list, int32_t count, const char *const *names);
+/* Calls `take` for each list, until it fails. */
+tw_status tw_values_each_list(const Values *values, tw_world *w, MembersFn *take);
+/* Defines the lists of a sound, frozen config in the world. Failures are set-up errors. */
+tw_status tw_config_lend_members(const tw_config *c, tw_world *w);
+/* Once all values have been added. */
+void tw_values_index_names(Values *values);
 
 /* keys.c */
 /* Always false. */
@@ -125,8 +145,8 @@ const Entry *tw_values_find(const Values *values, int32_t id, int64_t i, int64_t
 uint64_t tw_values_bits(const Values *values, int32_t id, const Entry *entry);
 
 /* capture.c */
-/* Reads every key into the empty `values`. `old` may be NULL. */
-bool tw_values_capture(Values *values, tw_config_source *source, const Values *old, Fault *fault);
+/* Reads every key into the empty `values`. `old`, whose values they follow, may be NULL. */
+bool tw_values_capture(Values *values, tw_config_source *source, const Store *old, Fault *fault);
 
 /* saved.c */
 void tw_values_encode(Values *values);
@@ -134,5 +154,9 @@ void tw_values_encode(Values *values);
 bool tw_values_decode(Values *values, const Values *old, const void *bytes, size_t size);
 /* Tells the migration of each saved key whose path the list has with another type. */
 void tw_values_check_types(const tw_config_keys *list, const void *bytes, size_t size, tw_migration *m);
+
+/* Whether the bytes are of other content than the store's, so that its own values should stay. Tells the migration if
+ * a number would then, or otherwise, come to mean another name. */
+bool tw_values_are_patched(const Store *store, const void *bytes, size_t size, tw_migration *m);
 
 #endif

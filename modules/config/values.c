@@ -41,6 +41,7 @@ void tw_values_free(Values *values) {
     tw_values_free_buffer(values, &values->entries);
     tw_values_free_buffer(values, &values->texts);
     tw_values_free_buffer(values, &values->saved);
+    tw_values_free_buffer(values, &values->numbers);
 }
 
 void tw_values_add(Values *values, int32_t id, uint32_t i, uint32_t j, uint64_t bits) {

@@ -30,6 +30,31 @@ bool tw_list_has(const char *list, const char *name) {
     return false;
 }
 
+/* Returns where the word ends: at one of `ends` that is not quoted. */
+static const char *unquote(const char *at, const char *ends, Word *word, bool *quoted) {
+    size_t length = 0;
+    for (word->cut = false; *at && (*quoted || !strchr(ends, *at)); at++) {
+        if (*at == '"' && !(*quoted && at[1] == '"')) {
+            *quoted = !*quoted;
+            continue;
+        }
+        at += *at == '"';
+        if (length < sizeof word->text - 1) word->text[length++] = *at;
+        else word->cut = true;
+    }
+    word->text[length] = '\0';
+    return at;
+}
+
+bool tw_next_pair(const char **list, Pair *pair) {
+    if (!*list || !*(*list += strspn(*list, SEPARATORS))) return false;
+    pair->open = false;
+    const char *end = unquote(*list, SEPARATORS "=", &pair->key, &pair->open);
+    pair->has_value = *end == '=';
+    *list = unquote(end + pair->has_value, SEPARATORS, &pair->value, &pair->open);
+    return true;
+}
+
 char *tw_split_at(char *text, char mark) {
     char *at = strchr(text, mark);
     if (!at) return NULL;

@@ -14,6 +14,16 @@ typedef struct Word {
 bool tw_next_word(const char **list, Word *word);
 int32_t tw_word_count(const char *list);
 bool tw_list_has(const char *list, const char *name);
+
+/* A word such as `key` or `key=value`. Between double quotes any text may stand, with "" for a quote. */
+typedef struct Pair {
+    Word key, value;
+    bool has_value;
+    bool open; /* a quote was not closed */
+} Pair;
+/* As tw_next_word. The pair has no quotes. */
+bool tw_next_pair(const char **list, Pair *pair);
+
 /* Ends `text` at its first `mark` and returns what followed; NULL if there is no mark. */
 char *tw_split_at(char *text, char mark);
 /* For "function(inner)", ends the text at the bracket and returns "inner"; otherwise NULL. */

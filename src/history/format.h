@@ -294,6 +294,7 @@ tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal);
 
 /* ---- load.c ---- */
 
+/* `desc` is NULL for a replay. */
 tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, const tw_load_state_desc *desc);
 
 #endif

@@ -182,7 +182,9 @@ static tw_status apply_entry(tw_world *w, const tw_file *file, Reader *reader) {
 
 tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal) {
     for (Reader reader = reader_of(journal); reader.at < reader.end;) {
+        w->applying_journal = true;
         tw_status status = apply_entry(w, file, &reader);
+        w->applying_journal = false;
         if (reader.failed) return tw_relay(w, file, tw_damaged(file, "the input of a tick makes no sense"));
         if (status == TW_OK) continue;
         if (status == TW_ERR_MEMORY) return status;

@@ -165,7 +165,9 @@ static tw_status load_into(tw_snapshot *snapshot, tw_file *file, const Frame *ke
 }
 
 tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, const tw_load_state_desc *desc) {
-    Match match = {.world = w, .file = file, .renames = desc->renames, .allow_loss = desc->allow_loss};
+    Match match = {.world = w, .file = file, .is_replay = !desc};
+    if (desc) match.renames = desc->renames;
+    if (desc) match.allow_loss = desc->allow_loss;
     tw_snapshot *snapshot = tw_snapshot_new(w);
     tw_status status =
         snapshot ? load_into(snapshot, file, keyframe, &match) : tw_out_of_memory(w, "loading", file->disk.path);

@@ -150,7 +150,10 @@ tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *co
     Array array = load->file->state.arrays.items[stored->columns + old->index];
     tw_status status = old->elements ? load_lists(&target, array) : load_cells(&target, array);
     tw_map_free(&load->match->world->memory, &target.names.by_symbol);
-    if (status == TW_OK && (!target.same_elements || old->width != column->width ||
+    bool patched = false;
+    if (status == TW_OK && column->info.members && !load->match->is_replay)
+        status = tw_match_members(load->match, old, column, stored->first, &patched);
+    if (status == TW_OK && (patched || !target.same_elements || old->width != column->width ||
                             (old->info.type == TW_ENTITY && load->match->renumbers)))
         seal_again(column);
     return status;

@@ -1,15 +1,16 @@
 #include "history/match.h"
 
+#include "store/members.h"
+
 #include <stdio.h>
 
 #define LACKED "which the world lacks; declare a rename, or"
 
-static bool find_rename(const Match *match, const char *name, Word *out) {
+bool tw_find_rename(const Match *match, const char *name, Word *out) {
     const char *list = match->renames;
-    for (Word word; tw_next_word(&list, &word);) {
-        const char *to = tw_split_at(word.text, '=');
-        if (strcmp(word.text, name) != 0) continue;
-        (void)snprintf(out->text, sizeof out->text, "%s", to);
+    for (Pair pair; tw_next_pair(&list, &pair);) {
+        if (strcmp(pair.key.text, name) != 0) continue;
+        *out = pair.value;
         return true;
     }
     return false;
@@ -17,14 +18,14 @@ static bool find_rename(const Match *match, const char *name, Word *out) {
 
 Word tw_renamed(const Match *match, const char *name) {
     Word word = {0};
-    if (!find_rename(match, name, &word)) (void)snprintf(word.text, sizeof word.text, "%s", name);
+    if (!tw_find_rename(match, name, &word)) (void)snprintf(word.text, sizeof word.text, "%s", name);
     return word;
 }
 
 bool tw_find_renamed_value(const Match *match, const Column *old, const char *name, Word *out) {
     Word key;
     (void)snprintf(key.text, sizeof key.text, "%s:%.300s", old->info.name, name);
-    return find_rename(match, key.text, out);
+    return tw_find_rename(match, key.text, out);
 }
 
 static bool offer(Suggestion *suggestion, const char *known) {
@@ -55,30 +56,43 @@ static tw_status check_new_enum_name(tw_world *w, const char *old, const char *n
             const tw_field_info *field = &(*component)->fields[i];
             for (int32_t k = 0; k < field->name_count; k++)
                 if (offer(&suggestion, field->names[k])) return TW_OK;
+            if (field->members && is_member(field->members, tw_symbol_of(name).id)) return TW_OK;
         }
     return FAIL(w, TW_ERR_NOT_FOUND, "\"%.200s\" is renamed to \"%.200s\", which no enum of the world has%s", old, name,
                 suggestion.hint);
 }
 
+/* The list that starts a key such as "items:wood", or NULL. */
+static const tw_members_info *list_of(const tw_world *w, Word key) {
+    return tw_split_at(key.text, ':') ? tw_find_members(w, key.text) : NULL;
+}
+
+static tw_status check_rename(tw_world *w, const Pair *pair) {
+    const char *from = pair->key.text, *to = pair->value.text;
+    const tw_members_info *list = list_of(w, pair->key);
+    size_t dot = strcspn(from, ".");
+    bool of_value = list || (strchr(from, ':') && dot < strcspn(from, ":"));
+    if (!*to || !*from || pair->open || (!of_value && !from[dot] != !strchr(to, '.')))
+        return FAIL(w, TW_ERR_INVALID,
+                    "the rename of \"%.200s\" must be written like hp=health or pos.h=pos.y, with no spaces; for a "
+                    "name of an enum, like ill.stage:sick=infectious; or for a member, like items:ore=\"Iron Ore\"",
+                    from);
+    if (!list) return (of_value ? check_new_enum_name : check_new_name)(w, from, to);
+    if (tw_check_member(&w->last, list, "a field", to) == TW_OK) return TW_OK;
+    return tw_error_prefix(&w->last, "the rename of \"%.200s\": ", from);
+}
+
 static tw_status check_renames(const Match *match) {
     const char *list = match->renames;
-    for (Word word; tw_next_word(&list, &word);) {
-        const char *to = tw_split_at(word.text, '=');
-        size_t dot = strcspn(word.text, ".");
-        bool of_value = strchr(word.text, ':') && dot < strcspn(word.text, ":");
-        if (!to || !*to || !word.text[0] || (!of_value && !word.text[dot] != !strchr(to, '.')))
-            return FAIL(
-                match->world, TW_ERR_INVALID,
-                "the rename of \"%.200s\" must be written like hp=health or pos.h=pos.y, with no spaces; or for "
-                "a name of an enum, like ill.stage:sick=infectious",
-                word.text);
-        TRY((of_value ? check_new_enum_name : check_new_name)(match->world, word.text, to));
-    }
+    for (Pair pair; tw_next_pair(&list, &pair);) TRY(check_rename(match->world, &pair));
     return TW_OK;
 }
 
 bool tw_allows_loss(const Match *match, const char *name) {
-    return tw_list_has(match->allow_loss, "*") || tw_list_has(match->allow_loss, name);
+    const char *list = match->allow_loss;
+    for (Pair pair; tw_next_pair(&list, &pair);)
+        if (!pair.has_value && (strcmp(pair.key.text, "*") == 0 || strcmp(pair.key.text, name) == 0)) return true;
+    return false;
 }
 
 tw_status tw_lose(const Match *match, const char *what, const char *name, const char *why) {
@@ -152,7 +166,7 @@ static bool converts(const tw_column_info *from, const tw_column_info *to) {
 
 static tw_status match_field(const Match *match, const Table *table, TableMatch *to, const Column *old) {
     Word name;
-    if (!find_rename(match, old->info.name, &name))
+    if (!tw_find_rename(match, old->info.name, &name))
         (void)snprintf(name.text, sizeof name.text, "%.200s.%s", tw_renamed(match, old->info.component).text,
                        old->info.field);
     const Column *column = column_named(table, name.text);

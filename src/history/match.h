@@ -19,6 +19,7 @@ typedef struct Match {
     tw_world *world;
     const tw_file *file;
     const char *renames, *allow_loss;
+    bool is_replay;
     Arena arena;
     TableMatch *tables;       /* by the world's index */
     const Module **modules;   /* the same: the file's, or NULL */
@@ -28,11 +29,13 @@ typedef struct Match {
     Map dropped_guests;       /* living entities that were born in a table that is loaded, and are in one that is not */
 } Match;
 
-/* Fills in the rest from the first four members. The caller frees the arena and the map whatever this returns. */
+/* Fills in the rest from the first five members. The caller frees the arena and the map whatever this returns. */
 tw_status tw_match_schema(Match *match);
 /* The world's name for one of the file's. */
 Word tw_renamed(const Match *match, const char *name);
 
+/* The same, or false if it has no rename. */
+bool tw_find_rename(const Match *match, const char *name, Word *out);
 /* The same for a name of an enum, or the text of a symbol, in a column of the file. False if it has no rename. */
 bool tw_find_renamed_value(const Match *match, const Column *old, const char *name, Word *out);
 
@@ -86,6 +89,12 @@ void tw_match_enum(EnumMatch *out, const Match *match, const Column *old, const 
 /* Converts one value. `fallback` is for one that has no name in the world, which is refused unless its loss is allowed
  * or it is not `in_use`. The message goes to the file's world. */
 tw_status tw_convert_to_enum(EnumMatch *names, const char *value, uint8_t fallback, bool in_use, uint8_t *out);
+
+/* ---- match_members.c ---- */
+
+/* For a member column of a twin that has the values of `old`, from the row `first` on. The message goes to the file's
+ * world. */
+tw_status tw_match_members(const Match *match, const Column *old, Column *column, int64_t first, bool *changed);
 
 /* ---- migrate.c ---- */
 

@@ -41,6 +41,8 @@ bool tw_migration_fills(const tw_migration *m, tw_table table) {
     return table_by_id(m->match->world, table.id) && m->match->tables[table.id - 1].table;
 }
 
+bool tw_migration_is_replay(const tw_migration *m) { return m->match->is_replay; }
+
 void tw_migration_write(void *m, const void *bytes, size_t size) {
     if (size) tw_put_bytes(&((tw_migration *)m)->out, bytes, size);
 }

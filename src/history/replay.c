@@ -105,7 +105,7 @@ tw_status tw_replay(tw_world *w, tw_file *file, int64_t start, int64_t to) {
     TRY(tw_relay(w, file, tw_file_need_tick(file, &last)));
     TRY(tw_relay(w, file, tw_file_need_tick(file, &start)));
     const Frame *keyframe = tw_keyframe_before(file, MIN(start, last));
-    TRY(tw_load_keyframe(w, file, keyframe, &(tw_load_state_desc){0}));
+    TRY(tw_load_keyframe(w, file, keyframe, NULL));
     TRY(check_hash(w, file, keyframe));
     TRY(tw_history_enter_whole(w));
     return replay(w, file, to);

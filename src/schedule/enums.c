@@ -1,6 +1,7 @@
-/* Checking what a callback leaves in enum columns. A value that stands for no name fails the tick, and is replaced by
- * the default, so that whatever reads the failed world can still look up every name. */
+/* Checking what a callback leaves in enum and member columns. A value that stands for no name fails the tick, and is
+ * replaced by the default, so that whatever reads the failed world can still look up every name. */
 #include "schedule/call.h"
+#include "store/members.h"
 
 static uint8_t highest_of(const uint8_t *values, int64_t count) {
     uint8_t highest = 0;
@@ -9,13 +10,21 @@ static uint8_t highest_of(const uint8_t *values, int64_t count) {
 }
 
 bool tw_call_check_enum(Call *call, const Column *column, const void *values, int64_t count) {
-    uint8_t highest = highest_of(values, count * (int64_t)column->width);
+    int64_t elements = count * column->info.length;
     Error error;
-    return tw_check_enum(&error, column, &highest, 1, 1) == TW_OK || tw_raise_error(&call->batch, &error) == TW_OK;
+    tw_status status = column->info.members
+                           ? tw_check_enum(&error, column, values, elements, sizeof(tw_symbol))
+                           : tw_check_enum(&error, column, &(uint8_t){highest_of(values, elements)}, 1, 1);
+    return status == TW_OK || tw_raise_error(&call->batch, &error) == TW_OK;
 }
 
 void tw_mend_enum(Call *call, const Column *column, void *values, int64_t count) {
     if (tw_call_check_enum(call, column, values, count)) return;
+    if (column->info.members) {
+        for (tw_symbol *value = values, *end = value + count * column->info.length; value != end; value++)
+            if (!is_member(column->info.members, value->id)) memcpy(value, column->info.default_value, sizeof *value);
+        return;
+    }
     for (uint8_t *value = values, *end = value + (size_t)count * column->width; value != end; value++)
         if (*value >= column->info.name_count) *value = *(const uint8_t *)column->info.default_value;
 }

@@ -1,5 +1,6 @@
 /* Making, hashing and freeing a world. */
 #include "schedule/call.h"
+#include "store/members.h"
 #include "store/symbols.h"
 
 static tw_status configure(tw_world *w, const tw_world_desc *desc) {
@@ -82,6 +83,7 @@ void tw_world_free(tw_world *w) {
     VEC_FREE(memory, &w->moves);
     VEC_FREE(memory, &w->components);
     VEC_FREE(memory, &w->templates);
+    tw_free_members(w);
     VEC_FREE(memory, &w->workspace);
     VEC_FREE(memory, &w->rules);
     VEC_FREE(memory, &w->deaths);

@@ -77,7 +77,7 @@ static void mark_differences(Runner *runner, Loan *loan) {
 static bool write_rows(Runner *runner, Loan *loan) {
     Column *column = loan->column;
     View *view = &loan->view;
-    if (column->info.name_count) tw_mend_enum(&runner->call, column, loan->values, view->count);
+    if (takes_names(column)) tw_mend_enum(&runner->call, column, loan->values, view->count);
     if (column->observed) mark_differences(runner, loan);
     if (is_range(view)) return tw_column_write(column, view->first, view->count, loan->values, column->width);
     if (UNLIKELY(column->changes.tracked)) will_change_rows(column, tw_list_rows(runner, view), view->count);
@@ -115,7 +115,7 @@ static void *lend_in_place(Call *call, const Loan *loan) {
     Column *column = loan->column;
     const View *view = &loan->view;
     if (loan->written) will_change(column, view->first, view->count);
-    if (loan->written && column->info.name_count && !tw_check_enum_later(call, column, NULL, view->first, view->count))
+    if (loan->written && takes_names(column) && !tw_check_enum_later(call, column, NULL, view->first, view->count))
         return NULL;
     return cell_of(column, view->first);
 }

@@ -148,7 +148,7 @@ char *tw_new_rows_cells(Call *rows, Column *column) {
     char *cells = tw_draft_cells(rows->draft, column, rows->view.first, rows->view.count);
     if (UNLIKELY(!cells)) tw_raise_no_memory(&rows->batch);
     if (UNLIKELY(column->presence && rows->runner->world->info.checked)) attach_in_loans(rows, column->presence);
-    if (LIKELY(!column->info.name_count) || column->elements || !cells) return cells;
+    if (LIKELY(!takes_names(column)) || column->elements || !cells) return cells;
     return tw_check_enum_later(rows, column, rows->draft, rows->view.first, rows->view.count) ? cells : NULL;
 }
 

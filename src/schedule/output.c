@@ -175,7 +175,7 @@ void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool pre
     memcpy(record, value, use->column->component->info.stride);
     if (UNLIKELY(use->table->schema.has_enums))
         EACH_FIELD (field, use->column)
-            if (field->info.name_count && !field->elements)
+            if (takes_names(field) && !field->elements)
                 tw_call_check_enum(call, field, record + field->field->offset, 1);
 }
 

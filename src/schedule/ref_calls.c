@@ -132,7 +132,7 @@ static tw_status has_many(tw_ref ref, int64_t count, const tw_entity *entities, 
 }
 
 static tw_status set_part(const Target *target, const Part *part, const char *values) {
-    if (part->column->info.name_count && !tw_call_check_enum(target->call, part->column, values + part->offset, 1))
+    if (takes_names(part->column) && !tw_call_check_enum(target->call, part->column, values + part->offset, 1))
         return TW_ERR_INVALID;
     tw_call_set_cell(target->call, part->column, target->row, values + part->offset);
     return TW_OK;
@@ -153,8 +153,7 @@ static tw_status add_presences(const Target *target, tw_entity entity, bool pres
         if (!record) return TW_ERR_MEMORY;
         EACH (const Part, part, &in->parts) {
             if (!values || part->column->presence != presence->column) continue;
-            if (part->column->info.name_count &&
-                !tw_call_check_enum(target->call, part->column, values + part->offset, 1))
+            if (takes_names(part->column) && !tw_call_check_enum(target->call, part->column, values + part->offset, 1))
                 return TW_ERR_INVALID;
             memcpy(record + part->column->field->offset, values + part->offset, part->width);
         }

@@ -194,7 +194,7 @@ const RefTable *tw_ref_table_for(BatchRef *ref, Table *table) {
 static void narrow(const Runner *runner, const Parts *parts, bool *readable, bool *writable) {
     EACH (const Part, part, parts) {
         const Column *column = part->column;
-        *writable &= !column->changes.tracked && !column->observed && !column->indexed && !column->info.name_count;
+        *writable &= !column->changes.tracked && !column->observed && !column->indexed && !takes_names(column);
         EACH (const Loan, loan, &runner->loans) {
             if (loan->drafted || (loan->column != column && loan->column->presence != column)) continue;
             *writable = false;

@@ -48,7 +48,7 @@ tw_status tw_bind_step(tw_world *w, Step *step) {
         const Use *use = (*each)->direct >= 0 ? tw_use_for(*each, step->job) : NULL;
         Column *column = use && !use->copied ? use->column : NULL;
         if (column && column->storage == DENSE && !column->observed && !column->elements &&
-            !((column->indexed || column->info.name_count) && (*each)->access == TW_WRITES))
+            !((column->indexed || takes_names(column)) && (*each)->access == TW_WRITES))
             step->direct[(*each)->direct] = column;
     }
     return TW_OK;

@@ -349,6 +349,7 @@ struct tw_world {
     bool stopped;               /* state; see tw_stop */
     bool stepping;              /* in tw_step */
     bool ending_tick;           /* in a module's `after_tick`, whose calls are not the host's input */
+    bool applying_journal;      /* its rows may hold members of a config whose new state comes later in it */
     Binding *open_bindings;
     int64_t tick;
     Memory memory;
@@ -359,6 +360,7 @@ struct tw_world {
     Arena arena; /* the schema */
     VEC(Component *) components;
     VEC(Template *) templates;
+    VEC(struct MemberList *) member_lists;
     Map shared_names;               /* of components, resources and modules, to the word for their kind */
     Map symbols;                    /* by id */
     VEC(const char *) symbol_texts; /* in the order they were interned */

@@ -1,6 +1,6 @@
 /* The syntax of one field, and the names of enums. */
 #include "store/list.h"
-#include "store/store.h"
+#include "store/members.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +34,8 @@ tw_status tw_parse_enum(Error *error, const tw_field_info *field, const char *na
 
 tw_status tw_check_enum(Error *error, const Column *column, const void *values, int64_t count, size_t stride) {
     uint8_t highest = 0;
-    if (LIKELY(!column->info.name_count)) return TW_OK;
+    if (LIKELY(!takes_names(column))) return TW_OK;
+    if (column->info.members) return tw_check_member_cells(error, column, values, count, stride);
     for (int64_t i = 0; i < count; i++) highest = MAX(highest, ((const uint8_t *)values)[(size_t)i * stride]);
     if (highest < column->info.name_count) return TW_OK;
     return tw_error_set(error, TW_ERR_INVALID, "%s is an enum of %d names, so it cannot hold %d", column->info.name,
@@ -56,6 +57,7 @@ uint8_t tw_enum_value(tw_world *w, const char *field, const char *name) {
 tw_status tw_parse_field_value(tw_world *w, const tw_field_info *field, const char *text, char *value) {
     size_t size = tw_type_size(field->type);
     if (field->list) return FAIL(w, TW_ERR_INVALID, "a list starts empty, and takes no value here");
+    if (field->members) TRY(tw_check_member(&w->last, field->members, field->name, text));
     TRY(field->name_count ? tw_parse_enum(&w->last, field, text, (uint8_t *)value)
                           : tw_parse_value(&w->last, field->type, text, value));
     tw_fill_values(value + size, value, field->length - 1, size);
@@ -66,7 +68,8 @@ tw_status tw_parse_field_value(tw_world *w, const tw_field_info *field, const ch
 static tw_status parse_names(tw_world *w, char *list, tw_field_info *field) {
     int32_t count = tw_word_count(list);
     if (count > TW_MAX_ENUM)
-        return FAIL(w, TW_ERR_LIMIT, "an enum has at most %d names; for more, use a symbol", TW_MAX_ENUM);
+        return FAIL(w, TW_ERR_LIMIT, "an enum has at most %d names; for more, use a member field or a symbol",
+                    TW_MAX_ENUM);
     if (!count) return FAIL(w, TW_ERR_INVALID, "an enum needs names, like enum(calm,angry)");
     const char **names = WORLD_NEW(w, const char *, count);
     if (!names) return tw_out_of_memory(w, "defining it", NULL);
@@ -89,14 +92,16 @@ static tw_status parse_names(tw_world *w, char *list, tw_field_info *field) {
 
 static tw_status parse_type(tw_world *w, char *text, tw_field_info *field) {
     char *length = tw_split_at(text, '['), *names = tw_unwrap(text, "enum"), *end = NULL;
+    const char *members = tw_unwrap(text, "member");
     field->length = 1;
-    if (!(field->type = names ? TW_U8 : tw_type_named(text)))
+    if (!(field->type = names ? TW_U8 : members ? TW_SYMBOL : tw_type_named(text)))
         return FAIL(
             w, TW_ERR_INVALID,
-            "\"%.40s\" is not a type; use i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, bool, entity, symbol or "
-            "enum(a,b)",
+            "\"%.40s\" is not a type; use i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, bool, entity, symbol, "
+            "member(list) or enum(a,b)",
             text);
     if (names) TRY(parse_names(w, names, field));
+    if (members) TRY(tw_use_members(w, members, &field->members));
     if (!length) return TW_OK;
     long long elements = strtoll(length, &end, 10);
     field->list = strcmp(length, "]") == 0;

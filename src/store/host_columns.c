@@ -49,7 +49,8 @@ tw_status tw_check_columns(const Table *table, int64_t count, const void *const 
         const void *values = columns[column->index];
         if (values)
             TRY(column->elements ? tw_check_lists(error, column, values, count)
-                                 : tw_check_enum(error, column, values, count * column->info.length, 1));
+                                 : tw_check_enum(error, column, values, count * column->info.length,
+                                                 tw_type_size(column->info.type)));
     }
     return TW_OK;
 }

@@ -177,7 +177,7 @@ static void resolve(Binding *binding, const Layout *layout, Table *table) {
         else binding->required = entry->component;
     }
     binding->dense = table->handles && !binding->presences.count;
-    EACH (const Part, part, &binding->parts) binding->has_enums |= part->column->info.name_count > 0;
+    EACH (const Part, part, &binding->parts) binding->has_enums |= takes_names(part->column);
     EACH (Column, column, &table->columns)
         if (column->field && !column->presence && !has_part(&binding->parts, column))
             add_part(&binding->others, column, 0);
@@ -222,7 +222,8 @@ tw_status tw_bind_layout(Layout *layout, Table *table, Binding **out) {
 tw_status tw_check_enums(const Binding *binding, const char *values, int64_t count) {
     if (LIKELY(!binding->has_enums) || !count) return TW_OK;
     EACH (const Part, part, &binding->parts)
-        for (size_t at = part->offset; part->column->info.name_count && at < part->offset + part->width; at++)
+        for (size_t at = part->offset; takes_names(part->column) && at < part->offset + part->width;
+             at += tw_type_size(part->column->info.type))
             TRY(tw_check_enum(&binding->table->world->last, part->column, values + at, count, binding->layout->stride));
     return TW_OK;
 }

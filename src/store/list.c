@@ -23,7 +23,7 @@ tw_status tw_check_splice(Error *error, const Column *column, const List *list, 
                             (long long)(splice->at >= 0 && splice->at < list->count ? list->count : splice->at));
     if (splice->count > TW_MAX_LIST - (list->count - splice->removed))
         return tw_error_set(error, TW_ERR_LIMIT, "%s would have over %d elements", name, TW_MAX_LIST);
-    return tw_check_enum(error, column, splice->elements, splice->count, 1);
+    return tw_check_enum(error, column, splice->elements, splice->count, column->elements->width);
 }
 
 tw_status tw_read_elements(Error *error, const Column *column, const List *list, int64_t first, int64_t count,
@@ -103,8 +103,10 @@ tw_status tw_check_lists(Error *error, const Column *column, const tw_lists *lis
         if (offsets[i + 1] - offsets[i] > TW_MAX_LIST)
             return tw_error_set(error, TW_ERR_LIMIT, "%s would have over %d elements", column->info.name, TW_MAX_LIST);
     }
-    if (!column->info.name_count || offsets[count] == offsets[0]) return TW_OK;
-    return tw_check_enum(error, column, (const char *)lists->elements + offsets[0], offsets[count] - offsets[0], 1);
+    if (!takes_names(column) || offsets[count] == offsets[0]) return TW_OK;
+    size_t size = column->elements->width;
+    return tw_check_enum(error, column, (const char *)lists->elements + (size_t)offsets[0] * size,
+                         offsets[count] - offsets[0], size);
 }
 
 bool tw_reserve_lists(Column *column, const tw_lists *lists, int64_t count) {

@@ -295,7 +295,7 @@ TW_INLINE List *find_plain_list(tw_ref ref, tw_entity entity, size_t size, Colum
     const tw_ref_table *table = tw_ref_find(ref.state, entity, true, &row);
     if (UNLIKELY(!table || ref.state->calls || !tw_ref_is_present(table, row))) return NULL;
     *column = layout_behind(ref)->bindings.items[tw_table_of(entity).id]->list;
-    bool plain = *column && (*column)->elements->width == size && !(*column)->info.name_count;
+    bool plain = *column && (*column)->elements->width == size && !takes_names(*column);
     return LIKELY(plain) ? list_at(*column, (int64_t)row) : NULL;
 }
 

@@ -76,7 +76,9 @@ tw_status tw_parse_field(tw_world *w, const char *given, size_t length, tw_field
 /* The bytes of its cell. */
 size_t tw_field_width(const tw_field_info *field);
 tw_status tw_parse_enum(Error *error, const tw_field_info *field, const char *name, uint8_t *out);
-/* If the column is an enum, refuses any of the `count` bytes, `stride` apart, that stands for no name. */
+/* An enum or a member field, whose values are checked wherever they are written. */
+TW_INLINE bool takes_names(const Column *column) { return column->info.name_count || column->info.members; }
+/* If the column takes names, refuses any of the `count` elements, `stride` bytes apart, that stands for none. */
 tw_status tw_check_enum(Error *error, const Column *column, const void *values, int64_t count, size_t stride);
 /* Fills `value` with the field's every element. */
 tw_status tw_parse_field_value(tw_world *w, const tw_field_info *field, const char *text, char *value);

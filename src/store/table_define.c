@@ -135,13 +135,14 @@ static bool add_columns(tw_world *w, Table *table, const Member *member) {
                                field->has_default,
                                field->list,
                                field->name_count,
-                               field->names};
+                               field->names,
+                               field->members};
         Column *column = next_column(table, presence || table->info.policy == TW_APPEND ? PAGED : DENSE, info);
         column->component = component;
         column->field = field;
         column->presence = presence;
         table->schema.has_lists |= field->list;
-        table->schema.has_enums |= field->name_count > 0;
+        table->schema.has_enums |= takes_names(column);
         if (!name_column(w, column, WORLD_PRINT(w, "%s.%s", name, field->name))) return false;
     }
     return true;

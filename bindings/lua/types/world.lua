@@ -240,6 +240,11 @@ function World:resource(name, fields) end
 ---@param desc tw.TableDesc
 function World:table(desc) end
 
+---Defines the list that fields of the type `member(list)` hold, or gives it other members.
+---@param list string
+---@param names string[]|table<string, any> the names, or a table that has them as its keys
+function World:members(list, names) end
+
 ---@param desc tw.TemplateDesc
 function World:template(desc) end
 

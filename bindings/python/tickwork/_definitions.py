@@ -1,11 +1,13 @@
 """Defining what a world holds."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from ._c import Names, choice, names, text, whole_number
 from ._core import Part
-from ._native import lib
+from ._native import ffi, lib
 from ._schema import POLICIES
+from .errors import WrongTypeError
 from .table import Resource, Table, name_of, table_for
 
 _WHEN_FULL = {"grow": lib.TW_GROW, "refuse": lib.TW_REFUSE, "evict": lib.TW_EVICT}
@@ -68,6 +70,13 @@ class Definitions(Part):
             random_key=random_key,
         )
         return self[name]
+
+    def members(self, name: str, members: Iterable[str]) -> None:
+        """Defines the list that fields of the type "member(name)" hold, or gives it other members. A dict will do."""
+        if isinstance(members, str):
+            raise WrongTypeError(f"the members of {name} must be a list of names, since a name may have spaces")
+        texts = [ffi.new("char[]", text(member)) for member in members]
+        self._core.set_up(lib.tw_define_members, text(name), len(texts), texts)
 
     def template(self, name: str, *, table: Table | str, values: Names = None) -> None:
         """A kind of row with other defaults, such as "life.energy=5 hungry". Spawn it by its name."""

@@ -30,6 +30,11 @@ from .table import Table, name_of
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
+def _quoted(name: str) -> str:
+    """For a list of renames or losses, where a member's name may be any text."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def _encoded(path: FilePath) -> bytes:
     if not isinstance(path, str | os.PathLike):
         raise WrongTypeError(f"a path is a string or a Path, not {type(path).__name__}")
@@ -228,8 +233,14 @@ class Files(Part):
         A tick between keyframes is replayed to. `seed` is as for `restore`. `renames` takes the file's names to the
         world's, those of the systems that read logs too, and `allow_loss` lists what may be dropped or narrowed.
         """
-        pairs = [f"{old}={new}" for old, new in renames.items()] if isinstance(renames, Mapping) else renames
+        pairs = (
+            [f"{_quoted(old)}={_quoted(new)}" for old, new in renames.items()]
+            if isinstance(renames, Mapping)
+            else renames
+        )
         encoded, wanted = _encoded(path), 0 if tick is None else whole_number("tick", tick) or lib.TW_TICK_ZERO
+        if allow_loss is not None and not isinstance(allow_loss, str):
+            allow_loss = [_quoted(name) if ":" in name else name for name in allow_loss]
         members: dict[str, Any] = {"tick": wanted, "renames": names(pairs), "allow_loss": names(allow_loss)}
         with self._core.between_ticks() as w:
             load_state(self._core, os.fsdecode(path), lambda file: lib.tw_file_open(w, encoded, file), seed, **members)
