@@ -11,6 +11,7 @@ from .._schema import c_name
 from ..errors import Error, UnsupportedError, WrongTypeError
 from . import scopes, statements
 from .access import Need
+from .branchless import without_branches
 from .captured import captured
 from .captures import Captures
 from .context import Context
@@ -86,6 +87,8 @@ def _next_turn(t: Translation) -> None:
 def _loop(t: Translation) -> list[Line]:
     """Puts the loop over rows around the code of one turn."""
     turn, t.block = t.block, []
+    if t.learnt.straight:
+        turn = without_branches(t, turn, {*t.variables, *t.at_turn})
     fails_late = "_site" in t.at_turn
     t.emit(f"_next = {t.of_frame('first')}")
     t.emit(f"_first_failure = {MOST}")
