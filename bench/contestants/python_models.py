@@ -56,6 +56,7 @@ def seir(people: int, days: int, threads: int) -> Report:
     module = importlib.import_module("seir")
     tw.load_model(module, {"people": 1000, "first_cases": 10}).step()  # compiles the rules
     w = tw.load_model(module, {"people": people, "first_cases": first_cases(people)}, seed=SEED, threads=threads)
+    w.network("contacts").degree()  # the first look indexes the edges, which is set-up for the rivals too
     return {"figure": mean_day(w.step, days), "infected": int(np.count_nonzero(w["people"]["ill.stage"] != "S"))}
 
 

@@ -61,6 +61,8 @@ TW_API void tw_groups_count_many(const tw_groups *g, int64_t count, const void *
 
 /* Writes the first `room` members, and returns how many there are. */
 TW_API int64_t tw_groups_members(const tw_groups *g, uint64_t group, int64_t room, tw_entity *out);
+/* A hint that calls about these entities' own groups are coming. It starts to bring those into the cache. */
+TW_API void tw_groups_prefetch(const tw_groups *g, int64_t count, const tw_entity *entities);
 
 /* A member other than `other_than`, which may be null, chosen evenly by the random `bits`; null if there is none. */
 TW_API tw_entity tw_groups_pick(const tw_groups *g, uint64_t group, tw_entity other_than, uint64_t bits);

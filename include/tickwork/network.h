@@ -78,6 +78,8 @@ typedef struct tw_adjacent {
 } tw_adjacent;
 
 TW_API tw_adjacent tw_network_neighbours(const tw_network *n, tw_entity node);
+/* A hint that calls about these nodes are coming. It starts to bring their neighbours into the cache. */
+TW_API void tw_network_prefetch(const tw_network *n, int64_t count, const tw_entity *nodes);
 TW_API int64_t tw_network_degree(const tw_network *n, tw_entity node);
 /* The first edge that makes `target` a neighbour of `source`, or null. */
 TW_API tw_entity tw_network_edge(const tw_network *n, tw_entity source, tw_entity target);

@@ -2,6 +2,9 @@
 #include "index.h"
 
 #include <tickwork/host.h>
+#include <tickwork/ref.h>
+
+#define PREFETCH_BLOCK 32
 
 const tw_groups_info *tw_groups_about(const tw_groups *g) {
     const Index *x = tw_groups_index(g);
@@ -34,6 +37,27 @@ int64_t tw_groups_members(const tw_groups *g, uint64_t group, int64_t room, tw_e
     const Group *found = group_of(x, group);
     for (uint32_t node = found->first; node && room-- > 0; node = x->nodes[node].next) *out++ = x->entities[node - 1];
     return size_of(x, found);
+}
+
+void tw_groups_prefetch(const tw_groups *g, int64_t count, const tw_entity *entities) {
+    const Index *x = tw_groups_index(g);
+    for (int64_t first = 0; x && first < count; first += PREFETCH_BLOCK) {
+        /* Each loop's misses overlap, since none waits for another of the same loop. */
+        tw_row rows[PREFETCH_BLOCK];
+        int64_t found = 0;
+        for (int64_t i = first; i < count && i < first + PREFETCH_BLOCK; i++)
+            found += tw_current_table(x->world, entities[i], &rows[found]).id == x->info.table.id &&
+                     rows[found] < x->info.rows;
+        for (int64_t i = 0; i < found; i++)
+            TW_REF_PREFETCH(&x->buckets[home_of(x, key_at(x->info.type, x->keys, rows[i]))]);
+        for (int64_t i = 0; i < found; i++) {
+            const Group *group = group_of(x, key_at(x->info.type, x->keys, rows[i]));
+            TW_REF_PREFETCH(&x->nodes[group->first]);
+            TW_REF_PREFETCH(&x->nodes[group->root]);
+            TW_REF_PREFETCH(&x->nodes[rows[i] + 1]);
+            TW_REF_PREFETCH(&x->entities[rows[i]]);
+        }
+    }
 }
 
 static tw_entity pick(const Index *x, uint64_t key, tw_entity other_than, uint64_t bits) {

@@ -1,6 +1,8 @@
 /* Who is next to whom. */
 #include "graph.h"
 
+#include <tickwork/ref.h>
+
 static tw_entity edge_between(const tw_network *n, tw_entity source, tw_entity target) {
     tw_adjacent found = tw_adjacency_between(n->adjacency, source, target);
     return found.count ? found.edges[0] : TW_NULL;
@@ -14,6 +16,19 @@ static tw_entity pick_among(tw_adjacent near, uint64_t random) {
 
 tw_adjacent tw_network_neighbours(const tw_network *n, tw_entity node) {
     return ready(n) == TW_OK ? adjacent_to(n->adjacency, node) : (tw_adjacent){0};
+}
+
+void tw_network_prefetch(const tw_network *n, int64_t count, const tw_entity *nodes) {
+    if (ready(n) != TW_OK) return;
+    const Adjacency *a = n->adjacency;
+    for (int64_t i = 0; i < count; i++)
+        if (tw_slot_of(nodes[i]) < a->by_slot.count) TW_REF_PREFETCH(&a->by_slot.items[tw_slot_of(nodes[i])]);
+    for (int64_t i = 0; i < count; i++) {
+        const tw_adjacent near = adjacent_to(a, nodes[i]);
+        if (!near.count) continue;
+        TW_REF_PREFETCH(near.nodes);
+        TW_REF_PREFETCH(near.nodes + near.count - 1);
+    }
 }
 
 int64_t tw_network_degree(const tw_network *n, tw_entity node) { return tw_network_neighbours(n, node).count; }

@@ -32,6 +32,8 @@ static void compare_group(tw_batch *b, const tw_groups *g, int64_t asker) {
     const tw_entity *entities = tw_entities(b);
     uint64_t key = key_in(type, keys, asker), bits = tw_random_u64(b->random, (uint64_t)asker, 9) << 32;
     tw_entity members[MOST], others[MOST];
+    tw_groups_prefetch(g, b->count, entities);
+    tw_groups_prefetch(g, 1, &TW_NULL);
     int64_t size = tw_groups_members(g, key, MOST, members), seen = 0, other_count = 0;
     int64_t sum = 0, least = INT64_MAX, most = INT64_MIN, got[3] = {1, INT64_MAX, INT64_MIN};
     for (int64_t row = 0; row < b->count; row++) {

@@ -56,6 +56,7 @@ static bool lists_agree(const Twin *t, const tw_network *n) {
         const tw_network *way = i % 2 ? tw_network_reversed(n) : n;
         tw_entity node = t->nodes[i / 2];
         int count = scan(t, node, i % 2, found);
+        tw_network_prefetch(way, 2, (tw_entity[]){node, TW_NULL});
         tw_adjacent near = tw_network_neighbours(way, node);
         if (near.count != count) return false;
         for (int k = 0; k < count; k++)

@@ -77,44 +77,68 @@ static bool run(tw_py_frame *frame, int64_t first, int64_t end) {
     return frame->batch->count > 0;
 }
 
-/* Runs the code on each stretch of rows between those that were destroyed earlier in the tick. */
-static bool run_on_living(tw_py_frame *frame) {
-    tw_batch *b = frame->batch;
-    const int64_t count = b->count;
-    tw_table_view own;
-    tw_rule_view(b, b->table, &own);
-    if (!own.deaths) return run(frame, 0, count);
-    const tw_entity *entities = tw_entities(b);
-    const bool in_place = entities == own.entities + b->first;
-    for (int64_t i = 0, first = 0; i <= count; i++) {
-        const uint64_t row = (uint64_t)(b->first + i);
-        if (i < count && (in_place ? !(own.dead[row / 64] >> row % 64 & 1) : tw_batch_alive(b, entities[i]))) continue;
-        if (first < i && !run(frame, first, i)) return false;
-        first = i + 1;
-    }
-    return true;
-}
-
 /* Asks ahead for what some turns will touch first, so that their cache misses overlap. */
 static void prefetch_turns(const tw_py_frame *frame, int64_t first, int64_t end) {
     const tw_py_program *program = frame->rule->program;
     const tw_entity *all = tw_entities(frame->batch);
     tw_entity entities[TURNS_AT_ONCE];
     for (int64_t i = first; i < end; i++) entities[i - first] = all[frame->turns[i]];
-    for (int32_t k = 0; k < program->need_count; k++)
-        if (program->needs[k].kind == TW_PY_LATTICE) tw_lattice_prefetch(frame->addresses[k], end - first, entities);
+    for (int32_t k = 0; k < program->need_count; k++) {
+        const tw_py_need_kind kind = program->needs[k].kind;
+        if (kind == TW_PY_LATTICE) tw_lattice_prefetch(frame->addresses[k], end - first, entities);
+        else if (kind == TW_PY_NETWORK) tw_network_prefetch(frame->addresses[k], end - first, entities);
+        else if (kind == TW_PY_GROUPS) tw_groups_prefetch(frame->addresses[k], end - first, entities);
+    }
 }
 
-static void run_turns(tw_py_frame *frame, int64_t count) {
-    if (count < MOST_CACHED_ROWS) {
-        run(frame, 0, count);
-        return;
-    }
+/* `rows` is how many the turns are drawn from. */
+static bool run_turns(tw_py_frame *frame, int64_t count, int64_t rows) {
+    if (rows < MOST_CACHED_ROWS) return run(frame, 0, count);
     for (int64_t first = 0, end; first < count; first = end) {
         end = count - first < TURNS_AT_ONCE ? count : first + TURNS_AT_ONCE;
         prefetch_turns(frame, first, end);
-        if (!run(frame, first, end)) return;
+        if (!run(frame, first, end)) return false;
     }
+    return true;
+}
+
+/* Whether the batch's row was not destroyed earlier in the tick. */
+static bool lives(tw_batch *b, const tw_table_view *own, const tw_entity *entities, int64_t i) {
+    const uint64_t row = (uint64_t)(b->first + i);
+    return entities == own->entities + b->first ? !(own->dead[row / 64] >> row % 64 & 1) : tw_batch_alive(b, entities[i]);
+}
+
+/* Runs the code on each stretch of living rows. */
+static bool run_on_living(tw_py_frame *frame, const tw_table_view *own) {
+    const int64_t count = frame->batch->count;
+    if (!own->deaths) return run(frame, 0, count);
+    const tw_entity *entities = tw_entities(frame->batch);
+    for (int64_t i = 0, first = 0; i <= count; i++) {
+        if (i < count && lives(frame->batch, own, entities, i)) continue;
+        if (first < i && !run(frame, first, i)) return false;
+        first = i + 1;
+    }
+    return true;
+}
+
+/* Runs the code on the living rows that pass its guard. */
+static bool run_on_passing(tw_py_frame *frame, const tw_table_view *own) {
+    tw_batch *b = frame->batch;
+    const int64_t count = b->count;
+    tw_row *rows = tw_scratch(b, (size_t)count * sizeof *rows);
+    bool *passes = frame->passes = tw_scratch(b, (size_t)count);
+    if (!rows || !passes || !run(frame, 0, count)) return false;
+    const tw_entity *entities = own->deaths ? tw_entities(b) : NULL;
+    for (int64_t i = 0; entities && i < count; i++) passes[i] = passes[i] && lives(b, own, entities, i);
+    frame->passes = NULL;
+    frame->turns = rows;
+    return run_turns(frame, tw_select(b, count, passes, rows), frame->rule->program->has_entities ? own->rows : 0);
+}
+
+static bool run_at_once(tw_py_frame *frame) {
+    tw_table_view own;
+    tw_rule_view(frame->batch, frame->batch->table, &own);
+    return frame->rule->program->has_guard ? run_on_passing(frame, &own) : run_on_living(frame, &own);
 }
 
 void tw_py_run_rule(tw_batch *b) {
@@ -131,8 +155,8 @@ void tw_py_run_rule(tw_batch *b) {
         const tw_turns turns = program->order ? tw_batch_turns(b, program->order) : (tw_turns){0};
         frame.turns = turns.rows;
         frame.dead = turns.dead;
-        if (b->count) run_turns(&frame, turns.count);
-    } else if (run_on_living(&frame)) {
+        if (b->count) run_turns(&frame, turns.count, turns.count);
+    } else if (run_at_once(&frame)) {
         for (int32_t i = 0; i < program->need_count; i++)
             if (program->needs[i].kind == TW_PY_DESTROYED) tw_batch_destroy_where(b, frame.addresses[i]);
     }

@@ -50,6 +50,7 @@ typedef struct tw_py_program {
     int32_t table_count; /* of the world, and 1 more */
     bool has_entities, needs_views;
     bool in_turn;
+    bool has_guard; /* its code can fill the frame's `passes`, and takes its rows from `turns` */
     const char *order; /* of the turns; NULL if the code finds them itself */
     int32_t need_count;
     const tw_py_need *needs;
@@ -85,7 +86,8 @@ struct tw_py_frame {
     void **addresses;     /* of the needs */
     tw_table_view *views; /* by table id */
     int64_t table_count;
-    int64_t first, end; /* the rows to act on; with an order, places in `turns` */
+    int64_t first, end; /* the rows to act on; with an order or a guard, places in `turns` */
+    bool *passes;       /* unless NULL, the code only notes here which rows pass its guard */
     const tw_row *turns;
     const uint64_t *dead;
     uint64_t key_mask;

@@ -7,7 +7,7 @@ Numba compiles that, or Python runs it as it is, so its arithmetic is defined in
     statements, expressions        walk the tree, and ask `values` what each operation means
     numbers, entities, lists, ...  the kinds of value
     listing, access, captures      what comes out: the code, its access lists, and how to read what it captures
-    branchless                     lets the compiler use vector instructions on it
+    branchless, guards             let the compiler use vector instructions on it
     primitives, prelude            all that the code may use, besides C functions
     compiled, jit, uncompiled      the two ways to run it
     program, rule                  tie it to a world

@@ -20,7 +20,7 @@ _CHEAP_CALLS = {
 _BRANCHES_OR_DIVIDES = re.compile(r"\b(and|or|if)\b|(//|%) (?![1-9]\d*\b)")
 
 
-def _is_cheap(line: Line) -> bool:
+def is_cheap(line: Line) -> bool:
     assignment = _ASSIGNMENT.fullmatch(line.text)
     if line.body is not None or not assignment or _BRANCHES_OR_DIVIDES.search(assignment[2]):
         return False
@@ -66,7 +66,7 @@ def without_branches(t: Listing, lines: list[Line], known: set[str]) -> list[Lin
             made = [line]
         else:
             yes, no = (without_branches(t, way, set(known)) for way in (line.body, line.otherwise))
-            if len([*_all([line])]) <= MOST_STEPS and all(map(_is_cheap, yes + no)):
+            if len([*_all([line])]) <= MOST_STEPS and all(map(is_cheap, yes + no)):
                 made = _selected(t, line, yes, no, known)
             else:
                 made = [Line(line.text, line.number, yes, no)]

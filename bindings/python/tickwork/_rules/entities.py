@@ -170,6 +170,11 @@ class Anyone(Entity):
     def place(self, t: T) -> str:
         return self.found
 
+    def joined(self, t: T, other: Value) -> Value | None:
+        if isinstance(other, Anyone):
+            return Anyone("", "", self.among | other.among, self.was_alive and other.was_alive)
+        return super().joined(t, other)
+
     def take(self, t: T, value: Value) -> "Anyone":
         if isinstance(value, Entity):
             return Anyone(value.handle(t), value.place(t), self.among)

@@ -18,6 +18,7 @@ from .context import Context
 from .entities import Own
 from .facts import Facts
 from .fields import has
+from .guards import Guard, guard_of
 from .listing import Line, text_of
 from .primitives import MOST
 from .relations import Timers
@@ -84,11 +85,30 @@ def _next_turn(t: Translation) -> None:
         t.emit("continue")
 
 
-def _loop(t: Translation) -> list[Line]:
+def _start_turn(t: Translation) -> None:
+    for name, code in [*((name, ZERO[sort]) for name, sort in t.variables.items()), *t.at_turn.items()]:
+        t.emit(f"{name} = {code}")
+
+
+def _test_rows(t: Translation, guard: Guard) -> None:
+    """The call that fills the frame's `passes`, and does nothing else."""
+    with t.when(f"{t.of_frame('passes')} != 0"):
+        with t.counting(t.of_frame("end")) as row:
+            t.emit(f"_row = {row}")
+            _start_turn(t)
+            t.block[:] = [line for line in t.block if " = store_" not in line.text]
+            t.block += guard.lines
+            t.emit(f"store_bool{t.region('passes')}({t.of_frame('passes')}, _row, {guard.condition})")
+        t.emit("return 0")
+
+
+def _loop(t: Translation, guard: Guard | None) -> list[Line]:
     """Puts the loop over rows around the code of one turn."""
     turn, t.block = t.block, []
     if t.learnt.straight:
         turn = without_branches(t, turn, {*t.variables, *t.at_turn})
+    if guard:
+        _test_rows(t, guard)
     fails_late = "_site" in t.at_turn
     t.emit(f"_next = {t.of_frame('first')}")
     t.emit(f"_first_failure = {MOST}")
@@ -97,12 +117,11 @@ def _loop(t: Translation) -> list[Line]:
             _next_turn(t)
         else:
             t.break_unless(f"_next < {t.of_frame('end')}")
-            t.emit("_row = _next")
+            t.emit(f"_row = load_i32({t.of_frame('turns')}, _next)" if guard else "_row = _next")
             t.emit("_next = _next + 1")
         if not t.learnt.straight:
             t.emit(f"store_i64({t.in_frame('row')}, 0, _row)")
-        for name, code in [*((name, ZERO[sort]) for name, sort in t.variables.items()), *t.at_turn.items()]:
-            t.emit(f"{name} = {code}")
+        _start_turn(t)
         t.block += turn
         for statement in t.after_turn:
             t.emit(statement)
@@ -120,7 +139,8 @@ class Program:
 
     def __init__(self, function: Any, name: str, core: Core, facts: Facts, form: Form) -> None:
         t = _translated(function, name, core, facts, form)
-        loop = _loop(t)
+        guard = None if t.learnt.straight or t.ordered or form.isa is None else guard_of(t.block)
+        loop = _loop(t, guard)
         addresses, values = t.of_frame("addresses"), t.of_frame("values")
         used = sorted(set(re.findall(r"\b_[if]_captured\d+", text_of(loop) + " ".join(t.at_start.values()))))
         start = {
@@ -137,7 +157,7 @@ class Program:
         self.read = t.captures.reader(used, name)
         self.run: Callable[[Any, CData], int] | None = None  # if it is not compiled
         self._kept: list[CData] = []
-        self.c = self._for_c(t)
+        self.c = self._for_c(t, has_guard=guard is not None)
 
     def _new(self, c_type: str, value: Any) -> CData:
         if value is None or value == ():
@@ -151,7 +171,7 @@ class Program:
         tables = (self._new("int32_t[]", each) for each in (need.columns, need.presences))
         return need.kind, name, need.access, need.type, *tables
 
-    def _for_c(self, t: Translation) -> CData:
+    def _for_c(self, t: Translation, *, has_guard: bool) -> CData:
         sites = [
             (self._new("char[]", where), status, self._new("char[]", text), self._new("char[]", rest))
             for where, status, text, rest in t.sites
@@ -161,6 +181,7 @@ class Program:
             "has_entities": t.table.policy == lib.TW_RECYCLE,
             "needs_views": not t.can_be_straight or "_views" in t.at_start,
             "in_turn": t.ordered,
+            "has_guard": has_guard,
             "order": self._new("char[]", t.form.order),
             "need_count": len(t.access.variables),
             "needs": self._new("tw_py_need[]", [self._need(need) for need in t.access.needs()]),
