@@ -50,7 +50,7 @@ typedef struct tw_py_program {
     int32_t table_count; /* of the world, and 1 more */
     bool has_entities, needs_views;
     bool in_turn;
-    bool has_guard; /* its code can fill the frame's `passes`, and takes its rows from `turns` */
+    bool has_guard;    /* its code can fill the frame's `passes`, and takes its rows from `turns` */
     const char *order; /* of the turns; NULL if the code finds them itself */
     int32_t need_count;
     const tw_py_need *needs;
