@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -60,11 +61,19 @@ def seir(people: int, days: int, threads: int) -> Report:
     return {"figure": mean_day(w.step, days), "infected": int(np.count_nonzero(w["people"]["ill.stage"] != "S"))}
 
 
+@contextmanager
+def bytecode_cache() -> Iterator[str]:
+    """A folder in which new Pythons keep their bytecode, which an installed package has and a checkout may lack."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        yield folder
+
+
 def second_start(_entities: int, _rounds: int) -> Report:
     """Milliseconds from starting Python to the end of a first tick. One start before them fills the caches."""
-    with tempfile.TemporaryDirectory() as folder:
-        environment = {**os.environ, "TICKWORK_CACHE": f"{folder}/rules", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    with bytecode_cache() as folder:
+        environment = {**os.environ, "TICKWORK_CACHE": f"{folder}/rules"}
 
         def start() -> tuple[float, str]:
             began = time.monotonic()
@@ -91,11 +100,13 @@ def sweep(animals: int, runs: int) -> Report:
         return time.perf_counter() - began, sheep
 
     loop(range(1))  # compiles the rules
-    # Half of the loop on each side, so that a machine that changes pace favours neither.
-    before, first = loop(range(runs // 2))
-    began = time.perf_counter()
-    study = tw.sweep(module, settings=settings, seeds=runs, seed=0, jobs=1)
-    swept = time.perf_counter() - began
+    with bytecode_cache():
+        tw.sweep(module, settings=settings, jobs=1)  # fills it
+        # Half of the loop on each side, so that a machine that changes pace favours neither.
+        before, first = loop(range(runs // 2))
+        began = time.perf_counter()
+        study = tw.sweep(module, settings=settings, seeds=runs, seed=0, jobs=1)
+        swept = time.perf_counter() - began
     after, second = loop(range(runs // 2, runs))
     if list(study.runs["rows(sheep)"]) != first + second:
         sys.exit("the sweep's runs differ from the loop's")
