@@ -13,6 +13,12 @@ TW_API void tw_random_keys_of(tw_batch *b, int64_t count, const tw_entity *entit
 /* If this call has failed the tick, puts `where`, such as a script's file and line, in front of the message. */
 TW_API void tw_batch_locate_failure(tw_batch *b, const char *where);
 
+/* The descriptor that a system has now, or with `planned` the one to which a withdrawal would bring it back; NULL for
+ * none. No other context of that name is in use. The world owns it, until the next change or plan. */
+TW_API const tw_system_desc *tw_system_definition(const tw_world *w, const char *name, bool planned);
+/* Withdraws the system's definition, replacement or removal, if no plan has accepted that yet. Between ticks. */
+TW_API void tw_withdraw_system(tw_world *w, const char *name);
+
 /* ---- In a query, or a system that runs alone ---- */
 
 /* Whether the system declared this name for this access. What may read anything may read and look up any name. */

@@ -140,7 +140,7 @@ TW_API tw_status tw_copy_lists(tw_world *w, tw_table table, int32_t column, int6
  * `w` may be NULL, and systems may call it. */
 TW_API size_t tw_format_value(const tw_world *w, tw_type type, const void *value, char *out, size_t size);
 
-/* ---- The plan. These build it if need be, and return NULL if that fails. ---- */
+/* ---- The plan. These build it if need be, and return NULL if that fails, but withdraw nothing. ---- */
 
 typedef struct tw_system_info {
     tw_system system;
@@ -152,8 +152,10 @@ typedef struct tw_system_info {
     const tw_table *tables;
     /* For each of `tables`: the first system of the group that shares each tile of it, which may be this one. */
     const tw_system *fused_with;
-    bool filtered; /* on some table, its rows are packed */
-    bool rule;     /* tw_define_rule made it */
+    bool filtered;        /* on some table, its rows are packed */
+    bool rule;            /* tw_define_rule made it */
+    bool disabled;        /* it is then in no wave, and `wave` is -1 */
+    const char *in_phase; /* or NULL */
 } tw_system_info;
 
 typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2, TW_WRAP = 3 } tw_fold;
@@ -170,6 +172,8 @@ typedef struct tw_access_info {
 /* In the order that they run; the last is the commit point "commit" that ends each tick. */
 TW_API const tw_system_info *tw_system_at(tw_world *w, int32_t position);
 TW_API const tw_access_info *tw_access_at(tw_world *w, tw_system system, int32_t index);
+/* The names of the phases in order, and then NULL. This needs no plan. */
+TW_API const char *tw_phase_at(const tw_world *w, int32_t index);
 
 /* ---- Time. Measuring reads the clock around each batch, which slows the lightest systems. ---- */
 

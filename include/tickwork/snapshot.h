@@ -35,8 +35,9 @@ TW_API tw_status tw_reseed(tw_world *w, uint64_t seed);
 TW_API tw_status tw_keep_ticks(tw_world *w, int64_t ticks);
 /* Goes back to the moment when tw_tick became `tick`, before the host's calls that followed; or for the tick of
  * tw_keep_ticks, to that call. Give the corrected input and step again. A recording forgets the abandoned ticks too.
- * TW_ERR_NOT_FOUND unless the tick is from tw_oldest_tick to tw_tick. If a module's `undo` refuses, the world fails
- * and the kept ticks are forgotten. */
+ * TW_ERR_NOT_FOUND unless the tick is from tw_oldest_tick to tw_tick. It is TW_ERR_STATE if a system has been
+ * defined, replaced, removed, disabled or enabled at a later tick. If a module's `undo` refuses, the world fails and
+ * the kept ticks are forgotten. */
 TW_API tw_status tw_rollback(tw_world *w, int64_t tick);
 /* -1 if no tick is kept. */
 TW_API int64_t tw_oldest_tick(const tw_world *w);

@@ -1,4 +1,4 @@
-/* Systems, commit points and queries.
+/* Systems, commit points, phases and queries.
  *
  * An entry of an access list is one of
  *
@@ -53,22 +53,47 @@ typedef struct tw_system_desc {
     const char *clones;   /* recycle tables, of which it then reads every column */
 
     /* Systems run in the order of definition, except that these move this one just far enough. */
-    const char *after;      /* systems and commit points that run before this one */
-    const char *before;     /* systems and commit points that run after this one */
-    const char *takes_over; /* the previous owners of columns that it writes; implies `after` */
+    const char *after;      /* systems, commit points and phases that run before this one */
+    const char *before;     /* systems, commit points and phases that run after this one */
+    const char *takes_over; /* an earlier owner of each column that it writes; implies `after` */
     int64_t every;          /* run on every Nth tick, with N * dt. Default 1. */
     int64_t phase;          /* ... those where tick % every == phase */
     /* A table system that runs with nothing beside it, on the thread that called tw_step: for a script's state. */
     bool alone;
+    const char *in_phase; /* it runs with that phase's systems, and not where it was defined */
+    /* If a system has this name, this takes its place. It keeps that one's id, its turn in the order of definition, its
+     * place in the logs that both read, and whether it is disabled. Keep the old `context` until the next plan. */
+    bool replace;
 } tw_system_desc;
 
 /* Defines a system. Its lists are checked by tw_build, so they may name what is defined later. Failures are set-up
- * errors. */
+ * errors. Systems are not state: no restore or load changes them, and no rollback goes back past a change to them. */
 TW_API tw_system tw_define_system(tw_world *w, const tw_system_desc *desc);
 #define TW_SYSTEM(w, ...) tw_define_system(w, TW_DESC(tw_system_desc, __VA_ARGS__))
 
 /* Places a commit between the systems defined so far and the next. Every tick also ends with one. */
 TW_API tw_system tw_commit_point(tw_world *w, const char *name);
+
+/* These three are for between ticks, and not while recording. Failures are set-up errors. */
+/* Removes a system or a commit point. tw_build withdraws this if another system still names it. */
+TW_API tw_status tw_remove_system(tw_world *w, const char *name);
+/* The system stops running, and keeps its place, the columns that it owns, and the rows of logs that it has yet to
+ * read. */
+TW_API tw_status tw_disable_system(tw_world *w, const char *name);
+TW_API tw_status tw_enable_system(tw_world *w, const char *name);
+
+typedef struct tw_phase_desc {
+    size_t size;
+    const char *name;
+    /* One of these may name a phase that exists, to put this one next to it. */
+    const char *after;
+    const char *before;
+} tw_phase_desc;
+
+/* Names the place between the systems defined so far and the next, for any system to join with `in_phase`. All systems
+ * of a phase run before any of the next. Failures are set-up errors. */
+TW_API tw_status tw_define_phase(tw_world *w, const tw_phase_desc *desc);
+#define TW_PHASE(w, ...) tw_define_phase(w, TW_DESC(tw_phase_desc, __VA_ARGS__))
 
 typedef struct tw_query_desc {
     size_t size;

@@ -51,8 +51,8 @@ TW_API tw_status tw_world_status(const tw_world *w);
 TW_API const char *tw_error(const tw_world *w);
 /* The status that goes with that message. */
 TW_API tw_status tw_error_status(const tw_world *w);
-/* Forgets a set-up error, or the last failed call; neither left anything behind. A failed tick stays failed, and so
- * does a world whose own descriptor was refused. */
+/* Forgets a set-up error, or the last failed call; neither left anything behind, so the world can go on without that
+ * definition. A failed tick stays failed, and so does a world whose own descriptor was refused. */
 TW_API void tw_clear_error(tw_world *w);
 /* Raises a set-up error for a model or module, unless one is already there. Returns the sticky status. */
 TW_API tw_status tw_setup_error(tw_world *w, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
@@ -60,8 +60,19 @@ TW_API tw_status tw_setup_error(tw_world *w, tw_status status, const char *forma
 TW_API tw_status tw_call_error(tw_world *w, tw_status status, const char *format, ...) TW_PRINTF(3, 4);
 
 /* Orders the systems, checks ownership and makes the plan. tw_step does this when a definition has changed; call it to
- * hear of a fault earlier. Its failures are set-up errors. */
+ * hear of a fault earlier. Its failures are set-up errors. Unless memory ran out, it withdraws the definitions,
+ * replacements and removals of systems that are at fault, and names them in the message. */
 TW_API tw_status tw_build(tw_world *w);
+
+#define TW_MAX_TRANSACTIONS 8 /* that are open at once */
+
+/* Bracket definitions that stand or fall together, such as a module's own components, tables and systems. If there is
+ * a set-up error at the end, all that was added since the beginning is withdrawn, and its ids, handles and pointers
+ * must not be used again. In between, only add definitions and fill the new tables: what needs the plan or the hash is
+ * refused, and so is a change to a system that exists. The end returns the sticky status. */
+TW_API void tw_begin_transaction(tw_world *w);
+TW_API tw_status tw_end_transaction(tw_world *w);
+
 /* Runs `ticks` ticks. A failed tick leaves half of its work in the world. Its values can still be looked at, but
  * whatever would change, hash, save or export it fails with TW_ERR_STATE, until a restore, a rollback or a load. */
 TW_API tw_status tw_step(tw_world *w, int64_t ticks);

@@ -127,7 +127,7 @@ static tw_status define_module(Lattice *s, const tw_lattice_desc *desc) {
     return tw_define_module(s->world, &module);
 }
 
-tw_lattice *tw_define_lattice(tw_world *w, const tw_lattice_desc *desc) {
+static tw_lattice *define_lattice(tw_world *w, const tw_lattice_desc *desc) {
     tw_lattice_desc own;
     tw_lattice_info shape;
     if (tw_copy_definition(w, "lattice", desc, &own, sizeof own) != TW_OK) return NULL;
@@ -151,6 +151,12 @@ tw_lattice *tw_define_lattice(tw_world *w, const tw_lattice_desc *desc) {
         return define_module(s, &own) == TW_OK ? &s->for_host : NULL;
     tw_places_free(s);
     return NULL;
+}
+
+tw_lattice *tw_define_lattice(tw_world *w, const tw_lattice_desc *desc) {
+    tw_begin_transaction(w);
+    tw_lattice *made = define_lattice(w, desc);
+    return tw_end_transaction(w) == TW_OK ? made : NULL;
 }
 
 /* Readers run side by side, so each gets a view of its own. */

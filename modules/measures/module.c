@@ -175,9 +175,10 @@ static Module *define_module(tw_world *w) {
 static tw_status check_definition(tw_world *w, const tw_measure_desc *desc) {
     const char *name = desc->name ? desc->name : "", *fault = NULL;
     if (!*name || name[strspn(name, NAME_BYTES)] || (*name >= '0' && *name <= '9') || strlen(name) > TW_MAX_NAME)
-        return tw_setup_error(w, TW_ERR_INVALID,
-                              "\"%.80s\" cannot name a measure: use up to %d letters, digits and '_', and no digit first",
-                              name, TW_MAX_NAME);
+        return tw_setup_error(
+            w, TW_ERR_INVALID,
+            "\"%.80s\" cannot name a measure: use up to %d letters, digits and '_', and no digit first", name,
+            TW_MAX_NAME);
     if (!!desc->count + !!desc->sum + !!desc->mean + !!desc->quantile + !!desc->run != 1)
         fault = "give it one of count, sum, mean, quantile or a function";
     else if (desc->run && (desc->where || desc->by))
@@ -192,7 +193,7 @@ static tw_status check_definition(tw_world *w, const tw_measure_desc *desc) {
                           name);
 }
 
-tw_status tw_define_measure(tw_world *w, const tw_measure_desc *desc) {
+static tw_status define_measure(tw_world *w, const tw_measure_desc *desc) {
     tw_measure_desc own;
     tw_status status = tw_copy_definition(w, "measure", desc, &own, sizeof own);
     if (status != TW_OK || (status = check_definition(w, &own)) != TW_OK) return status;
@@ -216,6 +217,12 @@ tw_status tw_define_measure(tw_world *w, const tw_measure_desc *desc) {
     if ((*end = tw_world_alloc(w, sizeof m))) **end = m;
     module->whole_at = -1;
     return tw_world_status(w);
+}
+
+tw_status tw_define_measure(tw_world *w, const tw_measure_desc *desc) {
+    tw_begin_transaction(w);
+    define_measure(w, desc);
+    return tw_end_transaction(w);
 }
 
 /* A model with no measures may have a table of its own by that name. */

@@ -78,7 +78,7 @@ static void set_up(Graph *g, const tw_network_desc *desc) {
     }
 }
 
-tw_network *tw_define_network(tw_world *w, const tw_network_desc *desc) {
+static tw_network *define_network(tw_world *w, const tw_network_desc *desc) {
     tw_network_desc own;
     if (tw_copy_definition(w, "network", desc, &own, sizeof own) != TW_OK || check_definition(w, &own) != TW_OK)
         return NULL;
@@ -94,6 +94,12 @@ tw_network *tw_define_network(tw_world *w, const tw_network_desc *desc) {
     tw_status status = TW_MODULE(w, .name = own.name, .kind = TW_NETWORK_KIND, .state = g, .free = free_graph,
                                  .table = own.name, .columns = "edge", .refresh = tw_graph_refresh, .edits_rows = true);
     return status == TW_OK ? g->for_host : NULL;
+}
+
+tw_network *tw_define_network(tw_world *w, const tw_network_desc *desc) {
+    tw_begin_transaction(w);
+    tw_network *made = define_network(w, desc);
+    return tw_end_transaction(w) == TW_OK ? made : NULL;
 }
 
 const tw_network *tw_read_network(tw_batch *b, const char *name) {

@@ -201,7 +201,7 @@ static tw_status check_definition(tw_world *w, const tw_timers_desc *desc) {
     return TW_OK;
 }
 
-tw_timers *tw_define_timers(tw_world *w, const tw_timers_desc *desc) {
+static tw_timers *define_timers(tw_world *w, const tw_timers_desc *desc) {
     tw_timers_desc own;
     if (tw_copy_definition(w, "timers", desc, &own, sizeof own) != TW_OK || check_definition(w, &own) != TW_OK)
         return NULL;
@@ -226,6 +226,12 @@ tw_timers *tw_define_timers(tw_world *w, const tw_timers_desc *desc) {
                   .version = version, .save_undo = tw_calendar_save_undo, .undo = tw_calendar_undo,
                   .watches = own.table, .on_deaths = on_deaths, .on_moves = on_moves, .on_tick_end = apply_requests);
     return status == TW_OK ? &module->for_host : NULL;
+}
+
+tw_timers *tw_define_timers(tw_world *w, const tw_timers_desc *desc) {
+    tw_begin_transaction(w);
+    tw_timers *made = define_timers(w, desc);
+    return tw_end_transaction(w) == TW_OK ? made : NULL;
 }
 
 const tw_timers *tw_read_timers(tw_batch *b, const char *name) {

@@ -267,9 +267,10 @@ tw_status tw_transform_components(tw_world *w, int32_t dimensions) {
     if (dimensions != 2 && dimensions != 3)
         return tw_setup_error(w, TW_ERR_INVALID, "transforms have 2 or 3 dimensions, not %d", (int)dimensions);
     const Shape *shape = &SHAPES[dimensions - 2];
+    tw_begin_transaction(w);
     tw_component(w, shape->local, shape->local_fields);
     tw_component(w, shape->world, shape->world_fields);
-    return tw_world_status(w);
+    return tw_end_transaction(w);
 }
 
 static void free_transforms(void *state) {
@@ -291,7 +292,7 @@ static bool name_columns(Transforms *t, tw_table table, const char *component, c
     return true;
 }
 
-tw_status tw_define_transforms(tw_world *w, const tw_transforms_desc *given) {
+static tw_status define_transforms(tw_world *w, const tw_transforms_desc *given) {
     tw_transforms_desc desc;
     tw_status status = tw_copy_definition(w, "transforms", given, &desc, sizeof desc);
     if (status != TW_OK) return status;
@@ -320,6 +321,12 @@ tw_status tw_define_transforms(tw_world *w, const tw_transforms_desc *given) {
         TW_SYSTEM(w, .name = desc.name, .kind = TW_TABLE_SYSTEM, .run = propagate, .context = t, .tables = desc.table,
                   .reads = reads, .writes = shape->world, .after = desc.after);
     return tw_world_status(w);
+}
+
+tw_status tw_define_transforms(tw_world *w, const tw_transforms_desc *given) {
+    tw_begin_transaction(w);
+    define_transforms(w, given);
+    return tw_end_transaction(w);
 }
 
 typedef struct Question {

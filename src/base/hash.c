@@ -42,6 +42,19 @@ bool tw_map_add(Memory *memory, Map *map, uint64_t key, void *value) {
     return true;
 }
 
+void tw_map_remove(Map *map, uint64_t key) {
+    const size_t mask = map->capacity - 1;
+    map->count--;
+    /* The entries that follow may have been pushed past it, so each is placed again. */
+    for (size_t at = (size_t)key & mask; map->entries[at].value; at = (at + 1) & mask) {
+        const MapEntry entry = map->entries[at];
+        map->entries[at] = (MapEntry){0};
+        if (entry.key == key) continue;
+        map->count--;
+        place(map, entry);
+    }
+}
+
 void tw_map_free(Memory *memory, Map *map) {
     memory_free(memory, map->entries, map->capacity * sizeof(MapEntry));
     *map = (Map){0};

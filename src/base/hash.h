@@ -38,6 +38,8 @@ TW_INLINE void *map_get(const Map *map, uint64_t key) {
 bool tw_map_reserve(Memory *memory, Map *map);
 /* The key is not there yet. */
 bool tw_map_add(Memory *memory, Map *map, uint64_t key, void *value);
+/* The key is there. */
+void tw_map_remove(Map *map, uint64_t key);
 void tw_map_free(Memory *memory, Map *map);
 
 #endif

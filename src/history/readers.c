@@ -4,12 +4,6 @@
 
 #include <stdio.h>
 
-static System *system_named(const tw_world *w, const char *name) {
-    EACH (System *const, system, &w->schedule->systems)
-        if (strcmp((*system)->desc.name, name) == 0) return *system;
-    return NULL;
-}
-
 static Cursor *cursor_on(const Match *match, const System *system, const StoredCursor *stored) {
     EACH (Cursor *const, cursor, &system->cursors)
         if ((*cursor)->log->info.table.id == match->ids[stored->table + 1]) return *cursor;
@@ -18,8 +12,8 @@ static Cursor *cursor_on(const Match *match, const System *system, const StoredC
 
 /* The world's cursor for one of the file's, or NULL. A rename may be meant for a table of the system's name. */
 static Cursor *heir_of(const Match *match, const StoredCursor *stored) {
-    const System *system = system_named(match->world, tw_renamed(match, stored->system).text);
-    if (!system) system = system_named(match->world, stored->system);
+    const System *system = tw_system_named(match->world, tw_renamed(match, stored->system).text);
+    if (!system) system = tw_system_named(match->world, stored->system);
     return system ? cursor_on(match, system, stored) : NULL;
 }
 

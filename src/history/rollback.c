@@ -26,6 +26,7 @@ static void forget(tw_world *w) {
     w->undo = NULL;
     w->history->oldest = 0;
     w->history->newest = -1;
+    w->schedule->last_changed = NULL;
     EACH (Module *, module, &w->schedule->modules) {
         if ((*module)->desc.undo) tw_begin_module_undo(w, *module, NULL);
         changes_of(*module)->kept = NULL;
@@ -108,7 +109,9 @@ tw_status tw_keep_ticks(tw_world *w, int64_t ticks) {
 }
 
 int64_t tw_oldest_tick(const tw_world *w) {
-    return w && w->history && w->history->oldest <= w->history->newest ? w->history->oldest : -1;
+    if (!w || !w->history || w->history->oldest > w->history->newest) return -1;
+    int64_t changed_at;
+    return tw_last_change(w, &changed_at) ? MAX(w->history->oldest, changed_at) : w->history->oldest;
 }
 
 /* What leads from the tick after this one, or from the present, back to it. */
@@ -188,6 +191,13 @@ tw_status tw_rollback(tw_world *w, int64_t tick) {
     if (tick < history->oldest || tick > history->newest)
         return FAIL(w, TW_ERR_NOT_FOUND, "cannot go back to tick %lld; ticks %lld to %lld are kept", (long long)tick,
                     (long long)history->oldest, (long long)history->newest);
+    int64_t changed_at;
+    const System *changed = tw_last_change(w, &changed_at);
+    if (changed && tick < changed_at)
+        return FAIL(w, TW_ERR_STATE,
+                    "cannot go back to tick %lld: \"%s\" was defined, replaced, removed, disabled or enabled at tick "
+                    "%lld, so the ticks before that would not run as they did; go back first, or restore a snapshot",
+                    (long long)tick, changed->name, (long long)changed_at);
     TRY(go_back(w, tick));
     history->newest = tick;
     return w->recording ? tw_record_rewind(w, &(*kept_at(history, tick))->mark) : TW_OK;

@@ -62,6 +62,7 @@ static void free_schedule(tw_world *w) {
     }
     tw_quarantine_free(w);
     tw_plan_free(w);
+    tw_free_systems(w);
     tw_runners_free(w);
     tw_arena_free(&w->memory, &schedule->query_arena);
     VEC_FREE(&w->memory, &schedule->tasks);
@@ -117,6 +118,7 @@ bool tw_hash_world(tw_world *w, uint64_t *out) {
 
 uint64_t tw_hash(tw_world *w) {
     uint64_t hash = 0;
-    if (tw_check_whole(w, "hash") == TW_OK && !tw_hash_world(w, &hash)) tw_not_saved(w, "hashing the world", NULL);
+    if (tw_check_whole(w, "hash") == TW_OK && tw_refuse_in_transaction(w) == TW_OK && !tw_hash_world(w, &hash))
+        tw_not_saved(w, "hashing the world", NULL);
     return hash;
 }

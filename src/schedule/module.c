@@ -241,11 +241,39 @@ static tw_status add_module(tw_world *w, const tw_module_desc *given) {
     return TW_OK;
 }
 
+/* What the table has to tell the modules, worked out anew. */
+static void refit_followers(tw_world *w, Table *table) {
+    Followers *followers = &table->followers;
+    followers->has_death_callback = followers->notes_values = false;
+    followers->fixed_by = NULL;
+    EACH (Module *, each, &w->schedule->modules) {
+        const Module *module = *each;
+        followers->has_death_callback |= hears_deaths(module, table);
+        if (!module->desc.on_moves && tw_module_watches(module, table)) followers->fixed_by = module->desc.name;
+        EACH (Column *const, column, &module->followed) followers->notes_values |= (*column)->table == table;
+    }
+    followers->lists_deaths = followers->has_death_callback || (w->rules.count && table->handles);
+    tw_update_followers(table);
+}
+
+void tw_withdraw_modules(tw_world *w, int64_t count) {
+    Schedule *schedule = w->schedule;
+    while (schedule->modules.count > count) {
+        const tw_module_desc *desc = &schedule->modules.items[--schedule->modules.count]->desc;
+        tw_map_remove(&w->shared_names, tw_symbol_of(desc->name).id);
+        if (desc->free) desc->free(desc->state);
+    }
+    close_refs(w);
+    EACH (Table *, table, &w->tables) refit_followers(w, *table);
+}
+
 static tw_status define(tw_world *w, const tw_module_desc *given) {
     tw_module_desc desc;
     TRY(tw_read_desc(w, "module", given, &desc, sizeof desc));
     TRY(tw_check_shared_name(w, "module", desc.name));
-    return add_module(w, &desc) == TW_OK ? TW_OK : tw_error_prefix(&w->last, "module \"%s\": ", desc.name);
+    if (add_module(w, &desc) == TW_OK) return TW_OK;
+    tw_withdraw_modules(w, w->schedule->modules.count); /* tables may have begun to note values for it */
+    return tw_error_prefix(&w->last, "module \"%s\": ", desc.name);
 }
 
 tw_status tw_define_module(tw_world *w, const tw_module_desc *desc) {

@@ -1,4 +1,4 @@
-/* Building the plan, step by step, and freeing it. */
+/* Building the plan, step by step; withdrawing the changes that spoil it; and freeing it. */
 #include "schedule/schedule.h"
 
 #define MOST_PARTS 256
@@ -22,7 +22,7 @@ static void free_outputs(tw_world *w, const Job *job) {
 
 void tw_plan_free(tw_world *w) {
     Schedule *schedule = w->schedule;
-    EACH (System *, system, &schedule->systems) {
+    EACH (System *, system, &schedule->known) {
         EACH (const Job, job, &(*system)->plan.jobs) free_outputs(w, job);
         EACH (Use *, use, &(*system)->plan.uses) VEC_FREE(&w->memory, &(*use)->as_it_was);
         tw_map_free(&w->memory, &(*system)->plan.by_key);
@@ -36,15 +36,6 @@ void tw_plan_free(tw_world *w) {
         }
     tw_arena_free(&w->memory, &schedule->plan.arena);
     schedule->plan = (Plan){0};
-}
-
-Cursor *tw_cursor_of(tw_world *w, System *system, Table *log) {
-    EACH (Cursor *, cursor, &system->cursors)
-        if ((*cursor)->log == log) return *cursor;
-    Cursor *cursor = WORLD_NEW(w, Cursor, 1);
-    if (!cursor || !WORLD_PUSH(w, &system->cursors, cursor)) return NULL;
-    *cursor = (Cursor){log, log->log.first};
-    return cursor;
 }
 
 static tw_status equip_job(tw_world *w, Job *job) {
@@ -137,28 +128,34 @@ static tw_status describe(tw_world *w, System *system) {
                              .kind = system->desc.kind,
                              .every = system->desc.every,
                              .phase = system->desc.phase,
-                             .wave = info->wave,
+                             .wave = system->wanted.disabled ? -1 : info->wave,
                              .tables = tables,
                              .fused_with = leaders,
-                             .rule = system->is_rule};
+                             .rule = system->is_rule,
+                             .disabled = system->wanted.disabled,
+                             .in_phase = system->desc.in_phase};
     EACH (const Job, job, &system->plan.jobs) {
         if (!job->table) continue;
         tables[info->table_count] = job->table->info.table;
-        leaders[info->table_count++] = job->leader->info.system;
+        leaders[info->table_count++] = (job->leader ? job->leader : system)->info.system;
         info->filtered |= is_filtered(job);
     }
     return TW_OK;
 }
 
-static tw_status make_plan(tw_world *w) {
+static tw_status make_plan(tw_world *w, bool as_planned) {
     Plan *plan = &w->schedule->plan;
     tw_plan_free(w);
+    tw_list_systems(w, as_planned);
+    w->schedule->suspect = NULL;
     w->schedule->plans_made++;
     plan->max_parts = w->tasks.threads > 1 ? MIN(w->tasks.threads * TASKS_PER_THREAD, MOST_PARTS) : 1;
     TRY(tw_order_systems(w));
-    EACH (System *, system, &plan->order)
-        if ((*system)->desc.kind != TW_COMMIT_POINT && resolve(w, *system) != TW_OK)
-            return tw_error_prefix(&w->last, "%s \"%s\": ", (*system)->noun, (*system)->desc.name);
+    EACH (System *, system, &plan->order) {
+        if ((*system)->desc.kind == TW_COMMIT_POINT || resolve(w, *system) == TW_OK) continue;
+        suspect(w, *system);
+        return tw_error_prefix(&w->last, "%s \"%s\": ", (*system)->noun, (*system)->desc.name);
+    }
     TRY(tw_check_ownership(w));
     TRY(tw_form_waves(w));
     EACH (Table *, table, &w->tables) TRY(list_chores(w, *table));
@@ -167,15 +164,72 @@ static tw_status make_plan(tw_world *w) {
     return TW_OK;
 }
 
+/* If no system that is involved has changed, the fault is what another no longer does. */
+static System *culprit(const Schedule *schedule) {
+    System *found = schedule->suspect;
+    if (found) return found;
+    EACH (System *const, each, &schedule->known) {
+        if (!(*each)->changed) continue;
+        const bool is_old = (*each)->planned.id != 0, beats_old = found && found->planned.id;
+        if (!found || (is_old != beats_old ? is_old : (*each)->changed > found->changed)) found = *each;
+    }
+    return found;
+}
+
+/* The systems that wait for a plan may name what is yet to be defined, or may be what makes room for the change. So it
+ * is enough that either they or those of the last plan can run. */
+static tw_status check_plan(tw_world *w) {
+    const Error earlier = w->last;
+    tw_status status = make_plan(w, true);
+    if (status != TW_OK && status != TW_ERR_MEMORY) {
+        const Error cause = w->last;
+        if (make_plan(w, false) == TW_OK) status = TW_OK;
+        w->last = cause;
+    }
+    if (status == TW_OK) w->last = earlier;
+    tw_plan_free(w);
+    tw_list_systems(w, false);
+    w->replan = true;
+    return status;
+}
+
+static tw_status try_plan(tw_world *w) {
+    TRY(make_plan(w, false));
+    tw_accept_changes(w);
+    if (w->schedule->systems.count) w->check_plan = check_plan;
+    w->replan = false;
+    return TW_OK;
+}
+
+/* Withdraws changes until there is a plan again. The error stays the first, and gains their names. */
+static void withdraw_faults(tw_world *w) {
+    Error *error = &w->sticky;
+    tw_status status = error->status;
+    int64_t count = 0;
+    for (System *system; status != TW_OK && status != TW_ERR_MEMORY && (system = culprit(w->schedule)); count++) {
+        const char *change = !system->wanted.id ? "the removal of " : system->planned.id ? "the new " : "";
+        tw_error_set(error, error->status, "%s%s%s\"%s\"", error->message, count ? ", " : " (withdrawn: ", change,
+                     system->name);
+        tw_withdraw_change(w, system);
+        status = try_plan(w);
+    }
+    if (count) tw_error_set(error, error->status, "%s)", error->message);
+    w->last = *error;
+}
+
 tw_status tw_ensure_plan(tw_world *w) {
     TRY(tw_world_enter(w));
     if (!w->replan) return TW_OK;
     TRY(w->sticky.status);
-    w->replan = !tw_end_definition(w, make_plan(w));
+    TRY(tw_refuse_in_transaction(w));
+    tw_end_definition(w, try_plan(w));
     return w->sticky.status;
 }
 
 tw_status tw_build(tw_world *w) {
     TRY(tw_begin_definition(w));
-    return tw_ensure_plan(w);
+    if (LIKELY(!w->replan && !w->schedule->open_transactions)) return TW_OK;
+    TRY(tw_refuse_in_transaction(w));
+    if (!tw_end_definition(w, try_plan(w))) withdraw_faults(w);
+    return w->sticky.status;
 }

@@ -90,6 +90,8 @@ static const System *last_reader(const Plan *plan, const Output *output, int64_t
 }
 
 static tw_status refuse(tw_world *w, const Output *output, const System *reader, int64_t tick) {
+    suspect(w, output->producer);
+    suspect(w, reader);
     const Use *use = output->use;
     const char *name = output->producer->desc.name, *table = use->table->info.name, *other = reader->desc.name;
     tw_access access = use->info.access;

@@ -10,9 +10,21 @@ const tw_system_info *tw_system_at(tw_world *w, int32_t position) {
     return &w->schedule->plan.order.items[position]->info;
 }
 
+static const System *system_by_id(const SystemList *systems, tw_system id) {
+    for (int64_t low = 0, high = systems->count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        const System *system = systems->items[middle];
+        if (system->info.system.id == id.id) return system;
+        if (system->info.system.id < id.id) low = middle + 1;
+        else high = middle;
+    }
+    return NULL;
+}
+
 const tw_access_info *tw_access_at(tw_world *w, tw_system id, int32_t index) {
-    if (tw_ensure_plan(w) != TW_OK || id.id - 1 >= (uint64_t)w->schedule->systems.count) return NULL;
-    const Resolved *plan = &w->schedule->systems.items[id.id - 1]->plan;
+    const System *system = tw_ensure_plan(w) == TW_OK ? system_by_id(&w->schedule->systems, id) : NULL;
+    if (!system) return NULL;
+    const Resolved *plan = &system->plan;
     return index >= 0 && index < plan->uses.count ? &plan->uses.items[index]->info : NULL;
 }
 
@@ -43,7 +55,7 @@ void tw_set_profiling(tw_world *w, bool on) {
     if (!on) return;
     clear_profile(&schedule->tick_start);
     clear_profile(&schedule->last_commit);
-    EACH (System *, system, &schedule->systems) clear_profile(*system);
+    EACH (System *, system, &schedule->known) clear_profile(*system);
     EACH (Module *, module, &schedule->modules) clear_profile(&(*module)->caller);
 }
 

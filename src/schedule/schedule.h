@@ -90,6 +90,7 @@ TW_INLINE Column *claim_key_of(Column *claimant) {
 typedef struct Cursor {
     Table *log;
     int64_t next;
+    uint32_t reader; /* the id of its system; 0 once that has given it up */
 } Cursor;
 
 struct Job {
@@ -110,6 +111,22 @@ TW_INLINE uint64_t name_hash_of(const Table *table) { return table ? tw_symbol_o
 
 TW_INLINE bool is_filtered(const Job *job) { return job->with.count || job->without.count; }
 
+typedef struct Phase {
+    const char *name;
+    uint32_t follows_id; /* it stands after the systems up to this id, and before the others */
+    int32_t serial;      /* in the order of definition */
+} Phase;
+#define NO_PHASE (-1)
+
+/* What a system is defined as. All zero if it is not defined. */
+typedef struct Definition {
+    tw_system_desc desc;
+    uint32_t id; /* these rise in the order of definition */
+    bool is_rule, disabled;
+    char *texts; /* one block with the descriptor's strings, which a system's two definitions may share */
+    size_t text_bytes;
+} Definition;
+
 /* What tw_build works out for a system. */
 typedef struct Resolved {
     Slots slots;
@@ -124,9 +141,11 @@ typedef struct Resolved {
     TableList with_lists;  /* tables in whose lists it may leave spills */
     const Use *first_move; /* whose channel takes all of its moves */
     bool clones;
-    bool changes_records; /* it is a table system whose births and deaths take effect at once */
-    SystemList after;     /* those that it says it runs after */
-    SystemList preceded;  /* those that say they run before it */
+    bool changes_records;     /* it is a table system whose births and deaths take effect at once */
+    SystemList after;         /* those that it says it runs after */
+    SystemList preceded;      /* those that say they run before it */
+    SystemList earlier_phase; /* those of the last phase before its own that has any */
+    int32_t phase;
     int32_t position;
     int32_t visited; /* while the order is made: one more than the last position that it was tried for */
 } Resolved;
@@ -145,6 +164,12 @@ struct System {
     tw_system_info info;
     atomic_llong rows, nanoseconds, bytes;
     tw_profile_info profile;
+
+    /* The rest is for system.c, which fills in `desc`, `noun` and the flags from one of the definitions. */
+    const char *name;
+    Definition wanted, planned;
+    int64_t changed;           /* when the two came to differ, by the schedule's count of changes; or 0 */
+    VEC(Cursor *) all_cursors; /* with those that it has given up, at which snapshots may point */
 };
 
 /* NULL unless the system declared that access to that column, or with -1 to the table's rows. */
@@ -247,17 +272,34 @@ typedef struct Remainder {
     bool special; /* a part was infinite or NaN */
 } Remainder;
 
+/* What there was when a transaction began. */
+typedef struct Transaction {
+    StoreMark store;
+    int64_t modules, phases;
+    uint32_t last_id;
+} Transaction;
+
 typedef struct Schedule {
     Plan plan;
     int64_t plans_made;
     bool has_guests; /* some entity may have left the table of its birth; up to date while a plan that buffers runs */
-    bool has_step_hooks; /* some module has `before_step` or `after_tick` */
+    bool has_step_hooks;    /* some module has `before_step` or `after_tick` */
     bool symbols_unordered; /* threads have interned some in this tick */
     Failure failure;
     Error refusal; /* of a module to be saved, until it is reported */
     tw_trace_fn *trace;
     void *trace_context;
-    SystemList systems;
+    SystemList systems; /* those that are defined, by id */
+    SystemList known;   /* one for each name that a system has ever had */
+    Map known_by_name;
+    uint32_t last_id;
+    int64_t changes;
+    System *suspect;            /* of a plan that has failed: the system involved that changed last, or NULL */
+    const System *last_changed; /* since ticks began to be kept, or NULL; */
+    int64_t changed_at;         /* and the tick of that */
+    VEC(Phase) phases;          /* in order */
+    Transaction transactions[TW_MAX_TRANSACTIONS];
+    int64_t open_transactions;
     VEC(Module *) modules;
     System tick_start, last_commit;
     VEC(Task) tasks;
@@ -280,7 +322,33 @@ typedef struct Schedule {
         if (!(made)) return FAIL(w, TW_ERR_MEMORY, "out of memory while making the plan");                             \
     } while (0)
 
+/* ---- Changing the definitions ---- */
+
+/* The first finds any name that a system has had, and the second only one that is defined. */
+System *tw_known_system(const tw_world *w, const char *name);
+System *tw_system_named(const tw_world *w, const char *name);
+/* Its index, or NO_PHASE. */
+int32_t tw_phase_named(const tw_world *w, const char *name);
+/* Gives every system one of its two definitions, and lists those that then have one. */
+void tw_list_systems(tw_world *w, bool as_planned);
+void tw_accept_changes(tw_world *w);
+void tw_withdraw_change(tw_world *w, System *system);
+/* The system whose change bars a rollback to before `tick`, or NULL. */
+const System *tw_last_change(const tw_world *w, int64_t *tick);
+/* For a transaction that has failed. The last two keep the first `count`. */
+void tw_withdraw_systems_since(tw_world *w, const Transaction *begun);
+void tw_withdraw_phases(tw_world *w, int64_t count);
+void tw_withdraw_modules(tw_world *w, int64_t count);
+tw_status tw_refuse_in_transaction(tw_world *w);
+void tw_free_systems(tw_world *w);
+
 /* ---- Making the plan ---- */
+
+/* Call this for each system that has a part in a plan's failure. */
+TW_INLINE void suspect(tw_world *w, const System *system) {
+    System **known = &w->schedule->suspect;
+    if (system->changed > (*known ? (*known)->changed : 0)) *known = (System *)system;
+}
 
 /* Fills the plan's order. */
 tw_status tw_order_systems(tw_world *w);
@@ -304,7 +372,7 @@ tw_status tw_form_waves(tw_world *w);
 /* Gives the system its slots, and then each of its steps the columns behind them. */
 tw_status tw_make_slots(tw_world *w, System *system);
 tw_status tw_bind_step(tw_world *w, Step *step);
-/* tw_build, except that a plan which is still good is no failure in a world that has one. */
+/* tw_build for one who only looks: it withdraws nothing, and a plan that is still good is no failure in any world. */
 tw_status tw_ensure_plan(tw_world *w);
 void tw_plan_free(tw_world *w);
 /* Makes the cursor if the system has none. NULL if memory runs out. */

@@ -117,13 +117,20 @@ static void touch_all(Ledger *ledger, const System *system, bool marking) {
 
 static bool runs_alone(const System *system) { return system->desc.kind >= TW_INSPECTOR || system->desc.alone; }
 
-/* Between row systems, `after` and `before` hold row by row. Any other may act through its context, which no list
- * declares. */
+static bool lists_system(const SystemList *list, const System *system) {
+    EACH (System *const, each, list)
+        if (*each == system) return true;
+    return false;
+}
+
+/* Between row systems, `after`, `before` and phases hold row by row. Any other may act through its context, which no
+ * list declares. */
 static bool waits_for(const Wave *wave, const System *system) {
+    const Resolved *plan = &system->plan;
     EACH (System *const, earlier, &wave->systems)
         if (((*earlier)->desc.kind != TW_ROW_SYSTEM || system->desc.kind != TW_ROW_SYSTEM) &&
-            (tw_list_has(system->desc.after, (*earlier)->desc.name) ||
-             tw_list_has((*earlier)->desc.before, system->desc.name)))
+            (lists_system(&plan->after, *earlier) || lists_system(&plan->preceded, *earlier) ||
+             ((*earlier)->plan.phase != NO_PHASE && (*earlier)->plan.phase < plan->phase)))
             return true;
     return false;
 }
@@ -222,15 +229,21 @@ tw_status tw_form_waves(tw_world *w) {
                 (ledger.modules = PLAN_NEW(w, Mark, w->schedule->modules.count)));
     EACH (Table *, table, &w->tables)
         NEED(w, marks_of(&ledger, *table)->columns = PLAN_NEW(w, Mark, (*table)->columns.count));
-    bool pending = false;
+    bool pending = false, open = false;
     for (int64_t i = 0; i < plan->order.count; i++) {
         System *system = plan->order.items[i];
         bool is_commit = system->desc.kind == TW_COMMIT_POINT;
-        if (i == 0 || !can_follow(&ledger, &plan->waves.items[ledger.wave - 1], system)) {
+        if (system->wanted.disabled) {
+            /* Those that wait for it still wait for what it would have. */
+            open = open && !waits_for(&plan->waves.items[ledger.wave - 1], system);
+            continue;
+        }
+        if (!open || !can_follow(&ledger, &plan->waves.items[ledger.wave - 1], system)) {
             NEED(w, PLAN_PUSH(w, &plan->waves, (Wave){.commits = is_commit && (pending || w->rules.count)}));
             ledger.wave++;
         }
         TRY(join(&ledger, &plan->waves.items[ledger.wave - 1], system));
+        open = true;
         pending = !is_commit && (pending || system->plan.channels.count);
     }
     EACH (Wave, wave, &plan->waves)

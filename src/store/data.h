@@ -393,6 +393,9 @@ struct tw_world {
     tw_status (*tell_moves)(tw_world *w);
     tw_status (*tell_clones)(tw_world *w, int64_t count, const Clone *clones);
 
+    /* Whether the systems can still be planned, now that the tables have changed. NULL until a plan has had one. */
+    tw_status (*check_plan)(tw_world *w);
+
     Lock error_lock;
     Error sticky, last;
 };

@@ -66,8 +66,10 @@ static tw_status define(tw_world *w, const tw_observer_desc *given, Observer *ob
     TRY(tw_read_desc(w, "observer", given, &desc, sizeof desc));
     TRY(tw_check_table_name(w, "observer", desc.name));
     observer->event = desc.event;
-    return add_observer(w, &desc, observer) == TW_OK ? TW_OK
-                                                     : tw_error_prefix(&w->last, "observer \"%s\": ", desc.name);
+    const StoreMark mark = tw_mark_store(w);
+    if (add_observer(w, &desc, observer) == TW_OK) return TW_OK;
+    tw_withdraw_from_store(w, mark);
+    return tw_error_prefix(&w->last, "observer \"%s\": ", desc.name);
 }
 
 tw_table tw_define_observer(tw_world *w, const tw_observer_desc *desc) {

@@ -22,6 +22,13 @@ COLD tw_status tw_out_of_memory(tw_world *w, const char *doing, const char *name
 tw_status tw_intern_text(tw_world *w, const char *text);
 tw_status tw_intern_for_good(tw_world *w, const char *text);
 
+/* withdraw.c. The mark is how many there are of each. */
+typedef struct StoreMark {
+    int64_t components, layouts, tables, templates, rules;
+} StoreMark;
+StoreMark tw_mark_store(const tw_world *w);
+void tw_withdraw_from_store(tw_world *w, StoreMark mark);
+
 /* ref.c */
 void tw_close_open_refs(tw_world *w);
 TW_INLINE void close_refs(tw_world *w) {

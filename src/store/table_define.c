@@ -271,7 +271,13 @@ static tw_status define(tw_world *w, const tw_table_desc *given, Table **out) {
                     "table \"%.80s\": its policy must be TW_RECYCLE, TW_APPEND, TW_SCRATCH or TW_CONSTANT",
                     desc.name ? desc.name : "");
     if (desc.policy != TW_RECYCLE) TRY(refuse_references(w, &desc));
-    return tw_add_table(w, &desc, out);
+    const StoreMark mark = tw_mark_store(w);
+    TRY(tw_add_table(w, &desc, out));
+    /* By the next plan it may hold rows, so a table that would spoil that plan is refused now. */
+    if (!w->check_plan || w->check_plan(w) == TW_OK) return TW_OK;
+    tw_withdraw_from_store(w, mark);
+    *out = NULL;
+    return tw_error_prefix(&w->last, "table \"%s\": with it, ", desc.name);
 }
 
 tw_table tw_define_table(tw_world *w, const tw_table_desc *desc) {

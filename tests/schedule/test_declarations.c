@@ -65,7 +65,9 @@ static void a_malformed_system_is_refused_with_its_cause(void **state) {
         if (tw_build(w) != cases[i].status || !strstr(tw_error(w), cases[i].word) || !strstr(tw_error(w), "faulty"))
             fail_msg("case %d gave status %d: %s", i, (int)tw_world_status(w), tw_error(w));
         assert_int_equal(tw_step(w, 1), cases[i].status);
-        assert_null(tw_system_at(w, 0));
+        tw_clear_error(w);
+        expect_ok(w, tw_step(w, 1));
+        assert_string_equal(tw_system_at(w, 0)->name, "commit");
         tw_world_free(w);
     }
 }
@@ -139,7 +141,8 @@ static void taking_over_fixes_the_order(tw_world *w) {
     TW_SYSTEM(w, .name = "a", .run = append_digit, .context = &(int){1}, .writes = "hp");
     expect_ok(w, tw_step(w, 2));
     expect_column(w, units, "hp.v", 123123, 123123);
-    TW_SYSTEM(w, .name = "rival", .run = idle, .writes = "hp", .takes_over = "a");
+    TW_SYSTEM(w, .name = "bystander", .run = idle, .reads = "hp");
+    TW_SYSTEM(w, .name = "rival", .run = idle, .writes = "hp", .takes_over = "bystander");
     expect_error(w, tw_build(w), TW_ERR_OWNERSHIP, "rival", "hp.v");
 }
 
