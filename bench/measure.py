@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 600
 # Where contestants draw random numbers of their own, these statistics must agree. The first number is the share by
 # which a peer's slightly different rules may move one. The second allows for chance: it is about four standard
 # deviations for one agent in one run, and is divided by the square root of the agents times the runs.
-STATISTICS = {
+STATISTICS: dict[str, dict[str, tuple[float, float]]] = {
     "ecosystem": {"creatures": (0.02, 3)},
     "abm-wolf-sheep": {"animals": (0.15, 6)},
     "abm-flocking": {"neighbours": (0.02, 12), "aligned": (0.03, 4)},

@@ -93,7 +93,7 @@ def main() -> int:
 
 def sweep_for_python(words: list[str], package: str | None, role: int, channel: int, folder: str | None) -> int:
     """In the process that `tw.sweep` starts."""
-    os.set_inheritable(channel, False)  # noqa: FBT003
+    os.set_inheritable(channel, False)
     return _run(["tickwork", "sweep", *words], Host(role, channel, folder), package)
 
 

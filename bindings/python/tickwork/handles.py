@@ -157,7 +157,8 @@ def to_bits(core: Core, value: Any, label: str) -> Array:
     if not isinstance(value, Sequence) or isinstance(value, str):
         raise WrongTypeError(
             f"{label} takes Handles, an Entity, None or a list of them, not {type(value).__name__}; "
-            "if they are numbers from this world, give w.handles(numbers) in their place, or give their frame to spawn_frame"
+            "if they are numbers from this world, give w.handles(numbers) in their place, "
+            "or give their frame to spawn_frame"
         )
     items = [to_bits(core, item, label) for item in value]
     if len({item.shape for item in items}) > 1:

@@ -91,7 +91,7 @@ def do_run(sweep: str, orders: Orders, message: bytes) -> bytes:
 
 
 class Relay:
-    """Between the command that leads and the executor. A thread sends the answers, so neither end waits on the other."""
+    """Between the leading command and the executor. A thread sends the answers, so neither end waits on the other."""
 
     def __init__(self, channel: socket.socket, executor: Executor, orders: Orders) -> None:
         self._channel, self._executor, self._orders = channel, executor, orders

@@ -36,8 +36,8 @@ class Command:
         """With a `folder` for its results, what it prints is kept for `listen`."""
         self.channel, theirs = socket.socketpair()
         _CHANNELS.update((self.channel, theirs))
-        self.channel.setblocking(True)  # noqa: FBT003 - whatever the default timeout is
-        theirs.setblocking(True)  # noqa: FBT003
+        self.channel.setblocking(True)  # whatever the default timeout is
+        theirs.setblocking(True)
         output = subprocess.PIPE if folder else None
         with theirs:
             self.process = subprocess.Popen(
