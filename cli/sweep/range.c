@@ -47,7 +47,8 @@ bool tw_cli_read_range(const char *text, range *out) {
     if (!read_decimal(&text, &parts[0]) || strncmp(text, "..", 2) != 0) return false;
     text += 2;
     if (!read_decimal(&text, &parts[1])) return false;
-    if (*text == ':') {
+    bool has_step = *text == ':';
+    if (has_step) {
         text++;
         if (!read_decimal(&text, &parts[2])) return false;
     }
@@ -62,6 +63,8 @@ bool tw_cli_read_range(const char *text, range *out) {
         out->fault = "needs more than the limit of 18 digits";
     else if (!step || (last != first && (last > first) != (step > 0)))
         out->fault = "never reaches its end; give a step towards it, as in 0..1:0.1 or 10..1:-1";
+    else if (!has_step && (last - first) % step)
+        out->fault = "would miss its end in steps of 1; give a step, as in 0.1..0.5:0.1";
     else out->count = (last - first) / step + 1;
     return true;
 }

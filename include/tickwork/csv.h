@@ -65,5 +65,14 @@ typedef struct tw_csv {
  * say for want of memory, do the tables before it differ from those after. */
 TW_API tw_status tw_read_csv(tw_world *w, int32_t count, const tw_csv *files);
 
+/* Takes one line's cells, which last until it returns. Returns false to hear of no more. */
+typedef bool tw_csv_row_fn(void *context, int64_t line, int64_t count, const char *const *cells);
+
+/* Reads a CSV that is no table's, with the encodings, delimiters and titles that tw_read_csv takes. `row` gets the
+ * header, which is the first line with two names or else the closest to it, and then each row that is not blank. All
+ * have the same count; an unnamed index is left out. A cell that is a number comes with a decimal point and no
+ * separator of thousands. The world only lends memory and takes the message, which names the line. */
+TW_API tw_status tw_split_csv(tw_world *w, const void *bytes, size_t size, tw_csv_row_fn *row, void *context);
+
 TW_END_C
 #endif

@@ -24,6 +24,7 @@ tw_status tw_csv_decode(Job *job, const char *bytes, size_t size, Cursor *out) {
         return tw_csv_fail(job, TW_ERR_LIMIT, "it is over the limit of %d bytes", TW_MAX_CSV_BYTES);
     if (starts(bytes, size, "PK\3\4") || starts(bytes, size, "\xD0\xCF\x11\xE0"))
         return tw_csv_fail(job, TW_ERR_INVALID, "it is a workbook or a zip archive; save the sheet as CSV UTF-8");
+    if (starts(bytes, size, "PAR1\x15")) return tw_csv_fail(job, TW_ERR_INVALID, "it is Parquet, and not CSV");
     const char *encoding = tw_wide_encoding(bytes, size);
     if (encoding) {
         Bytes converted = {0};

@@ -8,7 +8,8 @@
 
 typedef struct Search {
     Job *job;
-    Names names;
+    KnowsName *knows;
+    const void *names;
     Record *record;
 } Search;
 
@@ -17,7 +18,7 @@ static tw_status score(Search *search, Cursor line, int64_t *out) {
     tw_status status = tw_csv_next_record(search->job, &line, search->record);
     *out = 0;
     if (status != TW_OK) return status == TW_ERR_INVALID ? TW_OK : status;
-    EACH (const Cell, cell, &search->record->cells) *out += 1 + (tw_csv_knows(&search->names, cell->text) ? KNOWN : 0);
+    EACH (const Cell, cell, &search->record->cells) *out += 1 + (search->knows(search->names, cell->text) ? KNOWN : 0);
     return TW_OK;
 }
 
@@ -35,7 +36,8 @@ static bool is_blank(Cursor line) {
     return line.at == line.end;
 }
 
-static tw_status find_header(Search *search, Cursor *cursor) {
+tw_status tw_csv_find_header(Job *job, KnowsName *knows, const void *names, Cursor *cursor, Record *record) {
+    Search search = {job, knows, names, record};
     char delimiters[] = DELIMITERS;
     int64_t best = 0;
     Cursor rest = *cursor;
@@ -50,24 +52,22 @@ static tw_status find_header(Search *search, Cursor *cursor) {
         int64_t before = best;
         for (const char *delimiter = delimiters; (line.delimiter = *delimiter); delimiter++) {
             int64_t points;
-            TRY(score(search, line, &points));
+            TRY(score(&search, line, &points));
             /* A later line needs more known names, not just more cells: it may be a row that holds one as text. */
             if (points <= best || (before > KNOWN && points < 2 * KNOWN)) continue;
             best = points;
             *cursor = (Cursor){line.at, rest.end, line.line, line.delimiter};
         }
     }
-    TRY(tw_csv_next_record(search->job, cursor, search->record));
-    if (best && search->record->cells.count) return TW_OK;
-    return tw_csv_fail(search->job, TW_ERR_INVALID, "it has no header; start it with a line of names, such as \"%s\"",
-                       search->names.known[search->names.known_count > 1].name);
+    TRY(tw_csv_next_record(job, cursor, record));
+    if (!best) record->cells.count = 0;
+    return TW_OK;
 }
 
 /* R's write.table gives each row a name in quotes, and the header no cell for it. */
-static tw_status allow_row_names(Search *search, Cursor rows, Header *header) {
-    const Record *record = search->record;
+static tw_status allow_row_names(Job *job, Record *record, Cursor rows, Header *header) {
     if (!record->cells.items->quoted || header->items->role == INDEX) return TW_OK;
-    TRY(tw_csv_next_record(search->job, &rows, search->record));
+    TRY(tw_csv_next_record(job, &rows, record));
     if (record->cells.count != header->count + 1 || !record->cells.items->quoted ||
         !*record->cells.items[header->count].text)
         return TW_OK;
@@ -77,20 +77,25 @@ static tw_status allow_row_names(Search *search, Cursor rows, Header *header) {
     return TW_OK;
 }
 
+static bool table_knows(const void *names, const char *text) { return tw_csv_knows(names, text); }
+
 tw_status tw_csv_read_header(Job *job, const Table *table, const tw_csv *file, Cursor *cursor, Record *record,
                              Header *out) {
-    Search search = {.job = job, .record = record};
-    TRY(tw_csv_list_names(job, table, file, &search.names));
-    TRY(find_header(&search, cursor));
+    Names names;
+    TRY(tw_csv_list_names(job, table, file, &names));
+    TRY(tw_csv_find_header(job, table_knows, &names, cursor, record));
+    if (!record->cells.count)
+        return tw_csv_fail(job, TW_ERR_INVALID, "it has no header; start it with a line of names, such as \"%s\"",
+                           names.known[names.known_count > 1].name);
     const char **texts = (const char **)tw_csv_alloc(job, record->cells.count, sizeof *texts);
     if (!texts) return tw_csv_no_memory(job, "reading the header");
     for (int64_t i = 0; i < record->cells.count; i++) texts[i] = record->cells.items[i].text;
     int64_t column = -1;
     long long line = record->cells.items->line;
-    if (tw_csv_match_names(&search.names, texts, record->cells.count, out, &column) != TW_OK)
+    if (tw_csv_match_names(&names, texts, record->cells.count, out, &column) != TW_OK)
         return column < 0 ? tw_csv_prefix(job, "line %lld: ", line)
                           : tw_csv_prefix(job, "line %lld, column %lld: ", line, (long long)column + 1);
-    TRY(allow_row_names(&search, *cursor, out));
+    TRY(allow_row_names(job, record, *cursor, out));
     if (out->count == 1) cursor->delimiter = '\0'; /* so a comma is a decimal mark */
     return TW_OK;
 }

@@ -96,6 +96,18 @@ static tw_status scan_either(Job *job, const char *text, Marks marks, Number *nu
         text, marks.point ? "use both a decimal point and a decimal comma" : "do not say which");
 }
 
+tw_status tw_csv_plain_number(Job *job, const char *text, Marks marks, char out[LONGEST_NUMBER]) {
+    Number number;
+    *out = '\0';
+    if (!scan(text, '.', &number) && !scan(text, ',', &number)) return TW_OK;
+    TRY(scan_either(job, text, marks, &number));
+    int whole = number.length - 1 - number.decimals, exponent = number.exponent + number.decimals;
+    int used = snprintf(out, LONGEST_NUMBER, "%s%.*s%s%.*s", *number.text == '-' ? "-" : "", whole, number.text + 1,
+                        number.decimals ? "." : "", number.decimals, number.text + 1 + whole);
+    if (exponent) (void)snprintf(out + used, (size_t)(LONGEST_NUMBER - used), "e%d", exponent);
+    return TW_OK;
+}
+
 static tw_status out_of_range(Job *job, tw_type type, const char *text) {
     return tw_csv_fail(job, TW_ERR_INVALID, "\"%.60s\" is outside the range of %s", text, tw_type_name(type));
 }

@@ -17,6 +17,11 @@ typedef struct Marks {
     char usual; /* for its delimiter */
 } Marks;
 
+#define LONGEST_NUMBER 400 /* with its NUL */
+
+/* Spells a number with a decimal point and no separator of thousands. `out` is empty if the text is no number. */
+tw_status tw_csv_plain_number(Job *job, const char *text, Marks marks, char out[LONGEST_NUMBER]);
+
 /* Reads one element, and interns a symbol. A failure leaves a message that quotes the text. */
 tw_status tw_csv_parse(Job *job, tw_type type, const char *text, Marks marks, void *out);
 /* The same for an element of this column, which may be an enum. */

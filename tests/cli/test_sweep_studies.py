@@ -57,6 +57,7 @@ class Study(SweepTest):
         for typed, phrase in (
             ("0..1:0", "never reaches"),
             ("5..1", "never reaches"),
+            ("0.1..0.5", "give a step"),
             ("0..1:1e-30", "18 digits"),
             ("0..1e99999999999999999999", "18 digits"),
             ("0..1e17", "limit of 10,000 values"),
@@ -71,6 +72,21 @@ class Study(SweepTest):
         self.assertEqual(self.cells("step", "label", "sum.x"), [*twice, "0.5,7,0.5", "0.5,7,1", *twice])
         self.assertEqual(self.sweep("--design", "design.csv", "--vary", "ticks=1,2")["ran"], 0)
 
+    def test_a_design_as_people_save_it(self):
+        self.sweep("--design", self.write("design.csv", "step,label,spins\n1200.5,a b,false\n-2e-3,c,false\n"))
+        self.assertEqual(self.cells("step", "label"), ["1200.5,a b", "-0.002,c"])
+        clean = self.read("out.csv")
+        for text in (
+            "step;label;spins\r\n1.200,5;a b;FALSE\r\n;;\r\n-2,0E-03;c;FALSE\r\n",
+            "step\tlabel\tspins\t\n\n1200.5\ta b\tfalse\t\n  \n-.002\tc\tfalse\t",
+            'My design,,\nMade: today,,\n,,\nstep,label,spins\n"1,200.5",a b,false\n-0.002,c,false\n',
+            "sep=|\nstep|label|spins\n1200.5|a b|false\n-0.002|c|false\n",
+            ",step,label,spins\n0,1200.5,a b,False\n1,-0.002,c,False\n",
+        ):
+            with self.subTest(text):
+                self.assertEqual(self.sweep("--design", self.write("design.csv", text))["ran"], 0)
+                self.assertEqual(self.read("out.csv"), clean)
+
     def test_a_changed_design_never_gets_old_rows(self):
         self.sweep("--design", self.write("design.csv", "step\n1\n2\n"))
         self.assertEqual(self.sweep("--design", self.write("design.csv", "step\n5\n1\n1\n"))["ran"], 2)
@@ -81,12 +97,13 @@ class Study(SweepTest):
         for text, phrase in (
             ("", "has no rows"),
             ("step\n", "has no rows"),
-            (",step\n0,1\n", "index=False"),
-            ("step;label\n1;a\n", "commas"),
+            ("step=1\n2\n", "with no values"),
+            ("step;label\n1.250;a\n", 'line 2, column 1: "1.250" is ambiguous'),
             ("step,label\n1,a\n2\n", "line 3 has fewer cells"),
-            ("step\n1,a\n", "line 2 has more cells"),
+            ("step,label\n1,a,3\n", 'line 2, column 3: "3" has no name above it'),
+            ("PAR1\x15\0", "it is Parquet"),
             ("step,label\n1,\n", "label has no value"),
-            ('step\n"1\n', "not closed"),
+            ('step\n"1\n', "never closed"),
             ("step\n{1\n", "line 2: step={1"),
             ("step,step\n1,2\n", "overlaps"),
             ("seed\n1\n", "use --seeds"),

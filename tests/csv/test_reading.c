@@ -23,7 +23,8 @@ static const char *values_of(tw_world *w, const char *name) {
 
 static void expect_bytes(const char *bytes, size_t size, const char *column, const char *wanted) {
     tw_world *w = with_tables(tw_world_new(NULL));
-    if (tw_read_csv(w, 1, &(tw_csv){.table = "units", .bytes = bytes, .size = size}) != TW_OK) fail_msg("%s\n%s", bytes, tw_error(w));
+    if (tw_read_csv(w, 1, &(tw_csv){.table = "units", .bytes = bytes, .size = size}) != TW_OK)
+        fail_msg("%s\n%s", bytes, tw_error(w));
     assert_string_equal(tw_error(w), "");
     assert_string_equal(values_of(w, column), wanted);
     tw_world_free(w);
@@ -34,7 +35,7 @@ static void expect_bytes(const char *bytes, size_t size, const char *column, con
     do {                                                                                                               \
         tw_world *world = with_tables(tw_world_new(NULL));                                                             \
         uint64_t before = tw_hash(world);                                                                              \
-        const tw_csv file = {.table = "units", .bytes = literal, .size = sizeof(literal) - 1, .source = "in.csv"};                                         \
+        const tw_csv file = {.table = "units", .bytes = literal, .size = sizeof(literal) - 1, .source = "in.csv"};     \
         expect_error(world, tw_read_csv(world, 1, &file), TW_ERR_INVALID, "in.csv: ", __VA_ARGS__);                    \
         assert_int_equal(tw_hash(world), before);                                                                      \
         tw_world_free(world);                                                                                          \
@@ -204,7 +205,8 @@ static void tables_that_cannot_take_the_rows(void **state) {
     expect_error(w, read_text(w, "pens", "hp\n1\n2\n3\n"), TW_ERR_FULL, "3 rows", "room for 2");
     expect_error(w, read_text(w, "births", "row\n1\n"), TW_ERR_INVALID, "observer");
     expect_error(w, read_text(w, "clock", "clock.t\n1\n2\n"), TW_ERR_INVALID, "one row");
-    const tw_csv good = {.table = "units", .bytes = "hp\n1", .size = 4}, bad = {.table = "pens", .bytes = "hp\nx", .size = 4, .source = "pens.csv"};
+    const tw_csv good = {.table = "units", .bytes = "hp\n1", .size = 4},
+                 bad = {.table = "pens", .bytes = "hp\nx", .size = 4, .source = "pens.csv"};
     expect_error(w, tw_read_csv(w, 2, (tw_csv[]){good, bad}), TW_ERR_INVALID, "pens.csv: line 2");
     expect_error(w, tw_read_csv(w, 2, (tw_csv[]){good, good}), TW_ERR_INVALID, "two files");
     expect_error(w, tw_read_csv(w, 1, NULL), TW_ERR_INVALID, "NULL");
@@ -229,7 +231,8 @@ static void limits(void **state) {
     expect_error(w, read_text(w, "units", csv), TW_ERR_LIMIT, "line 2", "digits");
     memset(csv + 2, ',', TW_MAX_CSV_COLUMNS);
     expect_error(w, read_text(w, "units", csv), TW_ERR_LIMIT, "line 1", "65536 columns");
-    expect_error(w, tw_read_csv(w, 1, &(tw_csv){.table = "units", .bytes = csv, .size = TW_MAX_CSV_BYTES + 1}), TW_ERR_LIMIT, "bytes");
+    expect_error(w, tw_read_csv(w, 1, &(tw_csv){.table = "units", .bytes = csv, .size = TW_MAX_CSV_BYTES + 1}),
+                 TW_ERR_LIMIT, "bytes");
     tw_world_free(w);
 }
 
@@ -245,8 +248,9 @@ static void given_rows_replace_those_of_any_model(void **state) {
     (void)state;
     bool told = false;
     const tw_model model = TW_MODEL(.name = "five", .set_up = set_up_five, .context = &told);
-    tw_csv files[] = {
-        {.table = "units", .bytes = "hp\n1\n2", .size = 6}, {.table = "events", .bytes = "pos.x\n1", .size = 7}, {.table = "clock", .bytes = "clock.t\n1", .size = 9, .source = "t.csv"}};
+    tw_csv files[] = {{.table = "units", .bytes = "hp\n1\n2", .size = 6},
+                      {.table = "events", .bytes = "pos.x\n1", .size = 7},
+                      {.table = "clock", .bytes = "clock.t\n1", .size = 9, .source = "t.csv"}};
     tw_world *w = tw_world_new(NULL);
     expect_ok(w, TW_LOAD_MODEL(w, .model = &model, .rows = files, .rows_count = 3));
     assert_true(told);
@@ -262,6 +266,31 @@ static void given_rows_replace_those_of_any_model(void **state) {
     tw_world_free(w);
 }
 
+enum { HEARD = 200 };
+
+static bool hear_row(void *heard, int64_t line, int64_t count, const char *const *cells) {
+    for (int64_t i = 0; i < count; i++) {
+        size_t used = strlen(heard);
+        (void)snprintf((char *)heard + used, HEARD - used, "%d:%s ", (int)line, cells[i]);
+    }
+    return strcmp(cells[0], "stop") != 0;
+}
+
+static void a_file_of_no_table_is_split(void **state) {
+    (void)state;
+    tw_world *w = tw_world_new(NULL);
+    char heard[HEARD] = "";
+    const char file[] = "Title\n;a;;b;\n0;1.200;;x,y\n\n1;-2,50e3;;007;\n2;stop;;\n3;4;;5\n";
+    expect_ok(w, tw_split_csv(w, file, sizeof file - 1, hear_row, heard));
+    assert_string_equal(heard, "2:a 2:b 3:1200 3:x,y 5:-2.50e3 5:007 6:stop 6: ");
+    *heard = '\0';
+    expect_ok(w, tw_split_csv(w, NULL, 0, hear_row, heard));
+    expect_error(w, tw_split_csv(w, "a,b\n1,2\n3", 9, hear_row, heard), TW_ERR_INVALID, "line 3 has fewer cells");
+    assert_string_equal(heard, "");
+    expect_error(w, tw_split_csv(w, "a", 1, NULL, NULL), TW_ERR_INVALID, "a function for their rows");
+    tw_world_free(w);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dialects),
@@ -274,6 +303,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_header_says_what_would_do),
         cmocka_unit_test(tables_that_cannot_take_the_rows),
         cmocka_unit_test(limits),
+        cmocka_unit_test(a_file_of_no_table_is_split),
         cmocka_unit_test(given_rows_replace_those_of_any_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
