@@ -32,8 +32,9 @@ static tw_status find_built_in(simulation *sim, const char *name) {
             return REFUSE(sim, "\"%s\" is not built in; did you mean \"%s\"?", name, known);
         (void)snprintf(names + strlen(names), sizeof names - strlen(names), "\"%s\", ", known);
     }
-    return REFUSE(sim, "\"%.80s\" is not built in; use %sor the path of a file such as \"herd.lua\" or \"herd.so\"",
-                  name, names);
+    return REFUSE(
+        sim, "\"%.80s\" is not built in; use %sor the path of a file such as \"herd.lua\", \"herd.py\" or \"herd.so\"",
+        name, names);
 }
 
 static tw_status take_model(simulation *sim, const tw_model *model, const char *path) {

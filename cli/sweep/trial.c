@@ -114,6 +114,8 @@ static char *set_up(trial *t, task asked) {
 
     char *message = NULL, **outer = tw_cli_keep_messages(&message);
     outcome result = own.from ? tw_cli_resume(&own, wanted, &t->sim) : tw_cli_set_up(&wanted, &t->sim);
+    if (result == DONE && own.from && asked.set_up_only && tw_stopped(t->sim.world))
+        tw_cli_add_text_fact(&t->facts, FACT_REMARK, "", "note: the model had stopped in --from, so no run has a tick");
     if (result == DONE && own.from && asked.set_up_only) note_other_settings(t, own.sets);
     tw_cli_keep_messages(outer);
     free((void *)sets);

@@ -32,8 +32,10 @@ typedef struct Suggestion {
     char hint[2 * TW_MAX_NAME + 32];
 } Suggestion;
 
+/* A field's own name, as a frame may spell it, suggests its full one. */
 static void suggest(Suggestion *s, const char *known) {
-    int32_t distance = tw_name_distance(s->typed, known);
+    const char *dot = strchr(known, '.');
+    int32_t distance = dot && strcmp(s->typed, dot + 1) == 0 ? 0 : tw_name_distance(s->typed, known);
     if (distance > 2 || (*s->hint && distance >= s->distance)) return;
     s->distance = distance;
     (void)snprintf(s->hint, sizeof s->hint, "; did you mean \"%s\"?", known);
@@ -107,7 +109,8 @@ static bool find_field(const Names *n, const char *name, Field *out) {
         return is_tag(n->world, name) ||
                refuse(n, TW_ERR_INVALID, "every row of \"%s\" has \"%s\"; name one of its fields", table_name(n), name);
     if (!column)
-        return refuse(n, TW_ERR_NOT_FOUND, "table \"%s\" has no field or tag \"%.130s\"%s", table_name(n), name, s.hint);
+        return refuse(n, TW_ERR_NOT_FOUND, "table \"%s\" has no field or tag \"%.130s\"%s", table_name(n), name,
+                      s.hint);
     if (column->length != 1 || column->type == TW_ENTITY)
         return refuse(n, TW_ERR_INVALID, "%s is %s; measure it with a function", name,
                       column->list          ? "a list"

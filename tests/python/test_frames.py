@@ -303,8 +303,9 @@ def test_a_stream_that_fails_adds_nothing():
         w.spawn_frame("people", pa.RecordBatchReader.from_batches(pa.schema({"age": "int64"}), batches()))
     with pytest.raises(tw.InvalidError, match="one column"):
         w.spawn_frame("people", pl.Series([1]))
-    with pytest.raises(tw.WrongTypeError, match="spawn_many"):
-        w.spawn_frame("people", {"age": [1]})
+    for wrong, advice in (({"age": [1]}, "spawn_many"), (pl.LazyFrame(), "its collect"), ("a.pq", "read the file")):
+        with pytest.raises(tw.WrongTypeError, match=advice):
+            w.spawn_frame("people", wrong)
     with pytest.raises(tw.WrongTypeError, match="spawn_frame"):
         w.spawn_many("people", 1, pl.DataFrame({"person.age": [1]}))
     assert len(w["people"]) == 0

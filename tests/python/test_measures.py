@@ -208,3 +208,14 @@ def test_mistakes_are_named(arguments, message):
 
     with pytest.raises(tw.Error, match=message):
         run()
+
+
+def test_a_fault_names_the_measure_and_the_field_that_was_meant():
+    w = tw.World()
+    w.component("job", "wage:f64")
+    w.table("workers", "job")
+    with pytest.raises(tw.NotFoundError, match=r'did you mean "job\.wage"'):
+        w.measure("pay", mean="wage")
+    w.measure("twice", lambda c: {1: 1, "1": 2})
+    with pytest.raises(tw.FailedError, match='measure "twice" failed: it gives two values'):
+        w.step(0)

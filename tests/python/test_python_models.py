@@ -208,3 +208,12 @@ def test_the_fingerprint_follows_the_schema_and_nothing_else():
     assert fingerprint() == fingerprint(side=9, seed=3, fields="x:i32=0 y:i32=0")
     changes = [{}, {"tags": "tag"}, {"mood": "angry,calm"}, {"single": True}, {"tables": "others"}, {"nodes": "others"}]
     assert len({fingerprint(**change) for change in changes}) == len(changes)
+
+
+def test_a_set_up_that_makes_its_own_world():
+    model = ModuleType("own")
+    model.set_up = lambda w, s: tw.World()
+    with pytest.raises(tw.InvalidError, match="fill the one that it is given"):
+        tw.load_model(model)
+    model.set_up = lambda w, s: w
+    assert tw.load_model(model).tick == 0

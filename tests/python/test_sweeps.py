@@ -191,8 +191,37 @@ def test_branching_from_a_world():
     tw.sweep("herd.py", start=w.snapshot(), **arguments)
     assert len(processes()) == count
     w.step()
-    with pytest.raises(tw.InvalidError, match="has changed"):
+    with pytest.raises(tw.InvalidError, match=r"^`start` has changed"):
         tw.sweep("herd.py", start=w, **arguments)
+    with pytest.raises(tw.InvalidError, match="Tickwork: `start` `vary`"):
+        tw.sweep("herd.py", start=w, **arguments | {"ticks": 1})
+
+
+def test_a_start_that_the_runs_cannot_follow():
+    w = tw.load_model("herd.py", {"fate": "stop"})
+    w.measure("late", count="herd")
+    w.system(name="tax", tables="herd", reads="pos")(lambda c: None)
+    w.step(4)
+    with pytest.warns(RuntimeWarning) as caught:
+        assert list(tw.sweep("herd.py", start=w).runs.ticks) == [0]
+    added, stopped = (str(warning.message) for warning in caught)
+    assert added.startswith("`start` got late, tax after it was loaded")
+    assert stopped == "the model had stopped in `start`, so no run has a tick"
+
+
+def test_a_design_keeps_its_named_index_and_may_be_any_frame():
+    pytest.importorskip("pyarrow")
+    duckdb = pytest.importorskip("duckdb")
+    design = pd.DataFrame({"a": [2.0, 5.0], "b": [1.0, 0.5]}).set_index("a")
+    design.to_parquet("design.parquet")
+    for each in (design, "design.parquet", duckdb.sql("select a, b from 'design.parquet'")):
+        assert list(tw.sweep("herd.py", design=each, ticks=1, out="x.csv").runs["sum.x"]) == [7, 15.5]
+
+
+def test_loading_without_some_columns():
+    Path("herd.csv").write_text('id,x,"notes, old"\n1,2,a\n')
+    study = tw.sweep("herd.py", load={"herd": "herd.csv"}, ignore={"herd": ["id", "notes, old"]}, ticks=0)
+    assert list(study.runs["far[left]"]) == [2]
 
 
 def test_a_module_of_a_package_shares_no_state_through_it(folder, monkeypatch):
@@ -249,6 +278,7 @@ def test_a_built_in_model():
         ("herd.py", {"design": np.ones((2, 2))}, tw.WrongTypeError, "give SALib's samples their names"),
         ("herd.py", {"design": {"a": [1, np.nan]}}, tw.InvalidError, "a in row 1 of design"),
         ("herd.py", {"design": {"a": [1], "b": [1, 2]}}, tw.InvalidError, "differ in length"),
+        ("herd.py", {"design": "none.parquet"}, tw.FileError, "cannot read none.parquet"),
         ("herd.py", {"start": 3}, tw.WrongTypeError, "start must be a path"),
         ("herd.py", {"executor": 3}, tw.WrongTypeError, "Executor"),
         ("none.py", {}, tw.FileError, "no such file"),

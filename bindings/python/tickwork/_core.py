@@ -42,6 +42,7 @@ class Core:
         self.handles: dict[int, weakref.ref[Handles]] = {}  # by id; each takes itself out
         self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
         self.recording = False
+        self.added: list[str] | None = None  # for a model's world, the systems and measures that it got after loading
         self.is_loading = False  # C has it for a model's set-up, and the command keeps it, without the lock
         self.server: Server | None = None
         self.was_used = False  # since the server last asked
@@ -143,7 +144,10 @@ class Core:
 
     def define(self, function: Callable[[CData, CData], Any], c_type: str, /, **members: Any) -> Any:
         desc, _strings = descriptor(c_type, **members)
-        return self.set_up(function, desc)
+        result = self.set_up(function, desc)
+        if self.added is not None and c_type in ("tw_system_desc", "tw_measure_desc"):
+            self.added.append(members["name"])
+        return result
 
     def set_up(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Calls a function whose failure is a set-up error."""

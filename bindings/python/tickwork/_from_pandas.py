@@ -77,7 +77,7 @@ class _Writer:
         self.add(_add(parent, name, "+L", missing, offsets_for(lengths)), "item", elements)
 
 
-def _columns(frame: Any) -> Iterator[tuple[Any, Any]]:
+def columns_of(frame: Any) -> Iterator[tuple[Any, Any]]:
     """An index that has a name was a column once."""
     for level, name in enumerate(frame.index.names):
         if name is not None and name not in frame.columns:
@@ -91,7 +91,7 @@ def stream_of(frame: Any, is_read: Callable[[str], bool]) -> object:
     batch = new_array(ffi.NULL, "+s", "", len(frame))
     try:
         add_buffer(batch, None)
-        for name, column in _columns(frame):
+        for name, column in columns_of(frame):
             if is_read(str(name)):
                 writer.add(batch, str(name), column)
             else:

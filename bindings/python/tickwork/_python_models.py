@@ -120,7 +120,9 @@ class PythonModel(Opened):
         core.is_loading = True
         self.c.world, self._pointer, self.world = w, core.world, world_of(core)
         with self.file or nullcontext():
-            self.members["set_up"](self.world, settings)
+            made = self.members["set_up"](self.world, settings)
+            if isinstance(made, World) and made._core is not core:
+                raise InvalidError(f"{self.path}: set_up made a world of its own; fill the one that it is given")
             with core:
                 core.prepare()  # from here on C may step the world, with no Python call around the tick
 

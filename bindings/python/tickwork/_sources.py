@@ -22,7 +22,7 @@ _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
 )
 
 
-def _listed(names: ColumnNames) -> list[str]:
+def listed(names: ColumnNames) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str) else [str(name) for name in names]
 
 
@@ -34,7 +34,7 @@ class Choice:
     ) -> None:
         if isinstance(columns, Mapping) or not isinstance(rename, Mapping | None):
             raise WrongTypeError("columns is a list of names, and rename is a dict from a name to the table's")
-        self.columns, self.ignore = None if columns is None else _listed(columns), _listed(ignore)
+        self.columns, self.ignore = None if columns is None else listed(columns), listed(ignore)
         self.rename, self.existing = {str(old): new for old, new in (rename or {}).items()}, bool(existing)
         self._texts: list[CData] = []
 
@@ -62,16 +62,24 @@ def _read_stream(capsule: object, out: CData) -> None:
         raise InvalidError(f"the frame could not be read: {ffi.string(failure).decode(errors='backslashreplace')}")
 
 
+def _advice_for(frame: object) -> str:
+    if isinstance(frame, Mapping):
+        return "; give a dict of arrays to spawn_many"
+    if isinstance(frame, str | os.PathLike):
+        return "; read the file first, as with pandas.read_parquet, or give a CSV to read_csv"
+    makers = [name for name in ("collect", "to_table", "read", "df") if callable(getattr(type(frame), name, None))]
+    return f"; call its {makers[0]}() first" if makers else ""
+
+
 def _capsule_of(frame: Any, choice: Choice, world: object) -> object:
     if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
         if choice.existing and frame.attrs.get(ORIGIN) not in (None, world):
             raise InvalidError("this frame is from another world, so its handles would reach the wrong entities here")
         return stream_of(frame, choice.is_read)
     if not hasattr(type(frame), "__arrow_c_stream__"):
-        advice = "; give a dict of arrays to spawn_many" if isinstance(frame, Mapping) else ""
         raise WrongTypeError(
             "a frame must be of pandas, Polars, DuckDB or pyarrow, or have __arrow_c_stream__, "
-            f"and {type(frame).__name__} does not{advice}"
+            f"and {type(frame).__name__} does not{_advice_for(frame)}"
         )
     return frame.__arrow_c_stream__()
 

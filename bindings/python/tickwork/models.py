@@ -103,6 +103,7 @@ def load_model(
             world = _load_other(name, desc, layers)
     if seed is not None or "seed" in (settings or {}):
         world._core.given_seed = (world.seed, None)
+    world._core.added = []
     return world
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._c import Names, names, whole_number
 from ._native import lib
+from ._sources import ColumnNames, listed
 from .errors import FailedError, FileError, InvalidError, StateError, WrongTypeError
 from .files import FilePath
 from .models import load_model, mod_paths
@@ -68,6 +69,7 @@ def sweep(
     renames: Mapping[str, str] | None = None,
     allow_loss: Names = None,
     load: Mapping[str, FilePath] | None = None,
+    ignore: Mapping[str, ColumnNames] | None = None,
     out: FilePath | None = None,
     series: bool | FilePath = True,
     time_limit: float | None = None,
@@ -79,9 +81,10 @@ def sweep(
     """Runs a model with every combination of some settings and seeds, in other processes, as `tickwork sweep` does.
 
     `model` and `mods` are as for `load_model`, but a module stands for its file on disk now. `vary` gives each key a
-    list, or a range such as "0..1:0.1"; `design` is a frame or a CSV with a row for each combination; `settings` hold
+    list, or a range such as "0..1:0.1"; `design` is a frame or a file with a row for each combination; `settings` hold
     for all runs. Each combination is run with `seeds` seeds, from `seed` up. With `start`, which is a world, a snapshot
-    or a save, every run goes on from there for `ticks` more.
+    or a save, every run goes on from there for `ticks` more. `load` gives tables their starting rows from files, less
+    the columns that `ignore` lists for each table.
 
     `out` is a .csv or .parquet file for the runs. The series go beside it, as NAME.series.csv or NAME.series.parquet,
     unless `series` is another path, or False. With `out`, the same call goes on after an interrupt or a kill.
@@ -108,6 +111,7 @@ def sweep(
     flags += [f"--allow-loss={name}" for name in (names(allow_loss) or "").replace(",", " ").split()]
     flags += [f"--mod={mod}" for mod in mod_paths(mods)]
     flags += [f"--load={table}={_path('load', file)}" for table, file in _pairs("load", load)]
+    flags += [words.ignore_word(table, listed(columns)) for table, columns in _pairs("ignore", ignore) if columns]
     leading = [*words.vary_words({} if vary is None else vary), *_number_flags(jobs=jobs)]
     leading += ["--finished"] if finished else []
 
@@ -120,9 +124,16 @@ def sweep(
         if series is not False:
             flags.append(f"--series={_path('series', series)}")
         if design is not None:
+            if isinstance(design, str | os.PathLike) and Path(design).suffix.lower() in (".parquet", ".pq"):
+                design = _read_design(Path(design))
             if not isinstance(design, str | os.PathLike):
                 words.write_design(design, design := folder / "design.csv")
             flags.append(f"--design={_path('design', design)}")
+        if isinstance(start, World) and start._core.added:
+            told = f"`start` got {', '.join(dict.fromkeys(start._core.added))} after it was loaded, but the runs have"
+            warnings.warn(
+                f"{told} only the systems and measures that their model defines", RuntimeWarning, stacklevel=2
+            )
         if isinstance(start, World | Snapshot):
             # Another machine may see the folder of `out`, but not this one's temporary files.
             shared = runs_file.parent if executor is not None and runs_file.parent.is_dir() else folder
@@ -141,6 +152,16 @@ def _path(argument: str, value: object) -> str:
     if not isinstance(value, str | os.PathLike):
         raise WrongTypeError(f"{argument} must be a path, not {type(value).__name__}")
     return os.fsdecode(value)
+
+
+def _read_design(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:  # so that no path is taken for a URL
+            return importlib.import_module("pandas").read_parquet(file)
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror or error}") from None
+    except ValueError as error:
+        raise InvalidError(f"`design`: {path}: {error}") from None
 
 
 def _pairs(argument: str, value: object) -> list[tuple[Any, Any]]:

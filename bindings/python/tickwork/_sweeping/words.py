@@ -1,15 +1,18 @@
 """The arguments of `tw.sweep` as the command's flags, and the command's messages in Python's terms."""
 
 import csv
+import importlib
 import math
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .._from_pandas import columns_of
 from .._settings import MAX_DEPTH
 from ..errors import InvalidError, LimitError, WrongTypeError
 
@@ -17,13 +20,14 @@ _MOST_VALUES = 10_000  # of a key
 _BARE = re.compile(r"(?!(?i:true|false|inf|infinity|nan)\Z)[A-Za-z_]\w*", re.ASCII)
 _ARGUMENTS = {"set": "settings", "from": "start", "rename": "renames", "mod": "mods"}
 _FLAG = re.compile(
-    r"(?<![\w-])--(vary|design|seeds?|ticks|set|load|from|out|series|jobs|finished|rename|allow-loss|time-limit"
+    r"(?<![\w-])--(vary|design|seeds?|ticks|set|load|ignore|from|out|series|jobs|finished|rename|allow-loss|time-limit"
     r"|memory-limit|mod)\b( N\b| OLD=NEW| NAME)?"
 )
+_SAVED_START = re.compile(r"(--from (?:(?! --).)*?)?\.tickwork-sweep-\w+/start\.tw")  # a world, as the runs get it
 
 
 def in_python_terms(message: str) -> str:
-    message = message.replace("the same command", "the same call")
+    message = _SAVED_START.sub("--from", message).replace("the same command", "the same call")
     return _FLAG.sub(lambda flag: f"`{_ARGUMENTS.get(flag[1], flag[1].replace('-', '_'))}`", message)
 
 
@@ -105,11 +109,18 @@ def vary_words(vary: object) -> list[str]:
     return words
 
 
+def ignore_word(table: str, names: list[str]) -> str:
+    return f"--ignore={table}=" + ",".join(name.replace(",", "\\,") for name in names)
+
+
 def _columns_of(design: Any) -> list[tuple[object, list[Any]]]:
-    if hasattr(design, "to_pydict"):  # pyarrow
-        design = design.to_pydict()
-    elif hasattr(design, "get_columns"):  # Polars
-        design = {column.name: column.to_list() for column in design.get_columns()}
+    if (pandas := sys.modules.get("pandas")) and isinstance(design, pandas.DataFrame):
+        return [(name, list(column)) for name, column in columns_of(design)]
+    if hasattr(design, "get_columns"):  # Polars, which needs no pyarrow
+        return [(column.name, column.to_list()) for column in design.get_columns()]
+    if hasattr(type(design), "__arrow_c_stream__"):
+        table = importlib.import_module("pyarrow").table(design)
+        return [(name, column.to_pylist()) for name, column in zip(table.column_names, table.columns, strict=True)]
     if not hasattr(design, "items"):
         raise WrongTypeError(
             f"design must be a frame, a dict of columns or a path, not {type(design).__name__}; "
