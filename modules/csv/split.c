@@ -39,9 +39,10 @@ static tw_status survey_row(Splitter *s) {
                            (long long)cells->line, (long long)s->header_line);
     for (int64_t i = s->has_index; i < s->record.cells.count; i++) {
         if (*cells[i].text && (i >= s->width || !s->named[i]))
-            return tw_csv_fail(s->job, TW_ERR_INVALID,
-                               "line %lld, column %lld: \"%.60s\" has no name above it in the header, which is on line %lld",
-                               (long long)cells[i].line, (long long)i + 1, cells[i].text, (long long)s->header_line);
+            return tw_csv_fail(
+                s->job, TW_ERR_INVALID,
+                "line %lld, column %lld: \"%.60s\" has no name above it in the header, which is on line %lld",
+                (long long)cells[i].line, (long long)i + 1, cells[i].text, (long long)s->header_line);
         char mark = tw_csv_decimal_mark(cells[i].text);
         s->marks.point |= mark == '.';
         s->marks.comma |= mark == ',';
@@ -96,7 +97,7 @@ static tw_status split(Job *job, const char *bytes, size_t size, tw_csv_row_fn *
 tw_status tw_split_csv(tw_world *w, const void *bytes, size_t size, tw_csv_row_fn *row, void *context) {
     if (!w) return TW_ERR_INVALID;
     if (!row || (!bytes && size))
-        return tw_call_error(w, TW_ERR_INVALID, "tw_split_csv needs bytes, and a function for their rows");
+        return tw_call_error(w, TW_ERR_INVALID, "splitting a CSV needs bytes, and a function for their rows");
     Job job = {.w = w};
     return tw_csv_finish(&job, split(&job, size ? bytes : "", size, row, context));
 }
