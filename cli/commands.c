@@ -34,7 +34,7 @@ static const command commands[] = {
      "Names the first difference of two snapshots or recordings.",
      "--model --mod --threads --isa --json --memory-limit", tw_cli_diff},
     {"export", "FILE TABLE", "a snapshot or a recording, and one of its tables", "Writes a table or a log as CSV.",
-     "--tick --model --mod --threads --isa --memory-limit", tw_cli_export},
+     "--tick --where --model --mod --threads --isa --memory-limit", tw_cli_export},
     {"cut", "RECORDING", "a recording, which run --record makes", "Copies a recording from a later keyframe on.",
      "--start --out --memory-limit", tw_cli_cut},
 };

@@ -24,7 +24,8 @@ static outcome refuse_table(const recording *r, const char *name) {
 
 /* `file` is NULL to write from the world. */
 static outcome write_table(const recording *r, tw_world *w, tw_file *file, const char *name, int64_t tick) {
-    tw_status status = TW_WRITE_CSV(w, .table = name, .write = write_out, .file = file, .tick = tick);
+    tw_status status =
+        TW_WRITE_CSV(w, .table = name, .write = write_out, .file = file, .tick = tick, .where = r->given->where);
     return ferror(stdout) ? FAILED : tw_cli_file_outcome(r, w, status); /* main says why it could not be written */
 }
 

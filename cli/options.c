@@ -16,7 +16,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-typedef enum flag_kind { SWITCH, INTEGER, SIZE, SECONDS, PATH, ISA, REPEATED } flag_kind;
+typedef enum flag_kind { SWITCH, INTEGER, SIZE, SECONDS, PATH, TEXT, ISA, REPEATED } flag_kind;
 
 typedef struct flag {
     const char *name, *value;
@@ -51,6 +51,7 @@ static const flag flags[] = {
     {"--allow-loss", "NAME", REPEATED, AT(losses), 0, 0, "with --from: let it be dropped or narrowed; may be repeated"},
     {"--to", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "stop at this tick, and start from the keyframe before it"},
     {"--tick", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "the tick of a recording; default: its last"},
+    {"--where", "CONDITION", TEXT, AT(where), 0, 0, "only the rows that meet it, such as 'life.age > 2 and hungry'"},
     {"--start", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "start at the last keyframe up to this tick"},
     {"--out", "FILE", PATH, AT(out), 0, 0, "the file to write; required"},
     {"--model", "PATH", REPEATED, AT(models), 0, 0, "the model to replay with, unless it is built in"},
@@ -179,7 +180,7 @@ static outcome store(const flag *f, const char *value, options *out) {
     if (f->kind == SIZE) return parse_size(f, value, member);
     if (f->kind == SECONDS) return parse_seconds(f, value, member);
     if (f->kind == ISA) return parse_isa(value, member);
-    if (f->kind == PATH) {
+    if (f->kind == PATH || f->kind == TEXT) {
         *(const char **)member = value;
         return DONE;
     }

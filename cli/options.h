@@ -19,7 +19,7 @@ typedef struct options {
     tw_isa isa;
     word_list sets, varies, loads, ignores, renames, losses, models, mods;
     const char *from, *save, *record, *out, *plot, *trace;
-    const char *design, *series;
+    const char *design, *series, *where;
     bool checked, profile, paused, json, dot, finished, help;
     const host *host;
 } options;

@@ -114,5 +114,7 @@ int64_t tw_in_tick_of_row(Request *r, tw_table log, int64_t row);
 bool tw_in_log_rows(Request *r, tw_table log, int64_t *first, int64_t *end);
 /* While the world is borrowed: tw_copy_column for any of those rows. */
 bool tw_in_read_log(Request *r, tw_table log, int32_t column, int64_t first, int64_t count, void *out);
+/* While the world is borrowed: whether each of those rows, or any other table's, meets a condition. */
+bool tw_in_test_rows(Request *r, tw_table table, const char *where, int64_t first, int64_t count, bool *out);
 
 #endif

@@ -162,3 +162,18 @@ bool tw_in_read_log(Request *r, tw_table log, int32_t column, int64_t first, int
     }
     return false;
 }
+
+bool tw_in_test_rows(Request *r, tw_table table, const char *where, int64_t first, int64_t count, bool *out) {
+    const tw_table_info *about = tw_table_about(r->world, table);
+    tw_file *file = about->policy == TW_APPEND ? file_of_logs(r) : NULL;
+    tw_condition *condition;
+    tw_status status = tw_condition_new(
+        r->world, TW_WHERE(where, .table = about->name, .file = file, .tick = r->in->whole_until, .state = r->world),
+        &condition);
+    if (status == TW_OK) status = tw_condition_test(condition, first, count, out);
+    tw_condition_free(condition);
+    if (status == TW_ERR_IO || status == TW_ERR_DAMAGED) refuse_file(r);
+    else if (status != TW_OK)
+        tw_in_refuse(r, status == TW_ERR_MEMORY ? HTTP_UNAVAILABLE : HTTP_BAD_REQUEST, "%s", tw_error(r->world));
+    return status == TW_OK;
+}

@@ -36,6 +36,16 @@ def heirs(stock: Columns, count: int, now: int) -> Columns:
     return {**born, "life.end": born["life.end"] + (now + 1)}
 
 
+def colonists(count: int) -> Columns:
+    random = np.random.default_rng(SEED)
+    return {
+        "hungry": random.random(count) < 0.5,
+        "faction.id": random.integers(0, 4, count, np.int32),
+        "cargo.kind": random.integers(0, 3, count, np.uint8),
+        "life.health": random.random(count, np.float32),
+    }
+
+
 def answer_of(columns: Iterable[Array]) -> str:
     """The checksum of harness.c, of 32-bit columns: it ignores the order of the rows, not which values share one."""
     columns = list(columns)

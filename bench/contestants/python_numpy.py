@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from python_data import HZ, Array, Columns, answer_of, heirs, mortals, motions
+from python_data import HZ, Array, Columns, answer_of, colonists, heirs, mortals, motions
 from python_epidemic import by_draws, by_gaps, numpy_seir
 from python_harness import Report, median_ns, run_contestant
 from python_life import by_rolls, by_slices, numpy_life
@@ -54,6 +54,16 @@ def churn(count: int, rounds: int, replace: Callable[[Columns, Array, Columns], 
     return {"figure": median_ns(step, rounds) / (count / 10), "answer": answer_of(columns.values())}
 
 
+def find(count: int, rounds: int) -> Report:
+    hungry, faction, kind, health = colonists(count).values()
+
+    def mask() -> Array:
+        met: Array = hungry & (faction == 2) & ((kind == 1) | (health < 0.25))
+        return met
+
+    return {"figure": median_ns(mask, rounds) / count, "answer": answer_of([np.flatnonzero(mask()).astype(np.uint32)])}
+
+
 if __name__ == "__main__":
     run_contestant(
         {
@@ -64,6 +74,7 @@ if __name__ == "__main__":
             "python-churn:mask": partial(churn, replace=by_mask),
             "python-churn:take": partial(churn, replace=by_take),
             "python-churn:overwrite": partial(churn, replace=by_overwriting),
+            "python-find": find,
             "abm-seir:draws": partial(numpy_seir, successes=by_draws),
             "abm-seir:gaps": partial(numpy_seir, successes=by_gaps),
         }

@@ -7,6 +7,7 @@ import numpy as np
 import tickwork as tw
 from python_branching import branching
 from python_data import HZ, SEED, Columns, answer_of, heirs, mortals, motions
+from python_find import by_condition
 from python_harness import Report, median_ns, run_contestant
 from python_lattice import distances, life
 from python_models import CLASSICS, second_start, seir, sweep
@@ -88,6 +89,7 @@ if __name__ == "__main__":
             "python-poisson:rng": partial(variates, distribution="poisson", keyed=False),
             "python-life:sums": partial(life, by_sums=True),
             "python-life:evolve": partial(life, by_sums=False),
+            "python-find": by_condition,
             "python-distances": distances,
             "rule-second-start": second_start,
             "sweep": sweep,

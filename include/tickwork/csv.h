@@ -24,6 +24,7 @@ typedef struct tw_write_csv_desc {
      * for `tick`, which may be TW_LAST_TICK. */
     tw_file *file;
     int64_t tick;
+    const char *where; /* only the rows that meet this condition; see find.h */
 } tw_write_csv_desc;
 
 /* Writes a header and every row that is held, as UTF-8. Its memory does not grow with the number of rows.

@@ -17,7 +17,6 @@ TW_BEGIN_C
 
 #define TW_MEASURES "measures"      /* the name of the log, and the name and kind of the module that fills it */
 #define TW_MAX_MEASURE_GROUPS 65535 /* of one measure in one tick; more fail the tick */
-#define TW_MAX_CONDITIONS 16        /* in a `where` */
 
 /* A row of the log: the component "measure". A tick's rows go by measure, in the order of definition. */
 typedef struct tw_measure_row {
@@ -43,10 +42,8 @@ typedef struct tw_measure_desc {
     void *context;
     double q; /* of a quantile: from 0, the least, to 1, the greatest. Between two values it is linear. */
 
-    /* Only the rows that meet these conditions, which are joined by "and". Each is a tag, an optional component or a
-     * bool field, perhaps after "not"; or a field, one of == != < <= > >=, and a number, an enum's name, true, false,
-     * or a symbol's text, which may be in quotes. A row that lacks the component of a field that the measure names
-     * anywhere is left out. */
+    /* Only the rows that meet this condition; see find.h. A row that lacks the component of the field that is measured,
+     * or of `by`, is left out too. */
     const char *where;
     /* A row for each value of an enum, bool, integer or symbol field, or for "false" and "true" of a tag. An enum or a
      * bool has all of its groups each time. The others have those that occur, in the order of number or text. */

@@ -10,6 +10,7 @@
 #include "diff.h"
 #include "distributions.h"
 #include "file.h"
+#include "find.h"
 #include "groups.h"
 #include "host.h"
 #include "isa.h"

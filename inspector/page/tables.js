@@ -47,6 +47,13 @@ function listCell(value, type) {
 
 class TablesView {
   chips = el("div", { role: "group", "aria-label": "Tables" });
+  filter = el("input", {
+    type: "search",
+    class: "filter",
+    "aria-label": "Condition",
+    placeholder: "Filter, as in life.age > 2 and not hungry",
+    spellcheck: "false",
+  });
   grid = el("table", { class: "grid" });
   scroller = el("div", { class: "sheet" }, this.grid);
   summary = el("span", { class: "muted spacer" });
@@ -58,6 +65,7 @@ class TablesView {
     this.pageButton("Last page", "»", Infinity),
   ];
   name = "";
+  where = "";
   first = 0;
   total = 0;
   /** @type {string | null} */
@@ -74,6 +82,7 @@ class TablesView {
     const label = el("span");
     root.append(
       head,
+      this.filter,
       this.scroller,
       el("footer", {}, this.summary, label, this.range, ...this.pager),
     );
@@ -96,6 +105,8 @@ class TablesView {
     });
     onClick(this.chips, "data-table", (name) => this.open(name));
     onClick(this.grid, "data-sort", (column) => this.sortBy(column));
+    this.filter.addEventListener("change", () => this.applyFilter());
+    this.filter.addEventListener("input", () => this.filter.value || this.applyFilter());
     this.scroller.addEventListener("scroll", this.refresh);
     new ResizeObserver(this.refresh).observe(this.scroller);
     on("schema", () => this.listTables());
@@ -124,12 +135,19 @@ class TablesView {
   /** @param {string} name */
   open(name) {
     this.name = name;
+    this.where = this.filter.value = "";
     this.first = this.scroller.scrollLeft = 0;
     this.sort = null;
     this.descending = false;
     this.lengths.clear();
     this.keyWidth = KEY_WIDTH;
     this.listTables();
+    this.refresh();
+  }
+
+  applyFilter() {
+    this.where = this.filter.value.trim() && this.filter.value;
+    this.first = 0;
     this.refresh();
   }
 
@@ -181,6 +199,7 @@ class TablesView {
   query() {
     return {
       table: this.name,
+      where: this.where || null,
       columns:
         this.columnsInSight()
           .map((column) => column.name)

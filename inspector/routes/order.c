@@ -128,7 +128,8 @@ static int64_t scattering_stride(int64_t chunks) {
     }
 }
 
-static bool offer_all(Request *r, tw_world *w, const Source *by, Span all, Selection *s) {
+static bool offer_all(Request *r, tw_world *w, const Order *order, Span all, Selection *s) {
+    const Source *by = &order->by;
     int64_t chunks = (all.end - all.first + CHUNK - 1) / CHUNK, stride = scattering_stride(chunks);
     int64_t room = least(CHUNK, all.end - all.first);
     void *values = tw_in_alloc(r, room + 1, sizeof(uint64_t));
@@ -143,6 +144,7 @@ static bool offer_all(Request *r, tw_world *w, const Source *by, Span all, Selec
             return false;
         if (present && !tw_in_read_presence(r, w, by, first, count, present)) return false;
         for (int64_t i = 0; i < count; i++) {
+            if (order->chosen && !order->chosen[first - all.first + i]) continue;
             Candidate c = present && !present[i] ? (Candidate){.rank = ABSENT}
                           : names                ? of_text(names[((const uint8_t *)values)[i]])
                                                  : candidate_at(texts, by->list ? TW_I64 : by->type, values, i);
@@ -157,7 +159,7 @@ static bool offer_all(Request *r, tw_world *w, const Source *by, Span all, Selec
 bool tw_in_sorted_page(Request *r, tw_world *w, const Order *order, Span all, int64_t first, int64_t count,
                        int64_t *rows) {
     if (!count) return true;
-    int64_t total = all.end - all.first, after = total - first - count;
+    int64_t total = order->total, after = total - first - count;
     Selection s = {.descending = order->descending, .from_the_end = after < first};
     int64_t skipped = least(first, after);
     if (skipped > DEEPEST) {
@@ -166,7 +168,7 @@ bool tw_in_sorted_page(Request *r, tw_world *w, const Order *order, Span all, in
     }
     s.wanted = skipped + count;
     s.room = least(total, s.wanted + s.wanted / 2 + SPARE);
-    if (!(s.kept = tw_in_alloc(r, s.room, sizeof *s.kept)) || !offer_all(r, w, &order->by, all, &s)) return false;
+    if (!(s.kept = tw_in_alloc(r, s.room, sizeof *s.kept)) || !offer_all(r, w, order, all, &s)) return false;
     settle(&s, 0, s.count, (Span){skipped, s.wanted});
     for (int64_t i = 0; i < count; i++) rows[s.from_the_end ? count - 1 - i : i] = s.kept[skipped + i].row;
     return true;

@@ -7,6 +7,8 @@
 typedef struct Order {
     Source by; /* no array; a list goes by its length */
     bool descending;
+    const bool *chosen; /* for each of the rows, whether it takes part; NULL for all */
+    int64_t total;      /* of those that do */
 } Order;
 
 /* While borrowed: gives the rows that would be [first, first + count) if `all` were sorted. The page lies within them.

@@ -10,7 +10,7 @@ static const Route routes[] = {
     {"POST", "/api/step", "ticks", tw_in_route_step, false},
     {"POST", "/api/speed", "times", tw_in_route_speed, true},
     {"GET", "/api/schema", "tick", tw_in_route_schema, false},
-    {"GET", "/api/rows", "tick table columns first count sort descending", tw_in_route_rows, false},
+    {"GET", "/api/rows", "tick table where columns first count sort descending", tw_in_route_rows, false},
     {"GET", "/api/entity", "tick id", tw_in_route_entity, false},
     {"GET", "/api/series", "tick table column fold points", tw_in_route_series, false},
     {"GET", "/api/measures", "tick", tw_in_route_measures, false},

@@ -10,6 +10,7 @@ enum { USUAL_COUNT = 100, MOST_ROWS = 1000, MOST_VALUES = 1000000 };
 typedef struct Page {
     int64_t tick, total, first, count;
     int64_t *rows;
+    bool *chosen;   /* by `where`, for each row that can be read; NULL without one */
     bool backwards; /* shown last to first, but copied first to last, since a file is far quicker to read that way */
     bool has_entities;
     Cells entities, *columns;
@@ -46,16 +47,32 @@ static bool choose_columns(Request *r, tw_world *w, const tw_table_info *table, 
     return values <= MOST_VALUES;
 }
 
+static bool filter_rows(Request *r, tw_table table, Span all, Page *page) {
+    const char *where = tw_in_text(r, "where");
+    const int64_t count = page->total = all.end - all.first;
+    if (!where) return true;
+    if (!(page->chosen = tw_in_alloc(r, count, sizeof *page->chosen)) ||
+        !tw_in_test_rows(r, table, where, all.first, count, page->chosen))
+        return false;
+    page->total = 0;
+    for (int64_t i = 0; i < count; i++) page->total += page->chosen[i];
+    return true;
+}
+
 static bool choose_rows(Request *r, tw_world *w, tw_table table, Span all, bool descending, Page *page) {
     const char *sort = tw_in_text(r, "sort");
     if (!(page->rows = tw_in_alloc(r, page->count, sizeof *page->rows))) return false;
     if (!sort) {
         page->backwards = descending;
-        int64_t start = descending ? all.end - page->first - page->count : all.first + page->first;
-        for (int64_t i = 0; i < page->count; i++) page->rows[i] = start + i;
+        const int64_t skipped = descending ? page->total - page->first - page->count : page->first;
+        int64_t at = page->chosen ? 0 : skipped;
+        for (int64_t i = at - skipped; page->count && i < page->count; at++) {
+            if (page->chosen && !page->chosen[at]) continue;
+            if (i++ >= 0) page->rows[i - 1] = all.first + at;
+        }
         return true;
     }
-    Order order = {.descending = descending};
+    Order order = {.descending = descending, .chosen = page->chosen, .total = page->total};
     if (!tw_in_need_source(r, w, table, sort, &order.by)) return false;
     if (order.by.length <= 1) return tw_in_sorted_page(r, w, &order, all, page->first, page->count, page->rows);
     tw_in_refuse(r, HTTP_BAD_REQUEST, "`sort` cannot be \"%s\", which is an array", sort);
@@ -73,7 +90,7 @@ static bool copy_page(Request *r, Page *page) {
 
     Span all = tw_in_readable_rows(r, w, table->table);
     page->tick = tw_tick(w);
-    page->total = all.end - all.first;
+    if (!filter_rows(r, table->table, all, page)) return false;
     page->count = page->first < page->total ? least(count, page->total - page->first) : 0;
     if (!choose_columns(r, w, table, tw_in_text(r, "columns"), page)) return false;
     if (!choose_rows(r, w, table->table, all, descending, page)) return false;

@@ -2,6 +2,7 @@
 #include "spelling.h"
 
 #include <tickwork/csv.h>
+#include <tickwork/find.h>
 #include <tickwork/host.h>
 
 #include <stdio.h>
@@ -21,6 +22,8 @@ typedef struct Writer {
     tw_write_csv_desc desc;
     tw_world *holder; /* of the table and the symbols: the job's world, or the file's */
     Table table;
+    tw_condition *where; /* or NULL */
+    bool *chosen;        /* by it, of a block */
     tw_entity *handles;
     Fetched *columns;
     Bytes text, list; /* what waits to be written; and one list, before it is quoted as a cell */
@@ -172,6 +175,7 @@ static tw_status fetch_block(Writer *writer, int64_t first, int64_t *count) {
         TRY(fetch(writer, column->index, first, *count, offsets, NULL));
         while (*count > 1 && offsets[*count] * (int64_t)tw_type_size(column->info.type) > BLOCK_BYTES) --*count;
     }
+    if (writer->where) TRY(tw_csv_check(&writer->job, tw_condition_test(writer->where, first, *count, writer->chosen)));
     if (writer->table.handles) TRY(fetch(writer, TW_HANDLES_COLUMN, first, *count, NULL, writer->handles));
     EACH (const Column, column, &writer->table.columns) {
         Fetched *fetched = &writer->columns[column->index];
@@ -186,7 +190,8 @@ static tw_status fetch_block(Writer *writer, int64_t first, int64_t *count) {
 static bool make_block(Writer *writer, int64_t rows) {
     writer->handles = tw_csv_alloc(&writer->job, rows, sizeof *writer->handles);
     writer->columns = tw_csv_alloc(&writer->job, writer->table.columns.count, sizeof *writer->columns);
-    if (!writer->handles || !writer->columns) return false;
+    writer->chosen = tw_csv_alloc(&writer->job, rows, sizeof *writer->chosen);
+    if (!writer->handles || !writer->columns || !writer->chosen) return false;
     EACH (const Column, column, &writer->table.columns)
         if (column->info.list &&
             !(writer->columns[column->index].offsets = tw_csv_alloc(&writer->job, rows + 1, sizeof(int64_t))))
@@ -209,7 +214,7 @@ static tw_status write_table(Writer *writer) {
         count = least(end - first, block_rows);
         TRY(fetch_block(writer, first, &count));
         for (int64_t i = 0; i < count; i++) {
-            put_row(writer, first + i, (size_t)i);
+            if (!writer->where || writer->chosen[i]) put_row(writer, first + i, (size_t)i);
             if (writer->text.count >= FLUSH_BYTES || writer->out_of_memory) TRY(flush(writer));
         }
     }
@@ -229,5 +234,10 @@ tw_status tw_write_csv(tw_world *w, const tw_write_csv_desc *given) {
         return tw_call_error(w, TW_ERR_INVALID, "tw_write_csv needs a table and a write function");
     if (!desc->file) TRY(tw_check_whole(w, "write it as CSV"));
     writer.holder = desc->file ? tw_file_world(desc->file) : w;
-    return tw_csv_finish(&writer.job, write_table(&writer));
+    if (desc->where)
+        TRY(tw_condition_new(w, TW_WHERE(desc->where, .table = desc->table, .file = desc->file, .tick = desc->tick),
+                             &writer.where));
+    status = write_table(&writer);
+    tw_condition_free(writer.where);
+    return tw_csv_finish(&writer.job, status);
 }

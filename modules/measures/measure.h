@@ -5,6 +5,7 @@
 #ifndef TW_MEASURES_MEASURE_H
 #define TW_MEASURES_MEASURE_H
 
+#include <tickwork/find.h>
 #include <tickwork/host.h>
 #include <tickwork/measures.h>
 #include <tickwork/module.h>
@@ -18,20 +19,12 @@
 typedef enum Kind { COUNT, SUM, MEAN, QUANTILE, FUNCTION } Kind;
 
 typedef struct Field {
-    int32_t column; /* NO_COLUMN for a tag that every row has */
-    tw_type type;   /* 0 if the measure has no such field */
+    int32_t column;   /* NO_COLUMN for a tag that every row has */
+    int32_t presence; /* the column that says which rows have the field; NO_COLUMN if all do */
+    tw_type type;     /* 0 if the measure has no such field */
     int32_t name_count;
     const char *const *names;
 } Field;
-
-/* A comparison holds for some of the ways that a value can stand to a constant. NaN is only UNEQUAL. */
-enum { BELOW = 1, EQUAL = 2, ABOVE = 4, UNEQUAL = 8 };
-
-typedef struct Condition {
-    Field field;
-    unsigned holds;
-    uint64_t constant; /* its first bytes are a value of the field's type */
-} Condition;
 
 typedef struct Measure {
     struct Measure *next;
@@ -43,9 +36,8 @@ typedef struct Measure {
     void *context;
     tw_table table;
     Field value, by;
-    int32_t condition_count;
-    Condition conditions[2 * TW_MAX_CONDITIONS + 2]; /* with the presence of each optional field */
-    bool taken;                                      /* at the tick that is being measured */
+    tw_condition *where; /* or NULL */
+    bool taken;          /* at the tick that is being measured */
 } Measure;
 
 /* A block from the world's allocator, which only grows. */
@@ -73,7 +65,7 @@ typedef struct Tally {
     int64_t group_count; /* with group 0 */
     Buffer buckets;      /* of GroupIndex, with linear probing, and at most half full */
     size_t bucket_count;
-    Buffer ranked;       /* a quantile's values, group after group */
+    Buffer ranked; /* a quantile's values, group after group */
     union {
 #define MEMBER(suffix, T, type) T suffix[BLOCK_ROWS];
         TW_NUMBER_TYPES(MEMBER)
@@ -90,7 +82,7 @@ TW_INLINE bool is_signed(tw_type type) { return type >= TW_I8 && type <= TW_I64;
 
 /* ---- names.c ---- */
 
-/* Fills in the table, the fields and the conditions. A failure is a set-up error. */
+/* Fills in the table, the fields and the condition, which the caller frees. A failure is a set-up error. */
 tw_status tw_measure_resolve(tw_world *w, const tw_measure_desc *desc, Measure *m);
 
 /* ---- tally.c. A failure leaves no message. ---- */
@@ -106,7 +98,8 @@ void tw_tally_free(Tally *t);
 
 /* ---- scan.c ---- */
 
-/* Leaves the measure's groups in the tally, each with its value. Fails as tw_tally_find does. */
+/* Leaves the measure's groups in the tally, each with its value. Fails as tw_tally_find or tw_condition_test
+ * does. */
 tw_status tw_measure_scan(Tally *t, const Measure *m);
 
 /* ---- quantile.c ---- */

@@ -25,6 +25,7 @@ typedef struct Module {
 static void free_module(void *state) {
     Module *module = state;
     tw_world *w = module->tally.world;
+    for (Measure *m = module->first; m; m = m->next) tw_condition_free(m->where);
     tw_tally_free(&module->tally);
     if (module->rows.items) tw_world_resize(w, module->rows.items, module->rows.size, 0);
     tw_world_resize(w, module, sizeof *module, 0);
@@ -49,7 +50,8 @@ void tw_report(tw_batch *b, const char *group, double value) {
 
 static tw_status fail(tw_world *w, const Measure *m, tw_status status) {
     const char *name = tw_symbol_text(w, m->name);
-    if (status != TW_ERR_LIMIT) return tw_call_error(w, status, "measure \"%s\": out of memory", name);
+    if (status == TW_ERR_MEMORY) return tw_call_error(w, status, "measure \"%s\": out of memory", name);
+    if (status != TW_ERR_LIMIT) return tw_call_error(w, status, "measure \"%s\": %s", name, tw_error(w));
     return tw_call_error(w, status, "measure \"%s\": it has more than %d groups", name, TW_MAX_MEASURE_GROUPS);
 }
 
@@ -193,6 +195,20 @@ static tw_status check_definition(tw_world *w, const tw_measure_desc *desc) {
                           name);
 }
 
+static tw_status add_measure(tw_world *w, const char *name, Measure *m) {
+    if (!(m->name = tw_intern(w, name)).id) return tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
+    Module *module = has_module(w) ? tw_find_module(w, TW_MEASURES, TW_MEASURES) : define_module(w);
+    if (!module) return tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
+    Measure **end = &module->first;
+    for (; *end; end = &(*end)->next)
+        if ((*end)->name.id == m->name.id)
+            return tw_setup_error(w, TW_ERR_INVALID, "there is already a measure named \"%s\"", name);
+    if (!(*end = tw_world_alloc(w, sizeof *m))) return tw_world_status(w);
+    **end = *m;
+    module->whole_at = -1;
+    return TW_OK;
+}
+
 static tw_status define_measure(tw_world *w, const tw_measure_desc *desc) {
     tw_measure_desc own;
     tw_status status = tw_copy_definition(w, "measure", desc, &own, sizeof own);
@@ -207,16 +223,8 @@ static tw_status define_measure(tw_world *w, const tw_measure_desc *desc) {
                  .run = own.run,
                  .context = own.context};
     if (!own.run && (status = tw_measure_resolve(w, &own, &m)) != TW_OK) return status;
-    if (!(m.name = tw_intern(w, own.name)).id) return tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
-    Module *module = has_module(w) ? tw_find_module(w, TW_MEASURES, TW_MEASURES) : define_module(w);
-    if (!module) return tw_setup_error(w, tw_error_status(w), "%s", tw_error(w));
-    Measure **end = &module->first;
-    for (; *end; end = &(*end)->next)
-        if ((*end)->name.id == m.name.id)
-            return tw_setup_error(w, TW_ERR_INVALID, "there is already a measure named \"%s\"", own.name);
-    if ((*end = tw_world_alloc(w, sizeof m))) **end = m;
-    module->whole_at = -1;
-    return tw_world_status(w);
+    if ((status = add_measure(w, own.name, &m)) != TW_OK) tw_condition_free(m.where);
+    return status;
 }
 
 tw_status tw_define_measure(tw_world *w, const tw_measure_desc *desc) {

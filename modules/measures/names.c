@@ -1,13 +1,8 @@
-/* From the words of a measure's descriptor to a table, columns and conditions. */
+/* From the words of a measure's descriptor to a table, columns and a condition. */
 #include "measure.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <tickwork/text.h>
-
-#define MAX_WORD 255
-#define SPACES " \t\r\n"
-#define SIGNS "=!<>"
 
 typedef struct Names {
     tw_world *world;
@@ -88,10 +83,6 @@ static bool settle_table(const Names *n, const char **name) {
     return true;
 }
 
-static void add_condition(Measure *m, Field field, unsigned holds, uint64_t constant) {
-    m->conditions[m->condition_count++] = (Condition){field, holds, constant};
-}
-
 static bool is_tag(tw_world *w, const char *name) {
     const tw_component_info *component;
     for (int32_t i = 0; (component = tw_component_at(w, i)); i++)
@@ -103,7 +94,7 @@ static bool find_field(const Names *n, const char *name, Field *out) {
     if (!settle_table(n, &name)) return false;
     Measure *m = n->measure;
     Suggestion s = {.typed = name};
-    *out = (Field){.column = column_named(n->world, m->table, name, &s), .type = TW_BOOL};
+    *out = (Field){.column = column_named(n->world, m->table, name, &s), .presence = NO_COLUMN, .type = TW_BOOL};
     const tw_column_info *column = tw_column_at(n->world, m->table, out->column);
     if (!column && tw_table_lists(n->world, m->table, name))
         return is_tag(n->world, name) ||
@@ -116,114 +107,14 @@ static bool find_field(const Names *n, const char *name, Field *out) {
                       column->list          ? "a list"
                       : column->length != 1 ? "an array"
                                             : "an entity");
-    *out = (Field){out->column, column->type, column->name_count, column->names};
-    if (column->field && column->optional)
-        add_condition(m, (Field){.column = column_named(n->world, m->table, column->component, NULL), .type = TW_BOOL},
-                      UNEQUAL, false);
-    return true;
-}
-
-/* ---- where ---- */
-
-typedef struct Words {
-    const char *rest;
-    char word[MAX_WORD + 1]; /* empty at the end, unless it was quoted */
-    bool quoted;
-} Words;
-
-/* A word is a run of signs, a text in quotes, or a run of anything else. */
-static bool next_word(const Names *n, Words *words) {
-    const char *start = words->rest + strspn(words->rest, SPACES);
-    size_t length = strspn(start, SIGNS);
-    words->quoted = *start == '"' || *start == '\'';
-    if (words->quoted) {
-        const char *end = strchr(start + 1, *start);
-        if (!end) return refuse(n, TW_ERR_INVALID, "its `where` has a quote that is not closed");
-        length = (size_t)(end - ++start);
-    } else if (!length) {
-        length = strcspn(start, SPACES SIGNS);
-    }
-    if (length > MAX_WORD) return refuse(n, TW_ERR_LIMIT, "its `where` has a word of more than %d bytes", MAX_WORD);
-    memcpy(words->word, start, length);
-    words->word[length] = '\0';
-    words->rest = start + length + words->quoted;
-    return true;
-}
-
-static bool word_is(const Words *words, const char *text) { return !words->quoted && strcmp(words->word, text) == 0; }
-
-static unsigned comparison_of(const Words *words) {
-    static const struct {
-        char sign[3];
-        unsigned holds;
-    } known[] = {{"==", EQUAL},         {"!=", UNEQUAL}, {"<", BELOW},
-                 {"<=", BELOW | EQUAL}, {">", ABOVE},    {">=", ABOVE | EQUAL}};
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (word_is(words, known[i].sign)) return known[i].holds;
-    return 0;
-}
-
-static bool read_constant(const Names *n, const char *name, Field field, const char *text, uint64_t *out) {
-    Suggestion s = {.typed = text};
-    for (int32_t i = 0; i < field.name_count; i++) {
-        if (strcmp(field.names[i], text) == 0) return memcpy(out, &(uint8_t){(uint8_t)i}, 1);
-        suggest(&s, field.names[i]);
-    }
-    if (field.name_count) return refuse(n, TW_ERR_NOT_FOUND, "the enum %s has no name \"%s\"%s", name, text, s.hint);
-    if (field.type == TW_SYMBOL) {
-        *out = tw_symbol_of(text).id;
-        return true;
-    }
-    return tw_parse_number_as(field.type, text, out) ||
-           refuse(n, TW_ERR_INVALID, "%s is %s, which \"%s\" is not", name, tw_type_name(field.type), text);
-}
-
-/* Leaves the word that follows the condition. */
-static bool read_comparison(const Names *n, Words *words, const char *name, Field field) {
-    unsigned holds = comparison_of(words);
-    uint64_t constant = 0;
-    if (!next_word(n, words)) return false;
-    if (word_is(words, "")) return refuse(n, TW_ERR_INVALID, "its `where` compares %s with nothing", name);
-    if ((field.type == TW_SYMBOL || field.type == TW_BOOL) && holds != EQUAL && holds != UNEQUAL)
-        return refuse(n, TW_ERR_INVALID, "%s is a %s, which has only == and !=", name, tw_type_name(field.type));
-    if (field.type != TW_BOOL) {
-        if (!read_constant(n, name, field, words->word, &constant)) return false;
-    } else if (word_is(words, "true")) {
-        holds ^= EQUAL | UNEQUAL; /* which compares with false */
-    } else if (!word_is(words, "false")) {
-        return refuse(n, TW_ERR_INVALID, "%s is true or false, which \"%s\" is not", name, words->word);
-    }
-    add_condition(n->measure, field, holds, constant);
-    return next_word(n, words);
-}
-
-static bool read_condition(const Names *n, Words *words) {
-    if (!next_word(n, words)) return false;
-    bool negated = word_is(words, "not");
-    if (negated && !next_word(n, words)) return false;
-    if (!*words->word) return refuse(n, TW_ERR_INVALID, "its `where` lacks a condition, such as \"life.age > 2\"");
-    const Words name = *words;
-    Field field;
-    if (!find_field(n, name.word, &field) || !next_word(n, words)) return false;
-    if (comparison_of(words) && negated)
-        return refuse(n, TW_ERR_INVALID, "\"not\" goes before a tag or a bool; compare %s the other way", name.word);
-    if (comparison_of(words)) return read_comparison(n, words, name.word, field);
-    if (field.type != TW_BOOL)
-        return refuse(n, TW_ERR_INVALID, "in its `where`, %s needs one of == != < <= > >= and a value", name.word);
-    add_condition(n->measure, field, negated ? EQUAL : UNEQUAL, false);
+    *out = (Field){out->column, NO_COLUMN, column->type, column->name_count, column->names};
+    if (column->field && column->optional) out->presence = column_named(n->world, m->table, column->component, NULL);
     return true;
 }
 
 static bool read_where(const Names *n, const char *where) {
-    Words words = {.rest = where};
-    for (int i = 0; i < TW_MAX_CONDITIONS; i++) {
-        if (!read_condition(n, &words)) return false;
-        if (word_is(&words, "")) return true;
-        if (!word_is(&words, "and"))
-            return refuse(n, TW_ERR_INVALID, "its `where` has \"%s\" after a condition, where only \"and\" may be",
-                          words.word);
-    }
-    return refuse(n, TW_ERR_LIMIT, "its `where` has more than %d conditions", TW_MAX_CONDITIONS);
+    tw_status status = tw_condition_new(n->world, TW_WHERE(where, .table = table_name(n)), &n->measure->where);
+    return status == TW_OK || refuse(n, status, "%s", tw_error(n->world));
 }
 
 static bool resolve(const Names *n, const tw_measure_desc *desc) {

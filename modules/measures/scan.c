@@ -19,17 +19,6 @@ static void read_cells(Tally *t, Block block, const Field *field) {
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define LOOPS(suffix, T, type)                                                                                         \
-    static void choose_##suffix(Tally *t, int64_t count, const Condition *condition) {                                 \
-        const uint8_t below = !!(condition->holds & BELOW), equal = !!(condition->holds & EQUAL),                      \
-                      above = !!(condition->holds & ABOVE), unequal = !!(condition->holds & UNEQUAL);              \
-        T constant;                                                                                                    \
-        memcpy(&constant, &condition->constant, sizeof constant);                                                      \
-        for (int64_t i = 0; i < count; i++) {                                                                          \
-            T value = t->cells.suffix[i];                                                                              \
-            t->chosen[i] &= ((value < constant) & below) | ((value == constant) & equal) |                             \
-                            ((value > constant) & above) | ((value != constant) & unequal);                          \
-        }                                                                                                              \
-    }                                                                                                                  \
     static void add_##suffix(Tally *t, int64_t count) {                                                                \
         Group *groups = t->groups.items;                                                                               \
         int64_t i = 0;                                                                                                 \
@@ -47,16 +36,12 @@ static void read_cells(Tally *t, Block block, const Field *field) {
 TW_NUMBER_TYPES(LOOPS)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* With a condition, drops the rows that fail it. Without one, gives the measure's values to their groups. */
-static void run_loop(Tally *t, Block block, const Condition *condition) {
-    const Field *field = condition ? &condition->field : &block.measure->value;
-    read_cells(t, block, field);
-    switch (number_type(field->type)) {
+/* Gives the measure's values to their groups. */
+static void take_values(Tally *t, Block block) {
+    read_cells(t, block, &block.measure->value);
+    switch (number_type(block.measure->value.type)) {
 #define CASE(suffix, T, type)                                                                                          \
-    case type:                                                                                                         \
-        if (condition) choose_##suffix(t, block.count, condition);                                                     \
-        else (block.measure->kind == QUANTILE ? rank_##suffix : add_##suffix)(t, block.count);                                             \
-        break;
+    case type: (block.measure->kind == QUANTILE ? rank_##suffix : add_##suffix)(t, block.count); break;
         TW_NUMBER_TYPES(CASE)
     default: break;
     }
@@ -93,13 +78,25 @@ static tw_status find_groups(Tally *t, Block block) {
     return TW_OK;
 }
 
+static bool is_optional(const Field *field) { return field->type && field->presence != NO_COLUMN; }
+
+static void drop_rows_without(Tally *t, Block block, const Field *field) {
+    if (!is_optional(field)) return;
+    read_cells(t, block, &(Field){.column = field->presence});
+    for (int64_t i = 0; i < block.count; i++) t->chosen[i] &= t->cells.u8[i];
+}
+
 /* Leaves the block's keys in the cells. Without `by`, all are 0. */
-static void choose_rows(Tally *t, Block block) {
+static tw_status choose_rows(Tally *t, Block block) {
     const Measure *m = block.measure;
-    memset(t->chosen, true, (size_t)block.count);
-    for (int32_t i = 0; i < m->condition_count; i++) run_loop(t, block, &m->conditions[i]);
+    tw_status status = TW_OK;
+    if (m->where) status = tw_condition_test(m->where, block.first, block.count, (bool *)t->chosen);
+    else memset(t->chosen, true, (size_t)block.count);
+    drop_rows_without(t, block, &m->value);
+    drop_rows_without(t, block, &m->by);
     if (m->by.type) read_cells(t, block, &m->by);
     else memset(t->cells.u8, 0, (size_t)block.count);
+    return status;
 }
 
 /* For keys that are the groups' own numbers. The last group takes any above it, as true does of a bool. */
@@ -131,17 +128,18 @@ static void count_by_passes(Tally *t, int64_t count) {
 
 static tw_status scan_block(Tally *t, Block block, bool counts, bool takes_values) {
     const Field *by = &block.measure->by;
-    const bool is_numbered = !by->type || has_fixed_groups(by), is_few = is_numbered && t->group_count <= FEW_GROUPS + 1;
-    choose_rows(t, block);
+    const bool is_numbered = !by->type || has_fixed_groups(by),
+               is_few = is_numbered && t->group_count <= FEW_GROUPS + 1;
+    tw_status status = choose_rows(t, block);
+    if (status != TW_OK) return status;
     if (counts && is_few) count_by_passes(t, block.count);
     if (is_few && !takes_values) return TW_OK;
-    tw_status status = TW_OK;
     if (is_numbered) number_groups(t, block.count);
     else if ((status = find_groups(t, block)) != TW_OK) return status;
     Group *groups = t->groups.items;
     if (counts && !is_few)
         for (int64_t i = 0; i < block.count; i++) groups[t->group_of[i]].count++;
-    if (takes_values) run_loop(t, block, NULL);
+    if (takes_values) take_values(t, block);
     return TW_OK;
 }
 
@@ -150,7 +148,8 @@ static tw_status scan(Tally *t, Block rows, bool is_second) {
     const Kind kind = rows.measure->kind;
     tw_status status = TW_OK;
     for (int64_t done = 0; done < rows.count && status == TW_OK; done += BLOCK_ROWS) {
-        Block block = {rows.measure, rows.first + done, rows.count - done < BLOCK_ROWS ? rows.count - done : BLOCK_ROWS};
+        Block block = {rows.measure, rows.first + done,
+                       rows.count - done < BLOCK_ROWS ? rows.count - done : BLOCK_ROWS};
         status = scan_block(t, block, !is_second && kind != SUM, is_second || kind == SUM || kind == MEAN);
     }
     return status;
@@ -181,7 +180,7 @@ tw_status tw_measure_scan(Tally *t, const Measure *m) {
     const Field *by = &m->by;
     tw_status status = tw_tally_start(t, !by->type ? 1 : by->type == TW_BOOL ? 2 : by->name_count);
     if (status != TW_OK) return status;
-    if (m->kind == COUNT && !by->type && !m->condition_count) ((Group *)t->groups.items)[1].count = rows.count;
+    if (m->kind == COUNT && !by->type && !m->where) ((Group *)t->groups.items)[1].count = rows.count;
     else status = scan(t, rows, false);
     if (status == TW_OK && m->kind == QUANTILE) status = rank_values(t, rows);
     if (status != TW_OK) return status;

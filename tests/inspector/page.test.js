@@ -308,6 +308,17 @@ test("symbols stay text, integers stay exact, and a wide table loads in part", (
     await shows(page, ".grid td", /^50$/);
   }));
 
+test("a condition filters a table", () =>
+  cleanVisit(["run", "tests/inspector/camp.lua", "--paused"], async (page) => {
+    await shows(page, "#tables .range", "of 6");
+    const filter = page.getByLabel("Condition");
+    await filter.fill("mind.mood == angry or tag.n == 0");
+    await filter.press("Enter");
+    await shows(page, "#tables .range", "of 3");
+    await filter.fill("");
+    await shows(page, "#tables .range", "of 6");
+  }));
+
 test("a damaged recording says so, and shows what is whole", () => {
   const file = join(scratch, "damaged.twr");
   tickwork("run", WOLVES, "--ticks=400", `--record=${file}`, "--keyframe-every=50");

@@ -31,6 +31,25 @@ class Camp(unittest.TestCase):
         start = (4 + length + 7) // 8 * 8 + header["layers"][0]["points"]["shades"]
         return header, list(body[start : start + header["layers"][0]["inside"]])
 
+    def test_rows_that_meet_a_condition(self):
+        def numbers(**more):
+            page = self.server.get("rows", table="units", tick=0, where="mind.mood != calm", columns="tag.n", **more)
+            self.assertEqual(page["total"], 4)
+            return page["columns"]["tag.n"]
+
+        self.assertEqual(numbers(), [1, 2, 4, 5])
+        self.assertEqual(numbers(first=1, count=2), [2, 4])
+        self.assertEqual(numbers(first=1, descending=1), [4, 2, 1])
+        self.assertEqual(numbers(first=2, sort="pos.y", descending=1), [1, 4])
+        self.assertEqual(numbers(first=9, descending=1), [])
+        for tick, rows in enumerate([[], [0], [0, 1]]):
+            self.assertEqual(
+                self.server.get("rows", table="falls", tick=tick, where="plan.stage == late")["rows"], rows
+            )
+        status, body = self.server.ask("GET", "rows", {"table": "units", "where": "mind.mod == calm"})
+        self.assertEqual(status, 400)
+        self.assertIn('did you mean "mind.mood"?', body["error"])
+
     def test_the_schema_and_the_plan(self):
         units = next(table for table in self.server.get("schema")["tables"] if table["name"] == "units")
         columns = {c["name"]: (c["type"], c["length"], c["list"], c["names"]) for c in units["columns"]}

@@ -201,19 +201,8 @@ static void test_mistakes_are_named_and_leave_nothing(void **state) {
         {{.count = "people", .by = "life.weight"}, "is a float"},
         {{.count = "people", .by = "pets:life.age"}, "cannot use pets:life.age"},
         {{.count = "people", .q = 0.5}, "only a quantile"},
-        {{.count = "people", .where = ""}, "lacks a condition"},
-        {{.count = "people", .where = "life.age"}, "needs one of =="},
-        {{.count = "people", .where = "life.age = 3"}, "needs one of =="},
-        {{.count = "people", .where = "life.age >"}, "with nothing"},
-        {{.count = "people", .where = "life.age > 2.5"}, "is u8, which \"2.5\" is not"},
-        {{.count = "people", .where = "not life.age > 2"}, "the other way"},
-        {{.count = "people", .where = "life.age > 2 or life.age < 1"}, "only \"and\""},
-        {{.count = "people", .where = "life.stage == yuong"}, "did you mean \"young\""},
-        {{.count = "people", .where = "life.name < 'a'"}, "only == and !="},
-        {{.count = "people", .where = "life.name == 'a"}, "not closed"},
-        {{.count = "people",
-          .where = "t and t and t and t and t and t and t and t and t and t and t and t and t and t and t and t and t"},
-         "more than 16"},
+        {{.count = "people", .where = ""}, "it ends where a name or a value should be"},
+        {{.count = "people", .where = "t and life.stage == yuong"}, "character 21"},
     };
     tw_world *w = TW_WORLD(.seed = 1);
     tw_component(w, "life", "age:u8 stage:enum(young,old) path:i32[] weight:f32 name:symbol");
@@ -231,7 +220,17 @@ static void test_mistakes_are_named_and_leave_nothing(void **state) {
     }
     assert_int_equal(tw_measures_log(w).id, 0);
     expect_ok(w, TW_MEASURE(w, .name = "m", .count = "people", .by = "t"));
-    expect_error(w, TW_MEASURE(w, .name = "m", .count = "pets"), TW_ERR_INVALID, "already a measure");
+    expect_error(w, TW_MEASURE(w, .name = "m", .count = "pets", .where = "life.age > 1"), TW_ERR_INVALID,
+                 "already a measure");
+    tw_world_free(w);
+}
+
+static void test_a_condition_that_overflows_fails_the_step(void **state) {
+    (void)state;
+    tw_world *w = TW_WORLD(.seed = 1);
+    tw_resource(w, "bank", "debt:i64=4000000000");
+    expect_ok(w, TW_MEASURE(w, .name = "m", .sum = "bank.debt", .where = "bank.debt * bank.debt > 1"));
+    expect_error(w, tw_step(w, 1), TW_ERR_INVALID, "measure \"m\"", "does not fit");
     tw_world_free(w);
 }
 
@@ -260,6 +259,7 @@ int main(void) {
         cmocka_unit_test(test_a_late_measure_starts_at_the_next_step),
         cmocka_unit_test(test_the_limit_of_groups),
         cmocka_unit_test(test_mistakes_are_named_and_leave_nothing),
+        cmocka_unit_test(test_a_condition_that_overflows_fails_the_step),
         cmocka_unit_test(test_each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,6 +17,7 @@ WHERES = {
     "ill.stage>=E and n.i8 != -3 and ill.seen == true": "stage != 'S' and i8 != -3 and seen",
     "ill.town == 'New York' and has(shield)": "town == 'New York' and shielded",
     "shield.power <= 2 and n.u64 < 40": "shielded and power <= 2 and u64 < 40",
+    "not (tired or n.i8 + n.u8 > 20)": "not (tired or i8 + u8 > 20)",
     "n.i64 > 1000": "i64 > 1000",
 }
 GROUPS = {None: None, "ill.stage": "stage", "ill.seen": "seen", "tired": "tired", "ill.town": "town"}

@@ -5,6 +5,6 @@
 #include <tickwork/tickwork.h>
 
 /* tw_write_csv into a tw_output. */
-tw_status tw_py_write_csv(tw_world *w, const char *table, const char *path);
+tw_status tw_py_write_csv(tw_world *w, const char *table, const char *path, const char *where);
 
 #endif

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
 from ._arrow import Exported
-from ._c import CData, Names, descriptor, names, string, text, whole_number
+from ._c import Array, CData, Names, descriptor, names, string, text, whole_number
 from ._cells import Cells, headings, read_cells, read_column
 from ._core import Core, Part
 from ._display import Sheet, Shown, table_sheet
@@ -22,6 +22,7 @@ from ._stepping import HeldInterrupt
 from ._systems import check_callbacks
 from .enums import Enums
 from .errors import FileError, InvalidError, NotFoundError, StateError, WrongTypeError, error_for
+from .find import find_bits, match_rows
 from .handles import going_back
 from .lists import Lists
 from .measures import LOG, tidy_frame
@@ -115,6 +116,21 @@ class File:
                 )
             self._core.check(lib.tw_file_rows(file, asked, table, rows, rows + 1))
         return FileTable(self, table, asked, range(rows[0], rows[1]))
+
+    def find(self, where: str, table: str | None = None, *, tick: int | None = None) -> Array:
+        """As `World.find`, at a keyframe: by default the last tick. Handles are uint64, as in the file's tables."""
+        with self._open() as file, self._core as lender:
+            bare, asked = lib.tw_file_world(file), _tick_or_last("tick", tick)
+            kinds = {name: lib.tw_table_at(bare, index).policy for index, name in enumerate(self.tables)}
+            searched = [name for name, policy in kinds.items() if policy == lib.TW_RECYCLE and table in (None, name)]
+            room = sum(len(self.table(name, tick)) for name in searched)
+            return find_bits(self._core, lender, room, where, table=table, file=file, tick=asked)
+
+    def matches(self, where: str, table: str, *, tick: int | None = None) -> Array:
+        """Whether each row of `file.table(table, tick)` meets the condition."""
+        rows = self.table(table, tick)
+        with self._open() as file, self._core as lender:
+            return match_rows(self._core, lender, rows._rows, where, table=table, file=file, tick=rows._tick)
 
     def measures(self) -> Any:
         """All that its world had measured by the last tick, as `World.measures` gives it."""
@@ -287,12 +303,13 @@ class Files(Part):
                     interrupt.deliver()
                 check_callbacks(core, lib.tw_replay_on(w, opened, end))
 
-    def write_csv(self, table: Table | str, path: FilePath) -> None:
-        """If this fails, `path` is as it was."""
+    def write_csv(self, table: Table | str, path: FilePath, *, where: str | None = None) -> None:
+        """Every row, or those `where` a condition holds. If this fails, `path` is as it was."""
+        condition = ffi.NULL if where is None else text(where)
         if sys.stdout and not sys.stdout.closed:
             sys.stdout.flush()  # the path may be /dev/stdout
         with self._core.between_ticks() as w:
-            self._core.check(lib.tw_py_write_csv(w, text(name_of(table)), _encoded(path)))
+            self._core.check(lib.tw_py_write_csv(w, text(name_of(table)), _encoded(path), condition))
 
     def read_csv(
         self,

@@ -13,6 +13,7 @@ from ._stepping import Stepping
 from ._systems import Systems
 from .errors import InvalidError, WrongTypeError
 from .files import Files
+from .find import WorldFind
 from .groups import WorldGroups
 from .lattice import WorldLattice
 from .measures import WorldMeasures
@@ -42,6 +43,7 @@ class World(
     Files,
     Serving,
     Shown,
+    WorldFind,
     WorldGroups,
     WorldTimers,
     WorldMeasures,
