@@ -443,6 +443,9 @@ ROWS: tuple[Row, ...] = (
     ten_times("forget-ticks", 3 * K, "ns a kept tick"),
     ten_times("evicting-spawns", 2 * K, "ns a spawn"),
     ten_times("log-hashes", 10 * K, "ns for 2 ticks"),
+    against_itself(
+        "cost-extend", "ns a row", Run(TICKWORK, "extend-wide", M), Run(TICKWORK, "extend-narrow", M), "2 columns", 1.5
+    ),
     *(ten_times(workload, 100 * K, "bytes", "held") for workload in ("layouts", "notes", "symbols")),
     ten_times("symbols", 100 * K, "bytes", "saved"),
     *costly(

@@ -11,7 +11,8 @@ static const char *const access_keys[] = {
     [TW_READS] = "reads",     [TW_WRITES] = "writes", [TW_LOOKS_UP] = "looks_up", [TW_ADDS] = "adds",
     [TW_CLAIMS] = "claims",   [TW_EMITS] = "emits",   [TW_SPAWNS] = "spawns",     [TW_DESTROYS] = "destroys",
     [TW_FILTERS] = "filters", [TW_MOVES] = "moves",   [TW_CLONES] = "clones"};
-static const char *const folds[] = {[TW_SUM] = "sum", [TW_MIN] = "min", [TW_MAX] = "max", [TW_WRAP] = "wrap"};
+static const char *const folds[] = {
+    [TW_SUM] = "sum", [TW_MIN] = "min", [TW_MAX] = "max", [TW_WRAP] = "wrap", [TW_REPLACE] = "replace"};
 
 static const char *table_of(tw_world *w, const tw_access_info *a) {
     return a->module ? NULL : tw_table_about(w, a->table)->name;

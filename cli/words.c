@@ -84,7 +84,8 @@ char *tw_cli_describe_system(tw_world *w, const tw_system_info *system) {
 }
 
 static void note_access(usage *u, const tw_system_info *system, const tw_access_info *a, bool *has_read) {
-    static const char *const folds[] = {[TW_SUM] = "", [TW_MIN] = " (min)", [TW_MAX] = " (max)", [TW_WRAP] = " (wrap)"};
+    static const char *const folds[] = {
+        [TW_SUM] = "", [TW_MIN] = " (min)", [TW_MAX] = " (max)", [TW_WRAP] = " (wrap)", [TW_REPLACE] = " (replace)"};
     if (system->every <= 1 && (a->access == TW_READS || a->access == TW_WRITES || a->access == TW_FILTERS))
         u->hot = true;
     switch (a->access) {

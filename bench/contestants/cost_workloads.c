@@ -6,6 +6,7 @@
 
 #include <lauxlib.h>
 #include <stdio.h>
+#include <string.h>
 #include <tickwork/lua.h>
 #include <unistd.h>
 
@@ -115,6 +116,24 @@ void run_log_hashes(Job *job) {
             answer_with_hash(job, w);
         }
 }
+
+static void extend(Job *job, int old_columns) {
+    tw_world *w = tw_world_new(NULL);
+    char fields[64 * sizeof "f00:f32 "] = "";
+    for (int i = 0; i < old_columns; i++)
+        snprintf(fields + strlen(fields), sizeof fields - strlen(fields), "f%d:f32 ", i);
+    tw_component(w, "old", fields);
+    tw_layout mana = tw_component(w, "mana", "v:i32=30");
+    tw_table units = TW_TABLE(w, .name = "units", .components = "old");
+    check(w, tw_spawn_many(w, units, job->count, TW_NO_LAYOUT, NULL, NULL));
+    check(w, tw_step(w, 1));
+    while (next_round(job)) check(w, tw_extend(w, units, "mana", NULL));
+    int32_t *values = allocate(job->count, sizeof *values);
+    check(w, tw_copy_out(w, units, 0, job->count, mana, values));
+    answer_with(job, values, (size_t)job->count * sizeof *values);
+}
+void run_extend_narrow(Job *job) { extend(job, 2); }
+void run_extend_wide(Job *job) { extend(job, 64); }
 
 static void report_held(Job *job, tw_world *w) {
     report(job, "held", (double)tw_world_about(w)->bytes);

@@ -11,6 +11,9 @@ void run_nearest_ring(Job *job);
 void run_forget_ticks(Job *job);
 void run_evicting_spawns(Job *job);
 void run_log_hashes(Job *job);
+/* One more column for a table that has 2, or 64. */
+void run_extend_narrow(Job *job);
+void run_extend_wide(Job *job);
 /* These report "held", the bytes that the world holds at the end; the last also "saved", those of its save. */
 void run_repeated_layouts(Job *job);
 void run_repeated_notes(Job *job);

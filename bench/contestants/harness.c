@@ -102,6 +102,8 @@ static const Workload WORKLOADS[] = {
     {"forget-ticks", MEDIAN_TIME, 0, 100, false},
     {"evicting-spawns", MEDIAN_TIME, 0, 100, false},
     {"log-hashes", MEDIAN_TIME, 0, 100, false},
+    {"extend-narrow", MEDIAN_TIME, 0, 100, false},
+    {"extend-wide", MEDIAN_TIME, 0, 100, false},
     {"layouts", MEDIAN_TIME, 0, 100, false},
     {"notes", MEDIAN_TIME, 0, 100, false},
     {"symbols", MEDIAN_TIME, 0, 100, false},

@@ -434,6 +434,8 @@ int main(int argc, char **argv) {
                                     {"forget-ticks", run_forget_ticks},
                                     {"evicting-spawns", run_evicting_spawns},
                                     {"log-hashes", run_log_hashes},
+                                    {"extend-narrow", run_extend_narrow},
+                                    {"extend-wide", run_extend_wide},
                                     {"layouts", run_repeated_layouts},
                                     {"notes", run_repeated_notes},
                                     {"symbols", run_passing_symbols},

@@ -112,6 +112,10 @@ tw_ref tw_lua_field_ref(lua_State *L, tw_lua_world *world, const Field *field) {
 
 Membership tw_lua_membership(tw_lua_world *world, Component *component, tw_table table) {
     uint8_t *known = &component->membership[table.id];
+    if (*known == NOT_LISTED && component->extensions != tw_extension_count(world->w)) {
+        memset(component->membership, NOT_ASKED, sizeof component->membership);
+        component->extensions = tw_extension_count(world->w);
+    }
     if (*known != NOT_ASKED) return (Membership)*known;
     if (!tw_table_about(world->w, table)) return NOT_LISTED;
     *known = tw_table_lists(world->w, table, component->name) ? REQUIRED : NOT_LISTED;

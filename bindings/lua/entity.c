@@ -22,7 +22,7 @@ Place tw_lua_place_of(lua_State *L, tw_lua_world *world, tw_entity entity) {
     if (tw_is_null(entity)) tw_lua_error(L, "the entity is dead: the world has gone back to before it was known");
     char name[LONGEST_PATH];
     tw_format_value(world->w, TW_ENTITY, &entity, name, sizeof name);
-    tw_lua_error(L, "the entity %s is dead", name);
+    tw_lua_error(L, "the entity %s is dead%s", name, tw_explain_death(world->w, entity).text);
 }
 
 bool tw_lua_test_entity(lua_State *L, int index, const tw_lua_world *world, tw_entity *handle) {

@@ -303,7 +303,10 @@ void tw_lua_start_holding(lua_State *L, tw_lua_world *world) {
 
 void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table) {
     const tw_table_info *info = tw_table_about(world->w, table);
-    if (info->policy == TW_RECYCLE) {
+    tw_lua_push_world_value(L, world, TW_LUA_WATCHED);
+    bool watched = lua_rawgeti(L, -1, table.id) != LUA_TNIL;
+    lua_pop(L, 2);
+    if (info->policy == TW_RECYCLE && !watched) {
         char name[TW_MAX_NAME + 1];
         (void)snprintf(name, sizeof name, "lua_deaths_%u", table.id);
         OwnName own = tw_lua_own_name(world, name);

@@ -121,6 +121,7 @@ typedef struct Component {
     size_t stride;
     char *defaults, *buffer; /* two of its structs; the second is for any function to use */
     uint8_t membership[TW_MAX_TABLES + 1];
+    int64_t extensions; /* the world's, for which a NOT_LISTED there holds */
     int32_t field_count;
     Field fields[];
 } Component;

@@ -84,6 +84,16 @@ static const Field *lua_field_among(lua_State *L, tw_lua_world *world, const cha
     return NULL;
 }
 
+/* The same for what a table is to list. It raises if a table of that policy can have none. */
+static const Field *find_lua_field(lua_State *L, tw_lua_world *world, const char *components, const char *optional,
+                                   tw_policy policy) {
+    const Field *held = lua_field_among(L, world, components);
+    if (!held) held = lua_field_among(L, world, optional);
+    if (held && policy != TW_RECYCLE)
+        tw_lua_error(L, "%s is a lua field, which only a recycle table or a resource can have", held->path.text);
+    return held;
+}
+
 /* The `keep` of the descriptor at 2, where "all" and 0 are the same. */
 static int64_t keep_key(lua_State *L) {
     int type = tw_lua_get_key(L, 2, "keep");
@@ -112,10 +122,7 @@ static int world_table(lua_State *L) {
                           .sort_by = tw_lua_text_key(L, 2, "sort_by"),
                           .random_key = tw_lua_text_key(L, 2, "random_key"),
                           .sort_every = tw_lua_integer_key(L, 2, "sort_every", 0, INT64_MAX)};
-    const Field *held = lua_field_among(L, world, desc.components);
-    if (!held) held = lua_field_among(L, world, desc.optional);
-    if (held && desc.policy != TW_RECYCLE)
-        tw_lua_error(L, "%s is a lua field, which only a recycle table or a resource can have", held->path.text);
+    const Field *held = find_lua_field(L, world, desc.components, desc.optional, desc.policy);
     tw_table table = tw_define_table(world->w, &desc);
     tw_lua_check_defined(L, world);
     if (held) tw_lua_watch_table(L, world, table);
@@ -147,6 +154,17 @@ static int world_members(lua_State *L) {
     qsort((void *)names, (size_t)count, sizeof *names, by_text); /* the order of lua_next differs from run to run */
     tw_define_members(world->w, list, count > TW_MAX_MEMBERS ? -1 : (int32_t)count, names);
     tw_lua_check_defined(L, world);
+    return 0;
+}
+
+static int world_extend(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_table table = tw_lua_check_table(L, world, tw_lua_check_text(L, 2, "the table"));
+    tw_lua_check_keys(L, 3, "extend", "components optional");
+    const char *components = tw_lua_text_key(L, 3, "components"), *optional = tw_lua_text_key(L, 3, "optional");
+    const Field *held = find_lua_field(L, world, components, optional, tw_table_about(world->w, table)->policy);
+    tw_lua_check_status(L, world, tw_extend(world->w, table, components, optional));
+    if (held) tw_lua_watch_table(L, world, table);
     return 0;
 }
 
@@ -220,5 +238,6 @@ static int world_grid(lua_State *L) {
 }
 
 const luaL_Reg tw_lua_schema_methods[] = {
-    {"component", world_component}, {"resource", world_resource}, {"table", world_table}, {"members", world_members},
-    {"template", world_template},   {"observer", world_observer}, {"grid", world_grid},   {NULL, NULL}};
+    {"component", world_component}, {"resource", world_resource}, {"table", world_table},
+    {"members", world_members},     {"extend", world_extend},     {"template", world_template},
+    {"observer", world_observer},   {"grid", world_grid},         {NULL, NULL}};

@@ -197,7 +197,8 @@ TW_API void tw_batch_add(tw_batch *b, tw_name name, tw_type type, int64_t count,
 TW_NUMBER_TYPES(TW_ADD_ACCESSORS)
 
 /* Attach or detach an optional component, folded like a sum. `name` is the component; `adds` lists "has(name)".
- * `value` is the component's struct, or NULL for its defaults; attaching what is already there changes nothing. */
+ * `value` is the component's struct, or NULL for its defaults. Attaching what is already there changes nothing, unless
+ * `adds` lists "replace(name)" instead: the last attachment, in batch and call order, then sets all of its fields. */
 TW_API void tw_batch_set_presence(tw_batch *b, tw_name name, tw_entity entity, bool present, const void *value);
 TW_INLINE void tw_batch_attach(tw_batch *b, const char *name, tw_entity entity, const void *value) {
     tw_batch_set_presence(b, tw_name_of(name), entity, true, value);

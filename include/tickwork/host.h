@@ -50,6 +50,13 @@ TW_API tw_status tw_destroy(tw_world *w, tw_entity entity);
 TW_API tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *entities);
 /* Never an error. */
 TW_API bool tw_alive(const tw_world *w, tw_entity entity);
+/* The words that end a stale handle's error, as in ` (system "hunt" destroyed it at tick 12)`. They are empty unless
+ * the world remembers the death: it does the last 2,048, with at most 512 from a table in one commit. A callback may
+ * ask too. */
+typedef struct tw_death_note {
+    char text[3 * TW_MAX_NAME + 64];
+} tw_death_note;
+TW_API tw_death_note tw_explain_death(const tw_world *w, tw_entity entity);
 /* The table that the entity lives in, and its row there if `row` is not NULL; or zero and TW_NO_ROW. Never an error. A
  * callback may ask too, and hears how things stood at the last commit. */
 TW_API tw_table tw_current_table(const tw_world *w, tw_entity entity, tw_row *row);

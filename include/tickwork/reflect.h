@@ -123,6 +123,8 @@ TW_API const tw_template_info *tw_template_at(tw_world *w, int32_t index);
 TW_API const tw_module_info *tw_module_at(tw_world *w, int32_t index);
 /* Whether rows of the table have, or may have, the component: tags that every row has have no column. */
 TW_API bool tw_table_lists(const tw_world *w, tw_table table, const char *component);
+/* How often a table has gained components. What a tool has read of a table holds while this stays the same. */
+TW_API int64_t tw_extension_count(const tw_world *w);
 /* Whether the handle has been given out: its entity lives or has died, and is not of a later tick. Never an error. */
 TW_API bool tw_issued(const tw_world *w, tw_entity entity);
 
@@ -158,7 +160,7 @@ typedef struct tw_system_info {
     const char *in_phase; /* or NULL */
 } tw_system_info;
 
-typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2, TW_WRAP = 3 } tw_fold;
+typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2, TW_WRAP = 3, TW_REPLACE = 4 } tw_fold;
 
 /* One thing that a system declared, resolved to a column, a table or a module. */
 typedef struct tw_access_info {

@@ -78,6 +78,15 @@ typedef struct tw_table_desc {
 TW_API tw_table tw_define_table(tw_world *w, const tw_table_desc *desc);
 #define TW_TABLE(w, ...) tw_define_table(w, TW_DESC(tw_table_desc, __VA_ARGS__))
 
+/* Gives a table more components, between ticks, at the cost of the new columns alone. Its rows get the defaults of
+ * `components`, and lack those of `optional`. Either list may be NULL, and one that it already lists in that way is
+ * skipped. The new columns come after the old ones, which keep their numbers. Systems that now match the table run on
+ * it from the next tick.
+ *
+ * A failure leaves the table as it was: a log, a resource, a world that is recording or in a transaction, or systems
+ * that could not run together on the new columns. Snapshots and kept ticks from before can no longer be restored. */
+TW_API tw_status tw_extend(tw_world *w, tw_table table, const char *components, const char *optional);
+
 /* A layout describes one of the host's structs, so that values can be copied in and out of it. */
 typedef struct tw_layout_desc {
     size_t size;
@@ -118,9 +127,12 @@ typedef struct tw_observer_desc {
     const char *table; /* the recycle table to watch */
     tw_event event;
     const char *column; /* for TW_CHANGED: a field, or an optional component for its coming and going */
-    const char *copy;   /* required components of the table, copied as they are after the event */
-    int64_t keep;       /* as for a log, but the default is 1: a game that runs for days has no end of events */
-    bool stamp;         /* adds the i64 field "stamp.tick": the tick of the event, or between ticks the next one */
+    /* Components of the table, copied as they are after the event. An optional one, "shield", also gives the bool field
+     * "has_shield.value". Where that is false the copy has its last values if the event is its going, or else its
+     * defaults. */
+    const char *copy;
+    int64_t keep; /* as for a log, but the default is 1: a game that runs for days has no end of events */
+    bool stamp;   /* adds the i64 field "stamp.tick": the tick of the event, or between ticks the next one */
 } tw_observer_desc;
 
 TW_API tw_table tw_define_observer(tw_world *w, const tw_observer_desc *desc);

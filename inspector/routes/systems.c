@@ -26,7 +26,8 @@ static void put_access(Json *j, tw_world *w, tw_system system) {
         [TW_READS] = "reads",     [TW_WRITES] = "writes", [TW_LOOKS_UP] = "looks_up", [TW_ADDS] = "adds",
         [TW_CLAIMS] = "claims",   [TW_EMITS] = "emits",   [TW_SPAWNS] = "spawns",     [TW_DESTROYS] = "destroys",
         [TW_FILTERS] = "filters", [TW_MOVES] = "moves",   [TW_CLONES] = "clones"};
-    static const char *const folds[] = {[TW_SUM] = "sum", [TW_MIN] = "min", [TW_MAX] = "max", [TW_WRAP] = "wrap"};
+    static const char *const folds[] = {
+        [TW_SUM] = "sum", [TW_MIN] = "min", [TW_MAX] = "max", [TW_WRAP] = "wrap", [TW_REPLACE] = "replace"};
     tw_json_list(j, "access");
     const tw_access_info *a;
     for (int32_t i = 0; (a = tw_access_at(w, system, i)); i++) {

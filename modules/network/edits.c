@@ -116,6 +116,8 @@ tw_status tw_network_link_many(tw_network *n, int64_t count, const tw_entity *so
     if (status != TW_OK || !count) return status;
     if (columns && (columns[n->graph->source_column] || columns[n->graph->target_column]))
         return refuse(n, TW_ERR_INVALID, "the ends are given twice; leave `edge` out of the values");
+    while (tw_column_at(n->graph->world, n->graph->info.edges, n->graph->column_count))
+        n->graph->column_count++; /* the table has been extended */
     return n->for_host ? link_between_ticks(n, pairs, columns, edges) : link_in_system(n, pairs, columns, edges);
 }
 

@@ -28,6 +28,7 @@ struct tw_snapshot {
     VEC(uint64_t) module_hashes; /* of those with their own `hash`, for a save. Only with `has_rows`. */
     VEC(SavedCursor) cursors;
     int64_t tick;
+    int64_t extensions; /* the world's */
     uint64_t seed;
     bool stopped;
     bool whole;
@@ -98,7 +99,7 @@ tw_status tw_check_snapshot(tw_world *w, const tw_snapshot *snapshot);
  * all. */
 tw_status tw_begin_restore(const tw_snapshot *snapshot, const bool *loads);
 void tw_end_restore(const tw_snapshot *snapshot);
-/* Refuses one from before a table or module was defined. */
+/* Refuses one from before a table or module was defined, or a table extended. */
 tw_status tw_check_definitions(const tw_snapshot *snapshot);
 /* Restores one that is no longer needed. */
 tw_status tw_snapshot_swap_in(tw_snapshot *snapshot, const bool *loads);

@@ -145,7 +145,8 @@ static tw_status kill_listed(tw_world *w) {
         Table *table;
         tw_row row;
         TRY(tw_host_entity(w, *entity, &table, &row));
-        if (kill_row(table, row) == KILL_NO_MEMORY) return tw_no_room(&w->last, table, TW_ERR_MEMORY);
+        if (kill_row(table, row, (Killer){BY_HOST, NULL}) == KILL_NO_MEMORY)
+            return tw_no_room(&w->last, table, TW_ERR_MEMORY);
     }
     if (w->rules.count) TRY(tw_follow_deaths(w));
     EACH (Table *, table, &w->tables) (*table)->pending.dying.count = (*table)->pending.dying_queued = 0;

@@ -110,8 +110,10 @@ tw_status tw_keep_ticks(tw_world *w, int64_t ticks) {
 
 int64_t tw_oldest_tick(const tw_world *w) {
     if (!w || !w->history || w->history->oldest > w->history->newest) return -1;
-    int64_t changed_at;
-    return tw_last_change(w, &changed_at) ? MAX(w->history->oldest, changed_at) : w->history->oldest;
+    int64_t oldest = w->history->oldest, changed_at;
+    while ((*kept_at(w->history, oldest))->extensions != w->extensions)
+        if (++oldest > w->history->newest) return -1;
+    return tw_last_change(w, &changed_at) ? MAX(oldest, changed_at) : oldest;
 }
 
 /* What leads from the tick after this one, or from the present, back to it. */

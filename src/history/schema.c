@@ -43,7 +43,8 @@ void tw_put_schema(Writer *writer, const tw_world *w, const tw_snapshot *past, i
         tw_put_text(writer, note->value);
     }
     put_number(writer, tables);
-    for (int64_t i = 0; i < tables; i++) tw_put_table_schema(writer, w->tables.items[i], format);
+    for (int64_t i = 0; i < tables; i++)
+        tw_put_table_schema(writer, (past ? &past->tables : &w->tables)->items[i], format);
     for (int64_t i = 0; i < module_count; i++) with_state += has_state(modules[i]);
     put_number(writer, with_state);
     for (int64_t i = 0; i < module_count; i++) {
@@ -60,6 +61,7 @@ typedef struct Builder {
     int32_t format;
     Reader reader;
     Writer fields, lists[2]; /* the required components, and the optional */
+    Writer order;            /* which of those lists each member is in */
 } Builder;
 
 static void append(Writer *list, const char *text) { tw_put_bytes(list, text, strlen(text)); }
@@ -142,11 +144,13 @@ static tw_status read_table(Builder *b) {
         int64_t optional = tw_get_number(&b->reader, 0, 1);
         TRY(read_component(b, desc.policy == TW_RESOURCE, &name));
         put_word(&b->lists[optional], name);
+        tw_put_bytes(&b->order, &(char){(char)optional}, 1);
     }
     Table *table;
-    if (!(desc.components = take_list(&b->lists[0])) || !(desc.optional = take_list(&b->lists[1])))
+    const char *order = take_list(&b->order);
+    if (!order || !(desc.components = take_list(&b->lists[0])) || !(desc.optional = take_list(&b->lists[1])))
         return TW_ERR_MEMORY;
-    return desc.policy == TW_RESOURCE ? TW_OK : tw_add_table(b->bare, &desc, &table);
+    return desc.policy == TW_RESOURCE ? TW_OK : tw_add_stored_table(b->bare, &desc, order, &table);
 }
 
 /* A module of a bare world only holds the bytes. */
@@ -194,6 +198,7 @@ tw_status tw_read_schema(tw_file *file, const Bytes *description) {
     Builder b = {.format = file->info.format,
                  .reader = reader_of(description),
                  .fields.memory = memory,
+                 .order.memory = memory,
                  .lists = {{.memory = memory}, {.memory = memory}}};
     file->info.seed = tw_get_bits(&b.reader);
     uint64_t hz = tw_get_bits(&b.reader);
@@ -207,6 +212,7 @@ tw_status tw_read_schema(tw_file *file, const Bytes *description) {
                             memcmp(b.fields.bytes.items, description->items, (size_t)description->count) != 0))
         status = TW_ERR_INVALID;
     VEC_FREE(memory, &b.fields.bytes);
+    VEC_FREE(memory, &b.order.bytes);
     for (int i = 0; i < 2; i++) VEC_FREE(memory, &b.lists[i].bytes);
     if (status == TW_OK) b.bare->history->files = file->disk.files;
     if (status != TW_ERR_MEMORY) return status == TW_OK ? TW_OK : tw_damaged(file, "its schema makes no sense");

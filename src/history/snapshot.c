@@ -25,8 +25,20 @@ void tw_snapshot_free(tw_world *w, tw_snapshot *snapshot) {
 
 #define SNAPSHOT_PUSH(snapshot, vec, ...) ARENA_PUSH(&(snapshot)->world->memory, &(snapshot)->arena, vec, __VA_ARGS__)
 
+/* Whether its table has gained components since the twin was made. */
+static bool is_outgrown(const Table *twin) {
+    return twin->schema.members.count != table_by_id(twin->world, twin->info.table.id)->schema.members.count;
+}
+
 bool tw_snapshot_fit(tw_snapshot *snapshot) {
     const tw_world *w = snapshot->world;
+    EACH (Table *, old, &snapshot->tables) {
+        if (!is_outgrown(*old)) continue;
+        Table *twin = tw_twin_new(table_by_id(w, (*old)->info.table.id), &snapshot->arena);
+        if (!twin) return false;
+        tw_table_free(*old);
+        *old = twin;
+    }
     while (snapshot->tables.count < w->tables.count) {
         Table *twin = tw_twin_new(w->tables.items[snapshot->tables.count], &snapshot->arena);
         if (!twin || !SNAPSHOT_PUSH(snapshot, &snapshot->tables, twin)) return false;
@@ -111,6 +123,7 @@ static bool fill(tw_snapshot *snapshot, bool has_rows) {
     EACH (Cursor *, cursor, &w->schedule->plan.cursors)
         if (!tw_snapshot_add_cursor(snapshot, *cursor, (*cursor)->next)) return false;
     snapshot->tick = w->tick;
+    snapshot->extensions = w->extensions;
     snapshot->seed = w->info.seed;
     snapshot->stopped = w->stopped;
     snapshot->has_rows = has_rows;
@@ -217,11 +230,18 @@ void tw_end_restore(const tw_snapshot *snapshot) {
     w->stopped = snapshot->stopped;
     w->info.rewound_to = tw_sift_weaks(w, snapshot) ? snapshot->tick : -1;
     w->info.rewinds++;
+    if (w->info.rewound_to < 0) forget_deaths(w);
+    else tw_forget_undone_deaths(w);
     copy_lineage(&w->history->lineage, &snapshot->lineage);
 }
 
 tw_status tw_check_definitions(const tw_snapshot *snapshot) {
     tw_world *w = snapshot->world;
+    EACH (Table *const, twin, &snapshot->tables)
+        if (is_outgrown(*twin))
+            return FAIL(w, TW_ERR_STATE,
+                        "table \"%s\" has been extended since tick %lld was kept; go through a file instead",
+                        (*twin)->info.name, (long long)snapshot->tick);
     if (snapshot->tables.count == w->tables.count && snapshot->modules.count == w->schedule->modules.count)
         return TW_OK;
     return FAIL(w, TW_ERR_STATE,

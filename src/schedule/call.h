@@ -177,6 +177,8 @@ TW_INLINE bool is_in_batch(Call *call, const Table *table, tw_row row) {
 }
 bool tw_call_has(Call *call, Column *presence, tw_row row);
 bool tw_call_set_presence(Call *call, Column *presence, tw_row row, bool present);
+/* For a row that is about to lose the component: stores what was written to copies of its fields, for an observer. */
+void tw_keep_last_values(Runner *runner, Column *presence, tw_row row);
 /* These take a row that has the component. */
 const char *tw_call_cell(Call *call, const Column *column, tw_row row);
 void tw_call_set_cell(Call *call, Column *column, tw_row row, const void *value);

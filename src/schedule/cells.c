@@ -34,12 +34,23 @@ static void write_to_copy(Runner *runner, const Column *column, tw_row row, cons
     if (loan->guarded) tw_expect_guarded(loan, cell);
 }
 
+void tw_keep_last_values(Runner *runner, Column *presence, tw_row row) {
+    EACH_FIELD (field, presence) {
+        Loan *loan;
+        const char *lent = lent_cell(runner, field, row, &loan);
+        if (!lent || !loan->written) continue;
+        will_change(field, row, 1);
+        copy_value(cell_of(field, row), lent, field->width);
+    }
+}
+
 static bool change_presence(Call *call, Column *presence, tw_row row, bool present) {
     if (bit_get(bits_of(presence), row) == present) return true;
     if (present && !presence_reserve(presence, row)) {
         tw_raise_no_memory(&call->batch);
         return false;
     }
+    if (!present && presence->copied_as_it_goes) tw_keep_last_values(call->runner, presence, row);
     (present ? tw_presence_attach : tw_presence_detach)(presence, row);
     if (presence->indexed) tw_mark_column(presence, row, row + 1);
     mark_changed(presence, row);

@@ -44,7 +44,9 @@ static const Use *use_for_clone(Call *call, tw_entity entity, tw_row *row) {
     const Table *table = locate(call->runner->world, entity, row);
     const Use *use = table ? declared_use(system, TW_CLONES, table, -1) : NULL;
     if (tw_is_null(entity)) tw_raise(&call->batch, TW_ERR_NULL, " clones the null handle");
-    else if (!table) tw_raise(&call->batch, TW_ERR_STALE, " clones an entity that is gone or not yet committed");
+    else if (!table)
+        tw_raise(&call->batch, TW_ERR_STALE, " clones an entity that is gone or not yet committed%s",
+                 tw_explain_death(call->runner->world, entity).text);
     else if (!use) tw_raise_undeclared(&call->batch, tw_name_of(table->info.name), TW_CLONES);
     else if (is_row_system(call) && !is_in_batch(call, table, *row) && writes_to(system, table))
         tw_raise(&call->batch, TW_ERR_ACCESS,

@@ -1,5 +1,6 @@
 /* Applying what a system buffered, in the order of its tables, batches and calls. */
 #include "schedule/fold.h"
+#include "store/list.h"
 #include "store/references.h"
 
 /* The struct has no member for a list, which starts empty. */
@@ -7,9 +8,9 @@ static const void *value_in(const char *record, const Column *field) {
     return UNLIKELY(field->elements) ? field->info.default_value : record + 1 + field->field->offset;
 }
 
-static bool set_newborn_presence(Column *presence, int64_t index, const char *record) {
+static bool set_newborn_presence(Column *presence, int64_t index, const char *record, bool replaces) {
     Draft *draft = &presence->table->pending.newborn;
-    if (newborn_has(presence->table, presence, index) == record[0]) return true;
+    if (newborn_has(presence->table, presence, index) == record[0] && !replaces) return true;
     if (record[0])
         EACH_FIELD (field, presence) {
             char *cell = tw_draft_cells(draft, field, index, 1);
@@ -21,8 +22,8 @@ static bool set_newborn_presence(Column *presence, int64_t index, const char *re
     return present != NULL;
 }
 
-static bool set_presence(Column *presence, tw_row row, const char *record) {
-    if (bit_get(bits_of(presence), row) == record[0]) return true;
+static bool set_presence(Column *presence, tw_row row, const char *record, bool replaces) {
+    if (bit_get(bits_of(presence), row) == record[0] && !replaces) return true;
     if (record[0] && !presence_reserve(presence, row)) return false;
     will_change(presence, row, 1);
     bit_put(bits_of(presence), row, record[0]);
@@ -35,7 +36,7 @@ static bool set_presence(Column *presence, tw_row row, const char *record) {
     return true;
 }
 
-static bool fold_presence(Column *presence, const Channel *channel) {
+static bool fold_presence(Column *presence, const Channel *channel, bool replacing) {
     const char *record = channel->values.items;
     for (int64_t i = 0; i < channel->rows.count; i++, record += 1 + presence->component->info.stride) {
         tw_row row = channel->rows.items[i];
@@ -44,7 +45,9 @@ static bool fold_presence(Column *presence, const Channel *channel) {
             continue;
         }
         note_part(presence->table, row);
-        if (!(row < 0 ? set_newborn_presence(presence, ~row, record) : set_presence(presence, row, record)))
+        bool replaces = replacing && record[0];
+        if (!(row < 0 ? set_newborn_presence(presence, ~row, record, replaces)
+                      : set_presence(presence, row, record, replaces)))
             return false;
     }
     return true;
@@ -82,10 +85,11 @@ static void fold_claims(Column *column, const Channel *channel) {
     }
 }
 
-static bool fold_deaths(Table *table, const Channel *channel) {
+static bool fold_deaths(Table *table, const Channel *channel, Killer killer) {
     EACH (const tw_row, row, &channel->rows)
-        if (*row != GONE && (*row >= 0 ? kill_row(table, *row)
-                                       : tw_kill(table, table->pending.newborn_handles.items[~*row])) == KILL_NO_MEMORY)
+        if (*row != GONE &&
+            (*row >= 0 ? kill_row(table, *row, killer)
+                       : tw_kill(table, table->pending.newborn_handles.items[~*row], killer)) == KILL_NO_MEMORY)
             return false;
     return true;
 }
@@ -129,13 +133,13 @@ static bool fold_adds(const Use *use, const Channel *channel) {
     if (!VEC_RESERVE(&table->world->memory, &table->pending.added_rows,
                      table->handles ? table->pending.added_rows.count + channel->rows.count : 0))
         return false;
-    if (!use->column->field) return fold_presence(use->column, channel);
+    if (!use->column->field) return fold_presence(use->column, channel, use->info.fold == TW_REPLACE);
     if (UNLIKELY(use->column->changes.tracked))
         EACH (const tw_row, row, &channel->rows) will_change(use->column, *row, *row >= 0);
     return tw_fold_numbers(use, channel);
 }
 
-static tw_status fold_channel(const Use *use, Channel *channel) {
+static tw_status fold_channel(const System *system, const Use *use, Channel *channel) {
     Table *table = use->table;
     bool done = true;
     switch (use->info.access) {
@@ -143,7 +147,7 @@ static tw_status fold_channel(const Use *use, Channel *channel) {
     case TW_CLONES: return fold_clones(table, channel);
     case TW_MOVES: done = fold_moves(table->world, channel); break;
     case TW_EMITS: return channel->draft.count ? tw_draft_emit(&channel->draft, table) : TW_OK;
-    case TW_DESTROYS: done = fold_deaths(table, channel); break;
+    case TW_DESTROYS: done = fold_deaths(table, channel, killer_of(system)); break;
     case TW_CLAIMS:
         fold_claims(use->column, channel);
         if (use->column->indexed && channel->values.count) tw_mark_column(use->column, 0, table->count);
@@ -166,7 +170,7 @@ static tw_status fold_use(tw_world *w, System *system, const Use *use) {
             if (!job->outputs[part]) continue;
             Channel *channel = &job->outputs[part][use->channel];
             tw_settle_channel(channel, use->table);
-            tw_status status = fold_channel(use, channel);
+            tw_status status = fold_channel(system, use, channel);
             if (status != TW_OK) return tw_no_room(&w->last, use->table, status);
             if (w->info.profiling) tw_profile_add(system, 0, buffered_bytes(use, channel), 0);
             TRY(tell_clones(use->table, channel));
@@ -177,31 +181,55 @@ static tw_status fold_use(tw_world *w, System *system, const Use *use) {
     return w->schedule->remainders.count ? tw_finish_sums(w, use->column) : TW_OK;
 }
 
-static void mark_differences(Column *column, const char *before, const char *after) {
-    for (int64_t row = 0; row < column->table->count; row++)
-        if (memcmp(before + (size_t)row * column->width, after + (size_t)row * column->width, column->width) != 0)
-            mark_changed(column, row);
+/* A fold can only empty a list, and where that lies is not state. */
+static bool differs(const Column *column, int64_t row, const char *before) {
+    if (column->storage == BITS) return bit_get(bits_of(column), row) != (*before != 0);
+    if (!is_present(column, row)) return false;
+    if (!column->elements) return memcmp(before, cell_of(column, row), column->width) != 0;
+    List old;
+    memcpy(&old, before, sizeof old);
+    return old.count != list_at(column, row)->count;
+}
+
+/* The columns that a use's fold writes. They lie side by side. */
+typedef struct Folded {
+    Column *items;
+    int64_t count;
+} Folded;
+
+static Folded folded_by(const Use *use) {
+    Column *column = use->column;
+    if (use->info.access == TW_CLAIMS) return (Folded){MIN(column, claim_key_of(column)), 2};
+    return (Folded){column, use->info.fold == TW_REPLACE ? 1 + column->component->info.field_count : 1};
+}
+
+/* The bytes of a row that observers watch. */
+static int64_t observed_width(const Use *use) {
+    if (!use->column) return 0;
+    const Folded folded = folded_by(use);
+    int64_t width = 0;
+    EACH (const Column, column, &folded) width += column->observed ? (int64_t)column->width : 0;
+    return width;
 }
 
 /* An observer hears of the rows that the whole fold left different, so parts that cancel out are no change. */
 static tw_status fold_observed(tw_world *w, System *system, const Use *use) {
-    Column *columns[] = {use->column, use->info.access == TW_CLAIMS ? claim_key_of(use->column) : NULL};
-    int64_t rows = use->table->count, size = rows * (int64_t)sizeof(uint64_t);
-    if (!VEC_RESERVE(&w->memory, &w->workspace, 3 * size + 1)) return tw_no_room(&w->last, use->table, TW_ERR_MEMORY);
-    char *after = w->workspace.items + 2 * size;
-    for (int i = 0; i < 2 && columns[i]; i++)
-        tw_column_read(columns[i], 0, rows, w->workspace.items + i * size, columns[i]->width);
-    TRY(fold_use(w, system, use));
-    for (int i = 0; i < 2 && columns[i]; i++) {
-        tw_column_read(columns[i], 0, rows, after, columns[i]->width);
-        mark_differences(columns[i], w->workspace.items + i * size, after);
+    const Folded folded = folded_by(use);
+    const int64_t rows = use->table->count;
+    if (!VEC_RESERVE(&w->memory, &w->workspace, rows * observed_width(use) + 1))
+        return tw_no_room(&w->last, use->table, TW_ERR_MEMORY);
+    char *before = w->workspace.items;
+    EACH (const Column, column, &folded) {
+        if (!column->observed) continue;
+        tw_column_read(column, 0, rows, before, column->width);
+        before += (size_t)rows * column->width;
     }
+    TRY(fold_use(w, system, use));
+    before = w->workspace.items;
+    EACH (Column, column, &folded)
+        for (int64_t row = 0; column->observed && row < rows; row++, before += column->width)
+            if (differs(column, row, before)) mark_changed(column, row);
     return TW_OK;
-}
-
-static bool is_observed(const Use *use) {
-    return use->column &&
-           (use->column->observed || (use->info.access == TW_CLAIMS && claim_key_of(use->column)->observed));
 }
 
 tw_status tw_fold_system(tw_world *w, System *system) {
@@ -209,6 +237,6 @@ tw_status tw_fold_system(tw_world *w, System *system) {
     for (int presences = 1; presences >= 0; presences--)
         EACH (Use *, use, &system->plan.channels)
             if (((*use)->column && !(*use)->column->field) == presences)
-                TRY((is_observed(*use) ? fold_observed : fold_use)(w, system, *use));
+                TRY((observed_width(*use) ? fold_observed : fold_use)(w, system, *use));
     return TW_OK;
 }

@@ -50,8 +50,8 @@ static tw_status add_use(const Granting *g, Use use, Use **out) {
     uint64_t key = use_key(g->access, use.info.table, use.module ? use.module->index : use.info.column);
     if ((*out = map_get(&plan->by_key, key))) {
         if (!use.column || (*out)->info.fold == use.info.fold) return TW_OK;
-        return FAIL(w, TW_ERR_INVALID, "it adds to %s in two ways; choose one of sum, min, max and wrap",
-                    use.column->info.name);
+        return FAIL(w, TW_ERR_INVALID, "it adds to %s in two ways; choose one of %s", use.column->info.name,
+                    use.column->field ? "sum, min, max and wrap" : "has() and replace()");
     }
     NEED(w, *out = PLAN_NEW(w, Use, 1));
     **out = use;
@@ -172,7 +172,8 @@ static tw_status grant_column(const Granting *g, const Entry *entry) {
     NEED(w, bare);
     if (!field) NEED(w, name = PLAN_PRINT(w, "%s%shas(%s)", table, colon, component->info.name));
     else if (g->access != TW_CLAIMS) NEED(w, name = PLAN_PRINT(w, "%s.%s", bare, field->name));
-    if (!field && entry->fold != TW_SUM) return FAIL(w, TW_ERR_INVALID, "%s has no min, max or wrap", name);
+    if (!field && entry->fold != TW_SUM && entry->fold != TW_REPLACE)
+        return FAIL(w, TW_ERR_INVALID, "%s has no min, max or wrap", name);
     if (entry->fold == TW_WRAP && (field->type == TW_F32 || field->type == TW_F64))
         return FAIL(w, TW_ERR_INVALID, "%s is a float, and only sums of integers wrap; take it out of wrap()", name);
     /* A repeated name is still resolved, so that what contradicts the first is refused. */

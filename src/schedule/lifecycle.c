@@ -79,6 +79,7 @@ void tw_world_free(tw_world *w) {
     if (w->schedule) free_schedule(w);
     EACH (Table *, table, &w->tables) tw_table_free(*table);
     tw_free_layouts(w);
+    tw_stop_noting_deaths(w);
     VEC_FREE(memory, &w->tables);
     VEC_FREE(memory, &w->targets);
     VEC_FREE(memory, &w->moves);

@@ -13,7 +13,10 @@ const tw_row *tw_list_rows(Runner *runner, View *view) {
     return view->list;
 }
 
+/* What an observer copies from a row that loses a component must not depend on the way in which its fields were lent.
+ */
 static bool is_solid(const Call *call, const Column *column, bool whole) {
+    if (UNLIKELY(column->presence && column->presence->copied_as_it_goes)) return false;
     return column->storage != BITS &&
            (!column->presence || (!whole && tw_lists_column(&call->job->with, column->presence)));
 }
@@ -71,6 +74,8 @@ static void mark_differences(Runner *runner, Loan *loan) {
                 ? bit_get(bits_of(column), row) != (*value != 0)
                 : is_present(column, row) && memcmp(cell_of(column, row), value, column->width) != 0)
             mark_changed(column, row);
+        if (column->copied_as_it_goes && !*value && bit_get(bits_of(column), row))
+            tw_keep_last_values(runner, column, (tw_row)row);
     }
 }
 
@@ -187,8 +192,10 @@ static void refuse_lost_writes(Runner *runner, const Loans *loans, const Loan *l
 }
 
 void tw_return_loans(Runner *runner, Loans *loans) {
+    /* A rule tests each row before it writes, and may leave values in one that it has then detached. */
     EACH (const Loan, loan, loans)
-        if (loan->whole && loan->written && loan->column->presence) refuse_lost_writes(runner, loans, loan);
+        if (loan->whole && loan->written && loan->column->presence && !runner->call.job->system->is_rule)
+            refuse_lost_writes(runner, loans, loan);
     /* Presence goes first, so that a row which gains a component keeps what was written to its fields. */
     EACH (Loan, loan, loans)
         if (loan->column && loan->column->storage == BITS) tw_return_loan(runner, loan);

@@ -6,9 +6,10 @@ static tw_status parse_fold(tw_world *w, char **text, tw_access access, tw_fold 
     if ((inner = tw_unwrap(*text, "min"))) *fold = TW_MIN;
     else if ((inner = tw_unwrap(*text, "max"))) *fold = TW_MAX;
     else if ((inner = tw_unwrap(*text, "wrap"))) *fold = TW_WRAP;
+    else if ((inner = tw_unwrap(*text, "replace"))) *fold = TW_REPLACE;
     else return TW_OK;
     *text = inner;
-    return access == TW_ADDS ? TW_OK : FAIL(w, TW_ERR_INVALID, "min(), max() and wrap() belong in adds");
+    return access == TW_ADDS ? TW_OK : FAIL(w, TW_ERR_INVALID, "min(), max(), wrap() and replace() belong in adds");
 }
 
 tw_status tw_parse_entry(tw_world *w, Word word, tw_access access, Entry *out) {
@@ -28,6 +29,9 @@ tw_status tw_parse_entry(tw_world *w, Word word, tw_access access, Entry *out) {
     const Component *component = out->path.component;
     if (rest && !tw_member_of(out->table, component))
         return FAIL(w, TW_ERR_ABSENT, "table \"%s\" does not list \"%s\"", text, component->info.name);
+    if (out->fold == TW_REPLACE && (out->path.field >= 0 || component->resource))
+        return FAIL(w, TW_ERR_INVALID, "replace() takes an optional component, which %s is not", rest ? rest : text);
+    if (out->fold == TW_REPLACE) out->path.field = PRESENCE;
     if (component->resource) out->table = component->resource;
     return TW_OK;
 }

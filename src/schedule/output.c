@@ -245,14 +245,15 @@ static bool killed(Call *call, Kill kill) {
 }
 
 static int64_t destroy_now(Call *call, Table *table, int64_t count, const tw_entity *entities) {
+    const Killer killer = killer_of(call->job->system);
     int64_t kills = 0;
     for (int64_t first = 0; first < count; first += SETTLE_AT) {
         tw_row rows[SETTLE_AT];
         int64_t block = MIN(count - first, SETTLE_AT);
         tw_find_rows(table, entities + first, block, rows);
         for (int64_t i = 0; i < block; i++)
-            kills +=
-                killed(call, rows[i] != TW_NO_ROW ? kill_row(table, rows[i]) : tw_kill(table, entities[first + i]));
+            kills += killed(call, rows[i] != TW_NO_ROW ? kill_row(table, rows[i], killer)
+                                                       : tw_kill(table, entities[first + i], killer));
     }
     return kills;
 }
@@ -280,7 +281,8 @@ bool tw_batch_destroy(tw_batch *b, tw_entity entity) {
     Call *call = call_of(b);
     tw_row row;
     Table *table = is_row_system(call) ? NULL : locate(call->runner->world, entity, &row);
-    if (table && declared_use(call->job->system, TW_DESTROYS, table, -1)) return killed(call, kill_row(table, row));
+    if (table && declared_use(call->job->system, TW_DESTROYS, table, -1))
+        return killed(call, kill_row(table, row, killer_of(call->job->system)));
     return destroy_all(call, 1, &entity) > 0;
 }
 
@@ -312,7 +314,7 @@ void tw_batch_destroy_at(tw_batch *b, int64_t count, const tw_row *indices) {
         }
         tw_row row = list ? list[indices[i]] : (tw_row)call->view.first + indices[i];
         if (channel) channel->rows.items[channel->rows.count++] = row;
-        else if (!use) killed(call, kill_row(table, row));
+        else if (!use) killed(call, kill_row(table, row, killer_of(call->job->system)));
     }
 }
 
@@ -324,7 +326,7 @@ void tw_batch_destroy_where(tw_batch *b, const bool *mask) {
     if (!is_own_batch(b, "tw_batch_destroy_where") || !check_list(b, count, mask)) return;
     if (!may_destroy_own_rows(call, &use)) return;
     if (!use && !table->followers.lists_deaths) {
-        tw_kill_words(table, mask, count / 64);
+        tw_kill_words(table, mask, count / 64, killer_of(call->job->system));
         first = count / 64 * 64;
     }
     for (; first < count; first += PAGE_ROWS) {

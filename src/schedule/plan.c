@@ -102,6 +102,8 @@ static tw_status resolve(tw_world *w, System *system) {
         if (!column || (access != TW_WRITES && access != TW_ADDS && access != TW_CLAIMS)) continue;
         TRY(note_change(w, plan, access, column));
         if (access == TW_CLAIMS) TRY(note_change(w, plan, access, claim_key_of(column)));
+        if ((*each)->info.fold == TW_REPLACE)
+            EACH_FIELD (field, column) TRY(note_change(w, plan, access, field));
     }
     return TW_OK;
 }
@@ -190,6 +192,13 @@ static tw_status check_plan(tw_world *w) {
     tw_plan_free(w);
     tw_list_systems(w, false);
     w->replan = true;
+    return status;
+}
+
+tw_status tw_probe_plan(tw_world *w) {
+    if (!w->replan) return TW_OK;
+    tw_status status = make_plan(w, false);
+    tw_plan_free(w);
     return status;
 }
 

@@ -69,13 +69,14 @@ static bool is_miss(tw_status status) {
 }
 
 /* A change that has nowhere to go fails the tick. */
-static tw_status refuse_miss(const Target *target, tw_status status) {
+static tw_status refuse_miss(const Target *target, tw_entity entity, tw_status status) {
     if (UNLIKELY(is_miss(status)))
-        tw_raise(&target->call->batch, status, " changes %s of %s; ask first whether the entity has it",
+        tw_raise(&target->call->batch, status, " changes %s of %s%s; ask first whether the entity has it",
                  target->ref->name,
                  status == TW_ERR_NULL    ? "the null handle"
                  : status == TW_ERR_STALE ? "an entity that is gone or not yet committed"
-                                          : "an entity that lacks it");
+                                          : "an entity that lacks it",
+                 tw_explain_death(target->ref->runner->world, status == TW_ERR_STALE ? entity : TW_NULL).text);
     return status;
 }
 
@@ -87,10 +88,10 @@ static tw_status find_to_read(Target *target, tw_entity entity, bool values) {
 }
 
 static tw_status find_to_set(Target *target, tw_entity entity) {
-    TRY(refuse_miss(target, find(target, entity)));
+    TRY(refuse_miss(target, entity, find(target, entity)));
     TRY(need_scope(target, target->in->set, true));
     tw_open_ref(target->ref, target->in);
-    return refuse_miss(target, need_components(target));
+    return refuse_miss(target, entity, need_components(target));
 }
 
 /* Asks for the record of a later entity, and for the cells of one whose record has had time to come. */
@@ -189,14 +190,14 @@ static tw_status add_without_row(Target *target, tw_entity entity, bool present,
         if (home) tw_count_dropped(home);
         return TW_OK;
     }
-    return refuse_miss(target, miss);
+    return refuse_miss(target, entity, miss);
 }
 
 static tw_status change_presences(Target *target, tw_entity entity, bool present, const char *values) {
     tw_status status = find(target, entity);
     if (status == TW_ERR_NULL || status == TW_ERR_STALE)
         return add_without_row(target, entity, present, values, status);
-    TRY(refuse_miss(target, status));
+    TRY(refuse_miss(target, entity, status));
     const RefTable *in = target->in;
     if (in->required && !present) {
         tw_raise(&target->call->batch, TW_ERR_ACCESS,

@@ -172,6 +172,10 @@ struct System {
     VEC(Cursor *) all_cursors; /* with those that it has given up, at which snapshots may point */
 };
 
+TW_INLINE Killer killer_of(const System *system) {
+    return (Killer){system->destroys_anything ? BY_MODULE : BY_SYSTEM, system->desc.name};
+}
+
 /* NULL unless the system declared that access to that column, or with -1 to the table's rows. */
 TW_INLINE const Use *declared_use(const System *system, tw_access access, const Table *table, int32_t column) {
     return map_get(&system->plan.by_key, use_key(access, table->info.table, column));
@@ -374,6 +378,8 @@ tw_status tw_make_slots(tw_world *w, System *system);
 tw_status tw_bind_step(tw_world *w, Step *step);
 /* tw_build for one who only looks: it withdraws nothing, and a plan that is still good is no failure in any world. */
 tw_status tw_ensure_plan(tw_world *w);
+/* Whether the systems, as they are defined now, can be planned. It accepts and withdraws nothing. */
+tw_status tw_probe_plan(tw_world *w);
 void tw_plan_free(tw_world *w);
 /* Makes the cursor if the system has none. NULL if memory runs out. */
 Cursor *tw_cursor_of(tw_world *w, System *system, Table *log);

@@ -15,22 +15,33 @@ bool tw_reserve_epochs(Column *column, int64_t cells) {
     return VEC_EXTEND(&column->table->world->memory, &column->changes.epochs, (cells >> column->changes.shift) + 1);
 }
 
+static bool make_room_to_track(Column *column) {
+    int width_shift = highest_bit(column->width);
+    column->changes.shift = column->storage == BITS ? PAGE_SHIFT : MAX(BLOCK_BYTES_SHIFT - width_shift, 0);
+    return is_log_field(column) || tw_reserve_epochs(column, room_in(column));
+}
+
+static void begin_tracking(Column *column) {
+    column->changes.latest = column->table->world->epoch;
+    EACH (uint64_t, epoch, &column->changes.epochs) *epoch = column->changes.latest;
+    column->changes.hashes.count = 0;
+    column->changes.hashed_extent = -1;
+    column->changes.tracked = !is_log_field(column);
+}
+
+bool tw_track_new_column(Column *column) {
+    if (!column->table->followers.tracked) return true;
+    if (!make_room_to_track(column)) return false;
+    begin_tracking(column);
+    return true;
+}
+
 bool tw_track(Table *table) {
-    tw_world *w = table->world;
     table->followers.since_hash = 0;
     if (table->followers.tracked) return true;
-    EACH (Column, column, &table->arrays) {
-        int width_shift = highest_bit(column->width);
-        column->changes.shift = column->storage == BITS ? PAGE_SHIFT : MAX(BLOCK_BYTES_SHIFT - width_shift, 0);
-        if (!is_log_field(column) && !tw_reserve_epochs(column, room_in(column))) return false;
-    }
-    EACH (Column, column, &table->arrays) {
-        EACH (uint64_t, epoch, &column->changes.epochs) *epoch = w->epoch;
-        column->changes.latest = w->epoch;
-        column->changes.hashes.count = 0;
-        column->changes.hashed_extent = -1;
-        column->changes.tracked = !is_log_field(column);
-    }
+    EACH (Column, column, &table->arrays)
+        if (!make_room_to_track(column)) return false;
+    EACH (Column, column, &table->arrays) begin_tracking(column);
     table->followers.tracked = true;
     tw_update_followers(table);
     return true;

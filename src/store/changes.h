@@ -26,6 +26,8 @@ typedef struct Undo {
 
 /* False if memory runs out. */
 bool tw_track(Table *table);
+/* Makes a column that its table has just gained as tracked as the others. */
+bool tw_track_new_column(Column *column);
 void tw_untrack(Table *table);
 /* Whether something needs every table to stay tracked. */
 TW_INLINE bool needs_tracking(const tw_world *w) { return w->undo || w->recording; }

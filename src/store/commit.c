@@ -246,7 +246,7 @@ static void apply(Table *table, bool moving) {
                  &(Placing){table, moving}, tasks);
     set_row_count(table, final);
     tw_rows_have_come(table, moving ? TW_MOVED_IN : TW_SPAWNED, pending->spawn_rows.items, 0, births);
-    tw_call_off_deaths(table);
+    tw_clear_deaths(table);
     tw_draft_clear(&pending->newborn);
     pending->newborn_handles.count = pending->unrecorded = 0;
     if (table->schema.has_lists) tw_tidy_lists(table); /* nothing has spilled, so this cannot fail */

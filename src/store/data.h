@@ -66,8 +66,9 @@ typedef struct Column {
     Changes changes;
 
     bool observed;
-    bool indexed;     /* it has `referrers`, or is the presence of a field that has */
-    Words unreported; /* if observed: a bit for each row that changed since the observers last heard */
+    bool copied_as_it_goes; /* of a presence: an observer reads its fields' cells in a row that has just lost it */
+    bool indexed;           /* it has `referrers`, or is the presence of a field that has */
+    Words unreported;       /* if observed: a bit for each row that changed since the observers last heard */
     struct Referrers *referrers;
     struct Column *elements; /* of a list field, whose own cells are Lists; see list.h */
     struct ListWork *list_work;
@@ -103,7 +104,7 @@ typedef struct Member {
     int32_t first_column; /* for an optional component, its presence */
 } Member;
 
-/* What a table's definition fixed. */
+/* What a table was defined with, and has gained since. */
 typedef struct Schema {
     struct {
         Member *items;
@@ -285,6 +286,24 @@ typedef struct Clone {
     tw_entity original, copy; /* a row system's copy has no handle until the fold */
 } Clone;
 
+typedef enum Cause { BY_HOST, BY_SYSTEM, BY_MODULE, BY_EVICTION, BY_REFERENCE, CAUSES = 8 } Cause;
+typedef struct Killer {
+    Cause cause;
+    const char *name; /* of the system, the module, the full table or the field; it lasts as long as the world */
+} Killer;
+
+typedef struct Death {
+    tw_entity entity;
+    const char *name;
+    uint64_t tick_and_cause;
+} Death;
+
+/* The latest deaths, for messages; see recent_deaths.c. Not state. */
+typedef struct RecentDeaths {
+    Death *ring;        /* there is one as soon as there is a recycle table */
+    int64_t first, end; /* it holds those from `first`, as far as later ones have left them */
+} RecentDeaths;
+
 /* Recordings hold these numbers, and number kinds of their own from 6 to 15. */
 typedef enum ChangeKind {
     ROWS_ADDED = 1,
@@ -361,6 +380,7 @@ struct tw_world {
     VEC(Component *) components;
     VEC(Template *) templates;
     VEC(struct MemberList *) member_lists;
+    int64_t extensions;             /* of tables, so far */
     Map shared_names;               /* of components, resources and modules, to the word for their kind */
     Map symbols;                    /* by id */
     VEC(const char *) symbol_texts; /* in the order they were interned */
@@ -378,6 +398,7 @@ struct tw_world {
     VEC(struct Referrers *) rules; /* the columns marked @clear or @destroy */
     EntityList deaths;             /* the queue of those that the rules are being applied to */
     RowList holders;               /* of one target */
+    RecentDeaths recent_deaths;
 
     struct Schedule *schedule;
     struct History *history; /* NULL until it is first used */

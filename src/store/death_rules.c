@@ -21,13 +21,18 @@ bool tw_make_indexes(Table *table) {
     return VEC_RESERVE(&w->memory, &w->rules, w->rules.count + count);
 }
 
-void tw_enforce_rules(Table *table) {
-    tw_world *w = table->world;
-    EACH (Referrers, index, &table->followers.indexes)
-        if (index->column->info.on_death != TW_LEAVE_STALE) w->rules.items[w->rules.count++] = index;
+/* Those of required components come first, so that their order does not show whether a table was extended. */
+void tw_enforce_rules(tw_world *w) {
+    w->rules.count = 0;
+    EACH (Table *, table, &w->tables)
+        for (int optional = 0; optional < 2; optional++)
+            EACH (Referrers, index, &(*table)->followers.indexes)
+                if (index->column->info.on_death != TW_LEAVE_STALE && index->column->info.optional == optional)
+                    w->rules.items[w->rules.count++] = index;
     /* A field can refer to any table. */
-    if (w->rules.count)
-        EACH (Table *, each, &w->tables) (*each)->followers.lists_deaths = (*each)->handles != NULL;
+    EACH (Table *, table, &w->tables)
+        (*table)->followers.lists_deaths =
+            (*table)->followers.has_death_callback || (w->rules.count && (*table)->handles);
 }
 
 static tw_status no_memory(tw_world *w) { return tw_out_of_memory(w, "following the references to the dead", NULL); }
@@ -47,11 +52,14 @@ static bool enqueue(Table *table) {
     return true;
 }
 
-static bool kill_holders(Table *table, RowList *rows) {
+static bool kill_holders(const Column *column, RowList *rows) {
+    Table *table = column->table;
+    const Killer killer = {BY_REFERENCE, column->info.name};
     if (!tw_sort_rows(&table->world->memory, rows)) return false;
     EACH (const tw_row, row, rows) {
         int64_t newborn = *row - table->count;
-        Kill kill = newborn < 0 ? kill_row(table, *row) : tw_kill(table, table->pending.newborn_handles.items[newborn]);
+        Kill kill = newborn < 0 ? kill_row(table, *row, killer)
+                                : tw_kill(table, table->pending.newborn_handles.items[newborn], killer);
         if (kill == KILL_NO_MEMORY) return false;
     }
     return true;
@@ -64,7 +72,7 @@ static bool follow(Referrers *index, tw_entity dead, RowList *rows) {
     EACH (const tw_row, row, rows)
         if (!tw_add_suspect(index, *row)) return false;
     Table *table = index->column->table;
-    return !rows->count || !destroys(index) || (kill_holders(table, rows) && enqueue(table));
+    return !rows->count || !destroys(index) || (kill_holders(index->column, rows) && enqueue(table));
 }
 
 tw_status tw_follow_deaths(tw_world *w) {
@@ -101,7 +109,7 @@ tw_status tw_begin_following(tw_world *w) {
     TRY(tw_follow_deaths(w));
     if (!dangling) return TW_OK;
     EACH (Referrers *, index, &w->rules)
-        if (destroys(*index) && !kill_holders((*index)->column->table, &(*index)->suspects)) return no_memory(w);
+        if (destroys(*index) && !kill_holders((*index)->column, &(*index)->suspects)) return no_memory(w);
     return tw_follow_deaths(w);
 }
 

@@ -55,7 +55,7 @@ static bool kill_by_scan(Table *table, int64_t count) {
         sift_down(victims, end, 0, last, true);
     }
     for (int64_t i = 0; i < count; i++)
-        if (tw_kill(table, victims[i].entity) == KILL_NO_MEMORY) return false;
+        if (tw_kill(table, victims[i].entity, (Killer){BY_EVICTION, table->info.name}) == KILL_NO_MEMORY) return false;
     return true;
 }
 
@@ -102,7 +102,7 @@ static bool kill_lowest(Table *table, int64_t count) {
         sift_down(queue, eviction->queue.count, 0, queue[eviction->queue.count], false);
         tw_row row = row_of(table, lowest.entity);
         if (row == TW_NO_ROW || victim_at(table, row).key != lowest.key) continue;
-        Kill doom = kill_row(table, row);
+        Kill doom = kill_row(table, row, (Killer){BY_EVICTION, table->info.name});
         if (doom == KILL_NO_MEMORY) return false;
         count -= doom == KILLED;
     }

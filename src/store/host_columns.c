@@ -92,7 +92,7 @@ static tw_status clear_log(Table *log) {
 static tw_status destroy_all(Table *table) {
     tw_world *w = table->world;
     for (tw_row row = 0; row < table->count; row++) {
-        if (kill_row(table, row) != KILL_NO_MEMORY) continue;
+        if (kill_row(table, row, (Killer){BY_HOST, NULL}) != KILL_NO_MEMORY) continue;
         tw_call_off_deaths(table);
         return tw_no_room(&w->last, table, TW_ERR_MEMORY);
     }

@@ -19,8 +19,8 @@ tw_status tw_host_entity(tw_world *w, tw_entity entity, Table **table, tw_row *r
     const Table *home = table_by_id(w, tw_table_of(entity).id);
     if (!home || !home->handles)
         return FAIL(w, TW_ERR_STALE, "the handle %016llx is not from this world", (unsigned long long)entity.bits);
-    return FAIL(w, TW_ERR_STALE, "the handle is stale: the entity of slot %u, generation %u in table \"%s\" is gone",
-                tw_slot_of(entity), tw_generation_of(entity), home->info.name);
+    return FAIL(w, TW_ERR_STALE, "the handle is stale: the entity of slot %u, generation %u in table \"%s\" is gone%s",
+                tw_slot_of(entity), tw_generation_of(entity), home->info.name, tw_explain_death(w, entity).text);
 }
 
 tw_status tw_name_entity(tw_world *w, int64_t count, int64_t index) {
@@ -241,7 +241,8 @@ static tw_status kill_run(tw_world *w, const tw_entity *entities, int64_t most, 
     for (; *done < count; ++*done) {
         Table *own = table;
         if (UNLIKELY(rows[*done] == TW_NO_ROW)) TRY(tw_host_entity(w, entities[*done], &own, &rows[*done]));
-        if (kill_row(own, rows[*done]) == KILL_NO_MEMORY) return tw_no_room(&w->last, own, TW_ERR_MEMORY);
+        if (kill_row(own, rows[*done], (Killer){BY_HOST, NULL}) == KILL_NO_MEMORY)
+            return tw_no_room(&w->last, own, TW_ERR_MEMORY);
     }
     return TW_OK;
 }
@@ -269,6 +270,7 @@ tw_status tw_destroy(tw_world *w, tw_entity entity) {
     tw_rows_will_go(table, TW_DIED, &row, 1);
     remove_row(table, row);
     release_handle(table, entity);
+    note_death(w, entity, (Killer){BY_HOST, NULL});
     return TW_OK;
 }
 

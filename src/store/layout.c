@@ -183,6 +183,31 @@ static void resolve(Binding *binding, const Layout *layout, Table *table) {
             add_part(&binding->others, column, 0);
 }
 
+bool tw_make_room_to_rebind(Table *table) {
+    EACH (Layout *, layout, &table->world->layouts) {
+        Binding *binding = binding_of(*layout, table);
+        if (!binding) continue;
+        Part *others = WORLD_NEW(table->world, Part, table->columns.count);
+        if (!others) return false;
+        binding->others.items = memcpy(others, binding->others.items, (size_t)binding->others.count * sizeof *others);
+    }
+    return true;
+}
+
+void tw_rebind_layouts(Table *table) {
+    close_refs(table->world);
+    EACH (Layout *, layout, &table->world->layouts) {
+        Binding *binding = binding_of(*layout, table);
+        if (!binding) continue;
+        *binding = (Binding){.table = table,
+                             .layout = *layout,
+                             .parts.items = binding->parts.items,
+                             .presences.items = binding->presences.items,
+                             .others.items = binding->others.items};
+        resolve(binding, *layout, table);
+    }
+}
+
 /* Room in the ref for every table that there is. The old entries are closed, and stay in the arena. */
 static bool cover_tables(Layout *layout) {
     tw_world *w = layout->world;

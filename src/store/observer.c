@@ -30,13 +30,45 @@ static tw_status check_observer(tw_world *w, const tw_observer_desc *desc, Table
         if (strchr(word.text, '.'))
             return FAIL(w, TW_ERR_INVALID, "copy takes whole components, which \"%.80s\" is not", word.text);
         TRY(tw_need_component(w, word.text, &component));
-        const Member *member = tw_member_of(table, component);
-        if (!member || member->optional)
-            return FAIL(w, member ? TW_ERR_INVALID : TW_ERR_ABSENT,
-                        "it copies \"%s\", which is not a required component of \"%s\"", word.text, table->info.name);
+        if (!tw_member_of(table, component))
+            return FAIL(w, TW_ERR_ABSENT, "it copies \"%s\", which \"%s\" does not list", word.text, table->info.name);
     }
     if (desc->stamp) TRY(need_own_component(w, "stamp", "tick", TW_I64));
     return need_own_component(w, "event", "entity", TW_ENTITY);
+}
+
+/* The log's components. Its rows all have the same ones, so a bool beside an optional one says who has it. */
+static tw_status list_components(tw_world *w, const tw_observer_desc *desc, const Table *table, const char **out) {
+    *out = WORLD_PRINT(w, "event %s %s", desc->stamp ? "stamp" : "", desc->copy ? desc->copy : "");
+    const char *list = desc->copy;
+    for (Word word; *out && tw_next_word(&list, &word);) {
+        if (!tw_member_of(table, tw_component_named(w, word.text))->optional) continue;
+        const char *flag = WORLD_PRINT(w, "has_%s", word.text);
+        if (flag) TRY(need_own_component(w, flag, "value", TW_BOOL));
+        *out = flag ? WORLD_PRINT(w, "%s %s", *out, flag) : NULL;
+    }
+    return *out ? TW_OK : tw_out_of_memory(w, "defining it", NULL);
+}
+
+static void find_sources(const tw_observer_desc *desc, Table *table, Observer *observer) {
+    int64_t flag = observer->log->columns.count;
+    EACH (const Column, column, &observer->log->columns)
+        observer->sources[column->index] = column->index ? column_named(table, column->info.name) : table->handles;
+    if (desc->stamp) observer->sources[1] = NULL;
+    /* The flags come last, in the order of their components. */
+    for (int64_t i = observer->log->schema.members.count - 1, own = 1 + desc->stamp; i >= own; i--) {
+        const Member *member = tw_member_of(table, observer->log->schema.members.items[i].component);
+        if (i >= own + tw_word_count(desc->copy) || !member->optional) continue;
+        observer->sources[--flag] = column_of(table, member, PRESENCE);
+    }
+}
+
+void tw_mark_observed(const Observer *observer) {
+    Column *column = observer->column;
+    if (!column) return;
+    column->observed = true;
+    for (int64_t i = 0; column->storage == BITS && i < observer->log->columns.count; i++)
+        column->copied_as_it_goes |= observer->sources[i] == column;
 }
 
 static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observer *observer) {
@@ -44,16 +76,14 @@ static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observe
     TRY(tw_need_table(w, desc->table, &table));
     TRY(check_observer(w, desc, table, observer));
     tw_table_desc log = {.name = desc->name, .policy = TW_APPEND, .keep = desc->keep ? desc->keep : 1};
-    if (!(log.components = WORLD_PRINT(w, "event %s %s", desc->stamp ? "stamp" : "", desc->copy ? desc->copy : "")) ||
-        !(observer->sources = WORLD_NEW(w, Column *, table->columns.count + 2)) ||
+    TRY(list_components(w, desc, table, &log.components));
+    if (!(observer->sources = WORLD_NEW(w, Column *, table->columns.count + 2)) ||
         !VEC_RESERVE(&w->memory, &table->followers.observers, table->followers.observers.count + 1) ||
         (observer->column && !VEC_EXTEND(&w->memory, &observer->column->unreported, words_for(table->room))))
         return tw_out_of_memory(w, "defining it", NULL);
     TRY(tw_add_table(w, &log, &observer->log));
-    EACH (const Column, column, &observer->log->columns)
-        observer->sources[column->index] = column->index ? column_named(table, column->info.name) : table->handles;
-    if (desc->stamp) observer->sources[1] = NULL;
-    if (observer->column) observer->column->observed = true;
+    find_sources(desc, table, observer);
+    tw_mark_observed(observer);
     observer->log->info.observes = table->info.table;
     observer->log->info.event = desc->event;
     table->followers.observers.items[table->followers.observers.count++] = *observer;
@@ -84,13 +114,24 @@ tw_status tw_observers_reserve(Table *table, tw_event event, int64_t count) {
     return TW_OK;
 }
 
+/* A row whose presence is being reported has the component, or has just lost it and still has its cells. */
+static const void *optional_value(const Observer *observer, const Column *source, int64_t row) {
+    if (source->storage == BITS) return bit_get(bits_of(source), row) ? "\1" : "";
+    bool has_cell = source->presence == observer->column || is_present(source, row);
+    return has_cell ? cell_of(source, row) : source->info.default_value;
+}
+
 static void record(const Observer *observer, const tw_row *rows, int64_t first, int64_t count) {
     Table *log = observer->log;
     EACH (Column, column, &log->columns) {
         const Column *source = observer->sources[column->index];
         if (!source) tw_column_fill(column, log->count, count, &log->world->tick);
-        for (int64_t i = 0; source && i < count; i++)
-            copy_value(cell_of(column, log->count + i), cell_of(source, rows ? rows[i] : first + i), column->width);
+        for (int64_t i = 0; source && i < count; i++) {
+            int64_t row = rows ? rows[i] : first + i;
+            copy_value(cell_of(column, log->count + i),
+                       LIKELY(source->storage == DENSE) ? cell_of(source, row) : optional_value(observer, source, row),
+                       column->width);
+        }
     }
     set_row_count(log, log->count + count);
 }

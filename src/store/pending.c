@@ -27,17 +27,25 @@ tw_status tw_name_newborn(Table *table) {
     return TW_OK;
 }
 
-Kill tw_kill(Table *table, tw_entity entity) {
+Kill tw_kill(Table *table, tw_entity entity, Killer killer) {
     tw_row row = row_of(table, entity);
-    if (LIKELY(row != TW_NO_ROW)) return kill_row(table, row);
+    if (LIKELY(row != TW_NO_ROW)) return kill_row(table, row, killer);
     if (newborn_index_of(table, entity) < 0) return ALREADY_GONE;
     if (table->followers.lists_deaths && !list_death(table, entity)) return KILL_NO_MEMORY;
     set_record(table, entity, 0, NOWHERE);
-    table->pending.cancelled++;
+    if (++table->pending.cancelled <= DEATHS_NOTED_AT_ONCE) note_death(table->world, entity, killer);
     return KILLED;
 }
 
-void tw_kill_words(Table *table, const bool *mask, int64_t words) {
+/* Notes the first of the deaths that these words add, from the row `first`. */
+static void note_words(Table *table, const uint64_t *killed, int64_t words, int64_t first, Killer killer) {
+    int64_t room = DEATHS_NOTED_AT_ONCE - table->pending.death_count;
+    for (int64_t k = 0; k < words && room > 0; k++)
+        EACH_BIT (bit, killed[k])
+            if (room-- > 0) note_death(table->world, handles_of(table)[first + k * 64 + (int64_t)bit], killer);
+}
+
+void tw_kill_words(Table *table, const bool *mask, int64_t words, Killer killer) {
     const Kernels *kernels = &table->world->kernels;
     Pending *pending = &table->pending;
     for (int64_t first = 0; first < words; first += PAGE_WORDS) {
@@ -50,6 +58,7 @@ void tw_kill_words(Table *table, const bool *mask, int64_t words) {
         }
         int64_t kills = kernels->count_bits(killed, count);
         if (!kills) continue;
+        note_words(table, killed, count, first * 64, killer);
         pending->death_count += kills;
         pending->first_death = MIN(pending->first_death, first * 64);
         pending->end_of_deaths = MAX(pending->end_of_deaths, (first + count) * 64);
@@ -57,6 +66,11 @@ void tw_kill_words(Table *table, const bool *mask, int64_t words) {
 }
 
 void tw_call_off_deaths(Table *table) {
+    if (table->pending.death_count) tw_forget_undone_deaths(table->world);
+    tw_clear_deaths(table);
+}
+
+void tw_clear_deaths(Table *table) {
     Pending *pending = &table->pending;
     if (!pending->death_count) return;
     int64_t first = pending->first_death / 64;

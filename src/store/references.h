@@ -66,9 +66,9 @@ TW_INLINE bool is_gone(const tw_world *w, tw_entity entity) {
 
 /* ---- death_rules.c, in the order that a commit calls them ---- */
 
-/* Gives a table that is being defined its indexes; and once it is among the world's, puts their rules in force. */
+/* Gives a table that is being defined its indexes; and puts the rules of all the world's tables in force. */
 bool tw_make_indexes(Table *table);
-void tw_enforce_rules(Table *table);
+void tw_enforce_rules(tw_world *w);
 
 /* Follows the deaths so far, and the handles that were already dead when they were written. */
 tw_status tw_begin_following(tw_world *w);

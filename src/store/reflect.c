@@ -52,3 +52,5 @@ bool tw_table_lists(const tw_world *w, tw_table id, const char *component) {
     const Table *table = w && component ? table_by_id(w, id.id) : NULL;
     return table && tw_member_of(table, tw_component_named(w, component));
 }
+
+int64_t tw_extension_count(const tw_world *w) { return w ? w->extensions : 0; }

@@ -157,7 +157,10 @@ bool tw_hash_tables(tw_world *w, const TableList *tables, uint64_t *out) {
                                   hash_of(table->log.tick_ends),
                                   hash_of(table->handles)};
         for (int i = 0; i < COUNT_OF(parts); i++) hash = hash_join(hash, parts[i]);
-        EACH (const Column, column, &table->columns) hash = hash_join(hash, column->hash);
+        /* Required columns first, so that a table which has gained some is hashed as one defined with them. */
+        for (int optional = 0; optional <= table->schema.has_optional; optional++)
+            EACH (const Column, column, &table->columns)
+                if (column->info.optional == optional) hash = hash_join(hash, column->hash);
     }
     *out = hash;
     return true;

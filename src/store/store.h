@@ -91,6 +91,14 @@ tw_status tw_check_enum(Error *error, const Column *column, const void *values, 
 tw_status tw_parse_field_value(tw_world *w, const tw_field_info *field, const char *text, char *value);
 tw_status tw_add_component(tw_world *w, const char *name, const char *fields, bool resource);
 tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out);
+/* The same for a file's table, which may have been extended: `order` says of each member whether it is optional. */
+tw_status tw_add_stored_table(tw_world *w, const tw_table_desc *desc, const char *order, Table **out);
+/* For a table whose rows are no entities. */
+tw_status tw_refuse_references(tw_world *w, const tw_table_desc *desc);
+/* Appends a member, for which there is room. */
+tw_status tw_add_member(Table *table, const char *component, bool optional);
+/* Gives a table that has its members new, empty columns and indexes for all of them. */
+tw_status tw_make_columns(Table *table);
 tw_status tw_add_layout(tw_world *w, const Component *component);
 void tw_table_free(Table *table);
 
@@ -111,6 +119,9 @@ TW_INLINE Binding *binding_of(const Layout *layout, const Table *table) {
                ? layout->bindings.items[table->info.table.id]
                : NULL;
 }
+/* For a table whose columns are replaced. Once the first has returned true, the second cannot fail. */
+bool tw_make_room_to_rebind(Table *table);
+void tw_rebind_layouts(Table *table);
 /* tw_check_enum for `count` of the layout's structs. */
 tw_status tw_check_enums(const Binding *binding, const char *values, int64_t count);
 /* tw_define_layout with a plain error. Only while no other thread uses the world. */
@@ -163,6 +174,22 @@ tw_status tw_draft_emit(const Draft *draft, Table *table);
 void tw_draft_clear(Draft *draft);
 void tw_draft_free(Memory *memory, Draft *draft);
 
+/* ---- recent_deaths.c ---- */
+
+#define RECENT_DEATHS 2048
+#define DEATHS_NOTED_AT_ONCE 512 /* of one table in one commit, so that mass deaths cost nothing more */
+
+TW_INLINE void note_death(tw_world *w, tw_entity entity, Killer killer) {
+    w->recent_deaths.ring[w->recent_deaths.end++ & (RECENT_DEATHS - 1)] =
+        (Death){entity, killer.name, (uint64_t)w->tick * CAUSES + killer.cause};
+}
+/* False if memory runs out. */
+bool tw_start_noting_deaths(tw_world *w);
+void tw_stop_noting_deaths(tw_world *w);
+/* After deaths were called off, or the world went back along its own past. */
+void tw_forget_undone_deaths(tw_world *w);
+TW_INLINE void forget_deaths(tw_world *w) { w->recent_deaths.first = w->recent_deaths.end; }
+
 /* ---- pending.c: what the next commit will do ---- */
 
 /* How many of `count` new rows the table takes; the rest count as refused. */
@@ -190,15 +217,19 @@ TW_INLINE bool list_death(Table *table, tw_entity entity) {
 
 typedef enum Kill { ALREADY_GONE, KILLED, KILL_NO_MEMORY } Kill;
 /* The entity has a row in this table, or is among its newborn, or is gone. */
-Kill tw_kill(Table *table, tw_entity entity);
-TW_INLINE Kill kill_row(Table *table, tw_row row) {
+Kill tw_kill(Table *table, tw_entity entity, Killer killer);
+TW_INLINE Kill kill_row(Table *table, tw_row row, Killer killer) {
     if (UNLIKELY(table->followers.lists_deaths) && !bit_get(table->pending.deaths.items, row) &&
         !list_death(table, handles_of(table)[row]))
         return KILL_NO_MEMORY;
-    return mark_for_removal(table, row) ? KILLED : ALREADY_GONE;
+    if (!mark_for_removal(table, row)) return ALREADY_GONE;
+    if (table->pending.death_count <= DEATHS_NOTED_AT_ONCE) note_death(table->world, handles_of(table)[row], killer);
+    return KILLED;
 }
 /* Kills those of the first 64 * `words` rows whose mask is true, in a table that does not list its deaths. */
-void tw_kill_words(Table *table, const bool *mask, int64_t words);
+void tw_kill_words(Table *table, const bool *mask, int64_t words, Killer killer);
+/* Both unmark the table's rows: the first once they have been removed, and the second when they will not be. */
+void tw_clear_deaths(Table *table);
 void tw_call_off_deaths(Table *table);
 /* Forgets the births, deaths, moves and changes that half a tick left behind. */
 void tw_drop_pending(Table *table);
@@ -232,6 +263,8 @@ tw_status tw_sort_table(Table *table);
 void tw_order_rows(Table *table, const uint64_t *keys, void *work, tw_row *order);
 size_t tw_ordering_bytes(int64_t rows);
 
+/* Tells the column whose changes it logs, if it has one. */
+void tw_mark_observed(const Observer *observer);
 /* Room in the table's observers of `event` for `count` more rows. */
 tw_status tw_observers_reserve(Table *table, tw_event event, int64_t count);
 /* Logs births or deaths, for which there is room: the rows of a list, or if that is NULL those from `first`. */

@@ -21,6 +21,8 @@ Table *tw_twin_new(const Table *table, Arena *arena) {
     if (!twin || !columns) return NULL;
     twin->world = table->world;
     twin->info = table->info;
+    twin->schema.members = table->schema.members; /* an extension leaves these as they are, and makes others */
+    twin->schema.has_optional = table->schema.has_optional;
     twin->columns.items = twin->arrays.items = columns;
     twin->columns.count = table->columns.count;
     twin->arrays.count = table->arrays.count;

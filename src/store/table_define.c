@@ -71,18 +71,28 @@ static tw_status check_options(tw_world *w, const tw_table_desc *desc) {
     return TW_OK;
 }
 
-static tw_status add_members(tw_world *w, Table *table, const char *list, bool optional) {
-    for (Word word; tw_next_word(&list, &word);) {
-        const Component *component;
-        TRY(tw_need_component(w, word.text, &component));
-        if (component->info.resource && table->info.policy != TW_RESOURCE)
-            return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, not a component", word.text);
-        if (tw_member_of(table, component)) return FAIL(w, TW_ERR_INVALID, "it lists \"%s\" twice", word.text);
-        table->schema.members.items[table->schema.members.count++] = (Member){component, optional, table->info.columns};
-        table->info.columns += optional + component->info.field_count;
-        table->schema.has_optional |= optional;
-        if (table->info.columns > TW_MAX_COLUMNS)
-            return FAIL(w, TW_ERR_LIMIT, "it has over %d columns", TW_MAX_COLUMNS);
+tw_status tw_add_member(Table *table, const char *name, bool optional) {
+    tw_world *w = table->world;
+    const Component *component;
+    TRY(tw_need_component(w, name, &component));
+    if (component->info.resource && table->info.policy != TW_RESOURCE)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, not a component", name);
+    if (tw_member_of(table, component)) return FAIL(w, TW_ERR_INVALID, "it lists \"%s\" twice", name);
+    table->schema.members.items[table->schema.members.count++] = (Member){component, optional, table->info.columns};
+    table->info.columns += optional + component->info.field_count;
+    table->schema.has_optional |= optional;
+    if (table->info.columns <= TW_MAX_COLUMNS) return TW_OK;
+    return FAIL(w, TW_ERR_LIMIT, "it has over %d columns", TW_MAX_COLUMNS);
+}
+
+static tw_status add_members(tw_world *w, Table *table, const tw_table_desc *desc, const char *order) {
+    const char *lists[] = {desc->components, desc->optional};
+    const int64_t required = tw_word_count(desc->components), count = required + tw_word_count(desc->optional);
+    if (!(table->schema.members.items = WORLD_NEW(w, Member, count))) return tw_out_of_memory(w, "defining it", NULL);
+    for (int64_t i = 0; i < count; i++) {
+        Word word;
+        bool optional = order ? order[i] != 0 : i >= required;
+        if (tw_next_word(&lists[optional], &word)) TRY(tw_add_member(table, word.text, optional));
     }
     return TW_OK;
 }
@@ -190,12 +200,8 @@ static tw_status find_random_key(tw_world *w, Table *table, const char *name) {
     return TW_OK;
 }
 
-static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
-    TRY(check_options(w, desc));
-    table->schema.members.items = WORLD_NEW(w, Member, tw_word_count(desc->components) + tw_word_count(desc->optional));
-    if (!table->schema.members.items) return tw_out_of_memory(w, "defining it", NULL);
-    TRY(add_members(w, table, desc->components, false));
-    TRY(add_members(w, table, desc->optional, true));
+tw_status tw_make_columns(Table *table) {
+    tw_world *w = table->world;
     int64_t arrays = table->info.columns + 3;
     EACH (const Member, member, &table->schema.members)
         for (int32_t i = 0; i < member->component->info.field_count; i++) arrays += member->component->fields[i].list;
@@ -203,7 +209,13 @@ static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
     EACH (const Member, member, &table->schema.members)
         if (!add_columns(w, table, member)) return tw_out_of_memory(w, "defining it", NULL);
     TRY(add_arrays(w, table));
-    if (!tw_make_indexes(table)) return tw_out_of_memory(w, "defining it", NULL);
+    return tw_make_indexes(table) ? TW_OK : tw_out_of_memory(w, "defining it", NULL);
+}
+
+static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc, const char *order) {
+    TRY(check_options(w, desc));
+    TRY(add_members(w, table, desc, order));
+    TRY(tw_make_columns(table));
     TRY(find_key(w, table, desc->evict_by, false, &table->schema.evict_by));
     TRY(find_key(w, table, desc->sort_by, true, &table->schema.sort_by));
     TRY(find_random_key(w, table, desc->random_key));
@@ -211,13 +223,17 @@ static tw_status lay_out(tw_world *w, Table *table, const tw_table_desc *desc) {
     table->info.sort_by = table->schema.sort_by ? table->schema.sort_by->info.name : NULL;
     /* Room for some rows from the start, so that an empty table has columns to lend. */
     if (tw_table_reserve(table, desc->policy == TW_APPEND ? 0 : MAX(desc->capacity, 1)) != TW_OK ||
-        (table->handles && tw_reserve_slots(table, desc->capacity) != TW_OK) ||
+        (table->handles && (tw_reserve_slots(table, desc->capacity) != TW_OK || !tw_start_noting_deaths(w))) ||
         !VEC_PUSH(&w->memory, &w->tables, table))
         return tw_out_of_memory(w, "reserving its rows", NULL);
     return TW_OK;
 }
 
 tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
+    return tw_add_stored_table(w, desc, NULL, out);
+}
+
+tw_status tw_add_stored_table(tw_world *w, const tw_table_desc *desc, const char *order, Table **out) {
     TRY(tw_refuse_if_recording(w));
     TRY(tw_check_table_name(w, "table", desc->name));
     if (w->tables.count == TW_MAX_TABLES)
@@ -237,18 +253,18 @@ tw_status tw_add_table(tw_world *w, const tw_table_desc *desc, Table **out) {
                                   .when_full = desc->when_full,
                                   .sort_every = desc->sort_every,
                                   .never_reuse = desc->never_reuse};
-    if (lay_out(w, table, desc) != TW_OK) {
+    if (lay_out(w, table, desc, order) != TW_OK) {
         tw_table_free(table);
         return tw_error_prefix(&w->last, "table \"%s\": ", name);
     }
-    tw_enforce_rules(table);
+    tw_enforce_rules(w);
     w->replan = true;
     *out = table;
     return TW_OK;
 }
 
 /* An observer's log is not held to this: it keeps copies, as they were. */
-static tw_status refuse_references(tw_world *w, const tw_table_desc *desc) {
+tw_status tw_refuse_references(tw_world *w, const tw_table_desc *desc) {
     const char *list = desc->components;
     for (Word word; tw_next_word(&list, &word);) {
         const Component *component = tw_component_named(w, word.text);
@@ -270,7 +286,7 @@ static tw_status define(tw_world *w, const tw_table_desc *given, Table **out) {
         return FAIL(w, TW_ERR_INVALID,
                     "table \"%.80s\": its policy must be TW_RECYCLE, TW_APPEND, TW_SCRATCH or TW_CONSTANT",
                     desc.name ? desc.name : "");
-    if (desc.policy != TW_RECYCLE) TRY(refuse_references(w, &desc));
+    if (desc.policy != TW_RECYCLE) TRY(tw_refuse_references(w, &desc));
     const StoreMark mark = tw_mark_store(w);
     TRY(tw_add_table(w, &desc, out));
     /* By the next plan it may hold rows, so a table that would spoil that plan is refused now. */

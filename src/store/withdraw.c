@@ -9,12 +9,11 @@ StoreMark tw_mark_store(const tw_world *w) {
 static void forget_observers(Table *table, int64_t tables) {
     Followers *followers = &table->followers;
     EACH (Observer, observer, &followers->observers)
-        if (observer->column) observer->column->observed = false;
+        if (observer->column) observer->column->observed = observer->column->copied_as_it_goes = false;
     while (followers->observers.count &&
            followers->observers.items[followers->observers.count - 1].log->info.table.id > tables)
         followers->observers.count--;
-    EACH (Observer, observer, &followers->observers)
-        if (observer->column) observer->column->observed = true;
+    EACH (Observer, observer, &followers->observers) tw_mark_observed(observer);
     tw_update_followers(table);
 }
 

@@ -245,6 +245,11 @@ function World:table(desc) end
 ---@param names string[]|table<string, any> the names, or a table that has them as its keys
 function World:members(list, names) end
 
+---Gives a table more components, at the cost of the new columns alone. Its rows get the defaults of `components`.
+---@param name string
+---@param desc { components?: string, optional?: string }
+function World:extend(name, desc) end
+
 ---@param desc tw.TemplateDesc
 function World:template(desc) end
 

@@ -29,7 +29,12 @@ tw_entity tw_py_rule_born(tw_py_frame *frame, tw_batch *row);
 /* Adds the frame's `cell`. */
 void tw_py_rule_add(tw_py_frame *frame, const tw_py_need *field, tw_entity entity);
 void tw_py_rule_claim(tw_py_frame *frame, const tw_py_need *claim, tw_entity target, tw_entity claimant, double key);
-void tw_py_rule_set_presence(tw_py_frame *frame, const tw_py_need *component, tw_entity entity, bool present);
+void tw_py_rule_set_presence(tw_py_frame *frame, const tw_py_need *component, tw_entity entity, bool present,
+                             const void *values);
+/* A struct for those `values`, of the component with that index, which lasts until the next; and a field's place in it.
+ */
+void *tw_py_rule_defaults(tw_py_frame *frame, int64_t component);
+void *tw_py_rule_member(tw_py_frame *frame, int64_t component, int64_t field);
 
 /* ---- List fields. An element goes through the frame's `cell`, and has `size` bytes. ---- */
 

@@ -3,6 +3,7 @@
 #include "script.h"
 
 #include <math.h>
+#include <string.h>
 
 #define NAME_BYTES (2 * TW_MAX_NAME)
 
@@ -17,8 +18,8 @@ bool tw_py_rule_need_alive(tw_py_frame *frame, tw_entity entity) {
     if (tw_is_null(entity))
         tw_fail_with(frame->batch, TW_ERR_NULL, "it uses an entity that is None; test for that first");
     else
-        tw_fail_with(frame->batch, TW_ERR_STALE, "it uses %s, which is dead; ask alive() first",
-                     name_of(frame, entity, name));
+        tw_fail_with(frame->batch, TW_ERR_STALE, "it uses %s, which is dead%s; ask alive() first",
+                     name_of(frame, entity, name), tw_explain_death(tw_rule_world(frame->batch), entity).text);
     return false;
 }
 
@@ -86,8 +87,31 @@ void tw_py_rule_claim(tw_py_frame *frame, const tw_py_need *claim, tw_entity tar
     tw_batch_claim(frame->batch, claim->name, target, claimant, (float)key);
 }
 
-void tw_py_rule_set_presence(tw_py_frame *frame, const tw_py_need *component, tw_entity entity, bool present) {
-    tw_batch_set_presence(frame->batch, component->name, entity, present, NULL);
+void tw_py_rule_set_presence(tw_py_frame *frame, const tw_py_need *component, tw_entity entity, bool present,
+                             const void *values) {
+    tw_batch_set_presence(frame->batch, component->name, entity, present, values);
+}
+
+/* Reflection changes nothing while a tick runs. */
+static tw_world *reflected(const tw_py_frame *frame) { return (tw_world *)tw_rule_world(frame->batch); }
+
+void *tw_py_rule_defaults(tw_py_frame *frame, int64_t component) {
+    tw_world *w = reflected(frame);
+    const size_t size = tw_component_at(w, (int32_t)component)->stride;
+    if (size > frame->attached_room) {
+        if (!(frame->attached = tw_scratch(frame->batch, size))) return NULL;
+        frame->attached_room = size;
+    }
+    const tw_field_info *field;
+    for (int32_t i = 0; (field = tw_field_at(w, (int32_t)component, i)); i++)
+        if (!field->list)
+            memcpy(frame->attached + field->offset, field->default_value,
+                   (size_t)field->length * tw_type_size(field->type));
+    return frame->attached;
+}
+
+void *tw_py_rule_member(tw_py_frame *frame, int64_t component, int64_t field) {
+    return frame->attached + tw_field_at(reflected(frame), (int32_t)component, (int32_t)field)->offset;
 }
 
 int64_t tw_py_rule_length(tw_py_frame *frame, const tw_ref *ref, const char *name, tw_entity entity) {

@@ -100,6 +100,8 @@ struct tw_py_frame {
     tw_probe probe;     /* of the next search in a grid */
     double box[3];
     tw_py_losses losses[TW_PY_LOSSES];
+    char *attached; /* the values of a component on their way to an entity */
+    size_t attached_room;
 };
 
 void tw_py_run_rule(tw_batch *b);

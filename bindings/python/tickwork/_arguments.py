@@ -9,7 +9,7 @@ from ._casts import cast
 from ._core import Core
 from .entity import Entity
 from .errors import InvalidError, StaleError, WrongTypeError
-from .handles import Handles, bits_of
+from .handles import Handles, bits_of, cause_of_death
 
 Bits = NDArray[np.uint64]
 
@@ -25,7 +25,7 @@ def number(label: str, dtype: DTypeLike, value: Any) -> Any:
 def living(core: Core, label: str, entities: Entity | Handles) -> Bits:
     """As bits_of, but a single entity must be alive."""
     if isinstance(entities, Entity) and not entities.alive():
-        raise StaleError(f"{label} is dead")
+        raise StaleError(f"{label} is dead{cause_of_death(core, entities._bits)}")
     return bits_of(core, entities, label)
 
 

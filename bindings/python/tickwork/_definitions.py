@@ -78,6 +78,16 @@ class Definitions(Part):
         texts = [ffi.new("char[]", text(member)) for member in members]
         self._core.set_up(lib.tw_define_members, text(name), len(texts), texts)
 
+    def extend(self, table: Table | str, components: Names = None, *, optional: Names = None) -> Table:
+        """Gives a table more components, at the cost of the new columns alone.
+
+        Its rows get the defaults of `components`, and lack those of `optional`. If this raises, the table is as it was.
+        """
+        core, lists = self._core, [text(names(each) or "") for each in (components, optional)]
+        with core:
+            core.check(core.set_up(lib.tw_extend, core.schema.table(name_of(table)).handle, *lists))
+        return self[name_of(table)]
+
     def template(self, name: str, *, table: Table | str, values: Names = None) -> None:
         """A kind of row with other defaults, such as "life.energy=5 hungry". Spawn it by its name."""
         self._core.define(
@@ -98,6 +108,7 @@ class Definitions(Part):
         """A log that the engine fills with one event: "spawned", "died", "moved_in", "moved_out" or "changed".
 
         A change is that of `column`. The log holds the events of the last `keep` ticks.
+        An optional component in `copy`, "shield", also gives the field "has_shield.value".
         With `stamp`, the field "stamp.tick" says when each happened.
         """
         self._core.define(

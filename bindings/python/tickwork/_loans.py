@@ -44,6 +44,7 @@ class Borrower:
     checked: bool  # the world is, so every loan is sealed
     is_query: bool  # it has no tick to fail, so it gets copies, and a stray write cannot reach the world
     grants: dict[tuple[int, str], "Grant"] = field(default_factory=dict)
+    extensions: int = 0  # of the world, for which those hold
 
 
 class Grant:

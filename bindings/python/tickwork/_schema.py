@@ -141,7 +141,7 @@ def _read_component(w: CData, index: int) -> tuple[str, dict[str, Column]]:
 
 
 class Schema:
-    """Definitions never change once they are made, so they are read once, and again when more are added."""
+    """Definitions are read once, and again when more are added or a table is extended."""
 
     def __init__(self, core: "Core") -> None:
         self._owner = weakref.ref(core)  # no cycle, so that a world ends as soon as it is dropped
@@ -152,6 +152,7 @@ class Schema:
         self._refs: dict[str, CData] = {}
         self._current = False
         self._fingerprint = 0
+        self.extensions = 0  # of the world, when its tables were read
 
     @property
     def _core(self) -> "Core":
@@ -174,6 +175,8 @@ class Schema:
         if self._current:
             return
         with self._core as w:
+            if (extensions := lib.tw_extension_count(w)) != self.extensions:
+                self._tables, self._templates, self.extensions = {}, {}, extensions
             while fingerprint := lib.tw_py_table_fingerprint(w, index := len(self._tables) // 2):
                 table = _known(fingerprint, _read_table, w, index)
                 self._tables[table.name] = self._tables[table.id] = table

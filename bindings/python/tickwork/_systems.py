@@ -40,6 +40,8 @@ class System:
 
     def run(self, core: Core, batch: CData) -> None:
         """Whatever happens, no array over the world's memory is left when this returns."""
+        if self.borrower.extensions != core.schema.extensions:
+            self.borrower.grants, self.borrower.extensions = {}, core.schema.extensions
         call = Batch(core, self.borrower, batch)
         loans = call._loans
         core.batch, core.call = batch, call

@@ -230,7 +230,10 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
         self._check()
 
     def attach(self, component: str, entities: Entities) -> None:
-        """With its defaults, when this system ends. `adds` lists "has(component)"."""
+        """With its defaults, when this system ends. `adds` lists "has(component)".
+
+        With "replace(component)" there instead, an entity that has it starts again. A ref attaches with values.
+        """
         self._set_presence(component, entities, True)
 
     def detach(self, component: str, entities: Entities) -> None:

@@ -13,7 +13,7 @@ from ._reach import Reach
 from ._schema import TableSchema
 from ._values import to_column
 from .errors import StaleError, WrongTypeError
-from .handles import Weak, describe
+from .handles import Weak, cause_of_death, describe
 from .live_list import assign_field
 from .refs import Ref
 
@@ -67,7 +67,9 @@ class Entity(Dotted):
     def _handle(self) -> tuple[int]:
         if not self.alive():
             why = "is dead" if self._bits else "is from a future that the world has abandoned"
-            raise StaleError(f"the entity {describe(self._core, self._born_as)} {why}")
+            raise StaleError(
+                f"the entity {describe(self._core, self._born_as)} {why}{cause_of_death(self._core, self._bits)}"
+            )
         return (self._bits,)
 
     def __getitem__(self, name: str) -> Any:

@@ -146,6 +146,13 @@ def describe(core: Core, bits: int) -> str:
     return handle if table in (0, lib.tw_table_of((bits,)).id) else f"{handle} in {core.schema.table(table).name}"
 
 
+def cause_of_death(core: Core, bits: int) -> str:
+    """The end of an error about a handle, which is empty unless the world remembers who destroyed its entity."""
+    with core as w:
+        note = lib.tw_explain_death(w, (bits,))
+        return bytes(ffi.string(note.text)).decode()
+
+
 def to_bits(core: Core, value: Any, label: str) -> Array:
     """In the shape that was given. Plain numbers are refused: nothing says which timeline they are from."""
     if value is None:
@@ -183,7 +190,8 @@ def refuse_miss(
 ) -> None:
     if not found.all():
         first = int(np.argmin(found))
-        raise StaleError(f"{label}: entity {first}, {describe(core, int(bits[first]))}, is dead or lacks it; {way_out}")
+        name, cause = describe(core, int(bits[first])), cause_of_death(core, int(bits[first]))
+        raise StaleError(f"{label}: entity {first}, {name}, is dead or lacks it{cause}; {way_out}")
 
 
 @contextmanager

@@ -40,9 +40,15 @@ class Table(Dotted, Exported, Shown):
     """
 
     def __init__(self, core: Core, schema: TableSchema) -> None:
-        vars(self).update(_core=core, _schema=schema)
+        vars(self).update(_core=core, _as_first_read=schema)
 
-    _schema: TableSchema
+    _as_first_read: TableSchema
+
+    @property
+    def _schema(self) -> TableSchema:
+        """As it is now, since a table can be extended."""
+        core, first = self._core, self._as_first_read
+        return first if core.world is None else core.schema.table(first.id)
 
     @property
     def name(self) -> str:

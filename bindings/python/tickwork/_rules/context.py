@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from .._native import lib
-from ..errors import InvalidError, NotFoundError, UnsupportedError
+from .._schema import Column
+from ..errors import InvalidError, NotFoundError, UnsupportedError, WrongTypeError
 from . import births, fields, prelude, randomness
 from .access import Need
 from .entities import Own, anyone, entity_of, handle_of, resource
@@ -12,11 +13,33 @@ from .grids import Grid
 from .lattices import Members
 from .names import literal
 from .numbers import Number, real
-from .sequences import found
+from .sequences import Dict, found, unpacked
 from .storage import encoded, stored_as
 from .values import T, Value
 
 _CLOCK = {"tick": ("tick", "i64"), "time": ("time", "f64"), "dt": ("dt64", "f64")}
+
+
+def _struct(t: T, component: str, values: Value) -> str:
+    """The address of the component's defaults, with those values in their places."""
+    given = values.as_dict(t)
+    if not isinstance(given, Dict):
+        raise WrongTypeError(f"the values of {component} must be a dict of its fields")
+    codes: dict[int, tuple[Column, list[str]]] = {}
+    for key, value in given.items:
+        column = t.facts.field(f"{component}.{key.text(t)}")
+        if column.is_list:
+            raise UnsupportedError(f"attach cannot give the list {column.name} a value; write it in a later rule")
+        elements = unpacked(t, value, column.length) if column.length > 1 else [value]
+        index = list(t.facts.fields(component)).index(key.text(t))
+        codes[index] = column, [t.let(encoded(t, column, each)) for each in elements]
+    number = list(t.facts.components).index(component)
+    struct = t.call("tw_py_rule_defaults", "frame", number)
+    for index, (column, stored) in codes.items():
+        address = t.call("tw_py_rule_member", "frame", number, index, fails=False)
+        for place, code in enumerate(stored):
+            t.emit(f"store_{stored_as(column)}({address}, {place}, {code})")
+    return struct
 
 
 def recycled(t: T, table: Value | None) -> int:
@@ -106,15 +129,20 @@ class Context(Value):
         arguments = entity_of(target).living(t), Own(t.table.id, "_row").handle(t), real(t, key)
         t.call("tw_py_rule_claim", "frame", t.access.need(Need(lib.TW_PY_NAME, name.text(t))), *arguments)
 
-    def _set_presence(self, t: T, component: Value, entity: Value, present: int) -> None:
-        name = component.text(t)
+    def _set_presence(self, t: T, component: Value, entity: Value, present: int, values: Value | None = None) -> None:
+        replacing = re.fullmatch(r"replace\((.*)\)", component.text(t))
+        name = replacing[1] if replacing else component.text(t)
         fields.tables_with(t, entity_of(entity), fields.presence(t, name))
-        t.access.declare("adds", f"has({name})")
-        need = t.access.need(Need(lib.TW_PY_NAME, name))
-        t.call("tw_py_rule_set_presence", "frame", need, entity_of(entity).living(t), present)
+        # A rule that replaces it may detach it too, but may not also attach it in the other way.
+        if replacing or present or f"replaces component {name}" not in t.learnt.access.marks:
+            t.access.declare("adds", f"{'replace' if replacing else 'has'}({name})")
+        if replacing:
+            t.access.marks.add(f"replaces component {name}")
+        need, handle = t.access.need(Need(lib.TW_PY_NAME, name)), t.let(entity_of(entity).living(t))
+        t.call("tw_py_rule_set_presence", "frame", need, handle, present, _struct(t, name, values) if values else 0)
 
-    def do_attach(self, t: T, component: Value, entity: Value) -> None:
-        self._set_presence(t, component, entity, 1)
+    def do_attach(self, t: T, component: Value, entity: Value, values: Value | None = None) -> None:
+        self._set_presence(t, component, entity, 1, values)
 
     def do_detach(self, t: T, component: Value, entity: Value) -> None:
         self._set_presence(t, component, entity, 0)

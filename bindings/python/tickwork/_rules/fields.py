@@ -282,10 +282,24 @@ def _reset(t: T, entity: "entities.Entity", column: Column) -> None:
         cell._replace(at=f"{cell.at} + {i}").store(t, f"load_{cell.stored}({default}, {i})")
 
 
+def _set_copied_presence(t: T, entity: "entities.Entity", component: str, present: str) -> None:
+    """An observer may copy its last values, so it is reset when it comes back, and not as it goes."""
+    may_return = present != "False" and f"detaches {component}" in t.learnt.access.marks
+    comes = t.let(both(present, negated(has(t, entity, component)))) if may_return else None
+    cell_of(t, entity, presence(t, component), writes=True).store(t, present)
+    if comes and (columns := t.facts.fields(component).values()):
+        with t.when(comes):
+            for column in columns:
+                _reset(t, entity, column)
+
+
 def _set_presence(t: T, entity: "entities.Entity", component: str, present: str) -> None:
     t.access.marks.update(
         f"{verb} {component}" for verb, never in [("attaches", "False"), ("detaches", "True")] if present != never
     )
+    if f"has_{component}" in t.facts.components and not isinstance(entity, entities.Newborn):
+        _set_copied_presence(t, entity, component, present)
+        return
     # The engine sees only whether it is there at the end, so a component that goes and comes back is reset here.
     # So is what the rule may have written, which the engine would take for a write to a row without the component.
     written = {name.rpartition(":")[2] for name in t.learnt.access.lists["writes"]}
