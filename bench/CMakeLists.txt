@@ -17,7 +17,7 @@ endfunction()
 add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloads.c config_workloads.c
                                tree_workloads.c cost_workloads.c list_workloads.c still_workloads.c pipe_workloads.c
                                network_workloads.c search_workloads.c lattice_workloads.c
-                               group_workloads.c timer_workloads.c branching_workloads.c
+                               group_workloads.c timer_workloads.c reload_workloads.c branching_workloads.c
                LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
 target_compile_definitions(bench_tickwork PRIVATE LUA_MODELS="${PROJECT_SOURCE_DIR}/models/lua")
 add_contestant(bare SOURCES bare.c)

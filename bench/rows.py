@@ -423,6 +423,7 @@ ROWS: tuple[Row, ...] = (
     pipe_levels(10 * K),
     pipe_levels(M),
     *(ten_times(f"lattice-{job}", 10 * K, "ns an entity") for job in ("step", "pick", "empty")),
+    Row("reload-lua-100k", "ms", Run(TICKWORK, "reload-lua", 100 * K, steps=41), (), Target("a frame", most=16)),
     Row("lua-wolf-sheep-small", "ns a run", Run(TICKWORK, "lua-wolf-sheep", 60)),
     Row("lua-wolf-sheep-large", "ns a run", Run(TICKWORK, "lua-wolf-sheep", K)),
     Row("lua-schelling-small", "ns a run", Run(TICKWORK, "lua-schelling", K)),

@@ -47,8 +47,8 @@ static const flag flags[] = {
      "start with the rows of a CSV or Parquet file; may be repeated"},
     {"--ignore", "TABLE=A,B,...", REPEATED, AT(ignores), 0, 0, "with --load: leave out these columns of the file"},
     {"--from", "SNAPSHOT", PATH, AT(from), 0, 0, "go on from a snapshot, or from the end of a recording"},
-    {"--rename", "OLD=NEW", REPEATED, AT(renames), 0, 0, "with --from: a name that has changed; may be repeated"},
-    {"--allow-loss", "NAME", REPEATED, AT(losses), 0, 0, "with --from: let it be dropped or narrowed; may be repeated"},
+    {"--rename", "OLD=NEW", REPEATED, AT(renames), 0, 0, "with --from or --watch: a changed name; may be repeated"},
+    {"--allow-loss", "NAME", REPEATED, AT(losses), 0, 0, "with --from or --watch: let it be lost; may be repeated"},
     {"--to", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "stop at this tick, and start from the keyframe before it"},
     {"--tick", "TICK", INTEGER, AT(tick), 0, INT64_MAX, "the tick of a recording; default: its last"},
     {"--where", "CONDITION", TEXT, AT(where), 0, 0, "only the rows that meet it, such as 'life.age > 2 and hungry'"},
@@ -64,6 +64,7 @@ static const flag flags[] = {
     {"--trace", "FILE", PATH, AT(trace), 0, 0, "write every task's time as JSON that Perfetto opens"},
     {"--serve", "PORT", INTEGER, AT(port), 0, UINT16_MAX, "serve the inspector on this port; 0 picks a free one"},
     {"--paused", "", SWITCH, AT(paused), 0, 0, "with --serve: wait for the page to start the run"},
+    {"--watch", "", SWITCH, AT(watch), 0, 0, "run in real time, and reload the model when its files change"},
     {"--json", "", SWITCH, AT(json), 0, 0, "print the result as one JSON object"},
     {"--dot", "", SWITCH, AT(dot), 0, 0, "print a Graphviz graph"},
 };
@@ -216,9 +217,13 @@ static outcome add_operand(const command *cmd, const char *word, options *out) {
 }
 
 /* A flag that would do nothing is refused. */
-static outcome check_companions(const options *given) {
-    if (!given->from && (given->renames.count || given->losses.count))
-        return tw_cli_fail(BAD_INPUT, "%s needs --from SNAPSHOT", given->renames.count ? "--rename" : "--allow-loss");
+static outcome check_companions(const command *cmd, const options *given) {
+    if (!given->from && !given->watch && (given->renames.count || given->losses.count))
+        return tw_cli_fail(BAD_INPUT, "%s needs --from SNAPSHOT%s", given->renames.count ? "--rename" : "--allow-loss",
+                           strstr(cmd->flags, "--watch") ? " or --watch" : "");
+    if (given->watch && given->record)
+        return tw_cli_fail(BAD_INPUT, "--watch cannot go with --record, since a replay has one model; use --save, and "
+                                      "then record with --from");
     if (given->ignores.count && !given->loads.count) return tw_cli_fail(BAD_INPUT, "--ignore needs --load TABLE=FILE");
     if (given->dot && given->json) return tw_cli_fail(BAD_INPUT, "give --dot or --json, not both");
     if (!given->record && given->keyframe_every) return tw_cli_fail(BAD_INPUT, "--keyframe-every needs --record FILE");
@@ -242,7 +247,7 @@ outcome tw_cli_parse_options(const command *cmd, char **words, options *out) {
         else if (parse_flag(cmd, &words, out) != DONE) return BAD_INPUT;
     }
     if (out->help) return DONE;
-    if (takes_two(cmd) ? out->second : out->file) return check_companions(out);
+    if (takes_two(cmd) ? out->second : out->file) return check_companions(cmd, out);
     return tw_cli_fail(BAD_INPUT, "%s needs %s", cmd->name, cmd->needs);
 }
 

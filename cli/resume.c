@@ -11,14 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *joined(word_list list) {
-    char *text = NULL;
-    for (size_t i = 0; i < list.count; i++) tw_cli_append(&text, " ", "%s", list.words[i]);
-    return text;
-}
-
 static outcome load_keyframe(const recording *r, tw_world *w) {
-    char *renames = joined(r->given->renames), *losses = joined(r->given->losses);
+    char *renames = tw_cli_joined(r->given->renames), *losses = tw_cli_joined(r->given->losses);
     tw_status status = TW_LOAD_STATE(w, .file = r->file, .tick = tw_file_keyframe(r->file, TW_LAST_TICK),
                                      .renames = renames, .allow_loss = losses);
     free(renames);

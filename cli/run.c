@@ -4,6 +4,7 @@
 #include "output.h"
 #include "plot.h"
 #include "progress.h"
+#include "reload.h"
 #include "resume.h"
 #include "serve.h"
 #include "stopwatch.h"
@@ -21,33 +22,42 @@ typedef struct run {
     output outputs[OUTPUT_COUNT];
     history *history;        /* NULL without --plot */
     tw_inspector *inspector; /* NULL without --serve */
+    reloader reloader;       /* unused without --watch */
     trace trace;
     run_result result;
 } run;
 
-static outcome step_all(run *r) {
+static outcome step_all(run *r, const options *given) {
     tw_world *w = r->sim.world;
-    progress bar = tw_cli_progress_start(r->sim.ticks);
+    bool is_endless = given->watch && given->ticks < 0;
+    int64_t planned = is_endless ? INT64_MAX : r->sim.ticks;
+    progress bar = tw_cli_progress_start(planned);
     stopwatch watch = {0};
     if (tw_stopped(w)) tw_cli_fail(DONE, "note: the model had stopped at this tick, so no more are run");
     tw_cli_watch_script(&r->sim);
     tw_status status = tw_step(w, 0); /* which measures the starting state */
     if (r->history) tw_cli_sample(r->history, w);
-    while (status == TW_OK && watch.now.ticks < r->sim.ticks && !tw_stopped(w) && !tw_cli_interrupted()) {
-        if (!tw_cli_tick_is_due(r->inspector)) continue;
+    while (status == TW_OK && watch.now.ticks < planned && !tw_stopped(w) && !tw_cli_interrupted()) {
+        bool due = given->watch ? tw_cli_reload_until_due(&r->reloader) : tw_cli_tick_is_due(r->inspector);
+        w = r->sim.world;
+        if (!due) continue;
         int64_t tick = tw_tick(w), start = tw_now_ns();
         status = tw_step(w, 1);
+        if (status != TW_OK && given->watch && tw_cli_await_repair(&r->reloader, tick)) {
+            status = TW_OK;
+            continue;
+        }
         if (tw_world_status(w) != TW_OK || tw_tick(w) == tick) break;
         int64_t end = tw_now_ns();
-        tw_cli_count_tick(&watch, end - start, r->sim.ticks);
+        tw_cli_count_tick(&watch, end - start, planned);
         if (r->history) tw_cli_sample(r->history, w);
         if (r->trace.file) tw_cli_trace_tick(&r->trace, tick, start, end);
-        tw_cli_progress_update(&bar, watch.now.ticks, end);
+        if (!given->watch) tw_cli_progress_update(&bar, watch.now.ticks, end);
     }
     tw_cli_watch_script(NULL);
-    tw_cli_progress_end(&bar, watch.now.ticks);
+    if (!given->watch) tw_cli_progress_end(&bar, watch.now.ticks);
     r->result = tw_cli_read_stopwatch(&watch);
-    r->result.interrupted = watch.now.ticks < r->sim.ticks && !tw_stopped(w);
+    r->result.interrupted = !is_endless && watch.now.ticks < planned && !tw_stopped(w);
     if (status == TW_OK && (r->result.hash = tw_hash(w))) return DONE;
     if (r->sim.lua && status != TW_ERR_IO && strstr(tw_error(w), r->sim.path))
         return tw_cli_fail(FAILED, "%s", tw_error(w));
@@ -130,9 +140,9 @@ static outcome perform(run *r, const options *given) {
     if (given->trace) tw_cli_trace_start(&r->trace, r->outputs[TRACE].file, &r->sim);
     tw_python_model *watched = given->from || given->save || given->record ? r->sim.python : NULL;
     if (watched) watched->watch_variables(watched);
-    outcome result = step_all(r);
-    if (watched && result == DONE) mention_variable(watched);
-    if (given->trace) tw_cli_trace_end(&r->trace, w);
+    outcome result = step_all(r, given);
+    if (watched && r->sim.python && result == DONE) mention_variable(r->sim.python);
+    if (given->trace) tw_cli_trace_end(&r->trace, r->sim.world);
     if (given->plot) tw_cli_write_plot(r->outputs[PLOT].file, r->history, &r->sim);
 
     /* The files come first, since a closed pipe on standard output ends the process. */
@@ -149,6 +159,8 @@ outcome tw_cli_run(const options *given) {
     run r = {0};
     request wanted = tw_cli_request_of(given);
     if (given->port >= 0 && tw_cli_need_inspector("--serve") != DONE) return BAD_INPUT;
+    r.reloader = (reloader){.given = given, .sim = &r.sim, .plot = &r.history};
+    if (given->watch) tw_cli_watch_set_up(&r.reloader, &wanted);
     outcome result = given->from ? tw_cli_resume(given, wanted, &r.sim) : tw_cli_set_up(&wanted, &r.sim);
     if (result == DONE) {
         tw_cli_catch_interrupts();
@@ -156,11 +168,14 @@ outcome tw_cli_run(const options *given) {
     }
     if (result == DONE && given->port >= 0)
         result = tw_cli_serve(r.sim.world, NULL, given->file, given->port, given->paused, &r.inspector);
+    r.reloader.inspector = r.inspector;
+    if (result == DONE && given->watch) result = tw_cli_start_reloading(&r.reloader);
     if (result == DONE) result = perform(&r, given);
     for (int i = 0; i < OUTPUT_COUNT; i++) tw_cli_close_output(&r.outputs[i]);
     tw_cli_stay_up(r.inspector);
     tw_cli_stop_serving(r.inspector);
     free(r.history);
+    tw_cli_free_watch(&r.reloader.files);
     tw_scenario_free(&r.sim);
     return result;
 }

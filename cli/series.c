@@ -121,6 +121,25 @@ outcome tw_cli_start_history(const simulation *sim, history **out) {
     return h->count ? DONE : tw_cli_fail(BAD_INPUT, "--plot: the model has no table or resource to draw");
 }
 
+void tw_cli_continue_history(history *h, const history *old) {
+    bool heirs[MAX_SERIES] = {false};
+    h->samples = old->samples;
+    h->stride = old->stride;
+    h->measures_read = old->measures_read;
+    for (const series *was = old->series; was < old->series + old->count; was++) {
+        int i = 0;
+        while (i < h->count && (heirs[i] || !was->table.id || strcmp(h->series[i].label, was->label) != 0)) i++;
+        if (i == h->count && !was->table.id) add(h, was->label, was->table, -1, TW_F64, -1);
+        if (i == h->count) continue;
+        series *s = &h->series[i];
+        heirs[i] = true;
+        s->measure = was->measure;
+        s->group = was->group;
+        s->latest = was->latest;
+        memcpy(s->points, was->points, sizeof s->points);
+    }
+}
+
 /* `counts` carries over from the enum's first name to its others, whose series follow it. */
 static double count_of(const series *s, tw_world *w, int64_t counts[TW_MAX_ENUM]) {
     const tw_table_info *table = tw_table_about(w, s->table);

@@ -19,13 +19,13 @@ typedef struct series {
     int32_t value;  /* of an enum, whose rows with that value are counted; otherwise -1 */
     tw_type type;
     tw_symbol measure, group; /* in place of those four, if it is a measure's */
-    double latest; /* NaN until there is one */
+    double latest;            /* NaN until there is one */
     point points[MAX_POINTS];
 } series;
 
 typedef struct history {
-    int64_t samples; /* one before the first tick, and one after each */
-    int64_t stride;  /* samples in a point; it doubles when the points run out */
+    int64_t samples;       /* one before the first tick, and one after each */
+    int64_t stride;        /* samples in a point; it doubles when the points run out */
     int64_t measures_read; /* rows of their log */
     int count;
     bool overflowed; /* there were more series than it has room for */
@@ -49,8 +49,11 @@ static inline bool is_read_at_newest_row(tw_policy policy) { return policy == TW
 /* Counts an enum column's rows from `first` on by their values. Rows without the component are left out. */
 void tw_cli_count_names(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t counts[TW_MAX_ENUM]);
 
-/* Chooses the series, as the model says or by default; those of measures come with their rows. The caller frees `*out`, whatever the outcome. */
+/* Chooses the series, as the model says or by default; those of measures come with their rows. The caller frees `*out`,
+ * whatever the outcome. */
 outcome tw_cli_start_history(const simulation *sim, history **out);
+/* Gives a history that has no samples those of the world before a reload, for each line that it has too. */
+void tw_cli_continue_history(history *h, const history *old);
 void tw_cli_sample(history *h, tw_world *w);
 
 #endif

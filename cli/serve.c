@@ -14,6 +14,8 @@ outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port,
 }
 
 bool tw_cli_tick_is_due(tw_inspector *in) { return !in; }
+void tw_cli_serve_idly(tw_inspector *in) { (void)in; }
+void tw_cli_serve_instead(tw_inspector *in, tw_world *w) { (void)in, (void)w; }
 void tw_cli_stay_up(tw_inspector *in) { (void)in; }
 void tw_cli_stop_serving(tw_inspector *in) { (void)in; }
 
@@ -38,6 +40,12 @@ outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port,
 }
 
 bool tw_cli_tick_is_due(tw_inspector *in) { return !in || tw_inspector_wait(in); }
+
+void tw_cli_serve_idly(tw_inspector *in) {
+    if (in) tw_inspector_idle(in, false);
+}
+
+void tw_cli_serve_instead(tw_inspector *in, tw_world *w) { tw_inspector_set_world(in, w); }
 
 void tw_cli_stay_up(tw_inspector *in) {
     if (!in || tw_cli_interrupted()) return;

@@ -12,6 +12,9 @@ outcome tw_cli_need_inspector(const char *what);
 outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, bool paused, tw_inspector **out);
 /* Waits until the next tick is due. False if it is not yet. */
 bool tw_cli_tick_is_due(tw_inspector *in);
+/* For a run that has no tick to offer, and for one that has a new world. NULL is fine. */
+void tw_cli_serve_idly(tw_inspector *in);
+void tw_cli_serve_instead(tw_inspector *in, tw_world *w);
 /* Serves the world as it is, until an interrupt. */
 void tw_cli_stay_up(tw_inspector *in);
 /* NULL is fine. */

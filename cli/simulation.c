@@ -1,5 +1,7 @@
 #include "simulation.h"
 
+#include "text.h"
+
 #include <stdlib.h>
 
 outcome tw_cli_scenario_outcome(const simulation *sim, tw_status status) {
@@ -13,4 +15,10 @@ outcome tw_cli_set_up(const request *given, simulation *out) {
 uint64_t tw_cli_set_up_seed(tw_file *file) {
     const char *noted = tw_note(tw_file_world(file), SET_UP_SEED_NOTE);
     return noted ? strtoull(noted, NULL, 10) : tw_file_about(file)->seed;
+}
+
+char *tw_cli_joined(word_list list) {
+    char *text = NULL;
+    for (size_t i = 0; i < list.count; i++) tw_cli_append(&text, " ", "%s", list.words[i]);
+    return text;
 }

@@ -33,9 +33,9 @@ static void print_tables(tw_world *w) {
 /* The system of a line of the profile, or NULL. The systems follow "(tick start)". */
 static const tw_system_info *profiled_system(tw_world *w, int32_t index) { return tw_system_at(w, index - 1); }
 
-static void print_profile(tw_world *w, double ticks) {
-    const tw_profile_info *p;
-    double total = 0;
+static void print_profile(tw_world *w) {
+    const tw_profile_info *p = tw_profile_at(w, 0);
+    double total = 0, ticks = p && p->runs ? (double)p->runs : 1; /* since the last reload */
     for (int32_t i = 0; (p = tw_profile_at(w, i)); i++) total += (double)p->nanoseconds;
 
     sheet rows = {.align = "lrrrrr"};
@@ -45,9 +45,10 @@ static void print_profile(tw_world *w, double ticks) {
         char per_row[32] = "-";
         if (p->rows) snprintf(per_row, sizeof per_row, "%.1f", ns / (double)p->rows);
         const tw_system_info *system = profiled_system(w, i);
-        tw_cli_sheet_add(&rows, "%s%s\t%s\t%.1f%%\t%s\t%s\t%s", p->name, system && system->rule ? " (rule)" : "", tw_cli_duration(ns * 1e-9 / ticks).text,
-                         total > 0 ? 100 * ns / total : 0, tw_cli_count((int64_t)((double)p->rows / ticks + 0.5)).text,
-                         per_row, tw_cli_bytes((double)p->bytes / ticks).text);
+        tw_cli_sheet_add(&rows, "%s%s\t%s\t%.1f%%\t%s\t%s\t%s", p->name, system && system->rule ? " (rule)" : "",
+                         tw_cli_duration(ns * 1e-9 / ticks).text, total > 0 ? 100 * ns / total : 0,
+                         tw_cli_count((int64_t)((double)p->rows / ticks + 0.5)).text, per_row,
+                         tw_cli_bytes((double)p->bytes / ticks).text);
     }
     puts("\nProfile, with time summed over threads:\n");
     tw_cli_sheet_print(&rows, "  ");
@@ -70,11 +71,10 @@ static void print_text(const simulation *sim, const run_result *result, const op
     print_tables(sim->world);
     tw_cli_print_last_measures(sim->world);
     printf("\n  speed   %.3g ms a tick%s on %d thread%s, %s%s; %s in all\n", result->ms_per_tick,
-           result->ticks > 1 ? " in the second half," : "", (int)world.threads,
-           world.threads == 1 ? "" : "s", tw_isa_name(world.isa), world.checked ? ", checked" : "",
-           tw_cli_duration(result->seconds).text);
+           result->ticks > 1 ? " in the second half," : "", (int)world.threads, world.threads == 1 ? "" : "s",
+           tw_isa_name(world.isa), world.checked ? ", checked" : "", tw_cli_duration(result->seconds).text);
     printf("  memory  %s\n  hash    %016" PRIx64 "\n", tw_cli_bytes((double)world.bytes).text, result->hash);
-    if (given->profile) print_profile(sim->world, result->ticks ? (double)result->ticks : 1);
+    if (given->profile) print_profile(sim->world);
 }
 
 static void print_json_tables(tw_world *w) {

@@ -8,6 +8,7 @@
 #include "server.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum { RATION = 15, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, IDLE_NS = 500 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
@@ -70,13 +71,15 @@ tw_world *tw_in_borrow(Request *r, int64_t tick) {
     in->wanted_tick = tick == TW_IN_NOW ? in->first_tick : tick;
     set_loan(in, LOAN_ASKED);
     Loan loan = await_loan(in);
-    if (loan == LOAN_LENT) r->world = in->world;
+    r->outdated = loan == LOAN_LENT && r->reloads != in->reloads;
+    if (r->outdated) tw_in_refuse(r, HTTP_UNAVAILABLE, "the world has been reloaded");
+    else if (loan == LOAN_LENT) r->world = in->world;
     else if (loan == LOAN_FAILED) tw_in_refuse(r, HTTP_CONFLICT, "%s", in->seek_failure);
     else if (in->stopping) tw_in_refuse(r, HTTP_UNAVAILABLE, "the inspector is stopping");
     else
         tw_in_refuse(r, HTTP_UNAVAILABLE, "the program has not been between ticks for %d seconds; try again later",
                      PATIENCE_SECONDS);
-    if (!r->world) in->loan = LOAN_NONE;
+    if (!r->world) set_loan(in, LOAN_NONE);
     pthread_mutex_unlock(&in->lock);
     r->has_borrowed = true;
     r->waited_ns += tw_now_ns() - start;
@@ -89,6 +92,29 @@ void tw_in_return(Request *r) {
     pthread_mutex_lock(&r->in->lock);
     set_loan(r->in, LOAN_NONE);
     pthread_mutex_unlock(&r->in->lock);
+}
+
+/* What a route has learned or kept of one world means nothing in the next. */
+static void answer_of_one_world(Request *r, const Route *route) {
+    tw_inspector *in = r->in;
+    do {
+        if (r->outdated) {
+            free(r->body.bytes);
+            r->body = (Json){0};
+            r->refusal = 0;
+            r->binary = r->outdated = false;
+        }
+        pthread_mutex_lock(&in->lock);
+        r->reloads = in->reloads;
+        bool is_stale = in->kept_since != in->reloads;
+        in->kept_since = in->reloads;
+        pthread_mutex_unlock(&in->lock);
+        if (is_stale) {
+            tw_in_free_blocks(in->kept);
+            in->kept = NULL;
+        }
+        route->answer(r);
+    } while (r->outdated);
 }
 
 void tw_in_answer(Request *r, const Route *route) {
@@ -105,7 +131,7 @@ void tw_in_answer(Request *r, const Route *route) {
 
     int64_t start = tw_now_ns();
     if (stopping) tw_in_refuse(r, HTTP_UNAVAILABLE, "the inspector is stopping");
-    else route->answer(r);
+    else answer_of_one_world(r, route);
     tw_in_return(r);
     int64_t end = tw_now_ns();
 

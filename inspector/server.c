@@ -49,6 +49,13 @@ static tw_status open_file(tw_inspector *in) {
     return list_keyframes(in) ? TW_OK : out_of_memory(in->world);
 }
 
+static uint64_t hash_table_names(tw_world *w) {
+    uint64_t hash = 0;
+    const tw_table_info *table;
+    for (int32_t i = 0; (table = tw_table_at(w, i)); i++) hash = 31 * hash + tw_symbol_of(table->name).id;
+    return hash;
+}
+
 static tw_status start(tw_inspector *in, const tw_inspector_desc *desc) {
     const char *model = tw_note(in->file ? tw_file_world(in->file) : in->world, "model");
     in->model = model ? strdup(model) : NULL;
@@ -60,6 +67,7 @@ static tw_status start(tw_inspector *in, const tw_inspector_desc *desc) {
     } else {
         in->clock =
             (Clock){.hz = tw_world_about(in->world)->hz, .speed = desc->full_speed ? 0 : 1, .paused = desc->paused};
+        in->table_names = hash_table_names(in->world);
         tw_in_observe(in, tw_now_ns());
     }
     return tw_in_listen(in, desc->port);
@@ -117,6 +125,29 @@ void tw_inspector_free(tw_inspector *in) {
     free(in->title);
     free(in->model);
     free(in);
+}
+
+void tw_inspector_set_world(tw_inspector *in, tw_world *w) {
+    if (!in || !w || in->file) return;
+    uint64_t table_names = hash_table_names(w);
+    tw_in_free_profile(&in->profile, w);
+    in->profile = (Profile){.wanted_until_ns = in->profile.wanted_until_ns};
+    pthread_mutex_lock(&in->lock);
+    /* Both go by the numbers of tables. */
+    if (table_names != in->table_names) {
+        tw_in_free_timeline(&in->timeline);
+        in->timeline = (Timeline){0};
+        in->deaths = (Deaths){0};
+    }
+    in->table_names = table_names;
+    in->world = w;
+    in->clock.hz = tw_world_about(w)->hz;
+    in->rewinds = tw_world_about(w)->rewinds;
+    in->mark = -1;
+    in->reloads++;
+    in->edits++;
+    tw_in_observe(in, tw_now_ns());
+    pthread_mutex_unlock(&in->lock);
 }
 
 const char *tw_inspector_address(const tw_inspector *in) { return in->address; }

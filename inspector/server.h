@@ -31,8 +31,8 @@ typedef struct Block {
 
 struct tw_inspector {
     /* Fixed before the first request. */
-    tw_world *world;
-    tw_file *file; /* NULL when live */
+    tw_world *world; /* but for tw_inspector_set_world, which changes it and `clock.hz` under the lock */
+    tw_file *file;   /* NULL when live */
     char *title, *model;
     char address[32];
     char instance[48]; /* tells this inspector from any other that has had the port */
@@ -51,6 +51,8 @@ struct tw_inspector {
     pthread_cond_t changed;
     /* The rest is under `lock`. */
     bool stopping;
+    int64_t reloads, kept_since;   /* how many worlds came before this one, and before that of `kept` */
+    uint64_t table_names;          /* a hash of this one's, from when it came */
     uint64_t next_ticket, serving; /* routes take turns in the order that they came */
     Loan loan;
     int64_t wanted_tick;
@@ -81,6 +83,8 @@ struct Request {
     Block *blocks;
     int64_t allocated;
     tw_world *world;   /* while it is borrowed */
+    int64_t reloads;   /* the inspector's, when the route began */
+    bool outdated;     /* the world has been replaced since, so the route starts again */
     bool has_borrowed; /* only the first loan waits for the ration */
     int64_t waited_ns; /* for loans and for the host: time that cost the simulation nothing */
 };

@@ -9,9 +9,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#if !defined(_WIN32)
-#include <dlfcn.h>
-#endif
 
 static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model, tw_factory_model};
 enum { BUILT_IN_COUNT = sizeof built_in / sizeof *built_in };
@@ -48,6 +45,7 @@ static tw_status open_lua(const request *given, simulation *sim, const char *pat
     tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = path, .print = given->print);
     if (!lua) return OUT_OF_MEMORY(sim);
     tw_status status = lua->error ? REFUSE(sim, "%s", lua->error) : take_model(sim, lua->model, path);
+    for (int32_t i = 0; tw_lua_model_required(lua, i); i++) tw_scenario_watch(given, tw_lua_model_required(lua, i));
     if (status == TW_OK) sim->lua = lua;
     else tw_lua_model_free(lua);
     return status;
@@ -80,32 +78,15 @@ tw_status tw_scenario_open_script(const request *given, simulation *sim, const c
     return given->python || tw_scenario_is_python(path) ? open_python(given, sim, path) : open_lua(given, sim, path);
 }
 
-#if defined(_WIN32)
-/* A DLL cannot take the engine's functions from whichever program loads it. */
-static tw_status open_library(simulation *sim, const char *path) {
-    return REFUSE(sim, "%s is taken for a shared library, which cannot be a model on Windows", path);
+static tw_status open_library(const request *given, simulation *sim, const char *path) {
+    const tw_model *model = NULL;
+    tw_status status = tw_scenario_open_library(given, sim, path, &model);
+    return status == TW_OK ? take_model(sim, model, path) : status;
 }
-#else
-static tw_status open_library(simulation *sim, const char *path) {
-    /* Binding every symbol now turns a missing one into a message, not a crash in the middle of a run. */
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        const char *cause = dlerror();
-        return REFUSE(
-            sim, "cannot be loaded as a shared library: %s%s", cause,
-            strstr(cause, "symbol: tw_") ? "; it is for another Tickwork, so build it again with these headers" : "");
-    }
-    void *symbol = dlsym(library, TW_MODEL_ENTRY);
-    tw_model_entry_fn *entry = NULL;
-    memcpy((void *)&entry, (const void *)&symbol, sizeof entry); /* ISO C has no cast between the two */
-    const tw_model *model = entry ? entry() : NULL;
-    return model ? take_model(sim, model, path)
-                 : REFUSE(sim, "%s exports no model; end its source with TW_EXPORT_MODEL(...)", path);
-}
-#endif
 
 static tw_status open_file(const request *given, simulation *sim, const char *path, bool from_scenario) {
     struct stat about;
+    tw_scenario_watch(given, strncmp(path, "./", 2) == 0 ? path + 2 : path);
     int error = stat(path, &about) == 0 ? 0 : errno;
     if (error || !S_ISREG(about.st_mode))
         return REFUSE(sim, "%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
@@ -114,7 +95,7 @@ static tw_status open_file(const request *given, simulation *sim, const char *pa
         tw_status status = tw_scenario_open_script(given, sim, strncmp(path, "./", 2) == 0 ? path + 2 : path);
         return status == TW_OK ? TW_OK : tw_scenario_fail(sim, status, "cannot be loaded: %s", sim->error);
     }
-    if (given->exports_api) return open_library(sim, path);
+    if (given->exports_api) return open_library(given, sim, path);
     return REFUSE(sim, "%s is taken for a shared library, which only the tickwork command loads", path);
 }
 
@@ -152,6 +133,15 @@ const char *tw_scenario_why_no_resume(const simulation *sim) {
     for (int32_t m = 0; m < sim->mod_count && !why; m++)
         why = tw_lua_model_why_no_resume(sim->mod_scripts[m], sim->world);
     return why;
+}
+
+void tw_scenario_watch(const request *given, const char *path) {
+    if (given->watch) given->watch(given->watch_context, path);
+}
+
+void tw_scenario_watch_required(const request *given, const simulation *sim) {
+    const char *path;
+    for (int32_t i = 0; given->watch && (path = tw_scenario_required(sim, i)); i++) tw_scenario_watch(given, path);
 }
 
 void tw_scenario_interrupt(const simulation *sim) {

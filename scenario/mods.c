@@ -9,6 +9,7 @@
 
 static tw_status open_mod(const request *given, simulation *sim, const char *path, bool from_scenario) {
     struct stat about;
+    tw_scenario_watch(given, path);
     int error = stat(path, &about) == 0 ? 0 : errno;
     if (error || !S_ISREG(about.st_mode))
         return REFUSE(sim, "the mod %s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
@@ -61,7 +62,7 @@ void tw_scenario_note_mods(const simulation *sim) {
     char files[sizeof sim->error] = "";
     for (int32_t m = 0; m < sim->mod_count; m++)
         (void)snprintf(files + strlen(files), sizeof files - strlen(files), "%s%s", m ? ", " : "", sim->mod_files[m]);
-    if (*files && tw_set_note(sim->world, MOD_FILES_NOTE, files) != TW_OK)
+    if (tw_set_note(sim->world, MOD_FILES_NOTE, *files ? files : NULL) != TW_OK)
         tw_setup_error(sim->world, tw_error_status(sim->world), "%s", tw_error(sim->world));
 }
 

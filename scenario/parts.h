@@ -30,6 +30,15 @@ void tw_scenario_free_mods(simulation *sim);
 /* Puts all that the request has in place of the file's settings. */
 tw_status tw_scenario_override(const request *given, simulation *sim);
 
+/* Tells the host's `watch`, if there is one, of that file; or of those that the model has taken in. */
+void tw_scenario_watch(const request *given, const char *path);
+void tw_scenario_watch_required(const request *given, const simulation *sim);
+
+/* library.c */
+tw_status tw_scenario_open_library(const request *given, simulation *sim, const char *path, const tw_model **model);
+/* Once nothing of its code is in use. */
+void tw_scenario_close_library(simulation *sim);
+
 /* files.c */
 /* Reads the simulation's file as UTF-8 with no byte-order mark and no NUL. The caller frees `*text`, even on failure.
  */

@@ -23,6 +23,8 @@ struct tw_python_model {
     /* The second names a variable of its systems that has changed since the first was called, or gives NULL. */
     void (*watch_variables)(tw_python_model *model);
     const char *(*changed_variable)(tw_python_model *model);
+    /* Frees it and its world before the process ends. One with an `error` has this too, and `imported`. */
+    void (*close)(tw_python_model *model);
 };
 
 /* Runs the file, but not yet its `set_up`. The host owns the result, which is NULL if memory runs out. */

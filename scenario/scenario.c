@@ -62,10 +62,12 @@ static char *absolute_path(const char *path) {
 }
 
 void tw_scenario_make_world(const request *given, simulation *sim) {
-    sim->world =
-        TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz, .threads = given->threads,
-                 .isa = given->isa, .checked = given->checked, .memory_limit = given->memory_limit);
+    sim->world = given->replaces ? tw_begin_reload(given->replaces, sim->hz)
+                                 : TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz,
+                                            .threads = given->threads, .isa = given->isa, .checked = given->checked,
+                                            .memory_limit = given->memory_limit);
     if (sim->world) tw_scenario_note_mods(sim);
+    if (given->replaces) tw_set_note(sim->world, MODEL_FILE_NOTE, NULL);
     if (!sim->world || !sim->model_file) return;
     char *absolute = sim->python ? NULL : absolute_path(sim->model_file);
     const char *path = sim->python ? sim->python->real_path : absolute;
@@ -78,6 +80,8 @@ static bool starts_with(const char *text, const char *start) { return strncmp(te
 
 static tw_status load_model(const request *given, simulation *sim, const tw_csv *rows, int32_t count) {
     tw_scenario_make_world(given, sim);
+    if (!sim->world && given->replaces)
+        return tw_scenario_fail(sim, tw_error_status(given->replaces), "%s", tw_error(given->replaces));
     tw_status status = TW_LOAD_MODEL(sim->world, .model = sim->model, .tree = sim->settings, .rows = rows,
                                      .rows_count = count, .host_keys = sim->is_model ? RUN_KEYS : "model " RUN_KEYS,
                                      .mods = sim->mods, .mod_count = sim->mod_count, .patched = true);
@@ -103,11 +107,30 @@ static tw_status load_with_rows(const request *given, simulation *sim) {
 }
 
 tw_status tw_scenario_set_up(const request *given, simulation *out) {
+    if (!given->built_in) tw_scenario_watch(given, given->file);
     tw_status status = tw_scenario_read(given, out);
     if (status == TW_OK && out->is_model) status = open_own_model(given, out);
     if (status == TW_OK) status = read_run_keys(given, out);
     if (status == TW_OK) status = tw_scenario_open_mods(given, out);
-    return status == TW_OK ? load_with_rows(given, out) : status;
+    if (status == TW_OK) status = load_with_rows(given, out);
+    tw_scenario_watch_required(given, out);
+    return status;
+}
+
+tw_status tw_scenario_finish_reload(simulation *sim, tw_world *old, tw_load_model_desc migration) {
+    migration.size = sizeof migration;
+    migration.model = sim->model;
+    migration.tree = sim->settings;
+    migration.mods = sim->mods;
+    migration.mod_count = sim->mod_count;
+    migration.patched = true;
+    tw_status status = tw_finish_reload(sim->world, old, &migration);
+    if (status != TW_OK) return tw_scenario_fail(sim, status, "%s", tw_error(old));
+    /* The trial may have changed a Lua variable that cannot be put back, which would fail the next tick. */
+    const char *obstacle = tw_scenario_why_no_resume(sim);
+    if (obstacle) return tw_scenario_fail(sim, TW_ERR_UNSUPPORTED, "%s", obstacle);
+    sim->seed = tw_world_about(sim->world)->seed;
+    return TW_OK;
 }
 
 void tw_scenario_free(simulation *sim) {
@@ -115,6 +138,7 @@ void tw_scenario_free(simulation *sim) {
     tw_lua_model_free(sim->lua);
     tw_scenario_free_mods(sim);
     tw_settings_free(sim->settings);
+    tw_scenario_close_library(sim);
     free(sim->model_file);
     *sim = (simulation){0};
 }

@@ -42,6 +42,11 @@ typedef struct request {
     void *python_context;
     tw_python_model *python;          /* a model that is open already, which `file` then only names */
     const tw_parquet_reader *parquet; /* NULL in a process that has no Python */
+    tw_world *replaces; /* the running world, if this set-up is for a reload; the new one has its options and seed */
+    /* Unless NULL, it hears of each file of code or settings that the set-up reads or looks for, even if that fails. A
+     * shared library is then loaded from a copy, which ends with the simulation. */
+    void (*watch)(void *context, const char *path);
+    void *watch_context;
 } request;
 
 /* It owns all but its path and what is Python's. The caller frees it with tw_scenario_free, after a failure too. */
@@ -49,7 +54,8 @@ typedef struct simulation {
     const char *path;
     bool is_model; /* the file is a model, and so gives no settings */
     tw_settings *settings;
-    const tw_model *model;   /* native code stays loaded until the process ends */
+    const tw_model *model;   /* native code stays loaded until the process ends, */
+    void *library;           /* unless it is watched, and so is in this */
     tw_lua_model *lua;       /* what holds `model`, if that is in Lua */
     tw_python_model *python; /* or if it is in Python */
     char *model_file;        /* NULL for a built-in model */
@@ -67,6 +73,8 @@ typedef struct simulation {
 /* Reads the settings, finds the model, and sets a new world up with them. */
 tw_status tw_scenario_set_up(const request *given, simulation *out);
 void tw_scenario_free(simulation *sim);
+/* After a set-up with `replaces`: tw_finish_reload. `migration` needs only its names, losses and handles. */
+tw_status tw_scenario_finish_reload(simulation *sim, tw_world *old, tw_load_model_desc migration);
 
 /* ---- The steps of that, for hosts that take only some ---- */
 

@@ -69,6 +69,7 @@ static const Workload WORKLOADS[] = {
     {"timers-tick", MEDIAN_TIME, 5e9, 0, false},
     {"timers-kept", MEDIAN_TIME, 5e9, 0, false},
     {"timers-due", MEDIAN_TIME, 1e8, 1, false},
+    {"reload-lua", MEDIAN_RUN, 4e6, 0, false},
     {"pipes-line", MEDIAN_TIME, 1.6e7, 100, false},
     {"pipes-grid", MEDIAN_TIME, 1.6e7, 100, false},
     {"pipes-lines", MEDIAN_TIME, 3.2e7, 100, false},

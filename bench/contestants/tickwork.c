@@ -9,6 +9,7 @@
 #include "list_workloads.h"
 #include "network_workloads.h"
 #include "pipe_workloads.h"
+#include "reload_workloads.h"
 #include "search_workloads.h"
 #include "still_workloads.h"
 #include "timer_workloads.h"
@@ -410,6 +411,7 @@ int main(int argc, char **argv) {
                                     {"timers-kept:alone", run_timers_kept_alone},
                                     {"timers-kept:waiting", run_timers_kept_waiting},
                                     {"timers-due", run_timers_due},
+                                    {"reload-lua", run_reload_lua},
                                     {"pipes-line", run_pipes_line},
                                     {"pipes-grid", run_pipes_grid},
                                     {"pipes-lines", run_pipes_lines},

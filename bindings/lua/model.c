@@ -369,6 +369,28 @@ void tw_lua_model_free(tw_lua_model *model) {
     free_if_unused(file);
 }
 
+tw_status tw_lua_model_reload(tw_lua_model **model, tw_world **w, const tw_load_model_desc *given) {
+    tw_load_model_desc desc = {0};
+    if (!w || !model || !*model || (given && tw_copy_desc(given, &desc, sizeof desc) != TW_OK))
+        return tw_call_error(w ? *w : NULL, TW_ERR_INVALID,
+                             "tw_lua_model_reload needs a model, a world, and a descriptor with its size or none");
+    const model_file *old = (const model_file *)*model;
+    if (old->desc.mod)
+        return tw_call_error(*w, TW_ERR_INVALID, "%s is a mod; open it again, and reload the model with it", old->path);
+    tw_lua_model_desc again = old->desc;
+    again.size = sizeof again;
+    again.path = old->path;
+    tw_lua_model *next = tw_lua_model_open(&again);
+    if (!next) return tw_call_error(*w, TW_ERR_MEMORY, "%s: not enough memory", old->path);
+    desc.size = sizeof desc;
+    desc.model = next->model;
+    desc.new_world = w;
+    tw_status status = next->error ? tw_call_error(*w, TW_ERR_INVALID, "%s", next->error) : tw_reload_model(*w, &desc);
+    tw_lua_model_free(status == TW_OK ? *model : next);
+    if (status == TW_OK) *model = next;
+    return status;
+}
+
 const char *tw_lua_model_required(const tw_lua_model *model, int32_t index) {
     const model_file *file = (const model_file *)model;
     return file && index >= 0 && index < file->required_count ? file->required[index] : NULL;

@@ -255,6 +255,11 @@ static int world_tick(lua_State *L) {
     return 1;
 }
 
+static int world_reloading(lua_State *L) {
+    lua_pushboolean(L, tw_reloading(tw_lua_check_world(L, 1)->w));
+    return 1;
+}
+
 static int world_hash(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     uint64_t hash = tw_hash(world->w);
@@ -285,9 +290,11 @@ static int world_clear(lua_State *L) {
     return 0;
 }
 
-const luaL_Reg tw_lua_world_methods[] = {{"close", world_close}, {"build", world_build}, {"step", world_step},
-                                         {"tick", world_tick},   {"hash", world_hash},   {"rows", world_rows},
-                                         {"sort", world_sort},   {"clear", world_clear}, {NULL, NULL}};
+const luaL_Reg tw_lua_world_methods[] = {{"close", world_close},         {"build", world_build},
+                                         {"step", world_step},           {"tick", world_tick},
+                                         {"hash", world_hash},           {"rows", world_rows},
+                                         {"sort", world_sort},           {"clear", world_clear},
+                                         {"reloading", world_reloading}, {NULL, NULL}};
 
 void tw_lua_open_world(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", world_collect}, {"__close", world_close}, {NULL, NULL}};

@@ -22,6 +22,7 @@ extern "Python" void tw_py_print(void *, const char *);
 extern "Python" tw_python_model *tw_py_open_model(void *, const char *);
 extern "Python" const char *tw_py_imported(tw_python_model *, int32_t);
 extern "Python" const char *tw_py_after_mods(tw_python_model *);
+extern "Python" void tw_py_close_model(tw_python_model *);
 extern "Python" void tw_py_watch_variables(tw_python_model *);
 extern "Python" const char *tw_py_changed_variable(tw_python_model *);
 extern "Python" const char *tw_py_take_table(tw_sweep_table *);

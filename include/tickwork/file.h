@@ -82,6 +82,13 @@ typedef struct tw_load_state_desc {
      * "items:stone" is a member that the list lacks, which becomes the empty symbol or leaves its list; in `renames` it
      * is items:stone=rock. In both, any text may stand between double quotes, with "" for a quote. */
     const char *allow_loss;
+    /* In place of a file: another world, as if it were saved now. It does not change. A rename then also does nothing
+     * if this world has its old name and lacks the new, so that one list serves all the reloads of a run. */
+    tw_world *world;
+    /* Handles of the saved state that the host holds. A load that succeeds rewrites them for this world, in which they
+     * have other bits if their table has another place among the definitions, and are null if it is dropped. */
+    tw_entity *handles;
+    int64_t handle_count;
 } tw_load_state_desc;
 
 /* Replaces the state of a world whose model is set up, as tw_restore does. Tables and columns match by name. A field

@@ -32,12 +32,16 @@ TW_API tw_inspector *tw_inspector_open(tw_world *w, const tw_inspector_desc *des
 /* Drops every client, stalled or not, and stops. NULL is fine. */
 TW_API void tw_inspector_free(tw_inspector *in);
 
+/* Shows `w` from now on, in place of a live world that it has replaced in a reload, and that may be freed already. The
+ * port, the pause and the speed stay. It does nothing for a file. */
+TW_API void tw_inspector_set_world(tw_inspector *in, tw_world *w);
+
 /* "http://127.0.0.1:8080/", which the inspector owns. */
 TW_API const char *tw_inspector_address(const tw_inspector *in);
 
 /* For a host that keeps its own time. Notes the tick, lets a waiting request read the world, and says whether to run
- * one tick now: false while the page has paused the run, while the world is stopped, after a failed tick or tw_inspector_finish, and for a file. It
- * never waits for a client. */
+ * one tick now: false while the page has paused the run, while the world is stopped, after a failed tick or
+ * tw_inspector_finish, and for a file. It never waits for a client. */
 TW_API bool tw_inspector_poll(tw_inspector *in);
 /* The same, but it keeps the time too: it answers requests until the next tick is due, at the world's hz times the
  * page's speed. It gives up with false after about 50 ms, so that the host can see to other things. */

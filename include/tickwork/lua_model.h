@@ -37,6 +37,12 @@ TW_API tw_lua_model *tw_lua_model_open(const tw_lua_model_desc *desc);
 /* Its worlds may outlive it, and while one does, the calls below still take it. NULL is fine. */
 TW_API void tw_lua_model_free(tw_lua_model *model);
 
+/* Reads the model's files again, and reloads *w with it as tw_reload_model does with `new_world`. `desc` has the
+ * settings and the migration, needs no `model`, and may be NULL. If it succeeds, both are freed and replaced. If not,
+ * both are as they were, and *w has the message. */
+TW_API tw_status tw_lua_model_reload(tw_lua_model **model, tw_world **w, const tw_load_model_desc *desc);
+#define TW_LUA_MODEL_RELOAD(model, w, ...) tw_lua_model_reload(model, w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
+
 /* The path of each file that the model has required so far, found or not, from 0; then NULL. It lasts as long as the
  * model. */
 TW_API const char *tw_lua_model_required(const tw_lua_model *model, int32_t index);

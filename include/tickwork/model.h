@@ -107,6 +107,11 @@ typedef struct tw_load_model_desc {
     int32_t rows_count;
     const tw_csv *rows; /* in place of the model's own starting rows of those tables */
     tw_settings *tree;  /* in place of `settings` and `source`. It stays the caller's, and keeps its values. */
+    /* The rest is for a reload of the code. The last four are as in tw_load_state_desc. */
+    tw_world **new_world;
+    const char *renames, *allow_loss;
+    tw_entity *handles;
+    int64_t handle_count;
     int32_t mod_count;
     const tw_model *const *mods; /* in the order in which they patch the settings, and are set up */
     bool patched;                /* the settings have the mods' patches already, as noted ones do */
@@ -122,12 +127,30 @@ typedef struct tw_load_model_desc {
 TW_API tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc);
 #define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
 
-/* Gives the live configs of a world that this model set up the values of these settings, which are whole and are
- * checked as at first: `set_up` runs again, on a world that is thrown away, until tw_settings_done, which does not
- * return TW_OK. A change to a setting that no live config reads is refused, unless it is the host's. A failure changes
- * nothing, and is not sticky. The notes stay as they were. */
+/* Gives a running world the model and settings as they are now, between ticks. The settings are whole, and are checked
+ * as at first. A failure changes nothing, leaves its message in `w`, and is not sticky.
+ *
+ * With `new_world`, the code may have changed. `set_up` fills a new world, which takes the state as by tw_load_state,
+ * and then the settings of its live configs. It must get through one tick on trial, which is undone. Then `w` is freed,
+ * with its snapshots, weak references and kept ticks, and *new_world is the one to use: find tables, layouts and refs
+ * again. What the host defined in `w` is not in it. TW_ERR_STATE if `w` is recording, or a tick has failed.
+ *
+ * Without it, the world stays, and only its live configs change, as input that is recorded and rolled back. `set_up`
+ * runs on a world that is thrown away, until tw_settings_done, which does not return TW_OK. A change to a setting that
+ * no live config reads is refused, unless it is the host's. The notes stay as they were. */
 TW_API tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc);
 #define TW_RELOAD_MODEL(w, ...) tw_reload_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
+
+/* For `set_up`: whether this world is to take another's state, so that making its first rows would be wasted. */
+TW_API bool tw_reloading(const tw_world *w);
+
+/* A reload of the code in steps, for a host that defines more than the model does: begin, tw_load_model, define the
+ * rest, finish with the same descriptor, and free one world or the other. Failures are left in `old`.
+ *
+ * The first gives NULL, or an empty world with the options, first seed, notes, file system and trace of `old`; and its
+ * hz, if this one is 0. The second takes the state, tries a tick, and keeps ticks and profiles as `old` does. */
+TW_API tw_world *tw_begin_reload(tw_world *old, double hz);
+TW_API tw_status tw_finish_reload(tw_world *next, tw_world *old, const tw_load_model_desc *desc);
 
 /* For `set_up`: adds a default that it has used to the note "settings", so that a file holds the value even if the
  * model later changes. The key is whole; one that was given keeps its value. It is copied. */

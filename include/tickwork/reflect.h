@@ -24,6 +24,8 @@ typedef struct tw_world_info {
     int64_t rewinds;    /* rollbacks, restores and loads so far */
     int64_t rewound_to; /* by the last of them: the past is as it was up to this tick, or -1 if none is known to be */
     bool recording;
+    uint64_t first_seed; /* that it was made with */
+    int64_t kept_ticks;  /* as tw_keep_ticks asked */
 } tw_world_info;
 
 typedef struct tw_table_info {

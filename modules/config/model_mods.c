@@ -70,6 +70,6 @@ tw_status tw_mods_note(Tree *tree) {
     for (int32_t i = 0; i < desc->mod_count; i++)
         (void)snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? " " : "", desc->mods[i]->name);
     tw_world *w = tree->load.world;
-    tw_status status = *names ? tw_set_note(w, "mods", names) : TW_OK;
+    tw_status status = tw_set_note(w, "mods", *names ? names : NULL);
     return status == TW_OK ? TW_OK : tw_setup_error(w, status, "%s", tw_error(w));
 }

@@ -1,5 +1,5 @@
-/* Reloading. The model's own set-up reads the new settings, in a world that is thrown away, so they get all of its
- * checks; it is stopped at tw_settings_done. Only then does the real world change, by steps that cannot fail. */
+/* Reloading settings. The model's own set-up reads the new settings, in a world that is thrown away, so they get all of
+ * its checks; it is stopped at tw_settings_done. Only then does the real world change, by steps that cannot fail. */
 #include "settings.h"
 
 #include <tickwork/maths.h>
@@ -27,6 +27,8 @@ static void refuse_fixed_changes(Tree *tree) {
 static void do_nothing(tw_batch *b) { (void)b; }
 
 tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
+    tw_load_model_desc whole;
+    if (tw_copy_desc(desc, &whole, sizeof whole) == TW_OK && whole.new_world) return tw_model_replace(w, &whole);
     tw_status status = TW_QUERY(w, .run = do_nothing); /* refused inside a tick */
     if (status != TW_OK) return status;
     uint64_t mode = tw_float_mode_enter();

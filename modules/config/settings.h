@@ -101,6 +101,10 @@ tw_status tw_mods_prepare(Tree *tree);
 tw_status tw_mods_release_settings(Tree *tree, const tw_model *mod);
 tw_status tw_mods_note(Tree *tree);
 
+/* model_replace.c */
+/* tw_reload_model, for a whole descriptor that has `new_world`. */
+tw_status tw_model_replace(tw_world *old, const tw_load_model_desc *desc);
+
 /* model_load.c */
 /* Refuses a model or a mod that cannot be run. */
 tw_status tw_model_check(tw_world *w, const tw_model *model);

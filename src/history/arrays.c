@@ -69,10 +69,31 @@ static tw_status read_round(tw_file *file, const Contents *contents, Round *roun
     return TW_OK;
 }
 
+static void copy_living(Array array, int64_t first, int64_t count, void *out) {
+    if (array.values) memcpy(out, array.values + (size_t)first * array.width, (size_t)count * array.width);
+    else tw_column_read(array.column, array.base + first, count, out, array.width);
+}
+
+/* `take` may change what it is given, so it gets a copy. */
+static tw_status read_living(tw_file *file, Array array, int64_t first, int64_t end, TakeFn *take, void *context) {
+    if (!take) {
+        copy_living(array, first, end - first, context);
+        return TW_OK;
+    }
+    int64_t rows = MIN(rows_per_block(array.width), end - first);
+    bool taken = VEC_RESERVE(&file->disk.world->memory, &file->compressed, rows * (int64_t)array.width);
+    for (; taken && first < end; first += rows) {
+        copy_living(array, first, MIN(rows, end - first), file->compressed.items);
+        taken = take(context, first, MIN(rows, end - first), file->compressed.items);
+    }
+    return taken ? TW_OK : tw_out_of_memory(file->disk.world, "reading", file->disk.path);
+}
+
 tw_status tw_read_array(tw_file *file, const Contents *contents, Array array, int64_t first, int64_t end, Tasks *tasks,
                         TakeFn *take, void *context) {
     tw_world *w = file->disk.world;
     if (first == end) return TW_OK;
+    if (file->is_world) return read_living(file, array, first, end, take, context);
     int64_t rows = rows_per_block(array.width), last = (end - 1) / rows;
     const tw_world *texts = file->info.damaged && array.type == TW_SYMBOL ? file->bare : NULL;
     for (int64_t block = first / rows; block <= last; block += BLOCKS_AT_ONCE) {

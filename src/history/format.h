@@ -159,6 +159,10 @@ typedef struct Array {
     size_t width;
     tw_type type;
     int32_t name_count; /* of an enum */
+    /* One of a living world has no blocks. Its items are these, or else the rows of a column from `base` on. */
+    const char *values;
+    const Column *column;
+    int64_t base;
 } Array;
 
 /* The lists of up to GROUP_ROWS rows. */
@@ -204,6 +208,7 @@ struct tw_file {
     Codec codec;
     tw_file_info info;
     tw_world *bare;
+    bool is_world; /* there is no file, and `bare` is a living world; see world_file.c */
     Frame schema, end;
     Frames keyframes, ticks; /* ticks[i] made tw_tick first_tick + i + 1; its `at` is zero if it is lost */
     Contents state, tick;    /* the last of each that was read */
@@ -296,5 +301,10 @@ tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal);
 
 /* `desc` is NULL for a replay. */
 tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, const tw_load_state_desc *desc);
+
+/* ---- world_file.c ---- */
+
+/* Loads the descriptor's `world`. */
+tw_status tw_load_world(tw_world *w, const tw_load_state_desc *desc);
 
 #endif

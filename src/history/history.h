@@ -65,6 +65,7 @@ typedef struct History {
 
     VEC(Note) notes;
     tw_file_system files;
+    bool reloading; /* from tw_begin_reload until it has the state of the world that it replaces */
     struct Recorder *recorder;
     const struct ListedDeaths *listed_deaths; /* while a replay repeats a change that they belong to */
 } History;

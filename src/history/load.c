@@ -2,6 +2,8 @@
  * go to the file's world until then. */
 #include "history/match.h"
 
+#include "store/symbols.h"
+
 static bool note_dropped_guests(void *context, int64_t first, int64_t count,
                                 char *values) { /* NOLINT(readability-non-const-parameter) */
     Match *match = context;
@@ -159,8 +161,8 @@ static tw_status load_into(tw_snapshot *snapshot, tw_file *file, const Frame *ke
     if (match->lua_values) TRY(drop_lua_values(match, file));
     TRY(tw_match_readers(match, snapshot));
     TRY(tw_migrate_modules(match, snapshot->modules.items, loads));
-    for (int64_t i = 0; i < file->bare->symbol_texts.count; i++)
-        TRY(tw_intern_text(w, file->bare->symbol_texts.items[i]));
+    EACH (const char *, text, &file->bare->symbol_texts)
+        if (!file->is_world || symbol_with(*text)->marked) TRY(tw_intern_text(w, *text));
     return tw_snapshot_swap_in(snapshot, loads);
 }
 
@@ -171,6 +173,7 @@ tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, co
     tw_snapshot *snapshot = tw_snapshot_new(w);
     tw_status status =
         snapshot ? load_into(snapshot, file, keyframe, &match) : tw_out_of_memory(w, "loading", file->disk.path);
+    if (status == TW_OK && desc) tw_renumber(&match, (char *)desc->handles, desc->handle_count);
     tw_snapshot_free(w, snapshot);
     tw_arena_free(&w->memory, &match.arena);
     tw_map_free(&w->memory, &match.dropped_guests);
@@ -210,6 +213,9 @@ tw_status tw_load_state(tw_world *w, const tw_load_state_desc *given) {
     TRY(tw_refuse_if_recording(w));
     TRY(tw_read_desc(w, "load", given, &desc, sizeof desc));
     if (desc.path && desc.file) return FAIL(w, TW_ERR_INVALID, "give a path or an open file, not both");
+    if (desc.world && (desc.path || desc.file)) return FAIL(w, TW_ERR_INVALID, "give a file or a world, not both");
+    TRY(tw_host_array(w, desc.handles, true, desc.handle_count));
+    if (desc.world) return tw_load_world(w, &desc);
     tw_file *file = desc.file;
     if (!file) TRY(tw_file_open(w, desc.path, &file));
     tw_status status = load_tick(w, file, &desc);

@@ -82,7 +82,31 @@ static tw_status check_rename(tw_world *w, const Pair *pair) {
     return tw_error_prefix(&w->last, "the rename of \"%.200s\": ", from);
 }
 
-static tw_status check_renames(const Match *match) {
+/* Whether the world has the old name of a rename, and lacks the new. */
+static bool is_yet_to_come(tw_world *w, const Pair *pair) {
+    Pair unchanged = *pair;
+    const char *colon = strchr(pair->key.text, ':');
+    (void)snprintf(unchanged.value.text, sizeof unchanged.value.text, "%s", colon ? colon + 1 : pair->key.text);
+    Error before = w->last;
+    bool waits = pair->has_value && check_rename(w, pair) != TW_OK && check_rename(w, &unchanged) == TW_OK;
+    w->last = before;
+    return waits;
+}
+
+/* One list serves all the reloads of a run, those before the edit that it is meant for too. */
+static tw_status skip_renames_to_come(Match *match) {
+    tw_world *w = match->world;
+    char *due = tw_arena_print(&w->memory, &match->arena, "%s", match->renames);
+    if (!due) return tw_out_of_memory(w, "loading", match->file->disk.path);
+    const char *list = match->renames, *start = list;
+    for (Pair pair; tw_next_pair(&list, &pair); start = list)
+        if (is_yet_to_come(w, &pair)) memset(due + (start - match->renames), ' ', (size_t)(list - start));
+    match->renames = due;
+    return TW_OK;
+}
+
+static tw_status check_renames(Match *match) {
+    if (match->file->is_world && match->renames) TRY(skip_renames_to_come(match));
     const char *list = match->renames;
     for (Pair pair; tw_next_pair(&list, &pair);) TRY(check_rename(match->world, &pair));
     return TW_OK;
@@ -248,7 +272,8 @@ tw_status tw_match_schema(Match *match) {
         !(match->ids = tw_arena_new(&w->memory, &match->arena, (TW_MAX_TABLES + 1) * sizeof *match->ids)))
         return tw_out_of_memory(w, "loading", match->file->disk.path);
     EACH (Table *const, table, &bare->tables) TRY(match_table(match, *table));
-    EACH (Module *const, module, &bare->schedule->modules) TRY(match_module(match, *module));
+    EACH (Module *const, module, &bare->schedule->modules)
+        if (has_state(*module)) TRY(match_module(match, *module));
     /* The time of a tick is its number over hz, so all times in the state would be wrong. */
     if (match->file->info.hz != w->info.hz && !tw_allows_loss(match, "hz"))
         return FAIL(w, TW_ERR_MISMATCH,

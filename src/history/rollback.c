@@ -104,6 +104,7 @@ tw_status tw_keep_ticks(tw_world *w, int64_t ticks) {
     tw_free_undo(&w->memory, &history->undo);
     if (!needs_tracking(w))
         EACH (Table *, table, &w->tables) tw_untrack(*table);
+    w->info.kept_ticks = ticks;
     if (ticks) VEC_EXTEND(&w->memory, &history->ring, ticks + 1);
     return tw_ring_keep(w, true);
 }

@@ -15,7 +15,7 @@ static tw_status configure(tw_world *w, const tw_world_desc *desc) {
     if (!tw_isa_supported(desc->isa))
         return FAIL(w, TW_ERR_UNSUPPORTED, "this processor cannot run the instruction set \"%s\"; its best is \"%s\"",
                     tw_isa_name(desc->isa), tw_isa_name(tw_isa_best()));
-    w->info.seed = desc->seed;
+    w->info.seed = w->info.first_seed = desc->seed;
     w->info.checked = desc->checked;
     if (desc->hz > 0) w->info.hz = desc->hz;
     if (desc->isa != TW_ISA_AUTO) w->info.isa = desc->isa;

@@ -187,6 +187,59 @@ static void what_is_no_model_says_why(void **state) {
     assert_null(tw_lua_model_open(NULL));
 }
 
+static void write_counter(const char *path, const char *body) {
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    assert_true(fprintf(file,
+                        "local calls = 0\n"
+                        "return { name = 'counter', settings = { step = 1 }, set_up = function(w, settings)\n"
+                        "  local r = w:resource('r', 'n:i64')\n"
+                        "  w:component('note', 'text:lua')\n"
+                        "  w:table { name = 'notes', components = 'note' }\n"
+                        "  if not w:reloading() then w:spawn('notes', { note = { text = { 'kept' } } }) end\n"
+                        "  w:system { name = 's', writes = 'r', run = function(b) calls = calls + 1 %s end }\n"
+                        "end }",
+                        body) > 0);
+    assert_int_equal(fclose(file), 0);
+}
+
+static int64_t count_after_a_tick(tw_world *w) {
+    int64_t count = 0;
+    expect_ok(w, tw_step(w, 1));
+    expect_ok(w, tw_get_resource(w, tw_find_layout(w, "r"), &count));
+    return count;
+}
+
+static void a_reload_takes_the_new_body_and_keeps_variables(void **state) {
+    (void)state;
+    char path[] = "/tmp/tickwork-model-XXXXXX";
+    assert_int_equal(close(mkstemp(path)), 0);
+    write_counter(path, "r.n = calls");
+    tw_lua_model *lua = TW_LUA_MODEL_OPEN(.path = path);
+    tw_world *w = tw_world_new(NULL);
+    expect_ok(w, TW_LOAD_MODEL(w, .model = lua->model));
+    assert_int_equal(count_after_a_tick(w), 1);
+
+    static const char *const broken[][2] = {{"r.n = = 1", "near '='"}, {"error 'no'", "fails in its first tick"}};
+    for (int i = 0; i < LENGTH(broken); i++) {
+        write_counter(path, broken[i][0]);
+        assert_int_not_equal(tw_lua_model_reload(&lua, &w, NULL), TW_OK);
+        assert_non_null(strstr(tw_error(w), broken[i][1]));
+        assert_int_equal(count_after_a_tick(w), 2 + i);
+    }
+
+    write_counter(path, "r.n = calls * settings.step");
+    uint64_t hash = tw_hash(w);
+    const tw_setting step = {.key = "step", .kind = TW_SETTING_INTEGER, .integer = 100};
+    assert_int_equal(TW_LUA_MODEL_RELOAD(&lua, &w, .settings = &step, .count = 1), TW_OK);
+    assert_int_equal(tw_hash(w), hash);
+    assert_int_equal(count_after_a_tick(w), 400);
+    assert_int_equal(tw_lua_model_reload(NULL, &w, NULL), TW_ERR_INVALID);
+    assert_int_equal(remove(path), 0);
+    tw_world_free(w);
+    tw_lua_model_free(lua);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(worlds_share_nothing_and_outlive_the_model),
                                        cmocka_unit_test(math_random_survives_a_rollback),
@@ -194,6 +247,7 @@ int main(void) {
                                        cmocka_unit_test(a_rollback_keeps_a_table_that_a_variable_and_a_field_share),
                                        cmocka_unit_test(what_set_up_drew_from_another_seed_is_refused),
                                        cmocka_unit_test(a_model_runs_in_the_c_locale),
+                                       cmocka_unit_test(a_reload_takes_the_new_body_and_keeps_variables),
                                        cmocka_unit_test(what_is_no_model_says_why)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

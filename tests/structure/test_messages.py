@@ -38,7 +38,7 @@ ONLY_FROM_C = {
     "modules/tree/walk.c": ["tw_walk_tree needs a function"],
     # For the author of a model in C, whichever language loads it.
     "modules/config/keys.c": ["TW_KEY", "TW_ONE_OF", "TW_CONFIG_KEYS"],
-    "scenario/models.c": ["symbol: tw_", "exports no model"],
+    "scenario/library.c": ["symbol: tw_", "exports no model"],
 }
 
 

@@ -278,6 +278,10 @@ function World:step(ticks) end
 ---@return integer
 function World:tick() end
 
+---In a model's `set_up`: whether the world is to take the state of a running one, so that spawning would be wasted.
+---@return boolean
+function World:reloading() end
+
 ---@return integer
 function World:hash() end
 

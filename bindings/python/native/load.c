@@ -19,9 +19,12 @@ void tw_py_load(const tw_py_load_desc *desc, tw_py_loaded *out) {
                             .print = desc->print,
                             .python = desc->python,
                             .open_python = desc->open_python,
-                            .python_context = desc->python_context};
+                            .python_context = desc->python_context,
+                            .replaces = desc->replaces};
     simulation sim;
     *out = (tw_py_loaded){.status = tw_scenario_set_up(&wanted, &sim)};
+    if (out->status == TW_OK && desc->replaces)
+        out->status = tw_scenario_finish_reload(&sim, desc->replaces, desc->migration);
     if (out->status == TW_OK) {
         out->world = sim.world;
         sim.world = NULL;

@@ -20,6 +20,8 @@ typedef struct tw_py_load_desc {
     struct tw_python_model *python; /* these three are as in a request of scenario.h */
     struct tw_python_model *(*open_python)(void *context, const char *path);
     void *python_context;
+    tw_world *replaces;           /* for a reload; or NULL */
+    tw_load_model_desc migration; /* of that, as for tw_scenario_finish_reload */
 } tw_py_load_desc;
 
 typedef struct tw_py_loaded {

@@ -17,6 +17,7 @@ tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused) {
 const char *tw_py_served_address(const tw_inspector *in) { return (void)in, NULL; }
 bool tw_py_tick_is_due(tw_inspector *in) { return !in; }
 void tw_py_let_page_look(tw_inspector *in, bool edited) { (void)in, (void)edited; }
+void tw_py_serve_instead(tw_inspector *in, tw_world *w) { (void)in, (void)w; }
 void tw_py_stop_serving(tw_inspector *in) { (void)in; }
 
 #else
@@ -28,6 +29,7 @@ tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused) {
 const char *tw_py_served_address(const tw_inspector *in) { return tw_inspector_address(in); }
 bool tw_py_tick_is_due(tw_inspector *in) { return tw_inspector_wait(in); }
 void tw_py_let_page_look(tw_inspector *in, bool edited) { tw_inspector_idle(in, edited); }
+void tw_py_serve_instead(tw_inspector *in, tw_world *w) { tw_inspector_set_world(in, w); }
 void tw_py_stop_serving(tw_inspector *in) { tw_inspector_free(in); }
 
 #endif

@@ -12,6 +12,7 @@ struct tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused);
 const char *tw_py_served_address(const struct tw_inspector *in);
 bool tw_py_tick_is_due(struct tw_inspector *in);
 void tw_py_let_page_look(struct tw_inspector *in, bool edited);
+void tw_py_serve_instead(struct tw_inspector *in, tw_world *w);
 void tw_py_stop_serving(struct tw_inspector *in);
 
 #endif

@@ -18,8 +18,19 @@ from ._variables import digests_of
 
 _RELAY = "tickwork-mpi"
 # By the address of its tw_python_model: each model, and the digests of its variables before the first tick.
-_MODELS: dict[CData, PythonModel] = {}
+_MODELS: dict[CData, Opened] = {}
 _DIGESTS: dict[CData, dict[str, bytes]] = {}
+
+
+def _free(model: Opened) -> None:
+    """Modules and worlds are in cycles, which would keep their memory for a while."""
+    if model.world:
+        model.world.close()
+    for module in model.file.modules.values() if model.file else ():
+        vars(module).clear()
+    _MODELS.pop(model.c, None)
+    _DIGESTS.pop(model.c, None)
+    vars(model).clear()
 
 
 class _CommandOpener(Opener):
@@ -28,15 +39,9 @@ class _CommandOpener(Opener):
         self._package = package
 
     def free_models(self) -> None:
-        """Between a sweep's runs. Modules and worlds are in cycles, which would keep their memory for a while."""
+        """Between a sweep's runs."""
         for model in self.models:
-            if model.world:
-                model.world.close()
-            if isinstance(model, PythonModel) and model.file:
-                for module in model.file.modules.values():
-                    vars(module).clear()
-            _MODELS.pop(model.c, None)
-            vars(model).clear()
+            _free(model)
         self.models.clear()
 
     def open(self, file: ModelFile) -> Opened:
@@ -44,10 +49,14 @@ class _CommandOpener(Opener):
         # C forks a sweep's workers, so `random` has not heard of that, and would give every run the same numbers.
         if random := sys.modules.get("random"):
             random.seed()
+        self.models = [model for model in self.models if vars(model)]  # without those that a reload has freed
+        if self.models:
+            Host.current.forget_stray_modules()
         model = super().open(file)
+        _MODELS[model.c] = model
+        model.c.imported, model.c.close = lib.tw_py_imported, lib.tw_py_close_model
         if isinstance(model, PythonModel):
-            _MODELS[model.c] = model
-            model.c.imported, model.c.interrupt = lib.tw_py_imported, ffi.addressof(lib, "tw_py_interrupt")
+            model.c.interrupt = ffi.addressof(lib, "tw_py_interrupt")
             model.c.watch_variables, model.c.changed_variable = lib.tw_py_watch_variables, lib.tw_py_changed_variable
         return model
 
@@ -60,14 +69,25 @@ def tw_py_imported(c: CData, index: int) -> CData:
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
+def tw_py_close_model(c: CData) -> None:
+    _free(_MODELS[c])
+
+
+def _digests(c: CData) -> dict[str, bytes]:
+    model = _MODELS[c]
+    assert isinstance(model, PythonModel)
+    return digests_of(model)
+
+
+@ffi.def_extern()  # type: ignore[untyped-decorator]
 def tw_py_watch_variables(c: CData) -> None:
-    _DIGESTS[c] = digests_of(_MODELS[c])
+    _DIGESTS[c] = _digests(c)
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
 def tw_py_changed_variable(c: CData) -> CData:
     model, before = _MODELS[c], _DIGESTS[c]
-    changed = (name for name, digest in digests_of(model).items() if before.get(name) != digest)
+    changed = (name for name, digest in _digests(c).items() if before.get(name) != digest)
     return model.keep(name.encode()) if (name := next(changed, None)) else ffi.NULL
 
 
@@ -107,7 +127,7 @@ def _run(argv: list[str], host: Host, package: str | None) -> int:
         host.free_models = opener.free_models
         hook, relay = (lib.tw_py_open_model, opener.context), os.fsencode(_mpi_relay())
         status = lib.tw_py_run_command(len(words), [*words, ffi.NULL], *hook, relay, ignores_interrupts, host.c)
-    for model in opener.models:
+    for model in filter(vars, opener.models):
         error = model.raised or (model.world and model.world._core.raised)
         if error:
             _print_traceback(error)

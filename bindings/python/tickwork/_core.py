@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._server import Server
     from .batch import Batch
     from .handles import Handles
+    from .reloading import Origin
 
 __all__ = ["Core", "Part", "descriptor", "pointer", "text"]
 
@@ -44,6 +45,8 @@ class Core:
         self.recording = False
         self.added: list[str] | None = None  # for a model's world, the systems and measures that it got after loading
         self.is_loading = False  # C has it for a model's set-up, and the command keeps it, without the lock
+        self.origin: Origin | None = None  # of a world from `load_model`
+        self.has_entities = False  # an Entity has been made for it
         self.server: Server | None = None
         self.was_used = False  # since the server last asked
         # The seed that the user chose, and the tick of `reseed`; or None there, for a seed that it was made with.
@@ -173,7 +176,7 @@ class Core:
                     self.server.stop()
                 self.check(lib.tw_stop_recording(w))
             finally:
-                self.world = None
+                self.world = self.origin = None
                 self.systems.clear()
                 self.rules.clear()
 

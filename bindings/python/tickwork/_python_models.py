@@ -43,6 +43,7 @@ class Opened:
         self.c = ffi.new("tw_python_model *")
         self.raised: BaseException | None = None
         self.world: World | None = None
+        self.file: ModelFile | None = None
         self._texts: list[CData] = []
 
     def keep(self, characters: bytes) -> CData:
@@ -61,6 +62,9 @@ class Opened:
         return self.keep(message.replace("\0", "").encode(errors="backslashreplace"))
 
     def raise_again(self) -> None:
+        """What its file or its `set_up` raised, or a system in the trial of a reload."""
+        if self.world and not self.raised:
+            self.raised, self.world._core.raised = self.world._core.raised, None
         if self.raised:
             try:
                 raise self.raised
@@ -77,8 +81,9 @@ class Opened:
 class PythonModel(Opened):
     def __init__(self, module: ModuleType, file: ModelFile | None = None) -> None:
         self.members = members = vars(module)
-        self.file, source = file, members.get("__file__")
+        source = members.get("__file__")
         super().__init__(file.path if file else source or module.__name__)
+        self.file = file
         self._pointer: CData | None = None  # so that the C world lasts as long as this, even if it is closed
         if not is_plain_function(members.get("set_up")):
             raise InvalidError(f"{self.path}: a model needs  def set_up(w, settings):  as a plain function")
@@ -177,7 +182,7 @@ class Opener:
             model = PythonModel(file.run(), file)
         except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
             model = Opened(file.path)
-            model.c.error = model.fail(error)
+            model.file, model.c.error = file, model.fail(error)
         self.models.append(model)
         return model
 

@@ -51,11 +51,15 @@ class Server:
             time.sleep(LOOK_SECONDS)
 
     def _lend(self) -> None:
-        core = self._core()
+        followed = self._core
+        core = followed()
         if core is None:
-            self.stop()
+            if self._core is followed:
+                self.stop()
         elif core.lock.acquire(timeout=LOCK_SECONDS):
             try:
+                if self._core() is not core:
+                    return  # a reload came first
                 if core.world is None:
                     self.stop()
                 elif self.c:
@@ -63,6 +67,12 @@ class Server:
                     lib.tw_py_let_page_look(self.c, edited)
             finally:
                 core.lock.release()
+
+    def move_to(self, core: "Core", w: CData) -> None:
+        """To the new world of a reload. The caller has the locks of both."""
+        if self.c:
+            lib.tw_py_serve_instead(self.c, w)
+            self._core, self._world = weakref.ref(core), w
 
     def stop(self) -> None:
         """The caller has the world to itself."""

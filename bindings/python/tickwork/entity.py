@@ -17,6 +17,8 @@ from .handles import Weak, cause_of_death, describe
 from .live_list import assign_field
 from .refs import Ref
 
+_WITHOUT_TABLE = 2**52 - 1  # the bits of a handle that a reload keeps
+
 
 class Entity(Dotted):
     """A weak reference: it follows its entity from row to row, and raises StaleError once that is dead.
@@ -33,6 +35,13 @@ class Entity(Dotted):
         object.__setattr__(self, "_core", core)
         object.__setattr__(self, "_born_as", bits)
         object.__setattr__(self, "_weak", Weak(core, bits))
+        core.has_entities = True
+
+    def _belong_to(self, core: Core, bits: int) -> None:
+        """After a reload, in which its table may have got another number. Zero is for one that is gone for good."""
+        born_as = self._born_as
+        Entity.__init__(self, core, bits)
+        object.__setattr__(self, "_born_as", bits or born_as)
 
     @property
     def _bits(self) -> int:
@@ -111,7 +120,7 @@ class Entity(Dotted):
         return self is other or (self._core is other._core and self._bits == other._bits != 0)
 
     def __hash__(self) -> int:
-        return hash(self._born_as)
+        return hash(self._born_as & _WITHOUT_TABLE)
 
     def __repr__(self) -> str:
         dead = self._core.world is None or not self.alive()

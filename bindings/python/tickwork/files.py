@@ -207,6 +207,18 @@ def open_file(path: FilePath) -> File:
     return File(path)
 
 
+def rename_list(renames: Mapping[str, str] | str | None) -> str | None:
+    if isinstance(renames, Mapping):
+        return names([f"{_quoted(old)}={_quoted(new)}" for old, new in renames.items()])
+    return names(renames)
+
+
+def loss_list(allow_loss: Names) -> str | None:
+    if allow_loss is None or isinstance(allow_loss, str):
+        return allow_loss
+    return names([_quoted(name) if ":" in name else name for name in allow_loss])
+
+
 def load_state(
     core: Core, source: str, open_into: Callable[[CData], int], seed: Seed, draws: int = 0, **members: Any
 ) -> None:
@@ -249,15 +261,8 @@ class Files(Part):
         A tick between keyframes is replayed to. `seed` is as for `restore`. `renames` takes the file's names to the
         world's, those of the systems that read logs too, and `allow_loss` lists what may be dropped or narrowed.
         """
-        pairs = (
-            [f"{_quoted(old)}={_quoted(new)}" for old, new in renames.items()]
-            if isinstance(renames, Mapping)
-            else renames
-        )
         encoded, wanted = _encoded(path), 0 if tick is None else whole_number("tick", tick) or lib.TW_TICK_ZERO
-        if allow_loss is not None and not isinstance(allow_loss, str):
-            allow_loss = [_quoted(name) if ":" in name else name for name in allow_loss]
-        members: dict[str, Any] = {"tick": wanted, "renames": names(pairs), "allow_loss": names(allow_loss)}
+        members: dict[str, Any] = {"tick": wanted, "renames": rename_list(renames), "allow_loss": loss_list(allow_loss)}
         with self._core.between_ticks() as w:
             load_state(self._core, os.fsdecode(path), lambda file: lib.tw_file_open(w, encoded, file), seed, **members)
 

@@ -60,6 +60,12 @@ class Handles:
     def __del__(self) -> None:
         self._core.handles.pop(id(self), None)
 
+    def _belong_to(self, core: Core, bits: Array) -> None:
+        """After a reload."""
+        bits.flags.writeable = self._bits.flags.writeable
+        self._core.handles.pop(id(self), None)
+        Handles.__init__(self, core, bits)
+
     @property
     def bits(self) -> Array:
         """A copy as uint64, where 0 is None: for sorting, joining and plotting."""

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,7 +16,10 @@ from ._python_models import Opener, PythonModel, world_of
 from ._settings import flat_settings
 from ._stepping import HeldInterrupt
 from .errors import FileError, NotFoundError, WrongTypeError, error_for
+from .reloading import Mods, Origin, systems_of
 from .world import ISAS, World
+
+_Model = str | os.PathLike[str] | ModuleType
 
 
 def _decoded(pointer: CData) -> str:
@@ -82,13 +86,28 @@ def load_model(
     desc.checked = bool(checked)
     if memory_limit is not None:
         desc.memory_limit = whole_number("memory_limit", memory_limit, 1)
-    c_mods = [ffi.new("char[]", os.fsencode(path)) for path in mod_paths(mods)]
+    run_keys = {key: value for key, value in (("seed", seed), ("hz", hz)) if value is not None}
+    world = _load_world(model, run_keys, settings, mods, desc)
+    if seed is not None or "seed" in (settings or {}):
+        world._core.given_seed = (world.seed, None)
+    return world
+
+
+def _load_world(
+    model: _Model, run_keys: Mapping[str, Any], settings: Mapping[str, Any] | None, mods: Mods | None, desc: CData
+) -> World:
+    paths = mod_paths(mods)
+    c_mods = [ffi.new("char[]", os.fsencode(path)) for path in paths]
     desc.mods = _c_list = ffi.new("const char *[]", c_mods)
     desc.mod_count, desc.print = len(c_mods), lib.tw_py_print
-    run_keys = {key: value for key, value in (("seed", seed), ("hz", hz)) if value is not None}
     layers = [{} if settings is None else settings, run_keys]
     if isinstance(model, ModuleType):
-        world = _load_python(PythonModel(model), desc, layers)
+        if desc.replaces and (source := vars(model).get("__file__")):
+            file = ModelFile(source)
+            file.package = model.__package__
+            world = _load_python(PythonModel(file.run(), file), desc, layers)
+        else:
+            world = _load_python(PythonModel(model), desc, layers)
     elif not isinstance(model, str | os.PathLike):
         raise WrongTypeError(f"model must be a name, a path or a module, not {type(model).__name__}")
     else:
@@ -101,10 +120,17 @@ def load_model(
             world = _load_python(PythonModel(file.run(), file), desc, layers)
         else:
             world = _load_other(name, desc, layers)
-    if seed is not None or "seed" in (settings or {}):
-        world._core.given_seed = (world.seed, None)
+        model = model if desc.built_in else Path(name).absolute()
+    again, found_mods = partial(_load_again, model, run_keys), [Path(path).absolute() for path in paths]
+    world._core.origin = Origin(again, settings, found_mods, systems_of(world._core))
     world._core.added = []
     return world
+
+
+def _load_again(
+    model: _Model, run_keys: Mapping[str, Any], settings: Mapping[str, Any] | None, mods: Mods | None, desc: CData
+) -> Core:
+    return _load_world(model, run_keys, settings, mods, desc)._core
 
 
 def _load(name: bytes, desc: CData, layers: list[Mapping[str, Any]]) -> CData:

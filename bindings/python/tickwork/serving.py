@@ -30,7 +30,7 @@ class Inspector:
     def close(self) -> None:
         """Frees the port. A step that the page has paused goes on."""
         if not self.closed:
-            with self._core.even_if_closed():
+            with (self._server._core() or self._core).even_if_closed():  # a reload gives the server another
                 self._server.stop()
 
     def __enter__(self) -> "Inspector":

@@ -20,6 +20,7 @@ from .measures import WorldMeasures
 from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
+from .reloading import Reloading
 from .rules import Rules
 from .serving import Serving
 from .snapshot import History
@@ -41,6 +42,7 @@ class World(
     Stepping,
     History,
     Files,
+    Reloading,
     Serving,
     Shown,
     WorldFind,

@@ -44,6 +44,13 @@ class Host:
             self._strays += (file for file in files if isinstance(file, str) and _is_stray(file))
         return self._strays
 
+    def forget_stray_modules(self) -> None:
+        """So that a model which is reloaded imports their source again."""
+        sources = {file for file in self.stray_modules() if file.endswith(".py")}
+        for name, module in sys.modules.copy().items() if sources else ():
+            if getattr(module, "__dict__", {}).get("__file__") in sources:
+                del sys.modules[name]
+
     def is_as_new(self) -> bool:
         return not self.stray_modules() and threading.active_count() == 1 and _directory() == self._directory
 
