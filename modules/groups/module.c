@@ -155,8 +155,8 @@ static tw_status check_move(const tw_groups *g, tw_entity entity, uint64_t key, 
     if (!table.id)
         return refuse(g, TW_ERR_STALE,
                       "the entity in slot %" PRIu32
-                      " is gone, or has no row until the commit; give a newborn its %s as it is spawned",
-                      tw_slot_of(entity), module->by);
+                      " is gone%s, or has no row until the commit; give a newborn its %s as it is spawned",
+                      tw_slot_of(entity), tw_explain_death(x->world, entity).text, module->by);
     if (table.id != x->info.table.id || !x->present[*row])
         return refuse(g, TW_ERR_ABSENT,
                       "the entity in slot %" PRIu32 " has no %s in \"%s\"; move it there, or attach that",

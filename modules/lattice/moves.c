@@ -30,7 +30,7 @@ static tw_status check_stranger(const tw_lattice *l, tw_entity entity) {
     const bool held = holds_table(s, table);
     if (held && l->batch && tw_batch_alive(l->batch, entity)) return TW_OK;
     if (held || !tw_table_about(s->world, table) || (!now.id && !l->batch))
-        return refuse(l, TW_ERR_STALE, entity, "it is dead");
+        return refuse(l, TW_ERR_STALE, entity, "it is dead%s", tw_explain_death(s->world, entity).text);
     return refuse(l, TW_ERR_ABSENT, entity, "its table \"%s\" is not on the lattice; list it in the lattice's tables",
                   tw_table_about(s->world, table)->name);
 }

@@ -45,8 +45,9 @@ static tw_status check_ends(tw_network *n, Pairs pairs) {
         if (n->for_host ? tw_current_table(g->world, end, NULL).id != 0 : tw_batch_alive(g->writer, end)) continue;
         char text[128];
         tw_format_value(g->world, TW_ENTITY, &end, text, sizeof text);
-        return refuse(n, tw_is_null(end) ? TW_ERR_NULL : TW_ERR_STALE, "the %s is %s%s; give a living entity",
-                      i % 2 ? "target" : "source", text, tw_is_null(end) ? "" : ", which is dead");
+        return refuse(n, tw_is_null(end) ? TW_ERR_NULL : TW_ERR_STALE, "the %s is %s%s%s; give a living entity",
+                      i % 2 ? "target" : "source", text, tw_is_null(end) ? "" : ", which is dead",
+                      tw_explain_death(g->world, end).text);
     }
     return TW_OK;
 }

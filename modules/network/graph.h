@@ -47,7 +47,7 @@ struct Graph {
 
     tw_network for_host[2], for_systems[2]; /* each and its reverse */
     tw_batch *writer;
-    char error[256];
+    char error[512];
 };
 
 /* ---- refresh.c ---- */

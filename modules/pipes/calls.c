@@ -48,7 +48,8 @@ static tw_status need_entity(const tw_pipes *p, tw_entity entity) {
         return refuse(p, TW_ERR_ABSENT, ENTITY " is of another table than \"%s\", where boxes are given; move it there",
                       ENTITY_OF(entity), p->module->table_name);
     if (!(p->batch ? tw_batch_alive(p->batch, entity) : tw_alive(plumbing->world, entity)))
-        return refuse(p, TW_ERR_STALE, ENTITY " is gone", ENTITY_OF(entity));
+        return refuse(p, TW_ERR_STALE, ENTITY " is gone%s", ENTITY_OF(entity),
+                      tw_explain_death(plumbing->world, entity).text);
     return TW_OK;
 }
 

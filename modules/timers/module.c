@@ -26,7 +26,7 @@ typedef struct Module {
 } Module;
 
 TW_PRINTF(3, 4) static tw_status refuse(const tw_timers *t, tw_status status, const char *format, ...) {
-    char cause[256];
+    char cause[512];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
@@ -60,7 +60,8 @@ static tw_status check_entity(const tw_timers *t, tw_entity entity) {
     if (tw_is_null(entity)) return t->batch ? TW_OK : refuse(t, TW_ERR_NULL, "the handle is null");
     tw_table table = tw_current_table(w, entity, NULL), birth = tw_table_of(entity);
     if (!table.id && !t->batch)
-        return refuse(t, TW_ERR_STALE, "the entity in slot %" PRIu32 " is gone", tw_slot_of(entity));
+        return refuse(t, TW_ERR_STALE, "the entity in slot %" PRIu32 " is gone%s", tw_slot_of(entity),
+                      tw_explain_death(w, entity).text);
     if (birth.id == module->table.id || table.id == module->table.id) return TW_OK;
     if (tw_calendar_when(&module->calendar, entity) != TW_NO_TIMER) return TW_OK;
     if (!table.id && !tw_batch_alive(t->batch, entity)) return TW_OK;

@@ -194,7 +194,8 @@ static tw_status ask_as_host(tw_world *w, Request *r) {
     if (status != TW_OK || r->status == TW_OK) return status;
     char who[2 * TW_MAX_NAME];
     tw_format_value(w, TW_ENTITY, &r->culprit, who, sizeof who);
-    return tw_call_error(w, r->status, "tree \"%s\": %s %s", r->tree, who, r->cause);
+    return tw_call_error(w, r->status, "tree \"%s\": %s %s%s", r->tree, who, r->cause,
+                         tw_explain_death(w, r->culprit).text);
 }
 
 tw_status tw_set_parent_many(tw_world *w, const char *tree, int64_t count, const tw_entity *children,

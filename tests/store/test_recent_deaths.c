@@ -56,6 +56,19 @@ static void a_failed_tick_says_it_too(tw_world *w) {
     expect_error(w, tw_step(w, 2), TW_ERR_STALE, "tick 1", "\"heal\"", "(system \"hunt\" destroyed it at tick 0)");
 }
 
+static void modules_say_it_too(tw_world *w) {
+    tw_entity e[2];
+    spawn_numbered(w, define_units(w), 2, e);
+    tw_network *roads = TW_NETWORK(w, .name = "roads", .table = "units");
+    tw_groups *by_id = TW_GROUPS(w, .name = "by_id", .table = "units", .by = "id.v");
+    TW_TREE(w, .name = "family", .table = "units");
+    expect_ok(w, tw_set_parent(w, "family", e[1], e[0]));
+    expect_ok(w, tw_destroy(w, e[0]));
+    expect_error(w, tw_network_link(roads, e[0], e[0], NULL), TW_ERR_STALE, "between ticks");
+    expect_error(w, tw_groups_move(by_id, e[0], 1), TW_ERR_STALE, "between ticks");
+    expect_error(w, tw_set_parent(w, "family", e[1], TW_NULL), TW_ERR_STALE, "(module \"family\" destroyed it");
+}
+
 static void deaths_that_were_undone_are_forgotten(tw_world *w) {
     tw_table units = define_units(w);
     tw_entity e[4];
@@ -97,8 +110,11 @@ static void only_the_latest_are_remembered(tw_world *w) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        EVERY_MODE_TEST(the_first_to_kill_is_named), WORLD_TEST(evictions_and_references_are_named),
-        WORLD_TEST(a_failed_tick_says_it_too),       WORLD_TEST(deaths_that_were_undone_are_forgotten),
+        EVERY_MODE_TEST(the_first_to_kill_is_named),
+        WORLD_TEST(evictions_and_references_are_named),
+        WORLD_TEST(a_failed_tick_says_it_too),
+        WORLD_TEST(modules_say_it_too),
+        WORLD_TEST(deaths_that_were_undone_are_forgotten),
         WORLD_TEST(only_the_latest_are_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
