@@ -72,12 +72,15 @@ static void print_module(tw_world *w, const tw_module_info *module) {
 
 static void print_plan(tw_world *w) {
     puts("\nplan: waves run in order; the systems of one wave run in parallel, fused or side by side");
+    for (int32_t i = 0; tw_phase_at(w, i); i++)
+        printf("%s%s%s", i ? ", " : "  phases: ", tw_phase_at(w, i), tw_phase_at(w, i + 1) ? "" : "\n");
     sheet rows = {.align = "rll"};
     tw_cli_sheet_add(&rows, "wave\tsystem\thow it runs");
     const tw_system_info *system;
     for (int32_t i = 0; (system = tw_system_at(w, i)); i++) {
         char *how = tw_cli_describe_system(w, system);
-        tw_cli_sheet_add(&rows, "%d\t%s\t%s", (int)system->wave + 1, system->name, how);
+        if (system->disabled) tw_cli_sheet_add(&rows, "-\t%s\t%s", system->name, how);
+        else tw_cli_sheet_add(&rows, "%d\t%s\t%s", (int)system->wave + 1, system->name, how);
         free(how);
     }
     tw_cli_sheet_print(&rows, "  ");
@@ -100,7 +103,10 @@ outcome tw_cli_explain(const options *given) {
     simulation sim;
     request wanted = tw_cli_request_of(given);
     outcome result = tw_cli_set_up(&wanted, &sim);
-    if (result == DONE) (given->dot ? tw_cli_print_graph : given->json ? tw_cli_print_explanation : print_text)(sim.world, sim.model->name);
+    if (result == DONE)
+        (given->dot    ? tw_cli_print_graph
+         : given->json ? tw_cli_print_explanation
+                       : print_text)(sim.world, sim.model->name);
     tw_scenario_free(&sim);
     return result;
 }

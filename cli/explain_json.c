@@ -71,10 +71,14 @@ static void print_modules(tw_world *w) {
 }
 
 static void print_systems(tw_world *w) {
-    static const char *const kinds[] = {
-        [TW_ROW_SYSTEM] = "row", [TW_TABLE_SYSTEM] = "table", [TW_INSPECTOR] = "inspector", [TW_COMMIT_POINT] = "commit"};
+    static const char *const kinds[] = {[TW_ROW_SYSTEM] = "row",
+                                        [TW_TABLE_SYSTEM] = "table",
+                                        [TW_INSPECTOR] = "inspector",
+                                        [TW_COMMIT_POINT] = "commit"};
     const tw_system_info *system;
-    fputs(", \"systems\": [", stdout);
+    fputs(", \"phases\": [", stdout);
+    for (int32_t i = 0; tw_phase_at(w, i); i++) printf("%s\"%s\"", i ? ", " : "", tw_phase_at(w, i));
+    fputs("], \"systems\": [", stdout);
     for (int32_t i = 0; (system = tw_system_at(w, i)); i++) {
         printf("%s{\"name\": \"%s\", \"kind\": \"%s\", \"wave\": %d, \"every\": %" PRId64 ", \"phase\": %" PRId64
                ", \"tables\": [",
@@ -82,7 +86,8 @@ static void print_systems(tw_world *w) {
                system->every > 1 ? system->every : 1, system->phase);
         for (int32_t k = 0; k < system->table_count; k++)
             printf("%s\"%s\"", k ? ", " : "", tw_table_about(w, system->tables[k])->name);
-        putchar(']');
+        printf("], \"disabled\": %s, \"in_phase\": ", system->disabled ? "true" : "false");
+        tw_cli_print_json_text(system->in_phase);
         tw_cli_print_json_access(w, system);
         putchar('}');
     }

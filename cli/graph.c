@@ -89,8 +89,9 @@ static void print_plan(tw_world *w) {
     for (int32_t i = 0; (system = tw_system_at(w, i)); i++) {
         const char *shade = system->wave % 2 ? "#ffffff" : "#f1f2f4";
         char *how = tw_cli_describe_system(w, system);
-        printf("    <tr><td bgcolor=\"%s\">wave %d</td><td bgcolor=\"%s\"><b>%s</b><br/>%s</td>", shade,
-               (int)system->wave + 1, shade, system->name, how);
+        printf("    <tr><td bgcolor=\"%s\">", shade);
+        if (!system->disabled) printf("wave %d", (int)system->wave + 1);
+        printf("</td><td bgcolor=\"%s\"><b>%s</b><br/>%s</td>", shade, system->name, how);
         printf("<td bgcolor=\"%s\" align=\"left\" port=\"s%u\">", shade, (unsigned)system->system.id);
         print_uses(w, system->system);
         puts("</td></tr>");

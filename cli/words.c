@@ -76,6 +76,8 @@ char *tw_cli_describe_system(tw_world *w, const tw_system_info *system) {
         if (partners) tw_cli_append(&words, " ", "(fused with %s)", partners);
         free(partners);
     }
+    if (system->in_phase) tw_cli_append(&words, "; ", "in phase %s", system->in_phase);
+    if (system->disabled) tw_cli_append(&words, "; ", "disabled");
     if (system->filtered) tw_cli_append(&words, "; ", "packed under a filter");
     if (system->every > 1)
         tw_cli_append(&words, "; ", "every %s ticks from tick %s", tw_cli_count(system->every).text,
@@ -86,7 +88,8 @@ char *tw_cli_describe_system(tw_world *w, const tw_system_info *system) {
 static void note_access(usage *u, const tw_system_info *system, const tw_access_info *a, bool *has_read) {
     static const char *const folds[] = {
         [TW_SUM] = "", [TW_MIN] = " (min)", [TW_MAX] = " (max)", [TW_WRAP] = " (wrap)", [TW_REPLACE] = " (replace)"};
-    if (system->every <= 1 && (a->access == TW_READS || a->access == TW_WRITES || a->access == TW_FILTERS))
+    if (system->every <= 1 && !system->disabled &&
+        (a->access == TW_READS || a->access == TW_WRITES || a->access == TW_FILTERS))
         u->hot = true;
     switch (a->access) {
     case TW_WRITES: tw_cli_append(&u->owners, ", then ", "%s", system->name); break;

@@ -13,9 +13,16 @@ static bool drawn(Profile *p) {
     return (p->draws >> 32) % SAMPLED == 0;
 }
 
-/* A poll need not be followed by a tick, and the totals are of no use once a system has been added. */
+static uint64_t hash_names(tw_world *w) {
+    uint64_t hash = 0;
+    const tw_profile_info *entry;
+    for (int32_t i = 0; (entry = tw_profile_at(w, i)); i++) hash = hash * 31 + tw_symbol_of(entry->name).id;
+    return hash;
+}
+
+/* A poll need not be followed by a tick, and the totals are of no use once a system has come, gone or moved. */
 static bool has_sample(const Profile *p, tw_world *w) {
-    return p->count && p->totals[0].runs && !tw_profile_at(w, p->count);
+    return p->count && p->totals[0].runs && hash_names(w) == p->names;
 }
 
 void tw_in_profile_tick(Profile *p, tw_world *w, int64_t now_ns, bool at_leisure) {
@@ -37,7 +44,8 @@ void tw_in_collect_profile(Profile *p, tw_world *w) {
     tw_set_profiling(w, false);
     int32_t count = count_entries(w);
     if (!count) return;
-    if (count != p->count) {
+    if (count != p->count || hash_names(w) != p->names) {
+        p->names = hash_names(w);
         free(p->totals);
         p->totals = calloc((size_t)count, sizeof *p->totals);
         p->count = p->totals ? count : 0;

@@ -7,6 +7,7 @@
 typedef struct Profile {
     tw_profile_info *totals; /* as tw_profile_at lists them, without names */
     int32_t count;
+    uint64_t names; /* a hash of theirs, in order */
     bool measuring; /* the inspector has switched the world's profiling on */
     int64_t wanted_until_ns;
     uint64_t draws;

@@ -46,6 +46,8 @@ typedef struct tw_lua_variables {
     int64_t tick;              /* the last in which one ran */
     int64_t rewinds;           /* the times that they have run after going back */
     bool went_back;            /* since they last ran */
+    bool unsettled;            /* a system may have been replaced, removed or withdrawn, or may yet be */
+    bool has_strays;           /* one has gone whose variables had been found */
     bool stepping;             /* in w:step, which measures variables once for all of its calls */
     /* Only in a model. `restore` takes the world as a light userdata, and puts a loaded state to use. */
     lua_CFunction restore;
@@ -88,14 +90,14 @@ typedef struct tw_lua_world {
 /* Its user values. */
 enum {
     TW_LUA_COMPONENTS = 1, /* by name: what component.c knows of each */
-    TW_LUA_FUNCTIONS,      /* a list of the systems'; and by a system's name, where it was defined */
+    TW_LUA_FUNCTIONS,      /* a list of the systems'; and by a system's name, where it was defined, and its scripts */
     TW_LUA_ENTITIES,       /* by handle, weakly: the entity objects */
     TW_LUA_LAYOUTS,        /* by their fields; and by address, the lattices' objects */
     TW_LUA_HELD,           /* the values of `lua` fields: see held.c */
     TW_LUA_WATCHED,        /* by table id: true if held.c hears of its deaths */
     TW_LUA_CHANGES,        /* see held_changes.c */
     /* These are for variables.h. */
-    TW_LUA_SYSTEMS,   /* a list of each one's name, its function, and whether it can change the world */
+    TW_LUA_SYSTEMS,   /* a list of each one's name, its function, whether it can change the world, and its context */
     TW_LUA_UNSAVED,   /* the set of the names in any system's `unsaved` */
     TW_LUA_VARIABLES, /* a list of them */
     TW_LUA_KNOWN,     /* the variables that have been met, and how often each name has been given */

@@ -290,15 +290,13 @@ static void on_clone(tw_batch *b, tw_entity original, tw_entity clone) {
     tell_lua(b, copy_to_clone, (const tw_entity[]){original, clone}, 2);
 }
 
-void tw_lua_start_holding(lua_State *L, tw_lua_world *world) {
+void tw_lua_start_holding(tw_lua_world *world) {
     if (world->has_lua_fields) return;
     OwnName name = tw_lua_own_name(world, "lua_values");
-    tw_lua_check_status(L, world,
-                        TW_MODULE(world->w, .name = name.text, .kind = "lua_values", .state = world->link, .save = save,
-                                  .load = load, .migrate = migrate, .on_clone = on_clone, .hash = tw_lua_held_hash,
-                                  .check = tw_lua_held_check, .save_undo = tw_lua_held_save_undo,
-                                  .undo = tw_lua_held_undo));
-    world->has_lua_fields = true;
+    world->has_lua_fields =
+        TW_MODULE(world->w, .name = name.text, .kind = "lua_values", .state = world->link, .save = save, .load = load,
+                  .migrate = migrate, .on_clone = on_clone, .hash = tw_lua_held_hash, .check = tw_lua_held_check,
+                  .save_undo = tw_lua_held_save_undo, .undo = tw_lua_held_undo) == TW_OK;
 }
 
 void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table) {

@@ -268,7 +268,7 @@ const Field *tw_lua_end_watching(lua_State *L, tw_lua_call *call);
 /* ---- held.c: the values of `lua` fields ---- */
 
 /* Call these before defining a component with such a field, and after defining any table or resource. */
-void tw_lua_start_holding(lua_State *L, tw_lua_world *world);
+void tw_lua_start_holding(tw_lua_world *world); /* its failure is a set-up error */
 void tw_lua_watch_table(lua_State *L, tw_lua_world *world, tw_table table);
 /* Raises unless the table's rows can hold Lua values. */
 void tw_lua_check_watched(lua_State *L, tw_lua_world *world, tw_table table, const Field *field);

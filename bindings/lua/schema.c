@@ -19,11 +19,11 @@ static bool is_lua_field(lua_State *L, const char *word) {
 }
 
 /* Pushes the fields as the engine gets them: a `lua` field is a bool, which says whether there is a value. */
-static const char *push_engine_fields(lua_State *L, tw_lua_world *world, const char *fields) {
+static const char *push_engine_fields(lua_State *L, const char *fields, bool *holds_lua) {
     lua_pushliteral(L, "");
     for (const char *word; (word = push_field_text(L, &fields)); lua_concat(L, 3)) {
         if (is_lua_field(L, word)) {
-            tw_lua_start_holding(L, world);
+            *holds_lua = true;
             lua_pushlstring(L, word, strlen(word) - strlen("lua"));
             lua_remove(L, -2);
             lua_pushliteral(L, "bool ");
@@ -38,7 +38,12 @@ static Component *define_fields(lua_State *L, tw_lua_world *world,
                                 tw_layout (*define)(tw_world *, const char *, const char *)) {
     const char *name = tw_lua_check_text(L, 2, "the name");
     const char *fields = lua_isnoneornil(L, 3) ? "" : tw_lua_check_text(L, 3, "the list of fields");
-    define(world->w, name, push_engine_fields(L, world, fields));
+    bool holds_lua = false;
+    const char *engine_fields = push_engine_fields(L, fields, &holds_lua);
+    tw_begin_transaction(world->w);
+    define(world->w, name, engine_fields);
+    if (holds_lua) tw_lua_start_holding(world);
+    tw_end_transaction(world->w);
     if (tw_world_status(world->w) != TW_OK && strstr(tw_error(world->w), "is not a type")) {
         const char *message = luaL_gsub(L, tw_error(world->w), "entity, symbol", "entity, symbol, lua");
         tw_clear_error(world->w);

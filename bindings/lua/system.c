@@ -138,11 +138,15 @@ static void run_script(tw_batch *b) {
         tw_fail_with(b, outcome.status, "%s", outcome.message);
 }
 
+static void push_function(lua_State *L) {
+    if (tw_lua_get_key(L, 2, "run") != LUA_TFUNCTION)
+        tw_lua_error(L, "run must be a function, not %s", luaL_typename(L, -1));
+}
+
 /* Puts the descriptor's `run` at that place in the world's list. */
 static void keep_function(lua_State *L, lua_Integer place) {
     lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
-    if (tw_lua_get_key(L, 2, "run") != LUA_TFUNCTION)
-        tw_lua_error(L, "run must be a function, not %s", luaL_typename(L, -1));
+    push_function(L);
     lua_rawseti(L, -2, place);
     lua_pop(L, 1);
 }
@@ -171,14 +175,41 @@ static const char *push_with_presences(lua_State *L, tw_lua_world *world, const 
     return lua_rawlen(L, -1) ? lua_tostring(L, -1) : NULL;
 }
 
+/* A name has two scripts, so that a replacement which is withdrawn leaves the old one whole. Returns the one that the
+ * plan does not have. */
+static Script *spare_script(lua_State *L, tw_lua_world *world, const char *name) {
+    lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
+    const int functions = lua_gettop(L);
+    const char *key = lua_pushfstring(L, "scripts of %s", name ? name : "");
+    tw_lua_get_key(L, functions, key);
+    Script *pair = lua_touserdata(L, -1);
+    if (!pair) {
+        pair = tw_world_alloc(world->w, 2 * sizeof *pair);
+        tw_lua_check_defined(L, world);
+        for (int i = 0; i < 2; i++) {
+            pair[i] = (Script){.link = world->link, .function = (lua_Integer)lua_rawlen(L, functions) + 1};
+            lua_pushboolean(L, false);
+            lua_rawseti(L, functions, pair[i].function);
+        }
+        lua_pushlightuserdata(L, pair);
+        lua_setfield(L, functions, key);
+    }
+    lua_settop(L, functions - 1);
+    const tw_system_desc *planned = tw_system_definition(world->w, name, true);
+    return planned && planned->context == pair ? pair + 1 : pair;
+}
+
 static int define_system(lua_State *L, tw_system_kind kind) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    if (kind == TW_INSPECTOR) tw_lua_check_keys(L, 2, "inspector", "name run tables after before every phase unsaved");
+    if (kind == TW_INSPECTOR)
+        tw_lua_check_keys(L, 2, "inspector", "name run tables after before in_phase replace every phase unsaved");
     else
         tw_lua_check_keys(
             L, 2, "system",
             "name run tables reads writes looks_up adds claims emits spawns destroys moves clones after before "
-            "takes_over every phase unsaved");
+            "takes_over in_phase replace every phase unsaved");
+    if (tw_lua_get_key(L, 2, "phase") == LUA_TSTRING)
+        tw_lua_error(L, "phase is a number, which goes with every; for a named phase, give in_phase");
     tw_system_desc desc = {.size = sizeof desc,
                            .name = tw_lua_text_key(L, 2, "name"),
                            .run = run_script,
@@ -197,23 +228,22 @@ static int define_system(lua_State *L, tw_system_kind kind) {
                            .takes_over = tw_lua_text_key(L, 2, "takes_over"),
                            .every = tw_lua_integer_key(L, 2, "every", 1, INT64_MAX),
                            .phase = tw_lua_integer_key(L, 2, "phase", 0, INT64_MAX),
-                           .alone = true};
+                           .alone = true,
+                           .in_phase = tw_lua_text_key(L, 2, "in_phase"),
+                           .replace = tw_lua_boolean_key(L, 2, "replace")};
     const char *unsaved = tw_lua_text_key(L, 2, "unsaved");
     desc.reads = push_with_presences(L, world, tw_lua_text_key(L, 2, "reads"), desc.writes);
     desc.looks_up = push_with_presences(L, world, tw_lua_text_key(L, 2, "looks_up"), NULL);
-    lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
-    Script script = {.link = world->link, .function = (lua_Integer)lua_rawlen(L, -1) + 1, .last.tick = -1};
-    keep_function(L, script.function);
-    desc.context = tw_world_alloc(world->w, sizeof script);
-    if (desc.context) {
-        memcpy(desc.context, &script, sizeof script);
-        tw_define_system(world->w, &desc);
-    }
+    push_function(L);
+    Script *script = desc.context = spare_script(L, world, desc.name);
+    tw_define_system(world->w, &desc);
     tw_lua_check_defined(L, world);
+    *script = (Script){.link = world->link, .function = script->function, .last.tick = -1};
+    keep_function(L, script->function);
     lua_getiuservalue(L, 1, TW_LUA_FUNCTIONS);
     luaL_where(L, 1);
     lua_setfield(L, -2, desc.name);
-    lua_rawgeti(L, -1, script.function);
+    lua_rawgeti(L, -1, script->function);
     tw_lua_add_system(L, world, -1, &desc, unsaved);
     return 0;
 }
@@ -238,6 +268,26 @@ static int world_commit_point(lua_State *L) {
     tw_lua_check_defined(L, world);
     return 0;
 }
+
+static int world_phase(lua_State *L) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_keys(L, 2, "phase", "name after before");
+    TW_PHASE(world->w, .name = tw_lua_text_key(L, 2, "name"), .after = tw_lua_text_key(L, 2, "after"),
+             .before = tw_lua_text_key(L, 2, "before"));
+    tw_lua_check_defined(L, world);
+    return 0;
+}
+
+static int change_system(lua_State *L, tw_status (*change)(tw_world *, const char *)) {
+    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
+    tw_lua_check_status(L, world, change(world->w, tw_lua_check_text(L, 2, "the system's name")));
+    world->variables.unsettled = true;
+    return 0;
+}
+
+static int world_remove_system(lua_State *L) { return change_system(L, tw_remove_system); }
+static int world_disable_system(lua_State *L) { return change_system(L, tw_disable_system); }
+static int world_enable_system(lua_State *L) { return change_system(L, tw_enable_system); }
 
 static int world_query(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
@@ -269,6 +319,10 @@ static int world_query(lua_State *L) {
 const luaL_Reg tw_lua_system_methods[] = {{"system", world_system},
                                           {"inspector", world_inspector},
                                           {"commit_point", world_commit_point},
+                                          {"phase", world_phase},
+                                          {"remove_system", world_remove_system},
+                                          {"disable_system", world_disable_system},
+                                          {"enable_system", world_enable_system},
                                           {"query", world_query},
                                           {NULL, NULL}};
 

@@ -2,11 +2,16 @@
  * and ordered keys, so a program gives the same names in every process. */
 #include "variables.h"
 
+#include <tickwork/binding.h>
+
 /* A name is a path, such as STATES.work; one that grows past this starts again from its variable. */
 #define LONGEST_NAME 120
 
 /* The stack of a search. What waits is an object, followed by the name of the variable that led to it. */
 enum { WORLD = 1, VARIABLES, NAMES, NAMED, MARKS, KNOWN, UNSAVED, SYSTEM, WAITING, OBJECT, ROOT, OBJECT_NAME };
+
+/* What the world's TW_LUA_SYSTEMS has for each. */
+enum { ENTRY_NAME = 1, ENTRY_FUNCTION, ENTRY_CHANGES, ENTRY_CONTEXT, ENTRY_SIZE = ENTRY_CONTEXT };
 
 typedef struct Search {
     lua_State *L;
@@ -221,11 +226,15 @@ static void search_function(Search *search) {
     }
 }
 
-/* Its arguments are the world, the list to add to, a system's name and its function. */
+/* Its arguments are the world, the list to add to, a system's name and its function. Its upvalue, if it has one, is a
+ * table with what to fill in place of the world's tables. */
 static int search_system(lua_State *L) {
     static const int tables[] = {TW_LUA_NAMES, TW_LUA_NAMED, TW_LUA_MARKS, TW_LUA_KNOWN, TW_LUA_UNSAVED};
     luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) lua_getiuservalue(L, WORLD, tables[i]);
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        if (lua_istable(L, lua_upvalueindex(1))) lua_rawgeti(L, lua_upvalueindex(1), tables[i]);
+        else lua_getiuservalue(L, WORLD, tables[i]);
+    }
     lua_rotate(L, NAMES, -2);
     lua_newtable(L);
     lua_insert(L, WAITING);
@@ -246,9 +255,122 @@ static int search_system(lua_State *L) {
     return 0;
 }
 
+static bool has_context(const tw_system_desc *desc, const void *context) { return desc && desc->context == context; }
+
+/* Drops the systems that can no longer run, and the one whose context is being `reused`. */
+static void drop_gone_systems(lua_State *L, tw_lua_world *world, const void *reused) {
+    tw_lua_variables *variables = &world->variables;
+    tw_lua_push_world_value(L, world, TW_LUA_SYSTEMS);
+    const int systems = lua_gettop(L);
+    const int64_t searched = variables->searched;
+    int64_t kept = 0;
+    variables->unsettled = false;
+    for (int64_t i = 0; i < variables->systems; i++, lua_settop(L, systems)) {
+        for (int part = 1; part <= ENTRY_SIZE; part++) {
+            lua_rawgeti(L, systems, ENTRY_SIZE * i + part);
+            lua_pushboolean(L, false);
+            lua_rawseti(L, systems, ENTRY_SIZE * i + part);
+        }
+        const char *name = lua_tostring(L, systems + ENTRY_NAME);
+        const void *context = lua_touserdata(L, systems + ENTRY_CONTEXT);
+        const bool wanted = has_context(tw_system_definition(world->w, name, false), context),
+                   planned = has_context(tw_system_definition(world->w, name, true), context);
+        if (context == reused || (!wanted && !planned)) {
+            variables->has_strays |= i < searched;
+            variables->searched -= i < searched;
+            continue;
+        }
+        variables->unsettled |= wanted != planned;
+        for (int part = ENTRY_SIZE; part > 0; part--) lua_rawseti(L, systems, ENTRY_SIZE * kept + part);
+        kept++;
+    }
+    variables->systems = kept;
+    lua_pop(L, 1);
+}
+
+/* Searches again from the systems that are left, into tables of its own. Pushes a table of those, by their places. */
+static void push_reached(lua_State *L, tw_lua_world *world) {
+    lua_newtable(L);
+    const int reached = lua_gettop(L), systems = reached + 1;
+    for (int which = TW_LUA_UNSAVED; which <= TW_LUA_MARKS; which++) {
+        lua_newtable(L);
+        lua_rawseti(L, reached, which);
+    }
+    tw_lua_push_world_value(L, world, TW_LUA_UNSAVED);
+    lua_rawseti(L, reached, TW_LUA_UNSAVED);
+    tw_lua_push_world_value(L, world, TW_LUA_SYSTEMS);
+    for (int64_t i = 0; i < world->variables.systems; i++) {
+        lua_pushvalue(L, reached);
+        lua_pushcclosure(L, search_system, 1);
+        tw_lua_push_world_object(L, world);
+        lua_rawgeti(L, reached, TW_LUA_VARIABLES);
+        lua_rawgeti(L, systems, ENTRY_SIZE * i + ENTRY_NAME);
+        lua_rawgeti(L, systems, ENTRY_SIZE * i + ENTRY_FUNCTION);
+        lua_call(L, 4, 0);
+    }
+    lua_pop(L, 1);
+}
+
+/* Pushes what tells the variable at the top of the stack from all others, as add_variable was given it. */
+static void push_identity(lua_State *L) {
+    const int variable = lua_gettop(L), holder = variable + 1;
+    const int upvalue = ((const Variable *)lua_touserdata(L, variable))->upvalue;
+    lua_getiuservalue(L, variable, VARIABLE_HOLDER);
+    lua_getiuservalue(L, variable, VARIABLE_NAME);
+    if (upvalue) lua_pushlightuserdata(L, lua_upvalueid(L, holder, upvalue));
+    else lua_pushfstring(L, "global %p %s", lua_topointer(L, holder), lua_tostring(L, -1));
+    lua_replace(L, holder);
+    lua_pop(L, 1);
+}
+
+static void clear_key(lua_State *L, int table, int key) {
+    lua_pushvalue(L, key);
+    lua_pushnil(L);
+    lua_rawset(L, table);
+}
+
+/* Forgets the variables and the objects that only systems which are gone could reach. A table keeps its name if a saved
+ * state may know it by that. */
+static void forget_strays(lua_State *L, tw_lua_world *world) {
+    const int reached = lua_gettop(L) + 1, met = reached + 1, seen = reached + 2, list = reached + 3,
+              known = reached + 4, names = reached + 5, named = reached + 6, key = reached + 7;
+    push_reached(L, world);
+    lua_rawgeti(L, reached, TW_LUA_KNOWN);
+    lua_rawgeti(L, reached, TW_LUA_NAMES);
+    for (int which = TW_LUA_VARIABLES; which <= TW_LUA_NAMED; which++) tw_lua_push_world_value(L, world, which);
+    /* Only a listed variable keeps its holder alive. Any other's identity may by now be a new one's. */
+    for (lua_pushnil(L); lua_next(L, known); lua_settop(L, key))
+        if (lua_isboolean(L, -1)) clear_key(L, known, key);
+    lua_Integer kept = 0, count = (lua_Integer)lua_rawlen(L, list);
+    for (lua_Integer place = 1; place <= count; place++, lua_settop(L, named)) {
+        lua_rawgeti(L, list, place);
+        push_identity(L);
+        if (!has_key(L, met)) continue;
+        lua_pushboolean(L, true);
+        lua_rawset(L, known);
+        lua_rawseti(L, list, ++kept);
+    }
+    for (; count > kept; count--) {
+        lua_pushnil(L);
+        lua_rawseti(L, list, count);
+    }
+    const bool names_are_saved = world->has_lua_fields || world->variables.restore;
+    for (lua_pushnil(L); lua_next(L, names); lua_settop(L, key)) {
+        lua_pushvalue(L, key);
+        if (has_key(L, seen) || (lua_istable(L, key) && names_are_saved)) continue;
+        clear_key(L, named, key + 1);
+        clear_key(L, names, key);
+    }
+    lua_settop(L, reached - 1);
+    world->variables.has_strays = false;
+}
+
 void tw_lua_add_system(lua_State *L, tw_lua_world *world, int function, const tw_system_desc *desc,
                        const char *unsaved) {
     function = lua_absindex(L, function);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    drop_gone_systems(L, world, desc->context);
+    world->variables.unsettled = true;
     tw_lua_push_world_value(L, world, TW_LUA_UNSAVED);
     while (unsaved && tw_lua_push_word(L, &unsaved)) {
         lua_pushboolean(L, true);
@@ -259,7 +381,8 @@ void tw_lua_add_system(lua_State *L, tw_lua_world *world, int function, const tw
     lua_pushvalue(L, function);
     lua_pushboolean(L, desc->writes || desc->adds || desc->claims || desc->emits || desc->spawns || desc->destroys ||
                            desc->moves || desc->clones);
-    for (int i = 3; i > 0; i--) lua_rawseti(L, -1 - i, 3 * world->variables.systems + i);
+    lua_pushlightuserdata(L, desc->context);
+    for (int i = ENTRY_SIZE; i > 0; i--) lua_rawseti(L, -1 - i, ENTRY_SIZE * world->variables.systems + i);
     world->variables.systems++;
     lua_pop(L, 2);
 }
@@ -269,14 +392,14 @@ static void search_new_systems(lua_State *L, tw_lua_world *world, bool listed) {
     tw_lua_push_world_value(L, world, TW_LUA_SYSTEMS);
     int systems = lua_gettop(L);
     for (int64_t i = world->variables.searched; i < world->variables.systems; i++, lua_settop(L, systems)) {
-        lua_rawgeti(L, systems, 3 * i + 3);
+        lua_rawgeti(L, systems, ENTRY_SIZE * i + ENTRY_CHANGES);
         if (listed != (lua_toboolean(L, -1) || world->variables.restore)) continue;
         lua_pushcfunction(L, search_system);
         tw_lua_push_world_object(L, world);
         if (listed) tw_lua_push_world_value(L, world, TW_LUA_VARIABLES);
         else lua_newtable(L);
-        lua_rawgeti(L, systems, 3 * i + 1);
-        lua_rawgeti(L, systems, 3 * i + 2);
+        lua_rawgeti(L, systems, ENTRY_SIZE * i + ENTRY_NAME);
+        lua_rawgeti(L, systems, ENTRY_SIZE * i + ENTRY_FUNCTION);
         lua_call(L, 4, 0);
     }
     lua_pop(L, 1);
@@ -284,6 +407,8 @@ static void search_new_systems(lua_State *L, tw_lua_world *world, bool listed) {
 
 void tw_lua_push_variables(lua_State *L, tw_lua_world *world) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
+    if (world->variables.unsettled) drop_gone_systems(L, world, NULL);
+    if (world->variables.has_strays) forget_strays(L, world);
     if (world->variables.searched < world->variables.systems) {
         search_new_systems(L, world, true);
         search_new_systems(L, world, false);

@@ -7,6 +7,8 @@
  * @property {string} kind
  * @property {number} wave
  * @property {number} every
+ * @property {string | null} in_phase
+ * @property {boolean} disabled
  * @property {{name: string, fused_with: string | null}[]} tables
  * @property {Access[]} access
  * @typedef {Timed & Planned} System
@@ -38,6 +40,7 @@ export function edgesOf(systems) {
   /** @type {Map<string, {at: number, whole: boolean}[]>} */
   const writers = new Map();
   systems.forEach((system, at) => {
+    if (system.disabled) return;
     for (const access of system.access.filter(({ access }) => CHANGES.has(access))) {
       const known = writers.get(subject(access)) ?? [];
       writers.set(subject(access), [...known, { at, whole: access.access === "writes" }]);
@@ -64,6 +67,7 @@ export function edgesOf(systems) {
   }
 
   systems.forEach((system, at) => {
+    if (system.disabled) return;
     const commit = systems.findIndex((later, i) => i > at && isCommitPoint(later));
     for (const access of system.access) {
       if (ASKS_FOR_COMMIT.has(access.access)) {

@@ -47,9 +47,10 @@ function arc({ from, to, carries }, systems, chosen) {
 
 /** @param {System[]} systems @param {number} width */
 function waves(systems, width) {
-  return [...new Set(systems.map(({ wave }) => wave))].map((wave, i) => {
+  const running = systems.filter(({ disabled }) => !disabled);
+  return [...new Set(running.map(({ wave }) => wave))].map((wave, i) => {
     const first = systems.findIndex((system) => system.wave === wave);
-    const height = systems.filter((system) => system.wave === wave).length * ROW;
+    const height = (systems.findLastIndex((system) => system.wave === wave) + 1 - first) * ROW;
     return svg(
       "g",
       { class: "wave" },
@@ -103,9 +104,11 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
   const rows = systems.map((system, i) => {
     const y = middle(i);
     const fused = fusedWith(system, systems);
-    const note = [fused.length > 0 && "fused", system.every > 1 && `1 in ${system.every}`].filter(
-      Boolean,
-    );
+    const note = [
+      system.disabled && "disabled",
+      fused.length > 0 && "fused",
+      system.every > 1 && `1 in ${system.every}`,
+    ].filter(Boolean);
     const next = fused.map((peer) => systems.indexOf(peer)).find((at) => at > i);
     return svg(
       "g",
@@ -171,6 +174,7 @@ function details(system, systems) {
     );
   /** @type {[string, string[]][]} */
   const lines = [
+    ["phase", system.in_phase ? [system.in_phase] : []],
     ["runs on", system.tables.map(({ name }) => name)],
     ["fused with", fusedWith(system, systems).map(({ name }) => name)],
   ];

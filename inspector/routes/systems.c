@@ -53,6 +53,8 @@ static void put_system(Json *j, tw_world *w, const tw_system_info *system, const
     tw_json_integer(j, "wave", system->wave);
     tw_json_integer(j, "every", system->every);
     tw_json_integer(j, "phase", system->phase);
+    tw_json_text(j, "in_phase", system->in_phase);
+    tw_json_bool(j, "disabled", system->disabled);
     tw_json_list(j, "tables");
     for (int32_t i = 0; i < system->table_count; i++) {
         tw_json_object(j, NULL);
@@ -134,6 +136,9 @@ void tw_in_route_systems(Request *r) {
     Json *j = tw_in_json(r);
     tw_json_object(j, NULL);
     tw_json_integer(j, "tick", tw_tick(w));
+    tw_json_list(j, "phases");
+    for (int32_t i = 0; tw_phase_at(w, i); i++) tw_json_text(j, NULL, tw_phase_at(w, i));
+    tw_json_end_list(j);
     tw_json_list(j, "systems");
     int32_t count = 0;
     for (const tw_system_info *system; (system = tw_system_at(w, count)); count++) {

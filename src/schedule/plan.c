@@ -206,7 +206,7 @@ static tw_status try_plan(tw_world *w) {
     TRY(make_plan(w, false));
     tw_accept_changes(w);
     if (w->schedule->systems.count) w->check_plan = check_plan;
-    w->replan = false;
+    w->replan = w->schedule->look_failed = false;
     return TW_OK;
 }
 
@@ -231,12 +231,21 @@ tw_status tw_ensure_plan(tw_world *w) {
     if (!w->replan) return TW_OK;
     TRY(w->sticky.status);
     TRY(tw_refuse_in_transaction(w));
-    tw_end_definition(w, try_plan(w));
+    w->schedule->look_failed = !tw_end_definition(w, try_plan(w));
     return w->sticky.status;
 }
 
+/* An inspector may look before every step, and so be the first to meet each fault. */
+static tw_status give_sticky_error(tw_world *w, tw_status status) {
+    if (!w || w->busy || w->failed || !w->schedule->look_failed || w->schedule->open_transactions) return status;
+    w->schedule->look_failed = false;
+    if (try_plan(w) != TW_OK && strcmp(w->last.message, w->sticky.message) == 0) withdraw_faults(w);
+    return status;
+}
+
 tw_status tw_build(tw_world *w) {
-    TRY(tw_begin_definition(w));
+    const tw_status earlier = tw_begin_definition(w);
+    if (UNLIKELY(earlier != TW_OK)) return give_sticky_error(w, earlier);
     if (LIKELY(!w->replan && !w->schedule->open_transactions)) return TW_OK;
     TRY(tw_refuse_in_transaction(w));
     if (!tw_end_definition(w, try_plan(w))) withdraw_faults(w);

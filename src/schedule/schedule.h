@@ -286,7 +286,8 @@ typedef struct Transaction {
 typedef struct Schedule {
     Plan plan;
     int64_t plans_made;
-    bool has_guests; /* some entity may have left the table of its birth; up to date while a plan that buffers runs */
+    bool look_failed; /* tw_ensure_plan has, and nothing has been withdrawn for that */
+    bool has_guests;  /* some entity may have left the table of its birth; up to date while a plan that buffers runs */
     bool has_step_hooks;    /* some module has `before_step` or `after_tick` */
     bool symbols_unordered; /* threads have interned some in this tick */
     Failure failure;

@@ -79,6 +79,27 @@ class Explain(CommandTest):
         )
         self.assertRegex(self.tickwork("explain", "clock.lua").stdout, r"clock.turns +u8 .* turn \(wrap\)")
 
+    def test_phases_and_disabled_systems(self):
+        self.write(
+            "day.lua",
+            """return { name = "day", set_up = function(w)
+              w:phase { name = "dawn" }
+              w:phase { name = "dusk" }
+              w:system { name = "sleep", in_phase = "dusk", run = function() end }
+              w:system { name = "wake", in_phase = "dawn", run = function() end }
+              w:disable_system("sleep")
+            end }""",
+        )
+        cells = self.cells("day.lua")
+        self.assertIn(["phases: dawn, dusk"], cells)
+        self.assertIn(["-", "sleep", "one call; in phase dusk; disabled"], cells)
+        result = json.loads(self.tickwork("explain", "day.lua", "--json").stdout)
+        self.assertEqual(result["phases"], ["dawn", "dusk"])
+        self.assertEqual(
+            [[each[key] for key in ("name", "wave", "in_phase", "disabled")] for each in result["systems"]],
+            [["wake", 1, "dawn", False], ["sleep", 0, "dusk", True], ["commit", 2, None, False]],
+        )
+
     def test_no_tick_runs(self):
         self.assertEqual(self.tickwork("explain", "probe.lua", "--set", "announce_at=0").stderr, "")
 

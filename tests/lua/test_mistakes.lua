@@ -37,7 +37,7 @@ expect.test("a second writer is blamed where it was defined", function()
   w:system { name = "one", writes = "pos", run = print }
   w:system { name = "two", writes = "pos", run = print }
   local line = debug.getinfo(1, "l").currentline - 1
-  for _ = 1, 2 do expect.error(('test_mistakes.lua:%d: system "two" writes'):format(line), w.step, w) end
+  expect.error(('test_mistakes.lua:%d: system "two" writes'):format(line), w.step, w)
 end)
 
 expect.test("an undeclared pattern fails as it starts", function()

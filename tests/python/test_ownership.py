@@ -144,11 +144,11 @@ def test_a_second_writer_is_refused_by_name():
     w = pasture()
     w.system(name="move", writes="pos")(lambda c: None)
     w.system(name="wind", writes="pos.x")(lambda c: None)
-    for _ in range(2):
-        with pytest.raises(tw.OwnershipError) as refusal:
-            w.step()
-        assert all(word in str(refusal.value) for word in ("move", "wind", "pos.x"))
+    with pytest.raises(tw.OwnershipError) as refusal:
+        w.step()
+    assert all(word in str(refusal.value) for word in ("move", "wind", "pos.x"))
     assert w.tick == 0
+    w.step()
 
 
 @pytest.mark.parametrize(

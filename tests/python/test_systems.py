@@ -195,8 +195,6 @@ def test_a_cell_that_is_run_again_replaces_its_system_only_when_asked():
     w.system("push", writes="pos.y")(lambda c: c.pos.y.__iadd__(1))
     with pytest.raises(tw.InvalidError, match="replace=True"):
         w.system("push", writes="pos.y")(print)
-    with pytest.raises(tw.InvalidError, match="new World"):
-        w.system("push", writes="pos", replace=True)(print)
     with pytest.raises(tw.WrongTypeError, match="parentheses"):
         w.system(print)
     w.system("push", writes="pos.y", replace=True)(lambda c: c.pos.y.__iadd__(10))

@@ -46,6 +46,11 @@ static void looking_withdraws_nothing(tw_world *w) {
     TW_TABLE(w, .name = "mages", .components = "mana");
     expect_ok(w, tw_step(w, 1));
     assert_string_equal(tw_system_at(w, 1)->name, "early");
+    TW_SYSTEM(w, .name = "typo", .run = idle, .reads = "hpp");
+    assert_null(tw_system_at(w, 0));
+    expect_error(w, tw_step(w, 1), TW_ERR_NOT_FOUND, "(withdrawn: \"typo\")");
+    tw_clear_error(w);
+    assert_non_null(tw_system_at(w, 0));
 }
 
 static void a_table_that_would_spoil_the_plan_is_refused(tw_world *w) {
@@ -57,7 +62,8 @@ static void a_table_that_would_spoil_the_plan_is_refused(tw_world *w) {
     expect_ok(w, tw_step(w, 1));
     expect_refused(w, TW_TABLE(w, .name = "golems", .components = "id hp stone"), TW_ERR_OWNERSHIP, "golems", "heal");
     expect_ok(w, tw_step(w, 1));
-    TW_SYSTEM(w, .name = "crumble", .run = idle, .writes = "hp", .with = "stone", .takes_over = "heal", .replace = true);
+    TW_SYSTEM(w, .name = "crumble", .run = idle, .writes = "hp", .with = "stone", .takes_over = "heal",
+              .replace = true);
     TW_TABLE(w, .name = "golems", .components = "id hp stone");
     expect_ok(w, tw_step(w, 1));
 }

@@ -72,6 +72,8 @@
 ---@field after? string
 ---@field before? string
 ---@field takes_over? string
+---@field in_phase? string
+---@field replace? boolean it takes the place of the system of this name, if there is one
 ---@field every? integer
 ---@field phase? integer
 ---@field unsaved? string Lua variables whose old values the run does not depend on
@@ -82,9 +84,16 @@
 ---@field tables? string
 ---@field after? string
 ---@field before? string
+---@field in_phase? string
+---@field replace? boolean
 ---@field every? integer
 ---@field phase? integer
 ---@field unsaved? string
+
+---@class tw.PhaseDesc
+---@field name string
+---@field after? string a phase, to put this one right after
+---@field before? string or right before
 
 ---@class tw.QueryDesc
 ---@field run fun(b: tw.Batch) called for each batch of matching rows; once, with no rows, if nothing else is given
@@ -268,6 +277,21 @@ function World:inspector(desc) end
 
 ---@param name string
 function World:commit_point(name) end
+
+---Names the place between the systems defined so far and the next, for any system to join with `in_phase`.
+---@param desc tw.PhaseDesc
+function World:phase(desc) end
+
+---Removes a system or a commit point.
+---@param name string
+function World:remove_system(name) end
+
+---The system stops running, and keeps its place, its columns and the rows of logs that it has yet to read.
+---@param name string
+function World:disable_system(name) end
+
+---@param name string
+function World:enable_system(name) end
 
 ---Checks the systems now, and not at the next step.
 function World:build() end

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from ._bodies import Bodies
 from ._c import CData, descriptor, pointer, string, text
 from ._collector import Collector
 from ._native import ffi, lib
@@ -37,8 +38,8 @@ class Core:
         self.batch: CData | None = None  # of the Python callback that is running
         self.call: Batch | None = None  # the argument of that callback, for modules that serve inside systems too
         self.raised: BaseException | None = None  # by that callback, for `step` to raise again
-        self.systems: dict[str, Any] = {}  # what C holds pointers to
-        self.rules: dict[str, Any] = {}
+        self.bodies = Bodies()  # what C holds pointers to
+        self.systems, self.rules = self.bodies.systems, self.bodies.rules
         self.defaults: dict[tuple[int, int], int] = {}  # the addresses of columns' defaults that rules use
         self.handles: dict[int, weakref.ref[Handles]] = {}  # by id; each takes itself out
         self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
@@ -130,6 +131,7 @@ class Core:
         with self as w:
             error = error_for(lib.tw_error_status(w), string(lib.tw_error(w)))
             lib.tw_clear_error(w)
+            self.bodies.settle(w)
         return error
 
     def raise_error(self) -> NoReturn:
@@ -160,11 +162,18 @@ class Core:
             self.schema.forget()
             return result
 
+    def remove_system(self, name: str) -> None:
+        with self.between_ticks() as w:
+            self.set_up(lib.tw_remove_system, text(name))
+            self.bodies.note_change(name)
+            self.bodies.settle(w)
+
     def prepare(self) -> None:
         """Before any call that may run systems, or make the plan. The caller has the lock."""
         self.schema.read()
-        for rule in self.rules.values():
-            rule.prepare(self)
+        self.bodies.settle(self.world)
+        for rule in list(self.rules.values()):
+            rule.prepare_or_withdraw(self)
 
     def close(self) -> None:
         """The C world ends with the last pointer to it, which a kept array may hold."""
@@ -177,8 +186,7 @@ class Core:
                 self.check(lib.tw_stop_recording(w))
             finally:
                 self.world = self.origin = None
-                self.systems.clear()
-                self.rules.clear()
+                self.bodies.clear()
 
 
 _CORES: weakref.WeakSet[Core] = weakref.WeakSet()

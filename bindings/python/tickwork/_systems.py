@@ -26,6 +26,12 @@ def is_plain_function(function: object) -> bool:
     return callable(function) and not any(test(function) for test in deferring)
 
 
+def checked_phase(phase: object) -> object:
+    if isinstance(phase, str):
+        raise WrongTypeError(f"phase is a number, which goes with every; for a named phase, give in_phase={phase!r}")
+    return phase
+
+
 class System:
     """The context of a C system that calls `function`."""
 
@@ -117,14 +123,14 @@ class Systems(Part):
         after: Names = None,
         before: Names = None,
         takes_over: Names = None,
+        in_phase: str | None = None,
         every: int = 1,
         phase: int = 0,
         replace: bool = False,
     ) -> Callable[[Function], Function]:
         """A decorator. The function is called once a tick for each of its tables, with whole columns.
 
-        With `replace`, a system of this name and these declarations gets the new function, as when a notebook's cell
-        is run again.
+        With `replace`, it takes the place of the system or rule of this name, as when a notebook's cell is run again.
         """
         lists = {
             "tables": tables,
@@ -141,8 +147,9 @@ class Systems(Part):
             "after": after,
             "before": before,
             "takes_over": takes_over,
+            "in_phase": in_phase,
         }
-        return self._decorator(name, lists, replace, kind=lib.TW_TABLE_SYSTEM, every=every, phase=phase)
+        return self._decorator(name, lists, replace, kind=lib.TW_TABLE_SYSTEM, every=every, phase=checked_phase(phase))
 
     def inspector(
         self,
@@ -151,13 +158,14 @@ class Systems(Part):
         tables: Names = None,
         after: Names = None,
         before: Names = None,
+        in_phase: str | None = None,
         every: int = 1,
         phase: int = 0,
         replace: bool = False,
     ) -> Callable[[Function], Function]:
         """A decorator for a system that may read anything and writes nothing."""
-        lists = {"tables": tables, "after": after, "before": before}
-        return self._decorator(name, lists, replace, kind=lib.TW_INSPECTOR, every=every, phase=phase)
+        lists = {"tables": tables, "after": after, "before": before, "in_phase": in_phase}
+        return self._decorator(name, lists, replace, kind=lib.TW_INSPECTOR, every=every, phase=checked_phase(phase))
 
     def _decorator(
         self, name: str | None, lists: dict[str, Names], replace: bool, **members: Any
@@ -169,20 +177,13 @@ class Systems(Part):
         def define(function: Function) -> Function:
             called = name or str(getattr(function, "__name__", "<unnamed>"))
             system = System(self._core, called, function, members)
-            with self._core.between_ticks():
-                earlier = self._core.systems.get(called)
-                if earlier is None:
-                    context = system.context
-                    self._core.define(lib.tw_define_system, "tw_system_desc", name=called, context=context, **members)
-                    self._core.systems[called] = system
-                elif earlier.members != members:
-                    raise InvalidError(
-                        f'system "{called}" exists, and its declarations cannot change; make a new World'
-                    )
-                elif replace:
-                    earlier.function, earlier.borrower = function, system.borrower
-                else:
+            core = self._core
+            with core.between_ticks() as w:
+                if not replace and (called in core.systems or called in core.rules):
                     raise InvalidError(f'system "{called}" exists; to give it this function, add replace=True')
+                own = {"name": called, "context": system.context, "replace": replace}
+                core.define(lib.tw_define_system, "tw_system_desc", **own, **members)
+                core.bodies.add(w, called, core.systems, system)
             return function
 
         return define
@@ -190,6 +191,25 @@ class Systems(Part):
     def commit_point(self, name: str) -> None:
         """Rows appear and disappear here too, between the systems defined so far and the next."""
         self._core.set_up(lib.tw_commit_point, text(name))
+
+    def phase(self, name: str, *, after: str | None = None, before: str | None = None) -> None:
+        """Names the place between the systems defined so far and the next, for any system to join with `in_phase`.
+
+        With `after` or `before`, it goes next to that phase instead.
+        """
+        self._core.define(lib.tw_define_phase, "tw_phase_desc", name=name, after=after, before=before)
+
+    def remove_system(self, name: str) -> None:
+        """Removes a system, a rule or a commit point."""
+        self._core.remove_system(name)
+
+    def disable_system(self, name: str) -> None:
+        """It stops running, and keeps its place, its columns and the rows of logs that it has yet to read."""
+        self._core.set_up(lib.tw_disable_system, text(name))
+
+    def enable_system(self, name: str) -> None:
+        """Lets a system that was disabled run again."""
+        self._core.set_up(lib.tw_enable_system, text(name))
 
     def query(self, function: Callable[[Batch], Result]) -> Result:
         """Calls the function now, as an inspector with no table, and gives what it returns."""

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 from ._c import Names, names
 from ._core import Part
 from ._native import ffi, lib
+from ._systems import checked_phase
 from .errors import InvalidError, WrongTypeError
 from .timers import Timers
 
@@ -33,6 +34,7 @@ class Rules(Part):
         after: Names = None,
         before: Names = None,
         takes_over: Names = None,
+        in_phase: str | None = None,
         every: int = 1,
         phase: int = 0,
         compiled: bool = True,
@@ -45,7 +47,7 @@ class Rules(Part):
         "life.age" or "-life.age", or timers, which give turns to those that are due.
 
         What it reads and writes comes from its code. With `compiled=False` it runs in Python, with the same results.
-        With `replace`, it takes the place of the rule of this name.
+        With `replace`, it takes the place of the rule or system of this name.
         """
         # A program without rules need not wait for these.
         from ._rules.rule import Rule, is_compiled
@@ -63,8 +65,10 @@ class Rules(Part):
             "after": names(after),
             "before": names(before),
             "takes_over": names(takes_over),
+            "in_phase": in_phase,
             "every": every,
-            "phase": phase,
+            "phase": checked_phase(phase),
+            "replace": replace,
             "run": _RUN,
             **(
                 {"kind": lib.TW_TABLE_SYSTEM, "alone": True}
@@ -84,7 +88,7 @@ class Rules(Part):
                     core, called, function, [Form(table, by, timers, having, lacking, isa) for table in listed], members
                 )
                 rule.define(core)
-                core.rules[called] = rule
+                core.bodies.add(w, called, core.rules, rule)
             return function
 
         return define

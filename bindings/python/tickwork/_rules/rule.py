@@ -7,10 +7,10 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any
 
-from .._c import CData
+from .._c import CData, string, text
 from .._core import Core
 from .._native import ffi, lib
-from ..errors import InvalidError, LimitError, StateError
+from ..errors import Error, InvalidError, LimitError, StateError
 from . import compiled, uncompiled
 from .access import LISTS
 from .facts import Facts
@@ -52,6 +52,7 @@ class Rule:
         self._programs: list[Program | None] = [None] * len(forms)
         self._lists: dict[str, str] | None = None  # as they are declared
         self._kept: list[Any] = []
+        self._is_defined = False
         for part, form in zip(self.context, forms, strict=True):
             part.table.id, part.python = core.schema.table(form.table).id, self._handle
 
@@ -61,6 +62,27 @@ class Rule:
             self.prepare(core)
         except UnboundError:
             self._declare(core, {})
+
+    def prepare_or_withdraw(self, core: Core) -> None:
+        """One that was left for the first step, and cannot be translated even now, is a definition that has failed."""
+        try:
+            self.prepare(core)
+        except Error as error:
+            if self._fingerprint is not None or core.batch is not None:
+                raise
+            with core as w:
+                lib.tw_withdraw_system(w, text(self.name))
+                core.bodies.settle(w)
+                if is_planned := core.rules.get(self.name) is self:  # for a save, so the old one is gone
+                    core.remove_system(self.name)
+            error.args = (f'{error}\n({"removed" if is_planned else "withdrawn"}: "{self.name}")',)
+            raise
+
+    def follow(self, desc: CData) -> None:
+        """If the engine has withdrawn the lists that it last declared, it has to declare them again."""
+        lists = {access: string(getattr(desc, access)) for access in LISTS if getattr(desc, access)}
+        if lists != self._lists:
+            self._lists, self._programs = lists, [None] * len(self.forms)
 
     def prepare(self, core: Core) -> None:
         """Reads what it captures, and translates it again if that or the world has changed in kind."""
@@ -98,8 +120,11 @@ class Rule:
             return
         if core.batch is not None:
             raise StateError(f'this has changed what rule "{self.name}" reads and writes; do that between ticks')
-        core.define(lib.tw_define_rule, "tw_system_desc", name=self.name, context=self.context, **self.members, **lists)
-        self._lists = lists
+        members = {**self.members, **lists, "replace": self.members["replace"] and not self._is_defined}
+        core.define(lib.tw_define_rule, "tw_system_desc", name=self.name, context=self.context, **members)
+        if self._is_defined:
+            core.bodies.note_change(self.name)
+        self._lists, self._is_defined = lists, True
 
     def run_uncompiled(self, frame: CData) -> int:
         program = self._programs[int(frame.rule - self.context)]
