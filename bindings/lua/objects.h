@@ -45,8 +45,9 @@ int tw_lua_new_world(lua_State *L);
 void tw_lua_push_world_of(lua_State *L, tw_world *w, const char *mod);
 
 /* Each file's methods of the world and of the batch. */
-extern const luaL_Reg tw_lua_world_methods[], tw_lua_schema_methods[], tw_lua_system_methods[],
-    tw_lua_history_methods[], tw_lua_entity_methods[], tw_lua_spawn_methods[], tw_lua_select_methods[];
+extern const luaL_Reg tw_lua_world_methods[], tw_lua_schema_methods[], tw_lua_template_methods[],
+    tw_lua_system_methods[], tw_lua_history_methods[], tw_lua_entity_methods[], tw_lua_spawn_methods[],
+    tw_lua_select_methods[];
 extern const luaL_Reg tw_lua_batch_methods[], tw_lua_batch_spawn_methods[], tw_lua_batch_select_methods[];
 extern const luaL_Reg tw_lua_reference_methods[], tw_lua_batch_reference_methods[];
 extern const luaL_Reg tw_lua_ref_methods[], tw_lua_batch_ref_methods[];

@@ -1,4 +1,4 @@
-/* Defining components, resources, tables, templates, observers and grids. */
+/* Defining components, resources, tables, lists of members, observers and grids. */
 #include "objects.h"
 
 #include <stdlib.h>
@@ -173,15 +173,6 @@ static int world_extend(lua_State *L) {
     return 0;
 }
 
-static int world_template(lua_State *L) {
-    tw_lua_world *world = tw_lua_check_idle_world(L, 1);
-    tw_lua_check_keys(L, 2, "template", "name table values");
-    TW_TEMPLATE(world->w, .name = tw_lua_text_key(L, 2, "name"), .table = tw_lua_text_key(L, 2, "table"),
-                .values = tw_lua_text_key(L, 2, "values"));
-    tw_lua_check_defined(L, world);
-    return 0;
-}
-
 static int world_observer(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     tw_lua_check_keys(L, 2, "observer", "name table event column copy keep stamp");
@@ -243,6 +234,5 @@ static int world_grid(lua_State *L) {
 }
 
 const luaL_Reg tw_lua_schema_methods[] = {
-    {"component", world_component}, {"resource", world_resource}, {"table", world_table},
-    {"members", world_members},     {"extend", world_extend},     {"template", world_template},
-    {"observer", world_observer},   {"grid", world_grid},         {NULL, NULL}};
+    {"component", world_component}, {"resource", world_resource}, {"table", world_table}, {"members", world_members},
+    {"extend", world_extend},       {"observer", world_observer}, {"grid", world_grid},   {NULL, NULL}};

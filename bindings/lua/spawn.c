@@ -206,7 +206,8 @@ static void assign_lists(lua_State *L, const Draft *draft, const tw_entity *enti
             if (!tw_alive(draft->world->w, entities[row])) continue;
             int64_t first = lists->offsets[row], count = lists->offsets[row + 1] - first;
             const char *elements = (const char *)lists->elements + (size_t)first * size;
-            tw_lua_check_status(L, draft->world, tw_ref_splice(ref, entities[row], 0, 0, NULL, count, elements, size));
+            tw_lua_check_status(L, draft->world,
+                                tw_ref_splice(ref, entities[row], 0, TW_LIST_END, NULL, count, elements, size));
         }
     }
 }

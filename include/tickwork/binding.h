@@ -65,9 +65,9 @@ typedef struct tw_table_view {
 
 /* Any other table's is all zero. False if there is no such table. */
 TW_API bool tw_rule_view(tw_batch *b, tw_table table, tw_table_view *out);
-/* In an ordered rule: the first entity of a batch of new rows, or null if it has none. It brings `view`, which is of
- * their table, up to date. */
-TW_API tw_entity tw_rule_born(tw_batch *rows, tw_table_view *view);
+/* In an ordered rule: the first entity of a batch of new rows, or null if it has none. It brings up to date
+ * those of the `count` views, which are by table id, that the spawn has changed. */
+TW_API tw_entity tw_rule_born(tw_batch *rows, tw_table_view *views, int32_t count);
 /* The cell, in that column of its table, of an entity that waits for its row; a presence is a bool. It lasts until the
  * next spawn or write there. NULL for any other entity, or to write in a row system. Write an optional field only where
  * the component is present. */

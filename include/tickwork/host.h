@@ -24,7 +24,8 @@ TW_BEGIN_C
 TW_API tw_status tw_spawn(tw_world *w, tw_table table, tw_layout layout, const void *values, tw_entity *out);
 TW_API tw_status tw_spawn_many(tw_world *w, tw_table table, int64_t count, tw_layout layout, const void *values,
                                tw_entity *out);
-/* The same, with the template's table and values in place of the defaults. */
+/* The same, with the template's table and values in place of the defaults. Each entity's children come with it, or
+ * nothing does; `out` gets only the parents. */
 TW_API tw_status tw_spawn_from(tw_world *w, tw_template from, int64_t count, tw_layout layout, const void *values,
                                tw_entity *out);
 /* Adds rows to a log, to a scratch table, or before the first tick to a constant table. */

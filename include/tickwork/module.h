@@ -119,6 +119,10 @@ typedef struct tw_module_desc {
      * sticky. `after_tick` is the last part of each tick, once tw_tick has risen, so a replay calls it again. */
     tw_status (*before_step)(void *state);
     tw_status (*after_tick)(void *state);
+
+    /* For a module whose state numbers a list of members (see members.h): the name that its saved bytes have for that
+     * number, or NULL. With it, a saved integer field can become a member field. */
+    const char *(*saved_member)(const void *bytes, size_t size, const char *list, int64_t number);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */

@@ -103,7 +103,8 @@ typedef struct tw_component_info {
 typedef struct tw_template_info {
     const char *name;
     tw_table table;
-    const char *values;
+    const char *values; /* those that it was given as text */
+    const char *base;   /* or NULL */
 } tw_template_info;
 
 typedef struct tw_module_info {

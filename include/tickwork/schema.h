@@ -6,6 +6,7 @@
 #define TICKWORK_SCHEMA_H
 
 #include "base.h"
+#include "settings.h"
 
 TW_BEGIN_C
 
@@ -99,16 +100,47 @@ typedef struct tw_layout_desc {
 TW_API tw_layout tw_define_layout(tw_world *w, const tw_layout_desc *desc);
 #define TW_LAYOUT(w, ...) tw_define_layout(w, TW_DESC(tw_layout_desc, __VA_ARGS__))
 
-/* A template is a kind of row for one table: other defaults, and optional components that it starts with. */
+#define TW_MAX_TEMPLATE_DEPTH 16     /* of bases behind a template, and of children below it */
+#define TW_MAX_TEMPLATE_ROWS 65536   /* entities that one spawn of it makes */
+#define TW_MAX_TEMPLATE_LIST 1000000 /* elements that it gives a list */
+
+/* Entities that are spawned along with each of a template's. */
+typedef struct tw_template_child {
+    const char *name; /* of their template */
+    const char *link; /* their entity field that gets the parent, such as "held.by" */
+    int32_t count;    /* default 1 */
+} tw_template_child;
+
+/* A template is a kind of row for one table: other defaults, optional components that it starts with, and children. */
 typedef struct tw_template_desc {
     size_t size;
-    const char *name; /* differs from every table's name: a system spawns either by name */
-    const char *table;
-    const char *values; /* "energy.value=5 kind.name=wolf hungry"; naming an optional component attaches it */
+    const char *name;  /* any text that is no table's name: a system spawns either by name */
+    const char *table; /* default: that of its base, or of the one that it replaces */
+    /* Like  energy.value=5 label.text="Mad Pyro" bag.items.1=wood hungry . Naming an optional component attaches it,
+     * and hungry=false takes away a base's. Within quotes, "" is a quote. The elements of a list or array count from 1.
+     */
+    const char *values;
+    const char
+        *base; /* a template whose values it has, but for those that it gives; and its children, if it has none */
+    int64_t setting_count;
+    const tw_setting *settings; /* more values, with the same keys. An empty table is an empty list. */
+    int32_t child_count;
+    /* A table system that may spawn the parent may spawn these. That ends its pointers into new rows of their tables.
+     */
+    const tw_template_child *children;
+    /* Takes the place of the template of this name, with its id, for those that have it as a base or child too.
+     * Entities keep what they have. A change is refused while recording, and so is a rollback to a tick before it. */
+    bool replace;
 } tw_template_desc;
 
 TW_API tw_template tw_define_template(tw_world *w, const tw_template_desc *desc);
 #define TW_TEMPLATE(w, ...) tw_define_template(w, TW_DESC(tw_template_desc, __VA_ARGS__))
+
+/* Templates as data: a table of settings that has for each name its `table`, `base`, `values` and `children`.
+ * The first checks the table at `key`, which may be missing, makes its keys known for tw_settings_done, and returns it.
+ * The second defines or replaces each, in any order of bases and children, and stops at the first that fails. */
+TW_API tw_settings *tw_read_templates(tw_settings *s, const char *key);
+TW_API tw_status tw_define_templates(tw_world *w, tw_settings *templates);
 
 typedef enum tw_event {
     TW_SPAWNED = 1,  /* at the commit that adds a new entity */

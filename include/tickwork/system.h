@@ -47,7 +47,7 @@ typedef struct tw_system_desc {
     const char *adds;     /* a field to sum; "min(field)", "max(field)", "wrap(field)"; or a presence to change */
     const char *claims;   /* claim components */
     const char *emits;    /* logs and scratch tables */
-    const char *spawns;   /* recycle tables, which includes their templates */
+    const char *spawns;   /* recycle tables, which includes their templates and the children of those */
     const char *destroys; /* recycle tables */
     const char *moves;    /* recycle tables that entities may leave or enter */
     const char *clones;   /* recycle tables, of which it then reads every column */

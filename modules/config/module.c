@@ -47,7 +47,7 @@ tw_status tw_attach_config(tw_world *w, tw_config *c) {
     }
     c->store->world = w;
     return TW_MODULE(w, .name = c->store->list->name, .kind = KIND, .state = c->store, .free = free_store, .save = save,
-                     .load = load, .migrate = migrate);
+                     .load = load, .migrate = migrate, .saved_member = tw_values_saved_member);
 }
 
 tw_config *tw_find_config(tw_world *w, const char *name) {

@@ -132,6 +132,30 @@ void tw_values_check_types(const tw_config_keys *list, const void *bytes, size_t
                               key.path);
 }
 
+/* With no entries if the bytes lack it. */
+static SavedKey saved_names(Reader reader, const char *list) {
+    size_t length = strlen(list);
+    for (SavedKey key; next_key(&reader, &key);)
+        if (key.type == TW_CONFIG_NAME && strncmp(key.path, list, length) == 0 && strcmp(key.path + length, ".*") == 0)
+            return key;
+    return (SavedKey){0};
+}
+
+static const char *next_name(SavedKey *key) {
+    if (!key->count) return NULL;
+    key->count--;
+    get_number(&key->entries, 8);
+    return get_text(&key->entries);
+}
+
+const char *tw_values_saved_member(const void *bytes, size_t size, const char *list, int64_t number) {
+    SavedKey key = saved_names(reader_of(bytes, size), list);
+    const char *name = NULL;
+    if (number > (int64_t)key.count) return NULL;
+    for (; number > 0; number--) name = next_name(&key);
+    return name;
+}
+
 /* Where a saved table of names and the world's part. Either name is NULL if that table has ended, so both are if the
  * tables are the same. */
 typedef struct Parting {
@@ -139,14 +163,10 @@ typedef struct Parting {
     const char *saved, *own;
 } Parting;
 
-static Parting compare_names(const Values *values, int32_t id, Reader reader) {
-    SavedKey key = {0};
-    for (SavedKey each; !key.path && next_key(&reader, &each);)
-        if (each.type == TW_CONFIG_NAME && strcmp(each.path, values->list->keys[id].path) == 0) key = each;
+static Parting compare_names(const Values *values, int32_t id, SavedKey saved) {
     const Span *span = span_of(values, id);
     for (size_t k = 0;; k++) {
-        if (k < key.count) get_number(&key.entries, 8);
-        Parting at = {k + 1, k < key.count ? get_text(&key.entries) : NULL,
+        Parting at = {k + 1, next_name(&saved),
                       k < span->count ? text_of(values, entry_at(values, span->first + k)) : NULL};
         if (!at.saved || !at.own || strcmp(at.saved, at.own) != 0) return at;
     }
@@ -165,7 +185,7 @@ bool tw_values_are_patched(const Store *store, const void *bytes, size_t size, t
     Parting lacked = {0};
     for (int32_t id = 0; id < store->list->count; id++) {
         if (!tw_config_list_name(&store->list->keys[id], &list)) continue;
-        Parting at = compare_names(&store->values, id, reader_of(bytes, size));
+        Parting at = compare_names(&store->values, id, saved_names(reader_of(bytes, size), list.text));
         if (tw_config_goes_by_name(store->world, &store->list->keys[id])) {
             members_differ |= at.saved || at.own;
         } else if (at.saved && at.own) {

@@ -155,6 +155,8 @@ bool tw_values_decode(Values *values, const Values *old, const void *bytes, size
 /* Tells the migration of each saved key whose path the list has with another type. */
 void tw_values_check_types(const tw_config_keys *list, const void *bytes, size_t size, tw_migration *m);
 
+/* A module's `saved_member`. */
+const char *tw_values_saved_member(const void *bytes, size_t size, const char *list, int64_t number);
 /* Whether the bytes are of other content than the store's, so that its own values should stay. Tells the migration if
  * a number would then, or otherwise, come to mean another name. */
 bool tw_values_are_patched(const Store *store, const void *bytes, size_t size, tw_migration *m);

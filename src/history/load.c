@@ -118,15 +118,15 @@ static tw_status fill(const Load *load, const Frame *keyframe) {
     const Contents *contents = &load->file->state;
     TRY(tw_read_contents(load->file, keyframe));
     if (!tw_snapshot_fit(snapshot)) return no_memory_to_load(load);
-    TRY(find_dropped_guests(load));
-    for (int64_t i = 0; i < w->tables.count; i++) TRY(load_table(load, w->tables.items[i], snapshot->tables.items[i]));
-    if (!tw_rebuild_records(&snapshot->tables)) return tw_damaged(load->file, "the handles of a table make no sense");
     for (int64_t i = 0; i < snapshot->modules.count; i++) {
         const Module *old = load->match->modules[i];
         if (old)
             TRY(tw_read_bytes(load->file, contents, contents->arrays.items[contents->modules + old->index], &w->memory,
                               &snapshot->modules.items[i]));
     }
+    TRY(find_dropped_guests(load));
+    for (int64_t i = 0; i < w->tables.count; i++) TRY(load_table(load, w->tables.items[i], snapshot->tables.items[i]));
+    if (!tw_rebuild_records(&snapshot->tables)) return tw_damaged(load->file, "the handles of a table make no sense");
     snapshot->tick = keyframe->header.tick;
     snapshot->seed = contents->seed;
     snapshot->stopped = contents->stopped;

@@ -43,6 +43,8 @@ static tw_status convert_elements(Target *target, int64_t row, const char *value
             /* A log's first page has rows that have left its window. */
             TRY(tw_convert_to_enum(&target->names, values, to->list ? 0 : (uint8_t)*out, row >= target->stored->first,
                                    (uint8_t *)out));
+        } else if (numbers_members(from, to)) {
+            tw_convert(from->type, values, TW_I64, out);
         } else if (to->type == TW_SYMBOL) {
             tw_symbol symbol = tw_symbol_of(from->names[(uint8_t)*values]);
             memcpy(out, &symbol, sizeof symbol);
@@ -152,7 +154,7 @@ tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *co
     tw_map_free(&load->match->world->memory, &target.names.by_symbol);
     bool patched = false;
     if (status == TW_OK && column->info.members && !load->match->is_replay)
-        status = tw_match_members(load->match, old, column, stored->first, &patched);
+        status = tw_match_members(load, old, column, stored->first, &patched);
     if (status == TW_OK && (patched || !target.same_elements || old->width != column->width ||
                             (old->info.type == TW_ENTITY && load->match->renumbers)))
         seal_again(column);

@@ -159,7 +159,7 @@ static bool becomes_enum(const tw_column_info *from, const tw_column_info *to) {
 }
 
 static bool becomes_symbol(const tw_column_info *from, const tw_column_info *to) {
-    return from->name_count && to->type == TW_SYMBOL;
+    return (from->name_count && to->type == TW_SYMBOL) || numbers_members(from, to);
 }
 
 static tw_status check_field(const Match *match, const Column *old, const tw_column_info *to) {

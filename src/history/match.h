@@ -92,9 +92,14 @@ tw_status tw_convert_to_enum(EnumMatch *names, const char *value, uint8_t fallba
 
 /* ---- match_members.c ---- */
 
-/* For a member column of a twin that has the values of `old`, from the row `first` on. The message goes to the file's
+/* An integer field may have held the numbers that a config gave the members. */
+TW_INLINE bool numbers_members(const tw_column_info *from, const tw_column_info *to) {
+    return to->members && from->type <= TW_U64 && !from->name_count && (to->list || from->length >= to->length);
+}
+/* For a member column of a twin that has the values of `old`, from the row `first` on; numbers are there as
+ * 64 bits. The message goes to the file's
  * world. */
-tw_status tw_match_members(const Match *match, const Column *old, Column *column, int64_t first, bool *changed);
+tw_status tw_match_members(const Load *load, const Column *old, Column *column, int64_t first, bool *changed);
 
 /* ---- migrate.c ---- */
 

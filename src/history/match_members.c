@@ -1,4 +1,5 @@
-/* Bringing a loaded column of members in line with the world's list: each value is kept, renamed, dropped or refused. */
+/* Bringing a loaded column of members in line with the world's list: each value is kept, renamed, dropped or refused.
+ */
 #include "history/match.h"
 
 #include "store/list.h"
@@ -8,9 +9,11 @@
 
 typedef struct Patch {
     const Match *match;
+    const tw_snapshot *snapshot; /* with the file's states of the modules */
+    bool numbered;               /* the values are a saved config's numbers, and not yet symbols */
     const Column *old;
     const tw_members_info *list;
-    Map heirs; /* by each symbol of the file that has been met: the world's */
+    Map heirs; /* by each value of the file that has been met: the world's */
     Arena arena;
     bool changed;
 } Patch;
@@ -30,9 +33,33 @@ static tw_status lose_member(const Patch *patch, const char *name) {
                 quote, list, quote, spelled, quote);
 }
 
-static tw_status find_heir(const Patch *patch, uint64_t symbol, uint64_t *heir) {
+static const char *name_of_number(const Patch *patch, int64_t number) {
+    const char *name = NULL;
+    EACH (Module *const, module, &patch->match->world->schedule->modules) {
+        const Bytes *state = &patch->snapshot->modules.items[(*module)->index];
+        if (!name && (*module)->desc.saved_member && state->count > 0)
+            name = (*module)->desc.saved_member(state->items, (size_t)state->count, patch->list->name, number);
+    }
+    return name;
+}
+
+static tw_status lose_number(const Patch *patch, int64_t number) {
+    const tw_file *file = patch->match->file;
+    const Column *old = patch->old;
+    if (tw_allows_loss_of_column(patch->match, old)) return TW_OK;
+    return FAIL(file->disk.world, TW_ERR_MISMATCH,
+                "%.300s has %lld in \"%s:%s\", and no config there gives that number to a member of %.60s; keep the "
+                "type, or to drop such values, allow the loss of \"%s\"",
+                file->disk.path, (long long)number, old->table->info.name, old->info.name, patch->list->name,
+                old->info.name);
+}
+
+static tw_status find_heir(const Patch *patch, uint64_t value, uint64_t *heir) {
     const Match *match = patch->match;
-    const char *name = tw_symbol_text(match->file->bare, (tw_symbol){symbol});
+    const char *name =
+        patch->numbered ? name_of_number(patch, (int64_t)value) : tw_symbol_text(match->file->bare, (tw_symbol){value});
+    if (patch->numbered && !name) return lose_number(patch, (int64_t)value);
+    uint64_t symbol = patch->numbered ? tw_symbol_of(name).id : value;
     char key[2 * TW_MAX_MEMBER_NAME + 3];
     Word renamed;
     (void)snprintf(key, sizeof key, "%s:%s", patch->list->name, name ? name : "");
@@ -50,10 +77,10 @@ static tw_status patch_value(Patch *patch, char *value) {
     uint64_t symbol;
     memcpy(&symbol, value, sizeof symbol);
     if (!symbol) return TW_OK;
-    uint64_t *heir = map_get(&patch->heirs, symbol);
+    uint64_t *heir = map_get(&patch->heirs, tw_mix(symbol));
     if (!heir) {
         heir = tw_arena_new(memory, &patch->arena, sizeof *heir);
-        if (!heir || !tw_map_add(memory, &patch->heirs, symbol, heir))
+        if (!heir || !tw_map_add(memory, &patch->heirs, tw_mix(symbol), heir))
             return tw_out_of_memory(patch->match->file->disk.world, "loading", patch->match->file->disk.path);
         TRY(find_heir(patch, symbol, heir));
         patch->changed |= *heir != symbol;
@@ -85,8 +112,13 @@ static tw_status patch_rows(Patch *patch, Column *column, int64_t first) {
     return TW_OK;
 }
 
-tw_status tw_match_members(const Match *match, const Column *old, Column *column, int64_t first, bool *changed) {
-    Patch patch = {.match = match, .old = old, .list = column->info.members};
+tw_status tw_match_members(const Load *load, const Column *old, Column *column, int64_t first, bool *changed) {
+    const Match *match = load->match;
+    Patch patch = {.match = match,
+                   .snapshot = load->snapshot,
+                   .numbered = numbers_members(&old->info, &column->info),
+                   .old = old,
+                   .list = column->info.members};
     tw_status status = patch_rows(&patch, column, first);
     tw_map_free(&match->world->memory, &patch.heirs);
     tw_arena_free(&match->world->memory, &patch.arena);

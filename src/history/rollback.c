@@ -27,6 +27,7 @@ static void forget(tw_world *w) {
     w->history->oldest = 0;
     w->history->newest = -1;
     w->schedule->last_changed = NULL;
+    w->last_replaced = NULL;
     EACH (Module *, module, &w->schedule->modules) {
         if ((*module)->desc.undo) tw_begin_module_undo(w, *module, NULL);
         changes_of(*module)->kept = NULL;
@@ -114,6 +115,7 @@ int64_t tw_oldest_tick(const tw_world *w) {
     int64_t oldest = w->history->oldest, changed_at;
     while ((*kept_at(w->history, oldest))->extensions != w->extensions)
         if (++oldest > w->history->newest) return -1;
+    if (w->last_replaced) oldest = MAX(oldest, w->replaced_at);
     return tw_last_change(w, &changed_at) ? MAX(oldest, changed_at) : oldest;
 }
 
@@ -201,6 +203,11 @@ tw_status tw_rollback(tw_world *w, int64_t tick) {
                     "cannot go back to tick %lld: \"%s\" was defined, replaced, removed, disabled or enabled at tick "
                     "%lld, so the ticks before that would not run as they did; go back first, or restore a snapshot",
                     (long long)tick, changed->name, (long long)changed_at);
+    if (w->last_replaced && tick < w->replaced_at)
+        return FAIL(w, TW_ERR_STATE,
+                    "cannot go back to tick %lld: the template \"%s\" was replaced at tick %lld, so the ticks before "
+                    "that would not run as they did; go back first, or restore a snapshot",
+                    (long long)tick, w->last_replaced->info.name, (long long)w->replaced_at);
     TRY(go_back(w, tick));
     history->newest = tick;
     return w->recording ? tw_record_rewind(w, &(*kept_at(history, tick))->mark) : TW_OK;

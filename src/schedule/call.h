@@ -44,6 +44,7 @@ typedef struct Call {
     Table *target;
     Draft *draft; /* NULL if the rows could not be had */
     int64_t asked;
+    bool has_children; /* one of the spawns that it has stood for had */
 } Call;
 
 /* Rows of an enum column, or of its draft, that a callback may have written in place. */

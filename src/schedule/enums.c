@@ -34,6 +34,7 @@ bool tw_check_enum_later(Call *call, const Column *column, Draft *draft, int64_t
     runner->dirty = true;
     EACH (EnumRows, rows, &runner->enums) {
         if (rows->column != column || rows->draft != draft) continue;
+        rows->first = MIN(rows->first, first);
         rows->end = MAX(rows->end, first + count);
         return true;
     }

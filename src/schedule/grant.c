@@ -231,6 +231,15 @@ static tw_status grant_entries(tw_world *w, System *system, tw_access access, co
     return TW_OK;
 }
 
+static tw_status use_tables_of_children(const Granting *g, const Template *from) {
+    EACH (const Child, child, &from->children) {
+        Use *use;
+        TRY(add_use(g, (Use){.table = child->from->table}, &use));
+        TRY(use_tables_of_children(g, child->from));
+    }
+    return TW_OK;
+}
+
 static tw_status grant_tables(tw_world *w, System *system, tw_access access, const char *list) {
     const Granting g = {w, system, access};
     for (Word word; tw_next_word(&list, &word);) {
@@ -248,9 +257,11 @@ static tw_status grant_tables(tw_world *w, System *system, tw_access access, con
                                            : "spawns and destroys take recycle tables, as do moves and clones");
         TRY(add_use(&g, (Use){.table = table}, &use));
         TRY(grant_one(&g, table->info.name, access, use, NULL));
-        EACH (Template *, each, &w->templates)
-            if (access == TW_SPAWNS && (*each)->table == table)
-                TRY(grant_one(&g, (*each)->info.name, access, use, *each));
+        EACH (Template *, each, &w->templates) {
+            if (access != TW_SPAWNS || (*each)->table != table) continue;
+            TRY(grant_one(&g, (*each)->info.name, access, use, *each));
+            if (system->desc.kind != TW_ROW_SYSTEM) TRY(use_tables_of_children(&g, *each));
+        }
     }
     return TW_OK;
 }

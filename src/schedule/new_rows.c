@@ -59,9 +59,35 @@ TW_INLINE Call *reopen_for_one(Call *call, Table *table) {
     return NULL;
 }
 
+/* For `count` newborn from `first` on. A failure gives the table that had no room. */
+static tw_status add_children(const Template *from, int64_t first, int64_t count, Table **failed) {
+    EACH (const Child, child, &from->children) {
+        Table *table = *failed = child->from->table;
+        Draft *draft = &table->pending.newborn;
+        if (count * child->count > TW_MAX_ROWS - draft->count) return TW_ERR_LIMIT;
+        const int64_t start = draft->count, admitted = tw_admit(table, count * child->count);
+        draft->count += admitted;
+        TRY(tw_name_newborn(table));
+        char *links = tw_draft_apply(draft, child->from, start)
+                          ? tw_draft_cells(draft, &table->columns.items[child->link], start, admitted)
+                          : NULL;
+        if (!links) return TW_ERR_MEMORY;
+        for (int64_t i = 0; i < admitted; i++)
+            ((tw_entity *)(void *)links)[i] = from->table->pending.newborn_handles.items[first + i / child->count];
+        TRY(add_children(child->from, start, admitted, failed));
+    }
+    return TW_OK;
+}
+
 static NOINLINE Call *open_rows(Call *call, const Use *use, const Template *from, int64_t count) {
     Table *table = use->table;
     bool at_once = use->info.access != TW_EMITS && !is_row_system(call);
+    if (from && from->children.count && !at_once) {
+        tw_raise(&call->batch, TW_ERR_ACCESS,
+                 " spawns \"%s\", whose children need its handle; make it a table system, or a rule with an order",
+                 from->info.name);
+        return NULL;
+    }
     if (at_once) tw_close_batch_refs(call->runner);
     Channel *channel = at_once ? NULL : channel_of(call, use);
     Call *rows = at_once || channel ? batch_for(call, table) : NULL;
@@ -79,6 +105,10 @@ static NOINLINE Call *open_rows(Call *call, const Use *use, const Template *from
         status = at_once ? tw_name_newborn(table) : TW_OK;
     }
     if (status == TW_OK && from && !tw_draft_apply(draft, from, rows->view.first)) status = TW_ERR_MEMORY;
+    if (status == TW_OK && from && from->children.count) {
+        rows->has_children = true;
+        status = add_children(from, rows->view.first, rows->view.count, &table);
+    }
     if (status == TW_OK) return rows;
     Error error;
     tw_no_room(&error, table, status);

@@ -24,10 +24,13 @@ bool tw_rule_view(tw_batch *b, tw_table id, tw_table_view *out) {
     return table != NULL;
 }
 
-tw_entity tw_rule_born(tw_batch *b, tw_table_view *view) {
+tw_entity tw_rule_born(tw_batch *b, tw_table_view *views, int32_t count) {
     const Call *rows = (Call *)b;
     const Table *table = rows->target;
     if (!is_rule(b) || !rows->draft || rows->draft != &table->pending.newborn || !rows->view.count) return TW_NULL;
+    for (int32_t id = 0; UNLIKELY(rows->has_children) && id < count; id++)
+        tw_rule_view(b, (tw_table){(uint32_t)id}, &views[id]);
+    tw_table_view *view = &views[table->info.table.id];
     view->records = records_of(table);
     view->slots = slots_of(table);
     view->deaths = table->pending.death_count + table->pending.cancelled;
@@ -42,11 +45,13 @@ void *tw_rule_newborn_cell(tw_batch *b, tw_entity entity, int32_t index, bool to
     if (place < 0 || (to_write && is_row_system(call))) return NULL;
     Column *column = &table->columns.items[index];
     Draft *draft = &table->pending.newborn;
-    if (draft->columns.count && place < draft->columns.items[index].filled)
-        return draft->columns.items[index].bytes.items + (size_t)place * column->width;
-    if (!to_write) return (void *)column->info.default_value;
-    char *cell = tw_draft_cells(draft, column, place, 1);
+    const bool filled = draft->columns.count && place < draft->columns.items[index].filled;
+    if (!filled && !to_write) return (void *)column->info.default_value;
+    char *cell = filled ? draft->columns.items[index].bytes.items + (size_t)place * column->width
+                        : tw_draft_cells(draft, column, place, 1);
     if (!cell) tw_raise_no_memory(b);
+    else if (UNLIKELY(column->info.members) && to_write && !column->elements)
+        tw_check_enum_later(call_of(b), column, draft, place, 1);
     return cell;
 }
 

@@ -263,17 +263,44 @@ typedef struct Layout {
     uint64_t hash; /* of the fields and the stride */
 } Layout;
 
+/* What a template itself says of a column. A presence may be false. */
+typedef struct OwnValue {
+    int32_t column;
+    const char *value; /* a cell, or the elements of a list */
+    int64_t size;
+} OwnValue;
+
+/* What a new row gets. */
 typedef struct Preset {
     Column *column;
     const char *value;
+    int64_t count; /* of elements */
 } Preset;
+
+typedef struct Child {
+    struct Template *from;
+    int32_t link;          /* its column that gets the parent, */
+    tw_layout link_layout; /* and a layout of that alone */
+    int32_t count;
+} Child;
+
+typedef struct Children {
+    Child *items;
+    int64_t count;
+} Children;
 
 typedef struct Template {
     Table *table;
+    struct Template *base;
     struct {
-        Preset *items; /* a presence comes before its fields */
+        OwnValue *items;
         int64_t count;
-    } presets;
+    } own;
+    Children own_children;
+
+    /* With those of its bases. */
+    VEC(Preset) presets; /* in the world's arena; a presence comes before its fields */
+    Children children;
     tw_template_info info;
 } Template;
 
@@ -379,6 +406,8 @@ struct tw_world {
     Arena arena; /* the schema */
     VEC(Component *) components;
     VEC(Template *) templates;
+    const Template *last_replaced; /* since the oldest kept tick, or NULL; */
+    int64_t replaced_at;           /* and the tick */
     VEC(struct MemberList *) member_lists;
     int64_t extensions;             /* of tables, so far */
     Map shared_names;               /* of components, resources and modules, to the word for their kind */

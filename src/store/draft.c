@@ -1,4 +1,5 @@
 /* Drafts: new rows that wait for a fold or a commit. A draft keeps its memory from tick to tick. */
+#include "store/list.h"
 #include "store/store.h"
 
 /* Brings the column to `filled` rows with defaults, with room for `room`. */
@@ -30,7 +31,11 @@ bool tw_draft_apply(Draft *draft, const Template *from, int64_t first) {
     EACH (const Preset, preset, &from->presets) {
         char *cells = tw_draft_cells(draft, preset->column, first, draft->count - first);
         if (!cells) return false;
-        tw_fill_values(cells, preset->value, draft->count - first, preset->column->width);
+        if (!preset->column->elements)
+            tw_fill_values(cells, preset->value, draft->count - first, preset->column->width);
+        const Splice all = {.count = preset->count, .elements = preset->value};
+        for (int64_t i = 0; preset->column->elements && i < draft->count - first; i++)
+            if (!tw_splice_list(preset->column, (List *)(void *)cells + i, TW_NO_ROW, all, NULL)) return false;
     }
     return true;
 }

@@ -2,6 +2,7 @@
  * room and that nothing follows, and leave all else to the path for many. */
 #include "store/host.h"
 #include "store/list.h"
+#include "store/template.h"
 
 /* Columns are filled this many rows at a time, so that the host's structs are read from memory only once. */
 #define BLOCK_ROWS 1024
@@ -71,19 +72,27 @@ static tw_status reserve(Table *table, const NewRows *rows, int64_t first) {
     if (!rows->binding) return tw_reserve_columns(table, first, rows->count, rows->columns) ? TW_OK : TW_ERR_MEMORY;
     EACH (const Part, part, &rows->binding->presences)
         if (!reserve_pages(part->column, first, rows->count)) return TW_ERR_MEMORY;
-    if (rows->from)
-        EACH (const Preset, preset, &rows->from->presets)
-            if (preset->column->storage == BITS && !reserve_pages(preset->column, first, rows->count))
-                return TW_ERR_MEMORY;
+    if (!rows->from) return TW_OK;
+    EACH (const Preset, preset, &rows->from->presets) {
+        Column *elements = preset->column->elements;
+        if (preset->column->storage == BITS && !reserve_pages(preset->column, first, rows->count)) return TW_ERR_MEMORY;
+        if (elements && !reserve_cells(elements, elements->count + rows->count * preset->count)) return TW_ERR_MEMORY;
+    }
     return TW_OK;
+}
+
+static void write_preset(const Preset *preset, int64_t first, int64_t count) {
+    const int64_t offsets[] = {0, preset->count};
+    if (!preset->column->elements) tw_column_write(preset->column, first, count, preset->value, 0);
+    for (int64_t row = first; preset->column->elements && row < first + count; row++)
+        tw_write_lists(preset->column, row, 1, &(tw_lists){offsets, preset->value}, false);
 }
 
 static void fill_block(const NewRows *rows, int64_t first, int64_t count, size_t offset) {
     EACH (const Part, part, &rows->binding->others)
         tw_column_fill(part->column, first, count, part->column->info.default_value);
     if (rows->from)
-        EACH (const Preset, preset, &rows->from->presets)
-            tw_column_write(preset->column, first, count, preset->value, 0);
+        EACH (const Preset, preset, &rows->from->presets) write_preset(preset, first, count);
     EACH (const Part, part, &rows->binding->presences) tw_column_write(part->column, first, count, "\1", 0);
     EACH (const Part, part, &rows->binding->parts)
         tw_column_write(part->column, first, count, rows->values + offset + part->offset, rows->stride);
@@ -189,6 +198,47 @@ tw_status tw_spawn(tw_world *w, tw_table id, tw_layout layout, const void *value
     return TW_OK;
 }
 
+/* Adds the handles of the rows, and after them those of their children, to `born`. */
+static tw_status spawn_family(const NewRows *rows, EntityList *born) {
+    Table *table = rows->from->table;
+    Memory *memory = &table->world->memory;
+    const int64_t first = born->count;
+    if (!VEC_RESERVE(memory, born, first + rows->count + 1))
+        return tw_no_room(&table->world->last, table, TW_ERR_MEMORY);
+    TRY(append(table, rows, born->items + first));
+    born->count += rows->count;
+    EACH (const Child, child, &rows->from->children) {
+        NewRows children = {.from = child->from, .count = rows->count * child->count};
+        EntityList parents = {0};
+        if (!VEC_RESERVE(memory, &parents, children.count + 1))
+            return tw_no_room(&table->world->last, child->from->table, TW_ERR_MEMORY);
+        for (int64_t i = 0; i < children.count; i++) parents.items[i] = born->items[first + i / child->count];
+        children.values = (const char *)parents.items;
+        tw_status status = describe(child->from->table, child->link_layout, &children);
+        if (status == TW_OK) status = spawn_family(&children, born);
+        VEC_FREE(memory, &parents);
+        TRY(status);
+    }
+    return TW_OK;
+}
+
+static tw_status spawn_with_children(tw_world *w, const NewRows *rows, tw_entity *out) {
+    TRY(tw_check_whole(w, "add rows"));
+    EACH (Table *, table, &w->tables) {
+        int64_t count = MIN(rows->count, (int64_t)TW_MAX_ROWS + 1) * tw_template_rows(rows->from, *table);
+        if (count > TW_MAX_ROWS) return tw_no_room(&w->last, *table, TW_ERR_LIMIT);
+        if (count) TRY(tw_host_room(*table, count));
+    }
+    EntityList born = {0};
+    tw_status status = spawn_family(rows, &born);
+    const Error cause = w->last;
+    if (status == TW_OK && out) memcpy(out, born.items, (size_t)rows->count * sizeof *out);
+    for (int64_t i = born.count - 1; status != TW_OK && i >= 0; i--) tw_destroy(w, born.items[i]);
+    w->last = cause;
+    VEC_FREE(&w->memory, &born);
+    return status;
+}
+
 tw_status tw_spawn_from(tw_world *w, tw_template from, int64_t count, tw_layout layout, const void *values,
                         tw_entity *out) {
     TRY(tw_world_enter(w));
@@ -196,7 +246,7 @@ tw_status tw_spawn_from(tw_world *w, tw_template from, int64_t count, tw_layout 
         return FAIL(w, TW_ERR_NOT_FOUND, "this world has no template %u", from.id);
     NewRows rows = {.from = w->templates.items[from.id - 1], .values = values, .count = count};
     TRY(describe(rows.from->table, layout, &rows));
-    return append(rows.from->table, &rows, out);
+    return rows.from->children.count ? spawn_with_children(w, &rows, out) : append(rows.from->table, &rows, out);
 }
 
 static tw_status check_emit(tw_world *w, const Table *table) {

@@ -153,7 +153,7 @@ static tw_status check_holders(tw_world *w, const MemberList *next) {
     EACH (Template *, each, &w->templates)
         EACH (const Preset, preset, &(*each)->presets)
             if (preset->column->info.members == list)
-                TRY(check_held(w, next, preset->value, preset->column->info.length, "the template", (*each)->info.name,
+                TRY(check_held(w, next, preset->value, preset->count, "the template", (*each)->info.name,
                                preset->column->info.name));
     EACH (Table *, table, &w->tables)
         EACH (const Column, column, &(*table)->columns)

@@ -111,6 +111,21 @@ static void numbers_are_right_or_refused(void **state) {
     tw_world_free(w);
 }
 
+static void saved_numbers_become_members(void **state) {
+    (void)state;
+    tw_world *w = shop_of(by_number, ITEMS("stone", "wood"));
+    tw_entity stacks[4];
+    expect_ok(w, tw_spawn_many(w, tw_find_table(w, "stacks"), 4, tw_find_layout(w, "stack"), (int32_t[]){2, 1, 0, 3},
+                               stacks));
+    save_and_free(w);
+    w = shop_of(by_name, ITEMS("apple", "rock", "wood"));
+    expect_error(w, TW_LOAD_STATE(w, .path = SAVE, .renames = "items:stone=rock"), TW_ERR_MISMATCH, "has 3 in",
+                 "no config there gives that number");
+    expect_ok(w, TW_LOAD_STATE(w, .path = SAVE, .renames = "items:stone=rock", .allow_loss = "stack.kind"));
+    for (int i = 0; i < 4; i++) expect_stack(w, stacks[i], ITEMS("wood", "rock", "", "")[i]);
+    tw_world_free(w);
+}
+
 static void a_new_member_changes_no_row_or_template(void **state) {
     (void)state;
     tw_world *w = shop_of(by_name, ITEMS("stone", "wood"));
@@ -250,6 +265,7 @@ static void memory_may_run_out_anywhere(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(numbers_are_right_or_refused),
+                                       cmocka_unit_test(saved_numbers_become_members),
                                        cmocka_unit_test(a_new_member_changes_no_row_or_template),
                                        cmocka_unit_test(a_removed_member_is_refused_renamed_or_dropped),
                                        cmocka_unit_test(a_reload_drops_only_what_nothing_holds),

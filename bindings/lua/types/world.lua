@@ -31,8 +31,16 @@
 
 ---@class tw.TemplateDesc
 ---@field name string
----@field table string
----@field values? string such as "energy.value=5 hungry"
+---@field table? string by default its base's
+---@field base? string a template whose values it has, but for those that it gives
+---@field values? table|string as for a spawn, where `false` takes away a base's component; or like "energy.value=5 hungry"
+---@field children? tw.TemplateChild[] by default its base's
+---@field replace? boolean it takes the place of the template of this name
+
+---@class tw.TemplateChild
+---@field name string of its template
+---@field link string its entity field that gets the parent
+---@field count? integer
 
 ---@class tw.ObserverDesc
 ---@field name string of the new log
@@ -261,6 +269,10 @@ function World:extend(name, desc) end
 
 ---@param desc tw.TemplateDesc
 function World:template(desc) end
+
+---Defines or replaces templates that are given as data, in any order of bases and children.
+---@param templates table<string, { table?: string, base?: string, values?: table, children?: tw.TemplateChild[] }>
+function World:templates(templates) end
 
 ---@param desc tw.ObserverDesc
 function World:observer(desc) end

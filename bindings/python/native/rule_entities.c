@@ -76,7 +76,7 @@ void tw_py_rule_new_list(tw_batch *row, const tw_py_need *field, const tw_py_lis
 }
 
 tw_entity tw_py_rule_born(tw_py_frame *frame, tw_batch *row) {
-    return frame->batch->count ? tw_rule_born(row, &frame->views[row->table.id]) : TW_NULL;
+    return frame->batch->count ? tw_rule_born(row, frame->views, frame->rule->program->table_count) : TW_NULL;
 }
 
 void tw_py_rule_add(tw_py_frame *frame, const tw_py_need *field, tw_entity entity) {

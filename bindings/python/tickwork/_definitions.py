@@ -1,12 +1,13 @@
 """Defining what a world holds."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
-from ._c import Names, choice, names, text, whole_number
+from ._c import CData, Names, c_text, choice, names, text, whole_number
 from ._core import Part
 from ._native import ffi, lib
 from ._schema import POLICIES
+from ._settings import flat_settings
 from .errors import WrongTypeError
 from .table import Resource, Table, name_of, table_for
 
@@ -24,6 +25,13 @@ def _ticks_kept(keep: object) -> int:
     if isinstance(keep, str):
         return choice("keep, unless it is a number of ticks,", keep, {"all": lib.TW_KEEP_ALL})
     return whole_number("keep", keep) or int(lib.TW_KEEP_ALL)
+
+
+def _child(child: Mapping[str, Any]) -> tuple[CData, CData, int]:
+    if not isinstance(child, Mapping) or {*child} - {"count"} != {"name", "link"}:
+        raise WrongTypeError(f'a child is a dict of its "name", its "link" and perhaps a "count", not {child!r}')
+    count = whole_number("a child's count", child.get("count", 1), 1, lib.TW_MAX_TEMPLATE_ROWS)
+    return c_text(child["name"]), c_text(child["link"]), count
 
 
 class Definitions(Part):
@@ -88,11 +96,47 @@ class Definitions(Part):
             core.check(core.set_up(lib.tw_extend, core.schema.table(name_of(table)).handle, *lists))
         return self[name_of(table)]
 
-    def template(self, name: str, *, table: Table | str, values: Names = None) -> None:
-        """A kind of row with other defaults, such as "life.energy=5 hungry". Spawn it by its name."""
+    def template(
+        self,
+        name: str,
+        *,
+        table: Table | str | None = None,
+        base: str | None = None,
+        values: Mapping[str, Any] | Names = None,
+        children: Iterable[Mapping[str, Any]] = (),
+        replace: bool = False,
+    ) -> None:
+        """A kind of row with other defaults, such as {"life.energy": 5, "hungry": True}. Spawn it by its name.
+
+        It has the values of its `base` but for those that it gives, and its children unless it has some. A child is
+        like {"name": "sword", "link": "held.by", "count": 2}: its template, and its field that gets the parent.
+        """
+        settings = flat_settings([values], ffi.NULL, with_tables=True) if isinstance(values, Mapping) else []
+        listed = [_child(child) for child in children]
         self._core.define(
-            lib.tw_define_template, "tw_template_desc", name=name, table=name_of(table), values=names(values)
+            lib.tw_define_template,
+            "tw_template_desc",
+            name=name,
+            table=None if table is None else name_of(table),
+            base=base,
+            values=None if isinstance(values, Mapping) else names(values),
+            setting_count=len(settings),
+            settings=ffi.new("tw_setting[]", settings),
+            child_count=len(listed),
+            children=ffi.new("tw_template_child[]", listed),
+            replace=bool(replace),
         )
+
+    def templates(self, templates: Mapping[str, Mapping[str, Any]]) -> None:
+        """Defines or replaces each name with its "table", "base", "values" and "children", in any order of those."""
+        flat = flat_settings([templates], ffi.NULL, with_tables=True)
+        with ffi.gc(lib.tw_settings_new(ffi.NULL), lib.tw_settings_free) as tree:
+            for setting in flat:
+                lib.tw_settings_put(tree, [setting])
+            if tree:
+                lib.tw_read_templates(tree, b"")
+                lib.tw_settings_done(tree)
+            self._core.set_up(lib.tw_define_templates, tree)
 
     def observer(
         self,

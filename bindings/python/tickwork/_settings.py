@@ -50,20 +50,25 @@ def _flatten(key: str, value: object, depth: int, *, in_list: bool) -> Iterator[
     if depth > MAX_DEPTH:
         raise LimitError(f"{key[:80]} is nested deeper than the limit of {MAX_DEPTH}, or contains itself")
     in_list = in_list or not isinstance(value, _MAPPINGS)
-    if in_list:
+    if in_list and key:
         # This clears all that was under the key; a dict outside a list leaves the keys that it does not name.
         yield key, (lib.TW_SETTING_TABLE, 0, 0, ffi.NULL)
     for name, item in value.items() if isinstance(value, _MAPPINGS) else enumerate(value, 1):
         yield from _flatten(_key_under(key, name), item, depth + 1, in_list=in_list)
 
 
-def flat_settings(layers: list[Mapping[str, Any]], source: CData) -> list[tuple[Any, ...]]:
-    """The members of each tw_setting, which own its strings. A later layer wins; `source` starts messages."""
+def flat_settings(
+    layers: list[Mapping[str, Any]], source: CData, *, with_tables: bool = False
+) -> list[tuple[Any, ...]]:
+    """The members of each tw_setting, which own its strings. A later layer wins; `source` starts messages.
+
+    `with_tables` gives each dict a setting of its own, so that an empty one shows.
+    """
     flat: list[tuple[Any, ...]] = []
     for layer in layers:
         if not isinstance(layer, _MAPPINGS):
             raise WrongTypeError(f"settings must be a dict, not {type(layer).__name__}")
-        for key, value in _flatten("", layer, 1, in_list=False):
+        for key, value in _flatten("", layer, 1, in_list=with_tables):
             if len(flat) == MAX_VALUES:
                 raise LimitError(f"settings has more than the limit of {MAX_VALUES} values, at {key}")
             flat.append((c_text(key), *value, source))
