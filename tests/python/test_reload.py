@@ -145,10 +145,25 @@ def test_what_cannot_be_reloaded_is_refused():
     with pytest.raises(tw.StateError, match='allow the loss of "look"'):
         w.reload()
     w.reload(allow_loss="look")
+    w.measure("heads", count="herd")
+    with pytest.raises(tw.StateError, match='allow the loss of "heads"'):
+        w.reload()
+    w = tw.load_model("herd.lua")
     w.record("run.twr")
     with pytest.raises(tw.StateError, match="stop recording"):
         w.reload()
     w.close()
+
+
+def test_measures_and_lattices_go_on_as_if_nothing_had_happened():
+    folder = Path(__file__).parents[2] / "models/lua"
+    for name in ("wolf_sheep", "schelling"):
+        steady, w = (tw.load_model(folder / f"{name}.lua") for _ in range(2))
+        for _ in range(3):
+            steady.step()
+            w.reload()
+            w.step()
+        assert w.hash() == steady.hash()
 
 
 def test_the_inspector_stays_on_its_port():

@@ -16,7 +16,7 @@ from ._python_models import Opener, PythonModel, world_of
 from ._settings import flat_settings
 from ._stepping import HeldInterrupt
 from .errors import FileError, NotFoundError, WrongTypeError, error_for
-from .reloading import Mods, Origin, systems_of
+from .reloading import Mods, Origin
 from .world import ISAS, World
 
 _Model = str | os.PathLike[str] | ModuleType
@@ -122,7 +122,7 @@ def _load_world(
             world = _load_other(name, desc, layers)
         model = model if desc.built_in else Path(name).absolute()
     again, found_mods = partial(_load_again, model, run_keys), [Path(path).absolute() for path in paths]
-    world._core.origin = Origin(again, settings, found_mods, systems_of(world._core))
+    world._core.origin = Origin(again, settings, found_mods)
     world._core.added = []
     return world
 

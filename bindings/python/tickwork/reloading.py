@@ -30,11 +30,6 @@ class Origin:
     load: Callable[[Mapping[str, Any] | None, Mods | None, CData], Core]
     settings: Mapping[str, Any] | None
     mods: Mods | None
-    systems: dict[str, Any]  # those of the model's that are in Python
-
-
-def systems_of(core: Core) -> dict[str, Any]:
-    return core.systems | core.rules
 
 
 class _Held:
@@ -62,12 +57,12 @@ def _arrays_of(core: Core) -> list[Handles]:
     return [array for each in core.handles.copy().values() if (array := each()) is not None]
 
 
-def _refuse_lost_systems(core: Core, origin: Origin, allow_loss: str | None) -> None:
+def _refuse_lost_systems(core: Core, allow_loss: str | None) -> None:
     allowed = (allow_loss or "").replace(",", " ").split()
-    for name, system in systems_of(core).items():
-        if origin.systems.get(name) is not system and name not in allowed and "*" not in allowed:
+    for name in core.added or ():
+        if name not in allowed and "*" not in allowed:
             raise StateError(
-                f'the system "{name}" was defined after the model was loaded, so a reload would drop it; move it into '
+                f'"{name}" was defined after the model was loaded, so a reload would drop it; move it into '
                 f'the model, or allow the loss of "{name}" and define it again'
             )
 
@@ -114,7 +109,7 @@ class Reloading(Part):
             if origin is None:
                 raise StateError("only a world that load_model has returned has a model to reload")
             losses = loss_list(allow_loss)
-            _refuse_lost_systems(old, origin, losses)
+            _refuse_lost_systems(old, losses)
             held, desc = _Held(old), ffi.new("tw_py_load_desc *")
             texts = [ffi.new("char[]", (words or "").encode()) for words in (rename_list(renames), losses)]
             desc.replaces = w
