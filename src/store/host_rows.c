@@ -212,6 +212,7 @@ static tw_status spawn_family(const NewRows *rows, EntityList *born) {
         EntityList parents = {0};
         if (!VEC_RESERVE(memory, &parents, children.count + 1))
             return tw_no_room(&table->world->last, child->from->table, TW_ERR_MEMORY);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the room has been reserved */
         for (int64_t i = 0; i < children.count; i++) parents.items[i] = born->items[first + i / child->count];
         children.values = (const char *)parents.items;
         tw_status status = describe(child->from->table, child->link_layout, &children);

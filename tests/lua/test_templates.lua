@@ -25,7 +25,8 @@ end
 expect.test("a template has a base, lists and children", function()
   local w = army()
   local pyro = w:spawn "Mad Pyro"
-  equal({ pyro.unit.title, pyro.unit.health, pyro.unit.mood, pyro.unit.spells[2] }, { "Mad Pyro", 60, "angry", "fire wall" })
+  local unit = pyro.unit
+  equal({ unit.title, unit.health, unit.mood, unit.spells[2] }, { "Mad Pyro", 60, "angry", "fire wall" })
   equal({ not pyro.flying, w:rows "gear" }, { true, 2 })
   equal(#w:spawn("mage", { unit = { spells = { "spark" } } }).unit.spells, 1)
 

@@ -18,7 +18,7 @@ def test_a_save_survives_a_patch(tmp_path):
     old.save(tmp_path / "camp.tws")
 
     new = camp(["wood", "Pig Iron", *(f"item {i}" for i in range(1000))])
-    with pytest.raises(tw.Error, match='"Iron Ore".*no member of items'):
+    with pytest.raises(tw.Error, match=r'"Iron Ore".*no member of items'):
         new.load(tmp_path / "camp.tws")
     new.load(tmp_path / "camp.tws", renames={"items:Iron Ore": "Pig Iron"}, allow_loss=['items:a "gem"'])
     assert list(new["stacks"]["stack.kind"]) == ["Pig Iron"]
@@ -71,9 +71,9 @@ def test_a_template_has_a_base_lists_and_children():
 
 def test_mistakes_in_a_template_are_named():
     w = army()
-    with pytest.raises(tw.Error, match='did you mean "imp.values"'):
+    with pytest.raises(tw.Error, match=r'did you mean "imp\.values"'):
         w.templates({"imp": {"table": "units", "valeus": {}}})
-    with pytest.raises(tw.InvalidError, match="unit.health: it takes an integer"):
+    with pytest.raises(tw.InvalidError, match=r"unit\.health: it takes an integer"):
         w.template("imp", table="units", values={"unit.health": 1.5})
     with pytest.raises(tw.WrongTypeError, match="a child is a dict"):
         w.template("imp", table="units", children=["torch"])

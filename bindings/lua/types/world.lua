@@ -33,7 +33,7 @@
 ---@field name string
 ---@field table? string by default its base's
 ---@field base? string a template whose values it has, but for those that it gives
----@field values? table|string as for a spawn, where `false` takes away a base's component; or like "energy.value=5 hungry"
+---@field values? table|string as for a spawn; `false` takes away a base's component. Or like "life.left=5 hungry".
 ---@field children? tw.TemplateChild[] by default its base's
 ---@field replace? boolean it takes the place of the template of this name
 
