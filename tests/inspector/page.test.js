@@ -1,11 +1,11 @@
 // The inspector's page in Chromium, used as a person would. What it shows is checked against the
 // command's CSV export or the routes.
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { launch, openTab, pause, pickOnMap, press, serve, tickwork, visit } from "./browser.js";
+import { test } from "node:test";
+import { openTab, pause, pickOnMap, press, serve, tickwork, visit } from "./browser.js";
+import { ask, browser, cleanVisit, exported, scratch, shows, typeTick } from "./harness.js";
 
 /** @typedef {import("./browser.js").Page} Page */
 
@@ -14,31 +14,6 @@ const AWKWARD = ["run", "tests/inspector/awkward.lua"];
 const DRIFT = "tests/inspector/drift.lua";
 const WOLVES = "tests/inspector/wolves.lua";
 const ENDLESS = ["--ticks", "1000000"];
-const scratch = mkdtempSync(join(tmpdir(), "tickwork-"));
-const browser = await launch();
-after(async () => {
-  await browser.close();
-  rmSync(scratch, { recursive: true });
-});
-
-/** @param {string[]} words @param {Parameters<typeof visit>[2]} use */
-const cleanVisit = async (words, use) => assert.deepEqual(await visit(browser, words, use), []);
-
-/** Waits for it. @param {Page} page @param {string} selector @param {string | RegExp} hasText */
-const shows = (page, selector, hasText = "") =>
-  page.locator(selector, { hasText }).first().waitFor();
-
-/** @param {Page} page @param {string} path */
-const ask = async (page, path) => (await fetch(new URL(path, page.url()))).json();
-
-/** @param {string[]} words @returns {Record<string, string>[]} */
-function exported(...words) {
-  const [head, ...rows] = tickwork("export", ...words)
-    .trim()
-    .split(/\r?\n/)
-    .map((line) => line.split(","));
-  return rows.map((row) => Object.fromEntries(head.map((name, i) => [name, row[i]])));
-}
 
 test("the meadow, live: pause, pick, follow, step, sort, and the other tabs", () =>
   cleanVisit([...MEADOW, ...ENDLESS], async (page) => {
@@ -126,14 +101,6 @@ function recordDrift() {
   const file = join(scratch, "drift.twr");
   tickwork("run", DRIFT, `--record=${file}`, "--keyframe-every=10");
   return file;
-}
-
-/** @param {Page} page @param {number} tick */
-async function typeTick(page, tick) {
-  const field = page.getByRole("spinbutton", { name: "Tick" });
-  await field.fill(String(tick));
-  await field.press("Enter");
-  return Number(await field.inputValue());
 }
 
 test("without its model a recording stops at keyframes, and the map stays fitted until it is moved", async () => {
