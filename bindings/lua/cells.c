@@ -115,6 +115,9 @@ static tw_terrain check_terrain(lua_State *L, const Cells *cells, int index) {
     if (tw_lua_get_key(L, index, "walls") != LUA_TNIL)
         terrain.walls = check_values(L, cells, lua_gettop(L), "`walls`", &type);
     if (type != TW_BOOL) tw_lua_error(L, "`walls` must be a mask, not %s", tw_type_name(type));
+    if (tw_lua_get_key(L, index, "limit") == LUA_TNIL) return terrain;
+    terrain.limit = tw_lua_number_key(L, index, "limit");
+    if (!(terrain.limit > 0)) tw_lua_error(L, "`limit` must be above 0, not %g", terrain.limit);
     return terrain;
 }
 
@@ -140,7 +143,7 @@ static int64_t check_goals(lua_State *L, const Cells *cells, const tw_cell **goa
 }
 
 static int cells_distances(lua_State *L) {
-    Cells cells = check_cells(L, "distances", 3, "costs walls");
+    Cells cells = check_cells(L, "distances", 3, "costs walls limit");
     const tw_cell *goals;
     int64_t goal_count = check_goals(L, &cells, &goals);
     tw_terrain terrain = check_terrain(L, &cells, 3);
@@ -176,7 +179,7 @@ static tw_pathfinder *pathfinder_for(lua_State *L, const Cells *cells) {
 }
 
 static int cells_path(lua_State *L) {
-    Cells cells = check_cells(L, "path", 4, "costs walls");
+    Cells cells = check_cells(L, "path", 4, "costs walls limit");
     tw_cell start = tw_lua_check_cell(L, 2), goal = tw_lua_check_cell(L, 3);
     tw_terrain terrain = check_terrain(L, &cells, 4);
     tw_path path = tw_lattice_path(pathfinder_for(L, &cells), &terrain, start, goal);

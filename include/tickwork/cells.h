@@ -42,6 +42,7 @@ typedef struct tw_terrain {
     tw_type type;      /* of the costs: any number type */
     const void *costs; /* NULL: each cell costs 1 */
     const bool *walls; /* NULL: there are none */
+    double limit;      /* a path that costs more counts as none, which bounds a search that fails. 0: no limit. */
 } tw_terrain;
 
 /* For each cell, the cost of its path to the nearest goal, or infinity if it has none. `next` may be NULL, and gets the

@@ -124,7 +124,16 @@ static bool check_cells(const tw_lattice *l, tw_batch *b, const char *what, int6
     return true;
 }
 
+TW_INLINE bool is_past_limit(const tw_terrain *terrain, Offer offer) {
+    return terrain->limit > 0 && offer.cost > terrain->limit;
+}
+
 static bool check_terrain(const tw_lattice *l, tw_batch *b, const tw_terrain *terrain) {
+    if (terrain && !(terrain->limit >= 0)) {
+        tw_fail_with(b, TW_ERR_INVALID, "lattice \"%s\": the limit of a path's cost is %g; give one above 0, or none",
+                     tw_lattice_about(l)->name, terrain->limit);
+        return false;
+    }
     if (terrain && (!terrain->costs || (terrain->type >= TW_I8 && terrain->type <= TW_F64))) return true;
     tw_fail_with(b, TW_ERR_INVALID, "lattice \"%s\": costs must be numbers, not %s; give a mask as `walls`",
                  tw_lattice_about(l)->name, terrain ? tw_type_name(terrain->type) : "NULL");
@@ -166,7 +175,7 @@ void tw_lattice_distances(const tw_lattice *l, tw_batch *b, const tw_terrain *te
     }
     if (bad == TW_NO_CELL)
         bad = spread(terrain, &heap, (Offer){.cell = TW_NO_CELL}, goal_count, goals, distances, next);
-    while (heap.count > 0 && bad == TW_NO_CELL) {
+    while (heap.count > 0 && bad == TW_NO_CELL && !is_past_limit(terrain, heap.offers[0])) {
         Offer taken = pop(&heap);
         int64_t count = tw_lattice_around(l, taken.cell, 1, MAX_ADJACENT, around);
         bad = spread(terrain, &heap, taken, count, around, distances, next);
@@ -213,7 +222,7 @@ static Outcome search(Searcher *s, const Requests *requests) {
             *visit = (Visit){s->search, around[i], taken.cell};
             visited++;
         }
-        if (heap.count == 0) return DONE;
+        if (heap.count == 0 || is_past_limit(requests->terrain, heap.offers[0])) return DONE;
         taken = pop(&heap);
         count = tw_lattice_around(requests->finder->lattice, taken.cell, 1, MAX_ADJACENT, around);
     }

@@ -150,10 +150,12 @@ static void check_paths(tw_batch *b) {
         costs[c] = may_block && below(t, 9) == 0 ? INFINITY : (float)below(t, 3);
         walls[c] = may_block && below(t, 9) == 0;
     }
-    tw_terrain terrain = {TW_F32, costs, walls};
+    tw_terrain terrain = {TW_F32, costs, walls, below(t, 2) ? 0 : 1 + below(t, 6)};
     tw_cell goals[] = {below(t, t->cells), below(t, t->cells), below(t, t->cells)};
     for (int count = 3; count > 0; count -= 2) {
         relax_all(t, costs, walls, count, goals, best);
+        for (tw_cell c = 0; c < t->cells; c++)
+            if (terrain.limit > 0 && best[c].cost > terrain.limit) best[c] = (Best){INFINITY, 0, TW_NO_CELL};
         tw_lattice_distances(t->l, b, &terrain, count, goals, distances, next);
         for (tw_cell c = 0; c < t->cells; c++) require(b, distances[c] == best[c].cost && next[c] == best[c].next);
     }

@@ -53,6 +53,8 @@ expect.test("paths and distances go round walls", function()
     expect.equal({ land:path(2, 4, terrain) }, { { 7, 12, 13, 14, 9, 4 }, 6.0 })
     expect.equal({ land:path(2, 2, terrain) }, { {}, 0.0 })
     expect.equal({ land:path(2, 3, terrain) }, { nil, math.huge })
+    expect.equal({ land:path(2, 4, { walls = terrain.walls, limit = 5 }) }, { nil, math.huge })
+    expect.equal(#land:path(2, 4, { walls = terrain.walls, limit = 6 }), 6)
     local distances, steps = land:distances(4, terrain)
     expect.equal({ distances[2], distances[3], steps[2], steps[4] }, { 6.0, math.huge, 7, 0 })
     expect.equal(listed(land:distances { 3, 8 }), listed(land:distances(b.ground.alive)))
@@ -66,6 +68,7 @@ expect.test("mistakes are refused", function()
       land:neighbour_sums "ground.big"
     end,
     ["is -1"] = function(land, b) land:path(1, 2, { costs = b.ground.heat - 1 }) end,
+    ["must be above 0"] = function(land) land:path(1, 2, { limit = 0 }) end,
     ["rate"] = function(land) land:diffuse("ground.heat", 2) end,
     ["needs a bool field"] = function(land) land:evolve("ground.cost", { born = {}, survives = {} }) end,
     ["must be a mask"] = function(land) land:distances(1, { walls = "ground.cost" }) end,

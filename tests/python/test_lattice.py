@@ -140,6 +140,9 @@ def test_paths_and_distances_agree_with_brute_force():
     field = grid.distances(30, costs="ground.n", walls="ground.alive")
     assert np.array_equal(field.cost.ravel(), best) and 20 < np.isfinite(best).sum() < 72
     assert np.array_equal(grid.distances(np.arange(72) == 30, costs=costs).next, field.next)
+    assert np.array_equal(grid.distances(30, costs=costs, limit=9).cost.ravel(), np.where(best > 9, np.inf, best))
+    with pytest.raises(tw.InvalidError, match="limit must be above 0"):
+        grid.path(0, 30, limit=0)
     w.spawn_many("sheep", 72, {"pos.x": np.arange(72) % 9, "pos.y": np.arange(72) // 9})
 
     @w.system(tables="sheep", reads="land", writes="body.path", looks_up="ground")

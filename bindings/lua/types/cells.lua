@@ -8,6 +8,7 @@
 ---@class tw.Terrain
 ---@field costs? tw.CellValues of entering each cell; 1 by default, and `math.huge` is impassable
 ---@field walls? tw.CellValues a mask of impassable cells
+---@field limit? number a path that costs more counts as none
 
 ---@class tw.Lattice
 local Lattice = {}

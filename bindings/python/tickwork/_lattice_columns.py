@@ -209,9 +209,12 @@ class LatticeColumns(LatticeShape, Dotted):
             name, "b", lambda b, alive: lib.tw_lattice_evolve(self._for_host, b, radius, pointer(alive, "bool *"), rule)
         )
 
-    def _terrain(self, costs: CellValues | None, walls: CellValues | None) -> tuple[CData, list[Array]]:
+    def _terrain(self, costs: CellValues | None, walls: CellValues | None, limit: float) -> tuple[CData, list[Array]]:
         """With the arrays that must live as long as it does."""
         terrain, arrays = ffi.new("tw_terrain *"), []
+        terrain.limit = number("limit", limit)
+        if not terrain.limit > 0:
+            raise InvalidError(f"limit must be above 0, not {limit}")
         if costs is not None:
             arrays.append(self._values("`costs`", costs))
             terrain.type, terrain.costs = _type_of("`costs`", arrays[-1].dtype), pointer(arrays[-1])
@@ -224,19 +227,19 @@ class LatticeColumns(LatticeShape, Dotted):
         return terrain, arrays
 
     def distances(
-        self, goals: Where | str, *, costs: CellValues | None = None, walls: CellValues | None = None
+        self, goals: Where | str, *, costs: CellValues | None = None, walls: CellValues | None = None, limit: float = np.inf
     ) -> Distances:
         """From every cell to the nearest of the goals, which may also be a mask. A step costs what its cell does."""
         if isinstance(goals, str) or (isinstance(goals, np.ndarray) and goals.dtype == bool):
             goals = np.flatnonzero(cast("the goals", np.dtype(bool), self._values("the goals", goals)))
-        cells, (terrain, _arrays) = self._somewhere(goals).cells, self._terrain(costs, walls)
+        cells, (terrain, _arrays) = self._somewhere(goals).cells, self._terrain(costs, walls, limit)
         field = Distances(np.empty(self.shape), np.empty(self.shape, np.int32))
         arrays = pointer(cells, "tw_cell *"), pointer(field.cost, "double *"), pointer(field.next, "tw_cell *")
         self._run(lambda b: lib.tw_lattice_distances(self._for_host, b, terrain, len(cells), *arrays))
         return field
 
     def path(
-        self, start: Where, goal: Where, *, costs: CellValues | None = None, walls: CellValues | None = None
+        self, start: Where, goal: Where, *, costs: CellValues | None = None, walls: CellValues | None = None, limit: float = np.inf
     ) -> tuple[Any, Any]:
         """The cells of the cheapest path, from the first step to the goal, and its cost; or None and infinity.
 
@@ -244,7 +247,7 @@ class LatticeColumns(LatticeShape, Dotted):
         """
         first, last = self._somewhere(start), self._somewhere(goal)
         starts, goals = paired(first.cells, last.cells)
-        (terrain, _arrays), totals = self._terrain(costs, walls), np.empty(len(starts))
+        (terrain, _arrays), totals = self._terrain(costs, walls, limit), np.empty(len(starts))
 
         def pathfinder(b: CData) -> CData:
             """One for each call of a system, so that its searches share their memory."""
