@@ -18,8 +18,10 @@ add_contestant(tickwork SOURCES tickwork.c ecosystem_workloads.c history_workloa
                                tree_workloads.c cost_workloads.c list_workloads.c still_workloads.c pipe_workloads.c
                                network_workloads.c search_workloads.c lattice_workloads.c
                                group_workloads.c timer_workloads.c reload_workloads.c branching_workloads.c
-               LIBRARIES tickwork_models tickwork_lua ${LUA_LIBRARIES})
-target_compile_definitions(bench_tickwork PRIVATE LUA_MODELS="${PROJECT_SOURCE_DIR}/models/lua")
+                               colony_workloads.c
+               LIBRARIES tickwork_scenario tickwork_models tickwork_lua ${LUA_LIBRARIES})
+target_compile_definitions(bench_tickwork PRIVATE LUA_MODELS="${PROJECT_SOURCE_DIR}/models/lua"
+                           SCENARIOS="${PROJECT_SOURCE_DIR}/scenarios")
 add_contestant(bare SOURCES bare.c)
 # The plain C models need not give the same bits everywhere, so the compiler may fuse their arithmetic.
 foreach(model ecosystem classic)

@@ -66,6 +66,9 @@ class Row:
         return (self.ours, *self.rivals, *self.beside)
 
 
+A_FRAME = Target("a 60 Hz frame", most=1e9 / 60)
+
+
 def costly(*rows: Row) -> tuple[Row, ...]:
     """Rows whose round takes many seconds start with the fewest that give an interval."""
     return tuple(replace(row, rounds=2) for row in rows)
@@ -402,6 +405,8 @@ ROWS: tuple[Row, ...] = (
         "rollback-10k", "ns for 8 ticks", Run(TICKWORK, "rollback", 10 * K), (), Target("1/4 frame", most=1e9 / 60 / 4)
     ),
     *costly(
+        Row("colony-10k", "ns a frame", Run(TICKWORK, "colony", 10 * K), (), A_FRAME),
+        Row("colony-10k-rollback-2t", "ns a frame", Run(TICKWORK, "colony:rollback", 10 * K, 2), (), A_FRAME),
         against_itself("record-100k-2t", "ns a creature", RECORDED, UNRECORDED, "not recording", 1.25),
         inspected("unvisited", 100 * K, 400, 1.03),
         inspected("watched", 100 * K, 400, 1.1),

@@ -1,6 +1,7 @@
 /* Finds a model. Each kind of model file has a function here, and all else sees only a tw_model. */
 #include "parts.h"
 
+#include <colony/colony.h>
 #include <ecosystem/ecosystem.h>
 #include <errno.h>
 #include <factory/factory.h>
@@ -10,7 +11,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model, tw_factory_model};
+static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model, tw_factory_model, tw_colony_model};
 enum { BUILT_IN_COUNT = sizeof built_in / sizeof *built_in };
 
 const tw_model *tw_scenario_built_in_model(const char *name) {

@@ -56,6 +56,7 @@ static const Workload WORKLOADS[] = {
     {"ecosystem-patch", LATER_TIME, 9.6e6, 100, false},
     {"snapshot", MEDIAN_TIME, 1.6e7, 0, false},
     {"rollback", MEDIAN_TIME, 3.2e6, 0, false},
+    {"colony", LATER_TIME, 1.2e6, 0, false},
     {"still-keep", MEDIAN_TIME, 6.4e7, 0, false},
     {"still-hash", MEDIAN_TIME, 6.4e7, 0, false},
     {"still-keyframe", LATER_TIME, 3.2e7, 0, false},

@@ -1,5 +1,6 @@
 /* Tickwork, through its public API. Every status is checked. */
 #include "branching_workloads.h"
+#include "colony_workloads.h"
 #include "config_workloads.h"
 #include "cost_workloads.h"
 #include "ecosystem_workloads.h"
@@ -390,6 +391,8 @@ int main(int argc, char **argv) {
                                     {"ecosystem", run_ecosystem},
                                     {"ecosystem-patch", run_ecosystem_patch},
                                     {"ecosystem:recorded", run_recorded},
+                                    {"colony", run_colony},
+                                    {"colony:rollback", run_colony_rollback},
                                     {"snapshot:take", run_snapshot_take},
                                     {"snapshot:restore", run_snapshot_restore},
                                     {"snapshot:memcpy", run_snapshot_memcpy},

@@ -221,7 +221,7 @@ static tw_cell start_of(int64_t row) { return (tw_cell)(row * 701); }
 static tw_cell goal_of(int64_t row) { return start_of(row) + 7 * WIDTH + 5; }
 
 static void plan(tw_batch *b) {
-    tw_terrain terrain = {TW_F32, tw_lookup_f32(b, "ground.heat"), NULL};
+    tw_terrain terrain = {.type = TW_F32, .costs = tw_lookup_f32(b, "ground.heat")};
     tw_pathfinder *finder = tw_lattice_pathfinder(b->context, b);
     tw_ref steps = tw_batch_ref(b, "route.steps");
     for (int64_t i = 0; i < b->count; i++) {
@@ -232,7 +232,7 @@ static void plan(tw_batch *b) {
 }
 
 static void plan_together(tw_batch *b) {
-    tw_terrain terrain = {TW_F32, tw_lookup_f32(b, "ground.heat"), NULL};
+    tw_terrain terrain = {.type = TW_F32, .costs = tw_lookup_f32(b, "ground.heat")};
     tw_cell starts[WALKERS], goals[WALKERS];
     for (int i = 0; i < WALKERS; i++) starts[i] = start_of(i), goals[i] = goal_of(i);
     tw_lists many = tw_lattice_path_many(tw_lattice_pathfinder(b->context, b), &terrain, WALKERS, starts, goals, NULL);
@@ -288,7 +288,7 @@ static void make_mistake(tw_batch *b) {
     const tw_lattice *l = m->l;
     double reals[3] = {1, m->number == 6 ? NAN : -1, 1}, out[3];
     int64_t longs[3] = {INT64_MAX, 0, 1};
-    tw_terrain terrain = {TW_F64, reals, NULL};
+    tw_terrain terrain = {.type = TW_F64, .costs = reals};
     switch (m->number) {
     case 0: tw_lattice_neighbour_sums(l, b, 1, TW_U8, (uint8_t[]){200, 0, 56}, TW_U8, out); break;
     case 1: tw_lattice_neighbour_sums(l, b, 1, TW_I64, longs, TW_I64, longs); break;
