@@ -11,7 +11,12 @@ enum { KEPT_TICKS = 8, TILES_EACH = 16, WARM_UP_TICKS = 600 };
 static tw_world *new_colony(const Job *job) {
     const tw_setting settings[] = {{.key = "colonists.count", .number = (double)job->count},
                                    {.key = "map.side", .number = ceil(sqrt(TILES_EACH * (double)job->count))}};
-    const request wanted = {.file = SCENARIOS "/colony.lua", .settings = settings, .settings_count = 2, .ticks = -1, .seed = -1, .threads = job->threads};
+    const request wanted = {.file = SCENARIOS "/colony.lua",
+                            .settings = settings,
+                            .settings_count = 2,
+                            .ticks = -1,
+                            .seed = -1,
+                            .threads = job->threads};
     simulation *sim = allocate(1, sizeof *sim);
     if (tw_scenario_set_up(&wanted, sim) != TW_OK) fail(sim->error);
     check(sim->world, tw_keep_ticks(sim->world, KEPT_TICKS));

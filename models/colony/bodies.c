@@ -100,11 +100,13 @@ void tw_colony_define_bodies(tw_world *w) {
     TW_SYSTEM(w, .name = "find_paths", .run = find_paths, .in_phase = "act", .reads = "map pos job.goal",
               .writes = "route", .looks_up = "ground.cost", .every = THINK_EVERY, .phase = 1);
     TW_SYSTEM(w, .name = "walk", .run = walk, .in_phase = "act", .reads = "map pace route.steps",
-              .writes = "pos route.next route.taken route.blocked", .looks_up = "ground.cost", .takes_over = "find_paths");
+              .writes = "pos route.next route.taken route.blocked", .looks_up = "ground.cost",
+              .takes_over = "find_paths");
     TW_SYSTEM(w, .name = "fight", .run = fight, .in_phase = "act", .tables = "colonists",
               .reads = "rules colonist_grid pos side", .looks_up = "colonists:side.faction", .adds = "life.health",
               .every = FIGHT_EVERY, .phase = 2);
-    TW_SYSTEM(w, .name = "die", .run = die, .in_phase = "act", .reads = "life", .moves = "colonists corpses", .every = THINK_EVERY, .phase = 2);
+    TW_SYSTEM(w, .name = "die", .run = die, .in_phase = "act", .reads = "life", .moves = "colonists corpses",
+              .every = THINK_EVERY, .phase = 2);
     TW_SYSTEM(w, .name = "spill", .run = spill, .in_phase = "act", .tables = "corpses", .reads = "pos", .writes = "bag",
               .spawns = "stacks", .every = FIGHT_EVERY, .phase = 3);
 }

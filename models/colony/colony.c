@@ -58,6 +58,7 @@ static void set_up(tw_world *w, tw_settings *s) {
 }
 
 const tw_model *tw_colony_model(void) {
-    static const tw_model model = TW_MODEL(.name = "colony", .set_up = set_up, .plot = "buildings corpses colonists:job.task");
+    static const tw_model model =
+        TW_MODEL(.name = "colony", .set_up = set_up, .plot = "buildings corpses colonists:job.task");
     return &model;
 }

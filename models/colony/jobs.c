@@ -2,8 +2,8 @@
  * on it each time. So one that dies or gives up leaves nothing to tidy. Colonists think only while they stand still. */
 #include "rules.h"
 
-#define HELD (-1.0f)  /* the key of a claim that is renewed, which beats any distance */
-#define STROLL 3      /* tiles */
+#define HELD (-1.0f) /* the key of a claim that is renewed, which beats any distance */
+#define STROLL 3     /* tiles */
 
 static void renew(tw_batch *b, const tw_entity *held, const char *table, const char *claim) {
     const tw_name name = tw_name_of(table);
@@ -139,7 +139,8 @@ static void work(tw_batch *b) {
     for (int64_t i = 0; i < b->count; i++) {
         if (next[i] != TW_NO_CELL) continue;
         if (!tw_is_null(wish[i])) *(task[i] == IDLE ? &site[i] : &stack[i]) = wish[i];
-        w.self = self[i], w.site = blocked[i] ? TW_NULL : site[i], w.stack = stack[i], w.here = tile_at(w.map, x[i], y[i]);
+        w.self = self[i], w.site = blocked[i] ? TW_NULL : site[i], w.stack = stack[i],
+        w.here = tile_at(w.map, x[i], y[i]);
         const uint8_t before = task[i];
         task[i] = carry_on(&w, &goal[i]);
         if (task[i] == IDLE) site[i] = TW_NULL;

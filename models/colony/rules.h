@@ -4,29 +4,29 @@
 
 #include <tickwork/tickwork.h>
 
-#define WALL 1000    /* the cost of a tile that nobody can enter; open ground costs 1 */
+#define WALL 1000     /* the cost of a tile that nobody can enter; open ground costs 1 */
 #define THINK_EVERY 4 /* ticks between decisions */
-#define MOST 1000000 /* of any count, speed or time */
+#define MOST 1000000  /* of any count, speed or time */
 
 /* What the systems read, and a reload can change. */
-#define RULE_KEYS(K) \
-    TW_KEY(K, int, colonists, "colonists.count", TW_BETWEEN(0, MOST)) \
-    TW_KEY(K, float, speed, "colonists.speed", TW_BETWEEN(0, MOST)) \
-    TW_KEY(K, float, sight, "colonists.sight", TW_BETWEEN(0, 100)) \
-    TW_KEY(K, float, reach, "colonists.reach", TW_BETWEEN(0, 100)) \
-    TW_KEY(K, float, damage, "colonists.damage", TW_BETWEEN(0, MOST)) \
-    TW_KEY(K, float, stacks_each, "stacks_each", TW_BETWEEN(0, 100)) \
-    TW_KEY(K, float, sites_each, "sites_each", TW_BETWEEN(0, 100)) \
-    TW_KEY(K, float, lifetime, "lifetime", TW_BETWEEN(1, MOST)) \
-    TW_KEY_1(K, name, item, "items.*") \
-    TW_KEY_1(K, float, item_share, "items.*.share", TW_BETWEEN(0, MOST)) \
-    TW_KEY_1(K, name, plan, "plans.*") \
-    TW_KEY_1(K, float, plan_share, "plans.*.share", TW_BETWEEN(0, MOST)) \
-    TW_KEY_1(K, float, work, "plans.*.work", TW_BETWEEN(0, MOST)) \
-    TW_KEY_1(K, int, cost, "plans.*.cost", TW_BETWEEN(0, WALL)) \
-    TW_KEY_1(K, count, needs, "plans.*.needs.#", TW_BETWEEN(0, 100)) \
-    TW_KEY_2(K, member, need, "plans.*.needs.#", TW_ONE_OF("items.*")) \
-    TW_KEY(K, count, items, "items.*") \
+#define RULE_KEYS(K)                                                                                                   \
+    TW_KEY(K, int, colonists, "colonists.count", TW_BETWEEN(0, MOST))                                                  \
+    TW_KEY(K, float, speed, "colonists.speed", TW_BETWEEN(0, MOST))                                                    \
+    TW_KEY(K, float, sight, "colonists.sight", TW_BETWEEN(0, 100))                                                     \
+    TW_KEY(K, float, reach, "colonists.reach", TW_BETWEEN(0, 100))                                                     \
+    TW_KEY(K, float, damage, "colonists.damage", TW_BETWEEN(0, MOST))                                                  \
+    TW_KEY(K, float, stacks_each, "stacks_each", TW_BETWEEN(0, 100))                                                   \
+    TW_KEY(K, float, sites_each, "sites_each", TW_BETWEEN(0, 100))                                                     \
+    TW_KEY(K, float, lifetime, "lifetime", TW_BETWEEN(1, MOST))                                                        \
+    TW_KEY_1(K, name, item, "items.*")                                                                                 \
+    TW_KEY_1(K, float, item_share, "items.*.share", TW_BETWEEN(0, MOST))                                               \
+    TW_KEY_1(K, name, plan, "plans.*")                                                                                 \
+    TW_KEY_1(K, float, plan_share, "plans.*.share", TW_BETWEEN(0, MOST))                                               \
+    TW_KEY_1(K, float, work, "plans.*.work", TW_BETWEEN(0, MOST))                                                      \
+    TW_KEY_1(K, int, cost, "plans.*.cost", TW_BETWEEN(0, WALL))                                                        \
+    TW_KEY_1(K, count, needs, "plans.*.needs.#", TW_BETWEEN(0, 100))                                                   \
+    TW_KEY_2(K, member, need, "plans.*.needs.#", TW_ONE_OF("items.*"))                                                 \
+    TW_KEY(K, count, items, "items.*")                                                                                 \
     TW_KEY(K, count, plans, "plans.*")
 TW_CONFIG_KEYS(rules, RULE_KEYS)
 

@@ -109,9 +109,9 @@ static void survey(tw_batch *b) {
 }
 
 void tw_colony_define_upkeep(tw_world *w) {
-    TW_SYSTEM(w, .name = "survey", .run = survey, .tables = "sites",
-              .reads = "rules map pos plan.kind progress", .writes = "wants plan.cost", .adds = "ground.cost",
-              .destroys = "sites", .moves = "sites buildings", .every = THINK_EVERY);
+    TW_SYSTEM(w, .name = "survey", .run = survey, .tables = "sites", .reads = "rules map pos plan.kind progress",
+              .writes = "wants plan.cost", .adds = "ground.cost", .destroys = "sites", .moves = "sites buildings",
+              .every = THINK_EVERY);
     /* On odd ticks, so that no site both decays and adds its cost to the ground. */
     TW_SYSTEM(w, .name = "decay", .run = decay, .tables = "stacks sites corpses", .reads = "rules",
               .destroys = "stacks sites corpses", .every = DECAY_EVERY, .phase = 1);

@@ -87,3 +87,29 @@ class ServingTest(CommandTest):
     def assert_answers(self, response, status, phrase):
         self.assertEqual(response.status, status, response.body)
         self.assertIn(phrase, json.loads(response.body)["error"])
+
+
+class WatchingTest(ServingTest):
+    """A run under --watch that is paused, and stepped through the inspector, so each edit lands in a known tick."""
+
+    def watch(self, *words):
+        self.run_ = self.serve("run", *words, "--watch", "--paused")
+        self.run_.read_until("watching")
+        return self.run_
+
+    def edit(self, name, content, pattern="reloaded .* at tick"):
+        """Replaces the file in one step, and waits for the verdict."""
+        self.run_.said = ""
+        (self.folder / self.write("draft", content)).replace(self.folder / name)
+        self.run_.read_until(r"reloaded.*\n")
+        self.assertRegex(self.run_.said, pattern)
+
+    def step(self, ticks=1):
+        tick = self.run_.get("/api/status")["tick"] + ticks
+        self.run_.post(f"/api/step?ticks={ticks}")
+        self.run_.status_when(lambda status: status["tick"] == tick)
+
+    def end(self):
+        status, output = self.run_.interrupt()
+        self.assertEqual(status, 0)
+        return output

@@ -5,7 +5,7 @@ import threading
 import unittest
 
 from command import BUILD, SMALL
-from serving import ServingTest
+from serving import WatchingTest
 
 HERD = """\
 local pace = require "pace"
@@ -35,33 +35,11 @@ end }
 """
 
 
-class Watch(ServingTest):
+class Watch(WatchingTest):
     def setUp(self):
         super().setUp()
         self.write("herd.lua", HERD)
         self.write("pace.lua", "return { step = 1 }")
-
-    def watch(self, *words):
-        self.run_ = self.serve("run", *words, "--watch", "--paused")
-        self.run_.read_until("watching")
-        return self.run_
-
-    def edit(self, name, content, pattern="reloaded .* at tick"):
-        """Replaces the file in one step, and waits for the verdict."""
-        self.run_.said = ""
-        (self.folder / self.write("draft", content)).replace(self.folder / name)
-        self.run_.read_until(r"reloaded.*\n")
-        self.assertRegex(self.run_.said, pattern)
-
-    def step(self, ticks=1):
-        tick = self.run_.get("/api/status")["tick"] + ticks
-        self.run_.post(f"/api/step?ticks={ticks}")
-        self.run_.status_when(lambda status: status["tick"] == tick)
-
-    def end(self):
-        status, output = self.run_.interrupt()
-        self.assertEqual(status, 0)
-        return output
 
     def saved(self, table):
         self.end()

@@ -1,6 +1,7 @@
 /* The colony of scenarios/colony.lua: its books, its bits, and two peers that play it with both mods. */
 #include "expect.h"
 
+#include <colony/colony.h>
 #include <scenario.h>
 #include <stdlib.h>
 
@@ -10,8 +11,13 @@ enum { SIDE = 32, TILES = SIDE * SIDE, WALL = 1000 };
 static simulation *start(int32_t threads, bool checked, size_t mod_count) {
     const char *sets[] = {"map.side=32", "colonists.count=96", "hz=15", "lifetime=20"};
     const char *mods[] = {SCENARIOS "/mods/weather.lua", SCENARIOS "/mods/hunger.lua"};
-    const request wanted = {.file = SCENARIOS "/colony.lua", .sets = {sets, LENGTH(sets)}, .mods = {mods, mod_count},
-                            .ticks = -1, .seed = -1, .threads = threads, .checked = checked};
+    const request wanted = {.file = SCENARIOS "/colony.lua",
+                            .sets = {sets, LENGTH(sets)},
+                            .mods = {mods, mod_count},
+                            .ticks = -1,
+                            .seed = -1,
+                            .threads = threads,
+                            .checked = checked};
     simulation *sim = malloc(sizeof *sim);
     assert_non_null(sim);
     if (tw_scenario_set_up(&wanted, sim) != TW_OK) fail_msg("%s", sim->error);
@@ -90,6 +96,28 @@ static void threads_and_checks_change_no_bit(void **unused) {
     finish(other);
 }
 
+static void a_host_loads_a_lua_mod(void **unused) {
+    (void)unused;
+    simulation *sim = malloc(sizeof *sim);
+    assert_int_equal(tw_scenario_read(&(request){.file = SCENARIOS "/colony.lua", .ticks = -1, .seed = -1}, sim),
+                     TW_OK);
+    tw_world *w = sim->world = tw_world_new(NULL);
+    tw_settings *settings = sim->settings;
+    const char *path = SCENARIOS "/mods/hunger.lua";
+
+    tw_lua_model *hunger = TW_LUA_MODEL_OPEN(.path = path, .mod = true);
+    if (!hunger || hunger->error) fail_msg("%s", hunger ? hunger->error : "out of memory");
+    tw_status status = TW_LOAD_MODEL(w, .model = tw_colony_model(), .tree = settings,
+                                     .host_keys = "model seed ticks hz", .mods = &hunger->model, .mod_count = 1);
+    tw_lua_model_free(hunger);
+
+    expect_ok(w, status);
+    expect_ok(w, tw_step(w, 20));
+    assert_true(tw_table_lists(w, tw_find_table(w, "colonists"), "belly"));
+    assert_int_equal(tw_find_members(w, "items")->count, 3);
+    finish(sim);
+}
+
 enum { PLAYERS = 2, TICKS = 120, MOST_DELAY = 8 };
 
 static uint32_t draw(const char *what, int player, int64_t tick, uint32_t bound) {
@@ -149,6 +177,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_job_has_one_worker_and_the_ground_is_right),
         cmocka_unit_test(threads_and_checks_change_no_bit),
+        cmocka_unit_test(a_host_loads_a_lua_mod),
         cmocka_unit_test(two_peers_with_rollback_end_on_one_hash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

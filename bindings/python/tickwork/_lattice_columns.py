@@ -227,7 +227,12 @@ class LatticeColumns(LatticeShape, Dotted):
         return terrain, arrays
 
     def distances(
-        self, goals: Where | str, *, costs: CellValues | None = None, walls: CellValues | None = None, limit: float = np.inf
+        self,
+        goals: Where | str,
+        *,
+        costs: CellValues | None = None,
+        walls: CellValues | None = None,
+        limit: float = np.inf,
     ) -> Distances:
         """From every cell to the nearest of the goals, which may also be a mask. A step costs what its cell does."""
         if isinstance(goals, str) or (isinstance(goals, np.ndarray) and goals.dtype == bool):
@@ -239,7 +244,13 @@ class LatticeColumns(LatticeShape, Dotted):
         return field
 
     def path(
-        self, start: Where, goal: Where, *, costs: CellValues | None = None, walls: CellValues | None = None, limit: float = np.inf
+        self,
+        start: Where,
+        goal: Where,
+        *,
+        costs: CellValues | None = None,
+        walls: CellValues | None = None,
+        limit: float = np.inf,
     ) -> tuple[Any, Any]:
         """The cells of the cheapest path, from the first step to the goal, and its cost; or None and infinity.
 
