@@ -52,7 +52,7 @@ TW_API tw_status tw_destroy_many(tw_world *w, int64_t count, const tw_entity *en
 /* Never an error. */
 TW_API bool tw_alive(const tw_world *w, tw_entity entity);
 /* The words that end a stale handle's error, as in ` (system "hunt" destroyed it at tick 12)`. They are empty unless
- * the world remembers the death: it does the last 2,048, with at most 512 from a table in one commit. A callback may
+ * the world remembers the death: it does the last 2,048, with at most 256 from a table in one commit. A callback may
  * ask too. */
 typedef struct tw_death_note {
     char text[3 * TW_MAX_NAME + 64];

@@ -37,12 +37,18 @@ Kill tw_kill(Table *table, tw_entity entity, Killer killer) {
     return KILLED;
 }
 
-/* Notes the first of the deaths that these words add, from the row `first`. */
+/* Notes the first of the deaths that a page's words add, from the row `first`. */
 static void note_words(Table *table, const uint64_t *killed, int64_t words, int64_t first, Killer killer) {
-    int64_t room = DEATHS_NOTED_AT_ONCE - table->pending.death_count;
-    for (int64_t k = 0; k < words && room > 0; k++)
-        EACH_BIT (bit, killed[k])
-            if (room-- > 0) note_death(table->world, handles_of(table)[first + k * 64 + (int64_t)bit], killer);
+    tw_world *w = table->world;
+    tw_row rows[PAGE_ROWS];
+    const int64_t listed = w->kernels.list_bits(rows, killed, words, (tw_row)first);
+    const int64_t count = MIN(listed, DEATHS_NOTED_AT_ONCE - table->pending.death_count), end = w->recent_deaths.end;
+    const tw_entity *handles = handles_of(table);
+    const uint64_t tick_and_cause = death_of(w, TW_NULL, killer).tick_and_cause;
+    Death *ring = w->recent_deaths.ring;
+    for (int64_t i = 0; i < count; i++)
+        ring[(end + i) & (RECENT_DEATHS - 1)] = (Death){handles[rows[i]], killer.name, tick_and_cause};
+    w->recent_deaths.end += count;
 }
 
 void tw_kill_words(Table *table, const bool *mask, int64_t words, Killer killer) {
@@ -58,7 +64,7 @@ void tw_kill_words(Table *table, const bool *mask, int64_t words, Killer killer)
         }
         int64_t kills = kernels->count_bits(killed, count);
         if (!kills) continue;
-        note_words(table, killed, count, first * 64, killer);
+        if (pending->death_count < DEATHS_NOTED_AT_ONCE) note_words(table, killed, count, first * 64, killer);
         pending->death_count += kills;
         pending->first_death = MIN(pending->first_death, first * 64);
         pending->end_of_deaths = MAX(pending->end_of_deaths, (first + count) * 64);

@@ -177,11 +177,13 @@ void tw_draft_free(Memory *memory, Draft *draft);
 /* ---- recent_deaths.c ---- */
 
 #define RECENT_DEATHS 2048
-#define DEATHS_NOTED_AT_ONCE 512 /* of one table in one commit, so that mass deaths cost nothing more */
+#define DEATHS_NOTED_AT_ONCE 256 /* of one table in one commit, so that mass deaths cost nothing more */
 
+TW_INLINE Death death_of(const tw_world *w, tw_entity entity, Killer killer) {
+    return (Death){entity, killer.name, (uint64_t)w->tick * CAUSES + killer.cause};
+}
 TW_INLINE void note_death(tw_world *w, tw_entity entity, Killer killer) {
-    w->recent_deaths.ring[w->recent_deaths.end++ & (RECENT_DEATHS - 1)] =
-        (Death){entity, killer.name, (uint64_t)w->tick * CAUSES + killer.cause};
+    w->recent_deaths.ring[w->recent_deaths.end++ & (RECENT_DEATHS - 1)] = death_of(w, entity, killer);
 }
 /* False if memory runs out. */
 bool tw_start_noting_deaths(tw_world *w);

@@ -95,7 +95,7 @@ static void deaths_that_were_undone_are_forgotten(tw_world *w) {
 }
 
 static void only_the_latest_are_remembered(tw_world *w) {
-    enum { COUNT = 3000, KEPT = 2048, AT_ONCE = 512 };
+    enum { COUNT = 3000, KEPT = 2048, AT_ONCE = 256 };
     static tw_entity e[COUNT];
     tw_table units = define_units(w);
     spawn_numbered(w, units, COUNT, e);
