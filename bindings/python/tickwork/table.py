@@ -48,7 +48,7 @@ class Table(Dotted, Exported, Shown):
     def _schema(self) -> TableSchema:
         """As it is now, since a table can be extended."""
         core, first = self._core, self._as_first_read
-        return first if core.world is None else core.schema.table(first.id)
+        return first if core.world is None else core.schema.table(first.name)
 
     @property
     def name(self) -> str:
