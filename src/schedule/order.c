@@ -178,7 +178,8 @@ static tw_status refuse_cycle(tw_world *w, System *at) {
     tw_error_set(&w->last, TW_ERR_INVALID, "the order of systems is a cycle: \"%s\"", start->name);
     do {
         const bool by_phase = first_awaited(at) && !first_unplaced(&at->plan.after);
-        suspect(w, at = blocker_of(at));
+        suspect(w, at);
+        at = blocker_of(at);
         tw_error_set(&w->last, TW_ERR_INVALID, "%s after \"%s\"%s", w->last.message, at->name,
                      by_phase ? " (of an earlier phase)" : "");
     } while (at != start);
