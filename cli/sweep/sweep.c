@@ -98,12 +98,12 @@ static void print_json(const sweep *s, int64_t before) {
     puts("}");
 }
 
-static void mention_journal(const journal *j) {
-    const figure finished = tw_cli_count(j->finished), runs = tw_cli_count(j->grid->runs);
+static void mention_journal(const journal *j, int64_t wanted) {
+    const figure finished = tw_cli_count(j->finished), runs = tw_cli_count(wanted);
     if (j->closed)
         tw_cli_fail(DONE, "running nothing; %s holds %s of %s runs, made with numerics %d", j->path, finished.text,
                     runs.text, j->numerics);
-    else if (j->finished && j->finished < j->grid->runs)
+    else if (j->finished && j->finished < wanted)
         tw_cli_fail(DONE, "going on after %s of %s runs", finished.text, runs.text);
     if (j->lacking_series)
         tw_cli_fail(DONE, "note: %s of them were made without --series, and have none",
@@ -119,7 +119,7 @@ static outcome perform(sweep *s, ranks *r) {
     bool unfinished = !j->closed && before < s->grid.runs;
     const char *remark = tw_cli_find_fact(s->rehearsal, FACT_REMARK);
     if (remark) tw_cli_fail(DONE, "%s", remark);
-    mention_journal(j);
+    mention_journal(j, s->grid.runs);
     tw_cli_catch_interrupts();
     s->pool.deaf = false;
     outcome result = unfinished ? tw_cli_lead(j, r, &s->pool) : DONE;

@@ -317,7 +317,7 @@ static tw_status read_indices(Elements *to, const ArrowArray *array, int64_t fir
         memset(converter->entries.items, 0, size);
         converter->dictionary = dictionary;
     }
-    Wide wide;
+    Wide wide = {0};
     tw_type type = converter->index_type.number;
     widen(type, (const char *)array->buffers[1] + (size_t)first * tw_type_size(type), count, &wide);
     Value *entries = (Value *)(void *)converter->entries.items;

@@ -7,7 +7,7 @@
 
 static const char *failure(ArrowStream *stream, int code) {
     const char *message = stream->get_last_error(stream);
-    return message ? message : strerror(code);
+    return message ? message : strerror(code); /* NOLINT(concurrency-mt-unsafe) */
 }
 
 const char *tw_py_read_stream(void *stream, tw_arrow *out) {
@@ -19,7 +19,7 @@ const char *tw_py_read_stream(void *stream, tw_arrow *out) {
     int code = source->get_schema(source, schema);
     ArrowArray *batches = NULL;
     for (int64_t room = 0; !code; out->count++) {
-        if (out->count == room) {
+        if (!batches || out->count == room) {
             room = 2 * room + 16;
             if (!(batches = realloc(batches, (size_t)room * sizeof *batches))) return "out of memory";
             out->batches = batches;
