@@ -471,7 +471,7 @@ ROWS: tuple[Row, ...] = (
     python_stages("enum", 1.2),
     python_stages("symbol", None),
     *costly(parquet_load(10 * M)),
-    Row("python-find", "ns a row", Run(PYTHON, "python-find", M), (Run(ARRAYS, "python-find", M),), LEVEL),
+    Row("python-find", "ns a row", Run(PYTHON, "python-find", M), (Run(ARRAYS, "python-find", M),)),
     python_variates("python-gamma"),
     python_variates("python-poisson"),
     branching("rule-branching", 1, BRANCHING_IN_NUMPY, "a NumPy system", faster(3)),

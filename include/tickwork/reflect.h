@@ -133,9 +133,13 @@ TW_API bool tw_issued(const tw_world *w, tw_entity entity);
 
 /* Copies rows [first, first + count) of one column that is no list into a packed array; otherwise as tw_copy_out. */
 TW_API tw_status tw_copy_column(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count, void *out);
+/* Those rows where they lie, to be read until the next call that changes anything. NULL wherever they are not one
+ * packed array, as in a log, an optional component or a list, or tw_copy_column would fail: then copy them. Never an
+ * error. */
+TW_API const void *tw_peek_column(const tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count);
 
-/* The same for a list column. It writes count + 1 offsets, from 0, and unless `elements` is NULL the elements. A row
- * without the component has an empty list. */
+/* tw_copy_column for a list column. It writes count + 1 offsets, from 0, and unless `elements` is NULL the elements. A
+ * row without the component has an empty list. */
 TW_API tw_status tw_copy_lists(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t count,
                                int64_t *offsets, void *elements);
 

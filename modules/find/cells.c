@@ -9,20 +9,24 @@ static bool is_column_of(const Field *field, tw_type type, const tw_column_info 
 
 static void find_place(tw_world *w, const Node *n, tw_table table, Place *place) {
     const tw_column_info *column;
-    *place = (Place){table, 0, NO_COLUMN, NO_COLUMN, tw_table_lists(w, table, n->field.component)};
+    *place = (Place){table, 0, NO_COLUMN, NO_COLUMN, tw_table_lists(w, table, n->field.component), NULL};
     for (int32_t i = 0; place->listed && place->column == NO_COLUMN && (column = tw_column_at(w, table, i)); i++) {
         if (is_column_of(&n->field, n->type, column)) place->column = i;
         else if (!column->field && strcmp(column->component, n->field.component) == 0) place->presence = i;
     }
 }
 
-/* A table may have changed between two calls, but not within one. */
-static const Place *place_in(tw_condition *c, Node *n, tw_table table) {
-    Place *place = &n->field.places[table.id % PLACES];
-    if (place->table.id == table.id && place->call == c->calls) return place;
+static void refresh_place(tw_condition *c, const Node *n, tw_table table, Place *place) {
     const tw_column_info *known = place->table.id == table.id ? tw_column_at(c->holder, table, place->column) : NULL;
     if (!is_column_of(&n->field, n->type, known)) find_place(c->holder, n, table, place);
     place->call = c->calls;
+    place->cells = is_list(n) ? NULL : tw_peek_column(c->holder, table, place->column, 0, tw_rows(c->holder, table));
+}
+
+/* A table may have changed between two calls, but not within one. */
+TW_INLINE const Place *place_in(tw_condition *c, Node *n, tw_table table) {
+    Place *place = &n->field.places[table.id % PLACES];
+    if (place->table.id != table.id || place->call != c->calls) refresh_place(c, n, table, place);
     return place;
 }
 
@@ -64,6 +68,11 @@ static bool read_own_lists(tw_condition *c, Node *n, int32_t column, Tile tile) 
 
 static const uint8_t *read_own(tw_condition *c, Node *n, Tile tile, const uint8_t *rows) {
     const Place *place = place_in(c, n, c->table);
+    if (place->cells && !c->file) {
+        n->values = (void *)(place->cells + (size_t)tile.first * tw_type_size(n->type));
+        return rows;
+    }
+    n->values = n->own_values;
     if (place->column == NO_COLUMN) {
         if (*n->field.name) return c->none;
         memset(n->values, place->listed, (size_t)tile.count);
@@ -81,36 +90,53 @@ static const uint8_t *read_own(tw_condition *c, Node *n, Tile tile, const uint8_
 
 /* ---- Other rows. Each is known to be there, so copying it cannot fail. ---- */
 
-/* NULL if the reference is to no living entity. */
-static const Place *locate(tw_condition *c, Node *n, int64_t i, tw_row *row) {
-    *row = 0;
-    tw_table table = n->left ? tw_current_table(c->holder, ((tw_entity *)n->left->values)[i], row) : n->field.resource;
-    return table.id ? place_in(c, n, table) : NULL;
+static Location locate(const tw_condition *c, const Node *n, int64_t i) {
+    Location at = {n->field.resource, 0};
+    if (n->left) at.table = tw_current_table(c->holder, ((const tw_entity *)n->left->values)[i], &at.row);
+    return at;
 }
 
-static bool read_other(tw_condition *c, Node *n, int64_t i, void *out) {
-    tw_row row;
-    const Place *place = locate(c, n, i, &row);
-    if (!place) return false;
+/* With constant sizes these are single loads and stores. */
+TW_INLINE void copy_cell(void *to, const void *from, size_t width) {
+    if (width == 8) memcpy(to, from, 8);
+    else if (width == 4) memcpy(to, from, 4);
+    else if (width == 2) memcpy(to, from, 2);
+    else memcpy(to, from, 1);
+}
+
+TW_INLINE bool read_other(tw_condition *c, Node *n, Location at, size_t width, void *out) {
+    if (!at.table.id) return false;
+    const Place *place = place_in(c, n, at.table);
+    if (place->cells) {
+        copy_cell(out, place->cells + (size_t)at.row * width, width);
+        return true;
+    }
     if (place->column == NO_COLUMN) {
         *(bool *)out = place->listed;
         return !*n->field.name;
     }
     bool present = true;
-    if (place->presence != NO_COLUMN) tw_copy_column(c->holder, place->table, place->presence, row, 1, &present);
-    if (present && !is_list(n)) tw_copy_column(c->holder, place->table, place->column, row, 1, out);
+    if (place->presence != NO_COLUMN) tw_copy_column(c->holder, at.table, place->presence, at.row, 1, &present);
+    if (present && !is_list(n)) tw_copy_column(c->holder, at.table, place->column, at.row, 1, out);
     return present;
 }
 
 const uint8_t *tw_cond_read_field(tw_condition *c, Node *n, Tile tile, const uint8_t *rows) {
     if (is_own_field(n)) return read_own(c, n, tile, rows);
+    const size_t width = tw_type_size(n->type);
     if (!n->left) {
-        if (!read_other(c, n, 0, n->values)) return c->none;
+        if (!read_other(c, n, locate(c, n, 0), width, n->values)) return c->none;
         tw_cond_spread(n, tile.count);
         return rows;
     }
-    const size_t width = tw_type_size(n->type);
-    for (int64_t i = 0; i < tile.count; i++) n->rows[i] = rows[i] && read_other(c, n, i, value_at(n, width, i));
+    /* In short loops with no branch on the mask, the cache misses of many rows overlap. */
+    memset(n->rows, 0, (size_t)tile.count);
+    Location *locations = c->locations;
+    int32_t *wanted = c->wanted, count = 0;
+    for (int32_t i = 0; i < tile.count; count += rows[i++]) wanted[count] = i;
+    for (int32_t k = 0; k < count; k++) locations[k] = locate(c, n, wanted[k]);
+    for (int32_t k = 0; k < count; k++)
+        n->rows[wanted[k]] = read_other(c, n, locations[k], width, value_at(n, width, wanted[k]));
     return n->rows;
 }
 
@@ -120,15 +146,14 @@ int64_t tw_cond_read_list(tw_condition *c, Node *n, int64_t i, const char **elem
         if (elements) *elements = (const char *)n->field.elements + (size_t)offsets[i] * tw_type_size(n->type);
         return offsets[i + 1] - offsets[i];
     }
-    tw_row row;
-    const Place *place = locate(c, n, i, &row);
-    if (!place) return 0;
+    const Location at = locate(c, n, i);
+    const Place *place = place_in(c, n, at.table);
     int64_t offsets[2] = {0, n->field.length};
-    if (!n->field.length) tw_copy_lists(c->holder, place->table, place->column, row, 1, offsets, NULL);
+    if (!n->field.length) tw_copy_lists(c->holder, at.table, place->column, at.row, 1, offsets, NULL);
     if (!elements) return offsets[1];
     if (!reserve_elements(c, n, offsets[1])) return 0;
-    if (n->field.length) tw_copy_column(c->holder, place->table, place->column, row, 1, n->field.elements);
-    else tw_copy_lists(c->holder, place->table, place->column, row, 1, offsets, n->field.elements);
+    if (n->field.length) tw_copy_column(c->holder, at.table, place->column, at.row, 1, n->field.elements);
+    else tw_copy_lists(c->holder, at.table, place->column, at.row, 1, offsets, n->field.elements);
     *elements = n->field.elements;
     return offsets[1];
 }

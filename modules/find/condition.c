@@ -54,7 +54,8 @@ static size_t values_size(const tw_condition *c, const Node *n) {
 
 static void make_tiles(tw_condition *c) {
     const size_t mask_size = (size_t)c->tile_rows;
-    c->tiles_size = 2 * mask_size;
+    const size_t followed = c->needs_state ? mask_size : 0;
+    c->tiles_size = 2 * mask_size + followed * (sizeof *c->wanted + sizeof *c->locations);
     c->root->used = true;
     for (const Node *n = c->newest; n; n = n->older) {
         if (!n->used) continue;
@@ -65,11 +66,13 @@ static void make_tiles(tw_condition *c) {
     if (!(c->tiles = tw_cond_resize(c, NULL, 0, c->tiles_size))) return;
     c->none = memset(c->tiles, 0, c->tiles_size);
     c->all = memset(c->none + mask_size, 1, mask_size);
-    uint8_t *next = c->all + mask_size;
+    c->wanted = (void *)(c->all + mask_size);
+    c->locations = (void *)(c->wanted + followed);
+    uint8_t *next = (void *)(c->locations + followed);
     for (Node *n = c->newest; n; n = n->older) {
         if (!n->used) continue;
         n->rows = next;
-        n->values = next + mask_size;
+        n->values = n->own_values = next + mask_size;
         next += mask_size + values_size(c, n);
         if (n->operation != CONSTANT) continue;
         memcpy(n->values, &n->constant, sizeof n->constant);

@@ -70,7 +70,14 @@ typedef struct Place {
     int32_t column;   /* NO_COLUMN if the table lacks the field, or for a component that is not optional */
     int32_t presence; /* of a field of an optional component; otherwise NO_COLUMN */
     bool listed;
+    const char *cells; /* the whole column in that call, if it is one array of single values; otherwise NULL */
 } Place;
+
+/* Of an entity. The table is zero if it is not alive. */
+typedef struct Location {
+    tw_table table;
+    tw_row row;
+} Location;
 
 typedef struct Field {
     char component[TW_MAX_NAME + 1];
@@ -98,6 +105,7 @@ typedef struct Node {
     /* A tile of each. A list of the row itself has offsets for its values, and CONTAINS the row of each element. */
     uint8_t *rows;
     void *values;
+    void *own_values; /* the tile, while `values` of a field point into its column, which is only read */
 } Node;
 
 struct tw_condition {
@@ -115,6 +123,8 @@ struct tw_condition {
     void *tiles;
     size_t tiles_size;
     uint8_t *all, *none; /* masks */
+    int32_t *wanted;     /* while references are followed: the rows that need it, */
+    Location *locations; /* and where those lead */
     int64_t calls;
     tw_status status; /* of the call that is running; the first failure stays */
     char text[TW_MAX_CONDITION_BYTES + 1];

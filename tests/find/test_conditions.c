@@ -136,6 +136,49 @@ static void test_a_condition_follows_the_world_and_takes_logs(void **state) {
     tw_world_free(w);
 }
 
+static void test_a_condition_outlasts_new_rows_columns_and_tables(void **state) {
+    (void)state;
+    tw_world *w = town(TW_ISA_AUTO);
+    const tw_table people = tw_find_table(w, "people");
+    tw_condition *condition;
+    tw_entity pile;
+    int64_t count;
+    bool met[PEOPLE];
+    const char *where = "life.age < 40 and job.target.shield.power == 7";
+    expect_ok(w, tw_condition_new(w, TW_WHERE(where, .table = "people"), &condition));
+    expect_ok(w, tw_condition_test(condition, 0, PEOPLE, met));
+    assert_null(memchr(met, true, sizeof met));
+    expect_ok(w, tw_spawn_many(w, people, 10000, TW_NO_LAYOUT, NULL, NULL));
+    expect_ok(w, tw_find(w, TW_WHERE("still"), 1, &pile, &count));
+    expect_ok(w, tw_extend(w, tw_find_table(w, "piles"), "shield", NULL));
+    expect_ok(w, tw_condition_test(condition, 0, PEOPLE, met));
+    assert_true(!met[1] && met[2] && met[3] && !met[4]);
+    expect_ok(w, tw_move(w, pile, TW_TABLE(w, .name = "ash", .components = "pile")));
+    expect_ok(w, tw_condition_test(condition, 0, PEOPLE, met));
+    assert_null(memchr(met, true, sizeof met));
+    tw_condition_free(condition);
+    tw_world_free(w);
+}
+
+static void test_only_packed_rows_can_be_peeked_at(void **state) {
+    (void)state;
+    tw_world *w = town(TW_ISA_AUTO);
+    const tw_table people = tw_find_table(w, "people");
+    const tw_column_info *column;
+    for (int32_t i = 0; (column = tw_column_at(w, people, i)); i++) {
+        const void *cells = tw_peek_column(w, people, i, 2, 3);
+        uint64_t copy[3];
+        assert_int_equal(cells == NULL, column->optional || column->list);
+        if (!cells) continue;
+        expect_ok(w, tw_copy_column(w, people, i, 2, 3, copy));
+        assert_memory_equal(cells, copy, 3 * (size_t)column->length * tw_type_size(column->type));
+    }
+    assert_null(tw_peek_column(w, people, 0, 1, PEOPLE));
+    assert_null(tw_peek_column(w, people, -1, 0, 1));
+    assert_null(tw_peek_column(w, tw_find_table(w, "gone"), 0, 0, 1));
+    tw_world_free(w);
+}
+
 static void test_mistakes_have_a_place_and_a_way_out(void **state) {
     (void)state;
     static const struct {
@@ -251,6 +294,8 @@ int main(void) {
         cmocka_unit_test(test_each_form_on_each_instruction_set_and_in_a_file),
         cmocka_unit_test(test_without_a_table_it_searches_those_that_list_a_component),
         cmocka_unit_test(test_a_condition_follows_the_world_and_takes_logs),
+        cmocka_unit_test(test_a_condition_outlasts_new_rows_columns_and_tables),
+        cmocka_unit_test(test_only_packed_rows_can_be_peeked_at),
         cmocka_unit_test(test_mistakes_have_a_place_and_a_way_out),
         cmocka_unit_test(test_the_limits),
         cmocka_unit_test(test_each_allocation_may_fail),
