@@ -26,21 +26,21 @@ static void compare(differences *found, difference_fn *note, const char *key, co
     found->count++;
 }
 
-/* Mods are compared by their names, which stand in place of a scenario's list of their files. */
+/* Mods are compared by their names, so a scenario's list of their files is left out. */
 static bool put_noted(tw_settings *s, const tw_world *w) {
-    const char *mods = tw_note(w, "mods");
     tw_settings_put_noted(s, w);
-    tw_setting names = {.key = "mods", .kind = mods ? TW_SETTING_STRING : TW_SETTING_TABLE, .string = mods};
-    return tw_settings_put(s, &names) == TW_OK;
+    return tw_settings_put(s, &(tw_setting){.key = "mods", .kind = TW_SETTING_TABLE}) == TW_OK;
 }
 
 static differences compare_all(const tw_world *a, const tw_world *b, difference_fn *note) {
     tw_settings *x = tw_cli_must(tw_settings_new(NULL)), *y = tw_cli_must(tw_settings_new(NULL));
     differences found = {0};
     if (put_noted(x, a) && put_noted(y, b)) {
-        compare(&found, note, "mods", tw_settings_find(x, "mods"), tw_settings_find(y, "mods"));
+        const tw_setting ours = {.kind = TW_SETTING_STRING, .string = tw_note(a, "mods")};
+        const tw_setting theirs = {.kind = TW_SETTING_STRING, .string = tw_note(b, "mods")};
+        compare(&found, note, "mods", ours.string ? &ours : NULL, theirs.string ? &theirs : NULL);
         for (const tw_setting *s = NULL; (s = tw_settings_next(x, s));)
-            if (strcmp(s->key, "mods") != 0) compare(&found, note, s->key, s, tw_settings_find(y, s->key));
+            compare(&found, note, s->key, s, tw_settings_find(y, s->key));
         for (const tw_setting *s = NULL; (s = tw_settings_next(y, s));)
             if (!tw_settings_find(x, s->key)) compare(&found, note, s->key, NULL, s);
     }

@@ -26,11 +26,11 @@ static char *lent_cell(Runner *runner, const Column *column, tw_row row, Loan **
     return NULL;
 }
 
-static void write_to_copy(Runner *runner, const Column *column, tw_row row, const void *value) {
+static void write_to_copy(Runner *runner, const Column *column, tw_row row, const void *value, size_t width) {
     Loan *loan;
     char *cell = lent_cell(runner, column, row, &loan);
     if (!cell) return;
-    copy_value(cell, value, column->width);
+    copy_value(cell, value, width);
     if (loan->guarded) tw_expect_guarded(loan, cell);
 }
 
@@ -68,10 +68,10 @@ bool tw_call_has(Call *call, Column *presence, tw_row row) {
 bool tw_call_set_presence(Call *call, Column *presence, tw_row row, bool present) {
     if (tw_call_has(call, presence, row) == present) return true;
     if (!change_presence(call, presence, row, present)) return false;
-    write_to_copy(call->runner, presence, row, &present);
+    write_to_copy(call->runner, presence, row, &present, sizeof present);
     /* A whole column shows the default where the component is absent. */
     if (present || !is_row_system(call))
-        EACH_FIELD (field, presence) write_to_copy(call->runner, field, row, field->info.default_value);
+        EACH_FIELD (field, presence) write_to_copy(call->runner, field, row, field->info.default_value, field->width);
     return true;
 }
 
@@ -86,5 +86,5 @@ void tw_call_set_cell(Call *call, Column *column, tw_row row, const void *value)
     if (column->indexed) tw_mark_column(column, row, row + 1);
     will_change(column, row, 1);
     copy_value(cell, value, column->width);
-    write_to_copy(call->runner, column, row, value);
+    write_to_copy(call->runner, column, row, value, column->width);
 }

@@ -86,6 +86,8 @@ class Mods(CommandTest):
         self.mod("set_up = function() end")
         said = self.tickwork("run", "taxed.lua", "--mod", "mod.lua", "--from", "half.tws").stderr
         self.assert_says(said, 'mods: "tax" against "tax extra"')
+        self.tickwork("run", "shop.lua", "--ticks", 2, "--save", "plain.tws")
+        self.assert_says(self.tickwork("diff", "half.tws", "plain.tws", status=1).stdout, '"tax" against nothing')
 
     def test_a_replay_must_be_given_the_mods_and_patches_once(self):
         recorded = self.hash_of("taxed.lua", "--record", "run.twr")
