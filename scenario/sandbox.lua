@@ -1,7 +1,8 @@
 -- Runs a scenario with a small set of globals, and emits each value that it returns under its dotted key.
 --
 -- It gets the repeatable library and no metatables, so it gives the same settings in every process.
-local repeatable, rewrite_powers, text, chunk_name, root_key, load_flatten, max_key, emit, say, model_maths, power_base = ...
+local repeatable, rewrite_powers, text, chunk_name, root_key, load_flatten, max_key, emit, say, model_maths,
+  power_base = ...
 
 local withheld = {}
 for name in ([[io os package require debug dofile loadfile load coroutine collectgarbage

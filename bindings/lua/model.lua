@@ -1,4 +1,5 @@
--- Runs the file of a model or a mod with the repeatable library, and later its set_up. model.c compiles this in, and is `host`.
+-- Runs the file of a model or a mod with the repeatable library, and later its set_up. model.c compiles this in, and
+-- is `host`.
 local repeatable, read_settings, rewrite_powers, host, tickwork, path, text = ...
 
 local function fail(message, ...) error(path .. ": " .. message:format(...), 0) end

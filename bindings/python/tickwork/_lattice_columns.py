@@ -212,7 +212,7 @@ class LatticeColumns(LatticeShape, Dotted):
     def _terrain(self, costs: CellValues | None, walls: CellValues | None, limit: float) -> tuple[CData, list[Array]]:
         """With the arrays that must live as long as it does."""
         terrain, arrays = ffi.new("tw_terrain *"), []
-        terrain.limit = number("limit", limit)
+        terrain.limit = number("limit", np.float64, limit)
         if not terrain.limit > 0:
             raise InvalidError(f"limit must be above 0, not {limit}")
         if costs is not None:

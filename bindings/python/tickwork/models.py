@@ -74,8 +74,8 @@ def load_model(
     module.
 
     `settings` has dotted keys or nested dicts, and changes only the keys that it names; a list replaces the whole list,
-    and a place in one counts from 1, as in "spawners.1.rate". `seed` and `hz` default to what the file says. `mods` are Lua
-    files, which come after any that a scenario lists.
+    and a place in one counts from 1, as in "spawners.1.rate". `seed` and `hz` default to what the file says. `mods`
+    are Lua files, which come after any that a scenario lists.
 
     Lua's `print` writes to `sys.stderr`. If a tick of a Lua model does not end, a second Ctrl-C stops that model for
     good.
