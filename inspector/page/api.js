@@ -22,8 +22,8 @@ async function checkInstance({ headers }) {
   const answering = headers.get("Tickwork-Instance");
   instance ??= answering;
   if (!answering || answering === instance) return;
-  location.reload();
-  await new Promise(() => {});
+  set({ selected: null }); // the rest of the address suits the next run too
+  await new Promise(() => setTimeout(() => location.reload()));
 }
 
 /**

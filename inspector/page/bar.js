@@ -8,8 +8,6 @@ import { on, state } from "./state.js";
 /** @typedef {import("./state.js").Status} Status */
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 16];
-const LONG_STEP = 10;
-const USES_SPACE = "button:not([role=tab]), summary, [role=button], [type=checkbox]";
 const KEYFRAMES_ONLY =
   "Without its model, this recording shows keyframes only. View it with --model PATH for the other ticks.";
 const CUT_SHORT =
@@ -94,30 +92,20 @@ function scrubber({ first_tick: min, last_tick: max }) {
   const slider = el("input", { type: "range", min, max, "aria-label": "Scrubber", oninput: go });
   /** @type {HTMLInputElement} */
   const field = el("input", { type: "number", min, max, onchange: go, onblur: () => update() });
-  function update() {
-    slider.value = field.value = String(state.now);
+  field.addEventListener("focus", () => field.select());
+  field.addEventListener("keydown", ({ key }) => key === "Enter" && field.blur());
+  function update(typing = false) {
+    slider.value = String(state.now);
+    if (!typing) field.value = String(state.now);
     slider.style.setProperty("--played", `${(100 * (state.now - min)) / Math.max(1, max - min)}%`);
   }
-  on("now", update);
+  on("now", () => update(document.activeElement === field));
   update();
   return [
     slider,
     el("label", {}, "Tick", field),
     el("span", { class: "muted" }, `of ${count(max)}`),
   ];
-}
-
-/** @param {KeyboardEvent} event */
-function pressed(event) {
-  const target = /** @type {Element} */ (event.target);
-  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.closest("select, input:not([type=range], [type=checkbox])")) return;
-  const ticks = event.shiftKey ? LONG_STEP : 1;
-  if (event.key === " " && !target.closest(USES_SPACE)) togglePlay();
-  else if (event.key === "ArrowRight") step(ticks);
-  else if (event.key === "ArrowLeft") step(-ticks);
-  else return;
-  event.preventDefault();
 }
 
 /** @param {HTMLElement} root @param {Status} first */
@@ -154,7 +142,6 @@ export function mountBar(root, first) {
   };
   on("status", update);
   update();
-  document.addEventListener("keydown", pressed);
 }
 
 /** What a recording cannot show. @param {Status} status */

@@ -163,6 +163,7 @@ export function mountEntity(root) {
     root.hidden = !state.selected;
     refresh();
   });
+  root.hidden = !state.selected;
   on("following", () => (follow.checked = state.following));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && deselect());
 }

@@ -1,10 +1,12 @@
 // Starts the page once the server has said what it shows.
+import { watchAddress } from "./address.js";
 import { get, oneAtATime } from "./api.js";
 import { mountBanner, mountBar } from "./bar.js";
 import { mountChanges } from "./changes.js";
 import { seek, watchStatus } from "./clock.js";
 import { byId, onClick } from "./dom.js";
 import { mountEntity } from "./entity.js";
+import { watchKeys } from "./keys.js";
 import { mountMap } from "./map.js";
 import { mountDivider, mountTabs } from "./panel.js";
 import { mountPlots } from "./plots.js";
@@ -57,4 +59,6 @@ onClick(document.body, "data-entity", (selected) => set({ selected }));
 onClick(document.body, "data-seek", (tick) => seek(Number(tick)));
 mountBanner(byId("banner"));
 mountBar(byId("bar"), await watchStatus());
+watchAddress();
+watchKeys();
 await start();

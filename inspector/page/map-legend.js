@@ -3,6 +3,7 @@ import { el } from "./dom.js";
 import { brief } from "./map-camera.js";
 import { categoryColour, css, fluidColour, plainColour, ramp } from "./map-colours.js";
 import { CLOSED, PUMP } from "./map-pipes.js";
+import { on, set, state } from "./state.js";
 
 /** @typedef {import("./state.js").Table} Table */
 
@@ -68,14 +69,32 @@ export class LayerControl {
       this.key,
     );
     this.element.dataset.table = table.name;
-    this.element.addEventListener("change", changed);
+    this.usual = { colour: this.colour.selectedOptions[0], shown: this.shown.checked };
+    this.colour.addEventListener("change", () =>
+      set({ colours: { ...state.colours, [table.name]: this.colour.selectedOptions[0].text } }),
+    );
+    this.shown.addEventListener("change", () =>
+      set({ layers: { ...state.layers, [table.name]: this.shown.checked ? "on" : "off" } }),
+    );
+    for (const name of /** @type {const} */ (["colours", "layers"]))
+      on(name, () => (this.takeChoices(), changed()));
+    this.takeChoices();
+  }
+
+  /** The address holds what the user chose, through the state. */
+  takeChoices() {
+    const [colour, shown] = [state.colours[this.table.name], state.layers[this.table.name]];
+    const chosen = [...this.colour.options].find(({ text }) => text === colour);
+    (chosen ?? this.usual.colour).selected = true;
+    this.shown.checked = shown ? shown === "on" : this.usual.shown;
   }
 
   /** Adds the look of a network to the menu, as the default. */
   offerPipes() {
     if (this.pipes.parentNode) return;
     this.colour.prepend(this.pipes);
-    this.pipes.selected = true;
+    this.usual.colour = this.pipes;
+    this.takeChoices();
   }
 
   get asPipes() {

@@ -71,7 +71,21 @@ class MapView {
     on("schema", () => this.listLayers());
     for (const name of /** @type {const} */ (["status", "tick", "selected", "following"]))
       on(name, () => this.moved());
+    on("camera", () => this.takeCamera());
+    this.takeCamera();
     this.listLayers();
+  }
+
+  /** The address holds the camera, through the state. */
+  shareCamera() {
+    if (!this.fitting) set({ camera: [this.camera.x, this.camera.y, this.camera.scale] });
+  }
+
+  takeCamera() {
+    this.fitting = !state.camera;
+    if (state.camera) [this.camera.x, this.camera.y, this.camera.scale] = state.camera;
+    else this.answered = "";
+    this.moved();
   }
 
   listLayers() {
@@ -99,7 +113,7 @@ class MapView {
   fit() {
     this.fitting = true;
     this.answered = "";
-    set({ following: false });
+    set({ following: false, camera: null });
     this.refresh();
   }
 
@@ -108,6 +122,7 @@ class MapView {
     if (state.following) set({ following: false });
     if (this.scene) this.fitting = false;
     this.camera.pan(across, down);
+    this.shareCamera();
     this.moved();
   }
 
@@ -116,6 +131,7 @@ class MapView {
     if (this.scene) this.fitting = false;
     if (state.following) this.camera.zoom(factor, this.camera.width / 2, this.camera.height / 2);
     else this.camera.zoom(factor, left, top);
+    this.shareCamera();
     this.moved();
   }
 
@@ -277,6 +293,7 @@ class MapView {
     scene.paint(this.painted, (table) => this.controls.get(table)?.index ?? 0);
     if (fitted && this.fitting) this.camera.show(picture.view, MARGIN);
     if (state.following && picture.selected) [this.camera.x, this.camera.y] = picture.selected;
+    if (state.following) this.shareCamera();
     this.element.dataset.tick = String(picture.tick);
     this.element.dataset.mode = scene.networks.length
       ? "pipes"

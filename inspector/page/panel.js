@@ -2,7 +2,7 @@
 import { Age, moment } from "./age.js";
 import { oneAtATime, Refusal, Unreachable } from "./api.js";
 import { el } from "./dom.js";
-import { on, state } from "./state.js";
+import { on, set, state } from "./state.js";
 
 const KEY_PIXELS = 40;
 
@@ -64,7 +64,7 @@ export function mountTabs(list, views) {
     const id = name.toLowerCase();
     const button = el(
       "button",
-      { role: "tab", id: `${id}-tab`, "aria-controls": id, onclick: () => open(index) },
+      { role: "tab", id: `${id}-tab`, "aria-controls": id, onclick: () => choose(index) },
       name,
     );
     const root = el("section", { role: "tabpanel", id, "aria-labelledby": button.id });
@@ -72,8 +72,11 @@ export function mountTabs(list, views) {
   });
   let current = 0;
 
-  /** @param {number} index */
-  function open(index) {
+  /** @type {(index: number) => void} */
+  const choose = (index) => set({ tab: index ? tabs[index].root.id : "" });
+
+  function open() {
+    const index = tabs.findLastIndex(({ root }, i) => i === 0 || root.id === state.tab);
     current = index;
     tabs.forEach(({ button, root }, i) => {
       button.ariaSelected = String(i === index);
@@ -87,12 +90,13 @@ export function mountTabs(list, views) {
   list.addEventListener("keydown", (event) => {
     if (!direction(event)) return;
     event.preventDefault();
-    open((current + direction(event) + tabs.length) % tabs.length);
+    choose((current + direction(event) + tabs.length) % tabs.length);
     tabs[current].button.focus();
   });
   list.append(...tabs.map((tab) => tab.button));
   list.after(...tabs.map((tab) => tab.root));
-  open(0);
+  on("tab", open);
+  open();
 }
 
 /** @param {KeyboardEvent} event */

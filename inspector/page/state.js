@@ -56,6 +56,14 @@
  * @property {number} now  the tick that is shown, live or not: listen to this to stay current
  * @property {string | null} selected  an entity, as "table:slot:generation"
  * @property {boolean} following
+ * @property {string} tab  its id; empty for the first
+ * @property {[x: number, y: number, scale: number] | null} camera  null while the map is fitted
+ * @property {Record<string, string>} colours  by table, the entry that the user chose in its menu
+ * @property {Record<string, string>} layers  by table, "on" or "off" if the user has switched it
+ * @property {string} table  the one that Tables shows; empty for its default
+ * @property {string} filter  a condition on its rows
+ * @property {string} sort  a column of it, after a minus sign for the highest first
+ * @property {string[] | null} plots  as plot-sources.js spells them; null for those of the model
  * @property {boolean} playing  a recording moves on by itself
  * @property {string | null} trouble  why the server cannot be reached, or refused a command
  * @property {string | null} unreachable  why the recording cannot be brought to `tick`
@@ -69,6 +77,14 @@ export const state = {
   now: 0,
   selected: null,
   following: false,
+  tab: "",
+  camera: null,
+  colours: {},
+  layers: {},
+  table: "",
+  filter: "",
+  sort: "",
+  plots: null,
   playing: false,
   trouble: null,
   unreachable: null,

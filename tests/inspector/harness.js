@@ -17,7 +17,8 @@ after(async () => {
 });
 
 /** @param {string[]} words @param {Parameters<typeof visit>[2]} use */
-export const cleanVisit = async (words, use) => assert.deepEqual(await visit(browser, words, use), []);
+export const cleanVisit = async (words, use) =>
+  assert.deepEqual(await visit(browser, words, use), []);
 
 /** Waits for it. @param {Page} page @param {string} selector @param {string | RegExp} hasText */
 export const shows = (page, selector, hasText = "") =>
