@@ -42,6 +42,7 @@ void tw_in_route_status(Request *r) {
     tw_json_integer(j, "last_tick", last);
     tw_json_integer(j, "rewinds", rewinds);
     tw_json_integer(j, "edits", edits);
+    tw_json_bool(j, "has_token", r->has_token);
     tw_json_bool(j, "idle", idle);
     tw_json_bool(j, "paused", clock.paused);
     tw_json_bool(j, "finished", clock.finished || failed);
@@ -70,8 +71,8 @@ static void release_clock(Request *r, int64_t patience_ns) {
     tw_inspector *in = r->in;
     int64_t start = tw_now_ns(), deadline = start + patience_ns;
     pthread_cond_broadcast(&in->changed);
-    while (!(in->clock.resting && !in->clock.steps) && !in->clock.finished && !in->failed && !in->stopped && !in->stopping &&
-           tw_now_ns() < deadline)
+    while (!(in->clock.resting && !in->clock.steps) && !in->clock.finished && !in->failed && !in->stopped &&
+           !in->stopping && tw_now_ns() < deadline)
         tw_in_sleep(in, deadline);
     pthread_mutex_unlock(&in->lock);
     r->waited_ns += tw_now_ns() - start;

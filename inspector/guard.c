@@ -2,8 +2,12 @@
  * port in Host may be any, so that a tunnel from another port works. */
 #include "guard.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
+
+static const char hex_digits[] = "0123456789abcdef";
 
 static bool is_loopback(const char *host) {
     static const char names[][10] = {"127.0.0.1", "localhost", "[::1]"};
@@ -27,4 +31,28 @@ const char *tw_in_objection(const Visitor *v) {
     if (!v->fetch_site || v->opens_page) return NULL;
     if (strcmp(v->fetch_site, "same-origin") == 0 || strcmp(v->fetch_site, "none") == 0) return NULL;
     return "Sec-Fetch-Site says that another site's page sent this";
+}
+
+bool tw_in_make_token(char token[TOKEN_DIGITS + 1]) {
+    unsigned char bytes[TOKEN_DIGITS];
+    int source = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+    if (source < 0) return false;
+    bool whole = read(source, bytes, sizeof bytes) == (ssize_t)sizeof bytes;
+    close(source);
+    if (!whole) return false;
+    for (int i = 0; i < TOKEN_DIGITS; i++) token[i] = hex_digits[bytes[i] % 16];
+    token[TOKEN_DIGITS] = 0;
+    return true;
+}
+
+const char *tw_in_skip_token(const char *path) {
+    bool has_one = *path == '/' && strspn(path + 1, hex_digits) == TOKEN_DIGITS && path[1 + TOKEN_DIGITS] == '/';
+    return has_one ? path + 1 + TOKEN_DIGITS : path;
+}
+
+bool tw_in_has_token(const char *path, const char *token) {
+    if (tw_in_skip_token(path) == path) return false;
+    volatile unsigned difference = 0; /* so that the compiler cannot leave the loop early */
+    for (int i = 0; i < TOKEN_DIGITS; i++) difference |= (unsigned char)(path[1 + i] ^ token[i]);
+    return difference == 0;
 }

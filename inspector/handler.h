@@ -16,8 +16,8 @@ typedef struct Request Request;
 typedef void tw_route_fn(Request *r);
 
 typedef struct Route {
-    const char *method, *path;
-    const char *parameters; /* those that it takes, separated by spaces: any other is refused before it runs */
+    const char *method, *path; /* one that changes anything is a POST, and so needs the token */
+    const char *parameters;    /* those that it takes, separated by spaces: any other is refused before it runs */
     tw_route_fn *answer;
     bool at_once; /* it never borrows, keeps nothing and reads no timeline, so it need not wait for other routes */
 } Route;

@@ -33,7 +33,7 @@ static const struct {
 } fixed_headers[] = {
     {"X-Content-Type-Options", "nosniff"},
     {"Cross-Origin-Resource-Policy", "same-origin"},
-    {"Referrer-Policy", "same-origin"},
+    {"Referrer-Policy", "strict-origin"}, /* the path may hold the token; "no-referrer" can blank Origin too */
     {"Cache-Control", "no-store"},
 };
 
@@ -140,6 +140,10 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
 }
 
 static void run_route(Request *r, struct MHD_Connection *c, const Route *route) {
+    if (strcmp(route->method, "GET") != 0 && !r->has_token)
+        tw_in_refuse(r, HTTP_FORBIDDEN,
+                     "%s needs this run's token; use the whole address that it printed, which ends with that",
+                     route->path);
     MHD_get_connection_values_n(c, MHD_GET_ARGUMENT_KIND, add_parameter, &(Asking){r, route});
     if (r->refusal) return;
     /* A client that waits for a long seek is not idle. */
@@ -155,6 +159,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *c, const
                                   const char *version, const char *upload, size_t *upload_size, void **seen) {
     (void)version, (void)upload, (void)upload_size;
     Request r = {.in = context};
+    r.has_token = tw_in_has_token(path, r.in->token);
+    path = tw_in_skip_token(path);
     if (!*seen) {
         *seen = context;
         check_visitor(&r, c, path);
@@ -192,6 +198,8 @@ static int open_socket(int32_t *port) {
 }
 
 tw_status tw_in_listen(tw_inspector *in, int32_t port) {
+    if (!tw_in_make_token(in->token))
+        return tw_call_error(in->world, TW_ERR_IO, "the inspector cannot read /dev/urandom, to make its token");
     int listener = open_socket(&port);
     if (listener < 0) {
         char reason[128] = "another program is using it";
@@ -199,7 +207,7 @@ tw_status tw_in_listen(tw_inspector *in, int32_t port) {
         return tw_call_error(in->world, TW_ERR_IO, "cannot listen on port %d: %s; name another, or 0 for any free one",
                              (int)port, reason);
     }
-    snprintf(in->address, sizeof in->address, "http://127.0.0.1:%d/", (int)port);
+    snprintf(in->address, sizeof in->address, "http://127.0.0.1:%d/%s/", (int)port, in->token);
     snprintf(in->instance, sizeof in->instance, "%lld-%lld", (long long)getpid(), (long long)tw_now_ns());
 
     /* The threads inherit this mask, and so leave the host's signals to the host. */

@@ -9,6 +9,7 @@
 
 #include "clock.h"
 #include "deaths.h"
+#include "guard.h"
 #include "handler.h"
 #include "history.h"
 #include "profile.h"
@@ -34,7 +35,7 @@ struct tw_inspector {
     tw_world *world; /* but for tw_inspector_set_world, which changes it and `clock.hz` under the lock */
     tw_file *file;   /* NULL when live */
     char *title, *model;
-    char address[32];
+    char token[TOKEN_DIGITS + 1], address[32 + TOKEN_DIGITS];
     char instance[48]; /* tells this inspector from any other that has had the port */
     bool framed;
     struct MHD_Daemon *daemon;
@@ -77,6 +78,7 @@ struct Request {
     int32_t parameter_count;
     Json body;
     bool binary;
+    bool has_token;
     int refusal; /* an HTTP status, or 0 */
     char message[LONGEST_MESSAGE];
     const char *allowed_methods; /* if it came with another */

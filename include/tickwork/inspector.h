@@ -36,7 +36,7 @@ TW_API void tw_inspector_free(tw_inspector *in);
  * port, the pause and the speed stay. It does nothing for a file. */
 TW_API void tw_inspector_set_world(tw_inspector *in, tw_world *w);
 
-/* "http://127.0.0.1:8080/", which the inspector owns. */
+/* "http://127.0.0.1:8080/TOKEN/", which the inspector owns. Only those who have the token can control the run. */
 TW_API const char *tw_inspector_address(const tw_inspector *in);
 
 /* For a host that keeps its own time. Notes the tick, lets a waiting request read the world, and says whether to run

@@ -1,5 +1,6 @@
 // Requests to the inspector's routes. A path is given whole: "/api/rows".
 import { set, state } from "./state.js";
+import { withToken } from "./token.js";
 
 /** @typedef {Record<string, string | number | null | undefined>} Query  null leaves a parameter out */
 
@@ -36,7 +37,8 @@ async function send(method, path, parameters) {
     .filter(([, value]) => value !== null && value !== undefined)
     .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`)
     .join("&");
-  const response = await fetch(query ? `${path}?${query}` : path, { method });
+  const target = method === "POST" || path === "/api/status" ? withToken(path) : path;
+  const response = await fetch(query ? `${target}?${query}` : target, { method });
   await checkInstance(response);
   const seeks = typeof parameters.tick === "number";
   if (response.ok) {

@@ -23,7 +23,8 @@ class Served:
             stderr=subprocess.PIPE,
         )
         self.said = ""
-        self.port = int(self.read_until(r"http://127\.0\.0\.1:(\d+)/")[1])
+        address = self.read_until(r"http://127\.0\.0\.1:(\d+)/(\w+)/")
+        self.port, self.token = int(address[1]), address[2]
 
     def read_until(self, pattern):
         while not (found := re.search(pattern, self.said)):
@@ -32,7 +33,10 @@ class Served:
             self.said += line
         return found
 
-    def ask(self, path, method="GET", headers=None, body=None):
+    def ask(self, path, method="GET", headers=None, body=None, token=None):
+        """A POST has the run's token, unless another is given; "" is none."""
+        token = self.token if token is None and method == "POST" else token
+        path = f"/{token}{path}" if token else path
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
         try:
             connection.request(method, path, body, headers or {})

@@ -1,6 +1,7 @@
 """run --serve: what watching does to a run, and whom the server answers."""
 
 import json
+import re
 import socket
 import time
 import unittest
@@ -144,6 +145,31 @@ class Guards(ServingTest):
         self.assertEqual(
             self.served.ask("/api/pause", "POST", {"Origin": own, "Sec-Fetch-Site": "same-origin"}).status, 200
         )
+
+    def test_every_route_that_changes_anything_needs_the_token(self):
+        token, before = self.served.token, self.served.get("/api/status")
+        self.assertRegex(token, "^[0-9a-f]{32}$")
+        other = self.serve("run", "small.lua").token
+        near = [token[:i] + "10"[token[i] == "1"] + token[i + 1 :] for i in (0, 31)]
+        paths = re.findall(r'\{"POST", "(\S+)"', (ROOT / "inspector/routes/routes.c").read_text(encoding="utf-8"))
+        self.assertIn("/api/step", paths)
+        for path in paths:
+            for wrong in ("", other, *near):
+                self.assert_answers(self.served.ask(path, "POST", token=wrong), 403, "token")
+        for wrong in (token[:-1], token + "0"):
+            self.assertEqual(self.served.ask("/api/pause", "POST", token=wrong).status, 404)
+        after = self.served.get("/api/status")
+        self.assertEqual([after[name] for name in ("paused", "speed", "mark")], [False, before["speed"], None])
+
+    def test_reading_needs_no_token_and_never_gives_it_away(self):
+        token = self.served.token
+        for given in ("", token, "0" * 32):
+            for path in ("/", "/api/status", "/api/schema", "/api/nothing"):
+                response = self.served.ask(path, token=given)
+                self.assertEqual(response.status, 404 if "nothing" in path else 200)
+                self.assertNotIn(token, f"{response.headers}{response.body}")
+                self.assertEqual(response.getheader("Referrer-Policy"), "strict-origin")
+            self.assertEqual(json.loads(self.served.ask("/api/status", token=given).body)["has_token"], given == token)
 
     def test_only_the_built_in_page_is_served(self):
         for path in ("/small.lua", "/../small.lua", "/%2e%2e/small.lua", f"/{self.folder}/small.lua"):

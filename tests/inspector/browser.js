@@ -33,17 +33,17 @@ export async function serve(words, port = "0") {
   const child = spawn(COMMAND, [...words, "--serve", port, "--threads", "1"], { cwd: ROOT });
   const exited = once(child, "close");
   /** @type {string} */
-  const origin = await new Promise((found, failed) => {
+  const address = await new Promise((found, failed) => {
     let said = "";
     const hear = (/** @type {Buffer} */ text) => {
-      const match = /(http:\/\/[\w.]+:\d+)\D/.exec((said += text));
+      const match = /(http:\/\/[\w.]+:\d+\/\w+\/)/.exec((said += text));
       if (match) found(match[1]);
     };
     child.stdout.on("data", hear);
     child.stderr.on("data", hear);
     exited.then(() => failed(new Error(`tickwork ended without an address: ${said}`)), failed);
   });
-  return { origin, stop: () => (child.kill("SIGKILL"), exited) };
+  return { address, origin: new URL(address).origin, stop: () => (child.kill("SIGKILL"), exited) };
 }
 
 /**
@@ -55,7 +55,7 @@ export async function serve(words, port = "0") {
  */
 export async function visit(browser, words, use) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 810 } });
-  const { origin, stop } = await serve(words);
+  const { address, origin, stop } = await serve(words);
   /** @type {string[]} */
   const faults = [];
   page.setDefaultTimeout(PATIENCE_MS);
@@ -70,7 +70,7 @@ export async function visit(browser, words, use) {
     (request) => new URL(request.url()).origin === origin || faults.push(request.url()),
   );
   try {
-    await page.goto(origin);
+    await page.goto(address);
     await use(page, stop);
   } catch (cause) {
     throw faults.length

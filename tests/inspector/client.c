@@ -28,7 +28,9 @@ int ask_inspector(const tw_inspector *in, const char *request, char *body, size_
     struct sockaddr_in at = {
         .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     char text[1024];
-    int length = snprintf(text, sizeof text, "%s HTTP/1.0\r\nHost: 127.0.0.1:%ld\r\n\r\n", request, port);
+    const char *token = strchr(strrchr(tw_inspector_address(in), ':'), '/'), *path = strchr(request, '/');
+    int length = snprintf(text, sizeof text, "%.*s%s%s HTTP/1.0\r\nHost: 127.0.0.1:%ld\r\n\r\n", (int)(path - request),
+                          request, token, path + 1, port);
     int connection = socket(AF_INET, SOCK_STREAM, 0);
     if (connection < 0) return -1;
     bool sent = connect(connection, (struct sockaddr *)&at, sizeof at) == 0 &&

@@ -43,3 +43,9 @@ export async function typeTick(page, tick) {
   await field.press("Enter");
   return Number(await field.inputValue());
 }
+
+/** With the page's token. @param {Page} page @param {string} path */
+export async function post(page, path) {
+  const token = await page.evaluate(() => localStorage.getItem("token"));
+  return (await fetch(new URL(`/${token}${path}`, page.url()), { method: "POST" })).json();
+}

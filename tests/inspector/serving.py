@@ -21,11 +21,11 @@ class Server:
         command = [TICKWORK, *map(str, words), "--serve", "0"]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         line = next((said for said in self.process.stderr if not said.startswith("tickwork: note:")), "")
-        found = re.search(r"http://[\w.]+:\d+", line)
+        found = re.search(r"http://[\w.]+:\d+/\w+", line)
         if not found:
             self.process.kill()
             raise AssertionError(line + self.process.communicate()[1])
-        self.origin = found[0]
+        self.origin = found[0]  # with the token
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def stop(self):

@@ -16,7 +16,7 @@ class Inspector:
 
     @property
     def address(self) -> str:
-        """Such as "http://127.0.0.1:8080/"."""
+        """Such as "http://127.0.0.1:8080/TOKEN/". Only those who have the token can control the run."""
         return self._server.address
 
     @property
