@@ -62,7 +62,7 @@ static void choose_decayed(tw_batch *b, bool *decayed) {
 }
 
 static void decay(tw_batch *b) {
-    bool decayed[TW_MAX_BATCH];
+    bool decayed[TW_MAX_BATCH] = {0};
     choose_decayed(b, decayed);
     tw_batch_destroy_where(b, decayed);
 }
@@ -76,7 +76,7 @@ static void add_to_ground(tw_batch *b, const tw_lattice *map, int64_t row, int32
 static void crumble(tw_batch *b) {
     const tw_lattice *map = tw_read_lattice(b, "map");
     const int32_t *cost = tw_read_i32(b, "plan.cost");
-    bool decayed[TW_MAX_BATCH];
+    bool decayed[TW_MAX_BATCH] = {0};
     choose_decayed(b, decayed);
     for (int64_t i = 0; i < b->count; i++)
         if (decayed[i]) add_to_ground(b, map, i, -cost[i]);
