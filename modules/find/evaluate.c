@@ -78,7 +78,6 @@ static const uint8_t *either(tw_condition *c, Node *n, Tile tile, const uint8_t 
 static const uint8_t *apply(tw_condition *c, Node *n, Tile tile, const uint8_t *rows) {
     uint8_t *out = n->rows;
     switch (n->operation) {
-    case SELF: return tw_cond_read_column(c, TW_HANDLES_COLUMN, tile, n->values) ? rows : c->none;
     case FIELD: return tw_cond_read_field(c, n, tile, rows);
     case INDEX: return pick_elements(c, n, tile, rows);
     case LENGTH:
@@ -111,10 +110,12 @@ static bool is_empty(const tw_condition *c, Tile tile, const uint8_t *rows) {
 const uint8_t *tw_cond_evaluate(tw_condition *c, Node *n, Tile tile, const uint8_t *rows) {
     if (n->operation == CONSTANT || n->operation == ELEMENT || n->operation == SOUGHT) return rows;
     if (is_empty(c, tile, rows)) return c->none;
+    if (n->operation == SELF) return tw_cond_read_column(c, TW_HANDLES_COLUMN, tile, n->values) ? rows : c->none;
     if (n->operation == OR) return either(c, n, tile, rows);
     if (n->operation == NOT) return rows_without(n, tile, rows, tw_cond_evaluate(c, n->left, tile, rows));
     if (n->left) rows = tw_cond_evaluate(c, n->left, tile, rows);
     if (n->operation == CONTAINS) return search_lists(c, n, tile, rows);
+    if (!n->left) return tw_cond_read_field(c, n, tile, rows);
     if (n->right) rows = tw_cond_evaluate(c, n->right, tile, rows);
     return is_empty(c, tile, rows) ? c->none : apply(c, n, tile, rows);
 }

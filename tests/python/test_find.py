@@ -243,7 +243,7 @@ def test_a_save_answers_without_its_model(tmp_path):
     with tw.open_file(tmp_path / "a.tws") as file:
         assert file.find(where).tolist() == flock[wanted].bits.tolist()
         assert file.matches(where, "sheep").tolist() == wanted.tolist()
-        with pytest.raises(tw.NotFoundError, match='character 6 .* "life.age"'):
+        with pytest.raises(tw.NotFoundError, match=r'character 6 .* "life\.age"'):
             file.find("life.aeg > 1")
 
 

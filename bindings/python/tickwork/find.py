@@ -25,7 +25,8 @@ def find_bits(core: Core, w: CData, room: int, where: str, **members: Any) -> Ar
     desc, _strings = _describe(where, members)
     bits, count = np.empty(room, np.uint64), ffi.new("int64_t *")
     core.check(lib.tw_find(w, desc, room, pointer(bits, "tw_entity *"), count))
-    return bits[: count[0]].copy()
+    found: Array = bits[: count[0]].copy()
+    return found
 
 
 def match_rows(core: Core, w: CData, rows: range, where: str, **members: Any) -> Array:
