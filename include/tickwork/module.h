@@ -123,6 +123,10 @@ typedef struct tw_module_desc {
     /* For a module whose state numbers a list of members (see members.h): the name that its saved bytes have for that
      * number, or NULL. With it, a saved integer field can become a member field. */
     const char *(*saved_member)(const void *bytes, size_t size, const char *list, int64_t number);
+
+    /* For a module that takes definitions of its own: a transaction has ended, and `open` others are still open. If it
+     * was `withdrawn`, drop what was defined in it. It must not call the world, but for its allocator. */
+    void (*after_transaction)(void *state, int32_t open, bool withdrawn);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */

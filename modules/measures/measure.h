@@ -36,6 +36,7 @@ typedef struct Measure {
     void *context;
     tw_table table;
     Field value, by;
+    int32_t depth;       /* of the open transactions, how many hold its definition; INT32_MAX until its own ends */
     tw_condition *where; /* or NULL */
     bool taken;          /* at the tick that is being measured */
 } Measure;

@@ -144,6 +144,19 @@ static tw_status before_step(void *state) {
     return take_the_rest(module);
 }
 
+static void after_transaction(void *state, int32_t open, bool withdrawn) {
+    Module *module = state;
+    for (Measure **link = &module->first, *m; (m = *link);) {
+        if (m->depth > open && withdrawn) {
+            *link = m->next;
+            tw_condition_free(m->where);
+            continue;
+        }
+        if (m->depth > open) m->depth = open;
+        link = &m->next;
+    }
+}
+
 static bool has_module(tw_world *w) {
     const tw_module_info *info;
     for (int32_t i = 0; (info = tw_module_at(w, i)); i++)
@@ -169,8 +182,9 @@ static Module *define_module(tw_world *w) {
     module->log = log;
     module->layout = layout;
     module->tally.world = w;
-    tw_status status = TW_MODULE(w, .name = TW_MEASURES, .kind = TW_MEASURES, .state = module, .free = free_module,
-                                 .before_step = before_step, .after_tick = after_tick);
+    tw_status status =
+        TW_MODULE(w, .name = TW_MEASURES, .kind = TW_MEASURES, .state = module, .free = free_module,
+                  .before_step = before_step, .after_tick = after_tick, .after_transaction = after_transaction);
     return status == TW_OK ? module : NULL;
 }
 
@@ -220,6 +234,7 @@ static tw_status define_measure(tw_world *w, const tw_measure_desc *desc) {
                                         : FUNCTION,
                  .every = own.every ? own.every : 1,
                  .q = own.q,
+                 .depth = INT32_MAX,
                  .run = own.run,
                  .context = own.context};
     if (!own.run && (status = tw_measure_resolve(w, &own, &m)) != TW_OK) return status;

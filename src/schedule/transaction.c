@@ -29,9 +29,15 @@ static void withdraw(tw_world *w, const Transaction *begun) {
 tw_status tw_end_transaction(tw_world *w) {
     TRY(tw_world_enter(w));
     Schedule *schedule = w->schedule;
-    if (!schedule->open_transactions) return tw_setup_error(w, TW_ERR_STATE, "no transaction has begun, so none can end");
+    if (!schedule->open_transactions)
+        return tw_setup_error(w, TW_ERR_STATE, "no transaction has begun, so none can end");
     if (--schedule->open_transactions < TW_MAX_TRANSACTIONS && w->sticky.status != TW_OK)
         withdraw(w, &schedule->transactions[schedule->open_transactions]);
+    for (int64_t i = 0; i < schedule->modules.count; i++) {
+        const tw_module_desc *desc = &schedule->modules.items[i]->desc;
+        if (desc->after_transaction)
+            desc->after_transaction(desc->state, (int32_t)schedule->open_transactions, w->sticky.status != TW_OK);
+    }
     return w->sticky.status;
 }
 

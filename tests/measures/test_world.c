@@ -234,6 +234,25 @@ static void test_a_condition_that_overflows_fails_the_step(void **state) {
     tw_world_free(w);
 }
 
+static void test_a_measure_falls_with_its_transaction(void **state) {
+    (void)state;
+    tw_world *w = TW_WORLD(.seed = 1);
+    tw_resource(w, "weather", "rain:f32=2.5");
+    tw_begin_transaction(w);
+    TW_MEASURE(w, .name = "rain", .mean = "weather.rain");
+    expect_ok(w, tw_end_transaction(w));
+    tw_begin_transaction(w);
+    tw_resource(w, "bank", "debt:i64");
+    TW_MEASURE(w, .name = "debt", .sum = "bank.debt", .where = "bank.debt > 0");
+    TW_MEASURE(w, .name = "typo", .sum = "bank.dept");
+    expect_error(w, tw_end_transaction(w), TW_ERR_NOT_FOUND, "bank.dept");
+    tw_clear_error(w);
+    expect_ok(w, tw_step(w, 0));
+    assert_true(tw_measures_count(w) == 1 && measured(w, "rain", "") == 2.5);
+    expect_ok(w, TW_MEASURE(w, .name = "debt", .count = "weather"));
+    tw_world_free(w);
+}
+
 static void test_each_allocation_may_fail(void **state) {
     (void)state;
     for (int64_t at = 1;; at++) {
@@ -260,6 +279,7 @@ int main(void) {
         cmocka_unit_test(test_the_limit_of_groups),
         cmocka_unit_test(test_mistakes_are_named_and_leave_nothing),
         cmocka_unit_test(test_a_condition_that_overflows_fails_the_step),
+        cmocka_unit_test(test_a_measure_falls_with_its_transaction),
         cmocka_unit_test(test_each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
