@@ -66,7 +66,7 @@ static tw_status store_row(Target *target, int64_t row, const char *values, int6
     List *list = list_at(column, row);
     *list = (List){.first = elements->count, .count = (int32_t)count, .room = (int32_t)count};
     elements->count += count;
-    return convert_elements(target, row, values, count, elements_of(column, list));
+    return convert_elements(target, row, values, count, cell_of(elements, list->first));
 }
 
 static bool take_rows(void *context, int64_t first, int64_t count, char *values) {
