@@ -105,6 +105,16 @@ typedef struct RowCounts {
 } RowCounts;
 RowCounts tw_in_row_counts(Request *r, tw_table table);
 
+/* The same of a resource's field that holds one number, bool or enum; NaN from before it was defined. A recording is
+ * replayed for a while, so the world must be borrowed again before it is used. */
+typedef struct FieldHistory {
+    int64_t count;
+    const int64_t *ticks;
+    const double *values;
+    bool complete; /* otherwise the next request gets further */
+} FieldHistory;
+FieldHistory tw_in_field_history(Request *r, const char *field);
+
 /* The first tick at which the log had this row, so one more than the number of the step that emitted it. -1 if the
  * timeline cannot tell. */
 int64_t tw_in_tick_of_row(Request *r, tw_table log, int64_t row);

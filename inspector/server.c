@@ -139,6 +139,7 @@ void tw_inspector_set_world(tw_inspector *in, tw_world *w) {
         in->timeline = (Timeline){0};
         in->deaths = (Deaths){0};
     }
+    tw_in_find_fields(&in->timeline.fields, w);
     in->table_names = table_names;
     in->world = w;
     in->clock.hz = tw_world_about(w)->hz;

@@ -5,10 +5,12 @@
 #include <string.h>
 
 enum { MOST_SAMPLES = 8192, FEWEST_SAMPLES = 256, MOST_CELLS = 1 << 20 };
+enum { REPLAYED_SAMPLES = 2000, REPLAY_NS = 200 * MILLISECOND_NS };
 
 void tw_in_free_timeline(Timeline *t) {
     free(t->ticks);
     free(t->rows);
+    free(t->numbers);
 }
 
 static int64_t *rows_of(const Timeline *t, int32_t sample) { return t->rows + (size_t)sample * (size_t)t->tables; }
@@ -16,6 +18,7 @@ static int64_t *rows_of(const Timeline *t, int32_t sample) { return t->rows + (s
 static void move_sample(Timeline *t, int32_t to, int32_t from) {
     t->ticks[to] = t->ticks[from];
     memmove(rows_of(t, to), rows_of(t, from), (size_t)t->tables * sizeof *t->rows);
+    if (t->numbers) memmove(t->numbers[to], t->numbers[from], sizeof *t->numbers);
 }
 
 /* Keeps the newer half whole, and at most half of the older, evenly spaced. */
@@ -49,6 +52,7 @@ static bool widen(Timeline *t, tw_world *w) {
     t->rows = rows;
     t->tables = tables;
     t->capacity = capacity;
+    tw_in_find_fields(&t->fields, w);
     return true;
 }
 
@@ -57,12 +61,19 @@ void tw_in_rewind_timeline(Timeline *t, int64_t tick) {
     if (!t->count) t->stride = 0;
 }
 
+static void sample_resources(Timeline *t, tw_world *w) {
+    if (!t->numbers && t->fields.count && (t->numbers = calloc(MOST_SAMPLES, sizeof *t->numbers)))
+        for (int32_t i = 0; i < t->count; i++) tw_in_read_fields(&(ResourceFields){0}, w, t->numbers[i]);
+    if (t->numbers) tw_in_read_fields(&t->fields, w, t->numbers[t->count]);
+}
+
 void tw_in_sample(Timeline *t, tw_world *w) {
     int64_t tick = tw_tick(w);
     if (!widen(t, w) || (t->count && t->ticks[t->count - 1] >= tick)) return;
     if (t->count == t->capacity) thin(t);
     int64_t *rows = rows_of(t, t->count);
     for (int32_t i = 0; i < t->tables; i++) rows[i] = tw_rows(w, (tw_table){(uint32_t)i + 1});
+    sample_resources(t, w);
     t->ticks[t->count++] = tick;
 }
 
@@ -105,6 +116,52 @@ RowCounts tw_in_row_counts(Request *r, tw_table table) {
     }
     pthread_mutex_unlock(&r->in->lock);
     return (RowCounts){count, ticks, rows};
+}
+
+/* A recording holds its resources only at keyframes, so it is replayed for them, a while for each request. */
+typedef struct Replayed {
+    Timeline timeline;
+    int64_t next; /* counted from the first tick */
+    bool complete;
+} Replayed;
+
+static void free_replayed(void *kept) { tw_in_free_timeline(&((Replayed *)kept)->timeline); }
+
+static const Timeline *replay_on(Request *r, bool *complete) {
+    Replayed *p = tw_in_kept(r, sizeof *p, free_replayed);
+    if (!p) return NULL;
+    int64_t first = tw_file_about(r->in->file)->first_tick, span = r->in->whole_until - first;
+    for (int64_t deadline = tw_now_ns() + REPLAY_NS; !p->complete && tw_now_ns() < deadline;) {
+        tw_world *w = tw_in_borrow(r, first + p->next);
+        if (!w) return NULL;
+        tw_in_sample(&p->timeline, w);
+        p->complete = p->next >= span;
+        p->next += span / REPLAYED_SAMPLES + 1;
+        if (p->next > span) p->next = span;
+    }
+    *complete = p->complete;
+    return &p->timeline;
+}
+
+FieldHistory tw_in_field_history(Request *r, const char *field) {
+    FieldHistory out = {.complete = true};
+    int64_t *ticks = tw_in_alloc(r, MOST_SAMPLES, sizeof *ticks);
+    double *values = tw_in_alloc(r, MOST_SAMPLES, sizeof *values);
+    const Timeline *t = r->in->file ? replay_on(r, &out.complete) : &r->in->timeline;
+    if (!ticks || !values || !t) return out;
+    pthread_mutex_lock(&r->in->lock);
+    int32_t index = tw_in_field_named(&t->fields, field);
+    for (; t->numbers && index < t->fields.count && out.count < t->count; out.count++) {
+        ticks[out.count] = t->ticks[out.count];
+        values[out.count] = t->numbers[out.count][index];
+    }
+    pthread_mutex_unlock(&r->in->lock);
+    if (index == MOST_FIELDS)
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "only the first %d fields of resources are followed; to plot %s, measure it",
+                     MOST_FIELDS, field);
+    out.ticks = ticks;
+    out.values = values;
+    return out;
 }
 
 static int64_t tick_in_samples(const Timeline *t, tw_table log, int64_t row) {

@@ -1,8 +1,8 @@
-/* The rows of every table at some thousands of ticks, in bounded memory. */
+/* The rows of every table, and the numbers in resources, at some thousands of ticks, in bounded memory. */
 #ifndef TICKWORK_INSPECTOR_TIMELINE_H
 #define TICKWORK_INSPECTOR_TIMELINE_H
 
-#include <tickwork/base.h>
+#include "resources.h"
 
 /* All zero is empty. */
 typedef struct Timeline {
@@ -10,6 +10,8 @@ typedef struct Timeline {
     int64_t *rows;  /* `tables` for each tick */
     int32_t count, capacity, tables;
     int64_t stride; /* the least gap between the ticks that thinning has kept */
+    ResourceFields fields;
+    double (*numbers)[MOST_FIELDS]; /* those fields for each tick; NULL while there are none */
 } Timeline;
 
 /* Notes the world's tick. If memory runs out, the tick goes unnoted. */

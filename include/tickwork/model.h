@@ -123,7 +123,7 @@ typedef struct tw_load_model_desc {
  *
  * It leaves two notes (see file.h): "model" is the name, and "settings" has a line key=value for each setting that was
  * not replaced. A value is like 8, 8.0, true, "text" or {}. In a key or text, '%', '=' and a newline are %XX. With
- * mods, the note "mods" has their names, with a space between. */
+ * mods, the note "mods" has their names, with a space between. The note "plot" is the model's, if it has one. */
 TW_API tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc);
 #define TW_LOAD_MODEL(w, ...) tw_load_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
 

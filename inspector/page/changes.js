@@ -2,14 +2,15 @@
 import { moment } from "./age.js";
 import { get, isRunning, Refusal } from "./api.js";
 import { command, tickAfter, tickUpTo } from "./clock.js";
-import { el, patch } from "./dom.js";
-import { count, entityLink, typesOf, valueNode } from "./format.js";
+import { el, onClick, patch } from "./dom.js";
+import { count, entityLink, tableNamed, typesOf, valueNode } from "./format.js";
 import { keepCurrent } from "./panel.js";
 import { on, state } from "./state.js";
 
 /**
  * @typedef {import("./state.js").Value} Value
  * @typedef {{entity: string | null, row: number, before: Value, after: Value}} Example
+ * @typedef {{from: number, to: number}} Ticks
  * @typedef {object} TableChanges
  * @property {string} name
  * @property {number} rows_before
@@ -26,35 +27,50 @@ import { on, state } from "./state.js";
 const differs = ({ born, died, moved_in, moved_out, columns }) =>
   born + died + moved_in + moved_out > 0 || columns.some(({ changed }) => changed);
 
-/** @param {Example[]} examples @param {string | undefined} type */
-function exampleTable(examples, type) {
+/** Picks the entity, and in a recording goes to the tick. @param {string} id @param {number} tick */
+function linkAt(id, tick) {
+  const link = entityLink(id);
+  link.dataset.seek = String(tick);
+  return link;
+}
+
+/** @param {Example[]} examples @param {string | undefined} type @param {Ticks} ticks */
+function exampleTable(examples, type, { from, to }) {
+  /** A value that names an entity leads to the tick at which it did. @param {Value} value @param {number} tick */
+  function valueAt(value, tick) {
+    const node = el("span", {}, valueNode(value, type, true));
+    for (const link of node.querySelectorAll("button")) link.dataset.seek = String(tick);
+    return node;
+  }
   const rows = examples.map(({ entity, row, before, after }) =>
     el(
       "tr",
       {},
-      el("td", {}, entity ? entityLink(entity) : `row ${row}`),
-      el("td", { class: "number muted" }, valueNode(before, type, true)),
+      el("td", {}, entity ? linkAt(entity, to) : `row ${row}`),
+      el("td", { class: "number muted" }, valueAt(before, from)),
       el("td", { class: "muted" }, "→"),
-      el("td", {}, valueNode(after, type, true)),
+      el("td", {}, valueAt(after, to)),
     ),
   );
   return el("table", { class: "list" }, ...rows);
 }
 
-/** @param {TableChanges} table */
-function arrivals({ moves, moved_in }) {
+/** @param {TableChanges} table @param {number} tick */
+function arrivals({ moves, moved_in }, tick) {
   const shown = moves.flatMap(({ entity, from }, i) => [
     i > 0 && ", ",
-    entityLink(entity),
+    linkAt(entity, tick),
     ` from ${from}`,
   ]);
   return el("p", { class: "hint" }, ...shown, moved_in > moves.length && ", …");
 }
 
-/** @param {TableChanges} table @param {Set<string>} opened */
-function card(table, opened) {
+/** @param {TableChanges} table @param {Set<string>} opened @param {Ticks} ticks */
+function card(table, opened, ticks) {
   const { name, rows_before, rows_after, born, died, moved_in, moved_out, columns } = table;
   const types = typesOf(name);
+  const [gained, lost] =
+    tableNamed(name)?.policy === "recycle" ? ["born", "died"] : ["added", "removed"];
   const lines = columns
     .filter(({ changed }) => changed)
     .map((column) => {
@@ -73,7 +89,7 @@ function card(table, opened) {
           el("span", { class: "meter" }, el("i", { style: `width:${share}%` })),
           el("span", { class: "number" }, `${count(column.changed)} changed`),
         ),
-        exampleTable(column.examples, types.get(column.name)),
+        exampleTable(column.examples, types.get(column.name), ticks),
       );
     });
   return el(
@@ -88,12 +104,12 @@ function card(table, opened) {
         `${name} `,
         el("small", {}, `${count(rows_before)} → ${count(rows_after)} rows`),
       ),
-      born > 0 && el("span", { class: "badge good" }, `+${count(born)}`),
-      died > 0 && el("span", { class: "badge bad" }, `−${count(died)}`),
+      born > 0 && el("span", { class: "badge good" }, `${count(born)} ${gained}`),
+      died > 0 && el("span", { class: "badge bad" }, `${count(died)} ${lost}`),
       moved_in > 0 && el("span", { class: "badge" }, `${count(moved_in)} moved in`),
       moved_out > 0 && el("span", { class: "badge" }, `${count(moved_out)} moved out`),
     ),
-    moved_in > 0 && arrivals(table),
+    moved_in > 0 && arrivals(table, ticks.to),
     ...lines,
   );
 }
@@ -123,6 +139,8 @@ function tickChooser({ first_tick: min, last_tick: max }, changed) {
   on("now", update);
   update();
   return {
+    /** A link moves the scrubber, which must not take the comparison with it. @param {number} tick */
+    stayDespite: (tick) => (tied.checked &&= tick === state.now),
     controls: [
       el("label", {}, "From", from),
       el("label", {}, "to", to),
@@ -155,6 +173,8 @@ export function mountChanges(root) {
     body,
   );
 
+  onClick(body, "data-seek", (tick) => chooser?.stayDespite(Number(tick)));
+
   async function load() {
     if (obstacle()) return patch(body, el("p", { class: "hint" }, obstacle()));
     /** @type {{from: number, to: number, tables: TableChanges[]}} */
@@ -175,7 +195,7 @@ export function mountChanges(root) {
     patch(
       body,
       el("h3", {}, `Tick ${count(from)} to ${end}`),
-      ...tables.filter(differs).map((table) => card(table, opened)),
+      ...tables.filter(differs).map((table) => card(table, opened, { from, to })),
       same.length > 0 && el("p", { class: "hint" }, `Unchanged: ${same.join(", ")}`),
       modules.length > 0 &&
         el("p", { class: "hint" }, `Modules are not compared: ${modules.join(", ")}`),

@@ -24,6 +24,7 @@
  *
  * @typedef {object} Schema
  * @property {number} tick
+ * @property {string | null} plot  what the model declares
  * @property {Table[]} tables
  * @property {{name: string, kind: string, table: string | null}[]} modules
  *

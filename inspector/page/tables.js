@@ -12,6 +12,9 @@ import { on, set, state } from "./state.js";
  * @typedef {object} Page
  * @property {number} tick
  * @property {number} total
+ * @property {number} first
+ * @property {number} shed
+ * @property {number | null} place
  * @property {number[]} rows
  * @property {string[] | null} entities
  * @property {Record<string, import("./state.js").Value[]>} columns
@@ -57,7 +60,10 @@ class TablesView {
   grid = el("table", { class: "grid" });
   scroller = el("div", { class: "sheet" }, this.grid);
   summary = el("span", { class: "muted spacer" });
+  shed = el("p", { class: "hint shed", hidden: true });
+  toPicked = el("button", { hidden: true, title: "Go to the picked entity's row" }, "Picked row");
   range = el("span", { class: "range" });
+  pageField = el("input", { type: "number", min: 1, "aria-label": "Page", title: "Page" });
   pager = [
     this.pageButton("First page", "«", -Infinity),
     this.pageButton("Previous page", "‹", -1),
@@ -65,12 +71,10 @@ class TablesView {
     this.pageButton("Last page", "»", Infinity),
   ];
   name = "";
-  where = "";
   first = 0;
   total = 0;
-  /** @type {string | null} */
-  sort = null;
-  descending = false;
+  /** The page keeps the picked entity's row on it, until the user turns it. */
+  anchored = true;
   /** The longest text seen in each column, so that widths settle. @type {Map<string, number>} */
   lengths = new Map();
   keyWidth = KEY_WIDTH;
@@ -80,14 +84,14 @@ class TablesView {
   constructor(root) {
     const head = el("div", { class: "chips" }, this.chips);
     const label = el("span");
+    const [back, forward] = [this.pager.slice(0, 2), this.pager.slice(2)];
     root.append(
       head,
-      this.filter,
+      el("div", { class: "finder" }, this.filter, this.toPicked),
+      this.shed,
       this.scroller,
-      el("footer", {}, this.summary, label, this.range, ...this.pager),
+      el("footer", {}, this.summary, label, this.range, ...back, this.pageField, ...forward),
     );
-    const tables = state.schema?.tables ?? [];
-    this.name = (tables.find((table) => table.policy === "recycle") ?? tables[0])?.name ?? "";
     keepCurrent(root, {
       inputs: () => [moment()],
       async load() {
@@ -103,23 +107,31 @@ class TablesView {
       rest: 250,
       label,
     });
-    onClick(this.chips, "data-table", (name) => this.open(name));
+    onClick(this.chips, "data-table", (table) => set({ table, filter: "", sort: "" }));
     onClick(this.grid, "data-sort", (column) => this.sortBy(column));
     this.filter.addEventListener("change", () => this.applyFilter());
     this.filter.addEventListener("input", () => this.filter.value || this.applyFilter());
     this.scroller.addEventListener("scroll", this.refresh);
     new ResizeObserver(this.refresh).observe(this.scroller);
     on("schema", () => this.listTables());
-    on("selected", () => this.redraw());
-    this.listTables();
+    this.pageField.addEventListener("change", () =>
+      this.turnTo(((this.pageField.valueAsNumber || 1) - 1) * this.pageSize()),
+    );
+    this.pageField.addEventListener(
+      "keydown",
+      ({ key }) => key === "Enter" && this.pageField.blur(),
+    );
+    this.toPicked.addEventListener("click", () => this.goToPicked());
+    const open = () => this.open();
+    for (const name of /** @type {const} */ (["table", "filter", "sort"])) on(name, open);
+    on("selected", () => this.anchor());
+    this.open();
+    this.anchor();
   }
 
   /** @param {string} label @param {string} text @param {number} pages */
   pageButton(label, text, pages) {
-    const onclick = () => {
-      this.first = Math.max(0, Math.min(this.lastPage(), this.first + pages * this.pageSize()));
-      this.refresh();
-    };
+    const onclick = () => this.turnTo(this.first + pages * this.pageSize());
     return el("button", { class: "icon", "aria-label": label, title: label, onclick }, text);
   }
 
@@ -132,32 +144,75 @@ class TablesView {
     return Math.max(0, this.total - this.pageSize());
   }
 
-  /** @param {string} name */
-  open(name) {
-    this.name = name;
-    this.where = this.filter.value = "";
-    this.first = this.scroller.scrollLeft = 0;
-    this.sort = null;
-    this.descending = false;
-    this.lengths.clear();
-    this.keyWidth = KEY_WIDTH;
-    this.listTables();
+  /** @param {number} first */
+  turnTo(first) {
+    this.first = Math.max(0, Math.min(this.lastPage(), Math.floor(first)));
+    this.anchored = false;
+    this.numberPage();
     this.refresh();
   }
 
-  applyFilter() {
-    this.where = this.filter.value.trim() && this.filter.value;
-    this.first = 0;
+  numberPage() {
+    if (document.activeElement === this.pageField) return;
+    const last = this.first >= this.lastPage();
+    const size = this.pageSize();
+    const pages = Math.max(1, Math.ceil(this.total / size));
+    this.pageField.max = String(pages);
+    this.pageField.value = String(last ? pages : Math.ceil(this.first / size) + 1);
+  }
+
+  anchor() {
+    this.anchored = true;
+    this.toPicked.hidden = !state.selected;
+    this.redraw();
     this.refresh();
+  }
+
+  /** Opens its table, and drops a filter that hides it. */
+  async goToPicked() {
+    const entity = state.selected;
+    try {
+      const { table } = await get("/api/entity", { id: entity });
+      if (table !== this.name) set({ table, filter: "", sort: "" });
+      else if (state.filter && (await get("/api/rows", { ...this.query(), entity })).place === null)
+        set({ filter: "" });
+    } catch {
+      // The entity's panel or the table has the same trouble, and tells of it.
+    }
+    this.anchor();
+  }
+
+  /** Starts at the top of the state's table, filter and order. */
+  open() {
+    const tables = state.schema?.tables ?? [];
+    const usual = tables.find((table) => table.policy === "recycle") ?? tables[0];
+    const name = (tableNamed(state.table) ?? usual)?.name ?? "";
+    if (name !== this.name) {
+      this.scroller.scrollLeft = 0;
+      this.lengths.clear();
+      this.keyWidth = KEY_WIDTH;
+    }
+    this.name = name;
+    this.filter.value = state.filter;
+    this.listTables();
+    this.turnTo(0);
+  }
+
+  get descending() {
+    return state.sort.startsWith("-");
+  }
+
+  get sort() {
+    return state.sort.slice(Number(this.descending)) || null;
+  }
+
+  applyFilter() {
+    set({ filter: this.filter.value.trim() && this.filter.value });
   }
 
   /** Ascending, then descending, then as stored. @param {string} column */
   sortBy(column) {
-    const again = this.sort === column;
-    this.sort = again && this.descending ? null : column;
-    this.descending = again && !this.descending;
-    this.first = 0;
-    this.refresh();
+    set({ sort: this.sort !== column ? column : this.descending ? "" : `-${column}` });
   }
 
   listTables() {
@@ -199,7 +254,8 @@ class TablesView {
   query() {
     return {
       table: this.name,
-      where: this.where || null,
+      where: state.filter || null,
+      entity: this.anchored ? state.selected : null,
       columns:
         this.columnsInSight()
           .map((column) => column.name)
@@ -220,24 +276,31 @@ class TablesView {
     const page = await get("/api/rows", query);
     if (table.name !== this.name) return;
     this.total = page.total;
-    if (query.first && query.first >= page.total) {
+    if (this.first === query.first && this.anchored) this.first = page.first;
+    if (page.first && page.first >= page.total) {
       this.first = this.lastPage();
       this.refresh();
       return;
     }
     this.redraw = () => this.draw(table, columns, page);
     this.redraw();
-    const end = query.first + page.rows.length;
+    const end = page.first + page.rows.length;
     patch(
       this.range,
-      page.total ? `${count(query.first + 1)}–${count(end)} of ${count(page.total)}` : "no rows",
+      page.total ? `${count(page.first + 1)}–${count(end)} of ${count(page.total)}` : "no rows",
     );
     patch(
       this.summary,
       `${KINDS[table.policy] ?? table.policy} · ${counted(table.columns.length, "column")}`,
-      table.first_row > 0 && " · older rows dropped",
     );
-    this.pager.forEach((button, i) => (button.disabled = i < 2 ? !query.first : end >= page.total));
+    this.shed.hidden = !page.shed;
+    patch(
+      this.shed,
+      `This log has shed its oldest ${counted(page.shed, "row")}.`,
+      state.status?.mode === "live" && " Record the run to keep them all.",
+    );
+    this.numberPage();
+    this.pager.forEach((button, i) => (button.disabled = i < 2 ? !page.first : end >= page.total));
     return page.tick;
   }
 

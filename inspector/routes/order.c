@@ -19,8 +19,8 @@ typedef struct Candidate {
 
 typedef struct Selection {
     bool descending;
-    bool from_the_end; /* the page is nearer to the end, so the whole order is turned round */
-    Candidate *kept, bar;
+    bool from_the_end;    /* the page is nearer to the end, so the whole order is turned round */
+    Candidate *kept, bar; /* with nowhere to keep them, those that pass are only counted */
     int64_t count, wanted, room;
     bool has_bar;
     uint64_t dice;
@@ -67,6 +67,10 @@ static void settle(Selection *s, int64_t low, int64_t high, Span wanted) {
 
 static inline void offer(Selection *s, const Candidate *candidate) {
     if (s->has_bar && !precedes(s, candidate, &s->bar)) return;
+    if (!s->kept) {
+        s->count++;
+        return;
+    }
     if (s->count == s->room) {
         settle(s, 0, s->count, (Span){s->wanted - 1, s->wanted});
         s->count = s->wanted;
@@ -153,6 +157,16 @@ static bool offer_all(Request *r, tw_world *w, const Order *order, Span all, Sel
             offer(s, &c);
         }
     }
+    return true;
+}
+
+bool tw_in_sorted_place(Request *r, tw_world *w, const Order *order, Span all, int64_t row, int64_t *place) {
+    Selection before = {.descending = order->descending, .has_bar = true};
+    Selection own = {.descending = order->descending, .kept = &before.bar, .wanted = 1, .room = 1};
+    if (!offer_all(r, w, &(Order){.by = order->by, .descending = order->descending}, (Span){row, row + 1}, &own) ||
+        !offer_all(r, w, order, all, &before))
+        return false;
+    *place = before.count;
     return true;
 }
 

@@ -15,5 +15,7 @@ typedef struct Order {
  * Equal values keep their order, and NaN and then absent values come last, in both directions. */
 bool tw_in_sorted_page(Request *r, tw_world *w, const Order *order, Span all, int64_t first, int64_t count,
                        int64_t *rows);
+/* While borrowed: how many rows would come before `row` if `all` were sorted. */
+bool tw_in_sorted_place(Request *r, tw_world *w, const Order *order, Span all, int64_t row, int64_t *place);
 
 #endif

@@ -9,6 +9,8 @@ enum { USUAL_COUNT = 100, MOST_ROWS = 1000, MOST_VALUES = 1000000 };
 
 typedef struct Page {
     int64_t tick, total, first, count;
+    int64_t shed;  /* a log's rows that can no longer be read */
+    int64_t place; /* of `entity` in the order; -1 if it is not among the rows */
     int64_t *rows;
     bool *chosen;   /* by `where`, for each row that can be read; NULL without one */
     bool backwards; /* shown last to first, but copied first to last, since a file is far quicker to read that way */
@@ -59,10 +61,42 @@ static bool filter_rows(Request *r, tw_table table, Span all, Page *page) {
     return true;
 }
 
-static bool choose_rows(Request *r, tw_world *w, tw_table table, Span all, bool descending, Page *page) {
+/* Without `sort`, the order is by no column. */
+static bool read_order(Request *r, tw_world *w, tw_table table, Order *order) {
     const char *sort = tw_in_text(r, "sort");
+    order->by.index = NO_COLUMN;
+    if (sort && tw_in_need_source(r, w, table, sort, &order->by) && order->by.length > 1)
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "`sort` cannot be \"%s\", which is an array", sort);
+    return !tw_in_refused(r);
+}
+
+static bool find_entity(Request *r, tw_world *w, tw_table table, const Order *order, Span all, Page *page) {
+    const char *id = tw_in_text(r, "entity");
+    char name[TW_MAX_NAME + 1];
+    tw_entity entity;
+    tw_row row;
+    page->place = -1;
+    if (!id) return true;
+    if (!tw_in_parse_handle(id, name, &entity)) {
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "`entity` must be table:slot:generation, which \"%.100s\" is not", id);
+        return false;
+    }
+    const tw_table_info *birth = tw_in_need_table(r, w, name);
+    if (!birth) return false;
+    if (birth->policy != TW_RECYCLE || tw_current_table(w, born_in(birth->table, entity), &row).id != table.id ||
+        (page->chosen && !page->chosen[row]))
+        return true;
+    if (order->by.index != NO_COLUMN) return tw_in_sorted_place(r, w, order, all, row, &page->place);
+    int64_t before = row;
+    for (int64_t i = 0; page->chosen && i < row; i++) before -= !page->chosen[i];
+    page->place = order->descending ? page->total - 1 - before : before;
+    return true;
+}
+
+static bool choose_rows(Request *r, tw_world *w, const Order *order, Span all, Page *page) {
+    const bool descending = order->descending;
     if (!(page->rows = tw_in_alloc(r, page->count, sizeof *page->rows))) return false;
-    if (!sort) {
+    if (order->by.index == NO_COLUMN) {
         page->backwards = descending;
         const int64_t skipped = descending ? page->total - page->first - page->count : page->first;
         int64_t at = page->chosen ? 0 : skipped;
@@ -72,11 +106,7 @@ static bool choose_rows(Request *r, tw_world *w, tw_table table, Span all, bool 
         }
         return true;
     }
-    Order order = {.descending = descending, .chosen = page->chosen, .total = page->total};
-    if (!tw_in_need_source(r, w, table, sort, &order.by)) return false;
-    if (order.by.length <= 1) return tw_in_sorted_page(r, w, &order, all, page->first, page->count, page->rows);
-    tw_in_refuse(r, HTTP_BAD_REQUEST, "`sort` cannot be \"%s\", which is an array", sort);
-    return false;
+    return tw_in_sorted_page(r, w, order, all, page->first, page->count, page->rows);
 }
 
 static bool copy_page(Request *r, Page *page) {
@@ -91,9 +121,14 @@ static bool copy_page(Request *r, Page *page) {
     Span all = tw_in_readable_rows(r, w, table->table);
     page->tick = tw_tick(w);
     if (!filter_rows(r, table->table, all, page)) return false;
+    page->shed = all.first;
+    Order order = {.descending = descending, .chosen = page->chosen, .total = page->total};
+    if (!read_order(r, w, table->table, &order) || !find_entity(r, w, table->table, &order, all, page)) return false;
+    if (page->place >= 0 && (page->place < page->first || page->place >= page->first + count))
+        page->first = page->place - least(page->place, count / 2);
     page->count = page->first < page->total ? least(count, page->total - page->first) : 0;
     if (!choose_columns(r, w, table, tw_in_text(r, "columns"), page)) return false;
-    if (!choose_rows(r, w, table->table, all, descending, page)) return false;
+    if (!choose_rows(r, w, &order, all, page)) return false;
     for (int32_t i = 0; i < page->column_count; i++) {
         Source source = page->columns[i].source;
         if (!tw_in_gather(r, w, &source, page->rows, page->count, LIST_ELEMENTS_OF_A_CELL, &page->columns[i]))
@@ -120,6 +155,9 @@ void tw_in_route_rows(Request *r) {
     tw_json_integer(j, "tick", page.tick);
     tw_json_integer(j, "total", page.total);
     tw_json_integer(j, "first", page.first);
+    tw_json_integer(j, "shed", page.shed);
+    if (page.place < 0) tw_json_null(j, "place");
+    else tw_json_integer(j, "place", page.place);
     tw_json_list(j, "rows");
     for (int64_t i = 0; i < page.count; i++) tw_json_integer(j, NULL, page.rows[shown_at(&page, i)]);
     tw_json_end_list(j);

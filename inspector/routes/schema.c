@@ -61,6 +61,7 @@ void tw_in_route_schema(Request *r) {
     Json *j = tw_in_json(r);
     tw_json_object(j, NULL);
     tw_json_integer(j, "tick", tw_tick(w));
+    tw_json_text(j, "plot", tw_note(w, "plot"));
     tw_json_list(j, "tables");
     const tw_table_info *table;
     for (int32_t i = 0; (table = tw_table_at(w, i)); i++) put_table(r, w, table);

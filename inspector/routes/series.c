@@ -1,4 +1,4 @@
-/* /api/series: a table's rows, or a fold of a log's column, over time.
+/* /api/series: a table's rows, a fold of a log's column, or a resource's field, over time.
  *
  * A column is summed up once for each step of the timeline, and the summaries are kept. A live timeline only gains new
  * steps and joins old ones, so a request reads only the new rows, and a log with a window keeps its plotted past. */
@@ -157,7 +157,9 @@ static const Summary *summarise(Request *r, tw_world *w, const Plotted *of, RowC
 typedef struct Series {
     RowCounts timeline;
     bool of_log;
-    const Summary *steps; /* NULL without a column */
+    const Summary *steps; /* NULL without a log's column */
+    FieldHistory field;   /* without values unless it is a resource's */
+    int32_t named;        /* the `value` of what is plotted */
     Fold fold;
     int64_t width; /* the ticks that a point stands for */
 } Series;
@@ -197,6 +199,12 @@ static void put_ticks_read(Json *j, const Series *s, int64_t before, int64_t las
 
 static void put_value(Json *j, const Series *s, int64_t before, int64_t last) {
     const int64_t *rows = s->timeline.rows;
+    if (s->field.values) {
+        double value = s->field.values[last];
+        if (isnan(value)) tw_json_null(j, NULL);
+        else tw_json_number(j, NULL, s->named == NO_VALUE ? value : (double)(value == s->named));
+        return;
+    }
     if (!s->of_log) {
         tw_json_integer(j, NULL, rows[last]);
         return;
@@ -250,8 +258,10 @@ static bool need_plottable(Request *r, tw_world *w, tw_table table, const char *
     const Source *source = &out->source;
     out->value = NO_VALUE;
     if (!tw_in_need_source(r, w, table, name, &out->source)) return false;
-    if (!source->in_log)
-        tw_in_refuse(r, HTTP_BAD_REQUEST, "`column` needs a log; other tables keep no past, so plot their rows");
+    if (!source->in_log && tw_table_about(w, table)->policy != TW_RESOURCE)
+        tw_in_refuse(
+            r, HTTP_BAD_REQUEST,
+            "`column` needs a log or a resource; other tables keep no past, so measure it, or plot their rows");
     else if (source->length != 1 || !(is_number_type(source->type) || source->type == TW_BOOL))
         tw_in_refuse(r, HTTP_BAD_REQUEST, "`column` must hold one number or bool a row, which \"%s\" does not", name);
     else if (source->is_enum) need_enum_value(r, w, text[length] ? text + length + 1 : NULL, out);
@@ -261,7 +271,7 @@ static bool need_plottable(Request *r, tw_world *w, tw_table table, const char *
 
 void tw_in_route_series(Request *r) {
     const char *name = tw_in_needed_text(r, "table"), *column = tw_in_text(r, "column");
-    Series s = {.fold = read_fold(r), .width = 1};
+    Series s = {.fold = read_fold(r), .width = 1, .field.complete = true};
     int64_t points = tw_in_integer(r, "points", USUAL_POINTS, 2, MOST_POINTS);
     tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
     const tw_table_info *table = w ? tw_in_need_table(r, w, name) : NULL;
@@ -269,8 +279,15 @@ void tw_in_route_series(Request *r) {
     if (!table || (column && !need_plottable(r, w, table->table, column, &of))) return;
     int64_t tick = tw_tick(w);
     s.of_log = table->policy == TW_APPEND;
-    s.timeline = tw_in_row_counts(r, table->table);
-    if (tw_in_refused(r) || (column && !(s.steps = summarise(r, w, &of, s.timeline)))) return;
+    if (column && !s.of_log) {
+        s.field = tw_in_field_history(r, of.source.name);
+        s.named = of.value;
+        s.timeline = (RowCounts){.count = s.field.count, .ticks = s.field.ticks};
+    } else {
+        s.timeline = tw_in_row_counts(r, table->table);
+        if (column && !tw_in_refused(r)) s.steps = summarise(r, w, &of, s.timeline);
+    }
+    if (tw_in_refused(r)) return;
     tw_in_return(r);
 
     if (s.timeline.count - s.of_log > points)
@@ -282,5 +299,6 @@ void tw_in_route_series(Request *r) {
     put_points(j, "values", &s, put_value);
     put_points(j, "spans", &s, put_span);
     put_points(j, "read", &s, put_ticks_read);
+    tw_json_bool(j, "complete", s.field.complete);
     tw_json_end_object(j);
 }

@@ -76,6 +76,7 @@ tw_status tw_settings_note(Tree *tree) {
     put_lines((Text){.bytes = note, .size = size}, tree);
     tw_status status = tw_set_note(w, "settings", note);
     if (status == TW_OK) status = tw_set_note(w, "model", tree->load.desc.model->name);
+    if (status == TW_OK) status = tw_set_note(w, "plot", tree->load.desc.model->plot);
     return status == TW_OK ? TW_OK : tw_setup_error(w, status, "%s", tw_error(w));
 }
 

@@ -49,6 +49,8 @@ test("the meadow, live: pause, pick, follow, step, sort, and the other tabs", ()
     assert.deepEqual(feeders.map((text) => text.split(" ")[0]).sort(), ["apply_eat", "motion"]);
     await shows(page, '.system[aria-label="forage"]', "fused");
     await openTab(page, "Plots");
+    await shows(page, "#plots figcaption", "mean of census.creatures");
+    await press(page, "Add plot");
     await shows(
       page,
       "#plots figcaption",
