@@ -15,7 +15,7 @@ static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario or a model in Lua or Python, and prints a summary.",
      "--ticks --seed --threads --isa --set --mod --load --ignore --from --rename --allow-loss --save --record "
      "--keyframe-every --plot "
-     "--checked --profile --trace --serve --paused --watch --json --memory-limit",
+     "--checked --profile --trace --serve --paused --controls --watch --json --memory-limit",
      tw_cli_run},
     {"sweep", "FILE", A_SCENARIO,
      "Runs every combination of settings and seeds, and writes a table of them; resumes if stopped.",

@@ -64,6 +64,7 @@ static const flag flags[] = {
     {"--trace", "FILE", PATH, AT(trace), 0, 0, "write every task's time as JSON that Perfetto opens"},
     {"--serve", "PORT", INTEGER, AT(port), 0, UINT16_MAX, "serve the inspector on this port; 0 picks a free one"},
     {"--paused", "", SWITCH, AT(paused), 0, 0, "with --serve: wait for the page to start the run"},
+    {"--controls", "", SWITCH, AT(controls), 0, 0, "with --serve: let the page change live settings"},
     {"--watch", "", SWITCH, AT(watch), 0, 0, "run in real time, and reload the model when its files change"},
     {"--json", "", SWITCH, AT(json), 0, 0, "print the result as one JSON object"},
     {"--dot", "", SWITCH, AT(dot), 0, 0, "print a Graphviz graph"},
@@ -227,6 +228,7 @@ static outcome check_companions(const command *cmd, const options *given) {
     if (given->ignores.count && !given->loads.count) return tw_cli_fail(BAD_INPUT, "--ignore needs --load TABLE=FILE");
     if (given->dot && given->json) return tw_cli_fail(BAD_INPUT, "give --dot or --json, not both");
     if (!given->record && given->keyframe_every) return tw_cli_fail(BAD_INPUT, "--keyframe-every needs --record FILE");
+    if (given->controls && given->port < 0) return tw_cli_fail(BAD_INPUT, "--controls needs --serve PORT");
     if (given->paused && given->port < 0) return tw_cli_fail(BAD_INPUT, "--paused needs --serve PORT");
     return DONE;
 }

@@ -20,7 +20,7 @@ typedef struct options {
     word_list sets, varies, loads, ignores, renames, losses, models, mods;
     const char *from, *save, *record, *out, *plot, *trace;
     const char *design, *series, *where;
-    bool checked, profile, paused, watch, json, dot, finished, help;
+    bool checked, profile, paused, controls, watch, json, dot, finished, help;
     const host *host;
 } options;
 

@@ -166,8 +166,7 @@ outcome tw_cli_run(const options *given) {
         tw_cli_catch_interrupts();
         result = open_outputs(&r, given);
     }
-    if (result == DONE && given->port >= 0)
-        result = tw_cli_serve(r.sim.world, NULL, given->file, given->port, given->paused, &r.inspector);
+    if (result == DONE && given->port >= 0) result = tw_cli_serve(r.sim.world, NULL, given->file, given, &r.inspector);
     r.reloader.inspector = r.inspector;
     if (result == DONE && given->watch) result = tw_cli_start_reloading(&r.reloader);
     if (result == DONE) result = perform(&r, given);

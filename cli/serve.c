@@ -8,8 +8,8 @@ outcome tw_cli_need_inspector(const char *what) {
                        INSPECTOR_LACKS);
 }
 
-outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, bool paused, tw_inspector **out) {
-    (void)w, (void)file, (void)path, (void)port, (void)paused, (void)out;
+outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, const options *given, tw_inspector **out) {
+    (void)w, (void)file, (void)path, (void)given, (void)out;
     return tw_cli_need_inspector("--serve");
 }
 
@@ -31,9 +31,10 @@ outcome tw_cli_need_inspector(const char *what) {
     return DONE;
 }
 
-outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, bool paused, tw_inspector **out) {
+outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, const options *given, tw_inspector **out) {
     const char *name = path + tw_cli_folder_length(path);
-    *out = TW_INSPECTOR_OPEN(w, .port = (int32_t)port, .title = name, .paused = paused, .file = file);
+    *out = TW_INSPECTOR_OPEN(w, .port = given->port < 0 ? 0 : (int32_t)given->port, .title = name,
+                             .paused = given->paused, .file = file, .controls = given->controls, .timed = true);
     if (!*out) return tw_cli_fail(tw_error_status(w) == TW_ERR_MEMORY ? FAILED : BAD_INPUT, "%s", tw_error(w));
     fprintf(stderr, "The inspector is at %s\n", tw_inspector_address(*out));
     return DONE;

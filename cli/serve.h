@@ -3,13 +3,14 @@
 #define TICKWORK_CLI_SERVE_H
 
 #include "fail.h"
+#include "options.h"
 
 #include <tickwork/inspector.h>
 
 /* Refuses in the name of `what` if this build has no inspector. */
 outcome tw_cli_need_inspector(const char *what);
 /* Starts it, and prints its address on standard error. `file` is NULL for a live run. */
-outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, int64_t port, bool paused, tw_inspector **out);
+outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, const options *given, tw_inspector **out);
 /* Waits until the next tick is due. False if it is not yet. */
 bool tw_cli_tick_is_due(tw_inspector *in);
 /* For a run that has no tick to offer, and for one that has a new world. NULL is fine. */

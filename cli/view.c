@@ -39,7 +39,7 @@ outcome tw_cli_view(const options *given) {
     if (result == DONE) result = choose_world(&r, &w);
     if (result == DONE) {
         tw_cli_catch_interrupts();
-        result = tw_cli_serve(w, r.file, r.path, given->port < 0 ? 0 : given->port, false, &in);
+        result = tw_cli_serve(w, r.file, r.path, given, &in);
     }
     tw_cli_watch_script(&r.sim);
     tw_cli_stay_up(in);

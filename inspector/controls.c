@@ -8,13 +8,22 @@ enum { MOST_STEPS = 1000000, PAUSE_PATIENCE_NS = 100 * MILLISECOND_NS, STEP_PATI
 static const double slowest = 1e-3, fastest = 1e6;
 
 static void write_keyframes(Json *j, const tw_inspector *in) {
-    if (!in->keyframes) {
+    if (!in->keyframes || tw_in_has_model(in)) {
         tw_json_null(j, "keyframes");
         return;
     }
     tw_json_list(j, "keyframes");
     for (int64_t i = 0; i < in->keyframe_count; i++) tw_json_integer(j, NULL, in->keyframes[i]);
     tw_json_end_list(j);
+}
+
+void tw_in_route_keyframes(Request *r) {
+    Json *j = tw_in_json(r);
+    tw_json_object(j, NULL);
+    tw_json_list(j, "keyframes");
+    for (int64_t i = 0; i < r->in->keyframe_count; i++) tw_json_integer(j, NULL, r->in->keyframes[i]);
+    tw_json_end_list(j);
+    tw_json_end_object(j);
 }
 
 void tw_in_route_status(Request *r) {
@@ -54,6 +63,9 @@ void tw_in_route_status(Request *r) {
     if (in->file && in->whole_until < last) tw_json_integer(j, "damaged_at", in->whole_until + 1);
     else tw_json_null(j, "damaged_at");
     tw_json_bool(j, "cut_short", in->file && !tw_file_about(in->file)->finished);
+    tw_json_bool(j, "ends_in_failure", in->file && tw_file_about(in->file)->failed);
+    tw_json_bool(j, "has_model", tw_in_has_model(in));
+    tw_json_bool(j, "controls", in->controls);
     write_keyframes(j, in);
     tw_json_end_object(j);
 }

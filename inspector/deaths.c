@@ -64,7 +64,7 @@ static void search(Request *r, Watched *one) {
     const Death *death = &one->death;
     for (int64_t keyframe; (keyframe = keyframe_within(r->in->file, *death)) >= 0;)
         if (!look_at(r, one, keyframe)) return;
-    while (!r->in->keyframes && death->after >= 0 && death->after + 1 < death->by)
+    while (tw_in_has_model(r->in) && death->after >= 0 && death->after + 1 < death->by)
         if (!look_at(r, one, death->after + 1)) return;
 }
 

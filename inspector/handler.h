@@ -28,6 +28,9 @@ const Route *tw_in_route_at(size_t index);
 /* Each of these answers with the status. */
 tw_route_fn tw_in_route_status, tw_in_route_pause, tw_in_route_resume, tw_in_route_step, tw_in_route_speed;
 
+/* Each of these has an answer of its own. */
+tw_route_fn tw_in_route_keyframes, tw_in_route_settings, tw_in_route_set;
+
 /* ---- Parameters. One that is malformed or out of range refuses with 400, and gives the fallback. ---- */
 
 /* NULL if it is absent. */

@@ -228,6 +228,7 @@ static bool between_ticks(tw_inspector *in, bool keeps_time) {
         step = step && next_tick_due(in) != INT64_MAX;
     }
     bool at_leisure = now != start || in->clock.paused;
+    if (step && in->clock.paused) tw_in_renew_profile(&in->profile, now);
     if (step) tw_in_clock_advance(&in->clock, now);
     pthread_mutex_unlock(&in->lock);
     if (step) tw_in_profile_tick(&in->profile, in->world, now, at_leisure);

@@ -26,10 +26,15 @@ static bool has_sample(const Profile *p, tw_world *w) {
 }
 
 void tw_in_profile_tick(Profile *p, tw_world *w, int64_t now_ns, bool at_leisure) {
-    if (now_ns >= p->wanted_until_ns || tw_world_about(w)->profiling) return;
-    if (!at_leisure && has_sample(p, w) && !drawn(p)) return;
+    bool wanted = now_ns < p->wanted_until_ns;
+    if ((!wanted && !p->always) || tw_world_about(w)->profiling) return;
+    if (!at_leisure && (wanted ? has_sample(p, w) : p->count > 0) && !drawn(p)) return;
     tw_set_profiling(w, true);
     p->measuring = true;
+}
+
+void tw_in_renew_profile(Profile *p, int64_t now_ns) {
+    if (p->wanted_until_ns) p->wanted_until_ns = now_ns + (int64_t)WANTED_SECONDS * SECOND_NS;
 }
 
 static int32_t count_entries(tw_world *w) {

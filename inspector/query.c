@@ -72,7 +72,7 @@ int64_t tw_in_tick(Request *r, const char *name) {
 
 void tw_in_need_exact_tick(Request *r, const char *name, int64_t tick) {
     const tw_inspector *in = r->in;
-    if (!in->keyframes) return;
+    if (!in->keyframes || tw_in_has_model(in)) return;
     int64_t next = 0;
     while (next < in->keyframe_count && in->keyframes[next] <= tick) next++;
     int64_t before = in->keyframes[next - 1];

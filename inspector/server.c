@@ -45,7 +45,7 @@ static tw_status open_file(tw_inspector *in) {
     in->last_tick = about->last_tick;
     if (!find_whole_part(in)) return out_of_memory(in->world);
     tw_status status = tw_in_open_history(&in->history, in->world, in->file);
-    if (status != TW_OK || in->history.replays || !about->recording) return status;
+    if (status != TW_OK || !about->recording) return status;
     return list_keyframes(in) ? TW_OK : out_of_memory(in->world);
 }
 
@@ -101,6 +101,8 @@ tw_inspector *tw_inspector_open(tw_world *w, const tw_inspector_desc *desc) {
     in->world = w;
     in->file = whole.file;
     in->framed = whole.framed;
+    in->controls = whole.controls && !whole.file;
+    in->profile.always = whole.timed;
     in->mark = -1;
     if (start(in, &whole) == TW_OK) return in;
     tw_inspector_free(in);
@@ -131,7 +133,7 @@ void tw_inspector_set_world(tw_inspector *in, tw_world *w) {
     if (!in || !w || in->file) return;
     uint64_t table_names = hash_table_names(w);
     tw_in_free_profile(&in->profile, w);
-    in->profile = (Profile){.wanted_until_ns = in->profile.wanted_until_ns};
+    in->profile = (Profile){.always = in->profile.always, .wanted_until_ns = in->profile.wanted_until_ns};
     pthread_mutex_lock(&in->lock);
     /* Both go by the numbers of tables. */
     if (table_names != in->table_names) {

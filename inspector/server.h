@@ -37,9 +37,9 @@ struct tw_inspector {
     char *title, *model;
     char token[TOKEN_DIGITS + 1], address[32 + TOKEN_DIGITS];
     char instance[48]; /* tells this inspector from any other that has had the port */
-    bool framed;
+    bool framed, controls;
     struct MHD_Daemon *daemon;
-    int64_t *keyframes; /* NULL unless they are all that can be shown */
+    int64_t *keyframes; /* of a recording; otherwise NULL */
     int64_t keyframe_count;
     int64_t whole_until; /* a file has every tick up to this one, which is its last unless it is damaged */
 
@@ -67,6 +67,9 @@ struct tw_inspector {
     bool stopped; /* by the model: the live run is finished until the host resumes it */
     char failure[LONGEST_MESSAGE], seek_failure[LONGEST_MESSAGE];
 };
+
+/* False for a file that is shown without its model, which has no systems and only its keyframes. */
+static inline bool tw_in_has_model(const tw_inspector *in) { return !in->file || in->world != tw_file_world(in->file); }
 
 typedef struct Parameter {
     const char *name, *value;

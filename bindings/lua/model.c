@@ -139,8 +139,13 @@ static int hint(lua_State *L) {
 }
 
 static void push_host(lua_State *L) {
-    static const luaL_Reg functions[] = {{"say", say},   {"describe", describe},      {"read", read_required},
-                                         {"hint", hint}, {"ask", tw_lua_ask_setting}, {"settings_done", settings_done},
+    static const luaL_Reg functions[] = {{"say", say},
+                                         {"describe", describe},
+                                         {"read", read_required},
+                                         {"hint", hint},
+                                         {"ask", tw_lua_ask_setting},
+                                         {"settings_done", settings_done},
+                                         {"live", tw_lua_live_setting},
                                          {NULL, NULL}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);

@@ -33,6 +33,9 @@ tw_setting tw_lua_to_setting(lua_State *L, int index, const char *key);
 /* ask(kind, key, default, min, max), as model_settings.lua describes it. */
 int tw_lua_ask_setting(lua_State *L);
 
+/* live(key, default, min, max) makes a setting live, and gives a function that reads it. */
+int tw_lua_live_setting(lua_State *L);
+
 /* Pushes the whole tree as a table of values by their dotted keys, with an empty table for a table. */
 void tw_lua_push_settings(lua_State *L, const tw_settings *s);
 

@@ -93,7 +93,7 @@ if not well_formed then fail("%s", complaint) end
 
 local function settings(ask)
   local ok, result = pcall(read_settings, model.settings or {}, ask, repeatable.sorted_keys, host.hint,
-                           host.is_mod and model.name or nil)
+                           host.is_mod and model.name or nil, host.live)
   return ok and result or fail("%s", result)
 end
 

@@ -101,3 +101,20 @@ int tw_lua_ask_setting(lua_State *L) {
     }
     return 1;
 }
+
+static int read_live(lua_State *L) {
+    const tw_setting *live = lua_touserdata(L, lua_upvalueindex(1));
+    if (live->kind == TW_SETTING_NUMBER) lua_pushnumber(L, live->number);
+    else if (live->kind == TW_SETTING_INTEGER) lua_pushinteger(L, live->integer);
+    else lua_pushboolean(L, live->integer != 0);
+    return 1;
+}
+
+int tw_lua_live_setting(lua_State *L) {
+    tw_setting fallback = tw_lua_to_setting(L, 2, luaL_checkstring(L, 1));
+    double least = luaL_optnumber(L, 3, fmin(fallback.number, -DBL_MAX));
+    double most = luaL_optnumber(L, 4, fmax(fallback.number, DBL_MAX));
+    lua_pushlightuserdata(L, (void *)tw_live_setting(tw_lua_script_of(L)->settings, &fallback, least, most));
+    lua_pushcclosure(L, read_live, 1);
+    return 1;
+}

@@ -140,6 +140,7 @@ typedef struct tw_file_info {
      * which ticks can be read. If the end is lost, last_tick is the first tick that is. Only tw_file_verify finds all
      * damage. */
     bool damaged;
+    bool failed; /* the recording ends because the tick after last_tick failed */
 } tw_file_info;
 
 /* Reads the whole file and checks every checksum. Other calls check only what they read. */

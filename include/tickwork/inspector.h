@@ -2,7 +2,7 @@
  *
  * It is a library of its own, tickwork_inspector, and tickwork.h does not include this. It listens on loopback with
  * threads of its own, but reads the world only while the host is inside tw_inspector_poll, _wait or _idle, and
- * changes no state. Call all of these between ticks, as the thread that may use the world. */
+ * changes no state without `controls`. Call all of these between ticks, as the thread that may use the world. */
 #ifndef TICKWORK_INSPECTOR_H
 #define TICKWORK_INSPECTOR_H
 
@@ -23,6 +23,12 @@ typedef struct tw_inspector_desc {
     tw_file *file;
     bool full_speed; /* start at speed 0, which is as fast as it can */
     bool framed;     /* a page from localhost or 127.0.0.1, such as a notebook, may show this one in a frame */
+    /* The page may change live settings, by tw_set_live_setting, while the host polls, waits or idles. That ends the
+     * strings of their config, as a reload does. */
+    bool controls;
+    /* Times a sample of the ticks even while no page asks, so that a finished run has times. It switches the world's
+     * profiling on and off for that, so it is for a host that profiles throughout or not at all. */
+    bool timed;
 } tw_inspector_desc;
 
 /* Starts to listen. On failure it returns NULL, with a message in `w` that is not sticky: TW_ERR_IO if the port is

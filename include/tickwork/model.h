@@ -80,6 +80,12 @@ typedef const tw_model *tw_model_entry_fn(void);
 TW_API const tw_config *tw_set_up_config(tw_settings *s, const tw_config_keys *keys);
 TW_API const tw_config *tw_live_config(tw_settings *s, const tw_config_keys *keys);
 
+/* Reads one number, integer of 32 bits or bool as a live setting, with no key list. `fallback` has its key, kind and
+ * default. Call it before tw_settings_done. The result is never NULL, lasts as long as the world, and has the present
+ * value in every tick, so a system reads it with no declaration. Those of a model are the config "live_settings", and
+ * those of a mod "NAME_live_settings". */
+TW_API const tw_setting *tw_live_setting(tw_settings *s, const tw_setting *fallback, double min, double max);
+
 /* The `context` of the model or mod that is being set up. */
 TW_API void *tw_model_context(const tw_settings *s);
 
@@ -140,6 +146,20 @@ TW_API tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc);
  * no live config reads is refused, unless it is the host's. The notes stay as they were. */
 TW_API tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc);
 #define TW_RELOAD_MODEL(w, ...) tw_reload_model(w, TW_DESC(tw_load_model_desc, __VA_ARGS__))
+
+/* A number, an integer or a bool of a config that is attached to a world. A bool is 0 or 1. */
+typedef struct tw_live_info {
+    char key[TW_MAX_KEY + 1];
+    tw_config_type type;
+    double value, min, max;
+} tw_live_info;
+
+/* Lists them, between ticks. False past the end. */
+TW_API bool tw_live_setting_at(tw_world *w, int64_t index, tw_live_info *out);
+/* Changes one between ticks, as input that is recorded and rolled back. It must fit its type and bounds. If the model
+ * that read it has no `context`, its `set_up` also checks it, as in tw_reload_model. A failure changes nothing, and is
+ * not sticky: TW_ERR_NOT_FOUND if the key is not listed. */
+TW_API tw_status tw_set_live_setting(tw_world *w, const char *key, double value);
 
 /* For `set_up`: whether this world is to take another's state, so that making its first rows would be wasted. */
 TW_API bool tw_reloading(const tw_world *w);

@@ -10,6 +10,7 @@ import { watchKeys } from "./keys.js";
 import { mountMap } from "./map.js";
 import { mountDivider, mountTabs } from "./panel.js";
 import { mountPlots } from "./plots.js";
+import { mountSettings } from "./settings.js";
 import { on, set, state } from "./state.js";
 import { mountSystems } from "./systems.js";
 import { mountTables } from "./tables.js";
@@ -52,6 +53,7 @@ async function start() {
     Plots: mountPlots,
     Systems: mountSystems,
     Changes: mountChanges,
+    Settings: mountSettings,
   });
 }
 

@@ -48,6 +48,10 @@
  * @property {number | null} mark
  * @property {number | null} damaged_at
  * @property {boolean} cut_short
+ * @property {boolean} ends_in_failure  of a recording: the tick after its last failed
+ * @property {boolean} has_model
+ * @property {boolean} has_token  this page may control the run
+ * @property {boolean} controls  the run lets it change live settings
  * @property {number[] | null} keyframes  of a recording without its model: all that can be shown
  *
  * @typedef {object} State

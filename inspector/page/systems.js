@@ -28,6 +28,18 @@ const CHARACTER = 7;
 
 const NO_SYSTEMS = "A file holds no systems. View it with --model PATH to see those of its model.";
 
+function whyUntimed() {
+  const { status } = state;
+  if (status?.mode === "snapshot") return "A snapshot runs no ticks, so it has no times.";
+  if (status?.mode === "recording")
+    return "A recording holds no times. Play or step past a keyframe, and the replay is timed.";
+  if (status?.finished)
+    return status.tick === status.first_tick
+      ? "The run ended before a whole tick, so it has no times."
+      : "The run ended before this tab was opened, and its program times ticks only from then on.";
+  return "Times will show once a tick has run with this tab open.";
+}
+
 /** @param {number} position */
 const middle = (position) => (position + 0.5) * ROW;
 
@@ -153,6 +165,7 @@ function graph({ systems, other, profiled_ticks }, width, chosen) {
     : "no tick has been timed";
   return [
     el("h3", {}, "Plan, by wave ", el("small", {}, perTick)),
+    !profiled_ticks && el("p", { class: "hint" }, whyUntimed()),
     svg(
       "svg",
       { class: "plan", width, height: timed.length * ROW, role: "group", "aria-label": "Plan" },

@@ -33,6 +33,7 @@ bool tw_config_install(Store *store, const Values *values) {
     }
     tw_values_free(&store->values);
     store->values = *values;
+    tw_config_update_copies(store);
     memset(store->config.slots, 0, slot_bytes(store));
     return true;
 }

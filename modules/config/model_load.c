@@ -53,6 +53,8 @@ tw_status tw_model_check(tw_world *w, const tw_model *model) {
 static void attach_live_configs(Tree *tree) {
     for (LentConfig *lent = tree->configs; lent < tree->configs + tree->config_count; lent++) {
         if (!lent->live || !lent->config || tw_settings_status(tree) != TW_OK) continue;
+        if (lent->config->store && !tree->load.running->context)
+            lent->config->store->set_up = tree->load.running->set_up;
         tw_attach_config(tree->load.world, lent->config);
         lent->config = NULL;
     }

@@ -24,6 +24,12 @@ static void refuse_fixed_changes(Tree *tree) {
     tw_settings_release(&before);
 }
 
+tw_world *tw_model_scratch_world(tw_world *w) {
+    const tw_world_info *about = tw_world_about(w);
+    return TW_WORLD(.seed = about->seed, .hz = about->hz, .memory_limit = about->memory_limit,
+                    .resize = tw_resize_in_world, .resize_context = w);
+}
+
 static void do_nothing(tw_batch *b) { (void)b; }
 
 tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
@@ -32,9 +38,7 @@ tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
     tw_status status = TW_QUERY(w, .run = do_nothing); /* refused inside a tick */
     if (status != TW_OK) return status;
     uint64_t mode = tw_float_mode_enter();
-    const tw_world_info *about = tw_world_about(w);
-    tw_world *scratch = TW_WORLD(.seed = about->seed, .hz = about->hz, .memory_limit = about->memory_limit,
-                                 .resize = tw_resize_in_world, .resize_context = w);
+    tw_world *scratch = tw_model_scratch_world(w);
     Tree own, *tree = tw_model_start_load(&own, scratch, desc, w);
     if (tree->load.stopped) {
         tw_clear_error(scratch);

@@ -41,6 +41,7 @@ typedef struct Load {
     tw_world *reloading;     /* the world that a reload is for; `world` is then one to throw away */
     bool stopped;            /* the error of `world` is only there to end `set_up` once the settings are read */
     bool rows_loaded;
+    struct LiveSetting *live; /* the last of those that are not yet in a config */
 } Load;
 
 typedef struct Tree {
@@ -91,6 +92,10 @@ tw_status tw_settings_note(Tree *tree);
 /* A tw_resize_fn whose context is a world. */
 void *tw_resize_in_world(void *world, void *block, size_t old_size, size_t new_size);
 
+/* model_live.c */
+/* Makes a live config of what tw_live_setting has read since the last call. */
+void tw_settings_gather_live(Tree *tree);
+
 /* model_mods.c */
 /* Each failure here is a set-up error of the load's world, and they return its sticky status. */
 tw_status tw_mods_check(tw_world *w, const tw_load_model_desc *desc);
@@ -100,6 +105,10 @@ tw_status tw_mods_prepare(Tree *tree);
 /* Hands a mod its settings, just before its `set_up`. */
 tw_status tw_mods_release_settings(Tree *tree, const tw_model *mod);
 tw_status tw_mods_note(Tree *tree);
+
+/* model_reload.c */
+/* A world to throw away, in which a model's `set_up` can read settings for `w`. */
+tw_world *tw_model_scratch_world(tw_world *w);
 
 /* model_replace.c */
 /* tw_reload_model, for a whole descriptor that has `new_world`. */

@@ -71,6 +71,7 @@ static void blame_typo(Tree *tree) {
 
 tw_status tw_settings_done(tw_settings *s) {
     Tree *tree = s->tree;
+    tw_settings_gather_live(tree);
     if (tree->missing) blame_typo(tree);
     for (const tw_settings *node = tree->root.newer; node && tw_settings_status(tree) == TW_OK; node = node->newer)
         if (!tree->load.desc.allow_unknown && is_unknown(node)) report(node);

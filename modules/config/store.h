@@ -67,7 +67,9 @@ typedef struct tw_config_store {
     bool frozen;
     tw_config_source *source; /* NULL if it is frozen */
     Values values;
-    tw_world *world; /* that it is attached to */
+    tw_setting **copies; /* NULL, or by id where tw_live_setting said that each value would be */
+    void (*set_up)(tw_world *w, tw_settings *s); /* of the model that read it, if that needs no context; or NULL */
+    tw_world *world;                             /* that it is attached to */
     int32_t reading; /* calls of the source that have not returned: a metamethod can call back */
     atomic_bool fault_taken;
     Fault fault;
@@ -92,6 +94,13 @@ tw_status tw_config_adopt(tw_config *c, tw_config *successor);
 /* Frees the store's values, takes these, empties the slots, and gives its world their lists of members. If memory runs
  * out, it changes nothing and returns false. */
 bool tw_config_install(Store *store, const Values *values);
+
+/* live.c */
+/* The value of a key that is a number, an integer or a bool. */
+double tw_config_number(tw_config_type type, uint64_t bits);
+
+/* model_live.c */
+void tw_config_update_copies(const Store *store);
 
 /* miss.c */
 /* The failure of a getter. */

@@ -59,6 +59,7 @@ static tw_status take_frame(tw_file *file, const Frame *frame) {
     if (!file->keyframes.count) file->info.first_tick = frame->header.tick;
     file->info.last_tick = frame->header.tick;
     file->info.finished = kind == END || !file->info.recording;
+    file->info.failed = kind == END && !frame->header.state_hash;
     if (kind == END) file->end = *frame;
     Frames *list = kind == STATE ? &file->keyframes : &file->ticks;
     return kind == END || VEC_PUSH(&w->memory, list, *frame) ? TW_OK : tw_out_of_memory(w, "opening", file->disk.path);

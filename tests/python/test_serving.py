@@ -259,7 +259,7 @@ def test_a_build_without_the_inspector_says_what_is_missing(tmp_path):
         #include <stdio.h>
         int main(void) {
             tw_world *w = tw_world_new(NULL);
-            return tw_py_serve(w, 0, false) || tw_error_status(w) != TW_ERR_UNSUPPORTED || puts(tw_error(w)) < 0;
+            return tw_py_serve(w, 0, false, false) || tw_error_status(w) != TW_ERR_UNSUPPORTED || puts(tw_error(w)) < 0;
         }""")
     native, build = ROOT / "bindings/python/native", os.environ["TICKWORK_BUILD"]
     flags = [f"-I{ROOT / 'include'}", f"-I{native}", '-DINSPECTOR_LACKS="uPlot"', f"-L{build}", f"-Wl,-rpath,{build}"]

@@ -6,8 +6,8 @@
 
 #ifdef INSPECTOR_LACKS
 
-tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused) {
-    (void)port, (void)paused;
+tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused, bool controls) {
+    (void)port, (void)paused, (void)controls;
     tw_call_error(w, TW_ERR_UNSUPPORTED,
                   "serving needs the inspector, which was not built; install %s, and install the package again",
                   INSPECTOR_LACKS);
@@ -22,8 +22,9 @@ void tw_py_stop_serving(tw_inspector *in) { (void)in; }
 
 #else
 
-tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused) {
-    return TW_INSPECTOR_OPEN(w, .port = port, .paused = paused, .full_speed = true, .framed = true);
+tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused, bool controls) {
+    return TW_INSPECTOR_OPEN(w, .port = port, .paused = paused, .full_speed = true, .framed = true,
+                             .controls = controls);
 }
 
 const char *tw_py_served_address(const tw_inspector *in) { return tw_inspector_address(in); }

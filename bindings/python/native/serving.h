@@ -7,7 +7,7 @@
 struct tw_inspector;
 
 /* One that lets ticks run at full speed, and a notebook frame its page. NULL leaves a message in the world. */
-struct tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused);
+struct tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused, bool controls);
 /* These are tw_inspector_address, _wait, _idle and _free. */
 const char *tw_py_served_address(const struct tw_inspector *in);
 bool tw_py_tick_is_due(struct tw_inspector *in);

@@ -16,7 +16,7 @@ from ._model_files import ModelFile
 from ._native import ffi, lib
 from ._systems import is_plain_function
 from .errors import Error, InvalidError
-from .settings import read_settings
+from .settings import follow_world, read_settings
 from .world import World
 
 _Opener = TypeVar("_Opener", bound="Opener")
@@ -123,6 +123,7 @@ class PythonModel(Opened):
             return
         core = Core(w)
         core.is_loading = True
+        follow_world(settings, core)
         self.c.world, self._pointer, self.world = w, core.world, world_of(core)
         with self.file or nullcontext():
             made = self.members["set_up"](self.world, settings)

@@ -29,10 +29,11 @@ QUIET_PAUSE_SECONDS = 2.0
 class Server:
     """It ends with its world, and does not keep that from being collected."""
 
-    def __init__(self, core: "Core", w: CData, port: int, paused: bool) -> None:
-        self.c: CData = lib.tw_py_serve(w, port, paused) or core.raise_error()  # NULL once it has stopped
+    def __init__(self, core: "Core", w: CData, port: int, paused: bool, controls: bool) -> None:
+        self.c: CData = lib.tw_py_serve(w, port, paused, controls) or core.raise_error()  # NULL once it has stopped
         self.address = string(lib.tw_py_served_address(self.c))
         self.port = int(self.address.rpartition(":")[2].partition("/")[0])
+        self.controls = controls
         self._core = weakref.ref(core)
         self._world: CData | None = w  # which must outlast the inspector
         self._turn = threading.RLock()  # held by the thread whenever it may be in C, or have the world's lock

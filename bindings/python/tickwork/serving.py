@@ -53,12 +53,13 @@ class Inspector:
 
 
 class Serving(Part):
-    def serve(self, port: int = 0, *, paused: bool = False) -> Inspector:
+    def serve(self, port: int = 0, *, paused: bool = False, controls: bool = False) -> Inspector:
         """Opens the inspector on 127.0.0.1, by default on a free port, until it or the world is closed.
 
         The page can pause `step`, let it on tick by tick, and slow it, but runs no tick itself. With `paused`, the next
-        `step` waits for the page. A world has one inspector: a second call gives the same, unless it names another
-        port or `paused`, which starts a new one.
+        `step` waits for the page. With `controls`, the page may change the model's live settings. A world has one
+        inspector: a second call gives the same, unless it names another port, other `controls` or `paused`, which
+        starts a new one.
         """
         port, core = whole_number("port", port, 0, 65535), self._core
         with core.between_ticks() as w:
@@ -66,11 +67,11 @@ class Serving(Part):
                 raise StateError("a model's set_up cannot serve; serve the loaded world, or give the command --serve")
             old = core.server if core.server and core.server.c else None
             if old and port in (0, old.port):
-                if not paused:
+                if not paused and old.controls == bool(controls):
                     return Inspector(core, old)
                 port = old.port
                 old.stop()
-            core.server = Server(core, w, port, bool(paused))
+            core.server = Server(core, w, port, bool(paused), bool(controls))
             if old:
                 old.stop()
             return Inspector(core, core.server)

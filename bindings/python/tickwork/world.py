@@ -6,6 +6,7 @@ from ._c import choice, descriptor, string, whole_number
 from ._core import Core
 from ._definitions import Definitions
 from ._display import Sheet, Shown, world_sheet
+from ._live import LiveValues
 from ._native import lib
 from ._rows import Rows
 from ._seeds import seed_number
@@ -36,6 +37,7 @@ ISAS = {
 
 class World(
     Definitions,
+    LiveValues,
     Rows,
     Systems,
     Rules,

@@ -18,6 +18,7 @@ from ..grid import Grid
 from ..groups import Groups
 from ..lattice import Lattice
 from ..networks import Network
+from ..settings import LiveSettings
 from ..table import Resource, Table
 from ..timers import Timers
 from . import context, entities, grids, lattices, relations, scopes
@@ -165,7 +166,23 @@ class Object(Value):
     def joined(self, t: T, other: Value) -> Value | None:
         return self if isinstance(other, Object) and other.path == self.path else None
 
+    def _live(self, t: T, name: object) -> Value | None:
+        """A live setting can change between two ticks of one step, so it is read from the world, and not captured."""
+        if not isinstance(t.captures.look(self.path), LiveSettings):
+            return None
+        members = f"{self.path}._LiveSettings__live"
+        live = t.captures.look(members).get(name)
+        t.captures.guard(f"({name!r} in {members}) is {live is not None}")
+        if live is None:
+            return None
+        t.captures.guard(f"{members}[{name!r}].is_bool is {live.is_bool}")
+        value = Object(f"{members}[{name!r}].cell", self.name).as_sequence(t).element(t, "0")
+        assert isinstance(value, Number)
+        return Number(f"({value.code} != 0)", "b") if live.is_bool else value
+
     def attribute(self, t: T, name: str) -> Value:
+        if (live := self._live(t, name)) is not None:
+            return live
         value = t.captures.look(self.path)
         if any(isinstance(value, kind) and name in names for kind, names in _METHODS.items()) and isbuiltin(
             getattr(value, name)
@@ -237,6 +254,8 @@ class Object(Value):
         )
         if key is None:
             return self._contents(t).item(t, index)
+        if (live := self._live(t, key)) is not None:
+            return live
         try:
             t.captures.look(f"{self.path}[{key!r}]")
         except (LookupError, TypeError):
