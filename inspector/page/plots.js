@@ -128,7 +128,11 @@ export function mountPlots(root) {
       if (!plots.has(source)) return;
       plot.show(lines);
       if (has_more) cut.add(source);
-      if (!complete) return (rounds++, void refresh());
+      if (!complete) {
+        rounds++;
+        refresh();
+        return;
+      }
     }
     loaded.set(plot, at);
   }
@@ -153,7 +157,10 @@ export function mountPlots(root) {
       await loadMeasures().catch(note);
       for (const [source, plot] of plots) await loadPlot(source, plot).catch(note);
       more.hidden = !measured.has_more && !cut.size;
-      if (added === asked) (reveal(), (added = null)); // its key may have made it taller
+      if (added === asked) {
+        reveal(); // its key may have made it taller
+        added = null;
+      }
       if (failures.length) throw failures[0];
     },
     rest: 1000,

@@ -40,6 +40,9 @@ const pixelsFor = (characters) =>
 /** An entity that was born in another table keeps that table's name. @param {string} id @param {Table} table */
 const shortId = (id, { name }) => (id.startsWith(`${name}:`) ? id.slice(name.length + 1) : id);
 
+/** An address may name anything, and that must not cost the table its rows. @param {string | null} id */
+const isHandle = (id) => Boolean(tableNamed(/^([^:]+):\d{1,9}:\d{1,6}$/.exec(id ?? "")?.[1] ?? ""));
+
 /** As many elements as leave room to count the rest. @param {import("./state.js").Value} value @param {string} type */
 function listCell(value, type) {
   for (let most = MOST_ELEMENTS; ; most--) {
@@ -255,7 +258,7 @@ class TablesView {
     return {
       table: this.name,
       where: state.filter || null,
-      entity: this.anchored ? state.selected : null,
+      entity: this.anchored && isHandle(state.selected) ? state.selected : null,
       columns:
         this.columnsInSight()
           .map((column) => column.name)
