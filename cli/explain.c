@@ -17,6 +17,7 @@ static void add_column(sheet *rows, tw_world *w, tw_table table, int32_t index) 
     char *type = tw_cli_format("%s", tw_cli_type_name(column));
     for (int32_t i = 0; i < column->name_count; i++)
         tw_cli_append(&type, i ? "," : "(", "%s%s", column->names[i], i == column->name_count - 1 ? ")" : "");
+    if (column->members) tw_cli_append(&type, "", "(%s)", column->members->name);
     if (column->list) tw_cli_append(&type, "", "[]");
     if (column->length > 1) tw_cli_append(&type, "", "[%d]", (int)column->length);
     if (column->optional && column->field) tw_cli_append(&type, ", ", "optional");

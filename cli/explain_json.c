@@ -35,6 +35,10 @@ static void print_column(tw_world *w, tw_table table, int32_t index) {
         tw_cli_print_json_text(column->names[i]);
     }
     if (column->name_count) putchar(']');
+    if (column->members) {
+        fputs(", \"members\": ", stdout);
+        tw_cli_print_json_text(column->members->name);
+    }
     print_owners(w, table, index);
     putchar('}');
 }

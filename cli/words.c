@@ -24,6 +24,7 @@ const char *tw_cli_access_name(tw_access access) {
 }
 
 const char *tw_cli_type_name(const tw_column_info *column) {
+    if (column->members) return "member";
     return !column->field ? "presence" : column->name_count ? "enum" : tw_type_name(column->type);
 }
 

@@ -136,9 +136,21 @@ static int world_table(lua_State *L) {
 
 static int by_text(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
 
+static int push_members(lua_State *L, tw_world *w, const char *list) {
+    const tw_members_info *members = tw_find_members(w, list);
+    if (!members) tw_lua_error(L, "there is no list of members \"%s\"; to define it, give its names", list);
+    lua_createtable(L, members->count, 0);
+    for (int32_t i = 0; i < members->count; i++) {
+        lua_pushstring(L, members->names[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
 static int world_members(lua_State *L) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     const char *list = tw_lua_check_text(L, 2, "the list's name");
+    if (lua_isnone(L, 3)) return push_members(L, world->w, list);
     if (!lua_istable(L, 3))
         tw_lua_error(L, "the members of %s must be a list of names, or a table with names as its keys", list);
     lua_settop(L, 3);

@@ -112,12 +112,23 @@ static void give_all(lua_State *L, Draft *draft, int values) {
     }
 }
 
+/* For a name that no template has. */
+static tw_table check_target(lua_State *L, tw_lua_world *world, const char *name) {
+    tw_table table = tw_find_table(world->w, name);
+    if (table.id) return table;
+    tw_lua_guess guess = {.typed = name};
+    for (int32_t i = 0; tw_table_at(world->w, i); i++) tw_lua_consider(&guess, tw_table_at(world->w, i)->name);
+    for (int32_t i = 0; tw_template_at(world->w, i); i++) tw_lua_consider(&guess, tw_template_at(world->w, i)->name);
+    tw_lua_error(L, "there is no table \"%.80s\"%s%s", name, tw_template_at(world->w, 0) ? ", nor such a template" : "",
+                 guess.hint);
+}
+
 /* From the name at 2, then a count if there are many, and then the values. */
 static Draft check_draft(lua_State *L, tw_lua_world *world, bool many, bool spawning) {
     const char *name = tw_lua_check_text(L, 2, "the table's name");
     Draft draft = {.world = world, .from = tw_find_template(world->w, name), .count = 1, .many = many};
-    draft.table = draft.from.id ? tw_template_at(world->w, (int32_t)draft.from.id - 1)->table
-                                : tw_lua_check_table(L, world, name);
+    draft.table =
+        draft.from.id ? tw_template_at(world->w, (int32_t)draft.from.id - 1)->table : check_target(L, world, name);
     if (spawning != (tw_table_about(world->w, draft.table)->policy == TW_RECYCLE))
         tw_lua_error(L, "\"%s\" is %sa recycle table; use %s", name, spawning ? "not " : "",
                      spawning ? "emit" : "spawn");

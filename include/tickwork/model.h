@@ -172,6 +172,12 @@ TW_API bool tw_reloading(const tw_world *w);
 TW_API tw_world *tw_begin_reload(tw_world *old, double hz);
 TW_API tw_status tw_finish_reload(tw_world *next, tw_world *old, const tw_load_model_desc *desc);
 
+/* A system that the host has removed, disabled or enabled stays so after a reload. tw_load_model ends with the first of
+ * these, which takes the systems as they are now for the model's own; call it if you set a world up by hand.
+ * tw_finish_reload begins with the second, which makes in `next` each change that `old` has had since, by name. */
+TW_API void tw_mark_model_systems(tw_world *w);
+TW_API tw_status tw_repeat_system_changes(tw_world *next, const tw_world *old);
+
 /* For `set_up`: adds a default that it has used to the note "settings", so that a file holds the value even if the
  * model later changes. The key is whole; one that was given keeps its value. It is copied. */
 TW_API void tw_note_default(tw_settings *s, const tw_setting *setting);

@@ -34,7 +34,7 @@ tw_status tw_values_each_list(const Values *values, tw_world *w, MembersFn *take
 
 tw_status tw_config_lend_members(const tw_config *c, tw_world *w) {
     tw_status status = tw_world_status(w);
-    if (status == TW_OK) status = tw_values_each_list(&c->store->values, w, tw_set_members);
+    if (status == TW_OK) status = tw_values_each_list(&c->store->values, w, tw_lend_members);
     if (status == TW_OK) return TW_OK;
     Fault cause;
     tw_config_fault(&cause, status, "%s", tw_error(w));

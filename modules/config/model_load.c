@@ -118,6 +118,7 @@ tw_status tw_load_model(tw_world *w, const tw_load_model_desc *desc) {
     if (status == TW_OK) status = tw_mods_note(tree);
     tw_model_end_load(&own, tree);
     if (status == TW_OK) status = tw_build(w);
+    if (status == TW_OK) tw_mark_model_systems(w);
     tw_float_mode_leave(mode);
     return status;
 }

@@ -28,7 +28,7 @@ struct tw_snapshot {
     VEC(uint64_t) module_hashes; /* of those with their own `hash`, for a save. Only with `has_rows`. */
     VEC(SavedCursor) cursors;
     int64_t tick;
-    int64_t extensions; /* the world's */
+    int64_t extensions, shortenings; /* the world's */
     uint64_t seed;
     bool stopped;
     bool whole;

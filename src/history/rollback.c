@@ -113,7 +113,8 @@ tw_status tw_keep_ticks(tw_world *w, int64_t ticks) {
 int64_t tw_oldest_tick(const tw_world *w) {
     if (!w || !w->history || w->history->oldest > w->history->newest) return -1;
     int64_t oldest = w->history->oldest, changed_at;
-    while ((*kept_at(w->history, oldest))->extensions != w->extensions)
+    while ((*kept_at(w->history, oldest))->extensions != w->extensions ||
+           (*kept_at(w->history, oldest))->shortenings != w->shortenings)
         if (++oldest > w->history->newest) return -1;
     if (w->last_replaced) oldest = MAX(oldest, w->replaced_at);
     return tw_last_change(w, &changed_at) ? MAX(oldest, changed_at) : oldest;

@@ -124,6 +124,7 @@ static bool fill(tw_snapshot *snapshot, bool has_rows) {
         if (!tw_snapshot_add_cursor(snapshot, *cursor, (*cursor)->next)) return false;
     snapshot->tick = w->tick;
     snapshot->extensions = w->extensions;
+    snapshot->shortenings = w->shortenings;
     snapshot->seed = w->info.seed;
     snapshot->stopped = w->stopped;
     snapshot->has_rows = has_rows;
@@ -242,6 +243,11 @@ tw_status tw_check_definitions(const tw_snapshot *snapshot) {
             return FAIL(w, TW_ERR_STATE,
                         "table \"%s\" has been extended since tick %lld was kept; go through a file instead",
                         (*twin)->info.name, (long long)snapshot->tick);
+    if (snapshot->shortenings != w->shortenings)
+        return FAIL(w, TW_ERR_STATE,
+                    "%s has lost a member since tick %lld was kept, and a row may have held it then; go through a "
+                    "file instead",
+                    w->last_shortened, (long long)snapshot->tick);
     if (snapshot->tables.count == w->tables.count && snapshot->modules.count == w->schedule->modules.count)
         return TW_OK;
     return FAIL(w, TW_ERR_STATE,

@@ -168,8 +168,9 @@ struct System {
     /* The rest is for system.c, which fills in `desc`, `noun` and the flags from one of the definitions. */
     const char *name;
     Definition wanted, planned;
-    int64_t changed;           /* when the two came to differ, by the schedule's count of changes; or 0 */
-    VEC(Cursor *) all_cursors; /* with those that it has given up, at which snapshots may point */
+    int64_t changed;                  /* when the two came to differ, by the schedule's count of changes; or 0 */
+    VEC(Cursor *) all_cursors;        /* with those that it has given up, at which snapshots may point */
+    bool in_model, disabled_in_model; /* at tw_mark_model_systems; any difference is the host's doing */
 };
 
 TW_INLINE Killer killer_of(const System *system) {

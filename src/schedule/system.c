@@ -5,6 +5,7 @@
 #include "schedule/schedule.h"
 
 #include <tickwork/binding.h>
+#include <tickwork/model.h>
 
 System *tw_known_system(const tw_world *w, const char *name) {
     System *system = map_get(&w->schedule->known_by_name, tw_symbol_of(name).id);
@@ -294,6 +295,29 @@ static tw_status change(tw_world *w, const char *name, Verb verb) {
 tw_status tw_remove_system(tw_world *w, const char *name) { return change(w, name, REMOVE); }
 tw_status tw_disable_system(tw_world *w, const char *name) { return change(w, name, DISABLE); }
 tw_status tw_enable_system(tw_world *w, const char *name) { return change(w, name, ENABLE); }
+
+/* ---- What the host has changed, which outlasts a reload ---- */
+
+void tw_mark_model_systems(tw_world *w) {
+    if (tw_world_enter(w) != TW_OK) return;
+    EACH (System *, system, &w->schedule->known) {
+        (*system)->in_model = (*system)->wanted.id != 0;
+        (*system)->disabled_in_model = (*system)->wanted.disabled;
+    }
+}
+
+tw_status tw_repeat_system_changes(tw_world *next, const tw_world *old) {
+    TRY(tw_world_enter(next));
+    if (!old) return FAIL(next, TW_ERR_INVALID, "the world whose changes are to be repeated is NULL");
+    EACH (System *const, each, &old->schedule->known) {
+        const System *was = *each, *now = tw_system_named(next, was->name);
+        if (!now) continue;
+        if (!was->wanted.id && was->in_model) TRY(change(next, was->name, REMOVE));
+        if (was->wanted.id && was->wanted.disabled != was->disabled_in_model && now->desc.kind != TW_COMMIT_POINT)
+            TRY(change(next, was->name, was->wanted.disabled ? DISABLE : ENABLE));
+    }
+    return TW_OK;
+}
 
 /* ---- For bindings ---- */
 

@@ -409,6 +409,8 @@ struct tw_world {
     const Template *last_replaced; /* since the oldest kept tick, or NULL; */
     int64_t replaced_at;           /* and the tick */
     VEC(struct MemberList *) member_lists;
+    int64_t shortenings;            /* the times that a list which is not state has lost members; */
+    const char *last_shortened;     /* and the name of the last */
     int64_t extensions;             /* of tables, so far */
     Map shared_names;               /* of components, resources and modules, to the word for their kind */
     Map symbols;                    /* by id */

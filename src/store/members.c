@@ -18,6 +18,13 @@ static tw_status intern_names(tw_world *w, const tw_members_info *list) {
     return TW_OK;
 }
 
+static tw_status refuse_dispute(tw_world *w, const char *list) {
+    return FAIL(w, TW_ERR_MISMATCH,
+                "two lists are named %s and have different members, so member(%s) could mean either; give one another "
+                "name or path",
+                list, list);
+}
+
 tw_status tw_use_members(tw_world *w, const char *name, const tw_members_info **out) {
     MemberList *list = list_named(w, name);
     if (!list) {
@@ -26,6 +33,7 @@ tw_status tw_use_members(tw_world *w, const char *name, const tw_members_info **
         return FAIL(w, TW_ERR_NOT_FOUND, "there is no list of members \"%.80s\"%s", name,
                     suggestion.hint[0] ? suggestion.hint : "; define it first");
     }
+    if (list->disputed) return refuse_dispute(w, name);
     if (!list->info.has_fields) TRY(intern_names(w, &list->info));
     list->info.has_fields = true;
     *out = &list->info;
@@ -95,6 +103,12 @@ static bool has_these(const MemberList *list, int32_t count, const char *const *
     return same;
 }
 
+static bool has_all(const MemberList *list, int32_t count, const char *const *names) {
+    for (int32_t i = 0; i < count; i++)
+        if (!names || !names[i] || !is_member(&list->info, tw_symbol_of(names[i]).id)) return false;
+    return true;
+}
+
 /* Leaves `next` with what the list had. */
 static tw_status install(tw_world *w, MemberList *next) {
     MemberList *list = list_named(w, next->info.name);
@@ -109,6 +123,7 @@ static tw_status install(tw_world *w, MemberList *next) {
     *list = *next;
     list->info.name = old.info.name;
     list->info.has_fields = old.info.has_fields;
+    list->disputed = old.disputed;
     *next = old;
     return TW_OK;
 }
@@ -175,7 +190,14 @@ static tw_status replace(tw_world *w, const char *list, int32_t count, const cha
     MemberList next = {.of_module = of_module};
     tw_status status = copy_names(w, list, count, names, &next);
     if (status == TW_OK && !of_module) status = check_holders(w, &next);
+    const MemberList *old = status == TW_OK ? list_named(w, list) : NULL;
+    const bool shortens =
+        old && !of_module && old->info.has_fields && !has_all(&next, old->info.count, old->info.names);
     if (status == TW_OK) status = install(w, &next);
+    if (status == TW_OK && shortens) {
+        w->shortenings++;
+        w->last_shortened = old->info.name;
+    }
     release(w, &next);
     return status;
 }
@@ -186,6 +208,16 @@ tw_status tw_set_members(tw_world *w, const char *list, int32_t count, const cha
     MemberList *old = list ? list_named(w, list) : NULL;
     if (!old || !has_these(old, count, names)) return replace(w, list, count, names, true);
     old->of_module = true;
+    return TW_OK;
+}
+
+tw_status tw_lend_members(tw_world *w, const char *list, int32_t count, const char *const *names) {
+    if (!w) return TW_ERR_MEMORY;
+    MemberList *old = list ? list_named(w, list) : NULL;
+    const bool differs = old && (old->info.count != count || !has_all(old, count, names));
+    if (differs && old->info.has_fields) return refuse_dispute(w, list);
+    TRY(tw_set_members(w, list, count, names));
+    if (differs) old->disputed = true;
     return TW_OK;
 }
 

@@ -11,6 +11,7 @@ typedef struct MemberList {
     Map by_symbol;        /* to the names */
     Arena texts;
     bool of_module;
+    bool disputed; /* it has had two sources that differ, so no field may hold it */
 } MemberList;
 
 TW_INLINE bool is_member(const tw_members_info *list, uint64_t symbol) {

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from xml.etree import ElementTree
 
-from command import PROBE_NAME, CommandTest
+from command import PROBE_NAME, ROOT, CommandTest
 
 
 class Explain(CommandTest):
@@ -17,6 +17,13 @@ class Explain(CommandTest):
         graph = self.tickwork("explain", scenario, "--dot").stdout
         svg = subprocess.run(["dot", "-Tsvg"], input=graph.encode(), stdout=subprocess.PIPE, check=True).stdout
         return ElementTree.fromstring(svg)
+
+    def test_a_member_field_names_its_list(self):
+        colony = ROOT / "scenarios/colony.lua"
+        self.assertIn(["item.kind", "member(items)"], [line[:2] for line in self.cells(colony)])
+        tables = json.loads(self.tickwork("explain", colony, "--json").stdout)["tables"]
+        column = tables["stacks"]["columns"]["item.kind"]
+        self.assertEqual((column["type"], column["members"]), ("member", "items"))
 
     def test_policies_owners_readers_and_heat(self):
         cells = self.cells("probe.lua")

@@ -227,6 +227,34 @@ static void new_members_are_recorded_and_rolled_back(void **state) {
     remove("members.twr");
 }
 
+#define DEPOT_KEYS(K) TW_KEY_1(K, name, item, "items.*")
+TW_CONFIG_KEYS(depot, DEPOT_KEYS)
+
+/* The second config has the path "items.*" too, below "depots.1". */
+static void with_depot(tw_world *w, tw_settings *s) {
+    const bool *field_comes_first = tw_model_context(s);
+    tw_live_config(s, shop_keys());
+    if (*field_comes_first) tw_component(w, "stack", "kind:member(items)");
+    tw_live_config(tw_list_item(s, "depots", 0), depot_keys());
+}
+
+static void two_configs_share_a_list_only_if_they_agree(void **state) {
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        bool field_comes_first = i & 1, agree = i & 2;
+        const tw_model model = TW_MODEL(.name = "shop", .set_up = with_depot, .context = &field_comes_first);
+        const tw_setting settings[] = {{.key = "items.wood.price"},
+                                       {.key = agree ? "depots.1.items.wood" : "depots.1.items.ore"}};
+        tw_world *w = tw_world_new(NULL);
+        tw_status status = TW_LOAD_MODEL(w, .model = &model, .settings = settings, .count = 2);
+        if (agree || !field_comes_first) expect_ok(w, status);
+        tw_component(w, "bag", "items:member(items)[]");
+        if (agree) expect_ok(w, tw_world_status(w));
+        else expect_error(w, tw_world_status(w), TW_ERR_MISMATCH, "two lists are named items");
+        tw_world_free(w);
+    }
+}
+
 static void spoil(tw_batch *b) {
     tw_symbol *kind = tw_write_symbol(b, "stack.kind");
     for (int64_t i = 0; i < b->count; i++) kind[i] = tw_symbol_of("plum");
@@ -270,6 +298,7 @@ int main(void) {
                                        cmocka_unit_test(a_removed_member_is_refused_renamed_or_dropped),
                                        cmocka_unit_test(a_reload_drops_only_what_nothing_holds),
                                        cmocka_unit_test(new_members_are_recorded_and_rolled_back),
+                                       cmocka_unit_test(two_configs_share_a_list_only_if_they_agree),
                                        cmocka_unit_test(a_system_cannot_leave_another_name),
                                        cmocka_unit_test(memory_may_run_out_anywhere)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -80,3 +80,33 @@ expect.test("removing a mod drops only what is named", function()
   equal(w:hash(), plain:hash())
   os.remove(SAVE)
 end)
+
+expect.test("mods add to a list without knowing each other", function()
+  local w = camp { "wood" }
+  for _, item in ipairs { "tea", "salt" } do w:members("items", { item, table.unpack(w:members "items") }) end
+  equal(table.concat(w:members "items", " "), "salt tea wood")
+  expect.error('no list of members "itmes"', w.members, w, "itmes")
+end)
+
+expect.test("going back cannot bring back a member that is gone", function()
+  local w = camp { "wood", "salt" }
+  local e = w:spawn("stacks", { stack = { kind = "salt" } })
+  w:keep_ticks(4)
+  local before = w:snapshot()
+  w:members("items", { "wood", "salt", "tea" })
+  w:step()
+  w:rollback(0)
+  e.stack.kind = "wood"
+  w:members("items", { "wood" })
+  w:step(2)
+  expect.error("items has lost a member since tick 0", w.rollback, w, 0)
+  expect.error("items has lost a member since tick 0", w.restore, w, before)
+  equal(w:oldest_tick(), 1)
+  w:rollback(1)
+  equal(e.stack.kind, "wood")
+end)
+
+expect.test("a misspelt template is taken for one", function()
+  local w = camp({ "relic" }, true)
+  expect.error('nor such a template; did you mean "idol"?', w.spawn, w, "idlo")
+end)

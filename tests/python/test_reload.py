@@ -212,3 +212,69 @@ def test_the_command_watches_a_model_and_its_imports():
     assert process.returncode == 0
     with tw.open_file("end.tws") as file:
         assert list(file["herd"]["pos.y"]) == [8] * 3
+
+
+@pytest.mark.parametrize("model", ["herd.py", "herd.lua"])
+def test_what_the_host_disabled_or_removed_stays_so(model):
+    w = tw.load_model(model)
+    for change, place in ((w.disable_system, 0), (w.enable_system, 1), (w.remove_system, 1)):
+        change("walk")
+        w.reload()
+        w.reload()
+        w.step()
+        assert places(w) == [place] * 3
+
+
+def test_what_a_mod_disabled_goes_with_the_mod():
+    Path("rest.lua").write_text('return { name = "rest", set_up = function(w) w:disable_system "walk" end }')
+    w = tw.load_model("herd.lua", mods=["rest.lua"])
+    w.step()
+    w.reload(mods=[])
+    w.step()
+    assert places(w) == [1] * 3
+
+
+RULED = """
+def set_up(w, s):
+    w.component("pos", "x:i64")
+    w.component("load", "kg:i64")
+    w.spawn_many(w.table("herd", "pos", optional="load"), 3)
+
+    @w.rule(tables="herd")
+    def walk(e, c):
+        e.pos.x += 1
+"""
+
+
+def test_a_rule_that_a_reload_or_a_mod_removed_is_forgotten():
+    Path("ruled.py").write_text(RULED)
+    Path("rest.lua").write_text('return { name = "rest", set_up = function(w) w:remove_system "walk" end }')
+    reloaded = tw.load_model("ruled.py")
+    reloaded.remove_system("walk")
+    reloaded.reload()
+    for w in (reloaded, tw.load_model("ruled.py", mods=["rest.lua"])):
+        w.step()
+        assert places(w) == [0] * 3
+        assert not w._core.rules
+
+
+def test_a_template_that_the_host_added_is_not_lost_silently():
+    w = tw.load_model("herd.lua")
+    w.template("Old Ram", table="herd")
+    w.templates({"ewe": {"table": "herd"}})
+    with pytest.raises(tw.NotFoundError, match='nor such a template; did you mean "Old Ram"'):
+        w.spawn("Old Rma")
+    for name, other in (("Old Ram", "ewe"), ("ewe", "Old Ram")):
+        with pytest.raises(tw.StateError, match=f'"{name}" was defined after'):
+            w.reload(allow_loss=[other])
+    w.reload(allow_loss=["Old Ram", "ewe"])
+    with pytest.raises(tw.NotFoundError):
+        w.spawn("ewe")
+
+
+def test_a_list_of_members_can_be_read_and_added_to():
+    w = tw.World()
+    with pytest.raises(tw.NotFoundError, match="no list of members"):
+        w.members("items")
+    w.members("items", ["wood"])
+    assert w.members("items", [*w.members("items"), "tea"]) == ["wood", "tea"]

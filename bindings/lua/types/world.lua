@@ -257,9 +257,11 @@ function World:resource(name, fields) end
 ---@param desc tw.TableDesc
 function World:table(desc) end
 
----Defines the list that fields of the type `member(list)` hold, or gives it other members.
+---Defines the list that fields of the type `member(list)` hold, or gives it other members. Without `names`, it
+---gives a copy of those that the list has.
 ---@param list string
 ---@param names string[]|table<string, any> the names, or a table that has them as its keys
+---@overload fun(self, list: string): string[]
 function World:members(list, names) end
 
 ---Gives a table more components, at the cost of the new columns alone. Its rows get the defaults of `components`.

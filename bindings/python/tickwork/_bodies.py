@@ -32,6 +32,12 @@ class Bodies:
         for name in list(self._unsettled):
             self._settle(w, name)
 
+    def catch_up(self, w: CData) -> None:
+        """After a mod or a reload has changed systems, so that no rule which is gone declares itself again."""
+        for name in self.rules:
+            self.note_change(name)
+        self.settle(w)
+
     def _settle(self, w: CData, name: str) -> None:
         wanted, planned = (lib.tw_system_definition(w, text(name), which) for which in (False, True))
         bodies = self._unsettled[name]

@@ -44,7 +44,7 @@ class Core:
         self.handles: dict[int, weakref.ref[Handles]] = {}  # by id; each takes itself out
         self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
         self.recording = False
-        self.added: list[str] | None = None  # for a model's world, the systems and measures that it got after loading
+        self.added: list[str] | None = None  # for a model's world, the definitions since loading that no save holds
         self.is_loading = False  # C has it for a model's set-up, and the command keeps it, without the lock
         self.origin: Origin | None = None  # of a world from `load_model`
         self.has_entities = False  # an Entity has been made for it
@@ -150,9 +150,15 @@ class Core:
     def define(self, function: Callable[[CData, CData], Any], c_type: str, /, **members: Any) -> Any:
         desc, _strings = descriptor(c_type, **members)
         result = self.set_up(function, desc)
-        if self.added is not None and c_type in ("tw_system_desc", "tw_measure_desc"):
-            self.added.append(members["name"])
+        is_code = c_type in ("tw_system_desc", "tw_measure_desc", "tw_template_desc")
+        # A rule that only declares its access anew is no new definition.
+        if is_code and not (c_type == "tw_system_desc" and members["name"] in self.rules and not members["replace"]):
+            self.note_added(members["name"])
         return result
+
+    def note_added(self, *names: str) -> None:
+        if self.added is not None:
+            self.added += names
 
     def set_up(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Calls a function whose failure is a set-up error."""

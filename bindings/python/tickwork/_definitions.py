@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from ._c import CData, Names, c_text, choice, names, text, whole_number
+from ._c import CData, Names, c_text, choice, names, string, text, whole_number
 from ._core import Part
 from ._native import ffi, lib
 from ._schema import POLICIES
 from ._settings import flat_settings
-from .errors import WrongTypeError
+from .errors import NotFoundError, WrongTypeError
 from .table import Resource, Table, name_of, table_for
 
 _WHEN_FULL = {"grow": lib.TW_GROW, "refuse": lib.TW_REFUSE, "evict": lib.TW_EVICT}
@@ -79,12 +79,20 @@ class Definitions(Part):
         )
         return self[name]
 
-    def members(self, name: str, members: Iterable[str]) -> None:
-        """Defines the list that fields of the type "member(name)" hold, or gives it other members. A dict will do."""
+    def members(self, name: str, members: Iterable[str] | None = None) -> list[str]:
+        """Defines the list that fields of the type "member(name)" hold, or gives it other members. A dict will do.
+
+        It returns the list's names. Without `members`, that is all that it does.
+        """
         if isinstance(members, str):
             raise WrongTypeError(f"the members of {name} must be a list of names, since a name may have spaces")
-        texts = [ffi.new("char[]", text(member)) for member in members]
-        self._core.set_up(lib.tw_define_members, text(name), len(texts), texts)
+        if members is not None:
+            texts = [ffi.new("char[]", text(member)) for member in members]
+            self._core.set_up(lib.tw_define_members, text(name), len(texts), texts)
+        with self._core as w:
+            if not (found := lib.tw_find_members(w, text(name))):
+                raise NotFoundError(f'there is no list of members "{name}"; to define it, give its names')
+            return [string(found.names[i]) for i in range(found.count)]
 
     def extend(self, table: Table | str, components: Names = None, *, optional: Names = None) -> Table:
         """Gives a table more components, at the cost of the new columns alone.
@@ -137,6 +145,7 @@ class Definitions(Part):
                 lib.tw_read_templates(tree, b"")
                 lib.tw_settings_done(tree)
             self._core.set_up(lib.tw_define_templates, tree)
+        self._core.note_added(*templates)
 
     def observer(
         self,

@@ -135,8 +135,9 @@ class PythonModel(Opened):
     def after_mods(self) -> None:
         assert self.world
         core = self.world._core
-        with self.file or nullcontext(), core:
+        with self.file or nullcontext(), core as w:
             core.schema.forget()
+            core.bodies.catch_up(w)
             core.prepare()
 
     def take_world(self) -> World:

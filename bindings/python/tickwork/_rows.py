@@ -29,7 +29,7 @@ class Rows(Part):
         count = whole_number("count", count, high=lib.TW_MAX_ROWS)
         with core.between_ticks() as w:
             template = core.schema.template(name)
-            schema = template or core.schema.table(name)
+            schema = core.schema.target(name)
             if schema.policy != lib.TW_RECYCLE:
                 raise InvalidError(f'"{name}" holds no entities; add its rows with emit or emit_many')
             columns = to_columns(core, schema, values, count)

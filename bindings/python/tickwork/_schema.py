@@ -197,6 +197,15 @@ class Schema:
             raise NotFoundError(f'there is no table "{name}"{hint(name, (table.name for table in self.tables()))}')
         return self._tables[name]
 
+    def target(self, name: str) -> TableSchema:
+        """The table that spawning by that name fills."""
+        if found := self.template(name) or self._tables.get(name):
+            return found
+        known = [*(table.name for table in self.tables()), *self._templates]
+        raise NotFoundError(
+            f'there is no table "{name}"{", nor such a template" if self._templates else ""}{hint(name, known)}'
+        )
+
     def template(self, name: str) -> TableSchema | None:
         """The table of that template."""
         self.read()

@@ -118,7 +118,7 @@ class Batch(BatchRandomness, BatchSpace, BatchTrees):
         return rows
 
     def _target(self, name: str) -> TableSchema:
-        return self._core.schema.template(name) or self._core.schema.table(name)
+        return self._core.schema.target(name)
 
     def _pick(self, name: str, mask: Any, values: Values | None) -> tuple[int, Values]:
         """Of values for each of this call's rows, those in the mask."""

@@ -57,8 +57,8 @@ def _arrays_of(core: Core) -> list[Handles]:
     return [array for each in core.handles.copy().values() if (array := each()) is not None]
 
 
-def _refuse_lost_systems(core: Core, allow_loss: str | None) -> None:
-    allowed = (allow_loss or "").replace(",", " ").split()
+def _refuse_lost_definitions(core: Core, allow_loss: Names) -> None:
+    allowed = allow_loss.replace(",", " ").split() if isinstance(allow_loss, str) else allow_loss or ()
     for name in core.added or ():
         if name not in allowed and "*" not in allowed:
             raise StateError(
@@ -72,6 +72,7 @@ def _hand_over(old: Core, new: Core, held: _Held) -> None:
         for array in _arrays_of(new):  # of the entities that set_up made, which have given way to the old world's
             array._belong_to(new, np.zeros(array.shape, np.uint64))
         held.move_to(new)
+        new.bodies.catch_up(w)
         new.draws = new.kept_draws = old.draws
         new.given_seed = old.given_seed
         new.server, old.server = old.server, None
@@ -108,8 +109,9 @@ class Reloading(Part):
             origin = old.origin
             if origin is None:
                 raise StateError("only a world that load_model has returned has a model to reload")
-            losses = loss_list(allow_loss)
-            _refuse_lost_systems(old, losses)
+            allowed = allow_loss if allow_loss is None or isinstance(allow_loss, str) else list(allow_loss)
+            losses = loss_list(allowed)
+            _refuse_lost_definitions(old, allowed)
             held, desc = _Held(old), ffi.new("tw_py_load_desc *")
             texts = [ffi.new("char[]", (words or "").encode()) for words in (rename_list(renames), losses)]
             desc.replaces = w

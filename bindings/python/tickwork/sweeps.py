@@ -132,7 +132,9 @@ def sweep(
         if isinstance(start, World) and start._core.added:
             told = f"`start` got {', '.join(dict.fromkeys(start._core.added))} after it was loaded, but the runs have"
             warnings.warn(
-                f"{told} only the systems and measures that their model defines", RuntimeWarning, stacklevel=2
+                f"{told} only the systems, measures and templates that their model defines",
+                RuntimeWarning,
+                stacklevel=2,
             )
         if isinstance(start, World | Snapshot):
             # Another machine may see the folder of `out`, but not this one's temporary files.
