@@ -16,7 +16,7 @@ outcome tw_cli_scenario_outcome(const simulation *sim, tw_status status);
 outcome tw_cli_set_up(const request *given, simulation *out);
 /* The seed with which the model of a snapshot or a recording was set up. */
 uint64_t tw_cli_set_up_seed(tw_file *file);
-/* The words with spaces between them, which the caller frees; NULL if there are none. */
+/* The values of --rename or --allow-loss as one list, which the caller frees; NULL if there are none. */
 char *tw_cli_joined(word_list list);
 
 #endif

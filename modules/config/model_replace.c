@@ -27,7 +27,10 @@ static tw_status take_state(tw_world *next, tw_world *old, const tw_load_model_d
 
 static tw_status try_out(tw_world *next, tw_world *old, const tw_load_model_desc *desc, tw_entity *handles) {
     const tw_world_info about = *tw_world_about(old);
-    tw_status status = tw_repeat_system_changes(next, old);
+    tw_status status = tw_build(next);
+    if (status == TW_OK) status = tw_repeat_system_changes(next, old);
+    if (status == TW_OK && (status = tw_build(next)) != TW_OK)
+        return tw_call_error(old, status, "the new code needs a system that the host has removed: %s", tw_error(next));
     if (status == TW_OK) status = take_state(next, old, desc, handles);
     if (status == TW_OK) status = tw_keep_ticks(next, 1);
     if (status == TW_OK && (status = tw_step(next, 1)) != TW_OK)

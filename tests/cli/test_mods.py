@@ -42,6 +42,22 @@ return {
 """
 
 
+class Patches(CommandTest):
+    def test_a_members_name_needs_only_the_shells_quotes(self):
+        model = """return {{ name = "mine", set_up = function(w)
+          w:members("items", {{ "{0}" }})
+          w:component("stack", "kind:member(items)")
+          w:table {{ name = "stacks", components = "stack" }}
+          w:spawn("stacks", {{ stack = {{ kind = "{0}" }} }})
+        end }}"""
+        self.write("old.lua", model.format("Iron Ore"))
+        self.write("new.lua", model.format("Pig Iron"))
+        self.tickwork("run", "old.lua", "--ticks", "1", "--save", "a.tws")
+        for flag, kind in (("--allow-loss=items:Iron Ore", '""'), ("--rename=items:Iron Ore=Pig Iron", "Pig Iron")):
+            self.tickwork("run", "new.lua", "--ticks", "1", "--from", "a.tws", flag, "--save", "b.tws")
+            self.assert_says(self.tickwork("export", "b.tws", "stacks").stdout, f"stacks:0:1,{kind}")
+
+
 class Mods(CommandTest):
     def setUp(self):
         super().setUp()

@@ -278,3 +278,36 @@ def test_a_list_of_members_can_be_read_and_added_to():
         w.members("items")
     w.members("items", ["wood"])
     assert w.members("items", [*w.members("items"), "tea"]) == ["wood", "tea"]
+
+
+def test_only_what_the_host_still_has_refuses_a_reload():
+    w = tw.load_model("herd.lua")
+    w.system(name="clash", writes="pos")(lambda c: None)
+    with pytest.raises(tw.OwnershipError):
+        w.step()
+    w.system(name="peek", reads="pos")(lambda c: None)
+    w.remove_system("peek")
+    w.reload()
+    w.members("breeds", ["merino"])
+    with pytest.raises(tw.StateError, match='"breeds" was defined after'):
+        w.reload()
+
+
+def test_the_words_of_a_template_allow_no_other_loss():
+    w = tw.load_model("herd.lua")
+    w.template("head of herd", table="herd")
+    Path("herd.lua").write_text(LUA.replace('"herd"', '"flock"'))
+    with pytest.raises(tw.FileError, match="herd"):
+        w.reload(allow_loss=["head of herd"])
+
+
+def test_new_code_that_needs_a_removed_system_is_refused():
+    w = tw.load_model("herd.lua")
+    w.remove_system("walk")
+    Path("trot.lua").write_text(
+        'return { name = "trot", set_up = function(w) w:system { name = "trot", after = "walk", run = type } end }'
+    )
+    with pytest.raises(tw.NotFoundError, match='a system that the host has removed.*"walk"'):
+        w.reload(mods=["trot.lua"])
+    w.step()
+    assert places(w) == [0] * 3

@@ -44,7 +44,8 @@ class Core:
         self.handles: dict[int, weakref.ref[Handles]] = {}  # by id; each takes itself out
         self.held_lists: dict[str, Any] = {}  # see Reach.held_lists
         self.recording = False
-        self.added: list[str] | None = None  # for a model's world, the definitions since loading that no save holds
+        # For a model's world, the definitions since loading that no save holds, and whether each is a system.
+        self.added: dict[str, bool] | None = None
         self.is_loading = False  # C has it for a model's set-up, and the command keeps it, without the lock
         self.origin: Origin | None = None  # of a world from `load_model`
         self.has_entities = False  # an Entity has been made for it
@@ -153,12 +154,12 @@ class Core:
         is_code = c_type in ("tw_system_desc", "tw_measure_desc", "tw_template_desc")
         # A rule that only declares its access anew is no new definition.
         if is_code and not (c_type == "tw_system_desc" and members["name"] in self.rules and not members["replace"]):
-            self.note_added(members["name"])
+            self.note_added(members["name"], is_system=c_type == "tw_system_desc")
         return result
 
-    def note_added(self, *names: str) -> None:
+    def note_added(self, *names: str, is_system: bool = False) -> None:
         if self.added is not None:
-            self.added += names
+            self.added.update(dict.fromkeys(names, is_system))
 
     def set_up(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Calls a function whose failure is a set-up error."""

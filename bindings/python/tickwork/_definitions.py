@@ -89,6 +89,7 @@ class Definitions(Part):
         if members is not None:
             texts = [ffi.new("char[]", text(member)) for member in members]
             self._core.set_up(lib.tw_define_members, text(name), len(texts), texts)
+            self._core.note_added(name)
         with self._core as w:
             if not (found := lib.tw_find_members(w, text(name))):
                 raise NotFoundError(f'there is no list of members "{name}"; to define it, give its names')

@@ -123,7 +123,7 @@ def _load_world(
         model = model if desc.built_in else Path(name).absolute()
     again, found_mods = partial(_load_again, model, run_keys), [Path(path).absolute() for path in paths]
     world._core.origin = Origin(again, settings, found_mods)
-    world._core.added = []
+    world._core.added = {}
     return world
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ._c import Array, CData, Names, pointer
+from ._c import Array, CData, Names, pointer, text
 from ._core import Core, Part
 from ._native import ffi, lib
 from .entity import Entity
@@ -57,9 +57,11 @@ def _arrays_of(core: Core) -> list[Handles]:
     return [array for each in core.handles.copy().values() if (array := each()) is not None]
 
 
-def _refuse_lost_definitions(core: Core, allow_loss: Names) -> None:
+def _refuse_lost_definitions(core: Core, w: CData, allow_loss: Names) -> None:
     allowed = allow_loss.replace(",", " ").split() if isinstance(allow_loss, str) else allow_loss or ()
-    for name in core.added or ():
+    for name, is_system in (core.added or {}).items():
+        if is_system and not lib.tw_system_definition(w, text(name), False):  # removed or withdrawn since
+            continue
         if name not in allowed and "*" not in allowed:
             raise StateError(
                 f'"{name}" was defined after the model was loaded, so a reload would drop it; move it into '
@@ -110,8 +112,10 @@ class Reloading(Part):
             if origin is None:
                 raise StateError("only a world that load_model has returned has a model to reload")
             allowed = allow_loss if allow_loss is None or isinstance(allow_loss, str) else list(allow_loss)
+            _refuse_lost_definitions(old, w, allowed)
+            if isinstance(allowed, list):  # the words of a template's name must not pass for tables
+                allowed = [name for name in allowed if name.isidentifier() or name not in (old.added or ())]
             losses = loss_list(allowed)
-            _refuse_lost_definitions(old, allowed)
             held, desc = _Held(old), ffi.new("tw_py_load_desc *")
             texts = [ffi.new("char[]", (words or "").encode()) for words in (rename_list(renames), losses)]
             desc.replaces = w

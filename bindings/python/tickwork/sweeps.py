@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -13,11 +14,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ._c import Names, names, whole_number
+from ._c import Names, whole_number
 from ._native import lib
 from ._sources import ColumnNames, listed
 from .errors import FailedError, FileError, InvalidError, StateError, WrongTypeError
-from .files import FilePath
+from .files import FilePath, loss_list
 from .models import load_model, mod_paths
 from .snapshot import Snapshot
 from .world import World
@@ -108,7 +109,8 @@ def sweep(
     flags = [*words.settings_words({} if settings is None else settings), "--json"]
     flags += _number_flags(seeds=seeds, seed=seed, ticks=ticks, memory_limit=memory_limit, time_limit=time_limit)
     flags += [f"--rename={old}={new}" for old, new in _pairs("renames", renames)]
-    flags += [f"--allow-loss={name}" for name in (names(allow_loss) or "").replace(",", " ").split()]
+    losses = re.findall(r'(?:"[^"]*"|[^\s,"])+', loss_list(allow_loss) or "")
+    flags += [f"--allow-loss={name}" for name in losses]
     flags += [f"--mod={mod}" for mod in mod_paths(mods)]
     flags += [f"--load={table}={_path('load', file)}" for table, file in _pairs("load", load)]
     flags += [words.ignore_word(table, listed(columns)) for table, columns in _pairs("ignore", ignore) if columns]
@@ -130,9 +132,9 @@ def sweep(
                 words.write_design(design, design := folder / "design.csv")
             flags.append(f"--design={_path('design', design)}")
         if isinstance(start, World) and start._core.added:
-            told = f"`start` got {', '.join(dict.fromkeys(start._core.added))} after it was loaded, but the runs have"
+            told = f"`start` got {', '.join(start._core.added)} after it was loaded, but the runs have"
             warnings.warn(
-                f"{told} only the systems, measures and templates that their model defines",
+                f"{told} only what their model defines",
                 RuntimeWarning,
                 stacklevel=2,
             )
