@@ -58,6 +58,9 @@ def verdict_of(row: Row, rounds: Sequence[Round]) -> str | None:
     if row.target and row.target.most:
         ours = trimmed_mean(figures(row.ours, row.member, rounds))
         return MET if ours.high <= row.target.most else MISSED if ours.low > row.target.most else UNDECIDED
+    if row.target and row.target.least:
+        ours = trimmed_mean(figures(row.ours, row.member, rounds))
+        return MET if ours.low >= row.target.least else MISSED if ours.high < row.target.least else UNDECIDED
     if row.target and row.target.factor:
         if not (found := leads(row, rounds)):
             return NO_PEER
@@ -87,7 +90,7 @@ def rounds_to_decide(row: Row, rounds: Sequence[Round], most: int) -> int:
         ours = Interval(-math.log(lead.middle), -math.log(lead.high), -math.log(lead.low))
         return count_to_clear(ours, count, math.log(row.target.factor), most) - count
     ours = trimmed_mean(figures(row.ours, row.member, rounds))
-    return count_to_clear(ours, count, row.target.most or 0, most) - count
+    return count_to_clear(ours, count, row.target.most or row.target.least or 0, most) - count
 
 
 def judge(row: Row, rounds: Sequence[Round]) -> Result:
@@ -102,7 +105,7 @@ def judge(row: Row, rounds: Sequence[Round]) -> Result:
     lead = least(list(found.values())) if found else None
     bounded = lead if lead and math.isfinite(lead.high) else None
     rival = min(found, key=lambda run: found[run].middle, default=next((r for r in row.rivals if r in medians), None))
-    limit = row.target.most if row.target else None
+    limit = (row.target.most or row.target.least) if row.target else None
     if row.target and row.target.factor and rival:
         limit = row.target.factor * medians[rival]
     ours = figures(row.ours, row.member, rounds)

@@ -40,11 +40,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Target:
-    """Tickwork's figure may be `factor` times that of the best rival, or without a factor, `most`."""
+    """Tickwork's figure may be `factor` times that of the best rival, or without a factor, `most` or `least`."""
 
     text: str
     factor: float | None = None
     most: float | None = None
+    least: float | None = None
 
 
 @dataclass(frozen=True)
@@ -411,6 +412,13 @@ ROWS: tuple[Row, ...] = (
         inspected("unvisited", 100 * K, 400, 1.03),
         inspected("watched", 100 * K, 400, 1.1),
         inspected("watched", M, 96, 1.1),
+        Row(
+            "inspector-watched-1m-maps",
+            "maps a second",
+            inspected("watched", M, 96, 1.1).ours,
+            target=Target("at least 5", least=5),
+            member="maps_a_second",
+        ),
         against_numpy("save", 1),
         against_numpy("load", 3),
     ),

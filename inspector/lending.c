@@ -4,7 +4,9 @@
  * sends nothing and waits for nothing while it has the world, no client can make a loan last.
  *
  * The ration: after a route that took time t, its own work included, a host that has a tick to run grants nothing for
- * RATION times t. A host with time to spare grants at once. */
+ * RATION times t, less up to CREDIT_NS that went unused before. Without that credit each route would wait for the end of
+ * a further tick, and a page of several views would use a fraction of its ration. A host with time to spare grants at
+ * once. */
 #include "server.h"
 
 #include <stdio.h>
@@ -12,6 +14,7 @@
 #include <time.h>
 
 enum { RATION = 15, LONGEST_WAIT_NS = 50 * MILLISECOND_NS, IDLE_NS = 500 * MILLISECOND_NS, PATIENCE_SECONDS = 30 };
+enum { CREDIT_NS = 150 * MILLISECOND_NS };
 
 /* A sleep must not follow the time of day, which can be set. */
 #if defined(__APPLE__)
@@ -67,7 +70,7 @@ tw_world *tw_in_borrow(Request *r, int64_t tick) {
     if (r->refusal) return NULL;
     int64_t start = tw_now_ns();
     pthread_mutex_lock(&in->lock);
-    if (r->has_borrowed) in->ration_ends_ns = 0;
+    if (r->has_borrowed && in->ration_ends_ns > start) in->ration_ends_ns = start;
     in->wanted_tick = tick == TW_IN_NOW ? in->first_tick : tick;
     set_loan(in, LOAN_ASKED);
     Loan loan = await_loan(in);
@@ -136,8 +139,10 @@ void tw_in_answer(Request *r, const Route *route) {
     int64_t end = tw_now_ns();
 
     pthread_mutex_lock(&in->lock);
-    int64_t owed = r->has_borrowed || in->ration_ends_ns < end ? 0 : in->ration_ends_ns - end;
-    in->ration_ends_ns = end + owed + (end - start - r->waited_ns) * RATION;
+    int64_t owed = in->ration_ends_ns - end, took = end - start - r->waited_ns;
+    if (owed < -CREDIT_NS) owed = -CREDIT_NS;
+    if (owed > 0 && r->has_borrowed) owed = 0;
+    in->ration_ends_ns = end + owed + took * (RATION + (owed < 0));
     in->serving++;
     pthread_cond_broadcast(&in->changed);
     pthread_mutex_unlock(&in->lock);

@@ -54,7 +54,7 @@ static void run_unvisited(Job *job) {
 
 /* The page shows one tab at a time, and this asks for three at once. */
 static void run_watched(Job *job) {
-    View views[] = {{.request = "GET /api/map?layers=food,creatures:energy.value&width=480&height=400"},
+    View views[] = {{.request = "GET /api/map?layers=food,creatures:energy.value&width=480&height=400&sample=40000"},
                     {.request = "GET /api/rows?table=creatures&count=100"},
                     {.request = "GET /api/series?table=creatures"},
                     {.request = "GET /api/systems"},

@@ -30,7 +30,7 @@ int luaopen_tickwork(lua_State *L) {
                                               tw_lua_find_methods,    tw_lua_network_methods,
                                               tw_lua_draw_methods,    tw_lua_distribution_methods,
                                               tw_lua_ref_methods,     tw_lua_move_methods,
-                                              tw_lua_measure_methods, NULL});
+                                              tw_lua_measure_methods, tw_lua_look_methods, NULL});
     push_methods(L, (const luaL_Reg *const[]){tw_lua_batch_methods, tw_lua_batch_reference_methods,
                                               tw_lua_batch_spawn_methods, tw_lua_batch_select_methods,
                                               tw_lua_batch_tree_methods, tw_lua_batch_draw_methods,

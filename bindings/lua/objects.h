@@ -54,6 +54,7 @@ extern const luaL_Reg tw_lua_ref_methods[], tw_lua_batch_ref_methods[];
 extern const luaL_Reg tw_lua_move_methods[], tw_lua_batch_move_methods[];
 extern const luaL_Reg tw_lua_groups_methods[], tw_lua_timers_methods[];
 extern const luaL_Reg tw_lua_find_methods[];
+extern const luaL_Reg tw_lua_look_methods[];
 extern const luaL_Reg tw_lua_measure_methods[], tw_lua_batch_measure_methods[];
 extern const luaL_Reg tw_lua_pipes_methods[];
 extern const luaL_Reg tw_lua_lattice_methods[];

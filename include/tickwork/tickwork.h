@@ -15,6 +15,7 @@
 #include "host.h"
 #include "isa.h"
 #include "lattice.h"
+#include "looks.h"
 #include "maths.h"
 #include "measures.h"
 #include "members.h"

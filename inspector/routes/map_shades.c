@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_TEXT = 64, OTHER = MOST_CATEGORIES - 1 };
+enum { LONGEST_TEXT = 64, FEW = 8, OTHER = MOST_CATEGORIES - 1 };
 
 static int32_t category_of(const Categories *known, tw_symbol symbol) {
     int32_t i = 0;
@@ -87,12 +87,26 @@ static void list_names(Request *r, const Layer *layer, const tw_column_info *col
     }
 }
 
+static bool test_look(Request *r, tw_world *w, const Layer *layer, Colouring *out) {
+    const char *condition = tw_map_look_by(r, w, layer->table);
+    if (!condition) tw_in_refuse(r, HTTP_BAD_REQUEST, "table \"%s\" has no look with a `by`; name a column", layer->name);
+    int64_t count = layer->rows ? row_of(layer, layer->rows - 1) + 1 : 0;
+    bool *meets = condition ? tw_in_alloc(r, count, sizeof *meets) : NULL;
+    if (!meets || !tw_in_test_rows(r, layer->table, condition, layer->first, count, meets)) return false;
+    tw_map_keep_chosen(layer, meets, sizeof *meets);
+    out->values = (Values){TW_BOOL, (const char *)meets, NULL};
+    out->categories = (Categories){.count = 2, .texts = {"false", "true"}};
+    return true;
+}
+
 bool tw_map_copy_colouring(Request *r, tw_world *w, const Layer *layer, const char *name, Colouring *out) {
+    if (strcmp(name, "?") == 0) return test_look(r, w, layer, out);
     int32_t element = 0, column = find_column(r, w, layer, name, &element);
     if (column == NO_COLUMN || !tw_map_copy_values(r, w, layer, column, element, &out->values)) return false;
     const Values *values = &out->values;
     const tw_column_info *info = tw_column_at(w, layer->table, column);
     out->is_enum = info->name_count && !info->list;
+    out->is_length = info->list;
     if (out->is_enum) list_names(r, layer, info, out);
     if (values->type == TW_BOOL) out->categories = (Categories){.count = 2, .texts = {"false", "true"}};
     if (values->type == TW_ENTITY) out->categories = (Categories){.count = 2, .texts = {"null", "set"}};
@@ -103,6 +117,44 @@ bool tw_map_copy_colouring(Request *r, tw_world *w, const Layer *layer, const ch
         sort_categories(&out->categories);
     }
     return !tw_in_refused(r);
+}
+
+/* The bits of an integer, which rise as its value does. */
+static uint64_t integer_at(const Values *values, int64_t row) {
+    const void *bytes = values->bytes;
+    const uint64_t sign = (uint64_t)1 << 63;
+    switch (values->type) {
+    case TW_I8: return (uint64_t)(int64_t)((const int8_t *)bytes)[row] ^ sign;
+    case TW_I16: return (uint64_t)(int64_t)((const int16_t *)bytes)[row] ^ sign;
+    case TW_I32: return (uint64_t)(int64_t)((const int32_t *)bytes)[row] ^ sign;
+    case TW_I64: return (uint64_t)((const int64_t *)bytes)[row] ^ sign;
+    case TW_U8: return ((const uint8_t *)bytes)[row];
+    case TW_U16: return ((const uint16_t *)bytes)[row];
+    case TW_U32: return ((const uint32_t *)bytes)[row];
+    default: return ((const uint64_t *)bytes)[row];
+    }
+}
+
+/* Makes a category of each value, in rising order, if they are integers and few. */
+static bool list_integers(Request *r, const Layer *layer, Colouring *c) {
+    const Values *values = &c->values;
+    if (values->type == TW_F32 || values->type == TW_F64 || c->is_length) return false;
+    Categories found = {0};
+    for (int64_t row = 0; row < layer->rows; row++) {
+        if (values->present && !values->present[row]) continue;
+        const tw_symbol value = {integer_at(values, row)};
+        if (category_of(&found, value) < found.count) continue;
+        char *text = found.count < FEW ? tw_in_alloc(r, LONGEST_TEXT, 1) : NULL;
+        if (!text) return false;
+        tw_format_value(NULL, values->type, values->bytes + (size_t)row * tw_type_size(values->type), text, LONGEST_TEXT);
+        int32_t i = found.count++;
+        for (; i > 0 && found.symbols[i - 1].id > value.id; i--)
+            found.symbols[i] = found.symbols[i - 1], found.texts[i] = found.texts[i - 1];
+        found.symbols[i] = value;
+        found.texts[i] = text;
+    }
+    c->categories = found;
+    return found.count > 0;
 }
 
 static void shade_numbers(const Layer *layer, Colouring *c, uint8_t *shades) {
@@ -132,6 +184,7 @@ static uint8_t shade_category(const Colouring *c, int64_t row) {
     if (c->values.present && !c->values.present[row]) return NO_SHADE;
     if (c->values.type == TW_BOOL) return ((const bool *)bytes)[row];
     if (c->values.type == TW_ENTITY) return !tw_is_null(((const tw_entity *)bytes)[row]);
+    if (c->is_few) return (uint8_t)category_of(&c->categories, (tw_symbol){integer_at(&c->values, row)});
     if (c->is_enum) return (uint8_t)category_of(&c->categories, (tw_symbol){((const uint8_t *)bytes)[row]});
     return (uint8_t)category_of(&c->categories, ((const tw_symbol *)bytes)[row]);
 }
@@ -139,8 +192,10 @@ static uint8_t shade_category(const Colouring *c, int64_t row) {
 uint8_t *tw_map_shades(Request *r, const Layer *layer, Colouring *colouring) {
     uint8_t *shades = tw_in_alloc(r, layer->rows, 1);
     if (!shades || !colouring->values.bytes) return shades;
+    if (is_graded(colouring)) colouring->is_few = list_integers(r, layer, colouring);
     if (is_graded(colouring)) shade_numbers(layer, colouring, shades);
     else
         for (int64_t row = 0; row < layer->rows; row++) shades[row] = shade_category(colouring, row);
+    for (int64_t row = 0; row < layer->rows; row++) colouring->absent += shades[row] == NO_SHADE;
     return shades;
 }

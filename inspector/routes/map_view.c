@@ -51,6 +51,12 @@ static View fence_of(const Layer *layer) {
 }
 
 static void grow_to_hold(View *bounds, const Layer *layer) {
+    const Board b = layer->drawing.lattice;
+    if (b.width)
+        *bounds = (View){fmin(bounds->left, -0.5), fmin(bounds->top, -0.5),
+                         fmax(bounds->right, b.width - (b.hexagonal ? 0 : 0.5)),
+                         fmax(bounds->bottom, (b.height - 1) * row_height(b) + 0.5)};
+    if (b.width || layer->drawing.form == EDGES) return;
     View fence = fence_of(layer);
     double x[BLOCK_ROWS], y[BLOCK_ROWS];
     for (int64_t first = 0; first < layer->rows; first += BLOCK_ROWS) {

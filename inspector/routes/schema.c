@@ -1,5 +1,6 @@
 /* /api/schema: the tables, their columns and the modules. */
 #include "cells.h"
+#include "map.h"
 #include "reading.h"
 
 static void put_position(Json *j, tw_world *w, tw_table table) {
@@ -28,6 +29,7 @@ static void put_table(Request *r, tw_world *w, const tw_table_info *table) {
     tw_json_integer(j, "first_row", tw_in_readable_rows(r, w, table->table).first);
     tw_json_integer(j, "bytes", table->bytes);
     put_position(j, w, table->table);
+    tw_map_write_drawing(r, w, table->table);
     tw_json_list(j, "columns");
     const tw_column_info *column;
     for (int32_t i = 0; (column = tw_column_at(w, table->table, i)); i++) {

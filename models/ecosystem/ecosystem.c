@@ -37,6 +37,8 @@ static void define_tables(tw_world *w, const Land *land) {
 
     tw_component(w, "claim", "by:entity distance2:f32");
     TW_TABLE(w, .name = "food", .components = "pos claim");
+    TW_LOOK(w, .table = "creatures", .by = "energy.value");
+    TW_LOOK(w, .table = "food", .colour = "green");
     TW_GRID(w, .name = "food_grid", .table = "food", .wrap = true, .extent = {land->width, land->height});
 
     tw_component(w, "region", "x:f32 y:f32 width:f32 height:f32");

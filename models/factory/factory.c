@@ -34,6 +34,9 @@ static void define_buildings(tw_world *w) {
     tw_component(w, "work", "stock:i32[8] left:f64 busy:bool crafts:i64");
     TW_TABLE(w, .name = "machines", .components = "pos machine slots work");
 
+    TW_LOOK(w, .table = "wells", .colour = "turquoise");
+    TW_LOOK(w, .table = "machines", .shape = "square", .colour = "orange");
+
     tw_component(w, "edit", "tick:i64 box:entity cuts:bool");
     TW_TABLE(w, .name = "edits", .components = "edit", .policy = TW_CONSTANT);
 }

@@ -12,6 +12,7 @@ local function set_up(w, settings)
   w:component("vel", "x:f64 y:f64") -- of length 1
   w:resource("flock", "alignment:f64") -- near 0 if the birds fly every way, and 1 if all fly one way
   w:table { name = "birds", components = "pos vel" }
+  w:look { table = "birds", shape = "arrow", colour = "yellow", width = 2.5 }
   w:grid { name = "sky", table = "birds", wrap = true, extent = { side, side } }
 
   local heading = w:randoms(count, 0) * (2 * math.pi)

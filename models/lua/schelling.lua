@@ -13,6 +13,7 @@ local function set_up(w, settings)
   w:resource("census", "happy:i64")
   w:table { name = "agents", components = "pos group mood" }
   local town = w:lattice { name = "town", width = side, height = side, tables = "agents", single = true }
+  w:look { table = "agents", shape = "square", by = "group.id", colour = "1=sky 2=orange" }
 
   w:spawn_many("agents", settings.agents // 2, { group = { id = 1 } })
   w:spawn_many("agents", (settings.agents + 1) // 2, { group = { id = 2 } })

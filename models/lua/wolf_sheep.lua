@@ -15,6 +15,9 @@ local function set_up(w, settings)
   local meadow = w:lattice { name = "meadow", width = settings.side, height = settings.side, tables = "sheep wolves",
     components = "grass", cell_table = "cells" }
   w:table { name = "census", components = "tally", policy = "append" }
+  w:look { table = "sheep", shape = "sheep", colour = "white" }
+  w:look { table = "wolves", shape = "wolf", colour = "black" }
+  w:look { table = "cells", by = "grass.grown_at <= tick", colour = "brown green" }
 
   for cell = 1, settings.side * settings.side do
     if random() < 0.5 then meadow:set("grass.grown_at", cell, random(settings.regrowth)) end

@@ -24,6 +24,7 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     w.table("agents", components="pos wealth")
     market = w.lattice("market", width=s.side, height=s.side, tables="agents")
     market.scatter(w.spawn_many("agents", s.agents))
+    w.look("agents", shape="person", by="wealth.coins", colour="grey yellow red")
     w.measure("gini", gini)
 
     @w.rule(tables="agents", order="shuffled")

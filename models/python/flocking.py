@@ -27,6 +27,7 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     w.component("vel", "x:f64 y:f64")  # of length 1
     w.component("traits", [f"{name}:f64={s[name]}" for name in TRAITS])
     w.table("birds", components="pos vel traits")
+    w.look("birds", shape="arrow", colour="yellow", width=2.5)
     sky = w.grid("sky", table="birds", wrap=True, extent=(s.side, s.side))
     pos, angle = {axis: w.randoms(s.birds) * s.side for axis in "xy"}, w.randoms(s.birds) * math.tau
     w.spawn_many("birds", s.birds, {"pos": pos, "vel": {"x": tw.cos(angle), "y": tw.sin(angle)}})

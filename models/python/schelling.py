@@ -22,6 +22,7 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     town = w.lattice("town", width=s.side, height=s.side, tables="agents", single=True)
     town.scatter(w.spawn_many("agents", s.agents // 2, {"group.id": 1}))
     town.scatter(w.spawn_many("agents", (s.agents + 1) // 2, {"group.id": 2}))
+    w.look("agents", shape="square", by="group.id", colour="1=sky 2=orange")
     w.measure("happy", sum="mood.happy")
 
     @w.rule(tables="agents", order="shuffled")

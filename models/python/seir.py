@@ -37,6 +37,7 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     households = w.groups("households", table=people, by="home.house")
     contacts = w.network("contacts", table=people)
     contacts.link_rows(*(w.random_integer(0, s.people - 1, s.people * s.contacts // 2) for _ in range(2)))
+    w.look("people", by="ill.stage", colour="S=blue E=yellow I=red R=grey")
     w.measure("stages", count="people", by="ill.stage")
 
     @w.rule(tables="people")

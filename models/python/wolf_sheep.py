@@ -37,6 +37,9 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     meadow = w.lattice(
         "meadow", width=s.side, height=s.side, tables="sheep wolves", components="grass", cell_table="cells"
     )
+    w.look("sheep", shape="sheep", colour="white")
+    w.look("wolves", shape="wolf", colour="black")
+    w.look("cells", by="grass.grown_at <= tick", colour="brown green")
 
     countdown = w.random_integer(1, s.regrowth, meadow.cells)
     w["cells"].grass.grown_at = np.where(w.randoms(meadow.cells) < 0.5, 0, countdown)

@@ -26,6 +26,7 @@ typedef enum Operation {
     /* Values, which have a type. */
     CONSTANT,
     SELF,
+    TICK,
     FIELD,   /* of the entity `left`; or else of a resource, or of the row itself */
     ELEMENT, /* each of the list `left`, as CONTAINS fills it in */
     SOUGHT,  /* what CONTAINS compares with each of those */

@@ -108,6 +108,12 @@ static bool is_empty(const tw_condition *c, Tile tile, const uint8_t *rows) {
 }
 
 const uint8_t *tw_cond_evaluate(tw_condition *c, Node *n, Tile tile, const uint8_t *rows) {
+    if (n->operation == TICK) {
+        const int64_t of_file = c->file && c->tick == TW_LAST_TICK ? tw_file_about(c->file)->last_tick : c->tick;
+        *(int64_t *)n->values = c->file && c->may_load ? of_file : tw_tick(c->holder);
+        tw_cond_spread(n, c->tile_rows);
+        return rows;
+    }
     if (n->operation == CONSTANT || n->operation == ELEMENT || n->operation == SOUGHT) return rows;
     if (is_empty(c, tile, rows)) return c->none;
     if (n->operation == SELF) return tw_cond_read_column(c, TW_HANDLES_COLUMN, tile, n->values) ? rows : c->none;

@@ -166,5 +166,7 @@ Node *tw_cond_settle(tw_condition *c, Node *n, const Node *other) {
         return tw_cond_constant(c, TW_SYMBOL, n->span, tw_symbol_of(text).id);
     if (tw_name_distance(text, "nan") == 0 && !tw_find_layout(c->holder, text).id)
         return tw_cond_refuse(c, TW_ERR_INVALID, n->span.start, "nothing equals NaN; to find it, write x != x");
+    if (strcmp(text, "tick") == 0 && !tw_find_layout(c->holder, text).id)
+        return tw_cond_node(c, TICK, TW_I64, n->span, NULL, NULL);
     return tw_cond_field(c, NULL, n->span, (Span){0, 0});
 }

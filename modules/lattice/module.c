@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include <stdio.h>
+#include <tickwork/file.h>
 #include <tickwork/host.h>
 #include <tickwork/reflect.h>
 
@@ -127,6 +128,22 @@ static tw_status define_module(Lattice *s, const tw_lattice_desc *desc) {
     return tw_define_module(s->world, &module);
 }
 
+/* So that a file can be drawn without its model. docs/reference/files.md has the form. */
+static tw_status note_table(const Lattice *s, tw_table table, const char *position) {
+    char key[TW_MAX_NAME + sizeof "map.lattice."], note[TW_MAX_NAME + 64];
+    (void)snprintf(key, sizeof key, "map.lattice.%s", tw_table_about(s->world, table)->name);
+    (void)snprintf(note, sizeof note, "%d %d %d %s", (int)s->info.width, (int)s->info.height,
+                   s->info.neighbourhood == TW_HEXAGONAL ? 6 : 4, position);
+    return tw_set_note(s->world, key, note);
+}
+
+static tw_status note_tables(const Lattice *s) {
+    tw_status status = s->info.cell_table.id ? note_table(s, s->info.cell_table, "-") : TW_OK;
+    for (int32_t i = 0; status == TW_OK && i < s->info.table_count; i++)
+        status = note_table(s, s->info.tables[i], s->position_name);
+    return status == TW_OK ? TW_OK : REFUSE(s->world, status, &s->info, "%s", "out of memory");
+}
+
 static tw_lattice *define_lattice(tw_world *w, const tw_lattice_desc *desc) {
     tw_lattice_desc own;
     tw_lattice_info shape;
@@ -148,7 +165,7 @@ static tw_lattice *define_lattice(tw_world *w, const tw_lattice_desc *desc) {
     s->info.position = s->position_name;
     s->info.cell_table_name = s->cell_table_name;
     if (find_tables(s, &own) == TW_OK && make_cells(s, &own) == TW_OK)
-        return define_module(s, &own) == TW_OK ? &s->for_host : NULL;
+        return define_module(s, &own) == TW_OK && note_tables(s) == TW_OK ? &s->for_host : NULL;
     tw_places_free(s);
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "graph.h"
 
 #include <stdio.h>
+#include <tickwork/file.h>
 #include <tickwork/reflect.h>
 
 static void free_graph(void *state) {
@@ -78,6 +79,15 @@ static void set_up(Graph *g, const tw_network_desc *desc) {
     }
 }
 
+/* So that a file can be drawn without its model. */
+static tw_status note_nodes(const Graph *g) {
+    char key[TW_MAX_NAME + sizeof "map.network."], note[TW_MAX_NAME + sizeof " directed"];
+    (void)snprintf(key, sizeof key, "map.network.%s", g->name);
+    (void)snprintf(note, sizeof note, "%s%s", g->nodes_name, g->info.directed ? " directed" : "");
+    tw_status status = tw_set_note(g->world, key, note);
+    return status == TW_OK ? TW_OK : tw_setup_error(g->world, status, "network \"%s\": out of memory", g->name);
+}
+
 static tw_network *define_network(tw_world *w, const tw_network_desc *desc) {
     tw_network_desc own;
     if (tw_copy_definition(w, "network", desc, &own, sizeof own) != TW_OK || check_definition(w, &own) != TW_OK)
@@ -93,7 +103,7 @@ static tw_network *define_network(tw_world *w, const tw_network_desc *desc) {
     set_up(g, &own);
     tw_status status = TW_MODULE(w, .name = own.name, .kind = TW_NETWORK_KIND, .state = g, .free = free_graph,
                                  .table = own.name, .columns = "edge", .refresh = tw_graph_refresh, .edits_rows = true);
-    return status == TW_OK ? g->for_host : NULL;
+    return status == TW_OK && note_nodes(g) == TW_OK ? g->for_host : NULL;
 }
 
 tw_network *tw_define_network(tw_world *w, const tw_network_desc *desc) {

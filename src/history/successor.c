@@ -10,8 +10,9 @@ static bool inherit(tw_world *next, const tw_world *old) {
     next->history->files = old->history->files;
     next->schedule->trace = old->schedule->trace;
     next->schedule->trace_context = old->schedule->trace_context;
+    /* The notes for the map describe definitions, and the new model makes its own. */
     EACH (const Note, note, &old->history->notes)
-        if (!tw_add_note(next, note->key, note->value)) return false;
+        if (strncmp(note->key, "map.", 4) != 0 && !tw_add_note(next, note->key, note->value)) return false;
     return true;
 }
 

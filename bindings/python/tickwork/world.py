@@ -17,6 +17,7 @@ from .files import Files
 from .find import WorldFind
 from .groups import WorldGroups
 from .lattice import WorldLattice
+from .looks import WorldLooks
 from .measures import WorldMeasures
 from .networks import WorldNetworks
 from .pipes import WorldPipes
@@ -50,6 +51,7 @@ class World(
     WorldFind,
     WorldGroups,
     WorldTimers,
+    WorldLooks,
     WorldMeasures,
     WorldRandomness,
     WorldSpace,
