@@ -7,7 +7,10 @@ import { LAST_SHADE, NO_SHADE } from "./map-data.js";
 const colour = (hex) => [hex >> 16, (hex >> 8) & 255, hex & 255];
 
 export const NO_VALUE = colour(0x6b7480);
-const PLAIN = [0x7cc4ff, 0x3fa66b, 0xe8a15c, 0xc792ea, 0xf07f8c, 0x5fd4cf].map(colour);
+const PLAIN = [0x7cc4ff, 0xf5a04a, 0x63cf8b, 0xc792ea, 0xf07f8c, 0x5fd4cf].map(colour);
+const NO_TEXT = colour(0xa9a391);
+const EDGE = colour(0x9aa5b5);
+const CELL = colour(0x2b3648);
 const CATEGORIES = [
   0x5aa9f0, 0xf5a04a, 0x63cf8b, 0xef6f7b, 0xb592f0, 0xe9d75f, 0x55d0d4, 0xf19bd0, 0xa9c95a,
   0xc29873, 0x8791f2, 0xe4e8ee,
@@ -43,15 +46,12 @@ function fromOklch(lightness, chroma, hue) {
 }
 
 /** Violet to gold, in even steps of lightness that start well above the background's. @param {number} t 0 to 1 */
-export const ramp = (t) =>
+const ramp = (t) =>
   fromOklch(0.48 + 0.47 * t, 0.13 + 0.05 * Math.sin(Math.PI * t ** 0.8), 285 + 180 * t);
 
-/** @param {number} index of the layer */
-export const plainColour = (index) => PLAIN[index % PLAIN.length];
-
 /** @param {string} text @param {number} index */
-export const categoryColour = (text, index) =>
-  text === "" ? NO_VALUE : (FLUIDS.get(text) ?? CATEGORIES[index % CATEGORIES.length]);
+const categoryColour = (text, index) =>
+  text === "" ? NO_TEXT : (FLUIDS.get(text) ?? CATEGORIES[index % CATEGORIES.length]);
 
 /** By its name alone, so that it stays as the view moves. @param {string} name */
 export const fluidColour = (name) =>
@@ -65,13 +65,56 @@ export const css = (rgb, opacity = 1) => `rgb(${rgb.join(" ")} / ${opacity})`;
 
 const RAMP = Array.from({ length: LAST_SHADE + 1 }, (_, shade) => ramp(shade / LAST_SHADE));
 
-/** @param {import("./map-data.js").Scale | null} scale @param {number} index of the layer @returns {Colour[]} */
-export function palette(scale, index) {
-  const categories = scale?.categories;
+/** A look's colours: those in order, and those for a value. @param {string | null} text */
+function readColours(text) {
+  /** @type {Colour[]} */
+  const ordered = [];
+  /** @type {Map<string, Colour>} */
+  const named = new Map();
+  for (const [, value, code] of (text ?? "").matchAll(/(?:(\S*)=)?#([0-9a-f]{6})(?!\S)/gi))
+    if (value === undefined) ordered.push(colour(parseInt(code, 16)));
+    else named.set(value, colour(parseInt(code, 16)));
+  return { ordered, named };
+}
+
+/** @param {Colour[]} stops at least two @param {number} t 0 to 1 @returns {Colour} */
+function blend(stops, t) {
+  const at = t * (stops.length - 1);
+  const index = Math.min(Math.floor(at), stops.length - 2);
+  const mixed = (/** @type {number} */ i) =>
+    Math.round(stops[index][i] + (stops[index + 1][i] - stops[index][i]) * (at - index));
+  return [mixed(0), mixed(1), mixed(2)];
+}
+
+/** @param {import("./map-data.js").Drawing} drawing @param {number} index of the layer */
+export function plainColour({ form, colour: text, by }, index) {
+  const { ordered } = readColours(text);
+  if (ordered.length && (!by || ordered.length === 1)) return ordered[0];
+  return form === "edges" ? EDGE : form === "cells" ? CELL : PLAIN[index % PLAIN.length];
+}
+
+/**
+ * @param {import("./map-data.js").Scale | null} scale @param {Colour} plain for a layer without one
+ * @param {string | null} given the colours of a look, if they are for this scale @returns {Colour[]}
+ */
+export function palette(scale, plain, given) {
+  const { ordered, named } = readColours(given);
+  const { categories, integers } = scale ?? {};
+  const numbers = integers && categories ? categories.map(Number) : [];
+  const span = numbers[numbers.length - 1] - numbers[0];
+  // A small integer keeps its colour whichever others there are.
+  const small = numbers.every((number) => number >= 0 && number < CATEGORIES.length);
+  /** @param {string} text @param {number} i */
+  const ofCategory = (text, i) =>
+    named.get(text) ??
+    (integers && ordered.length > 1
+      ? blend(ordered, span ? (numbers[i] - numbers[0]) / span : 0.5)
+      : (ordered[i] ?? categoryColour(text, integers && small ? numbers[i] : i)));
   return Array.from({ length: 256 }, (_, shade) => {
-    if (!scale) return plainColour(index);
+    if (!scale) return plain;
     if (categories)
-      return shade < categories.length ? categoryColour(categories[shade], shade) : NO_VALUE;
-    return shade === NO_SHADE ? NO_VALUE : RAMP[shade];
+      return shade < categories.length ? ofCategory(categories[shade], shade) : NO_VALUE;
+    if (shade === NO_SHADE) return NO_VALUE;
+    return ordered.length > 1 ? blend(ordered, shade / LAST_SHADE) : RAMP[shade];
   });
 }

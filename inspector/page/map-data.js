@@ -2,7 +2,20 @@
 import { state } from "./state.js";
 
 /** @typedef {[number, number, number, number]} Box left, top, right and bottom, in the world's units */
-/** @typedef {{low?: number, high?: number, categories?: string[]}} Scale */
+/** @typedef {{low?: number, high?: number, categories?: string[], integers?: boolean}} Scale */
+/** @typedef {{width: number, height: number, hexagonal: boolean}} Lattice */
+/**
+ * @typedef {object} Drawing how a table is drawn, from the schema
+ * @property {"points" | "nodes" | "cells" | "edges"} form
+ * @property {string | null} shape
+ * @property {string | null} colour
+ * @property {string | null} by
+ * @property {number | null} width
+ * @property {boolean} directed
+ * @property {Lattice | null} lattice
+ */
+/** @typedef {{left: number, top: number, columns: number, rows: number, step: number, shades: Uint8Array}} Cells */
+/** @typedef {{ends: Float32Array, shades: Uint8Array}} Edges x and y of both ends, from 0 to 1 across the view */
 /**
  * @typedef {object} Points
  * @property {BigUint64Array | null} entities
@@ -10,6 +23,7 @@ import { state } from "./state.js";
  * @property {Uint16Array} y
  * @property {Uint8Array} shades
  * @property {Uint8Array | null} headings in 256ths of a turn
+ * @property {Float32Array} [shrink] of those that share a cell
  */
 /** @typedef {{counts: Uint16Array, shades: Uint8Array}} Density */
 /**
@@ -19,6 +33,10 @@ import { state } from "./state.js";
  * @property {number} first_row of a log: how many older rows are left out
  * @property {number} unplaced
  * @property {number} inside
+ * @property {number} one_in above 1 if it is a sample
+ * @property {number} absent rows with no shade
+ * @property {Cells | null} cells
+ * @property {Edges | null} edges
  * @property {Scale | null} scale
  * @property {Points | null} points
  * @property {Density | null} density
@@ -61,7 +79,12 @@ export function readPicture(body) {
   const { header, start } = open(body);
   const cells = header.width * header.height;
   for (const layer of header.layers) {
-    const { points, density, inside } = layer;
+    const { points, density, edges, inside } = layer;
+    if (layer.cells) layer.cells.shades = new Uint8Array(body, start + layer.cells.shades, inside);
+    layer.edges = edges && {
+      ends: new Float32Array(body, start + edges.ends, 4 * inside),
+      shades: new Uint8Array(body, start + edges.shades, inside),
+    };
     layer.points = points && {
       entities:
         points.entities === null ? null : new BigUint64Array(body, start + points.entities, inside),

@@ -1,14 +1,15 @@
 // The list of layers: for each a switch, a count, a choice of column and a key to its colours.
 import { el } from "./dom.js";
 import { brief } from "./map-camera.js";
-import { categoryColour, css, fluidColour, plainColour, ramp } from "./map-colours.js";
-import { CLOSED, PUMP } from "./map-pipes.js";
 import { on, set, state } from "./state.js";
+import { css, palette, plainColour } from "./map-colours.js";
+import { keyOf } from "./map-key.js";
 
 /** @typedef {import("./state.js").Table} Table */
 
 const MOST_ELEMENTS = 16; // of an array, offered as colours
 const MOST_SHOWN = 8; // layers that start switched on
+const BY_CONDITION = "?"; // what /api/map calls the condition of a look
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -18,15 +19,8 @@ export function part(tag, className, ...children) {
   return el(tag, { class: className || null }, ...children);
 }
 
-/** @param {string} colour @param {string} text @param {string} sign */
-function swatch(colour, text, sign = "●") {
-  const mark = part("span", "", sign);
-  mark.style.color = colour;
-  return part("span", "map-swatch", mark, text);
-}
-
 /** An enum or a symbol, or else a number that is a component by itself, is most likely to tell rows apart. @param {Table} table */
-function tellingColumn({ columns }) {
+function tellingColumn({ columns, drawing }) {
   const plain = columns.filter((column) => column.length === 1 && !column.optional);
   const symbols = plain.filter((column) => column.type === "symbol");
   const alone = (/** @type {string} */ name) =>
@@ -35,19 +29,24 @@ function tellingColumn({ columns }) {
     symbols.find((column) => column.name.endsWith(".fluid")) ??
     plain.find((column) => column.type === "enum") ??
     symbols[0] ??
-    plain.find((column) => column.type !== "entity" && alone(column.name));
+    plain.find((column) => column.type !== "entity" && alone(column.name)) ??
+    (drawing?.form === "cells" ? plain[0] : undefined);
   return found?.name ?? "";
 }
 
 export class LayerControl {
-  /** @param {Table} table @param {number} index among the layers @param {() => void} changed */
-  constructor(table, index, changed) {
+  /**
+   * @param {Table} table @param {import("./map-data.js").Drawing} drawing
+   * @param {number} index among the layers @param {() => void} changed
+   */
+  constructor(table, drawing, index, changed) {
     this.table = table;
-    this.index = index;
+    this.drawing = drawing;
+    this.plain = plainColour(drawing, index);
     this.shown = part("input", "");
     this.shown.type = "checkbox";
     this.shown.checked = table.policy !== "append" && index < MOST_SHOWN;
-    this.shown.style.accentColor = css(plainColour(index));
+    this.shown.style.accentColor = css(this.plain);
     this.colour = part("select", "", new Option("one colour", ""));
     this.colour.setAttribute("aria-label", `Colour of ${table.name}`);
     for (const { name, length, list } of table.columns) {
@@ -55,7 +54,11 @@ export class LayerControl {
       for (let i = 0; i < Math.min(length, MOST_ELEMENTS); i++)
         this.colour.append(new Option(length === 1 ? name : `${name}[${i}]`));
     }
-    this.colour.value = index === 0 ? tellingColumn(table) : "";
+    const isColumn = table.columns.some(({ name }) => name === drawing.by);
+    this.looksBy = drawing.by && !isColumn ? BY_CONDITION : drawing.by;
+    if (drawing.by && !isColumn) this.colour.prepend(new Option(drawing.by, BY_CONDITION));
+    const guesses = !drawing.colour && (index === 0 || drawing.form === "cells");
+    this.colour.value = this.looksBy ?? (guesses ? tellingColumn(table) : "");
     this.pipes = new Option("pipes", tellingColumn(table)); // the column is for when there are too many to draw
     this.count = part("span", "map-count");
     this.key = part("div", "map-key");
@@ -106,37 +109,26 @@ export class LayerControl {
     return this.colour.value ? `${this.table.name}:${this.colour.value}` : this.table.name;
   }
 
+  /** The look's colours are only for what the look colours by. @param {import("./map-data.js").Layer} layer */
+  palette({ scale }) {
+    const given = this.colour.value === this.looksBy ? this.drawing.colour : null;
+    return palette(scale, this.plain, given);
+  }
+
   /** @param {import("./map-data.js").Layer | undefined} layer @param {import("./map-data.js").Network | undefined} network */
   describe(layer, network) {
-    const share = layer && layer.inside < layer.rows ? `${brief(layer.inside)} of ` : "";
+    const sampled = layer && layer.one_in > 1;
+    const some = layer && layer.inside < layer.rows ? `${brief(layer.inside)} of ` : "";
+    const share = sampled ? `1 in ${brief(layer.one_in)} of ` : some;
     this.count.textContent = layer
       ? share + (layer.first_row ? "newest " : "") + brief(layer.rows)
       : "";
-    this.count.title = share ? "rows in view, of all" : "rows";
-    const described = JSON.stringify([layer?.scale, layer?.unplaced, network?.fluids]);
+    this.count.title = sampled ? "a sample of the rows" : some ? "rows in view, of all" : "rows";
+    const described = JSON.stringify(
+      layer && [this.request, layer.scale, layer.unplaced, !layer.absent, !layer.edges, network?.fluids],
+    );
     if (described === this.described) return;
     this.described = described;
-    const { low = null, high = null, categories = null } = layer?.scale ?? {};
-    if (network) {
-      const fluids = network.fluids
-        .toSorted()
-        .map((name) => swatch(css(fluidColour(name)), name || "no fluid"));
-      this.key.replaceChildren(...fluids, swatch(PUMP, "pump", "▶"), swatch(CLOSED, "closed", "✕"));
-    } else if (categories) {
-      this.key.replaceChildren(
-        ...categories.map((text, i) => swatch(css(categoryColour(text, i)), text || "(empty)")),
-      );
-    } else if (low !== null && high !== null) {
-      const bar = part("span", "map-ramp");
-      bar.style.background = `linear-gradient(90deg, ${Array.from({ length: 9 }, (_, i) => css(ramp(i / 8)))})`;
-      const end = (/** @type {number} */ value) =>
-        brief(Math.abs(value) < high / 1e4 - low / 1e4 ? 0 : value);
-      bar.title = `${low} to ${high}`;
-      this.key.replaceChildren(end(low), bar, end(high));
-    } else this.key.replaceChildren();
-    if (layer?.unplaced)
-      this.key.append(
-        part("span", "map-unplaced", `${brief(layer.unplaced)} with no usable position`),
-      );
+    this.key.replaceChildren(...(layer ? keyOf(layer, this.palette(layer), network) : []));
   }
 }

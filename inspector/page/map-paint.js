@@ -1,28 +1,34 @@
 // Paints the layers of a picture. Each function's context is in CSS pixels, with the view's corner at the origin.
 import { css } from "./map-colours.js";
 import { PLACES } from "./map-data.js";
+import { pathOf, turns } from "./map-shapes.js";
 
 /** @typedef {import("./map-colours.js").Colour} Colour */
 /** @typedef {import("./map-data.js").Points} Points */
 /** @typedef {{width: number, height: number}} Size */
 
 const MOST_SHAPES = 6000; // past this, the canvas's own paths are slower than writing pixels
+const LEAST_OUTLINED = 9; // pixels across a shape
 const scratch = document.createElement("canvas");
 
 /** @param {HTMLCanvasElement} canvas */
 export const contextOf = (canvas) =>
   /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 
-/** @param {CanvasRenderingContext2D} context @param {ImageData} image @param {Size} size */
-function stretch(context, image, size) {
+/** A canvas that holds it until the next call. @param {ImageData} image */
+export function imageCanvas(image) {
   if (scratch.width !== image.width) scratch.width = image.width;
   if (scratch.height !== image.height) scratch.height = image.height;
   contextOf(scratch).putImageData(image, 0, 0);
-  context.drawImage(scratch, 0, 0, size.width, size.height);
+  return scratch;
 }
 
+/** @param {CanvasRenderingContext2D} context @param {ImageData} image @param {Size} size */
+const stretch = (context, image, size) =>
+  context.drawImage(imageCanvas(image), 0, 0, size.width, size.height);
+
 /** As an ImageData holds them, less the opacity. @param {Colour[]} colours */
-const packed = (colours) =>
+export const packed = (colours) =>
   Uint32Array.from(colours, ([red, green, blue]) => red | (green << 8) | (blue << 16));
 
 /**
@@ -78,40 +84,77 @@ function paintSpecks(context, size, { x, y, shades }, colours, radius) {
   stretch(context, image, size);
 }
 
-/** @param {CanvasRenderingContext2D} context @param {number} x @param {number} y @param {number} radius @param {number} angle */
-function traceDart(context, x, y, radius, angle) {
-  const along = Math.cos(angle) * radius;
-  const across = Math.sin(angle) * radius;
-  context.moveTo(x + 2 * along, y + 2 * across);
-  context.lineTo(x - 1.3 * along - 1.15 * across, y - 1.3 * across + 1.15 * along);
-  context.lineTo(x - 0.6 * along, y - 0.6 * across);
-  context.lineTo(x - 1.3 * along + 1.15 * across, y - 1.3 * across - 1.15 * along);
-}
-
 /** Points grow as they get more room. @param {Size} size @param {number} count in all layers */
 export const radiusFor = (size, count) =>
   Math.max(0.8, Math.min(5, 0.24 * Math.sqrt((size.width * size.height) / Math.max(count, 1))));
 
 /**
- * Discs, or darts for what has a heading.
  * @param {CanvasRenderingContext2D} context @param {Size} size @param {Points} points @param {Colour[]} colours
- * @param {number} radius
+ * @param {string} shape @param {number} width in pixels
  */
-export function paintPoints(context, size, points, colours, radius) {
-  const { x, y, shades, headings } = points;
-  if (x.length > MOST_SHAPES || (!headings && x.length > MOST_SHAPES / 4)) {
+export function paintPoints(context, size, points, colours, shape, width) {
+  const { x, y, shades, headings, shrink } = points;
+  const many = x.length > (shape === "circle" && width < 6 ? MOST_SHAPES / 4 : MOST_SHAPES);
+  if (many && shape !== "square") {
+    const radius = Math.max(0.8, Math.min(5, width * (turns(shape) ? 0.3 : 0.46)));
     paintSpecks(context, size, points, colours, radius);
     return;
   }
   const styles = colours.map((colour) => css(colour));
+  // An outline of the opposite tone lets a shape be seen on cells of any colour.
+  const outlines = colours.map(([red, green, blue]) =>
+    red + green + blue < 150 ? "rgb(255 255 255 / 0.5)" : "rgb(0 0 0 / 0.55)",
+  );
+  const path = pathOf(shape);
+  const base = context.getTransform();
   for (let i = 0; i < x.length; i++) {
     const left = (x[i] * size.width) / PLACES;
     const top = (y[i] * size.height) / PLACES;
+    const across = width * (shrink?.[i] ?? 1);
     context.fillStyle = styles[shades[i]];
+    if (many) {
+      context.fillRect(left - across * 0.46, top - across * 0.46, across * 0.92, across * 0.92);
+      continue;
+    }
+    const angle = turns(shape) ? ((headings?.[i] ?? -64) * Math.PI) / 128 : 0;
+    const [cos, sin] = [(Math.cos(angle) * across) / 100, (Math.sin(angle) * across) / 100];
+    context.transform(cos, sin, -sin, cos, left, top);
+    if (across >= LEAST_OUTLINED) {
+      context.strokeStyle = outlines[shades[i]];
+      context.lineWidth = 170 / across;
+      context.stroke(path);
+    }
+    context.fill(path);
+    context.setTransform(base);
+  }
+}
+
+/**
+ * Lines grow fainter as they crowd.
+ * @param {CanvasRenderingContext2D} context @param {Size} size @param {import("./map-data.js").Edges} edges
+ * @param {Colour[]} colours @param {boolean} directed @param {number | null} width in pixels
+ */
+export function paintEdges(context, size, { ends, shades }, colours, directed, width) {
+  const opacity = Math.max(0.12, Math.min(0.85, 14 / Math.sqrt(shades.length)));
+  const styles = colours.map((colour) => css(colour, opacity));
+  context.lineWidth = width ?? (shades.length < 300 ? 1.5 : 1);
+  for (let i = 0; i < shades.length; i++) {
+    const [x, y] = [ends[4 * i] * size.width, ends[4 * i + 1] * size.height];
+    const [dx, dy] = [ends[4 * i + 2] * size.width - x, ends[4 * i + 3] * size.height - y];
+    context.strokeStyle = styles[shades[i]];
     context.beginPath();
-    if (headings) traceDart(context, left, top, radius, (headings[i] * Math.PI) / 128);
-    else context.arc(left, top, radius, 0, 2 * Math.PI);
-    context.fill();
+    if (dx || dy) context.moveTo(x, y);
+    else context.arc(x + 7, y - 7, 8, 0, 2 * Math.PI);
+    if (dx || dy) context.lineTo(x + dx, y + dy);
+    const length = Math.hypot(dx, dy);
+    if (directed && length > 24) {
+      const [tipX, tipY] = [x + 0.65 * dx, y + 0.65 * dy];
+      const [backX, backY] = [(-7 * dx) / length, (-7 * dy) / length];
+      context.moveTo(tipX + backX + backY / 2, tipY + backY - backX / 2);
+      context.lineTo(tipX, tipY);
+      context.lineTo(tipX + backX - backY / 2, tipY + backY + backX / 2);
+    }
+    context.stroke();
   }
 }
 

@@ -13,6 +13,7 @@ const MARGIN = 32; // pixels asked for beyond each edge, so that shapes do not p
 const MOST_CELLS = 1000000; // of a density image; a cell is a whole number of pixels across
 const LONGEST_SIDE = 2048; // in cells: the server's limit
 const MOST_POINTS = 40000; // in a layer
+const SAMPLE = 40000; // rows of a large layer that are read while the world runs
 const MOST_BOXES = 12000;
 const REACH = 12; // pixels from a click to what it picks
 const RETRY_MS = 1000;
@@ -65,7 +66,7 @@ class MapView {
     );
     this.age = new Age(element);
     listen(this.screen, this);
-    new ResizeObserver(() => this.resize()).observe(element);
+    new ResizeObserver(() => this.resize()).observe(this.screen);
     document.addEventListener("visibilitychange", () => this.refresh());
     on("following", () => (this.fitting &&= !state.following));
     on("schema", () => this.listLayers());
@@ -90,11 +91,24 @@ class MapView {
 
   listLayers() {
     if (!state.schema) return;
-    for (const table of state.schema.tables) {
-      if (!table.position || this.controls.has(table.name)) continue;
-      const control = new LayerControl(table, this.controls.size, () => this.refresh());
-      this.controls.set(table.name, control);
-      this.legend.append(control.element);
+    const rank = (/** @type {import("./state.js").Table} */ { drawing }) =>
+      drawing?.form === "cells" ? 2 : drawing?.form === "edges" ? 1 : 0;
+    const before = this.controls;
+    this.controls = new Map();
+    for (const table of state.schema.tables.toSorted((a, b) => rank(a) - rank(b))) {
+      if (!table.drawing) continue;
+      const old = before.get(table.name);
+      const same = old && JSON.stringify(old.drawing) === JSON.stringify(table.drawing);
+      const index = this.controls.size;
+      this.controls.set(
+        table.name,
+        same ? old : new LayerControl(table, table.drawing, index, () => this.refresh()),
+      );
+    }
+    const elements = [...this.controls.values()].map((control) => control.element);
+    if (elements.length !== before.size || elements.some((element) => !element.parentNode)) {
+      this.legend.replaceChildren(...elements);
+      this.answered = "";
     }
     if (!this.controls.size)
       this.notice.textContent = "No table has a position, so there is nothing to draw.";
@@ -102,8 +116,9 @@ class MapView {
   }
 
   resize() {
-    this.camera.width = this.element.clientWidth;
-    this.camera.height = this.element.clientHeight;
+    if (this.camera.width !== this.screen.clientWidth) this.legend.style.minHeight = "";
+    this.camera.width = this.screen.clientWidth;
+    this.camera.height = this.screen.clientHeight;
     this.screen.width = Math.round(this.camera.width * devicePixelRatio);
     this.screen.height = Math.round(this.camera.height * devicePixelRatio);
     this.draw();
@@ -145,19 +160,21 @@ class MapView {
     this.pointer.textContent = this.camera.worldAt(left, top).map(place).join("  ");
   }
 
-  /** A point gives its own handle. A density image has none, so the server is asked. @param {number} left @param {number} top */
+  /** A point gives its own handle. A density image, a sample and cells have none, so the server is asked. @param {number} left @param {number} top */
   async click(left, top) {
     if (!this.scene) return;
     const [x, y] = this.camera.worldAt(left, top);
     const radius = REACH / this.camera.scale;
     const drawn = this.scene.nearest(x, y, radius, state.selected);
     const dense = this.scene.layers.filter(
-      (layer) => layer.density && this.controls.get(layer.table)?.table.policy === "recycle",
+      (layer) =>
+        (layer.density || layer.cells || (layer.points && layer.one_in > 1)) &&
+        this.controls.get(layer.table)?.table.policy === "recycle",
     );
     let id = drawn?.id ?? null;
     try {
-      for (const { table } of dense)
-        id ??= (await get("/api/pick", { table, x, y, radius })).entity;
+      for (const { table, cells } of dense)
+        id ??= (await get("/api/pick", { table, x, y, radius: cells ? 0.71 : radius })).entity;
     } catch (error) {
       this.report(error);
     }
@@ -199,6 +216,7 @@ class MapView {
       width: Math.round(size.width / cell),
       height: Math.round(size.height / cell),
       limit: MOST_POINTS,
+      sample: isRunning() ? SAMPLE : 0,
       ...(this.fitting ? {} : { left, top, right, bottom }),
       ...(state.selected ? { selected: state.selected, follow: Number(state.following) } : {}),
     };
@@ -288,9 +306,11 @@ class MapView {
         scene?.picture.layers.find((layer) => layer.table === table),
         scene?.networks.find((network) => network.table === table),
       );
+    // It only grows, or keys that come and go would shake the map.
+    this.legend.style.minHeight = `${this.legend.offsetHeight}px`;
     if (!scene) return;
     const { picture } = scene;
-    scene.paint(this.painted, (table) => this.controls.get(table)?.index ?? 0);
+    scene.paint(this.painted, (table) => this.controls.get(table));
     if (fitted && this.fitting) this.camera.show(picture.view, MARGIN);
     if (state.following && picture.selected) [this.camera.x, this.camera.y] = picture.selected;
     if (state.following) this.shareCamera();
@@ -316,7 +336,7 @@ class MapView {
     const [width, height] = [(right - left) * camera.scale, (bottom - top) * camera.scale];
     context.drawImage(this.painted, camera.screenX(left), camera.screenY(top), width, height);
     if (state.selected && scene.picture.selected)
-      this.drawRing(context, scene.picture.selected, scene.tile);
+      this.drawRing(context, scene.picture.selected, Math.max(scene.tile, scene.widest * 0.8));
   }
 
   /** @param {CanvasRenderingContext2D} context @param {number} step in the world's units */

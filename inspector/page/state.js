@@ -20,6 +20,7 @@
  * @property {number} first_row
  * @property {number} bytes
  * @property {{x: string, y: string} | null} position
+ * @property {import("./map-data.js").Drawing | null} drawing
  * @property {Column[]} columns
  *
  * @typedef {object} Schema

@@ -102,6 +102,6 @@ export async function pause(page) {
 
 /** Clicks the middle of the map, and gives the entity that the panel then shows. @param {Page} page */
 export async function pickOnMap(page) {
-  await page.locator("#map[data-tick]").click();
+  await page.locator("#map[data-tick] .map-canvas").click();
   return page.locator("#entity h2", { hasText: ":" }).innerText();
 }
