@@ -4,9 +4,9 @@
  * sends nothing and waits for nothing while it has the world, no client can make a loan last.
  *
  * The ration: after a route that took time t, its own work included, a host that has a tick to run grants nothing for
- * RATION times t, less up to CREDIT_NS that went unused before. Without that credit each route would wait for the end of
- * a further tick, and a page of several views would use a fraction of its ration. A host with time to spare grants at
- * once. */
+ * RATION times t, less up to CREDIT_NS that went unused before. Without that credit each route would wait for the end
+ * of a further tick, and a page of several views would use a fraction of its ration. A host with time to spare grants
+ * at once. */
 #include "server.h"
 
 #include <stdio.h>

@@ -17,8 +17,8 @@ typedef struct tw_look_desc {
     size_t size;
     const char *table;
     const char *shape; /* circle, square, triangle, arrow, person, house, sheep or wolf */
-    /* A name such as "red", or "#d73229". With `by` it is several, with spaces between: for an enum's names or for false
-     * and true in order, from the lowest number to the highest, or each for a value, as in "1=red 2=green". */
+    /* A name such as "red", or "#d73229". With `by` it is several, with spaces between: for an enum's names or for
+     * false and true in order, from the lowest number to the highest, or each for a value, as in "1=red 2=green". */
     const char *colour;
     const char *by; /* a column that chooses each row's colour, or a condition such as "life.energy > 5" */
     double width;   /* of the shape, in the units of its position */

@@ -3,7 +3,9 @@ import { el } from "./dom.js";
 import { brief } from "./map-camera.js";
 import { css, fluidColour, NO_VALUE } from "./map-colours.js";
 import { LAST_SHADE } from "./map-data.js";
+import { contextOf } from "./map-paint.js";
 import { CLOSED, PUMP } from "./map-pipes.js";
+import { pathOf } from "./map-shapes.js";
 
 /** @param {string} colour @param {string} text @param {string} sign */
 function swatch(colour, text, sign = "●") {
@@ -12,8 +14,19 @@ function swatch(colour, text, sign = "●") {
   return el("span", { class: "map-swatch" }, mark, text);
 }
 
+/** A small picture of a shape. @param {string} shape @param {import("./map-colours.js").Colour} colour */
+export function sampleOf(shape, colour) {
+  const canvas = el("canvas", { class: "map-shape", width: 48, height: 48 });
+  const context = contextOf(canvas);
+  context.setTransform(0.42, 0, 0, 0.42, 24, 24);
+  Object.assign(context, { fillStyle: css(colour), strokeStyle: "#8d96a3", lineWidth: 10 });
+  context.stroke(pathOf(shape));
+  context.fill(pathOf(shape));
+  return canvas;
+}
+
 /** The ends of a range, with enough digits to show how far apart they are. @param {number} low @param {number} high */
-export function endsOf(low, high) {
+function endsOf(low, high) {
   const tenth = high / 10 - low / 10;
   const size = Math.max(Math.abs(low), Math.abs(high));
   const needed = tenth ? Math.floor(Math.log10(size)) - Math.floor(Math.log10(tenth)) + 1 : 7;

@@ -1,9 +1,9 @@
 // The list of layers: for each a switch, a count, a choice of column and a key to its colours.
 import { el } from "./dom.js";
 import { brief } from "./map-camera.js";
-import { on, set, state } from "./state.js";
 import { css, palette, plainColour } from "./map-colours.js";
-import { keyOf } from "./map-key.js";
+import { keyOf, sampleOf } from "./map-key.js";
+import { on, set, state } from "./state.js";
 
 /** @typedef {import("./state.js").Table} Table */
 
@@ -125,10 +125,13 @@ export class LayerControl {
       : "";
     this.count.title = sampled ? "a sample of the rows" : some ? "rows in view, of all" : "rows";
     const described = JSON.stringify(
-      layer && [this.request, layer.scale, layer.unplaced, !layer.absent, !layer.edges, network?.fluids],
+      layer && [this.request, layer.scale, layer.unplaced, !layer.absent, !layer.edges, !layer.points, network?.fluids],
     );
     if (described === this.described) return;
     this.described = described;
     this.key.replaceChildren(...(layer ? keyOf(layer, this.palette(layer), network) : []));
+    this.colour.title = this.colour.selectedOptions[0]?.text ?? "";
+    if (layer?.points && !layer.scale && !network && this.drawing.shape)
+      this.key.prepend(sampleOf(this.drawing.shape, this.plain));
   }
 }

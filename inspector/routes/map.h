@@ -38,7 +38,7 @@ typedef struct Drawing {
     Form form;
     Position columns; /* of POINTS, x and y; of NODES and EDGES, the edges' source and target */
     Board lattice;    /* that it stands on, or is the cells of */
-    tw_table edges;   /* that lay out NODES */
+    tw_table other;   /* of NODES, the edges that lay them out; of EDGES, the nodes */
     bool directed;
 } Drawing;
 

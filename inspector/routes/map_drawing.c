@@ -44,7 +44,8 @@ static tw_table nodes_of(Request *r, tw_world *w, tw_table edges, bool *directed
 }
 
 static Position ends_of(tw_world *w, tw_table edges) {
-    Position ends = {column_of(w, edges, "edge", "source", TW_ENTITY), column_of(w, edges, "edge", "target", TW_ENTITY)};
+    Position ends = {column_of(w, edges, "edge", "source", TW_ENTITY),
+                     column_of(w, edges, "edge", "target", TW_ENTITY)};
     bool whole = ends.x != NO_COLUMN && ends.y != NO_COLUMN && tw_table_about(w, edges)->policy == TW_RECYCLE;
     return whole ? ends : (Position){NO_COLUMN, NO_COLUMN};
 }
@@ -56,13 +57,14 @@ Drawing tw_map_drawing(Request *r, tw_world *w, tw_table table) {
     const char *lattice = note_of(r, w, "lattice", table);
     if (lattice) read_lattice(w, table, lattice, &d);
     bool directed = false;
-    if (nodes_of(r, w, table, &directed).id && ends_of(w, table).x != NO_COLUMN)
-        return (Drawing){.form = EDGES, .columns = ends_of(w, table), .directed = directed};
+    tw_table nodes = nodes_of(r, w, table, &directed);
+    if (nodes.id && ends_of(w, table).x != NO_COLUMN)
+        return (Drawing){.form = EDGES, .columns = ends_of(w, table), .other = nodes, .directed = directed};
     const tw_table_info *other;
     for (int32_t i = 0; d.form == NOT_DRAWN && (other = tw_table_at(w, i)); i++) {
         tw_table edges = other->table;
         if (nodes_of(r, w, edges, &directed).id == table.id && ends_of(w, edges).x != NO_COLUMN)
-            d = (Drawing){.form = NODES, .edges = edges, .columns = ends_of(w, edges)};
+            d = (Drawing){.form = NODES, .other = edges, .columns = ends_of(w, edges)};
     }
     return d;
 }

@@ -24,11 +24,15 @@ static void place_of(Request *r, tw_world *w, Ends *ends, tw_entity entity, doub
         Form form = tw_map_drawing(r, w, table).form;
         if (form != NOT_DRAWN && form != EDGES) tw_map_copy_layer(r, w, tw_table_about(w, table)->name, layer);
     }
-    if (layer->y.bytes && !tw_in_refused(r)) out[0] = tw_map_value(&layer->x, row), out[1] = tw_map_value(&layer->y, row);
+    if (layer->y.bytes && !tw_in_refused(r))
+        out[0] = tw_map_value(&layer->x, row), out[1] = tw_map_value(&layer->y, row);
 }
 
 bool tw_map_copy_edges(Request *r, tw_world *w, Layer *layer, Lines *lines) {
-    lines->too_many = layer->all_rows > MOST_EDGES;
+    Layer nodes = {0};
+    if (!tw_map_find_layer(r, w, tw_table_about(w, layer->drawing.other)->name, &nodes)) return false;
+    /* Between nodes that stand in the order of their rows, they would be noise. */
+    lines->too_many = layer->all_rows > MOST_EDGES || (nodes.drawing.form == NODES && !tw_map_is_laid_out(w, &nodes));
     if (lines->too_many) layer->rows = 0;
     Values ends[2];
     Ends *tables = tw_in_alloc(r, 1, sizeof *tables);

@@ -13,7 +13,8 @@ static bool copy_rows(Request *r, tw_world *w, const Layer *layer, int32_t colum
                       size_t width, char *out) {
     for (int64_t done = 0, run; done < count; done += run) {
         int64_t row = row_of(layer, first + done);
-        for (run = layer->chosen ? 1 : count; done + run < count && row_of(layer, first + done + run) == row + run;) run++;
+        for (run = layer->chosen ? 1 : count; done + run < count && row_of(layer, first + done + run) == row + run;)
+            run++;
         void *to = out + (size_t)done * width;
         if (layer->policy == TW_APPEND ? !tw_in_read_log(r, layer->table, column, layer->first + row, run, to)
                                        : !tw_in_worked(r, w, tw_copy_column(w, layer->table, column, row, run, to)))

@@ -9,7 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NODES = 5000, MOST_LINKS = 50000, MOST_LAYOUTS = 8, FIRST_WORK = 12000000, LATER_WORK = 600000, SWEEPS = 15 };
+enum {
+    MOST_NODES = 5000,
+    MOST_LINKS = 50000,
+    MOST_LAYOUTS = 8,
+    FIRST_WORK = 12000000,
+    LATER_WORK = 600000,
+    SWEEPS = 15
+};
 
 typedef struct Node {
     tw_entity entity;
@@ -40,15 +47,15 @@ static uint64_t mixed(uint64_t hash, uint64_t value) { return (hash ^ hash >> 29
 static bool read_graph(Request *r, tw_world *w, const Layer *layer, Graph *g) {
     const Drawing *d = &layer->drawing;
     const int32_t count = g->count = (int32_t)layer->all_rows;
-    const int64_t edges = tw_rows(w, d->edges);
+    const int64_t edges = tw_rows(w, d->other);
     tw_entity *ends = tw_in_alloc(r, 2 * edges, sizeof *ends);
     int32_t *rows = tw_in_alloc(r, 2 * edges, sizeof *rows), *starts = tw_in_alloc(r, count + 2, sizeof *starts);
     g->starts = starts;
     g->neighbours = tw_in_alloc(r, 2 * edges, sizeof *g->neighbours);
     g->entities = tw_in_alloc(r, count, sizeof *g->entities);
     if (tw_in_refused(r) || !tw_in_worked(r, w, tw_copy_entities(w, layer->table, 0, count, g->entities)) ||
-        !tw_in_worked(r, w, tw_copy_column(w, d->edges, d->columns.x, 0, edges, ends)) ||
-        !tw_in_worked(r, w, tw_copy_column(w, d->edges, d->columns.y, 0, edges, ends + edges)))
+        !tw_in_worked(r, w, tw_copy_column(w, d->other, d->columns.x, 0, edges, ends)) ||
+        !tw_in_worked(r, w, tw_copy_column(w, d->other, d->columns.y, 0, edges, ends + edges)))
         return false;
     for (int32_t i = 0; i < count; i++) g->shape = mixed(g->shape, g->entities[i].bits);
     int64_t links = 0;
@@ -141,7 +148,7 @@ static bool lay_out(Request *r, tw_world *w, const Layer *layer, const Graph *g,
 
 bool tw_map_is_laid_out(tw_world *w, const Layer *layer) {
     return layer->drawing.form == NODES && layer->all_rows <= MOST_NODES &&
-           tw_rows(w, layer->drawing.edges) <= MOST_LINKS;
+           tw_rows(w, layer->drawing.other) <= MOST_LINKS;
 }
 
 bool tw_map_lay_out(Request *r, tw_world *w, const Layer *layer, double *x, double *y) {

@@ -46,7 +46,9 @@ static bool choose_in_view(Request *r, tw_world *w, Layer *layer, const View *vi
 }
 
 bool tw_map_sample(Request *r, tw_world *w, Layer *layer, const View *view, int64_t sample) {
-    if (!sample || layer->all_rows <= WHOLE_SAMPLES * sample || layer->policy == TW_APPEND || tw_map_is_laid_out(w, layer)) return true;
+    if (!sample || layer->all_rows <= WHOLE_SAMPLES * sample || layer->policy == TW_APPEND ||
+        tw_map_is_laid_out(w, layer))
+        return true;
     double share = view ? share_in_view(r, w, *layer, view) : 1;
     if (share < 0.5) return choose_in_view(r, w, layer, view, sample);
     /* With a margin for the error of the share. */

@@ -89,7 +89,8 @@ static void list_names(Request *r, const Layer *layer, const tw_column_info *col
 
 static bool test_look(Request *r, tw_world *w, const Layer *layer, Colouring *out) {
     const char *condition = tw_map_look_by(r, w, layer->table);
-    if (!condition) tw_in_refuse(r, HTTP_BAD_REQUEST, "table \"%s\" has no look with a `by`; name a column", layer->name);
+    if (!condition)
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "table \"%s\" has no look with a `by`; name a column", layer->name);
     int64_t count = layer->rows ? row_of(layer, layer->rows - 1) + 1 : 0;
     bool *meets = condition ? tw_in_alloc(r, count, sizeof *meets) : NULL;
     if (!meets || !tw_in_test_rows(r, layer->table, condition, layer->first, count, meets)) return false;
@@ -146,7 +147,8 @@ static bool list_integers(Request *r, const Layer *layer, Colouring *c) {
         if (category_of(&found, value) < found.count) continue;
         char *text = found.count < FEW ? tw_in_alloc(r, LONGEST_TEXT, 1) : NULL;
         if (!text) return false;
-        tw_format_value(NULL, values->type, values->bytes + (size_t)row * tw_type_size(values->type), text, LONGEST_TEXT);
+        tw_format_value(NULL, values->type, values->bytes + (size_t)row * tw_type_size(values->type), text,
+                        LONGEST_TEXT);
         int32_t i = found.count++;
         for (; i > 0 && found.symbols[i - 1].id > value.id; i--)
             found.symbols[i] = found.symbols[i - 1], found.texts[i] = found.texts[i - 1];

@@ -21,7 +21,8 @@ static const Route routes[] = {
     {"GET", "/api/systems", "tick", tw_in_route_systems, false},
     {"POST", "/api/mark", "", tw_in_route_mark, false},
     {"GET", "/api/changes", "tick from to", tw_in_route_changes, false},
-    {"GET", "/api/map", "tick layers left top right bottom width height limit sample selected follow", tw_in_route_map, false},
+    {"GET", "/api/map", "tick layers left top right bottom width height limit sample selected follow", tw_in_route_map,
+     false},
     {"GET", "/api/pick", "tick table x y radius", tw_in_route_pick, false},
     {"GET", "/api/pipes", "tick module left top right bottom limit", tw_in_route_pipes, false},
 };

@@ -15,11 +15,16 @@
 #define REFUSE(w, status, desc, format, ...)                                                                           \
     tw_setup_error(w, status, "the look of \"%.63s\": " format, (desc)->table, __VA_ARGS__)
 
-enum { CODE = sizeof "#rrggbb", LONGEST_WORD = TW_MAX_NAME + CODE, COLOURS_ROOM = TW_MAX_LOOK_COLOURS * (LONGEST_WORD + 1) + 1 };
+enum {
+    CODE = sizeof "#rrggbb",
+    LONGEST_WORD = TW_MAX_NAME + CODE,
+    COLOURS_ROOM = TW_MAX_LOOK_COLOURS * (LONGEST_WORD + 1) + 1
+};
 
 /* In the order of COLOURS. */
-static const char codes[][CODE] = {"#141414", "#8d8d8d", "#ffffff", "#e0403a", "#f1862c", "#8f6644", "#eded31", "#59b03c",
-                                   "#2cd13b", "#1d9f78", "#54c4c4", "#4aa3df", "#3f74d8", "#9467c8", "#c42f82", "#e88ba1"};
+static const char codes[][CODE] = {"#141414", "#8d8d8d", "#ffffff", "#e0403a", "#f1862c", "#8f6644",
+                                   "#eded31", "#59b03c", "#2cd13b", "#1d9f78", "#54c4c4", "#4aa3df",
+                                   "#3f74d8", "#9467c8", "#c42f82", "#e88ba1"};
 
 /* Its place among the words of a list, or -1. */
 static int place_in(const char *list, const char *word) {

@@ -158,7 +158,7 @@ class Places(Viewed):
 
     def test_one_point_none_absent_positions_and_a_log(self):
         one = self.layer("one:position.x")
-        self.assertEqual((one["view"], one["shades"], one["headings"]), ([-12, 195, -2, 205], [127], None))
+        self.assertEqual((one["view"], one["shades"], one["headings"]), ([-12, 195, -2, 205], [0], None))
         none = self.layer("none:pos.x")
         self.assertEqual((none["inside"], none["scale"], none["view"]), (0, {}, [-5, -5, 5, 5]))
         some, marks = self.layer("some"), self.layer("marks")
@@ -169,8 +169,8 @@ class Places(Viewed):
         kinds = self.layer("odd:look.kind")
         self.assertEqual((kinds["scale"], kinds["shades"][:4]), ({"categories": ["sheep", "wolf"]}, [1, 0, 0, 1]))
         self.assertEqual(self.layer("odd:has(shield)")["shades"][:4], [1, 1, 1, 0])
-        self.assertEqual(self.layer("odd:shield.strength")["shades"][:4], [0, 127, 254, NO_SHADE])
-        self.assertEqual(self.layer("odd:look.sizes[0]")["shades"][:2], [0, 254])
+        self.assertEqual(self.layer("odd:shield.strength")["shades"][:4], [0, 1, 2, NO_SHADE])
+        self.assertEqual(self.layer("odd:look.sizes[0]")["shades"][:2], [0, 1])
         self.assertEqual(self.layer("odd:look.sizes[1]")["scale"], {"low": 0, "high": 99})
         many = self.layer("some:look.kind")
         texts = [many["scale"]["categories"][shade] for shade in many["shades"]]

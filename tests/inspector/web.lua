@@ -8,7 +8,7 @@ return {
   set_up = function(w)
     w:component("rumour", "stage:enum(unaware,telling,bored)")
     w:table { name = "people", components = "rumour" }
-    w:network { name = "ties", table = "people", directed = true }
+    local ties = w:network { name = "ties", table = "people", directed = true }
     local people = {}
     local function tie(from, to) w:spawn("ties", { edge = { source = people[from], target = people[to] } }) end
     for i = 1, SIDE * SIDE + 3 do
@@ -17,7 +17,7 @@ return {
       if i <= SIDE * SIDE and i > SIDE then tie(i - SIDE, i) end
     end
     w:system { name = "join", tables = "people", reads = "rumour", spawns = "people", writes = "ties", run = function(b)
-      if b.tick == 1 then b:use_network("ties"):link(b:entities("people")[1], b:spawn("people")) end
+      if b.tick == 1 then ties:link(b:entities("people")[1], b:spawn("people")) end
     end }
   end,
 }
