@@ -170,7 +170,7 @@ class Places(Viewed):
         self.assertEqual((kinds["scale"], kinds["shades"][:4]), ({"categories": ["sheep", "wolf"]}, [1, 0, 0, 1]))
         self.assertEqual(self.layer("odd:has(shield)")["shades"][:4], [1, 1, 1, 0])
         self.assertEqual(self.layer("odd:shield.strength")["shades"][:4], [0, 1, 2, NO_SHADE])
-        self.assertEqual(self.layer("odd:look.sizes[0]")["shades"][:2], [0, 1])
+        self.assertEqual(self.layer("odd:look.sizes[0]")["shades"][:2], [0, 254])
         self.assertEqual(self.layer("odd:look.sizes[1]")["scale"], {"low": 0, "high": 99})
         many = self.layer("some:look.kind")
         texts = [many["scale"]["categories"][shade] for shade in many["shades"]]
