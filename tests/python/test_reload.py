@@ -307,7 +307,7 @@ def test_new_code_that_needs_a_removed_system_is_refused():
     Path("trot.lua").write_text(
         'return { name = "trot", set_up = function(w) w:system { name = "trot", after = "walk", run = type } end }'
     )
-    with pytest.raises(tw.NotFoundError, match='a system that the host has removed.*"walk"'):
+    with pytest.raises(tw.NotFoundError, match=r'a system that the host has removed.*"walk"'):
         w.reload(mods=["trot.lua"])
     w.step()
     assert places(w) == [0] * 3
