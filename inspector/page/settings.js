@@ -16,6 +16,7 @@ import { on, state } from "./state.js";
  * @property {number | null} max
  */
 
+const ALL_DIGITS = { maximumSignificantDigits: 15 };
 const SLIDER_STEPS = 100;
 /** A slider would be of no use for a value that is a smaller part of its range than this. */
 const LEAST_SHARE = 1e-3;
@@ -32,14 +33,15 @@ function obstacle() {
 
 /** @param {Setting} setting */
 function bounds({ min, max }) {
-  if (min !== null && max !== null) return `${min} to ${max}`;
-  return min !== null ? `at least ${min}` : max !== null ? `at most ${max}` : "";
+  const [least, most] = [min, max].map((bound) => bound?.toLocaleString("en", ALL_DIGITS));
+  if (least && most) return `${least} to ${most}`;
+  return least ? `at least ${least}` : most ? `at most ${most}` : "";
 }
 
 /** @param {Setting} setting */
 function sliderFor({ key, type, value, min, max }) {
   if (min === null || max === null || min === max) return null;
-  if (value !== min && Number(value) - min < LEAST_SHARE * (max - min)) return null;
+  if ((Number(value) - min || 1) < LEAST_SHARE * (max - min)) return null;
   const round = 10 ** Math.floor(Math.log10((max - min) / SLIDER_STEPS));
   const step = type === "integer" ? 1 : round;
   return el("input", { type: "range", min, max, step, "aria-label": `${key} slider` });

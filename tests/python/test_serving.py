@@ -145,7 +145,7 @@ def test_a_step_that_the_page_holds_says_so(pool, capsys, monkeypatch):
     with walkers() as w:
         with w.serve(paused=True) as inspector:
             stepping = pool.submit(w.step)
-            until(lambda: inspector.address in capsys.readouterr().err)
+            until(lambda: f"127.0.0.1:{inspector.port}/ has paused" in capsys.readouterr().err)
         stepping.result(PATIENCE_SECONDS)
 
 

@@ -89,7 +89,8 @@ class Server:
         self._held_since = self._held_since or time.monotonic()
         if not self._has_told and time.monotonic() - self._held_since > QUIET_PAUSE_SECONDS:
             self._has_told = True
-            print(f"The inspector at {self.address} has paused or slowed the run; Ctrl-C stops it.", file=sys.stderr)
+            page = f"http://127.0.0.1:{self.port}/"  # without the token, since this may go to a log
+            print(f"The inspector at {page} has paused or slowed the run; Ctrl-C stops it.", file=sys.stderr)
         time.sleep(LOOK_SECONDS / 10)  # locks are not fair, so other threads need a gap
 
     def before_step(self) -> None:
