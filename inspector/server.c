@@ -154,3 +154,5 @@ void tw_inspector_set_world(tw_inspector *in, tw_world *w) {
 }
 
 const char *tw_inspector_address(const tw_inspector *in) { return in->address; }
+
+bool tw_in_has_model(const tw_inspector *in) { return !in->file || in->world != tw_file_world(in->file); }

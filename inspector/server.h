@@ -69,7 +69,7 @@ struct tw_inspector {
 };
 
 /* False for a file that is shown without its model, which has no systems and only its keyframes. */
-static inline bool tw_in_has_model(const tw_inspector *in) { return !in->file || in->world != tw_file_world(in->file); }
+bool tw_in_has_model(const tw_inspector *in);
 
 typedef struct Parameter {
     const char *name, *value;

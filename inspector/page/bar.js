@@ -11,8 +11,10 @@ import { on, state } from "./state.js";
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 16];
 const KEYFRAMES_ONLY =
   "Without its model, this recording shows keyframes only, and no systems. View it with --model PATH for the rest.";
-const NO_MODEL = "Without its model, this snapshot shows no systems. View it with --model PATH for those.";
-const NO_TOKEN = "This page can only watch. To control the run, open the whole address that it printed.";
+const NO_MODEL =
+  "Without its model, this snapshot shows no systems. View it with --model PATH for those.";
+const NO_TOKEN =
+  "This page can only watch. To control the run, open the whole address that it printed.";
 const CUT_SHORT =
   "This recording was not finished: its run was killed, or is still going. It may have gone on past the last tick here.";
 const IDLE = "The program is running no ticks. This page can pause them, but not start them.";
@@ -151,12 +153,16 @@ export function mountBar(root, first) {
 function notesOn(status) {
   const { mode, damaged_at, cut_short, ends_in_failure, last_tick, has_model, has_token } = status;
   if (mode === "live") return has_token || status.finished ? [] : [NO_TOKEN];
-  const failure = ends_in_failure && `This recording ends in a failure: the step from tick ${count(last_tick)} failed, and is not in it.`;
+  const failure =
+    ends_in_failure &&
+    `This recording ends in a failure: the step from tick ${count(last_tick)} failed, and is not in it.`;
   const loss =
     damaged_at === null
       ? cut_short && CUT_SHORT
       : `This recording is damaged at tick ${count(damaged_at)}. The ticks before it can be shown, and any from the next whole keyframe on.`;
-  return [loss, failure, !has_model && (mode === "recording" ? KEYFRAMES_ONLY : NO_MODEL)].filter(Boolean);
+  return [loss, failure, !has_model && (mode === "recording" ? KEYFRAMES_ONLY : NO_MODEL)].filter(
+    Boolean,
+  );
 }
 
 /** @param {HTMLElement} root */

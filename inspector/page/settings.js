@@ -24,7 +24,8 @@ const LEAST_SHARE = 1e-3;
 /** Why nothing can be changed, or null if it can. */
 function obstacle() {
   const { status } = state;
-  if (status?.mode !== "live") return "These are the values at this tick. A file cannot be changed.";
+  if (status?.mode !== "live")
+    return "These are the values at this tick. A file cannot be changed.";
   if (!status.controls)
     return "This run is read-only. To change these, start it with --controls, or serve it with controls.";
   if (!status.has_token) return "To change these, open the whole address that the run printed.";

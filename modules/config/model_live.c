@@ -71,7 +71,7 @@ void tw_settings_gather_live(Tree *tree) {
     }
     tw_config_keys *list = tw_world_alloc(load->world, sizeof *list);
     tw_config_key *keys = tw_world_alloc(load->world, (size_t)count * sizeof *keys);
-    tw_setting **copies = (tw_setting **)tw_world_alloc(load->world, (size_t)count * sizeof *copies);
+    tw_setting **copies = (tw_setting **)tw_world_alloc(load->world, (size_t)count * sizeof(tw_setting *));
     char *name = tw_world_alloc(load->world, NAME_BYTES);
     if (!list || !keys || !copies || !name) return;
     bool is_mod = load->running != load->desc.model;

@@ -12,7 +12,8 @@ const SAILS = "tests/inspector/sails.lua";
 async function becomes(page, key, value) {
   for (const start = Date.now(); ; assert.ok(Date.now() < start + 20000, key)) {
     const { settings } = await ask(page, "/api/settings");
-    if (settings.some((/** @type {any} */ each) => each.key === key && each.value === value)) return;
+    if (settings.some((/** @type {any} */ each) => each.key === key && each.value === value))
+      return;
   }
 }
 

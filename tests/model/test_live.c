@@ -14,7 +14,8 @@ static const tw_setting *cows;
 static void set_up(tw_world *w, tw_settings *s) {
     (void)w;
     tw_live_config(s, farm_keys());
-    const tw_setting *read = tw_live_setting(s, &(tw_setting){.key = "cows", .kind = TW_SETTING_INTEGER, .integer = 3}, 0, 50);
+    const tw_setting *read =
+        tw_live_setting(s, &(tw_setting){.key = "cows", .kind = TW_SETTING_INTEGER, .integer = 3}, 0, 50);
     if (read->integer == 13) tw_reject(s, "cows", "is unlucky");
     if (tw_settings_done(s) == TW_OK) cows = read;
 }
@@ -34,7 +35,8 @@ static void a_change_touches_one_value_and_is_rolled_back(void **state) {
     assert_true(tw_live_setting_at(w, 1, &info));
     assert_string_equal(info.key, "crops.rye.price");
     assert_true(info.type == TW_CONFIG_FLOAT && info.value == 2 && info.max == 9);
-    assert_true(tw_live_setting_at(w, 2, &info) && !tw_live_setting_at(w, 3, &info) && !tw_live_setting_at(w, -1, &info));
+    assert_true(tw_live_setting_at(w, 2, &info) && !tw_live_setting_at(w, 3, &info) &&
+                !tw_live_setting_at(w, -1, &info));
 
     expect_ok(w, tw_keep_ticks(w, 4));
     expect_ok(w, tw_step(w, 2));
