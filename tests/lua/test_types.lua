@@ -13,7 +13,7 @@ end
 local world, columns = annotated "world.lua", annotated "columns.lua"
 for _, file in ipairs { "entities.lua", "tree.lua", "random.lua", "groups.lua", "timers.lua",
   "pipes.lua", "lattice.lua", "cells.lua",
-  "network.lua", "measures.lua", "find.lua" } do
+  "network.lua", "measures.lua", "find.lua", "looks.lua" } do
   for full, parts in pairs(annotated(file)) do world[full] = parts end
 end
 
