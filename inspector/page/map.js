@@ -10,6 +10,7 @@ import { Scene } from "./map-scene.js";
 import { on, set, state } from "./state.js";
 
 const MARGIN = 32; // pixels asked for beyond each edge, so that shapes do not pop in there
+const SMALL_SIDE = 450; // below this, that margin would take in part of a fitted world
 const MOST_CELLS = 1000000; // of a density image; a cell is a whole number of pixels across
 const LONGEST_SIDE = 2048; // in cells: the server's limit
 const MOST_POINTS = 40000; // in a layer
@@ -311,7 +312,8 @@ class MapView {
     if (!scene) return;
     const { picture } = scene;
     scene.paint(this.painted, (table) => this.controls.get(table));
-    if (fitted && this.fitting) this.camera.show(picture.view, MARGIN);
+    const small = Math.min(this.camera.width, this.camera.height) < SMALL_SIDE;
+    if (fitted && this.fitting) this.camera.show(picture.view, small ? 0 : MARGIN);
     if (state.following && picture.selected) [this.camera.x, this.camera.y] = picture.selected;
     if (state.following) this.shareCamera();
     this.element.dataset.tick = String(picture.tick);
