@@ -60,10 +60,12 @@ Drawing tw_map_drawing(Request *r, tw_world *w, tw_table table) {
     tw_table nodes = nodes_of(r, w, table, &directed);
     if (nodes.id && ends_of(w, table).x != NO_COLUMN)
         return (Drawing){.form = EDGES, .columns = ends_of(w, table), .other = nodes, .directed = directed};
-    const tw_table_info *other;
-    for (int32_t i = 0; d.form == NOT_DRAWN && (other = tw_table_at(w, i)); i++) {
-        tw_table edges = other->table;
-        if (nodes_of(r, w, edges, &directed).id == table.id && ends_of(w, edges).x != NO_COLUMN)
+    const char *key;
+    for (int32_t i = 0; d.form == NOT_DRAWN && (key = tw_note_key_at(w, i)); i++) {
+        static const char prefix[] = "map.network.";
+        if (strncmp(key, prefix, sizeof prefix - 1) != 0) continue;
+        tw_table edges = tw_find_table(w, key + sizeof prefix - 1);
+        if (edges.id && nodes_of(r, w, edges, &directed).id == table.id && ends_of(w, edges).x != NO_COLUMN)
             d = (Drawing){.form = NODES, .other = edges, .columns = ends_of(w, edges)};
     }
     return d;
@@ -74,7 +76,8 @@ static const char *part_of_look(Request *r, const char *note, int index) {
     for (int i = 0; note && i < index; i++) note = strchr(note, ';') ? strchr(note, ';') + 1 : NULL;
     size_t length = !note ? 0 : index == 3 ? strlen(note) : strcspn(note, ";");
     char *part = length ? tw_in_alloc(r, (int64_t)length + 1, 1) : NULL;
-    return part ? memcpy(part, note, length) : NULL;
+    if (part) (void)snprintf(part, length + 1, "%.*s", (int)length, note);
+    return part;
 }
 
 const char *tw_map_look_by(Request *r, tw_world *w, tw_table table) {

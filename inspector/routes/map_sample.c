@@ -50,7 +50,7 @@ bool tw_map_sample(Request *r, tw_world *w, Layer *layer, const View *view, int6
         tw_map_is_laid_out(w, layer))
         return true;
     double share = view ? share_in_view(r, w, *layer, view) : 1;
-    if (share < 0.5) return choose_in_view(r, w, layer, view, sample);
+    if (view && share < 0.5) return choose_in_view(r, w, layer, view, sample);
     /* With a margin for the error of the share. */
     return choose_runs(r, layer, (int64_t)ceil(1.1 * share * (double)layer->all_rows / (double)sample), RUN);
 }

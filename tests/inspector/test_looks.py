@@ -1,4 +1,4 @@
-"""What /api/schema and /api/map say of looks, lattices, networks and samples. The files are shown without their models."""
+"""What /api/schema and /api/map say of looks, lattices, networks and samples, in files without their models."""
 
 import json
 import math
