@@ -98,13 +98,15 @@ tw_status tw_update_following(tw_world *w, tw_follow_stage stage) {
         if (!(*module)->desc.on_stage) continue;
         TRY(tell_stage(w, *module, stage));
         (*module)->derived_at = version_of(*module);
+        end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
     }
     return TW_OK;
 }
 
 tw_status tw_catch_up(tw_world *w) {
     bool behind = w && w->has_following && (w->has_noted || w->follow_anew || w->followed_rewinds != w->info.rewinds);
-    return behind && !w->busy ? tw_update_following(w, TW_FOLLOW_BETWEEN_TICKS) : TW_OK;
+    /* A probe only looks: within a tick, modules catch up where the plan has them do so. */
+    return behind && !w->busy && !w->schedule->in_probe ? tw_update_following(w, TW_FOLLOW_BETWEEN_TICKS) : TW_OK;
 }
 
 /* Observers hear of each row as it is written. */

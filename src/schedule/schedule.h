@@ -10,6 +10,7 @@
 #include "store/store.h"
 
 #include <tickwork/module.h>
+#include <tickwork/probe.h>
 
 typedef struct System System;
 typedef struct Module Module;
@@ -295,6 +296,9 @@ typedef struct Schedule {
     Error refusal; /* of a module to be saved, until it is reported */
     tw_trace_fn *trace;
     void *trace_context;
+    tw_probe_fn *probe;
+    void *probe_context;
+    bool in_probe;
     SystemList systems; /* those that are defined, by id */
     SystemList known;   /* one for each name that a system has ever had */
     Map known_by_name;
@@ -399,6 +403,13 @@ bool tw_lists_column(const ColumnList *list, const Column *column);
 /* Before a wave, copies the columns that its rules both write and look up. False if memory runs out. */
 bool tw_copy_looked_up(tw_world *w, const Wave *wave);
 void tw_run_wave(tw_world *w, Wave *wave);
+/* Runs the jobs of one of its systems. */
+void tw_run_alone(tw_world *w, const Wave *wave, System *system);
+/* Tells the probe, if there is one and this is a step, that a stage has ended. */
+COLD void tw_call_probe(tw_world *w, tw_stage stage);
+TW_INLINE void end_stage(tw_world *w, tw_stage_kind kind, const char *name) {
+    if (UNLIKELY(w->schedule->probe)) tw_call_probe(w, (tw_stage){.kind = kind, .name = name});
+}
 /* Counts a part that was for an entity of the table, and could not be applied. From any thread. */
 void tw_count_dropped(Table *table);
 /* Turns the channel's entities into rows, for which it has room. */

@@ -24,8 +24,11 @@ static void start_tick(tw_world *w) {
 
 static tw_status end_tick(tw_world *w) {
     Plan *plan = &w->schedule->plan;
-    EACH (Module *, module, &w->schedule->modules)
-        if ((*module)->desc.on_tick_end) TRY(tw_tell_tick_end(w, *module));
+    EACH (Module *, module, &w->schedule->modules) {
+        if (!(*module)->desc.on_tick_end) continue;
+        TRY(tw_tell_tick_end(w, *module));
+        end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
+    }
     EACH (Table *, table, &plan->sorted)
         if (w->tick % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
     EACH (Table *, table, &plan->scratch) (*table)->log.last_tick_rows = (*table)->count;
@@ -40,19 +43,24 @@ static tw_status end_tick(tw_world *w) {
     return tw_take_failure(w);
 }
 
+static COLD void tell_probe_of(tw_world *w, tw_stage_kind kind, const System *system) {
+    if (w->schedule->probe) tw_call_probe(w, (tw_stage){kind, system->desc.name, system->info.system});
+}
+
 static tw_status commit(tw_world *w, const Wave *wave) {
     System *point = wave->systems.items[0];
     int64_t start = span_begin(w);
     w->schedule->has_guests |= w->moves.count > 0;
     if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_COMMIT));
     if (wave->commits) TRY(tw_commit(w));
+    if (UNLIKELY(w->schedule->probe)) tell_probe_of(w, TW_STAGE_COMMIT, point);
     if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_AFTER_COMMIT));
     if (point == &w->schedule->last_commit) TRY(end_tick(w));
     if (UNLIKELY(start)) tw_span_end(w, point, start);
     return TW_OK;
 }
 
-static tw_status finish(tw_world *w, System *system) {
+TW_INLINE tw_status finish(tw_world *w, System *system) {
     Resolved *plan = &system->plan;
     int64_t start = plan->channels.count ? span_begin(w) : 0;
     if (plan->channels.count) TRY(tw_fold_system(w, system));
@@ -65,6 +73,21 @@ static tw_status finish(tw_world *w, System *system) {
     return TW_OK;
 }
 
+/* A wave gives the same result as its systems would in turn, each with its fold. */
+static COLD tw_status run_one_by_one(tw_world *w, const Wave *wave) {
+    EACH (System *const, each, &wave->systems) {
+        System *system = *each;
+        if (!has_failure(w->schedule)) tw_run_alone(w, wave, system);
+        if (has_failure(w->schedule)) return tw_take_failure(w);
+        EACH (Cursor *, cursor, &system->cursors) (*cursor)->next = (*cursor)->log->count;
+        if (finish(w, system) != TW_OK) return tw_error_prefix(&w->last, "system \"%s\": ", system->desc.name);
+        EACH (Table *, table, &system->plan.with_lists)
+            if (!tw_tidy_lists(*table)) return tw_no_room(&w->last, *table, TW_ERR_MEMORY);
+        tell_probe_of(w, TW_STAGE_SYSTEM, system);
+    }
+    return TW_OK;
+}
+
 static tw_status run_systems(tw_world *w, Wave *wave) {
     EACH (Column *, column, &wave->indexed)
         if (!tw_referrers_update((*column)->referrers)) return tw_out_of_memory(w, "indexing", (*column)->info.name);
@@ -72,6 +95,7 @@ static tw_status run_systems(tw_world *w, Wave *wave) {
     if (UNLIKELY(wave->copied.count) && !tw_copy_looked_up(w, wave))
         return tw_out_of_memory(w, "copying what a rule looks up", NULL);
     EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
+    if (UNLIKELY(w->schedule->probe)) return run_one_by_one(w, wave);
     if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
     if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);
     /* Every cursor moves before any fold adds rows that its reader has not seen. */
@@ -89,8 +113,11 @@ static tw_status tell_after_tick(tw_world *w) {
     tw_status status = TW_OK;
     w->busy = false;
     w->ending_tick = true;
-    EACH (Module *, module, &w->schedule->modules)
-        if (status == TW_OK && (*module)->desc.after_tick) status = (*module)->desc.after_tick((*module)->desc.state);
+    EACH (Module *, module, &w->schedule->modules) {
+        if (status != TW_OK || !(*module)->desc.after_tick) continue;
+        status = (*module)->desc.after_tick((*module)->desc.state);
+        if (status == TW_OK) end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
+    }
     w->ending_tick = false;
     set_busy(w);
     if (status != TW_OK) w->tick--; /* it is this tick that has failed */
@@ -101,6 +128,7 @@ static tw_status run_tick(tw_world *w) {
     if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
     const int64_t old_symbols = w->symbol_texts.count;
     start_tick(w);
+    end_stage(w, TW_STAGE_RESET, NULL);
     EACH (Wave, wave, &w->schedule->plan.waves) {
         const tw_system_desc *first = &wave->systems.items[0]->desc;
         if (UNLIKELY(first->every > 1) && w->tick % first->every != first->phase) continue;
@@ -110,7 +138,9 @@ static tw_status run_tick(tw_world *w) {
     }
     if (UNLIKELY(w->schedule->symbols_unordered)) tw_order_symbols(w, old_symbols);
     w->tick++;
-    return UNLIKELY(w->schedule->has_step_hooks) ? tell_after_tick(w) : TW_OK;
+    if (UNLIKELY(w->schedule->has_step_hooks)) TRY(tell_after_tick(w));
+    end_stage(w, TW_STAGE_END, NULL);
+    return TW_OK;
 }
 
 static tw_status run_ticks(tw_world *w, int64_t ticks) {
@@ -135,8 +165,11 @@ static tw_status run_ticks(tw_world *w, int64_t ticks) {
 static tw_status tell_before_step(tw_world *w) {
     tw_status status = TW_OK;
     uint64_t mode = float_mode_enter();
-    EACH (Module *, module, &w->schedule->modules)
-        if (status == TW_OK && (*module)->desc.before_step) status = (*module)->desc.before_step((*module)->desc.state);
+    EACH (Module *, module, &w->schedule->modules) {
+        if (status != TW_OK || !(*module)->desc.before_step) continue;
+        status = (*module)->desc.before_step((*module)->desc.state);
+        if (status == TW_OK) end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
+    }
     float_mode_leave(mode);
     if (status != TW_OK) w->stopped = false;
     if (w->stopped && w->recording) w->hooks.on_stopped(w);
@@ -144,6 +177,7 @@ static tw_status tell_before_step(tw_world *w) {
 }
 
 static tw_status step(tw_world *w, int64_t ticks) {
+    end_stage(w, TW_STAGE_INPUT, NULL);
     if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_STEP));
     if (UNLIKELY(w->schedule->has_step_hooks)) TRY(tell_before_step(w));
     if (LIKELY(!w->history)) return run_ticks(w, ticks);
@@ -158,6 +192,7 @@ static tw_status step(tw_world *w, int64_t ticks) {
 tw_status tw_step(tw_world *w, int64_t ticks) {
     TRY(tw_build(w));
     if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
+    if (UNLIKELY(w->schedule->in_probe)) return FAIL(w, TW_ERR_STATE, "a probe cannot step the world that it is looking at");
     if (UNLIKELY(w->stopped)) return TW_OK;
     w->stepping = true;
     tw_status status = step(w, ticks);
