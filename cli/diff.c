@@ -66,6 +66,16 @@ static outcome say_difference(comparison *c, tw_world *const worlds[2], int64_t 
     return FAILED;
 }
 
+/* For a difference that was found at the first tick whose cells differ. */
+static void say_parting(comparison *c) {
+    if (c->found.kind == TW_DIFF_NONE || c->found.kind == TW_DIFF_SCHEMA) return;
+    c->parted = tw_cli_find_parting(c->pair, c->found_at);
+    if (!c->parted.found) return;
+    char *place = tw_cli_describe_parting(c->pair, &c->parted);
+    say(c, "  they part %s", place);
+    free(place);
+}
+
 /* The first tick from `tick` on that is a keyframe of each file that is stuck, or -1. One of them is. */
 static int64_t next_shared_keyframe(const recording pair[2], const bool stuck[2], int64_t tick) {
     int64_t found = -1, at = pair[pair[1].about->last_tick < pair[0].about->last_tick].about->last_tick;
@@ -91,6 +101,7 @@ static bool say_first_effect(comparison *c, int64_t tick) {
         char when[64];
         snprintf(when, sizeof when, "no cell differs until tick %" PRId64 ": ", tick);
         say_difference(c, worlds, tick, when);
+        say_parting(c);
         return true;
     }
     return false;
@@ -111,7 +122,9 @@ static outcome say_where(comparison *c, int64_t tick) {
         if (at == tick && cells_agree(worlds)) return say_first_effect(c, tick) ? FAILED : say_no_cell(c, "");
         char when[64] = "";
         if (at != tick) snprintf(when, sizeof when, "at the later keyframe of tick %" PRId64 ": ", at);
-        return say_difference(c, worlds, at, when);
+        result = say_difference(c, worlds, at, when);
+        if (at == tick) say_parting(c);
+        return result;
     }
     say(c, "  the cell cannot be named: that tick cannot be replayed, and no later keyframe can stand in");
     return FAILED;

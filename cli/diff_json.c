@@ -39,8 +39,9 @@ static void print_values(const comparison *c, const tw_column_info *column) {
 }
 
 static void print_difference(const comparison *c) {
-    static const char *const kinds[] = {[TW_DIFF_SCHEMA] = "schema", [TW_DIFF_VALUE] = "value", [TW_DIFF_ENTITY] = "entity",
-        [TW_DIFF_ORDER] = "order", [TW_DIFF_ROWS] = "rows", [TW_DIFF_TICK] = "tick", [TW_DIFF_SEED] = "seed", [TW_DIFF_HZ] = "hz"};
+    static const char *const kinds[] = {
+        [TW_DIFF_SCHEMA] = "schema", [TW_DIFF_VALUE] = "value", [TW_DIFF_ENTITY] = "entity", [TW_DIFF_ORDER] = "order",
+        [TW_DIFF_ROWS] = "rows",     [TW_DIFF_TICK] = "tick",   [TW_DIFF_SEED] = "seed",     [TW_DIFF_HZ] = "hz"};
     const tw_difference *found = &c->found;
     tw_world *w = c->worlds[0];
     /* The numbers of a table and a column mean the same in both worlds only if their schemas agree. */
@@ -61,6 +62,18 @@ static void print_difference(const comparison *c) {
     putchar('}');
 }
 
+static void print_parting(const comparison *c) {
+    const parting *p = &c->parted;
+    if (!p->found) {
+        print_text(", \"parted\": ", NULL);
+        return;
+    }
+    print_text(", \"parted\": {\"stage\": ", tw_stage_name(p->stage.kind));
+    print_text(", \"name\": ", p->stage.name);
+    print_index(", \"only_in\": ", p->only_in);
+    putchar('}');
+}
+
 static void print_file(const char *before, const recording *r) {
     const tw_file_info *about = r->about;
     print_text(before, r->path);
@@ -76,6 +89,7 @@ void tw_cli_print_comparison(const comparison *c, bool same) {
     fputs(", \"difference\": ", stdout);
     if (c->found.kind == TW_DIFF_NONE) fputs("null", stdout);
     else print_difference(c);
+    print_parting(c);
     fputs(", \"settings\": ", stdout);
     tw_cli_print_settings_diff(tw_file_world(c->pair[0].file), tw_file_world(c->pair[1].file));
     print_file(", \"files\": [{\"path\": ", &c->pair[0]);

@@ -10,6 +10,7 @@ typedef struct Clock {
     double hz, speed; /* a speed of 0 is as fast as it can */
     bool paused, finished;
     int64_t steps;      /* ticks still to run while paused */
+    bool one_system;    /* the next system is to be the last that runs */
     bool resting;       /* the host has been told not to step, and not told otherwise since */
     int64_t started_ns; /* when the last tick was due */
     double ticks_per_second;

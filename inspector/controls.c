@@ -67,6 +67,7 @@ void tw_in_route_status(Request *r) {
     tw_json_bool(j, "has_model", tw_in_has_model(in));
     tw_json_bool(j, "controls", in->controls);
     write_keyframes(j, in);
+    tw_in_put_breaks(r);
     tw_json_end_object(j);
 }
 
@@ -83,8 +84,8 @@ static void release_clock(Request *r, int64_t patience_ns) {
     tw_inspector *in = r->in;
     int64_t start = tw_now_ns(), deadline = start + patience_ns;
     pthread_cond_broadcast(&in->changed);
-    while (!(in->clock.resting && !in->clock.steps) && !in->clock.finished && !in->failed && !in->stopped &&
-           !in->stopping && tw_now_ns() < deadline)
+    while (!(in->clock.resting && !in->clock.steps && !in->clock.one_system) && !in->clock.finished && !in->failed &&
+           !in->stopped && !in->stopping && tw_now_ns() < deadline)
         tw_in_sleep(in, deadline);
     pthread_mutex_unlock(&in->lock);
     r->waited_ns += tw_now_ns() - start;
@@ -96,6 +97,7 @@ static void set_paused(Request *r, bool paused) {
     if (!clock) return;
     clock->paused = paused;
     clock->steps = 0;
+    clock->one_system = false;
     release_clock(r, paused ? PAUSE_PATIENCE_NS : 0);
 }
 
@@ -109,6 +111,18 @@ void tw_in_route_step(Request *r) {
     if (!clock) return;
     clock->paused = true;
     clock->steps += ticks;
+    clock->one_system = false;
+    release_clock(r, STEP_PATIENCE_NS);
+}
+
+void tw_in_route_step_system(Request *r) {
+    if (tw_in_live(r) && !r->in->hold.allowed)
+        tw_in_refuse(r, HTTP_CONFLICT, "this program does not let the page stop it inside a tick; step whole ticks");
+    if (tw_in_live(r)) tw_in_mark(r);
+    Clock *clock = take_clock(r);
+    if (!clock) return;
+    clock->paused = clock->one_system = true;
+    clock->steps = !r->in->hold.probing;
     release_clock(r, STEP_PATIENCE_NS);
 }
 

@@ -31,12 +31,13 @@ static Watched *watch(Deaths *d, tw_entity entity) {
 
 /* Narrows the bounds by what the borrowed world shows. Returns whether the entity is dead there. */
 static bool look(Request *r, Watched *one) {
-    const tw_world *w = r->world;
+    tw_world *w = r->world;
     Death *death = &one->death;
-    bool alive = tw_alive(w, one->entity), dead = !alive && tw_issued(w, one->entity);
+    bool alive = tw_alive(w, one->entity), dead = tw_fate_of(w, one->entity) == TW_DEAD;
+    int64_t now = present(w) + (*r->in->hold.after != '\0');
     /* Live, a handle that is yet to be given out has no bounds: tw_in_watch_deaths would take it for dead. */
     if (!dead && (alive || r->in->file) && tw_tick(w) > death->after) death->after = tw_tick(w);
-    if (dead && (death->by < 0 || present(w) < death->by)) death->by = present(w);
+    if (dead && (death->by < 0 || now < death->by)) death->by = now;
     return dead;
 }
 

@@ -10,6 +10,7 @@
 
 #include "json.h"
 
+#include <tickwork/probe.h>
 #include <tickwork/tickwork.h>
 
 typedef struct Request Request;
@@ -26,7 +27,8 @@ typedef struct Route {
 const Route *tw_in_route_at(size_t index);
 
 /* Each of these answers with the status. */
-tw_route_fn tw_in_route_status, tw_in_route_pause, tw_in_route_resume, tw_in_route_step, tw_in_route_speed;
+tw_route_fn tw_in_route_status, tw_in_route_pause, tw_in_route_resume, tw_in_route_step, tw_in_route_step_system,
+    tw_in_route_speed;
 
 /* Each of these has an answer of its own. */
 tw_route_fn tw_in_route_keyframes, tw_in_route_settings, tw_in_route_set;
@@ -70,10 +72,15 @@ void *tw_in_kept(Request *r, size_t size, void (*release)(void *kept));
 
 /* False for a recording or a snapshot. */
 bool tw_in_live(const Request *r);
+/* NULL, having refused, for a live run or a snapshot. Ask it only for its ticks and keyframes. */
+const tw_file *tw_in_need_recording(Request *r);
 /* The world at a tick from tw_in_tick, to be read and never written; NULL if the request is or has been refused. A file
  * without its model gives the keyframe before, so take the tick from tw_tick. Borrowing again ends the earlier loan.
  * Everything that the world gave, names and symbols' text too, must be copied or written before it is returned. */
 tw_world *tw_in_borrow(Request *r, int64_t tick);
+/* While a recording's world is borrowed: takes it on to `tick` under the probe. That runs on the host's thread while
+ * the route waits, and may use the request to read the world that it is given. */
+bool tw_in_replay_probed(Request *r, int64_t tick, tw_probe_fn *probe, void *context);
 /* Fine if nothing is borrowed. The server does it for a route that did not. */
 void tw_in_return(Request *r);
 

@@ -71,7 +71,9 @@ static tw_status go_to_start(History *h, int64_t tick) {
 static tw_status replay_one(History *h, Profile *profile) {
     int64_t start = tw_now_ns();
     tw_in_profile_tick(profile, h->world, start, true);
+    if (h->probe) tw_set_probe(h->world, h->probe, h->probe_context);
     tw_status status = tw_replay_on(h->world, h->file, h->at + 1);
+    if (h->probe) tw_set_probe(h->world, NULL, NULL);
     tw_in_collect_profile(profile, h->world);
     h->at = status == TW_OK ? h->at + 1 : -1;
     h->replayed_ns += tw_now_ns() - start;
@@ -80,7 +82,7 @@ static tw_status replay_one(History *h, Profile *profile) {
 
 tw_status tw_in_seek(History *h, Profile *profile, int64_t tick, int64_t deadline_ns, bool *arrived) {
     if (!h->replays) tick = tw_file_keyframe(h->file, tick);
-    tw_status status = go_to_start(h, tick);
+    tw_status status = h->probe ? TW_OK : go_to_start(h, tick);
     while (status == TW_OK && h->at < tick && tw_now_ns() < deadline_ns) {
         if (h->replayed_ns >= SPACING_NS && h->replayed_ns >= SPACING_IN_COPIES * h->copy_ns) leave_waypoint(h);
         status = replay_one(h, profile);

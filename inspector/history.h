@@ -5,6 +5,7 @@
 #include "profile.h"
 
 #include <tickwork/file.h>
+#include <tickwork/probe.h>
 
 enum { MOST_WAYPOINTS = 128 };
 
@@ -25,6 +26,8 @@ typedef struct History {
     Waypoint waypoints[MOST_WAYPOINTS];
     int32_t count;
     int64_t bytes, uses;
+    tw_probe_fn *probe; /* if there is one, a seek replays every tick from where the world is */
+    void *probe_context;
 } History;
 
 /* Loads the first tick. A failure, here and below, leaves its message in the world. */

@@ -89,6 +89,19 @@ tw_world *tw_in_borrow(Request *r, int64_t tick) {
     return r->world;
 }
 
+bool tw_in_replay_probed(Request *r, int64_t tick, tw_probe_fn *probe, void *context) {
+    History *history = &r->in->history;
+    if (!history->replays)
+        tw_in_refuse(r, HTTP_BAD_REQUEST,
+                     "without its model this recording cannot be replayed; view it with --model PATH");
+    if (r->refusal) return false;
+    history->probe = probe;
+    history->probe_context = context;
+    tw_in_borrow(r, tick);
+    history->probe = NULL;
+    return !r->refusal;
+}
+
 void tw_in_return(Request *r) {
     if (!r->world) return;
     r->world = NULL;
@@ -195,7 +208,7 @@ static bool seek(tw_inspector *in) {
     return arrived;
 }
 
-static void lend(tw_inspector *in) {
+void tw_in_lend(tw_inspector *in) {
     if (in->file && !seek(in)) return;
     set_loan(in, LOAN_LENT);
     while (in->loan == LOAN_LENT) pthread_cond_wait(&in->changed, &in->lock);
@@ -215,7 +228,7 @@ static bool spend_spare_time(tw_inspector *in, int64_t *now) {
     int64_t give_up = *now + LONGEST_WAIT_NS;
     for (int64_t due; (due = next_tick_due(in)) > *now; *now = tw_now_ns()) {
         if (*now >= give_up) return false;
-        if (in->loan == LOAN_ASKED) lend(in);
+        if (in->loan == LOAN_ASKED) tw_in_lend(in);
         else tw_in_sleep(in, due < give_up ? due : give_up);
     }
     return true;
@@ -223,18 +236,20 @@ static bool spend_spare_time(tw_inspector *in, int64_t *now) {
 
 static bool between_ticks(tw_inspector *in, bool keeps_time) {
     tw_in_collect_profile(&in->profile, in->world);
+    tw_in_test_pause_when(in);
     int64_t start = tw_now_ns(), now = start;
     pthread_mutex_lock(&in->lock);
     in->idle_since_ns = 0;
     if (!in->file) tw_in_observe(in, now);
     bool step = keeps_time ? spend_spare_time(in, &now) : next_tick_due(in) != INT64_MAX;
     if (in->loan == LOAN_ASKED && (step ? now >= in->ration_ends_ns : !keeps_time)) {
-        lend(in);
+        tw_in_lend(in);
         step = step && next_tick_due(in) != INT64_MAX;
     }
     bool at_leisure = now != start || in->clock.paused;
     if (step && in->clock.paused) tw_in_renew_profile(&in->profile, now);
     if (step) tw_in_clock_advance(&in->clock, now);
+    tw_in_prepare_hold(in, step);
     pthread_mutex_unlock(&in->lock);
     if (step) tw_in_profile_tick(&in->profile, in->world, now, at_leisure);
     return step;
@@ -250,13 +265,15 @@ bool tw_in_is_idle(const tw_inspector *in, int64_t now_ns) {
 /* A host may say this in every gap of a busy run, so the ration holds until a gap has lasted. */
 void tw_inspector_idle(tw_inspector *in, bool edited) {
     tw_in_collect_profile(&in->profile, in->world);
+    tw_in_test_pause_when(in);
     int64_t now = tw_now_ns();
     pthread_mutex_lock(&in->lock);
+    tw_in_prepare_hold(in, false);
     if (!in->idle_since_ns || in->tick != tw_tick(in->world)) in->idle_since_ns = now;
     in->edits += edited;
     if (tw_in_is_idle(in, now)) in->clock.resting = true;
     if (!in->file) tw_in_observe(in, now);
     bool at_leisure = now - in->idle_since_ns >= LONGEST_WAIT_NS;
-    if (in->loan == LOAN_ASKED && (at_leisure || now >= in->ration_ends_ns)) lend(in);
+    if (in->loan == LOAN_ASKED && (at_leisure || now >= in->ration_ends_ns)) tw_in_lend(in);
     pthread_mutex_unlock(&in->lock);
 }

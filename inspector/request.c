@@ -20,6 +20,12 @@ bool tw_in_refused(const Request *r) { return r->refusal != 0; }
 bool tw_in_live(const Request *r) { return !r->in->file; }
 Json *tw_in_json(Request *r) { return &r->body; }
 
+const tw_file *tw_in_need_recording(Request *r) {
+    if (r->in->file && tw_file_about(r->in->file)->recording) return r->in->file;
+    tw_in_refuse(r, HTTP_CONFLICT, "only a recording has a past to search; make one with --record, and view that");
+    return NULL;
+}
+
 const tw_world *tw_in_symbols(const Request *r, const tw_world *w) {
     return r->in->history.replays ? tw_file_world(r->in->file) : w;
 }

@@ -103,6 +103,7 @@ tw_inspector *tw_inspector_open(tw_world *w, const tw_inspector_desc *desc) {
     in->framed = whole.framed;
     in->controls = whole.controls && !whole.file;
     in->profile.always = whole.timed;
+    in->hold.allowed = whole.file ? NULL : whole.may_hold;
     in->mark = -1;
     if (start(in, &whole) == TW_OK) return in;
     tw_inspector_free(in);
@@ -117,6 +118,7 @@ void tw_inspector_free(tw_inspector *in) {
     pthread_mutex_unlock(&in->lock);
     tw_in_stop_listening(in);
 
+    tw_in_prepare_hold(in, false);
     tw_in_free_blocks(in->kept);
     tw_in_free_profile(&in->profile, in->world);
     tw_in_free_history(&in->history);

@@ -7,6 +7,7 @@
 #ifndef TICKWORK_INSPECTOR_SERVER_H
 #define TICKWORK_INSPECTOR_SERVER_H
 
+#include "breaks.h"
 #include "clock.h"
 #include "deaths.h"
 #include "guard.h"
@@ -59,6 +60,8 @@ struct tw_inspector {
     int64_t wanted_tick;
     int64_t ration_ends_ns; /* no loan before this, unless the host has time to spare */
     Clock clock;
+    PauseWhen pause_when;
+    Hold hold;
     Timeline timeline;
     uint64_t seed;
     int64_t tick, first_tick, last_tick, mark, rewinds, edits;
@@ -106,6 +109,8 @@ void tw_in_free_blocks(Block *first);
 
 /* lending.c: runs the route, in its turn. */
 void tw_in_answer(Request *r, const Route *route);
+/* Grants the loan that has been asked for, and waits for its end, with the lock held. */
+void tw_in_lend(tw_inspector *in);
 /* Initialises `changed`, for tw_in_sleep. */
 bool tw_in_make_condition(tw_inspector *in);
 /* Waits on `changed`, with the lock held, until tw_now_ns is `deadline_ns` at the latest. */

@@ -29,6 +29,10 @@ typedef struct tw_inspector_desc {
     /* Times a sample of the ticks even while no page asks, so that a finished run has times. It switches the world's
      * profiling on and off for that, so it is for a host that profiles throughout or not at all. */
     bool timed;
+    /* Lets the page step one system at a time, which keeps the host inside tw_step, with the world's probe taken. The
+     * host is asked this about every 50 ms meanwhile, and false lets the tick run to its end. It must not call the
+     * inspector. */
+    bool (*may_hold)(const tw_world *w);
 } tw_inspector_desc;
 
 /* Starts to listen. On failure it returns NULL, with a message in `w` that is not sticky: TW_ERR_IO if the port is

@@ -20,6 +20,20 @@ bool tw_in_need_source(Request *r, tw_world *w, tw_table table, const char *name
     return true;
 }
 
+bool tw_in_need_entity(Request *r, tw_world *w, const char *id, tw_entity *out) {
+    char name[TW_MAX_NAME + 1];
+    if (!tw_in_parse_handle(id, name, out)) {
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "`id` must be table:slot:generation, which \"%.100s\" is not", id);
+        return false;
+    }
+    const tw_table_info *table = tw_in_need_table(r, w, name);
+    if (!table) return false;
+    *out = born_in(table->table, *out);
+    if (table->policy == TW_RECYCLE) return true;
+    tw_in_refuse(r, HTTP_BAD_REQUEST, "`id` names \"%s\", which has no entities; read it with /api/rows", name);
+    return false;
+}
+
 Source tw_in_source(tw_world *w, tw_table table, int32_t column) {
     const tw_column_info *info = tw_column_at(w, table, column);
     Source source = {.table = table,

@@ -30,6 +30,7 @@ enum { SCAN_BYTES = 1 << 19 };
 /* These refuse a name that the world lacks, and give NULL or false. */
 const tw_table_info *tw_in_need_table(Request *r, tw_world *w, const char *name);
 bool tw_in_need_source(Request *r, tw_world *w, tw_table table, const char *name, Source *out);
+bool tw_in_need_entity(Request *r, tw_world *w, const char *id, tw_entity *out);
 
 Source tw_in_source(tw_world *w, tw_table table, int32_t column);
 /* The rows that can be read and exist at the borrowed tick. */

@@ -7,20 +7,6 @@
 
 enum { LISTED = 20 };
 
-static bool read_entity(Request *r, tw_world *w, const char *id, tw_entity *out) {
-    char name[TW_MAX_NAME + 1];
-    if (!tw_in_parse_handle(id, name, out)) {
-        tw_in_refuse(r, HTTP_BAD_REQUEST, "`id` must be table:slot:generation, which \"%.100s\" is not", id);
-        return false;
-    }
-    const tw_table_info *table = tw_in_need_table(r, w, name);
-    if (!table) return false;
-    *out = born_in(table->table, *out);
-    if (table->policy == TW_RECYCLE) return true;
-    tw_in_refuse(r, HTTP_BAD_REQUEST, "`id` names \"%s\", which has no entities; read it with /api/rows", name);
-    return false;
-}
-
 static bool read_coordinate(Request *r, tw_world *w, tw_table table, int32_t column, int64_t row, Cells *out) {
     Source source = tw_in_source(w, table, column);
     return tw_in_gather(r, w, &source, &row, 1, 0, out) && (!out->present || *out->present);
@@ -135,10 +121,10 @@ void tw_in_route_entity(Request *r) {
     const char *id = tw_in_needed_text(r, "id");
     tw_world *w = tw_in_borrow(r, tw_in_tick(r, "tick"));
     tw_entity entity;
-    if (!w || !read_entity(r, w, id, &entity)) return;
+    if (!w || !tw_in_need_entity(r, w, id, &entity)) return;
     tw_row row;
     tw_table table = tw_current_table(w, entity, &row);
-    bool alive = table.id != 0, born = tw_issued(w, entity);
+    bool alive = table.id != 0, born = tw_fate_of(w, entity) >= TW_LIVING;
     if (!alive) table = tw_table_of(entity);
 
     Json *j = tw_in_json(r);

@@ -55,7 +55,8 @@ tw_fate tw_fate_of(tw_world *w, tw_entity entity) {
 static uint64_t join_values(uint64_t hash, const Column *column, const void *values, size_t size) {
     const tw_world *w = column->table->world;
     for (size_t at = 0; at < size; at += HASHED_BYTES)
-        hash = hash_join(hash, w->kernels.hash_block(column->info.type, (const char *)values + at, MIN(size - at, (size_t)HASHED_BYTES)));
+        hash = hash_join(hash, w->kernels.hash_block(column->info.type, (const char *)values + at,
+                                                     MIN(size - at, (size_t)HASHED_BYTES)));
     return hash_join(hash, size);
 }
 
@@ -66,7 +67,8 @@ static bool hash_column(const Column *column, int64_t first, uint64_t *hash) {
     for (int64_t row = first; row < end; row += most) {
         int64_t count = MIN(end - row, most), offsets[2] = {0, 0};
         if (column->elements) tw_read_lists(column, NULL, row, 1, offsets, NULL);
-        size_t size = column->elements ? (size_t)offsets[1] * tw_type_size(column->info.type) : (size_t)count * column->width;
+        size_t size =
+            column->elements ? (size_t)offsets[1] * tw_type_size(column->info.type) : (size_t)count * column->width;
         if (!VEC_RESERVE(&w->memory, &w->workspace, (int64_t)size + 1)) return false;
         if (column->elements) tw_read_lists(column, NULL, row, 1, offsets, w->workspace.items);
         else tw_column_read(column, row, count, w->workspace.items, column->width);
@@ -80,10 +82,12 @@ static uint64_t join_newborn(uint64_t hash, const Column *column) {
     const Draft *draft = &column->table->pending.newborn;
     const DraftColumn *cells = draft->columns.count ? &draft->columns.items[column->index] : NULL;
     for (int64_t i = 0; i < draft->count; i++) {
-        const void *cell = cells && i < cells->filled ? cells->bytes.items + (size_t)i * column->width : column->info.default_value;
+        const void *cell =
+            cells && i < cells->filled ? cells->bytes.items + (size_t)i * column->width : column->info.default_value;
         List list;
         if (column->elements) memcpy(&list, cell, sizeof list);
-        hash = column->elements ? hash_join(hash, (uint64_t)list.count) : join_values(hash, column, cell, column->width);
+        hash =
+            column->elements ? hash_join(hash, (uint64_t)list.count) : join_values(hash, column, cell, column->width);
     }
     return hash;
 }

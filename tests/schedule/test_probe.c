@@ -1,5 +1,6 @@
 /* A probe sees the world after each stage of a tick, and changes no result. */
 #include "colony.h"
+#include "configurations.h"
 #include "fixture.h"
 #include "village.h"
 
@@ -18,13 +19,18 @@ static void look_at_everything(void *context, tw_world *w, const tw_stage *stage
     ++*(int *)context;
 }
 
-static void a_probed_colony_has_the_golden_hash(tw_world *w) {
+static void run_probed_colony(tw_world *w, const void *context) {
+    (void)context;
     int stages = 0;
     assert_int_equal(colony_set_up(w, GOLDEN_ANTS), TW_OK);
     tw_set_probe(w, look_at_everything, &stages);
     assert_int_equal(tw_step(w, GOLDEN_COLONY_TICKS), TW_OK);
     assert_true(stages > 5 * GOLDEN_COLONY_TICKS);
-    assert_int_equal(tw_hash(w), COLONY_HASH);
+}
+
+static void a_probed_colony_has_the_golden_hash(void **state) {
+    (void)state;
+    assert_int_equal(expect_one_hash(run_probed_colony, NULL), COLONY_HASH);
 }
 
 static void count_stage(void *context, tw_world *w, const tw_stage *stage) {
@@ -32,8 +38,8 @@ static void count_stage(void *context, tw_world *w, const tw_stage *stage) {
     ++*(int *)context;
 }
 
-static void compare_with_a_twin(tw_world *w, tw_status (*set_up)(tw_world *, int64_t), int64_t size, int ticks) {
-    tw_world *twin = TW_WORLD(.seed = tw_world_about(w)->seed, .hz = tw_world_about(w)->hz);
+static void compare_with_a_twin(tw_status (*set_up)(tw_world *, int64_t), int64_t size, int ticks) {
+    tw_world *w = TW_WORLD(.threads = 2, .always_split = true), *twin = TW_WORLD(.threads = 1);
     int stages = 0;
     assert_int_equal(set_up(w, size), TW_OK);
     assert_int_equal(set_up(twin, size), TW_OK);
@@ -43,11 +49,19 @@ static void compare_with_a_twin(tw_world *w, tw_status (*set_up)(tw_world *, int
         assert_int_equal(tw_step(twin, 1), TW_OK);
         assert_int_equal(tw_hash(w), tw_hash(twin));
     }
+    tw_world_free(w);
     tw_world_free(twin);
 }
 
-static void a_probe_may_come_and_go(tw_world *w) { compare_with_a_twin(w, village_set_up, 100, 20); }
-static void tables_of_many_batches_are_cut_alike(tw_world *w) { compare_with_a_twin(w, colony_set_up, LARGE + PAGE, 1); }
+static void a_probe_may_come_and_go(void **state) {
+    (void)state;
+    compare_with_a_twin(village_set_up, 100, 20);
+}
+
+static void tables_of_many_batches_are_cut_alike(void **state) {
+    (void)state;
+    compare_with_a_twin(colony_set_up, LARGE + PAGE, 1);
+}
 
 typedef struct Notes {
     tw_entity unit;
@@ -59,8 +73,8 @@ static void take_note(void *context, tw_world *w, const tw_stage *stage) {
     size_t used = strlen(notes->text);
     tw_fate fate = tw_fate_of(w, notes->unit);
     snprintf(notes->text + used, sizeof notes->text - used, "%s %d%s; ",
-             stage->name ? stage->name : tw_stage_name(stage->kind), fate == TW_DEAD ? -1 : value_of(w, notes->unit, "hp"),
-             fate == TW_DYING ? " dying" : "");
+             stage->name ? stage->name : tw_stage_name(stage->kind),
+             fate == TW_DEAD ? -1 : value_of(w, notes->unit, "hp"), fate == TW_DYING ? " dying" : "");
     assert_int_equal(tw_step(w, 1), TW_ERR_STATE);
 }
 
@@ -81,7 +95,8 @@ static void fused_systems_are_told_of_in_turn(tw_world *w) {
     Notes notes = {.unit = entity_at(w, units, 0)};
     const int hp = value_of(w, notes.unit, "hp");
     char expected[sizeof notes.text];
-    snprintf(expected, sizeof expected, "input %d; reset %d; heal %d; reap %d dying; commit -1; end -1; ", hp, hp, hp + 5, hp + 5);
+    snprintf(expected, sizeof expected, "input %d; reset %d; heal %d; reap %d dying; commit -1; end -1; ", hp, hp,
+             hp + 5, hp + 5);
     tw_set_probe(w, take_note, &notes);
     assert_int_equal(tw_step(w, 1), TW_OK);
     assert_string_equal(notes.text, expected);
@@ -91,9 +106,9 @@ static void fused_systems_are_told_of_in_turn(tw_world *w) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        WORLD_TEST(tables_of_many_batches_are_cut_alike),
-        EVERY_MODE_TEST(a_probe_may_come_and_go),
-        WORLD_TEST_WITH(a_probed_colony_has_the_golden_hash, "", .seed = SEED),
+        cmocka_unit_test(tables_of_many_batches_are_cut_alike),
+        cmocka_unit_test(a_probe_may_come_and_go),
+        cmocka_unit_test(a_probed_colony_has_the_golden_hash),
         EVERY_MODE_TEST(fused_systems_are_told_of_in_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -72,6 +72,8 @@ static int interrupts_of(const tw_world *w) { return atomic_load(&stepping) == w
 
 bool tw_py_is_interrupted(const tw_world *w) { return interrupts_of(w) > 1 || atomic_load(&given_up); }
 
+bool tw_py_may_wait(const tw_world *w) { return !interrupts_of(w); }
+
 void tw_py_interrupt_rules(void) { atomic_store(&given_up, true); }
 
 /* The page never lets a failed or stopped world step, but the caller must hear of that. */

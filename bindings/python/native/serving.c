@@ -1,6 +1,8 @@
 /* The only file of the package that calls the inspector. INSPECTOR_LACKS is defined in a build that has none. */
 #include "serving.h"
 
+#include "script.h"
+
 #include <tickwork/binding.h>
 #include <tickwork/inspector.h>
 
@@ -24,7 +26,7 @@ void tw_py_stop_serving(tw_inspector *in) { (void)in; }
 
 tw_inspector *tw_py_serve(tw_world *w, int32_t port, bool paused, bool controls) {
     return TW_INSPECTOR_OPEN(w, .port = port, .paused = paused, .full_speed = true, .framed = true,
-                             .controls = controls);
+                             .controls = controls, .may_hold = tw_py_may_wait);
 }
 
 const char *tw_py_served_address(const tw_inspector *in) { return tw_inspector_address(in); }
