@@ -1,5 +1,5 @@
-/* Each run is replayed under a probe that hashes its tables after every stage, with the births and deaths that wait. The
- * two lists are then lined up by name, since one model may have systems that the other lacks. */
+/* Each run is replayed under a probe that hashes its tables after every stage, with the births and deaths that wait.
+ * The two lists are then lined up by name, since one model may have systems that the other lacks. */
 #include "diff_stage.h"
 
 #include "text.h"

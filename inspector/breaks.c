@@ -31,7 +31,8 @@ static void test(tw_world *w, PauseWhen *when) {
                            : tw_find(w, TW_WHERE(when->where, .table = name), 1, &first, &when->count);
     when->tick = tw_tick(w);
     if (status != TW_OK) (void)snprintf(when->error, sizeof when->error, "%s", tw_error(w));
-    else if (when->count && !tw_is_null(first)) tw_format_value(w, TW_ENTITY, &first, when->entity, sizeof when->entity);
+    else if (when->count && !tw_is_null(first))
+        tw_format_value(w, TW_ENTITY, &first, when->entity, sizeof when->entity);
 }
 
 static bool is_settled(const PauseWhen *when) { return when->count || *when->error; }
@@ -65,7 +66,8 @@ void tw_in_route_pause_when(Request *r) {
     tw_world *w = tw_in_borrow(r, TW_IN_NOW);
     if (!w) return;
     const tw_table_info *about = table ? tw_table_about(w, tw_find_table(w, table)) : NULL;
-    if (table && !about) tw_in_refuse(r, HTTP_BAD_REQUEST, "there is no table \"%.100s\"; /api/schema lists them", table);
+    if (table && !about)
+        tw_in_refuse(r, HTTP_BAD_REQUEST, "there is no table \"%.100s\"; /api/schema lists them", table);
     if (where && *where && !r->refusal) {
         (void)snprintf(when.where, sizeof when.where, "%s", where);
         if (about) (void)snprintf(when.table, sizeof when.table, "%s", about->name);
@@ -100,7 +102,8 @@ static void hold(tw_inspector *in, const char *after) {
 static void after_stage(void *context, tw_world *w, const tw_stage *stage) {
     tw_inspector *in = context;
     /* The commit that ends a tick is shown as the next tick. */
-    bool holds = stage->kind == TW_STAGE_SYSTEM || (stage->kind == TW_STAGE_COMMIT && strcmp(stage->name, "commit") != 0);
+    bool holds =
+        stage->kind == TW_STAGE_SYSTEM || (stage->kind == TW_STAGE_COMMIT && strcmp(stage->name, "commit") != 0);
     if (!holds && stage->kind != TW_STAGE_END) return;
     pthread_mutex_lock(&in->lock);
     if (holds) hold(in, stage->name);

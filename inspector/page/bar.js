@@ -1,5 +1,6 @@
 // The top bar with its time controls and their keys, and the banner beneath it.
 import { isRunning } from "./api.js";
+import { heldNote } from "./breaks.js";
 import { canAdvance, seek, setSpeed, step, togglePlay } from "./clock.js";
 import { el, fill, patch, svg } from "./dom.js";
 import { brief, count } from "./format.js";
@@ -175,7 +176,8 @@ export function mountBanner(root) {
         `Tick ${count(state.now)} cannot be shown, and what is dimmed is from another tick: ${state.unreachable}`,
       state.trouble,
     ].filter(Boolean);
-    const lines = [...faults, ...(state.status ? notesOn(state.status) : [])];
+    const notes = state.status ? [...notesOn(state.status), heldNote(state.status)] : [];
+    const lines = [...faults, ...notes.filter(Boolean)];
     root.hidden = !lines.length;
     root.classList.toggle("note", !faults.length);
     patch(root, lines.join("\n"));

@@ -14,6 +14,7 @@ import { mountSettings } from "./settings.js";
 import { on, set, state } from "./state.js";
 import { mountSystems } from "./systems.js";
 import { mountTables } from "./tables.js";
+import { mountWhy } from "./why.js";
 
 const RETRY_MS = 1000;
 
@@ -54,6 +55,7 @@ async function start() {
     Systems: mountSystems,
     Changes: mountChanges,
     Settings: mountSettings,
+    Why: mountWhy,
   });
 }
 

@@ -53,6 +53,9 @@
  * @property {boolean} has_model
  * @property {boolean} has_token  this page may control the run
  * @property {boolean} controls  the run lets it change live settings
+ * @property {boolean} steps_systems
+ * @property {string | null} held_after  the system after which a live tick is being held
+ * @property {{where: string, tick: number | null, count: number, entity: string | null, error: string | null} | null} pause_when
  * @property {number[] | null} keyframes  of a recording without its model: all that can be shown
  *
  * @typedef {object} State

@@ -79,7 +79,8 @@ static const char *manner_of(const Search *s, tw_world *w, const tw_stage *stage
     const tw_access_info *access;
     for (int32_t i = 0; own && stage->kind == TW_STAGE_SYSTEM && (access = tw_access_at(w, stage->system, i)); i++) {
         const tw_column_info *column = tw_column_at(w, access->table, access->column);
-        if (access->table.id != s->source.table.id || !column || strcmp(column->component, own->component) != 0) continue;
+        if (access->table.id != s->source.table.id || !column || strcmp(column->component, own->component) != 0)
+            continue;
         bool reaches = column == own || !column->field;
         if (access->access == TW_WRITES && reaches) return "change";
         if (access->access == TW_ADDS && reaches) manner = "add";
@@ -112,7 +113,8 @@ static void look(void *context, tw_world *w, const tw_stage *stage) {
     const bool changed = !tw_in_refused(s->r) && read_cell(s, w);
     if (was == TW_UNBORN && fate != TW_UNBORN) add_event(s, (Event){"birth", .stage = *stage, .after = s->shown});
     else if (changed && was == TW_NEWBORN && s->count) s->events[s->count - 1].after = s->shown;
-    else if (changed) add_event(s, (Event){manner_of(s, w, stage), .stage = *stage, .before = before, .after = s->shown});
+    else if (changed)
+        add_event(s, (Event){manner_of(s, w, stage), .stage = *stage, .before = before, .after = s->shown});
     if (was < TW_DYING && fate >= TW_DYING) {
         const char *note = stage->kind == TW_STAGE_COMMIT ? reason_for_death(s, w) : NULL;
         add_event(s, (Event){"death", note, *stage, .before = s->shown});

@@ -2,33 +2,34 @@
 local function set_up(w, settings)
   w:component("pos", "x:f32 y:f32")
   w:component("tag", "n:i32")
-  w:component("body", "age:i32 weight:i32 mood:enum(calm,cross)")
+  w:component("life", "age:i32")
+  w:component("body", "weight:i32 mood:enum(calm,cross)")
   w:component("feed", "grain:i32@reset")
   w:component("nest", "mother:entity@destroy")
   w:component("diary", "days:i32[]")
   w:component("perch", "by:entity@reset key:f32@reset")
-  w:table { name = "hens", components = "pos tag body feed diary perch" }
+  w:table { name = "hens", components = "pos tag life body feed diary perch" }
   w:table { name = "eggs", components = "nest" }
   w:table { name = "kills", components = "tag", policy = "append" }
   for n = 1, 3 do w:spawn("hens", { pos = { x = n, y = n }, tag = { n = n } }) end
 
-  w:system { name = "age", tables = "hens", writes = "body.age", run = function(b)
-    for e in b:select "body.age:update" do e.body.age = e.body.age + 1 end
+  w:system { name = "age", tables = "hens", writes = "life", run = function(b)
+    for e in b:select "life:update" do e.life.age = e.life.age + 1 end
   end }
-  w:system { name = "fatten", tables = "hens", writes = "body.weight body.mood diary", run = function(b)
+  w:system { name = "fatten", tables = "hens", writes = "body diary", run = function(b)
     if b.tick ~= 4 then return end
-    for e in b:select "body.weight:update body.mood:update diary:update" do
+    for e in b:select "body:update diary:update" do
       e.body.weight = settings.weight
       e.body.mood = "cross"
       e.diary.days:push(4)
     end
   end }
-  w:system { name = "scatter", tables = "hens", reads = "tag", adds = "hens:feed.grain", claims = "hens:perch",
+  w:system { name = "scatter", tables = "hens", reads = "tag", adds = "feed.grain", claims = "perch",
     run = function(b)
       if b.tick ~= 6 then return end
       for e in b:select "tag:in" do
-        b:add(e:entity(), "feed.grain", 2)
-        b:claim(e:entity(), "perch", e:entity(), 1)
+        b:add("feed.grain", e:entity(), 2)
+        b:claim("perch", e:entity(), e:entity(), 1)
       end
     end }
   w:system { name = "lay", tables = "hens", reads = "tag", spawns = "eggs", run = function(b)

@@ -48,6 +48,12 @@ class Server:
         assert status == 200, (route, parameters, status, body)
         return body
 
+    def fetch(self, route, **parameters):
+        """The bytes of an answer that is not JSON."""
+        url = f"{self.origin}/api/{route}?{urllib.parse.urlencode(parameters)}"
+        with self.opener.open(url, timeout=TIMEOUT_SECONDS) as answer:
+            return answer.read()
+
     def post(self, route, **parameters):
         return self.get(route, "POST", **parameters)
 

@@ -140,6 +140,21 @@ def test_ctrl_c_stops_a_watched_step(pool, control):
         assert w.hash()
 
 
+def test_ctrl_c_finishes_a_tick_that_is_held_after_a_system(pool):
+    def interrupt():
+        ask(address, "step-system", "POST")
+        until(lambda: ask(address, "status")["held_after"] == "walk")
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    with walkers() as w, walkers() as twin:
+        address = w.serve(paused=True).address
+        pool.submit(interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            w.step(FOR_EVER)
+        twin.step()
+        assert w.hash() == twin.hash()
+
+
 def test_a_step_that_the_page_holds_says_so(pool, capsys, monkeypatch):
     monkeypatch.setattr("tickwork._server.QUIET_PAUSE_SECONDS", 0)
     with walkers() as w:
