@@ -16,12 +16,12 @@ const char *tw_stage_name(tw_stage_kind kind) {
 
 void tw_call_probe(tw_world *w, tw_stage stage) {
     Schedule *schedule = w->schedule;
-    if (!w->stepping || schedule->in_probe) return;
+    if (!w->stepping || w->in_probe) return;
     const bool was_busy = w->busy;
     w->busy = false;
-    schedule->in_probe = true;
+    w->in_probe = true;
     schedule->probe(schedule->probe_context, w, &stage);
-    schedule->in_probe = false;
+    w->in_probe = false;
     if (was_busy) set_busy(w);
 }
 

@@ -298,7 +298,6 @@ typedef struct Schedule {
     void *trace_context;
     tw_probe_fn *probe;
     void *probe_context;
-    bool in_probe;
     SystemList systems; /* those that are defined, by id */
     SystemList known;   /* one for each name that a system has ever had */
     Map known_by_name;

@@ -192,8 +192,7 @@ static tw_status step(tw_world *w, int64_t ticks) {
 tw_status tw_step(tw_world *w, int64_t ticks) {
     TRY(tw_build(w));
     if (ticks < 0) return FAIL(w, TW_ERR_INVALID, "cannot step %lld ticks", (long long)ticks);
-    if (UNLIKELY(w->schedule->in_probe))
-        return FAIL(w, TW_ERR_STATE, "a probe cannot step the world that it is looking at");
+    if (UNLIKELY(w->in_probe)) return FAIL(w, TW_ERR_STATE, "a probe cannot step the world that it is looking at");
     if (UNLIKELY(w->stopped)) return TW_OK;
     w->stepping = true;
     tw_status status = step(w, ticks);

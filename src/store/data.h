@@ -394,6 +394,7 @@ struct tw_world {
     bool replan;                /* a definition has changed */
     bool stopped;               /* state; see tw_stop */
     bool stepping;              /* in tw_step */
+    bool in_probe;              /* which only looks */
     bool ending_tick;           /* in a module's `after_tick`, whose calls are not the host's input */
     bool applying_journal;      /* its rows may hold members of a config whose new state comes later in it */
     Binding *open_bindings;

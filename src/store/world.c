@@ -13,7 +13,9 @@ tw_status tw_world_enter(tw_world *w) {
 
 tw_status tw_check_whole(tw_world *w, const char *doing) {
     TRY(tw_world_enter(w));
-    if (LIKELY(!w->failed)) return TW_OK;
+    if (LIKELY(!(w->failed || w->in_probe))) return TW_OK;
+    if (w->in_probe)
+        return FAIL(w, TW_ERR_STATE, "cannot %.80s part of the way through a tick; let it finish first", doing);
     if (w->misconfigured) return w->sticky.status;
     (void)FAIL(w, TW_ERR_STATE,
                "cannot %.80s: the world holds half of a failed tick; restore an earlier state first (%s)", doing,

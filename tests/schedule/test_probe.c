@@ -76,6 +76,7 @@ static void take_note(void *context, tw_world *w, const tw_stage *stage) {
              stage->name ? stage->name : tw_stage_name(stage->kind),
              fate == TW_DEAD ? -1 : value_of(w, notes->unit, "hp"), fate == TW_DYING ? " dying" : "");
     assert_int_equal(tw_step(w, 1), TW_ERR_STATE);
+    expect_error(w, tw_clear(w, tw_table_of(notes->unit)), TW_ERR_STATE, "part of the way through a tick");
 }
 
 static void heal(tw_batch *b) {
