@@ -38,8 +38,9 @@ static bool may_hold(const tw_world *w) {
 
 outcome tw_cli_serve(tw_world *w, tw_file *file, const char *path, const options *given, tw_inspector **out) {
     const char *name = path + tw_cli_folder_length(path);
-    *out = TW_INSPECTOR_OPEN(w, .port = given->port < 0 ? 0 : (int32_t)given->port, .title = name,
-                             .paused = given->paused, .file = file, .controls = given->controls, .timed = true, .may_hold = may_hold);
+    *out =
+        TW_INSPECTOR_OPEN(w, .port = given->port < 0 ? 0 : (int32_t)given->port, .title = name, .paused = given->paused,
+                          .file = file, .controls = given->controls, .timed = true, .may_hold = may_hold);
     if (!*out) return tw_cli_fail(tw_error_status(w) == TW_ERR_MEMORY ? FAILED : BAD_INPUT, "%s", tw_error(w));
     fprintf(stderr, "The inspector is at %s\n", tw_inspector_address(*out));
     return DONE;

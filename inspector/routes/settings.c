@@ -62,7 +62,12 @@ void tw_in_route_set(Request *r) {
     if (!w) return;
     pthread_mutex_lock(&in->lock);
     bool is_over = in->clock.finished || in->failed || in->stopped;
+    bool is_held = *in->hold.after;
     pthread_mutex_unlock(&in->lock);
+    if (is_held) {
+        tw_in_refuse(r, HTTP_CONFLICT, "the run is held part of the way through a tick; step to its end first");
+        return;
+    }
     if (is_over) {
         tw_in_refuse(r, HTTP_CONFLICT, "the run has ended, so no tick would use the new value");
         return;

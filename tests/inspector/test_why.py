@@ -170,6 +170,23 @@ class Live(Serving):
         self.assertEqual(server.get("schema")["tick"], 7)
         self.assertEqual(self.step_system(server), (7, "age"))  # and Ctrl-C must end it from there
 
+    def test_a_setting_waits_for_the_end_of_a_held_tick(self):
+        model, folder = FARM.with_name("sails.lua"), self.folder()
+        run = ("run", model, "--ticks", 3, "--record")
+        command(*run, folder / "plain.twr").check_returncode()
+        server = Server(*run, folder / "set.twr", "--paused", "--controls")
+        try:
+            self.step_system(server)
+            self.assert_refused(server.ask("POST", "set", {"key": "sails", "value": 3}), 409, "step to its end")
+            server.step_to(1)
+            server.post("set", key="sails", value=3)
+            server.step_to(3)
+            self.until(server, lambda status: status["finished"])
+        finally:
+            server.stop()
+        said = command("diff", folder / "plain.twr", folder / "set.twr", "--model", model).stdout
+        self.assertRegex(said, '(?s)at tick 2.*they part in system "sail"')
+
     def test_looking_inside_ticks_changes_no_hash(self):
         folder = self.folder()
         small = ("--set", "side=20")
