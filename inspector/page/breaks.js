@@ -40,7 +40,9 @@ function pauseWhen() {
   /** @param {string} condition */
   async function watch(condition) {
     try {
-      set({ status: await post("/api/pause-when", { where: condition, table: table.value || null }) });
+      set({
+        status: await post("/api/pause-when", { where: condition, table: table.value || null }),
+      });
       patch(refusal);
     } catch (error) {
       patch(refusal, /** @type {Error} */ (error).message);
@@ -56,7 +58,12 @@ function pauseWhen() {
   };
   on("status", update);
   update();
-  return [el("h3", {}, "Pause when"), el("div", { class: "row" }, where, table, start, stop), refusal, said];
+  return [
+    el("h3", {}, "Pause when"),
+    el("div", { class: "row" }, where, table, start, stop),
+    refusal,
+    said,
+  ];
 }
 
 function stepping() {

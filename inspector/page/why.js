@@ -79,7 +79,7 @@ class WhyView {
     this.columns.clear();
     this.toolbar.hidden = !id;
     if (id) this.offer(id.slice(0, id.indexOf(":")));
-    const invitation = "Pick an entity, to plot its values and to find what changed them.";
+    const invitation = "Pick an entity to plot its values and to find what changed them.";
     patch(this.cause, !id && el("p", { class: "hint" }, invitation));
     this.draw();
     this.refresh();
@@ -98,7 +98,8 @@ class WhyView {
   draw() {
     const { id, points, next } = this.history;
     const column = id ? this.columns.get(this.menu.value) : undefined;
-    const plotted = column?.length === 1 && (isNumeric(column.type) || /^(bool|enum)$/.test(column.type));
+    const plotted =
+      column?.length === 1 && (isNumeric(column.type) || /^(bool|enum)$/.test(column.type));
     this.chart.show(plotted ? column : undefined, points);
     const every = this.every();
     patch(
@@ -157,8 +158,13 @@ class WhyView {
       const lines = events.map((event) => eventLine(event, column));
       const head = died ? "It died at tick " : `${column?.name ?? "It"} last changed at tick `;
       patch(this.cause, el("p", {}, head, tickLink(tick), "."), el("ol", {}, ...lines));
-    } else if (next === null) patch(this.cause, el("p", {}, "It has been so since the recording began."));
-    else patch(this.cause, el("p", { class: "hint" }, `Searching: no change after tick ${count(next)}…`));
+    } else if (next === null)
+      patch(this.cause, el("p", {}, "It has been so since the recording began."));
+    else
+      patch(
+        this.cause,
+        el("p", { class: "hint" }, `Searching: no change after tick ${count(next)}…`),
+      );
   }
 
   /** @param {string} id */

@@ -14,7 +14,7 @@ def test_diff_names_the_hosts_input(tmp_path):
         with tw.load_model(FARM) as w:
             w.record(tmp_path / f"{number}.twr")
             w.step(2)
-            w.spawn("hens", tag={"n": number})
+            w.spawn("hens", {"tag.n": number})
             w.step(2)
             w.stop_recording()
     words = ["diff", tmp_path / "1.twr", tmp_path / "5.twr", "--model", FARM]
