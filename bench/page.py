@@ -13,6 +13,7 @@ from rows import ROWS
 BEGIN, END = "<!-- figures: begin -->\n", "<!-- figures: end -->\n"
 HEADLINES = {row.name: row.headline for row in ROWS if row.headline}
 PREFIXES = {"ns": ("ns", "µs", "ms", "s"), "ms": ("ms", "s"), "bytes": ("bytes", "kB", "MB", "GB")}
+PREFIXES["maps"] = ("maps",)
 
 
 def number(value: float) -> str:

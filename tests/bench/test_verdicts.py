@@ -47,7 +47,7 @@ class Rates(unittest.TestCase):
     def test_a_rate_must_reach_its_least(self):
         row = Row("maps", "maps a second", OURS, target=Target("at least 5", least=5))
         results = [result_of(rates, [1], row=row) for rates in ([7, 7.1], [3, 3.1], [4, 6])]
-        self.assertEqual([(r.verdict, r.limit) for r in results], [("met", 5), ("missed", 5), ("undecided", 5)])
+        self.assertEqual([(r.verdict, r.limit) for r in results], [("met", 5), ("MISSED", 5), ("undecided", 5)])
 
 
 class Intervals(unittest.TestCase):
