@@ -132,7 +132,7 @@ static void a_new_member_changes_no_row_or_template(void **state) {
     tw_entity stone = stack_of(w, "stone"), log;
     save_and_free(w);
 
-    static char names[MOST_ITEMS][16];
+    static char names[MOST_ITEMS][24];
     const char *items[MOST_ITEMS] = {"stone", "wood", "Green Apple"};
     for (int i = 3; i < MOST_ITEMS - 1; i++) {
         snprintf(names[i], sizeof names[i], "item %d", i);
