@@ -142,7 +142,8 @@ static int page_width(const history *h) {
 void tw_cli_write_plot(FILE *out, const history *h, const simulation *sim) {
     if (h->overflowed)
         tw_cli_fail(DONE, "--plot draws the first %d lines; %s", MAX_SERIES,
-                    h->measures_read ? "export the table \"measures\" for the rest" : "choose them in the model's `plot`");
+                    h->measures_read ? "export the table \"measures\" for the rest"
+                                     : "choose them in the model's `plot`");
     double seconds = fmax((double)(h->samples - 1), 1) / sim->hz;
     chart c = {h, sim->hz, {0, seconds, round_step(seconds, 10)}, value_axis(h)};
     fprintf(out,

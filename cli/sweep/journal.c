@@ -83,8 +83,8 @@ static void count_run(journal *j, int64_t run, int64_t offset, bool failed) {
 
 /* The state of one pass over a journal that is being opened. */
 typedef struct reading {
-    keyed *runs;  /* the grid's, by key */
-    int64_t *retries; /* for each, the offset of its last entry that asks to be tried again; or 0 */
+    keyed *runs;             /* the grid's, by key */
+    int64_t *retries;        /* for each, the offset of its last entry that asks to be tried again; or 0 */
     int64_t *without_series; /* and of one that lacks the series that is now wanted */
     bool has_runs;
     char *flags;   /* the last that were noted */
@@ -104,7 +104,8 @@ static void take_run(journal *j, reading *so_far, uint64_t key, int64_t offset, 
     so_far->has_runs = true;
     bool retry = tw_cli_find_fact(r, FACT_RETRY) != NULL;
     if (!retry && !so_far->changed) so_far->changed = tw_cli_changed_input(&j->inputs, j->grid->given, r);
-    const keyed *found = bsearch(&(keyed){.key = key}, so_far->runs, (size_t)j->grid->runs, sizeof *found, tw_cli_by_key);
+    const keyed *found =
+        bsearch(&(keyed){.key = key}, so_far->runs, (size_t)j->grid->runs, sizeof *found, tw_cli_by_key);
     bool failed = tw_cli_find_fact(r, FACT_ERROR) != NULL;
     bool lacks_series = j->grid->given->series && !failed && !tw_cli_find_fact(r, FACT_SERIES);
     if (!found) j->others += !retry;

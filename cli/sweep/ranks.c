@@ -85,7 +85,8 @@ outcome tw_cli_receive(ranks *r, int32_t *from, message *m, record *body) {
         if (receive_all(r->socket, body->bytes, body->size)) return DONE;
     }
     r->lost = true;
-    return r->own ? FAILED : tw_cli_fail(FAILED, "%s has stopped", r->relay ? "MPI" : "the program that started the sweep");
+    return r->own ? FAILED
+                  : tw_cli_fail(FAILED, "%s has stopped", r->relay ? "MPI" : "the program that started the sweep");
 }
 
 void tw_cli_leave_ranks(ranks *r) {

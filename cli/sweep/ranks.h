@@ -12,7 +12,7 @@ typedef struct ranks {
     int32_t here;       /* the ranks that share this machine's memory, with this one */
     int socket;         /* to the relay; -1 outside mpirun */
     pid_t relay;        /* 0 if the host stands in for it */
-    bool lost; /* the relay has ended before its time */
+    bool lost;          /* the relay has ended before its time */
 } ranks;
 
 typedef enum message_kind {

@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* Both write each run that has finished, and add a cell_type to `types` for each column. The bytes depend on nothing but
- * the grid and the records. */
+/* Both write each run that has finished, and add a cell_type to `types` for each column. The bytes depend on nothing
+ * but the grid and the records. */
 outcome tw_cli_write_runs(FILE *out, const journal *j, record *types);
 outcome tw_cli_write_series(FILE *out, const journal *j, record *types);
 

@@ -172,9 +172,9 @@ void tw_cli_note_samples(record *r, samples *s) {
         const newest *n = &s->newest[i];
         for (const struct group_value *row = n->rows; row < n->rows + n->count; row++) {
             const char *name = text_of(s, n->name), *group = text_of(s, row->group);
-            char *heading = *group                       ? tw_cli_format("%s[%s]", name, group)
+            char *heading = *group                        ? tw_cli_format("%s[%s]", name, group)
                             : tw_cli_is_run_heading(name) ? tw_cli_format("measure(%s)", name)
-                                                         : tw_cli_format("%s", name);
+                                                          : tw_cli_format("%s", name);
             tw_cli_add_measure(r, heading, FLOAT_CELLS, tw_cli_exact(row->value).text);
             free(heading);
         }

@@ -33,7 +33,8 @@ workers tw_cli_pool_for(const options *given, const ranks *r) {
 /* The jobs share the memory that one world may take by default. No more than `runs` can be under way at once. */
 static void share_memory(workers *pool, const ranks *r, int64_t runs) {
     int64_t at_once = (int64_t)jobs_of(pool->given, r) * r->here;
-    if (!pool->memory_limit) pool->memory_limit = tw_default_memory_limit() / (runs > 0 && runs < at_once ? runs : at_once);
+    if (!pool->memory_limit)
+        pool->memory_limit = tw_default_memory_limit() / (runs > 0 && runs < at_once ? runs : at_once);
 }
 
 typedef struct leader {

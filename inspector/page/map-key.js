@@ -31,7 +31,9 @@ function endsOf(low, high) {
   const size = Math.max(Math.abs(low), Math.abs(high));
   const needed = tenth ? Math.floor(Math.log10(size)) - Math.floor(Math.log10(tenth)) + 1 : 7;
   if (needed > 15) return [String(low), String(high)];
-  return [low, high].map((end) => brief(Math.abs(end) < tenth / 1e3 ? 0 : end, Math.max(3, needed)));
+  return [low, high].map((end) =>
+    brief(Math.abs(end) < tenth / 1e3 ? 0 : end, Math.max(3, needed)),
+  );
 }
 
 /** @param {import("./map-data.js").Scale | null} scale @param {import("./map-colours.js").Colour[]} colours */

@@ -125,7 +125,15 @@ export class LayerControl {
       : "";
     this.count.title = sampled ? "a sample of the rows" : some ? "rows in view, of all" : "rows";
     const described = JSON.stringify(
-      layer && [this.request, layer.scale, layer.unplaced, !layer.absent, !layer.edges, !layer.points, network?.fluids],
+      layer && [
+        this.request,
+        layer.scale,
+        layer.unplaced,
+        !layer.absent,
+        !layer.edges,
+        !layer.points,
+        network?.fluids,
+      ],
     );
     if (described === this.described) return;
     this.described = described;

@@ -1,7 +1,14 @@
 // One answer of the server, painted once. The screen shows it moved and scaled until the next one comes.
 import { entityId, PLACES } from "./map-data.js";
 import { paintLattice, standApart } from "./map-lattice.js";
-import { contextOf, paintBuildings, paintDensity, paintEdges, paintPoints, radiusFor } from "./map-paint.js";
+import {
+  contextOf,
+  paintBuildings,
+  paintDensity,
+  paintEdges,
+  paintPoints,
+  radiusFor,
+} from "./map-paint.js";
 import { layOut, paintNetwork, tileOf } from "./map-pipes.js";
 
 /** @typedef {import("./map-data.js").Picture} Picture */

@@ -10,7 +10,8 @@ static ArrowType decimal_type(const char *format) {
     char *rest = strchr(format, ',');
     long scale = rest ? strtol(rest + 1, &rest, 10) : 0;
     long bits = rest && *rest == ',' ? strtol(rest + 1, NULL, 10) : 128;
-    bool known = rest && labs(scale) < MOST_DECIMAL_DIGITS && bits > 0 && bits % 32 == 0 && bits / 32 <= MOST_DECIMAL_WORDS;
+    bool known =
+        rest && labs(scale) < MOST_DECIMAL_DIGITS && bits > 0 && bits % 32 == 0 && bits / 32 <= MOST_DECIMAL_WORDS;
     return (ArrowType){.kind = known ? ARROW_DECIMAL : ARROW_OTHER, .width = bits / 8, .scale = (int)scale};
 }
 
@@ -20,12 +21,14 @@ ArrowType tw_csv_arrow_type(const ArrowSchema *schema) {
         ArrowKind kind;
         int detail; /* a number's type, or the width of an offset */
     } types[] = {
-        {"c", ARROW_NUMBER, TW_I8},  {"s", ARROW_NUMBER, TW_I16}, {"i", ARROW_NUMBER, TW_I32}, {"l", ARROW_NUMBER, TW_I64},
-        {"C", ARROW_NUMBER, TW_U8},  {"S", ARROW_NUMBER, TW_U16}, {"I", ARROW_NUMBER, TW_U32}, {"L", ARROW_NUMBER, TW_U64},
-        {"f", ARROW_NUMBER, TW_F32}, {"g", ARROW_NUMBER, TW_F64}, {"e", ARROW_HALF, 0},        {"n", ARROW_NULL, 0},
-        {"b", ARROW_BITS, 0},        {"u", ARROW_TEXT, 4},        {"U", ARROW_TEXT, 8},        {"z", ARROW_TEXT, 4},
-        {"Z", ARROW_TEXT, 8},        {"vu", ARROW_TEXT_VIEW, 0},  {"vz", ARROW_TEXT_VIEW, 0},  {"+l", ARROW_LIST, 4},
-        {"+L", ARROW_LIST, 8},       {"+vl", ARROW_LIST_VIEW, 4}, {"+vL", ARROW_LIST_VIEW, 8},
+        {"c", ARROW_NUMBER, TW_I8},  {"s", ARROW_NUMBER, TW_I16}, {"i", ARROW_NUMBER, TW_I32},
+        {"l", ARROW_NUMBER, TW_I64}, {"C", ARROW_NUMBER, TW_U8},  {"S", ARROW_NUMBER, TW_U16},
+        {"I", ARROW_NUMBER, TW_U32}, {"L", ARROW_NUMBER, TW_U64}, {"f", ARROW_NUMBER, TW_F32},
+        {"g", ARROW_NUMBER, TW_F64}, {"e", ARROW_HALF, 0},        {"n", ARROW_NULL, 0},
+        {"b", ARROW_BITS, 0},        {"u", ARROW_TEXT, 4},        {"U", ARROW_TEXT, 8},
+        {"z", ARROW_TEXT, 4},        {"Z", ARROW_TEXT, 8},        {"vu", ARROW_TEXT_VIEW, 0},
+        {"vz", ARROW_TEXT_VIEW, 0},  {"+l", ARROW_LIST, 4},       {"+L", ARROW_LIST, 8},
+        {"+vl", ARROW_LIST_VIEW, 4}, {"+vL", ARROW_LIST_VIEW, 8},
     };
     const char *format = schema->format;
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
@@ -33,7 +36,8 @@ ArrowType tw_csv_arrow_type(const ArrowSchema *schema) {
         if (types[i].kind == ARROW_NUMBER) return (ArrowType){.kind = ARROW_NUMBER, .number = (tw_type)types[i].detail};
         return (ArrowType){.kind = types[i].kind, .width = types[i].detail};
     }
-    if (strncmp(format, "+w:", 3) == 0) return (ArrowType){.kind = ARROW_FIXED_LIST, .width = strtol(format + 3, NULL, 10)};
+    if (strncmp(format, "+w:", 3) == 0)
+        return (ArrowType){.kind = ARROW_FIXED_LIST, .width = strtol(format + 3, NULL, 10)};
     return strncmp(format, "d:", 2) == 0 ? decimal_type(format) : (ArrowType){.kind = ARROW_OTHER};
 }
 
@@ -51,7 +55,9 @@ const char *tw_csv_arrow_words(const ArrowSchema *schema) {
     case ARROW_FIXED_LIST: return "lists";
     case ARROW_OTHER: break;
     }
-    return *schema->format == 't' ? "dates or times" : strcmp(schema->format, "+s") == 0 ? "structs" : "values of another type";
+    return *schema->format == 't'              ? "dates or times"
+           : strcmp(schema->format, "+s") == 0 ? "structs"
+                                               : "values of another type";
 }
 
 /* Divides a number of 32-bit words, the lowest first, and returns the remainder. `count` drops its leading zeros. */

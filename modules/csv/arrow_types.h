@@ -35,7 +35,9 @@ enum { LONGEST_DECIMAL = 96 };
 void tw_csv_spell_decimal(ArrowType type, const ArrowArray *array, int64_t index, char out[LONGEST_DECIMAL]);
 float tw_csv_half_at(const ArrowArray *array, int64_t index);
 
-TW_INLINE bool bit_at(const void *bits, int64_t index) { return ((const uint8_t *)bits)[index >> 3] >> (index & 7) & 1; }
+TW_INLINE bool bit_at(const void *bits, int64_t index) {
+    return ((const uint8_t *)bits)[index >> 3] >> (index & 7) & 1;
+}
 
 /* The bits that say which values are not null, or NULL if none is. */
 TW_INLINE const void *validity_of(const ArrowArray *array) {

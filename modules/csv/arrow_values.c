@@ -105,7 +105,8 @@ static tw_status read_number(const Elements *to, tw_type type, const void *bytes
             return TW_OK;
         }
         if (to->type == TW_ENTITY && fabs(value) >= (type == TW_F32 ? 0x1p24 : 0x1p53))
-            return tw_csv_fail(to->job, TW_ERR_INVALID, "it is a float, which cannot hold a handle; keep them as integers");
+            return tw_csv_fail(to->job, TW_ERR_INVALID,
+                               "it is a float, which cannot hold a handle; keep them as integers");
         /* A whole number is spelt with all of its digits. */
         if (value >= 0x1p63 && value < 0x1p64) {
             number.natural = (uint64_t)value;
@@ -131,10 +132,12 @@ static tw_status read_one(const Elements *to, const ArrowArray *array, int64_t i
     }
     switch (type.kind) {
     case ARROW_NUMBER:
-        return read_number(to, type.number, (const char *)array->buffers[1] + (size_t)index * tw_type_size(type.number), out);
+        return read_number(to, type.number, (const char *)array->buffers[1] + (size_t)index * tw_type_size(type.number),
+                           out);
     case ARROW_HALF: return read_number(to, TW_F32, &(float){tw_csv_half_at(array, index)}, out);
     case ARROW_BITS:
-        if (to->column && holds_numbers(to->column)) return read_number(to, TW_U8, &(uint8_t){bit_at(array->buffers[1], index)}, out);
+        if (to->column && holds_numbers(to->column))
+            return read_number(to, TW_U8, &(uint8_t){bit_at(array->buffers[1], index)}, out);
         return read_text(to, bit_at(array->buffers[1], index) ? "true" : "false", (Marks){0}, out);
     case ARROW_DECIMAL:
         tw_csv_spell_decimal(type, array, index, text);
@@ -206,7 +209,8 @@ static bool narrow_integers(tw_type type, const int64_t *from, int64_t count, vo
     case code:                                                                                                         \
         for (int64_t i = 0; i < count; i++) {                                                                          \
             ((T *)out)[i] = (T)from[i];                                                                                \
-            if (!is_float(code)) lost |= (code) == TW_U64 ? (uint64_t)from[i] >> 63 : (uint64_t)((int64_t)(T)from[i] ^ from[i]); \
+            if (!is_float(code))                                                                                       \
+                lost |= (code) == TW_U64 ? (uint64_t)from[i] >> 63 : (uint64_t)((int64_t)(T)from[i] ^ from[i]);        \
         }                                                                                                              \
         return !lost;
         TW_NUMBER_TYPES(NARROW)
@@ -304,7 +308,8 @@ static tw_status read_texts(Elements *to, const ArrowArray *array, int64_t first
 /* The batches of a frame often share one. */
 static bool same_dictionary(const ArrowArray *a, const ArrowArray *b) {
     return a == b || (a && a->length == b->length && a->offset == b->offset && a->buffer_count == b->buffer_count &&
-           (!a->buffer_count || memcmp((void *)a->buffers, (void *)b->buffers, (size_t)a->buffer_count * sizeof(void *)) == 0));
+                      (!a->buffer_count ||
+                       memcmp((void *)a->buffers, (void *)b->buffers, (size_t)a->buffer_count * sizeof(void *)) == 0));
 }
 
 /* An entry that no row uses is never read, and so is no fault. */

@@ -36,7 +36,8 @@ tw_status tw_csv_start_columns(Job *job, Sheet *sheet) {
     if (!sheet->columns || !sheet->lists) return tw_csv_no_room(job, sheet);
     /* A resource is written over, so what the file lacks must be spelt out. */
     EACH (const Column, column, &table->columns)
-        if (table->info.policy == TW_RESOURCE && !tw_csv_need_column(job, sheet, column)) return tw_csv_no_room(job, sheet);
+        if (table->info.policy == TW_RESOURCE && !tw_csv_need_column(job, sheet, column))
+            return tw_csv_no_room(job, sheet);
     return TW_OK;
 }
 
@@ -59,6 +60,6 @@ tw_status tw_csv_fill_missing(Job *job, const Sheet *sheet, const Column *column
 }
 
 tw_status tw_csv_refuse_denied(Job *job, const Column *presence) {
-    return tw_csv_fail(job, TW_ERR_INVALID,
-                       "it has a value, but %s is false; empty this cell, or make that one true", presence->info.name);
+    return tw_csv_fail(job, TW_ERR_INVALID, "it has a value, but %s is false; empty this cell, or make that one true",
+                       presence->info.name);
 }

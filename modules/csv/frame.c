@@ -65,9 +65,14 @@ static tw_status count_rows(const Frame *frame) {
 static tw_status start(const Frame *frame, int64_t column, const ArrowSchema *schema, int64_t count) {
     const Column *field = frame->sheet->header.items[column].column;
     Elements *to = &frame->elements[column];
-    *to = (Elements){.job = frame->job, .column = field, .type = field ? field->info.type : TW_ENTITY, .schema = schema, .capacity = count};
+    *to = (Elements){.job = frame->job,
+                     .column = field,
+                     .type = field ? field->info.type : TW_ENTITY,
+                     .schema = schema,
+                     .capacity = count};
     if (tw_csv_start_elements(to) != TW_OK) return at_cell(frame, column, -1);
-    if ((uint64_t)count < SIZE_MAX / 16) to->values = tw_csv_room(frame->job, &(Bytes){0}, (size_t)count * tw_type_size(to->type));
+    if ((uint64_t)count < SIZE_MAX / 16)
+        to->values = tw_csv_room(frame->job, &(Bytes){0}, (size_t)count * tw_type_size(to->type));
     return to->values ? TW_OK : tw_csv_no_room(frame->job, frame->sheet);
 }
 
@@ -106,7 +111,8 @@ static tw_status measure_lists(const Frame *frame, int64_t column, ArrowType typ
             if (list.first < 0 && offsets) offsets[row + 1] = offsets[row];
             if (list.first < 0) continue;
             if (list.count < 0 || (!offsets && list.count != field->cells)) {
-                tw_csv_fail(frame->job, TW_ERR_INVALID, "it has %lld elements, and the array has %d", (long long)list.count, (int)field->cells);
+                tw_csv_fail(frame->job, TW_ERR_INVALID, "it has %lld elements, and the array has %d",
+                            (long long)list.count, (int)field->cells);
                 return at_cell(frame, column, row);
             }
             if (!offsets) continue;
@@ -117,7 +123,8 @@ static tw_status measure_lists(const Frame *frame, int64_t column, ArrowType typ
 }
 
 /* Lists that lie end to end are read as one. A null cell is `gap` missing elements. */
-static tw_status read_batch_of_lists(Elements *to, ArrowType type, const ArrowArray *batch, int64_t column, int64_t gap) {
+static tw_status read_batch_of_lists(Elements *to, ArrowType type, const ArrowArray *batch, int64_t column,
+                                     int64_t gap) {
     if (type.kind < ARROW_LIST) return gap ? tw_csv_skip_elements(to, gap * batch->length) : TW_OK;
     const ArrowArray *child = batch->children[column]->children[0];
     Span pending = {0, 0};
@@ -167,7 +174,8 @@ static tw_status read_lists(const Frame *frame, int64_t column) {
     TRY(measure_lists(frame, column, type, offsets));
     static const ArrowSchema none = {.format = "n"};
     Elements *to = &frame->elements[column];
-    TRY(start(frame, column, type.kind < ARROW_LIST ? &none : schema->children[0], offsets ? offsets[rows] : rows * field->cells));
+    TRY(start(frame, column, type.kind < ARROW_LIST ? &none : schema->children[0],
+              offsets ? offsets[rows] : rows * field->cells));
     EACH (const ArrowArray, batch, &frame->batches)
         if (read_batch_of_lists(to, type, batch, column, offsets ? 0 : field->cells) != TW_OK)
             return at_element(frame, column, to->count);
@@ -176,7 +184,9 @@ static tw_status read_lists(const Frame *frame, int64_t column) {
 
 /* ---- From elements to the sheet ---- */
 
-static bool is_missing(const Elements *elements, int64_t index) { return elements->missing && elements->missing[index]; }
+static bool is_missing(const Elements *elements, int64_t index) {
+    return elements->missing && elements->missing[index];
+}
 
 /* Until the end, the sheet's presences say only which rows have a value. */
 static tw_status read_column(const Frame *frame, int64_t column) {
@@ -214,7 +224,8 @@ static tw_status check_absent(const Frame *frame, const Column *presence, int64_
         for (int32_t i = 0; !offsets && i < heading->elements; i++) {
             int64_t index = row * heading->elements + i;
             empty &= is_missing(elements, index) ||
-                     is_default(field, heading->element + i, elements->values + (size_t)index * tw_type_size(field->info.type));
+                     is_default(field, heading->element + i,
+                                elements->values + (size_t)index * tw_type_size(field->info.type));
         }
         if (empty) continue;
         tw_csv_refuse_denied(frame->job, presence);
@@ -260,7 +271,8 @@ static tw_status settle_field(const Frame *frame, int64_t column) {
     for (int64_t i = 0; elements->missing && i < elements->count; i++) {
         if (!elements->missing[i]) continue;
         size_t element = (size_t)(heading->element + i % heading->elements);
-        char *value = memcpy(elements->values + (size_t)i * size, (const char *)field->info.default_value + element * size, size);
+        char *value =
+            memcpy(elements->values + (size_t)i * size, (const char *)field->info.default_value + element * size, size);
         if (tw_csv_fill_missing(frame->job, sheet, field, i / heading->elements, value) != TW_OK)
             return at_element(frame, column, i);
     }

@@ -46,7 +46,8 @@ static void add_heading(Names *names, const Column *column, int32_t element, Spe
         add_alias(names, (Alias){.text = spellings->existing, .heading = out, .existing = true});
     }
     if (column->info.field)
-        add_alias(names, (Alias){.text = out->name + strlen(column->info.component) + 1, .heading = out, .field_alone = true});
+        add_alias(names,
+                  (Alias){.text = out->name + strlen(column->info.component) + 1, .heading = out, .field_alone = true});
     /* "energy" will do for "energy.value", as it does in a system. */
     if (column->only_field && !column->presence && out->elements == column->cells &&
         strcmp(column->info.component, label_heading(names->table)) != 0)
@@ -88,7 +89,8 @@ static const Alias *match(const Names *names, const char *text, const Heading **
     for (int64_t i = *text ? *bucket_of(&names->index, key) : 0; i; i = names->index.next[i]) {
         const Alias *alias = &names->aliases[i];
         if (alias->key != key) continue;
-        int closeness = 3 * !alias->field_alone + tw_csv_same_letters(text, alias->text) + (strcmp(text, alias->text) == 0);
+        int closeness =
+            3 * !alias->field_alone + tw_csv_same_letters(text, alias->text) + (strcmp(text, alias->text) == 0);
         if (best && closeness == best_closeness && alias->heading != best->heading) *rival = alias->heading;
         if (closeness <= best_closeness) continue;
         best = alias;
@@ -127,8 +129,8 @@ static tw_status refuse_unknown(const Names *names, const char *text) {
         return tw_csv_fail(names->job, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"%s",
                            names->table->info.name, text, suggestion.hint);
     return tw_csv_fail(
-        names->job, TW_ERR_INVALID,
-        "table \"%s\" has no column \"%.80s\"; %s, or name one of %s", names->table->info.name, text,
+        names->job, TW_ERR_INVALID, "table \"%s\" has no column \"%.80s\"; %s, or name one of %s",
+        names->table->info.name, text,
         names->file->frame.schema ? "ignore it" : "remove or ignore it, or add the header line if it is missing", list);
 }
 
@@ -156,8 +158,9 @@ static bool is_index(const Matching *matching, int64_t column, const char *text)
     if (strncmp(text, PANDAS_INDEX, strlen(PANDAS_INDEX)) == 0) return true;
     if (names->file->frame.schema && strcmp(text, "X") == 0) return false;
     /* R's "X" could as well be a coordinate, unless the table has none or the index came with the label. */
-    bool doubtful = has_field_named(names->table, text) &&
-                    !(column + 1 < matching->header->count && strcmp(matching->texts[column + 1], names->known->name) == 0);
+    bool doubtful =
+        has_field_named(names->table, text) &&
+        !(column + 1 < matching->header->count && strcmp(matching->texts[column + 1], names->known->name) == 0);
     return (!column || matching->header->items[column - 1].role == INDEX) && names_an_index(text) && !doubtful;
 }
 
@@ -166,8 +169,8 @@ static tw_status take(const Matching *matching, int64_t column, const Heading *f
     int64_t last = found - matching->names->known;
     for (int64_t i = found->elements > 1 ? last - found->elements : last; i <= last; i++) {
         if (matching->taken[i])
-            return tw_csv_fail(matching->names->job, TW_ERR_INVALID, "\"%s\" is column %lld too; remove one", found->name,
-                               (long long)matching->taken[i]);
+            return tw_csv_fail(matching->names->job, TW_ERR_INVALID, "\"%s\" is column %lld too; remove one",
+                               found->name, (long long)matching->taken[i]);
         matching->taken[i] = column + 1;
     }
     return TW_OK;
@@ -201,7 +204,8 @@ static tw_status resolve(const Matching *matching, int64_t column) {
 
 static tw_status check_list(const Matching *matching, const char *const *list, int step, const char *verb) {
     for (; list && *list; list += step) {
-        if (!list[step - 1]) return tw_csv_fail(matching->names->job, TW_ERR_INVALID, "\"%.80s\" has no new name", *list);
+        if (!list[step - 1])
+            return tw_csv_fail(matching->names->job, TW_ERR_INVALID, "\"%.80s\" has no new name", *list);
         Suggestion suggestion = {.typed = *list};
         int64_t i = 0, count = matching->header->count;
         while (i < count && strcmp(matching->texts[i], *list) != 0) i++;
@@ -214,7 +218,8 @@ static tw_status check_list(const Matching *matching, const char *const *list, i
     return TW_OK;
 }
 
-tw_status tw_csv_match_names(const Names *names, const char *const *texts, int64_t count, Header *out, int64_t *faulty) {
+tw_status tw_csv_match_names(const Names *names, const char *const *texts, int64_t count, Header *out,
+                             int64_t *faulty) {
     Job *job = names->job;
     *faulty = -1;
     *out = (Header){.items = tw_csv_alloc(job, count + 1, sizeof *out->items), .count = count};

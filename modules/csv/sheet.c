@@ -107,7 +107,8 @@ static tw_status read_list(Reader *reader, const Heading *heading, const Cell *c
     lists->whole.elements = lists->elements.items;
     lists->offsets[row + 1] = (int64_t)(lists->elements.count / tw_type_size(column->info.type));
     if (presence && !denied) reader->sheet->columns[presence->index][row] = true;
-    return denied && lists->offsets[row + 1] > lists->offsets[row] ? tw_csv_refuse_denied(reader->job, presence) : TW_OK;
+    return denied && lists->offsets[row + 1] > lists->offsets[row] ? tw_csv_refuse_denied(reader->job, presence)
+                                                                   : TW_OK;
 }
 
 static tw_status read_cell(Reader *reader, const Heading *heading, const Cell *cell, int64_t row) {
@@ -154,8 +155,7 @@ tw_status tw_csv_read_sheet(Job *job, Sheet *sheet) {
     TRY(tw_csv_read_header(job, &sheet->table, sheet->file, &cursor, &reader.record, &sheet->header));
     TRY(survey(&reader, cursor));
     TRY(tw_csv_start_columns(job, sheet));
-    if (!make_columns(&reader))
-        return tw_csv_no_room(job, sheet);
+    if (!make_columns(&reader)) return tw_csv_no_room(job, sheet);
     for (int64_t row = 0; row < sheet->rows; row++) {
         TRY(tw_csv_next_record(job, &cursor, &reader.record));
         TRY(read_row(&reader, row));

@@ -69,7 +69,8 @@ const Cell *tw_csv_total_label(Job *job, Totals *totals, const Sheet *sheet, con
         const Heading *heading = &sheet->header.items[i];
         if (is_digit(*cells[i].text) || !is_label(cells[i].text)) continue;
         if (heading->role != FIELD && heading->role != IGNORED) return &cells[i];
-        if (heading->role == FIELD && heading->column->info.type != TW_SYMBOL && tw_csv_enum_value(heading->column, cells[i].text) < 0)
+        if (heading->role == FIELD && heading->column->info.type != TW_SYMBOL &&
+            tw_csv_enum_value(heading->column, cells[i].text) < 0)
             return &cells[i];
         name = &cells[i];
     }

@@ -32,7 +32,8 @@ tw_status tw_history_start(tw_world *w) {
     if (!(w->history = WORLD_NEW(w, History, 1))) return tw_out_of_memory(w, "starting the world's history", NULL);
     w->history->newest = -1;
     w->history->files = tw_system_files();
-    w->hooks = (HistoryHooks){tw_record_change, tw_record_before_tick, after_tick, tw_record_stopped, free_history, tw_mark_past_symbols};
+    w->hooks = (HistoryHooks){tw_record_change,  tw_record_before_tick, after_tick,
+                              tw_record_stopped, free_history,          tw_mark_past_symbols};
     return TW_OK;
 }
 

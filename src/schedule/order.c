@@ -76,7 +76,8 @@ static const char *words_of(Relation relation) {
 }
 
 static tw_status link_to(tw_world *w, System *system, Relation relation, System *other) {
-    NEED(w, relation == BEFORE ? PLAN_PUSH(w, &other->plan.preceded, system) : PLAN_PUSH(w, &system->plan.after, other));
+    NEED(w,
+         relation == BEFORE ? PLAN_PUSH(w, &other->plan.preceded, system) : PLAN_PUSH(w, &system->plan.after, other));
     return TW_OK;
 }
 

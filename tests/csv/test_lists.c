@@ -163,7 +163,8 @@ static void references_follow_an_entity_that_had_moved(void **state) {
     (void)state;
     const char *units = "handle,bag.items\nunits:7:1,units:0:1 corpses:0:1 units:3:1 units:7:1\n";
     const char *corpses = "handle\ncorpses:0:1\nunits:0:1\n";
-    const tw_csv files[] = {{.table = "units", .bytes = units, .size = strlen(units)}, {.table = "corpses", .bytes = corpses, .size = strlen(corpses)}};
+    const tw_csv files[] = {{.table = "units", .bytes = units, .size = strlen(units)},
+                            {.table = "corpses", .bytes = corpses, .size = strlen(corpses)}};
     tw_world *w = camp();
     TW_SYSTEM(w, .name = "reap", .tables = "units", .moves = "units corpses", .run = do_nothing);
     const char *alone = "handle,bag.items\nunits:7:1,units:0:1\n";

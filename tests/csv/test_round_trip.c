@@ -66,7 +66,8 @@ static void random_tables_come_back_with_the_same_hash(void **state) {
         add_random_rows(from, "units", tw_random_stream(seed, 0, "units"), 1 + (int64_t)seed % MOST_ROWS);
         add_random_rows(from, "events", tw_random_stream(seed, 0, "events"), 1 + (int64_t)seed % MOST_ROWS);
         text units = written(from, "units"), events = written(from, "events");
-        const tw_csv files[] = {{.table = "events", .bytes = events.bytes, .size = events.size}, {.table = "units", .bytes = units.bytes, .size = units.size}};
+        const tw_csv files[] = {{.table = "events", .bytes = events.bytes, .size = events.size},
+                                {.table = "units", .bytes = units.bytes, .size = units.size}};
         expect_ok(to, tw_read_csv(to, 2, files));
         expect_written(to, "units", units.bytes);
         assert_int_equal(tw_hash(to), tw_hash(from));
@@ -143,7 +144,8 @@ static void a_handle_of_another_world_reaches_nobody(void **state) {
     expect_error(w, read_text(w, "units", "handle,link.to\n,units:1:1\n"), TW_ERR_INVALID, "handle column");
     assert_int_equal(tw_hash(w), before);
 
-    const tw_csv all_dead[] = {{.table = "pens", .bytes = "link.to\nunits:0:1", .size = 17}, {.table = "units", .bytes = "handle", .size = 6}};
+    const tw_csv all_dead[] = {{.table = "pens", .bytes = "link.to\nunits:0:1", .size = 17},
+                               {.table = "units", .bytes = "handle", .size = 6}};
     expect_ok(w, tw_read_csv(w, 2, all_dead));
     expect_ok(w, read_text(w, "pens", "link.to\n#0010000100000000\n"));
     expect_written(w, "pens", "handle,hp.value,link.to\npens:0:1,100,null\npens:1:1,100,null\n");

@@ -22,7 +22,10 @@ async function areasOf(page, colours) {
 test("wolves and sheep stand on grass, and the legend is beside the map and not over it", () =>
   cleanVisit(["run", "models/lua/wolf_sheep.lua", "--paused"], async (page) => {
     await shows(page, '[data-table="cells"] .map-key', "●false●true");
-    const [green, brown, white, black] = await areasOf(page, [0x59b03c, 0x8f6644, 0xffffff, 0x141414]);
+    const [green, brown, white, black] = await areasOf(
+      page,
+      [0x59b03c, 0x8f6644, 0xffffff, 0x141414],
+    );
     assert.ok(Math.min(green, brown) > 4 * Math.max(white, black));
     assert.match(await pickOnMap(page), /^(cells|sheep|wolves):/);
     const map = await page.locator(".map-canvas").boundingBox();

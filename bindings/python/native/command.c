@@ -1,8 +1,8 @@
 #define Py_LIMITED_API 0x030A0000
 #include <Python.h>
 
-#include "command.h"
 #include "arrow_streams.h"
+#include "command.h"
 #include "script.h"
 
 #include <commands.h>
