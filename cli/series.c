@@ -17,7 +17,7 @@ static void add(history *h, const char *label, tw_table table, int32_t column, t
     h->overflowed |= h->count == MAX_SERIES;
     if (h->overflowed) return;
     series *s = &h->series[h->count++];
-    snprintf(s->label, sizeof s->label, "%s", label);
+    snprintf(s->label, sizeof s->label, "%.*s", (int)sizeof s->label - 1, label);
     s->table = table;
     s->column = column;
     s->value = value;

@@ -69,14 +69,17 @@ static bool is_miss(tw_status status) {
 }
 
 /* A change that has nowhere to go fails the tick. */
+static void raise_miss(const Target *target, tw_entity entity, tw_status status) {
+    tw_raise(&target->call->batch, status, " changes %s of %s%s; ask first whether the entity has it",
+             target->ref->name,
+             status == TW_ERR_NULL    ? "the null handle"
+             : status == TW_ERR_STALE ? "an entity that is gone or not yet committed"
+                                      : "an entity that lacks it",
+             tw_explain_death(target->ref->runner->world, status == TW_ERR_STALE ? entity : TW_NULL).text);
+}
+
 static tw_status refuse_miss(const Target *target, tw_entity entity, tw_status status) {
-    if (UNLIKELY(is_miss(status)))
-        tw_raise(&target->call->batch, status, " changes %s of %s%s; ask first whether the entity has it",
-                 target->ref->name,
-                 status == TW_ERR_NULL    ? "the null handle"
-                 : status == TW_ERR_STALE ? "an entity that is gone or not yet committed"
-                                          : "an entity that lacks it",
-                 tw_explain_death(target->ref->runner->world, status == TW_ERR_STALE ? entity : TW_NULL).text);
+    if (UNLIKELY(is_miss(status))) raise_miss(target, entity, status);
     return status;
 }
 
