@@ -68,7 +68,6 @@ static bool is_miss(tw_status status) {
     return status == TW_ERR_NULL || status == TW_ERR_STALE || status == TW_ERR_ABSENT;
 }
 
-/* A change that has nowhere to go fails the tick. */
 static void raise_miss(const Target *target, tw_entity entity, tw_status status) {
     tw_raise(&target->call->batch, status, " changes %s of %s%s; ask first whether the entity has it",
              target->ref->name,
@@ -78,6 +77,7 @@ static void raise_miss(const Target *target, tw_entity entity, tw_status status)
              tw_explain_death(target->ref->runner->world, status == TW_ERR_STALE ? entity : TW_NULL).text);
 }
 
+/* A change that has nowhere to go fails the tick. */
 static tw_status refuse_miss(const Target *target, tw_entity entity, tw_status status) {
     if (UNLIKELY(is_miss(status))) raise_miss(target, entity, status);
     return status;

@@ -40,6 +40,22 @@ static void reloading_in_every_tick_changes_no_result(stage *s) {
     }
 }
 
+static void the_new_world_has_threads_of_its_own(stage *s) {
+    tw_world *steady = new_town(s, 3 * PAGE), *old = TW_WORLD(.seed = 1, .threads = 2, .always_split = true);
+    expect_ok(old, village_set_up(old, 3 * PAGE));
+    expect_ok(old, village_grow(old));
+    expect_ok(old, TW_LOAD_STATE(old, .world = steady));
+    tw_world *next = tw_begin_reload(old, tw_world_about(steady)->hz);
+    expect_ok(next, village_set_up(next, 3 * PAGE));
+    expect_ok(next, village_grow(next));
+    expect_ok(old, tw_finish_reload(next, old, TW_DESC(tw_load_model_desc, .model = NULL)));
+    tw_world_free(old);
+    play_until(steady, 3, 3, NULL);
+    play_until(next, 3, 3, NULL);
+    assert_int_equal(tw_hash(next), tw_hash(steady));
+    tw_world_free(next);
+}
+
 /* The editions of one model. */
 typedef struct edition {
     const char *component, *fields;
@@ -163,9 +179,12 @@ static void a_thousand_reloads_hold_no_more_memory(stage *s) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        STAGE_TEST(a_world_loads_as_its_save_does),    STAGE_TEST(reloading_in_every_tick_changes_no_result),
-        STAGE_TEST(new_code_and_settings_take_effect), STAGE_TEST(a_failure_changes_nothing),
-        STAGE_TEST(each_allocation_may_fail),          STAGE_TEST(a_thousand_reloads_hold_no_more_memory)};
+    const struct CMUnitTest tests[] = {STAGE_TEST(a_world_loads_as_its_save_does),
+                                       STAGE_TEST(reloading_in_every_tick_changes_no_result),
+                                       STAGE_TEST(new_code_and_settings_take_effect),
+                                       STAGE_TEST(a_failure_changes_nothing),
+                                       STAGE_TEST(each_allocation_may_fail),
+                                       STAGE_TEST(a_thousand_reloads_hold_no_more_memory),
+                                       STAGE_TEST(the_new_world_has_threads_of_its_own)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
