@@ -22,4 +22,4 @@ add_custom_target(baseline COMMAND ${CMAKE_COMMAND} -E env ${environment} ${Pyth
                                    ${PROJECT_SOURCE_DIR}/tests/abi/test_abi.py DEPENDS tickwork_cli tickwork_python)
 # It builds the package three times, so it starts first.
 set_tests_properties(python_install PROPERTIES COST 100)
-label_tests(long python_install)
+label_tests(long python_install python_examples python_rule_world_twin python_sweeps)
