@@ -2,10 +2,9 @@
  * port in Host may be any, so that a tunnel from another port works. */
 #include "guard.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
+#include <sys/random.h>
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -35,11 +34,7 @@ const char *tw_in_objection(const Visitor *v) {
 
 bool tw_in_make_token(char token[TOKEN_DIGITS + 1]) {
     unsigned char bytes[TOKEN_DIGITS];
-    int source = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
-    if (source < 0) return false;
-    bool whole = read(source, bytes, sizeof bytes) == (ssize_t)sizeof bytes;
-    close(source);
-    if (!whole) return false;
+    if (getentropy(bytes, sizeof bytes) != 0) return false;
     for (int i = 0; i < TOKEN_DIGITS; i++) token[i] = hex_digits[bytes[i] % 16];
     token[TOKEN_DIGITS] = 0;
     return true;
