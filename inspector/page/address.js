@@ -43,6 +43,7 @@ function parameters() {
     table: some(state.table),
     filter: some(state.filter),
     sort: some(state.sort),
+    column: some(state.column),
     plot: state.plots?.length === 0 ? [""] : (state.plots ?? []),
   };
 }
@@ -60,6 +61,7 @@ function read() {
     table: given.get("table") ?? "",
     filter: given.get("filter") ?? "",
     sort: given.get("sort") ?? "",
+    column: given.get("column") ?? "",
     plots: given.has("plot") ? [...new Set(given.getAll("plot"))].filter(Boolean) : null,
   });
 }
@@ -103,7 +105,8 @@ export function watchAddress() {
   for (const name of /** @type {const} */ (["tick", "camera"])) on(name, later);
   for (const name of /** @type {const} */ (["selected", "tab", "colours", "layers"]))
     on(name, soon);
-  for (const name of /** @type {const} */ (["table", "filter", "sort", "plots"])) on(name, soon);
+  for (const name of /** @type {const} */ (["table", "filter", "sort", "column", "plots"]))
+    on(name, soon);
   addEventListener("popstate", () => {
     read();
     written = parameters();

@@ -185,7 +185,11 @@ export function mountChanges(root) {
       if (error instanceof Refusal) patch(body);
       throw error;
     });
-    const end = state.status?.failure ? "where the run failed" : `tick ${count(to)}`;
+    const { failure, held_after } = state.status ?? {};
+    const reached = held_after
+      ? `after “${held_after}” in tick ${count(to + 1)}`
+      : `tick ${count(to)}`;
+    const end = failure ? "where the run failed" : reached;
     const modules =
       state.schema?.modules.filter(({ table }) => !table).map(({ name }) => name) ?? [];
     const opened = new Set(

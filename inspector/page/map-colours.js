@@ -11,6 +11,7 @@ const PLAIN = [0x7cc4ff, 0xf5a04a, 0x63cf8b, 0xc792ea, 0xf07f8c, 0x5fd4cf].map(c
 const NO_TEXT = colour(0xa9a391);
 const EDGE = colour(0x9aa5b5);
 const CELL = colour(0x2b3648);
+const GROUND = colour(0x0c1015);
 const CATEGORIES = [
   0x5aa9f0, 0xf5a04a, 0x63cf8b, 0xef6f7b, 0xb592f0, 0xe9d75f, 0x55d0d4, 0xf19bd0, 0xa9c95a,
   0xc29873, 0x8791f2, 0xe4e8ee,
@@ -22,6 +23,22 @@ const FLUIDS = new Map([
   ["oil", colour(0xd9962e)],
   ["gas", colour(0xb985f2)],
 ]);
+
+/** For an enum whose names are all colours. @type {Map<string, Colour>} */
+const NAMES = new Map(
+  Object.entries({
+    red: 0xef6f7b,
+    orange: 0xf5a04a,
+    yellow: 0xe9d75f,
+    green: 0x63cf8b,
+    blue: 0x5aa9f0,
+    violet: 0xb592f0,
+    pink: 0xf19bd0,
+    brown: 0xc29873,
+    white: 0xe4e8ee,
+    black: 0x141414,
+  }).map(([name, hex]) => [name, colour(hex)]),
+);
 
 /** @param {number} lightness @param {number} chroma @param {number} hue in degrees @returns {Colour} */
 function fromOklch(lightness, chroma, hue) {
@@ -86,6 +103,9 @@ function blend(stops, t) {
   return [mixed(0), mixed(1), mixed(2)];
 }
 
+/** So that what stands on a cell shows, even in the same colour. @param {Colour} rgb */
+export const dimmed = (rgb) => blend([GROUND, rgb], 0.42);
+
 /** @param {import("./map-data.js").Drawing} drawing @param {number} index of the layer */
 export function plainColour({ form, colour: text, by }, index) {
   const { ordered } = readColours(text);
@@ -104,9 +124,11 @@ export function palette(scale, plain, given) {
   const span = numbers[numbers.length - 1] - numbers[0];
   // A small integer keeps its colour whichever others there are.
   const small = numbers.every((number) => number >= 0 && number < CATEGORIES.length);
+  const literal = !ordered.length && categories?.every((text) => NAMES.has(text));
   /** @param {string} text @param {number} i */
   const ofCategory = (text, i) =>
     named.get(text) ??
+    (literal ? NAMES.get(text) : undefined) ??
     (integers && ordered.length > 1
       ? blend(ordered, span ? (numbers[i] - numbers[0]) / span : 0.5)
       : (ordered[i] ?? categoryColour(text, integers && small ? numbers[i] : i)));

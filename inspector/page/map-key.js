@@ -2,7 +2,7 @@
 import { el } from "./dom.js";
 import { brief } from "./map-camera.js";
 import { css, fluidColour, NO_VALUE } from "./map-colours.js";
-import { LAST_SHADE } from "./map-data.js";
+import { LAST_SHADE, NO_SHADE } from "./map-data.js";
 import { contextOf } from "./map-paint.js";
 import { CLOSED, PUMP } from "./map-pipes.js";
 import { pathOf } from "./map-shapes.js";
@@ -65,7 +65,12 @@ export function keyOf(layer, colours, network) {
     : keyOfScale(layer.scale, colours);
   const remark = (/** @type {string} */ text) => el("span", { class: "map-unplaced" }, text);
   if (layer.absent && !network)
-    key.push(swatch(css(NO_VALUE), layer.scale?.categories ? "absent" : "absent or not finite"));
+    key.push(
+      swatch(
+        css(layer.scale ? colours[NO_SHADE] : NO_VALUE),
+        layer.scale?.categories ? "absent" : "absent or not finite",
+      ),
+    );
   if (layer.unplaced) key.push(remark(`${brief(layer.unplaced)} with no usable position`));
   if (!layer.points && !layer.density && !layer.cells && !layer.edges)
     key.push(remark("too many to draw"));

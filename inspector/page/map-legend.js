@@ -1,7 +1,7 @@
 // The list of layers: for each a switch, a count, a choice of column and a key to its colours.
 import { el } from "./dom.js";
 import { brief } from "./map-camera.js";
-import { css, palette, plainColour } from "./map-colours.js";
+import { css, dimmed, NO_VALUE, palette, plainColour } from "./map-colours.js";
 import { keyOf, sampleOf } from "./map-key.js";
 import { on, set, state } from "./state.js";
 
@@ -63,10 +63,13 @@ export class LayerControl {
     this.count = part("span", "map-count");
     this.key = part("div", "map-key");
     this.described = "";
+    const sample = drawing.shape
+      ? [sampleOf(drawing.shape, drawing.by ? NO_VALUE : this.plain)]
+      : [];
     this.element = part(
       "div",
       "map-layer",
-      part("label", "", this.shown, table.name),
+      part("label", "", this.shown, ...sample, table.name),
       this.count,
       this.colour,
       this.key,
@@ -112,7 +115,11 @@ export class LayerControl {
   /** The look's colours are only for what the look colours by. @param {import("./map-data.js").Layer} layer */
   palette({ scale }) {
     const given = this.colour.value === this.looksBy ? this.drawing.colour : null;
-    return palette(scale, this.plain, given);
+    const colours = palette(scale, this.plain, given);
+    const underfoot =
+      this.drawing.form === "cells" &&
+      state.schema?.tables.some(({ drawing }) => drawing && drawing.form !== "cells");
+    return underfoot && scale && !given ? colours.map(dimmed) : colours;
   }
 
   /** @param {import("./map-data.js").Layer | undefined} layer @param {import("./map-data.js").Network | undefined} network */
@@ -139,7 +146,5 @@ export class LayerControl {
     this.described = described;
     this.key.replaceChildren(...(layer ? keyOf(layer, this.palette(layer), network) : []));
     this.colour.title = this.colour.selectedOptions[0]?.text ?? "";
-    if (layer?.points && !layer.scale && !network && this.drawing.shape)
-      this.key.prepend(sampleOf(this.drawing.shape, this.plain));
   }
 }

@@ -58,14 +58,10 @@ class MapView {
       button("−", "Zoom out", () => this.zoom(0.5)),
       button("Fit", "Show everything", () => this.fit()),
     );
-    element.append(
-      this.screen,
-      this.legend,
-      buttons,
-      part("div", "map-scale", this.ruler, this.pointer),
-      this.notice,
-    );
-    this.age = new Age(element);
+    const scale = part("div", "map-scale", this.ruler, this.pointer);
+    const strip = part("div", "map-strip", scale, buttons);
+    element.append(this.screen, strip, this.legend, this.notice);
+    this.age = new Age(scale);
     listen(this.screen, this);
     new ResizeObserver(() => this.resize()).observe(this.screen);
     document.addEventListener("visibilitychange", () => this.refresh());

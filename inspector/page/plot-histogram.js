@@ -1,7 +1,8 @@
 // A histogram of a column at the shown tick.
+import { COLOURS } from "./chart.js";
 import { el, fill, patch } from "./dom.js";
 import { brief, count, counted } from "./format.js";
-import { caption, COLOURS } from "./plot-lines.js";
+import { caption } from "./plot-lines.js";
 
 /** @typedef {{tick: number, first: number, width: number, counts: number[], left_out: number}} Bins */
 

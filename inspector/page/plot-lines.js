@@ -1,5 +1,5 @@
 // A chart of lines against the tick.
-import { seek } from "./clock.js";
+import { COLOURS, tickChart, uPlot } from "./chart.js";
 import { el, fill } from "./dom.js";
 import { brief, count, rounded } from "./format.js";
 import { state } from "./state.js";
@@ -8,14 +8,7 @@ import { state } from "./state.js";
 /** @typedef {{label: string, points: Point[]}} Line */
 /** @typedef {{ticks: number[], values: import("./state.js").Scalar[], spans: number[], read?: number[]}} Series */
 
-/** index.html loads it as a plain script. @type {typeof import("uplot")} */
-const uPlot = Reflect.get(window, "uPlot");
-
-export const COLOURS = ["#6fd3b8", "#f0b96b", "#86b9f7", "#d9a0ec", "#f48b86", "#b7d475"];
 const HEIGHT = 112;
-
-/** @param {string} name */
-const variable = (name) => getComputedStyle(document.body).getPropertyValue(name);
 
 /** @param {number[]} ticks of an axis */
 function axisLabels(ticks) {
@@ -72,42 +65,14 @@ export class Plot {
     this.colour = colour;
     this.swatch = el("i", { style: `background:${this.colourOf(0)}` });
     this.element = el("figure", {}, caption(about, this.swatch, this.reading, remove), this.legend);
-    const axis = {
-      stroke: variable("--muted"),
-      font: `10px ${variable("--sans")}`,
-      grid: { stroke: variable("--raised"), width: 1 },
-      ticks: { show: false },
-      gap: 4,
-    };
-    /** @type {import("uplot").Options} */
-    const options = {
-      width: 0,
+    this.chart = tickChart(this.element, {
       height: HEIGHT,
-      padding: [6, 16, 0, 0],
-      legend: { show: false },
-      cursor: { y: false, drag: { x: false, y: false }, sync: { key: "plots" } },
-      scales: { x: { time: false, range: () => this.span() } },
-      axes: [
-        {
-          ...axis,
-          size: 20,
-          space: 70,
-          values: (_, ticks) => ticks.map((t) => (t % 1 ? "" : count(t))),
-        },
-        { ...axis, size: 52, space: 24, values: (_, ticks) => axisLabels(ticks) },
-      ],
-      series: [{}],
-      hooks: { draw: [() => this.drawPresent()], setCursor: [() => this.read()] },
-    };
-    this.chart = new uPlot(options, [[]], this.element);
-    this.chart.over.addEventListener("click", ({ clientX }) => {
-      const left = clientX - this.chart.over.getBoundingClientRect().left;
-      seek(Math.round(this.chart.posToVal(left, "x")));
+      margin: 52,
+      labels: axisLabels,
+      span: () => this.span(),
+      read: () => this.read(),
+      group: "plots",
     });
-    new ResizeObserver(() => {
-      const width = this.element.clientWidth;
-      if (width) this.chart.setSize({ width, height: HEIGHT });
-    }).observe(this.element);
   }
 
   /** The same for every chart, so that they line up. @returns {[number, number]} */
@@ -115,18 +80,6 @@ export class Plot {
     const first = state.status?.first_tick ?? 0;
     const last = state.tick === null ? state.now : (state.status?.last_tick ?? 0);
     return [first, Math.max(last, first + 1)];
-  }
-
-  drawPresent() {
-    const { ctx, bbox } = this.chart;
-    ctx.fillStyle = variable("--text");
-    ctx.fillRect(
-      Math.round(this.chart.valToPos(state.now, "x", true)),
-      bbox.top,
-      devicePixelRatio,
-      bbox.height,
-    );
-    this.read();
   }
 
   /** @param {number} line */

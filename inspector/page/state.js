@@ -72,6 +72,7 @@
  * @property {string} table  the one that Tables shows; empty for its default
  * @property {string} filter  a condition on its rows
  * @property {string} sort  a column of it, after a minus sign for the highest first
+ * @property {string} column  the one that Why asks about; empty for its default
  * @property {string[] | null} plots  as plot-sources.js spells them; null for those of the model
  * @property {boolean} playing  a recording moves on by itself
  * @property {string | null} trouble  why the server cannot be reached, or refused a command
@@ -93,6 +94,7 @@ export const state = {
   table: "",
   filter: "",
   sort: "",
+  column: "",
   plots: null,
   playing: false,
   trouble: null,

@@ -188,7 +188,9 @@ class TablesView {
   /** Starts at the top of the state's table, filter and order. */
   open() {
     const tables = state.schema?.tables ?? [];
-    const usual = tables.find((table) => table.policy === "recycle") ?? tables[0];
+    const entities = tables.filter(({ policy }) => policy === "recycle");
+    const usual =
+      entities.find(({ drawing }) => drawing?.form !== "cells") ?? entities[0] ?? tables[0];
     const name = (tableNamed(state.table) ?? usual)?.name ?? "";
     if (name !== this.name) {
       this.scroller.scrollLeft = 0;

@@ -1,67 +1,46 @@
 // One column of one entity against the tick. A click goes to that tick.
-import { seek } from "./clock.js";
+import { COLOURS, tickChart, uPlot } from "./chart.js";
 import { el } from "./dom.js";
 import { count, rounded } from "./format.js";
 import { on, state } from "./state.js";
 
 /** @typedef {{tick: number, values: Record<string, import("./state.js").Scalar>}} Point */
 
-/** index.html loads it as a plain script. @type {typeof import("uplot")} */
-const uPlot = Reflect.get(window, "uPlot");
-
-const HEIGHT = 170;
-const COLOUR = "#6fd3b8";
-
-/** @param {string} name */
-const variable = (name) => getComputedStyle(document.body).getPropertyValue(name);
+const HEIGHT = 160;
 
 export class ValuesChart {
-  element = el("figure", { role: "img", hidden: true });
+  reading = el("figcaption", { class: "muted" });
+  element = el("figure", { role: "img", hidden: true }, this.reading);
   /** Of an enum or a flag, by value. @type {string[]} */
   names = [];
+  /** @type {number[]} */
+  ticks = [];
 
   constructor() {
-    const axis = {
-      stroke: variable("--muted"),
-      font: `10px ${variable("--sans")}`,
-      grid: { stroke: variable("--raised"), width: 1 },
-      ticks: { show: false },
-    };
-    const label = (/** @type {number} */ value) =>
-      this.names.length ? (this.names[value] ?? "") : rounded(value);
-    /** @type {import("uplot").Options} */
-    const options = {
-      width: 0,
+    this.chart = tickChart(this.element, {
       height: HEIGHT,
-      padding: [8, 16, 0, 0],
-      legend: { show: false },
-      cursor: { y: false, drag: { x: false, y: false } },
-      scales: { x: { time: false } },
-      axes: [
-        { ...axis, size: 24, values: (_, ticks) => ticks.map((t) => (t % 1 ? "" : count(t))) },
-        { ...axis, size: 64, values: (_, ticks) => ticks.map(label) },
-      ],
-      series: [{}, { stroke: COLOUR, width: 1.5, paths: uPlot.paths.stepped?.({ align: 1 }) }],
-      hooks: { draw: [() => this.drawPresent()] },
-    };
-    this.chart = new uPlot(options, [[], []], this.element);
-    this.chart.over.addEventListener("click", ({ clientX }) => {
-      const left = clientX - this.chart.over.getBoundingClientRect().left;
-      seek(Math.round(this.chart.posToVal(left, "x")));
+      margin: 64,
+      labels: (values) => values.map((value) => this.label(value)),
+      span: () => [this.ticks[0] ?? 0, Math.max(this.ticks.at(-1) ?? 0, (this.ticks[0] ?? 0) + 1)],
+      read: () => this.read(),
     });
-    new ResizeObserver(() => {
-      const width = this.element.clientWidth;
-      if (width) this.chart.setSize({ width, height: HEIGHT });
-    }).observe(this.element);
+    const paths = uPlot.paths.stepped?.({ align: 1 });
+    this.chart.addSeries({ stroke: COLOURS[0], width: 1.5, paths });
+    this.chart.setData([[], []]);
     on("now", () => this.chart.redraw(false));
   }
 
-  drawPresent() {
-    const { ctx, bbox } = this.chart;
-    const left = Math.round(this.chart.valToPos(state.now, "x", true));
-    if (left < bbox.left || left > bbox.left + bbox.width) return;
-    ctx.fillStyle = variable("--text");
-    ctx.fillRect(left, bbox.top, devicePixelRatio, bbox.height);
+  /** @param {number} value */
+  label(value) {
+    return this.names.length ? (this.names[value] ?? "") : rounded(value);
+  }
+
+  /** Shows the point under the pointer, or else the last one up to the present. */
+  read() {
+    const index = this.chart.cursor.idx ?? this.ticks.findLastIndex((tick) => tick <= state.now);
+    const value = this.chart.data[1]?.[index];
+    this.reading.textContent =
+      typeof value === "number" ? `${this.label(value)} at tick ${count(this.ticks[index])}` : "";
   }
 
   /** @param {import("./state.js").Column | undefined} column @param {Point[]} points */
@@ -74,7 +53,7 @@ export class ValuesChart {
       const height = this.names.length ? this.names.indexOf(String(value)) : Number(value);
       return value !== null && Number.isFinite(height) ? height : null;
     });
-    const ticks = points.map(({ tick }) => tick);
+    const ticks = (this.ticks = points.map(({ tick }) => tick));
     this.chart.setData([ticks, heights]);
     this.element.ariaLabel = `${column.name} from tick ${count(ticks[0])} to ${count(ticks[ticks.length - 1])}`;
   }

@@ -5,7 +5,7 @@ import { mountBreaks } from "./breaks.js";
 import { el, fill, patch } from "./dom.js";
 import { count, isNumeric, tableNamed, tickLink, valueNode } from "./format.js";
 import { keepCurrent } from "./panel.js";
-import { on, state } from "./state.js";
+import { on, set, state } from "./state.js";
 import { ValuesChart } from "./why-chart.js";
 
 /**
@@ -27,15 +27,25 @@ function doer({ stage, name }) {
   return `${stage === "commit" ? "the commit point" : stage} “${name}”`;
 }
 
-/** @param {Event} event @param {import("./state.js").Column | undefined} column */
-function eventLine(event, column) {
+/** @param {Event} event @param {import("./state.js").Column | undefined} column @param {boolean} named whether to name it */
+function eventLine(event, column, named) {
   const { what, note, before, after } = event;
   const value = (/** @type {Value} */ value) => valueNode(value, column?.type, true);
   if (what === "death") return el("li", {}, `Destroyed by ${doer(event)}`, note && `: ${note}`);
   if (what === "birth")
     return el("li", {}, `Spawned by ${doer(event)}`, ...(column ? [", with ", value(after)] : []));
+  if (after === null && column && column.type !== "entity")
+    return el("li", {}, `Removed by ${doer(event)}: ${column.name} was `, value(before));
   const verb = what === "add" ? "Added to" : what === "claim" ? "Claimed" : "Changed";
-  return el("li", {}, `${verb} by ${doer(event)}: `, value(before), " → ", value(after));
+  return el(
+    "li",
+    {},
+    `${verb} by ${doer(event)}: `,
+    named && `${column?.name} `,
+    value(before),
+    " → ",
+    value(after),
+  );
 }
 
 class WhyView {
@@ -63,7 +73,8 @@ class WhyView {
       load: () => this.advance(),
       rest: 0,
     });
-    this.menu.addEventListener("change", () => (this.draw(), this.refresh()));
+    this.menu.addEventListener("change", () => set({ column: this.menu.value }));
+    on("column", () => (this.choose(), this.draw(), this.refresh()));
     on("playing", this.refresh);
     on("selected", () => this.begin());
     this.begin();
@@ -89,10 +100,17 @@ class WhyView {
   offer(table) {
     const fresh = tableNamed(table)?.columns.filter(({ name }) => !this.columns.has(name)) ?? [];
     if (!fresh.length) return;
-    const chosen = this.menu.value;
     for (const column of fresh) this.columns.set(column.name, column);
     fill(this.menu, ...[...this.columns.keys()].map((name) => el("option", {}, name)));
-    if (this.columns.has(chosen)) this.menu.value = chosen;
+    this.choose();
+  }
+
+  /** The user's column, or else the first that the map does not show already. */
+  choose() {
+    const names = [...this.columns.keys()];
+    const { x, y } = tableNamed(state.selected?.split(":")[0] ?? "")?.position ?? {};
+    const usual = names.find((name) => name !== x && name !== y) ?? names[0];
+    this.menu.value = this.columns.has(state.column) ? state.column : usual;
   }
 
   draw() {
@@ -155,7 +173,7 @@ class WhyView {
     search.next = next;
     if (tick !== null) {
       const died = events.some(({ what }) => what === "death");
-      const lines = events.map((event) => eventLine(event, column));
+      const lines = events.map((event) => eventLine(event, column, died));
       const head = died ? "It died at tick " : `${column?.name ?? "It"} last changed at tick `;
       patch(this.cause, el("p", {}, head, tickLink(tick), "."), el("ol", {}, ...lines));
     } else if (next === null)

@@ -35,6 +35,16 @@ static void define_tables(tw_world *w, int32_t side) {
     TW_GRID(w, .name = "site_grid", .table = "sites");
 }
 
+static void define_looks(tw_world *w) {
+    TW_LOOK(w, .table = "map", .by = "ground.cost >= 1000", .colour = "#22382a #596069");
+    TW_LOOK(w, .table = "colonists", .shape = "person", .by = "side.faction", .colour = "#ff7a6b #7cc4ff",
+            .width = 1.6);
+    TW_LOOK(w, .table = "corpses", .shape = "person", .colour = "white", .width = 1.2);
+    TW_LOOK(w, .table = "stacks", .shape = "square", .colour = "brown", .width = 0.45);
+    TW_LOOK(w, .table = "sites", .shape = "triangle", .colour = "#a89a4a", .width = 0.7);
+    TW_LOOK(w, .table = "buildings", .shape = "house", .by = "side.faction", .colour = "#b8433a #3d74c4", .width = 1.2);
+}
+
 static void shape_map(tw_world *w, int32_t side, double rock, double marsh) {
     tw_table map = tw_find_table(w, "map");
     tw_layout ground = tw_find_layout(w, "ground");
@@ -51,6 +61,7 @@ static void set_up(tw_world *w, tw_settings *s) {
     tw_live_config(s, rules_keys());
     if (tw_settings_done(s) != TW_OK) return;
     define_tables(w, side);
+    define_looks(w);
     if (tw_world_status(w) == TW_OK) shape_map(w, side, rock, marsh);
     tw_colony_define_upkeep(w);
     tw_colony_define_jobs(w);

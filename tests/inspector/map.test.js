@@ -1,7 +1,7 @@
 // The map's pixels and its legend.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { pickOnMap } from "./browser.js";
+import { pickOnMap, press } from "./browser.js";
 import { cleanVisit, shows } from "./harness.js";
 
 /** How many of the map's pixels have each colour. @param {import("./browser.js").Page} page @param {number[]} colours */
@@ -19,7 +19,7 @@ async function areasOf(page, colours) {
   return /** @type {number[]} */ (await found.jsonValue());
 }
 
-test("wolves and sheep stand on grass, and the legend is beside the map and not over it", () =>
+test("wolves and sheep stand on grass, and neither the legend nor a button is over them", () =>
   cleanVisit(["run", "models/lua/wolf_sheep.lua", "--paused"], async (page) => {
     await shows(page, '[data-table="cells"] .map-key', "●false●true");
     const [green, brown, white, black] = await areasOf(
@@ -29,8 +29,10 @@ test("wolves and sheep stand on grass, and the legend is beside the map and not 
     assert.ok(Math.min(green, brown) > 4 * Math.max(white, black));
     assert.match(await pickOnMap(page), /^(cells|sheep|wolves):/);
     const map = await page.locator(".map-canvas").boundingBox();
-    const legend = await page.locator(".map-legend").boundingBox();
-    assert.ok(map && legend && legend.y >= map.y + map.height - 0.5);
+    for (const part of [".map-legend", ".map-buttons"]) {
+      const box = await page.locator(part).boundingBox();
+      assert.ok(map && box && box.y >= map.y + map.height - 0.5);
+    }
   }));
 
 test("a key names each of a few integers, tells close numbers apart, and names the absent", () =>
@@ -43,6 +45,16 @@ test("a key names each of a few integers, tells close numbers apart, and names t
     await shows(page, key, "1,000.0011,000.004");
     await page.getByLabel("Colour of bees").selectOption("load.grams");
     await shows(page, key, "●2●absent");
+  }));
+
+test("the colony has its looks, and opens on its colonists; other colours keep the ground dark", () =>
+  cleanVisit(["run", "scenarios/colony.lua", "--paused"], async (page) => {
+    await press(page, "Step");
+    await areasOf(page, [0x22382a, 0x596069, 0xff7a6b, 0x7cc4ff]);
+    await shows(page, ".grid th", "side.faction");
+    await page.getByLabel("Colour of map").selectOption("ground.cost");
+    await page.getByLabel("Colour of sites").selectOption("side.faction");
+    await areasOf(page, [0x2d5071, 0xef6f7b, 0x5aa9f0]);
   }));
 
 test("a network with no positions is drawn, and coloured by its enum", () =>

@@ -18,6 +18,10 @@ test("a recording says what changed a cell, and what destroyed the entity", asyn
     await page.getByRole("img", { name: "body.weight from tick 0 to 19" }).waitFor();
     await typeTick(page, 18);
     await shows(page, "#cause", /last changed at tick 5.*system “fatten”: 0 → 7/);
+    await shows(page, "#why figcaption", "7 at tick 18");
+    await page.waitForURL(/tick=18/);
+    await page.reload();
+    await shows(page, "#cause", /body.weight last changed at tick 5/);
     await typeTick(page, 25);
     await shows(page, "#cause", /died at tick 20.*Destroyed by system “fox”/);
   });
@@ -37,4 +41,6 @@ test("a live run pauses on a match, and steps a system at a time", () =>
     await shows(page, "#banner", "after “age”");
     await shows(page, "#entity .values div", /life.age\s*4/);
     assert.equal(await page.locator("#now").innerText(), "3");
+    await openTab(page, "Changes");
+    await shows(page, "#changes h3", "Tick 3 to after “age” in tick 4");
   }));
