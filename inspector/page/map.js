@@ -63,6 +63,7 @@ class MapView {
     element.append(this.screen, strip, this.legend, this.notice);
     this.age = new Age(scale);
     listen(this.screen, this);
+    this.screen.addEventListener("pointerleave", () => (this.pointer.textContent = ""));
     new ResizeObserver(() => this.resize()).observe(this.screen);
     document.addEventListener("visibilitychange", () => this.refresh());
     on("following", () => (this.fitting &&= !state.following));
