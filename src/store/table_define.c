@@ -71,15 +71,15 @@ static tw_status check_options(tw_world *w, const tw_table_desc *desc) {
     return TW_OK;
 }
 
-tw_status tw_add_member(Table *table, const char *name, bool optional) {
+tw_status tw_add_member(Table *table, const char *component, bool optional) {
     tw_world *w = table->world;
-    const Component *component;
-    TRY(tw_need_component(w, name, &component));
-    if (component->info.resource && table->info.policy != TW_RESOURCE)
-        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, not a component", name);
-    if (tw_member_of(table, component)) return FAIL(w, TW_ERR_INVALID, "it lists \"%s\" twice", name);
-    table->schema.members.items[table->schema.members.count++] = (Member){component, optional, table->info.columns};
-    table->info.columns += optional + component->info.field_count;
+    const Component *found;
+    TRY(tw_need_component(w, component, &found));
+    if (found->info.resource && table->info.policy != TW_RESOURCE)
+        return FAIL(w, TW_ERR_INVALID, "\"%s\" is a resource, not a component", component);
+    if (tw_member_of(table, found)) return FAIL(w, TW_ERR_INVALID, "it lists \"%s\" twice", component);
+    table->schema.members.items[table->schema.members.count++] = (Member){found, optional, table->info.columns};
+    table->info.columns += optional + found->info.field_count;
     table->schema.has_optional |= optional;
     if (table->info.columns <= TW_MAX_COLUMNS) return TW_OK;
     return FAIL(w, TW_ERR_LIMIT, "it has over %d columns", TW_MAX_COLUMNS);
