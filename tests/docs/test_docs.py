@@ -83,6 +83,7 @@ class Checks(unittest.TestCase):
         for product in (BUILD / "tickwork", BUILD / "lua", BUILD / "bindings", *BUILD.glob("libtickwork.*")):
             (self.scratch / "build" / product.name).symlink_to(product)
         self.programs = {"lua": "", "python": ""}
+        self.needs_python = False
 
     def execute(self, *command):
         result = subprocess.run(
@@ -143,7 +144,9 @@ class Checks(unittest.TestCase):
             return
         name = block.path or f"line_{block.line}.{block.language}"
         (self.scratch / name).write_text(block.body, encoding="utf-8")
-        if (block.language == "python" or "python -m tickwork" in block.body) and not PYTHON_PACKAGE.exists():
+        # A later command may read what Python has written.
+        self.needs_python |= block.language == "python" or "python -m tickwork" in block.body
+        if self.needs_python and block.language in ("python", "sh") and not PYTHON_PACKAGE.exists():
             self.skipTest("the Python package is not built; configure with -DTICKWORK_PYTHON=ON")
         if block.language == "c":
             self.execute(*COMPILE, name, *LIBRARIES, "-o", f"line_{block.line}")

@@ -6,7 +6,6 @@ import math
 import subprocess
 import sys
 
-import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -22,7 +21,7 @@ def in_pieces(table):
 
 
 def through_duckdb(table):
-    return duckdb.from_arrow(pa.table(table))
+    return pytest.importorskip("duckdb").from_arrow(pa.table(table))
 
 
 def pandas_on_arrow(table):
@@ -312,6 +311,7 @@ def test_a_stream_that_fails_adds_nothing():
 
 
 def test_no_source_needs_pyarrow():
+    pytest.importorskip("duckdb")
     program = """
 import sys
 sys.modules["pyarrow"] = None
