@@ -199,7 +199,8 @@ static int open_socket(int32_t *port) {
 
 tw_status tw_in_listen(tw_inspector *in, int32_t port) {
     if (!tw_in_make_token(in->token))
-        return tw_call_error(in->world, TW_ERR_IO, "the inspector gets no random bytes from the system, to make its token");
+        return tw_call_error(in->world, TW_ERR_IO,
+                             "the inspector gets no random bytes from the system, to make its token");
     int listener = open_socket(&port);
     if (listener < 0) {
         char reason[128] = "another program is using it";

@@ -96,20 +96,21 @@ def batches_of(frame: Any, choice: Choice, world: object) -> Iterator[CData]:
         lib.tw_py_free_batches(batches)
 
 
-def _read_parquet(path: bytes) -> Any:
+def read_parquet(path: bytes) -> Any:
     try:
-        parquet = importlib.import_module("pyarrow.parquet")
+        arrow, parquet = map(importlib.import_module, ("pyarrow", "pyarrow.parquet"))
     except ModuleNotFoundError:
         raise InvalidError("reading Parquet needs pyarrow: pip install pyarrow") from None
-    # Opened here, so that no path is taken for a URL.
-    with open(path, "rb") as file:  # noqa: PTH123 - the path is bytes
+    # Opened here, so that no path is taken for a URL. If the file were Python's, one of Arrow's threads could still
+    # be letting go of it as Python ends, which aborts the process.
+    with arrow.OSFile(path) as file:
         return parquet.ParquetFile(file).read()
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
 def tw_py_read_parquet(path: CData, out: CData, error: CData, size: int) -> bool:
     try:
-        _read_stream(_read_parquet(ffi.string(path)).__arrow_c_stream__(), out)
+        _read_stream(read_parquet(ffi.string(path)).__arrow_c_stream__(), out)
     except BaseException as failure:  # noqa: BLE001 - C reports it
         message = os.strerror(failure.errno) if isinstance(failure, OSError) and failure.errno else str(failure)
         cut = (message or type(failure).__name__).encode(errors="backslashreplace")[: size - 1]

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._c import Names, whole_number
 from ._native import lib
-from ._sources import ColumnNames, listed
+from ._sources import ColumnNames, listed, read_parquet
 from .errors import FailedError, FileError, InvalidError, StateError, WrongTypeError
 from .files import FilePath, loss_list
 from .models import load_model, mod_paths
@@ -160,10 +160,9 @@ def _path(argument: str, value: object) -> str:
 
 def _read_design(path: Path) -> Any:
     try:
-        with path.open("rb") as file:  # so that no path is taken for a URL
-            return importlib.import_module("pandas").read_parquet(file)
+        return read_parquet(os.fsencode(path)).to_pandas()
     except OSError as error:
-        raise FileError(f"cannot read {path}: {error.strerror or error}") from None
+        raise FileError(f"cannot read {path}: {os.strerror(error.errno) if error.errno else error}") from None
     except ValueError as error:
         raise InvalidError(f"`design`: {path}: {error}") from None
 

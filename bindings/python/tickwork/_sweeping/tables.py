@@ -64,8 +64,10 @@ class Table(NamedTuple):
         names, kinds = zip(*self._columns(text), strict=True)
         types = {"i": "int64", "u": "uint64", "b": "bool", "f": "float64", _TEXT: "string", _TEXT_OR_NONE: "string"}
         places = [str(at) for at in range(len(kinds))]
+        copy = arrow.BufferOutputStream()  # so that none of Arrow's threads holds Python's bytes as Python ends
+        copy.write(text)
         table = reader.read_csv(
-            arrow.BufferReader(text),
+            arrow.BufferReader(copy.getvalue()),
             reader.ReadOptions(column_names=places, skip_rows_after_names=1, block_size=min(len(text) + 1, 1 << 30)),
             reader.ParseOptions(newlines_in_values=True),
             reader.ConvertOptions(
