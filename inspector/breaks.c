@@ -123,25 +123,20 @@ void tw_in_prepare_hold(tw_inspector *in, bool steps) {
     in->hold.probing = probes;
 }
 
-void tw_in_put_breaks(Request *r) {
-    Json *j = tw_in_json(r);
-    pthread_mutex_lock(&r->in->lock);
-    const Hold held = r->in->hold;
-    const PauseWhen when = r->in->pause_when;
-    pthread_mutex_unlock(&r->in->lock);
-    tw_json_bool(j, "steps_systems", held.allowed != NULL);
-    tw_json_text(j, "held_after", *held.after ? held.after : NULL);
-    if (!*when.where) {
+void tw_in_put_breaks(Json *j, const Hold *held, const PauseWhen *when) {
+    tw_json_bool(j, "steps_systems", held->allowed != NULL);
+    tw_json_text(j, "held_after", *held->after ? held->after : NULL);
+    if (!*when->where) {
         tw_json_null(j, "pause_when");
         return;
     }
     tw_json_object(j, "pause_when");
-    tw_json_text(j, "where", when.where);
-    tw_json_text(j, "table", *when.table ? when.table : NULL);
-    if (is_settled(&when)) tw_json_integer(j, "tick", when.tick);
+    tw_json_text(j, "where", when->where);
+    tw_json_text(j, "table", *when->table ? when->table : NULL);
+    if (is_settled(when)) tw_json_integer(j, "tick", when->tick);
     else tw_json_null(j, "tick");
-    tw_json_integer(j, "count", *when.error ? 0 : when.count);
-    tw_json_text(j, "entity", *when.entity ? when.entity : NULL);
-    tw_json_text(j, "error", *when.error ? when.error : NULL);
+    tw_json_integer(j, "count", *when->error ? 0 : when->count);
+    tw_json_text(j, "entity", *when->entity ? when->entity : NULL);
+    tw_json_text(j, "error", *when->error ? when->error : NULL);
     tw_json_end_object(j);
 }

@@ -29,8 +29,8 @@ void tw_in_test_pause_when(tw_inspector *in);
 /* For the host, with the lock, once it knows whether a tick is about to run. */
 void tw_in_prepare_hold(tw_inspector *in, bool steps);
 
-/* Writes the status's members on these. */
-void tw_in_put_breaks(Request *r);
+/* Writes the status's members on these, from copies that were taken with the clock's. */
+void tw_in_put_breaks(Json *j, const Hold *held, const PauseWhen *when);
 
 tw_route_fn tw_in_route_pause_when;
 

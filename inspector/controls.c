@@ -31,6 +31,8 @@ void tw_in_route_status(Request *r) {
     char failure[LONGEST_MESSAGE];
     pthread_mutex_lock(&in->lock);
     Clock clock = in->clock;
+    const Hold held = in->hold;
+    const PauseWhen when = in->pause_when;
     uint64_t seed = in->seed;
     int64_t tick = in->tick, first = in->first_tick, last = in->last_tick, mark = in->mark, rewinds = in->rewinds;
     int64_t edits = in->edits;
@@ -67,7 +69,7 @@ void tw_in_route_status(Request *r) {
     tw_json_bool(j, "has_model", tw_in_has_model(in));
     tw_json_bool(j, "controls", in->controls);
     write_keyframes(j, in);
-    tw_in_put_breaks(r);
+    tw_in_put_breaks(j, &held, &when);
     tw_json_end_object(j);
 }
 
