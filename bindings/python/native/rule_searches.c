@@ -103,8 +103,6 @@ static bool has_died(const tw_py_frame *frame, tw_entity entity) {
     return frame->any_dead && !tw_batch_alive(frame->batch, entity);
 }
 
-static bool is_dead_row(const tw_table_view *view, int64_t row) { return view->dead[row / 64] >> row % 64 & 1; }
-
 static int64_t below(uint64_t bits, int64_t bound) {
     return (int64_t)(((bits >> 32) * (uint64_t)bound + ((bits & UINT32_MAX) * (uint64_t)bound >> 32)) >> 32);
 }
@@ -116,7 +114,7 @@ static tw_entity one_of(const tw_py_list *list, uint64_t bits) {
 static const tw_py_list *living_rows(tw_py_frame *frame, const tw_table_view *view, tw_entity except) {
     tw_py_list *list = tw_py_rule_list(frame, view->rows, sizeof(tw_entity));
     for (int64_t row = 0; row < list->room; row++)
-        if (!is_dead_row(view, row) && !tw_same(view->entities[row], except))
+        if (!tw_py_is_dead_row(view, row) && !tw_same(view->entities[row], except))
             ((tw_entity *)list->items)[list->count++] = view->entities[row];
     return list;
 }
@@ -132,7 +130,7 @@ tw_entity tw_py_rule_pick(tw_py_frame *frame, tw_table table, tw_entity except, 
     const tw_table_view *view = &frame->views[table.id];
     for (int i = 0; i < TRIES && view->rows; i++, bits = tw_mix(bits + 1)) {
         const int64_t row = below(bits, view->rows);
-        if (!is_dead_row(view, row) && !tw_same(view->entities[row], except)) return view->entities[row];
+        if (!tw_py_is_dead_row(view, row) && !tw_same(view->entities[row], except)) return view->entities[row];
     }
     return one_of(living_rows(frame, view, except), bits);
 }
@@ -244,7 +242,7 @@ const tw_py_list *tw_py_rule_search(tw_py_frame *frame, const tw_grid *grid, tw_
         const int64_t count = list->count;
         list->count = 0;
         for (int64_t i = 0; i < count && (!k || list->count < k); i++)
-            if (!is_dead_row(&frame->views[table.id], found[i].row)) found[list->count++] = found[i];
+            if (!tw_py_is_dead_row(&frame->views[table.id], found[i].row)) found[list->count++] = found[i];
         if (!k || list->count == k || count < probe->k) return list;
     }
 }

@@ -104,8 +104,7 @@ static bool run_turns(tw_py_frame *frame, int64_t count, int64_t rows) {
 
 /* Whether the batch's row was not destroyed earlier in the tick. */
 static bool lives(tw_batch *b, const tw_table_view *own, const tw_entity *entities, int64_t i) {
-    const uint64_t row = (uint64_t)(b->first + i);
-    return entities == own->entities + b->first ? !(own->dead[row / 64] >> row % 64 & 1)
+    return entities == own->entities + b->first ? !tw_py_is_dead_row(own, b->first + i)
                                                 : tw_batch_alive(b, entities[i]);
 }
 

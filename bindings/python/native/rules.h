@@ -106,4 +106,9 @@ struct tw_py_frame {
 
 void tw_py_run_rule(tw_batch *b);
 
+/* Whether the row's entity has been destroyed since the last commit. */
+TW_INLINE bool tw_py_is_dead_row(const tw_table_view *view, int64_t row) {
+    return view->dead[(uint64_t)row / 64] >> (uint64_t)row % 64 & 1;
+}
+
 #endif
