@@ -109,15 +109,6 @@ void tw_lua_clone_held(lua_State *L, tw_lua_world *world, tw_entity original, tw
     lua_pop(L, 2);
 }
 
-/* The arguments of any of the modules' callbacks. */
-typedef struct Errand {
-    const Link *link;
-    tw_sink_fn *write;
-    void *sink;
-    const void *items;
-    size_t count;
-} Errand;
-
 void tw_lua_drop_detached(lua_State *L, tw_lua_world *world, void *sink) {
     /* Any other way of detaching drops the value itself. */
     if (world->owned && !world->changes.detached) return;
@@ -151,9 +142,7 @@ static int save_in_lua(lua_State *L) {
 }
 
 static void save(const void *state, tw_sink_fn *write, void *sink) {
-    Outcome outcome;
-    if (!tw_lua_enter(state, save_in_lua, &(Errand){.link = state, .write = write, .sink = sink}, &outcome))
-        tw_refuse_save(sink, "%s", outcome.message);
+    tw_lua_save_with(save_in_lua, state, write, sink);
 }
 
 static int load_in_lua(lua_State *L) {
@@ -169,8 +158,7 @@ static int load_in_lua(lua_State *L) {
 }
 
 static bool load(void *state, const void *bytes, size_t size) {
-    Outcome outcome;
-    return tw_lua_enter(state, load_in_lua, &(Errand){.link = state, .items = bytes, .count = size}, &outcome);
+    return tw_lua_load_with(load_in_lua, state, bytes, size);
 }
 
 /* The world's field of that path, if it is a `lua` field. */
@@ -235,9 +223,7 @@ static int migrate_in_lua(lua_State *L) {
 }
 
 static bool migrate(const void *state, const void *bytes, size_t size, tw_migration *m) {
-    Outcome outcome;
-    return tw_lua_enter(state, migrate_in_lua, &(Errand){.link = state, .sink = m, .items = bytes, .count = size},
-                        &outcome);
+    return tw_lua_migrate_with(migrate_in_lua, state, bytes, size, m);
 }
 
 static int drop_dying(lua_State *L) {

@@ -172,14 +172,6 @@ static void save_variable(lua_State *L, tw_lua_world *world, const Variable *var
     if (!plain || !now.has_entities) put(L, DIGESTS);
 }
 
-typedef struct Errand {
-    const Link *link;
-    tw_sink_fn *write;
-    void *sink;
-    const void *bytes;
-    size_t size;
-} Errand;
-
 static int save_in_lua(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
     tw_lua_world *world = errand->link->world;
@@ -209,16 +201,14 @@ static int save_in_lua(lua_State *L) {
 }
 
 static void save(const void *state, tw_sink_fn *write, void *sink) {
-    Outcome outcome;
-    if (!tw_lua_enter(state, save_in_lua, &(Errand){.link = state, .write = write, .sink = sink}, &outcome))
-        tw_refuse_save(sink, "%s", outcome.message);
+    tw_lua_save_with(save_in_lua, state, write, sink);
 }
 
 static int load_in_lua(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
-    tw_lua_decode(L, NULL, errand->bytes, errand->size);
+    tw_lua_decode(L, NULL, errand->items, errand->count);
     tw_lua_push_world_object(L, errand->link->world);
-    lua_pushlstring(L, errand->bytes, errand->size);
+    lua_pushlstring(L, errand->items, errand->count);
     lua_setiuservalue(L, -2, TW_LUA_SAVED_VARIABLES);
     lua_pushnil(L);
     lua_setiuservalue(L, -2, TW_LUA_REFUSAL);
@@ -226,22 +216,19 @@ static int load_in_lua(lua_State *L) {
 }
 
 static bool load(void *state, const void *bytes, size_t size) {
-    Outcome outcome;
-    return tw_lua_enter(state, load_in_lua, &(Errand){.link = state, .bytes = bytes, .size = size}, &outcome);
+    return tw_lua_load_with(load_in_lua, state, bytes, size);
 }
 
 static int migrate_in_lua(lua_State *L) {
     const Errand *errand = lua_touserdata(L, 1);
-    if (tw_lua_decode_migrated(L, errand->link->world, errand->sink, errand->bytes, errand->size))
+    if (tw_lua_decode_migrated(L, errand->link->world, errand->sink, errand->items, errand->count))
         tw_lua_encode_migrated(L, errand->link->world, errand->sink);
-    else tw_migration_write(errand->sink, errand->bytes, errand->size);
+    else tw_migration_write(errand->sink, errand->items, errand->count);
     return 0;
 }
 
 static bool migrate(const void *state, const void *bytes, size_t size, tw_migration *m) {
-    Outcome outcome;
-    return tw_lua_enter(state, migrate_in_lua, &(Errand){.link = state, .sink = m, .bytes = bytes, .size = size},
-                        &outcome);
+    return tw_lua_migrate_with(migrate_in_lua, state, bytes, size, m);
 }
 
 static uint64_t no_hash(const void *state) {

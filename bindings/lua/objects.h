@@ -40,6 +40,19 @@ typedef struct Outcome {
 /* How a callback of the engine enters Lua: `function` gets `argument` as a light userdata. False if it raised. */
 bool tw_lua_enter(const Link *link, lua_CFunction function, void *argument, Outcome *outcome);
 
+/* The arguments of any of a module's callbacks. `sink` may be a migration, and `items` may be bytes. */
+typedef struct Errand {
+    const Link *link;
+    tw_sink_fn *write;
+    void *sink;
+    const void *items;
+    size_t count;
+} Errand;
+/* A module's `save`, `load` and `migrate`, done by a `function` that gets an Errand and raises if it fails. */
+void tw_lua_save_with(lua_CFunction function, const Link *link, tw_sink_fn *write, void *sink);
+bool tw_lua_load_with(lua_CFunction function, const Link *link, const void *bytes, size_t size);
+bool tw_lua_migrate_with(lua_CFunction function, const Link *link, const void *bytes, size_t size, tw_migration *m);
+
 int tw_lua_new_world(lua_State *L);
 /* tw_lua_push_world, for the state of that mod, or NULL for none. The name must outlast the state. */
 void tw_lua_push_world_of(lua_State *L, tw_world *w, const char *mod);

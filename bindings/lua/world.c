@@ -98,6 +98,21 @@ bool tw_lua_enter(const Link *link, lua_CFunction function, void *argument, Outc
     return result == LUA_OK;
 }
 
+void tw_lua_save_with(lua_CFunction function, const Link *link, tw_sink_fn *write, void *sink) {
+    Outcome outcome;
+    if (!tw_lua_enter(link, function, &(Errand){.link = link, .write = write, .sink = sink}, &outcome))
+        tw_refuse_save(sink, "%s", outcome.message);
+}
+
+bool tw_lua_load_with(lua_CFunction function, const Link *link, const void *bytes, size_t size) {
+    return tw_lua_migrate_with(function, link, bytes, size, NULL);
+}
+
+bool tw_lua_migrate_with(lua_CFunction function, const Link *link, const void *bytes, size_t size, tw_migration *m) {
+    Outcome outcome;
+    return tw_lua_enter(link, function, &(Errand){.link = link, .sink = m, .items = bytes, .count = size}, &outcome);
+}
+
 static void push_weak_table(lua_State *L, const char *mode) {
     lua_newtable(L);
     lua_newtable(L);
