@@ -12,6 +12,14 @@
 
 enum { FIRST_ROOM = 65536, MAX_TEXT_MIB = 16 };
 
+tw_status tw_scenario_check_file(simulation *sim, const char *path, bool from_scenario) {
+    struct stat about;
+    int error = stat(path, &about) == 0 ? 0 : errno;
+    if (!error && S_ISREG(about.st_mode)) return TW_OK;
+    return REFUSE(sim, "%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
+                  from_scenario ? " (its path is relative to the scenario file)" : "");
+}
+
 /* A file may be a pipe, so its size is found by reading. There is room for a NUL after the bytes. One that is larger
  * than `limit` is not read to its end, and gets a `size` above that. */
 static tw_status read_file(simulation *sim, const char *path, size_t limit, char **bytes, size_t *size) {

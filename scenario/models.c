@@ -3,13 +3,11 @@
 
 #include <colony/colony.h>
 #include <ecosystem/ecosystem.h>
-#include <errno.h>
 #include <factory/factory.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 static tw_model_entry_fn *const built_in[] = {tw_ecosystem_model, tw_factory_model, tw_colony_model};
 enum { BUILT_IN_COUNT = sizeof built_in / sizeof *built_in };
@@ -86,14 +84,11 @@ static tw_status open_library(const request *given, simulation *sim, const char 
 }
 
 static tw_status open_file(const request *given, simulation *sim, const char *path, bool from_scenario) {
-    struct stat about;
     tw_scenario_watch(given, strncmp(path, "./", 2) == 0 ? path + 2 : path);
-    int error = stat(path, &about) == 0 ? 0 : errno;
-    if (error || !S_ISREG(about.st_mode))
-        return REFUSE(sim, "%s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
-                      from_scenario ? " (a model's path is relative to the scenario file)" : "");
+    tw_status status = tw_scenario_check_file(sim, path, from_scenario);
+    if (status != TW_OK) return status;
     if (has_extension(path, ".lua") || tw_scenario_is_python(path)) {
-        tw_status status = tw_scenario_open_script(given, sim, strncmp(path, "./", 2) == 0 ? path + 2 : path);
+        status = tw_scenario_open_script(given, sim, strncmp(path, "./", 2) == 0 ? path + 2 : path);
         return status == TW_OK ? TW_OK : tw_scenario_fail(sim, status, "cannot be loaded: %s", sim->error);
     }
     if (given->exports_api) return open_library(given, sim, path);

@@ -1,19 +1,14 @@
 /* Finds a simulation's mods. Their patches come after the scenario's file, and before what the request overrides. */
 #include "parts.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static tw_status open_mod(const request *given, simulation *sim, const char *path, bool from_scenario) {
-    struct stat about;
     tw_scenario_watch(given, path);
-    int error = stat(path, &about) == 0 ? 0 : errno;
-    if (error || !S_ISREG(about.st_mode))
-        return REFUSE(sim, "the mod %s cannot be read: %s%s", path, error ? strerror(error) : "it is not a file",
-                      from_scenario ? " (a mod's path is relative to the scenario file)" : "");
+    tw_status status = tw_scenario_check_file(sim, path, from_scenario);
+    if (status != TW_OK) return tw_scenario_fail(sim, status, "the mod %s", sim->error);
     int32_t m = sim->mod_count;
     if (!(sim->mod_files[m] = strdup(path))) return OUT_OF_MEMORY(sim);
     sim->mod_count++;

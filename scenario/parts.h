@@ -40,6 +40,8 @@ tw_status tw_scenario_open_library(const request *given, simulation *sim, const 
 void tw_scenario_close_library(simulation *sim);
 
 /* files.c */
+/* Refuses a path at which there is no file, with a message that starts with the path. */
+tw_status tw_scenario_check_file(simulation *sim, const char *path, bool from_scenario);
 /* Reads the simulation's file as UTF-8 with no byte-order mark and no NUL. The caller frees `*text`, even on failure.
  */
 tw_status tw_scenario_read_text(simulation *sim, char **text);
