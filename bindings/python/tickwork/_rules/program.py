@@ -85,7 +85,7 @@ def _next_turn(t: Translation) -> None:
         t.emit("continue")
 
 
-def _start_turn(t: Translation) -> None:
+def _set_variables(t: Translation) -> None:
     for name, code in [*((name, ZERO[sort]) for name, sort in t.variables.items()), *t.at_turn.items()]:
         t.emit(f"{name} = {code}")
 
@@ -95,8 +95,7 @@ def _test_rows(t: Translation, guard: Guard) -> None:
     with t.when(f"{t.of_frame('passes')} != 0"):
         with t.counting(t.of_frame("end")) as row:
             t.emit(f"_row = {row}")
-            _start_turn(t)
-            t.block[:] = [line for line in t.block if " = store_" not in line.text]
+            _set_variables(t)
             t.block += guard.lines
             t.emit(f"store_bool{t.region('passes')}({t.of_frame('passes')}, _row, {guard.condition})")
         t.emit("return 0")
@@ -121,7 +120,9 @@ def _loop(t: Translation, guard: Guard | None) -> list[Line]:
             t.emit("_next = _next + 1")
         if not t.learnt.straight:
             t.emit(f"store_i64({t.in_frame('row')}, 0, _row)")
-        _start_turn(t)
+        _set_variables(t)
+        for statement in t.before_turn:
+            t.emit(statement)
         t.block += turn
         for statement in t.after_turn:
             t.emit(statement)

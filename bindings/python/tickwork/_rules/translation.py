@@ -83,6 +83,7 @@ class Translation(Listing):
         self.variables: dict[str, str] = {}  # the sort of each that lasts past its block
         self.at_start: dict[str, str] = {}  # variables that are set before the first row,
         self.at_turn: dict[str, str] = {}  # and before each
+        self.before_turn: dict[str, None] = {}  # statements, which testing a row's guard leaves out
         self.after_turn: dict[str, None] = {}  # statements
         self.replacements: Counter[str] = Counter()  # the assignments so far to each list or array field
         self.holders: dict[str, int] = {}  # for a variable that holds such a field: how many there had been
@@ -195,7 +196,7 @@ class Translation(Listing):
         return self.captures.value(path, sort, self.where)
 
     def uses_lists(self) -> None:
-        self.at_turn["_emptied"] = f"store_i64({self.in_frame('free')}, 0, load_i64({self.in_frame('start')}, 0))"
+        self.before_turn[f"store_i64({self.in_frame('free')}, 0, load_i64({self.in_frame('start')}, 0))"] = None
 
     # ---- Failing ----
 
