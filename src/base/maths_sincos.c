@@ -3,6 +3,8 @@
  * Which path a value takes depends on that value alone, so the scalar and batch forms agree. */
 #include "maths_core.h"
 
+#include <tickwork/isa.h>
+
 #if TW_X86
 #include <immintrin.h>
 #endif
@@ -11,17 +13,22 @@
 /* Up to here, k times each leading part of pi/2 is exact. */
 #define MODEST_F32 1024.0f
 #define MODEST_F64 1048576.0
+#define SMALL_F32 0.78f /* up to here, k is 0 */
 
 /* False for NaN too. */
 TW_INLINE bool is_modest_f32(float x) { return abs_f32(x) <= MODEST_F32; }
 TW_INLINE bool is_modest_f64(double x) { return abs_f64(x) <= MODEST_F64; }
 
-TW_INLINE void modest_sincos_f32(float x, float *sine, float *cosine) {
-    float rounded = abs_f32(x) * (float)TWO_OVER_PI + ROUNDER_F32, k = rounded - ROUNDER_F32;
-    float r = (((abs_f32(x) - k * half_pi_f32[0]) - k * half_pi_f32[1]) - k * half_pi_f32[2]) - k * half_pi_f32[3];
+TW_INLINE void polynomials_f32(float r, float *sine, float *cosine) {
     float z = r * r;
-    float s = r + r * z * POLYNOMIAL_F32(sin_f32, z);
-    float c = 1 + z * (z * POLYNOMIAL_F32(cos_f32, z) - 0.5f);
+    *sine = r + r * z * POLYNOMIAL_F32(sin_f32, z);
+    *cosine = 1 + z * (z * POLYNOMIAL_F32(cos_f32, z) - 0.5f);
+}
+
+TW_INLINE void modest_sincos_f32(float x, float *sine, float *cosine) {
+    float rounded = abs_f32(x) * (float)TWO_OVER_PI + ROUNDER_F32, k = rounded - ROUNDER_F32, s, c;
+    float r = (((abs_f32(x) - k * half_pi_f32[0]) - k * half_pi_f32[1]) - k * half_pi_f32[2]) - k * half_pi_f32[3];
+    polynomials_f32(r, &s, &c);
     uint32_t quarters = bits_f32(rounded);
     *sine = flip_f32(pick_f32(quarters & 1, c, s), (quarters << 30) ^ bits_f32(x));
     *cosine = flip_f32(pick_f32(quarters & 1, s, c), (quarters + 1) << 30);
@@ -152,9 +159,31 @@ static void finish_in_general_form(int64_t done, int64_t count, const float *x, 
     sincos_f32_baseline(count - done, x + done, sine ? sine + done : NULL, cosine ? cosine + done : NULL);
 }
 
+/* Small angles, such as the turns of one tick, need no reduction, which is half of the work. This does the leading
+ * groups that have no others, and returns how many angles those are. */
+TW_INLINE int64_t small_sincos_f32(int64_t count, const float *x, float *sine, float *cosine) {
+    enum { GROUP = 64 };
+    int64_t at = 0;
+    for (; sine && cosine && at + GROUP <= count; at += GROUP) {
+        uint32_t largest = 0;
+        for (int i = 0; i < GROUP; i++) {
+            uint32_t magnitude = bits_f32(x[at + i]) & ~SIGN_F32;
+            largest = magnitude > largest ? magnitude : largest;
+        }
+        if (largest > bits_f32(SMALL_F32)) break;
+        TW_FOR_ROWS (i, GROUP) {
+            float angle = x[at + i], s, c;
+            polynomials_f32(abs_f32(angle), &s, &c);
+            sine[at + i] = flip_f32(s, bits_f32(angle));
+            cosine[at + i] = c;
+        }
+    }
+    return at;
+}
+
 TW_TARGET_AVX512 static void sincos_f32_avx512(int64_t count, const float *x, float *sine, float *cosine) {
     enum { LANES = 16 };
-    int64_t at = 0;
+    int64_t at = small_sincos_f32(count, x, sine, cosine);
     for (; at < count; at += LANES) {
         __mmask16 live = (__mmask16)_bzhi_u32(0xFFFF, count - at < LANES ? (unsigned)(count - at) : LANES);
         __m512 loaded = _mm512_maskz_loadu_ps(live, x + at);
@@ -178,7 +207,7 @@ TW_TARGET_AVX2 static void sincos_f32_avx2(int64_t count, const float *x, float 
     enum { LANES = 8 };
     const __m256i tail =
         _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count % LANES)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-    int64_t at = 0;
+    int64_t at = small_sincos_f32(count, x, sine, cosine);
     for (; at < count; at += LANES) {
         bool whole = count - at >= LANES;
         __m256 loaded = whole ? _mm256_loadu_ps(x + at) : _mm256_maskload_ps(x + at, tail);

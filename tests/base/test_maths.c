@@ -165,6 +165,24 @@ static void batches_equal_scalars_on_every_isa(void **state) {
     }
 }
 
+/* The angles grow from zero, so the batch leaves its way for small ones in the middle. */
+static void small_angles_equal_scalars(void **state) {
+    (void)state;
+    enum { COUNT = 1000 };
+    for (tw_isa isa = TW_ISA_AUTO; isa <= TW_ISA_NEON; isa++) {
+        for (int round = 0; round < 40; round++) {
+            float angles[COUNT], sines[COUNT], expected[2][COUNT];
+            for (int i = 0; i < COUNT; i++) {
+                angles[i] = (i % 3 ? 1.0f : -1.0f) * (float)i * (float)round * 1e-4f;
+                tw_sincos_f32(angles[i], &expected[0][i], &expected[1][i]);
+            }
+            tw_sincos_many_f32(isa, COUNT, angles, sines, angles);
+            assert_memory_equal(sines, expected[0], sizeof sines);
+            assert_memory_equal(angles, expected[1], sizeof angles);
+        }
+    }
+}
+
 static void a_negative_count_touches_nothing(void **state) {
     (void)state;
     for (function f = SIN; f < FUNCTIONS; f++) {
@@ -216,7 +234,7 @@ int main(void) {
         cmocka_unit_test(seeded_inputs_are_accurate),        cmocka_unit_test(special_values_follow_annex_f),
         cmocka_unit_test(familiar_results_are_exact),        cmocka_unit_test(batches_equal_scalars_on_every_isa),
         cmocka_unit_test(a_negative_count_touches_nothing),  cmocka_unit_test(results_match_the_golden_hash),
-        cmocka_unit_test(conversions_truncate_and_saturate),
+        cmocka_unit_test(conversions_truncate_and_saturate), cmocka_unit_test(small_angles_equal_scalars),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
