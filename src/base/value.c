@@ -127,21 +127,38 @@ void tw_gather_values(void *to, const void *from, const tw_row *rows, int64_t co
         });
 }
 
+/* On some processors a load waits for the addresses of all the stores before it. So these two read the rows of a group
+ * before they write any. */
+#define GROUP 4
+
+TW_INLINE void scatter(char *to, const char *from, size_t stride, const tw_row *rows, int64_t count, size_t width) {
+    int64_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        size_t row[GROUP];
+        for (int k = 0; k < GROUP; k++) row[k] = (size_t)rows[i + k];
+        if (i + GROUP + AHEAD <= count)
+            for (int k = 0; k < GROUP; k++) PREFETCH(to + (size_t)rows[i + k + AHEAD] * width);
+        for (int k = 0; k < GROUP; k++) memcpy(to + row[k] * width, from + (size_t)(i + k) * stride, width);
+    }
+    for (; i < count; i++) memcpy(to + (size_t)rows[i] * width, from + (size_t)i * stride, width);
+}
+
+TW_INLINE void move(char *values, const tw_row *to, const tw_row *from, int64_t count, size_t width) {
+    int64_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        size_t row[GROUP];
+        for (int k = 0; k < GROUP; k++) row[k] = (size_t)to[i + k];
+        if (i + GROUP + AHEAD <= count)
+            for (int k = 0; k < GROUP; k++) PREFETCH(values + (size_t)to[i + k + AHEAD] * width);
+        for (int k = 0; k < GROUP; k++) memcpy(values + row[k] * width, values + (size_t)from[i + k] * width, width);
+    }
+    for (; i < count; i++) memcpy(values + (size_t)to[i] * width, values + (size_t)from[i] * width, width);
+}
+
 void tw_scatter_values(void *to, const void *from, size_t stride, const tw_row *rows, int64_t count, size_t width) {
-    char *out = to;
-    const char *in = from;
-    WITH_WIDTH(
-        width, for (int64_t i = 0; i < count; i++) {
-            if (i + AHEAD < count) PREFETCH(out + (size_t)rows[i + AHEAD] * W);
-            memcpy(out + (size_t)rows[i] * W, in + (size_t)i * stride, W);
-        });
+    WITH_WIDTH(width, scatter(to, from, stride, rows, count, W));
 }
 
 void tw_move_values(void *values, const tw_row *to, const tw_row *from, int64_t count, size_t width) {
-    char *data = values;
-    WITH_WIDTH(
-        width, for (int64_t i = 0; i < count; i++) {
-            if (i + AHEAD < count) PREFETCH(data + (size_t)to[i + AHEAD] * W);
-            memcpy(data + (size_t)to[i] * W, data + (size_t)from[i] * W, W);
-        });
+    WITH_WIDTH(width, move(values, to, from, count, W));
 }
