@@ -37,6 +37,17 @@ TW_VECTORISED(food_spawn, b) {
     }
 }
 
+/* Few creatures cross the edge of the world, and looking for one is quicker than wrapping. */
+TW_INLINE void wrap_all(float *v, int64_t count, float width) {
+    enum { GROUP = 128 };
+    for (; count > 0; count -= GROUP, v += GROUP) {
+        int rows = count < GROUP ? (int)count : GROUP, inside = 0;
+        for (int i = 0; i < rows; i++) inside += (v[i] >= 0) & (v[i] < width);
+        if (inside < rows)
+            TW_FOR_ROWS (i, rows) v[i] = tw_wrap_f32(v[i], width);
+    }
+}
+
 TW_VECTORISED(motion, b) {
     const Land land = *(const Land *)b->context;
     const tw_config *rules = tw_read_config(b, "rules");
@@ -53,10 +64,12 @@ TW_VECTORISED(motion, b) {
         float turned_x = cosine[i] * vx[i] - sine[i] * vy[i], turned_y = sine[i] * vx[i] + cosine[i] * vy[i];
         vx[i] = turned_x;
         vy[i] = turned_y;
-        x[i] = tw_wrap_f32(x[i] + turned_x * dt, land.width);
-        y[i] = tw_wrap_f32(y[i] + turned_y * dt, land.height);
+        x[i] += turned_x * dt;
+        y[i] += turned_y * dt;
         energy[i] -= burn * dt;
     }
+    wrap_all(x, b->count, land.width);
+    wrap_all(y, b->count, land.height);
 }
 
 static void forage(tw_batch *b) {
