@@ -15,6 +15,9 @@
 #define MAX_STRIPS 1024
 #define AHEAD 2 /* pieces of a strip that are fetched before their turn */
 #define MAX_DEPTH 12
+/* Points whose keys are read before any is written: on some processors a load waits for the addresses of all the stores
+ * before it. */
+#define GROUP 8
 
 /* Points to sort. Without `row`, their rows count up from `first_row`. */
 typedef struct source {
@@ -63,7 +66,7 @@ bool tw_index_reserve(tw_index *index, tw_buffer *buffer, uint64_t bytes) {
 }
 
 static bool reserve_points(tw_index *index, int32_t count) {
-    size_t arrays = 2 * ((size_t)index->dims + 1);
+    size_t arrays = 2 * ((size_t)index->dims + 1) + (index->dims == 2);
     /* An odd number of cache lines, so that the arrays do not compete for the same sets of the cache. */
     size_t length = (((size_t)count / TW_SPACE_LANES + 2) | 1) * TW_SPACE_LANES;
     uint64_t bytes = (uint64_t)arrays * length * sizeof(float);
@@ -77,6 +80,11 @@ static bool reserve_points(tw_index *index, int32_t count) {
     }
     index->points.row = (tw_row *)(void *)next;
     index->spare.row = index->points.row + length;
+    memset(index->points.row + count, 0, TW_SPACE_LANES * sizeof *index->points.row);
+    if (index->dims == 2) {
+        index->rough = (uint32_t *)(index->spare.row + length);
+        memset(index->rough + count, 0, TW_SPACE_LANES * sizeof *index->rough);
+    }
     return true;
 }
 
@@ -113,25 +121,37 @@ TW_INLINE void warm(const tw_points *points, int32_t dims, int32_t first, int32_
 static void count_keys(const sorter *s, const source *from, int32_t place) {
     int32_t keys[BLOCK], *cursor = s->cursor;
     for (int32_t done = 0; done < from->count; done += BLOCK) {
-        int32_t count = lesser(BLOCK, from->count - done);
+        int32_t count = lesser(BLOCK, from->count - done), i = 0;
         s->kernels->cells(s->frame, s->dims, advance(from->points, done), count, s->shift, keys);
-        for (int32_t i = 0; i < count; i += TW_SPACE_LANES) {
-            warm(&s->to, s->dims, place + done + i, place + done + i + 1);
-            for (int32_t k = i, end = lesser(count, i + TW_SPACE_LANES); k < end; k++) cursor[keys[k]]++;
+        for (; i + GROUP <= count; i += GROUP) {
+            if (i % TW_SPACE_LANES == 0) warm(&s->to, s->dims, place + done + i, place + done + i + 1);
+            int32_t key[GROUP];
+            for (int k = 0; k < GROUP; k++) key[k] = keys[i + k];
+            for (int k = 0; k < GROUP; k++) cursor[key[k]]++;
         }
+        for (; i < count; i++) cursor[keys[i]]++;
     }
 }
 
-TW_INLINE void move_block(const sorter *s, const int32_t *keys, source from, bool has_z, bool has_rows) {
-    const tw_points to = s->to;
-    int32_t *cursor = s->cursor;
-    for (int32_t i = 0; i < from.count; i++) {
-        int32_t place = cursor[keys[i]]++;
-        to.at[0][place] = from.points.at[0][i];
-        to.at[1][place] = from.points.at[1][i];
-        if (has_z) to.at[2][place] = from.points.at[2][i];
-        to.row[place] = has_rows ? from.row[i] : from.first_row + i;
+/* Moves the points from `first`, at most GROUP. */
+TW_INLINE void move_group(const sorter *s, const int32_t *keys, const source *from, int32_t first, int count,
+                          bool has_z, bool has_rows) {
+    int32_t place[GROUP];
+    for (int k = 0; k < count; k++) place[k] = keys[first + k];
+    for (int k = 0; k < count; k++) place[k] = s->cursor[place[k]]++;
+    for (int k = 0; k < count; k++) {
+        int32_t i = first + k;
+        s->to.at[0][place[k]] = from->points.at[0][i];
+        s->to.at[1][place[k]] = from->points.at[1][i];
+        if (has_z) s->to.at[2][place[k]] = from->points.at[2][i];
+        s->to.row[place[k]] = has_rows ? from->row[i] : from->first_row + i;
     }
+}
+
+TW_INLINE void move_block(sorter s, const int32_t *keys, source from, bool has_z, bool has_rows) {
+    int32_t i = 0;
+    for (; i + GROUP <= from.count; i += GROUP) move_group(&s, keys, &from, i, GROUP, has_z, has_rows);
+    for (; i < from.count; i++) move_group(&s, keys, &from, i, 1, has_z, has_rows);
 }
 
 static void move_points(const sorter *s, const source *from) {
@@ -140,9 +160,9 @@ static void move_points(const sorter *s, const source *from) {
         source block = {advance(from->points, done), from->row ? from->row + done : NULL, from->first_row + done,
                         lesser(BLOCK, from->count - done)};
         s->kernels->cells(s->frame, s->dims, block.points, block.count, s->shift, keys);
-        if (s->dims == 3) move_block(s, keys, block, true, block.row != NULL);
-        else if (block.row) move_block(s, keys, block, false, true);
-        else move_block(s, keys, block, false, false);
+        if (s->dims == 3) move_block(*s, keys, block, true, block.row != NULL);
+        else if (block.row) move_block(*s, keys, block, false, true);
+        else move_block(*s, keys, block, false, false);
     }
 }
 
@@ -200,6 +220,14 @@ static int32_t cells_in_strip(const rebuild *r, int32_t strip) {
     return lesser(1 << r->shift, tw_cell_count(&r->root.frame) - (strip << r->shift));
 }
 
+/* A crowded cell's points are put in another order later, but nobody reads their rough places. */
+static void roughen(const rebuild *r, int32_t first, int32_t end) {
+    const tw_index *index = r->index;
+    if (index->dims != 2) return;
+    source sorted = part_of(&index->points, first, end);
+    tw_space_kernels_for(r->isa)->roughen(&r->root.frame, sorted.points, sorted.count, index->rough + first);
+}
+
 static void sort_strip(void *context, int32_t strip) {
     rebuild *r = context;
     sorter s = sorter_for(r, &r->root, 0, r->index->points);
@@ -220,6 +248,7 @@ static void sort_strip(void *context, int32_t strip) {
         source piece = piece_of(r, chunk, strip);
         move_points(&s, &piece);
     }
+    roughen(r, r->strip_start[strip], own[cells - 1]);
 }
 
 static void sort_in_two_levels(rebuild *r, tw_batch *b) {
@@ -237,6 +266,7 @@ static void sort_in_one_level(rebuild *r) {
     source from = admit_chunk(r, 0, &r->index->spare);
     sorter s = sorter_for(r, &r->root, 0, r->index->points);
     r->crowded[0] = sort_points(s, &from, r->index->starts.data, tw_cell_count(&r->root.frame), 0);
+    roughen(r, 0, from.count);
 }
 
 static void cut_work(rebuild *r, int32_t threads) {

@@ -72,6 +72,7 @@ typedef struct tw_index {
     int32_t count;
     tw_points points; /* wrapped, and followed by points at infinity */
     tw_points spare;  /* as large; between rebuilds, the points in the order of `tree` */
+    uint32_t *rough;  /* in 2D, a rough place for each of `points`: see tw_rough_place */
     tw_buffer point_memory;
     tw_buffer starts; /* int32_t */
     tw_buffer nodes;  /* tw_node; the root is first, unless there are no points */
@@ -82,10 +83,38 @@ typedef struct tw_index {
     atomic_int_least64_t excess_work; /* that the tree would have spared since the last rebuild */
 } tw_index;
 
+/* The whole part of v, kept from 0 to `most`; a NaN gives one of those. Floats from 0 up have the order of their bits,
+ * and compilers make better vectors of that. */
+TW_INLINE int32_t tw_whole_up_to(float v, float most) {
+    int32_t bits, top;
+    memcpy(&bits, &v, sizeof bits);
+    memcpy(&top, &most, sizeof top);
+    bits = bits > 0 ? bits : 0;
+    bits = bits < top ? bits : top;
+    memcpy(&v, &bits, sizeof v);
+    return (int32_t)v;
+}
+
 TW_INLINE int32_t tw_cell_on(const tw_frame *frame, int axis, float v) {
-    float cell = (v - frame->origin[axis]) * frame->scale[axis], last = (float)(frame->cells[axis] - 1);
-    cell = cell > 0 ? cell : 0; /* a NaN too */
-    return (int32_t)(cell < last ? cell : last);
+    return tw_whole_up_to((v - frame->origin[axis]) * frame->scale[axis], (float)(frame->cells[axis] - 1));
+}
+
+/* A rough place is x and y in whole steps from the root's origin, each modulo 2^16, so that a vector compares eight at
+ * a stroke. Two rough places are never more than TW_ROUGH_ERROR steps farther apart than their points, so a search may
+ * pass over the points that they put out of reach. Points that are far apart may seem close. */
+#define TW_ROUGH_ERROR 4
+#define TW_MOST_STEPS 4194304.0f /* up to here, rounding costs under half a step */
+
+/* Steps in a unit of length. */
+TW_INLINE float tw_rough_scale(const tw_frame *frame) {
+    float cells = (float)(frame->cells[0] > frame->cells[1] ? frame->cells[0] : frame->cells[1]);
+    float steps_a_cell = TW_MOST_STEPS / 4 / (cells > 512 ? cells : 512);
+    return steps_a_cell * (frame->scale[0] > frame->scale[1] ? frame->scale[0] : frame->scale[1]);
+}
+
+TW_INLINE uint32_t tw_rough_place(const tw_frame *frame, float scale, float x, float y) {
+    uint32_t across = (uint32_t)tw_whole_up_to((x - frame->origin[0]) * scale, TW_MOST_STEPS);
+    return (across & 0xFFFF) | (uint32_t)tw_whole_up_to((y - frame->origin[1]) * scale, TW_MOST_STEPS) << 16;
 }
 
 TW_INLINE int32_t tw_cell_count(const tw_frame *frame) { return frame->cells[0] * frame->cells[1] * frame->cells[2]; }

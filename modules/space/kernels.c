@@ -2,22 +2,21 @@
  * the plain ones, and the others take their vector step from lanes.h as an argument, which is inlined. */
 #include "lanes.h"
 
-/* Turns a float's bits into an integer of the same order, and back. A minimum of integers vectorises as it is. */
-TW_INLINE int32_t flip_negative(int32_t bits) { return bits < 0 ? bits ^ INT32_MAX : bits; }
-
+/* Floats' bits rise with their magnitude, and as signed integers the negative ones come first. A minimum of integers
+ * vectorises as it is. */
 TW_INLINE void range(const float *values, int64_t count, float *low, float *high) {
     int32_t least = INT32_MAX, most = INT32_MIN;
+    uint32_t most_negative = 0;
     for (int64_t i = 0; i < count; i++) {
         int32_t bits;
         memcpy(&bits, values + i, sizeof bits);
-        bits = flip_negative(bits);
         least = bits < least ? bits : least;
         most = bits > most ? bits : most;
+        most_negative = (uint32_t)bits > most_negative ? (uint32_t)bits : most_negative;
     }
-    least = flip_negative(least);
-    most = flip_negative(most);
-    memcpy(low, &least, sizeof least);
-    memcpy(high, &most, sizeof most);
+    const uint32_t ends[2] = {least < 0 ? most_negative : (uint32_t)least, (uint32_t)(most < 0 ? least : most)};
+    memcpy(low, &ends[0], sizeof *low);
+    memcpy(high, &ends[1], sizeof *high);
 }
 
 TW_INLINE void cells(tw_frame frame, int32_t dims, tw_coordinates points, int32_t count, int32_t shift,
@@ -34,6 +33,11 @@ TW_INLINE void cells(tw_frame frame, int32_t dims, tw_coordinates points, int32_
     }
 }
 
+TW_INLINE void roughen(tw_frame frame, const float *x, const float *y, int32_t count, uint32_t *restrict out) {
+    const float scale = tw_rough_scale(&frame);
+    for (int32_t i = 0; i < count; i++) out[i] = tw_rough_place(&frame, scale, x[i], y[i]);
+}
+
 TW_INLINE int32_t offsets(int32_t *counts, int32_t count, int32_t base, sum_fn *sum) {
     int32_t most = 0, i = 0;
     for (int32_t k = 0; k < count; k++) most = counts[k] > most ? counts[k] : most;
@@ -44,24 +48,6 @@ TW_INLINE int32_t offsets(int32_t *counts, int32_t count, int32_t base, sum_fn *
         base += own;
     }
     return most;
-}
-
-/* A distance and a row as one number, so that the least is the nearest and then the lowest. TW_NO_ROW comes last. */
-TW_INLINE uint64_t pack(float distance2, tw_row row) {
-    uint32_t bits;
-    memcpy(&bits, &distance2, sizeof bits);
-    return (uint64_t)bits << 32 | (uint32_t)row;
-}
-
-TW_INLINE void unpack(uint64_t packed, float *distance2, tw_row *row) {
-    uint32_t high = (uint32_t)(packed >> 32), low = (uint32_t)packed;
-    memcpy(distance2, &high, sizeof high);
-    memcpy(row, &low, sizeof low);
-}
-
-TW_INLINE uint64_t better(uint64_t best, float distance2, tw_row row, tw_row skip) {
-    uint64_t offer = pack(distance2, row) | (0 - (uint64_t)(row == skip));
-    return offer < best ? offer : best;
 }
 
 TW_INLINE uint32_t first_lanes(int32_t count) { return (1u << (count < LANES ? count : LANES)) - 1; }
@@ -90,19 +76,17 @@ TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end,
     return count;
 }
 
-#define TOO_HARD (1u << HALF)
 #define FETCH_ABOVE 32768 /* points; a smaller index stays in the cache */
-#define MAX_TESTS (2 * TW_CLOSE_BLOCK + LANES)
+#define LONGEST_RUN 64    /* points; among more, a walk is quicker */
 
-/* Each test is of one probe against one run of cells. The probes come first, in order, with their lower runs; then
- * those that also meet the run above. */
+/* Each probe of a block is tested against two runs of `width` cells, which are the same if it meets only one. */
 typedef struct tests {
-    int32_t count;
-    float x[MAX_TESTS], y[MAX_TESTS];
-    uint32_t cell[MAX_TESTS], width[MAX_TESTS]; /* the run's first cell, and how many it has */
-    uint32_t marks[MAX_TESTS];                  /* the lanes that hit, and from TOO_HARD up if it cannot tell */
-    uint32_t above[TW_CLOSE_BLOCK + LANES];     /* not zero for the probes that have a second test */
-    int32_t probe[TW_CLOSE_BLOCK + LANES];      /* of each second test */
+    uint32_t width;
+    uint32_t place[TW_CLOSE_BLOCK];                        /* rough */
+    uint32_t lower[TW_CLOSE_BLOCK], upper[TW_CLOSE_BLOCK]; /* each run's first cell, and later its first point */
+    uint32_t lower_end[TW_CLOSE_BLOCK], upper_end[TW_CLOSE_BLOCK];
+    uint32_t hard[TW_CLOSE_BLOCK];          /* not zero if they are too long, or its reach goes beyond them */
+    uint32_t marks[TW_CLOSE_BLOCK + LANES]; /* zero if nothing is in reach */
 } tests;
 
 /* Lists the indices of the flags that are not zero. Both arrays have room for LANES more. */
@@ -118,10 +102,12 @@ TW_INLINE int32_t list_flags(uint32_t *flags, int32_t count, int32_t *out, list_
     return found;
 }
 
-TW_INLINE void list_tests(const tw_index *index, const tw_close_search *search, tests *restrict t, list_fn *list) {
-    tw_frame frame = ((const tw_node *)index->nodes.data)->frame;
-    /* A little more than the radius, for what rounding and underflow let in. */
-    float reach = search->radius * 1.000001f + 1e-18f;
+TW_INLINE void list_tests(const tw_index *index, const tw_close_search *search, float reach, tests *restrict t) {
+    const tw_frame frame = ((const tw_node *)index->nodes.data)->frame;
+    const float cells_across = 2 * reach * frame.scale[0] + 2;
+    const int32_t width = cells_across < (float)frame.cells[0] ? (int32_t)cells_across : frame.cells[0];
+    tw_frame of_runs = frame; /* in which a run that starts at any cell ends inside the frame */
+    of_runs.cells[0] -= width - 1;
     float low[2] = {-INFINITY, -INFINITY}, high[2] = {INFINITY, INFINITY};
     for (int axis = 0; axis < 2 && index->wrap; axis++) {
         if (!tw_wraps(index, axis)) continue;
@@ -132,85 +118,104 @@ TW_INLINE void list_tests(const tw_index *index, const tw_close_search *search, 
     const float *x = search->x, *y = search->y;
     for (int32_t i = 0, count = search->count; i < count; i++) {
         float left = x[i] - reach, right = x[i] + reach, bottom = y[i] - reach, top = y[i] + reach;
-        int32_t x0 = tw_cell_on(&frame, 0, left), x1 = tw_cell_on(&frame, 0, right);
+        int32_t x0 = tw_cell_on(&of_runs, 0, left), x1 = tw_cell_on(&frame, 0, right);
         int32_t y0 = tw_cell_on(&frame, 1, bottom), y1 = tw_cell_on(&frame, 1, top);
-        int hard = (left < low[0]) | (right > high[0]) | (bottom < low[1]) | (top > high[1]) | (y1 - y0 > 1);
-        t->x[i] = x[i];
-        t->y[i] = y[i];
-        t->cell[i] = (uint32_t)(y0 * frame.cells[0] + x0);
-        t->width[i] = (uint32_t)(x1 - x0 + 1);
-        t->marks[i] = hard ? TOO_HARD : 0;
-        t->above[i] = hard ? 0 : (uint32_t)(y1 - y0);
+        int at_seam = (left < low[0]) | (right > high[0]) | (bottom < low[1]) | (top > high[1]);
+        t->hard[i] = (uint32_t)(at_seam | (x1 - x0 >= width) | (y1 - y0 > 1));
+        t->lower[i] = (uint32_t)(y0 * frame.cells[0] + x0);
+        t->upper[i] = (uint32_t)(y1 * frame.cells[0] + x0);
     }
-    int32_t seconds = list_flags(t->above, search->count, t->probe, list);
-    for (int32_t k = 0, to = search->count; k < seconds; k++, to++) {
-        int32_t i = t->probe[k];
-        t->x[to] = x[i];
-        t->y[to] = y[i];
-        t->cell[to] = t->cell[i] + (uint32_t)frame.cells[0];
-        t->width[to] = t->width[i];
-        t->marks[to] = 0;
-    }
-    t->count = search->count + seconds;
+    roughen(frame, x, y, search->count, t->place);
+    t->width = (uint32_t)width;
 }
 
-/* A pass for each step of the lookup, so that all its misses overlap. A test's points often straddle two lines. */
-TW_INLINE void fetch_tests(const tw_index *index, const tests *t) {
+/* A pass for each step of the lookup, so that all its misses overlap. A run's points often straddle two lines. */
+TW_INLINE void fetch_tests(const tw_index *index, const tests *t, int32_t count) {
     const uint32_t *starts = index->starts.data;
-    for (int32_t i = 0; i < t->count; i++) TW_PREFETCH(starts + t->cell[i]);
-    for (int32_t i = 0; i < t->count; i++)
-        for (int axis = 0; axis < 2; axis++) {
-            const float *first = index->points.at[axis] + starts[t->cell[i]];
-            TW_PREFETCH(first);
-            TW_PREFETCH(first + HALF - 1);
-        }
-}
-
-/* Most tests find nothing, and which do is unpredictable. So this has no branch: it tests eight points from the start
- * of each run, however short. Those past its end are real points, or at infinity, and do no harm. */
-TW_INLINE void run_tests(const tw_index *index, tests *restrict t, float limit2, close_fn *close) {
-    const uint32_t *starts = index->starts.data;
-    const float *xs = index->points.at[0], *ys = index->points.at[1];
-    for (int64_t i = 0, count = t->count; i < count; i++) {
-        const uint32_t *run = starts + t->cell[i];
-        uint32_t room = *run + HALF - run[t->width[i]];
-        t->marks[i] |= (room & ~(TOO_HARD - 1)) | close(xs + *run, ys + *run, t->x[i], t->y[i], limit2);
+    for (int32_t i = 0; i < count; i++) {
+        TW_PREFETCH(starts + t->lower[i]);
+        TW_PREFETCH(starts + t->upper[i]);
+    }
+    for (int32_t i = 0; i < count; i++) {
+        const uint32_t *lower = index->rough + starts[t->lower[i]], *upper = index->rough + starts[t->upper[i]];
+        TW_PREFETCH(lower);
+        TW_PREFETCH(lower + HALF - 1);
+        TW_PREFETCH(upper);
+        TW_PREFETCH(upper + HALF - 1);
     }
 }
 
-TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *search, int32_t *left, close_fn *close,
-                                list_fn *list) {
-    const float limit2 = search->radius * search->radius;
+/* Most tests find nothing, and which do is unpredictable. So this has no branch: it tests eight rough places from the
+ * start of each run, however short, and marks a run that is longer. Those past its end do no harm. */
+TW_INLINE void run_tests(const tw_index *index, tests *restrict t, int32_t count, float reach, near_fn *is_near) {
+    const float steps = reach * tw_rough_scale(&((const tw_node *)index->nodes.data)->frame) + TW_ROUGH_ERROR;
+    const int32_t limit2 = steps * steps < 2e9f ? (int32_t)(steps * steps) : INT32_MAX;
+    const uint32_t *starts = index->starts.data, *ends = starts + t->width, *rough = index->rough;
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t lower = t->lower[i], upper = t->upper[i];
+        t->lower[i] = starts[lower];
+        t->upper[i] = starts[upper];
+        t->lower_end[i] = ends[lower];
+        t->upper_end[i] = ends[upper];
+        t->marks[i] = is_near(rough + t->lower[i], rough + t->upper[i], t->place[i], limit2);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t lower = t->lower_end[i] - t->lower[i], upper = t->upper_end[i] - t->upper[i];
+        uint32_t longest = lower > upper ? lower : upper;
+        t->hard[i] |= (int32_t)longest > LONGEST_RUN;
+        t->marks[i] |= t->hard[i] | ((int32_t)longest > HALF);
+    }
+}
+
+/* The nearest point in probe i's runs, packed, if it is in reach. */
+TW_INLINE uint64_t measure_runs(const tw_points *points, const tests *t, int32_t i, const tw_seeker *probe,
+                                best_fn *best_of) {
+    uint32_t lower = t->lower[i], upper = t->upper[i];
+    uint64_t best = best_of(points, lower, upper, probe);
+    while ((lower + HALF < t->lower_end[i]) | (upper + HALF < t->upper_end[i])) {
+        lower += lower + HALF < t->lower_end[i] ? HALF : 0;
+        upper += upper + HALF < t->upper_end[i] ? HALF : 0;
+        uint64_t next = best_of(points, lower, upper, probe);
+        best = next < best ? next : best;
+    }
+    return best;
+}
+
+TW_INLINE int32_t nearest_close(const tw_index *index, const tw_close_search *search, int32_t *left, near_fn *is_near,
+                                best_fn *best_of, list_fn *list) {
+    /* A little more than the radius, for what rounding and underflow let in. */
+    const float reach = search->radius * 1.000001f + 1e-18f, limit2 = search->radius * search->radius;
     const int32_t count = search->count;
+    const tw_points points = index->points;
     tests t;
-    list_tests(index, search, &t, list);
-    if (index->count > FETCH_ABOVE) fetch_tests(index, &t);
-    run_tests(index, &t, limit2, close);
+    list_tests(index, search, reach, &t);
+    if (index->count > FETCH_ABOVE) fetch_tests(index, &t, count);
+    run_tests(index, &t, count, reach, is_near);
 
-    const uint32_t *starts = index->starts.data;
-    int32_t marked[MAX_TESTS], marked_count = list_flags(t.marks, t.count, marked, list), left_count = 0;
-    for (int32_t k = 0; k < marked_count; k++) TW_PREFETCH(index->points.row + starts[t.cell[marked[k]]] + 2);
-    tw_row *restrict rows = search->row;
-    float *restrict distance2 = search->distance2;
+    int32_t marked[TW_CLOSE_BLOCK + LANES], marked_count = list_flags(t.marks, count, marked, list), left_count = 0;
+    for (int32_t k = 0; index->count > FETCH_ABOVE && k < marked_count; k++) {
+        const uint32_t middle[2] = {t.lower[marked[k]] + HALF / 2, t.upper[marked[k]] + HALF / 2};
+        for (int run = 0; run < 2; run++) {
+            TW_PREFETCH(points.at[0] + middle[run]);
+            TW_PREFETCH(points.at[1] + middle[run]);
+            TW_PREFETCH(points.row + middle[run]);
+        }
+    }
+    uint64_t found[TW_CLOSE_BLOCK];
+    for (int32_t k = 0; k < marked_count; k++) {
+        const int32_t i = marked[k];
+        const tw_seeker probe = {
+            .at = {search->x[i], search->y[i]}, .limit2 = limit2, .skip = search->skip ? search->skip[i] : TW_NO_ROW};
+        if (t.hard[i]) left[left_count++] = i;
+        found[k] = t.hard[i] ? UINT64_MAX : measure_runs(&points, &t, i, &probe, best_of);
+    }
+    tw_row *rows = search->row;
+    float *distance2 = search->distance2;
     for (int32_t i = 0; i < count; i++) rows[i] = TW_NO_ROW;
     for (int32_t i = 0; i < count; i++) distance2[i] = INFINITY;
-
-    for (int32_t k = 0; k < marked_count; k++) {
-        int32_t test = marked[k], i = test < count ? test : t.probe[test - count];
-        if (t.marks[test] >= TOO_HARD) {
-            left[left_count++] = i;
-            continue;
-        }
-        uint64_t best = pack(distance2[i], rows[i]);
-        for (uint32_t mask = t.marks[test]; mask; mask &= mask - 1) {
-            uint32_t point = starts[t.cell[test]] + (uint32_t)lowest_lane(mask);
-            float dx = index->points.at[0][point] - t.x[test], dy = index->points.at[1][point] - t.y[test];
-            best =
-                better(best, dx * dx + dy * dy, index->points.row[point], search->skip ? search->skip[i] : TW_NO_ROW);
-        }
-        unpack(best, distance2 + i, rows + i);
-    }
-    for (int32_t k = 0; k < left_count; k++) rows[left[k]] = TW_NO_ROW;
+    const uint64_t limit = pack(limit2, TW_NO_ROW), nothing = pack(INFINITY, TW_NO_ROW);
+    for (int32_t k = 0; k < marked_count; k++)
+        unpack(found[k] < limit ? found[k] : nothing, distance2 + marked[k], rows + marked[k]);
     return left_count;
 }
 
@@ -272,6 +277,9 @@ TW_INLINE void locality(tw_coordinates points, int64_t count, float scale, uint3
                                    int32_t shift, int32_t *keys) {                                                     \
         cells(*frame, dims, points, count, shift, keys);                                                               \
     }                                                                                                                  \
+    TARGET static void roughen_##isa(const tw_frame *frame, tw_coordinates points, int32_t count, uint32_t *out) {     \
+        roughen(*frame, points.at[0], points.at[1], count, out);                                                       \
+    }                                                                                                                  \
     TARGET static int32_t offsets_##isa(int32_t *counts, int32_t count, int32_t base) {                                \
         return offsets(counts, count, base, sum_##isa);                                                                \
     }                                                                                                                  \
@@ -283,7 +291,7 @@ TW_INLINE void locality(tw_coordinates points, int64_t count, float scale, uint3
         return scan_within(index, first, end, probe, out, measure_##isa, list_##isa);                                  \
     }                                                                                                                  \
     TARGET static int32_t nearest_close_##isa(const tw_index *index, const tw_close_search *search, int32_t *left) {   \
-        return nearest_close(index, search, left, close_##isa, list_##isa);                                            \
+        return nearest_close(index, search, left, near_##isa, best_##isa, list_##isa);                                 \
     }                                                                                                                  \
     TARGET static void rank_##isa(const tw_row *rows, int32_t count, int32_t *ranks) { rank(rows, count, ranks); }     \
     TARGET static void locality_##isa(tw_coordinates points, int64_t count, float scale, uint32_t *keys) {             \
@@ -300,7 +308,7 @@ TW_INLINE void locality(tw_coordinates points, int64_t count, float scale, uint3
                                 : reach_blocks(at, blocks, count, *reach, 3, out, reach_##isa, list_##isa);            \
     }                                                                                                                  \
     static const tw_space_kernels kernels_##isa = {                                                                    \
-        range_##isa,         cells_##isa, offsets_##isa,  scan_nearest_##isa, scan_within_##isa,                       \
+        range_##isa,         cells_##isa, roughen_##isa,  offsets_##isa,      scan_nearest_##isa, scan_within_##isa,   \
         nearest_close_##isa, rank_##isa,  locality_##isa, reach_points_##isa, reach_blocks_##isa};
 /* NOLINTEND(bugprone-macro-parentheses) */
 

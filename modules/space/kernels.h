@@ -44,14 +44,15 @@ typedef struct tw_space_kernels {
     /* keys[i] = the cell of point i, shifted right. */
     void (*cells)(const tw_frame *frame, int32_t dims, tw_coordinates points, int32_t count, int32_t shift,
                   int32_t *keys);
+    /* out[i] = the rough place of point i. */
+    void (*roughen)(const tw_frame *frame, tw_coordinates points, int32_t count, uint32_t *out);
     /* Replaces each count by `base` plus those before it. Returns the greatest count. */
     int32_t (*offsets)(int32_t *counts, int32_t count, int32_t base);
     /* Offers the points [first, end) to the probe as its nearest. */
     void (*scan_nearest)(const tw_index *index, int32_t first, int32_t end, tw_seeker *probe);
     /* Lists those of them within its limit, and returns how many. `out` has room for all, and TW_SPACE_LANES more. */
     int32_t (*scan_within)(const tw_index *index, int32_t first, int32_t end, const tw_seeker *probe, int32_t *out);
-    /* Answers the probes, except those at a seam or among many points: it lists these, some twice, and returns how
-     * many. */
+    /* Answers the probes, except those at a seam or among many points: it lists these, and returns how many. */
     int32_t (*nearest_close)(const tw_index *index, const tw_close_search *search, int32_t *left);
     /* ranks[i] = how many of the rows are below rows[i]. Both have room for TW_SPACE_LANES more. */
     void (*rank)(const tw_row *rows, int32_t count, int32_t *ranks);

@@ -24,29 +24,119 @@
 /* A table, since the baseline vectors of x86 cannot shift each lane by its own amount. */
 static const uint32_t lane_bit[LANES] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
 
-/* ---- Which of eight points are within the limit by the direct way ---- */
+TW_INLINE int32_t lowest_lane(uint32_t mask) {
+#if defined(__GNUC__)
+    return __builtin_ctz(mask);
+#else
+    int32_t lane = 0;
+    while (!(mask & lane_bit[lane])) lane++;
+    return lane;
+#endif
+}
 
-typedef uint32_t close_fn(const float *xs, const float *ys, float x, float y, float limit2);
+/* A distance and a row as one number, so that the least is the nearest and then the lowest. TW_NO_ROW comes last. */
+TW_INLINE uint64_t pack(float distance2, tw_row row) {
+    uint32_t bits;
+    memcpy(&bits, &distance2, sizeof bits);
+    return (uint64_t)bits << 32 | (uint32_t)row;
+}
 
-static inline uint32_t close_scalar(const float *xs, const float *ys, float x, float y, float limit2) {
-    uint32_t mask = 0;
-    KEEP_LOOP
-    for (size_t i = 0; i < HALF; i++) {
-        float dx = xs[i] - x, dy = ys[i] - y;
-        mask |= lane_bit[i] & (0 - (uint32_t)(dx * dx + dy * dy <= limit2));
+TW_INLINE void unpack(uint64_t packed, float *distance2, tw_row *row) {
+    uint32_t high = (uint32_t)(packed >> 32), low = (uint32_t)packed;
+    memcpy(distance2, &high, sizeof high);
+    memcpy(row, &low, sizeof low);
+}
+
+TW_INLINE uint64_t better(uint64_t best, float distance2, tw_row row, tw_row skip) {
+    uint64_t offer = pack(distance2, row) | (0 - (uint64_t)(row == skip));
+    return offer < best ? offer : best;
+}
+
+/* ---- The nearest, packed, of eight points from `a` and eight from `b`, by the direct way. If it is beyond the
+ * probe's limit, this may be anything else that is. ---- */
+
+typedef uint64_t best_fn(const tw_points *points, uint32_t a, uint32_t b, const tw_seeker *probe);
+
+static inline uint64_t best_scalar(const tw_points *points, uint32_t a, uint32_t b, const tw_seeker *probe) {
+    uint64_t best = pack(INFINITY, TW_NO_ROW);
+    for (uint32_t first = a;; first = b) {
+        float distance2[HALF];
+        uint32_t mask = 0;
+        KEEP_LOOP
+        for (size_t i = 0; i < HALF; i++) {
+            float dx = points->at[0][first + i] - probe->at[0], dy = points->at[1][first + i] - probe->at[1];
+            distance2[i] = dx * dx + dy * dy;
+            mask |= lane_bit[i] & (0 - (uint32_t)(distance2[i] <= probe->limit2));
+        }
+        for (; mask; mask &= mask - 1) {
+            uint32_t lane = (uint32_t)lowest_lane(mask);
+            best = better(best, distance2[lane], points->row[first + lane], probe->skip);
+        }
+        if (first == b) return best;
     }
-    return mask;
 }
 
 #if TW_X86
-TW_TARGET_AVX2 static inline uint32_t close_avx2(const float *xs, const float *ys, float x, float y, float limit2) {
-    __m256 dx = _mm256_sub_ps(_mm256_set1_ps(x), _mm256_loadu_ps(xs));
-    __m256 dy = _mm256_sub_ps(_mm256_set1_ps(y), _mm256_loadu_ps(ys));
+/* The bits of the squared distances; all ones for the row to skip. */
+TW_TARGET_AVX2 static inline __m256i direct_avx2(const tw_points *points, uint32_t first, __m256i rows,
+                                                 const tw_seeker *probe) {
+    __m256 dx = _mm256_sub_ps(_mm256_set1_ps(probe->at[0]), _mm256_loadu_ps(points->at[0] + first));
+    __m256 dy = _mm256_sub_ps(_mm256_set1_ps(probe->at[1]), _mm256_loadu_ps(points->at[1] + first));
     __m256 d2 = _mm256_add_ps(_mm256_mul_ps(dx, dx), _mm256_mul_ps(dy, dy));
-    return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(d2, _mm256_set1_ps(limit2), _CMP_LE_OQ));
+    return _mm256_or_si256(_mm256_castps_si256(d2), _mm256_cmpeq_epi32(rows, _mm256_set1_epi32(probe->skip)));
 }
 
-#define close_avx512 close_avx2 /* eight lanes need no wider vector */
+/* The least of all sixteen, unsigned, in every lane. */
+TW_TARGET_AVX2 static inline __m256i least_avx2(__m256i a, __m256i b) {
+    a = _mm256_min_epu32(a, b);
+    a = _mm256_min_epu32(a, _mm256_permute2x128_si256(a, a, 1));
+    a = _mm256_min_epu32(a, _mm256_shuffle_epi32(a, 0x4E));
+    return _mm256_min_epu32(a, _mm256_shuffle_epi32(a, 0xB1));
+}
+
+TW_TARGET_AVX2 static inline uint64_t best_avx2(const tw_points *points, uint32_t a, uint32_t b,
+                                                const tw_seeker *probe) {
+    __m256i rows_a = _mm256_loadu_si256((const __m256i *)(points->row + a));
+    __m256i rows_b = _mm256_loadu_si256((const __m256i *)(points->row + b));
+    __m256i to_a = direct_avx2(points, a, rows_a, probe), to_b = direct_avx2(points, b, rows_b, probe);
+    __m256i least = least_avx2(to_a, to_b), none = _mm256_set1_epi32(-1);
+    __m256i row = least_avx2(_mm256_blendv_epi8(none, rows_a, _mm256_cmpeq_epi32(to_a, least)),
+                             _mm256_blendv_epi8(none, rows_b, _mm256_cmpeq_epi32(to_b, least)));
+    return (uint64_t)_mm_cvtsi128_si64(_mm256_castsi256_si128(_mm256_unpacklo_epi32(row, least)));
+}
+
+#define best_avx512 best_avx2 /* eight lanes need no wider vector */
+#endif
+
+/* ---- Not zero if one of eight rough places from `a`, or of eight from `b`, is under the limit from `place`. The
+ * forms differ by up to a step, which TW_ROUGH_ERROR allows for. ---- */
+
+typedef uint32_t near_fn(const uint32_t *a, const uint32_t *b, uint32_t place, int32_t limit2);
+
+/* All ones if so. It works in 65536ths of a step, since the baseline vectors of x86 multiply only floats well. */
+TW_INLINE uint32_t is_roughly_within(uint32_t a, uint32_t b, int32_t limit2) {
+    float dx = (float)(int32_t)((a - b) << 16), dy = (float)(int32_t)(a - b);
+    return 0 - (uint32_t)(dx * dx + dy * dy <= (float)limit2 * 0x1p32f);
+}
+
+static inline uint32_t near_scalar(const uint32_t *a, const uint32_t *b, uint32_t place, int32_t limit2) {
+    uint32_t any = 0;
+    KEEP_LOOP
+    for (size_t i = 0; i < HALF; i++)
+        any |= is_roughly_within(a[i], place, limit2) | is_roughly_within(b[i], place, limit2);
+    return any;
+}
+
+#if TW_X86
+TW_TARGET_AVX2 static inline uint32_t near_avx2(const uint32_t *a, const uint32_t *b, uint32_t place, int32_t limit2) {
+    __m256i at = _mm256_set1_epi32((int32_t)place);
+    __m256i to_a = _mm256_sub_epi16(at, _mm256_loadu_si256((const __m256i *)a));
+    __m256i to_b = _mm256_sub_epi16(at, _mm256_loadu_si256((const __m256i *)b));
+    __m256i least = _mm256_min_epi32(_mm256_madd_epi16(to_a, to_a), _mm256_madd_epi16(to_b, to_b));
+    return (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(_mm256_set1_epi32(limit2), least)));
+}
+
+#define near_avx512 near_avx2
 #endif
 
 /* ---- The squared distances, the short way, of the points from `first`; and which are within the probe's limit ---- */
@@ -112,16 +202,6 @@ TW_TARGET_AVX512 static inline uint32_t measure_avx512(const tw_index *index, in
 /* ---- Lists `first` plus each lane of the mask, and returns how many. It may write all of the lanes. ---- */
 
 typedef int32_t list_fn(uint32_t mask, int32_t first, int32_t *out);
-
-TW_INLINE int32_t lowest_lane(uint32_t mask) {
-#if defined(__GNUC__)
-    return __builtin_ctz(mask);
-#else
-    int32_t lane = 0;
-    while (!(mask & lane_bit[lane])) lane++;
-    return lane;
-#endif
-}
 
 static inline int32_t list_scalar(uint32_t mask, int32_t first, int32_t *out) {
     int32_t count = 0;

@@ -47,7 +47,7 @@ static bool nearest_in_plane(const tw_search *s, tw_row *row, float *distance2) 
                                  .radius = radius,
                                  .row = row + first,
                                  .distance2 = distance2 + first};
-        int32_t left[2 * TW_CLOSE_BLOCK];
+        int32_t left[TW_CLOSE_BLOCK];
         int32_t left_count = tw_space_kernels_for(s->isa)->nearest_close(s->index, &block, left);
         if (radius < s->radius) {
             left_count = 0;
