@@ -39,13 +39,10 @@ TW_VECTORISED(food_spawn, b) {
 
 /* Few creatures cross the edge of the world, and looking for one is quicker than wrapping. */
 TW_INLINE void wrap_all(float *v, int64_t count, float width) {
-    enum { GROUP = 128 };
-    for (; count > 0; count -= GROUP, v += GROUP) {
-        int rows = count < GROUP ? (int)count : GROUP, inside = 0;
-        for (int i = 0; i < rows; i++) inside += (v[i] >= 0) & (v[i] < width);
-        if (inside < rows)
-            TW_FOR_ROWS (i, rows) v[i] = tw_wrap_f32(v[i], width);
-    }
+    int32_t inside = 0;
+    for (int64_t i = 0; i < count; i++) inside += (v[i] >= 0) & (v[i] < width);
+    if (inside < count)
+        TW_FOR_ROWS (i, count) v[i] = tw_wrap_f32(v[i], width);
 }
 
 TW_VECTORISED(motion, b) {
@@ -56,20 +53,26 @@ TW_VECTORISED(motion, b) {
     float *energy = tw_write_f32(b, "energy.value");
     const float dt = b->dt, turn = rules_turn(rules), burn = rules_burn(rules);
 
-    float angle[TW_MAX_BATCH], sine[TW_MAX_BATCH], cosine[TW_MAX_BATCH];
-    TW_FOR_ROWS (i, b->count) angle[i] = (2 * tw_random_f32(b->random, (uint32_t)(b->first + i), 0) - 1) * turn;
-    tw_sincos_many_f32(b->isa, b->count, angle, sine, cosine);
+    enum { GROUP = 128 }; /* few enough that memory is read while the angles are worked out */
+    for (int64_t first = 0; first < b->count; first += GROUP) {
+        const int64_t count = b->count - first < GROUP ? b->count - first : GROUP;
+        float angle[GROUP], sine[GROUP], cosine[GROUP];
+        TW_FOR_ROWS (k, count)
+            angle[k] = (2 * tw_random_f32(b->random, (uint32_t)(b->first + first + k), 0) - 1) * turn;
+        tw_sincos_many_f32(b->isa, count, angle, sine, cosine);
 
-    TW_FOR_ROWS (i, b->count) {
-        float turned_x = cosine[i] * vx[i] - sine[i] * vy[i], turned_y = sine[i] * vx[i] + cosine[i] * vy[i];
-        vx[i] = turned_x;
-        vy[i] = turned_y;
-        x[i] += turned_x * dt;
-        y[i] += turned_y * dt;
-        energy[i] -= burn * dt;
+        TW_FOR_ROWS (k, count) {
+            const int64_t i = first + k;
+            float turned_x = cosine[k] * vx[i] - sine[k] * vy[i], turned_y = sine[k] * vx[i] + cosine[k] * vy[i];
+            vx[i] = turned_x;
+            vy[i] = turned_y;
+            x[i] += turned_x * dt;
+            y[i] += turned_y * dt;
+            energy[i] -= burn * dt;
+        }
+        wrap_all(x + first, count, land.width);
+        wrap_all(y + first, count, land.height);
     }
-    wrap_all(x, b->count, land.width);
-    wrap_all(y, b->count, land.height);
 }
 
 static void forage(tw_batch *b) {
@@ -122,8 +125,10 @@ TW_VECTORISED(next_event, b) {
     TW_FOR_ROWS (k, events->count) {
         creature[k] = self[rows[k]];
         left[k] = energy[rows[k]];
-        cause[k].id = left[k] > 0 ? land.split.id : land.starved.id;
     }
+    /* In a loop of its own it is a vector's choice, and not a branch that nothing can predict. */
+    const uint64_t split = land.split.id, starved = land.starved.id;
+    TW_FOR_ROWS (k, events->count) cause[k].id = left[k] > 0 ? split : starved;
 }
 
 /* Destroys the creatures whose event in this batch has the cause, and gives each a row in `dead`, which it returns.

@@ -32,10 +32,12 @@ tw_box tw_box_guess(const tw_index *index, tw_coordinates points, int32_t count)
     int64_t samples = count < SAMPLES ? count : SAMPLES;
     for (int axis = 0; axis < index->dims; axis++) {
         float low = TW_MAX_COORDINATE, high = -TW_MAX_COORDINATE;
+        float sample[SAMPLES]; /* read in a loop of their own, so that their cache misses overlap */
+        for (int64_t i = 0; i < samples; i++)
+            sample[i] = points.at[axis][samples < SAMPLES ? i : (2 * i + 1) * count / (2 * SAMPLES)];
         for (int64_t i = 0; i < samples; i++) {
-            float v = points.at[axis][(2 * i + 1) * count / (2 * samples)];
-            if (!tw_is_coordinate(v)) continue;
-            v = tw_wrapped(index, axis, v);
+            if (!tw_is_coordinate(sample[i])) continue;
+            float v = tw_wrapped(index, axis, sample[i]);
             low = v < low ? v : low;
             high = v > high ? v : high;
         }
