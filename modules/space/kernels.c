@@ -76,8 +76,8 @@ TW_INLINE int32_t scan_within(const tw_index *index, int32_t first, int32_t end,
     return count;
 }
 
-#define FETCH_ABOVE 32768 /* points; a smaller index stays in the cache */
-#define LONGEST_RUN 64    /* points; among more, a walk is quicker */
+#define FETCH_ABOVE 131072 /* points; a smaller index stays in the cache */
+#define LONGEST_RUN 64     /* points; among more, a walk is quicker */
 
 /* Each probe of a block is tested against two runs of `width` cells, which are the same if it meets only one. */
 typedef struct tests {
