@@ -8,6 +8,7 @@ return {
   ticks = 300,
   hz = 30,
   world = { width = side, height = side },
+  regions = { x = 1, y = math.ceil(3.2 * scale) }, -- strips of about 30,000 creatures
   creature = { count = 100000 * scale, speed = 8, turn = 0.3, burn = 10, reach = 0.5, split_at = 10, hungry_below = 2 },
   food = { count = 100000 * scale, value = 5 },
   spawners = {

@@ -127,6 +127,11 @@ typedef struct tw_module_desc {
     /* For a module that takes definitions of its own: a transaction has ended, and `open` others are still open. If it
      * was `withdrawn`, drop what was defined in it. It must not call the world, but for its allocator. */
     void (*after_transaction)(void *state, int32_t open, bool withdrawn);
+
+    /* For an index in a split world: defines the module again, with a state of its own, in the world of one region,
+     * from any thread. The whole columns there end with copies of the neighbours' rows; see regions.h. Without it, all
+     * regions read the one state, and the module can neither watch a split table nor be derived from one. */
+    tw_status (*in_region)(const void *state, tw_world *region);
 } tw_module_desc;
 
 /* Defines a module. The tables that it names must exist. Failures are set-up errors. */

@@ -24,8 +24,9 @@ typedef struct tw_world_info {
     int64_t rewinds;    /* rollbacks, restores and loads so far */
     int64_t rewound_to; /* by the last of them: the past is as it was up to this tick, or -1 if none is known to be */
     bool recording;
-    uint64_t first_seed; /* that it was made with */
-    int64_t kept_ticks;  /* as tw_keep_ticks asked */
+    uint64_t first_seed;            /* that it was made with */
+    int64_t kept_ticks;             /* as tw_keep_ticks asked */
+    const struct tw_region *region; /* the part of space that this world has: see regions.h */
 } tw_world_info;
 
 typedef struct tw_table_info {
@@ -48,6 +49,7 @@ typedef struct tw_table_info {
     int64_t retired, spawned, destroyed, refused, evicted, dropped_adds;
     tw_table observes; /* for an observer's log: the table watched */
     tw_event event;    /* and what it logs; otherwise 0 */
+    bool split;        /* each region has a part of it */
 } tw_table_info;
 
 /* A list of members; see members.h. */
@@ -165,6 +167,7 @@ typedef struct tw_system_info {
     bool rule;            /* tw_define_rule made it */
     bool disabled;        /* it is then in no wave, and `wave` is -1 */
     const char *in_phase; /* or NULL */
+    bool in_regions;      /* the world is split, and it runs for each region */
 } tw_system_info;
 
 typedef enum tw_fold { TW_SUM = 0, TW_MIN = 1, TW_MAX = 2, TW_WRAP = 3, TW_REPLACE = 4 } tw_fold;

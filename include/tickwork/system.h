@@ -64,6 +64,8 @@ typedef struct tw_system_desc {
     /* If a system has this name, this takes its place. It keeps that one's id, its turn in the order of definition, its
      * place in the logs that both read, and whether it is disabled. Keep the old `context` until the next plan. */
     bool replace;
+    /* In a split world, it runs for each region although none of its tables is split: for a spawner. See regions.h. */
+    bool in_regions;
 } tw_system_desc;
 
 /* Defines a system. Its lists are checked by tw_build, so they may name what is defined later. Failures are set-up

@@ -28,6 +28,7 @@
 #include "ref.h"
 #include "references.h"
 #include "reflect.h"
+#include "regions.h"
 #include "schema.h"
 #include "settings.h"
 #include "snapshot.h"

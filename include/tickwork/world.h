@@ -34,6 +34,7 @@ typedef struct tw_world_desc {
     /* The most bytes that the world may hold; a call that needs more fails with TW_ERR_MEMORY. The default is 90% of
      * the least of the machine's memory, the cgroup's and the limit on the process's address space. */
     int64_t memory_limit;
+    const struct tw_ranks *ranks; /* the processes that share this world; see regions.h. It is copied. */
 } tw_world_desc;
 
 /* Makes a world, which the caller frees with tw_world_free; `desc` may be NULL. Returns NULL if memory runs out. Any

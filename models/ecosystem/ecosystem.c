@@ -22,7 +22,8 @@ static Land land_of(tw_world *w, const tw_config *start) {
                   .height = height,
                   .block = sqrtf(PER_BLOCK * width * height / (float)(start_creatures(start) + 1)),
                   .split = tw_intern(w, "split"),
-                  .starved = tw_intern(w, "starved")};
+                  .starved = tw_intern(w, "starved"),
+                  .has_regions = start_regions_x(start) > 1 || start_regions_y(start) > 1};
 }
 
 static void define_tables(tw_world *w, const Land *land) {
@@ -58,6 +59,13 @@ static void define_tables(tw_world *w, const Land *land) {
     TW_TABLE(w, .name = "eaten", .components = "time meal", .policy = TW_APPEND, .keep = keep);
     TW_TABLE(w, .name = "dead", .components = "time death", .policy = TW_APPEND, .keep = keep);
     TW_TABLE(w, .name = "population", .components = "time census", .policy = TW_APPEND);
+}
+
+/* A creature takes a step, and then looks for food. The step has some room for rounding. */
+static void define_regions(tw_world *w, const Land *land, const tw_config *start, const tw_config *rules) {
+    TW_REGIONS(w, .along = {start_regions_x(start), start_regions_y(start)}, .extent = {land->width, land->height},
+               .wrap = true, .reach = 1.01 * rules_speed(rules) / land->hz + rules_reach(rules),
+               .logs = "pending_event born eaten dead");
 }
 
 typedef struct Spawner {
@@ -132,6 +140,7 @@ static void set_up(tw_world *w, tw_settings *s) {
     if (tw_settings_done(s) != TW_OK || !land) return;
     *land = land_of(w, start);
     define_tables(w, land);
+    define_regions(w, land, start, rules);
     tw_ecosystem_define_systems(w, land);
     place_spawners(w, start);
     if (!tw_rows_are_given(s, "creatures"))

@@ -3,6 +3,7 @@
 #define ECOSYSTEM_KEYS_H
 
 #include <tickwork/config.h>
+#include <tickwork/regions.h>
 
 #include <math.h>
 
@@ -24,6 +25,8 @@ TW_CONFIG_KEYS(rules, RULE_KEYS)
 #define START_KEYS(K)                                                                                                  \
     TW_KEY(K, float, width, "world.width", TW_BETWEEN(LEAST, MOST))                                                    \
     TW_KEY(K, float, height, "world.height", TW_BETWEEN(LEAST, MOST))                                                  \
+    TW_KEY(K, int, regions_x, "regions.x", TW_BETWEEN(1, TW_MAX_REGIONS), TW_OR(1))                                    \
+    TW_KEY(K, int, regions_y, "regions.y", TW_BETWEEN(1, TW_MAX_REGIONS), TW_OR(1))                                    \
     TW_KEY(K, int, creatures, "creature.count", TW_BETWEEN(0, TW_MAX_ROWS))                                            \
     TW_KEY(K, int, food, "food.count", TW_BETWEEN(0, TW_MAX_ROWS))                                                     \
     TW_KEY(K, count, spawners, "spawners.#", TW_BETWEEN(0, 100000))                                                    \

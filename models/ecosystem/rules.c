@@ -16,23 +16,50 @@ TW_INLINE void sorted_uniforms(tw_batch *b, uint64_t first_key, int64_t count, f
     for (int64_t i = 0; i < count; i++) out[i] *= scale;
 }
 
+/* What a region has of a spawner's side, which may go round the torus: from `start` on for `length`, going round within
+ * the region. */
+typedef struct Share {
+    float low, side, start, length;
+    double fraction;
+} Share;
+
+/* How much of the region lies between 0 and `v`. */
+static double covered(const tw_region *region, int axis, double v) {
+    const double turns = floor(v / region->extent[axis]), side = region->high[axis] - region->low[axis];
+    return turns * side + fmin(fmax(v - turns * region->extent[axis] - region->low[axis], 0), side);
+}
+
+static Share share_of(const tw_region *region, int axis, float start, float length) {
+    const double low = region->low[axis], high = region->high[axis];
+    if (region->along[axis] == 1) return (Share){0, (float)high, start, length, 1};
+    const double first = covered(region, axis, start), own = covered(region, axis, (double)start + length) - first;
+    const double point = tw_wrap_f64(start, region->extent[axis]);
+    return (Share){(float)low, (float)(high - low), (float)tw_wrap_f64(first, high - low), (float)own,
+                   length > 0 ? own / length : point >= low && point < high};
+}
+
 /* Pieces are dropped from top to bottom. The commit then keeps food roughly in that order, at no cost, and what is near
- * in the world is near in memory. */
+ * in the world is near in memory. Each region drops its own share. */
 TW_VECTORISED(food_spawn, b) {
     const Land land = *(const Land *)b->context;
     const float *left = tw_read_f32(b, "region.x"), *width = tw_read_f32(b, "region.width");
     const float *top = tw_read_f32(b, "region.y"), *height = tw_read_f32(b, "region.height");
-    const double *rate = tw_read_f64(b, "supply.rate");
+    const double *whole_rate = tw_read_f64(b, "supply.rate");
     for (int64_t s = 0; s < b->count; s++) {
-        int64_t count = dropped_before(&land, rate[s], b->tick + 1) - dropped_before(&land, rate[s], b->tick);
+        const Share across = share_of(tw_batch_region(b), 0, left[s], width[s]);
+        const Share down = share_of(tw_batch_region(b), 1, top[s], height[s]);
+        const double rate = whole_rate[s] * across.fraction * down.fraction;
+        int64_t count = dropped_before(&land, rate, b->tick + 1) - dropped_before(&land, rate, b->tick);
         tw_batch *food = tw_batch_spawn_many(b, "food", count);
         float *x = tw_write_f32(food, "pos.x"), *y = tw_write_f32(food, "pos.y");
-        const float x0 = left[s], y0 = top[s], w = width[s], h = height[s];
         const uint64_t spawner = (uint64_t)(b->first + s) << 32;
         sorted_uniforms(b, spawner, food->count, y);
         TW_FOR_ROWS (i, food->count) {
-            x[i] = tw_wrap_f32(x0 + w * tw_random_f32(b->random, spawner + (uint64_t)i, 0), land.width);
-            y[i] = tw_wrap_f32(y0 + h * y[i], land.height);
+            const float u = tw_random_f32(b->random, spawner + (uint64_t)i, 0);
+            x[i] = across.low + tw_wrap_f32(across.start + across.length * u, across.side);
+            y[i] = down.low + tw_wrap_f32(down.start + down.length * y[i], down.side);
+            x[i] = x[i] < land.width ? x[i] : 0;
+            y[i] = y[i] < land.height ? y[i] : 0;
         }
     }
 }
@@ -224,16 +251,17 @@ static void census(tw_batch *b) {
     stamp(row, end_of_tick(b));
 }
 
-/* No rule of the model: it gives the key that the table is sorted by. */
+/* No rule of the model: it gives the key that the table is sorted by. Regions sort in turn. */
 static void locate(tw_batch *b) {
     const Land *land = b->context;
+    if ((b->tick + tw_batch_region(b)->index) % SORT_EVERY) return;
     tw_locality_keys(b, tw_read_f32(b, "pos.x"), tw_read_f32(b, "pos.y"), NULL, land->block,
                      tw_write_u32(b, "block.key"));
 }
 
 void tw_ecosystem_define_systems(tw_world *w, Land *land) {
     TW_SYSTEM(w, .name = "food_spawn", .run = food_spawn, .context = land, .tables = "food_spawner",
-              .reads = "region supply", .spawns = "food");
+              .reads = "region supply", .spawns = "food", .in_regions = true);
     tw_commit_point(w, "food_lands");
     TW_SYSTEM(w, .name = "motion", .run = motion, .context = land, .reads = "rules", .writes = "pos vel energy");
     TW_SYSTEM(w, .name = "forage", .run = forage, .tables = "creatures", .reads = "pos food_grid rules",
@@ -253,5 +281,5 @@ void tw_ecosystem_define_systems(tw_world *w, Land *land) {
     TW_SYSTEM(w, .name = "census", .run = census, .kind = TW_TABLE_SYSTEM, .looks_up = "creatures:pos.x food:pos.x",
               .emits = "population");
     TW_SYSTEM(w, .name = "locate", .run = locate, .context = land, .reads = "pos", .writes = "block",
-              .every = SORT_EVERY);
+              .every = land->has_regions ? 1 : SORT_EVERY);
 }

@@ -14,6 +14,7 @@ typedef struct Land {
     float width, height;
     float block; /* creatures are kept in order of squares of this side, so that neighbours are close in memory */
     tw_symbol split, starved;
+    bool has_regions;
 } Land;
 
 enum { SORT_EVERY = 32 };

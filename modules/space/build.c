@@ -336,9 +336,9 @@ static bool divide_crowds(const rebuild *r) {
     return true;
 }
 
-static tw_status build(tw_index *index, tw_batch *b, tw_coordinates points) {
+static tw_status build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t typical) {
     rebuild r = {.index = index, .isa = b->isa, .root = {.end = index->count}, .input = points};
-    tw_box guess = tw_box_guess(index, points, index->count);
+    tw_box guess = tw_box_guess(index, points, typical ? typical : index->count);
     tw_fit_frame(&r.root, index->dims, &guess, index->least_side);
     cut_work(&r, tw_parallel_width(b));
 
@@ -362,11 +362,11 @@ static tw_status build(tw_index *index, tw_batch *b, tw_coordinates points) {
     return divide_crowds(&r) ? TW_OK : TW_ERR_MEMORY;
 }
 
-tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count) {
+tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count, int32_t typical) {
     index->count = count;
     atomic_store_explicit(&index->has_tree, false, memory_order_relaxed);
     atomic_store_explicit(&index->excess_work, 0, memory_order_relaxed);
-    tw_status status = count > 0 ? build(index, b, points) : TW_OK;
+    tw_status status = count > 0 ? build(index, b, points, typical) : TW_OK;
     if (status != TW_OK) index->count = 0;
     return status;
 }

@@ -135,6 +135,70 @@ static tw_status set_layers(tw_world *w, grid *g, const char *name) {
     return TW_OK;
 }
 
+static tw_status define_in_region(const void *state, tw_world *region);
+
+/* `draft` has only what defines the grid. */
+static tw_status install(tw_world *w, const grid *draft) {
+    grid *g = tw_world_resize(w, NULL, 0, sizeof *g);
+    if (!g) return tw_setup_error(w, TW_ERR_MEMORY, "grid \"%s\": out of memory", draft->name);
+    *g = *draft;
+    g->info.name = g->name;
+    g->bins.space = &g->kd;
+    for (int axis = 0; axis < g->info.dims; axis++) g->info.position[axis] = g->column[axis];
+    for (int layer = 0; layer < TW_LAYERS; layer++) g->by_layer[layer] = g->index;
+    char columns[(4 + TW_MAX_CONDITIONS) * TW_COLUMN_NAME];
+    int length = snprintf(columns, sizeof columns, "%s %s %s %s", draft->column[0], draft->column[1], draft->column[2],
+                          draft->layer_column);
+    for (int32_t i = 0; i < draft->condition_count; i++)
+        length += snprintf(columns + length, sizeof columns - (size_t)length, " %s", draft->conditions[i].column);
+    return TW_MODULE(w, .name = g->name, .kind = TW_GRID_KIND, .state = g, .free = tw_free_grid, .table = g->table_name,
+                     .columns = columns, .refresh = tw_refresh_grid, .shares_columns = true,
+                     .in_region = define_in_region);
+}
+
+/* A region has copies of what is near it as the regions measure that. */
+static tw_status check_axis(tw_world *w, const grid *g, const tw_region *region, int axis) {
+    if (axis >= g->info.dims || strcmp(g->column[axis], region->position[axis]) != 0)
+        return tw_setup_error(w, TW_ERR_UNSUPPORTED,
+                              "grid \"%s\" is not over %s, along which the world is split; give both one position",
+                              g->name, region->position[axis]);
+    const bool is_alike = region->wraps[axis] && g->kd.origin[axis] == tw_rounded(g->kd.narrow, region->origin[axis]) &&
+                          g->kd.extent[axis] == tw_rounded(g->kd.narrow, region->extent[axis]);
+    if (is_alike || g->kd.extent[axis] == INFINITY) return TW_OK;
+    return tw_setup_error(w, TW_ERR_UNSUPPORTED,
+                          "grid \"%s\" wraps %s otherwise than the regions do; give both one origin, extent and wrap",
+                          g->name, region->position[axis]);
+}
+
+static tw_status define_in_region(const void *state, tw_world *w) {
+    const grid *whole = state;
+    const tw_region *region = tw_world_about(w)->region;
+    grid draft = {.info = {.table = whole->info.table, .dims = whole->info.dims, .type = whole->info.type},
+                  .has_entities = whole->has_entities,
+                  .is_split = tw_table_about(w, whole->info.table)->split,
+                  .condition_count = whole->condition_count,
+                  .layer_type = whole->layer_type,
+                  .index = {.world = w,
+                            .dims = whole->index.dims,
+                            .wrap = whole->index.wrap,
+                            .least_side = whole->index.least_side},
+                  .kd = {.dims = whole->kd.dims, .narrow = whole->kd.narrow}};
+    memcpy(draft.name, whole->name, sizeof draft.name);
+    memcpy(draft.table_name, whole->table_name, sizeof draft.table_name);
+    memcpy(draft.column, whole->column, sizeof draft.column);
+    memcpy(draft.conditions, whole->conditions, sizeof draft.conditions);
+    memcpy(draft.layer_column, whole->layer_column, sizeof draft.layer_column);
+    for (int axis = 0; axis < 3; axis++) {
+        draft.kd.origin[axis] = whole->kd.origin[axis];
+        draft.kd.extent[axis] = whole->kd.extent[axis];
+        draft.index.origin[axis] = whole->index.origin[axis];
+        draft.index.extent[axis] = whole->index.extent[axis];
+        if (draft.is_split && region->along[axis] > 1 && check_axis(w, whole, region, axis) != TW_OK)
+            return tw_world_status(w);
+    }
+    return install(w, &draft);
+}
+
 tw_status tw_define_grid(tw_world *w, const tw_grid_desc *desc) {
     if (tw_world_status(w) != TW_OK) return tw_world_status(w);
     tw_grid_desc own;
@@ -149,20 +213,5 @@ tw_status tw_define_grid(tw_world *w, const tw_grid_desc *desc) {
     if (status == TW_OK) status = add_conditions(w, &draft, own.with, true);
     if (status == TW_OK) status = add_conditions(w, &draft, own.without, false);
     if (status == TW_OK && own.layers) status = set_layers(w, &draft, own.layers);
-    if (status != TW_OK) return status;
-
-    grid *g = tw_world_resize(w, NULL, 0, sizeof *g);
-    if (!g) return tw_setup_error(w, TW_ERR_MEMORY, "grid \"%s\": out of memory", draft.name);
-    *g = draft;
-    g->info.name = g->name;
-    g->bins.space = &g->kd;
-    for (int axis = 0; axis < g->info.dims; axis++) g->info.position[axis] = g->column[axis];
-    for (int layer = 0; layer < TW_LAYERS; layer++) g->by_layer[layer] = g->index;
-    char columns[(4 + TW_MAX_CONDITIONS) * TW_COLUMN_NAME];
-    int length = snprintf(columns, sizeof columns, "%s %s %s %s", draft.column[0], draft.column[1], draft.column[2],
-                          draft.layer_column);
-    for (int32_t i = 0; i < draft.condition_count; i++)
-        length += snprintf(columns + length, sizeof columns - (size_t)length, " %s", draft.conditions[i].column);
-    return TW_MODULE(w, .name = own.name, .kind = TW_GRID_KIND, .state = g, .free = tw_free_grid, .table = own.table,
-                     .columns = columns, .refresh = tw_refresh_grid, .shares_columns = true);
+    return status == TW_OK ? install(w, &draft) : status;
 }

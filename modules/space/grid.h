@@ -10,6 +10,8 @@
 
 #include "bins.h"
 
+#include <tickwork/regions.h>
+
 #define TW_GRID_KIND "grid"
 #define TW_COLUMN_NAME (2 * TW_MAX_NAME + 2)
 #define TW_LAYERS 32
@@ -45,6 +47,7 @@ typedef struct tw_grid_state {
     char name[TW_MAX_NAME + 1], table_name[TW_MAX_NAME + 1];
     char column[3][TW_COLUMN_NAME];
     bool has_entities;
+    bool is_split;     /* it is a region's, and has only the points within reach of that */
     int64_t first_row; /* the number of the table's first row in memory: not 0 for a log that has dropped some */
     tw_condition conditions[TW_MAX_CONDITIONS];
     int32_t condition_count;
@@ -95,5 +98,10 @@ void tw_fail_for_row(tw_batch *b, const tw_grid_state *g, int64_t row, int axis,
 
 /* Checks all of a probe but its place. Returns false once it has failed the tick. */
 bool tw_check_shape(tw_batch *b, const tw_grid_state *g, const tw_probe *probe);
+
+/* How far a search of that shape leads along the axis. */
+TW_INLINE double tw_span_of(const tw_probe *shape, int axis) {
+    return shape->box && shape->box[axis] < shape->radius ? shape->box[axis] : shape->radius;
+}
 
 #endif

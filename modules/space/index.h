@@ -145,8 +145,9 @@ void tw_fit_frame(tw_node *node, int32_t dims, const tw_box *box, float least_si
 
 /* ---- build.c ---- */
 
-/* Returns TW_ERR_MEMORY, or TW_ERR_INVALID if a position is no coordinate; either leaves the index empty. */
-tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count);
+/* Returns TW_ERR_MEMORY, or TW_ERR_INVALID if a position is no coordinate; either leaves the index empty. The cells
+ * are fitted to the first `typical` points: in a region the rest may be from across the torus. */
+tw_status tw_index_build(tw_index *index, tw_batch *b, tw_coordinates points, int32_t count, int32_t typical);
 void tw_index_free(tw_index *index);
 void tw_index_release(tw_index *index, tw_buffer *buffer);
 /* Keeps the contents. It takes half as much again, so that a table whose size wanders soon stops allocating. */

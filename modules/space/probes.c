@@ -128,6 +128,9 @@ static bool prepare(tw_search *s, tw_batch *b, const char *name, double radius, 
     if (!tw_check_shape(b, g, &s->shape) || !take_probes(s, &probes, are_rows)) return false;
     if (s->count == 0) return true;
     if (s->index ? !wrap_probes(s, are_rows) : !check_places(s, are_rows) || !tw_need_tree(b, g)) return false;
+    for (int axis = 0; g->is_split && axis < g->info.dims; axis++)
+        if (!tw_check_reach(b, axis, g->info.type, s->count, s->places[axis], tw_span_of(&s->shape, axis)))
+            return false;
     return !probes.skip_self || b->table.id != g->info.table.id || find_own_rows(s, g);
 }
 

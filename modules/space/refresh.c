@@ -91,7 +91,10 @@ static tw_status build_cells(tw_batch *b, tw_index *index, const members *m, flo
         for (int32_t i = 0; i < m->count; i++) room[axis][i] = points.at[axis][m->row[i]];
         points.at[axis] = room[axis];
     }
-    tw_status status = tw_index_build(index, b, points, m->count);
+    const int64_t own_rows = tw_own_rows(b, b->table);
+    int32_t own = m->row || m->count < own_rows ? m->count : (int32_t)own_rows;
+    while (m->row && own > 0 && m->row[own - 1] >= own_rows) own--;
+    tw_status status = tw_index_build(index, b, points, m->count, own);
     for (int32_t i = 0; m->row && i < index->count; i++) index->points.row[i] = m->row[index->points.row[i]];
     return status;
 }

@@ -72,6 +72,8 @@ int32_t tw_grid_neighbours(const tw_grid *grid, const tw_probe *probe, int32_t r
     if (!tw_check_shape(grid->batch, grid->state, probe) || !check_place(grid, "the probe", probe->at)) return 0;
     const tw_grid_state *g = grid->state;
     tw_batch *b = grid->batch;
+    for (int axis = 0; g->is_split && axis < g->info.dims; axis++)
+        if (!tw_check_reach(b, axis, TW_F64, 1, &probe->at[axis], tw_span_of(probe, axis))) return 0;
     if (!probe->k && g->bins.rows <= TW_FEW_POINTS) return tw_scan_all(&g->bins, b->isa, probe, room, out);
     if (tw_suits_bins(&g->bins, probe)) {
         if (!tw_need_bins(b, g, probe->radius)) return 0;

@@ -131,8 +131,6 @@ tw_status tw_write_schema(Output *out, const tw_world *w, const tw_snapshot *pas
 /* Those that the world has interned since its `symbols_interned` was `since`, if there are any. */
 tw_status tw_write_symbols(Output *out, const tw_world *w, int64_t since);
 tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash);
-/* tw_hash, with a status. */
-tw_status tw_hash_state(tw_world *w, uint64_t *hash);
 
 /* ---- Reading ---- */
 

@@ -41,6 +41,7 @@ tw_status tw_history_enter_whole(tw_world *w) {
     TRY(tw_history_enter(w));
     TRY(tw_check_whole(w, "keep its state"));
     TRY(tw_build(w));
+    TRY(need_rows(w));
     EACH (Module *, module, &w->schedule->modules)
         if ((*module)->desc.hash && !(*module)->desc.save)
             return FAIL(w, TW_ERR_UNSUPPORTED, "module \"%s\" has state that cannot be kept; give it save and load",
@@ -50,5 +51,6 @@ tw_status tw_history_enter_whole(tw_world *w) {
 
 tw_status tw_history_enter_to_replace(tw_world *w) {
     TRY(tw_history_enter(w));
+    TRY(need_rows(w));
     return w->failed && !w->misconfigured ? TW_OK : tw_build(w);
 }

@@ -30,6 +30,7 @@ struct tw_snapshot {
     int64_t tick;
     int64_t extensions, shortenings; /* the world's */
     uint64_t seed;
+    uint64_t split_hash; /* of a split world, whose hash only its regions can work out; otherwise 0 */
     bool stopped;
     bool whole;
     bool has_rows;   /* a kept tick has only counts, */

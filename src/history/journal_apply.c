@@ -182,6 +182,7 @@ static tw_status apply_entry(tw_world *w, const tw_file *file, Reader *reader) {
 }
 
 tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal) {
+    if (journal->count) TRY(need_rows(w));
     for (Reader reader = reader_of(journal); reader.at < reader.end;) {
         w->applying_journal = true;
         tw_status status = apply_entry(w, file, &reader);

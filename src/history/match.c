@@ -249,6 +249,7 @@ static tw_status match_module(Match *match, const Module *old) {
     const Module *module = tw_module_named(match->world, tw_renamed(match, old->desc.name).text);
     /* A Lua model's variables mean nothing to any other program. */
     if (!module && strcmp(old->desc.kind, "lua_variables") == 0) return TW_OK;
+    if (!module && strcmp(old->desc.kind, TW_REGIONS_MODULE) == 0) return TW_OK; /* it only says how rows were dealt */
     if (!module && strcmp(old->desc.kind, "lua_values") == 0) {
         match->lua_values = old;
         return TW_OK;

@@ -112,6 +112,7 @@ tw_status tw_migrate_modules(const Match *match, Bytes *states, bool *loads) {
         Bytes *state = &states[module->index];
         bool saved = match->modules[module->index] != NULL;
         loads[module->index] = saved || module->desc.migrate;
+        if (!saved && strcmp(module->desc.kind, TW_REGIONS_MODULE) == 0) loads[module->index] = true; /* as empty */
         if (!has_state(module) || (module->desc.no_handles && !module->desc.migrate)) continue;
         if (!saved && !tw_save_module(w, module, state)) return tw_not_saved(w, "loading", match->file->disk.path);
         TRY(module->desc.migrate ? rewrite(match, module, state) : check_as_it_is(match, module, state));

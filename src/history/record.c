@@ -110,7 +110,7 @@ static tw_status write_tick(tw_world *w, FrameKind kind, uint64_t hash) {
         const Table *log = w->tables.items[i];
         int64_t first = recorder->log_rows.items[i], end = w->failed ? first : log->count;
         if (log->info.policy != TW_APPEND) {
-            put_number(description, log->count);
+            put_number(description, rows_in(log));
             continue;
         }
         put_number(description, first);

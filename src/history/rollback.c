@@ -59,6 +59,7 @@ static bool keep_module(tw_world *w, const Module *module, Bytes *bytes) {
 static tw_status keep_present(tw_world *w, bool by_host) {
     History *history = w->history;
     tw_snapshot **snapshot = kept_at(history, w->tick);
+    TRY(need_rows(w));
     if ((w->undo && !tw_end_undo(w, &(*kept_at(history, history->newest))->undo)) ||
         (!*snapshot && !(*snapshot = tw_snapshot_new(w))))
         return tw_out_of_memory(w, "keeping a tick", NULL);

@@ -3,10 +3,6 @@
 
 #include "store/symbols.h"
 
-tw_status tw_hash_state(tw_world *w, uint64_t *hash) {
-    return tw_hash_world(w, hash) ? TW_OK : tw_not_saved(w, "hashing the world", NULL);
-}
-
 static void put_table(Output *out, const Table *table) {
     Writer *description = &out->description;
     const int64_t *totals[TOTALS] = TOTALS_OF(table->info);
@@ -74,6 +70,7 @@ static tw_status write_state(Output *out, tw_world *w, const tw_snapshot *past, 
 }
 
 tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash) {
+    TRY(need_rows(w));
     TRY(tw_save_modules(w));
     return write_state(out, w, NULL, hash);
 }
@@ -107,8 +104,9 @@ static tw_status write_used_symbols(Output *out, tw_world *w, const tw_snapshot 
     return description->bytes.count || description->failed ? tw_end_frame(out) : TW_OK;
 }
 
-/* What tw_hash_world gave when the snapshot was taken. */
+/* What tw_hash gave when the snapshot was taken. */
 static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *hash) {
+    if ((*hash = past->split_hash)) return TW_OK;
     *hash = hash_clock(past->seed, past->tick, past->stopped);
     if (!tw_hash_tables(w, &past->tables, hash)) return tw_out_of_memory(w, "hashing a snapshot", NULL);
     EACH (System *, system, &w->schedule->systems)

@@ -132,6 +132,9 @@ static bool fill(tw_snapshot *snapshot, bool has_rows) {
 }
 
 tw_status tw_snapshot_fill(tw_snapshot *snapshot, bool has_rows) {
+    snapshot->whole = false;
+    TRY(need_rows(snapshot->world));
+    if (has_rows && snapshot->world->regions) TRY(tw_hash_state(snapshot->world, &snapshot->split_hash));
     snapshot->whole = fill(snapshot, has_rows);
     return snapshot->whole ? TW_OK : tw_not_saved(snapshot->world, "taking a snapshot", NULL);
 }

@@ -29,11 +29,11 @@ tw_world *tw_begin_reload(tw_world *old, double hz) {
     const tw_world_info *about = &old->info;
     /* A host's runner serves both, but a pool ends with its world. */
     tw_run_tasks_fn *run_tasks = old->tasks.pool ? NULL : old->tasks.run;
-    tw_world *next =
-        TW_WORLD(.seed = about->first_seed, .hz = hz == 0 ? about->hz : hz, .threads = about->threads,
-                 .isa = about->isa, .checked = about->checked, .always_split = old->tasks.always_split,
-                 .resize = old->memory.resize, .resize_context = old->memory.context, .run_tasks = run_tasks,
-                 .run_tasks_context = old->tasks.context, .memory_limit = about->memory_limit);
+    tw_world *next = TW_WORLD(.seed = about->first_seed, .hz = hz == 0 ? about->hz : hz, .threads = about->threads,
+                              .isa = about->isa, .checked = about->checked, .always_split = old->tasks.always_split,
+                              .resize = old->memory.resize, .resize_context = old->memory.context,
+                              .run_tasks = run_tasks, .run_tasks_context = old->tasks.context,
+                              .memory_limit = about->memory_limit, .ranks = old->ranks.send ? &old->ranks : NULL);
     tw_status status = tw_world_status(next);
     if (status == TW_OK && inherit(next, old)) return next;
     if (status == TW_OK) tw_out_of_memory(old, "reloading", NULL);

@@ -13,8 +13,12 @@ typedef struct View {
 } View;
 
 TW_INLINE bool is_range(const View *view) { return !view->mask && !view->list; }
-TW_INLINE View whole_of(const Table *table) {
+TW_INLINE View own_rows_of(const Table *table) {
     return (View){.first = table->log.first, .count = table->count - table->log.first};
+}
+/* In a region, with the ghosts. */
+TW_INLINE View whole_of(const Table *table) {
+    return (View){.first = table->log.first, .count = table->count + table->ghosts - table->log.first};
 }
 
 /* A copy that stands in for a column's rows while a callback has them. */
@@ -166,6 +170,8 @@ bool tw_parse_free_name(tw_batch *b, tw_name name, tw_type type, Entry *out);
 /* The table and column that a name stands for in this call; the column is NULL as in a Use. Raises if false. */
 bool tw_need_column_named(Call *call, tw_name name, tw_access access, tw_type type, const Table **table,
                           Column **column);
+/* Raises the refusal of what a system does to a ghost, such as "clones". */
+COLD void tw_raise_across_border(tw_batch *b, const char *verb, const Table *table);
 /* False, with a failure raised, if the column is a list. */
 bool tw_refuse_list(tw_batch *b, const Column *column);
 

@@ -136,7 +136,7 @@ static void run_tiles(Runner *runner, const Chain *chain, int64_t first, int64_t
 
 static void run_whole(Runner *runner, const Step *step) {
     const Job *job = step->job;
-    View view = job->table ? whole_of(job->table) : (View){0};
+    View view = job->table ? own_rows_of(job->table) : (View){0};
     if (job->cursor) view = (View){.first = job->cursor->next, .count = job->cursor->log->count - job->cursor->next};
     tw_call(runner, step, view);
 }

@@ -20,6 +20,7 @@ static bool fill_field(Call *rows, const LayoutField *entry, const char *values,
 
 tw_batch *tw_batch_spawn_values(tw_batch *b, const char *name, int64_t count, tw_layout id, const void *values) {
     const tw_world *w = call_of(b)->runner->world;
+    if (w->whole) w = w->whole; /* whose components a region shares */
     const Layout *layout = id.id < (uint64_t)w->layouts.count ? w->layouts.items[id.id] : NULL;
     if (!layout || (!id.id && values)) {
         tw_raise(b, TW_ERR_ACCESS,
@@ -48,6 +49,7 @@ static const Use *use_for_clone(Call *call, tw_entity entity, tw_row *row) {
         tw_raise(&call->batch, TW_ERR_STALE, " clones an entity that is gone or not yet committed%s",
                  tw_explain_death(call->runner->world, entity).text);
     else if (!use) tw_raise_undeclared(&call->batch, tw_name_of(table->info.name), TW_CLONES);
+    else if (*row >= table->count) tw_raise_across_border(&call->batch, "clones", table);
     else if (is_row_system(call) && !is_in_batch(call, table, *row) && writes_to(system, table))
         tw_raise(&call->batch, TW_ERR_ACCESS,
                  " clones an entity of \"%s\" that another of its batches may be writing; make it a table system, or a "

@@ -119,7 +119,7 @@ static size_t decoy_size(const Runner *runner, const Call *call) {
     int64_t rows = MAX(TW_MAX_BATCH, MIN(call->asked, TW_MAX_ROWS));
     size_t width = sizeof(uint64_t);
     EACH (Table *, table, &runner->world->tables) {
-        rows = MAX(rows, (*table)->count - (*table)->log.first);
+        rows = MAX(rows, MAX(whole_of(*table).count, (*table)->rows_apart));
         EACH (const Column, column, &(*table)->columns) width = MAX(width, column->width);
     }
     return (size_t)rows * width;

@@ -20,4 +20,16 @@ bool tw_fold_numbers(const Use *use, const Channel *channel);
 /* Applies the remainders, after the last of a system's channels for the column. Fails if a total does not fit. */
 tw_status tw_finish_sums(tw_world *w, Column *column);
 
+/* What one region's parts for a resource come to. */
+typedef struct Partial {
+    uint64_t cell;
+    Remainder remainder;
+    bool has_cell, has_remainder;
+} Partial;
+
+/* In a region: takes all of a system's parts for a resource out of its channels. False if memory runs out. */
+bool tw_reduce_parts(tw_world *w, const System *system, const Use *use, Partial *out);
+/* In the whole world: applies them as tw_fold_numbers does. */
+bool tw_fold_partial(const Use *use, const Partial *partial);
+
 #endif

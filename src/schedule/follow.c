@@ -104,6 +104,7 @@ tw_status tw_update_following(tw_world *w, tw_follow_stage stage) {
 }
 
 tw_status tw_catch_up(tw_world *w) {
+    if (UNLIKELY(w && w->apart) && w->has_following && !w->busy) TRY(need_rows(w));
     bool behind = w && w->has_following && (w->has_noted || w->follow_anew || w->followed_rewinds != w->info.rewinds);
     /* A probe only looks: within a tick, modules catch up where the plan has them do so. */
     return behind && !w->busy && !w->in_probe ? tw_update_following(w, TW_FOLLOW_BETWEEN_TICKS) : TW_OK;

@@ -3,6 +3,17 @@
 #include "store/members.h"
 #include "store/symbols.h"
 
+#include <math.h>
+
+static tw_status take_ranks(tw_world *w, const tw_ranks *given) {
+    tw_ranks ranks;
+    TRY(tw_read_desc(w, "ranks", given, &ranks, sizeof ranks));
+    if (ranks.rank < 0 || ranks.rank >= ranks.count || !ranks.send || !ranks.peek || !ranks.receive)
+        return FAIL(w, TW_ERR_INVALID, "the ranks need all three functions, and a rank from 0 up to their count");
+    w->ranks = ranks;
+    return TW_OK;
+}
+
 static tw_status configure(tw_world *w, const tw_world_desc *desc) {
     if (!(desc->hz >= 0 && desc->hz <= 1e12) || (desc->hz > 0 && desc->hz < 1e-12))
         return FAIL(w, TW_ERR_INVALID, "hz is %g; give ticks a second, from 1e-12 to 1e12", desc->hz);
@@ -15,6 +26,7 @@ static tw_status configure(tw_world *w, const tw_world_desc *desc) {
     if (!tw_isa_supported(desc->isa))
         return FAIL(w, TW_ERR_UNSUPPORTED, "this processor cannot run the instruction set \"%s\"; its best is \"%s\"",
                     tw_isa_name(desc->isa), tw_isa_name(tw_isa_best()));
+    if (desc->ranks) TRY(take_ranks(w, desc->ranks));
     w->info.seed = w->info.first_seed = desc->seed;
     w->info.checked = desc->checked;
     if (desc->hz > 0) w->info.hz = desc->hz;
@@ -32,12 +44,19 @@ static tw_status configure(tw_world *w, const tw_world_desc *desc) {
 tw_world *tw_world_new(const tw_world_desc *given) {
     tw_world start = {
         .replan = true, .epoch = 1, .tasks.threads = 1, .info = {.hz = 60, .threads = 1, .isa = tw_isa_best()}};
+    start.ranks.count = 1;
+    start.region = (tw_region){.count = 1,
+                               .low = {-INFINITY, -INFINITY, -INFINITY},
+                               .high = {INFINITY, INFINITY, INFINITY},
+                               .reach = INFINITY,
+                               .along = {1, 1, 1}};
     tw_world_desc desc = {0};
     tw_status status = given ? tw_read_desc(&start, "world", given, &desc, sizeof desc) : TW_OK;
     start.memory = (Memory){.resize = desc.resize, .context = desc.resize_context};
     tw_world *w = memory_alloc(&start.memory, sizeof *w);
     if (!w) return NULL;
     memcpy(w, &start, sizeof *w);
+    w->info.region = &w->region;
     if (status == TW_OK) status = configure(w, &desc);
     if (status == TW_ERR_MEMORY || !(w->schedule = WORLD_NEW(w, Schedule, 1)) || !tw_start_layouts(w) ||
         !(w->schedule->own_runner = tw_runner_take(w))) {
@@ -90,6 +109,7 @@ void tw_world_free(tw_world *w) {
     VEC_FREE(memory, &w->rules);
     VEC_FREE(memory, &w->deaths);
     VEC_FREE(memory, &w->holders);
+    VEC_FREE(memory, &w->shared);
     tw_map_free(memory, &w->shared_names);
     tw_free_symbols(w);
     tw_arena_free(memory, &w->arena);
@@ -97,7 +117,7 @@ void tw_world_free(tw_world *w) {
     memory_free(&last, w, sizeof *w);
 }
 
-bool tw_hash_world(tw_world *w, uint64_t *out) {
+bool tw_hash_shared(tw_world *w, uint64_t *out) {
     uint64_t hash = hash_clock(w->info.seed, w->tick, w->stopped);
     bool whole = tw_hash_tables(w, &w->tables, &hash);
     /* A reader that has seen nothing has the same state as one that no plan has given a cursor yet. */
@@ -117,9 +137,14 @@ bool tw_hash_world(tw_world *w, uint64_t *out) {
     return whole;
 }
 
+tw_status tw_hash_state(tw_world *w, uint64_t *hash) {
+    if (UNLIKELY(w->regions)) return w->region_hooks->hash(w, hash);
+    return tw_hash_shared(w, hash) ? TW_OK : tw_not_saved(w, "hashing the world", NULL);
+}
+
 uint64_t tw_hash(tw_world *w) {
-    uint64_t hash = 0;
-    if (tw_check_whole(w, "hash") == TW_OK && tw_refuse_in_transaction(w) == TW_OK && !tw_hash_world(w, &hash))
-        tw_not_saved(w, "hashing the world", NULL);
-    return hash;
+    uint64_t hash;
+    const bool hashed =
+        tw_check_whole(w, "hash") == TW_OK && tw_refuse_in_transaction(w) == TW_OK && tw_hash_state(w, &hash) == TW_OK;
+    return hashed ? hash : 0;
 }

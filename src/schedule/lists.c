@@ -34,7 +34,7 @@ static bool find_holders(tw_batch *b, const char *text, tw_access access, Holder
         if (!tw_need_column_named(call, name, access, 0, &table, &out->column)) return false;
         out->whole = access == TW_LOOKS_UP || table != call->job->table;
         tw_list_rows(call->runner, &call->view);
-        out->view = out->whole ? whole_of(table) : call->view;
+        out->view = out->whole ? own_rows_of(table) : call->view;
     }
     if (out->column && out->column->elements) return true;
     tw_raise(b, TW_ERR_ACCESS, " uses %s as a list, but it is not one", text);

@@ -332,6 +332,10 @@ static void look(tw_batch *b) {
 }
 
 void *tw_find_module(tw_world *w, const char *name, const char *kind) {
+    /* A query would bring the rows of a split world together, for a module that has nothing to do with them. */
+    const Module *module = w && w->apart && !w->busy && name && kind ? tw_module_named(w, name) : NULL;
+    if (module && !module->table && !module->watches.count && strcmp(kind, module->desc.kind) == 0)
+        return module->desc.state;
     Search search = {name, kind, NULL};
     TW_QUERY(w, .run = look, .context = &search);
     return search.found;

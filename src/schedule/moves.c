@@ -25,6 +25,10 @@ void tw_batch_move_many(tw_batch *b, int64_t count, const tw_entity *entities, c
     for (int64_t i = 0; i < count; i++) {
         if (has_ended(w, entities[i])) continue;
         Table *from = table_now(w, entities[i]);
+        if (UNLIKELY(from->ghosts) && row_of(from, entities[i]) >= from->count) {
+            tw_raise_across_border(b, "moves", from);
+            return;
+        }
         if (from != allowed && !may_move(call, from, to)) return;
         allowed = from;
         channel->moves.items[channel->moves.count++] = (Move){entities[i], from, to};

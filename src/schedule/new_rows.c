@@ -1,11 +1,17 @@
 /* The batches of new rows that spawning and emitting return. They are views of the end of a draft. */
 #include "schedule/call.h"
 
+Channel *tw_channels_of(tw_world *w, const Job *job, int32_t part) {
+    const size_t size = (size_t)job->system->plan.channels.count * sizeof(Channel);
+    if (!job->outputs[part] && (job->outputs[part] = memory_alloc(&w->memory, size)))
+        memset(job->outputs[part], 0, size);
+    return job->outputs[part];
+}
+
 Channel *tw_open_channels(Call *call) {
-    size_t size = (size_t)call->job->system->plan.channels.count * sizeof(Channel);
-    Channel *channels = call->job->outputs[call->part] = memory_alloc(&call->runner->world->memory, size);
+    Channel *channels = tw_channels_of(call->runner->world, call->job, call->part);
     if (!channels) tw_raise_no_memory(&call->batch);
-    return channels ? memset(channels, 0, size) : NULL;
+    return channels;
 }
 
 /* The table's batch of new rows, closed if this call has had one before. */

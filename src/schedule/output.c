@@ -219,7 +219,7 @@ void tw_claim_rows(tw_batch *b, const char *name, const tw_row *rows, const floa
     for (int64_t i = 0; i < made; i++)
         claims[i] = (Claim){claimants[claiming[i]], keys[claiming[i]], rows[claiming[i]]};
     for (int64_t i = 0; i < made; i++) {
-        if (LIKELY((uint32_t)claims[i].row < (uint64_t)use->table->count && !isnan(claims[i].key))) continue;
+        if (LIKELY((uint32_t)claims[i].row < (uint64_t)whole_of(use->table).count && !isnan(claims[i].key))) continue;
         if (isnan(claims[i].key)) tw_raise(b, TW_ERR_FAILED, " claims %s with a key that is NaN", name);
         else
             tw_raise(b, TW_ERR_ACCESS, " claims row %d, which \"%s\" does not have", claims[i].row,
@@ -281,6 +281,13 @@ bool tw_batch_destroy(tw_batch *b, tw_entity entity) {
     Call *call = call_of(b);
     tw_row row;
     Table *table = is_row_system(call) ? NULL : locate(call->runner->world, entity, &row);
+    if (UNLIKELY(table && row >= table->count)) {
+        tw_raise(b, TW_ERR_UNSUPPORTED,
+                 " asks whether it was the one to destroy an entity of \"%s\" in another region, which it cannot know; "
+                 "claim the entity, or use tw_batch_destroy_many",
+                 table->info.name);
+        return false;
+    }
     if (table && declared_use(call->job->system, TW_DESTROYS, table, -1))
         return killed(call, kill_row(table, row, killer_of(call->job->system)));
     return destroy_all(call, 1, &entity) > 0;

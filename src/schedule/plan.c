@@ -135,7 +135,8 @@ static tw_status describe(tw_world *w, System *system) {
                              .fused_with = leaders,
                              .rule = system->is_rule,
                              .disabled = system->wanted.disabled,
-                             .in_phase = system->desc.in_phase};
+                             .in_phase = system->desc.in_phase,
+                             .in_regions = system->plan.in_regions};
     EACH (const Job, job, &system->plan.jobs) {
         if (!job->table) continue;
         tables[info->table_count] = job->table->info.table;
@@ -159,6 +160,7 @@ static tw_status make_plan(tw_world *w, bool as_planned) {
         return tw_error_prefix(&w->last, "%s \"%s\": ", (*system)->noun, (*system)->desc.name);
     }
     TRY(tw_check_ownership(w));
+    if (w->region_hooks) TRY(w->region_hooks->check_plan(w));
     TRY(tw_form_waves(w));
     EACH (Table *, table, &w->tables) TRY(list_chores(w, *table));
     TRY(tw_check_readers(w));

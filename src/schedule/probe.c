@@ -5,6 +5,7 @@
 
 void tw_set_probe(tw_world *w, tw_probe_fn *probe, void *context) {
     if (tw_world_enter(w) != TW_OK) return;
+    w->replan |= w->regions && !probe != !w->schedule->probe; /* regions stop for it only between waves */
     w->schedule->probe = probe;
     w->schedule->probe_context = context;
 }

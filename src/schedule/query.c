@@ -26,6 +26,7 @@ tw_status tw_query(tw_world *w, const tw_query_desc *given) {
     TRY(tw_world_enter(w));
     TRY(tw_read_desc(w, "query", given, &desc, sizeof desc));
     if (!desc.run) return FAIL(w, TW_ERR_INVALID, "the query has no run function");
+    TRY(need_rows(w));
     TRY(tw_catch_up(w));
     System query = {.desc = {.run = desc.run,
                              .context = desc.context,

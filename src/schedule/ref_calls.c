@@ -45,8 +45,12 @@ static bool covers(const Target *target, Scope scope) {
 }
 
 static tw_status need_scope(const Target *target, Scope scope, bool changes) {
-    if (LIKELY(covers(target, scope))) return TW_OK;
     tw_batch *b = &target->call->batch;
+    if (UNLIKELY(target->row >= target->in->table->count) && (changes || target->in->list)) {
+        tw_raise_across_border(b, changes ? "changes" : "reads a list of", target->in->table);
+        return TW_ERR_UNSUPPORTED;
+    }
+    if (LIKELY(covers(target, scope))) return TW_OK;
     const char *name = target->ref->name, *table = target->in->table->info.name, *verb = changes ? "changes" : "reads";
     if (target->call->job->system->reads_anything) tw_raise(b, TW_ERR_ACCESS, " changes %s, but may only read", name);
     else if (scope == BATCH_ROWS)
@@ -101,7 +105,7 @@ static tw_status find_to_set(Target *target, tw_entity entity) {
 static void fetch_ahead(const Target *target, int64_t left, const tw_entity *entities) {
     const tw_world *w = target->ref->runner->world;
     if (left <= AHEAD / 2) return;
-    PREFETCH(record_of(w, entities[AHEAD / 2]));
+    prefetch_record(w, entities[AHEAD / 2]);
     tw_row row = target->in && !target->in->presences.count ? row_of(target->in->table, entities[AHEAD / 4]) : -1;
     if (row >= 0)
         EACH (const Part, part, &target->in->parts) PREFETCH(cell_of(part->column, row));

@@ -20,7 +20,7 @@ bool tw_rule_view(tw_batch *b, tw_table id, tw_table_view *out) {
                                .dead = table->pending.deaths.items,
                                .deaths = table->pending.death_count + table->pending.cancelled,
                                .entities = handles_of(table),
-                               .rows = table->count};
+                               .rows = table->count + table->ghosts};
     return table != NULL;
 }
 
@@ -58,7 +58,7 @@ void *tw_rule_newborn_cell(tw_batch *b, tw_entity entity, int32_t index, bool to
 bool tw_copy_looked_up(tw_world *w, const Wave *wave) {
     EACH (Use *const, each, &wave->copied) {
         Use *use = *each;
-        const int64_t rows = use->table->count;
+        const int64_t rows = whole_of(use->table).count;
         if (!VEC_RESERVE(&w->memory, &use->as_it_was, MAX(rows, 1) * (int64_t)use->column->width)) return false;
         tw_column_read(use->column, 0, rows, use->as_it_was.items, use->column->width);
     }

@@ -142,6 +142,7 @@ typedef struct Resolved {
     TableList with_lists;  /* tables in whose lists it may leave spills */
     const Use *first_move; /* whose channel takes all of its moves */
     bool clones;
+    bool in_regions;          /* the world is split, and it runs for each region */
     bool changes_records;     /* it is a table system whose births and deaths take effect at once */
     SystemList after;         /* those that it says it runs after */
     SystemList preceded;      /* those that say they run before it */
@@ -399,6 +400,22 @@ bool tw_lists_column(const ColumnList *list, const Column *column);
 
 /* ---- Running it ---- */
 
+/* The parts of a tick, for regions. A wave is run, and then each of its finishers is folded, and then it is tidied. */
+void tw_start_tick(tw_world *w);
+tw_status tw_run_systems(tw_world *w, Wave *wave); /* all three */
+tw_status tw_begin_wave(tw_world *w, Wave *wave);
+tw_status tw_finish_system(tw_world *w, System *system);
+tw_status tw_tidy_wave(tw_world *w, const Wave *wave);
+tw_status tw_commit_wave(tw_world *w, const Wave *wave);
+tw_status tw_end_tick(tw_world *w);
+TW_INLINE bool is_due(const tw_world *w, const Wave *wave) {
+    const tw_system_desc *first = &wave->systems.items[0]->desc;
+    return LIKELY(first->every <= 1) || w->tick % first->every == first->phase;
+}
+/* Whether the system gets whole columns of a table that it does not run on. In a region only an index leads into them.
+ */
+bool tw_sees_whole(const System *system, const Table *table);
+
 /* Before a wave, copies the columns that its rules both write and look up. False if memory runs out. */
 bool tw_copy_looked_up(tw_world *w, const Wave *wave);
 void tw_run_wave(tw_world *w, Wave *wave);
@@ -411,6 +428,8 @@ TW_INLINE void end_stage(tw_world *w, tw_stage_kind kind, const char *name) {
 }
 /* Counts a part that was for an entity of the table, and could not be applied. From any thread. */
 void tw_count_dropped(Table *table);
+/* The channels of one part of a job, which are made on first use. NULL if memory runs out. */
+Channel *tw_channels_of(tw_world *w, const Job *job, int32_t part);
 /* Turns the channel's entities into rows, for which it has room. */
 void tw_settle_channel(Channel *channel, Table *table);
 /* Applies what the system buffered. A failure is left in the world's last error. */
@@ -424,8 +443,10 @@ TW_INLINE uint64_t hash_clock(uint64_t seed, int64_t tick, bool stopped) {
     uint64_t hash = hash_join(seed, (uint64_t)tick);
     return stopped ? hash_join(hash, 1) : hash;
 }
-/* False if memory runs out, or a module refuses. */
-bool tw_hash_world(tw_world *w, uint64_t *out);
+/* tw_hash, with a status. */
+tw_status tw_hash_state(tw_world *w, uint64_t *hash);
+/* The same for all but the split tables. False if memory runs out, or a module refuses. */
+bool tw_hash_shared(tw_world *w, uint64_t *out);
 /* Reports why one of those gave false. */
 tw_status tw_not_saved(tw_world *w, const char *doing, const char *name);
 /* Puts the symbols from that index on in an order that does not depend on which thread made which first. */

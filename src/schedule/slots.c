@@ -46,7 +46,8 @@ tw_status tw_bind_step(tw_world *w, Step *step) {
     NEED(w, step->direct = PLAN_NEW(w, Column *, step->system->plan.direct_count));
     EACH (Grant *, each, &step->system->plan.grants) {
         const Use *use = (*each)->direct >= 0 ? tw_use_for(*each, step->job) : NULL;
-        Column *column = use && !use->copied ? use->column : NULL;
+        Column *column =
+            use && !use->copied && (use->job || tw_sees_whole(step->system, use->table)) ? use->column : NULL;
         if (column && column->storage == DENSE && !column->observed && !column->elements &&
             !((column->indexed || takes_names(column)) && (*each)->access == TW_WRITES))
             step->direct[(*each)->direct] = column;

@@ -5,7 +5,7 @@
 #include "store/references.h"
 #include "store/symbols.h"
 
-static void start_tick(tw_world *w) {
+void tw_start_tick(tw_world *w) {
     Plan *plan = &w->schedule->plan;
     int64_t start = span_begin(w);
     EACH (Table *, table, &plan->scratch) tw_scratch_start_tick(*table);
@@ -22,7 +22,7 @@ static void start_tick(tw_world *w) {
     w->schedule->tick_start.profile.runs += w->info.profiling;
 }
 
-static tw_status end_tick(tw_world *w) {
+tw_status tw_end_tick(tw_world *w) {
     Plan *plan = &w->schedule->plan;
     EACH (Module *, module, &w->schedule->modules) {
         if (!(*module)->desc.on_tick_end) continue;
@@ -30,7 +30,7 @@ static tw_status end_tick(tw_world *w) {
         end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
     }
     EACH (Table *, table, &plan->sorted)
-        if (w->tick % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
+        if ((w->tick + w->region.index) % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
     EACH (Table *, table, &plan->scratch) (*table)->log.last_tick_rows = (*table)->count;
     EACH (Table *, log, &plan->logs) {
         int64_t unread = (*log)->count;
@@ -47,15 +47,20 @@ static COLD void tell_probe_of(tw_world *w, tw_stage_kind kind, const System *sy
     if (w->schedule->probe) tw_call_probe(w, (tw_stage){kind, system->desc.name, system->info.system});
 }
 
-static tw_status commit(tw_world *w, const Wave *wave) {
-    System *point = wave->systems.items[0];
-    int64_t start = span_begin(w);
+tw_status tw_commit_wave(tw_world *w, const Wave *wave) {
+    const System *point = wave->systems.items[0];
     w->schedule->has_guests |= w->moves.count > 0;
     if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_COMMIT));
     if (wave->commits) TRY(tw_commit(w));
     if (UNLIKELY(w->schedule->probe)) tell_probe_of(w, TW_STAGE_COMMIT, point);
-    if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_AFTER_COMMIT));
-    if (point == &w->schedule->last_commit) TRY(end_tick(w));
+    return UNLIKELY(w->has_following) ? tw_update_following(w, TW_FOLLOW_AFTER_COMMIT) : TW_OK;
+}
+
+static tw_status commit(tw_world *w, const Wave *wave) {
+    System *point = wave->systems.items[0];
+    int64_t start = span_begin(w);
+    TRY(tw_commit_wave(w, wave));
+    if (point == &w->schedule->last_commit) TRY(tw_end_tick(w));
     if (UNLIKELY(start)) tw_span_end(w, point, start);
     return TW_OK;
 }
@@ -73,6 +78,10 @@ TW_INLINE tw_status finish(tw_world *w, System *system) {
     return TW_OK;
 }
 
+tw_status tw_finish_system(tw_world *w, System *system) {
+    return finish(w, system) == TW_OK ? TW_OK : tw_error_prefix(&w->last, "system \"%s\": ", system->desc.name);
+}
+
 /* A wave gives the same result as its systems would in turn, each with its fold. */
 static COLD tw_status run_one_by_one(tw_world *w, const Wave *wave) {
     EACH (System *const, each, &wave->systems) {
@@ -80,7 +89,7 @@ static COLD tw_status run_one_by_one(tw_world *w, const Wave *wave) {
         if (!has_failure(w->schedule)) tw_run_alone(w, wave, system);
         if (has_failure(w->schedule)) return tw_take_failure(w);
         EACH (Cursor *, cursor, &system->cursors) (*cursor)->next = (*cursor)->log->count;
-        if (finish(w, system) != TW_OK) return tw_error_prefix(&w->last, "system \"%s\": ", system->desc.name);
+        TRY(tw_finish_system(w, system));
         EACH (Table *, table, &system->plan.with_lists)
             if (!tw_tidy_lists(*table)) return tw_no_room(&w->last, *table, TW_ERR_MEMORY);
         tell_probe_of(w, TW_STAGE_SYSTEM, system);
@@ -88,24 +97,57 @@ static COLD tw_status run_one_by_one(tw_world *w, const Wave *wave) {
     return TW_OK;
 }
 
-static tw_status run_systems(tw_world *w, Wave *wave) {
+TW_INLINE tw_status prepare_wave(tw_world *w, const Wave *wave) {
     EACH (Column *, column, &wave->indexed)
         if (!tw_referrers_update((*column)->referrers)) return tw_out_of_memory(w, "indexing", (*column)->info.name);
     EACH (Table *, table, &wave->searched) tw_record_newborn(*table);
     if (UNLIKELY(wave->copied.count) && !tw_copy_looked_up(w, wave))
         return tw_out_of_memory(w, "copying what a rule looks up", NULL);
     EACH (Module *, module, &wave->derived) tw_refresh_module(w, *module);
-    if (UNLIKELY(w->schedule->probe)) return run_one_by_one(w, wave);
+    return TW_OK;
+}
+
+TW_INLINE tw_status call_systems(tw_world *w, Wave *wave) {
     if (LIKELY(!has_failure(w->schedule))) tw_run_wave(w, wave);
     if (UNLIKELY(has_failure(w->schedule))) return tw_take_failure(w);
     /* Every cursor moves before any fold adds rows that its reader has not seen. */
     EACH (System *, system, &wave->finishers)
         EACH (Cursor *, cursor, &(*system)->cursors) (*cursor)->next = (*cursor)->log->count;
-    EACH (System *, system, &wave->finishers)
-        if (finish(w, *system) != TW_OK) return tw_error_prefix(&w->last, "system \"%s\": ", (*system)->desc.name);
+    return TW_OK;
+}
+
+tw_status tw_begin_wave(tw_world *w, Wave *wave) {
+    TRY(prepare_wave(w, wave));
+    return call_systems(w, wave);
+}
+
+tw_status tw_tidy_wave(tw_world *w, const Wave *wave) {
     EACH (System *, system, &wave->finishers)
         EACH (Table *, table, &(*system)->plan.with_lists)
             if (!tw_tidy_lists(*table)) return tw_no_room(&w->last, *table, TW_ERR_MEMORY);
+    return TW_OK;
+}
+
+TW_INLINE tw_status run_systems(tw_world *w, Wave *wave) {
+    TRY(prepare_wave(w, wave));
+    if (UNLIKELY(w->schedule->probe)) return run_one_by_one(w, wave);
+    TRY(call_systems(w, wave));
+    if (!wave->finishers.count) return TW_OK;
+    EACH (System *, system, &wave->finishers) TRY(tw_finish_system(w, *system));
+    return tw_tidy_wave(w, wave);
+}
+
+tw_status tw_run_systems(tw_world *w, Wave *wave) { return run_systems(w, wave); }
+
+static tw_status run_waves(tw_world *w) {
+    tw_start_tick(w);
+    end_stage(w, TW_STAGE_RESET, NULL);
+    EACH (Wave, wave, &w->schedule->plan.waves) {
+        if (!is_due(w, wave)) continue;
+        if (UNLIKELY(w->info.profiling))
+            EACH (System *, system, &wave->systems) (*system)->profile.runs++;
+        TRY(wave->systems.items[0]->desc.kind == TW_COMMIT_POINT ? commit(w, wave) : run_systems(w, wave));
+    }
     return TW_OK;
 }
 
@@ -127,15 +169,7 @@ static tw_status tell_after_tick(tw_world *w) {
 static tw_status run_tick(tw_world *w) {
     if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
     const int64_t old_symbols = w->symbol_texts.count;
-    start_tick(w);
-    end_stage(w, TW_STAGE_RESET, NULL);
-    EACH (Wave, wave, &w->schedule->plan.waves) {
-        const tw_system_desc *first = &wave->systems.items[0]->desc;
-        if (UNLIKELY(first->every > 1) && w->tick % first->every != first->phase) continue;
-        if (UNLIKELY(w->info.profiling))
-            EACH (System *, system, &wave->systems) (*system)->profile.runs++;
-        TRY(first->kind == TW_COMMIT_POINT ? commit(w, wave) : run_systems(w, wave));
-    }
+    TRY(UNLIKELY(w->regions) ? w->region_hooks->run_waves(w) : run_waves(w));
     if (UNLIKELY(w->schedule->symbols_unordered)) tw_order_symbols(w, old_symbols);
     w->tick++;
     if (UNLIKELY(w->schedule->has_step_hooks)) TRY(tell_after_tick(w));
@@ -178,7 +212,7 @@ static tw_status tell_before_step(tw_world *w) {
 
 static tw_status step(tw_world *w, int64_t ticks) {
     end_stage(w, TW_STAGE_INPUT, NULL);
-    if (UNLIKELY(w->has_following)) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_STEP));
+    if (UNLIKELY(w->has_following) && !w->apart) TRY(tw_update_following(w, TW_FOLLOW_BEFORE_STEP));
     if (UNLIKELY(w->schedule->has_step_hooks)) TRY(tell_before_step(w));
     if (LIKELY(!w->history)) return run_ticks(w, ticks);
     for (int64_t i = 0; i < ticks && !w->stopped; i++) {

@@ -161,6 +161,53 @@ bool tw_fold_numbers(const Use *use, const Channel *channel) {
     }
 }
 
+/* What changes no result of the fold. For a min or a max of integers, any of the parts will do. */
+static void start_cell(const Use *use, const Channel *channel, uint64_t *cell) {
+    const tw_fold fold = use->info.fold;
+    const double wide = fold == TW_MIN ? INFINITY : -INFINITY;
+    const float narrow = (float)wide;
+    const void *start = use->column->info.type == TW_F64   ? (const void *)&wide
+                        : use->column->info.type == TW_F32 ? (const void *)&narrow
+                                                           : channel->values.items;
+    if (fold == TW_MIN || fold == TW_MAX) memcpy(cell, start, use->column->width);
+}
+
+bool tw_reduce_parts(tw_world *w, const System *system, const Use *use, Partial *out) {
+    Column *column = use->column;
+    char *shared = column->data;
+    bool done = true;
+    memset(out, 0, sizeof *out);
+    column->data = (char *)&out->cell;
+    w->schedule->remainders.count = 0;
+    EACH (const Job, job, &system->plan.jobs) {
+        Channel *channel = job->outputs[0] ? &job->outputs[0][use->channel] : NULL;
+        if (!channel || !channel->rows.count) continue;
+        if (!out->has_cell) start_cell(use, channel, &out->cell);
+        out->has_cell = true;
+        done &= tw_fold_numbers(use, channel);
+        channel->rows.count = channel->values.count = channel->negative.count = 0;
+    }
+    column->data = shared;
+    out->has_cell &= use->info.fold != TW_SUM || !is_float(column);
+    out->has_remainder = w->schedule->remainders.count > 0;
+    if (out->has_remainder) out->remainder = w->schedule->remainders.items[0];
+    return done;
+}
+
+bool tw_fold_partial(const Use *use, const Partial *partial) {
+    uint64_t cell = partial->cell;
+    const Channel one = {.rows = {&(tw_row){0}, 1, 1}, .values = {(char *)&cell, (int64_t)use->column->width, 8}};
+    if (partial->has_cell && !tw_fold_numbers(use, &one)) return false;
+    if (!partial->has_remainder) return true;
+    Remainder *remainder = remainder_of(use->table, 0);
+    if (!remainder) return false;
+    const bool special = remainder->special || partial->remainder.special;
+    add_wide(remainder, partial->remainder.sum);
+    remainder->error += partial->remainder.error;
+    remainder->special = special;
+    return true;
+}
+
 static COLD tw_status refuse_total(tw_world *w, const Column *column, const Remainder *remainder) {
     const Table *table = column->table;
     const char *name = column->info.name;

@@ -27,7 +27,9 @@ static uint64_t changes_so_far(const tw_world *w) {
 
 void tw_collect_symbols(tw_world *w) {
     bool busy = w->busy;
-    int64_t places = mark_modules(w);
+    const Error earlier = w->last;
+    int64_t places = w->ranks.count <= 1 && need_rows(w) == TW_OK ? mark_modules(w) : -1;
+    w->last = earlier;
     w->busy = busy;
     w->schedule->refusal.status = TW_OK;
     if (places >= 0) {
@@ -58,11 +60,13 @@ tw_symbol tw_intern_while_used(tw_world *w, const char *text) {
 tw_symbol tw_batch_intern(tw_batch *b, const char *text) {
     const System *system = call_of(b)->job->system;
     tw_world *w = call_of(b)->runner->world;
+    const bool in_region = w->whole != NULL;
+    if (in_region) w = w->whole;
     Error error;
     lock_take(&w->error_lock);
     tw_status status = tw_intern_text(w, text);
     if (status != TW_OK) error = w->last;
-    w->schedule->symbols_unordered |= !system->desc.alone && !system->reads_anything;
+    w->schedule->symbols_unordered |= in_region || (!system->desc.alone && !system->reads_anything);
     lock_release(&w->error_lock);
     if (status == TW_OK) return tw_symbol_of(text);
     tw_raise_error(b, &error);

@@ -51,6 +51,10 @@ tw_turns tw_batch_turns(tw_batch *b, const char *order) {
         tw_raise(b, TW_ERR_ACCESS, " asks for turns, which only a table system on a recycle table can take");
         return (tw_turns){0};
     }
+    if (table->info.split) {
+        tw_raise(b, TW_ERR_UNSUPPORTED, " asks for turns, which regions cannot take in one order; use adds and claims");
+        return (tw_turns){0};
+    }
     const int64_t count = call->view.count;
     tw_row *rows = count ? tw_scratch(b, (size_t)count * sizeof *rows) : NULL;
     if (!rows) return (tw_turns){0};

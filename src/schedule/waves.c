@@ -140,6 +140,8 @@ static bool can_follow(Ledger *ledger, const Wave *wave, const System *system) {
     /* An observer copies other columns as they are when the system that changed its column ends. */
     if (ledger->world->info.checked || runs_alone(last) || runs_alone(system) || last->plan.observed.count)
         return false;
+    const tw_world *whole = ledger->world->whole ? ledger->world->whole : ledger->world;
+    if (last->plan.in_regions != system->plan.in_regions || (whole->regions && whole->schedule->probe)) return false;
     if (last->plan.clones) return false; /* modules hear of its clones when it ends */
     if (last->desc.every != system->desc.every || last->desc.phase != system->desc.phase) return false;
     touch_all(ledger, system, false);

@@ -16,7 +16,7 @@ static bool is_touched(const Table *table) {
 }
 
 static bool is_cancelled(const Table *table, int64_t index) {
-    return (uint32_t)records_of(table)[tw_slot_of(table->pending.newborn_handles.items[index])] == NOWHERE;
+    return (uint32_t)*record_of(table->world, table->pending.newborn_handles.items[index]) == NOWHERE;
 }
 
 static const DraftColumn *drafted(const Column *column) {
@@ -119,8 +119,9 @@ static void drop_cancelled(Table *table) {
     EntityList *handles = &pending->newborn_handles;
     int64_t kept = 0;
     for (int64_t i = 0; i < handles->count; i++) {
-        if (is_cancelled(table, i)) release_handle(table, handles->items[i]);
-        else handles->items[kept++] = handles->items[i];
+        if (!is_cancelled(table, i)) handles->items[kept++] = handles->items[i];
+        else if (table->identity.in_region) tw_release_in_region(table, handles->items, &(tw_row){(tw_row)i}, 1);
+        else release_handle(table, handles->items[i]);
     }
     handles->count = pending->newborn.count = kept;
     pending->cancelled = 0;
@@ -197,7 +198,8 @@ static void place_handles(Table *table, bool moving) {
     announce(table->handles);
     for (int64_t first = 0; first < deaths; first += ROWS_A_BLOCK) {
         int64_t end = MIN(first + ROWS_A_BLOCK, deaths);
-        release_rows(table, handles, first, end);
+        if (UNLIKELY(table->identity.in_region)) tw_release_in_region(table, handles, freed + first, end - first);
+        else release_rows(table, handles, first, end);
         for (; born < births && (rows[born] <= freed[end - 1] || rows[born] >= count); born++)
             handles[rows[born]] = newborn[born];
     }

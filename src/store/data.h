@@ -21,6 +21,7 @@
 #include <tickwork/module.h>
 #include <tickwork/ref.h>
 #include <tickwork/reflect.h>
+#include <tickwork/regions.h>
 
 #define PAGE_SHIFT 11
 #define PAGE_ROWS ((int64_t)1 << PAGE_SHIFT)
@@ -121,6 +122,8 @@ typedef struct Identity {
     Column *records;       /* one for each slot */
     Column *free;          /* the next handle of each free slot; last in, first out */
     bool has_guests;       /* it may hold entities that were born elsewhere */
+    bool in_region;        /* it then has `natives` in place of `records`; see region_records.h */
+    Words natives;
 } Identity;
 
 /* What the next commit will do to a table. */
@@ -174,7 +177,8 @@ typedef struct Eviction {
 
 /* What has to hear of a table's changes. None of it is state. */
 typedef struct Followers {
-    bool any;     /* of the five below: the host's changes then take the long way */
+    bool any;     /* of the six below: the host's changes then take the long way */
+    bool apart;   /* its rows are in the regions, and it is empty until they are joined */
     bool tracked; /* its columns know when their blocks changed */
     VEC(Observer) observers;
     struct {
@@ -193,8 +197,7 @@ typedef struct Followers {
     int64_t since_hash;      /* rows that were born, killed or written singly while only the hash asked for tracking */
 } Followers;
 
-/* Rows in columns. All that belongs to the rows hangs from here, so a table in several parts would be several of these
- * with equal schemas. */
+/* Rows in columns. A table that is split is one of these in the whole world, and one more in each region's. */
 struct Table {
     int64_t count;    /* of a log: every row ever appended */
     int64_t room;     /* rows that DENSE and BITS columns have space for: a multiple of 64 */
@@ -205,6 +208,8 @@ struct Table {
     } columns, arrays; /* those that users see; and the same followed by the store's own */
     Column *handles;   /* of a recycle table */
     tw_world *world;
+    int64_t ghosts;     /* in a region: copies of the neighbours' rows, which follow its own until the next commit */
+    int64_t rows_apart; /* in the whole world: those of all regions */
 
     Identity identity;
     Followers followers;
@@ -382,6 +387,18 @@ typedef struct HistoryHooks {
     int64_t (*mark_symbols)(tw_world *w); /* those that snapshots hold */
 } HistoryHooks;
 
+/* How the regions, which are built on the store and the schedule too, hear from them. */
+typedef struct RegionHooks {
+    /* Of the whole world. The first gives the host the rows of a split table, or with NULL of all. */
+    tw_status (*join)(tw_world *w, const Table *table);
+    const uint64_t *(*record)(tw_world *w, tw_entity entity); /* record_of, while the rows are apart */
+    tw_status (*check_plan)(tw_world *w);
+    tw_status (*run_waves)(tw_world *w);
+    tw_status (*hash)(tw_world *w, uint64_t *out);
+    /* Of a region: it was asked for an entity of which it has neither the row nor a ghost. */
+    void (*missed)(tw_world *w, tw_entity entity);
+} RegionHooks;
+
 struct tw_world {
     TableList tables;
     VEC(Layout *) layouts; /* by id: the first is TW_NO_LAYOUT */
@@ -448,6 +465,16 @@ struct tw_world {
 
     /* Whether the systems can still be planned, now that the tables have changed. NULL until a plan has had one. */
     tw_status (*check_plan)(tw_world *w);
+
+    const RegionHooks *region_hooks; /* NULL unless the world is split, or is a region's */
+    struct Regions *regions;         /* of a split world */
+    bool apart;                      /* only the regions have the rows of its split tables, logs aside */
+    tw_world *whole;                 /* of a region's world, which shares its symbols */
+    struct RegionRecords *region_records;
+    tw_region region;
+    tw_regions_info regions_info;
+    tw_ranks ranks;
+    Bytes shared; /* what tw_share lends */
 
     Lock error_lock;
     Error sticky, last;

@@ -9,13 +9,14 @@
 
 tw_status tw_host_table(tw_world *w, tw_table id, Table **out) {
     TRY(tw_world_enter(w));
-    if ((*out = table_by_id(w, id.id))) return TW_OK;
+    if ((*out = table_by_id(w, id.id))) return need_rows_of(w, *out);
     return FAIL(w, TW_ERR_NOT_FOUND, "this world has no table %u", id.id);
 }
 
 tw_status tw_host_entity(tw_world *w, tw_entity entity, Table **table, tw_row *row) {
     TRY(tw_world_enter(w));
     if (tw_is_null(entity)) return FAIL(w, TW_ERR_NULL, "the handle is null");
+    TRY(need_rows(w));
     if (LIKELY(*table = locate(w, entity, row))) return TW_OK;
     const Table *home = table_by_id(w, tw_table_of(entity).id);
     if (!home || !home->handles)
@@ -338,5 +339,5 @@ tw_status tw_sort(tw_world *w, tw_table id) {
 
 int64_t tw_rows(const tw_world *w, tw_table id) {
     const Table *table = w ? table_by_id(w, id.id) : NULL;
-    return table ? table->count : 0;
+    return table ? rows_in(table) : 0;
 }

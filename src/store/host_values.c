@@ -122,7 +122,7 @@ tw_status tw_copy_column(tw_world *w, tw_table id, int32_t index, int64_t first,
 
 const void *tw_peek_column(const tw_world *w, tw_table id, int32_t index, int64_t first, int64_t count) {
     const Table *table = w && !w->busy ? table_by_id(w, id.id) : NULL;
-    if (!table || index < 0 || index >= table->columns.count) return NULL;
+    if (!table || index < 0 || index >= table->columns.count || need_rows_of(table->world, table) != TW_OK) return NULL;
     const Column *column = &table->columns.items[index];
     if (column->storage != DENSE || column->info.list) return NULL;
     return first >= 0 && count > 0 && first <= table->count - count ? cell_of(column, first) : NULL;

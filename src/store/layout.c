@@ -60,8 +60,7 @@ static void find_shape(Layout *layout) {
     layout->words = packed && width == 4 ? members : 0;
 }
 
-/* Keeps a copy of it, and of its fields. */
-static Layout *keep_layout(tw_world *w, const Layout *made) {
+Layout *tw_keep_layout(tw_world *w, const Layout *made) {
     Layout *layout = WORLD_NEW(w, Layout, 1);
     LayoutField *fields = WORLD_NEW(w, LayoutField, made->fields.count);
     if (!layout || !fields || !VEC_PUSH(&w->memory, &w->layouts, layout)) return NULL;
@@ -74,7 +73,7 @@ static Layout *keep_layout(tw_world *w, const Layout *made) {
     return layout;
 }
 
-bool tw_start_layouts(tw_world *w) { return keep_layout(w, &(Layout){0}); }
+bool tw_start_layouts(tw_world *w) { return tw_keep_layout(w, &(Layout){0}); }
 
 void tw_free_layouts(tw_world *w) {
     EACH (Layout *, layout, &w->layouts) VEC_FREE(&w->memory, &(*layout)->bindings);
@@ -103,7 +102,7 @@ tw_status tw_add_layout(tw_world *w, const Component *component) {
     if (!begin_layout(w, entries_for(path), &layout)) return tw_out_of_memory(w, "defining", component->info.name);
     append(&layout, path);
     TRY(place_fields(w, &layout, NULL, 0));
-    return keep_layout(w, &layout) ? TW_OK : tw_out_of_memory(w, "defining", component->info.name);
+    return tw_keep_layout(w, &layout) ? TW_OK : tw_out_of_memory(w, "defining", component->info.name);
 }
 
 static tw_status parse_layout(tw_world *w, const tw_layout_desc *desc, Layout **out) {
@@ -125,7 +124,7 @@ static tw_status parse_layout(tw_world *w, const tw_layout_desc *desc, Layout **
     TRY(place_fields(w, &layout, desc->offsets, desc->stride));
     EACH (Layout *, known, &w->layouts)
         if (same_layout(*out = *known, &layout)) return TW_OK;
-    return (*out = keep_layout(w, &layout)) ? TW_OK : tw_out_of_memory(w, "defining it", NULL);
+    return (*out = tw_keep_layout(w, &layout)) ? TW_OK : tw_out_of_memory(w, "defining it", NULL);
 }
 
 tw_status tw_need_layout(tw_world *w, const tw_layout_desc *given, Layout **out) {

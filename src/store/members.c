@@ -171,8 +171,11 @@ static tw_status check_holders(tw_world *w, const MemberList *next) {
                 TRY(check_held(w, next, preset->value, preset->count, "the template", (*each)->info.name,
                                preset->column->info.name));
     EACH (Table *, table, &w->tables)
-        EACH (const Column, column, &(*table)->columns)
-            if (column->info.members == list) TRY(check_rows(w, next, column));
+        EACH (const Column, column, &(*table)->columns) {
+            if (column->info.members != list) continue;
+            TRY(need_rows_of(w, *table));
+            TRY(check_rows(w, next, column));
+        }
     return TW_OK;
 }
 

@@ -86,6 +86,7 @@ static tw_status add_observer(tw_world *w, const tw_observer_desc *desc, Observe
     tw_mark_observed(observer);
     observer->log->info.observes = table->info.table;
     observer->log->info.event = desc->event;
+    observer->log->info.split = table->info.split;
     table->followers.observers.items[table->followers.observers.count++] = *observer;
     tw_update_followers(table);
     return TW_OK;

@@ -3,7 +3,18 @@
 
 #include "base/zero.h"
 
+const uint64_t *tw_record_elsewhere(const Table *home, tw_entity entity) {
+    tw_world *w = home->world;
+    return home->identity.in_region ? tw_region_record(home, entity)
+           : w->apart               ? w->region_hooks->record(w, entity)
+                                    : NULL;
+}
+
 void tw_find_rows(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows) {
+    if (UNLIKELY(table->identity.in_region)) {
+        tw_find_region_rows(table, entities, count, rows);
+        return;
+    }
     const uint64_t *records = table->handles ? records_of(table) : NULL;
     const uint64_t slots = table->handles ? (uint64_t)slots_of(table) : 0, first_handle = table->identity.first_handle;
     for (int64_t i = 0; i < MIN(count, AHEAD); i++)
@@ -41,7 +52,9 @@ TW_INLINE void write_records(Table *table, uint32_t id, const tw_entity *entitie
 
 /* Each way gets a loop of its own. */
 void tw_record_rows(Table *table, const tw_entity *entities, int64_t count, const tw_row *rows, int64_t first) {
-    if (rows) write_records(table, table->info.table.id, entities, count, rows, 0);
+    if (UNLIKELY(table->identity.in_region))
+        tw_write_region_records(table, table->info.table.id, entities, count, rows, first);
+    else if (rows) write_records(table, table->info.table.id, entities, count, rows, 0);
     else write_records(table, table->info.table.id, entities, count, NULL, first);
 }
 
@@ -49,12 +62,16 @@ void tw_record_newborn(Table *table) {
     Pending *pending = &table->pending;
     if (!pending->unrecorded) return;
     int64_t first = pending->newborn_handles.count - pending->unrecorded;
-    write_records(table, 0, pending->newborn_handles.items + first, pending->unrecorded, NULL, first);
+    const tw_entity *newborn = pending->newborn_handles.items + first;
+    if (UNLIKELY(table->identity.in_region))
+        tw_write_region_records(table, 0, newborn, pending->unrecorded, NULL, first);
+    else write_records(table, 0, newborn, pending->unrecorded, NULL, first);
     pending->unrecorded = 0;
 }
 
 tw_status tw_reserve_slots(Table *table, int64_t births) {
-    int64_t total = slots_of(table) + MAX(births - table->identity.free->count, 0);
+    int64_t fresh = MAX(births - table->identity.free->count, 0), total = slots_of(table) + fresh;
+    if (UNLIKELY(table->identity.in_region)) return tw_reserve_region_slots(table, fresh);
     if (total > TW_MAX_ROWS) return TW_ERR_LIMIT;
     return reserve_cells(table->identity.records, total) ? TW_OK : TW_ERR_MEMORY;
 }
@@ -71,15 +88,18 @@ void tw_issue_handles(Table *table, int64_t count, tw_entity *out) {
     int64_t reused = MIN(count, table->identity.free->count);
     tw_peek_handles(table, count, out);
     table->identity.free->count -= reused;
-    table->identity.records->count += count - reused;
+    if (UNLIKELY(table->identity.in_region)) tw_issue_region_slots(table, count - reused, out + reused);
+    else table->identity.records->count += count - reused;
 }
 
 bool tw_reserve_releases(Table *table, int64_t deaths) {
     Column *free = table->identity.free;
-    if (LIKELY(!table->identity.has_guests)) return reserve_cells(free, free->count + deaths);
+    RegionRecords *region = table->world->region_records;
+    if (LIKELY(!table->identity.has_guests && !region)) return reserve_cells(free, free->count + deaths);
     /* Any table may get slots back, from the deaths of any other. */
     int64_t all = deaths;
     EACH (Table *, each, &table->world->tables) all += (*each)->pending.death_count + (*each)->pending.cancelled;
+    if (region) return VEC_RESERVE(&table->world->memory, &region->ended, region->ended.count + all);
     EACH (Table *, each, &table->world->tables) {
         free = (*each)->identity.free;
         if (free && !reserve_cells(free, MIN(free->count + all, slots_of(*each)))) return false;

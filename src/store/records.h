@@ -8,6 +8,7 @@
 #define TW_STORE_RECORDS_H
 
 #include "store/changes.h"
+#include "store/region_records.h"
 
 #define ONE_GENERATION ((uint64_t)1 << 32)
 #define GENERATION_BITS (TW_MAX_GENERATION * ONE_GENERATION)
@@ -32,16 +33,20 @@ TW_INLINE uint64_t own_slot(uint64_t first_handle, tw_entity entity) {
     return (entity.bits ^ first_handle) & ~GENERATION_BITS;
 }
 
+/* For a slot that the table's array lacks, which only a split world can have. */
+COLD const uint64_t *tw_record_elsewhere(const Table *home, tw_entity entity);
+
 /* The record of any handle's slot, or NULL if there is no such slot. */
 TW_INLINE const uint64_t *record_of(const tw_world *w, tw_entity entity) {
     const Table *home = table_by_id(w, tw_table_of(entity).id);
-    if (UNLIKELY(!home || !home->handles || tw_slot_of(entity) >= slots_of(home))) return NULL;
+    if (UNLIKELY(!home || !home->handles)) return NULL;
+    if (UNLIKELY(tw_slot_of(entity) >= slots_of(home))) return tw_record_elsewhere(home, entity);
     return &records_of(home)[tw_slot_of(entity)];
 }
 
 TW_INLINE void prefetch_record(const tw_world *w, tw_entity entity) {
-    const uint64_t *record = record_of(w, entity);
-    if (record) PREFETCH(record);
+    const Table *home = table_by_id(w, tw_table_of(entity).id);
+    if (home && home->handles && tw_slot_of(entity) < slots_of(home)) PREFETCH(&records_of(home)[tw_slot_of(entity)]);
 }
 
 /* The table in which the entity has a row, or NULL. */
@@ -74,6 +79,10 @@ TW_INLINE Table *home_of(Table *table, tw_entity entity) {
     return LIKELY(id == table->info.table.id) ? table : table->world->tables.items[id - 1];
 }
 TW_INLINE void set_record(Table *home, tw_entity entity, uint32_t table, uint32_t row) {
+    if (UNLIKELY(home->identity.in_region)) {
+        tw_set_region_record(home, entity, make_record(entity, table, row));
+        return;
+    }
     will_change(home->identity.records, tw_slot_of(entity), 1);
     records_of(home)[tw_slot_of(entity)] = make_record(entity, table, row);
 }
@@ -100,16 +109,21 @@ void tw_issue_handles(Table *table, int64_t count, tw_entity *out);
 
 /* Makes sure that these deaths can free their slots. */
 bool tw_reserve_releases(Table *table, int64_t deaths);
-/* Ends the life of an entity that `table` holds. */
-TW_INLINE void release_handle(Table *table, tw_entity entity) {
-    Table *home = home_of(table, entity);
-    set_record(home, entity, 0, NOWHERE);
+/* Lets the slot of an entity that has died be issued again, if it can be. There is room. */
+TW_INLINE void free_slot(Table *home, tw_entity entity) {
     if (UNLIKELY(home->info.never_reuse || tw_generation_of(entity) == TW_MAX_GENERATION)) {
         home->info.retired++;
         return;
     }
     will_change(home->identity.free, home->identity.free->count, 1);
     free_handles_of(home)[home->identity.free->count++].bits = entity.bits + ONE_GENERATION;
+}
+/* Ends the life of an entity that `table` holds. Not in a region. */
+TW_INLINE void release_handle(Table *table, tw_entity entity) {
+    Table *home = home_of(table, entity);
+    will_change(home->identity.records, tw_slot_of(entity), 1);
+    records_of(home)[tw_slot_of(entity)] = make_record(entity, 0, NOWHERE);
+    free_slot(home, entity);
 }
 /* tw_reserve_releases for one entity, wherever it was born. */
 TW_INLINE bool reserve_release(Table *table, tw_entity entity) {

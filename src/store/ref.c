@@ -45,6 +45,7 @@ static Layout *layout_behind(tw_ref ref) { return (Layout *)(void *)ref.state; }
 static tw_status enter(tw_ref ref, int64_t count, const tw_entity *entities) {
     if (!ref.state) return TW_ERR_INVALID;
     TRY(tw_world_enter(layout_behind(ref)->world));
+    if (!layout_behind(ref)->fields.items->component->resource) TRY(need_rows(layout_behind(ref)->world));
     return tw_host_array(layout_behind(ref)->world, entities, true, count);
 }
 

@@ -17,9 +17,9 @@ const tw_table_info *tw_table_about(tw_world *w, tw_table id) {
     tw_table_info *info = &table->info;
     /* A callback, on any thread, may read the definition; the counts are only brought up to date between ticks. */
     if (w->busy) return info;
-    info->rows = table->count;
+    info->rows = rows_in(table);
     info->first_row = table->log.first;
-    info->slots = table->handles ? slots_of(table) : 0;
+    if (!table->followers.apart) info->slots = table->handles ? slots_of(table) : 0;
     info->bytes = table->pending.deaths.capacity * (int64_t)sizeof(uint64_t);
     EACH (const Column, column, &table->arrays) info->bytes += tw_column_bytes(column);
     EACH (const Referrers, index, &table->followers.indexes) info->bytes += tw_referrers_bytes(index);

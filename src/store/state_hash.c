@@ -118,9 +118,12 @@ static int64_t prepare_table(Table *table, bool is_twin) {
     return changed;
 }
 
+static bool is_left_to_regions(const Table *table) { return table->info.split && table->world->regions; }
+
 static bool hash_columns(tw_world *w, const TableList *tables) {
     int64_t count = 0, bytes = 0, room = 0;
     EACH (Table *, table, tables) {
+        if (is_left_to_regions(*table)) continue;
         int64_t own = prepare_table(*table, tables != &w->tables);
         if (own < 0) return false;
         bytes += own;
@@ -133,11 +136,12 @@ static bool hash_columns(tw_world *w, const TableList *tables) {
     count = 0;
     EACH (Table *, table, tables)
         EACH (Column, column, &(*table)->arrays)
-            if (is_hashed(column) && !needs_workspace(column)) columns[count++] = column;
+            if (is_hashed(column) && !needs_workspace(column) && !is_left_to_regions(*table)) columns[count++] = column;
     tw_tasks_run(&w->tasks, tasks_split(&w->tasks, bytes / BYTES_PER_NS), hash_column, (void *)columns, (int32_t)count);
     EACH (Table *, table, tables)
         EACH (Column, column, &(*table)->columns)
-            if (needs_workspace(column)) column->hash = hash_stretches(column, w->workspace.items);
+            if (needs_workspace(column) && !is_left_to_regions(*table))
+                column->hash = hash_stretches(column, w->workspace.items);
     end_epoch(w);
     return true;
 }
@@ -149,6 +153,7 @@ bool tw_hash_tables(tw_world *w, const TableList *tables, uint64_t *out) {
     if (!hash_columns(w, tables)) return false;
     EACH (Table *, each, tables) {
         const Table *table = *each;
+        if (is_left_to_regions(table)) continue;
         const uint64_t parts[] = {(uint64_t)table->count,
                                   (uint64_t)table->log.first,
                                   (uint64_t)table->log.last_tick_rows,

@@ -40,6 +40,14 @@ TW_INLINE void set_busy(tw_world *w) {
     w->busy = true;
 }
 
+/* For the host's calls: makes sure that a split world has its rows. */
+TW_INLINE tw_status need_rows(tw_world *w) { return UNLIKELY(w->apart) ? w->region_hooks->join(w, NULL) : TW_OK; }
+TW_INLINE tw_status need_rows_of(tw_world *w, const Table *table) {
+    return UNLIKELY(table->info.split && w->regions) ? w->region_hooks->join(w, table) : TW_OK;
+}
+/* With those that are in regions. */
+TW_INLINE int64_t rows_in(const Table *table) { return table->followers.apart ? table->rows_apart : table->count; }
+
 /* Call this when a table gains or loses a follower. */
 void tw_update_followers(Table *table);
 /* For a table that notes values: rows that are new or written. Those of a list, or if it is NULL from `first`. */
@@ -99,6 +107,8 @@ tw_status tw_refuse_references(tw_world *w, const tw_table_desc *desc);
 tw_status tw_add_member(Table *table, const char *component, bool optional);
 /* Gives a table that has its members new, empty columns and indexes for all of them. */
 tw_status tw_make_columns(Table *table);
+/* Adds a copy of a layout that has no bindings. NULL if memory runs out. */
+Layout *tw_keep_layout(tw_world *w, const Layout *made);
 tw_status tw_add_layout(tw_world *w, const Component *component);
 void tw_table_free(Table *table);
 
@@ -145,6 +155,8 @@ COLD tw_status tw_no_room(Error *error, const Table *table, tw_status status);
 void tw_scratch_start_tick(Table *table);
 /* Hashes a log's full pages, and drops what is both out of its window and before `unread`. */
 bool tw_log_end_tick(Table *table, int64_t unread);
+/* Drops the pages before its first row, unless they are pinned. */
+void tw_log_drop_pages(Table *log);
 
 /* ---- table_copy.c: twins, which have a table's columns and rows of their own ---- */
 
@@ -274,7 +286,7 @@ void tw_observe_rows(Table *table, tw_event event, const tw_row *rows, int64_t f
 /* Logs and clears the marks of change among the rows [first, end). */
 tw_status tw_observe_changes(Table *table, int64_t first, int64_t end);
 
-/* False if memory runs out. */
+/* False if memory runs out. A whole world's split tables are left to its regions. */
 bool tw_hash_tables(tw_world *w, const TableList *tables, uint64_t *hash);
 
 #endif

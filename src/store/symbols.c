@@ -40,6 +40,7 @@ tw_symbol tw_intern(tw_world *w, const char *text) {
 const char *tw_symbol_text(const tw_world *w, tw_symbol symbol) {
     if (!symbol.id) return "";
     if (!w) return NULL;
+    if (w->whole) w = w->whole;
     Lock *lock = w->busy ? (Lock *)&w->error_lock : NULL; /* systems may be interning on other threads */
     if (lock) lock_take(lock);
     const Symbol *found = map_get(&w->symbols, symbol.id);

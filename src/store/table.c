@@ -43,7 +43,7 @@ tw_status tw_table_reserve(Table *table, int64_t extra_rows) {
 
 void tw_update_followers(Table *table) {
     Followers *followers = &table->followers;
-    followers->any = followers->tracked || followers->notes_values || followers->observers.count ||
+    followers->any = followers->apart || followers->tracked || followers->notes_values || followers->observers.count ||
                      followers->indexes.count || followers->eviction.queue.count;
     if (followers->any) close_refs(table->world);
 }
@@ -76,6 +76,7 @@ void tw_scratch_start_tick(Table *table) {
 }
 
 static void seal_pages(Table *log) {
+    if (UNLIKELY(log->info.split)) log->log.sealed_pages = log->count >> PAGE_SHIFT; /* the regions hash its rows */
     for (; log->log.sealed_pages < log->count >> PAGE_SHIFT; log->log.sealed_pages++)
         EACH (Column, column, &log->columns) {
             const char *page = *page_of(column, log->log.sealed_pages << PAGE_SHIFT);
@@ -84,12 +85,13 @@ static void seal_pages(Table *log) {
         }
 }
 
-static void drop_pages(Table *log) {
+void tw_log_drop_pages(Table *log) {
     int64_t dropped = (MIN(log->log.first, log->log.pinned) >> PAGE_SHIFT) - log->log.first_page;
     if (dropped <= 0) return;
     EACH (Column, column, &log->columns) {
         char **pages = column->pages.items;
-        for (int64_t i = 0; i < dropped; i++) spare_page(column, pages[i]);
+        for (int64_t i = 0; i < dropped; i++)
+            if (pages[i]) spare_page(column, pages[i]); /* a rank has pages only for its own rows */
         column->pages.count -= dropped;
         memmove(pages, pages + dropped, (size_t)column->pages.count * sizeof *pages);
     }
@@ -108,6 +110,6 @@ bool tw_log_end_tick(Table *log, int64_t unread) {
     tw_column_fill(ends, at, 1, &log->count);
     ends->count = MAX(ends->count, at + 1);
     log->log.ticks_ended++;
-    drop_pages(log);
+    tw_log_drop_pages(log);
     return true;
 }

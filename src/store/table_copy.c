@@ -27,8 +27,9 @@ Table *tw_twin_new(const Table *table, Arena *arena) {
     twin->columns.count = table->columns.count;
     twin->arrays.count = table->arrays.count;
     twin->handles = twin_of(twin, table->handles);
-    twin->identity = (Identity){table->identity.first_handle, twin_of(twin, table->identity.records),
-                                twin_of(twin, table->identity.free), false};
+    twin->identity = (Identity){.first_handle = table->identity.first_handle,
+                                .records = twin_of(twin, table->identity.records),
+                                .free = twin_of(twin, table->identity.free)};
     twin->log.tick_ends = twin_of(twin, table->log.tick_ends);
     EACH (const Column, of, &table->arrays)
         columns[of->index] = (Column){.width = of->width,

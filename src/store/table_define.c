@@ -252,7 +252,8 @@ tw_status tw_add_stored_table(tw_world *w, const tw_table_desc *desc, const char
                                   .capacity = desc->capacity,
                                   .when_full = desc->when_full,
                                   .sort_every = desc->sort_every,
-                                  .never_reuse = desc->never_reuse};
+                                  .never_reuse = desc->never_reuse,
+                                  .split = w->regions && desc->policy == TW_RECYCLE};
     if (lay_out(w, table, desc, order) != TW_OK) {
         tw_table_free(table);
         return tw_error_prefix(&w->last, "table \"%s\": ", name);
@@ -315,5 +316,6 @@ void tw_table_free(Table *table) {
     tw_map_free(memory, &table->schema.by_name);
     VEC_FREE(memory, &table->followers.observers);
     VEC_FREE(memory, &table->followers.noted);
+    VEC_FREE(memory, &table->identity.natives);
     VEC_FREE(memory, &table->followers.eviction.queue);
 }

@@ -16,6 +16,7 @@ tw_status tw_check_whole(tw_world *w, const char *doing) {
     if (LIKELY(!(w->failed || w->in_probe))) return TW_OK;
     if (w->in_probe)
         return FAIL(w, TW_ERR_STATE, "cannot %.80s part of the way through a tick; let it finish first", doing);
+    if (w->whole) return FAIL(w, TW_ERR_STATE, "cannot %.80s: a region's world can only be read", doing);
     if (w->misconfigured) return w->sticky.status;
     (void)FAIL(w, TW_ERR_STATE,
                "cannot %.80s: the world holds half of a failed tick; restore an earlier state first (%s)", doing,

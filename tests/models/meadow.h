@@ -8,14 +8,18 @@
 
 typedef struct meadow {
     double creatures, rate, value, burn; /* `rate` is for each creature at the start */
+    int across, down;                    /* regions, if any */
 } meadow;
 
-#define MEADOW_OF(count) ((meadow){count, 2, 5, 10})
+#define MEADOW_OF(count) SPLIT_MEADOW(count, 1, 1)
+#define SPLIT_MEADOW(count, across, down) ((meadow){count, 2, 5, 10, across, down})
 
 static inline void give_meadow(tw_status (*load)(tw_world *, const tw_load_model_desc *), tw_world *w, meadow m) {
     double side = 632.5 * sqrt(m.creatures / 100000);
     const tw_setting settings[] = {{.key = "world.width", .number = side},
                                    {.key = "world.height", .number = side},
+                                   {.key = "regions.x", .number = m.across ? m.across : 1},
+                                   {.key = "regions.y", .number = m.down ? m.down : 1},
                                    {.key = "creature.count", .number = m.creatures},
                                    {.key = "creature.speed", .number = 8},
                                    {.key = "creature.turn", .number = 0.3},

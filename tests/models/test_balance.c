@@ -26,8 +26,7 @@ static means settle(meadow m, int ticks) {
 }
 
 static void the_meadow_settles_at_its_five_figures(void **state) {
-    (void)state;
-    means mean = settle(MEADOW_OF(100000), 600);
+    means mean = settle(*(const meadow *)*state, 600);
     expect_near(mean.creatures, 101300, 0.02);
     expect_near(mean.food, 91900, 0.02);
     expect_near(mean.born, 148200, 0.02);
@@ -37,7 +36,7 @@ static void the_meadow_settles_at_its_five_figures(void **state) {
 
 static void other_settings_settle_where_energy_balances(void **state) {
     (void)state;
-    const meadow meadows[] = {{5000, 4, 5, 10}, {5000, 2, 3, 10}, {5000, 2, 5, 5}};
+    const meadow meadows[] = {{5000, 4, 5, 10, 1, 1}, {5000, 2, 3, 10, 1, 1}, {5000, 2, 5, 5, 2, 3}};
     for (const meadow *m = meadows; m < meadows + LENGTH(meadows); m++) {
         means mean = settle(*m, 900);
         /* A starving creature overdraws half a tick, on average. */
@@ -46,7 +45,9 @@ static void other_settings_settle_where_energy_balances(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_meadow_settles_at_its_five_figures),
-                                       cmocka_unit_test(other_settings_settle_where_energy_balances)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(the_meadow_settles_at_its_five_figures, &MEADOW_OF(100000)),
+        cmocka_unit_test_prestate(the_meadow_settles_at_its_five_figures, &SPLIT_MEADOW(100000, 4, 3)),
+        cmocka_unit_test(other_settings_settle_where_energy_balances)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,9 +14,8 @@ static const void *column(tw_world *w, const char *table, const char *name) {
     return column_copy(w, tw_find_table(w, table), name);
 }
 
-static void the_living_are_the_born_less_the_dead(void **state) {
-    tw_world *w = *state;
-    load_meadow(w, MEADOW_OF(3000));
+static void expect_the_books_to_balance(tw_world *w, meadow m) {
+    load_meadow(w, m);
     expect_ok(w, tw_step(w, 50));
     size_t born = (size_t)rows_of(w, "born"), dead = (size_t)rows_of(w, "dead"),
            living = (size_t)rows_of(w, "creatures");
@@ -32,6 +31,25 @@ static void the_living_are_the_born_less_the_dead(void **state) {
 
     const tw_entity *parent = column(w, "born", "birth.parent");
     for (size_t i = 0; i < born; i++) assert_int_equal(tw_is_null(parent[i]), i < 3000);
+}
+
+static void the_living_are_the_born_less_the_dead(void **state) {
+    expect_the_books_to_balance(*state, MEADOW_OF(3000));
+}
+
+static void so_they_are_in_regions_and_no_food_is_eaten_twice(void **state) {
+    tw_world *w = *state;
+    expect_the_books_to_balance(w, SPLIT_MEADOW(3000, 9, 7));
+    const size_t meals = (size_t)rows_of(w, "eaten");
+    tw_entity *eaten =
+        memcpy(tw_world_alloc(w, meals * sizeof *eaten), column(w, "eaten", "meal.food"), meals * sizeof *eaten);
+    qsort(eaten, meals, sizeof *eaten, by_bits);
+    for (size_t i = 1; i < meals; i++) assert_false(tw_same(eaten[i - 1], eaten[i]));
+    const tw_table_info *food = tw_table_about(w, tw_find_table(w, "food"));
+    assert_true(meals > 5000);
+    assert_int_equal(food->destroyed, meals);
+    assert_int_equal(food->spawned, food->rows + food->destroyed);
+    assert_in_range(food->spawned, 3000 + 10000 - 9 * 7, 3000 + 10000);
 }
 
 static void each_tick_keeps_the_rules(void **state) {
@@ -112,6 +130,7 @@ static int free_world(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {MEADOW_TEST(the_living_are_the_born_less_the_dead),
+                                       MEADOW_TEST(so_they_are_in_regions_and_no_food_is_eaten_twice),
                                        MEADOW_TEST(each_tick_keeps_the_rules),
                                        MEADOW_TEST(a_slow_spawner_loses_no_fraction_and_drops_uniformly),
                                        MEADOW_TEST(memory_stays_flat),

@@ -13,7 +13,7 @@ INCLUDE = ROOT / "include"
 HEADERS = sorted(INCLUDE.glob("tickwork/*.h"))
 OTHER_LIBRARIES = ("lua", "inspector")
 
-ENGINE = ["src/base", "src/store", "src/schedule", "src/history"]
+ENGINE = ["src/base", "src/store", "src/schedule", "src/history", "src/regions"]
 MODULES = [f"modules/{part.name}" for part in (ROOT / "modules").iterdir()]
 PUBLIC_API_ONLY = ["bindings", "cli", "models", "examples", "inspector", "scenario", *MODULES]
 

@@ -1,0 +1,108 @@
+/* Which systems run for each region, and the refusal of what cannot be split. Whatever passes runs on any ranks. */
+#include "regions/regions.h"
+
+#define REFUSE(w, ...) FAIL(w, TW_ERR_UNSUPPORTED, __VA_ARGS__)
+
+static tw_status check_table(const Regions *s, const Table *table) {
+    tw_world *w = s->world;
+    const char *name = table->info.name;
+    EACH (const Column, column, &table->columns)
+        if (column->info.indexed)
+            return REFUSE(w,
+                          "%s of \"%s\" is marked @clear, @destroy or @index, but a reference can lead to any region; "
+                          "take the mark off, and ask whether its entity lives",
+                          column->info.name, name);
+    if (!table->handles) return TW_OK;
+    if (table->info.when_full != TW_GROW)
+        return REFUSE(w, "table \"%s\" has one capacity, which regions cannot share; let it grow", name);
+    for (int axis = 0; axis < s->space.axes; axis++) {
+        const Member *member = tw_member_of(table, s->position[axis].component);
+        if (!member || member->optional)
+            return REFUSE(w, "the rows of \"%s\" have no %s to give them a region; list it in `components`", name,
+                          s->space.position[axis]);
+    }
+    return TW_OK;
+}
+
+static bool follows_rows(const Module *module) {
+    const tw_module_desc *desc = &module->desc;
+    return module->watches.count || (module->table && module->table->info.split) || desc->on_clone || desc->on_tick_end;
+}
+
+static tw_status check_module(tw_world *w, const Module *module) {
+    if (module->table && module->table->info.split && !module->table->handles)
+        return REFUSE(w, "module \"%s\" indexes \"%s\", whose rows no other region sees; index a recycle table",
+                      module->desc.name, module->table->info.name);
+    if (!follows_rows(module) || module->desc.in_region) return TW_OK;
+    return REFUSE(w, "module \"%s\" (%s) has one state for all of its entities, so it cannot be split; do without it",
+                  module->desc.name, module->desc.kind);
+}
+
+static tw_status check_whole_use(tw_world *w, const Use *use) {
+    const bool is_split = use->module ? follows_rows(use->module) : use->table->info.split;
+    if (!is_split || use->info.access == TW_LOOKS_UP) return TW_OK;
+    return REFUSE(w, "it runs once for the whole world, but \"%s\" is split; set `in_regions`, to run for each region",
+                  use->module ? use->module->desc.name : use->table->info.name);
+}
+
+static tw_status check_regional_use(tw_world *w, const Use *use) {
+    const tw_access access = use->info.access;
+    if (use->module) {
+        const char *name = use->module->desc.name;
+        if (access == TW_WRITES)
+            return REFUSE(w, "it runs for each region, so it cannot write the module \"%s\"", name);
+        if (use->module->desc.in_region || !use->module->table) return TW_OK;
+        return REFUSE(w, "it runs for each region, and the module \"%s\" cannot be defined there", name);
+    }
+    const tw_table_info *table = &use->table->info;
+    if (table->split && access == TW_LOOKS_UP && (!use->table->handles || (use->column && use->column->elements)))
+        return REFUSE(w, "it looks up %s of \"%s\", which no other region sees; run on those rows instead",
+                      use->table->handles ? use->column->info.name : "the rows", table->name);
+    if (table->split || access == TW_ADDS) return TW_OK;
+    if (table->policy == TW_APPEND || access == TW_EMITS)
+        return REFUSE(w,
+                      "it runs for each region, but \"%s\" is one for the whole world; list it in the regions' `logs`",
+                      table->name);
+    if (access != TW_WRITES) return TW_OK;
+    return REFUSE(w, "it runs for each region, so it cannot write %s, which all of them share; add to it",
+                  use->column->info.name);
+}
+
+static tw_status check_system(tw_world *w, System *system) {
+    const Table *split = NULL, *shared = NULL;
+    EACH (const Job, job, &system->plan.jobs)
+        if (job->table) *(job->table->info.split ? &split : &shared) = job->table;
+    const bool is_commit = system->desc.kind == TW_COMMIT_POINT;
+    system->plan.in_regions = split || system->desc.in_regions || is_commit;
+    if (w->whole || is_commit) return TW_OK;
+    if (split && shared && !system->desc.in_regions)
+        return REFUSE(w, "it runs on \"%s\", which is split, and on \"%s\", which is not; make it two",
+                      split->info.name, shared->info.name);
+    if (system->plan.in_regions && shared && system->cursors.count && shared->info.policy == TW_APPEND)
+        return REFUSE(w,
+                      "it runs for each region, but \"%s\" is one for the whole world; list it in the regions' `logs`",
+                      shared->info.name);
+    if (system->plan.in_regions && system->is_rule && system->desc.kind != TW_ROW_SYSTEM)
+        return REFUSE(w, "its entities act in turn, which regions cannot do in one order; take its order away, and let "
+                         "them add and claim");
+    EACH (Use *, use, &system->plan.uses)
+        TRY((system->plan.in_regions ? check_regional_use : check_whole_use)(w, *use));
+    return TW_OK;
+}
+
+static tw_status check_definitions(Regions *s) {
+    tw_world *w = s->world;
+    EACH (Table *, table, &w->tables) TRY(check_table(s, *table));
+    EACH (Module *, module, &w->schedule->modules) TRY(check_module(w, *module));
+    return tw_try_modules(s);
+}
+
+tw_status tw_check_split_plan(tw_world *w) {
+    if (w->regions && check_definitions(w->regions) != TW_OK) return tw_error_prefix(&w->last, "regions: ");
+    EACH (System *, system, &w->schedule->plan.order) {
+        if (check_system(w, *system) == TW_OK) continue;
+        suspect(w, *system);
+        return tw_error_prefix(&w->last, "%s \"%s\": ", (*system)->noun, (*system)->desc.name);
+    }
+    return TW_OK;
+}
