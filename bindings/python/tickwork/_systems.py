@@ -126,11 +126,13 @@ class Systems(Part):
         in_phase: str | None = None,
         every: int = 1,
         phase: int = 0,
+        in_regions: bool = False,
         replace: bool = False,
     ) -> Callable[[Function], Function]:
         """A decorator. The function is called once a tick for each of its tables, with whole columns.
 
         With `replace`, it takes the place of the system or rule of this name, as when a notebook's cell is run again.
+        In a split world it is called for each region, if one of its tables is split or it sets `in_regions`.
         """
         lists = {
             "tables": tables,
@@ -149,7 +151,8 @@ class Systems(Part):
             "takes_over": takes_over,
             "in_phase": in_phase,
         }
-        return self._decorator(name, lists, replace, kind=lib.TW_TABLE_SYSTEM, every=every, phase=checked_phase(phase))
+        members = {"every": every, "phase": checked_phase(phase), "in_regions": bool(in_regions)}
+        return self._decorator(name, lists, replace, kind=lib.TW_TABLE_SYSTEM, **members)
 
     def inspector(
         self,

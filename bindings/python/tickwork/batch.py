@@ -30,6 +30,7 @@ from .errors import InvalidError
 from .handles import Entities, Handles, bits_of, one_entity
 from .randomness import BatchRandomness
 from .refs import Ref, ref_to
+from .regions import BatchRegions
 from .space import BatchSpace
 from .table import Table, name_of
 from .trees import BatchTrees
@@ -40,7 +41,7 @@ def _any_negative(column: Column, values: Any) -> bool:
     return bool(array.dtype.kind == "i" and array.size and array.min() < 0)
 
 
-class Batch(BatchRandomness, BatchSpace, BatchTrees):
+class Batch(BatchRandomness, BatchRegions, BatchSpace, BatchTrees):
     """The argument of a system. `c.pos.x` is a whole column, lent until the system returns."""
 
     def _field(self, name: str) -> Column:

@@ -37,6 +37,7 @@ class Rules(Part):
         in_phase: str | None = None,
         every: int = 1,
         phase: int = 0,
+        in_regions: bool = False,
         compiled: bool = True,
         replace: bool = False,
     ) -> Callable[[Function], Function]:
@@ -47,7 +48,8 @@ class Rules(Part):
         "life.age" or "-life.age", or timers, which give turns to those that are due.
 
         What it reads and writes comes from its code. With `compiled=False` it runs in Python, with the same results.
-        With `replace`, it takes the place of the rule or system of this name.
+        With `replace`, it takes the place of the rule or system of this name. With `in_regions`, a rule on a table that
+        is not split runs on all of its rows in each region.
         """
         # A program without rules need not wait for these.
         from ._rules.rule import Rule, is_compiled
@@ -68,6 +70,7 @@ class Rules(Part):
             "in_phase": in_phase,
             "every": every,
             "phase": checked_phase(phase),
+            "in_regions": bool(in_regions),
             "replace": replace,
             "run": _RUN,
             **(

@@ -132,11 +132,22 @@ class Neighbours:
         return out.astype(F32) if array.dtype == F32 else out
 
 
-def _per_axis(label: str, dtype: np.dtype[Any], value: ArrayLike) -> list[Any]:
+def per_axis(label: str, dtype: np.dtype[Any], value: ArrayLike, *, least: int) -> list[Any]:
     axes = np.size(value) if np.ndim(value) else 3
-    if axes not in (2, 3):
-        raise InvalidError(f"{label} has {axes} values; give one number, or one for each of two or three axes")
+    if not least <= axes <= 3:
+        counts = "two or" if least == 2 else "up to"
+        raise InvalidError(f"{label} has {axes} values; give one number, or one for each of {counts} three axes")
     return list(to_numbers(label, dtype, value, axes).tolist())
+
+
+def placed(origin: ArrayLike, extent: ArrayLike, wrap: ArrayLike, *, least: int) -> dict[str, Any]:
+    """The members that the descriptors of grids and of regions share, for at least so many axes."""
+    return {
+        "wrap": not np.ndim(wrap) and number("`wrap`", np.bool_, wrap),
+        "wrap_axes": per_axis("`wrap`", np.dtype(np.bool_), wrap, least=least) if np.ndim(wrap) else None,
+        "origin": per_axis("`origin`", F64, origin, least=least),
+        "extent": per_axis("`extent`", F64, extent, least=least),
+    }
 
 
 def _type_of(grid: CData) -> np.dtype[Any]:
@@ -189,14 +200,10 @@ class WorldSpace(Part):
             name=name,
             table=name_of(table),
             position=position,
-            wrap=not np.ndim(wrap) and number("`wrap`", np.bool_, wrap),
-            wrap_axes=_per_axis("`wrap`", np.dtype(np.bool_), wrap) if np.ndim(wrap) else None,
             without=names(without),
             layers=layers,
-            origin=_per_axis("`origin`", F64, origin),
-            extent=_per_axis("`extent`", F64, extent),
             cell=number("`cell`", np.float32, cell),
-            **{"with": names(with_)},
+            **{"with": names(with_), **placed(origin, extent, wrap, least=2)},
         )
         return Grid(self._core, name)
 

@@ -22,6 +22,7 @@ from .measures import WorldMeasures
 from .networks import WorldNetworks
 from .pipes import WorldPipes
 from .randomness import WorldRandomness
+from .regions import WorldRegions
 from .reloading import Reloading
 from .rules import Rules
 from .serving import Serving
@@ -54,6 +55,7 @@ class World(
     WorldLooks,
     WorldMeasures,
     WorldRandomness,
+    WorldRegions,
     WorldSpace,
     WorldTrees,
     WorldLattice,

@@ -1,0 +1,87 @@
+"""Splitting a world into regions."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import number
+from ._c import Names, names
+from ._call import Call
+from ._core import Part
+from ._native import lib
+from .errors import WrongTypeError
+from .space import per_axis, placed
+
+
+class Region(NamedTuple):
+    """The part of space that a system is running for. The bounds are of x, y and z."""
+
+    index: int  # type: ignore[assignment]
+    count: int  # type: ignore[assignment]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+
+class RegionsAbout(NamedTuple):
+    """This rank has the regions from `first` up to `end`."""
+
+    count: int  # type: ignore[assignment]
+    along: tuple[int, ...]
+    rank: int
+    ranks: int
+    first: int
+    end: int
+
+
+class WorldRegions(Part):
+    def regions(
+        self,
+        *,
+        along: Sequence[int],
+        extent: ArrayLike,
+        reach: float,
+        origin: ArrayLike = 0,
+        wrap: ArrayLike = False,
+        position: Names = "pos",
+        logs: Names = None,
+    ) -> None:
+        """Cuts space into so many regions `along` each axis, which run on any threads and ranks with the same hash.
+
+        `reach` is how far past its region's border an entity may step, search or follow a reference. `origin`,
+        `extent` and `wrap` are as for a grid. `logs` lists the logs and scratch tables that regions fill.
+        """
+        if not np.ndim(along):
+            raise WrongTypeError("`along` has the number of regions on each axis, as in along=(4, 2)")
+        self._core.define(
+            lib.tw_define_regions,
+            "tw_regions_desc",
+            along=per_axis("`along`", np.dtype(np.int32), along, least=1),
+            reach=number("`reach`", np.float64, reach),
+            position=names(position),
+            logs=names(logs),
+            **placed(origin, extent, wrap, least=1),
+        )
+
+    def regions_about(self) -> RegionsAbout:
+        """How the world is split, and which part this process has. One that is not split has one region."""
+        with self._core.between_ticks() as w:
+            about = lib.tw_regions_about(w)
+            return RegionsAbout(about.count, tuple(about.along), about.rank, about.ranks, about.first, about.end)
+
+
+class BatchRegions(Call):
+    @property
+    def region(self) -> Region:
+        """That of this call, or all of space if it is for the whole world. A component of this name comes first."""
+        if "region" in self._core.schema.components():
+            return self.__getattr__("region")  # type: ignore[no-any-return]
+        own = lib.tw_batch_region(self._open())
+        return Region(own.index, own.count, tuple(own.low), tuple(own.high))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "region" and self._core.schema.components().get(name) == {}:
+            self[name] = value  # a tag
+        else:
+            super().__setattr__(name, value)
