@@ -18,6 +18,7 @@ TIMEOUT_SECONDS = 600
 # deviations for one agent in one run, and is divided by the square root of the agents times the runs.
 STATISTICS: dict[str, dict[str, tuple[float, float]]] = {
     "ecosystem": {"creatures": (0.02, 3)},
+    "ecosystem-split": {"creatures": (0.02, 3)},
     "abm-wolf-sheep": {"animals": (0.15, 6)},
     "abm-flocking": {"neighbours": (0.02, 12), "aligned": (0.03, 4)},
     "abm-schelling": {"alike": (0.01, 2.5)},

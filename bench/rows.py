@@ -18,6 +18,7 @@ CLASSIC_AGENTS |= {"abm-flocking-small": 200, "abm-flocking-large": 400}
 CLASSIC_AGENTS |= {"abm-schelling-small": 1000, "abm-schelling-large": 8000}
 K, M = 1000, 1000000
 TICKS = 64  # of the ecosystem
+ONE_THREAD = "Tickwork, one thread"
 FIRST_ROUNDS = 3  # that a row gets before its verdict is first looked at
 
 
@@ -144,10 +145,14 @@ def ecosystem(entities: int, threads: int = 1, ticks: int = TICKS) -> Run:
     return Run(TICKWORK, "ecosystem", entities, threads, ticks)
 
 
+def in_regions(entities: int, threads: int = 1, ticks: int = TICKS) -> Run:
+    return Run(TICKWORK, "ecosystem-split", entities, threads, ticks)
+
+
 def ecosystem_against_c(entities: int, threads: int, times: float) -> Row:
     name = f"ecosystem-{size_name(entities)}" + ("-2t" if threads > 1 else "")
-    peer = replace(ecosystem(entities), program=ECOSYSTEM)
-    return Row(name, "ns a creature", ecosystem(entities, threads), (peer,), faster(times))
+    peer = replace(in_regions(entities), program=ECOSYSTEM)
+    return Row(name, "ns a creature", in_regions(entities, threads), (peer,), faster(times))
 
 
 def against_itself(name: str, unit: str, ours: Run, other: Run, called: str, times: float | None) -> Row:
@@ -156,12 +161,14 @@ def against_itself(name: str, unit: str, ours: Run, other: Run, called: str, tim
 
 
 def growth(entities: int, times: float | None = None, ticks: int = TICKS) -> Row:
-    large, small = ecosystem(entities, ticks=ticks), ecosystem(100 * K, ticks=ticks)
-    return against_itself(f"growth-{size_name(entities)}", "ns a creature", large, small, "100k", times)
+    """Against the better of the two ways to run 100,000."""
+    large, small = in_regions(entities, ticks=ticks), in_regions(100 * K, ticks=ticks)
+    row = against_itself(f"growth-{size_name(entities)}", "ns a creature", large, small, "100k", times)
+    return replace(row, rivals=(small, ecosystem(100 * K, ticks=ticks)))
 
 
 def tick(name: str, member: str, times: float | None) -> Row:
-    row = against_itself(name, "ns a tick", ecosystem(M), ecosystem(M), "the median tick", times)
+    row = against_itself(name, "ns a tick", in_regions(M), in_regions(M), "the median tick", times)
     return replace(row, member=member, rival_member="median_tick")
 
 
@@ -377,11 +384,16 @@ ROWS: tuple[Row, ...] = (
     headline("a whole model of 1 million", ecosystem_against_c(M, 1, 2), FIRST_ROUNDS),
     ecosystem_against_c(100 * K, 2, 3.5),
     ecosystem_against_c(M, 2, 3.5),
+    against_itself("regions-100k", "ns a creature", in_regions(100 * K), ecosystem(100 * K), "not split", None),
+    against_itself("regions-1m", "ns a creature", in_regions(M), ecosystem(M), "not split", None),
+    Row("regions-threads-1m", "ns a creature", in_regions(M, 2), (in_regions(M),), faster(1.85), rival_name=ONE_THREAD),
+    Row("regions-serial-1m", "% of a tick", in_regions(M), target=Target("under 2%", most=2), member="serial_percent"),
     growth(10 * K),
-    Row("growth-100k", "ns a creature", ecosystem(100 * K)),
+    Row("growth-100k", "ns a creature", in_regions(100 * K)),
     growth(M),
-    *costly(growth(10 * M, 1.5, ticks=32)),
-    tick("slowest-tick-1m", "slowest_tick", 2),
+    *costly(growth(10 * M, 1.25, ticks=32)),
+    tick("slowest-tick-1m", "slowest_tick", 1.3),
+    tick("slowest-later-tick-1m", "slowest_later_tick", None),
     tick("first-tick-1m", "first_tick", None),
     against_itself("patch-100k", "ns a creature", PATCH, ecosystem(100 * K), "a world that fits", 2),
     *(two_threads(Run(TICKWORK, "frame", entities)) for entities in (100, K, 16 * K, 100 * K, M, 10 * M)),

@@ -199,6 +199,6 @@ static void run_ecosystem(Job *job) {
 }
 
 int main(int argc, char **argv) {
-    static const Entry entries[] = {{"ecosystem", run_ecosystem}, {NULL, NULL}};
+    static const Entry entries[] = {{"ecosystem", run_ecosystem}, {"ecosystem-split", run_ecosystem}, {NULL, NULL}};
     return run_contestant(argc, argv, entries);
 }

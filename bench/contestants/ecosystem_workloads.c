@@ -6,10 +6,13 @@
 #include <stdlib.h>
 
 /* The settings of scenarios/million.lua, for `count` creatures on a square of this `side` that starts at `corner`. */
-static void load(tw_world *w, double count, double side, double corner) {
+static void load(tw_world *w, double count, double side, double corner, bool split) {
+    const double across = split ? ceil(side / 2500) : 1;
     const tw_setting settings[] = {
         {.key = "world.width", .number = side + 2 * corner},
         {.key = "world.height", .number = side + 2 * corner},
+        {.key = "regions.x", .number = across},
+        {.key = "regions.y", .number = split ? ceil(count / 31250 / across) : 1},
         {.key = "creature.count", .number = count},
         {.key = "creature.speed", .number = 8},
         {.key = "creature.turn", .number = 0.3},
@@ -55,10 +58,10 @@ static void report_ticks(Job *job, int64_t *ns) {
     report(job, "slowest_tick", (double)ns[job->rounds - 1]);
 }
 
-static tw_world *new_world(const Job *job, double world_sides) {
-    tw_world *w = TW_WORLD(.seed = 1, .hz = 30, .threads = job->threads);
+static tw_world *new_world(const Job *job, double world_sides, bool split, const tw_ranks *ranks) {
+    tw_world *w = TW_WORLD(.seed = 1, .hz = 30, .threads = job->threads, .ranks = ranks);
     double side = sqrt(4.0 * (double)job->count), corner = side * (world_sides - 1) / 2;
-    load(w, (double)job->count, side, corner);
+    load(w, (double)job->count, side, corner, split);
     if (corner > 0) {
         huddle(w, "creatures", side, corner);
         huddle(w, "food", side, corner);
@@ -66,27 +69,35 @@ static tw_world *new_world(const Job *job, double world_sides) {
     return w;
 }
 
-tw_world *new_meadow(const Job *job) { return new_world(job, 1); }
+tw_world *new_meadow(const Job *job) { return new_world(job, 1, false, NULL); }
 
 void answer_with_hash(Job *job, tw_world *w) {
     uint64_t hash = tw_hash(w);
     answer_with(job, &hash, sizeof hash);
 }
 
-static void ecosystem(Job *job, double world_sides) {
-    tw_world *w = new_world(job, world_sides);
+static void step_and_report(Job *job, tw_world *w) {
     tw_table creatures = tw_find_table(w, "creatures");
     int64_t *ns = allocate(job->rounds, sizeof *ns), half = job->rounds / 2, population = 0;
+    int64_t total = 0, parallel = 0, slowest = 0;
     while (next_round(job)) {
-        int64_t start = now_ns();
+        int64_t shared = tw_regions_about(w)->parallel_ns, start = now_ns();
         check(w, tw_step(w, 1));
         ns[job->round] = now_ns() - start;
-        if (job->round >= half) population += tw_rows(w, creatures);
+        if (job->round < half) continue;
+        population += tw_rows(w, creatures);
+        total += ns[job->round];
+        parallel += tw_regions_about(w)->parallel_ns - shared;
+        slowest = ns[job->round] > slowest ? ns[job->round] : slowest;
     }
     report(job, "creatures", (double)population / (double)(job->rounds - half));
+    report(job, "serial_percent", 100 * (double)(total - parallel) / (double)total);
+    report(job, "slowest_later_tick", (double)slowest);
     report_ticks(job, ns);
     answer_with_hash(job, w);
 }
 
-void run_ecosystem(Job *job) { ecosystem(job, 1); }
-void run_ecosystem_patch(Job *job) { ecosystem(job, 100); }
+void run_ecosystem(Job *job) { step_and_report(job, new_meadow(job)); }
+void run_ecosystem_patch(Job *job) { step_and_report(job, new_world(job, 100, false, NULL)); }
+void run_ecosystem_on_ranks(Job *job, const tw_ranks *ranks) { step_and_report(job, new_world(job, 1, true, ranks)); }
+void run_ecosystem_split(Job *job) { run_ecosystem_on_ranks(job, NULL); }

@@ -15,6 +15,9 @@ tw_world *new_meadow(const Job *job);
 void answer_with_hash(Job *job, tw_world *w);
 
 void run_ecosystem(Job *job);
+/* Split as scenarios/million.lua is. `ranks` may be NULL. */
+void run_ecosystem_split(Job *job);
+void run_ecosystem_on_ranks(Job *job, const tw_ranks *ranks);
 /* The same creatures and food, in the middle of a world of 10,000 times the area. */
 void run_ecosystem_patch(Job *job);
 

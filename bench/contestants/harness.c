@@ -53,6 +53,7 @@ static const Workload WORKLOADS[] = {
     {"small-shared", MEDIAN_TIME, 1e6, 100, false},
     {"idle", IDLE_CPU, 3e7, 100, false},
     {"ecosystem", LATER_TIME, 9.6e7, 100, false},
+    {"ecosystem-split", LATER_TIME, 9.6e7, 100, false},
     {"ecosystem-patch", LATER_TIME, 9.6e6, 100, false},
     {"snapshot", MEDIAN_TIME, 1.6e7, 0, false},
     {"rollback", MEDIAN_TIME, 3.2e6, 0, false},

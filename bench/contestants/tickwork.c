@@ -389,6 +389,7 @@ int main(int argc, char **argv) {
                                     {"transforms-root", run_transforms_root},
                                     {"transforms-leaf", run_transforms_leaf},
                                     {"ecosystem", run_ecosystem},
+                                    {"ecosystem-split", run_ecosystem_split},
                                     {"ecosystem-patch", run_ecosystem_patch},
                                     {"ecosystem:recorded", run_recorded},
                                     {"colony", run_colony},

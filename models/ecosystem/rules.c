@@ -254,7 +254,7 @@ static void census(tw_batch *b) {
 /* No rule of the model: it gives the key that the table is sorted by. Regions sort in turn. */
 static void locate(tw_batch *b) {
     const Land *land = b->context;
-    if ((b->tick + tw_batch_region(b)->index) % SORT_EVERY) return;
+    if (b->tick && (b->tick + tw_batch_region(b)->index) % SORT_EVERY) return;
     tw_locality_keys(b, tw_read_f32(b, "pos.x"), tw_read_f32(b, "pos.y"), NULL, land->block,
                      tw_write_u32(b, "block.key"));
 }

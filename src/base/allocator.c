@@ -1,7 +1,10 @@
 /* The default allocator. On Linux a large block is mapped on huge pages, which spares random access its TLB misses and
- * fresh memory most of its faults, and it grows by remapping, so that no tick stalls on copying a column. */
+ * fresh memory most of its faults, and it grows by remapping, so that no tick stalls on copying a column.
+ * A world of many middling blocks, as a split one is, packs those into slabs on huge pages too. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "base/memory.h"
+
+#include "base/bits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,15 +60,70 @@ static char *map_aligned(size_t length) {
     return start + lead;
 }
 
-static void *take(size_t size, uint64_t serial) {
-    if (size < MAPPED_FROM) return heap_alloc(size);
-    char *start = map_aligned(mapped_length(size));
-    return start ? start + serial * OFFSET_STEP % OFFSET_RANGE : NULL;
+#define SLAB_BYTES (4 * HUGE_PAGE)
+#define PACKED_FROM 8192
+#define GRAIN (17 * TW_ALIGNMENT) /* an odd number of cache lines, so that blocks start in different sets */
+#define GRAINS ((int64_t)(SLAB_BYTES / GRAIN) - 1)
+
+/* It fills its slab's first grain. */
+typedef struct Slab {
+    struct Slab *next;
+    int64_t used, too_many; /* grains; and a number of them for which it is known to have no place */
+    uint64_t taken[(GRAINS + 63) / 64];
+} Slab;
+_Static_assert(sizeof(Slab) <= GRAIN, "a slab's header fits its first grain");
+
+static int64_t grains_for(size_t size) { return (int64_t)((size + GRAIN - 1) / GRAIN); }
+
+/* The first place that fits, or NULL. */
+static void *take_from(Slab *slab, int64_t grains) {
+    for (int64_t at = 0, first = 0; grains < slab->too_many && at < GRAINS; at++) {
+        if (slab->taken[at / 64] == UINT64_MAX) at |= 63;
+        if (bit_get(slab->taken, at)) first = at + 1;
+        if (at + 1 - first < grains) continue;
+        bits_fill(slab->taken, first, at + 1, true);
+        slab->used += grains;
+        return (char *)slab + (first + 1) * GRAIN;
+    }
+    slab->too_many = MIN(slab->too_many, grains);
+    return NULL;
 }
 
-static void give_back(void *block, size_t size) {
-    if (size < MAPPED_FROM) heap_free(block);
-    else munmap((char *)block - offset_of(block), mapped_length(size));
+static void *take_packed(Memory *memory, size_t size) {
+    void *block = NULL;
+    for (Slab *slab = memory->slabs; slab && !block; slab = slab->next) block = take_from(slab, grains_for(size));
+    Slab *slab = block ? NULL : (Slab *)(void *)map_aligned(SLAB_BYTES);
+    if (!slab) return block;
+    slab->next = memory->slabs;
+    slab->too_many = INT64_MAX;
+    return take_from(memory->slabs = slab, grains_for(size));
+}
+
+/* False if it is in no slab. */
+static bool give_back_packed(Memory *memory, const char *block, size_t size) {
+    Slab **link = &memory->slabs, *slab;
+    while ((slab = *link) && (uintptr_t)block - (uintptr_t)slab >= SLAB_BYTES) link = &slab->next;
+    if (!slab) return false;
+    const int64_t first = (block - (const char *)slab) / GRAIN - 1;
+    bits_fill(slab->taken, first, first + grains_for(size), false);
+    slab->too_many = INT64_MAX;
+    if ((slab->used -= grains_for(size))) return true;
+    *link = slab->next;
+    munmap(slab, SLAB_BYTES);
+    return true;
+}
+
+static void *take(Memory *memory, size_t size) {
+    if (size < MAPPED_FROM)
+        return memory->packs && size >= PACKED_FROM && memory->bytes > (int64_t)SLAB_BYTES ? take_packed(memory, size)
+                                                                                           : heap_alloc(size);
+    char *start = map_aligned(mapped_length(size));
+    return start ? start + (uint64_t)memory->allocations * OFFSET_STEP % OFFSET_RANGE : NULL;
+}
+
+static void give_back(Memory *memory, void *block, size_t size) {
+    if (size >= MAPPED_FROM) munmap((char *)block - offset_of(block), mapped_length(size));
+    else if (size < PACKED_FROM || !give_back_packed(memory, block, size)) heap_free(block);
 }
 
 /* NULL if the block has to be copied instead. */
@@ -81,12 +139,13 @@ static void *remap(void *block, size_t old_size, size_t new_size) {
     return NULL;
 }
 #else
-static void *take(size_t size, uint64_t serial) {
-    (void)serial;
+static void *take(Memory *memory, size_t size) {
+    (void)memory;
     return heap_alloc(size);
 }
 
-static void give_back(void *block, size_t size) {
+static void give_back(Memory *memory, void *block, size_t size) {
+    (void)memory;
     (void)size;
     heap_free(block);
 }
@@ -94,13 +153,13 @@ static void give_back(void *block, size_t size) {
 static void *remap(void *block, size_t old_size, size_t new_size) { return old_size == new_size ? block : NULL; }
 #endif
 
-void *tw_system_resize(void *block, size_t old_size, size_t new_size, uint64_t serial) {
+void *tw_system_resize(Memory *memory, void *block, size_t old_size, size_t new_size) {
     void *result = NULL;
     if (new_size) {
         if (block && (result = remap(block, old_size, new_size))) return result;
-        if (!(result = take(new_size, serial))) return NULL;
+        if (!(result = take(memory, new_size))) return NULL;
         if (block) memcpy(result, block, MIN(old_size, new_size));
     }
-    if (block) give_back(block, old_size);
+    if (block) give_back(memory, block, old_size);
     return result;
 }

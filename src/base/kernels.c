@@ -55,9 +55,14 @@ static int64_t list_bits(tw_row *rows, const uint64_t *mask, int64_t words, tw_r
     return count;
 }
 
+static void mark_outside(uint64_t *mask, const float *values, int64_t words, float low, float high) {
+    for (int64_t k = 0; k < words; k++, values += 64)
+        for (int i = 0; i < 64; i++) mask[k] |= (uint64_t) !(values[i] > low && values[i] < high) << i;
+}
+
 Kernels tw_kernels_for(tw_isa isa) {
-    Kernels kernels = {tw_pack_scalar, tw_unpack_scalar, bits_to_bools,       bools_to_bits,
-                       count_bits,     list_bits,        tw_hash_block_scalar};
+    Kernels kernels = {tw_pack_scalar, tw_unpack_scalar, bits_to_bools,        bools_to_bits,
+                       count_bits,     list_bits,        tw_hash_block_scalar, mark_outside};
 #if TW_X86
     if (isa == TW_ISA_AVX2 || isa == TW_ISA_AVX512) tw_use_avx2_kernels(&kernels);
     if (isa == TW_ISA_AVX512) tw_use_avx512_kernels(&kernels);

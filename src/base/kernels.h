@@ -28,6 +28,8 @@ typedef struct Kernels {
     int64_t (*list_bits)(tw_row *rows, const uint64_t *mask, int64_t words, tw_row base);
     /* Of up to HASHED_BYTES of elements, in which every NaN counts as the same one. */
     uint64_t (*hash_block)(tw_type type, const void *values, size_t size);
+    /* Sets the bit of each value that is not strictly between the two, and leaves the other bits. */
+    void (*mark_outside)(uint64_t *mask, const float *values, int64_t words, float low, float high);
 } Kernels;
 
 #define HASHED_BYTES 8192 /* at a time: part of the hash's definition */

@@ -92,6 +92,21 @@ TW_TARGET_AVX2 static void bools_to_bits_avx2(uint64_t *mask, const bool *bools,
     }
 }
 
+TW_TARGET_AVX2 static void mark_outside_avx2(uint64_t *mask, const float *values, int64_t words, float low,
+                                             float high) {
+    const __m256 lows = _mm256_set1_ps(low), highs = _mm256_set1_ps(high);
+    for (int64_t k = 0; k < words; k++) {
+        uint64_t inside = 0;
+        for (int i = 0; i < 64; i += 8, values += 8) {
+            const __m256 v = _mm256_loadu_ps(values);
+            const __m256 between =
+                _mm256_and_ps(_mm256_cmp_ps(v, lows, _CMP_GT_OQ), _mm256_cmp_ps(v, highs, _CMP_LT_OQ));
+            inside |= (uint64_t)(uint32_t)_mm256_movemask_ps(between) << i;
+        }
+        mask[k] |= ~inside;
+    }
+}
+
 TW_TARGET_AVX2 static int64_t count_bits_avx2(const uint64_t *mask, int64_t words) {
     int64_t count = 0;
     for (int64_t k = 0; k < words; k++) count += bits_in(mask[k]);
@@ -135,6 +150,7 @@ void tw_use_avx2_kernels(Kernels *kernels) {
     kernels->bits_to_bools = bits_to_bools_avx2;
     kernels->bools_to_bits = bools_to_bits_avx2;
     kernels->count_bits = count_bits_avx2;
+    kernels->mark_outside = mark_outside_avx2;
     kernels->hash_block = tw_hash_block_avx2;
 }
 

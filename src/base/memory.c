@@ -82,7 +82,7 @@ void *tw_memory_resize(Memory *memory, void *block, size_t old_size, size_t new_
     if (admits(memory, more)) {
         memory->allocations += more > 0;
         result = memory->resize ? memory->resize(memory->context, block, old_size, new_size)
-                                : tw_system_resize(block, old_size, new_size, (uint64_t)memory->allocations);
+                                : tw_system_resize(memory, block, old_size, new_size);
         if (result || !new_size) memory->bytes += more;
         else memory->refusal.asked = 0;
     }

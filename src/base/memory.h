@@ -16,6 +16,8 @@ typedef struct Memory {
     struct {
         int64_t asked, held; /* `asked` is 0 unless the latest refusal was the limit's */
     } refusal;
+    bool packs; /* the default allocator may put middling blocks together, in `slabs` */
+    struct Slab *slabs;
 } Memory;
 
 /* Whether `bytes` more are within the limit. Ask before making several blocks that are of use only together, so that
@@ -29,8 +31,8 @@ void *tw_memory_resize(Memory *memory, void *block, size_t old_size, size_t new_
 TW_INLINE void *memory_alloc(Memory *memory, size_t size) { return tw_memory_resize(memory, NULL, 0, size); }
 TW_INLINE void memory_free(Memory *memory, void *block, size_t size) { tw_memory_resize(memory, block, size, 0); }
 
-/* The default allocator. `serial` differs between calls, and spreads large blocks over the cache's sets. */
-void *tw_system_resize(void *block, size_t old_size, size_t new_size, uint64_t serial);
+/* The default allocator, under the memory's lock. */
+void *tw_system_resize(Memory *memory, void *block, size_t old_size, size_t new_size);
 
 /* A growing array. Zero is empty. The macros evaluate their arguments more than once, and return false if memory runs
  * out, leaving the array as it was. */

@@ -64,7 +64,6 @@ static tw_status finish(Region *region) {
     tw_world *w = region->world;
     const int64_t began = span_begin(w);
     TRY(tw_end_tick(w));
-    if (!tw_free_slots(region)) return no_memory(region);
     if (began) tw_span_end(w, &w->schedule->last_commit, began);
     return TW_OK;
 }

@@ -6,11 +6,19 @@
 #define NS_PER_REGION 5000
 #define NS_PER_ROW 2
 
-const RegionHooks *tw_region_hooks(void) {
-    static const RegionHooks hooks = {tw_join,        tw_record_apart, tw_check_split_plan,
-                                      tw_run_regions, tw_hash_regions, tw_note_miss};
-    return &hooks;
+static int64_t bytes_in_regions(const Table *table) {
+    const Regions *s = table->world->regions;
+    int64_t bytes = 0;
+    EACH_REGION(region, s) {
+        const tw_table_info *part = *region ? tw_table_about((*region)->world, table->info.table) : NULL;
+        if (part)
+            bytes += part->bytes + table_in(*region, table)->identity.natives.capacity * (int64_t)sizeof(uint64_t);
+    }
+    return bytes;
 }
+
+static const RegionHooks hooks = {tw_join,        tw_record_apart, bytes_in_regions, tw_check_split_plan,
+                                  tw_run_regions, tw_hash_regions, tw_note_miss};
 
 int32_t tw_rank_of(const Regions *s, int32_t region) {
     int32_t low = 0;
@@ -158,8 +166,9 @@ static tw_status split(tw_world *w, const tw_region *space, const Path *position
         tw_table_info *info = &(*each)->info;
         info->split = info->policy == TW_RECYCLE || info->observes.id || tw_list_has(logs, info->name);
     }
+    w->memory.packs = true;
     w->regions = s;
-    w->region_hooks = tw_region_hooks();
+    w->region_hooks = &hooks;
     return TW_OK;
 }
 

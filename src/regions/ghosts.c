@@ -16,7 +16,7 @@ void tw_drop_ghosts(Table *table) {
     }
     table->ghosts = 0;
     table->version++;
-    table->world->region_records->ghosts_mapped = false;
+    tw_unmap_ghosts(table->world);
 }
 
 Neighbour *tw_owner_of(const Region *region, const Table *table, tw_row ghost) {
@@ -97,8 +97,7 @@ tw_status tw_take_ghosts(Region *region, const Action *action) {
         if (*wanted && !take_ghosts(region, *table, wanted)) return tw_no_room(&w->last, *table, TW_ERR_MEMORY);
         total += (*table)->ghosts;
     }
-    region->records.ghosts_mapped = false;
-    tw_clear_record_map(map);
+    tw_unmap_ghosts(w);
     return tw_reserve_record_map(&w->memory, map, total) ? TW_OK
                                                          : tw_out_of_memory(w, "taking a neighbour's rows", NULL);
 }

@@ -23,27 +23,11 @@ void tw_note_miss(tw_world *w, tw_entity entity) {
 }
 
 bool tw_note_burial(Region *region) {
+    EntityList *visitors = &region->records.ended_visitors;
+    EACH (const tw_entity, visitor, visitors)
+        if (!add_notice(region, *visitor, region->next, HAS_ENDED)) return false;
+    visitors->count = 0;
     return VEC_PUSH(&region->world->memory, &region->burials, (Burial){region->next, region->records.ended.count});
-}
-
-static bool free_own_slot(Table *home, tw_entity entity) {
-    if (!reserve_cells(home->identity.free, home->identity.free->count + 1)) return false;
-    free_slot(home, entity);
-    return true;
-}
-
-bool tw_free_slots(Region *region) {
-    Table *const *tables = region->world->tables.items;
-    int64_t i = 0;
-    EACH (const Burial, burial, &region->burials)
-        for (; i < burial->end; i++) {
-            const tw_entity entity = region->records.ended.items[i];
-            Table *home = tables[tw_table_of(entity).id - 1];
-            if (!(native_record(home, entity) ? free_own_slot(home, entity)
-                                              : add_notice(region, entity, burial->action, HAS_ENDED)))
-                return false;
-        }
-    return true;
 }
 
 /* ---- Delivery. A rank's report says whether it has a miss, and has a bit for each rank that it has written to. ----
@@ -163,7 +147,8 @@ void tw_apply_notices(Region *region) {
         if (notice->asker != HAS_ENDED) continue;
         Table *home = table_by_id(w, tw_table_of(notice->entity).id);
         set_record(home, notice->entity, 0, NOWHERE);
-        applied &= free_own_slot(home, notice->entity);
+        applied = applied && reserve_cells(home->identity.free, home->identity.free->count + 1);
+        if (applied) free_slot(home, notice->entity);
     }
     if (applied && (!any_miss || check_misses(region))) return;
     tw_out_of_memory(w, "ending a tick", NULL);

@@ -216,7 +216,6 @@ TW_INLINE bool is_scattered(const Table *table) { return table->info.split && ta
 
 /* ---- define.c ---- */
 
-const RegionHooks *tw_region_hooks(void);
 int32_t tw_rank_of(const Regions *s, int32_t region);
 /* Calls the function for each region of this rank, on the world's threads. */
 typedef void RegionFn(Region *region, void *context);
@@ -344,9 +343,8 @@ void tw_set_whole_fault(Regions *s);
 /* ---- notices.c ---- */
 
 void tw_note_miss(tw_world *w, tw_entity entity);
-/* In a region: the first after each commit, and the second when its tick ends. False if memory runs out. */
+/* In a region, after each commit. False if memory runs out. */
 bool tw_note_burial(Region *region);
-bool tw_free_slots(Region *region);
 /* The first adds to the report. The second follows the meeting, and says whether any system has missed an entity. */
 void tw_report_notices(Regions *s, Writer *report);
 tw_status tw_deliver_notices(Regions *s, bool *any_miss);

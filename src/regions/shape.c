@@ -126,25 +126,15 @@ uint32_t tw_directions_of(const tw_region *region, Places places, int64_t row) {
     return directions | CENTRE;
 }
 
-/* Marks the places that are not strictly between the two, whatever their type's rounding. */
-static void mark_outside(tw_type type, const void *values, int64_t count, double low, double high, bool *restrict out) {
-    const float *narrow = values, narrow_low = (float)low, narrow_high = (float)high;
-    const double *wide = values;
-    const int32_t *whole = values;
-    const int32_t least = (int32_t)fmin(fmax(floor(low - 0.5), INT32_MIN), INT32_MAX);
-    const int32_t most = (int32_t)fmin(fmax(ceil(high - 0.5), INT32_MIN), INT32_MAX);
-    if (type == TW_F32)
-        for (int64_t i = 0; i < count; i++) out[i] |= !((narrow[i] > narrow_low) & (narrow[i] < narrow_high));
-    else if (type == TW_F64)
-        for (int64_t i = 0; i < count; i++) out[i] |= !((wide[i] > low) & (wide[i] < high));
-    else
-        for (int64_t i = 0; i < count; i++) out[i] |= (whole[i] <= least) | (whole[i] >= most);
-}
-
-static int64_t list_marked(const Kernels *kernels, const bool *marks, int64_t first, int64_t count, tw_row *out) {
-    uint64_t bits[PAGE_WORDS];
-    kernels->bools_to_bits(bits, marks, words_for(count));
-    return kernels->list_bits(out, bits, words_for(count), (tw_row)first);
+/* Sets the bit of each place that is not strictly between the two, whatever their type's rounding. */
+static void mark_outside(const Kernels *kernels, tw_type type, const void *values, int64_t count, double low,
+                         double high, uint64_t *bits) {
+    int64_t i = type == TW_F32 ? count / 64 * 64 : 0;
+    if (i) kernels->mark_outside(bits, values, count / 64, (float)low, (float)high);
+    for (; i < count; i++) {
+        const double v = coordinate(type, values, i);
+        bits[i / 64] |= (uint64_t) !(v > low && v < high) << i % 64;
+    }
 }
 
 bool tw_list_border(const tw_region *region, const Table *table, Places places, double depth, RowList *out) {
@@ -152,16 +142,15 @@ bool tw_list_border(const tw_region *region, const Table *table, Places places, 
     out->count = 0;
     for (int64_t first = 0; first < table->count; first += PAGE_ROWS) {
         const int64_t count = MIN(table->count - first, PAGE_ROWS);
-        bool marks[PAGE_ROWS];
-        memset(marks, 0, (size_t)round_up(count, 64));
+        uint64_t marks[PAGE_WORDS] = {0};
         for (int axis = 0; axis < 3; axis++) {
             if (region->along[axis] == 1) continue;
             const double margin = depth + 2 * slack_of(region, axis);
-            mark_outside(places.axes[axis]->info.type, cell_of(places.axes[axis], first), count,
+            mark_outside(&w->kernels, places.axes[axis]->info.type, cell_of(places.axes[axis], first), count,
                          region->low[axis] + margin, region->high[axis] - margin, marks);
         }
         if (!VEC_RESERVE(&w->memory, out, out->count + count)) return false;
-        out->count += list_marked(&w->kernels, marks, first, count, out->items + out->count);
+        out->count += w->kernels.list_bits(out->items + out->count, marks, words_for(count), (tw_row)first);
     }
     return true;
 }
@@ -209,16 +198,15 @@ bool tw_check_reach(tw_batch *b, int32_t axis, tw_type type, int64_t count, cons
         return false;
     }
     for (int64_t first = 0; first < count; first += PAGE_ROWS) {
-        bool marks[PAGE_ROWS];
         tw_row doubtful[PAGE_ROWS];
         int64_t left = MIN(count - first, PAGE_ROWS);
         if (left == 1) {
             doubtful[0] = (tw_row)first;
         } else {
-            memset(marks, 0, (size_t)round_up(left, 64));
-            mark_outside(type, (const char *)places + (size_t)first * tw_type_size(type), left,
+            uint64_t marks[PAGE_WORDS] = {0};
+            mark_outside(&w->kernels, type, (const char *)places + (size_t)first * tw_type_size(type), left,
                          region->low[axis] - spare + slack, region->high[axis] + spare - slack, marks);
-            left = list_marked(&w->kernels, marks, first, left, doubtful);
+            left = w->kernels.list_bits(doubtful, marks, words_for(left), (tw_row)first);
         }
         for (int64_t i = 0; i < left; i++) {
             const double v = coordinate(type, places, doubtful[i]);

@@ -30,7 +30,7 @@ tw_status tw_end_tick(tw_world *w) {
         end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
     }
     EACH (Table *, table, &plan->sorted)
-        if ((w->tick + w->region.index) % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
+        if (!w->tick || (w->tick + w->region.index) % (*table)->info.sort_every == 0) TRY(tw_sort_table(*table));
     EACH (Table *, table, &plan->scratch) (*table)->log.last_tick_rows = (*table)->count;
     EACH (Table *, log, &plan->logs) {
         int64_t unread = (*log)->count;

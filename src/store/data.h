@@ -123,6 +123,7 @@ typedef struct Identity {
     Column *free;          /* the next handle of each free slot; last in, first out */
     bool has_guests;       /* it may hold entities that were born elsewhere */
     bool in_region;        /* it then has `natives` in place of `records`; see region_records.h */
+    bool ghosts_mapped;
     Words natives;
 } Identity;
 
@@ -392,6 +393,7 @@ typedef struct RegionHooks {
     /* Of the whole world. The first gives the host the rows of a split table, or with NULL of all. */
     tw_status (*join)(tw_world *w, const Table *table);
     const uint64_t *(*record)(tw_world *w, tw_entity entity); /* record_of, while the rows are apart */
+    int64_t (*bytes)(const Table *table);                     /* of its parts in this rank's regions */
     tw_status (*check_plan)(tw_world *w);
     tw_status (*run_waves)(tw_world *w);
     tw_status (*hash)(tw_world *w, uint64_t *out);

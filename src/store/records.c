@@ -99,10 +99,13 @@ bool tw_reserve_releases(Table *table, int64_t deaths) {
     /* Any table may get slots back, from the deaths of any other. */
     int64_t all = deaths;
     EACH (Table *, each, &table->world->tables) all += (*each)->pending.death_count + (*each)->pending.cancelled;
-    if (region) return VEC_RESERVE(&table->world->memory, &region->ended, region->ended.count + all);
+    if (region && !(VEC_RESERVE(&table->world->memory, &region->ended, region->ended.count + all) &&
+                    VEC_RESERVE(&table->world->memory, &region->ended_visitors, region->ended_visitors.count + all)))
+        return false;
     EACH (Table *, each, &table->world->tables) {
         free = (*each)->identity.free;
-        if (free && !reserve_cells(free, MIN(free->count + all, slots_of(*each)))) return false;
+        if (free && !reserve_cells(free, MIN(free->count + all, slots_of(*each) + (*each)->identity.natives.count)))
+            return false;
     }
     return true;
 }

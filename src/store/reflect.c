@@ -23,6 +23,7 @@ const tw_table_info *tw_table_about(tw_world *w, tw_table id) {
     info->bytes = table->pending.deaths.capacity * (int64_t)sizeof(uint64_t);
     EACH (const Column, column, &table->arrays) info->bytes += tw_column_bytes(column);
     EACH (const Referrers, index, &table->followers.indexes) info->bytes += tw_referrers_bytes(index);
+    if (info->split && w->regions) info->bytes += w->region_hooks->bytes(table);
     return info;
 }
 

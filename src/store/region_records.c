@@ -1,7 +1,7 @@
 /* See region_records.h. */
 #include "store/store.h"
 
-#define FETCH_AHEAD 16
+#define BLOCK 128
 #define SMALL_MAP 512 /* words */
 
 void tw_start_region_records(RegionRecords *records, int32_t region, int32_t regions) {
@@ -16,6 +16,7 @@ void tw_free_region_records(Memory *memory, RegionRecords *records) {
     VEC_FREE(memory, &records->visitors.entries);
     VEC_FREE(memory, &records->ghosts.entries);
     VEC_FREE(memory, &records->ended);
+    VEC_FREE(memory, &records->ended_visitors);
 }
 
 /* ---- The maps ---- */
@@ -77,17 +78,21 @@ bool tw_reserve_record_map(Memory *memory, RecordMap *map, int64_t more) {
     return true;
 }
 
-static NOINLINE void map_ghosts(const tw_world *w) {
-    RegionRecords *records = w->region_records;
-    tw_clear_record_map(&records->ghosts);
-    EACH (Table *const, each, &w->tables) {
-        const Table *table = *each;
-        for (int64_t row = table->count; row < table->count + table->ghosts; row++) {
-            const tw_entity ghost = handles_of(table)[row];
-            put_record(&records->ghosts, key_of(ghost), make_record(ghost, table->info.table.id, (uint32_t)row));
-        }
+/* A table's ghosts are mapped when one of them may first be wanted. */
+static const uint64_t *find_ghost(Table *table, tw_entity entity) {
+    RecordMap *map = &table->world->region_records->ghosts;
+    if (!table->identity.ghosts_mapped) {
+        const tw_entity *handles = handles_of(table);
+        for (int64_t row = table->count, end = row + table->ghosts; row < end; row++)
+            put_record(map, key_of(handles[row]), make_record(handles[row], table->info.table.id, (uint32_t)row));
+        table->identity.ghosts_mapped = true;
     }
-    records->ghosts_mapped = true;
+    return find_record(map, entity);
+}
+
+void tw_unmap_ghosts(const tw_world *w) {
+    tw_clear_record_map(&w->region_records->ghosts);
+    EACH (Table *const, table, &w->tables) (*table)->identity.ghosts_mapped = false;
 }
 
 /* ---- One entity ---- */
@@ -99,8 +104,10 @@ const uint64_t *tw_region_record(const Table *home, tw_entity entity) {
     if (record ? (uint32_t)*record != AWAY || (*record ^ entity.bits) & GENERATION_BITS
                : (record = find_record(&records->visitors, entity)) != NULL)
         return record;
-    if (!records->ghosts_mapped) map_ghosts(w);
-    if (!(record = find_record(&records->ghosts, entity))) w->region_hooks->missed(w, entity);
+    record = find_ghost(table_by_id(w, home->info.table.id), entity);
+    for (int64_t i = 0; !record && i < w->tables.count; i++)
+        if (w->tables.items[i]->ghosts) record = find_ghost(w->tables.items[i], entity);
+    if (!record) w->region_hooks->missed(w, entity);
     return record;
 }
 
@@ -114,40 +121,55 @@ void tw_set_region_record(const Table *home, tw_entity entity, uint64_t record) 
     set_region_record(home, entity, record);
 }
 
-TW_INLINE void give_up_row(const Table *home, tw_entity entity, uint32_t row) {
+void tw_record_departure(const Table *home, tw_entity entity) {
     uint64_t *native = native_record(home, entity);
-    if (LIKELY(native)) *native = make_record(entity, 0, row);
+    if (native) *native = make_record(entity, 0, AWAY);
     else remove_record(&home->world->region_records->visitors, entity);
 }
 
-void tw_record_departure(const Table *home, tw_entity entity) { give_up_row(home, entity, AWAY); }
-
 /* ---- Many ---- */
 
-/* It may be asked of any handle, and then fetches nothing of use. */
-TW_INLINE void fetch_native(const Table *table, tw_entity entity) {
-    const RegionRecords *own = table->world->region_records;
-    const uint64_t index = tw_slot_of(entity) * own->inverse >> own->shift;
-    if (index < (uint64_t)table->identity.natives.count) PREFETCH(&table->identity.natives.items[index]);
+/* The places of a block's entities among the table's `natives`, which it starts to fetch; or OTHER for one that has its
+ * slot in another table or region. The block's cache misses then overlap. */
+#define OTHER UINT32_MAX
+static void find_natives(const Table *table, const tw_entity *entities, int64_t count, uint32_t *restrict places) {
+    const RegionRecords own = *table->world->region_records;
+    const uint64_t first_handle = table->identity.first_handle, issued = (uint64_t)table->identity.natives.count;
+    const uint64_t *natives = table->identity.natives.items;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t slot = own_slot(first_handle, entities[i]), place = slot * own.inverse >> own.shift;
+        const bool is_native = (place * own.regions + own.region == slot) & (place < issued);
+        places[i] = is_native ? (uint32_t)place : OTHER;
+        if (natives) PREFETCH(natives + (is_native ? place : 0));
+    }
 }
 
 void tw_find_region_rows(const Table *table, const tw_entity *entities, int64_t count, tw_row *rows) {
-    for (int64_t i = 0; i < count; i++) {
-        if (i + FETCH_AHEAD < count) fetch_native(table, entities[i + FETCH_AHEAD]);
-        const bool born_there = tw_table_of(entities[i]).id == table->info.table.id;
-        const uint64_t *native = born_there ? native_record(table, entities[i]) : NULL;
-        const bool is_here = native && !((*native ^ entities[i].bits) >> 32);
-        rows[i] = LIKELY(is_here) ? (tw_row)(uint32_t)*native : row_of(table, entities[i]);
+    const uint64_t *natives = table->identity.natives.items;
+    for (int64_t done = 0; done < count; done += BLOCK) {
+        uint32_t places[BLOCK];
+        const int64_t end = MIN(count, done + BLOCK);
+        find_natives(table, entities + done, end - done, places);
+        for (int64_t i = done; i < end; i++) {
+            const uint64_t record = LIKELY(places[i - done] != OTHER) ? natives[places[i - done]] : ~entities[i].bits;
+            rows[i] =
+                LIKELY(!((record ^ entities[i].bits) >> 32)) ? (tw_row)(uint32_t)record : row_of(table, entities[i]);
+        }
     }
 }
 
 void tw_write_region_records(Table *table, uint32_t id, const tw_entity *entities, int64_t count, const tw_row *rows,
                              int64_t first) {
-    for (int64_t i = 0; i < count; i++) {
-        const tw_entity entity = entities[i];
-        if (i + FETCH_AHEAD < count) fetch_native(table, entities[i + FETCH_AHEAD]);
-        set_region_record(home_of(table, entity), entity,
-                          make_record(entity, id, (uint32_t)(rows ? rows[i] : first + i)));
+    uint64_t *natives = table->identity.natives.items;
+    for (int64_t done = 0; done < count; done += BLOCK) {
+        uint32_t places[BLOCK];
+        const int64_t end = MIN(count, done + BLOCK);
+        find_natives(table, entities + done, end - done, places);
+        for (int64_t i = done; i < end; i++) {
+            const uint64_t record = make_record(entities[i], id, (uint32_t)(rows ? rows[i] : first + i));
+            if (LIKELY(places[i - done] != OTHER)) natives[places[i - done]] = record;
+            else set_region_record(home_of(table, entities[i]), entities[i], record);
+        }
     }
 }
 
@@ -167,10 +189,26 @@ void tw_issue_region_slots(Table *table, int64_t count, tw_entity *out) {
 }
 
 void tw_release_in_region(Table *table, const tw_entity *handles, const tw_row *rows, int64_t count) {
-    EntityList *ended = &table->world->region_records->ended;
-    tw_entity *dead = ended->items + ended->count;
+    RegionRecords *own = table->world->region_records;
+    tw_entity *dead = own->ended.items + own->ended.count;
+    uint64_t *natives = table->identity.natives.items;
     tw_gather_values(dead, handles, rows, count, sizeof *dead);
-    for (int64_t i = 0; i < count; i++) fetch_native(table, dead[i]);
-    for (int64_t i = 0; i < count; i++) give_up_row(home_of(table, dead[i]), dead[i], NOWHERE);
-    ended->count += count;
+    own->ended.count += count;
+    for (int64_t done = 0; done < count; done += BLOCK) {
+        uint32_t places[BLOCK];
+        const int64_t end = MIN(count, done + BLOCK);
+        find_natives(table, dead + done, end - done, places);
+        for (int64_t i = done; i < end; i++) {
+            Table *home = home_of(table, dead[i]);
+            uint64_t *native =
+                LIKELY(places[i - done] != OTHER) ? &natives[places[i - done]] : native_record(home, dead[i]);
+            if (LIKELY(native)) {
+                *native = make_record(dead[i], 0, NOWHERE);
+                free_slot(home, dead[i]);
+            } else {
+                remove_record(&own->visitors, dead[i]);
+                own->ended_visitors.items[own->ended_visitors.count++] = dead[i];
+            }
+        }
+    }
 }

@@ -23,8 +23,8 @@ typedef struct RegionRecords {
     int shift;
     RecordMap visitors; /* the entities that live here, and whose slots are another region's */
     RecordMap ghosts;
-    bool ghosts_mapped; /* that waits until one is looked for */
-    EntityList ended;   /* those that have died here in this tick; their slots are freed when it ends */
+    EntityList ended;          /* those that have died here in this tick */
+    EntityList ended_visitors; /* in this commit; their slots have to go home */
 } RegionRecords;
 
 void tw_start_region_records(RegionRecords *records, int32_t region, int32_t regions);
@@ -32,6 +32,9 @@ void tw_free_region_records(Memory *memory, RegionRecords *records);
 /* Empties the map, or makes room for that many more. False if memory runs out. */
 void tw_clear_record_map(RecordMap *map);
 bool tw_reserve_record_map(Memory *memory, RecordMap *map, int64_t more);
+
+/* Call this when a table's ghosts change. Its map must have room for all of them before one is looked for. */
+void tw_unmap_ghosts(const tw_world *w);
 
 /* NULL unless this region has issued the handle's slot. `home` is the table of its birth. */
 TW_INLINE uint64_t *native_record(const Table *home, tw_entity entity) {
@@ -54,7 +57,7 @@ void tw_write_region_records(Table *table, uint32_t id, const tw_entity *entitie
                              int64_t first);
 tw_status tw_reserve_region_slots(Table *table, int64_t fresh);
 void tw_issue_region_slots(Table *table, int64_t count, tw_entity *out);
-/* Ends the lives of the entities in those rows of `handles`. There is room in `ended`. */
+/* Ends the lives of the entities in those rows of `handles`. tw_reserve_releases has made room. */
 void tw_release_in_region(Table *table, const tw_entity *handles, const tw_row *rows, int64_t count);
 
 #endif

@@ -12,6 +12,7 @@ typedef struct results {
     uint64_t bits[WORDS];
     tw_row listed[ROWS];
     int64_t count, list_count;
+    uint64_t outside[WORDS];
 } results;
 
 static void apply(tw_isa isa, uint64_t round, results *out) {
@@ -40,6 +41,10 @@ static void apply(tw_isa isa, uint64_t round, results *out) {
     /* Any byte but zero is true. */
     for (int i = 0; i < ROWS; i++) values[i] = (char)(out->bools[i] ? values[i] : 0);
     kernels.bools_to_bits(out->bits, (const bool *)values, words);
+    float places[ROWS];
+    for (uint64_t i = 0; i < ROWS; i++) places[i] = (round + i) % 37 ? (float)(tw_mix(round + i) % 9) : NAN;
+    memcpy(out->outside, mask, sizeof mask);
+    kernels.mark_outside(out->outside, places, words, 1, 7);
 }
 
 void check_kernels(void) {
