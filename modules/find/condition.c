@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <tickwork/regions.h>
 
 #define TILE_ROWS 2048       /* few enough for the values of a condition to stay in the nearest caches */
 #define FILE_TILE_ROWS 32768 /* each read of a file unpacks a whole block */
@@ -80,6 +81,15 @@ static void make_tiles(tw_condition *c) {
     }
 }
 
+/* A region cannot tell an entity that is elsewhere from one that is dead. */
+static void refuse_references(tw_condition *c) {
+    for (const Node *n = c->newest; n; n = n->older)
+        if (n->used && (n->operation == ALIVE || (n->operation == FIELD && n->left)))
+            tw_cond_refuse(c, TW_ERR_UNSUPPORTED, n->span.start,
+                           "it follows a reference, which may lead to another region; have a system copy what it needs "
+                           "to a field");
+}
+
 /* NULL leaves a message and its status in `status`. */
 static tw_condition *make(tw_world *w, const tw_condition_desc *given, tw_status *status) {
     const tw_world_info *about = tw_world_about(w);
@@ -106,6 +116,7 @@ static tw_condition *make(tw_world *w, const tw_condition_desc *given, tw_status
     memcpy(c->text, desc.where, strlen(desc.where));
     if (desc.table) c->table = tw_cond_table(c, desc.table);
     if (c->status == TW_OK && (c->root = tw_cond_parse(c))) make_tiles(c);
+    if (about->region->count > 1) refuse_references(c);
     if ((*status = c->status) == TW_OK) return c;
     tw_condition_free(c);
     return NULL;

@@ -85,8 +85,13 @@ static bool name_group(tw_world *w, const Measure *m, int64_t index, uint64_t ke
 static tw_status take(Module *module, Measure *m) {
     Tally *t = &module->tally;
     tw_world *w = t->world;
-    tw_status status = m->kind == FUNCTION ? ask_function(module, m) : tw_measure_scan(t, m);
-    if (status != TW_OK) return m->kind == FUNCTION ? status : fail(w, m, status);
+    const bool is_split = tw_regions_about(w)->count > 1;
+    tw_status status = m->kind == FUNCTION ? ask_function(module, m)
+                       : is_split          ? tw_measure_regions(t, m)
+                                           : tw_measure_scan(t, m);
+    if (status != TW_OK && m->kind != FUNCTION) return fail(w, m, status);
+    if (is_split && m->kind == FUNCTION) status = tw_measure_agree(t, status);
+    if (status != TW_OK) return status;
     if (!tw_measure_reserve(w, &module->rows, (size_t)(module->row_count + t->group_count) * sizeof(tw_measure_row)))
         return fail(w, m, TW_ERR_MEMORY);
     for (int64_t i = 1; i < t->group_count; i++) {

@@ -114,7 +114,11 @@ static bool find_field(const Names *n, const char *name, Field *out) {
 
 static bool read_where(const Names *n, const char *where) {
     tw_status status = tw_condition_new(n->world, TW_WHERE(where, .table = table_name(n)), &n->measure->where);
-    return status == TW_OK || refuse(n, status, "%s", tw_error(n->world));
+    if (status != TW_OK) return refuse(n, status, "%s", tw_error(n->world));
+    char *text = tw_world_alloc(n->world, strlen(where) + 1);
+    if (text) n->measure->condition = memcpy(text, where, strlen(where) + 1);
+    else tw_condition_free(n->measure->where);
+    return text != NULL;
 }
 
 static bool resolve(const Names *n, const tw_measure_desc *desc) {

@@ -16,23 +16,30 @@ static double value_of(uint64_t rank) {
     return value;
 }
 
+int64_t tw_measure_narrow(uint64_t *ranks, int64_t count, int shift, uint64_t byte, uint64_t *least_above) {
+    uint64_t least = *least_above;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t rank = ranks[i], own = rank >> shift & 255, above = own > byte ? rank : UINT64_MAX;
+        least = above < least ? above : least;
+        ranks[kept] = rank;
+        kept += own == byte;
+    }
+    *least_above = least;
+    return kept;
+}
+
 /* Gives the number at `place` in sorted order, and the one after it or else UINT64_MAX. Each round keeps only the
  * numbers that share a byte with the one that is sought. */
 static uint64_t select_pair(uint64_t *ranks, int64_t count, int64_t place, uint64_t *following) {
     uint64_t least_above = UINT64_MAX;
     for (int shift = 56; shift >= 0 && count > 1; shift -= 8) {
-        int64_t counts[256] = {0}, kept = 0;
+        int64_t counts[256] = {0};
         for (int64_t i = 0; i < count; i++) counts[ranks[i] >> shift & 255]++;
         uint64_t byte = 0;
         while (place >= counts[byte]) place -= counts[byte++];
         if (counts[byte] == count) continue;
-        for (int64_t i = 0; i < count; i++) {
-            uint64_t rank = ranks[i], own = rank >> shift & 255, above = own > byte ? rank : UINT64_MAX;
-            least_above = above < least_above ? above : least_above;
-            ranks[kept] = rank;
-            kept += own == byte;
-        }
-        count = kept;
+        count = tw_measure_narrow(ranks, count, shift, byte, &least_above);
     }
     *following = place + 1 < count ? ranks[0] : least_above;
     return ranks[0];
@@ -44,8 +51,11 @@ double tw_measure_quantile(uint64_t *ranks, int64_t count, double q) {
     if (has_nan) return NAN;
     double position = q * (double)(count - 1);
     int64_t place = (int64_t)position;
-    double part = position - (double)place;
     uint64_t following, rank = select_pair(ranks, count, place, &following);
+    return tw_measure_between(rank, following, position - (double)place);
+}
+
+double tw_measure_between(uint64_t rank, uint64_t following, double part) {
     double low = value_of(rank), high = value_of(following), gap = high - low;
     if (part == 0 || rank == following) return low;
     if (isinf(gap)) return low * (1 - part) + high * part;

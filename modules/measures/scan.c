@@ -6,15 +6,10 @@
 
 #define FEW_GROUPS 16 /* up to this many, a vector pass for each counts faster than one pass for all */
 
-typedef struct Block {
-    const Measure *measure;
-    int64_t first, count;
-} Block;
-
 /* The measure's columns were checked when it was defined, so this cannot fail. */
-static void read_cells(Tally *t, Block block, const Field *field) {
+static void read_cells(Tally *t, Rows block, const Field *field) {
     if (field->column == NO_COLUMN) memset(t->cells.u8, true, (size_t)block.count);
-    else tw_copy_column(t->world, block.measure->table, field->column, block.first, block.count, &t->cells);
+    else tw_copy_column(block.world, block.measure->table, field->column, block.first, block.count, &t->cells);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
@@ -37,7 +32,7 @@ TW_NUMBER_TYPES(LOOPS)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Gives the measure's values to their groups. */
-static void take_values(Tally *t, Block block) {
+static void take_values(Tally *t, Rows block) {
     read_cells(t, block, &block.measure->value);
     switch (number_type(block.measure->value.type)) {
 #define CASE(suffix, T, type)                                                                                          \
@@ -60,7 +55,7 @@ static uint64_t key_at(const Tally *t, tw_type type, int64_t i) {
     }
 }
 
-static tw_status find_groups(Tally *t, Block block) {
+static tw_status find_groups(Tally *t, Rows block) {
     /* Keys are mostly small numbers, so the groups of recent ones are remembered by their low byte. */
     GroupIndex recent[256] = {0};
     const tw_type type = block.measure->by.type;
@@ -80,17 +75,17 @@ static tw_status find_groups(Tally *t, Block block) {
 
 static bool is_optional(const Field *field) { return field->type && field->presence != NO_COLUMN; }
 
-static void drop_rows_without(Tally *t, Block block, const Field *field) {
+static void drop_rows_without(Tally *t, Rows block, const Field *field) {
     if (!is_optional(field)) return;
     read_cells(t, block, &(Field){.column = field->presence});
     for (int64_t i = 0; i < block.count; i++) t->chosen[i] &= t->cells.u8[i];
 }
 
 /* Leaves the block's keys in the cells. Without `by`, all are 0. */
-static tw_status choose_rows(Tally *t, Block block) {
+static tw_status choose_rows(Tally *t, Rows block) {
     const Measure *m = block.measure;
     tw_status status = TW_OK;
-    if (m->where) status = tw_condition_test(m->where, block.first, block.count, (bool *)t->chosen);
+    if (block.where) status = tw_condition_test(block.where, block.first, block.count, (bool *)t->chosen);
     else memset(t->chosen, true, (size_t)block.count);
     drop_rows_without(t, block, &m->value);
     drop_rows_without(t, block, &m->by);
@@ -126,7 +121,7 @@ static void count_by_passes(Tally *t, int64_t count) {
     }
 }
 
-static tw_status scan_block(Tally *t, Block block, bool counts, bool takes_values) {
+static tw_status scan_block(Tally *t, Rows block, bool counts, bool takes_values) {
     const Field *by = &block.measure->by;
     const bool is_numbered = !by->type || has_fixed_groups(by),
                is_few = is_numbered && t->group_count <= FEW_GROUPS + 1;
@@ -144,48 +139,69 @@ static tw_status scan_block(Tally *t, Block block, bool counts, bool takes_value
 }
 
 /* The first pass counts and adds. A quantile has a second, once it knows where each group's values go. */
-static tw_status scan(Tally *t, Block rows, bool is_second) {
+static tw_status scan(Tally *t, Rows rows, bool is_second) {
     const Kind kind = rows.measure->kind;
     tw_status status = TW_OK;
     for (int64_t done = 0; done < rows.count && status == TW_OK; done += BLOCK_ROWS) {
-        Block block = {rows.measure, rows.first + done,
-                       rows.count - done < BLOCK_ROWS ? rows.count - done : BLOCK_ROWS};
+        Rows block = {rows.measure, rows.world, rows.where, rows.first + done,
+                      rows.count - done < BLOCK_ROWS ? rows.count - done : BLOCK_ROWS};
         status = scan_block(t, block, !is_second && kind != SUM, is_second || kind == SUM || kind == MEAN);
     }
     return status;
 }
 
-static tw_status rank_values(Tally *t, Block rows) {
-    Group *groups = t->groups.items;
-    int64_t total = 0;
-    for (int64_t i = 1; i < t->group_count; total += groups[i++].count) groups[i].next = total;
-    if ((uint64_t)total >= SIZE_MAX / sizeof(uint64_t) ||
-        !tw_measure_reserve(t->world, &t->ranked, (size_t)(total + 1) * sizeof(uint64_t)))
-        return TW_ERR_MEMORY;
-    return scan(t, rows, true);
+Rows tw_measure_rows(const Measure *m, tw_world *w, tw_condition *where) {
+    const tw_table_info *table = tw_table_about(w, m->table);
+    return (Rows){m, w, where, table->first_row, table->rows - table->first_row};
 }
 
-static double value_of(const Tally *t, const Measure *m, const Group *group) {
-    if (m->kind == COUNT) return (double)group->count;
-    if (m->kind == QUANTILE)
-        return tw_measure_quantile((uint64_t *)t->ranked.items + group->next - group->count, group->count, m->q);
-    double sum = 0;
-    for (int lane = 0; lane < LANES; lane++) sum += group->sums[lane];
-    return m->kind == SUM ? sum : group->count ? sum / (double)group->count : (double)NAN;
+tw_status tw_measure_start(Tally *t, const Measure *m) {
+    return tw_tally_start(t, !m->by.type ? 1 : m->by.type == TW_BOOL ? 2 : m->by.name_count);
+}
+
+tw_status tw_measure_count(Tally *t, Rows rows) {
+    if (!only_counts(rows.measure)) return scan(t, rows, false);
+    ((Group *)t->groups.items)[1].count = rows.count;
+    return TW_OK;
+}
+
+tw_status tw_measure_make_room(Tally *t) {
+    Group *groups = t->groups.items;
+    int64_t total = 0;
+    for (int64_t i = 1; i < t->group_count; total += groups[i++].own) groups[i].next = total;
+    const bool fits = (uint64_t)total < SIZE_MAX / sizeof(uint64_t) &&
+                      tw_measure_reserve(t->world, &t->ranked, (size_t)(total + 1) * sizeof(uint64_t));
+    return fits ? TW_OK : TW_ERR_MEMORY;
+}
+
+tw_status tw_measure_collect(Tally *t, Rows rows) { return scan(t, rows, true); }
+
+void tw_measure_finish(Tally *t, const Measure *m) {
+    Group *groups = t->groups.items;
+    for (Group *group = groups + 1; group < groups + t->group_count && m->kind != QUANTILE; group++)
+        group->value = m->kind == COUNT ? (double)group->count
+                       : m->kind == SUM ? sum_of(group)
+                       : group->count   ? sum_of(group) / (double)group->count
+                                        : (double)NAN;
+    if (has_found_groups(&m->by)) tw_tally_sort(t, m->by.type);
+}
+
+static tw_status find_quantiles(Tally *t, Rows rows) {
+    Group *groups = t->groups.items;
+    for (int64_t i = 1; i < t->group_count; i++) groups[i].own = groups[i].count;
+    tw_status status = tw_measure_make_room(t);
+    if (status == TW_OK) status = tw_measure_collect(t, rows);
+    groups = t->groups.items;
+    for (int64_t i = 1; i < t->group_count && status == TW_OK; i++)
+        groups[i].value = tw_measure_quantile(values_of(t, &groups[i]), groups[i].count, rows.measure->q);
+    return status;
 }
 
 tw_status tw_measure_scan(Tally *t, const Measure *m) {
-    const tw_table_info *table = tw_table_about(t->world, m->table);
-    const Block rows = {m, table->first_row, table->rows - table->first_row};
-    const Field *by = &m->by;
-    tw_status status = tw_tally_start(t, !by->type ? 1 : by->type == TW_BOOL ? 2 : by->name_count);
-    if (status != TW_OK) return status;
-    if (m->kind == COUNT && !by->type && !m->where) ((Group *)t->groups.items)[1].count = rows.count;
-    else status = scan(t, rows, false);
-    if (status == TW_OK && m->kind == QUANTILE) status = rank_values(t, rows);
-    if (status != TW_OK) return status;
-    Group *groups = t->groups.items;
-    for (int64_t i = 1; i < t->group_count; i++) groups[i].value = value_of(t, m, &groups[i]);
-    if (by->type && !has_fixed_groups(by)) tw_tally_sort(t, by->type);
-    return TW_OK;
+    const Rows rows = tw_measure_rows(m, t->world, m->where);
+    tw_status status = tw_measure_start(t, m);
+    if (status == TW_OK) status = tw_measure_count(t, rows);
+    if (status == TW_OK && m->kind == QUANTILE) status = find_quantiles(t, rows);
+    if (status == TW_OK) tw_measure_finish(t, m);
+    return status;
 }

@@ -71,7 +71,7 @@ void tw_tally_sort(Tally *t, tw_type by) {
 }
 
 void tw_tally_free(Tally *t) {
-    const Buffer buffers[] = {t->groups, t->buckets, t->ranked};
+    const Buffer buffers[] = {t->groups, t->buckets, t->ranked, t->letter, t->totals};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         if (buffers[i].items) tw_world_resize(t->world, buffers[i].items, buffers[i].size, 0);
 }

@@ -213,6 +213,10 @@ const tw_regions_info *tw_regions_about(tw_world *w) {
 
 tw_world *tw_region_world(tw_world *w, int32_t index) {
     if (tw_world_enter(w) != TW_OK) return NULL;
+    /* Before the index is looked at, so that a rank with no regions takes part too. */
+    if (w->regions && !w->regions->in_tick && !w->ending_tick &&
+        ((!w->stepping && tw_ensure_plan(w) != TW_OK) || tw_scatter(w->regions) != TW_OK))
+        return NULL;
     const tw_regions_info *about = tw_regions_about(w);
     if (index < about->first || index >= about->end) {
         (void)FAIL(w, TW_ERR_NOT_FOUND, "this rank has the regions from %d up to %d, so not region %d", about->first,
@@ -220,7 +224,6 @@ tw_world *tw_region_world(tw_world *w, int32_t index) {
         return NULL;
     }
     if (!w->regions) return w;
-    if (!w->in_probe && !w->ending_tick && (tw_ensure_plan(w) != TW_OK || tw_scatter(w->regions) != TW_OK)) return NULL;
     const Region *region = w->regions->regions.items[index];
     tw_lend_shared(region);
     return region->world;

@@ -199,9 +199,12 @@ const uint64_t *tw_record_apart(tw_world *w, tw_entity entity) {
     }
     const Region *region = tw_acting_region(w->regions);
     if (region) return record_of(region->world, entity);
-    const Action *action = w->stepping ? &w->regions->actions.items[w->regions->at] : NULL;
-    if (action && action->op == RUN_WHOLE)
-        tw_raise_in(w, w->schedule->plan.waves.items[action->wave].systems.items[0]->plan.jobs.items, 0,
-                    TW_ERR_UNSUPPORTED, " runs once for the whole world, and so cannot reach an entity in its region");
+    const Action *action = w->regions->in_tick ? &w->regions->actions.items[w->regions->at] : NULL;
+    const System *asker = action && action->op == RUN_WHOLE
+                              ? w->schedule->plan.waves.items[action->wave].systems.items[0]
+                              : w->schedule->query_in_step;
+    if (asker)
+        tw_raise_in(w, asker->plan.jobs.items, 0, TW_ERR_UNSUPPORTED,
+                    " runs once for the whole world, and so cannot reach an entity in its region");
     return NULL;
 }

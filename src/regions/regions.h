@@ -182,6 +182,7 @@ struct Regions {
     bool was_joined; /* so the whole world's columns are worth keeping */
 
     /* Of this tick. */
+    bool in_tick;
     Arena arena;
     VEC(Action) actions;
     VEC(Sum) sums;

@@ -239,8 +239,10 @@ tw_status tw_run_regions(tw_world *w) {
     note_plan(w);
     tw_start_tick(w);
     s->at = 0;
+    s->in_tick = true;
     tw_status status = run_actions(s, &sums_done);
     if (status == TW_OK) status = end_tick(s, &sums_done, old_symbols);
+    s->in_tick = false;
     if (status != TW_OK) s->plan = 0; /* they hold half of a tick, and are made anew for the next */
     return status;
 }

@@ -170,6 +170,8 @@ bool tw_parse_free_name(tw_batch *b, tw_name name, tw_type type, Entry *out);
 /* The table and column that a name stands for in this call; the column is NULL as in a Use. Raises if false. */
 bool tw_need_column_named(Call *call, tw_name name, tw_access access, tw_type type, const Table **table,
                           Column **column);
+/* tw_sees_whole, which raises if false. */
+bool tw_need_whole_table(tw_batch *b, const Table *table);
 /* Raises the refusal of what a system does to a ghost, such as "clones". */
 COLD void tw_raise_across_border(tw_batch *b, const char *verb, const Table *table);
 /* False, with a failure raised, if the column is a list. */

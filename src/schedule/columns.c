@@ -10,13 +10,14 @@ static void *all_true(tw_batch *b, int64_t count) {
 }
 
 bool tw_sees_whole(const System *system, const Table *table) {
-    if (LIKELY(!table->info.split) || !system->info.system.id || (system->is_rule && table->handles)) return true;
+    if (LIKELY(!table->info.split) || (system->is_rule && table->handles)) return true;
+    if (!system->info.system.id) return system != table->world->schedule->query_in_step;
     EACH (Use *const, use, &system->plan.uses)
         if ((*use)->module && ((*use)->module->table == table || tw_module_watches((*use)->module, table))) return true;
     return false;
 }
 
-static bool check_whole(tw_batch *b, const Table *table) {
+bool tw_need_whole_table(tw_batch *b, const Table *table) {
     if (tw_sees_whole(call_of(b)->job->system, table)) return true;
     tw_raise(b, TW_ERR_UNSUPPORTED,
              " asks for the whole of \"%s\", which is split into regions; run on its rows and add to a resource, "
@@ -34,7 +35,7 @@ void tw_raise_across_border(tw_batch *b, const char *verb, const Table *table) {
 
 static void *lend(Call *call, const Table *table, Column *column, tw_access access) {
     bool whole = access == TW_LOOKS_UP || table != call->job->table;
-    if (whole && table && !check_whole(&call->batch, table)) return NULL;
+    if (whole && table && !tw_need_whole_table(&call->batch, table)) return NULL;
     const System *system = call->job->system;
     const Use *use = column && system->is_rule && table ? declared_use(system, access, table, column->index) : NULL;
     if (use && use->copied) return use->as_it_was.items;
@@ -142,13 +143,14 @@ const tw_entity *tw_entities(tw_batch *b) {
 
 const tw_entity *tw_lookup_entities(tw_batch *b, const char *name) {
     const Table *table = tw_need_known_table(b, tw_name_of(name));
-    return table && check_whole(b, table) ? lend_handles(b, table, true) : tw_decoy(b, false);
+    return table && tw_need_whole_table(b, table) ? lend_handles(b, table, true) : tw_decoy(b, false);
 }
 
 int64_t tw_batch_rows(tw_batch *b, const char *name) {
     const Table *table = tw_need_known_table(b, tw_name_of(name));
-    if (table && table->followers.apart) return table->rows_apart;
-    return table && check_whole(b, table) ? whole_of(table).count : 0;
+    if (table && (table->followers.apart || table->world->schedule->query_in_step))
+        return rows_in(table) - table->log.first;
+    return table && tw_need_whole_table(b, table) ? whole_of(table).count : 0;
 }
 
 tw_row tw_batch_row_of(tw_batch *b, tw_name name, tw_entity entity) {
@@ -158,6 +160,7 @@ tw_row tw_batch_row_of(tw_batch *b, tw_name name, tw_entity entity) {
 
 tw_entity tw_batch_entity_at(tw_batch *b, tw_name name, tw_row row) {
     const Table *table = tw_need_known_table(b, name);
+    if (table && table->followers.apart && !tw_need_whole_table(b, table)) return TW_NULL;
     return table && table->handles && row >= 0 && row < table->count + table->ghosts ? handles_of(table)[row] : TW_NULL;
 }
 

@@ -33,6 +33,7 @@ static bool find_holders(tw_batch *b, const char *text, tw_access access, Holder
     } else {
         if (!tw_need_column_named(call, name, access, 0, &table, &out->column)) return false;
         out->whole = access == TW_LOOKS_UP || table != call->job->table;
+        if (out->whole && table && call->job->system->reads_anything && !tw_need_whole_table(b, table)) return false;
         tw_list_rows(call->runner, &call->view);
         out->view = out->whole ? own_rows_of(table) : call->view;
     }

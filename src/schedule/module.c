@@ -289,6 +289,7 @@ static Module *find_freely(Call *call, const char *name) {
     if (!module)
         tw_raise(&call->batch, TW_ERR_ACCESS, " reads \"%.80s\", which is not a module", name ? name : "(null)");
     if (!module || !module->table) return module;
+    if (w->regions && !tw_need_whole_table(&call->batch, module->table)) return NULL;
     if (call->job->system->may_refresh) tw_refresh_module(w, module);
     else
         tw_raise(&call->batch, TW_ERR_ACCESS, " reads \"%s\", but one module cannot read another that is derived",

@@ -26,8 +26,9 @@ tw_status tw_query(tw_world *w, const tw_query_desc *given) {
     TRY(tw_world_enter(w));
     TRY(tw_read_desc(w, "query", given, &desc, sizeof desc));
     if (!desc.run) return FAIL(w, TW_ERR_INVALID, "the query has no run function");
-    TRY(need_rows(w));
-    TRY(tw_catch_up(w));
+    const bool stays_apart = w->regions && w->stepping && !w->in_probe && !desc.tables && !desc.with && !desc.without;
+    if (!stays_apart) TRY(need_rows(w));
+    if (!w->apart) TRY(tw_catch_up(w));
     System query = {.desc = {.run = desc.run,
                              .context = desc.context,
                              .tables = desc.tables,
@@ -39,5 +40,8 @@ tw_status tw_query(tw_world *w, const tw_query_desc *given) {
                     .reads_anything = true,
                     .may_refresh = true};
     arena_reset(&w->schedule->query_arena);
-    return run_query(w, &query, &w->schedule->query_arena);
+    w->schedule->query_in_step = stays_apart ? &query : NULL;
+    const tw_status status = run_query(w, &query, &w->schedule->query_arena);
+    w->schedule->query_in_step = NULL;
+    return status;
 }

@@ -320,6 +320,7 @@ typedef struct Schedule {
     VEC(Remainder) remainders;      /* of the column that is being folded */
     VEC(uint32_t) remainder_of_row; /* an entry counts only if that remainder names the row too */
     Arena query_arena;
+    const System *query_in_step; /* while it runs: a measure's, say, which leaves split rows in their regions */
 } Schedule;
 
 #define PLAN_NEW(w, T, count) ((T *)tw_arena_new(&(w)->memory, &(w)->schedule->plan.arena, sizeof(T) * (size_t)(count)))
