@@ -47,13 +47,14 @@ TW_API size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t column);
  *   before the rule began. */
 TW_API tw_system tw_define_rule(tw_world *w, const tw_system_desc *desc);
 
-/* The rule's world, for the calls that a system may make with it, such as tw_format_value. */
+/* The callback's world, for the calls that a system may make with it, such as tw_format_value. It may be a region's. */
 TW_API const tw_world *tw_rule_world(tw_batch *b);
 
 /* tw_random_keys, without a pass over the rows where it can: a row's key is its element, exclusive-or `mask`. */
 TW_API const uint64_t *tw_rule_keys(tw_batch *b, uint64_t *mask);
 
-/* A recycle table, until the rule next spawns or destroys there. */
+/* A recycle table, until the rule next spawns or destroys there. In a split world it has no records, so ask
+ * tw_current_table; and a region's rows end with the copies of its neighbours'. */
 typedef struct tw_table_view {
     const uint64_t *records; /* by slot: like the living handle, with its present table and with its row for the slot */
     int64_t slots;

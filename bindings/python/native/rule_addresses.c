@@ -16,7 +16,7 @@ static const struct {
     ENTRY(tw_py_rule_make_gap),     ENTRY(tw_py_rule_members),
     ENTRY(tw_py_rule_search),       ENTRY(tw_py_rule_standing),
     ENTRY(tw_random_integer),       ENTRY(tw_random_normal),
-    ENTRY(tw_random_poisson),
+    ENTRY(tw_random_poisson),       ENTRY(tw_py_rule_place),
 };
 
 intptr_t tw_py_rule_address(const char *name) {

@@ -16,6 +16,8 @@ intptr_t tw_py_rule_address(const char *name);
 bool tw_py_rule_need_alive(tw_py_frame *frame, tw_entity entity);
 /* The cell of an entity that has no row where the code looked: a newborn's, or NULL. */
 void *tw_py_rule_elsewhere(tw_py_frame *frame, const tw_py_need *field, tw_entity entity);
+/* The prelude's `place_of` for a split world, whose views have no records. */
+int64_t tw_py_rule_place(tw_py_frame *frame, tw_entity entity);
 /* The id of the table where it lives, or will; 0 if it does not live. */
 int64_t tw_py_rule_table_of(tw_py_frame *frame, tw_entity entity);
 /* Fails the tick after a second Ctrl-C. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define NAME_BYTES (2 * TW_MAX_NAME)
+#define TABLE_SHIFT 52
 
 static const char *name_of(const tw_py_frame *frame, tw_entity entity, char name[NAME_BYTES]) {
     tw_format_value(tw_rule_world(frame->batch), TW_ENTITY, &entity, name, NAME_BYTES);
@@ -15,12 +16,23 @@ static const char *name_of(const tw_py_frame *frame, tw_entity entity, char name
 bool tw_py_rule_need_alive(tw_py_frame *frame, tw_entity entity) {
     char name[NAME_BYTES];
     if (tw_batch_alive(frame->batch, entity)) return true;
+    const tw_region *region = tw_batch_region(frame->batch);
     if (tw_is_null(entity))
         tw_fail_with(frame->batch, TW_ERR_NULL, "it uses an entity that is None; test for that first");
+    else if (region->count > 1 && !tw_current_table(tw_rule_world(frame->batch), entity, NULL).id)
+        tw_fail_with(frame->batch, TW_ERR_STALE,
+                     "it uses %s, which is dead, or over the reach of %g from its region; ask alive() first",
+                     name_of(frame, entity, name), region->reach);
     else
         tw_fail_with(frame->batch, TW_ERR_STALE, "it uses %s, which is dead%s; ask alive() first",
                      name_of(frame, entity, name), tw_explain_death(tw_rule_world(frame->batch), entity).text);
     return false;
+}
+
+int64_t tw_py_rule_place(tw_py_frame *frame, tw_entity entity) {
+    tw_row row;
+    const uint32_t id = tw_current_table(tw_rule_world(frame->batch), entity, &row).id;
+    return id && !tw_py_is_dead_row(&frame->views[id], row) ? (int64_t)((uint64_t)id << TABLE_SHIFT) + row : 0;
 }
 
 int64_t tw_py_rule_table_of(tw_py_frame *frame, tw_entity entity) {
@@ -54,7 +66,7 @@ void *tw_py_rule_elsewhere(tw_py_frame *frame, const tw_py_need *field, tw_entit
 }
 
 void tw_py_rule_heed_interrupt(tw_py_frame *frame) {
-    if (tw_py_is_interrupted(tw_rule_world(frame->batch))) tw_fail(frame->batch, "it was interrupted");
+    if (tw_py_is_interrupted(frame->rule->world)) tw_fail(frame->batch, "it was interrupted");
 }
 
 void tw_py_rule_destroy(tw_py_frame *frame, tw_entity entity) {

@@ -63,6 +63,7 @@ typedef struct tw_py_rule {
     const tw_py_program *program; /* NULL while the function names something that is yet to be defined */
     const void *values;           /* what the function has captured, 8 bytes each */
     void *python;                 /* the rule, for code that is not compiled */
+    const tw_world *world;        /* the whole one, where a batch may be of a region's */
 } tw_py_rule;
 
 typedef struct tw_py_list {

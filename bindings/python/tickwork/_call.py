@@ -17,7 +17,7 @@ from ._native import lib
 from ._reach import Reach
 from ._schema import Column, TableSchema, c_name
 from ._values import first_of, from_lists, to_assignable, to_lists
-from .errors import AccessError, InvalidError, NotFoundError, StateError, error_for
+from .errors import AccessError, InvalidError, NotFoundError, StateError, UnsupportedError, error_for
 from .lists import Lists, Packed
 from .live_list import List, assign_field, assigning
 
@@ -136,11 +136,22 @@ class Call(Dotted):
         spellings = [f"{prefix}:{column.name}"] if prefix else [column.name, f"{table.name}:{column.name}"]
         if prefix and table.id == self._open().table.id:
             spellings.append(column.name)
-        for access in (lib.TW_WRITES, lib.TW_READS, lib.TW_LOOKS_UP):
-            for named in map(c_name, spellings):
-                if lib.tw_batch_may(self._batch, named[0], access):
-                    return Grant(table, column, access, named)
-        raise AccessError(f'system "{self._system.name}" uses {name}, which is not in its `reads` or `writes`')
+        granted = [
+            Grant(table, column, access, named)
+            for access in (lib.TW_WRITES, lib.TW_READS, lib.TW_LOOKS_UP)
+            for named in map(c_name, spellings)
+            if lib.tw_batch_may(self._batch, named[0], access)
+        ]
+        if not granted:
+            raise AccessError(f'system "{self._system.name}" uses {name}, which is not in its `reads` or `writes`')
+        first, last = granted[0], granted[-1]
+        if prefix and table.id == self._table_id and last.looked_up and not first.looked_up:
+            last.overlaps = not self._system.is_inspector and self._is_split(table)
+        return last if last.overlaps else first
+
+    def _is_split(self, table: TableSchema) -> bool:
+        """Whether no call sees all of it."""
+        return not self._system.is_query and bool(lib.tw_table_about(self._core.world, table.handle).split)
 
     def _grant(self, name: str) -> Grant:
         self._open()
@@ -166,6 +177,10 @@ class Call(Dotted):
         grant = self._grant(name)
         if grant.column.is_list:
             return self._read_lists(grant)
+        if grant.overlaps:
+            self._flush()
+            self._lend(grant)
+            return Loan(self._core, self._system, grant, self._rows_behind(grant)).value
         value = (self._loans.get(grant.key) or self._borrow(grant)).value
         return first_of(value) if grant.of_resource else value
 
@@ -188,11 +203,19 @@ class Call(Dotted):
         self._lend(grant)
         array_at(grant.terms.values, grant.column, count)[...] = checked
 
+    def _check_lists(self, grant: Grant) -> None:
+        if grant.table.id != self._table_id and self._is_split(grant.table):
+            raise UnsupportedError(
+                f'system "{self._system.name}" uses all the lists of {grant.column.label}, which is split into regions; '
+                "run on those rows instead"
+            )
+
     def _read_lists(self, grant: Grant) -> List | Lists:
         column = grant.column
         if grant.of_resource:
             return List(CallReach(self), column, None)
         if grant.key not in self._lists:
+            self._check_lists(grant)
             lists = lib.tw_batch_lists(self._batch, grant.terms.name.text, grant.terms.access)
             self._check()
             offsets = copy_of(lists.offsets, np.int64, self._rows_behind(grant) + 1)
@@ -204,6 +227,7 @@ class Call(Dotted):
         if grant.of_resource:
             assign_field(CallReach(self), grant.column, None, value)
             return
+        self._check_lists(grant)
         packed = to_lists(self._core, grant.column, value, self._rows_behind(grant))
         reach = CallReach(self)
         with reach.using(grant.column.component, to_write=True), assigning(reach, grant.column, grant.table):

@@ -43,6 +43,7 @@ class Borrower:
     name: str
     checked: bool  # the world is, so every loan is sealed
     is_query: bool  # it has no tick to fail, so it gets copies, and a stray write cannot reach the world
+    is_inspector: bool  # it declares nothing, and may read anything
     grants: dict[tuple[int, str], "Grant"] = field(default_factory=dict)
     extensions: int = 0  # of the world, for which those hold
 
@@ -58,6 +59,8 @@ class Grant:
         self.of_resource: bool = table.policy == lib.TW_RESOURCE
         self.terms = ffi.new("tw_py_loan *", (name[0], access, column.type, table.handle, column.index))
         self.seals_asked = 0
+        # In a region, a lookup of a column that the call also has for its own rows. One block cannot be lent twice.
+        self.overlaps = False
 
 
 class Seal:
@@ -82,7 +85,7 @@ class Loan:
     def __init__(self, core: Core, system: Borrower, grant: Grant, count: int) -> None:
         self._core, self._system, self._grant, self.count = core, system, grant, count
         self.column = column = grant.column
-        self._in_place = address = 0 if system.is_query else grant.terms.in_place
+        self._in_place = address = 0 if system.is_query or grant.overlaps else grant.terms.in_place
         owner = core.world
         if not address:
             owner = self._lent().copy()

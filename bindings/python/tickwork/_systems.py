@@ -16,6 +16,10 @@ from .errors import InvalidError, KeptArrayError, WrongTypeError
 Function = TypeVar("Function", bound=Callable[[Batch], object])
 Result = TypeVar("Result")
 _DEFERRING = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_OF_COPIES = (
+    "In a region, a search also finds copies of the neighbours' rows, which its own columns lack. For a column that has "
+    'them, list the field in `looks_up`, and name it with its table, as in c["birds:vel.x"].'
+)
 
 
 def is_plain_function(function: object) -> bool:
@@ -35,14 +39,17 @@ def checked_phase(phase: object) -> object:
 class System:
     """The context of a C system that calls `function`."""
 
-    def __init__(self, core: Core, name: str, function: Callable[[Batch], object], members: object = None) -> None:
+    def __init__(
+        self, core: Core, name: str, function: Callable[[Batch], object], members: dict[str, Any] | None = None
+    ) -> None:
         if not is_plain_function(function):
             raise WrongTypeError(f'system "{name}" must be a plain function of one argument')
         self.core = weakref.ref(core)  # which holds this, and should end as soon as it is dropped
         self.function, self.members = function, members
         self.context = ffi.new_handle(self)
         with core as w:
-            self.borrower = Borrower(name, bool(lib.tw_world_about(w).checked), is_query=members is None)
+            is_inspector = members is None or members["kind"] == lib.TW_INSPECTOR
+            self.borrower = Borrower(name, bool(lib.tw_world_about(w).checked), members is None, is_inspector)
 
     def run(self, core: Core, batch: CData) -> None:
         """Whatever happens, no array over the world's memory is left when this returns."""
@@ -69,7 +76,9 @@ class System:
                 )
             for rule in core.rules.values() if self.members else ():
                 rule.prepare(core)  # the function may have changed what a rule captures
-        except BaseException:
+        except BaseException as error:
+            if isinstance(error, IndexError) and hasattr(error, "add_note") and lib.tw_batch_region(batch).count > 1:
+                error.add_note(_OF_COPIES)
             # The traceback holds the system's variables, and a debugger may well look at them.
             for loan in loans.values():
                 loan.close()

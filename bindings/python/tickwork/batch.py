@@ -1,7 +1,7 @@
 """What a system can do besides using its columns."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from .errors import InvalidError
 from .handles import Entities, Handles, bits_of, one_entity
 from .randomness import BatchRandomness
 from .refs import Ref, ref_to
-from .regions import BatchRegions
+from .regions import BatchRegions, Unknown
 from .space import BatchSpace
 from .table import Table, name_of
 from .trees import BatchTrees
@@ -163,8 +163,12 @@ class Batch(BatchRandomness, BatchRegions, BatchSpace, BatchTrees):
         self.emit_many(table, *self._pick(name_of(table), mask, values))
 
     def destroy(self, entity: Entity) -> bool:
-        """It dies at the commit. Gives whether this call was the kill."""
-        killed = lib.tw_batch_destroy(self._open(), (int(one_entity(self._core, entity)[0]),))
+        """It dies at the commit. Gives whether this call was the kill; across a border, using that answer raises."""
+        batch, handle = self._open(), (int(one_entity(self._core, entity)[0]),)
+        if self._is_across_border(handle):
+            self.destroy_many(entity)
+            return cast("bool", Unknown())
+        killed = lib.tw_batch_destroy(batch, handle)
         self._check()
         return bool(killed)
 

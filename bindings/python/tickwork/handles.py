@@ -153,10 +153,13 @@ def describe(core: Core, bits: int) -> str:
 
 
 def cause_of_death(core: Core, bits: int) -> str:
-    """The end of an error about a handle, which is empty unless the world remembers who destroyed its entity."""
+    """The end of an error about a handle, with who destroyed its entity if the world remembers. It may be empty."""
     with core as w:
-        note = lib.tw_explain_death(w, (bits,))
-        return bytes(ffi.string(note.text)).decode()
+        note = lib.tw_explain_death(lib.tw_rule_world(core.batch) if core.batch else w, (bits,))
+        cause = bytes(ffi.string(note.text)).decode()
+        if not cause and core.batch and (region := lib.tw_batch_region(core.batch)).count > 1:
+            return f", or is over the reach of {region.reach:g} from this region"
+        return cause
 
 
 def to_bits(core: Core, value: Any, label: str) -> Array:

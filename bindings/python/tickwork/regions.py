@@ -1,7 +1,7 @@
 """Splitting a world into regions."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +10,8 @@ from ._arguments import number
 from ._c import Names, names
 from ._call import Call
 from ._core import Part
-from ._native import lib
-from .errors import WrongTypeError
+from ._native import ffi, lib
+from .errors import UnsupportedError, WrongTypeError
 from .space import per_axis, placed
 
 
@@ -33,6 +33,22 @@ class RegionsAbout(NamedTuple):
     ranks: int
     first: int
     end: int
+
+
+class Unknown:
+    """Stands for whether a kill in another region was the first."""
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise UnsupportedError(
+            "it asks whether it was the one to destroy an entity in another region, which it cannot know; claim the "
+            "entity instead"
+        )
+
+    __bool__ = __int__ = __float__ = __index__ = __eq__ = __add__ = __radd__ = __mul__ = __rmul__ = _refuse
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return "<unknown: the entity is in another region>"
 
 
 class WorldRegions(Part):
@@ -63,6 +79,8 @@ class WorldRegions(Part):
             logs=names(logs),
             **placed(origin, extent, wrap, least=1),
         )
+        for system in self._core.systems.values():
+            system.borrower.grants.clear()
 
     def regions_about(self) -> RegionsAbout:
         """How the world is split, and which part this process has. One that is not split has one region."""
@@ -79,6 +97,13 @@ class BatchRegions(Call):
             return self.__getattr__("region")  # type: ignore[no-any-return]
         own = lib.tw_batch_region(self._open())
         return Region(own.index, own.count, tuple(own.low), tuple(own.high))
+
+    def _is_across_border(self, handle: tuple[int]) -> bool:
+        if lib.tw_batch_region(self._batch).count == 1:
+            return False
+        row = ffi.new("tw_row *")
+        table = lib.tw_current_table(lib.tw_rule_world(self._batch), handle, row)
+        return bool(table.id and row[0] >= lib.tw_own_rows(self._batch, table))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "region" and self._core.schema.components().get(name) == {}:

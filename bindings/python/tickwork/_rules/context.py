@@ -13,8 +13,9 @@ from .grids import Grid
 from .lattices import Members
 from .names import literal
 from .numbers import Number, real
-from .sequences import Dict, found, unpacked
+from .sequences import Dict, Tuple, found, unpacked
 from .storage import encoded, stored_as
+from .symbols import offset_of
 from .values import T, Value
 
 _CLOCK = {"tick": ("tick", "i64"), "time": ("time", "f64"), "dt": ("dt64", "f64")}
@@ -43,14 +44,32 @@ def _struct(t: T, component: str, values: Value) -> str:
 
 
 def recycled(t: T, table: Value | None) -> int:
+    """The id of a table that the rule sees as a whole."""
     found = t.facts.table(table.text(t)) if table else t.table
     if found.id not in t.facts.recycled:
         raise UnsupportedError(f'"{found.name}" holds no entities; read it in a system')
+    if t.facts.is_split:
+        raise UnsupportedError(
+            f'it asks about all of "{found.name}", which is split into regions; search a grid, or count in a resource'
+        )
     return found.id
 
 
 def rows(t: T, table: int) -> Number:
     return Number(t.of_view(table, prelude.ROWS), "i", 0, lib.TW_MAX_ROWS)
+
+
+@dataclass(frozen=True)
+class Region(Value):
+    noun = "a region"
+
+    def attribute(self, t: T, name: str) -> Value:
+        if name not in ("index", "count", "low", "high"):
+            raise NotFoundError(f"a region has no `{name}`, only index, count, low and high")
+        member = f"{t.once('region', f'tw_batch_region({t.batch})')} + {offset_of('tw_region', name)}"
+        if name in ("index", "count"):
+            return Number(t.once(f"region_{name}", f"load_i32({member}, 0)"), "i", 0, lib.TW_MAX_REGIONS)
+        return Tuple(tuple(Number(t.once(f"region_{name}{i}", f"load_f64({member}, {i})"), "f") for i in range(3)))
 
 
 @dataclass(frozen=True)
@@ -66,6 +85,8 @@ class Context(Value):
             return literal(t, t.table.name) if name == "table" else rows(t, recycled(t, None))
         if name in t.facts.components:
             raise NotFoundError(f"a rule has one entity and no columns; {name} belongs to its first argument")
+        if name == "region":
+            return Region()
         if name.startswith(("random", "rng")):
             raise NotFoundError("in a rule the entity draws, as in entity.random() or entity.random_normal(0, 1)")
         return super().attribute(t, name)

@@ -1,4 +1,8 @@
-"""Entities. Rows do not move during a system, so each is found once, where the rule first gets it."""
+"""Entities. Rows do not move during a system, so each is found once, where the rule first gets it.
+
+In a split world it is found where it is used, by a call: a rule may hold, compare and pass on a handle that leads past
+the reach, but looking for its entity fails the tick.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -153,7 +157,7 @@ class Anyone(Entity):
     """Any handle: None, or an entity of one of some tables that may be dead or newborn."""
 
     bits: str
-    found: str  # its place
+    found: str  # its place; in a split world, 0 until it has been looked for
     among: frozenset[int]
     was_alive: bool = False  # when the rule got it, which spares looking its record up
     PARTS = "bits:i found:i"
@@ -168,7 +172,12 @@ class Anyone(Entity):
         return self.bits
 
     def place(self, t: T) -> str:
-        return self.found
+        if not t.facts.is_split:
+            return self.found
+        place = t.let(self.found)
+        with t.when(f"{place} == 0"):
+            t.emit(f"{place} = {t.call('tw_py_rule_place', 'frame', self.bits)}")
+        return place
 
     def joined(self, t: T, other: Value) -> Value | None:
         if isinstance(other, Anyone):
@@ -176,24 +185,27 @@ class Anyone(Entity):
         return super().joined(t, other)
 
     def take(self, t: T, value: Value) -> "Anyone":
+        if isinstance(value, Anyone):
+            return Anyone(value.bits, value.found, self.among)
         if isinstance(value, Entity):
             return Anyone(value.handle(t), value.place(t), self.among)
         return Anyone("0", "0", self.among)
 
     def has_row(self, t: T) -> str:
         if not any(may_die(t, table) for table in self.among):
-            return f"({self.found} != 0)"
+            return f"({self.place(t)} != 0)"
         return t.let(f"place_of({t.views}, {t.of_frame('table_count')}, {self.bits}) != 0")
 
 
 def anyone(t: T, handle: str, tables: frozenset[int] | None = None) -> Anyone:
-    place = t.let(f"place_of({t.views}, {t.of_frame('table_count')}, {handle})")
+    place = "0" if t.facts.is_split else t.let(f"place_of({t.views}, {t.of_frame('table_count')}, {handle})")
     return Anyone(handle, place, t.facts.recycled if tables is None else tables)
 
 
 def someone(t: T, handle: str, tables: frozenset[int]) -> Anyone:
     """For a handle that was alive a moment ago."""
-    return Anyone(handle, t.let(f"place_of_living({t.views}, {handle})"), tables, was_alive=True)
+    place = "0" if t.facts.is_split else t.let(f"place_of_living({t.views}, {handle})")
+    return Anyone(handle, place, tables, was_alive=True)
 
 
 @dataclass(frozen=True)
@@ -288,7 +300,7 @@ class Own(Row):
         return "_me"
 
     def place(self, t: T) -> str:
-        return super().place(t) if t.ordered else t.let(f"place_of_living({t.views}, {self.handle(t)})")
+        return super().place(t) if t.ordered else someone(t, self.handle(t), self.tables(t)).place(t)
 
     def has_row(self, t: T) -> str:
         return negated(is_dead(t, self.table, self.row))

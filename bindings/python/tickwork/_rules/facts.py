@@ -64,6 +64,7 @@ class Facts:
                 self.templates[string(info.name)] = self.tables[info.table.id]
             while info := lib.tw_module_at(w, len(self.modules)):
                 self.modules[string(info.name)] = _module(w, info)
+        self.is_split = any(module.kind == string(lib.TW_REGIONS_MODULE) for module in self.modules.values())
 
     def table(self, name: str) -> TableSchema:
         text(name)

@@ -55,6 +55,7 @@ class Rule:
         self._is_defined = False
         for part, form in zip(self.context, forms, strict=True):
             part.table.id, part.python = core.schema.table(form.table).id, self._handle
+            part.world = core.world
 
     def define(self, core: Core) -> None:
         """A name that Python has yet to bind, such as that of a helper further down, is left for the first step."""

@@ -231,6 +231,9 @@ class Translation(Listing):
         return result
 
     def need_order(self, doing: str, instead: str = "") -> None:
+        if not self.ordered and self.facts.is_split:
+            way = instead.removesuffix(", or ") or "use adds and claims"
+            raise OwnershipError(f"it {doing}, but in a split world its entities act at once and would race; {way}")
         if not self.ordered:
             raise OwnershipError(
                 f"it {doing}, but has no order, so its entities act at once and would race; {instead}give the rule an "
