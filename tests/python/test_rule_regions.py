@@ -153,6 +153,24 @@ def test_reading_a_field_past_the_reach_says_so():
         w.step()
 
 
+@pytest.mark.parametrize("verb", ["neighbours", "count", "nearest"])
+def test_a_search_past_the_reach_is_refused(verb):
+    w, _ = pair()
+    town = w.grid("streets", table="cats")
+
+    @rule(w)
+    def call(cat, c):
+        if verb == "neighbours":
+            cat.life.n = len(town.neighbours(cat, 90))
+        elif verb == "count":
+            cat.life.n = town.count(cat, 90)
+        else:
+            cat.life.former = town.nearest(cat, 90)
+
+    with pytest.raises(tw.UnsupportedError, match="reach"):
+        w.step()
+
+
 def test_what_needs_all_of_a_table_is_refused():
     def counts(cat, c):
         cat.life.n = c.rows("cats")

@@ -206,8 +206,8 @@ class Call(Dotted):
     def _check_lists(self, grant: Grant) -> None:
         if grant.table.id != self._table_id and self._is_split(grant.table):
             raise UnsupportedError(
-                f'system "{self._system.name}" uses all the lists of {grant.column.label}, which is split into regions; '
-                "run on those rows instead"
+                f'system "{self._system.name}" uses all the lists of {grant.column.label}, which is split into '
+                "regions; run on those rows instead"
             )
 
     def _read_lists(self, grant: Grant) -> List | Lists:

@@ -17,8 +17,8 @@ Function = TypeVar("Function", bound=Callable[[Batch], object])
 Result = TypeVar("Result")
 _DEFERRING = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _OF_COPIES = (
-    "In a region, a search also finds copies of the neighbours' rows, which its own columns lack. For a column that has "
-    'them, list the field in `looks_up`, and name it with its table, as in c["birds:vel.x"].'
+    "In a region, a search also finds copies of the neighbours' rows, which its own columns lack. For a column that "
+    'has them, list the field in `looks_up`, and name it with its table, as in c["birds:vel.x"].'
 )
 
 
