@@ -241,8 +241,8 @@ def drifting(along=(2, 2)):
     def drift(c):
         c.pos.x = tw.wrap(c.pos.x + 3, 100)
 
-    w.measure("east", lambda c: float(c["boats:pos.x"].sum()))
-    w.measure("fleet", count="boats")
+    w.measure("east", sum="pos.x")
+    w.measure("fleet", lambda c: c.rows("boats"))
     return w, boats
 
 
@@ -267,3 +267,11 @@ def test_the_host_sees_one_world(tmp_path):
         other.load(tmp_path / "five.tw")
         other.step(8)
         assert (column(other, "pos.x"), other.hash() == end) == ([88, 90, 64], along == (2, 2))
+
+
+@pytest.mark.parametrize("name", ["boats:pos.x", "boats:boat.cargo"])
+def test_a_measure_cannot_look_at_split_rows(name):
+    w, _ = drifting()
+    w.measure("size", lambda c: len(c[name]) if c.tick else 0)
+    with pytest.raises(tw.UnsupportedError, match='measure "size" asks for the whole of "boats"'):
+        w.step(2)

@@ -13,7 +13,7 @@ from ._core import Core, Part
 from ._native import lib
 from ._systems import System, is_plain_function
 from .batch import Batch
-from .errors import FailedError, InvalidError, WrongTypeError
+from .errors import FailedError, InvalidError, UnsupportedError, WrongTypeError
 from .table import Table, name_of
 
 LOG = "measures"
@@ -46,13 +46,14 @@ def _number(name: str, value: Any) -> float:
 
 
 def _report(name: str, function: Callable[[Batch], Any], call: Batch) -> None:
-    result = function(call)
-    for group, value in result.items() if hasattr(type(result), "items") else [("", result)]:
-        lib.tw_report(call._open(), text(_group_text(name, group)), _number(name, value))
-        try:
+    try:
+        result = function(call)
+        for group, value in result.items() if hasattr(type(result), "items") else [("", result)]:
+            lib.tw_report(call._open(), text(_group_text(name, group)), _number(name, value))
             call._check()
-        except FailedError as error:  # to the engine, a function is a query
-            raise FailedError(str(error).replace("the query", f'measure "{name}"', 1)) from None
+    except (FailedError, UnsupportedError) as error:  # to the engine, a function is a query
+        error.args = (str(error).replace("the query", f'measure "{name}"', 1),)
+        raise
 
 
 def _define_function(core: Core, name: str, function: Callable[[Batch], object], members: dict[str, Any]) -> None:
