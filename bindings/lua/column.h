@@ -11,6 +11,10 @@
 #include "column_expression.h"
 #include "objects.h"
 
+#define NEIGHBOURS_ROWS                                                                                                \
+    "a search finds other regions' rows too, which only a column in `looks_up` has: b:column "                         \
+    "\"table:component.field\""
+
 #define TW_LUA_COLUMN "tickwork.column"
 /* What messages call the first argument of a method. */
 #define COLUMN_SELF "the value before the colon"

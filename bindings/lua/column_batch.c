@@ -163,8 +163,9 @@ static void fill_misses(lua_State *L, tw_lua_call *call, const char *name, Term 
     for (int64_t i = 0; i < rows_of(entities); i++) {
         if (tw_batch_gather(call->batch, named, type, 1, &handles[i], values + i * width)) continue;
         if (!fallback)
-            tw_lua_error(L, "%s: entity %lld is none, is dead or lacks it%s; give b:gather a default", name,
-                         (long long)i + 1, tw_explain_death(call->world->w, handles[i]).text);
+            tw_lua_error(L, "%s: entity %lld is none, is dead or lacks it%s%s; give b:gather a default", name,
+                         (long long)i + 1, tw_lua_in_region(call) ? ", or is past the regions' reach" : "",
+                         tw_explain_death(call->world->w, handles[i]).text);
         memcpy(values + i * width, fallback, width);
     }
 }

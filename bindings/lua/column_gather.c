@@ -77,9 +77,9 @@ Term tw_lua_gather(lua_State *L, Term source, Term rows, int64_t base, Value mis
     int32_t chunks = tw_lua_for_chunks(batch_of(call), rows_of(rows), gather_chunk, &gather);
     for (const int64_t *bad = gather.bad; bad < gather.bad + chunks; bad++)
         if (*bad >= 0)
-            tw_lua_error(L, ":at was given the row %lld, at place %lld, for a column of %lld rows",
+            tw_lua_error(L, ":at was given the row %lld, at place %lld, for a column of %lld rows%s",
                          (long long)tw_lua_value_at(gather.batch, gather.rows, *bad).i64, (long long)*bad + 1,
-                         (long long)rows_of(source));
+                         (long long)rows_of(source), tw_lua_in_region(call) ? "; " NEIGHBOURS_ROWS : "");
     return result;
 }
 

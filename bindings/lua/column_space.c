@@ -108,6 +108,9 @@ static int sum_within(lua_State *L) {
     lua_insert(L, PROBES);
     Search s;
     check_search(L, &s);
+    const Term given = tw_lua_term(L, VALUES);
+    if (tw_lua_in_region(s.call) && given.column && rows_of(given) < s.grid->rows)
+        tw_lua_error(L, "the values of b:sum_within are too few; " NEIGHBOURS_ROWS);
     Term values = tw_lua_check_numbers(L, VALUES, "the values of b:sum_within", s.grid->rows);
     if (values.type != TW_F32) values = tw_lua_convert(L, values, TW_F64);
     const void *stored = tw_lua_stored(L, values);

@@ -22,7 +22,10 @@ Place tw_lua_place_of(lua_State *L, tw_lua_world *world, tw_entity entity) {
     if (tw_is_null(entity)) tw_lua_error(L, "the entity is dead: the world has gone back to before it was known");
     char name[LONGEST_PATH];
     tw_format_value(world->w, TW_ENTITY, &entity, name, sizeof name);
-    tw_lua_error(L, "the entity %s is dead%s", name, tw_explain_death(world->w, entity).text);
+    if (world->call) tw_lua_check_batch(L, world->call);
+    tw_lua_error(L, "the entity %s is dead%s%s", name,
+                 tw_lua_in_region(world->call) ? ", or past the regions' reach" : "",
+                 tw_explain_death(world->w, entity).text);
 }
 
 bool tw_lua_test_entity(lua_State *L, int index, const tw_lua_world *world, tw_entity *handle) {
@@ -43,6 +46,9 @@ tw_entity tw_lua_check_handle(lua_State *L, int index, tw_lua_world *world, cons
 }
 
 bool tw_lua_destroy(lua_State *L, tw_lua_world *world, tw_entity entity) {
+    if (tw_lua_is_across_border(world->call, entity))
+        tw_lua_error(L, "b:destroy says whether it was the kill, which it cannot know of an entity in another region; "
+                        "call e:destroy() or b:destroy_many, or claim the entity");
     if (world->call) {
         bool killed = tw_batch_destroy(world->call->batch, entity);
         tw_lua_check_batch(L, world->call);
@@ -51,6 +57,15 @@ bool tw_lua_destroy(lua_State *L, tw_lua_world *world, tw_entity entity) {
     if (!tw_alive(world->w, entity)) return false;
     tw_lua_check_status(L, world, tw_destroy(world->w, entity));
     return true;
+}
+
+void tw_lua_destroy_anywhere(lua_State *L, tw_lua_world *world, tw_entity entity) {
+    if (!tw_lua_is_across_border(world->call, entity)) {
+        tw_lua_destroy(L, world, entity);
+        return;
+    }
+    tw_batch_destroy_many(world->call->batch, 1, &entity);
+    tw_lua_check_batch(L, world->call);
 }
 
 static Place place_of(lua_State *L, const Entity *entity) {
@@ -97,7 +112,7 @@ static int entity_alive(lua_State *L) {
 
 static int entity_destroy(lua_State *L) {
     Place place = place_of(L, tw_lua_check_object(L, 1, TW_LUA_ENTITY));
-    tw_lua_destroy(L, place.world, place.entity);
+    tw_lua_destroy_anywhere(L, place.world, place.entity);
     return 0;
 }
 

@@ -20,29 +20,14 @@ int luaopen_tickwork(lua_State *L) {
     lua_setfield(L, -2, "version");
     lua_pushcfunction(L, tw_lua_new_world);
     lua_setfield(L, -2, "world");
-    push_methods(L, (const luaL_Reg *const[]){tw_lua_world_methods,
-                                              tw_lua_reference_methods,
-                                              tw_lua_schema_methods,
-                                              tw_lua_template_methods,
-                                              tw_lua_system_methods,
-                                              tw_lua_history_methods,
-                                              tw_lua_entity_methods,
-                                              tw_lua_spawn_methods,
-                                              tw_lua_select_methods,
-                                              tw_lua_tree_methods,
-                                              tw_lua_groups_methods,
-                                              tw_lua_timers_methods,
-                                              tw_lua_pipes_methods,
-                                              tw_lua_lattice_methods,
-                                              tw_lua_find_methods,
-                                              tw_lua_network_methods,
-                                              tw_lua_draw_methods,
-                                              tw_lua_distribution_methods,
-                                              tw_lua_ref_methods,
-                                              tw_lua_move_methods,
-                                              tw_lua_measure_methods,
-                                              tw_lua_look_methods,
-                                              NULL});
+    push_methods(
+        L, (const luaL_Reg *const[]){
+               tw_lua_world_methods,   tw_lua_reference_methods,    tw_lua_schema_methods, tw_lua_template_methods,
+               tw_lua_system_methods,  tw_lua_history_methods,      tw_lua_entity_methods, tw_lua_spawn_methods,
+               tw_lua_select_methods,  tw_lua_tree_methods,         tw_lua_groups_methods, tw_lua_timers_methods,
+               tw_lua_pipes_methods,   tw_lua_lattice_methods,      tw_lua_find_methods,   tw_lua_network_methods,
+               tw_lua_draw_methods,    tw_lua_distribution_methods, tw_lua_ref_methods,    tw_lua_move_methods,
+               tw_lua_measure_methods, tw_lua_look_methods,         tw_lua_region_methods, NULL});
     push_methods(L, (const luaL_Reg *const[]){tw_lua_batch_methods, tw_lua_batch_reference_methods,
                                               tw_lua_batch_spawn_methods, tw_lua_batch_select_methods,
                                               tw_lua_batch_tree_methods, tw_lua_batch_draw_methods,

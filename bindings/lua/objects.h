@@ -68,6 +68,7 @@ extern const luaL_Reg tw_lua_move_methods[], tw_lua_batch_move_methods[];
 extern const luaL_Reg tw_lua_groups_methods[], tw_lua_timers_methods[];
 extern const luaL_Reg tw_lua_find_methods[];
 extern const luaL_Reg tw_lua_look_methods[];
+extern const luaL_Reg tw_lua_region_methods[];
 extern const luaL_Reg tw_lua_measure_methods[], tw_lua_batch_measure_methods[];
 extern const luaL_Reg tw_lua_pipes_methods[];
 extern const luaL_Reg tw_lua_lattice_methods[];
@@ -88,6 +89,24 @@ typedef struct Draw {
 Draw tw_lua_next_draw(lua_State *L, tw_lua_world *world, uint64_t stream, tw_lua_draws kind);
 /* The stream of that name between ticks. */
 uint64_t tw_lua_host_stream(tw_lua_world *world, const char *name);
+
+/* ---- schema.c: members of the descriptor at 2, with a value for at least so many axes ---- */
+
+void tw_lua_read_point(lua_State *L, int axes, const char *key, double *point);
+void tw_lua_read_wrap(lua_State *L, int axes, bool *all, bool *each);
+
+/* ---- regions.c ---- */
+
+/* Whether the call, which may be NULL, is for one region of several; and whether the entity is a neighbour's. */
+bool tw_lua_in_region(const tw_lua_call *call);
+bool tw_lua_is_across_border(const tw_lua_call *call, tw_entity entity);
+void tw_lua_push_region(lua_State *L, const tw_lua_call *call);
+/* `field` may go on with its type. */
+_Noreturn void tw_lua_refuse_split_field(lua_State *L, const char *component, const char *field);
+/* Around such a call. The first pushes two values, and the second takes the place of the lower and raises if a variable
+ * has changed. Large tables are looked into at a sample of the calls. */
+void tw_lua_note_variables(lua_State *L, tw_lua_world *world, tw_lua_sampler *sampler, int64_t rows);
+void tw_lua_refuse_changed_variables(lua_State *L, tw_lua_world *world, int list);
 
 /* ---- weight.c ---- */
 
@@ -187,8 +206,9 @@ tw_entity tw_lua_check_handle(lua_State *L, int index, tw_lua_world *world, cons
 bool tw_lua_is_alive(const tw_lua_world *world, tw_entity entity);
 /* Pushes an array of the handles in a table, a list or a column. */
 const tw_entity *tw_lua_check_handles(lua_State *L, int index, tw_lua_world *world, int64_t *count);
-/* Returns whether it was the kill. */
+/* Returns whether it was the kill. Only the second, which does not say, works across a border. */
 bool tw_lua_destroy(lua_State *L, tw_lua_world *world, tw_entity entity);
+void tw_lua_destroy_anywhere(lua_State *L, tw_lua_world *world, tw_entity entity);
 /* Pushes what `e.pos` gives for the entity object at that index, or with an array field `e.bag.slots`. */
 void tw_lua_push_entity_part(lua_State *L, int index, Component *component, const Field *array);
 /* Pushes the object through which a resource's fields are reached. */

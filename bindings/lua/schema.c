@@ -19,11 +19,11 @@ static bool is_lua_field(lua_State *L, const char *word) {
 }
 
 /* Pushes the fields as the engine gets them: a `lua` field is a bool, which says whether there is a value. */
-static const char *push_engine_fields(lua_State *L, const char *fields, bool *holds_lua) {
+static const char *push_engine_fields(lua_State *L, const char *fields, const char **lua_field) {
     lua_pushliteral(L, "");
     for (const char *word; (word = push_field_text(L, &fields)); lua_concat(L, 3)) {
         if (is_lua_field(L, word)) {
-            *holds_lua = true;
+            *lua_field = fields - strlen(word);
             lua_pushlstring(L, word, strlen(word) - strlen("lua"));
             lua_remove(L, -2);
             lua_pushliteral(L, "bool ");
@@ -38,11 +38,11 @@ static Component *define_fields(lua_State *L, tw_lua_world *world,
                                 tw_layout (*define)(tw_world *, const char *, const char *)) {
     const char *name = tw_lua_check_text(L, 2, "the name");
     const char *fields = lua_isnoneornil(L, 3) ? "" : tw_lua_check_text(L, 3, "the list of fields");
-    bool holds_lua = false;
-    const char *engine_fields = push_engine_fields(L, fields, &holds_lua);
+    const char *lua_field = NULL, *engine_fields = push_engine_fields(L, fields, &lua_field);
+    if (lua_field && tw_regions_about(world->w)->count > 1) tw_lua_refuse_split_field(L, name, lua_field);
     tw_begin_transaction(world->w);
     define(world->w, name, engine_fields);
-    if (holds_lua) tw_lua_start_holding(world);
+    if (lua_field) tw_lua_start_holding(world);
     tw_end_transaction(world->w);
     if (tw_world_status(world->w) != TW_OK && strstr(tw_error(world->w), "is not a type")) {
         const char *message = luaL_gsub(L, tw_error(world->w), "entity, symbol", "entity, symbol, lua");
@@ -201,10 +201,11 @@ static int world_observer(lua_State *L) {
     return 0;
 }
 
-static void read_point(lua_State *L, const char *key, double *point) {
+void tw_lua_read_point(lua_State *L, int axes, const char *key, double *point) {
     if (tw_lua_get_key(L, 2, key) != LUA_TNIL) {
         lua_Integer count = lua_istable(L, -1) ? (lua_Integer)lua_rawlen(L, -1) : 0;
-        if (count != 2 && count != 3) tw_lua_error(L, "%s must be a list of two or three numbers", key);
+        if (count < axes || count > 3)
+            tw_lua_error(L, "%s must be a list of %s three numbers", key, axes == 1 ? "one to" : "two or");
         for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
             lua_rawgeti(L, -1, i + 1);
             tw_lua_check_value(L, -1, NULL, TW_F64, key, &point[i]);
@@ -213,15 +214,15 @@ static void read_point(lua_State *L, const char *key, double *point) {
     lua_pop(L, 1);
 }
 
-static void read_wrap(lua_State *L, tw_grid_desc *desc) {
+void tw_lua_read_wrap(lua_State *L, int axes, bool *all, bool *each) {
     if (tw_lua_get_key(L, 2, "wrap") != LUA_TTABLE) {
-        desc->wrap = tw_lua_boolean_key(L, 2, "wrap");
+        *all = tw_lua_boolean_key(L, 2, "wrap");
     } else {
         lua_Integer count = (lua_Integer)lua_rawlen(L, -1);
-        if (count != 2 && count != 3) tw_lua_error(L, "wrap must be a boolean, or a list of one for each axis");
+        if (count < axes || count > 3) tw_lua_error(L, "wrap must be a boolean, or a list of one for each axis");
         for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
             lua_rawgeti(L, -1, i + 1);
-            tw_lua_check_value(L, -1, NULL, TW_BOOL, "wrap", &desc->wrap_axes[i]);
+            tw_lua_check_value(L, -1, NULL, TW_BOOL, "wrap", &each[i]);
         }
     }
     lua_pop(L, 1);
@@ -238,9 +239,9 @@ static int world_grid(lua_State *L) {
                          .without = tw_lua_text_key(L, 2, "without"),
                          .layers = tw_lua_text_key(L, 2, "layers"),
                          .cell = (float)tw_lua_number_key(L, 2, "cell")};
-    read_wrap(L, &desc);
-    read_point(L, "origin", desc.origin);
-    read_point(L, "extent", desc.extent);
+    tw_lua_read_wrap(L, 2, &desc.wrap, desc.wrap_axes);
+    tw_lua_read_point(L, 2, "origin", desc.origin);
+    tw_lua_read_point(L, 2, "extent", desc.extent);
     tw_lua_check_status(L, world, tw_define_grid(world->w, &desc));
     return 0;
 }

@@ -8,11 +8,14 @@ typedef struct Script {
     const Link *link;
     lua_Integer function; /* its place in the world's list */
     bool query;
-    tw_lua_sampler sampler; /* for readers.c */
-    /* Its first call in the last tick in which it ran. Another for that table, in no later tick, shows a rewind. */
+    tw_lua_sampler sampler;           /* for readers.c */
+    tw_lua_sampler variables_sampler; /* for regions.c */
+    /* Its first call in the last tick in which it ran. Another for that table and region, in no later tick, shows a
+     * rewind. */
     struct {
         int64_t tick, rewinds;
         tw_table table;
+        int32_t region;
     } last;
 } Script;
 
@@ -65,16 +68,17 @@ static int describe_error(lua_State *L) {
 }
 
 /* A C host steps and rewinds the world without telling Lua. */
-static void look_for_rewind(tw_lua_variables *variables, const Script *script, const tw_batch *b) {
+static void look_for_rewind(tw_lua_variables *variables, const Script *script, tw_batch *b) {
     variables->went_back |= script->last.rewinds == variables->rewinds && script->last.table.id == b->table.id &&
-                            b->tick <= script->last.tick;
+                            script->last.region == tw_batch_region(b)->index && b->tick <= script->last.tick;
 }
 
-static void note_call(const tw_lua_variables *variables, Script *script, const tw_batch *b) {
+static void note_call(const tw_lua_variables *variables, Script *script, tw_batch *b) {
     if (script->last.tick == b->tick && script->last.rewinds == variables->rewinds) return;
     script->last.tick = b->tick;
     script->last.rewinds = variables->rewinds;
     script->last.table = b->table;
+    script->last.region = tw_batch_region(b)->index;
 }
 
 static void refuse_change(tw_batch *b, const Field *field) {
@@ -107,10 +111,12 @@ static int call_script(lua_State *L) {
     luaL_setmetatable(L, TW_LUA_BATCH);
     tw_lua_push_world_object(L, world);
     lua_setiuservalue(L, 2, TW_LUA_CALL_WORLD);
-    lua_pushvalue(L, 2);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, (const void *)&world->call);
     tw_lua_push_world_value(L, world, TW_LUA_FUNCTIONS);
     lua_pushcfunction(L, describe_error);
+    const bool in_region = tw_batch_region(b)->count > 1;
+    if (in_region) tw_lua_note_variables(L, world, &script->variables_sampler, b->count);
+    lua_pushvalue(L, 2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, (const void *)&world->call);
     lua_rawgeti(L, 3, script->function);
     lua_pushvalue(L, 2);
     call->batch = b;
@@ -129,6 +135,7 @@ static int call_script(lua_State *L) {
     const Field *changed = tw_lua_end_watching(L, call);
     if (changed && result == LUA_OK) refuse_change(b, changed);
     if (measures) tw_lua_after_systems(L, world, b->tick);
+    if (in_region && result == LUA_OK) tw_lua_refuse_changed_variables(L, world, 5);
     return 0;
 }
 
@@ -202,12 +209,13 @@ static Script *spare_script(lua_State *L, tw_lua_world *world, const char *name)
 static int define_system(lua_State *L, tw_system_kind kind) {
     tw_lua_world *world = tw_lua_check_idle_world(L, 1);
     if (kind == TW_INSPECTOR)
-        tw_lua_check_keys(L, 2, "inspector", "name run tables after before in_phase replace every phase unsaved");
+        tw_lua_check_keys(L, 2, "inspector",
+                          "name run tables after before in_phase replace every phase unsaved in_regions");
     else
         tw_lua_check_keys(
             L, 2, "system",
             "name run tables reads writes looks_up adds claims emits spawns destroys moves clones after before "
-            "takes_over in_phase replace every phase unsaved");
+            "takes_over in_phase replace every phase unsaved in_regions");
     if (tw_lua_get_key(L, 2, "phase") == LUA_TSTRING)
         tw_lua_error(L, "phase is a number, which goes with every; for a named phase, give in_phase");
     tw_system_desc desc = {.size = sizeof desc,
@@ -229,6 +237,7 @@ static int define_system(lua_State *L, tw_system_kind kind) {
                            .every = tw_lua_integer_key(L, 2, "every", 1, INT64_MAX),
                            .phase = tw_lua_integer_key(L, 2, "phase", 0, INT64_MAX),
                            .alone = true,
+                           .in_regions = tw_lua_boolean_key(L, 2, "in_regions"),
                            .in_phase = tw_lua_text_key(L, 2, "in_phase"),
                            .replace = tw_lua_boolean_key(L, 2, "replace")};
     const char *unsaved = tw_lua_text_key(L, 2, "unsaved");
@@ -326,7 +335,7 @@ const luaL_Reg tw_lua_system_methods[] = {{"system", world_system},
                                           {"query", world_query},
                                           {NULL, NULL}};
 
-enum { DT = 1, TICK, TIME, COUNT, TABLE };
+enum { DT = 1, TICK, TIME, COUNT, REGION, TABLE };
 
 /* Its upvalue has the methods, and the number of each property. */
 static int batch_index(lua_State *L) {
@@ -335,7 +344,8 @@ static int batch_index(lua_State *L) {
     int found = lua_rawget(L, lua_upvalueindex(1));
     if (found == LUA_TFUNCTION) return 1;
     const tw_batch *b = call->batch;
-    if (found == LUA_TNIL || !b) {
+    /* A component by the name of "region" comes first. */
+    if (found == LUA_TNIL || !b || (lua_tointeger(L, -1) == REGION && tw_find_layout(call->world->w, "region").id)) {
         tw_lua_check_running(L, call, "the batch");
         lua_settop(L, 2);
         return tw_lua_batch_index(L);
@@ -345,6 +355,7 @@ static int batch_index(lua_State *L) {
     case TICK: lua_pushinteger(L, b->tick); break;
     case TIME: lua_pushnumber(L, b->time); break;
     case COUNT: lua_pushinteger(L, call->count); break;
+    case REGION: tw_lua_push_region(L, call); break;
     default: lua_pushstring(L, b->table.id ? tw_table_about(call->world->w, b->table)->name : NULL);
     }
     return 1;
@@ -356,7 +367,7 @@ static int batch_newindex(lua_State *L) {
 }
 
 void tw_lua_open_batch(lua_State *L) {
-    static const char *const properties[] = {"dt", "tick", "time", "count", "table"};
+    static const char *const properties[] = {"dt", "tick", "time", "count", "region", "table"};
     static const luaL_Reg metamethods[] = {{"__newindex", batch_newindex}, {NULL, NULL}};
     for (int i = DT; i <= TABLE; i++) {
         lua_pushinteger(L, i);

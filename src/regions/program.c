@@ -57,7 +57,7 @@ static bool can_name_others(const System *system) {
                         : use->column && use->column->info.type == TW_ENTITY && use->info.access <= TW_LOOKS_UP)
             return true;
     }
-    return system->reads_anything;
+    return system->reads_anything || system->desc.alone; /* a script keeps handles in its variables */
 }
 
 static bool asks_who_lives(const System *system) {

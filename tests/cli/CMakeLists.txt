@@ -14,7 +14,7 @@ target_link_libraries(witness PRIVATE tickwork_headers)
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 if(NOT TARGET tickwork_inspector)
-  list(FILTER scripts EXCLUDE REGEX "/test_(serve|view|watch|colony)\\.py$")
+  list(FILTER scripts EXCLUDE REGEX "/test_(serve|view|watch|lua_regions|colony)\\.py$")
 endif()
 if(NOT TARGET tickwork_mpi OR NOT MPIEXEC_EXECUTABLE)
   list(FILTER scripts EXCLUDE REGEX "/test_sweep_mpi\\.py$")

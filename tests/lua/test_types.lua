@@ -31,7 +31,7 @@ end)
 
 expect.test("a descriptor's annotation has the keys that it takes", function()
   local text, w = assert(io.open "../../bindings/lua/types/world.lua"):read "a", classes.tw.world()
-  for method in ("world table template observer grid system inspector query load record replay"):gmatch "%a+" do
+  for method in ("world table template observer grid regions system inspector query load record replay"):gmatch "%a+" do
     local f = method == "world" and function(_, desc) classes.tw.world(desc) end or w[method]
     local taken = expect.error("its keys are: ", f, w, 7):match "its keys are: (.*)"
     local keys = {}

@@ -63,6 +63,29 @@
 ---@field without? string and with none of these
 ---@field layers? string an unsigned field, whose bits are what a search's `mask` chooses among
 
+---@class tw.RegionsDesc
+---@field along integer[] how many regions lie on each axis
+---@field extent number[]
+---@field reach number how far past its region's border an entity may step, search or follow a reference
+---@field origin? number[]
+---@field wrap? boolean|boolean[] all axes, or each
+---@field position? string "pos" by default
+---@field logs? string the logs and scratch tables that regions fill
+
+---@class tw.RegionsAbout
+---@field count integer
+---@field along integer[]
+---@field rank integer
+---@field ranks integer
+---@field first integer this rank has the regions from `first` up to `end`
+---@field end integer
+
+---@class tw.Region
+---@field index integer from 0, along x first
+---@field count integer of regions; 1 if the call is for the whole world
+---@field low number[] x, y and z
+---@field high number[]
+
 ---@class tw.SystemDesc
 ---@field name string
 ---@field run fun(b: tw.Batch) called once for each of its tables
@@ -85,6 +108,7 @@
 ---@field every? integer
 ---@field phase? integer
 ---@field unsaved? string Lua variables whose old values the run does not depend on
+---@field in_regions? boolean in a split world it runs for each region, though none of its tables is split
 
 ---@class tw.InspectorDesc
 ---@field name string
@@ -97,6 +121,7 @@
 ---@field every? integer
 ---@field phase? integer
 ---@field unsaved? string
+---@field in_regions? boolean in a split world it runs for each region, though none of its tables is split
 
 ---@class tw.PhaseDesc
 ---@field name string
@@ -173,6 +198,7 @@ function Row:destroy() end
 ---@field time number when this tick starts, in seconds
 ---@field count integer rows
 ---@field table string?
+---@field region tw.Region unless a component has this name
 local Batch = {}
 
 ---@param pattern string such as "pos:update vel:in shield?in hungry:absent"
@@ -281,6 +307,13 @@ function World:observer(desc) end
 
 ---@param desc tw.GridDesc
 function World:grid(desc) end
+
+---Cuts space into regions, which run on any threads and ranks with the same hash.
+---@param desc tw.RegionsDesc
+function World:regions(desc) end
+
+---@return tw.RegionsAbout
+function World:regions_about() end
 
 ---@param desc tw.SystemDesc
 function World:system(desc) end
