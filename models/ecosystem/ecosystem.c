@@ -3,10 +3,11 @@
 
 #include "rules.h"
 
-#define MOST_A_TICK 1e8   /* pieces from one spawner */
-#define LOG_SECONDS 2     /* that the event logs keep in memory */
-#define PER_BLOCK 64      /* creatures in a square of the sort order */
-#define ROWS_AT_ONCE 1024 /* of the first rows */
+#define MOST_A_TICK 1e8      /* pieces from one spawner */
+#define LOG_SECONDS 2        /* that the event logs keep in memory */
+#define PER_BLOCK 64         /* creatures in a square of the sort order */
+#define LEAST_BYTES_A_ROW 40 /* a handle and a place, in a rank's share and in a region, and a record */
+#define ROWS_AT_ONCE 1024    /* of the first rows */
 
 static void check_rates(tw_settings *s, const tw_config *start, double hz) {
     for (int32_t i = 1; i <= start_spawners(start); i++)
@@ -98,18 +99,32 @@ static Creature random_creature(const Land *land, const tw_config *rules, uint64
 }
 
 /* Fills an empty table with `count` rows that have those `fields` of a random creature. */
+/* Every rank has the same answer, if they have the same limit. */
+static void check_share(tw_world *w, const char *name, int64_t count, int32_t ranks) {
+    const int64_t given = tw_world_about(w)->memory_limit, limit = given ? given : tw_default_memory_limit();
+    if (count > TW_MAX_ROWS)
+        tw_setup_error(w, TW_ERR_LIMIT, "table \"%s\" would pass the limit of %d rows", name, TW_MAX_ROWS);
+    else if (count / ranks > limit / LEAST_BYTES_A_ROW)
+        tw_setup_error(w, TW_ERR_MEMORY, "%lld rows of \"%s\" do not fit in the memory of %d ranks; use more ranks",
+                       (long long)count, name, ranks);
+}
+
 static void scatter(tw_world *w, const Land *land, const tw_config *rules, const char *name, const char *fields,
                     int64_t count) {
     tw_table table = tw_find_table(w, name);
     tw_layout layout = TW_LAYOUT(w, .fields = fields, .stride = sizeof(Creature));
     uint64_t stream = tw_random_stream(tw_world_about(w)->seed, 0, name);
-    /* In one call, so that a count which cannot fit is refused before memory fills. */
-    tw_spawn_many(w, table, count, TW_NO_LAYOUT, NULL, NULL);
+    /* A count that cannot fit is refused before memory fills. Ranks get blocks with places, and each keeps its own. */
+    const tw_regions_info *regions = tw_regions_about(w);
+    const bool is_spread = regions->count > 1 && regions->ranks > 1;
+    if (is_spread) check_share(w, name, count, regions->ranks);
+    else tw_spawn_many(w, table, count, TW_NO_LAYOUT, NULL, NULL);
     for (int64_t done = 0; done < count && tw_error_status(w) == TW_OK; done += ROWS_AT_ONCE) {
         Creature rows[ROWS_AT_ONCE];
         int64_t now = count - done < ROWS_AT_ONCE ? count - done : ROWS_AT_ONCE;
         for (int64_t i = 0; i < now; i++) rows[i] = random_creature(land, rules, stream, (uint64_t)(done + i));
-        tw_copy_in(w, table, done, now, layout, rows);
+        if (is_spread) tw_spawn_many(w, table, now, layout, rows, NULL);
+        else tw_copy_in(w, table, done, now, layout, rows);
     }
 }
 

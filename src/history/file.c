@@ -166,6 +166,14 @@ tw_status tw_relay(tw_world *w, const tw_file *file, tw_status status) {
     return status;
 }
 
+tw_status tw_agree_on(tw_world *w, const tw_file *file, tw_status status) {
+    if (status != TW_OK || !is_spread(w)) return tw_agree(w, status);
+    uint64_t digest = hash_join(file->schema.header.checksum, file->end.header.checksum);
+    EACH (const Frame, frame, &file->keyframes) digest = hash_join(digest, frame->header.checksum);
+    EACH (const Frame, frame, &file->ticks) digest = hash_join(digest, frame->header.checksum);
+    return tw_agree_on_file(w, status, file->disk.path, digest);
+}
+
 tw_status tw_file_need_tick(tw_file *file, int64_t *tick) {
     const tw_file_info *info = &file->info;
     if (*tick == TW_LAST_TICK) *tick = info->last_tick;

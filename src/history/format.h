@@ -70,6 +70,8 @@ typedef struct QueuedBlock {
     const Column *column; /* or NULL for `values` */
     const char *values;
     int64_t first, count;
+    bool is_fetched; /* from other ranks, to this place in the output's `fetched` */
+    int64_t fetched_at;
     size_t width, element;
     int64_t entry, at; /* its places in the description and in the unwritten bytes */
     Block made;
@@ -89,6 +91,7 @@ typedef struct Output {
     QueuedBlock queue[QUEUED_BLOCKS];
     int32_t queued;
     Bytes gathered; /* the lengths and elements of some lists */
+    Bytes fetched;
 
     bool recording;
     Map places; /* to WrittenBlocks, which are in the arena and in the list */
@@ -235,6 +238,8 @@ tw_status tw_file_enter(tw_file *file);
 tw_status tw_file_need_tick(tw_file *file, int64_t *tick);
 /* The last up to that tick, which the file has. */
 const Frame *tw_keyframe_before(const tw_file *file, int64_t tick);
+/* On several ranks: agrees on `status`, and that all have opened the same file. */
+tw_status tw_agree_on(tw_world *w, const tw_file *file, tw_status status);
 /* Gives `w` the message of a call on the file that failed. */
 tw_status tw_relay(tw_world *w, const tw_file *file, tw_status status);
 

@@ -7,6 +7,7 @@
 
 #define WRITE_AT ((int64_t)1 << 20) /* unwritten bytes */
 #define BYTES_PER_NS 1              /* that a thread compresses */
+#define FETCHED_AT_ONCE (4 * BLOCK_BYTES)
 
 tw_status tw_frames_start(Output *out, tw_world *w, const tw_file_system *files, const char *path, FileKind kind,
                           const tw_file_info *like) {
@@ -30,6 +31,7 @@ void tw_frames_free(Output *out) {
     VEC_FREE(memory, &out->description.bytes);
     VEC_FREE(memory, &out->unwritten.bytes);
     VEC_FREE(memory, &out->gathered);
+    VEC_FREE(memory, &out->fetched);
     tw_map_free(memory, &out->places);
     tw_arena_free(memory, &out->arena);
 }
@@ -60,7 +62,8 @@ static void compress_block(void *context, Lane *lane, int32_t index) {
     size_t size = (size_t)block->count * block->width;
     if (block->borrowed) return;
     const char *values = block->values ? block->values + (size_t)block->first * block->width : lane->values;
-    if (!block->values) tw_column_read(block->column, block->first, block->count, lane->values, block->width);
+    if (block->is_fetched) values = out->fetched.items + block->fetched_at;
+    else if (!block->values) tw_column_read(block->column, block->first, block->count, lane->values, block->width);
     if (tw_borrow_by_hash(block, values)) return;
     char *to = out->unwritten.bytes.items + block->at;
     block->made.size =
@@ -85,6 +88,7 @@ static void compress_queue(Output *out) {
     int32_t count = out->queued;
     int64_t end = bytes->count, total = 0;
     out->queued = 0;
+    out->fetched.count = 0;
     for (QueuedBlock *block = out->queue; block < out->queue + count; block++) {
         if (block->borrowed) continue;
         block->at = bytes->count;
@@ -119,10 +123,24 @@ static uint64_t key_of(const void *owner, int64_t part) {
     return owner ? hash_join(tw_mix((uintptr_t)owner), (uint64_t)part) : 0;
 }
 
+static bool fetch_block(Output *out, const Column *column, QueuedBlock *block) {
+    const int64_t size = round_up(block->count * (int64_t)block->width, TW_ALIGNMENT);
+    if (out->fetched.count + size > FETCHED_AT_ONCE) compress_queue(out);
+    out->description.failed |= !VEC_RESERVE(out->description.memory, &out->fetched, out->fetched.count + size);
+    if (!is_sound(out)) return false;
+    block->fetched_at = out->fetched.count;
+    out->fetched.count += size;
+    out->status = tw_fetch_cells(column, block->first, block->count, out->fetched.items + block->fetched_at);
+    return out->status == TW_OK;
+}
+
 static void put_blocks(Output *out, uint64_t key, QueuedBlock block) {
+    const Column *spread = block.is_fetched ? block.column : NULL;
     uint64_t index = 0;
+    if (spread) block.column = NULL; /* its epochs say nothing of the rows */
     for (int64_t end = block.first + block.count; block.first < end && is_sound(out); block.first += block.count) {
         block.count = MIN(end - block.first, rows_per_block(block.width));
+        if (spread && !fetch_block(out, spread, &block)) return;
         tw_plan_block(out, &block, key ? hash_join(key, index++) : 0);
         out->queue[out->queued++] = block;
         if (out->queued == QUEUED_BLOCKS) compress_queue(out);
@@ -141,16 +159,25 @@ static int32_t length_at(const Column *column, int64_t row) {
     return is_present(column, row) ? list_at(column, row)->count : 0;
 }
 
+static bool reserve_gathered(Output *out, int64_t size) {
+    out->description.failed |= !VEC_RESERVE(out->description.memory, &out->gathered, size);
+    return is_sound(out);
+}
+
 static void put_list_group(Output *out, const Column *column, int64_t first, int64_t count) {
     int64_t width = (int64_t)column->elements->width, total = 0, lengths_size = count * (int64_t)sizeof(int32_t);
-    for (int64_t row = first; row < first + count; row++) total += length_at(column, row);
-    out->description.failed |= !VEC_RESERVE(out->description.memory, &out->gathered, lengths_size + total * width);
-    if (!is_sound(out)) return;
+    const bool is_fetched = is_spread_table(column->table);
+    if (!reserve_gathered(out, lengths_size)) return;
     int32_t *lengths = (int32_t *)(void *)out->gathered.items;
+    if (is_fetched && (out->status = tw_fetch_cells(column, first, count, lengths)) != TW_OK) return;
+    for (int64_t i = 0; i < count; total += lengths[i++])
+        if (!is_fetched) lengths[i] = length_at(column, first + i);
+    if (!reserve_gathered(out, lengths_size + total * width)) return;
+    lengths = (int32_t *)(void *)out->gathered.items;
     char *elements = out->gathered.items + lengths_size, *to = elements;
-    for (int64_t i = 0; i < count; to += lengths[i++] * width)
-        if ((lengths[i] = length_at(column, first + i)))
-            memcpy(to, elements_of(column, list_at(column, first + i)), (size_t)(lengths[i] * width));
+    if (is_fetched) out->status = tw_fetch_elements(column, first, count, elements, total * width);
+    for (int64_t i = 0; i < count && !is_fetched; to += lengths[i++] * width)
+        if (lengths[i]) memcpy(to, elements_of(column, list_at(column, first + i)), (size_t)(lengths[i] * width));
     put_number(&out->description, total);
     put_values(out, key_of(column, first), lengths, count, sizeof *lengths);
     put_values(out, key_of(column->elements, first), elements, total, (size_t)width);
@@ -163,9 +190,11 @@ void tw_put_column(Output *out, const Column *column, int64_t first, int64_t cou
             put_list_group(out, column, first + done, MIN(count - done, GROUP_ROWS));
         return;
     }
+    const bool is_fetched = is_spread_table(column->table) && column != column->table->log.tick_ends;
     put_blocks(out, key_of(column, 0),
                (QueuedBlock){.column = column,
-                             .values = column->storage == DENSE ? column->data : NULL,
+                             .values = column->storage == DENSE && !is_fetched ? column->data : NULL,
+                             .is_fetched = is_fetched,
                              .first = first,
                              .count = count,
                              .width = column->width,

@@ -37,11 +37,11 @@ tw_status tw_history_start(tw_world *w) {
     return TW_OK;
 }
 
-tw_status tw_history_enter_whole(tw_world *w) {
+static tw_status enter_whole(tw_world *w) {
     TRY(tw_history_enter(w));
     TRY(tw_check_whole(w, "keep its state"));
     TRY(tw_build(w));
-    TRY(need_rows(w));
+    if (!is_spread(w)) TRY(need_rows(w));
     EACH (Module *, module, &w->schedule->modules)
         if ((*module)->desc.hash && !(*module)->desc.save)
             return FAIL(w, TW_ERR_UNSUPPORTED, "module \"%s\" has state that cannot be kept; give it save and load",
@@ -49,8 +49,28 @@ tw_status tw_history_enter_whole(tw_world *w) {
     return TW_OK;
 }
 
-tw_status tw_history_enter_to_replace(tw_world *w) {
+static tw_status enter_to_replace(tw_world *w) {
     TRY(tw_history_enter(w));
-    TRY(need_rows(w));
+    if (!is_spread(w)) TRY(need_rows(w));
     return w->failed && !w->misconfigured ? TW_OK : tw_build(w);
 }
+
+static tw_status refuse_if_spread(tw_world *w) {
+    if (!is_spread(w)) return TW_OK;
+    return FAIL(w, TW_ERR_UNSUPPORTED,
+                "the world is spread over %d ranks, so it has no snapshots, kept ticks or reloads; save and load it",
+                w->ranks.count);
+}
+
+tw_status tw_history_enter_whole(tw_world *w) {
+    TRY(enter_whole(w));
+    return refuse_if_spread(w);
+}
+
+tw_status tw_history_enter_to_replace(tw_world *w) {
+    TRY(enter_to_replace(w));
+    return refuse_if_spread(w);
+}
+
+tw_status tw_history_enter_to_write(tw_world *w) { return tw_agree(w, enter_whole(w)); }
+tw_status tw_history_enter_to_load(tw_world *w) { return tw_agree(w, enter_to_replace(w)); }

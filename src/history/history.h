@@ -2,6 +2,7 @@
 #ifndef TW_HISTORY_H
 #define TW_HISTORY_H
 
+#include "regions/spread.h"
 #include "schedule/schedule.h"
 #include "store/host.h"
 
@@ -79,6 +80,9 @@ tw_status tw_history_start(tw_world *w);
 tw_status tw_history_enter_whole(tw_world *w);
 /* The same, and the state can be replaced, even if a tick has failed. */
 tw_status tw_history_enter_to_replace(tw_world *w);
+/* Those two refuse a world that is spread over ranks. These are the same for files, and every rank calls them. */
+tw_status tw_history_enter_to_write(tw_world *w);
+tw_status tw_history_enter_to_load(tw_world *w);
 
 /* ---- notes.c ---- */
 

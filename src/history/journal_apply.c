@@ -123,6 +123,7 @@ static tw_status apply_change(tw_world *w, const tw_file *file, Reader *reader, 
     }
     Table *table = table_by_id(w, (uint32_t)tw_get_number(reader, 1, w->tables.count));
     if (reader->failed) return TW_OK;
+    TRY(need_rows_of(w, table));
     switch (kind) {
     case ROWS_ADDED:
     case ROWS_WRITTEN: return apply_rows(w, file, reader, table, kind == ROWS_ADDED);
@@ -182,14 +183,14 @@ static tw_status apply_entry(tw_world *w, const tw_file *file, Reader *reader) {
 }
 
 tw_status tw_apply_journal(tw_world *w, tw_file *file, const Bytes *journal) {
-    if (journal->count) TRY(need_rows(w));
+    if (journal->count && !is_spread(w)) TRY(need_rows(w));
     for (Reader reader = reader_of(journal); reader.at < reader.end;) {
         w->applying_journal = true;
         tw_status status = apply_entry(w, file, &reader);
         w->applying_journal = false;
         if (reader.failed) return tw_relay(w, file, tw_damaged(file, "the input of a tick makes no sense"));
         if (status == TW_OK) continue;
-        if (status == TW_ERR_MEMORY) return status;
+        if (status == TW_ERR_MEMORY || (status == TW_ERR_UNSUPPORTED && is_spread(w))) return status;
         w->last.status = TW_ERR_DIFFERENT;
         return tw_error_prefix(&w->last,
                                "the input that %.500s has for tick %lld does not fit this world: ", file->disk.path,

@@ -42,7 +42,15 @@ static tw_status check_births(const Load *load, const Table *twin) {
     return TW_OK;
 }
 
-static tw_status load_handles(const Load *load, const StoredTable *stored, Table *twin) {
+tw_status tw_load_handles(const Load *load, const StoredTable *stored, Table *twin, int64_t first) {
+    TRY(tw_copy_array(load->file, &load->file->state, stored->handles, first, first + twin->count, load->tasks,
+                      twin->handles->data));
+    TRY(check_births(load, twin));
+    tw_renumber(load->match, twin->handles->data, twin->count);
+    return TW_OK;
+}
+
+static tw_status load_identity(const Load *load, const StoredTable *stored, Table *twin) {
     const Contents *contents = &load->file->state;
     Column *records = twin->identity.records, *free = twin->identity.free;
     if (!reserve_cells(free, stored->free.count + 1) || !reserve_cells(records, stored->slots + 1))
@@ -50,10 +58,8 @@ static tw_status load_handles(const Load *load, const StoredTable *stored, Table
     free->count = stored->free.count;
     records->count = stored->slots;
     twin->identity.has_guests = stored->has_guests;
-    TRY(tw_copy_array(load->file, contents, stored->handles, 0, stored->count, load->tasks, twin->handles->data));
+    TRY(tw_load_handles(load, stored, twin, 0));
     TRY(tw_copy_array(load->file, contents, stored->free, 0, free->count, load->tasks, free->data));
-    TRY(check_births(load, twin));
-    tw_renumber(load->match, twin->handles->data, twin->count);
     tw_renumber(load->match, free->data, free->count);
     return TW_OK;
 }
@@ -96,7 +102,7 @@ static tw_status load_table(const Load *load, const Table *table, Table *twin) {
     const StoredTable *stored =
         match->table ? &load->file->state.tables.items[match->table->info.table.id - 1] : &(StoredTable){0};
     for (int i = 0; i < TOTALS; i++) *totals[i] = stored->totals[i];
-    if (!match->table) return TW_OK;
+    if (!match->table || (load->shares && table->handles)) return TW_OK;
     if (table->info.when_full != TW_GROW && stored->count > table->info.capacity)
         return FAIL(load->file->disk.world, TW_ERR_MISMATCH,
                     "%.600s has %lld rows for table \"%s\", whose capacity is %lld; raise it", load->file->disk.path,
@@ -105,10 +111,12 @@ static tw_status load_table(const Load *load, const Table *table, Table *twin) {
     if (is_log) tw_log_restart(twin, stored->base >> PAGE_SHIFT);
     twin->count = stored->count;
     twin->log.last_tick_rows = stored->last_tick_rows;
-    if (tw_table_reserve(twin, !is_log && !twin->count) != TW_OK) return no_memory_to_load(load);
     if (is_log) TRY(load_window(load, stored, match->table, twin));
-    if (table->handles) TRY(load_handles(load, stored, twin));
-    EACH (Column, column, &twin->columns) TRY(tw_load_column(load, stored, column, match->sources[column->index]));
+    if (is_log && is_spread_table(table)) return tw_load_log_share(load, stored, twin);
+    if (tw_table_reserve(twin, !is_log && !twin->count) != TW_OK) return no_memory_to_load(load);
+    if (table->handles) TRY(load_identity(load, stored, twin));
+    const Window all = {stored->base, stored->count, stored->base};
+    EACH (Column, column, &twin->columns) TRY(tw_load_column(load, stored, column, match->sources[column->index], all));
     return TW_OK;
 }
 
@@ -126,6 +134,7 @@ static tw_status fill(const Load *load, const Frame *keyframe) {
     }
     TRY(find_dropped_guests(load));
     for (int64_t i = 0; i < w->tables.count; i++) TRY(load_table(load, w->tables.items[i], snapshot->tables.items[i]));
+    if (load->shares) TRY(tw_load_shares(load));
     if (!tw_rebuild_records(&snapshot->tables)) return tw_damaged(load->file, "the handles of a table make no sense");
     snapshot->tick = keyframe->header.tick;
     snapshot->seed = contents->seed;
@@ -148,22 +157,40 @@ static tw_status drop_lua_values(const Match *match, tw_file *file) {
     return status;
 }
 
-static tw_status load_into(tw_snapshot *snapshot, tw_file *file, const Frame *keyframe, Match *match) {
-    tw_world *w = snapshot->world;
+/* All that leaves the world as it was. `loads` gets which modules load their states. */
+static tw_status prepare(const Load *load, const Frame *keyframe, bool **loads) {
+    tw_snapshot *snapshot = load->snapshot;
+    tw_file *file = load->file;
+    Match *match = load->match;
+    tw_world *w = match->world;
+    if (!snapshot) return tw_out_of_memory(w, "loading", file->disk.path);
     TRY(tw_match_schema(match));
-    bool *loads = tw_arena_new(&w->memory, &match->arena, (size_t)w->schedule->modules.count * sizeof *loads);
-    if (!loads) return tw_out_of_memory(w, "loading", file->disk.path);
+    *loads = tw_arena_new(&w->memory, &match->arena, (size_t)w->schedule->modules.count * sizeof **loads);
+    if (!*loads) return tw_out_of_memory(w, "loading", file->disk.path);
     uint64_t mode = float_mode_enter();
-    tw_status status =
-        fill(&(Load){file, match, snapshot, w == file->bare ? &file->disk.world->tasks : &w->tasks}, keyframe);
+    tw_status status = fill(load, keyframe);
     float_mode_leave(mode);
     TRY(tw_relay(w, file, status));
     if (match->lua_values) TRY(drop_lua_values(match, file));
     TRY(tw_match_readers(match, snapshot));
-    TRY(tw_migrate_modules(match, snapshot->modules.items, loads));
+    TRY(tw_migrate_modules(match, snapshot->modules.items, *loads));
     EACH (const char *, text, &file->bare->symbol_texts)
         if (!file->is_world || symbol_with(*text)->marked) TRY(tw_intern_text(w, *text));
-    return tw_snapshot_swap_in(snapshot, loads);
+    return TW_OK;
+}
+
+/* If some ranks have the new state and others the old, all have failed. */
+static tw_status swap_in(const Load *load, const bool *loads) {
+    tw_world *w = load->match->world;
+    const tw_status own = tw_snapshot_swap_in(load->snapshot, loads);
+    if (!load->shares) return own;
+    if (own == TW_OK) tw_adopt_shares(w, load->shares);
+    const Error cause = w->last;
+    const bool are_alike = tw_agree_on_file(w, TW_OK, "", own == TW_OK) == TW_OK;
+    w->last = cause;
+    const tw_status status = tw_agree(w, own);
+    if (!are_alike) tw_fail_world(w);
+    return status;
 }
 
 tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, const tw_load_state_desc *desc) {
@@ -171,8 +198,13 @@ tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, co
     if (desc) match.renames = desc->renames;
     if (desc) match.allow_loss = desc->allow_loss;
     tw_snapshot *snapshot = tw_snapshot_new(w);
-    tw_status status =
-        snapshot ? load_into(snapshot, file, keyframe, &match) : tw_out_of_memory(w, "loading", file->disk.path);
+    Shares shares = {0};
+    const Load load = {file, &match, snapshot, w == file->bare ? &file->disk.world->tasks : &w->tasks,
+                       is_spread(w) ? &shares : NULL};
+    bool *loads = NULL;
+    tw_status status = tw_agree(w, prepare(&load, keyframe, &loads));
+    if (status == TW_OK) status = swap_in(&load, loads);
+    tw_free_shares(&w->memory, &shares);
     if (status == TW_OK && desc) tw_renumber(&match, (char *)desc->handles, desc->handle_count);
     tw_snapshot_free(w, snapshot);
     tw_arena_free(&w->memory, &match.arena);
@@ -180,14 +212,16 @@ tw_status tw_load_keyframe(tw_world *w, tw_file *file, const Frame *keyframe, co
     return status;
 }
 
-/* A replay that fails midway has replaced the state, so that is put back. */
+/* A replay that fails midway has replaced the state, so that is put back; on several ranks, the world fails. */
 static tw_status replay_or_restore(tw_world *w, tw_file *file, int64_t tick) {
     tw_snapshot *before = NULL;
-    TRY(tw_snapshot_take(w, &before));
+    if (!is_spread(w)) TRY(tw_snapshot_take(w, &before));
     int64_t rewinds = w->info.rewinds;
     tw_status status = tw_replay(w, file, tick, tick);
     Error cause = w->last;
-    if (status != TW_OK && w->info.rewinds != rewinds) tw_restore(w, before);
+    const bool is_midway = status != TW_OK && w->info.rewinds != rewinds;
+    if (is_midway && before) tw_restore(w, before);
+    else if (is_midway) tw_fail_world(w);
     tw_snapshot_free(w, before);
     w->last = cause;
     return status;
@@ -209,7 +243,7 @@ static tw_status load_tick(tw_world *w, tw_file *file, const tw_load_state_desc 
 
 tw_status tw_load_state(tw_world *w, const tw_load_state_desc *given) {
     tw_load_state_desc desc;
-    TRY(tw_history_enter_to_replace(w));
+    TRY(tw_history_enter_to_load(w));
     TRY(tw_refuse_if_recording(w));
     TRY(tw_read_desc(w, "load", given, &desc, sizeof desc));
     if (desc.path && desc.file) return FAIL(w, TW_ERR_INVALID, "give a path or an open file, not both");
@@ -217,8 +251,9 @@ tw_status tw_load_state(tw_world *w, const tw_load_state_desc *given) {
     TRY(tw_host_array(w, desc.handles, true, desc.handle_count));
     if (desc.world) return tw_load_world(w, &desc);
     tw_file *file = desc.file;
-    if (!file) TRY(tw_file_open(w, desc.path, &file));
-    tw_status status = load_tick(w, file, &desc);
+    tw_status status = file ? TW_OK : tw_file_open(w, desc.path, &file);
+    status = tw_agree_on(w, file, status);
+    if (status == TW_OK) status = load_tick(w, file, &desc);
     if (!desc.file) tw_file_close(file);
     return status;
 }

@@ -16,6 +16,7 @@ void tw_renumber(const Match *match, char *handles, int64_t count) {
 typedef struct Target {
     const Load *load;
     const StoredTable *stored;
+    Window window;
     Column *column;
     const Column *old;
     bool same_elements; /* but for handles, an element keeps its bytes */
@@ -72,7 +73,7 @@ static tw_status store_row(Target *target, int64_t row, const char *values, int6
 static bool take_rows(void *context, int64_t first, int64_t count, char *values) {
     Target *target = context;
     const tw_column_info *from = &target->old->info;
-    first += target->stored->base;
+    first += target->stored->base + target->window.at - target->window.first;
     if (from->type == TW_ENTITY) tw_renumber(target->load->match, values, count * from->length);
     if (target->same_elements && from->length == target->column->info.length)
         return tw_column_write(target->column, first, count, values, target->column->width);
@@ -87,12 +88,13 @@ static tw_status load_cells(Target *target, Array array) {
     const Load *load = target->load;
     const Contents *contents = &load->file->state;
     Column *column = target->column;
+    const int64_t first = target->window.first - target->stored->base, end = target->window.end - target->stored->base;
     if (column->storage == DENSE && target->same_elements && target->old->info.length == column->info.length &&
         array.type != TW_ENTITY)
-        return tw_copy_array(load->file, contents, array, 0, array.count, load->tasks, column->data);
+        return tw_copy_array(load->file, contents, array, first, end, load->tasks, column->data);
     /* A presence adds pages as it goes, a list elements, and an enum may refuse a value, so one thread does those. */
     bool alone = column->storage == BITS || column->elements || (column->info.name_count && !target->same_elements);
-    TRY(tw_read_array(load->file, contents, array, 0, array.count, alone ? NULL : load->tasks, take_rows, target));
+    TRY(tw_read_array(load->file, contents, array, first, end, alone ? NULL : load->tasks, take_rows, target));
     return target->status;
 }
 
@@ -117,17 +119,20 @@ static tw_status load_lists(Target *target, Array array) {
     const Contents *contents = &target->load->file->state;
     Bytes buffer = {0};
     tw_status status = TW_OK;
-    for (int64_t row = 0; row < target->stored->count && status == TW_OK; row += GROUP_ROWS)
-        status = load_group(target, &contents->groups.items[array.first_group + row / GROUP_ROWS], row, &buffer);
+    const Window window = target->window;
+    for (int64_t row = window.first; row < window.end && status == TW_OK; row += GROUP_ROWS)
+        status = load_group(target, &contents->groups.items[array.first_group + row / GROUP_ROWS], row - window.first,
+                            &buffer);
     VEC_FREE(&target->load->match->world->memory, &buffer);
     return status;
 }
 
 /* A log's running hash is of its values as they were saved. Where they have changed and the log still has them all, it
- * is worked out again, so that the state hashes as if the world had written it. Otherwise it stands for the past. */
+ * is worked out again, so that the state hashes as if the world had written it. Otherwise it stands for the past, as
+ * that of a split log always does. */
 static void seal_again(Column *column) {
     const Table *log = column->table;
-    if (log->info.policy != TW_APPEND || log->log.first_page) return;
+    if (log->info.policy != TW_APPEND || log->log.first_page || log->info.split) return;
     column->sealed = 0;
     for (int64_t page = 0; page < log->log.sealed_pages; page++)
         column->sealed = hash_join(column->sealed,
@@ -135,18 +140,18 @@ static void seal_again(Column *column) {
                                                cell_of(column, page << PAGE_SHIFT), PAGE_ROWS * column->info.length));
 }
 
-tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *column, Source source) {
+tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *column, Source source, Window window) {
     const Column *old = source.column;
-    int64_t rows = stored->count - stored->base;
-    if (source.always) return tw_column_write(column, 0, rows, "\1", 0) ? TW_OK : no_memory_to_load(load);
+    int64_t rows = window.end - window.first;
+    if (source.always) return tw_column_write(column, window.at, rows, "\1", 0) ? TW_OK : no_memory_to_load(load);
     if (!old) {
-        if (column->storage != BITS) tw_column_fill(column, stored->base, rows, column->info.default_value);
+        if (column->storage != BITS) tw_column_fill(column, window.at, rows, column->info.default_value);
         seal_again(column);
         return TW_OK;
     }
     if (stored->sealed)
         memcpy(&column->sealed, stored->sealed + (size_t)old->index * sizeof column->sealed, sizeof column->sealed);
-    Target target = {.load = load, .stored = stored, .column = column, .old = old};
+    Target target = {.load = load, .stored = stored, .window = window, .column = column, .old = old};
     if (column->info.name_count) tw_match_enum(&target.names, load->match, old, column);
     target.same_elements = has_same_elements(&target);
     Array array = load->file->state.arrays.items[stored->columns + old->index];
@@ -154,7 +159,7 @@ tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *co
     tw_map_free(&load->match->world->memory, &target.names.by_symbol);
     bool patched = false;
     if (status == TW_OK && column->info.members && !load->match->is_replay)
-        status = tw_match_members(load, old, column, stored->first, &patched);
+        status = tw_match_members(load, old, column, MAX(stored->first, window.at), window.at + rows, &patched);
     if (status == TW_OK && (patched || !target.same_elements || old->width != column->width ||
                             (old->info.type == TW_ENTITY && load->match->renumbers)))
         seal_again(column);

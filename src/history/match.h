@@ -62,14 +62,28 @@ typedef struct Load {
     Match *match;
     tw_snapshot *snapshot;
     Tasks *tasks;
+    Shares *shares; /* on several ranks, they get the entities; otherwise NULL */
 } Load;
+
+/* The file's rows from `first` up to `end` become a twin's from `at`. */
+typedef struct Window {
+    int64_t first, end, at;
+} Window;
 
 TW_INLINE tw_status no_memory_to_load(const Load *load) {
     return tw_out_of_memory(load->file->disk.world, "loading", load->file->disk.path);
 }
 void tw_renumber(const Match *match, char *handles, int64_t count);
 /* Fills a column of a twin, which has its rows. A presence comes before its fields. */
-tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *column, Source source);
+tw_status tw_load_column(const Load *load, const StoredTable *stored, Column *column, Source source, Window window);
+/* load.c: gives the rows of a twin the handles of the file's from `first`. */
+tw_status tw_load_handles(const Load *load, const StoredTable *stored, Table *twin, int64_t first);
+
+/* ---- load_share.c ---- */
+
+/* For a twin that has its count, and no pages yet. */
+tw_status tw_load_log_share(const Load *load, const StoredTable *stored, Table *log);
+tw_status tw_load_shares(const Load *load);
 
 /* ---- match_enum.c ---- */
 
@@ -96,10 +110,11 @@ tw_status tw_convert_to_enum(EnumMatch *names, const char *value, uint8_t fallba
 TW_INLINE bool numbers_members(const tw_column_info *from, const tw_column_info *to) {
     return to->members && from->type <= TW_U64 && !from->name_count && (to->list || from->length >= to->length);
 }
-/* For a member column of a twin that has the values of `old`, from the row `first` on; numbers are there as
+/* For a member column of a twin that has the values of `old`, from the row `first` up to `end`; numbers are there as
  * 64 bits. The message goes to the file's
  * world. */
-tw_status tw_match_members(const Load *load, const Column *old, Column *column, int64_t first, bool *changed);
+tw_status tw_match_members(const Load *load, const Column *old, Column *column, int64_t first, int64_t end,
+                           bool *changed);
 
 /* ---- migrate.c ---- */
 

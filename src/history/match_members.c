@@ -102,8 +102,8 @@ static tw_status patch_list(Patch *patch, const Column *column, List *list) {
     return TW_OK;
 }
 
-static tw_status patch_rows(Patch *patch, Column *column, int64_t first) {
-    for (int64_t row = first; row < column->table->count; row++) {
+static tw_status patch_rows(Patch *patch, Column *column, int64_t first, int64_t end) {
+    for (int64_t row = first; row < end; row++) {
         if (!is_present(column, row)) continue;
         if (column->elements) TRY(patch_list(patch, column, list_at(column, row)));
         for (int32_t i = 0; i < column->info.length; i++)
@@ -112,14 +112,15 @@ static tw_status patch_rows(Patch *patch, Column *column, int64_t first) {
     return TW_OK;
 }
 
-tw_status tw_match_members(const Load *load, const Column *old, Column *column, int64_t first, bool *changed) {
+tw_status tw_match_members(const Load *load, const Column *old, Column *column, int64_t first, int64_t end,
+                           bool *changed) {
     const Match *match = load->match;
     Patch patch = {.match = match,
                    .snapshot = load->snapshot,
                    .numbered = numbers_members(&old->info, &column->info),
                    .old = old,
                    .list = column->info.members};
-    tw_status status = patch_rows(&patch, column, first);
+    tw_status status = patch_rows(&patch, column, first, end);
     tw_map_free(&match->world->memory, &patch.heirs);
     tw_arena_free(&match->world->memory, &patch.arena);
     *changed = patch.changed;

@@ -1,4 +1,5 @@
-/* Recording. The host's changes gather in a journal, which goes into one frame with the tick that follows them. */
+/* Recording. The host's changes gather in a journal, which goes into one frame with the tick that follows them.
+ * On several ranks only rank 0 has the file, and the others forget their journals. */
 #include "history/record.h"
 
 #define KEYFRAME_EVERY 600
@@ -19,7 +20,7 @@ static tw_status end_on_failure(tw_world *w, tw_status status) {
     if (status == TW_OK) return TW_OK;
     int64_t last = w->history->recorder->last_tick;
     end_recording(w);
-    return tw_error_prefix(&w->last, "the recording ends at tick %lld: ", (long long)last);
+    return tw_agree(w, tw_error_prefix(&w->last, "the recording ends at tick %lld: ", (long long)last));
 }
 
 static Progress progress_of(const Recorder *recorder) {
@@ -51,25 +52,38 @@ static tw_status write_opening(tw_world *w, uint64_t hash) {
     return tw_disk_publish(&out->disk);
 }
 
-static tw_status start_file(tw_world *w, const char *path) {
+typedef struct Opening {
+    const char *path;
     uint64_t hash;
-    TRY(start_from_here(w));
-    TRY(tw_hash_state(w, &hash));
-    TRY(tw_frames_start(&w->history->recorder->output, w, &w->history->files, path, RECORDING, NULL));
-    return write_opening(w, hash);
+} Opening;
+
+static tw_status create_file(tw_world *w, const void *context) {
+    const Opening *opening = context;
+    TRY(tw_frames_start(&w->history->recorder->output, w, &w->history->files, opening->path, RECORDING, NULL));
+    return write_opening(w, opening->hash);
+}
+
+static tw_status start_file(tw_world *w, const char *path) {
+    Opening opening = {path, 0};
+    TRY(tw_agree(w, w->history->recorder ? start_from_here(w) : tw_out_of_memory(w, "starting a recording", NULL)));
+    TRY(tw_hash_state(w, &opening.hash));
+    TRY(tw_write_together(w, true, create_file, &opening));
+    tw_end_set_up(w);
+    return TW_OK;
 }
 
 tw_status tw_record(tw_world *w, const tw_record_desc *given) {
     tw_record_desc desc;
-    TRY(tw_history_enter_whole(w));
+    TRY(tw_history_enter_to_write(w));
     TRY(tw_read_desc(w, "recording", given, &desc, sizeof desc));
     if (w->recording) return FAIL(w, TW_ERR_STATE, "the world is already recording; stop that recording first");
     if (desc.keyframe_every < 0) return FAIL(w, TW_ERR_INVALID, "keyframe_every cannot be negative");
     Recorder *recorder = w->history->recorder = memory_alloc(&w->memory, sizeof *recorder);
-    if (!recorder) return tw_out_of_memory(w, "starting a recording", NULL);
-    *recorder = (Recorder){.journal.memory = &w->memory,
-                           .keyframe_every = desc.keyframe_every ? desc.keyframe_every : KEYFRAME_EVERY};
+    if (recorder)
+        *recorder = (Recorder){.journal.memory = &w->memory,
+                               .keyframe_every = desc.keyframe_every ? desc.keyframe_every : KEYFRAME_EVERY};
     tw_status status = start_file(w, desc.path);
+    if (!recorder) return status;
     close_refs(w);
     w->recording = true;
     if (status != TW_OK) end_recording(w);
@@ -123,33 +137,46 @@ static tw_status write_tick(tw_world *w, FrameKind kind, uint64_t hash) {
     return TW_OK;
 }
 
-static tw_status record_tick(tw_world *w) {
+static bool is_keyframe_due(const tw_world *w) { return w->tick % w->history->recorder->keyframe_every == 0; }
+
+static tw_status write_frames(tw_world *w, const void *hash) {
     Recorder *recorder = w->history->recorder;
+    TRY(write_tick(w, TICK, *(const uint64_t *)hash));
+    tw_settle_modules(w, false);
+    if (!is_keyframe_due(w)) return TW_OK;
+    recorder->last_keyframe = w->tick;
+    TRY(tw_write_state(&recorder->output, w, *(const uint64_t *)hash));
+    return tw_disk_sync(&recorder->output.disk);
+}
+
+static tw_status record_tick(tw_world *w) {
     uint64_t hash;
     TRY(tw_hash_state(w, &hash));
-    TRY(write_tick(w, TICK, hash));
-    tw_settle_modules(w, false);
-    if (w->tick % recorder->keyframe_every) return TW_OK;
-    recorder->last_keyframe = w->tick;
-    TRY(tw_write_state(&recorder->output, w, hash));
-    return tw_disk_sync(&recorder->output.disk);
+    TRY(tw_write_together(w, is_keyframe_due(w), write_frames, &hash));
+    w->history->recorder->journal.bytes.count = 0;
+    return TW_OK;
 }
 
 tw_status tw_record_tick(tw_world *w) { return end_on_failure(w, record_tick(w)); }
 
-static tw_status finish(tw_world *w) {
+static tw_status write_end(tw_world *w, const void *context) {
     Recorder *recorder = w->history->recorder;
+    const uint64_t hash = *(const uint64_t *)context;
+    /* A last keyframe lets the end be read without the model. */
+    if (!w->failed && !recorder->journal.failed && !recorder->journal.bytes.count && recorder->last_keyframe != w->tick)
+        TRY(tw_write_state(&recorder->output, w, hash));
+    TRY(write_tick(w, END, hash));
+    return tw_disk_finish(&recorder->output.disk);
+}
+
+static tw_status finish(tw_world *w) {
     uint64_t hash = 0;
     if (w->failed) tw_drop_listed_deaths(w);
     else {
         tw_settle_modules(w, true);
         TRY(tw_hash_state(w, &hash));
     }
-    /* A last keyframe lets the end be read without the model. */
-    if (!w->failed && !recorder->journal.failed && !recorder->journal.bytes.count && recorder->last_keyframe != w->tick)
-        TRY(tw_write_state(&recorder->output, w, hash));
-    TRY(write_tick(w, END, hash));
-    return tw_disk_finish(&recorder->output.disk);
+    return tw_write_together(w, !w->failed, write_end, &hash);
 }
 
 tw_status tw_stop_recording(tw_world *w) {

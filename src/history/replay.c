@@ -70,7 +70,7 @@ static tw_status run_ticks(tw_world *w, tw_file *file, int64_t to, Bytes *journa
                     (long long)now, (long long)to);
     while (w->tick < to) {
         const Frame *frame = &file->ticks.items[w->tick - file->info.first_tick];
-        TRY(apply_input(w, file, frame, journal));
+        TRY(tw_agree(w, apply_input(w, file, frame, journal)));
         if (w->stopped)
             return FAIL(w, TW_ERR_DIFFERENT, "the replay has stopped at tick %lld, but %.600s goes on",
                         (long long)w->tick, file->disk.path);
@@ -78,7 +78,7 @@ static tw_status run_ticks(tw_world *w, tw_file *file, int64_t to, Bytes *journa
         TRY(check_hash(w, file, frame));
     }
     if (!to_the_end) return TW_OK;
-    TRY(apply_input(w, file, &file->end, journal));
+    TRY(tw_agree(w, apply_input(w, file, &file->end, journal)));
     /* A recording that ended in a failed tick has no last hash. */
     return file->end.header.state_hash ? check_hash(w, file, &file->end) : TW_OK;
 }
@@ -91,22 +91,22 @@ static tw_status replay(tw_world *w, tw_file *file, int64_t to) {
 }
 
 tw_status tw_replay_on(tw_world *w, tw_file *file, int64_t to) {
-    TRY(tw_history_enter_whole(w));
-    TRY(check_replayable(w, file));
+    TRY(tw_history_enter_to_write(w));
+    TRY(tw_agree_on(w, file, check_replayable(w, file)));
     return replay(w, file, to);
 }
 
 tw_status tw_replay(tw_world *w, tw_file *file, int64_t start, int64_t to) {
     int64_t last = to;
-    TRY(tw_history_enter_to_replace(w));
+    TRY(tw_history_enter_to_load(w));
     TRY(tw_refuse_if_recording(w));
-    TRY(check_replayable(w, file));
+    TRY(tw_agree_on(w, file, check_replayable(w, file)));
     if (!start) start = file->info.first_tick;
     TRY(tw_relay(w, file, tw_file_need_tick(file, &last)));
     TRY(tw_relay(w, file, tw_file_need_tick(file, &start)));
     const Frame *keyframe = tw_keyframe_before(file, MIN(start, last));
     TRY(tw_load_keyframe(w, file, keyframe, NULL));
     TRY(check_hash(w, file, keyframe));
-    TRY(tw_history_enter_whole(w));
+    TRY(tw_history_enter_to_write(w));
     return replay(w, file, to);
 }

@@ -6,17 +6,19 @@
 static void put_table(Output *out, const Table *table) {
     Writer *description = &out->description;
     const int64_t *totals[TOTALS] = TOTALS_OF(table->info);
+    const Outline outline = tw_outline_of(table);
+    totals[RETIRED_TOTAL] = &outline.retired;
     /* A log starts with a whole page, because it is hashed by pages. */
     int64_t base = table->log.first & -PAGE_ROWS;
-    put_number(description, table->count);
+    put_number(description, outline.rows);
     for (int i = 0; i < TOTALS; i++) put_number(description, *totals[i]);
-    if (table->info.policy == TW_SCRATCH) put_number(description, table->log.last_tick_rows);
+    if (table->info.policy == TW_SCRATCH) put_number(description, outline.last_tick_rows);
     if (table->handles) {
-        put_number(description, slots_of(table));
-        put_number(description, table->identity.free->count);
-        put_number(description, table->identity.has_guests);
-        tw_put_column(out, table->handles, 0, table->count);
-        tw_put_column(out, table->identity.free, 0, table->identity.free->count);
+        put_number(description, outline.slots);
+        put_number(description, outline.free);
+        put_number(description, outline.has_guests);
+        tw_put_column(out, table->handles, 0, outline.rows);
+        tw_put_column(out, table->identity.free, 0, outline.free);
     }
     if (table->info.policy == TW_APPEND) {
         put_number(description, table->log.first);
@@ -25,7 +27,7 @@ static void put_table(Output *out, const Table *table) {
         tw_put_column(out, table->log.tick_ends, 0, table->log.tick_ends->count);
         EACH (const Column, column, &table->columns) put_bits(description, column->sealed);
     }
-    EACH (const Column, column, &table->columns) tw_put_column(out, column, base, table->count - base);
+    EACH (const Column, column, &table->columns) tw_put_column(out, column, base, outline.rows - base);
 }
 
 /* Where a reader stands, now or in `past`: at least at the log's oldest row, or -1 if there was no such log. */
@@ -70,7 +72,7 @@ static tw_status write_state(Output *out, tw_world *w, const tw_snapshot *past, 
 }
 
 tw_status tw_write_state(Output *out, tw_world *w, uint64_t hash) {
-    TRY(need_rows(w));
+    if (!is_spread(w)) TRY(need_rows(w));
     TRY(tw_save_modules(w));
     return write_state(out, w, NULL, hash);
 }
@@ -125,26 +127,37 @@ static tw_status hash_snapshot(tw_world *w, const tw_snapshot *past, uint64_t *h
     return TW_OK;
 }
 
-static tw_status write_save(Output *out, tw_world *w, const tw_snapshot *past, const char *path) {
+typedef struct Saving {
+    const tw_snapshot *past;
+    const char *path;
     uint64_t hash;
-    TRY(tw_frames_start(out, w, &w->history->files, path, SAVE, NULL));
-    TRY(past ? hash_snapshot(w, past, &hash) : tw_hash_state(w, &hash));
+} Saving;
+
+static tw_status write_save(Output *out, tw_world *w, const Saving *saving) {
+    const tw_snapshot *past = saving->past;
+    TRY(tw_frames_start(out, w, &w->history->files, saving->path, SAVE, NULL));
     if (!past) TRY(tw_save_modules(w));
     TRY(tw_write_schema(out, w, past));
     TRY(write_used_symbols(out, w, past));
-    TRY(write_state(out, w, past, hash));
+    TRY(write_state(out, w, past, saving->hash));
     return tw_disk_finish(&out->disk);
 }
 
-static tw_status save(tw_world *w, const tw_snapshot *past, const char *path) {
+static tw_status write_file(tw_world *w, const void *saving) {
     Output out;
-    tw_status status = write_save(&out, w, past, path);
+    tw_status status = write_save(&out, w, saving);
     tw_frames_free(&out);
     return status;
 }
 
+static tw_status save(tw_world *w, const tw_snapshot *past, const char *path) {
+    Saving saving = {past, path, 0};
+    TRY(past ? hash_snapshot(w, past, &saving.hash) : tw_hash_state(w, &saving.hash));
+    return tw_write_together(w, true, write_file, &saving);
+}
+
 tw_status tw_save(tw_world *w, const char *path) {
-    TRY(tw_history_enter_whole(w));
+    TRY(tw_history_enter_to_write(w));
     return save(w, NULL, path);
 }
 

@@ -121,6 +121,7 @@ static tw_status load_through(tw_file *file, Arena *arena, const tw_load_state_d
 tw_status tw_load_world(tw_world *w, const tw_load_state_desc *desc) {
     tw_world *from = desc->world;
     if (from == w) return FAIL(w, TW_ERR_INVALID, "a world cannot load its own state; take a snapshot instead");
+    if (is_spread(w)) return tw_history_enter_to_replace(w);
     tw_status status = tw_history_enter_whole(from);
     if (status == TW_OK) status = tw_save_modules(from);
     if (status != TW_OK) return FAIL(w, status, "%s", tw_error(from));

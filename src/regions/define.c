@@ -17,8 +17,9 @@ static int64_t bytes_in_regions(const Table *table) {
     return bytes;
 }
 
-static const RegionHooks hooks = {tw_join,        tw_record_apart, bytes_in_regions, tw_check_split_plan,
-                                  tw_run_regions, tw_hash_regions, tw_note_miss};
+static const RegionHooks hooks = {tw_join,         tw_record_apart, bytes_in_regions,
+                                  tw_begin_adding, tw_deal_added,   tw_check_split_plan,
+                                  tw_run_regions,  tw_hash_regions, tw_note_miss};
 
 int32_t tw_rank_of(const Regions *s, int32_t region) {
     int32_t low = 0;
@@ -58,7 +59,10 @@ static void free_regions(void *state) {
     EACH (SplitTable, table, &s->tables) {
         VEC_FREE(memory, &table->marks);
         VEC_FREE(memory, &table->runs);
+        VEC_FREE(memory, &table->held);
+        VEC_FREE(memory, &table->starts);
     }
+    tw_free_shares(memory, &s->shares);
     EACH (Writer, mailbag, &s->mailbags) VEC_FREE(memory, &mailbag->bytes);
     VEC_FREE(memory, &s->tables);
     VEC_FREE(memory, &s->firsts);
@@ -73,7 +77,10 @@ static void free_regions(void *state) {
     VEC_FREE(memory, &s->incoming);
     tw_arena_free(memory, &s->arena);
     /* The world goes on if a transaction withdraws the regions. */
-    EACH (Table *, table, &w->tables) (*table)->info.split = false;
+    EACH (Table *, table, &w->tables) (*table)->info.split = (*table)->followers.apart = false;
+    if (w->dealing)
+        tw_error_set(&w->sticky, TW_ERR_STATE, "the regions were withdrawn after their rows had gone to the ranks");
+    w->apart = w->dealing = false;
     w->regions = NULL;
     w->region_hooks = NULL;
     w->region.axes = 0;

@@ -22,9 +22,7 @@ static void hash_region(Region *region, void *unused) {
 static void report_logs(const Regions *s, Writer *report) {
     EACH (Table *const, log, &s->world->tables) {
         if (!is_split_log(*log)) continue;
-        const int64_t first = s->world->ranks.rank ? (*log)->count : MAX(split_of(s, *log)->settled, (*log)->log.first);
-        EACH (const Column, column, &(*log)->columns)
-            put_bits(report, column->sealed + tw_hash_log_rows(column, first, (*log)->count));
+        EACH (const Column, column, &(*log)->columns) put_bits(report, column->sealed + tw_hash_hosts_rows(column));
     }
 }
 

@@ -17,18 +17,30 @@ static void give_up_memory(Table *table) {
     table->room = 0;
 }
 
+void tw_empty_table(Table *table, bool frees_memory) {
+    tw_clear_deaths(table);
+    if (frees_memory) give_up_memory(table);
+    EACH (Column, column, &table->arrays) {
+        if (column->storage == BITS && table->world->dealing && column->data)
+            memset(column->data, 0, column->allocated);
+        column->count = 0;
+    }
+    table->log.last_tick_rows = 0;
+    set_row_count(table, 0);
+}
+
 void tw_go_apart(Regions *s) {
     tw_world *w = s->world;
-    if (w->apart) return;
+    if (w->apart && !s->has_shares) return;
+    tw_free_shares(&w->memory, &s->shares);
+    s->has_shares = w->dealing = false;
     EACH (Table *, each, &w->tables) {
         Table *table = *each;
+        if (is_split_log(table)) split_of(s, table)->dealt_end = table->count;
+        if (is_split_log(table)) split_of(s, table)->held.count = 0;
         if (!is_scattered(table)) continue;
-        tw_clear_deaths(table);
-        if (!s->was_joined && !needs_tracking(w)) give_up_memory(table);
-        EACH (Column, column, &table->arrays) column->count = 0;
-        table->rows_apart = table->count;
-        table->log.last_tick_rows = 0;
-        set_row_count(table, 0);
+        table->rows_apart = rows_in(table);
+        tw_empty_table(table, !s->was_joined && !needs_tracking(w));
         table->followers.apart = true;
         tw_update_followers(table);
     }
@@ -175,11 +187,11 @@ tw_status tw_join(tw_world *w, const Table *table) {
     Regions *s = w->regions;
     if (!w->apart || (table && !is_scattered(table) && w->ranks.count == 1)) return TW_OK;
     if (w->ranks.count > 1)
-        return FAIL(w, TW_ERR_UNSUPPORTED,
-                    "the world is spread over %d ranks, and none has %s%s%s; read a region at a time, or save it and "
-                    "open that in one process",
-                    w->ranks.count, table ? "all of \"" : "all of its rows", table ? table->info.name : "",
-                    table ? "\"" : "");
+        return FAIL(w, TW_ERR_UNSUPPORTED, "the world is spread over %d ranks, and none has %s%s%s; %s", w->ranks.count,
+                    table ? "all of \"" : "all of its rows", table ? table->info.name : "", table ? "\"" : "",
+                    w->dealing ? "give positions and all other values with the spawn, or spawn before defining the "
+                                 "regions, which costs every rank the memory of the whole world"
+                               : "read a region at a time, or save it and open that in one process");
     Arena arena = {0};
     const tw_status status = join_tables(s, &arena);
     tw_arena_free(&w->memory, &arena);

@@ -2,8 +2,9 @@
  * are copied to the whole world's, by system and then by region, so a reader's place in the one log says where it is in
  * all.
  *
- * On several ranks each has the rows of its regions, under their numbers in the whole log, and pages only for those. So
- * the hash of a column is a sum, over pieces that end at pages, and each rank's `sealed` has its share. */
+ * On several ranks each has the rows of its regions, under their numbers in the whole log, and pages only for those;
+ * they stay there if the region moves. Rows from the set-up or a load are dealt round. So the hash of a column is a
+ * sum, over pieces that end at pages, and each rank's `sealed` has its share. */
 #include "regions/regions.h"
 
 static int64_t end_of_page(int64_t row, int64_t end) { return MIN(end, round_up(row + 1, PAGE_ROWS)); }
@@ -36,16 +37,88 @@ int64_t tw_first_unread(const Table *log) {
     return first;
 }
 
+void tw_visit_held_rows(const Column *column, int64_t first, int64_t end, RowsFn *function, void *context) {
+    const tw_world *w = column->table->world;
+    const SplitTable *split = split_of(w->regions, column->table);
+    const bool has_ticked = is_spread(w) && w->apart && !w->regions->has_shares;
+    const int64_t dealt_end = has_ticked ? MIN(split->dealt_end, end) : end;
+    for (int64_t row = first, stop; row < dealt_end; row = stop) {
+        stop = MIN(round_up(row + 1, DEALT_ROWS), dealt_end);
+        if (holder_of(w, row) == w->ranks.rank) function(column, row, stop, context);
+    }
+    if (!has_ticked || first >= end) return;
+    const RowRange *held = split->held.items;
+    int64_t low = 0;
+    for (int64_t high = split->held.count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (held[middle].end <= first) low = middle + 1;
+        else high = middle;
+    }
+    for (; low < split->held.count && held[low].first < end; low++)
+        function(column, MAX(held[low].first, first), MIN(held[low].end, end), context);
+}
+
+static void add_hash(const Column *column, int64_t first, int64_t end, void *sum) {
+    *(uint64_t *)sum += tw_hash_log_rows(column, first, end);
+}
+
+uint64_t tw_hash_hosts_rows(const Column *column) {
+    const Table *log = column->table;
+    const int64_t first = MAX(split_of(log->world->regions, log)->settled, log->log.first);
+    uint64_t sum = 0;
+    tw_visit_held_rows(column, first, log->count, add_hash, &sum);
+    return sum;
+}
+
 void tw_seal_hosts_rows(Regions *s) {
     EACH (Table *, each, &s->world->tables) {
         Table *log = *each;
         if (!is_split_log(log)) continue;
-        SplitTable *split = split_of(s, log);
-        EACH (Column, column, &log->columns)
-            if (!s->world->ranks.rank)
-                column->sealed += tw_hash_log_rows(column, MAX(split->settled, log->log.first), log->count);
-        split->settled = log->count;
+        EACH (Column, column, &log->columns) column->sealed += tw_hash_hosts_rows(column);
+        split_of(s, log)->settled = log->count;
     }
+}
+
+bool tw_add_log_pages(Table *log, int64_t first, int64_t end) {
+    EACH (Column, column, &log->columns)
+        for (int64_t row = first; row < end; row = end_of_page(row, end))
+            if (!*page_of(column, row) && !tw_column_add_page(column, row)) return false;
+    return true;
+}
+
+/* They have one holder. */
+static bool pass_rows(Regions *s, Table *log, int64_t first, int64_t end, int32_t to) {
+    tw_world *w = s->world;
+    const int32_t from = holder_of(w, first);
+    if (from == to || (w->ranks.rank != from && w->ranks.rank != to)) return true;
+    if (w->ranks.rank == from) {
+        s->parcel.bytes.count = 0;
+        tw_put_rows(&s->parcel, log, NULL, first, end - first, NULL);
+        return tw_send_to(w, to, LOG_TAG, &s->parcel);
+    }
+    if (tw_receive_from(w, from, LOG_TAG, &s->incoming) != TW_OK || !tw_add_log_pages(log, first, end)) return false;
+    Reader in = reader_of(&s->incoming);
+    return tw_get_rows(&in, log, first, NULL) >= 0;
+}
+
+static bool pass_unread_rows(Regions *s, Table *log) {
+    const SplitTable *split = split_of(s, log);
+    for (int64_t first = tw_first_unread(log), at = 0, end; first >= 0 && first < log->count; first = end) {
+        while (at < split->runs.count && split->runs.items[at].first + split->runs.items[at].count <= first) at++;
+        const Run run = at < split->runs.count ? split->runs.items[at] : (Run){.first = log->count};
+        const bool is_in_run = run.first <= first;
+        end = MIN(MIN(is_in_run ? run.first + run.count : run.first, log->count), round_up(first + 1, DEALT_ROWS));
+        if (!pass_rows(s, log, first, end, tw_rank_of(s, is_in_run ? (int32_t)run.region : 0))) return false;
+    }
+    return true;
+}
+
+tw_status tw_pass_unread_rows(Regions *s) {
+    tw_world *w = s->world;
+    if (!VEC_EXTEND(&w->memory, &s->tables, w->tables.count)) return tw_lose_contact(w);
+    EACH (Table *, log, &w->tables)
+        if (is_split_log(*log) && !pass_unread_rows(s, *log)) return tw_lose_contact(w);
+    return TW_OK;
 }
 
 void tw_credit_rows(Region *region, int32_t position) {
@@ -69,12 +142,9 @@ void tw_report_logs(const Regions *s, Writer *report) {
 
 /* Gives the log those rows, with pages for the ones from `first` up to `end` and for its last. */
 static bool extend_log(Table *log, int64_t count, int64_t first, int64_t end) {
-    EACH (Column, column, &log->columns) {
+    EACH (Column, column, &log->columns)
         if (!tw_column_reserve(column, count)) return false;
-        for (int64_t row = first; row < end; row = end_of_page(row, end))
-            if (!*page_of(column, row) && !tw_column_add_page(column, row)) return false;
-        if (!*page_of(column, count - 1) && !tw_column_add_page(column, count - 1)) return false;
-    }
+    if (!tw_add_log_pages(log, first, end) || !tw_add_log_pages(log, count - 1, count)) return false;
     log->room = MAX(log->room, round_up(count, PAGE_ROWS));
     set_row_count(log, count);
     return true;
@@ -97,6 +167,7 @@ static bool place_source(Regions *s, int64_t index) {
         (*region)->places[index] = end;
         end += run.count;
     }
+    if (is_spread(w) && first < end && !VEC_PUSH(&w->memory, &split->held, (RowRange){first, end})) return false;
     split->settled = count;
     return count == log->count || extend_log(log, count, first, end);
 }
@@ -108,6 +179,15 @@ static void forget_read_runs(const Regions *s, const Table *log) {
     EACH (const Run, run, &split->runs)
         if (unread >= 0 && run->first + run->count > unread) split->runs.items[kept++] = *run;
     split->runs.count = kept;
+}
+
+static void forget_dropped_rows(const Regions *s, const Table *log) {
+    SplitTable *split = split_of(s, log);
+    RowRange *held = split->held.items;
+    int64_t dropped = 0;
+    while (dropped < split->held.count && held[dropped].end <= (log->log.first & -PAGE_ROWS)) dropped++;
+    split->held.count -= dropped;
+    if (dropped) memmove(held, held + dropped, (size_t)split->held.count * sizeof *held);
 }
 
 /* Moves those of the log's readers that have run in this tick, and stand from `first` up to `end` in the order. */
@@ -135,6 +215,7 @@ bool tw_place_logs(Regions *s) {
         }
         move_readers(s, log, first, INT32_MAX);
         forget_read_runs(s, log);
+        forget_dropped_rows(s, log);
     }
     return true;
 }

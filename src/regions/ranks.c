@@ -2,6 +2,7 @@
 #include "regions/regions.h"
 
 tw_status tw_lose_contact(tw_world *w) {
+    if (w->regions) w->regions->has_lost_contact = true;
     return FAIL(w, TW_ERR_IO, "rank %d has lost contact with the others, or has no memory for their messages",
                 w->ranks.rank);
 }

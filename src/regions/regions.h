@@ -14,6 +14,7 @@
 #define TW_REGIONS_H
 
 #include "base/bytes.h"
+#include "regions/spread.h"
 #include "schedule/call.h"
 
 typedef struct Regions Regions;
@@ -146,12 +147,22 @@ typedef struct Run {
     int64_t first, count, region;
 } Run;
 
+typedef struct RowRange {
+    int64_t first, end;
+} RowRange;
+
 /* What the whole world keeps beside a split table. */
 typedef struct SplitTable {
     /* State: what the joined rows do not say of the regions. saved.c stores it. */
     VEC(int64_t) marks; /* for each region, as of the last join: its slots, or its rows of a scratch table or a log */
     int64_t settled;    /* the table's slots as of that join; of a log, the rows that its `sealed` hashes cover */
-    VEC(Run) runs;      /* rising; on several ranks, only this one's */
+    VEC(Run) runs;      /* rising; on several ranks, each is known to one at least */
+
+    /* On several ranks. Of a log: the end of the rows that were dealt round, and which later ones this rank has. */
+    int64_t dealt_end;
+    VEC(RowRange) held;
+    Outline outline; /* of another table, while a file is written */
+    VEC(int64_t) starts;
 
     uint64_t seen; /* the table's version when the regions last had the same */
     int32_t first_flag;
@@ -180,6 +191,13 @@ struct Regions {
     bool scattered;  /* the regions have the rows, unless the host has changed them since */
     int64_t rewinds; /* the world's, when they got them */
     bool was_joined; /* so the whole world's columns are worth keeping */
+
+    /* On several ranks. */
+    Shares shares;
+    bool has_shares;    /* the world is apart, but its regions are still dealt from those */
+    bool has_lost_rows; /* memory ran out for some */
+    bool has_lost_contact;
+    int64_t ticks_since_scatter;
 
     /* Of this tick. */
     bool in_tick;
@@ -281,8 +299,20 @@ const char *tw_get_padded(Reader *in, int64_t count, size_t width);
 tw_status tw_scatter(Regions *s);
 /* Empties the whole world's scattered tables. */
 void tw_go_apart(Regions *s);
+void tw_empty_table(Table *table, bool frees_memory);
 tw_status tw_join(tw_world *w, const Table *table);
 const uint64_t *tw_record_apart(tw_world *w, tw_entity entity);
+
+/* ---- shares.c and balance.c ---- */
+
+/* NULL if it has none. */
+Table *tw_find_share(const Shares *shares, const Table *table);
+/* For a slot of this rank. */
+uint64_t tw_shared_record(const Table *share, int64_t slot);
+tw_status tw_begin_adding(Table *table, int64_t count, bool has_places);
+tw_status tw_deal_added(Table *table, int64_t count);
+/* Every rank calls it as each tick ends. It fails only if contact is lost. */
+tw_status tw_balance(Regions *s);
 
 /* ---- program.c ---- */
 
@@ -326,7 +356,7 @@ Region *tw_acting_region(const Regions *s);
 
 /* ---- ranks.c. A failure here is TW_ERR_IO, of this rank alone. ---- */
 
-enum { LETTER_TAG, SHARE_TAG, NOTICE_TAG, FIRST_FREE_TAG };
+enum { LETTER_TAG, SHARE_TAG, NOTICE_TAG, FILE_TAG, LOG_TAG, REGION_TAG, FIRST_FREE_TAG };
 tw_status tw_lose_contact(tw_world *w);
 bool tw_send_to(tw_world *w, int32_t rank, int32_t tag, const Writer *message);
 /* Takes a message that has come into `out`, and gives its size, or what `peek` gave. */
@@ -359,7 +389,14 @@ void tw_copy_log_rows(Table *to, int64_t at, const Table *from, int64_t first, i
 uint64_t tw_hash_log_rows(const Column *column, int64_t first, int64_t end);
 /* The first row that some reader has yet to see, or -1 if the log has no reader. */
 int64_t tw_first_unread(const Table *log);
+/* This rank's share of the hash of the rows that the host has added since the last tick. */
+uint64_t tw_hash_hosts_rows(const Column *column);
 void tw_seal_hosts_rows(Regions *s);
+/* Calls the function for the rows from `first` up to `end` that this rank answers for. Each row has one such rank. */
+typedef void RowsFn(const Column *column, int64_t first, int64_t end, void *context);
+void tw_visit_held_rows(const Column *column, int64_t first, int64_t end, RowsFn *function, void *context);
+/* Of the rows that were dealt round, gives each rank those that its regions have yet to read. */
+tw_status tw_pass_unread_rows(Regions *s);
 /* In a region: the rows that its logs have gained are of the system at that position. */
 void tw_credit_rows(Region *region, int32_t position);
 /* The first adds to the report, and the second follows the meeting. False if memory runs out. */

@@ -47,7 +47,7 @@ bool tw_load_regions(void *state, const void *bytes, size_t size) {
     Regions *s = state;
     if (!VEC_EXTEND(&s->world->memory, &s->tables, s->world->tables.count)) return false;
     EACH (SplitTable, split, &s->tables) split->marks.count = split->runs.count = split->settled = 0;
-    s->scattered = false;
+    s->scattered &= s->world->apart; /* on several ranks, a load that has failed gives the state back */
     if (!size) return true;
     Reader in = {bytes, (const char *)bytes + size, false};
     for (int axis = 0; axis < 3; axis++)

@@ -11,7 +11,7 @@ typedef struct Deal {
 } Deal;
 
 typedef struct Dealing {
-    const Table *table;
+    const Table *table; /* the whole world's, or this rank's share of it */
     Deal rows, free;
     RowList homes; /* the region of each item */
 } Dealing;
@@ -60,16 +60,22 @@ static tw_status deal(const Regions *s, Dealing *d) {
     return dealt ? TW_OK : tw_no_room(&w->last, table, TW_ERR_MEMORY);
 }
 
+static bool is_share(const Table *table) { return table != table->world->tables.items[index_of(table)]; }
+
+static uint64_t record_at(const Table *table, int64_t slot) {
+    return is_share(table) ? tw_shared_record(table, slot) : records_of(table)[slot];
+}
+
 /* How many slots the region has issued. Joining leaves holes where it had fewer than another; it goes on to issue
  * those, unless the host has since been given a later slot of its. */
 static int64_t issued_by(const Region *region, const Table *table) {
     const SplitTable *split = split_of(region->all, table);
     const int64_t regions = region->all->space.count, index = region->index;
-    int64_t issued = (slots_of(table) - index + regions - 1) / regions;
+    int64_t issued = ((is_share(table) ? table->info.slots : slots_of(table)) - index + regions - 1) / regions;
     const int64_t least = split->marks.count ? split->marks.items[index] : issued;
     for (; issued > least; issued--) {
         const int64_t slot = (issued - 1) * regions + index;
-        if (slot >= split->settled || records_of(table)[slot]) break;
+        if (slot >= split->settled || record_at(table, slot)) break;
     }
     return issued;
 }
@@ -85,7 +91,7 @@ static bool take_slots(const Region *region, const Dealing *d) {
         !reserve_cells(table->identity.free, starts[1] - starts[0]))
         return false;
     for (natives->count = 0; natives->count < issued; natives->count++) {
-        const uint64_t record = records_of(of)[natives->count * region->all->space.count + region->index];
+        const uint64_t record = record_at(of, natives->count * region->all->space.count + region->index);
         natives->items[natives->count] = record >> TABLE_SHIFT ? (record & GENERATION_BITS) | AWAY
                                          : record              ? record
                                                                : GENERATION_BITS | NOWHERE;
@@ -236,7 +242,8 @@ static tw_status make_regions(Regions *s) {
 static tw_status deal_tables(Regions *s, Dealing *dealings) {
     const TableList *tables = &s->world->tables;
     for (int64_t i = 0; i < tables->count; i++) {
-        if (!is_scattered(dealings[i].table = tables->items[i])) continue;
+        const Table *share = tw_find_share(&s->shares, tables->items[i]);
+        if (!is_scattered(dealings[i].table = share ? share : tables->items[i])) continue;
         TRY(deal(s, &dealings[i]));
         VEC_FREE(&s->world->memory, &dealings[i].homes);
         if (tables->items[i]->handles) tw_for_regions(s, take_slots_of, &dealings[i]);
@@ -249,6 +256,7 @@ static tw_status deal_tables(Regions *s, Dealing *dealings) {
 
 static tw_status scatter(Regions *s) {
     tw_world *w = s->world;
+    if (s->has_lost_rows) return FAIL(w, TW_ERR_MEMORY, "a rank had no memory for some rows of the set-up");
     if (s->plan != w->schedule->plans_made) TRY(make_regions(s));
     else tw_for_regions(s, empty_region, NULL);
     arena_reset(&s->arena);
@@ -273,18 +281,32 @@ static bool is_behind(const Regions *s) {
     return false;
 }
 
+/* A spawn that has failed on one rank alone would leave it with other handles. */
+static tw_status meet_with_counts(Regions *s) {
+    uint64_t counts = 0;
+    EACH (Table *const, table, &s->world->tables)
+        if ((*table)->info.split) counts = hash_join(counts, (uint64_t)rows_in(*table));
+    put_bits(tw_begin_report(s), counts);
+    TRY(tw_meet(s));
+    EACH (Reader, report, &s->reports)
+        if (tw_get_bits(report) != counts)
+            return FAIL(s->world, TW_ERR_DIFFERENT,
+                        "the ranks differ in their numbers of rows; give each the same model and the same calls");
+    return TW_OK;
+}
+
 tw_status tw_scatter(Regions *s) {
     tw_world *w = s->world;
     close_refs(w); /* so that the next write through one is counted */
     if (!is_behind(s)) return TW_OK;
-    TRY(need_rows(w));
+    TRY(s->has_shares ? tw_pass_unread_rows(s) : need_rows(w));
     s->scattered = false;
+    s->ticks_since_scatter = 0;
     s->at = 0;
     const uint64_t mode = float_mode_enter();
     if (scatter(s) != TW_OK) tw_set_whole_fault(s);
     float_mode_leave(mode);
-    tw_begin_report(s);
-    const tw_status status = tw_meet(s);
+    const tw_status status = meet_with_counts(s);
     if (status != TW_OK) {
         forget_regions(s);
         return status;

@@ -177,7 +177,7 @@ static tw_status end_tick(Regions *s, int64_t *sums_done, int64_t old_symbols) {
     TRY(tw_end_tick(w));
     EACH (Table *, table, &w->tables)
         if (is_split_log(*table)) split_of(s, *table)->seen = (*table)->version;
-    return TW_OK;
+    return tw_balance(s);
 }
 
 /* ---- The actions ---- */

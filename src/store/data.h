@@ -394,6 +394,9 @@ typedef struct RegionHooks {
     tw_status (*join)(tw_world *w, const Table *table);
     const uint64_t *(*record)(tw_world *w, tw_entity entity); /* record_of, while the rows are apart */
     int64_t (*bytes)(const Table *table);                     /* of its parts in this rank's regions */
+    /* Bracket the host's adding of rows to a split table. The second is only for a world that is `dealing`. */
+    tw_status (*begin_adding)(Table *table, int64_t count, bool has_places);
+    tw_status (*deal_added)(Table *table, int64_t count);
     tw_status (*check_plan)(tw_world *w);
     tw_status (*run_waves)(tw_world *w);
     tw_status (*hash)(tw_world *w, uint64_t *out);
@@ -471,6 +474,7 @@ struct tw_world {
     const RegionHooks *region_hooks; /* NULL unless the world is split, or is a region's */
     struct Regions *regions;         /* of a split world */
     bool apart;                      /* only the regions have the rows of its split tables, logs aside */
+    bool dealing;                    /* apart, at set-up: a rank keeps its share of new rows; row i has slot i */
     tw_world *whole;                 /* of a region's world, which shares its symbols */
     struct RegionRecords *region_records;
     tw_region region;

@@ -15,6 +15,11 @@ tw_status tw_host_room(Table *table, int64_t count);
 /* Refuses a negative count, and a NULL array that is needed. */
 tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t count);
 
+/* That of a row of the whole table, in a world that is `dealing`. */
+TW_INLINE tw_entity dealt_handle(const Table *table, int64_t row) {
+    return (tw_entity){table->identity.first_handle + (uint64_t)row};
+}
+
 /* Refuses rows that the table does not hold, or that cannot be written now. */
 tw_status tw_host_writable_range(tw_world *w, tw_table id, int64_t first, int64_t count, Table **out);
 

@@ -7,10 +7,15 @@
 /* Columns are filled this many rows at a time, so that the host's structs are read from memory only once. */
 #define BLOCK_ROWS 1024
 
-tw_status tw_host_table(tw_world *w, tw_table id, Table **out) {
+/* Its rows may be in the regions. */
+static tw_status find_table(tw_world *w, tw_table id, Table **out) {
     TRY(tw_world_enter(w));
-    if ((*out = table_by_id(w, id.id))) return need_rows_of(w, *out);
-    return FAIL(w, TW_ERR_NOT_FOUND, "this world has no table %u", id.id);
+    return (*out = table_by_id(w, id.id)) ? TW_OK : FAIL(w, TW_ERR_NOT_FOUND, "this world has no table %u", id.id);
+}
+
+tw_status tw_host_table(tw_world *w, tw_table id, Table **out) {
+    TRY(find_table(w, id, out));
+    return need_rows_of(w, *out);
 }
 
 tw_status tw_host_entity(tw_world *w, tw_entity entity, Table **table, tw_row *row) {
@@ -111,6 +116,10 @@ static void fill_columns(Table *table, const NewRows *rows, int64_t first) {
 static void name_rows(Table *table, int64_t first, int64_t count) {
     tw_entity *handles = (tw_entity *)(void *)cell_of(table->handles, first);
     will_change(table->handles, first, count);
+    if (UNLIKELY(table->world->dealing)) {
+        for (int64_t i = 0; i < count; i++) handles[i] = dealt_handle(table, table->rows_apart + first + i);
+        return;
+    }
     tw_issue_handles(table, count, handles);
     tw_record_rows(table, handles, count, NULL, first);
 }
@@ -132,9 +141,19 @@ tw_status tw_host_room(Table *table, int64_t count) {
                 (long long)table->count, (long long)info->capacity, (long long)count);
 }
 
+static bool has_places(const Table *table, const NewRows *rows) {
+    const Column *x = column_named(table, table->world->region.position[0]);
+    if (!rows->binding) return x && rows->columns[x->index];
+    EACH (const Part, part, &rows->binding->parts)
+        if (part->column == x) return true;
+    return false;
+}
+
 static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     tw_world *w = table->world;
+    const bool is_split = UNLIKELY(table->info.split) && w->regions;
     TRY(tw_check_whole(w, "add rows"));
+    if (is_split) TRY(w->region_hooks->begin_adding(table, rows->count, has_places(table, rows)));
     TRY(tw_host_room(table, rows->count));
     int64_t over = table->schema.evict_by ? MAX(table->count + rows->count - table->info.capacity, 0) : 0;
     tw_status status = rows->count > TW_MAX_ROWS ? TW_ERR_LIMIT : reserve(table, rows, table->count - over);
@@ -155,13 +174,13 @@ static tw_status append(Table *table, const NewRows *rows, tw_entity *out) {
     set_row_count(table, first + rows->count);
     tw_rows_have_come(table, TW_SPAWNED, NULL, first, rows->count);
     tell_change(w, (Change){.kind = ROWS_ADDED, .table = table, .first = first, .count = rows->count});
-    return TW_OK;
+    return is_split && w->dealing ? w->region_hooks->deal_added(table, rows->count) : TW_OK;
 }
 
 tw_status tw_spawn_many(tw_world *w, tw_table id, int64_t count, tw_layout layout, const void *values, tw_entity *out) {
     Table *table;
     NewRows rows = {.values = values, .count = count};
-    TRY(tw_host_table(w, id, &table));
+    TRY(find_table(w, id, &table));
     if (!table->handles)
         return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s and holds no entities; emit its rows instead", table->info.name,
                     tw_policy_name(table->info.policy));
@@ -265,7 +284,7 @@ static tw_status check_emit(tw_world *w, const Table *table) {
 tw_status tw_emit_many(tw_world *w, tw_table id, int64_t count, tw_layout layout, const void *values) {
     Table *table;
     NewRows rows = {.values = values, .count = count};
-    TRY(tw_host_table(w, id, &table));
+    TRY(find_table(w, id, &table));
     TRY(check_emit(w, table));
     TRY(describe(table, layout, &rows));
     return append(table, &rows, NULL);
@@ -273,7 +292,7 @@ tw_status tw_emit_many(tw_world *w, tw_table id, int64_t count, tw_layout layout
 
 tw_status tw_add_rows(tw_world *w, tw_table id, int64_t count, const void *const *columns, tw_entity *out) {
     Table *table;
-    TRY(tw_host_table(w, id, &table));
+    TRY(find_table(w, id, &table));
     if (!table->handles) TRY(check_emit(w, table));
     TRY(tw_host_array(w, NULL, false, count));
     NewRows rows = {.columns = columns, .count = count};
