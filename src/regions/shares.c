@@ -24,7 +24,7 @@ Table *tw_share_of(Shares *shares, const Table *table) {
         return NULL;
     Table **place = &shares->twins.items[index_of(table)];
     if (*place) tw_table_free(*place);
-    share->info.slots = 0;
+    share->info.slots = 0; /* it has copied the table's */
     return *place = share;
 }
 
@@ -61,7 +61,8 @@ static bool keep_list(Column *to, int64_t at, const Column *from, int64_t row) {
     Column *elements = to->elements;
     if (!reserve_cells(elements, elements->count + list->count)) return false;
     *list_at(to, at) = (List){.first = elements->count, .count = list->count, .room = list->count};
-    if (list->count) memcpy(cell_of(elements, elements->count), elements_of(from, list), bytes_for(elements, list->count));
+    if (list->count)
+        memcpy(cell_of(elements, elements->count), elements_of(from, list), bytes_for(elements, list->count));
     elements->count += list->count;
     return true;
 }

@@ -15,6 +15,10 @@ tw_status tw_host_room(Table *table, int64_t count);
 /* Refuses a negative count, and a NULL array that is needed. */
 tw_status tw_host_array(tw_world *w, const void *array, bool needed, int64_t count);
 
+/* The table, if the host may call now and the world is `dealing`; otherwise NULL. */
+TW_INLINE Table *dealt_table(const tw_world *w, tw_table id) {
+    return UNLIKELY(w && w->dealing) && !w->busy ? table_by_id(w, id.id) : NULL;
+}
 /* That of a row of the whole table, in a world that is `dealing`. */
 TW_INLINE tw_entity dealt_handle(const Table *table, int64_t row) {
     return (tw_entity){table->identity.first_handle + (uint64_t)row};

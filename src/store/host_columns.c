@@ -68,15 +68,16 @@ bool tw_reserve_columns(Table *table, int64_t first, int64_t count, const void *
 }
 
 tw_status tw_next_entities(tw_world *w, tw_table id, int64_t count, tw_entity *out) {
-    Table *table;
-    TRY(tw_host_table(w, id, &table));
+    Table *table = dealt_table(w, id);
+    if (!table) TRY(tw_host_table(w, id, &table));
     TRY(tw_host_array(w, out, true, count));
     if (!table->handles)
         return FAIL(w, TW_ERR_INVALID, "\"%s\" is a %s and holds no entities", table->info.name,
                     tw_policy_name(table->info.policy));
-    if (count - table->identity.free->count > TW_MAX_ROWS - slots_of(table))
+    if (count - table->identity.free->count > TW_MAX_ROWS - (w->dealing ? rows_in(table) : slots_of(table)))
         return tw_no_room(&w->last, table, TW_ERR_LIMIT);
-    tw_peek_handles(table, count, out);
+    if (!w->dealing) tw_peek_handles(table, count, out);
+    for (int64_t i = 0; w->dealing && i < count; i++) out[i] = dealt_handle(table, rows_in(table) + i);
     return TW_OK;
 }
 
@@ -100,7 +101,8 @@ static tw_status destroy_all(Table *table) {
 }
 
 tw_status tw_clear(tw_world *w, tw_table id) {
-    Table *table;
+    Table *table = dealt_table(w, id);
+    if (table && table->info.split && !rows_in(table)) return TW_OK;
     TRY(tw_host_table(w, id, &table));
     TRY(tw_check_whole(w, "clear a table"));
     tw_policy policy = table->info.policy;

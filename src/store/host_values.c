@@ -95,7 +95,7 @@ static tw_status copy_column(const Column *column, int64_t first, int64_t count,
 }
 
 tw_status tw_copy_entities(tw_world *w, tw_table id, int64_t first, int64_t count, tw_entity *out) {
-    Table *table = w && w->dealing && !w->busy ? table_by_id(w, id.id) : NULL;
+    Table *table = dealt_table(w, id);
     if (UNLIKELY(table) && table->handles && out && first >= 0 && count >= 0 && first <= rows_in(table) - count) {
         for (int64_t i = 0; i < count; i++) out[i] = dealt_handle(table, first + i);
         return TW_OK;

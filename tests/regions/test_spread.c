@@ -4,6 +4,7 @@
 #include "ranks.h"
 #include "swarm.h"
 
+#include <ecosystem/ecosystem.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct actor {
     const void *setting;
     test_disk disk; /* each has its own, so the others need a copy of what rank 0 wrote */
     int64_t bytes, peak;
+    size_t largest_block;           /* that it gets, if not 0 */
     uint64_t results[MOST_RESULTS]; /* which must be those of one process */
     int result_count;
     int64_t measures[4];
@@ -52,6 +54,7 @@ static void note(actor *a, uint64_t result) {
 
 static void *count_bytes(void *context, void *block, size_t old_size, size_t new_size) {
     actor *a = context;
+    if (a->largest_block && new_size > a->largest_block) return NULL;
     /* Blocks are aligned, and start with how far that has moved them. */
     char *made = new_size ? malloc(new_size + TW_ALIGNMENT) : NULL;
     if (new_size && !made) return NULL;
@@ -71,7 +74,8 @@ static void act(const tw_ranks *ranks, void *context) {
     actor *a = &c->actors[ranks->rank];
     a->rank = ranks->rank;
     a->ranks = ranks->count;
-    a->w = TW_WORLD(.seed = SEED, .ranks = ranks, .threads = 1, .resize = count_bytes, .resize_context = a);
+    a->w = TW_WORLD(.seed = SEED, .ranks = ranks, .threads = 1, .memory_limit = 1000000000, .resize = count_bytes,
+                    .resize_context = a);
     OK(a, use_disk(a->w, &a->disk));
     c->story(a);
     tw_world_free(a->w);
@@ -304,7 +308,6 @@ static void what_needs_all_rows_is_refused(void **state) {
     end_cast(perform(2, ask_for_too_much, &tiles, NULL));
 }
 
-/* In one process, with a template that once left its rows where no region saw them. */
 static void a_spawn_from_a_template_joins_the_rows_first(void **state) {
     (void)state;
     uint64_t digests[2];
@@ -356,7 +359,7 @@ static void spawn_dots(actor *a, tw_table table, int64_t first) {
     bool tagged[AT_ONCE];
     int16_t tags[AT_ONCE], notes[AT_ONCE];
     int64_t offsets[AT_ONCE + 1] = {0};
-    tw_entity handles[AT_ONCE], last;
+    tw_entity handles[AT_ONCE], next, last;
     for (int i = 0; i < AT_ONCE; i++) {
         x[i] = (float)tw_random_below(1, (uint64_t)(first + i), 0, 1000) * d->side / 1000;
         y[i] = (float)tw_random_below(1, (uint64_t)(first + i), 1, 1000) * d->side / 1000;
@@ -366,7 +369,9 @@ static void spawn_dots(actor *a, tw_table table, int64_t first) {
         offsets[i + 1] = offsets[i] + (i % 5 ? 0 : i % 3);
     }
     const void *columns[] = {x, y, names, &(tw_lists){offsets, notes}, NULL, tagged, tags};
+    OK(a, tw_next_entities(a->w, table, 1, &next));
     OK(a, tw_add_rows(a->w, table, AT_ONCE, columns, handles));
+    CHECK(a, tw_same(next, handles[0]));
     OK(a, tw_copy_entities(a->w, table, first + AT_ONCE - 1, 1, &last));
     CHECK(a, last.bits == handles[AT_ONCE - 1].bits && tw_slot_of(last) == first + AT_ONCE - 1);
 }
@@ -385,7 +390,8 @@ static tw_world *start_dots(actor *a, int64_t count) {
     TW_OBSERVER(w, .name = "born", .table = "dots", .event = TW_SPAWNED, .copy = "tag", .keep = TW_KEEP_ALL);
     tw_intern(w, "unused");
     for (int64_t first = 0; first < count; first += AT_ONCE) spawn_dots(a, table, first);
-    TW_SYSTEM(w, .name = "drift", .run = drift, .tables = "dots", .writes = "pos", .destroys = "dots", .spawns = "dots");
+    TW_SYSTEM(w, .name = "drift", .run = drift, .tables = "dots", .writes = "pos", .destroys = "dots",
+              .spawns = "dots");
     if (d->is_read)
         TW_SYSTEM(w, .name = "read_births", .run = read_births, .tables = "born", .reads = "event", .every = 2,
                   .adds = "wrap(sum.v)");
@@ -416,6 +422,16 @@ static void load_dots(actor *a) {
     CHECK(a, tw_symbol_text(w, tw_symbol_of("north")) != NULL);
 }
 
+static void run_short_of_memory(actor *a) {
+    tw_world *w = start_dots(a, AT_ONCE);
+    OK(a, tw_step(w, 1));
+    const uint64_t hash = tw_hash(w);
+    a->largest_block = a->rank == 1 ? 600000 : 0;
+    REFUSED(a, tw_load(w, "dots"), TW_ERR_MEMORY, "out of memory");
+    CHECK(a, tw_hash(w) == hash);
+    OK(a, tw_step(w, 1));
+}
+
 static void large_files_are_the_same_and_migrate(void **state) {
     (void)state;
     const dots old = {140000, SIDE, .is_read = true}, changed = {0, SIDE, .is_read = true, .is_changed = true};
@@ -423,6 +439,7 @@ static void large_files_are_the_same_and_migrate(void **state) {
     expect_same_results(one, many);
     expect_same_file(one, many, "dots");
     expect_as_in_one_process(4, load_dots, &changed, many);
+    end_cast(perform(2, run_short_of_memory, &old, many));
     end_cast(one);
     end_cast(many);
 }
@@ -466,6 +483,48 @@ static void spawn_nowhere(actor *a) {
 static void a_row_with_no_place_is_refused_on_every_rank(void **state) {
     (void)state;
     end_cast(perform(3, spawn_nowhere, &(dots){.side = SIDE}, NULL));
+}
+
+/* ---- The ecosystem ---- */
+
+static tw_status load_ecosystem(actor *a, double creatures, const tw_csv *rows) {
+    const tw_setting settings[] = {{.key = "world.width", .number = 100},
+                                   {.key = "world.height", .number = 100},
+                                   {.key = "regions.x", .number = 2},
+                                   {.key = "regions.y", .number = 3},
+                                   {.key = "creature.count", .number = creatures},
+                                   {.key = "creature.speed", .number = 8},
+                                   {.key = "creature.turn", .number = 0.3},
+                                   {.key = "creature.burn", .number = 10},
+                                   {.key = "creature.reach", .number = 0.5},
+                                   {.key = "creature.split_at", .number = 10},
+                                   {.key = "creature.hungry_below", .number = 2},
+                                   {.key = "food.count", .number = 2500},
+                                   {.key = "food.value", .number = 5}};
+    return tw_load_model(a->w, TW_DESC(tw_load_model_desc, .model = tw_ecosystem_model(), .settings = settings,
+                                       .count = LENGTH(settings), .rows = rows, .rows_count = rows != NULL));
+}
+
+static void graze(actor *a) {
+    OK(a, load_ecosystem(a, 2500, a->setting));
+    note(a, (uint64_t)tw_rows(a->w, tw_find_table(a->w, "born")));
+    note(a, tw_hash(a->w));
+    OK(a, tw_step(a->w, 20));
+    note(a, tw_hash(a->w));
+}
+
+static void overgraze(actor *a) {
+    REFUSED(a, load_ecosystem(a, 2e9, NULL), TW_ERR_MEMORY, "use more ranks");
+    CHECK(a, a->peak < 10000000);
+}
+
+static void the_ecosystem_is_dealt_out_as_it_is_set_up(void **state) {
+    (void)state;
+    const char rows[] = "pos.x,pos.y\n1,2\n70,90\n40,50\n";
+    expect_as_in_one_process(3, graze, NULL, NULL);
+    expect_as_in_one_process(3, graze, &(tw_csv){.table = "creatures", .bytes = rows, .size = strlen(rows)}, NULL);
+    expect_as_in_one_process(3, graze, &(tw_csv){.table = "food", .bytes = rows, .size = strlen(rows)}, NULL);
+    end_cast(perform(2, overgraze, NULL, NULL));
 }
 
 /* ---- Balance ---- */
@@ -555,6 +614,7 @@ int main(void) {
                                        cmocka_unit_test(a_ranks_memory_follows_its_share),
                                        cmocka_unit_test(rows_without_places_stay_with_every_rank),
                                        cmocka_unit_test(a_row_with_no_place_is_refused_on_every_rank),
+                                       cmocka_unit_test(the_ecosystem_is_dealt_out_as_it_is_set_up),
                                        cmocka_unit_test(regions_move_to_even_out_the_rows),
                                        cmocka_unit_test(an_even_world_keeps_its_ranges),
                                        cmocka_unit_test(regions_move_with_all_that_they_hold)};
