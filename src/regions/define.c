@@ -17,9 +17,20 @@ static int64_t bytes_in_regions(const Table *table) {
     return bytes;
 }
 
-static const RegionHooks hooks = {tw_join,         tw_record_apart, bytes_in_regions,
-                                  tw_begin_adding, tw_deal_added,   tw_check_split_plan,
-                                  tw_run_regions,  tw_hash_regions, tw_note_miss};
+/* Within a tick, the other regions may be running. After going back, they remember what has been undone. */
+static tw_death_note explain_death(const tw_world *w, tw_entity entity) {
+    const Regions *s = w->regions;
+    const Region *acting = tw_acting_region(s);
+    if (acting) return tw_explain_death(acting->world, entity);
+    tw_death_note note = {""};
+    EACH_REGION(region, s) {
+        if (*region && !*note.text && s->rewinds == w->info.rewinds) note = tw_explain_death((*region)->world, entity);
+    }
+    return note;
+}
+
+static const RegionHooks hooks = {tw_join,       tw_record_apart,     bytes_in_regions, tw_begin_adding, tw_deal_added,
+                                  explain_death, tw_check_split_plan, tw_run_regions,   tw_hash_regions, tw_note_miss};
 
 int32_t tw_rank_of(const Regions *s, int32_t region) {
     int32_t low = 0;

@@ -397,6 +397,7 @@ typedef struct RegionHooks {
     /* Bracket the host's adding of rows to a split table. The second is only for a world that is `dealing`. */
     tw_status (*begin_adding)(Table *table, int64_t count, bool has_places);
     tw_status (*deal_added)(Table *table, int64_t count);
+    tw_death_note (*explain)(const tw_world *w, tw_entity entity);
     tw_status (*check_plan)(tw_world *w);
     tw_status (*run_waves)(tw_world *w);
     tw_status (*hash)(tw_world *w, uint64_t *out);

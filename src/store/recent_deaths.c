@@ -51,5 +51,5 @@ tw_death_note tw_explain_death(const tw_world *w, tw_entity entity) {
     const RecentDeaths *recent = w ? &w->recent_deaths : &(RecentDeaths){0};
     for (int64_t at = recent->end; at-- > oldest_of(recent);)
         if (tw_same(death_at(recent, at)->entity, entity)) return describe(death_at(recent, at));
-    return (tw_death_note){""};
+    return w && w->regions ? w->region_hooks->explain(w, entity) : (tw_death_note){""};
 }
