@@ -23,22 +23,6 @@ const char *tw_lua_declared_name(const Place *place, const Field *field, bool to
     return own || !to_write ? field->path.text : text;
 }
 
-/* The batch's columns end with the region's own rows, so a neighbour's is read through a ref. */
-static char *copy_from_neighbour(lua_State *L, const Place *place, tw_name name, size_t width, tw_access access,
-                                 char *spare) {
-    tw_lua_call *call = place->world->call;
-    if (access == TW_WRITES)
-        tw_lua_error(L,
-                     "it writes %s of an entity of \"%s\" that is in another region; across a border it can only read "
-                     "fields, add, claim and destroy",
-                     name.text, table_name(place));
-    const tw_ref ref = tw_batch_ref(call->batch, name.text);
-    if (strchr(name.text, '(')) *spare = (char)tw_ref_has(ref, place->entity);
-    else tw_ref_get_sized(ref, place->entity, spare, width);
-    tw_lua_check_batch(L, call);
-    return spare;
-}
-
 /* Where the running call has the place's value of one column. A value that is looked up is copied to `spare`. */
 static char *lend(lua_State *L, const Place *place, tw_name name, tw_type type, size_t width, tw_access access,
                   char *spare) {
@@ -61,8 +45,11 @@ static char *lend(lua_State *L, const Place *place, tw_name name, tw_type type, 
         }
         if (direct || !(own || place->row >= 0)) name = qualified;
     }
-    if (place->row < 0 && !resource && tw_lua_is_across_border(call, place->entity))
-        return copy_from_neighbour(L, place, name, width, access, spare);
+    if (access == TW_WRITES && place->row < 0 && !resource && tw_lua_is_across_border(call, place->entity))
+        tw_lua_error(L,
+                     "it writes %s of an entity of \"%s\" that is in another region; across a border it can only read "
+                     "fields, add, claim and destroy",
+                     name.text, table_name(place));
     char *values = tw_batch_column(b, name, access, type);
     tw_lua_check_batch(L, call);
     int64_t row = resource ? 0 : place->row >= 0 ? place->row : tw_row_of(b, table_name(place), place->entity);
