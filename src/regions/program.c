@@ -86,7 +86,7 @@ static void want_for(const Planner *p, bool *wanted, const System *system) {
         const Use *use = *each;
         const tw_access access = use->info.access;
         if (use->module) want_module(p, wanted, use->module);
-        else if (access == TW_LOOKS_UP || (access <= TW_WRITES && names_others && system->desc.kind != TW_ROW_SYSTEM))
+        else if (access == TW_LOOKS_UP || (access <= TW_WRITES && system->desc.kind != TW_ROW_SYSTEM))
             want(p, wanted, use->table, use->column);
         else if (names_others && (access == TW_ADDS || access == TW_CLAIMS || access == TW_DESTROYS))
             want(p, wanted, use->table, NULL);
