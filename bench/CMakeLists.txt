@@ -37,6 +37,22 @@ if(TARGET tickwork_inspector)
 endif()
 set(versions "${CMAKE_C_COMPILER_ID} C ${CMAKE_C_COMPILER_VERSION}")
 
+# bench_ranks starts two ranks of bench_rank. The settings keep Open MPI on this machine, and let it run in a container.
+if(TARGET tickwork_mpi AND MPIEXEC_EXECUTABLE)
+  find_package(MPI REQUIRED QUIET COMPONENTS C)
+  add_executable(bench_rank contestants/ranks.c contestants/ecosystem_workloads.c)
+  target_link_libraries(bench_rank PRIVATE bench_harness tickwork_models tickwork MPI::MPI_C)
+  add_dependencies(contestants bench_rank)
+  set(settings pml=ob1 btl=self,vader btl_vader_single_copy_mechanism=none plm=isolated oob_tcp_if_include=lo
+               rmaps_base_oversubscribe=1)
+  list(JOIN settings " OMPI_MCA_" settings)
+  set(settings "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_${settings}")
+  set(command "'${MPIEXEC_EXECUTABLE}' -n 2 '$<TARGET_FILE:bench_rank>'")
+  file(GENERATE OUTPUT bench_ranks CONTENT "#!/bin/sh\n${settings} exec ${command} \"$@\" </dev/null\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  list(APPEND programs "\"ranks\": \"${CMAKE_CURRENT_BINARY_DIR}/bench_ranks\"")
+endif()
+
 find_package(flecs CONFIG QUIET)
 if(flecs_FOUND)
   if(TARGET flecs::flecs_static)

@@ -8,7 +8,7 @@ LUA, LUAECS, FLUIDFLOW, INSPECTOR = "lua", "luaecs", "fluidflow", "inspector"
 PYTHON, ARRAYS, MESA = "python", "arrays", "mesa"
 PEERS = {FLECS: "flecs", ENTT: "EnTT", BARE: "plain C", ECOSYSTEM: "plain C", NUMPY: "NumPy", ARRAYS: "NumPy"}
 PEERS |= {LUAECS: "luaecs", FLUIDFLOW: "fluidflow", MESA: "Mesa"}
-SCIPY, PARQUET = "scipy", "parquet"
+SCIPY, PARQUET, RANKS = "scipy", "parquet", "ranks"
 PEERS |= {SCIPY: "SciPy"}
 ARK, CLASSIC, NUMBA = "ark", "classic", "numba"
 PEERS |= {ARK: "Ark.jl", CLASSIC: "plain C", NUMBA: "Numba"}
@@ -147,6 +147,9 @@ def ecosystem(entities: int, threads: int = 1, ticks: int = TICKS) -> Run:
 
 def in_regions(entities: int, threads: int = 1, ticks: int = TICKS) -> Run:
     return Run(TICKWORK, "ecosystem-split", entities, threads, ticks)
+
+
+TWO_RANKS = replace(in_regions(M), program=RANKS)
 
 
 def ecosystem_against_c(entities: int, threads: int, times: float) -> Row:
@@ -387,6 +390,7 @@ ROWS: tuple[Row, ...] = (
     against_itself("regions-100k", "ns a creature", in_regions(100 * K), ecosystem(100 * K), "not split", None),
     against_itself("regions-1m", "ns a creature", in_regions(M), ecosystem(M), "not split", None),
     Row("regions-threads-1m", "ns a creature", in_regions(M, 2), (in_regions(M),), faster(1.85), rival_name=ONE_THREAD),
+    Row("regions-ranks-1m", "ns a creature", TWO_RANKS, (in_regions(M),), faster(1.7), rival_name="Tickwork, one rank"),
     Row("regions-serial-1m", "% of a tick", in_regions(M), target=Target("under 2%", most=2), member="serial_percent"),
     growth(10 * K),
     Row("growth-100k", "ns a creature", in_regions(100 * K)),

@@ -1,6 +1,7 @@
 /* The tickwork command: picks a subcommand, and makes sure that what it printed was written. */
 #include "commands.h"
 
+#include "job.h"
 #include "options.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@
 static const command commands[] = {
     {"run", "FILE", A_SCENARIO, "Runs a scenario or a model in Lua or Python, and prints a summary.",
      "--ticks --seed --threads --isa --set --mod --load --ignore --from --rename --allow-loss --save --record "
-     "--keyframe-every --plot "
+     "--save-every --keyframe-every --plot --alone "
      "--checked --profile --trace --serve --paused --controls --watch --json --memory-limit",
      tw_cli_run},
     {"sweep", "FILE", A_SCENARIO,
@@ -27,7 +28,7 @@ static const command commands[] = {
      "--set --mod --dot --json --memory-limit", tw_cli_explain},
     {"replay", "RECORDING", "a recording, which run --record makes",
      "Runs a recording again and checks each tick's hash.",
-     "--to --save --model --mod --threads --isa --checked --json --memory-limit", tw_cli_replay},
+     "--to --save --alone --model --mod --threads --isa --checked --json --memory-limit", tw_cli_replay},
     {"view", "FILE", "a snapshot or a recording", "Shows a snapshot or a recording in the browser.",
      "--serve --model --mod --threads --isa --memory-limit", tw_cli_view},
     {"diff", "A B", "two files, each a snapshot or a recording",
@@ -50,10 +51,34 @@ static void print_help(void) {
          "input.");
 }
 
+/* It is asked before the words are parsed, so that only one rank complains of them. */
+static bool joins_other_ranks(const command *cmd, char **words) {
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (strcmp(*words, "--alone") == 0) return false;
+    return strstr(cmd->flags, "--alone") != NULL;
+}
+
+/* Of the words, less those that only say how a rank uses its machine. */
+static uint64_t digest_of(const command *cmd, char **words) {
+    uint64_t digest = (uint64_t)(cmd - commands);
+    for (; *words; words++) {
+        const char *word = *words;
+        const bool is_local =
+            !strncmp(word, "--threads", 9) || !strncmp(word, "--isa", 5) || !strncmp(word, "--memory-limit", 14);
+        words += is_local && !strchr(word, '=') && words[1];
+        for (size_t i = 0; !is_local && i <= strlen(word); i++) digest = tw_mix(digest + (unsigned char)word[i] + 1);
+    }
+    return digest;
+}
+
 static outcome perform(const command *cmd, char **words, const host *from) {
     options given;
-    outcome result = tw_cli_parse_options(cmd, words, &given);
+    outcome result = joins_other_ranks(cmd, words) ? tw_cli_join_job(from) : DONE;
+    if (result != DONE) return result;
+    result = tw_cli_agree(tw_cli_parse_options(cmd, words, &given));
     given.host = from;
+    if (result == DONE) result = tw_cli_check_alike(digest_of(cmd, words), "their flags");
+    if (result == DONE) result = tw_cli_settle_job(&given);
     if (result == DONE && given.help) tw_cli_print_usage(cmd);
     else if (result == DONE) result = cmd->run(&given);
     tw_cli_free_options(&given);
@@ -82,6 +107,7 @@ int tw_cli_main(int argc, char **argv, const host *from) {
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is a failed write, with a message */
     if (argc < 2) return tw_cli_fail(BAD_INPUT, "no command; try tickwork run FILE, or see tickwork --help");
     outcome result = dispatch(argv + 1, from);
-    if (fflush(stdout) == 0 && !ferror(stdout)) return result;
-    return tw_cli_fail(FAILED, "cannot write to standard output: %s", strerror(errno));
+    if (fflush(stdout) != 0 || ferror(stdout))
+        result = tw_cli_fail(FAILED, "cannot write to standard output: %s", strerror(errno));
+    return tw_cli_leave_job(result);
 }

@@ -10,7 +10,7 @@
 typedef struct host {
     tw_open_python_fn *open_python; /* NULL if it has no Python */
     void *python_context;
-    const char *mpi_relay;            /* the path of tickwork-mpi. Default: beside the program. */
+    const char *mpi_relay;            /* tickwork-mpi, beside which is its module. Default: beside the program. */
     const tw_sweep_host *sweeps;      /* NULL if it has no Python */
     const tw_parquet_reader *parquet; /* NULL if it has no Python */
 } host;

@@ -34,7 +34,7 @@ static void add_column(sheet *rows, tw_world *w, tw_table table, int32_t index) 
 
 static void print_table(tw_world *w, const tw_table_info *table) {
     char *policy = tw_cli_describe_table(w, table);
-    printf("\ntable %s: %s\n", table->name, policy);
+    printf("\ntable %s: %s%s\n", table->name, policy, table->split ? "; split" : "");
     free(policy);
     if (table->policy != TW_RESOURCE) {
         usage u = tw_cli_column_usage(w, table->table, -1);
@@ -71,6 +71,15 @@ static void print_module(tw_world *w, const tw_module_info *module) {
     tw_cli_free_usage(&u);
 }
 
+static void print_regions(tw_world *w) {
+    const tw_region *space = tw_cli_first_region(w);
+    if (!space) return;
+    printf("\nregions: %s, with a reach of %g\n", tw_cli_count(space->count).text, space->reach);
+    for (int32_t axis = 0; axis < space->axes; axis++)
+        printf("  %d along %s, each %g wide%s\n", (int)space->along[axis], space->position[axis],
+               space->extent[axis] / space->along[axis], space->wraps[axis] ? "; it wraps" : "");
+}
+
 static void print_plan(tw_world *w) {
     puts("\nplan: waves run in order; the systems of one wave run in parallel, fused or side by side");
     for (int32_t i = 0; tw_phase_at(w, i); i++)
@@ -96,6 +105,7 @@ static void print_text(tw_world *w, const char *title) {
     for (int32_t i = 0; (table = tw_table_at(w, i)); i++) print_table(w, table);
     for (int32_t i = 0; (module = tw_module_at(w, i)); i++)
         if (!tw_cli_is_empty_module(module)) print_module(w, module);
+    print_regions(w);
     print_plan(w);
     tw_cli_print_rules(w);
 }

@@ -1,6 +1,7 @@
 /* Parses the command line. One table of flags drives the parser and the help, so the two cannot disagree. */
 #include "options.h"
 
+#include "job.h"
 #include "sheet.h"
 #include "text.h"
 
@@ -56,6 +57,7 @@ static const flag flags[] = {
     {"--out", "FILE", PATH, AT(out), 0, 0, "the file to write; required"},
     {"--model", "PATH", REPEATED, AT(models), 0, 0, "the model to replay with, unless it is built in"},
     {"--save", "SNAPSHOT", PATH, AT(save), 0, 0, "write the last state"},
+    {"--save-every", "N", INTEGER, AT(save_every), 1, INT64_MAX, "with --save: replace that file every N ticks too"},
     {"--record", "FILE", PATH, AT(record), 0, 0, "write a recording of every tick"},
     {"--keyframe-every", "N", INTEGER, AT(keyframe_every), 1, INT64_MAX, "with --record: ticks; default 600"},
     {"--plot", "FILE.svg", PATH, AT(plot), 0, 0, "draw the run against time"},
@@ -66,6 +68,7 @@ static const flag flags[] = {
     {"--paused", "", SWITCH, AT(paused), 0, 0, "with --serve: wait for the page to start the run"},
     {"--controls", "", SWITCH, AT(controls), 0, 0, "with --serve: let the page change live settings"},
     {"--watch", "", SWITCH, AT(watch), 0, 0, "run in real time, and reload the model when its files change"},
+    {"--alone", "", SWITCH, AT(alone), 0, 0, "under mpirun or srun: run a world of its own"},
     {"--json", "", SWITCH, AT(json), 0, 0, "print the result as one JSON object"},
     {"--dot", "", SWITCH, AT(dot), 0, 0, "print a Graphviz graph"},
 };
@@ -228,18 +231,17 @@ static outcome check_companions(const command *cmd, const options *given) {
     if (given->ignores.count && !given->loads.count) return tw_cli_fail(BAD_INPUT, "--ignore needs --load TABLE=FILE");
     if (given->dot && given->json) return tw_cli_fail(BAD_INPUT, "give --dot or --json, not both");
     if (!given->record && given->keyframe_every) return tw_cli_fail(BAD_INPUT, "--keyframe-every needs --record FILE");
+    if (!given->save && given->save_every) return tw_cli_fail(BAD_INPUT, "--save-every needs --save SNAPSHOT");
+    if (tw_cli_has_other_ranks() && (given->watch || given->port >= 0))
+        return tw_cli_fail(BAD_INPUT, "%s needs the whole world in one process; leave out mpirun, or --save the run and "
+                                      "open that with tickwork view", given->watch ? "--watch" : "--serve");
     if (given->controls && given->port < 0) return tw_cli_fail(BAD_INPUT, "--controls needs --serve PORT");
     if (given->paused && given->port < 0) return tw_cli_fail(BAD_INPUT, "--paused needs --serve PORT");
     return DONE;
 }
 
 outcome tw_cli_parse_options(const command *cmd, char **words, options *out) {
-    int32_t processors = tw_processor_count();
-    *out = (options){.ticks = -1,
-                     .seed = -1,
-                     .tick = -1,
-                     .port = -1,
-                     .threads = processors < TW_MAX_THREADS ? processors : TW_MAX_THREADS};
+    *out = (options){.ticks = -1, .seed = -1, .tick = -1, .port = -1};
     for (bool flags_ended = false; *words; words++) {
         const char *word = *words;
         if (flags_ended || word[0] != '-') {
@@ -285,6 +287,7 @@ request tw_cli_request_of(const options *given) {
                      .isa = given->isa,
                      .memory_limit = given->memory_limit,
                      .checked = given->checked,
+                     .ranks = tw_cli_job_ranks(),
                      .exports_api = true,
                      .print = print_for_script,
                      .open_python = given->host->open_python,

@@ -11,7 +11,8 @@ typedef struct options {
     const char *file, *second; /* the operands: the second is diff's other file, or export's table */
     int64_t ticks, seed;       /* negative: as the scenario says */
     int64_t tick;              /* --to, --tick or --start; TW_LAST_TICK if there is none */
-    int64_t threads, keyframe_every;
+    int64_t threads;           /* 0 until the job is settled, if it was not given */
+    int64_t save_every, keyframe_every;
     int64_t memory_limit;  /* bytes; 0 for the default */
     int64_t port;          /* negative without --serve */
     int64_t time_limit_ns; /* 0 for none */
@@ -20,7 +21,7 @@ typedef struct options {
     word_list sets, varies, loads, ignores, renames, losses, models, mods;
     const char *from, *save, *record, *out, *plot, *trace;
     const char *design, *series, *where;
-    bool checked, profile, paused, controls, watch, json, dot, finished, help;
+    bool checked, profile, paused, controls, watch, json, dot, finished, alone, help;
     const host *host;
 } options;
 

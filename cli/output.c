@@ -3,6 +3,7 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for fopencookie */
 #include "output.h"
 
+#include "job.h"
 #include "text.h"
 
 #include <tickwork/file.h>
@@ -34,6 +35,10 @@ static outcome check_output(output *out, const char *flag, const char *path, boo
     char target[TW_MAX_PATH + 1];
     *out = (output){.flag = flag, .path = path};
     if (!path) return DONE;
+    if (tw_cli_rank() > 0) {
+        out->target = tw_cli_format("%s", path);
+        return DONE;
+    }
     if (strcmp(path, "-") == 0) return tw_cli_fail(BAD_INPUT, "%s: - is not standard output here; name a file", flag);
     out->lender = tw_cli_must(TW_WORLD(.threads = 1));
     if (outcome_of(out, tw_output_check(out->lender, path, target), BAD_INPUT) != DONE) return BAD_INPUT;
@@ -71,7 +76,7 @@ static FILE *stream_to_draft(output *out) {
 
 outcome tw_cli_open_output(output *out, const char *flag, const char *path) {
     outcome result = check_output(out, flag, path, false);
-    if (result != DONE || !path) return result;
+    if (result != DONE || !out->lender) return result;
     result = outcome_of(out, tw_output_open(out->lender, path, &out->draft), BAD_INPUT);
     if (result == DONE) out->file = tw_cli_must(stream_to_draft(out));
     return result;
@@ -110,7 +115,8 @@ outcome tw_cli_write_output(output *out, const void *bytes, size_t size, bool qu
 }
 
 static outcome written(const tw_world *w, tw_status status, const output *out, bool quiet) {
-    return status == TW_OK ? announce(out, quiet) : tw_cli_fail(FAILED, "%s: %s", out->flag, tw_error(w));
+    return tw_cli_agree_on_call(w, status == TW_OK ? announce(out, quiet)
+                                                   : tw_cli_fail(FAILED, "%s: %s", out->flag, tw_error(w)));
 }
 
 outcome tw_cli_save(const simulation *sim, const output *out, bool quiet) {

@@ -8,7 +8,8 @@
 
 #include <stdio.h>
 
-/* All zero is an output that was not asked for; every function accepts that. It must not move while it is open. */
+/* On a rank other than 0 it has a `target` to hand to the library, but is neither checked nor opened.
+ * All zero is an output that was not asked for; every function accepts that. It must not move while it is open. */
 typedef struct output {
     FILE *file;
     const char *flag, *path; /* as the user gave them */

@@ -1,4 +1,5 @@
 /* tickwork replay: runs a recording again, a tick at a time, while the engine checks each hash. */
+#include "job.h"
 #include "output.h"
 #include "progress.h"
 #include "recording.h"
@@ -24,7 +25,9 @@ static outcome step_all(recording *r, int64_t to, run_result *out) {
     stopwatch watch = {0};
     while (status == TW_OK && watch.now.ticks < ticks) {
         int64_t start = tw_now_ns();
+        tw_cli_start_traffic(&watch, w);
         status = tw_replay_on(w, r->file, tw_tick(w) + 1);
+        tw_cli_stop_traffic(&watch, w);
         int64_t end = tw_now_ns();
         tw_cli_count_tick(&watch, end - start, ticks);
         tw_cli_progress_update(&bar, watch.now.ticks, end);
@@ -34,7 +37,7 @@ static outcome step_all(recording *r, int64_t to, run_result *out) {
     *out = tw_cli_read_stopwatch(&watch);
     out->replayed = true;
     if (status == TW_OK && !(out->hash = tw_hash(w))) status = tw_error_status(w);
-    return tw_cli_file_outcome(r, w, status);
+    return tw_cli_agree_on_call(w, tw_cli_file_outcome(r, w, status));
 }
 
 static outcome perform(recording *r, const output *save, const options *given) {
@@ -50,10 +53,12 @@ outcome tw_cli_replay(const options *given) {
     recording r;
     output save = {0};
     outcome result = tw_cli_open_recording(given->file, given, &r);
-    if (result == DONE && given->tick == TW_LAST_TICK) result = tw_cli_verify(&r);
+    if (result == DONE && given->tick == TW_LAST_TICK && tw_cli_rank() == 0) result = tw_cli_verify(&r);
     if (result == DONE) result = check(&r, given);
     if (result == DONE) result = tw_cli_check_output(&save, "--save", given->save);
-    if (result == DONE) result = tw_cli_rebuild_model(&r);
+    result = tw_cli_agree(result);
+    if (result == DONE) result = tw_cli_agree(tw_cli_rebuild_model(&r));
+    if (result == DONE) result = tw_cli_check_split(&r.sim);
     if (result == DONE) result = perform(&r, &save, given);
     tw_cli_close_output(&save);
     tw_cli_close_recording(&r);

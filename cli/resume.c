@@ -2,6 +2,7 @@
  * wins, as if it were reloaded after the file's last tick. */
 #include "resume.h"
 
+#include "job.h"
 #include "output.h"
 #include "recording.h"
 #include "settings_diff.h"
@@ -91,6 +92,7 @@ outcome tw_cli_resume(const options *given, request wanted, simulation *out) {
     *out = (simulation){0};
     outcome result = tw_cli_open_recording(given->from, given, &r);
     if (result == DONE) result = check_flags(&r);
+    result = tw_cli_agree(result);
     if (result == DONE) {
         set_up_seed = tw_cli_set_up_seed(r.file);
         wanted.saved_seed = &set_up_seed;

@@ -1,6 +1,8 @@
 /* tickwork run. Everything that can be refused is refused before the first tick. However the ticks end, the plot, the
- * trace and the recording of those that ran are written; and the snapshot, unless a tick failed. */
+ * trace and the recording of those that ran are written; and the snapshot, unless a tick failed. Every rank
+ * goes through all of this, and only rank 0 has the files. */
 #include "interrupt.h"
+#include "job.h"
 #include "output.h"
 #include "plot.h"
 #include "progress.h"
@@ -27,6 +29,14 @@ typedef struct run {
     run_result result;
 } run;
 
+static outcome outcome_of_ticks(run *r, const options *given, tw_status status) {
+    tw_world *w = r->sim.world;
+    if (status == TW_OK && (r->result.hash = tw_hash(w))) return DONE;
+    if (r->sim.lua && status != TW_ERR_IO && strstr(tw_error(w), r->sim.path))
+        return tw_cli_fail(FAILED, "%s", tw_error(w));
+    return tw_cli_fail(FAILED, "%s: %s", status == TW_ERR_IO && given->record ? "--record" : r->sim.path, tw_error(w));
+}
+
 static outcome step_all(run *r, const options *given) {
     tw_world *w = r->sim.world;
     bool is_endless = given->watch && given->ticks < 0;
@@ -35,14 +45,17 @@ static outcome step_all(run *r, const options *given) {
     stopwatch watch = {0};
     if (tw_stopped(w)) tw_cli_fail(DONE, "note: the model had stopped at this tick, so no more are run");
     tw_cli_watch_script(&r->sim);
+    bool saved = true;
     tw_status status = tw_step(w, 0); /* which measures the starting state */
     if (r->history) tw_cli_sample(r->history, w);
-    while (status == TW_OK && watch.now.ticks < planned && !tw_stopped(w) && !tw_cli_interrupted()) {
+    while (status == TW_OK && saved && watch.now.ticks < planned && !tw_stopped(w) && !tw_cli_job_interrupted()) {
         bool due = given->watch ? tw_cli_reload_until_due(&r->reloader) : tw_cli_tick_is_due(r->inspector);
         w = r->sim.world;
         if (!due) continue;
         int64_t tick = tw_tick(w), start = tw_now_ns();
+        tw_cli_start_traffic(&watch, w);
         status = tw_step(w, 1);
+        tw_cli_stop_traffic(&watch, w);
         if (status != TW_OK && given->watch && tw_cli_await_repair(&r->reloader, tick)) {
             status = TW_OK;
             continue;
@@ -53,15 +66,16 @@ static outcome step_all(run *r, const options *given) {
         if (r->history) tw_cli_sample(r->history, w);
         if (r->trace.file) tw_cli_trace_tick(&r->trace, tick, start, end);
         if (!given->watch) tw_cli_progress_update(&bar, watch.now.ticks, end);
+        if (status == TW_OK && given->save_every && tw_tick(w) % given->save_every == 0 && watch.now.ticks < planned)
+            saved = tw_save(w, r->outputs[SAVE].target) == TW_OK;
     }
     tw_cli_watch_script(NULL);
     if (!given->watch) tw_cli_progress_end(&bar, watch.now.ticks);
     r->result = tw_cli_read_stopwatch(&watch);
     r->result.interrupted = !is_endless && watch.now.ticks < planned && !tw_stopped(w);
-    if (status == TW_OK && (r->result.hash = tw_hash(w))) return DONE;
-    if (r->sim.lua && status != TW_ERR_IO && strstr(tw_error(w), r->sim.path))
-        return tw_cli_fail(FAILED, "%s", tw_error(w));
-    return tw_cli_fail(FAILED, "%s: %s", status == TW_ERR_IO ? "--record" : r->sim.path, tw_error(w));
+    if (saved) return tw_cli_agree_on_call(w, outcome_of_ticks(r, given, status));
+    tw_cli_close_output(&r->outputs[SAVE]);
+    return tw_cli_agree_on_call(w, tw_cli_fail(FAILED, "--save, at tick %s: %s", tw_cli_count(tw_tick(w)).text, tw_error(w)));
 }
 
 static outcome spare(const output *out, const char *what, const char *input) {
@@ -98,7 +112,7 @@ static outcome open_outputs(run *r, const options *given) {
     if (check_plot_name(given->plot) != DONE) return BAD_INPUT;
     if (tw_cli_open_output(&all[PLOT], "--plot", given->plot) != DONE ||
         tw_cli_open_output(&all[TRACE], "--trace", given->trace) != DONE ||
-        tw_cli_check_output(&all[SAVE], "--save", given->save) != DONE ||
+        (given->save_every ? tw_cli_check_regular_output : tw_cli_check_output)(&all[SAVE], "--save", given->save) != DONE ||
         tw_cli_check_output(&all[RECORD], "--record", given->record) != DONE)
         return BAD_INPUT;
     for (const output *out = all; out < all + OUTPUT_COUNT; out++) {
@@ -118,7 +132,7 @@ static outcome finish_outputs(run *r, const options *given) {
     if (tw_world_status(w) == TW_OK) whole &= tw_cli_save(&r->sim, &r->outputs[SAVE], given->json) == DONE;
     whole &= tw_cli_finish_output(&r->outputs[PLOT], given->json) == DONE;
     whole &= tw_cli_finish_output(&r->outputs[TRACE], given->json) == DONE;
-    return whole ? DONE : FAILED;
+    return tw_cli_agree(whole ? DONE : FAILED);
 }
 
 /* Python's variables cannot be saved as Lua's are. One that changes may be state, or only gather what is printed. */
@@ -137,13 +151,13 @@ static outcome perform(run *r, const options *given) {
         TW_RECORD(w, .path = r->outputs[RECORD].target, .keyframe_every = given->keyframe_every) != TW_OK)
         return tw_cli_fail(FAILED, "--record: %s", tw_error(w));
     tw_set_profiling(w, given->profile);
-    if (given->trace) tw_cli_trace_start(&r->trace, r->outputs[TRACE].file, &r->sim);
+    if (r->outputs[TRACE].file) tw_cli_trace_start(&r->trace, r->outputs[TRACE].file, &r->sim);
     tw_python_model *watched = given->from || given->save || given->record ? r->sim.python : NULL;
     if (watched) watched->watch_variables(watched);
     outcome result = step_all(r, given);
     if (watched && r->sim.python && result == DONE) mention_variable(r->sim.python);
-    if (given->trace) tw_cli_trace_end(&r->trace, r->sim.world);
-    if (given->plot) tw_cli_write_plot(r->outputs[PLOT].file, r->history, &r->sim);
+    if (r->trace.file) tw_cli_trace_end(&r->trace, r->sim.world);
+    if (r->outputs[PLOT].file) tw_cli_write_plot(r->outputs[PLOT].file, r->history, &r->sim);
 
     /* The files come first, since a closed pipe on standard output ends the process. */
     outcome written = finish_outputs(r, given);
@@ -164,7 +178,7 @@ outcome tw_cli_run(const options *given) {
     outcome result = given->from ? tw_cli_resume(given, wanted, &r.sim) : tw_cli_set_up(&wanted, &r.sim);
     if (result == DONE) {
         tw_cli_catch_interrupts();
-        result = open_outputs(&r, given);
+        result = tw_cli_agree(open_outputs(&r, given));
     }
     if (result == DONE && given->port >= 0) result = tw_cli_serve(r.sim.world, NULL, given->file, given, &r.inspector);
     r.reloader.inspector = r.inspector;

@@ -1,6 +1,7 @@
 /* Samples a world for a plot. Points keep their least and greatest value, so thinning a long run hides no spike. */
 #include "series.h"
 
+#include "job.h"
 #include "text.h"
 
 #include <math.h>
@@ -52,19 +53,34 @@ plot_fault tw_cli_visit_plot_entry(tw_world *w, const char *entry, plot_visitor 
                         false};
 }
 
-void tw_cli_count_names(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t counts[TW_MAX_ENUM]) {
+static void add_names(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t counts[TW_MAX_ENUM]) {
     enum { AT_ONCE = 4096 };
     uint8_t values[AT_ONCE];
     bool present[AT_ONCE], optional = tw_column_at(w, table, column)->optional;
     int32_t presence = column; /* it comes before its component's fields */
     while (optional && tw_column_at(w, table, presence)->field) presence--;
-    memset(counts, 0, TW_MAX_ENUM * sizeof *counts);
     for (int64_t rows = tw_rows(w, table); first < rows; first += AT_ONCE) {
         int64_t count = rows - first < AT_ONCE ? rows - first : AT_ONCE;
         if (tw_copy_column(w, table, column, first, count, values) != TW_OK) return;
         if (optional && tw_copy_column(w, table, presence, first, count, present) != TW_OK) return;
         for (int64_t i = 0; i < count; i++) counts[values[i]] += !optional || present[i];
     }
+}
+
+/* A split table is counted where its rows are. */
+void tw_cli_count_names(tw_world *w, tw_table table, int32_t column, int64_t first, int64_t counts[TW_MAX_ENUM]) {
+    const tw_table_info *about = tw_table_about(w, table);
+    memset(counts, 0, TW_MAX_ENUM * sizeof *counts);
+    if (!about->split || about->policy == TW_APPEND) {
+        add_names(w, table, column, first, counts);
+        return;
+    }
+    const tw_regions_info *regions = tw_regions_about(w);
+    for (int32_t i = regions->first; i < regions->end; i++) {
+        tw_world *part = tw_region_world(w, i);
+        if (part) add_names(part, table, column, 0, counts);
+    }
+    tw_cli_sum_over_ranks(counts, (size_t)tw_column_at(w, table, column)->name_count);
 }
 
 typedef struct chooser {
@@ -92,6 +108,10 @@ static void add_visited(void *context, tw_table table, int32_t index) {
 
 static const char *add_named(history *h, tw_world *w, const char *entry) {
     plot_fault fault = tw_cli_visit_plot_entry(w, entry, add_visited, &(chooser){h, w});
+    const series *last = h->count ? &h->series[h->count - 1] : NULL;
+    const tw_table_info *table = last && last->column >= 0 ? tw_table_about(w, last->table) : NULL;
+    if (table && table->split && table->policy == TW_APPEND && tw_cli_has_other_ranks())
+        return "is in a split log, whose newest row only one rank has; plot a measure, a resource or another log";
     return h->overflowed ? "is more than a plot has room for" : fault.words;
 }
 

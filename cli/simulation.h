@@ -14,6 +14,8 @@
 outcome tw_cli_scenario_outcome(const simulation *sim, tw_status status);
 /* tw_scenario_set_up, which reports its failure. */
 outcome tw_cli_set_up(const request *given, simulation *out);
+/* Refuses a world that this job's ranks cannot share. */
+outcome tw_cli_check_split(const simulation *sim);
 /* The seed with which the model of a snapshot or a recording was set up. */
 uint64_t tw_cli_set_up_seed(tw_file *file);
 /* The values of --rename or --allow-loss as one list, which the caller frees; NULL if there are none. */

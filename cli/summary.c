@@ -2,6 +2,7 @@
 #include "summary.h"
 
 #include "access.h"
+#include "job.h"
 #include "last_measures.h"
 #include "sheet.h"
 #include "text.h"
@@ -9,6 +10,63 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+
+#if defined(__APPLE__)
+#define RSS_UNIT 1
+#else
+#define RSS_UNIT 1024
+#endif
+
+static int64_t over_ranks(void (*fold)(int64_t *values, size_t count), int64_t value) {
+    fold(&value, 1);
+    return value;
+}
+
+/* With its parts in every region of every rank. */
+static int64_t bytes_of(tw_world *w, const tw_table_info *table) {
+    const tw_regions_info regions = *tw_regions_about(w);
+    int64_t bytes = table->bytes;
+    for (int32_t i = regions.first; table->split && i < regions.end; i++) {
+        const tw_table_info *part = tw_table_about(tw_region_world(w, i), table->table);
+        bytes += part ? part->bytes : 0;
+    }
+    return over_ranks(tw_cli_sum_over_ranks, bytes);
+}
+
+/* Each is the most of any rank. */
+typedef struct rank_figures {
+    int64_t bytes, messages; /* sent in a tick */
+    int64_t peak;            /* of the process's resident memory */
+} rank_figures;
+
+static rank_figures figures_of(const run_result *result) {
+    struct rusage used = {0};
+    getrusage(RUSAGE_SELF, &used);
+    int64_t most[] = {result->bytes_per_tick, result->messages_per_tick, (int64_t)used.ru_maxrss * RSS_UNIT};
+    tw_cli_max_over_ranks(most, sizeof most / sizeof *most);
+    return (rank_figures){most[0], most[1], most[2]};
+}
+
+static void print_regions(tw_world *w, const run_result *result) {
+    const tw_regions_info *regions = tw_regions_about(w);
+    if (regions->count == 1) return;
+    printf("  regions %s", tw_cli_count(regions->count).text);
+    const rank_figures most = figures_of(result);
+    if (regions->ranks > 1)
+        printf(" on %d ranks; a rank sent at most %s in %s messages a tick, and peaked at %s", (int)regions->ranks,
+               tw_cli_bytes((double)most.bytes).text, tw_cli_count(most.messages).text,
+               tw_cli_bytes((double)most.peak).text);
+    putchar('\n');
+}
+
+static void print_json_regions(tw_world *w, const run_result *result) {
+    const tw_regions_info *regions = tw_regions_about(w);
+    const rank_figures most = figures_of(result);
+    printf(", \"regions\": %d, \"ranks\": %d, \"sent_bytes\": %" PRId64 ", \"sent_messages\": %" PRId64
+           ", \"peak_bytes\": %" PRId64,
+           (int)regions->count, (int)regions->ranks, most.bytes, most.messages, most.peak);
+}
 
 static void print_tables(tw_world *w) {
     sheet rows = {.align = "llrrl"};
@@ -24,7 +82,7 @@ static void print_tables(tw_world *w) {
         if (t->dropped_adds)
             tw_cli_append(&notes, ", ", "%s adds to the dead or dying", tw_cli_count(t->dropped_adds).text);
         tw_cli_sheet_add(&rows, "%s\t%s\t%s\t%s\t%s", t->name, tw_cli_policy_name(t->policy),
-                         tw_cli_count(t->rows).text, tw_cli_bytes((double)t->bytes).text, notes ? notes : "");
+                         tw_cli_count(t->rows).text, tw_cli_bytes((double)bytes_of(w, t)).text, notes ? notes : "");
         free(notes);
     }
     tw_cli_sheet_print(&rows, "  ");
@@ -73,7 +131,8 @@ static void print_text(const simulation *sim, const run_result *result, const op
     printf("\n  speed   %.3g ms a tick%s on %d thread%s, %s%s; %s in all\n", result->ms_per_tick,
            result->ticks > 1 ? " in the second half," : "", (int)world.threads, world.threads == 1 ? "" : "s",
            tw_isa_name(world.isa), world.checked ? ", checked" : "", tw_cli_duration(result->seconds).text);
-    printf("  memory  %s\n  hash    %016" PRIx64 "\n", tw_cli_bytes((double)world.bytes).text, result->hash);
+    print_regions(sim->world, result);
+    printf("  memory  %s\n  hash    %016" PRIx64 "\n", tw_cli_bytes((double)over_ranks(tw_cli_sum_over_ranks, world.bytes)).text, result->hash);
     if (given->profile) print_profile(sim->world);
 }
 
@@ -84,7 +143,7 @@ static void print_json_tables(tw_world *w) {
     for (int32_t i = 0; (t = tw_table_at(w, i)); i++) {
         if (t->policy == TW_RESOURCE) continue;
         printf("%s\"%s\": {\"rows\": %" PRId64 ", \"policy\": \"%s\", \"bytes\": %" PRId64, comma, t->name, t->rows,
-               tw_cli_policy_name(t->policy), t->bytes);
+               tw_cli_policy_name(t->policy), bytes_of(w, t));
         if (t->policy == TW_APPEND) printf(", \"first_row\": %" PRId64, t->first_row);
         if (t->policy == TW_RECYCLE)
             printf(", \"high_water\": %" PRId64 ", \"spawned\": %" PRId64 ", \"destroyed\": %" PRId64
@@ -119,7 +178,8 @@ static void print_json(const simulation *sim, const run_result *result, const op
     printf(", \"threads\": %d, \"isa\": \"%s\", \"checked\": %s, \"interrupted\": %s", (int)world.threads,
            tw_isa_name(world.isa), world.checked ? "true" : "false", result->interrupted ? "true" : "false");
     printf(", \"ms_per_tick\": %.6g, \"seconds\": %.6g, \"bytes\": %" PRId64, result->ms_per_tick, result->seconds,
-           world.bytes);
+           over_ranks(tw_cli_sum_over_ranks, world.bytes));
+    print_json_regions(sim->world, result);
     printf(", \"stopped\": %s, \"measures\": ", tw_stopped(sim->world) ? "true" : "false");
     tw_cli_print_last_measures_json(sim->world);
     print_json_tables(sim->world);

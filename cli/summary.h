@@ -9,11 +9,12 @@ typedef struct run_result {
     int64_t ticks;
     double seconds;     /* in all ticks */
     double ms_per_tick; /* over the second half */
+    int64_t bytes_per_tick, messages_per_tick; /* that this rank sent then */
     bool interrupted, replayed;
     uint64_t hash;
 } run_result;
 
-/* Prints it as text or as JSON, with the profile if that was asked for. */
+/* Prints it as text or as JSON, with the profile if that was asked for. Every rank calls it. */
 void tw_cli_print_summary(const simulation *sim, const run_result *result, const options *given);
 
 #endif

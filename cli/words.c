@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+const tw_region *tw_cli_first_region(tw_world *w) {
+    tw_world *first = tw_regions_about(w)->count > 1 ? tw_region_world(w, 0) : NULL;
+    return first ? tw_world_about(first)->region : NULL;
+}
+
 const char *tw_cli_policy_name(tw_policy policy) {
     static const char *const names[] = {[TW_RECYCLE] = "recycle",
                                         [TW_APPEND] = "append",
@@ -77,6 +82,8 @@ char *tw_cli_describe_system(tw_world *w, const tw_system_info *system) {
         if (partners) tw_cli_append(&words, " ", "(fused with %s)", partners);
         free(partners);
     }
+    if (tw_regions_about(w)->count > 1)
+        tw_cli_append(&words, "; ", system->in_regions ? "in each region" : "for the whole world");
     if (system->in_phase) tw_cli_append(&words, "; ", "in phase %s", system->in_phase);
     if (system->disabled) tw_cli_append(&words, "; ", "disabled");
     if (system->filtered) tw_cli_append(&words, "; ", "packed under a filter");
@@ -163,5 +170,5 @@ void tw_cli_free_usage(usage *u) {
 }
 
 bool tw_cli_is_empty_module(const tw_module_info *module) {
-    return module->kind && (strcmp(module->kind, "lua") == 0 || strcmp(module->kind, "lua_variables") == 0);
+    return module->kind && (strcmp(module->kind, "lua") == 0 || strcmp(module->kind, "lua_variables") == 0 || strcmp(module->kind, TW_REGIONS_MODULE) == 0);
 }

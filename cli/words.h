@@ -3,8 +3,12 @@
 #define TICKWORK_CLI_WORDS_H
 
 #include <tickwork/reflect.h>
+#include <tickwork/regions.h>
 
 enum { LONGEST_COLUMN = 2 * (TW_MAX_NAME + 1) };
+
+/* The first region of a split world, which tells how all are cut; otherwise NULL. */
+const tw_region *tw_cli_first_region(tw_world *w);
 
 const char *tw_cli_policy_name(tw_policy policy);
 const char *tw_cli_access_name(tw_access access);

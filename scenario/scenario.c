@@ -65,7 +65,7 @@ void tw_scenario_make_world(const request *given, simulation *sim) {
     sim->world = given->replaces ? tw_begin_reload(given->replaces, sim->hz)
                                  : TW_WORLD(.seed = given->saved_seed ? *given->saved_seed : sim->seed, .hz = sim->hz,
                                             .threads = given->threads, .isa = given->isa, .checked = given->checked,
-                                            .memory_limit = given->memory_limit);
+                                            .memory_limit = given->memory_limit, .ranks = given->ranks);
     if (sim->world) tw_scenario_note_mods(sim);
     if (given->replaces) tw_set_note(sim->world, MODEL_FILE_NOTE, NULL);
     if (!sim->world || !sim->model_file) return;

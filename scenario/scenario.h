@@ -35,6 +35,7 @@ typedef struct request {
     int32_t threads;
     tw_isa isa;
     int64_t memory_limit; /* 0 for the default */
+    const tw_ranks *ranks; /* the processes that share the world; NULL for this one alone */
     bool checked;
     bool exports_api;                              /* the process can load a model from a shared library */
     void (*print)(void *unused, const char *line); /* behind `print` in a scenario or a model; may be NULL */

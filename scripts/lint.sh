@@ -47,7 +47,7 @@ tidy() {
         grep -q "$peer" build/lint/compile_commands.json || sources+=" :!$peer"
     done
     # A header is checked through every source that includes it. Those can take minutes, so here it is checked alone.
-    [[ $mode != changed ]] || sources+=' *.h'
+    [[ $mode != changed ]] || sources+=' *.h :!include/tickwork/mpi.h'
     over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/lint 2>&1 | without_counts
 }
 

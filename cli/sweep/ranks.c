@@ -1,25 +1,12 @@
 #include "ranks.h"
 
 #include "launcher.h"
-#include "text.h"
 #include "wire.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define RELAY "tickwork-mpi"
-
-/* A new string. Unless it is given, it is beside the command, or on the PATH where the system does not say where that
- * is. */
-static char *relay_path(const char *given) {
-    if (given) return tw_cli_format("%s", given);
-    char own[PATH_MAX] = "";
-    size_t folder = readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? tw_cli_folder_length(own) : 0;
-    return tw_cli_format("%.*s" RELAY, (int)folder, own);
-}
 
 static outcome start_relay(ranks *r, const char *path) {
     int ends[2];
@@ -52,18 +39,9 @@ outcome tw_cli_join_ranks(const host *from, ranks *out) {
     }
     launch launched = tw_cli_read_launch();
     if (launched.ranks == 1 && !launched.or_more) return DONE;
-    char *path = relay_path(from->mpi_relay);
-    outcome result = DONE;
-    if (*path != '/' || access(path, X_OK) == 0) result = start_relay(out, path);
-    else if (launched.ranks > 1)
-        result = tw_cli_fail(BAD_INPUT,
-                             "started as one of %ld ranks, but without MPI: there is no %s; build with MPI and run "
-                             "cmake --install build --component mpi, or leave out mpirun",
-                             launched.ranks, path);
-    if (result == DONE && (launched.or_more ? out->count < launched.ranks : out->count != launched.ranks))
-        result =
-            tw_cli_fail(BAD_INPUT, "%ld ranks were started, but MPI sees %d; build %s with the MPI that launches it",
-                        launched.ranks, (int)out->count, path);
+    char *path = tw_cli_mpi_path(from->mpi_relay, "");
+    outcome result = *path != '/' || access(path, X_OK) == 0 ? start_relay(out, path) : tw_cli_lack_mpi(launched, path);
+    if (result == DONE) result = tw_cli_check_launch(launched, out->count, path);
     free(path);
     return result;
 }

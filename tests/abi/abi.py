@@ -16,7 +16,8 @@ LIBRARYS_OWN = re.compile(r"tw_\w+_info|tw_batch|tw_span|tw_lua_model")
 
 def describe(include):
     """The XML for the headers in that folder."""
-    headers = "".join(f"#include <tickwork/{path.name}>\n" for path in sorted(include.glob("tickwork/*.h")))
+    names = sorted(path.name for path in include.glob("tickwork/*.h") if path.name != "mpi.h")  # it is all inline
+    headers = "".join(f"#include <tickwork/{name}>\n" for name in names)
     expand = ["gcc", "-E", "-P", "-D__attribute__(x)=__attribute__ x", f"-I{include}", "-xc", "-"]
     text = subprocess.run(expand, input=headers, stdout=subprocess.PIPE, text=True, check=True).stdout
     functions = re.findall(r'\(visibility\("default"\)\) [^;(){}]*?\b((?:tw|luaopen)_\w+)\s*\(', text)

@@ -66,7 +66,8 @@ def listed(language):
 
 
 def preprocessed_headers(*options):
-    source = "".join(f'#include "{header}"\n' for header in sorted(ROOT.glob("include/tickwork/*.h")))
+    headers = sorted(path for path in ROOT.glob("include/tickwork/*.h") if path.name != "mpi.h")  # it needs MPI's
+    source = "".join(f'#include "{header}"\n' for header in headers)
     command = [os.environ["CC"], "-E", "-P", "-D__attribute__(x)=PUBLIC", *options, "-xc", "-"]
     return subprocess.run(command, input=source, stdout=subprocess.PIPE, text=True, check=True).stdout
 

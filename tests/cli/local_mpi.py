@@ -1,5 +1,7 @@
 """The environment that keeps Open MPI on this machine's loopback and shared memory."""
 
+import os
+
 SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -13,3 +15,8 @@ SETTINGS = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
+
+
+def environment_in(folder):
+    """What a killed mpirun leaves behind goes with that folder."""
+    return {**os.environ, **SETTINGS, "TMPDIR": str(folder), "OMPI_MCA_btl_vader_backing_directory": str(folder)}

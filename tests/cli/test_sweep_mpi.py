@@ -5,7 +5,7 @@ import subprocess
 import unittest
 
 from command import TICKWORK, TIMEOUT_SECONDS
-from local_mpi import SETTINGS
+from local_mpi import environment_in
 from sweeping import EVERY_RUN, SWEEP, SweepTest
 
 AGAIN = [*SWEEP, "--out", "out.csv"]
@@ -17,9 +17,7 @@ def launcher(ranks):
 
 class UnderMpirun(SweepTest):
     def environment(self):
-        """What a killed mpirun leaves behind goes with the test's folder."""
-        scratch = {"TMPDIR": str(self.folder), "OMPI_MCA_btl_vader_backing_directory": str(self.folder)}
-        return {**os.environ, **SETTINGS, **scratch}
+        return environment_in(self.folder)
 
     def mpirun(self, ranks, *words, status=0, **more):
         result = subprocess.run(

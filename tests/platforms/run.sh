@@ -83,7 +83,8 @@ check_exports() {
     local exported declared
     exported=$(x86_64-w64-mingw32-objdump -p "$out/$1"/libtickwork*.dll |
         sed -nE '/Ordinal\/Name Pointer/,/^$/ s/^\s+\[.*\s(\w+)$/\1/p' | sort)
-    declared=$(find include/tickwork -name '*.h' ! -name 'lua*' ! -name inspector.h -printf '#include "%p"\n' |
+    declared=$(find include/tickwork -name '*.h' ! -name 'lua*' ! -name inspector.h ! -name mpi.h \
+        -printf '#include "%p"\n' |
         cc -E -P -xc - | tr '\n' ' ' | grep -oP 'visibility\("default"\)\)\)[^;(]*?\b\Ktw_\w+(?=\s*\()' | sort -u)
     diff <(echo "$declared") <(echo "$exported") || { echo "$1: the DLL does not export just the API" >&2 && return 1; }
 }

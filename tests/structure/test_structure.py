@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TICKWORK_BUILD"])
 CC = os.environ["CC"]
 INCLUDE = ROOT / "include"
-HEADERS = sorted(INCLUDE.glob("tickwork/*.h"))
+HEADERS = sorted(path for path in INCLUDE.glob("tickwork/*.h") if path.name != "mpi.h")  # tests/cli compiles that
 OTHER_LIBRARIES = ("lua", "inspector")
 
 ENGINE = ["src/base", "src/store", "src/schedule", "src/history", "src/regions"]

@@ -3,6 +3,9 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): for sched_setaffinity */
 #include "launcher.h"
 
+#include "text.h"
+
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,6 +62,37 @@ void tw_cli_unbind(int jobs) {
     if (sched_getaffinity(launcher_process(), sizeof granted, &granted) == 0 && CPU_COUNT(&granted) > CPU_COUNT(&own))
         sched_setaffinity(0, sizeof granted, &granted);
 }
+
+int tw_cli_first_processor(void) {
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) != 0) return 0;
+    for (size_t i = 0; i < CPU_SETSIZE; i++)
+        if (CPU_ISSET(i, &own)) return (int)i;
+    return 0;
+}
 #else
 void tw_cli_unbind(int jobs) { (void)jobs; }
+
+int tw_cli_first_processor(void) { return 0; }
 #endif
+
+char *tw_cli_mpi_path(const char *given, const char *ending) {
+    if (given) return tw_cli_format("%s%s", given, ending);
+    char own[PATH_MAX] = "";
+    size_t folder = readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? tw_cli_folder_length(own) : 0;
+    return tw_cli_format("%.*stickwork-mpi%s", (int)folder, own, ending);
+}
+
+outcome tw_cli_lack_mpi(launch launched, const char *path) {
+    if (launched.ranks == 1) return DONE;
+    return tw_cli_fail(BAD_INPUT,
+                       "started as one of %ld ranks, but without MPI: there is no %s; build with MPI and run "
+                       "cmake --install build --component mpi, or leave out mpirun",
+                       launched.ranks, path);
+}
+
+outcome tw_cli_check_launch(launch launched, int32_t seen, const char *path) {
+    if (launched.or_more ? seen >= launched.ranks : seen == launched.ranks) return DONE;
+    return tw_cli_fail(BAD_INPUT, "%ld ranks were started, but MPI sees %d; build %s with the MPI that launches it",
+                       launched.ranks, (int)seen, path);
+}
