@@ -11,6 +11,15 @@ from command import BUILD, ROOT, TICKWORK
 from local_mpi import environment_in
 from ranking import ENDLESS, RanksTest, messages_in
 
+DRIFT = """return { name = "drift", ticks = 12, set_up = function(w)
+  w:component("pos", "x:f32")
+  w:table { name = "boats", components = "pos" }
+  w:regions { along = { 4 }, wrap = true, extent = { 40 }, reach = 1 }
+  w:system { name = "sail", writes = "pos", run = function(b) b.pos.x = (b.pos.x + 1) % 40 end }
+  w:measure { name = "middle", mean = "pos.x" }
+  for x = 0, 30 do w:spawn("boats", { pos = { x = x } }) end
+end }"""
+
 
 def state_of(result):
     tables = {name: table | {"bytes": 0} for name, table in result["tables"].items()}
@@ -38,6 +47,13 @@ class Running(RanksTest):
         self.assertEqual((output.count("hash"), said), (1, "Wrote ranks.svg\nWrote trace.json\n"))
         self.assertEqual(self.read("ranks.svg"), self.read("alone.svg"))
         self.assertTrue(json.loads(self.read("trace.json"))["traceEvents"])
+
+    def test_a_model_in_lua_with_measures(self):
+        self.write("drift.lua", DRIFT)
+        alone = self.run_json("drift.lua", "--plot", "alone.svg")
+        self.assertTrue(alone["measures"])
+        self.assertEqual(state_of(self.json_on(3, "run", "drift.lua", "--plot", "ranks.svg")), state_of(alone))
+        self.assertEqual(self.read("ranks.svg"), self.read("alone.svg"))
 
     def test_alone_runs_a_world_on_each(self):
         output, _ = self.mpirun(2, "run", "small.lua", "--alone")

@@ -24,7 +24,8 @@ class InOneProcess(RanksTest, ServingTest):
         last, x, y = rows["entities"][-1], rows["columns"]["pos.x"][-1], rows["columns"]["pos.y"][-1]
         entity = served.get(f"/api/entity?id={last}{tick}")
         self.assertEqual((entity["alive"], entity["row"]), (True, rows["total"] - 1))
-        self.assertEqual(served.get(f"/api/pick?table=creatures&x={x}&y={y}{tick}")["entity"], last)
+        picked = served.get(f"/api/pick?table=creatures&x={x}&y={y}{tick}")["entity"]  # twins share a place
+        self.assertEqual(served.get(f"/api/entity?id={picked}{tick}")["position"], entity["position"])
         self.assertEqual(sum(log["count"] for log in entity["logs"] if log["table"] == "born"), 1)
         return rows
 
@@ -72,11 +73,11 @@ class InOneProcess(RanksTest, ServingTest):
         for tick in (5, 8):
             rows = self.look_at(served, f"&tick={tick}")
             exported = self.exported("a.twr", "creatures", "--tick", tick)
-            self.assertEqual([row["entity"] for row in exported], rows["entities"])
+            self.assertEqual([row["handle"] for row in exported], rows["entities"])
             self.assertEqual(len(exported), self.run_json("split.lua", "--ticks", tick)["tables"]["creatures"]["rows"])
         for entity in rows["entities"][::10]:
             why = served.get(f"/api/why?id={entity}&column=pos.x&tick=8")
-            self.assertIn([event["name"] or event["what"] for event in why["events"]][:1], (["motion"], ["birth"]), why)
+            self.assertIn([event["name"] for event in why["events"]], (["motion"], ["births_and_deaths"]), why)
         born, dead, living = (len(self.exported("a.twr", name)) for name in ("born", "dead", "creatures"))
         self.assertEqual(born - dead, living)
 

@@ -145,11 +145,36 @@ def test_a_sweep_has_the_same_bytes_on_any_workers_and_notices_an_edit():
     assert "pace.py" in tickwork(*SWEEP, "1.csv", status=2).stderr
 
 
-@pytest.mark.skipif(not (BUILD / "tickwork-mpi").exists() or not shutil.which("mpirun"), reason="there is no MPI")
+needs_mpi = pytest.mark.skipif(not (BUILD / "tickwork-mpi").exists() or not shutil.which("mpirun"), reason="no MPI")
+
+
+def mpi_environment(folder):
+    local = runpy.run_path(Path(__file__).parents[1] / "cli/local_mpi.py")["environment_in"](folder)
+    return local | {"PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
+
+
+@needs_mpi
+def test_ranks_share_a_split_model(folder):
+    Path("drift.py").write_text(
+        "def set_up(w, s):\n"
+        "    w.component('pos', 'x:f32')\n"
+        "    w.table('boats', 'pos')\n"
+        "    w.regions(along=(4,), wrap=True, extent=40, reach=1)\n"
+        "    w.spawn_many('boats', 30, {'pos': {'x': list(range(30))}})\n"
+        "    print('set up')\n"
+        "    @w.system(tables='boats', writes='pos')\n"
+        "    def sail(c):\n"
+        "        c.pos.x = (c.pos.x + 1) % 40\n"
+    )
+    words = ["drift.py", "--ticks", "15"]
+    done = tickwork("run", *words, "--json", command=["mpirun", "-np", "3", *COMMAND], env=mpi_environment(folder))
+    result = json.loads(done.stdout)
+    assert (result["ranks"], int(result["hash"], 16), done.stderr) == (3, hash_of(*words), "set up\n")
+
+
+@needs_mpi
 def test_a_sweep_has_the_same_bytes_under_mpi(folder):
-    local = runpy.run_path(Path(__file__).parents[1] / "cli/local_mpi.py")["SETTINGS"]
-    scratch = {"TMPDIR": str(folder), "OMPI_MCA_btl_vader_backing_directory": str(folder)}
-    environment = os.environ | local | scratch | {"PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
+    environment = mpi_environment(folder)
     sweep = ["sweep", "herd.py", "--seeds", "6", "--out"]
     tickwork(*sweep, "alone.csv")
     tickwork(*sweep, "ranks.csv", command=["mpirun", "-np", "2", *COMMAND], env=environment)
