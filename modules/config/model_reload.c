@@ -4,7 +4,6 @@
 
 #include <tickwork/maths.h>
 #include <tickwork/reflect.h>
-#include <tickwork/system.h>
 
 /* Set-up has used what no live config reads, and would not use it again. An item that is gone shows in its list. */
 static void refuse_fixed_changes(Tree *tree) {
@@ -30,13 +29,10 @@ tw_world *tw_model_scratch_world(tw_world *w) {
                     .resize = tw_resize_in_world, .resize_context = w);
 }
 
-static void do_nothing(tw_batch *b) { (void)b; }
-
 tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
     tw_load_model_desc whole;
     if (tw_copy_desc(desc, &whole, sizeof whole) == TW_OK && whole.new_world) return tw_model_replace(w, &whole);
-    tw_status status = TW_QUERY(w, .run = do_nothing); /* refused inside a tick */
-    if (status != TW_OK) return status;
+    if (!tw_world_about(w)) return w ? TW_ERR_STATE : TW_ERR_MEMORY; /* inside a tick */
     uint64_t mode = tw_float_mode_enter();
     tw_world *scratch = tw_model_scratch_world(w);
     Tree own, *tree = tw_model_start_load(&own, scratch, desc, w);
@@ -44,7 +40,7 @@ tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
         tw_clear_error(scratch);
         refuse_fixed_changes(tree);
     }
-    status = tw_settings_status(tree);
+    tw_status status = tw_settings_status(tree);
     if (status != TW_OK) tw_call_error(w, status, "%s", tw_error(scratch));
     for (LentConfig *lent = tree->configs; status == TW_OK && lent < tree->configs + tree->config_count; lent++) {
         if (!lent->live) continue;

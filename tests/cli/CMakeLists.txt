@@ -24,6 +24,8 @@ else()
   find_package(MPI REQUIRED QUIET COMPONENTS C)
   add_executable(mpi_host mpi_host.c)
   target_link_libraries(mpi_host PRIVATE tickwork_models tickwork MPI::MPI_C)
+  add_executable(mpi_example ${PROJECT_SOURCE_DIR}/examples/mpi/boats.c)
+  target_link_libraries(mpi_example PRIVATE tickwork MPI::MPI_C)
 endif()
 # It makes a build of its own, so one preset is enough.
 if(TICKWORK_SANITIZE OR NOT CMAKE_C_COMPILER_ID STREQUAL GNU)

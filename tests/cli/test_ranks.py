@@ -65,6 +65,10 @@ class Running(RanksTest):
         output, _ = self.finish(self.launch("-n", 2, BUILD / "tests/cli/mpi_host", "single"))
         self.assertEqual(output, "1 ranks agree\n" * 2)
 
+    def test_the_example(self):
+        one, three = (self.finish(self.launch("-n", ranks, BUILD / "tests/cli/mpi_example"))[0] for ranks in (1, 3))
+        self.assertEqual((len(three), three), (17, one))
+
     def test_the_header_compiles_alone_as_c_and_as_cpp(self):
         flags = subprocess.check_output(["mpicc", "--showme:incdirs"], text=True).split()
         strict = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", "-DOMPI_SKIP_MPICXX"]
