@@ -47,8 +47,8 @@ static void print_tables(tw_world *w) {
     const tw_table_info *table;
     fputs(", \"tables\": {", stdout);
     for (int32_t i = 0; (table = tw_table_at(w, i)); i++) {
-        printf("%s\"%s\": {\"policy\": \"%s\", \"split\": %s, \"rows\": %" PRId64 ", \"columns\": {", i ? ", " : "", table->name,
-               tw_cli_policy_name(table->policy), truth(table->split), table->rows);
+        printf("%s\"%s\": {\"policy\": \"%s\", \"split\": %s, \"rows\": %" PRId64 ", \"columns\": {", i ? ", " : "",
+               table->name, tw_cli_policy_name(table->policy), truth(table->split), table->rows);
         for (int32_t column = 0; column < table->columns; column++) {
             if (column) fputs(", ", stdout);
             print_column(w, table->table, column);
@@ -90,7 +90,8 @@ static void print_systems(tw_world *w) {
                system->every > 1 ? system->every : 1, system->phase);
         for (int32_t k = 0; k < system->table_count; k++)
             printf("%s\"%s\"", k ? ", " : "", tw_table_about(w, system->tables[k])->name);
-        printf("], \"disabled\": %s, \"in_regions\": %s, \"in_phase\": ", truth(system->disabled), truth(system->in_regions));
+        printf("], \"disabled\": %s, \"in_regions\": %s, \"in_phase\": ", truth(system->disabled),
+               truth(system->in_regions));
         tw_cli_print_json_text(system->in_phase);
         tw_cli_print_json_access(w, system);
         putchar('}');
@@ -102,8 +103,8 @@ static void print_regions(tw_world *w) {
     const tw_region *r = tw_cli_first_region(w);
     if (!r) fputs(", \"regions\": null", stdout);
     else
-        printf(", \"regions\": {\"count\": %d, \"along\": [%d, %d, %d], \"reach\": %s}", (int)r->count, (int)r->along[0],
-               (int)r->along[1], (int)r->along[2], tw_cli_exact(r->reach).text);
+        printf(", \"regions\": {\"count\": %d, \"along\": [%d, %d, %d], \"reach\": %s}", (int)r->count,
+               (int)r->along[0], (int)r->along[1], (int)r->along[2], tw_cli_exact(r->reach).text);
 }
 
 void tw_cli_print_explanation(tw_world *w, const char *title) {

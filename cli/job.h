@@ -1,6 +1,6 @@
 /* The ranks that a launcher has started to run one world. Without a launcher this process is rank 0 of 1, and all of
- * these are free. Every rank makes the same calls in the same order, until it fails; it may then go straight to leaving.
- * Only rank 0 is heard, and it reports the failures of the others. */
+ * these are free. Every rank makes the same calls in the same order, until it fails; it may then go straight to
+ * leaving. Only rank 0 is heard, and it reports the failures of the others. */
 #ifndef TICKWORK_CLI_JOB_H
 #define TICKWORK_CLI_JOB_H
 

@@ -233,8 +233,10 @@ static outcome check_companions(const command *cmd, const options *given) {
     if (!given->record && given->keyframe_every) return tw_cli_fail(BAD_INPUT, "--keyframe-every needs --record FILE");
     if (!given->save && given->save_every) return tw_cli_fail(BAD_INPUT, "--save-every needs --save SNAPSHOT");
     if (tw_cli_has_other_ranks() && (given->watch || given->port >= 0))
-        return tw_cli_fail(BAD_INPUT, "%s needs the whole world in one process; leave out mpirun, or --save the run and "
-                                      "open that with tickwork view", given->watch ? "--watch" : "--serve");
+        return tw_cli_fail(BAD_INPUT,
+                           "%s needs the whole world in one process; leave out mpirun, or --save the run and "
+                           "open that with tickwork view",
+                           given->watch ? "--watch" : "--serve");
     if (given->controls && given->port < 0) return tw_cli_fail(BAD_INPUT, "--controls needs --serve PORT");
     if (given->paused && given->port < 0) return tw_cli_fail(BAD_INPUT, "--paused needs --serve PORT");
     return DONE;

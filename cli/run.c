@@ -75,7 +75,8 @@ static outcome step_all(run *r, const options *given) {
     r->result.interrupted = !is_endless && watch.now.ticks < planned && !tw_stopped(w);
     if (saved) return tw_cli_agree_on_call(w, outcome_of_ticks(r, given, status));
     tw_cli_close_output(&r->outputs[SAVE]);
-    return tw_cli_agree_on_call(w, tw_cli_fail(FAILED, "--save, at tick %s: %s", tw_cli_count(tw_tick(w)).text, tw_error(w)));
+    return tw_cli_agree_on_call(
+        w, tw_cli_fail(FAILED, "--save, at tick %s: %s", tw_cli_count(tw_tick(w)).text, tw_error(w)));
 }
 
 static outcome spare(const output *out, const char *what, const char *input) {
@@ -112,7 +113,8 @@ static outcome open_outputs(run *r, const options *given) {
     if (check_plot_name(given->plot) != DONE) return BAD_INPUT;
     if (tw_cli_open_output(&all[PLOT], "--plot", given->plot) != DONE ||
         tw_cli_open_output(&all[TRACE], "--trace", given->trace) != DONE ||
-        (given->save_every ? tw_cli_check_regular_output : tw_cli_check_output)(&all[SAVE], "--save", given->save) != DONE ||
+        (given->save_every ? tw_cli_check_regular_output : tw_cli_check_output)(&all[SAVE], "--save", given->save) !=
+            DONE ||
         tw_cli_check_output(&all[RECORD], "--record", given->record) != DONE)
         return BAD_INPUT;
     for (const output *out = all; out < all + OUTPUT_COUNT; out++) {

@@ -132,7 +132,8 @@ static void print_text(const simulation *sim, const run_result *result, const op
            result->ticks > 1 ? " in the second half," : "", (int)world.threads, world.threads == 1 ? "" : "s",
            tw_isa_name(world.isa), world.checked ? ", checked" : "", tw_cli_duration(result->seconds).text);
     print_regions(sim->world, result);
-    printf("  memory  %s\n  hash    %016" PRIx64 "\n", tw_cli_bytes((double)over_ranks(tw_cli_sum_over_ranks, world.bytes)).text, result->hash);
+    printf("  memory  %s\n  hash    %016" PRIx64 "\n",
+           tw_cli_bytes((double)over_ranks(tw_cli_sum_over_ranks, world.bytes)).text, result->hash);
     if (given->profile) print_profile(sim->world);
 }
 

@@ -7,8 +7,8 @@
 
 typedef struct run_result {
     int64_t ticks;
-    double seconds;     /* in all ticks */
-    double ms_per_tick; /* over the second half */
+    double seconds;                            /* in all ticks */
+    double ms_per_tick;                        /* over the second half */
     int64_t bytes_per_tick, messages_per_tick; /* that this rank sent then */
     bool interrupted, replayed;
     uint64_t hash;

@@ -170,5 +170,6 @@ void tw_cli_free_usage(usage *u) {
 }
 
 bool tw_cli_is_empty_module(const tw_module_info *module) {
-    return module->kind && (strcmp(module->kind, "lua") == 0 || strcmp(module->kind, "lua_variables") == 0 || strcmp(module->kind, TW_REGIONS_MODULE) == 0);
+    return module->kind && (strcmp(module->kind, "lua") == 0 || strcmp(module->kind, "lua_variables") == 0 ||
+                            strcmp(module->kind, TW_REGIONS_MODULE) == 0);
 }

@@ -34,7 +34,7 @@ typedef struct request {
     const uint64_t *saved_seed; /* unless NULL, the seed of the set-up, whatever the settings say */
     int32_t threads;
     tw_isa isa;
-    int64_t memory_limit; /* 0 for the default */
+    int64_t memory_limit;  /* 0 for the default */
     const tw_ranks *ranks; /* the processes that share the world; NULL for this one alone */
     bool checked;
     bool exports_api;                              /* the process can load a model from a shared library */

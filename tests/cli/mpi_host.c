@@ -15,15 +15,24 @@ static void need(bool holds, const char *what) {
 
 static uint64_t hash_of_run(uint64_t seed, int32_t threads, const tw_ranks *ranks) {
     const tw_setting settings[] = {
-        {.key = "world.width", .number = 60},      {.key = "world.height", .number = 60},
-        {.key = "regions.x", .number = 2},         {.key = "regions.y", .number = 3},
-        {.key = "creature.count", .number = 900},  {.key = "creature.speed", .number = 8},
-        {.key = "creature.turn", .number = 0.3},   {.key = "creature.burn", .number = 10},
-        {.key = "creature.reach", .number = 0.5},  {.key = "creature.split_at", .number = 10},
-        {.key = "creature.hungry_below", .number = 2}, {.key = "food.count", .number = 900},
-        {.key = "food.value", .number = 5},        {.key = "spawners.1.x", .number = 0},
-        {.key = "spawners.1.y", .number = 0},      {.key = "spawners.1.width", .number = 60},
-        {.key = "spawners.1.height", .number = 60}, {.key = "spawners.1.rate", .number = 1800},
+        {.key = "world.width", .number = 60},
+        {.key = "world.height", .number = 60},
+        {.key = "regions.x", .number = 2},
+        {.key = "regions.y", .number = 3},
+        {.key = "creature.count", .number = 900},
+        {.key = "creature.speed", .number = 8},
+        {.key = "creature.turn", .number = 0.3},
+        {.key = "creature.burn", .number = 10},
+        {.key = "creature.reach", .number = 0.5},
+        {.key = "creature.split_at", .number = 10},
+        {.key = "creature.hungry_below", .number = 2},
+        {.key = "food.count", .number = 900},
+        {.key = "food.value", .number = 5},
+        {.key = "spawners.1.x", .number = 0},
+        {.key = "spawners.1.y", .number = 0},
+        {.key = "spawners.1.width", .number = 60},
+        {.key = "spawners.1.height", .number = 60},
+        {.key = "spawners.1.rate", .number = 1800},
     };
     tw_world *w = TW_WORLD(.seed = seed, .hz = 30, .threads = threads, .always_split = true, .ranks = ranks);
     TW_LOAD_MODEL(w, .model = tw_ecosystem_model(), .settings = settings, .count = sizeof settings / sizeof *settings);
