@@ -76,7 +76,10 @@ def tw_py_close_model(c: CData) -> None:
 def _digests(c: CData) -> dict[str, bytes]:
     model = _MODELS[c]
     assert isinstance(model, PythonModel)
-    return digests_of(model)
+    assert model.world
+    assert model.file
+    own_files = {vars(module).get("__file__", "") for module in model.file.modules.values()}
+    return digests_of({name: system.function for name, system in model.world._core.systems.items()}, own_files)
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]

@@ -10,6 +10,7 @@ from ._c import CData, Names, names, string, text
 from ._core import Core, Part, descriptor
 from ._loans import Borrower, kept_among
 from ._native import ffi, lib
+from ._variables import RegionWatch
 from .batch import Batch
 from .errors import InvalidError, KeptArrayError, WrongTypeError
 
@@ -50,6 +51,7 @@ class System:
         with core as w:
             is_inspector = members is None or members["kind"] == lib.TW_INSPECTOR
             self.borrower = Borrower(name, bool(lib.tw_world_about(w).checked), members is None, is_inspector)
+            self._watch = RegionWatch(name, function) if lib.tw_regions_about(w).ranks > 1 else None
 
     def run(self, core: Core, batch: CData) -> None:
         """Whatever happens, no array over the world's memory is left when this returns."""
@@ -59,7 +61,7 @@ class System:
         loans = call._loans
         core.batch, core.call = batch, call
         try:
-            self.function(call)
+            (self._watch if self._watch and lib.tw_batch_region(batch).count > 1 else self.function)(call)
             while call._seals:
                 call._seals.pop().check()
             held = []

@@ -2,12 +2,12 @@
 
 import contextlib
 import hashlib
+import inspect
 import pickle
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
-
-from ._python_models import PythonModel
 
 
 class _Digester(pickle.Pickler):
@@ -51,11 +51,8 @@ def _variables_of(function: FunctionType, own_files: set[str]) -> Iterator[tuple
             yield from ((f"{name}.{member}", vars(value)[member]) for member in names if member in vars(value))
 
 
-def digests_of(model: PythonModel) -> dict[str, bytes]:
-    """Of each variable that the model's own code can reach from a system, under words that name it."""
-    assert model.world
-    assert model.file
-    own_files = {vars(module).get("__file__", "") for module in model.file.modules.values()}
+def digests_of(systems: Mapping[str, object], own_files: set[str]) -> dict[str, bytes]:
+    """Of each variable that the code in those files can reach from the systems' functions, under words that name it."""
     digests: dict[str, bytes] = {}
     functions: list[FunctionType] = []
 
@@ -65,8 +62,8 @@ def digests_of(model: PythonModel) -> dict[str, bytes]:
             digester.dump(value)
             digests[label] = hashlib.blake2b(digests.get(label, b"") + digester.hash.digest()).digest()
 
-    for name, system in model.world._core.systems.items():
-        add(f'the object behind system "{name}"', system.function)
+    for name, behind in systems.items():
+        add(f'the object behind system "{name}"', behind)
     seen: set[FunctionType] = set()
     for function in functions:  # which grows
         if function not in seen and function.__code__.co_filename in own_files:
@@ -74,3 +71,33 @@ def digests_of(model: PythonModel) -> dict[str, bytes]:
             for name, value in _variables_of(function, own_files):
                 add(f"{name}, which {function.__name__} uses,", value)
     return digests
+
+
+class RegionWatch:
+    """Calls a system's function on one of several ranks, and warns once if it changes a variable for a region.
+
+    That may be state, or only gather what is printed. It looks at the first call, the second, the fourth and so on.
+    """
+
+    def __init__(self, name: str, function: Callable[[Any], object]) -> None:
+        self._name, self._function, self._calls, self._has_warned = name, function, 0, False
+        code = getattr(inspect.unwrap(function), "__code__", None)
+        self._files = {code.co_filename} if code else set()
+
+    def _digests(self) -> dict[str, bytes]:
+        return digests_of({self._name: self._function}, self._files)
+
+    def __call__(self, call: Any) -> None:
+        self._calls += 1
+        before = None if self._has_warned or self._calls.bit_count() > 1 else self._digests()
+        self._function(call)
+        if before is None:
+            return
+        if changed := next((name for name, digest in self._digests().items() if before.get(name) != digest), None):
+            self._has_warned = True
+            warnings.warn(
+                f'{changed} was changed by system "{self._name}" for a region, but each rank has its own; if the model '
+                "depends on it, its results depend on the ranks, so add to a resource instead",
+                RuntimeWarning,
+                stacklevel=1,
+            )
