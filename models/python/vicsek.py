@@ -37,7 +37,8 @@ def set_up(w: tw.World, s: tw.Settings) -> None:
     @w.rule(tables="particles")
     def align(particle: tw.Agent, c: tw.Context) -> None:
         x, y = particle.vel.x, particle.vel.y
-        for other in space.neighbours(particle, s.radius):
+        neighbours: list[tw.Agent] = space.neighbours(particle, s.radius)
+        for other in neighbours:
             x, y = x + other.vel.x, y + other.vel.y
         angle = math.atan2(y, x) + (particle.random() - 0.5) * s.noise
         particle.vel.x, particle.vel.y = math.cos(angle), math.sin(angle)

@@ -173,6 +173,34 @@ def test_ranks_share_a_split_model(folder):
 
 
 @needs_mpi
+def test_ranks_run_rules_and_set_up_in_blocks(folder):
+    source = (Path(__file__).parents[2] / "models/python/vicsek.py").read_text()
+    Path("vicsek.py").write_text(source.replace("BLOCK = 100_000", "BLOCK = 700"))
+    settings = ["particles=2000", "side=30", "regions.x=2", "regions.y=3"]
+    words = ["vicsek.py", "--ticks", "20", *(word for each in settings for word in ("--set", each))]
+    alone = hash_of(*words)
+    done = tickwork("run", *words, "--json", command=["mpirun", "-np", "2", *COMMAND], env=mpi_environment(folder))
+    result = json.loads(done.stdout)
+    assert (result["ranks"], int(result["hash"], 16), done.stderr) == (2, alone, "")
+
+
+@needs_mpi
+def test_ranks_warn_once_of_a_variable_that_regions_change(folder):
+    Path("tally.py").write_text(
+        "calls, ticks_seen = [], []\n"
+        "def set_up(w, s):\n"
+        "    w.component('pos', 'x:f32')\n"
+        "    w.regions(along=(4,), extent=40, reach=1)\n"
+        "    w.system('whole')(lambda c: ticks_seen.append(c.tick))\n"
+        "    w.system('tally', in_regions=True)(lambda c: calls.append(c.region.index))\n"
+    )
+    words = ["run", "tally.py", "--ticks", "5"]
+    assert tickwork(*words).stderr == ""
+    said = tickwork(*words, command=["mpirun", "-np", "2", *COMMAND], env=mpi_environment(folder)).stderr
+    assert re.findall(r'(\w+), which .* was changed by system "(\w+)"', said) == [("calls", "tally")]
+
+
+@needs_mpi
 def test_a_sweep_has_the_same_bytes_under_mpi(folder):
     environment = mpi_environment(folder)
     sweep = ["sweep", "herd.py", "--seeds", "6", "--out"]
