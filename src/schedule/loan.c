@@ -217,11 +217,14 @@ bool tw_batch_in_place(tw_batch *b, tw_table table, int32_t index, const void *v
 
 size_t tw_batch_give_up(tw_batch *b, tw_table table, int32_t index) {
     const System *system = call_of(b)->job->system;
-    Column *column = system->desc.alone || system->may_refresh ? whole_block(b, table, index) : NULL;
+    Column *own = system->desc.alone || system->may_refresh ? whole_block(b, table, index) : NULL, *column = own;
+    const tw_world *whole = call_of(b)->runner->world->whole;
+    /* A region has only borrowed it, and the others borrow it again before they next run. */
+    if (own && whole && !own->table->info.split) column = &table_by_id(whole, table.id)->columns.items[index];
     char *copy = column ? memory_alloc(&column->table->world->memory, column->allocated) : NULL;
     if (!copy) return 0;
-    column->data = memcpy(copy, column->data, column->allocated);
+    own->data = column->data = memcpy(copy, column->data, column->allocated);
     tw_close_batch_refs(call_of(b)->runner);
-    column->table->version++; /* so that no index goes on using the old block */
+    own->table->version = ++column->table->version; /* so that no index goes on using the old block */
     return column->allocated;
 }

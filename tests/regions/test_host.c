@@ -103,8 +103,8 @@ static uint64_t digest(const Scene *s) {
             expect_ok(w, tw_get(w, e, layout_of(w, "pos"), &x));
             if (tw_has(w, e, layout_of(w, "shield"))) shield = value_of(w, e, "shield");
             if (tw_ref_length(s->bag, e)) expect_ok(w, tw_ref_elements(s->bag, e, 0, 1, &item));
-            const int64_t values[] = {value_of(w, e, "id"),     value_of(w, e, "hp"), (int64_t)x, shield,
-                                      tw_ref_length(s->bag, e), item};
+            const int64_t values[] = {
+                value_of(w, e, "id"), value_of(w, e, "hp"), (int64_t)x, shield, tw_ref_length(s->bag, e), item};
             uint64_t hash = (uint64_t)t;
             for (int i = 0; i < LENGTH(values); i++) hash = tw_mix(hash + (uint64_t)values[i] + 1);
             sum += hash;
@@ -174,9 +174,39 @@ static void a_table_system_has_the_ghosts_of_what_it_reads(void **state) {
     tw_world_free(w);
 }
 
+typedef struct Kept {
+    tw_table table;
+    const int32_t *block;
+    size_t size;
+} Kept;
+
+static void keep(tw_batch *b) {
+    Kept *kept = b->context;
+    const int32_t *rate = tw_read_i32(b, "rate.v");
+    require(b, *rate == 5);
+    if (kept->block) return;
+    kept->block = rate;
+    kept->size = tw_batch_give_up(b, kept->table, 0);
+}
+
+static void a_script_in_a_region_can_be_left_a_shared_column(void **state) {
+    (void)state;
+    Scene s = set_up(4);
+    const tw_layout rate = tw_resource(s.w, "rate", "v:i32=5");
+    Kept kept = {.table = tw_find_table(s.w, "rate")};
+    TW_SYSTEM(s.w, .name = "keep", .run = keep, .context = &kept, .kind = TW_TABLE_SYSTEM, .reads = "rate",
+              .alone = true, .in_regions = true);
+    expect_ok(s.w, tw_step(s.w, 2));
+    expect_ok(s.w, tw_set_resource(s.w, rate, &(int32_t){6}));
+    assert_true(kept.size && *kept.block == 5);
+    tw_world_resize(s.w, (void *)kept.block, kept.size, 0);
+    tw_world_free(s.w);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_death_in_a_region_is_explained),
                                        cmocka_unit_test(a_table_system_has_the_ghosts_of_what_it_reads),
+                                       cmocka_unit_test(a_script_in_a_region_can_be_left_a_shared_column),
                                        cmocka_unit_test(every_change_reaches_the_regions)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
