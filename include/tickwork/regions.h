@@ -103,7 +103,8 @@ TW_API const tw_regions_info *tw_regions_about(tw_world *w);
 /* One region's rows of the recycle and scratch tables, as a world that can only be read, until the next call that
  * changes or steps `w`. Unlike a look at `w` itself, it copies nothing and works on any number of ranks. Its tables
  * have the same ids, and layouts from before the last plan too. A world that is not split is its own region 0. NULL,
- * with a message, for a region that this rank does not have. */
+ * with a message, for a region that this rank does not have. After a change it deals the rows out, so every rank
+ * calls it then, even one with no regions. */
 TW_API tw_world *tw_region_world(tw_world *w, int32_t index);
 /* Every rank calls this with bytes of its own, and gets those of all, joined in the order of ranks and so of regions.
  * The world owns them, until its next call. Ranks that run no split world may use it too. */

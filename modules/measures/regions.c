@@ -173,8 +173,12 @@ static tw_status search_groups(Tally *t, double q, Group *groups, int64_t count)
     for (int64_t i = 0; i < count; i++) {
         const Group *group = &groups[i];
         Search *s = &searches[i];
-        *s = (Search){values_of(t, group), group->own, group->count, (int64_t)(q * (double)(group->count - 1)),
-                      .least_above = UINT64_MAX, .has_nan = !group->count};
+        *s = (Search){values_of(t, group),
+                      group->own,
+                      group->count,
+                      (int64_t)(q * (double)(group->count - 1)),
+                      .least_above = UINT64_MAX,
+                      .has_nan = !group->count};
         for (int64_t k = 0; k < s->own; k++) s->has_nan |= s->values[k] == UINT64_MAX;
     }
     tw_status status = TW_OK;
@@ -209,11 +213,10 @@ static tw_status find_quantiles(Tally *t, double q) {
 
 /* ---- One measure ---- */
 
-/* The rows may have to be dealt out, which takes every rank. */
+/* The rows may have to be dealt out, which takes every rank, even one that then has no regions. */
 static tw_status deal_rows(tw_world *w) {
-    const tw_regions_info *about = tw_regions_about(w);
-    if (tw_region_world(w, about->first)) return TW_OK;
-    if (about->first < about->end || tw_error_status(w) != TW_ERR_NOT_FOUND) return tw_error_status(w);
+    if (tw_region_world(w, tw_regions_about(w)->first)) return TW_OK;
+    if (tw_error_status(w) != TW_ERR_NOT_FOUND) return tw_error_status(w);
     tw_clear_error(w);
     return TW_OK;
 }

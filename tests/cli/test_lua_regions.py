@@ -30,7 +30,9 @@ return { name = "boats", hz = 1000, settings = { across = 3 }, set_up = function
   end }
   w:measure { name = "hails", mean = "boat.hails" }
   w:measure { name = "boats", run = function(b) return b:rows "boats" end }
-  if not w:reloading() then w:spawn_many("boats", 200, { pos = { x = w:randoms(200) * 59, y = w:randoms(200) * 59 } }) end
+  if not w:reloading() then
+    w:spawn_many("boats", 200, { pos = { x = w:randoms(200) * 59, y = w:randoms(200) * 59 } })
+  end
 end }
 """
 

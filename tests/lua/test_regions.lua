@@ -46,8 +46,8 @@ local function colony(along, seed, checked)
         if pal then b:add("gift.got", pal, e.ant.id % 5) end
       end
     end }
-  w:system { name = "fates", tables = "ants", reads = "ant pos", looks_up = "gift.got", destroys = "ants", spawns = "ants",
-    emits = "deaths", adds = "total.ants", run = function(b)
+  w:system { name = "fates", tables = "ants", reads = "ant pos", looks_up = "gift.got", destroys = "ants",
+    spawns = "ants", emits = "deaths", adds = "total.ants", run = function(b)
       local ids, pals, x, y = b.ant.id, b.ant.pal, b.pos.x, b.pos.y
       b:add("total.ants", b:gather("gift.got", pals, 0):sum())
       for i = 1, b.count do
@@ -158,7 +158,8 @@ expect.test("what cannot cross a border is refused", function()
   refused("reach", { reads = "pos" }, function(_, _, far) return far:alive() end)
   refused("reach", { reads = "pos", adds = "life.hp" }, function(b, _, far) b:add("life.hp", far, 1) end)
   refused("the whole of \"ants\"", { reads = "pos" }, function(b) return b:rows "ants" end)
-  refused("the whole of \"ants\"", { reads = "pos", looks_up = "ants:life.hp" }, function(b) b:column "ants:life.hp" end)
+  refused("the whole of \"ants\"", { reads = "pos", looks_up = "ants:life.hp" },
+    function(b) b:column "ants:life.hp" end)
   refused("`looks_up`", { reads = "pos field" }, function(b) b.pos.x:at(b:within("field", 3).row) end)
   refused("`looks_up`", { reads = "pos field" }, function(b) b:sum_within("field", 3, b.pos.x) end)
   refused("turns", { writes = "pos" }, function(b) b:select("pos:in", { order = "pos.x" }) end)
@@ -176,7 +177,7 @@ expect.test("a region cannot change a variable", function()
   local count, seen, large = 0, { {} }, {}
   for i = 1, 20000 do large[i] = i end
   refused("variable \"count\"", { writes = "pos" }, function(b) if b.tick == 6 then count = count + large[1] end end)
-  refused("variable \"seen\"", { writes = "pos" }, function(b) if b.tick == 6 then seen[1].tick = 6 end end)
+  refused("variable \"seen\"", { writes = "pos" }, function(b) if b.tick == 6 then seen[1].n = #seen end end)
   border({ writes = "pos", unsaved = "count" }, function() count = count + 1 end):step(2)
   assert(count == 3)
 end)
