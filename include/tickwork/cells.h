@@ -12,6 +12,16 @@
 
 TW_BEGIN_C
 
+/* ---- In a split world ----
+ *
+ * A region has only some of the cells, so their rows are not their numbers; elsewhere they are. There, the values of
+ * the next part are a whole column, and its results are for the region's own rows. Paths are refused. */
+
+/* The cell's row in whole columns of the cells. What is no cell, or is past the reach, fails the tick and gives 0. */
+TW_API tw_row tw_lattice_row(const tw_lattice *l, tw_batch *b, tw_cell cell);
+/* The other way; TW_NO_CELL if there is no such row. */
+TW_API tw_cell tw_lattice_cell_in_row(const tw_lattice *l, tw_batch *b, int64_t row);
+
 /* ---- Over the cells of tw_lattice_around. The time is that of cells x neighbours, split over the threads. ---- */
 
 /* For each cell, the sum of the values around it, without its own. Integers and bools sum exactly, into any integer

@@ -1,7 +1,7 @@
 /* Lattices: a square, hexagonal or 3D array of cells, on which entities stand.
  *
  * A cell is a number, x + width * (y + height * z), where each coordinate counts from 0. It is also the cell's row in
- * the table of cells, whose columns systems read and write as any others.
+ * the table of cells, whose columns systems read and write as any others; but in a region, see tw_lattice_row.
  *
  * An entity's place is in its position component, so it is saved, hashed and exported as any column is; -1 on every
  * axis is nowhere. The lattice is an index of those columns. Its calls see a move or a death at once, and a system's
@@ -46,6 +46,11 @@ typedef struct tw_lattice_desc {
 
     const char *components; /* what each cell has. With none, there is no table of cells. */
     const char *cell_table; /* that table's name. Default: the lattice's. */
+
+    /* Splits the world into so many regions along each axis, with the lattice's extent, wrap and position: see
+     * regions.h. `reach` is the longest step or radius, 1 by default. */
+    int32_t regions[3];
+    int32_t reach;
 } tw_lattice_desc;
 
 /* Defines the module and fills its table of cells. Returns it for the host's use between ticks; the world owns it.

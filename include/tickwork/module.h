@@ -30,7 +30,8 @@ typedef enum tw_follow_stage {
     TW_FOLLOW_BETWEEN_TICKS = 1, /* for tw_catch_up */
     TW_FOLLOW_BEFORE_STEP = 2,   /* a failure here refuses the tw_step, and is not sticky */
     TW_FOLLOW_BEFORE_COMMIT = 3,
-    TW_FOLLOW_AFTER_COMMIT = 4
+    TW_FOLLOW_AFTER_COMMIT = 4,
+    TW_FOLLOW_IN_REGION = 5 /* see `in_region` */
 } tw_follow_stage;
 
 typedef struct tw_module_desc {
@@ -130,7 +131,12 @@ typedef struct tw_module_desc {
 
     /* For an index in a split world: defines the module again, with a state of its own, in the world of one region,
      * from any thread. The whole columns there end with copies of the neighbours' rows; see regions.h. Without it, all
-     * regions read the one state, and the module can neither watch a split table nor be derived from one. */
+     * regions read the one state, and the module can neither watch a split table nor be derived from one.
+     *
+     * One that follows fields is told no values at a region's commits. Before it is used, and once entities have
+     * crossed borders, it gets TW_FOLLOW_ANEW, then every row in order with the copies, and then TW_FOLLOW_IN_REGION.
+     * The rows of the dying have null handles. A system may write it. Once one has, or has changed those fields, no
+     * other can use it until the commit. */
     tw_status (*in_region)(const void *state, tw_world *region);
 } tw_module_desc;
 
@@ -148,7 +154,7 @@ TW_API tw_status tw_clone_group(tw_world *w, int64_t count, const tw_entity *ori
 /* ---- For a module that follows fields ---- */
 
 /* Tells such modules of what the host has changed, if anything. Steps and queries do so too, and in them it does
- * nothing. */
+ * nothing; but in a system of a split world, whose rows are in its regions, it fails the tick. */
 TW_API tw_status tw_catch_up(tw_world *w);
 /* Only in `on_stage`, before or after a commit: writes structs of `follows`, and skips the entities that have no row.
  */

@@ -26,7 +26,8 @@ typedef struct tw_regions_desc {
     /* How far past its region's border an entity may be before the next commit, and a search or a handle may lead: for
      * most models, a tick's step plus the widest search. A region is at least twice as wide. */
     double reach;
-    const char *position; /* up to three fields of f32, f64 or i32, or a component of them. Default "pos". */
+    const char *position; /* up to three fields of f32, f64 or i32, or a component of them. Default "pos". It is
+                             "" in a world whose only recycle tables are the cells of lattices. */
     const char *logs;     /* the logs and scratch tables that regions fill; those of observers need no mention */
 } tw_regions_desc;
 
@@ -60,6 +61,18 @@ TW_API int64_t tw_own_rows(tw_batch *b, tw_table table);
 /* Fails the tick, and returns false, unless the region has all that lies within `radius` of each of these places on one
  * axis. They are of TW_F32, TW_F64 or TW_I32. */
 TW_API bool tw_check_reach(tw_batch *b, int32_t axis, tw_type type, int64_t count, const void *places, double radius);
+
+/* Places a recycle table that has no position: its row x + shape[0] * (y + shape[1] * z) lies at (x, y, z). No system
+ * of a split world can then add or remove a row. A region has a box of them, in that order, and copies of those within
+ * the whole steps of its reach. Failures are set-up errors. */
+TW_API tw_status tw_place_by_rows(tw_world *w, tw_table table, const int32_t shape[3]);
+/* From the number that a row of such a table has in the whole world to its row in this callback's whole columns, and
+ * back. Outside a region they are the same. The first fails the tick, and gives 0, past the reach. */
+TW_API int64_t tw_placed_row(tw_batch *b, tw_table table, int64_t number);
+TW_API int64_t tw_placed_number(tw_batch *b, tw_table table, int64_t row);
+/* In a region, fails the tick and returns false unless `values` is a whole column of such a table that was lent to this
+ * callback, and still holds what the neighbours have copies of. */
+TW_API bool tw_check_copies(tw_batch *b, tw_table table, tw_type type, const void *values);
 
 /* ---- Ranks: the processes that share a world ----
  *

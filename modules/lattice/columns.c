@@ -7,13 +7,6 @@
 
 #define BLOCK 256
 
-static tw_cell cell_at(const Lattice *s, const int32_t *at) {
-    const int32_t x = at[0], y = at[1], z = s->info.axes > 2 ? at[2] : 0;
-    if (x == -1 && y == -1 && (s->info.axes == 2 || z == -1)) return TW_NO_CELL;
-    if (x < 0 || y < 0 || z < 0 || x >= s->info.width || y >= s->info.height || z >= s->info.depth) return OUTSIDE;
-    return x + s->info.width * (y + s->info.height * z);
-}
-
 bool tw_lattice_on_values(void *state, tw_table table, int64_t count, const tw_entity *entities, const void *values) {
     Lattice *s = state;
     if (!holds_table(s, table)) return true;
@@ -80,26 +73,29 @@ static void place(Lattice *s, uint32_t number) {
     s->misplaced++;
 }
 
-static tw_status refuse_misplaced(const Lattice *s, const Node *node) {
-    char name[2 * TW_MAX_NAME], holder[2 * TW_MAX_NAME];
-    tw_format_value(s->world, TW_ENTITY, &node->entity, name, sizeof name);
-    if (node->cell == OUTSIDE)
+tw_status tw_refuse_misplaced(const Lattice *s, tw_entity entity, tw_cell cell, tw_entity holder) {
+    char name[2 * TW_MAX_NAME], other[2 * TW_MAX_NAME];
+    tw_format_value(s->world, TW_ENTITY, &entity, name, sizeof name);
+    if (cell == OUTSIDE)
         return tw_call_error(s->world, TW_ERR_INVALID,
                              "lattice \"%s\": the %s of %s is outside the lattice, which is %d by %d by %d; count "
                              "from 0, or give -1 on every axis for nowhere",
                              s->name, s->position_name, name, s->info.width, s->info.height, s->info.depth);
-    const tw_coordinates at = coordinates_of(&s->info, node->cell);
-    tw_format_value(s->world, TW_ENTITY, &s->nodes[s->cells[node->cell].first].entity, holder, sizeof holder);
+    const tw_coordinates at = coordinates_of(&s->info, cell);
+    tw_format_value(s->world, TW_ENTITY, &holder, other, sizeof other);
     return tw_call_error(s->world, TW_ERR_FULL,
                          "lattice \"%s\": the %s of %s is the cell (%d, %d, %d), which %s holds, and cells are single; "
                          "move one of them to an empty cell",
-                         s->name, s->position_name, name, at.x, at.y, at.z, holder);
+                         s->name, s->position_name, name, at.x, at.y, at.z, other);
 }
 
 static tw_status check_whole(Lattice *s) {
     for (uint32_t number = 1; s->misplaced && number < s->node_count; number++) {
-        if (s->nodes[number].flags & MISPLACED) place(s, number);
-        if (s->nodes[number].flags & MISPLACED) return refuse_misplaced(s, &s->nodes[number]);
+        const Node *node = &s->nodes[number];
+        if (node->flags & MISPLACED) place(s, number);
+        if (!(node->flags & MISPLACED)) continue;
+        const uint32_t holder = node->cell == OUTSIDE ? 0 : s->cells[node->cell].first;
+        return tw_refuse_misplaced(s, node->entity, node->cell, s->nodes[holder].entity);
     }
     if (!s->info.cell_table.id || tw_rows(s->world, s->info.cell_table) == s->info.cells) return TW_OK;
     return tw_call_error(s->world, TW_ERR_MISMATCH,

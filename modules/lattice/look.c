@@ -12,6 +12,7 @@ TW_INLINE tw_cell linked_cell(const Lattice *s, tw_entity entity) {
 }
 
 OUT_OF_LINE static tw_cell freshened_cell(const tw_lattice *l, tw_entity entity) {
+    if (in_region(l)) return tw_cell_in_region(l, entity, &(bool){false});
     const Freshness freshness = tw_lattice_catch_up(l);
     const tw_cell cell = freshness == BLIND ? TW_NO_CELL : linked_cell(l->state, entity);
     return cell != TW_NO_CELL && freshness == MAY_HOLD_DEAD && !tw_batch_alive(l->batch, entity) ? TW_NO_CELL : cell;
@@ -21,9 +22,17 @@ tw_cell tw_lattice_cell_of(const tw_lattice *l, tw_entity entity) {
     return TW_UNLIKELY(!is_fresh(l)) ? freshened_cell(l, entity) : linked_cell(l->state, entity);
 }
 
+OUT_OF_LINE static bool has_moved_in_region(const tw_lattice *l, tw_entity entity, tw_coordinates *out) {
+    bool has_moved = false;
+    const tw_cell cell = in_region(l) && l->writes ? tw_cell_in_region(l, entity, &has_moved) : TW_NO_CELL;
+    if (has_moved) *out = tw_lattice_coordinates(l, cell);
+    return has_moved;
+}
+
 bool tw_lattice_has_moved(const tw_lattice *l, tw_entity entity, tw_coordinates *out) {
     const Node *node = l && l->batch && l->state->cells ? &l->state->nodes[node_of(l->state, entity)] : NULL;
-    if (!node || !(node->flags & (QUEUED | WAITING)) || node->cell == node->shown) return false;
+    if (!node) return has_moved_in_region(l, entity, out);
+    if (!(node->flags & (QUEUED | WAITING)) || node->cell == node->shown) return false;
     *out = tw_lattice_coordinates(l, node->cell);
     return true;
 }
@@ -65,9 +74,9 @@ static inline void count_wanted(void *context, tw_cell cell) {
 }
 
 int64_t tw_lattice_count(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except) {
-    Counting counting = {begin_look(l, table, except), 0};
+    Counting counting = {begin_look(l, table, cell, radius, except), 0};
     const Lattice *s = counting.look.state;
-    if (!s || counting.look.table || counting.look.asks_alive) {
+    if (!s || s != l->state || counting.look.table || counting.look.asks_alive) {
         look_around(&counting.look, cell, radius, count_wanted);
         return counting.count;
     }
@@ -85,8 +94,12 @@ static bool is_empty(const Look *look, tw_cell cell) {
 /* Guessing is quickest unless few are empty. Both ways are uniform, and neither depends on how the cells were filled.
  */
 tw_cell tw_lattice_random_empty(const tw_lattice *l, uint64_t bits) {
-    const Look look = begin_look(l, (tw_table){0}, (tw_entity){0});
+    const Look look = begin_look(l, (tw_table){0}, TW_NO_CELL, 0, (tw_entity){0});
     const Lattice *s = look.state;
+    if (!s && in_region(l)) {
+        tw_refuse_in_region(l, "look for an empty cell anywhere", "count those in the cells around");
+        return TW_NO_CELL;
+    }
     if (!s) return l && !l->state->cells ? tw_lattice_random_cell(l, bits) : TW_NO_CELL;
     uint64_t seed = bits;
     for (int i = 0; i < EMPTY_TRIES; i++, bits = tw_mix(seed += GOLDEN)) {
@@ -120,7 +133,7 @@ TW_INLINE void draw_lots(void *context, tw_cell cell) {
 
 OUT_OF_LINE static tw_entity pick_around(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius,
                                          tw_entity except, uint64_t bits) {
-    Picking picking = {begin_look(l, table, except), bits, UINT64_MAX, {0}};
+    Picking picking = {begin_look(l, table, cell, radius, except), bits, UINT64_MAX, {0}};
     look_around(&picking.look, cell, radius, draw_lots);
     return picking.picked;
 }
@@ -129,7 +142,7 @@ tw_entity tw_lattice_pick(const tw_lattice *l, tw_table table, tw_cell cell, int
                           uint64_t bits) {
     if (radius != 0 || !is_fresh(l) || !is_cell(&l->state->info, cell))
         return pick_around(l, table, cell, radius, except, bits);
-    Picking picking = {{l->state, table.id, except, NULL}, bits, UINT64_MAX, {0}};
+    Picking picking = {{l->state, table.id, except, NULL, 0}, bits, UINT64_MAX, {0}};
     draw_lots(&picking, cell);
     return picking.picked;
 }
@@ -214,7 +227,7 @@ static inline void list_wanted(void *context, tw_cell cell) {
 
 OUT_OF_LINE static int64_t list_around(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius,
                                        tw_entity except, int64_t room, tw_entity *out) {
-    Listing listing = {begin_look(l, table, except), 0, out ? room : 0, out};
+    Listing listing = {begin_look(l, table, cell, radius, except), 0, out ? room : 0, out};
     look_around(&listing.look, cell, radius, list_wanted);
     if (out && room > 0 && listing.count > room) memset(out, 0, (size_t)room * sizeof *out);
     return listing.count;

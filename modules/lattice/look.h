@@ -10,14 +10,17 @@ typedef struct Look {
     uint32_t table;       /* 0 for any */
     tw_entity except;
     tw_batch *asks_alive; /* NULL unless the index may hold the dead */
+    tw_cell shift;        /* from the cell that was asked about to that of `state`, which in a region is a window */
 } Look;
 
-TW_INLINE Look begin_look(const tw_lattice *l, tw_table table, tw_entity except) {
+Look tw_look_in_region(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except);
+
+TW_INLINE Look begin_look(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except) {
     const Freshness freshness = tw_lattice_freshen(l);
-    if (freshness == BLIND) return (Look){0};
+    if (freshness == BLIND) return in_region(l) ? tw_look_in_region(l, table, cell, radius, except) : (Look){0};
     const Lattice *s = l->state;
     const bool is_all = s->info.table_count == 1 && s->info.tables[0].id == table.id;
-    return (Look){s, is_all ? 0 : table.id, except, freshness == MAY_HOLD_DEAD ? l->batch : NULL};
+    return (Look){s, is_all ? 0 : table.id, except, freshness == MAY_HOLD_DEAD ? l->batch : NULL, 0};
 }
 
 TW_INLINE bool is_wanted(const Look *look, const Node *node) {
@@ -33,7 +36,7 @@ TW_INLINE bool is_wanted(const Look *look, const Node *node) {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 TW_INLINE void look_around(Look *look, tw_cell cell, int32_t radius, void (*visit)(void *, tw_cell)) {
-    if (look->state) visit_area(&look->state->info, cell, radius, visit, look);
+    if (look->state) visit_area(&look->state->info, cell + look->shift, radius, visit, look);
 }
 
 #endif

@@ -5,8 +5,10 @@
 #include <tickwork/file.h>
 #include <tickwork/host.h>
 #include <tickwork/reflect.h>
+#include <tickwork/regions.h>
 
 #define SEPARATORS " ,\t\n"
+enum { POSITION_FIELDS = 3 * (TW_MAX_NAME + 4) };
 #define REFUSE(w, status, desc, format, ...)                                                                           \
     tw_setup_error(w, status, "lattice \"%.63s\": " format, (desc)->name, __VA_ARGS__)
 
@@ -58,6 +60,12 @@ static bool has_axis(tw_world *w, tw_table table, const char *position, char axi
     return false;
 }
 
+static void list_position(const Lattice *s, char fields[POSITION_FIELDS]) {
+    const char *position = s->position_name;
+    (void)snprintf(fields, POSITION_FIELDS, "%s.x %s.y %s%s", position, position, s->info.axes > 2 ? position : "",
+                   s->info.axes > 2 ? ".z" : "");
+}
+
 static tw_status find_tables(Lattice *s, const tw_lattice_desc *desc) {
     tw_world *w = s->world;
     char name[TW_MAX_NAME + 2];
@@ -80,10 +88,8 @@ static tw_status find_tables(Lattice *s, const tw_lattice_desc *desc) {
         tables[s->info.table_count++] = table;
     }
     if (!s->info.table_count) return TW_OK;
-    char fields[3 * (TW_MAX_NAME + 4)];
-    const char *position = s->position_name;
-    (void)snprintf(fields, sizeof fields, "%s.x %s.y %s%s", position, position, s->info.axes > 2 ? position : "",
-                   s->info.axes > 2 ? ".z" : "");
+    char fields[POSITION_FIELDS];
+    list_position(s, fields);
     s->position = TW_LAYOUT(w, .fields = fields);
     s->position_ref = tw_ref_to_layout(w, s->position);
     return tw_places_start(s) ? tw_world_status(w)
@@ -98,7 +104,13 @@ static tw_status make_cells(Lattice *s, const tw_lattice_desc *desc) {
     s->info.cell_table = TW_TABLE(s->world, .name = name, .components = desc->components);
     if (!s->info.cell_table.id) return tw_world_status(s->world);
     (void)snprintf(s->cell_table_name, sizeof s->cell_table_name, "%s", name);
-    tw_status status = tw_add_rows(s->world, s->info.cell_table, s->info.cells, NULL, NULL);
+    tw_status status =
+        tw_place_by_rows(s->world, s->info.cell_table, (int32_t[]){s->info.width, s->info.height, s->info.depth});
+    if (status != TW_OK) return status;
+    status = tw_add_rows(s->world, s->info.cell_table, s->info.cells, NULL, NULL);
+    if (status == TW_ERR_UNSUPPORTED)
+        return REFUSE(s->world, status, desc, "%s",
+                      "its world is on several ranks; define it before any entity is spawned");
     return status == TW_OK ? TW_OK : REFUSE(s->world, status, desc, "out of memory for %d cells", s->info.cells);
 }
 
@@ -107,6 +119,7 @@ static void free_module(void *state) { tw_places_free(state); }
 static tw_status define_module(Lattice *s, const tw_lattice_desc *desc) {
     tw_module_desc module = {
         .size = sizeof module, .name = desc->name, .kind = TW_LATTICE_KIND, .state = s, .no_handles = true};
+    module.in_region = tw_define_lattice_in_region;
     if (!s->info.table_count && !s->info.cell_table.id) return tw_define_module(s->world, &module);
     const size_t size = (desc->tables ? strlen(desc->tables) : 0) + TW_MAX_NAME + 2;
     char *watches = tw_world_alloc(s->world, size);
@@ -116,7 +129,7 @@ static tw_status define_module(Lattice *s, const tw_lattice_desc *desc) {
     }
     (void)snprintf(watches, size, "%s %s", desc->tables ? desc->tables : "", s->cell_table_name);
     module.free = free_module;
-    module.watches = watches;
+    module.watches = s->watches = watches;
     module.on_deaths = tw_lattice_on_deaths;
     module.on_stage = tw_lattice_on_stage;
     if (s->info.table_count) {
@@ -144,28 +157,51 @@ static tw_status note_tables(const Lattice *s) {
     return status == TW_OK ? TW_OK : REFUSE(s->world, status, &s->info, "%s", "out of memory");
 }
 
+static tw_status split_world(const Lattice *s, const tw_lattice_desc *desc) {
+    const tw_lattice_info *shape = &s->info;
+    char fields[POSITION_FIELDS] = "";
+    if (!desc->regions[0] && !desc->regions[1] && !desc->regions[2])
+        return desc->reach ? REFUSE(s->world, TW_ERR_INVALID, desc, "%s", "it has a `reach`; give it `regions` too")
+                           : TW_OK;
+    if (shape->table_count) list_position(s, fields);
+    return TW_REGIONS(s->world, .along = {desc->regions[0], desc->regions[1], desc->regions[2]},
+                      .extent = {shape->width, shape->height, shape->depth},
+                      .wrap_axes = {shape->wrap_x, shape->wrap_y, shape->wrap_z},
+                      .reach = desc->reach ? desc->reach : 1, .position = fields);
+}
+
+Lattice *tw_new_lattice(tw_world *w, const tw_lattice_info *info) {
+    Lattice *s = tw_world_alloc(w, sizeof *s);
+    if (!s) {
+        REFUSE(w, TW_ERR_MEMORY, info, "%s", "out of memory");
+        return NULL;
+    }
+    *s = (Lattice){.info = *info, .world = w, .deaths = tw_count_deaths(w), .nodes = &s->no_node};
+    s->for_host = (tw_lattice){.state = s, .fresh_at = NEVER_FRESH};
+    s->for_writer = (tw_lattice){.state = s, .writes = true, .fresh_at = NEVER_FRESH};
+    tw_list_steps(s);
+    (void)snprintf(s->name, sizeof s->name, "%s", info->name);
+    (void)snprintf(s->position_name, sizeof s->position_name, "%s", info->position);
+    s->info.name = s->name;
+    s->info.position = s->position_name;
+    return s;
+}
+
 static tw_lattice *define_lattice(tw_world *w, const tw_lattice_desc *desc) {
     tw_lattice_desc own;
     tw_lattice_info shape;
     if (tw_copy_definition(w, "lattice", desc, &own, sizeof own) != TW_OK) return NULL;
     if (!own.name) tw_setup_error(w, TW_ERR_INVALID, "a lattice has no `name`; give it one");
     if (!own.name || read_shape(w, &own, &shape) != TW_OK) return NULL;
-    Lattice *s = tw_world_alloc(w, sizeof *s);
-    if (!s) {
-        REFUSE(w, TW_ERR_MEMORY, &own, "%s", "out of memory");
-        return NULL;
-    }
-    *s = (Lattice){.info = shape, .world = w, .deaths = tw_count_deaths(w)};
-    s->for_host = (tw_lattice){.state = s, .fresh_at = NEVER_FRESH};
-    s->for_writer = (tw_lattice){.state = s, .writes = true, .fresh_at = NEVER_FRESH};
-    tw_list_steps(s);
-    (void)snprintf(s->name, sizeof s->name, "%s", own.name);
-    (void)snprintf(s->position_name, sizeof s->position_name, "%s", own.position ? own.position : "pos");
-    s->info.name = s->name;
-    s->info.position = s->position_name;
+    shape.name = own.name;
+    shape.position = own.position ? own.position : "pos";
+    Lattice *s = tw_new_lattice(w, &shape);
+    if (!s) return NULL;
     s->info.cell_table_name = s->cell_table_name;
     if (find_tables(s, &own) == TW_OK && make_cells(s, &own) == TW_OK)
-        return define_module(s, &own) == TW_OK && note_tables(s) == TW_OK ? &s->for_host : NULL;
+        return define_module(s, &own) == TW_OK && note_tables(s) == TW_OK && split_world(s, &own) == TW_OK
+                   ? &s->for_host
+                   : NULL;
     tw_places_free(s);
     return NULL;
 }

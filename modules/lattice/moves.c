@@ -35,12 +35,18 @@ static tw_status check_stranger(const tw_lattice *l, tw_entity entity) {
                   tw_table_about(s->world, table)->name);
 }
 
+OUT_OF_LINE static tw_status find_in_region(const tw_lattice *l, tw_entity entity, uint32_t *node) {
+    const tw_status status = tw_check_mover_in_region(l, entity, node);
+    return status == TW_OK && !*node ? check_stranger(l, entity) : status;
+}
+
 /* Gives the entity's node, or 0 for a newborn that has none yet. */
 TW_INLINE tw_status find_mover(const tw_lattice *l, tw_entity entity, uint32_t *node) {
     *node = 0;
     if (!l) return TW_ERR_INVALID;
     const Lattice *s = l->state;
     if (TW_UNLIKELY(!is_fresh(l))) {
+        if (in_region(l)) return find_in_region(l, entity, node);
         /* The host's pointer would escape the schedule if a system used it, so it is refused in a tick. */
         tw_status status = l->batch ? TW_OK : tw_check_whole(s->world, "move on a lattice");
         if (status != TW_OK) return status;
@@ -59,6 +65,10 @@ OUT_OF_LINE static tw_status write_position(const tw_lattice *l, tw_entity entit
 /* Takes a cell that the entity may have, or TW_NO_CELL. */
 TW_INLINE tw_status put(const tw_lattice *l, tw_entity entity, uint32_t node, tw_cell cell) {
     Lattice *s = l->state;
+    if (TW_UNLIKELY(s->part != NULL)) {
+        const tw_status status = tw_move_in_region(l, entity, node, cell);
+        return status == TW_ERR_MEMORY ? refuse(l, status, entity, "out of memory") : status;
+    }
     if (!node && !(node = tw_places_add(s, entity, tw_table_of(entity))))
         return refuse(l, TW_ERR_MEMORY, entity, "out of memory");
     if (TW_UNLIKELY(!l->batch)) {
@@ -116,9 +126,11 @@ OUT_OF_LINE static tw_status step_anywhere(tw_lattice *l, tw_entity entity, uint
     tw_status status = find_mover(l, entity, &node);
     if (status != TW_OK) return status;
     const Lattice *s = l->state;
-    if (!(s->nodes[node].flags & LINKED))
+    const tw_cell from = s->part                         ? tw_lattice_cell_of(l, entity)
+                         : s->nodes[node].flags & LINKED ? s->nodes[node].cell
+                                                         : TW_NO_CELL;
+    if (from == TW_NO_CELL)
         return refuse(l, TW_ERR_ABSENT, entity, "it is in no cell, so it has none to step from; move it to one first");
-    const tw_cell from = s->nodes[node].cell;
     const tw_cell to = has_all_steps(s, from) ? inner_step(s, from, bits)
                        : s->info.single       ? random_empty_step(l, from, bits)
                                               : tw_lattice_random_around(l, from, 1, bits);

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <tickwork/cells.h>
 #include <tickwork/module.h>
+#include <tickwork/regions.h>
 
 enum { MAX_ADJACENT = 26, FIRST_ROOM = 256 };
 
@@ -129,6 +130,14 @@ TW_INLINE bool is_past_limit(const tw_terrain *terrain, Offer offer) {
 }
 
 static bool check_terrain(const tw_lattice *l, tw_batch *b, const tw_terrain *terrain) {
+    if (tw_batch_region(b)->count > 1) {
+        tw_fail_with(
+            b, TW_ERR_UNSUPPORTED,
+            "lattice \"%s\" is split into regions, and a path may lead through any; find it in a query between "
+            "ticks, or keep distances in a column of the cells",
+            tw_lattice_about(l)->name);
+        return false;
+    }
     if (terrain && !(terrain->limit >= 0)) {
         tw_fail_with(b, TW_ERR_INVALID, "lattice \"%s\": the limit of a path's cost is %g; give one above 0, or none",
                      tw_lattice_about(l)->name, terrain->limit);

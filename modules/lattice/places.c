@@ -2,6 +2,7 @@
 #include "places.h"
 
 #define MOST_NODES ((uint32_t)1 << 31)
+#define TABLE_SHIFT 52 /* in a handle */
 #define BYTES_A_NODE (sizeof(Node) + 2 * sizeof(uint32_t))
 
 static size_t blocks_of(const Lattice *s, int level) { return ((size_t)s->info.cells >> shift_of(level)) + 1; }
@@ -20,7 +21,7 @@ static void release(const Lattice *s, void *block, size_t count, size_t size) {
 /* The two lists lie after the nodes, in their block. */
 OUT_OF_LINE static bool grow_nodes(Lattice *s) {
     const size_t old_room = s->node_room, room = old_room ? 2 * old_room : 64;
-    Node *nodes = old_room < MOST_NODES ? grow(s, s->nodes, old_room, room, BYTES_A_NODE) : NULL;
+    Node *nodes = old_room < MOST_NODES ? grow(s, old_room ? s->nodes : NULL, old_room, room, BYTES_A_NODE) : NULL;
     if (!nodes) return false;
     uint32_t *old_lists = (uint32_t *)(nodes + old_room), *lists = (uint32_t *)(nodes + room);
     s->moved.items = memcpy(lists, old_lists, s->moved.count * sizeof *lists);
@@ -47,7 +48,13 @@ void tw_places_free(Lattice *s) {
     release(s, s->births, s->births_room, sizeof(Births));
     release(s, s->occupants, (size_t)s->info.cells, sizeof(tw_entity));
     release(s, s->cells, (size_t)s->info.cells, sizeof(Cell));
-    release(s, s->nodes, s->node_room, BYTES_A_NODE);
+    if (s->node_room) release(s, s->nodes, s->node_room, BYTES_A_NODE);
+}
+
+/* No entity has a handle of generation 0, so the key of one is never a `random_key` field's. */
+uint64_t tw_key_mask_of(const tw_world *w, tw_table table) {
+    const tw_entity nobody = {(uint64_t)table.id << TABLE_SHIFT};
+    return tw_entity_key(w, nobody) ^ nobody.bits;
 }
 
 /* Where the number of the entity's node belongs; NULL if memory runs out. */
@@ -63,7 +70,7 @@ static uint32_t *reserve_slot(Lattice *s, tw_entity entity) {
     if (slot >= births->room) {
         uint32_t *grown = grow(s, births->by_slot, births->room, slot + slot / 2 + 64, sizeof(uint32_t));
         if (!grown) return NULL;
-        *births = (Births){grown, slot + slot / 2 + 64, tw_entity_key(s->world, entity) ^ entity.bits};
+        *births = (Births){grown, slot + slot / 2 + 64, tw_key_mask_of(s->world, tw_table_of(entity))};
     }
     return &births->by_slot[slot];
 }

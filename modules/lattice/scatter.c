@@ -85,6 +85,7 @@ tw_status tw_lattice_scatter(tw_lattice *l, int64_t count, const tw_entity *enti
     const Lattice *s = l->state;
     tw_status status = l->batch ? TW_OK : tw_check_whole(s->world, "move on a lattice");
     if (status != TW_OK || count == 0) return status;
+    if (in_region(l)) return tw_refuse_in_region(l, "scatter", "do that between ticks");
     if (count < 0 || !entities) return refuse(l, TW_ERR_INVALID, count, "that is no array of them");
     if (!s->info.table_count) return tw_lattice_move(l, entities[0], 0);
     status = check_entities(l, count, entities);

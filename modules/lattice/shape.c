@@ -1,6 +1,9 @@
 /* Cells, their coordinates and their neighbourhoods. */
 #include "state.h"
 
+#include <tickwork/cells.h>
+#include <tickwork/regions.h>
+
 const tw_lattice_info *tw_lattice_about(const tw_lattice *l) {
     static const tw_lattice_info none = {0};
     return l ? &l->state->info : &none;
@@ -23,6 +26,20 @@ tw_cell tw_lattice_cell(const tw_lattice *l, int64_t x, int64_t y, int64_t z) {
 
 tw_coordinates tw_lattice_coordinates(const tw_lattice *l, tw_cell cell) {
     return l && is_cell(&l->state->info, cell) ? coordinates_of(&l->state->info, cell) : (tw_coordinates){-1, -1, -1};
+}
+
+tw_row tw_lattice_row(const tw_lattice *l, tw_batch *b, tw_cell cell) {
+    if (!l) return 0;
+    const tw_lattice_info *shape = &l->state->info;
+    if (is_cell(shape, cell)) return (tw_row)tw_placed_row(b, shape->cell_table, cell);
+    tw_fail_with(b, TW_ERR_INVALID, "lattice \"%s\": %d is no cell, so it has no row; give 0 to %d", shape->name, cell,
+                 shape->cells - 1);
+    return 0;
+}
+
+tw_cell tw_lattice_cell_in_row(const tw_lattice *l, tw_batch *b, int64_t row) {
+    if (!l || row < 0 || row >= l->state->info.cells) return TW_NO_CELL;
+    return (tw_cell)tw_placed_number(b, l->state->info.cell_table, row);
 }
 
 static int64_t gap(int64_t a, int64_t b, int64_t size, bool wraps) {

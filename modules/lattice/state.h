@@ -74,6 +74,8 @@ typedef struct Lattice {
     tw_world *world;
     tw_layout position;
     tw_ref position_ref;
+    const char *watches; /* its tables and that of its cells, or NULL */
+    struct Part *part;   /* in a region, in place of all of the index below */
 
     Cell *cells;          /* NULL if it has no tables */
     tw_entity *occupants; /* by cell, if they are single; null where it is empty */
@@ -84,9 +86,9 @@ typedef struct Lattice {
     uint32_t inner_width, inner_height, step_count;
     int32_t steps[8];
 
-    Node *nodes;
-    NodeList moved;   /* by a system, so that their columns may be behind */
-    NodeList waiting; /* for a row, or to be linked */
+    Node *nodes, no_node; /* without tables, that is its only one */
+    NodeList moved;       /* by a system, so that their columns may be behind */
+    NodeList waiting;     /* for a row, or to be linked */
     uint32_t node_count, node_room, first_free;
     int64_t misplaced;
     Births *births; /* by table id */
@@ -116,6 +118,13 @@ TW_INLINE tw_coordinates coordinates_of(const tw_lattice_info *shape, tw_cell ce
     const int32_t line = (int32_t)((uint32_t)cell / (uint32_t)shape->width);
     const int32_t z = shape->depth > 1 ? line / shape->height : 0;
     return (tw_coordinates){cell - line * shape->width, line - z * shape->height, z};
+}
+
+TW_INLINE tw_cell cell_at(const Lattice *s, const int32_t *at) {
+    const int32_t x = at[0], y = at[1], z = s->info.axes > 2 ? at[2] : 0;
+    if (x == -1 && y == -1 && (s->info.axes == 2 || z == -1)) return TW_NO_CELL;
+    if (x < 0 || y < 0 || z < 0 || x >= s->info.width || y >= s->info.height || z >= s->info.depth) return OUTSIDE;
+    return x + s->info.width * (y + s->info.height * z);
 }
 
 typedef struct Range {
@@ -185,6 +194,22 @@ TW_INLINE bool has_all_steps(const Lattice *s, tw_cell cell) {
     return x - 1 < s->inner_width && y - 1 < s->inner_height;
 }
 
+/* ---- module.c ---- */
+
+/* With that shape and those names, and no index. NULL, with a set-up error, if memory runs out. */
+Lattice *tw_new_lattice(tw_world *w, const tw_lattice_info *info);
+
+/* ---- region.c. Those that take a tw_lattice are for one that is `in_region`. ---- */
+
+TW_INLINE bool in_region(const tw_lattice *l) { return l && l->state->part && l->batch; }
+tw_status tw_define_lattice_in_region(const void *state, tw_world *w);
+/* Fails the tick. */
+tw_status tw_refuse_in_region(const tw_lattice *l, const char *what, const char *way_out);
+tw_cell tw_cell_in_region(const tw_lattice *l, tw_entity entity, bool *has_moved);
+/* The first gives the node of a living entity that has a row, or 0, and the second takes that. */
+tw_status tw_check_mover_in_region(const tw_lattice *l, tw_entity entity, uint32_t *node);
+tw_status tw_move_in_region(const tw_lattice *l, tw_entity entity, uint32_t node, tw_cell cell);
+
 /* ---- places.c ---- */
 
 /* That of whichever entity has the handle's slot, or 0. */
@@ -210,6 +235,8 @@ TW_INLINE bool holds_table(const Lattice *s, tw_table table) {
     return false;
 }
 
+/* For Births. */
+uint64_t tw_key_mask_of(const tw_world *w, tw_table table);
 /* These two make and free the memory of the index. */
 bool tw_places_start(Lattice *s);
 void tw_places_free(Lattice *s);
@@ -226,6 +253,8 @@ tw_status tw_lattice_on_stage(void *state, tw_follow_stage stage);
 void tw_lattice_on_deaths(tw_batch *b, int64_t count, const tw_entity *dying);
 void tw_lattice_on_moves(tw_batch *b, int64_t count, const tw_moved *moves);
 void tw_lattice_on_clone(tw_batch *b, tw_entity original, tw_entity clone);
+/* The error for an entity whose cell is OUTSIDE, or a single one that `holder` has. */
+tw_status tw_refuse_misplaced(const Lattice *s, tw_entity entity, tw_cell cell, tw_entity holder);
 
 /* Begins every call about entities. BLIND: there is no index to ask. MAY_HOLD_DEAD: a system that may not change the
  * index has to pass over those that were killed since the last commit. */

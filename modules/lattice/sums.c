@@ -1,7 +1,6 @@
 /* Neighbour sums, diffusion and life-like rules: checks what is asked, and splits the cells over the threads. */
 #include "stencil.h"
-
-#include <tickwork/module.h>
+#include "window.h"
 
 enum { MIN_CHUNK = 32768, BUFFERS = 3 };
 
@@ -70,6 +69,46 @@ static tw_cell run_bands(tw_batch *b, Pass *pass) {
     return TW_NO_CELL;
 }
 
+static int32_t length_of(Range range) { return range.high - range.low + 1; }
+
+/* The first of the region's own cells in one of their lines. */
+static tw_cell line_in_window(const Window *window, int32_t line) {
+    const WindowAxis *axes = window->axes;
+    const int32_t height = length_of(axes[1].own);
+    const tw_coordinates at = {axes[0].own.low, axes[1].own.low + line % height, axes[2].own.low + line / height};
+    return cell_in_window(window, at, 0);
+}
+
+/* The same for a region's own cells, from a copy of the values in the shape of its window. */
+static tw_cell run_in_region(tw_batch *b, const Pass *pass) {
+    Stencil stencil = pass->stencil;
+    const tw_lattice_info *shape = stencil.shape;
+    const Window window = window_of(shape, tw_batch_region(b), stencil.radius);
+    const int32_t length = length_of(window.axes[0].own);
+    const int32_t lines = length_of(window.axes[1].own) * length_of(window.axes[2].own);
+    const size_t width = tw_type_size(stencil.type), line_size = (size_t)length * width;
+    const char *given = stencil.values;
+    char *values = tw_scratch(b, (size_t)window.shape.cells * width);
+    if (!values) return TW_NO_CELL;
+    for (int32_t line = 0; line < lines; line++)
+        memcpy(values + (size_t)line_in_window(&window, line) * width, given + (size_t)line * line_size, line_size);
+    for (int64_t row = (int64_t)lines * length, cell; (cell = tw_placed_number(b, shape->cell_table, row)) >= 0;
+         row++) {
+        const tw_cell own = cell_in_window(&window, coordinates_of(shape, (tw_cell)cell), 0);
+        if (own != TW_NO_CELL) memcpy(values + (size_t)own * width, given + (size_t)row * width, width);
+    }
+    stencil.shape = &window.shape;
+    stencil.values = values;
+    for (int32_t line = 0; line < lines; line++) {
+        const tw_cell first = line_in_window(&window, line);
+        const int64_t row = (int64_t)line * length;
+        const tw_cell misfit =
+            tw_stencil_run(&stencil, pass->isa, first, first + length, pass->out + (size_t)row * pass->width);
+        if (misfit != TW_NO_CELL) return (tw_cell)tw_placed_number(b, shape->cell_table, row + misfit - first);
+    }
+    return TW_NO_CELL;
+}
+
 /* A cell in the middle has the most. Hexagons are not symmetric, so all four there are tried. */
 static int64_t most_neighbours(const tw_lattice *l, int32_t radius) {
     const tw_lattice_info *shape = tw_lattice_about(l);
@@ -84,12 +123,15 @@ static int64_t most_neighbours(const tw_lattice *l, int32_t radius) {
 }
 
 /* What is wrong with a call, or NULL. */
-static const char *fault_of(const tw_batch *b, const Stencil *s, const void *results) {
-    uintptr_t values = (uintptr_t)s->values, out = (uintptr_t)results, cells = (uintptr_t)s->shape->cells;
+static const char *fault_of(tw_batch *b, const Stencil *s, const void *results) {
+    const tw_region *region = tw_batch_region(b);
+    const int64_t count = region->count > 1 ? tw_own_rows(b, s->shape->cell_table) : s->shape->cells;
+    uintptr_t values = (uintptr_t)s->values, out = (uintptr_t)results, cells = (uintptr_t)count;
     uintptr_t values_end = values + cells * tw_type_size(s->type), out_end = out + cells * tw_type_size(s->out_type);
-    if (b->table.id && b->table.id == s->shape->cell_table.id && b->count != s->shape->cells)
+    if (b->table.id && b->table.id == s->shape->cell_table.id && b->count != count)
         return "this batch has only some of the cells; use a table system";
     if (s->radius < 1) return "the radius leaves no neighbours; give 1 or more";
+    if (s->radius > region->reach) return "the radius is over the regions' reach; raise that, or give a smaller one";
     if (!values || !out) return "an array is NULL; give one with a value for each cell";
     if (values < out_end && out < values_end && (values != out || values_end != out_end))
         return "the sums overlap a part of the values; give them an array of their own";
@@ -103,10 +145,11 @@ static void run_pass(const tw_lattice *l, tw_batch *b, Stencil stencil, void *ou
         tw_fail_with(b, TW_ERR_INVALID, "lattice \"%s\": %s", shape->name, fault);
         return;
     }
+    if (!tw_check_copies(b, shape->cell_table, stencil.type, stencil.values)) return;
     stencil.most = most_neighbours(l, stencil.radius);
     if (stencil.job == STENCIL_DIFFUSE && stencil.most == 0) return;
     Pass pass = {.stencil = stencil, .isa = b->isa, .out = out, .width = tw_type_size(stencil.out_type)};
-    tw_cell misfit = run_bands(b, &pass);
+    tw_cell misfit = tw_batch_region(b)->count > 1 ? run_in_region(b, &pass) : run_bands(b, &pass);
     if (misfit == TW_NO_CELL) return;
     tw_coordinates at = tw_lattice_coordinates(l, misfit);
     tw_fail_with(b, TW_ERR_INVALID,

@@ -76,7 +76,8 @@ static inline void count_equal(void *context, tw_cell cell) {
 
 int64_t tw_lattice_count_equal(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
                                tw_ref field, tw_type type, const void *value) {
-    Reading r = {.look = begin_look(l, table, except), .field = field, .type = type, .size = tw_type_size(type)};
+    Reading r = {
+        .look = begin_look(l, table, cell, radius, except), .field = field, .type = type, .size = tw_type_size(type)};
     memcpy(&r.wanted, value, r.size);
     if (!r.look.state || !r.look.state->occupants || radius > MOST_LISTED_RADIUS) {
         look_around(&r.look, cell, radius, count_equal);
@@ -166,15 +167,15 @@ static int64_t reduce(Look look, tw_cell cell, int32_t radius, tw_ref field, tw_
 
 int64_t tw_lattice_sum(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
                        tw_ref field, tw_type type, void *out) {
-    return reduce(begin_look(l, table, except), cell, radius, field, type, SUM, out);
+    return reduce(begin_look(l, table, cell, radius, except), cell, radius, field, type, SUM, out);
 }
 
 int64_t tw_lattice_min(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
                        tw_ref field, tw_type type, void *out) {
-    return reduce(begin_look(l, table, except), cell, radius, field, type, LEAST, out);
+    return reduce(begin_look(l, table, cell, radius, except), cell, radius, field, type, LEAST, out);
 }
 
 int64_t tw_lattice_max(const tw_lattice *l, tw_table table, tw_cell cell, int32_t radius, tw_entity except,
                        tw_ref field, tw_type type, void *out) {
-    return reduce(begin_look(l, table, except), cell, radius, field, type, MOST, out);
+    return reduce(begin_look(l, table, cell, radius, except), cell, radius, field, type, MOST, out);
 }

@@ -44,7 +44,7 @@ static tw_status load_rows(const Load *load, const StoredTable *stored, Table *t
     TRY(tw_load_handles(load, stored, twin, window.first));
     if (!tw_claim_own_slots(load->shares, share, handles_of(twin), twin->count, true)) return no_sense(load);
     TRY(load_columns(load, stored, twin, window, true));
-    if (!tw_list_own_rows(twin, own)) return no_memory_to_load(load);
+    if (!tw_list_own_rows(twin, window.first, own)) return no_memory_to_load(load);
     if (own->count) TRY(load_columns(load, stored, twin, window, false));
     return tw_keep_rows(share, twin, own) ? TW_OK : no_memory_to_load(load);
 }

@@ -2,6 +2,7 @@
 #include "regions/regions.h"
 
 #include "schedule/fold.h"
+#include "schedule/module.h"
 
 void tw_set_fault(Region *region, int32_t action, int32_t culprit) {
     region->fault = (Fault){action, culprit};
@@ -20,6 +21,10 @@ static void start(Region *region) {
 }
 
 static tw_status run(Region *region, Wave *wave) {
+    if (region->world->has_following)
+        EACH (System *const, system, &wave->systems)
+            EACH (Use *const, use, &(*system)->plan.uses)
+                if ((*use)->module) TRY(tw_follow_in_region(region->world, (*use)->module));
     TRY(tw_guard_ghosts(region, wave, false));
     TRY(tw_begin_wave(region->world, wave));
     return tw_guard_ghosts(region, wave, true);
@@ -88,6 +93,13 @@ static void begin_letters(Region *region) {
     }
 }
 
+/* Each entity is then at home, so a module can check the places of all. */
+static tw_status take_crossings(Region *region, const Action *action) {
+    TRY(tw_take_crossings(region, action));
+    EACH (Module *, module, &region->world->schedule->modules) TRY(tw_follow_in_region(region->world, *module));
+    return TW_OK;
+}
+
 static tw_status read_letters(Region *region, const Action *action) {
     EACH (Neighbour, neighbour, &region->neighbours) {
         neighbour->letter = reader_of(&neighbour->in[action->turn]);
@@ -98,7 +110,7 @@ static tw_status read_letters(Region *region, const Action *action) {
     if (action->trade == ONLY_KILLS) return TW_OK;
     return (action->trade == GHOSTS  ? tw_take_ghosts
             : action->trade == PARTS ? tw_take_parts
-                                     : tw_take_crossings)(region, action);
+                                     : take_crossings)(region, action);
 }
 
 static tw_status act(Region *region, const Action *action) {

@@ -15,6 +15,10 @@ static tw_status check_table(const Regions *s, const Table *table) {
     if (!table->handles) return TW_OK;
     if (table->info.when_full != TW_GROW)
         return REFUSE(w, "table \"%s\" has one capacity, which regions cannot share; let it grow", name);
+    if (is_placed(table)) return tw_check_placed(s, table);
+    if (!s->position[0].component)
+        return REFUSE(w, "the rows of \"%s\" have no place; put them on the lattice, or give the regions a `position`",
+                      name);
     for (int axis = 0; axis < s->space.axes; axis++) {
         const Member *member = tw_member_of(table, s->position[axis].component);
         if (!member || member->optional)
@@ -49,7 +53,7 @@ static tw_status check_regional_use(tw_world *w, const Use *use) {
     const tw_access access = use->info.access;
     if (use->module) {
         const char *name = use->module->desc.name;
-        if (access == TW_WRITES)
+        if (access == TW_WRITES && !(use->module->desc.in_region && use->module->followed.count))
             return REFUSE(w, "it runs for each region, so it cannot write the module \"%s\"", name);
         if (use->module->desc.in_region || !use->module->table) return TW_OK;
         return REFUSE(w, "it runs for each region, and the module \"%s\" cannot be defined there", name);
@@ -66,6 +70,44 @@ static tw_status check_regional_use(tw_world *w, const Use *use) {
     if (access != TW_WRITES) return TW_OK;
     return REFUSE(w, "it runs for each region, so it cannot write %s, which all of them share; add to it",
                   use->column->info.name);
+}
+
+/* Until the commit such a module has the values from before a change, but ghosts go by those after it. */
+static tw_status check_followed(tw_world *w, const System *system, const Module *module) {
+    System *const *order = w->schedule->plan.order.items;
+    for (int64_t at = system->plan.position; at-- > 0 && order[at]->desc.kind != TW_COMMIT_POINT;)
+        EACH (Column *const, column, &module->followed) {
+            const System *earlier = order[at];
+            if (declared_use(earlier, TW_WRITES, (*column)->table, (*column)->index) ||
+                declared_use(earlier, TW_ADDS, (*column)->table, (*column)->index) ||
+                map_get(&earlier->plan.by_key, use_key(TW_WRITES, (tw_table){0}, module->index)))
+                return REFUSE(w,
+                              "it uses \"%s\" after \"%s\" has changed %s, which regions hear of at the commit; put a "
+                              "commit point between them",
+                              module->desc.name, earlier->desc.name, (*column)->info.name);
+        }
+    return TW_OK;
+}
+
+/* Nothing can tell whether a body takes a row for a cell's number, so it has to say that it does not. A rule's compiler
+ * sees to that itself. */
+static tw_status check_cells(tw_world *w, const System *system, const Table *table, tw_access access) {
+    if (!table || !is_placed(table)) return TW_OK;
+    if (access == TW_SPAWNS || access == TW_DESTROYS || access == TW_MOVES || access == TW_CLONES)
+        return REFUSE(w, "the rows of \"%s\" are cells, which cannot come or go; mark them instead", table->info.name);
+    if (system->desc.in_regions || system->is_rule) return TW_OK;
+    return REFUSE(w,
+                  "it uses the cells of \"%s\", whose rows in a region are not their numbers; ask the lattice for a "
+                  "cell's row where it needs one, and set `in_regions`",
+                  table->info.name);
+}
+
+static tw_status check_cells_and_modules(tw_world *w, const System *system) {
+    EACH (Use *const, use, &system->plan.uses)
+        TRY((*use)->module ? check_followed(w, system, (*use)->module)
+                           : check_cells(w, system, (*use)->table, (*use)->info.access));
+    EACH (const Job, job, &system->plan.jobs) TRY(check_cells(w, system, job->table, TW_READS));
+    return TW_OK;
 }
 
 static tw_status check_system(tw_world *w, System *system) {
@@ -87,7 +129,7 @@ static tw_status check_system(tw_world *w, System *system) {
                          "them add and claim");
     EACH (Use *, use, &system->plan.uses)
         TRY((system->plan.in_regions ? check_regional_use : check_whole_use)(w, *use));
-    return TW_OK;
+    return system->plan.in_regions ? check_cells_and_modules(w, system) : TW_OK;
 }
 
 static tw_status check_definitions(Regions *s) {

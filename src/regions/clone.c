@@ -60,6 +60,7 @@ static bool clone_table(tw_world *w, const Table *of) {
     EACH (Member, member, &table->schema.members) member->component = component_in(w, member->component);
     if (info->policy == TW_RESOURCE) tw_component_named(w, info->name)->resource = table;
     if (tw_make_columns(table) != TW_OK) return false;
+    memcpy(table->schema.shape, of->schema.shape, sizeof of->schema.shape);
     table->schema.sort_by = same_column(w, of->schema.sort_by);
     table->schema.random_key = same_column(w, of->schema.random_key);
     return !is_scattered(table) || tw_table_reserve(table, 1) == TW_OK;
@@ -204,7 +205,7 @@ tw_status tw_make_region(Regions *s, int32_t index, Region **out, Error *error) 
     tw_world *w = region->world;
     region->emitted = WORLD_NEW(w, int64_t, s->sources.count);
     region->places = WORLD_NEW(w, int64_t, s->sources.count);
-    tw_end_definition(w, region->emitted && region->places && meet_neighbours(region)
+    tw_end_definition(w, region->emitted && region->places && meet_neighbours(region) && tw_list_placed_borders(region)
                              ? clone_systems(w)
                              : tw_out_of_memory(w, "making a region", NULL));
     w->failed = true; /* like a world whose tick has failed, it lets the host look and not change */
@@ -242,6 +243,8 @@ void tw_free_region(Region *region) {
             EACH (Column, column, &(*table)->arrays) column->data = NULL;
         VEC_FREE(memory, &region->tables[index_of(*table)].ghost_ends);
         VEC_FREE(memory, &region->tables[index_of(*table)].known_dead);
+        VEC_FREE(memory, &region->tables[index_of(*table)].placed.border);
+        VEC_FREE(memory, &region->tables[index_of(*table)].placed.numbers);
     }
     EACH (Neighbour, neighbour, &region->neighbours) {
         VEC_FREE(&w->whole->memory, &neighbour->out.bytes);

@@ -30,7 +30,7 @@ static tw_death_note explain_death(const tw_world *w, tw_entity entity) {
 }
 
 static const RegionHooks hooks = {tw_join,       tw_record_apart,     bytes_in_regions, tw_begin_adding, tw_deal_added,
-                                  explain_death, tw_check_split_plan, tw_run_regions,   tw_hash_regions, tw_note_miss};
+                                  explain_death, tw_check_split_plan, tw_run_regions,   tw_hash_regions, tw_note_miss, tw_refuse_hosts_pointer};
 
 int32_t tw_rank_of(const Regions *s, int32_t region) {
     int32_t low = 0;
@@ -98,6 +98,8 @@ static void free_regions(void *state) {
 }
 
 static tw_status read_position(tw_world *w, const char *list, tw_region *space, Path *position) {
+    static const char *const letters[] = {"x", "y", "z"};
+    for (; !*list && space->axes < 3; space->axes++) space->position[space->axes] = letters[space->axes];
     for (Word word; tw_next_word(&list, &word);) {
         Path path;
         TRY(tw_parse_path(w, word.text, &path));

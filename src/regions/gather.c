@@ -177,7 +177,8 @@ Outline tw_outline_of(const Table *table) {
 
 /* ---- Answering ---- */
 
-/* For a log, rows of the whole. For another table, rows of the rank's own part of a section. */
+/* For a log, and for the rows of a table that is placed by them, rows of the whole. For another table, rows of the
+ * rank's own part of a section. */
 typedef struct Question {
     int64_t table; /* an index, or -1 for the end */
     int64_t column, section, first, end;
@@ -204,6 +205,16 @@ static void put_log_rows(const Column *column, int64_t first, int64_t end, void 
     put_cells(out, column, first, end - first);
 }
 
+static void put_placed_rows(const Regions *s, const Table *table, const Question *q, Writer *out) {
+    for (int64_t number = q->first, count; (count = q->end - number); number += count) {
+        const Region *region = s->regions.items[tw_region_of_number(s, table, number, &count)];
+        const Column *column = &table_in(region, table)->arrays.items[q->column];
+        const int64_t row = tw_row_in_box(&region->tables[q->table].placed.box, table, number);
+        if (column->elements) put_lists(out, column, row, count, q->wants_elements);
+        else put_cells(out, column, row, count);
+    }
+}
+
 /* Into the parcel. It is empty if memory has run out, and otherwise starts with a word of padding. */
 static void answer(Regions *s, const Question *q) {
     const Table *table = s->world->tables.items[q->table];
@@ -213,7 +224,9 @@ static void answer(Regions *s, const Question *q) {
     out->failed = false;
     put_number(out, 0);
     if (is_split_log(table)) tw_visit_held_rows(&table->columns.items[q->column], q->first, q->end, put_log_rows, out);
-    for (int32_t i = first_here(s); is_scattered(table) && i < end_here(s) && passed < q->end; i++, passed += count) {
+    const bool by_numbers = is_placed(table) && !q->section, by_regions = is_scattered(table) && !by_numbers;
+    if (by_numbers) put_placed_rows(s, table, q, out);
+    for (int32_t i = first_here(s); by_regions && i < end_here(s) && passed < q->end; i++, passed += count) {
         const Table *part = table_in(s->regions.items[i], table);
         const Column *column = &part->arrays.items[q->column];
         find_section(part, q->section, &first, &count);
@@ -270,29 +283,47 @@ static tw_status fetch_from_log(Regions *s, Question q, char *out, size_t width)
     return status;
 }
 
+/* Moves past the `*size` bytes of room at `*out` that the answer takes. */
+static tw_status fetch_from_rank(Regions *s, int32_t rank, Question q, char **out, int64_t *size) {
+    Reader in;
+    TRY(ask(s, rank, q));
+    TRY(hear(s, rank, q, &in));
+    const int64_t got = in.end - in.at;
+    if (got > *size) return tw_lose_contact(s->world);
+    memcpy(*out, in.at, (size_t)got);
+    *out += got;
+    *size -= got;
+    return TW_OK;
+}
+
+/* One question for each stretch of rows that a rank has. */
+static tw_status fetch_placed_rows(Regions *s, const Table *table, Question wanted, char *out, int64_t size) {
+    for (Question q = wanted; q.first < wanted.end; q.first = q.end) {
+        const int32_t rank = tw_rank_of(s, tw_region_of_number(s, table, q.first, &(int64_t){1}));
+        q.end = q.first;
+        for (int64_t count; (count = wanted.end - q.end); q.end += count)
+            if (tw_rank_of(s, tw_region_of_number(s, table, q.end, &count)) != rank) break;
+        TRY(fetch_from_rank(s, rank, q, &out, &size));
+    }
+    return TW_OK;
+}
+
 static tw_status fetch(const Column *column, Question wanted, char *out, int64_t size) {
     const Table *table = column->table;
     Regions *s = table->world->regions;
     wanted.table = index_of(table);
     wanted.column = column->index;
     if (is_split_log(table)) return fetch_from_log(s, wanted, out, column->width);
+    if (is_placed(table) && column != table->identity.free) return fetch_placed_rows(s, table, wanted, out, size);
     const int64_t first_section = column == table->identity.free, last_section = table->handles ? first_section : 1;
     for (int64_t section = first_section, passed = 0; section <= last_section; section++) {
         const int64_t *starts = starts_of(s, table, section);
         for (int32_t rank = 0; rank < s->world->ranks.count; rank++) {
             Question q = wanted;
-            Reader in;
             q.section = section;
             q.first = MAX(wanted.first - passed - starts[rank], 0);
             q.end = MIN(wanted.end - passed, starts[rank + 1]) - starts[rank];
-            if (q.first >= q.end) continue;
-            TRY(ask(s, rank, q));
-            TRY(hear(s, rank, q, &in));
-            const int64_t got = in.end - in.at;
-            if (got > size) return tw_lose_contact(s->world);
-            memcpy(out, in.at, (size_t)got);
-            out += got;
-            size -= got;
+            if (q.first < q.end) TRY(fetch_from_rank(s, rank, q, &out, &size));
         }
         passed = starts[s->world->ranks.count];
     }

@@ -58,7 +58,9 @@ tw_status tw_send_ghosts(Region *region, const Action *action) {
     EACH (Table *, table, &region->world->tables) {
         const bool *wanted = action->wanted + split_of(region->all, *table)->first_flag;
         if (!*wanted) continue;
-        TRY(choose_rows(region, *table));
+        if (!is_placed(*table)) TRY(choose_rows(region, *table));
+        else if (!tw_choose_placed_rows(region, *table, wanted))
+            return tw_no_room(&region->world->last, *table, TW_ERR_MEMORY);
         EACH (Neighbour, neighbour, &region->neighbours) {
             tw_put_rows(&neighbour->out, *table, neighbour->rows.items, 0, neighbour->rows.count, wanted);
             put_deaths(&neighbour->out, *table, &neighbour->rows);

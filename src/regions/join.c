@@ -57,15 +57,24 @@ typedef struct Joining {
 
 static bool is_flat(const Column *column) { return column->storage == DENSE && !column->elements; }
 
+/* Where a region's row goes. Of the `*count` from there, it leaves those that go after it. */
+static int64_t joined_row(const Joining *j, const Region *region, int64_t row, int64_t *count) {
+    if (!is_placed(j->table)) return j->first_row[region->index] + row;
+    const Box *box = &region->tables[index_of(j->table)].placed.box;
+    *count = MIN(*count, box->size[0] - row % box->size[0]);
+    return tw_number_in_box(box, j->table, row);
+}
+
 static void copy_flat_columns(Region *region, void *context) {
     const Joining *j = context;
     const Table *from = table_in(region, j->table);
     EACH (const Column, column, &from->arrays) {
         const bool is_free = column == from->identity.free;
-        const int64_t first = (is_free ? j->first_free : j->first_row)[region->index];
-        if ((is_flat(column) || is_free) && cells_in(column))
-            memcpy(cell_of(&j->table->arrays.items[column->index], first), column->data,
-                   bytes_for(column, cells_in(column)));
+        for (int64_t row = 0, count; (is_flat(column) || is_free) && (count = cells_in(column) - row); row += count) {
+            const int64_t first = is_free ? j->first_free[region->index] : joined_row(j, region, row, &count);
+            memcpy(cell_of(&j->table->arrays.items[column->index], first), cell_of(column, row),
+                   bytes_for(column, count));
+        }
     }
 }
 
@@ -83,11 +92,13 @@ static bool copy_other_columns(const Regions *s, const Joining *j) {
     Writer packed = {.memory = &s->world->memory};
     EACH_REGION(region, s) {
         const Table *from = table_in(*region, table);
-        for (int64_t first = 0; copied && first < from->count; first += ROWS_AT_ONCE) {
+        for (int64_t first = 0, count; copied && first < from->count; first += count) {
+            count = MIN(from->count - first, ROWS_AT_ONCE);
+            const int64_t to = joined_row(j, *region, first, &count);
             packed.bytes.count = 0;
-            tw_put_rows(&packed, from, NULL, first, MIN(from->count - first, ROWS_AT_ONCE), wanted);
+            tw_put_rows(&packed, from, NULL, first, count, wanted);
             Reader in = reader_of(&packed.bytes);
-            copied = !packed.failed && tw_get_rows(&in, table, j->first_row[(*region)->index] + first, wanted) >= 0;
+            copied = !packed.failed && tw_get_rows(&in, table, to, wanted) >= 0;
         }
     }
     VEC_FREE(packed.memory, &packed.bytes);
@@ -202,6 +213,22 @@ tw_status tw_join(tw_world *w, const Table *table) {
     return TW_OK;
 }
 
+static void refuse_in_whole(tw_world *w, const char *message) {
+    const Action *action = w->regions->in_tick ? &w->regions->actions.items[w->regions->at] : NULL;
+    const System *asker = action && action->op == RUN_WHOLE
+                              ? w->schedule->plan.waves.items[action->wave].systems.items[0]
+                              : w->schedule->query_in_step;
+    if (asker) tw_raise_in(w, asker->plan.jobs.items, 0, TW_ERR_UNSUPPORTED, message);
+}
+
+void tw_refuse_hosts_pointer(tw_world *w) {
+    const char *message = " asks a module through the host's pointer, which is blind while regions run; declare the "
+                          "module, and get it from the batch";
+    const Region *region = tw_acting_region(w->regions);
+    if (region) tw_raise(&region->world->schedule->own_runner->call.batch, TW_ERR_ACCESS, "%s", message);
+    else refuse_in_whole(w, message);
+}
+
 /* Its callers cannot fail, and must not take an entity for dead that is only out of sight. So they fail the world. */
 const uint64_t *tw_record_apart(tw_world *w, tw_entity entity) {
     if (!w->busy) {
@@ -211,12 +238,6 @@ const uint64_t *tw_record_apart(tw_world *w, tw_entity entity) {
     }
     const Region *region = tw_acting_region(w->regions);
     if (region) return record_of(region->world, entity);
-    const Action *action = w->regions->in_tick ? &w->regions->actions.items[w->regions->at] : NULL;
-    const System *asker = action && action->op == RUN_WHOLE
-                              ? w->schedule->plan.waves.items[action->wave].systems.items[0]
-                              : w->schedule->query_in_step;
-    if (asker)
-        tw_raise_in(w, asker->plan.jobs.items, 0, TW_ERR_UNSUPPORTED,
-                    " runs once for the whole world, and so cannot reach an entity in its region");
+    refuse_in_whole(w, " runs once for the whole world, and so cannot reach an entity in its region");
     return NULL;
 }

@@ -81,17 +81,18 @@ static void want_module(const Planner *p, bool *wanted, const Module *module) {
 }
 
 static void want_for(const Planner *p, bool *wanted, const System *system) {
-    const bool names_others = can_name_others(system);
+    const bool names_any = can_name_others(system);
     EACH (Use *const, each, &system->plan.uses) {
         const Use *use = *each;
         const tw_access access = use->info.access;
+        const bool names_others = names_any || (use->table && is_placed(use->table));
         if (use->module) want_module(p, wanted, use->module);
         else if (access == TW_LOOKS_UP || (access <= TW_WRITES && system->desc.kind != TW_ROW_SYSTEM))
             want(p, wanted, use->table, use->column);
         else if (names_others && (access == TW_ADDS || access == TW_CLAIMS || access == TW_DESTROYS))
             want(p, wanted, use->table, NULL);
     }
-    if (!names_others || !asks_who_lives(system)) return;
+    if (!names_any || !asks_who_lives(system)) return;
     EACH (Table *const, table, &p->all->world->tables) {
         want(p, wanted, *table, NULL);
         if (system->reads_anything)
@@ -117,7 +118,8 @@ static bool is_commit(const Wave *wave) { return wave->systems.items[0]->desc.ki
 static bool is_regional(const Wave *wave) { return wave->systems.items[0]->plan.in_regions; }
 
 static bool is_position(const Regions *s, const Column *column) {
-    for (int axis = 0; column && column->field && axis < s->space.axes; axis++)
+    if (!column || is_placed(column->table) || !s->position[0].component) return false;
+    for (int axis = 0; column->field && axis < s->space.axes; axis++)
         if (column->field == &s->position[axis].component->fields[s->position[axis].field]) return true;
     return false;
 }
@@ -190,6 +192,9 @@ static void note_effects(Planner *p, const System *system) {
         const tw_access access = use->info.access;
         if (access == TW_ADDS && !use->table->handles)
             p->failed |= !VEC_PUSH(&p->all->world->memory, &p->all->sums, (Sum){system->plan.position, use->channel});
+        if (use->module && access == TW_WRITES)
+            EACH (Column *const, column, &use->module->followed)
+                knowledge_of(p, (*column)->table)->strays |= is_position(p->all, *column);
         if (use->module || !use->table->handles) continue;
         Knowledge *known = knowledge_of(p, use->table);
         if (changes(use)) note_change(p, use);

@@ -74,6 +74,19 @@ typedef struct Neighbour {
     RowList rows; /* that are on their way to it */
 } Neighbour;
 
+typedef struct Box {
+    int32_t low[3], size[3];
+} Box;
+
+/* A region's part of a table that is placed by its rows. */
+typedef struct Placed {
+    Box box;
+    RowList border;       /* the rows that it sends, neighbour by neighbour, */
+    int64_t *border_ends; /* and where those of each start */
+    RowList numbers;      /* of its ghosts */
+    uint64_t *hashes;     /* by column: of the border as it was last sent */
+} Placed;
+
 /* What a region keeps beside one of its tables. */
 typedef struct RegionTable {
     RowList ghost_ends; /* for each neighbour: the row after its ghosts */
@@ -81,6 +94,7 @@ typedef struct RegionTable {
     const char *killer; /* the last system that may have destroyed one */
     int64_t counted;    /* of a log: the rows that a source has been credited with, */
     int64_t copied;     /* and those that the whole world has */
+    Placed placed;
 } RegionTable;
 
 /* For the region that issued a handle: its entity has died, or a system could not find it. */
@@ -232,6 +246,7 @@ TW_INLINE SplitTable *split_of(const Regions *s, const Table *table) { return &s
 TW_INLINE bool is_split_log(const Table *table) { return table->info.split && table->info.policy == TW_APPEND; }
 /* A split table whose rows may be in the regions alone. */
 TW_INLINE bool is_scattered(const Table *table) { return table->info.split && table->info.policy != TW_APPEND; }
+TW_INLINE bool is_placed(const Table *table) { return table->schema.shape[0] != 0; }
 
 /* ---- define.c ---- */
 
@@ -270,6 +285,21 @@ uint32_t tw_directions_of(const tw_region *region, Places places, int64_t row);
 /* The error for such a row, or one that has no place. */
 COLD tw_status tw_refuse_place(const Table *table, Places places, int64_t row);
 
+/* ---- placed.c. False means that memory has run out. ---- */
+
+/* The row in the whole world of one in the box. The rest of its line follows it. */
+int64_t tw_number_in_box(const Box *box, const Table *table, int64_t row);
+/* The other way, or TW_NO_ROW. */
+int64_t tw_row_in_box(const Box *box, const Table *table, int64_t number);
+/* Of the `*count` rows from that one, it leaves those that follow it in its region. */
+int32_t tw_region_of_number(const Regions *s, const Table *table, int64_t number, int64_t *count);
+tw_status tw_check_placed(const Regions *s, const Table *table);
+/* The region of each of the rows of the whole world's table, or of a share. */
+tw_status tw_find_placed_homes(const Regions *s, const Table *table, bool is_share, tw_row *homes);
+/* The first is for a new region. The second fills each neighbour's `rows` with those that it sees. */
+bool tw_list_placed_borders(Region *region);
+bool tw_choose_placed_rows(Region *region, const Table *table, const bool *wanted);
+
 /* ---- clone.c ---- */
 
 /* Makes the region with its world, which has no rows. A failure leaves its message in `error`. From any thread. */
@@ -302,6 +332,7 @@ void tw_go_apart(Regions *s);
 void tw_empty_table(Table *table, bool frees_memory);
 tw_status tw_join(tw_world *w, const Table *table);
 const uint64_t *tw_record_apart(tw_world *w, tw_entity entity);
+void tw_refuse_hosts_pointer(tw_world *w);
 
 /* ---- shares.c and balance.c ---- */
 

@@ -27,8 +27,11 @@ static bool sort_by_home(Memory *memory, const RowList *homes, int32_t regions, 
     return true;
 }
 
+static bool is_share(const Table *table) { return table != table->world->tables.items[index_of(table)]; }
+
 static tw_status find_homes(const Regions *s, const Table *table, RowList *homes) {
     homes->count = table->count;
+    if (is_placed(table)) return tw_find_placed_homes(s, table, is_share(table), homes->items);
     if (table->handles) {
         const Places places = tw_places_of(s, table);
         for (int64_t row = 0; row < table->count; row++)
@@ -59,8 +62,6 @@ static tw_status deal(const Regions *s, Dealing *d) {
     dealt = dealt && sort_by_home(&w->memory, &d->homes, s->space.count, &d->free);
     return dealt ? TW_OK : tw_no_room(&w->last, table, TW_ERR_MEMORY);
 }
-
-static bool is_share(const Table *table) { return table != table->world->tables.items[index_of(table)]; }
 
 static uint64_t record_at(const Table *table, int64_t slot) {
     return is_share(table) ? tw_shared_record(table, slot) : records_of(table)[slot];

@@ -37,20 +37,23 @@ void tw_free_shares(Memory *memory, Shares *shares) {
 }
 
 bool tw_is_position(const Column *column) {
+    if (is_placed(column->table)) return false;
     const Regions *s = column->table->world->regions;
     const Places places = tw_places_of(s, column->table);
     return column == places.axes[0] || column == places.axes[1] || column == places.axes[2];
 }
 
 /* A row with no place goes to region 0, where it is refused. */
-bool tw_list_own_rows(const Table *from, RowList *out) {
+bool tw_list_own_rows(const Table *from, int64_t number, RowList *out) {
     const Regions *s = from->world->regions;
-    const Places places = tw_places_of(s, from);
+    const Places places = is_placed(from) ? (Places){{0}} : tw_places_of(s, from);
     const int32_t first = first_here(s), end = end_here(s);
     out->count = 0;
     if (!VEC_RESERVE(&from->world->memory, out, from->count)) return false;
     for (int64_t row = 0; row < from->count; row++) {
-        const int32_t found = tw_region_of_row(&s->space, places, row), region = MAX(found, 0);
+        const int32_t found = is_placed(from) ? tw_region_of_number(s, from, number + row, &(int64_t){1})
+                                              : tw_region_of_row(&s->space, places, row);
+        const int32_t region = MAX(found, 0);
         if (region >= first && region < end) out->items[out->count++] = (tw_row)row;
     }
     return true;
@@ -167,6 +170,7 @@ void tw_end_set_up(tw_world *w) {
 /* ---- The host's rows at set-up ---- */
 
 static bool can_deal(const Regions *s, const Table *table) {
+    if (is_placed(table)) return false;
     for (int axis = 0; table->handles && axis < s->space.axes; axis++) {
         const Member *member = tw_member_of(table, s->position[axis].component);
         if (!member || member->optional) return false;
@@ -218,7 +222,7 @@ tw_status tw_deal_added(Table *table, int64_t count) {
         if (observer->event == TW_SPAWNED) shed_pages(observer->log, observer->log->count - count);
     Table *share = tw_find_share(&s->shares, table);
     RowList own = {0};
-    const bool kept = tw_list_own_rows(table, &own) && tw_keep_rows(share, table, &own);
+    const bool kept = tw_list_own_rows(table, 0, &own) && tw_keep_rows(share, table, &own);
     VEC_FREE(&w->memory, &own);
     share->info.slots = share->rows_apart += count;
     tw_empty_table(table, table->room > KEPT_ROOM);

@@ -54,8 +54,9 @@ typedef struct Shares {
 Table *tw_share_of(Shares *shares, const Table *table);
 void tw_free_shares(Memory *memory, Shares *shares);
 bool tw_is_position(const Column *column);
-/* The next three give false if memory runs out. The first needs only the positions of `from`. */
-bool tw_list_own_rows(const Table *from, RowList *out);
+/* The next three give false if memory runs out. The first needs only the positions of `from`, and the number that
+ * its first row has in the whole table. */
+bool tw_list_own_rows(const Table *from, int64_t number, RowList *out);
 bool tw_keep_rows(Table *share, const Table *from, const RowList *rows);
 bool tw_start_slots(Table *share, int64_t slots);
 /* As tw_rebuild_records, for some handles of the share's table. If they are not `living`, its free list has room. */

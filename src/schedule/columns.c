@@ -11,6 +11,7 @@ static void *all_true(tw_batch *b, int64_t count) {
 
 bool tw_sees_whole(const System *system, const Table *table) {
     if (LIKELY(!table->info.split) || (system->is_rule && table->handles)) return true;
+    if (table->identity.in_region && table->schema.shape[0]) return true;
     if (!system->info.system.id) return system != table->world->schedule->query_in_step;
     EACH (Use *const, use, &system->plan.uses)
         if ((*use)->module && ((*use)->module->table == table || tw_module_watches((*use)->module, table))) return true;

@@ -36,7 +36,7 @@ tw_status tw_begin_module_following(tw_world *w, Module *module) {
 static bool tell_values(const Module *module, const Binding *binding, const EntityList *entities) {
     const Table *table = binding->table;
     const size_t stride = binding->layout->stride;
-    const int64_t total = entities ? entities->count : table->count,
+    const int64_t total = entities ? entities->count : table->count + table->ghosts,
                   room = MIN(MOST_AT_ONCE, BLOCK_BYTES / (int64_t)stride);
     tw_entity found[MOST_AT_ONCE];
     uint64_t values[BLOCK_BYTES / sizeof(uint64_t)];
@@ -49,6 +49,9 @@ static bool tell_values(const Module *module, const Binding *binding, const Enti
             const tw_row row = entities ? rows[i] : (tw_row)(first + i);
             if (row != TW_NO_ROW) rows[count] = row, found[count++] = handles_of(table)[row];
         }
+        if (UNLIKELY(table->identity.in_region) && table->pending.death_count)
+            for (int64_t i = 0; i < count; i++)
+                if (bit_get(table->pending.deaths.items, rows[i])) found[i] = TW_NULL;
         EACH (const Part, part, &binding->parts) {
             const char *cells = part->column->data;
             char *value = (char *)values + part->offset;
@@ -83,11 +86,20 @@ static tw_status tell_module(tw_world *w, Module *module, bool anew) {
     return TW_OK;
 }
 
+tw_status tw_follow_in_region(tw_world *w, Module *module) {
+    uint64_t version = 0;
+    EACH (Column *const, column, &module->followed) version += (*column)->table->version;
+    if (!module->followed.count || version == module->derived_at) return TW_OK;
+    TRY(tell_module(w, module, true));
+    module->derived_at = version;
+    return tell_stage(w, module, TW_FOLLOW_IN_REGION);
+}
+
 tw_status tw_update_following(tw_world *w, tw_follow_stage stage) {
     const bool anew = w->follow_anew || w->followed_rewinds != w->info.rewinds;
     w->follow_anew = true; /* if this fails part of the way */
     EACH (Module *, module, &w->schedule->modules)
-        if ((*module)->desc.on_values) TRY(tell_module(w, *module, anew));
+        if ((*module)->desc.on_values && !w->whole) TRY(tell_module(w, *module, anew));
     EACH (Table *, table, &w->tables) {
         (*table)->followers.noted.count = 0;
         (*table)->followers.all_noted = false;
@@ -97,17 +109,22 @@ tw_status tw_update_following(tw_world *w, tw_follow_stage stage) {
     EACH (Module *, module, &w->schedule->modules) {
         if (!(*module)->desc.on_stage) continue;
         TRY(tell_stage(w, *module, stage));
-        (*module)->derived_at = version_of(*module);
-        end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
+        (*module)->derived_at = w->whole ? 0 : version_of(*module);
+        if (!w->in_probe) end_stage(w, TW_STAGE_MODULE, (*module)->desc.name);
     }
     return TW_OK;
 }
 
 tw_status tw_catch_up(tw_world *w) {
-    if (UNLIKELY(w && w->apart) && w->has_following && !w->busy) TRY(need_rows(w));
+    if (UNLIKELY(w && w->apart) && w->has_following) {
+        if (w->busy) w->region_hooks->refuse_hosts_pointer(w);
+        TRY(w->busy ? TW_ERR_ACCESS : need_rows(w));
+    }
+    if (UNLIKELY(w && w->whole)) return TW_OK;
     bool behind = w && w->has_following && (w->has_noted || w->follow_anew || w->followed_rewinds != w->info.rewinds);
-    /* A probe only looks: within a tick, modules catch up where the plan has them do so. */
-    return behind && !w->busy && !w->in_probe ? tw_update_following(w, TW_FOLLOW_BETWEEN_TICKS) : TW_OK;
+    /* A probe only looks: within a tick, modules catch up where the plan has them do so. Those of a split world
+     * take no part in its ticks. */
+    return behind && !w->busy && (!w->in_probe || w->regions) ? tw_update_following(w, TW_FOLLOW_BETWEEN_TICKS) : TW_OK;
 }
 
 /* Observers hear of each row as it is written. */

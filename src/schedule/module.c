@@ -288,6 +288,8 @@ static Module *find_freely(Call *call, const char *name) {
     Module *module = name ? tw_module_named(w, name) : NULL;
     if (!module)
         tw_raise(&call->batch, TW_ERR_ACCESS, " reads \"%.80s\", which is not a module", name ? name : "(null)");
+    if (module && w->apart && module->watches.count && !tw_need_whole_table(&call->batch, module->watches.items[0]))
+        return NULL;
     if (!module || !module->table) return module;
     if (w->regions && !tw_need_whole_table(&call->batch, module->table)) return NULL;
     if (call->job->system->may_refresh) tw_refresh_module(w, module);
@@ -333,9 +335,11 @@ static void look(tw_batch *b) {
 }
 
 void *tw_find_module(tw_world *w, const char *name, const char *kind) {
-    /* A query would bring the rows of a split world together, for a module that has nothing to do with them. */
+    /* A query would bring the rows of a split world together, for a module that has nothing to do with them, or
+     * that catches up when it is asked. */
     const Module *module = w && w->apart && !w->busy && name && kind ? tw_module_named(w, name) : NULL;
-    if (module && !module->table && !module->watches.count && strcmp(kind, module->desc.kind) == 0)
+    if (module && !module->table && (!module->watches.count || module->desc.on_stage) &&
+        strcmp(kind, module->desc.kind) == 0)
         return module->desc.state;
     Search search = {name, kind, NULL};
     TW_QUERY(w, .run = look, .context = &search);

@@ -43,6 +43,8 @@ tw_status tw_tell_tick_end(tw_world *w, const Module *module);
 
 /* follow.c. The second tells every module that follows fields of their new values, and then of the stage. */
 tw_status tw_begin_module_following(tw_world *w, Module *module);
+/* Tells it all of a region's rows, if it follows fields and has not heard of them as they are. */
+tw_status tw_follow_in_region(tw_world *w, Module *module);
 tw_status tw_update_following(tw_world *w, tw_follow_stage stage);
 
 /* Makes the tables list the deaths that modules must hear of. Call it when a table may have gained or lost guests. */

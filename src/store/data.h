@@ -114,6 +114,7 @@ typedef struct Schema {
     Map by_name; /* columns, by the hash of tw_name_of */
     Column *evict_by, *sort_by, *random_key;
     bool has_optional, has_lists, has_enums;
+    int32_t shape[3]; /* see tw_place_by_rows; otherwise zeros */
 } Schema;
 
 /* The slots that a recycle table has issued, wherever their entities live by now; see records.h. */
@@ -403,6 +404,8 @@ typedef struct RegionHooks {
     tw_status (*hash)(tw_world *w, uint64_t *out);
     /* Of a region: it was asked for an entity of which it has neither the row nor a ghost. */
     void (*missed)(tw_world *w, tw_entity entity);
+    /* Of the whole world: fails the running system, which has asked a module through the host's pointer. */
+    void (*refuse_hosts_pointer)(tw_world *w);
 } RegionHooks;
 
 struct tw_world {

@@ -23,6 +23,7 @@ Table *tw_twin_new(const Table *table, Arena *arena) {
     twin->info = table->info;
     twin->schema.members = table->schema.members; /* an extension leaves these as they are, and makes others */
     twin->schema.has_optional = table->schema.has_optional;
+    memcpy(twin->schema.shape, table->schema.shape, sizeof twin->schema.shape);
     twin->columns.items = twin->arrays.items = columns;
     twin->columns.count = table->columns.count;
     twin->arrays.count = table->arrays.count;
