@@ -10,7 +10,8 @@ enum { MAX_COUNTS = 1024 };
 typedef struct Cells {
     const tw_lattice *lattice;
     tw_lua_call *call;
-    int64_t count;
+    int64_t count;  /* of results */
+    bool in_region; /* where the engine checks that values are a whole column, whatever their count */
 } Cells;
 
 /* Kept for a lattice, so that all the searches of one call share their memory. */
@@ -30,14 +31,17 @@ static Cells check_cells(lua_State *L, const char *method, int last, const char 
         lua_replace(L, last);
     }
     if (keys) tw_lua_check_keys(L, last, method, keys);
-    return (Cells){lattice, world->call, tw_lattice_about(lattice)->cells};
+    const tw_lattice_info *shape = tw_lattice_about(lattice);
+    const bool in_region = tw_lua_in_region(world->call);
+    return (Cells){lattice, world->call, in_region ? tw_own_rows(world->call->batch, shape->cell_table) : shape->cells,
+                   in_region};
 }
 
 /* The column that the value at `index` names. */
 static Loan lend_cells(lua_State *L, const Cells *cells, int index, tw_access access) {
     const char *name = tw_lua_check_text(L, index, "the name of a column");
     Loan loan = tw_lua_lend(L, cells->call, name, access);
-    if (loan.count != cells->count || loan.field->length != 1 || loan.field->name_count)
+    if ((loan.count != cells->count && !cells->in_region) || loan.field->length != 1 || loan.field->name_count)
         tw_lua_error(L, "%s is not one number or boolean for each cell of lattice \"%s\"", name,
                      tw_lattice_about(cells->lattice)->name);
     if (access == TW_WRITES) tw_lua_before_write(L, cells->call, loan.values);
@@ -51,10 +55,39 @@ static const void *check_values(lua_State *L, const Cells *cells, int index, con
         *type = loan.field->type;
         return loan.values;
     }
-    Term term = tw_lua_check_column(L, index, what, cells->count);
+    Term term = tw_lua_check_column(L, index, what, cells->in_region ? -1 : cells->count);
     *type = term.type;
     return tw_lua_stored(L, term);
 }
+
+/* Takes a number or a column of them. Rows and cells both count from 1. */
+static int convert(lua_State *L, const char *method, bool to_row) {
+    const Cells cells = check_cells(L, method, 2, NULL);
+    tw_batch *b = cells.call->batch;
+    const Term given = tw_lua_term(L, 2);
+    if (!given.column) {
+        const int64_t number = to_row ? tw_lua_check_cell(L, 2) : tw_lua_check_integer(L, 2, "a row", 1, INT64_MAX) - 1;
+        const int32_t other = to_row ? tw_lattice_row(cells.lattice, b, (tw_cell)number)
+                                     : tw_lattice_cell_in_row(cells.lattice, b, number);
+        tw_lua_check_batch(L, cells.call);
+        return tw_lua_push_cell(L, other);
+    }
+    const int64_t count = rows_of(given);
+    const int64_t *numbers =
+        tw_lua_stored(L, tw_lua_fit(L, 2, cells.call, TW_I64, count, to_row ? "the cells" : "the rows"));
+    void *others;
+    const Term result = tw_lua_new_stored(L, cells.call, TW_I64, count, &others);
+    for (int64_t i = 0; i < count; i++) {
+        const tw_cell number = numbers[i] < 1 || numbers[i] > TW_MAX_CELLS ? TW_NO_CELL : (tw_cell)numbers[i] - 1;
+        ((int64_t *)others)[i] =
+            1 + (to_row ? tw_lattice_row(cells.lattice, b, number) : tw_lattice_cell_in_row(cells.lattice, b, number));
+    }
+    tw_lua_check_batch(L, cells.call);
+    return tw_lua_push_term(L, result);
+}
+
+static int cells_row(lua_State *L) { return convert(L, "row", true); }
+static int cells_cell_in_row(lua_State *L) { return convert(L, "cell_in_row", false); }
 
 static int cells_neighbour_sums(lua_State *L) {
     Cells cells = check_cells(L, "neighbour_sums", 3, NULL);
@@ -194,6 +227,11 @@ static int cells_path(lua_State *L) {
     return 2;
 }
 
-const luaL_Reg tw_lua_cells_methods[] = {
-    {"neighbour_sums", cells_neighbour_sums}, {"diffuse", cells_diffuse}, {"evolve", cells_evolve},
-    {"distances", cells_distances},           {"path", cells_path},       {NULL, NULL}};
+const luaL_Reg tw_lua_cells_methods[] = {{"neighbour_sums", cells_neighbour_sums},
+                                         {"diffuse", cells_diffuse},
+                                         {"evolve", cells_evolve},
+                                         {"distances", cells_distances},
+                                         {"path", cells_path},
+                                         {"row", cells_row},
+                                         {"cell_in_row", cells_cell_in_row},
+                                         {NULL, NULL}};

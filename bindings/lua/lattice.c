@@ -202,7 +202,8 @@ static int push_cells_of(lua_State *L, const tw_lattice *lattice, Many many) {
 static int outcome(lua_State *L, const LuaLattice *self, tw_status status) {
     if (status == TW_OK) return 0;
     if (!self->world->call) tw_lua_check_status(L, self->world, status);
-    tw_lua_error(L, "%s", tw_lattice_error(self->for_host));
+    tw_lua_check_batch(L, self->world->call);
+    tw_lua_error(L, "%s", tw_lattice_error(self->for_writer));
 }
 
 static int lattice_move(lua_State *L) {
@@ -377,9 +378,10 @@ static void push_class(lua_State *L) {
     lua_setfield(L, -2, "__index");
 }
 
-static tw_lattice *define(lua_State *L, const tw_lua_world *world) {
-    tw_lua_check_keys(L, 2, "a lattice",
-                      "name width height depth neighbourhood wrap tables position single components cell_table");
+static tw_lattice *define(lua_State *L, tw_lua_world *world) {
+    tw_lua_check_keys(
+        L, 2, "a lattice",
+        "name width height depth neighbourhood wrap tables position single components cell_table regions reach");
     tw_lattice_desc desc = {.size = sizeof desc, .name = tw_lua_text_key(L, 2, "name")};
     desc.width = (int32_t)tw_lua_integer_key(L, 2, "width", 1, TW_MAX_CELLS);
     desc.height = (int32_t)tw_lua_integer_key(L, 2, "height", 1, TW_MAX_CELLS);
@@ -391,6 +393,9 @@ static tw_lattice *define(lua_State *L, const tw_lua_world *world) {
     desc.single = tw_lua_boolean_key(L, 2, "single");
     desc.components = tw_lua_text_key(L, 2, "components");
     desc.cell_table = tw_lua_text_key(L, 2, "cell_table");
+    desc.reach = (int32_t)tw_lua_integer_key(L, 2, "reach", 1, TW_MAX_CELLS);
+    if (tw_lua_get_key(L, 2, "regions") != LUA_TNIL) tw_lua_read_along(L, "regions", desc.regions);
+    if (desc.regions[0] > 1 || desc.regions[1] > 1 || desc.regions[2] > 1) tw_lua_refuse_lua_fields(L, world);
     return tw_define_lattice(world->w, &desc);
 }
 
@@ -401,7 +406,7 @@ static int world_lattice(lua_State *L) {
     tw_lattice *lattice = finds ? tw_find_lattice(world->w, tw_lua_check_text(L, 2, "the name")) : define(L, world);
     if (!lattice) tw_lua_check_status(L, world, tw_error_status(world->w));
     const tw_lattice_info *shape = tw_lattice_about(lattice);
-    if (!finds && shape->cell_table.id) tw_lua_watch_table(L, world, shape->cell_table);
+    if (!finds && shape->cell_table.id && world->has_lua_fields) tw_lua_watch_table(L, world, shape->cell_table);
     lua_getiuservalue(L, 1, TW_LUA_LAYOUTS);
     if (lua_rawgetp(L, -1, lattice) != LUA_TNIL) return 1;
     lua_pop(L, 1);

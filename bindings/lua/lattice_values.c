@@ -2,6 +2,7 @@
 #include "lattice.h"
 
 #include <stdio.h>
+#include <tickwork/cells.h>
 
 /* A field's name, resolved once. */
 typedef struct Named {
@@ -12,6 +13,7 @@ typedef struct Named {
     /* What the call of that number has been lent: a column of the cells, or a ref to entities. */
     int64_t call;
     char *readable, *writable;
+    bool in_region; /* so a cell is not its row */
     tw_ref ref;
 } Named;
 
@@ -56,7 +58,7 @@ static void need_cell_field(lua_State *L, const LuaLattice *self, const Named *n
                      self->shape->name, lua_tostring(L, 2));
 }
 
-static char *lend_cells(lua_State *L, const LuaLattice *self, const Named *named, tw_access access) {
+static char *lend_cells(lua_State *L, const LuaLattice *self, Named *named, tw_access access) {
     need_cell_field(L, self, named);
     tw_lua_call *call = self->world->call;
     char qualified[LONGEST_PATH];
@@ -64,9 +66,17 @@ static char *lend_cells(lua_State *L, const LuaLattice *self, const Named *named
     bool plain = !call->query && call->batch->table.id == self->shape->cell_table.id &&
                  tw_batch_may(call->batch, named->field->path, access);
     Loan loan = tw_lua_lend(L, call, plain ? named->field->path.text : qualified, access);
-    if (loan.count != self->shape->cells)
+    named->in_region = tw_lua_in_region(call);
+    if (!named->in_region && loan.count != self->shape->cells)
         tw_lua_error(L, "lattice \"%s\": its table needs one row for each cell", self->shape->name);
     return loan.values;
+}
+
+static size_t offset_of_cell(lua_State *L, const LuaLattice *self, const Named *named, tw_cell cell) {
+    if (!named->in_region) return (size_t)cell * named->field->width;
+    const tw_row row = tw_lattice_row(self->for_host, self->world->call->batch, cell);
+    tw_lua_check_batch(L, self->world->call);
+    return (size_t)row * named->field->width;
 }
 
 static Place place_of_cell(lua_State *L, const LuaLattice *self, const Named *named, tw_cell cell) {
@@ -83,7 +93,7 @@ static int lattice_get(lua_State *L) {
     Named *named = check_named(L, self);
     if (self->world->call) {
         if (!named->readable) named->readable = lend_cells(L, self, named, TW_READS);
-        tw_lua_push_element(L, self->world, named->field, named->readable + (size_t)cell * named->field->width);
+        tw_lua_push_element(L, self->world, named->field, named->readable + offset_of_cell(L, self, named, cell));
     } else {
         Place place = place_of_cell(L, self, named, cell);
         tw_lua_read(L, &place, named->component, named->field, -1);
@@ -100,7 +110,7 @@ static int lattice_set(lua_State *L) {
     if (self->world->call) {
         if (!named->writable) named->readable = named->writable = lend_cells(L, self, named, TW_WRITES);
         tw_lua_before_write(L, self->world->call, named->writable);
-        tw_lua_check_element(L, 4, self->world, named->field, named->writable + (size_t)cell * named->field->width);
+        tw_lua_check_element(L, 4, self->world, named->field, named->writable + offset_of_cell(L, self, named, cell));
     } else {
         Place place = place_of_cell(L, self, named, cell);
         tw_lua_write(L, &place, named->component, named->field, -1, 4);

@@ -101,6 +101,9 @@ void tw_lua_read_wrap(lua_State *L, int axes, bool *all, bool *each);
 bool tw_lua_in_region(const tw_lua_call *call);
 bool tw_lua_is_across_border(const tw_lua_call *call, tw_entity entity);
 void tw_lua_push_region(lua_State *L, const tw_lua_call *call);
+/* For a descriptor at 2 that splits the world: its numbers of regions, and the refusal of any `lua` field. */
+void tw_lua_read_along(lua_State *L, const char *key, int32_t *along);
+void tw_lua_refuse_lua_fields(lua_State *L, tw_lua_world *world);
 /* `field` may go on with its type. */
 _Noreturn void tw_lua_refuse_split_field(lua_State *L, const char *component, const char *field);
 /* Around such a call. The first pushes two values, and the second takes the place of the lower and raises if a variable

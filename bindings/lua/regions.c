@@ -1,7 +1,8 @@
 /* Splitting a world, and what a system that runs for one region may not do. */
 #include "variables.h"
 
-#define WATCHED_A_CALL 1024 /* the entries of tables that a call may have summed, on average, besides one for each row */
+#define WATCHED_A_CALL                                                                                                 \
+    1024 /* the entries of tables that a call may have summed, on average, besides one for each row */
 
 bool tw_lua_in_region(const tw_lua_call *call) { return call && tw_batch_region(call->batch)->count > 1; }
 
@@ -17,7 +18,7 @@ void tw_lua_refuse_split_field(lua_State *L, const char *component, const char *
                  component, (int)strcspn(field, ":"), field);
 }
 
-static void refuse_lua_fields(lua_State *L, tw_lua_world *world) {
+void tw_lua_refuse_lua_fields(lua_State *L, tw_lua_world *world) {
     const tw_component_info *info;
     for (int32_t i = 0; world->has_lua_fields && (info = tw_component_at(world->w, i)); i++) {
         const Component *component = tw_lua_check_component(L, world, info->name);
@@ -26,12 +27,12 @@ static void refuse_lua_fields(lua_State *L, tw_lua_world *world) {
     }
 }
 
-static void read_along(lua_State *L, int32_t *along) {
-    const lua_Integer count = tw_lua_get_key(L, 2, "along") == LUA_TTABLE ? (lua_Integer)lua_rawlen(L, -1) : 0;
-    if (count < 1 || count > 3) tw_lua_error(L, "along must list the regions on each axis, as in along = { 4, 2 }");
+void tw_lua_read_along(lua_State *L, const char *key, int32_t *along) {
+    const lua_Integer count = tw_lua_get_key(L, 2, key) == LUA_TTABLE ? (lua_Integer)lua_rawlen(L, -1) : 0;
+    if (count < 1 || count > 3) tw_lua_error(L, "%s must list the regions on each axis, as in %s = { 4, 2 }", key, key);
     for (lua_Integer i = 0; i < count; i++, lua_pop(L, 1)) {
         lua_rawgeti(L, -1, i + 1);
-        along[i] = (int32_t)tw_lua_check_integer(L, -1, "each of along", 1, TW_MAX_REGIONS);
+        along[i] = (int32_t)tw_lua_check_integer(L, -1, "a number of regions", 1, TW_MAX_REGIONS);
     }
     lua_pop(L, 1);
 }
@@ -45,11 +46,11 @@ static int world_regions(lua_State *L) {
                             .reach = tw_lua_number_key(L, 2, "reach"),
                             .position = tw_lua_text_key(L, 2, "position"),
                             .logs = tw_lua_text_key(L, 2, "logs")};
-    read_along(L, desc.along);
+    tw_lua_read_along(L, "along", desc.along);
     tw_lua_read_wrap(L, 1, &desc.wrap, desc.wrap_axes);
     tw_lua_read_point(L, 1, "origin", desc.origin);
     tw_lua_read_point(L, 1, "extent", desc.extent);
-    if (desc.along[0] > 1 || desc.along[1] > 1 || desc.along[2] > 1) refuse_lua_fields(L, world);
+    if (desc.along[0] > 1 || desc.along[1] > 1 || desc.along[2] > 1) tw_lua_refuse_lua_fields(L, world);
     tw_lua_check_status(L, world, tw_define_regions(world->w, &desc));
     return 0;
 }
@@ -97,7 +98,8 @@ void tw_lua_push_region(lua_State *L, const tw_lua_call *call) {
     set_point(L, "high", region->high);
 }
 
-/* ---- Variables. Each rank has its own, and runs only its own regions, so a region must leave them as they are. ---- */
+/* ---- Variables. Each rank has its own, and runs only its own regions, so a region must leave them as they are. ----
+ */
 
 typedef struct Digests {
     bool deep; /* what is in tables counts too */

@@ -204,7 +204,14 @@ static tw_row find_ghost(const Placed *placed, const Table *table, int64_t numbe
 int64_t tw_placed_row(tw_batch *b, tw_table id, int64_t number) {
     const Table *table;
     const Placed *placed = placed_in(b, id, &table);
-    if (!placed) return number;
+    if (!placed) {
+        const Table *whole = table_by_id(call_of(b)->runner->world, id.id);
+        if (LIKELY(!whole || !whole->followers.apart)) return number;
+        tw_raise(b, TW_ERR_UNSUPPORTED,
+                 " runs once for the whole world, but the cells of \"%s\" are in its regions; set `in_regions`",
+                 whole->info.name);
+        return 0;
+    }
     const int32_t *shape = table->schema.shape;
     int64_t row = tw_row_in_box(&placed->box, table, number);
     if (LIKELY(row != TW_NO_ROW) || (row = find_ghost(placed, table, number)) != TW_NO_ROW) return row;

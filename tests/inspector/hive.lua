@@ -2,7 +2,7 @@
 return {
   name = "hive",
   ticks = 2,
-  settings = { width = 8, height = 6 },
+  settings = { width = 8, height = 6, regions = 1 },
   set_up = function(w, settings)
     w:component("spot", "x:i32=-1 y:i32=-1")
     w:component("job", "rank:i16 serial:i64 heat:f64")
@@ -10,7 +10,7 @@ return {
     w:component("comb", "honey:f32 ripe_at:i32")
     w:table { name = "bees", components = "spot job", optional = "load" }
     local hive = w:lattice { name = "hive", width = settings.width, height = settings.height, tables = "bees",
-      neighbourhood = "hexagonal", position = "spot", components = "comb" }
+      neighbourhood = "hexagonal", position = "spot", components = "comb", regions = { settings.regions, settings.regions } }
     for cell = 1, settings.width * settings.height do
       hive:set("comb.honey", cell, cell - 1)
       hive:set("comb.ripe_at", cell, (cell - 1) % 3)

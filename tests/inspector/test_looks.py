@@ -73,6 +73,10 @@ class Hive(Drawn):
         self.assertEqual(self.layer("bees:job.heat")["absent"], 0)
 
 
+class SplitHive(Hive):
+    RUN = ("tests/inspector/hive.lua", "--set", "regions=2", "--keyframe-every", "1", "--record")
+
+
 class Web(Drawn):
     RUN = ("tests/inspector/web.lua", "--keyframe-every", "1", "--record")
 

@@ -42,3 +42,15 @@ function Lattice:distances(goals, terrain) end
 ---@return integer[]? cells from the first step to the goal; nil if there is no path
 ---@return number cost
 function Lattice:path(start, goal, terrain) end
+
+---The cell's row in whole columns of the cells, which differs from its number only in a region.
+---@param at tw.At
+---@return integer
+---@overload fun(self, cells: tw.Column): tw.Column
+function Lattice:row(at) end
+
+---The other way.
+---@param row integer
+---@return integer? cell nil, or in a column 0, if there is no such row
+---@overload fun(self, rows: tw.Column): tw.Column
+function Lattice:cell_in_row(row) end

@@ -17,6 +17,8 @@
 ---@field single? boolean a cell holds at most one entity
 ---@field components? string what each cell has
 ---@field cell_table? string the name of the table of cells; the lattice's by default
+---@field regions? integer[] splits the world into so many along each axis
+---@field reach? integer with `regions`, the longest step or radius; 1 by default
 
 ---One object serves between ticks, and in the systems that name the lattice in `reads` or `writes`.
 ---@class tw.Lattice

@@ -34,3 +34,11 @@ void tw_py_lattice_random_around(const tw_py_places *p, const uint64_t *bits, tw
 void tw_py_lattice_distances(const tw_py_places *p, const tw_cell *others, int32_t *out) {
     for (int64_t i = 0; i < p->count; i++) out[i] = tw_lattice_distance(p->lattice, p->cells[i], others[i]);
 }
+
+void tw_py_lattice_rows(const tw_py_places *p, tw_batch *b, tw_row *out) {
+    for (int64_t i = 0; i < p->count; i++) out[i] = tw_lattice_row(p->lattice, b, p->cells[i]);
+}
+
+void tw_py_lattice_cells_in_rows(const tw_lattice *l, tw_batch *b, int64_t count, const int64_t *rows, tw_cell *out) {
+    for (int64_t i = 0; i < count; i++) out[i] = tw_lattice_cell_in_row(l, b, rows[i]);
+}

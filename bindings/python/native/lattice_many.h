@@ -2,7 +2,7 @@
 #ifndef TICKWORK_PYTHON_LATTICE_MANY_H
 #define TICKWORK_PYTHON_LATTICE_MANY_H
 
-#include <tickwork/lattice.h>
+#include <tickwork/cells.h>
 
 /* The same question at each of `count` places, without the entity there that asks, which may be null. */
 typedef struct tw_py_places {
@@ -28,5 +28,7 @@ void tw_py_lattice_reduce(const tw_py_places *p, tw_py_reduction *reduce, tw_ref
                           int64_t *counts);
 void tw_py_lattice_random_around(const tw_py_places *p, const uint64_t *bits, tw_cell *out);
 void tw_py_lattice_distances(const tw_py_places *p, const tw_cell *others, int32_t *out);
+void tw_py_lattice_rows(const tw_py_places *p, tw_batch *b, tw_row *out);
+void tw_py_lattice_cells_in_rows(const tw_lattice *l, tw_batch *b, int64_t count, const int64_t *rows, tw_cell *out);
 
 #endif

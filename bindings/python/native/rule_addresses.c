@@ -17,6 +17,7 @@ static const struct {
     ENTRY(tw_py_rule_search),       ENTRY(tw_py_rule_standing),
     ENTRY(tw_random_integer),       ENTRY(tw_random_normal),
     ENTRY(tw_random_poisson),       ENTRY(tw_py_rule_place),
+    ENTRY(tw_placed_row),           ENTRY(tw_placed_number),
 };
 
 intptr_t tw_py_rule_address(const char *name) {

@@ -8,18 +8,19 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ._arguments import number
 from ._arrays import ColumnArray, read_only
-from ._c import Array, CData, copy_of, pointer, whole_number
+from ._c import Array, CData, copy_of, pointer, text, whole_number
 from ._call import Call
 from ._casts import cast
 from ._copies import CopiedColumn
 from ._fields import Dotted
 from ._inputs import as_array
-from ._lattice_shape import Host, LatticeShape, Where, paired
+from ._lattice_shape import INT64, NO_CELL, Host, LatticeShape, Places, Where, paired
+from ._loans import array_at
 from ._names import Names
 from ._native import ffi, lib
 from ._schema import Column, TableSchema, dtype_of
 from ._values import first_of, from_column, from_lists, shape_of, to_column
-from .errors import AccessError, InvalidError, NotFoundError, WrongTypeError
+from .errors import AccessError, InvalidError, NotFoundError, UnsupportedError, WrongTypeError
 from .handles import Handles
 from .lists import Lists, Packed
 from .table import Table, column_pointers
@@ -97,7 +98,53 @@ class LatticeColumns(LatticeShape, Dotted):
                 return call, name
             return call, full
 
+    def _regional_call(self) -> Call | None:
+        """The running call, if it is for one region of several."""
+        with self._core:
+            call = self._core.call
+            return call if call and lib.tw_batch_region(call._open()).count > 1 else None
+
+    def _need_all_cells(self) -> None:
+        if self._regional_call():
+            raise UnsupportedError(
+                f'lattice "{self._name}" is split into regions, so a system has no array of all its cells; use `get`, '
+                "`set` or a column's name, or run on the cells and take their columns from the system's argument"
+            )
+
+    def _with_neighbours(self, call: Call, key: str) -> Array:
+        """In a region, the engine's own array of a column, with the copies of the neighbours' cells. Use it at once."""
+        grant = call._grant(key)
+        call._flush()
+        call._lend(grant)
+        return array_at(grant.terms.values, grant.column, lib.tw_batch_rows(call._open(), text(grant.table.name)))
+
+    def _own_rows(self, call: Call) -> int:
+        return int(lib.tw_own_rows(call._open(), lib.tw_lattice_about(self._for_host).cell_table))
+
+    def _rows(self, places: Places) -> Array:
+        if not self._regional_call():
+            return places.cells
+        rows, asked = np.empty_like(places.cells), self._asked(self._for_host, places, 0)
+        self._run(lambda b: lib.tw_py_lattice_rows(asked, b, pointer(rows, "tw_row *")))
+        return rows
+
+    def row(self, at: Where) -> Any:
+        """The cell's row in whole columns of the cells, which differs from its number only in a region."""
+        places = self._somewhere(at)
+        return places.result(self._rows(places))
+
+    def cell_in_row(self, row: ArrayLike) -> Any:
+        """The other way; None, or -1 in an array, if there is no such row."""
+        given = cast("a row", INT64, row)
+        rows = np.ascontiguousarray(given).reshape(-1)
+        cells = np.where((rows >= 0) & (rows < self.cells), rows, NO_CELL).astype(np.int32)
+        if self._regional_call():
+            arrays = pointer(rows, "int64_t *"), pointer(cells, "tw_cell *")
+            self._run(lambda b: lib.tw_py_lattice_cells_in_rows(self._for_host, b, len(rows), *arrays))
+        return cells.reshape(given.shape) if given.ndim else None if cells[0] == NO_CELL else int(cells[0])
+
     def _flat(self, name: str) -> Any:
+        self._need_all_cells()
         owner, key = self._owner(name)
         return owner[key]
 
@@ -106,6 +153,7 @@ class LatticeColumns(LatticeShape, Dotted):
         return _reshaped(flat, (*self.shape, *flat.shape[1:]))
 
     def __setitem__(self, name: str, value: Any) -> None:
+        self._need_all_cells()
         owner, key = self._owner(name)
         flat = self._schema().column(name).shape(self.cells)
         shaped, given = (*self.shape, *flat[1:]), shape_of(value)
@@ -125,14 +173,20 @@ class LatticeColumns(LatticeShape, Dotted):
             raw = np.empty(column.shape(1), column.dtype)
             owner._read(column.index, places.cells[0], 1, pointer(raw), ffi.NULL)
             return first_of(from_column(self._core, column, raw))
-        values = owner[key][places.cells]
+        if call := self._regional_call():
+            values = from_column(self._core, column, self._with_neighbours(call, key)[self._rows(places)])
+        else:
+            values = owner[key][places.cells]
         return first_of(values) if places.single else values
 
     def set(self, name: str, at: Where, value: Any) -> None:
         """Stores a column's value in a cell, or in each of many. Where a cell comes twice, the last value stays."""
         places, (owner, key) = self._somewhere(at), self._owner(name)
         if isinstance(owner, Call):
-            owner[key][places.cells] = value
+            rows = self._rows(places)
+            if self._regional_call() and (rows >= self._own_rows(owner)).any():
+                raise UnsupportedError(f"it sets {name} of a cell in another region; add to it, or claim the cell")
+            owner[key][rows] = value
             return
         schema = self._schema()
         column = schema.column(name)
@@ -143,6 +197,7 @@ class LatticeColumns(LatticeShape, Dotted):
                 self._core.check(lib.tw_write_rows(w, schema.handle, cell, 1, pointers))
 
     def _values(self, what: str, given: CellValues) -> Array:
+        self._need_all_cells()
         values = self._flat(given) if isinstance(given, str) else given
         if isinstance(values, Handles | Names):
             raise WrongTypeError(f"{what} must be numbers or booleans; compare names or entities to get a mask")
@@ -170,6 +225,11 @@ class LatticeColumns(LatticeShape, Dotted):
                 raise WrongTypeError(f"{column.label} must be one {'bool' if kinds == 'b' else 'float'} for each cell")
             if isinstance(owner, Call) and not owner._grant(key).writeable:
                 raise read_only(owner._system.name, column)
+            if call := self._regional_call():
+                self._run(lambda b: work(b, self._with_neighbours(call, key)))
+                if loan := call._loans.get(call._grant(key).key):
+                    loan.refresh()
+                return
             values = np.asarray(owner[key]) if isinstance(owner, Call) else np.array(owner[key])
             self._run(lambda b: work(b, values))
             if isinstance(owner, Table):
@@ -178,14 +238,21 @@ class LatticeColumns(LatticeShape, Dotted):
     def neighbour_sums(self, values: CellValues, radius: int = 1, *, dtype: DTypeLike | None = None) -> Array:
         """For each cell, the sum of the values around it, without its own. A sum that does not fit is refused.
 
-        By default floats give float64, integers int64, and a mask the smallest signed type that holds any count.
+        By default floats give float64, integers int64, and a mask the smallest signed type that holds any count. In a
+        region, `values` is a column's name, and the sums are flat, for the region's own rows.
         """
-        array, radius = self._values("what is summed", values), _radius(radius)
+        call, radius = self._regional_call(), _radius(radius)
+        shape: tuple[int, ...]
+        if call and isinstance(values, str) and self._schema().column(values).is_number:
+            array, shape = self._with_neighbours(call, self._owner(values)[1]), (self._own_rows(call),)
+        else:
+            array = self._values("what is summed", values)
+            shape = self.shape if isinstance(values, str) else array.shape
         if dtype is None and array.dtype == bool:
             dtype = np.min_scalar_type(-min((2 * radius + 1) ** len(self.shape), self.cells))
         if dtype is None:
             dtype = np.float64 if array.dtype.kind == "f" else np.int64
-        sums = np.empty(self.shape if isinstance(values, str) else array.shape, dtype)
+        sums = np.empty(shape, dtype)
         given = _type_of("what is summed", array.dtype), pointer(array), _type_of("`dtype`", sums.dtype), pointer(sums)
         self._run(lambda b: lib.tw_lattice_neighbour_sums(self._for_host, b, radius, *given))
         guarded = sums.view(ColumnArray)  # which refuses arithmetic that wraps

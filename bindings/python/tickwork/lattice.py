@@ -1,6 +1,6 @@
 """Lattices: who stands in which cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,6 +21,7 @@ from .entity import Entity
 from .errors import AccessError, InvalidError, NotFoundError, WrongTypeError, error_for
 from .handles import Handles
 from .lists import Packed, offsets_for
+from .space import per_axis
 from .table import Table, name_of
 
 NEIGHBOURHOODS = {"moore": lib.TW_MOORE, "von_neumann": lib.TW_VON_NEUMANN, "hexagonal": lib.TW_HEXAGONAL}
@@ -197,11 +198,15 @@ class WorldLattice(Part):
         single: bool = False,
         components: Names = None,
         cell_table: str | None = None,
+        regions: Sequence[int] | None = None,
+        reach: int | None = None,
     ) -> Lattice:
         """Defines a lattice; or with only a name, finds one.
 
         The entities of `tables` stand on it, by the i32 fields of the component `position`. Each cell has `components`,
         in a table that by default has the lattice's name. `wrap` lists axes, such as "x y".
+
+        `regions` splits the world into so many along each axis, and `reach` is then the longest step or radius.
         """
         core = self._core
         members: dict[str, Any] = {
@@ -213,11 +218,19 @@ class WorldLattice(Part):
             "components": names(components),
             "cell_table": cell_table,
         }
+        if regions is not None:
+            if not np.ndim(regions):
+                raise WrongTypeError("`regions` has their number on each axis, as in regions=(4, 2)")
+            members["regions"] = per_axis("`regions`", np.dtype(np.int32), regions, least=1)
+        if reach is not None:
+            members["reach"] = whole_number("reach", reach, 1, lib.TW_MAX_CELLS)
         with core.between_ticks() as w:
             if width is not None or (height, depth) != (1, None) or any(members.values()):
                 sizes = {"width": width, "height": height, **({} if depth is None else {"depth": depth})}
                 for axis, size in sizes.items():
                     members[axis] = whole_number(axis, size, 1, lib.TW_MAX_CELLS)
+                for system in core.systems.values() if regions is not None else ():
+                    system.borrower.grants.clear()
                 return Lattice(core, core.define(lib.tw_define_lattice, "tw_lattice_desc", name=name, **members))
             if found := lib.tw_find_lattice(w, text(name)):
                 return Lattice(core, found)

@@ -10,7 +10,7 @@ from . import births, fields, prelude, randomness
 from .access import Need
 from .entities import Own, anyone, entity_of, handle_of, resource
 from .grids import Grid
-from .lattices import Members
+from .lattices import Members, target_of
 from .names import literal
 from .numbers import Number, real
 from .sequences import Dict, Tuple, found, unpacked
@@ -134,7 +134,7 @@ class Context(Value):
             raise InvalidError(f'it is c.add("{entry}", {"" if value else "entity, "}amount)')
         if not column.is_number or column.is_list or column.length > 1 or column.type == lib.TW_BOOL:
             raise InvalidError(f"it adds to {column.name}, which is not one number")
-        handle = entity_of(entity).living(t) if value else "0"
+        handle = target_of(t, entity).living(t) if value else "0"
         signed = column.dtype.kind == "u" and not folded
         sent = lib.TW_I64 if signed else column.type
         code = encoded(t, column, value or entity, signed=signed)
@@ -147,7 +147,7 @@ class Context(Value):
         if sorted(column.type for column in parts) != sorted([lib.TW_ENTITY, lib.TW_F32]):
             raise InvalidError(f"it claims {name.text(t)}, but a claim is a component of an entity and an f32")
         t.access.declare("claims", name.text(t))
-        arguments = entity_of(target).living(t), Own(t.table.id, "_row").handle(t), real(t, key)
+        arguments = target_of(t, target).living(t), Own(t.table.id, "_row").handle(t), real(t, key)
         t.call("tw_py_rule_claim", "frame", t.access.need(Need(lib.TW_PY_NAME, name.text(t))), *arguments)
 
     def _set_presence(self, t: T, component: Value, entity: Value, present: int, values: Value | None = None) -> None:

@@ -51,7 +51,8 @@ class Cell(Value):
     def row(self, t: T) -> Row:
         if not self.module.own_table:
             raise NotFoundError(f'the cells of lattice "{self.module.name}" have no columns; give it `components`')
-        return Row(self.module.own_table, self.number(t).code)
+        table, number = self.module.own_table, self.number(t).code
+        return Row(table, t.call("tw_placed_row", t.batch, table, number) if t.facts.is_split else number)
 
     def attribute(self, t: T, name: str) -> Value:
         if name in ("x", "y", "z") and name not in t.facts.components:
@@ -63,6 +64,11 @@ class Cell(Value):
 
     def for_debugger(self, t: T) -> str:
         return f"select({self.code} < 0, None, {self.code})"
+
+
+def target_of(t: T, value: Value) -> Entity:
+    """Of an add or a claim, which may be a cell."""
+    return value.row(t) if isinstance(value, Cell) else entity_of(value)
 
 
 @dataclass(frozen=True)
@@ -119,7 +125,7 @@ class Lattice(Value):
         return t.access.use(lib.TW_PY_LATTICE, self.module.name, access)
 
     def _call(self, t: T, verb: str, *arguments: object) -> str:
-        return t.call(f"tw_lattice_{verb}", self._use(t), *arguments, fails=False)
+        return t.call(f"tw_lattice_{verb}", self._use(t), *arguments, fails=t.facts.is_split)
 
     def _size(self, t: T, member: str) -> Number:
         address = f"tw_lattice_about({self._use(t)}) + {offset_of('tw_lattice_info', member)}"
@@ -206,7 +212,10 @@ class Lattice(Value):
         own = entity_of(entity)
         if self._is_cell(t, own):
             own.living(t)
-            return Cell(t.let(f"{own.place(t)} & {prelude.ROW_BITS}"), self.module)
+            number = t.let(f"{own.place(t)} & {prelude.ROW_BITS}")
+            if t.facts.is_split:
+                number = t.call("tw_placed_number", t.batch, self.module.own_table, number, fails=False)
+            return Cell(number, self.module)
         if not own.tables(t) & self.module.tables:
             raise InvalidError(f'the entity\'s table is not among the `tables` of lattice "{self.module.name}"')
         cell = self._call(t, "cell_of", own.handle(t))
