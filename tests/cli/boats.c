@@ -36,7 +36,11 @@ static void set_up(tw_world *w, tw_settings *s) {
     if (!given) return;
     given->fail_at = tw_integer_or(s, "fail_at", -1, 0, INT64_MAX);
     given->announce_at = tw_integer_or(s, "announce_at", -1, 0, INT64_MAX);
+    const bool meets = tw_bool_or(s, "meet", false);
     if (tw_settings_done(s) != TW_OK) return;
+    const void *all;
+    size_t total;
+    if (meets) tw_share(w, "", 0, &all, &total);
 
     tw_component(w, "pos", "x:f32");
     tw_component(w, "flag", "colour:enum(red,blue)");

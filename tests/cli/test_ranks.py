@@ -40,10 +40,10 @@ class Running(RanksTest):
                     self.assertGreater(result["peak_bytes"], 10**6)
 
     def test_rank_0_prints_and_draws_for_all(self):
-        self.tickwork("run", "boats.lua", "--plot", "alone.svg")
+        processors = self.run_json("boats.lua", "--plot", "alone.svg")["threads"]
         output, said = self.mpirun(3, "run", "boats.lua", "--plot", "ranks.svg", "--trace", "trace.json")
         self.assertRegex(output, r"regions 8 on 3 ranks; a rank sent at most .* messages a tick, and peaked at ")
-        self.assertRegex(output, rf"on {max(len(os.sched_getaffinity(0)) // 3, 1)} thread")
+        self.assertRegex(output, rf"on {max(processors // 3, 1)} thread")
         self.assertEqual((output.count("hash"), said), (1, "Wrote ranks.svg\nWrote trace.json\n"))
         self.assertEqual(self.read("ranks.svg"), self.read("alone.svg"))
         self.assertTrue(json.loads(self.read("trace.json"))["traceEvents"])

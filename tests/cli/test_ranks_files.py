@@ -49,7 +49,13 @@ class Files(RanksTest):
         _, said = self.finish(self.launch("-n", 2, *run, ":", "-n", 1, "-wdir", self.folder / "empty", *run), 2)
         self.assertEqual(["rank 2: " in each and "here.tws" in each for each in messages_in(said)], [True])
 
-    def test_a_rank_that_fails_where_the_others_cannot_hear_of_it(self):
+    def test_a_rank_that_fails_while_the_others_wait_for_it_in_the_model(self):
+        (self.folder / "empty").mkdir()
+        run = [TICKWORK, "run", "boats.lua", "--set", "meet=true"]
+        _, said = self.finish(self.launch("-n", 1, *run, ":", "-n", 1, "-wdir", self.folder / "empty", *run), 2)
+        self.assertEqual(["rank 1: " in each and "boats.lua" in each for each in messages_in(said)], [True])
+
+    def test_a_rank_that_runs_out_of_memory(self):
         run = [TICKWORK, "run", "split.lua", "--set", "creature.count=30000", "--ticks", 3]
         _, said = self.finish(self.launch("-n", 1, *run, ":", "-n", 1, *run, "--memory-limit", "1M"), status=None)
         self.assertEqual(["memory" in each for each in messages_in(said)], [True])
