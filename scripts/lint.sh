@@ -41,14 +41,14 @@ lint() {
 without_counts() { sed -E '/^[0-9]+ warnings? generated\.$/d'; }
 
 tidy() {
-    local sources='*.c *.cpp :!tests/packages/' peer
+    local sources='*.c *.cpp :!tests/packages/' flags=(--quiet -p build/lint) peer
     # These compile only where CMake found the peer.
     for peer in bench/contestants/{flecs.c,fluidflow.c,entt.cpp}; do
         grep -q "$peer" build/lint/compile_commands.json || sources+=" :!$peer"
     done
     # A header is checked through every source that includes it. Those can take minutes, so here it is checked alone.
-    [[ $mode != changed ]] || sources+=' *.h :!include/tickwork/mpi.h'
-    over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" --quiet -p build/lint 2>&1 | without_counts
+    [[ $mode != changed ]] || { sources+=' *.h :!include/tickwork/mpi.h' && flags+=(--extra-arg=-Wno-unused-function); }
+    over "$sources" -n 1 -P "${JOBS:-2}" "$clang_tidy" "${flags[@]}" 2>&1 | without_counts
 }
 
 # tidy_alone FILE FLAG...: for a file that the build for this machine leaves out.
