@@ -41,19 +41,25 @@ static inline void give_meadow(tw_status (*load)(tw_world *, const tw_load_model
 static inline void load_meadow(tw_world *w, meadow m) { give_meadow(tw_load_model, w, m); }
 
 typedef struct meadow_run {
-    int creatures, ticks;
+    int creatures, ticks, across, down;
 } meadow_run;
 
-static inline void run_meadow(tw_world *w, const void *context) {
+static inline void define_meadow(tw_world *w, const void *context) {
     const meadow_run *run = context;
-    load_meadow(w, MEADOW_OF(run->creatures));
-    expect_ok(w, tw_step(w, run->ticks));
+    load_meadow(w, SPLIT_MEADOW(run->creatures, run->across, run->down));
+}
+
+static inline void run_meadow(tw_world *w, const void *context) {
+    define_meadow(w, context);
+    expect_ok(w, tw_step(w, ((const meadow_run *)context)->ticks));
 }
 
 /* The same for every compiler and platform. Changing one means raising TW_NUMERICS_VERSION. */
-static const meadow_run long_meadow = {3000, 70}, large_meadow = {140000, 3};
+static const meadow_run long_meadow = {3000, 70, 1, 1}, large_meadow = {140000, 3, 1, 1};
+static const meadow_run split_meadow = {2000, 40, 3, 4};
 #define LONG_MEADOW_HASH 0x6980DC933C9D3456u
 #define LARGE_MEADOW_HASH 0x92EBDD1E2D6C3009u
+#define SPLIT_MEADOW_HASH 0x6106D4C2D41CB1D5u
 
 enum { HZ = 30 };
 

@@ -119,6 +119,7 @@ static void it_has_one_hash(void **state) {
     (void)state;
     assert_int_equal(expect_one_hash(run_meadow, &long_meadow), LONG_MEADOW_HASH);
     assert_int_equal(expect_one_hash(run_meadow, &large_meadow), LARGE_MEADOW_HASH);
+    assert_int_equal(expect_one_hash(run_meadow, &split_meadow), SPLIT_MEADOW_HASH);
 }
 
 static int make_world(void **state) { return !(*state = TW_WORLD(.seed = 1, .hz = HZ)); }

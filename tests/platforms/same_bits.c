@@ -21,9 +21,6 @@ typedef struct scene {
     uint64_t hash;
 } scene;
 
-static void meadow_model(tw_world *w, const void *run) {
-    load_meadow(w, MEADOW_OF(((const meadow_run *)run)->creatures));
-}
 static void thicket_model(tw_world *w, const void *context) { (void)context, define_thicket(w); }
 static void works_model(tw_world *w, const void *context) { (void)context, define_works(w); }
 static void colony_model(tw_world *w, const void *context) {
@@ -37,8 +34,9 @@ static void run_colony(tw_world *w, const void *context) {
 }
 
 static const scene scenes[] = {
-    {"meadow", run_meadow, meadow_model, &long_meadow, LONG_MEADOW_HASH},
+    {"meadow", run_meadow, define_meadow, &long_meadow, LONG_MEADOW_HASH},
     {"large-meadow", run_meadow, NULL, &large_meadow, LARGE_MEADOW_HASH},
+    {"split-meadow", run_meadow, define_meadow, &split_meadow, SPLIT_MEADOW_HASH},
     {"tree", run_wide, thicket_model, NULL, WIDE_THICKET_HASH},
     {"pipes", run_works, works_model, NULL, WORKS_HASH},
     {"colony", run_colony, colony_model, NULL, COLONY_HASH},
