@@ -135,7 +135,7 @@ static tw_status set_layers(tw_world *w, grid *g, const char *name) {
     return TW_OK;
 }
 
-static tw_status define_in_region(const void *state, tw_world *region);
+static tw_status define_in_region(const void *state, tw_world *w);
 
 /* `draft` has only what defines the grid. */
 static tw_status install(tw_world *w, const grid *draft) {

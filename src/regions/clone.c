@@ -201,7 +201,8 @@ tw_status tw_try_modules(Regions *s) {
 
 tw_status tw_make_region(Regions *s, int32_t index, Region **out, Error *error) {
     Region *region = *out = begin_region(s, index);
-    TRY(status_of(region, error));
+    const tw_status begun = status_of(region, error);
+    if (!region || begun != TW_OK) return begun;
     tw_world *w = region->world;
     region->emitted = WORLD_NEW(w, int64_t, s->sources.count);
     region->places = WORLD_NEW(w, int64_t, s->sources.count);

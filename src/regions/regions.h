@@ -234,9 +234,10 @@ struct Regions {
 
 TW_INLINE int32_t first_here(const Regions *s) { return s->firsts.items[s->world->ranks.rank]; }
 TW_INLINE int32_t end_here(const Regions *s) { return s->firsts.items[s->world->ranks.rank + 1]; }
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define EACH_REGION(each, s)                                                                                           \
     for (Region **each = (s)->regions.items + first_here(s); each != (s)->regions.items + end_here(s); each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 TW_INLINE int64_t index_of(const Table *table) { return (int64_t)table->info.table.id - 1; }
 TW_INLINE Table *table_in(const Region *region, const Table *table) {

@@ -265,8 +265,11 @@ static tw_status scatter(Regions *s) {
     if (!dealings) return tw_out_of_memory(w, "dealing rows to the regions", NULL);
     const tw_status status = deal_tables(s, dealings);
     for (Dealing *d = dealings; d < dealings + w->tables.count; d++) {
-        RowList *lists[] = {&d->homes, &d->rows.order, &d->rows.starts, &d->free.order, &d->free.starts};
-        for (int i = 0; i < COUNT_OF(lists); i++) VEC_FREE(&w->memory, lists[i]);
+        VEC_FREE(&w->memory, &d->homes);
+        VEC_FREE(&w->memory, &d->rows.order);
+        VEC_FREE(&w->memory, &d->rows.starts);
+        VEC_FREE(&w->memory, &d->free.order);
+        VEC_FREE(&w->memory, &d->free.starts);
     }
     return status;
 }
