@@ -17,8 +17,10 @@ void tw_note_miss(tw_world *w, tw_entity entity) {
     if (!w->stepping) return; /* a tool is looking at this region alone */
     const Job *job = w->schedule->own_runner->call.job;
     const System *asker = region->folding ? region->folding : job->system;
-    const Notice *last = region->notices.count ? &region->notices.items[region->notices.count - 1] : NULL;
-    if (last && tw_same(last->entity, entity) && last->action == region->next) return;
+    if (region->notices.count) {
+        const Notice *last = &region->notices.items[region->notices.count - 1];
+        if (tw_same(last->entity, entity) && last->action == region->next) return;
+    }
     region->lost_notice |= !add_notice(region, entity, region->next, asker->plan.position);
 }
 
