@@ -4,6 +4,8 @@
 
 #include <tickwork/maths.h>
 #include <tickwork/reflect.h>
+#include <tickwork/regions.h>
+#include <tickwork/system.h>
 
 /* Set-up has used what no live config reads, and would not use it again. An item that is gone shows in its list. */
 static void refuse_fixed_changes(Tree *tree) {
@@ -29,10 +31,20 @@ tw_world *tw_model_scratch_world(tw_world *w) {
                     .resize = tw_resize_in_world, .resize_context = w);
 }
 
+static void do_nothing(tw_batch *b) { (void)b; }
+
+/* A query is refused inside a tick, and takes the memory that finding a config will need. On several ranks it would ask
+ * for every row, and a config is found without one. */
+static tw_status begin_reloading(tw_world *w) {
+    if (!w || tw_regions_about(w)->ranks <= 1) return TW_QUERY(w, .run = do_nothing);
+    return tw_world_about(w) ? TW_OK : TW_ERR_STATE;
+}
+
 tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
     tw_load_model_desc whole;
     if (tw_copy_desc(desc, &whole, sizeof whole) == TW_OK && whole.new_world) return tw_model_replace(w, &whole);
-    if (!tw_world_about(w)) return w ? TW_ERR_STATE : TW_ERR_MEMORY; /* inside a tick */
+    tw_status status = begin_reloading(w);
+    if (status != TW_OK) return status;
     uint64_t mode = tw_float_mode_enter();
     tw_world *scratch = tw_model_scratch_world(w);
     Tree own, *tree = tw_model_start_load(&own, scratch, desc, w);
@@ -40,7 +52,7 @@ tw_status tw_reload_model(tw_world *w, const tw_load_model_desc *desc) {
         tw_clear_error(scratch);
         refuse_fixed_changes(tree);
     }
-    tw_status status = tw_settings_status(tree);
+    status = tw_settings_status(tree);
     if (status != TW_OK) tw_call_error(w, status, "%s", tw_error(scratch));
     for (LentConfig *lent = tree->configs; status == TW_OK && lent < tree->configs + tree->config_count; lent++) {
         if (!lent->live) continue;
