@@ -174,6 +174,14 @@ static void bring_ghosts(Planner *p, const Wave *wave, int32_t index) {
 
 /* ---- What a system leaves behind ---- */
 
+static bool is_in_a_module(const tw_world *w, const Column *column) {
+    EACH (Module *const, module, &w->schedule->modules)
+        EACH (Column *const, each, &(*module)->followed)
+            if (*each == column) return true;
+    return false;
+}
+
+/* A module checks the fields that it follows when crossings end, so any change to those calls for that trade. */
 static void note_change(const Planner *p, const Use *use) {
     const Table *table = use->table;
     bool *current = flags_of(p, p->current, table);
@@ -181,6 +189,8 @@ static void note_change(const Planner *p, const Use *use) {
     if (use->info.access == TW_CLAIMS) current[1 + claim_key_of(use->column)->index] = false;
     if (use->column->storage == BITS)
         EACH_FIELD (field, use->column) current[1 + field->index] = false;
+    if (table->followers.notes_values && !is_placed(table))
+        knowledge_of(p, table)->strays |= is_in_a_module(p->all->world, use->column);
     if (!is_position(p->all, use->column)) return;
     current[0] = false;
     knowledge_of(p, table)->strays = true;
@@ -194,7 +204,7 @@ static void note_effects(Planner *p, const System *system) {
             p->failed |= !VEC_PUSH(&p->all->world->memory, &p->all->sums, (Sum){system->plan.position, use->channel});
         if (use->module && access == TW_WRITES)
             EACH (Column *const, column, &use->module->followed)
-                knowledge_of(p, (*column)->table)->strays |= is_position(p->all, *column);
+                knowledge_of(p, (*column)->table)->strays |= !is_placed((*column)->table);
         if (use->module || !use->table->handles) continue;
         Knowledge *known = knowledge_of(p, use->table);
         if (changes(use)) note_change(p, use);

@@ -290,6 +290,12 @@ static Module *find_freely(Call *call, const char *name) {
         tw_raise(&call->batch, TW_ERR_ACCESS, " reads \"%.80s\", which is not a module", name ? name : "(null)");
     if (module && w->apart && module->watches.count && !tw_need_whole_table(&call->batch, module->watches.items[0]))
         return NULL;
+    if (module && w->whole && module->followed.count) {
+        tw_raise(&call->batch, TW_ERR_UNSUPPORTED,
+                 " reads \"%s\" in one region, which has it ready only for systems that declare it; use one of those",
+                 name);
+        return NULL;
+    }
     if (!module || !module->table) return module;
     if (w->regions && !tw_need_whole_table(&call->batch, module->table)) return NULL;
     if (call->job->system->may_refresh) tw_refresh_module(w, module);

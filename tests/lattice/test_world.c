@@ -135,8 +135,43 @@ static void any_memory_limit_gives_the_result_or_an_error(void **state) {
     }
 }
 
+static void one_without_tables_refuses_a_move(void **state) {
+    (void)state;
+    tw_world *w = TW_WORLD(.seed = 1);
+    tw_entity stone;
+    tw_component(w, "mass", "grams:i32");
+    expect_ok(w, tw_spawn(w, TW_TABLE(w, .name = "stones", .components = "mass"), TW_NO_LAYOUT, NULL, &stone));
+    tw_lattice *land = TW_LATTICE(w, .name = "land", .width = 4);
+    expect_error(w, tw_lattice_move(land, stone, 0), TW_ERR_ABSENT, "\"stones\" is not on the lattice");
+    tw_world_free(w);
+}
+
+/* The first entity makes the index grow, and is then gone. */
+static void picks_do_not_depend_on_the_key_of_the_dead(void **state) {
+    (void)state;
+    uint64_t picks[2] = {0};
+    for (uint64_t run = 0; run < 2; run++) {
+        tw_world *w = TW_WORLD(.seed = 1);
+        tw_entity ants[9];
+        tw_component(w, "pos", "x:i32 y:i32");
+        const tw_layout luck = tw_component(w, "luck", "key:u64");
+        const tw_table table = TW_TABLE(w, .name = "ants", .components = "pos luck", .random_key = "luck.key");
+        const tw_lattice *land = TW_LATTICE(w, .name = "land", .width = 1, .tables = "ants");
+        for (uint64_t i = 0; i < 9; i++)
+            expect_ok(w, tw_spawn(w, table, luck, &(uint64_t){i ? i : 77 + run}, &ants[i]));
+        assert_int_equal(tw_lattice_count(land, table, 0, 0, TW_NULL), 9);
+        expect_ok(w, tw_destroy(w, ants[0]));
+        for (uint64_t draw = 0; draw < 16; draw++)
+            picks[run] = tw_mix(picks[run] + tw_lattice_pick(land, table, 0, 0, TW_NULL, tw_mix(draw)).bits);
+        tw_world_free(w);
+    }
+    assert_int_equal(picks[0], picks[1]);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(batches_give_what_the_loop_does_on_any_threads),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(one_without_tables_refuses_a_move),
+                                       cmocka_unit_test(picks_do_not_depend_on_the_key_of_the_dead),
+                                       cmocka_unit_test(batches_give_what_the_loop_does_on_any_threads),
                                        cmocka_unit_test(the_last_empty_cells_are_found_and_equally_likely),
                                        cmocka_unit_test(a_replay_has_the_hosts_moves_and_deaths),
                                        cmocka_unit_test(any_memory_limit_gives_the_result_or_an_error)};

@@ -99,6 +99,29 @@ def test_a_split_gives_the_values_of_the_whole(model, neighbourhood, options):
     assert runs[0] == runs[1]
 
 
+def test_regions_may_come_after_the_rules():
+    runs = []
+    for along in ((1, 1), (2, 2)):
+        w, land = meadow(None)
+        with_rules(w, land)
+        w.step()
+        w.regions(along=along, extent=(WIDTH, HEIGHT), wrap=True, reach=2)
+        w.step(3)
+        runs.append(values(w, land))
+    assert runs[0] == runs[1]
+
+
+def test_cells_alone_need_no_position():
+    w = tw.World()
+    w.component("life", "alive:bool")
+    land = w.lattice("land", width=8, height=8, components="life")
+    w.regions(along=(2, 2), extent=8, reach=1, position="")
+    w.system("live", writes="life", in_regions=True)(lambda _: land.evolve("life.alive", born=3, survives=(2, 3)))
+    land.set("life.alive", ([3, 4, 5], 4), value=True)
+    w.step(3)
+    assert np.argwhere(land.life.alive).tolist() == [[3, 4], [4, 4], [5, 4]]
+
+
 @pytest.mark.parametrize(
     ("deed", "words"),
     [

@@ -506,6 +506,18 @@ static void what_cannot_be_split_is_refused_by_the_plan(void **state) {
     }
 }
 
+static void sink(tw_batch *b) { *tw_write_i32(b, "pos.y") = 4; }
+
+static void an_axis_that_the_regions_lack_is_checked_too(void **state) {
+    (void)state;
+    tw_lattice *land;
+    tw_world *w = new_strip(0, false, &land);
+    TW_REGIONS(w, .along = {2}, .extent = {32}, .reach = 1, .position = "pos.x");
+    TW_SYSTEM(w, .name = "sink", .run = sink, .writes = "pos.y");
+    expect_error(w, tw_step(w, 1), TW_ERR_INVALID, "tick 0", "is outside the lattice");
+    tw_world_free(w);
+}
+
 static void one_that_is_nowhere_waits_for_the_host(void **state) {
     (void)state;
     tw_lattice *land;
@@ -519,6 +531,8 @@ static void one_that_is_nowhere_waits_for_the_host(void **state) {
     expect_ok(w, tw_lattice_move(land, ant, 30));
     expect_ok(w, tw_step(w, 1));
     assert_int_equal(tw_rows(tw_region_world(w, 3), tw_find_table(w, "ants")), 1);
+    assert_null(tw_find_lattice(tw_region_world(w, 3), "land"));
+    assert_non_null(strstr(tw_error(tw_region_world(w, 3)), "in one region"));
     expect_ok(w, tw_spawn_many(w, tw_find_table(w, "ants"), 1, tw_find_layout(w, "pos"), (int32_t[]){30, 0}, NULL));
     expect_error(w, tw_step(w, 1), TW_ERR_FULL, "cells are single");
     tw_world_free(w);
@@ -532,6 +546,7 @@ int main(void) {
                                        cmocka_unit_test(a_glider_comes_round_the_torus),
                                        cmocka_unit_test(what_a_region_cannot_know_fails_the_tick),
                                        cmocka_unit_test(what_cannot_be_split_is_refused_by_the_plan),
+                                       cmocka_unit_test(an_axis_that_the_regions_lack_is_checked_too),
                                        cmocka_unit_test(one_that_is_nowhere_waits_for_the_host)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
