@@ -229,7 +229,7 @@ int64_t tw_placed_row(tw_batch *b, tw_table id, int64_t number) {
 
 static bool is_lent(const Runner *runner, const Column *column, const void *values) {
     const Loans *lists[] = {&runner->loans, &runner->lookups};
-    for (int i = 0; i < COUNT_OF(lists); i++)
+    for (int i = 0; i < 2; i++)
         EACH (const Loan, loan, lists[i])
             if (loan->column == column && loan->whole && loan->values == values) return true;
     return column->storage == DENSE && column->data == values;

@@ -41,7 +41,7 @@ static void *lend(Call *call, const Table *table, Column *column, tw_access acce
     const Use *use = column && system->is_rule && table ? declared_use(system, access, table, column->index) : NULL;
     if (use && use->copied) return use->as_it_was.items;
     if (column) return tw_lend(call, column, whole, access == TW_WRITES);
-    return all_true(&call->batch, whole ? whole_of(table).count : call->view.count);
+    return all_true(&call->batch, whole && table ? whole_of(table).count : call->view.count);
 }
 
 /* False if the table lacks the component. The column is NULL as in a Use. */

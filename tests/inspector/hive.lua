@@ -10,7 +10,8 @@ return {
     w:component("comb", "honey:f32 ripe_at:i32")
     w:table { name = "bees", components = "spot job", optional = "load" }
     local hive = w:lattice { name = "hive", width = settings.width, height = settings.height, tables = "bees",
-      neighbourhood = "hexagonal", position = "spot", components = "comb", regions = { settings.regions, settings.regions } }
+      neighbourhood = "hexagonal", position = "spot", components = "comb",
+      regions = { settings.regions, settings.regions } }
     for cell = 1, settings.width * settings.height do
       hive:set("comb.honey", cell, cell - 1)
       hive:set("comb.ripe_at", cell, (cell - 1) % 3)

@@ -8,10 +8,12 @@ local function meadow(regions, checked)
   w:component("sheep", "id:i64 seen:i64")
   w:component("ground", "trodden:i32 mark:i64 near:i64 heat:f32 alive:bool")
   w:table { name = "flock", components = "pos sheep" }
-  local land = w:lattice { name = "land", width = 14, height = 10, wrap = "x y", tables = "flock", components = "ground",
-    regions = regions, reach = regions and 2 }
+  local land = w:lattice { name = "land", width = 14, height = 10, wrap = "x y", tables = "flock",
+    components = "ground", regions = regions, reach = regions and 2 }
   local flock = {}
-  for id = 1, 50 do flock[id] = w:spawn("flock", { pos = { x = id * id % 14, y = id * 7 % 10 }, sheep = { id = id } }) end
+  for id = 1, 50 do
+    flock[id] = w:spawn("flock", { pos = { x = id * id % 14, y = id * 7 % 10 }, sheep = { id = id } })
+  end
   for cell = 1, 140 do
     land:set("ground.heat", cell, cell * cell % 17)
     land:set("ground.alive", cell, cell * cell % 7 < 2)
