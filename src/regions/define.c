@@ -29,9 +29,9 @@ static tw_death_note explain_death(const tw_world *w, tw_entity entity) {
     return note;
 }
 
-static const RegionHooks hooks = {tw_join,         tw_record_apart, bytes_in_regions,       tw_begin_adding,
-                                  tw_deal_added,   explain_death,   tw_check_split_plan,    tw_run_regions,
-                                  tw_hash_regions, tw_note_miss,    tw_refuse_hosts_pointer};
+static const RegionHooks hooks = {tw_join,        tw_record_apart, bytes_in_regions,    tw_begin_adding,
+                                  tw_deal_added,  explain_death,   tw_check_split_plan, tw_collect_symbols_together,
+                                  tw_run_regions, tw_hash_regions, tw_note_miss,        tw_refuse_hosts_pointer};
 
 int32_t tw_rank_of(const Regions *s, int32_t region) {
     int32_t low = 0;

@@ -109,22 +109,10 @@ static bool merge_runs(const Regions *s, const Table *log, const Writer *all) {
     return true;
 }
 
-static void mark_symbols_of(const Column *column, int64_t first, int64_t end, void *unused) {
-    (void)unused;
-    for (int64_t row = first; row < end; row++)
-        tw_mark_symbols_in(column->table->world, cell_of(column, row), (int64_t)column->width);
-}
-
 static void report_symbols(const Regions *s, Writer *report) {
     tw_world *w = s->world;
     if (!w->symbol_texts.count) return;
-    EACH (Table *, table, &w->tables) {
-        if (is_scattered(*table))
-            EACH_REGION(region, s) tw_mark_symbols(w, &(TableList){&(Table *){table_in(*region, *table)}, 1, 1});
-        EACH (const Column, column, &(*table)->columns)
-            if (is_split_log(*table) && column->info.type == TW_SYMBOL)
-                tw_visit_held_rows(column, (*table)->log.first & -PAGE_ROWS, (*table)->count, mark_symbols_of, NULL);
-    }
+    tw_mark_split_symbols(s);
     EACH (const char *, text, &w->symbol_texts)
         if (symbol_with(*text)->marked) put_bits(report, symbol_with(*text)->id);
     tw_unmark_symbols(w);

@@ -212,6 +212,7 @@ struct Regions {
     bool has_lost_rows; /* memory ran out for some */
     bool has_lost_contact;
     int64_t ticks_since_scatter;
+    bool symbols_are_due; /* on any rank, at the last meeting */
 
     /* Of this tick. */
     bool in_tick;
@@ -334,6 +335,12 @@ void tw_empty_table(Table *table, bool frees_memory);
 tw_status tw_join(tw_world *w, const Table *table);
 const uint64_t *tw_record_apart(tw_world *w, tw_entity entity);
 void tw_refuse_hosts_pointer(tw_world *w);
+
+/* ---- symbols.c ---- */
+
+/* In this rank's regions and its share of the logs. Returns how many places it searched. */
+int64_t tw_mark_split_symbols(const Regions *s);
+tw_status tw_collect_symbols_together(tw_world *w);
 
 /* ---- shares.c and balance.c ---- */
 

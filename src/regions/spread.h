@@ -5,7 +5,6 @@
 
 #include "store/store.h"
 
-TW_INLINE bool is_spread(const tw_world *w) { return w->regions && w->ranks.count > 1; }
 /* No rank has all of its rows. */
 TW_INLINE bool is_spread_table(const Table *table) { return table->info.split && is_spread(table->world); }
 

@@ -102,20 +102,24 @@ static tw_status hold_meeting(Regions *s, int64_t *sums_done) {
 
 /* ---- The end of the tick ---- */
 
-/* Whether the world stops, and the texts that this rank has interned since it had `old` of them. */
+/* Whether the world stops, whether symbols are due to be swept, and the texts that this rank has interned since it had
+ * `old` of them. */
 static void report_news(const Regions *s, Writer *report, int64_t old) {
     const tw_world *w = s->world;
     bool stops = false;
     EACH_REGION(region, s) stops |= (*region)->world->stopped;
     put_number(report, stops);
+    put_number(report, is_spread(w) && symbols_are_due(w));
     for (int64_t i = old; w->ranks.count > 1 && i < w->symbol_texts.count; i++)
         tw_put_text(report, w->symbol_texts.items[i]);
 }
 
-static tw_status take_news(const Regions *s) {
+static tw_status take_news(Regions *s) {
     tw_world *w = s->world;
+    s->symbols_are_due = false;
     EACH (Reader, report, &s->reports) {
         w->stopped |= tw_get_bits(report) != 0;
+        s->symbols_are_due |= tw_get_bits(report) != 0;
         w->schedule->symbols_unordered |= report->at < report->end;
         while (!report->failed && report->at < report->end) TRY(tw_intern_text(w, tw_get_text(report)));
     }

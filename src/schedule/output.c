@@ -284,7 +284,7 @@ bool tw_batch_destroy(tw_batch *b, tw_entity entity) {
     if (UNLIKELY(table && row >= table->count)) {
         tw_raise(b, TW_ERR_UNSUPPORTED,
                  " asks whether it was the one to destroy an entity of \"%s\" in another region, which it cannot know; "
-                 "claim the entity, or use tw_batch_destroy_many",
+                 "claim the entity, or destroy it as one of many, which gives no answer",
                  table->info.name);
         return false;
     }

@@ -167,7 +167,8 @@ static tw_status tell_after_tick(tw_world *w) {
 }
 
 static tw_status run_tick(tw_world *w) {
-    if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
+    if (UNLIKELY(is_spread(w))) TRY(w->region_hooks->collect_symbols(w));
+    else if (UNLIKELY(symbols_are_due(w))) tw_collect_symbols(w);
     const int64_t old_symbols = w->symbol_texts.count;
     TRY(UNLIKELY(w->regions) ? w->region_hooks->run_waves(w) : run_waves(w));
     if (UNLIKELY(w->schedule->symbols_unordered)) tw_order_symbols(w, old_symbols);

@@ -25,15 +25,18 @@ static uint64_t changes_so_far(const tw_world *w) {
     return changes;
 }
 
-void tw_collect_symbols(tw_world *w) {
+int64_t tw_mark_whole_symbols(tw_world *w) {
     bool busy = w->busy;
     const Error earlier = w->last;
-    int64_t places = w->ranks.count <= 1 && need_rows(w) == TW_OK ? mark_modules(w) : -1;
+    const int64_t places = is_spread(w) || need_rows(w) == TW_OK ? mark_modules(w) : -1;
     w->last = earlier;
     w->busy = busy;
     w->schedule->refusal.status = TW_OK;
+    return places < 0 ? -1 : places + tw_mark_symbols(w, &w->tables) + (w->history ? w->hooks.mark_symbols(w) : 0);
+}
+
+void tw_finish_collecting(tw_world *w, int64_t places) {
     if (places >= 0) {
-        places += tw_mark_symbols(w, &w->tables) + (w->history ? w->hooks.mark_symbols(w) : 0);
         int64_t in_use = 0;
         EACH (const char *, text, &w->symbol_texts)
             in_use += symbol_with(*text)->marked || symbol_with(*text)->permanent;
@@ -44,6 +47,10 @@ void tw_collect_symbols(tw_world *w) {
         w->symbols_due = 2 * w->symbol_texts.count + LEAST_NEW_SYMBOLS;
     }
     w->changes_at_sweep = changes_so_far(w);
+}
+
+void tw_collect_symbols(tw_world *w) {
+    if (!is_spread(w)) tw_finish_collecting(w, tw_mark_whole_symbols(w));
 }
 
 tw_symbol tw_intern_while_used(tw_world *w, const char *text) {

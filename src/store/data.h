@@ -400,6 +400,7 @@ typedef struct RegionHooks {
     tw_status (*deal_added)(Table *table, int64_t count);
     tw_death_note (*explain)(const tw_world *w, tw_entity entity);
     tw_status (*check_plan)(tw_world *w);
+    tw_status (*collect_symbols)(tw_world *w); /* before a tick on several ranks */
     tw_status (*run_waves)(tw_world *w);
     tw_status (*hash)(tw_world *w, uint64_t *out);
     /* Of a region: it was asked for an entity of which it has neither the row nor a ghost. */

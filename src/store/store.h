@@ -40,6 +40,8 @@ TW_INLINE void set_busy(tw_world *w) {
     w->busy = true;
 }
 
+/* Its regions are on several ranks. */
+TW_INLINE bool is_spread(const tw_world *w) { return w->regions && w->ranks.count > 1; }
 /* For the host's calls: makes sure that a split world has its rows. */
 TW_INLINE tw_status need_rows(tw_world *w) { return UNLIKELY(w->apart) ? w->region_hooks->join(w, NULL) : TW_OK; }
 TW_INLINE tw_status need_rows_of(tw_world *w, const Table *table) {

@@ -58,7 +58,7 @@ static void mark(tw_world *w, const char *id_at) {
 /* A rollback can bring back the rows of a log that memory still holds, and cells that no row has now. */
 static int64_t mark_column(tw_world *w, const Column *column) {
     /* A rank has only some of a split log's rows, and the regions know which. */
-    if (column->table->info.split && column->table->info.policy == TW_APPEND && w->ranks.count > 1) return 0;
+    if (column->table->info.split && column->table->info.policy == TW_APPEND && is_spread(w)) return 0;
     bool all = w->undo && column->changes.tracked;
     int64_t first = column->storage == PAGED ? column->table->log.first_page << PAGE_SHIFT : 0;
     int64_t end = all ? room_in(column) : MIN(cells_in(column), room_in(column));

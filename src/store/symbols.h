@@ -28,8 +28,12 @@ void tw_unmark_symbols(tw_world *w);
 void tw_sweep_symbols(tw_world *w);
 void tw_free_symbols(tw_world *w);
 
-/* Marks and sweeps, with nothing waiting in a system's buffers. It is part of the schedule, which knows the modules. */
+/* Marks and sweeps, with nothing waiting in a system's buffers. It is part of the schedule, which knows the modules.
+ * Ranks that share a world do nothing here, and take the two steps together. */
 void tw_collect_symbols(tw_world *w);
+/* Returns how many places it searched, or -1 if it could not search all; nothing is then swept. */
+int64_t tw_mark_whole_symbols(tw_world *w);
+void tw_finish_collecting(tw_world *w, int64_t places);
 TW_INLINE bool symbols_are_due(const tw_world *w) {
     return w->symbol_texts.count >= MAX(w->symbols_due, LEAST_NEW_SYMBOLS);
 }
