@@ -22,6 +22,9 @@ static tw_death_note explain_death(const tw_world *w, tw_entity entity) {
     const Regions *s = w->regions;
     const Region *acting = tw_acting_region(s);
     if (acting) return tw_explain_death(acting->world, entity);
+    if (is_spread(w) && w->apart && !w->busy)
+        return (tw_death_note){", or is spread over the ranks, where the host cannot reach it; give its values with "
+                               "the spawn, or use a system"};
     tw_death_note note = {""};
     EACH_REGION(region, s) {
         if (*region && !*note.text && s->rewinds == w->info.rewinds) note = tw_explain_death((*region)->world, entity);
@@ -124,12 +127,15 @@ static tw_status read_position(tw_world *w, const char *list, tw_region *space, 
 static tw_status read_axis(tw_world *w, const tw_regions_desc *desc, int axis, tw_region *space) {
     const int32_t along = desc->along[axis] ? desc->along[axis] : 1;
     const char letter = "xyz"[axis];
-    if (along < 1 || along > TW_MAX_REGIONS / space->count)
-        return FAIL(w, along < 1 ? TW_ERR_INVALID : TW_ERR_LIMIT,
-                    "there are %d along %c; give 1 or more on each axis, and at most %d in all", along, letter,
-                    TW_MAX_REGIONS);
+    if (along < 1) return FAIL(w, TW_ERR_INVALID, "there are %d along %c; give 1 or more on each axis", along, letter);
+    if (along > TW_MAX_REGIONS / space->count)
+        return FAIL(w, TW_ERR_LIMIT, "%d along %c make %lld in all; give at most %d", along, letter,
+                    (long long)along * space->count, TW_MAX_REGIONS);
     space->count *= space->along[axis] = along;
-    if (axis >= space->axes) return along == 1 ? TW_OK : FAIL(w, TW_ERR_INVALID, "the position has no %c", letter);
+    if (axis >= space->axes && along > 1)
+        return FAIL(w, TW_ERR_INVALID, "there are %d along %c, but the position has no %c; give 1, or add that field",
+                    along, letter, letter);
+    if (axis >= space->axes) return TW_OK;
     const double origin = desc->origin[axis], extent = desc->extent[axis];
     if (!(fabs(origin) <= 1e18 && extent <= 1e18 && (along > 1 ? origin + extent > origin : extent >= 0)))
         return FAIL(w, TW_ERR_INVALID, "%s has origin %g and extent %g; give finite ones, and an extent above 0",

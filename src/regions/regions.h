@@ -211,6 +211,7 @@ struct Regions {
     bool has_shares;    /* the world is apart, but its regions are still dealt from those */
     bool has_lost_rows; /* memory ran out for some */
     bool has_lost_contact;
+    uint64_t dealt_digest; /* of all the rows that the set-up has given, whichever rank kept them */
     int64_t ticks_since_scatter;
     bool symbols_are_due; /* on any rank, at the last meeting */
 
@@ -350,6 +351,8 @@ Table *tw_find_share(const Shares *shares, const Table *table);
 uint64_t tw_shared_record(const Table *share, int64_t slot);
 tw_status tw_begin_adding(Table *table, int64_t count, bool has_places);
 tw_status tw_deal_added(Table *table, int64_t count);
+/* Joins to the digest the required fields, lists apart, of the entities that the whole world's table holds now. */
+uint64_t tw_digest_entities(const Table *table, uint64_t digest);
 /* Every rank calls it as each tick ends. It fails only if contact is lost. */
 tw_status tw_balance(Regions *s);
 

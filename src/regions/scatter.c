@@ -285,17 +285,28 @@ static bool is_behind(const Regions *s) {
     return false;
 }
 
-/* A spawn that has failed on one rank alone would leave it with other handles. */
+/* A spawn that has failed on one rank alone would leave it with other handles. Ranks that were given other positions
+ * would keep an entity twice, or not at all. */
 static tw_status meet_with_counts(Regions *s) {
-    uint64_t counts = 0;
-    EACH (Table *const, table, &s->world->tables)
-        if ((*table)->info.split) counts = hash_join(counts, (uint64_t)rows_in(*table));
-    put_bits(tw_begin_report(s), counts);
+    uint64_t counts = 0, values = s->dealt_digest;
+    EACH (Table *const, table, &s->world->tables) {
+        if (!(*table)->info.split) continue;
+        counts = hash_join(counts, (uint64_t)rows_in(*table));
+        if (is_spread(s->world)) values = tw_digest_entities(*table, values);
+    }
+    Writer *own = tw_begin_report(s);
+    put_bits(own, counts);
+    put_bits(own, values);
     TRY(tw_meet(s));
     EACH (Reader, report, &s->reports)
         if (tw_get_bits(report) != counts)
             return FAIL(s->world, TW_ERR_DIFFERENT,
                         "the ranks differ in their numbers of rows; give each the same model and the same calls");
+    EACH (Reader, report, &s->reports)
+        if (tw_get_bits(report) != values)
+            return FAIL(s->world, TW_ERR_DIFFERENT,
+                        "the ranks were given different starting rows; give each the same, and draw random values "
+                        "from the world or with a fixed seed");
     return TW_OK;
 }
 

@@ -161,6 +161,7 @@ void tw_adopt_shares(tw_world *w, Shares *shares) {
         if (is_scattered(*table)) show_counts(s, *table);
     s->has_shares = w->apart = true;
     s->has_lost_rows = s->scattered = w->dealing = false;
+    s->dealt_digest = 0;
 }
 
 void tw_end_set_up(tw_world *w) {
@@ -212,6 +213,15 @@ static void shed_pages(Table *log, int64_t first) {
         }
 }
 
+uint64_t tw_digest_entities(const Table *table, uint64_t digest) {
+    if (!table->handles || !table->count) return digest;
+    EACH (const Column, column, &table->columns)
+        if (column->storage == DENSE && !column->presence && !column->elements)
+            digest = hash_join(digest, hash_values(&table->world->kernels, column->info.type, column->data,
+                                                   table->count * column->info.length));
+    return digest;
+}
+
 tw_status tw_deal_added(Table *table, int64_t count) {
     tw_world *w = table->world;
     Regions *s = w->regions;
@@ -221,6 +231,7 @@ tw_status tw_deal_added(Table *table, int64_t count) {
     EACH (const Observer, observer, &table->followers.observers)
         if (observer->event == TW_SPAWNED) shed_pages(observer->log, observer->log->count - count);
     Table *share = tw_find_share(&s->shares, table);
+    s->dealt_digest = tw_digest_entities(table, s->dealt_digest);
     RowList own = {0};
     const bool kept = tw_list_own_rows(table, 0, &own) && tw_keep_rows(share, table, &own);
     VEC_FREE(&w->memory, &own);

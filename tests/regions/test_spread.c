@@ -291,6 +291,9 @@ static void ask_for_too_much(actor *a) {
     const tw_layout id = tw_find_layout(w, "id");
     tw_snapshot *snapshot = NULL;
     REFUSED(a, tw_copy_in(w, ants, 0, 1, id, &(uint64_t){1}), TW_ERR_UNSUPPORTED, "spawn before defining the regions");
+    tw_entity first = TW_NULL;
+    OK(a, tw_copy_entities(w, ants, 0, 1, &first));
+    CHECK(a, strstr(tw_explain_death(w, first).text, "spread over the ranks") != NULL);
     for (int tick = 0; tick < 2; tick++) {
         REFUSED(a, tw_snapshot_take(w, &snapshot), TW_ERR_UNSUPPORTED, "no snapshots");
         REFUSED(a, tw_keep_ticks(w, 3), TW_ERR_UNSUPPORTED, "kept ticks");
@@ -485,6 +488,25 @@ static void a_row_with_no_place_is_refused_on_every_rank(void **state) {
     end_cast(perform(3, spawn_nowhere, &(dots){.side = SIDE}, NULL));
 }
 
+static void spawn_in_other_places(actor *a) {
+    tw_world *w = a->w;
+    const bool splits_first = *(const bool *)a->setting;
+    const tw_layout pos = tw_component(w, "pos", "x:f32 y:f32");
+    const tw_table table = TW_TABLE(w, .name = "dots", .components = "pos");
+    for (int i = 0; i < 2; i++) {
+        if (splits_first == !i) OK(a, TW_REGIONS(w, .along = {1, 3}, .extent = {SIDE, SIDE}, .reach = 1));
+        else OK(a, tw_spawn(w, table, pos, (float[]){1, a->rank == 2 ? SIDE - 1 : 1}, NULL));
+    }
+    REFUSED(a, tw_save(w, "save"), TW_ERR_DIFFERENT, "different starting rows");
+    REFUSED(a, tw_step(w, 1), TW_ERR_DIFFERENT, "different starting rows");
+}
+
+static void ranks_with_other_starting_rows_are_refused(void **state) {
+    (void)state;
+    end_cast(perform(3, spawn_in_other_places, &(bool){true}, NULL));
+    end_cast(perform(3, spawn_in_other_places, &(bool){false}, NULL));
+}
+
 /* ---- The ecosystem ---- */
 
 static tw_status load_ecosystem(actor *a, double creatures, const tw_csv *rows) {
@@ -614,6 +636,7 @@ int main(void) {
                                        cmocka_unit_test(a_ranks_memory_follows_its_share),
                                        cmocka_unit_test(rows_without_places_stay_with_every_rank),
                                        cmocka_unit_test(a_row_with_no_place_is_refused_on_every_rank),
+                                       cmocka_unit_test(ranks_with_other_starting_rows_are_refused),
                                        cmocka_unit_test(the_ecosystem_is_dealt_out_as_it_is_set_up),
                                        cmocka_unit_test(regions_move_to_even_out_the_rows),
                                        cmocka_unit_test(an_even_world_keeps_its_ranges),
