@@ -134,8 +134,9 @@ static tw_status check_system(tw_world *w, System *system) {
 
 static tw_status check_definitions(Regions *s) {
     tw_world *w = s->world;
-    EACH (Table *, table, &w->tables) TRY(check_table(s, *table));
+    /* Modules first, since the model cannot mend a table that one of them has made. */
     EACH (Module *, module, &w->schedule->modules) TRY(check_module(w, *module));
+    EACH (Table *, table, &w->tables) TRY(check_table(s, *table));
     return tw_try_modules(s);
 }
 

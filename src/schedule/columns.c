@@ -19,11 +19,12 @@ bool tw_sees_whole(const System *system, const Table *table) {
 }
 
 bool tw_need_whole_table(tw_batch *b, const Table *table) {
-    if (tw_sees_whole(call_of(b)->job->system, table)) return true;
-    tw_raise(b, TW_ERR_UNSUPPORTED,
-             " asks for the whole of \"%s\", which is split into regions; run on its rows and add to a resource, "
-             "gather by handle, or search a grid over it",
-             table->info.name);
+    const System *system = call_of(b)->job->system;
+    if (tw_sees_whole(system, table)) return true;
+    tw_raise(b, TW_ERR_UNSUPPORTED, " asks for the whole of \"%s\", which is split into regions; %s", table->info.name,
+             system->info.system.id
+                 ? "run on its rows and add to a resource, gather by handle, or search a grid over it"
+                 : "have a system on its rows add to a resource, and read that");
     return false;
 }
 

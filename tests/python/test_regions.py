@@ -226,6 +226,20 @@ def test_a_kept_column_cannot_reach_its_region():
     assert (w["boats"].boat.n.tolist(), w["boats"].boat.crew.tolist()) == ([0, 0, 0], [0, 1, 2])
 
 
+def test_a_network_is_refused_as_a_module():
+    w, _ = sea()
+    w.network("fleet", table="boats")
+    with pytest.raises(tw.UnsupportedError, match=r'module "fleet".*cannot be split'):
+        w.step()
+
+
+def test_a_sum_of_only_the_regions_own_rows_says_what_to_give():
+    w, _ = sea()
+    w.system("weigh", tables="boats", reads="pos sea")(lambda c: c.sum_within("sea", 3, c.pos.x))
+    with pytest.raises(tw.InvalidError, match="`looks_up`"):
+        w.step()
+
+
 def test_a_gather_past_the_reach_says_so():
     w, boats = sea()
     w["boats"].boat.mate = boats[2]
@@ -273,5 +287,5 @@ def test_the_host_sees_one_world(tmp_path):
 def test_a_measure_cannot_look_at_split_rows(name):
     w, _ = drifting()
     w.measure("size", lambda c: len(c[name]) if c.tick else 0)
-    with pytest.raises(tw.UnsupportedError, match='measure "size" asks for the whole of "boats"'):
+    with pytest.raises(tw.UnsupportedError, match=r'measure "size" asks for the whole of "boats".*have a system'):
         w.step(2)

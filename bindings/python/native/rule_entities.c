@@ -21,7 +21,8 @@ bool tw_py_rule_need_alive(tw_py_frame *frame, tw_entity entity) {
         tw_fail_with(frame->batch, TW_ERR_NULL, "it uses an entity that is None; test for that first");
     else if (region->count > 1 && !tw_current_table(tw_rule_world(frame->batch), entity, NULL).id)
         tw_fail_with(frame->batch, TW_ERR_STALE,
-                     "it uses %s, which is dead, or over the reach of %g from its region; ask alive() first",
+                     "it uses %s, which is dead, or over the reach of %g from its region; ask alive() first if it "
+                     "may be dead, and raise the reach if it may be far",
                      name_of(frame, entity, name), region->reach);
     else
         tw_fail_with(frame->batch, TW_ERR_STALE, "it uses %s, which is dead%s; ask alive() first",

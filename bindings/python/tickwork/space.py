@@ -242,7 +242,11 @@ class BatchSpace(Call):
         """The sum over those points of `values`, which has a number for each row of the grid's table."""
         info, array = about(self, grid), as_array("the values of sum_within", values)
         if array.shape != (info.rows,) or array.dtype.kind not in "fiub":
-            raise InvalidError(f"sum_within takes a number for each of the {info.rows} rows of the grid's table")
+            hint = "; in a region, give a column from `looks_up`, which has the neighbours' rows too"
+            raise InvalidError(
+                f"sum_within takes a number for each of the {info.rows} rows of the grid's table"
+                + (hint if lib.tw_batch_region(self._open()).count > 1 else "")
+            )
         array = np.require(array, F32 if array.dtype == F32 else F64, ["C", "A"])
         c_type = lib.TW_F32 if array.dtype == F32 else lib.TW_F64
         sums, count = self._search(lib.tw_sum_within, info, radius, probes, c_type, pointer(array))
