@@ -137,7 +137,7 @@ static int batch_assign(lua_State *L) {
 /* `table` is NULL for the batch's own. */
 static Term entities_of(lua_State *L, tw_lua_call *call, const char *table) {
     const tw_entity *entities = table ? tw_lookup_entities(call->batch, table) : tw_entities(call->batch);
-    int64_t count = table ? tw_batch_rows(call->batch, table) : call->count;
+    int64_t count = table ? tw_lookup_count(call->batch, table) : call->count;
     tw_lua_check_batch(L, call);
     return tw_lua_borrow(L, call, TW_ENTITY, count, entities);
 }
@@ -205,7 +205,7 @@ static int batch_rows_of(lua_State *L) {
     tw_lua_call *call = tw_lua_columns_call(L);
     tw_name table = tw_name_of(tw_lua_check_text(L, 2, "the name of a table"));
     Term entities = tw_lua_check_column_of(L, 3, "the entities of b:rows_of", -1, TW_ENTITY);
-    tw_batch_rows(call->batch, table.text);
+    tw_lookup_count(call->batch, table.text);
     tw_lua_check_batch(L, call);
     void *rows;
     Term result =

@@ -55,7 +55,7 @@ static const tw_table_info *table_behind(lua_State *L, const tw_lua_call *call, 
 }
 
 static int64_t whole_count(lua_State *L, tw_lua_call *call, const tw_table_info *table) {
-    int64_t count = tw_batch_rows(call->batch, table->name);
+    int64_t count = tw_lookup_count(call->batch, table->name);
     tw_lua_check_batch(L, call);
     return count;
 }

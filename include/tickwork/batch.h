@@ -128,8 +128,10 @@ TW_API const uint64_t *tw_random_keys(tw_batch *b);
 TW_API uint64_t tw_random_key(tw_batch *b, tw_entity entity);
 
 /* These take a table of which the system declares anything. */
-/* The rows in its whole columns. */
+/* Its number of rows. A region cannot know that of a split table, and is refused. */
 TW_API int64_t tw_batch_rows(tw_batch *b, const char *table);
+/* The length of its whole columns. That is the same, but a region has its own rows and copies of its neighbours'. */
+TW_API int64_t tw_lookup_count(tw_batch *b, const char *table);
 /* The handles of all of its rows. */
 TW_API const tw_entity *tw_lookup_entities(tw_batch *b, const char *table);
 /* The entity's row there; TW_NO_ROW if it is null, gone, not yet committed, or of another table. */

@@ -148,11 +148,25 @@ const tw_entity *tw_lookup_entities(tw_batch *b, const char *name) {
     return table && tw_need_whole_table(b, table) ? lend_handles(b, table, true) : tw_decoy(b, false);
 }
 
-int64_t tw_batch_rows(tw_batch *b, const char *name) {
-    const Table *table = tw_need_known_table(b, tw_name_of(name));
+static int64_t length_of(tw_batch *b, const Table *table) {
     if (table && (table->followers.apart || table->world->schedule->query_in_step))
         return rows_in(table) - table->log.first;
     return table && tw_need_whole_table(b, table) ? whole_of(table).count : 0;
+}
+
+int64_t tw_lookup_count(tw_batch *b, const char *name) {
+    return length_of(b, tw_need_known_table(b, tw_name_of(name)));
+}
+
+int64_t tw_batch_rows(tw_batch *b, const char *name) {
+    const Table *table = tw_need_known_table(b, tw_name_of(name));
+    if (!table || !table->info.split || !table->world->whole || !call_of(b)->job->system->info.system.id)
+        return length_of(b, table);
+    tw_raise(b, TW_ERR_UNSUPPORTED,
+             " asks how many rows \"%s\" has, which one region cannot know; have a system on no split table write that "
+             "to a resource, and read it there",
+             table->info.name);
+    return 0;
 }
 
 tw_row tw_batch_row_of(tw_batch *b, tw_name name, tw_entity entity) {

@@ -157,7 +157,7 @@ expect.test("what cannot cross a border is refused", function()
   refused("past the regions' reach", { reads = "pos" }, function(_, _, far) return far.pos.x end)
   refused("reach", { reads = "pos" }, function(_, _, far) return far:alive() end)
   refused("reach", { reads = "pos", adds = "life.hp" }, function(b, _, far) b:add("life.hp", far, 1) end)
-  refused("the whole of \"ants\"", { reads = "pos" }, function(b) return b:rows "ants" end)
+  refused("how many rows \"ants\"", { reads = "pos" }, function(b) return b:rows "ants" end)
   refused("the whole of \"ants\"", { reads = "pos", looks_up = "ants:life.hp" },
     function(b) b:column "ants:life.hp" end)
   refused("`looks_up`", { reads = "pos field" }, function(b) b.pos.x:at(b:within("field", 3).row) end)

@@ -105,7 +105,7 @@ def test_a_lookup_has_the_copies_and_a_column_has_not(own):
     @w.system(tables="boats", **{**lists, own: f"{lists[own]} {fields}"})
     def hail(c):
         near, crews = c.within("sea", 5, skip_self=True), c["boats:boat.crew"]
-        assert (len(c.boat.crew), len(crews), len(c.entities("boats"))) == (c.count, c.rows("boats"), len(crews))
+        assert (len(c.boat.crew), len(c.entities("boats"))) == (c.count, len(crews))
         others = (c[f"boats:{name}"][near.row].tolist() for name in ("boat.name", "boat.flag", "sail.area"))
         seen.extend(zip(*others, strict=True))
         if own == "writes":
@@ -181,7 +181,8 @@ def test_a_kill_across_a_border_has_no_answer(asks):
 @pytest.mark.parametrize(
     ("lists", "body", "words"),
     [
-        ({"tables": "boats", "reads": "pos"}, lambda c: c.rows("boats"), "whole of"),
+        ({"tables": "boats", "reads": "pos"}, lambda c: c.entities("boats"), "whole of"),
+        ({"tables": "boats", "reads": "pos sea"}, lambda c: c.rows("boats"), "how many rows"),
         ({"tables": "boats", "looks_up": "pos"}, lambda c: c.pos.x, "whole of"),
         ({"tables": "boats", "reads": "pos sea"}, lambda c: c.within("sea", 9), "reach"),
         ({"tables": "boats", "writes": "port"}, lambda c: None, "add to it"),

@@ -210,6 +210,7 @@ static void search_from_afar(tw_batch *b) {
     tw_within(b, "grid", 2, TW_PROBES(.count = 1, .x = &(float){11}, .y = &(float){0}));
 }
 static void look_up_all(tw_batch *b) { tw_lookup_i32(b, "units:hp.v"); }
+static void measure_all(tw_batch *b) { tw_lookup_count(b, "units"); }
 static void count_all(tw_batch *b) { tw_batch_rows(b, "units"); }
 static void take_turns(tw_batch *b) { tw_batch_turns(b, "row"); }
 static void destroy_other(tw_batch *b) { tw_batch_destroy(b, other_of(b)); }
@@ -236,7 +237,8 @@ static void what_cannot_cross_a_border_is_refused_by_name(void **state) {
         {{.run = search_from_afar, .reads = "pos grid"}, "around pos.x = 11"},
         {{.run = look_up_all, .tables = "units", .looks_up = "units:hp"}, "the whole of \"units\""},
         {{.run = look_up_all, .kind = table, .looks_up = "units:hp"}, "the whole of \"units\""},
-        {{.run = count_all, .kind = table, .tables = "units"}, "the whole of \"units\""},
+        {{.run = measure_all, .kind = table, .tables = "units"}, "the whole of \"units\""},
+        {{.run = count_all, .kind = table, .tables = "units"}, "how many rows \"units\""},
         {{.run = take_turns, .kind = table, .tables = "units"}, "turns"},
         {{.run = destroy_other, .kind = table, .reads = "other", .destroys = "units"}, "which it cannot know"},
         {{.run = move_other, .reads = "other", .moves = "units", .looks_up = "units:hp"}, "moves an entity"},

@@ -161,7 +161,7 @@ class Call(Dotted):
 
     def _rows_behind(self, grant: Grant) -> int:
         own = grant.table.id == self._table_id and not grant.looked_up
-        return self._count if own else int(lib.tw_batch_rows(self._batch, text(grant.table.name)))
+        return self._count if own else int(lib.tw_lookup_count(self._batch, text(grant.table.name)))
 
     def _lend(self, grant: Grant) -> None:
         if lib.tw_py_lend(self._batch, grant.terms):

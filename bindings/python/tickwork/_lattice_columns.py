@@ -116,7 +116,7 @@ class LatticeColumns(LatticeShape, Dotted):
         grant = call._grant(key)
         call._flush()
         call._lend(grant)
-        return array_at(grant.terms.values, grant.column, lib.tw_batch_rows(call._open(), text(grant.table.name)))
+        return array_at(grant.terms.values, grant.column, lib.tw_lookup_count(call._open(), text(grant.table.name)))
 
     def _own_rows(self, call: Call) -> int:
         return int(lib.tw_own_rows(call._open(), lib.tw_lattice_about(self._for_host).cell_table))

@@ -54,7 +54,7 @@ class Batch(BatchRandomness, BatchRegions, BatchSpace, BatchTrees):
         self._check()
 
     def rows(self, table: Table | str) -> int:
-        """The length of that table's columns."""
+        """That table's number of rows."""
         count = lib.tw_batch_rows(self._open(), text(name_of(table)))
         self._check()
         return int(count)
@@ -62,7 +62,7 @@ class Batch(BatchRandomness, BatchRegions, BatchSpace, BatchTrees):
     def entities(self, table: Table | str | None = None) -> Handles:
         """The entity of each row, here or in another table. This array may be kept."""
         batch = self._open()
-        count = self._count if table is None else self.rows(table)
+        count = self._count if table is None else lib.tw_lookup_count(batch, text(name_of(table)))
         found = lib.tw_entities(batch) if table is None else lib.tw_lookup_entities(batch, text(name_of(table)))
         self._check()
         return self._copy_handles(found, count)
