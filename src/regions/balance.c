@@ -127,7 +127,8 @@ static tw_status move_regions(Regions *s, const int32_t *firsts) {
 /* `before` has the load of all regions before each, and then the total. */
 static int64_t highest_load(const int64_t *before, const int32_t *firsts, int32_t ranks) {
     int64_t highest = 0;
-    for (int32_t rank = 0; rank < ranks; rank++) highest = MAX(highest, before[firsts[rank + 1]] - before[firsts[rank]]);
+    for (int32_t rank = 0; rank < ranks; rank++)
+        highest = MAX(highest, before[firsts[rank + 1]] - before[firsts[rank]]);
     return highest;
 }
 

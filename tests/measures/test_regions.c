@@ -81,8 +81,14 @@ static tw_world *make(const tw_ranks *ranks, int32_t across, int32_t down) {
     } start = {0};
     for (int32_t id = 0; id < MOTES; id++) {
         const int32_t draw = (int32_t)(tw_mix((uint64_t)id) >> 40);
-        const Mote mote = {id,      draw % 150 - 70,  draw % 41,           tw_intern(w, id % 3 ? "red" : "blue"),
-                           TW_NULL, (float)(draw / 7 % SIDE), (float)(draw / 1000 % SIDE), (uint8_t)(draw / 11 % 3)};
+        const Mote mote = {id,
+                           draw % 150 - 70,
+                           draw % 41,
+                           tw_intern(w, id % 3 ? "red" : "blue"),
+                           TW_NULL,
+                           (float)(draw / 7 % SIDE),
+                           (float)(draw / 1000 % SIDE),
+                           (uint8_t)(draw / 11 % 3)};
         tw_spawn_many(w, motes, 1, layout, &mote, &start.leader);
     }
     tw_set_resource(w, lost, &start);
@@ -170,8 +176,9 @@ static void what_needs_all_rows_in_one_place_is_refused_everywhere(void **state)
 
 static void a_failure_in_one_region_reaches_every_rank(void **state) {
     (void)state;
-    assert_refused(MEASURE(.quantile = "mote.mass", .where = "pos.x > 50 and pos.y > 50 and mote.id * 9223372036854775807 > 0"),
-                   TW_ERR_INVALID, "does not fit");
+    assert_refused(
+        MEASURE(.quantile = "mote.mass", .where = "pos.x > 50 and pos.y > 50 and mote.id * 9223372036854775807 > 0"),
+        TW_ERR_INVALID, "does not fit");
 }
 
 static void count_in_regions(void *context, tw_world *w, const tw_stage *stage) {
