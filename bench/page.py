@@ -13,7 +13,6 @@ from rows import ROWS
 BEGIN, END = "<!-- figures: begin -->\n", "<!-- figures: end -->\n"
 HEADLINES = {row.name: row.headline for row in ROWS if row.headline}
 PREFIXES = {"ns": ("ns", "µs", "ms", "s"), "ms": ("ms", "s"), "bytes": ("bytes", "kB", "MB", "GB")}
-PREFIXES["maps"] = ("maps",)
 
 
 def number(value: float) -> str:
@@ -24,8 +23,9 @@ def number(value: float) -> str:
 def scaled_unit(result: Result) -> tuple[int, str]:
     """What to divide a row's figures by so that they are short, and their unit then."""
     base, space, rest = result.unit.partition(" ")
-    power = sum(result.tickwork >= 10 * 1000**n for n in range(1, len(PREFIXES[base])))
-    return 1000**power, PREFIXES[base][power] + space + rest
+    units = PREFIXES.get(base, (base,))
+    power = sum(result.tickwork >= 10 * 1000**n for n in range(1, len(units)))
+    return 1000**power, units[power] + space + rest
 
 
 def lead_of(result: Result) -> str:

@@ -35,7 +35,7 @@ static bool find_holders(tw_batch *b, const char *text, tw_access access, Holder
         out->whole = access == TW_LOOKS_UP || table != call->job->table;
         if (out->whole && table && call->job->system->reads_anything && !tw_need_whole_table(b, table)) return false;
         tw_list_rows(call->runner, &call->view);
-        out->view = out->whole ? own_rows_of(table) : call->view;
+        out->view = out->whole && table ? own_rows_of(table) : call->view;
     }
     if (out->column && out->column->elements) return true;
     tw_raise(b, TW_ERR_ACCESS, " uses %s as a list, but it is not one", text);
