@@ -101,7 +101,6 @@ static void adopt(reloader *r, attempt *a) {
     }
     tw_cli_serve_instead(r->inspector, r->sim->world);
     if (r->sim->python) r->sim->python->watch_variables(r->sim->python);
-    tw_cli_drop_unwanted(&r->files);
     r->awaits_repair = false;
 }
 
@@ -117,9 +116,10 @@ static void reload(reloader *r) {
     bool is_current = !tw_cli_has_changed(&r->files);
     if (is_current && result == DONE) {
         remark(r, a);
+        adopt(r, a); /* first, since whoever reads the message may ask the inspector at once */
         tw_cli_fail(DONE, "reloaded %s at tick %s in %s", file, tw_cli_count(tw_tick(r->sim->world)).text,
                     tw_cli_duration((double)(tw_now_ns() - start) * 1e-9).text);
-        adopt(r, a);
+        tw_cli_drop_unwanted(&r->files);
     } else if (is_current) {
         tw_cli_fail(DONE, "not reloaded, so the old code %s: %s", r->awaits_repair ? "still waits" : "runs on",
                     a->complaint);
