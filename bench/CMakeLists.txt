@@ -38,8 +38,10 @@ endif()
 set(versions "${CMAKE_C_COMPILER_ID} C ${CMAKE_C_COMPILER_VERSION}")
 
 # bench_ranks starts two ranks of bench_rank. The settings keep Open MPI on this machine, and let it run in a container.
-if(TARGET tickwork_mpi AND MPIEXEC_EXECUTABLE)
-  find_package(MPI REQUIRED QUIET COMPONENTS C)
+if(NOT TICKWORK_SANITIZE)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
   add_executable(bench_rank contestants/ranks.c contestants/ecosystem_workloads.c)
   target_link_libraries(bench_rank PRIVATE bench_harness tickwork_models tickwork MPI::MPI_C)
   add_dependencies(contestants bench_rank)

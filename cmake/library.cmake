@@ -17,7 +17,14 @@ if(zstd_version VERSION_LESS 1.4)
                       "newer one, and name it with -DZSTD_INCLUDE_DIR= and -DZSTD_LIBRARY=")
 endif()
 if(APPLE)
-  set(TICKWORK_ICONV -liconv) # elsewhere it is part of the C library
+  set(TICKWORK_ICONV -liconv)
+elseif(UNIX)
+  # It is part of the C library, but a prefix such as conda's has GNU's beside Zstandard, and that header comes first.
+  get_filename_component(zstd_folder ${ZSTD_LIBRARY} DIRECTORY)
+  find_library(ICONV_LIBRARY iconv PATHS ${zstd_folder} NO_DEFAULT_PATH)
+  if(ICONV_LIBRARY)
+    set(TICKWORK_ICONV ${ICONV_LIBRARY})
+  endif()
 endif()
 
 # Through a target, so that the installed package can find the library for itself.
