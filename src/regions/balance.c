@@ -144,7 +144,7 @@ static void choose_ranges(const int64_t *before, int32_t regions, int32_t ranks,
 
 static tw_status share_loads(Regions *s, int64_t *before) {
     Writer *report = tw_begin_report(s);
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         int64_t load = LOAD_OF_A_REGION;
         EACH (Table *const, table, &(*region)->world->tables) load += (*table)->handles ? (*table)->count : 0;
         put_number(report, load);

@@ -3,13 +3,12 @@
 
 #include <math.h>
 
-#define NS_PER_REGION 5000
 #define NS_PER_ROW 2
 
 static int64_t bytes_in_regions(const Table *table) {
     const Regions *s = table->world->regions;
     int64_t bytes = 0;
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         const tw_table_info *part = *region ? tw_table_about((*region)->world, table->info.table) : NULL;
         if (part)
             bytes += part->bytes + table_in(*region, table)->identity.natives.capacity * (int64_t)sizeof(uint64_t);
@@ -26,7 +25,7 @@ static tw_death_note explain_death(const tw_world *w, tw_entity entity) {
         return (tw_death_note){", or is spread over the ranks, where the host cannot reach it; give its values with "
                                "the spawn, or use a system"};
     tw_death_note note = {""};
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         if (*region && !*note.text && s->rewinds == w->info.rewinds) note = tw_explain_death((*region)->world, entity);
     }
     return note;

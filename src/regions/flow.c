@@ -6,7 +6,6 @@
  * Regions on the border with another rank come first, so that their letters travel while the inner ones work. */
 #include "regions/regions.h"
 
-#define NS_PER_REGION 5000
 #define NS_PER_ROW 5
 
 typedef struct Flow {
@@ -216,7 +215,7 @@ tw_status tw_flow(Regions *s, int32_t end) {
 void tw_act_in_order(Regions *s) {
     bool failed = false;
     s->workers.items->thread = tw_thread_id();
-    EACH_REGION(each, s) {
+    EACH_REGION (each, s) {
         Region *region = *each;
         region->next = s->at;
         region->halted |= failed; /* a script keeps only its latest error */

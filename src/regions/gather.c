@@ -32,7 +32,7 @@ static int64_t count_living(const Table *part) {
 static void report_table(const Regions *s, const Table *table, Writer *report) {
     int64_t counts[2] = {0}, living = 0, first, count;
     bool has_guests = table->identity.has_guests;
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         const Table *part = table_in(*region, table);
         for (int section = 0; section < 2; counts[section++] += count) find_section(part, section, &first, &count);
         living += count_living(part);
@@ -71,7 +71,7 @@ static void report_log(const Regions *s, const Table *log, Writer *report) {
     const int64_t unread = tw_first_unread(log);
     /* A mark is as of the last tick, so without the host's rows since. */
     const int64_t hosts_rows = unread < 0 ? 0 : MAX(log->count - MAX(split->settled, unread), 0);
-    EACH_REGION(region, s) put_number(report, table_in(*region, log)->count - ((*region)->index ? 0 : hosts_rows));
+    EACH_REGION (region, s) put_number(report, table_in(*region, log)->count - ((*region)->index ? 0 : hosts_rows));
     EACH (const Column, column, &log->columns) put_bits(report, column->sealed);
     put_number(report, split->runs.count);
     tw_put_bytes(report, split->runs.items, (size_t)split->runs.count * sizeof(Run));
@@ -113,8 +113,7 @@ static void report_symbols(const Regions *s, Writer *report) {
     tw_world *w = s->world;
     if (!w->symbol_texts.count) return;
     tw_mark_split_symbols(s);
-    EACH (const char *, text, &w->symbol_texts)
-        if (symbol_with(*text)->marked) put_bits(report, symbol_with(*text)->id);
+    tw_report_marked_symbols(w, report);
     tw_unmark_symbols(w);
 }
 

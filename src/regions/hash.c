@@ -55,7 +55,7 @@ tw_status tw_hash_regions(tw_world *w, uint64_t *out) {
         s->fault = (Fault){0, -1};
     }
     Writer *report = tw_begin_report(s);
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         sum += (*region)->hash;
         (*region)->fault.action = NO_FAULT;
     }

@@ -90,7 +90,7 @@ static bool copy_other_columns(const Regions *s, const Joining *j) {
         memset(column->data, 0, column->allocated);
     }
     Writer packed = {.memory = &s->world->memory};
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         const Table *from = table_in(*region, table);
         for (int64_t first = 0, count; copied && first < from->count; first += count) {
             count = MIN(from->count - first, ROWS_AT_ONCE);
@@ -146,7 +146,7 @@ static void show_deaths(const Region *region, const Joining *j) {
 static void finish_table(const Regions *s, const Joining *j) {
     Table *table = j->table;
     SplitTable *split = split_of(s, table);
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         const Table *part = table_in(*region, table);
         split->marks.items[(*region)->index] = part->handles ? part->identity.natives.count : part->log.last_tick_rows;
         table->log.last_tick_rows += part->log.last_tick_rows;
@@ -186,8 +186,8 @@ static tw_status join_tables(Regions *s, Arena *arena) {
     for (Joining *j = joinings; j < joinings + s->table_count; j++) {
         if (is_scattered(j->table)) finish_table(s, j);
         if (!is_split_log(j->table)) continue;
-        EACH_REGION(region, s)
-        split_of(s, j->table)->marks.items[(*region)->index] = table_in(*region, j->table)->count;
+        EACH_REGION (region, s)
+            split_of(s, j->table)->marks.items[(*region)->index] = table_in(*region, j->table)->count;
     }
     /* Half of a failed tick may not add up, and is only there to be looked at. */
     (void)tw_rebuild_records(&w->tables);

@@ -135,7 +135,7 @@ void tw_credit_rows(Region *region, int32_t position) {
 void tw_report_logs(const Regions *s, Writer *report) {
     for (int64_t i = 0; i < s->sources.count; i++) {
         int64_t rows = 0;
-        EACH_REGION(region, s) rows += (*region)->emitted[i];
+        EACH_REGION (region, s) rows += (*region)->emitted[i];
         put_number(report, rows);
     }
 }
@@ -161,7 +161,7 @@ static bool place_source(Regions *s, int64_t index) {
     }
     const bool is_read = tw_first_unread(log) >= 0;
     int64_t end = first;
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         const Run run = {end, (*region)->emitted[index], (*region)->index};
         if (is_read && run.count && !VEC_PUSH(&w->memory, &split->runs, run)) return false;
         (*region)->places[index] = end;

@@ -42,13 +42,13 @@ void tw_report_notices(Regions *s, Writer *report) {
         mailbag->bytes.count = 0;
         mailbag->failed = false;
     }
-    EACH_REGION(region, s)
-    EACH (const Notice, notice, &(*region)->notices) {
-        any_miss |= notice->asker != HAS_ENDED;
-        const int32_t home = home_region(s, notice->entity);
-        tw_put_bytes(&s->mailbags.items[s->regions.items[home] ? w->ranks.rank : tw_rank_of(s, home)], notice,
-                     sizeof *notice);
-    }
+    EACH_REGION (region, s)
+        EACH (const Notice, notice, &(*region)->notices) {
+            any_miss |= notice->asker != HAS_ENDED;
+            const int32_t home = home_region(s, notice->entity);
+            tw_put_bytes(&s->mailbags.items[s->regions.items[home] ? w->ranks.rank : tw_rank_of(s, home)], notice,
+                         sizeof *notice);
+        }
     put_number(report, any_miss);
     for (int32_t first = 0; first < w->ranks.count; first += 64) {
         uint64_t written = 0;
@@ -78,7 +78,7 @@ tw_status tw_deliver_notices(Regions *s, bool *any_miss) {
         if (rank != own && s->mailbags.items[rank].bytes.count &&
             !tw_send_to(w, rank, NOTICE_TAG, &s->mailbags.items[rank]))
             return tw_lose_contact(w);
-    EACH_REGION(region, s)(*region)->received.count = 0;
+    EACH_REGION (region, s) (*region)->received.count = 0;
     for (int32_t rank = 0; rank < w->ranks.count; rank++) {
         Reader *report = &s->reports.items[rank];
         bool has_written = false;
@@ -88,7 +88,7 @@ tw_status tw_deliver_notices(Regions *s, bool *any_miss) {
         if (!has_written) continue;
         if (rank != own) TRY(tw_receive_from(w, rank, NOTICE_TAG, &s->incoming));
         if (!sort_notices(s, rank == own ? &s->mailbags.items[own].bytes : &s->incoming))
-            return w->ranks.count > 1 ? tw_lose_contact(w) : tw_out_of_memory(w, "ending a tick", NULL);
+            return tw_fail_alone(w, "ending a tick");
     }
     return TW_OK;
 }

@@ -7,6 +7,10 @@ tw_status tw_lose_contact(tw_world *w) {
                 w->ranks.rank);
 }
 
+tw_status tw_fail_alone(tw_world *w, const char *doing) {
+    return w->ranks.count > 1 ? tw_lose_contact(w) : tw_out_of_memory(w, doing, NULL);
+}
+
 bool tw_send_to(tw_world *w, int32_t rank, int32_t tag, const Writer *message) {
     w->regions_info.messages++;
     w->regions_info.bytes += message->bytes.count;
@@ -57,7 +61,7 @@ static tw_status gather_blocks(tw_world *w, const void *bytes, size_t size) {
     VEC_FREE(&w->memory, &more);
     w->shared = all.bytes;
     if (heard && !all.failed) return TW_OK;
-    return ranks > 1 ? tw_lose_contact(w) : tw_out_of_memory(w, "joining the regions' results", NULL);
+    return tw_fail_alone(w, "joining the regions' results");
 }
 
 tw_status tw_share(tw_world *w, const void *bytes, size_t size, const void **all, size_t *total) {
@@ -88,14 +92,14 @@ static bool is_earlier(Fault a, Fault b) { return a.action != b.action ? a.actio
 void tw_set_whole_fault(Regions *s) {
     if (s->fault.action != NO_FAULT) return;
     s->fault = (Fault){s->at, -1};
-    EACH_REGION(region, s)
-    if (*region) (*region)->halted = true;
+    EACH_REGION (region, s)
+        if (*region) (*region)->halted = true;
 }
 
 Writer *tw_begin_report(Regions *s) {
     Fault fault = s->fault;
     const Error *error = &s->world->last;
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         if (!*region || (*region)->fault.action == NO_FAULT || !is_earlier((*region)->fault, fault)) continue;
         fault = (*region)->fault;
         error = &(*region)->world->last;
@@ -113,7 +117,7 @@ Writer *tw_begin_report(Regions *s) {
 
 tw_status tw_meet(Regions *s) {
     tw_world *w = s->world;
-    if (s->report.failed) return w->ranks.count > 1 ? tw_lose_contact(w) : tw_out_of_memory(w, "ending a tick", NULL);
+    if (s->report.failed) return tw_fail_alone(w, "ending a tick");
     TRY(gather_blocks(w, s->report.bytes.items, (size_t)s->report.bytes.count));
     Reader all = reader_of(&w->shared), *failed = NULL;
     Fault earliest = {NO_FAULT, 0};

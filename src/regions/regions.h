@@ -17,6 +17,8 @@
 #include "regions/spread.h"
 #include "schedule/call.h"
 
+#define NS_PER_REGION 5000 /* what an empty one is taken to cost, in choosing whether to use threads */
+
 typedef struct Regions Regions;
 
 /* ---- The program ---- */
@@ -341,6 +343,7 @@ void tw_refuse_hosts_pointer(tw_world *w);
 
 /* In this rank's regions and its share of the logs. Returns how many places it searched. */
 int64_t tw_mark_split_symbols(const Regions *s);
+void tw_report_marked_symbols(const tw_world *w, Writer *report);
 tw_status tw_collect_symbols_together(tw_world *w);
 
 /* ---- shares.c and balance.c ---- */
@@ -400,6 +403,8 @@ Region *tw_acting_region(const Regions *s);
 
 enum { LETTER_TAG, SHARE_TAG, NOTICE_TAG, FILE_TAG, LOG_TAG, REGION_TAG, FIRST_FREE_TAG };
 tw_status tw_lose_contact(tw_world *w);
+/* For a lack of memory that other ranks cannot be told of. */
+COLD tw_status tw_fail_alone(tw_world *w, const char *doing);
 bool tw_send_to(tw_world *w, int32_t rank, int32_t tag, const Writer *message);
 /* Takes a message that has come into `out`, and gives its size, or what `peek` gave. */
 int64_t tw_try_receive(tw_world *w, int32_t from, int32_t tag, Bytes *out);

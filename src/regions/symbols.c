@@ -13,7 +13,8 @@ int64_t tw_mark_split_symbols(const Regions *s) {
     tw_world *w = s->world;
     int64_t places = 0;
     EACH (Table *, table, &w->tables) {
-        if (is_scattered(*table)) EACH_REGION(region, s) {
+        if (is_scattered(*table))
+            EACH_REGION (region, s) {
                 Table *part = table_in(*region, *table);
                 places += tw_mark_symbols(w, &(TableList){&part, 1, 1});
             }
@@ -24,10 +25,14 @@ int64_t tw_mark_split_symbols(const Regions *s) {
     return places;
 }
 
-/* A report has the ids of those that are marked, a zero, and the ids of those that are recent. */
-static void report_symbols(const tw_world *w, Writer *report) {
+void tw_report_marked_symbols(const tw_world *w, Writer *report) {
     EACH (const char *, text, &w->symbol_texts)
         if (symbol_with(*text)->marked) put_bits(report, symbol_with(*text)->id);
+}
+
+/* A report has the ids of those that are marked, a zero, and the ids of those that are recent. */
+static void report_symbols(const tw_world *w, Writer *report) {
+    tw_report_marked_symbols(w, report);
     put_bits(report, 0);
     EACH (const char *, text, &w->symbol_texts)
         if (symbol_with(*text)->recent) put_bits(report, symbol_with(*text)->id);

@@ -17,7 +17,7 @@ static void report_tables(const Regions *s, Writer *report) {
     EACH (Table *const, table, &s->world->tables) {
         if (!is_scattered(*table)) continue;
         int64_t totals[4] = {0};
-        EACH_REGION(region, s) {
+        EACH_REGION (region, s) {
             Table *part = table_in(*region, *table);
             totals[0] += part->count;
             totals[1] += taken(&part->info.spawned);
@@ -44,7 +44,7 @@ static void total_tables(const Regions *s) {
 }
 
 static void report_sums(const Regions *s, Writer *report) {
-    EACH_REGION(region, s) {
+    EACH_REGION (region, s) {
         Bytes *partials = &(*region)->partials.bytes;
         tw_put_bytes(report, partials->items, (size_t)partials->count);
         partials->count = 0;
@@ -107,7 +107,7 @@ static tw_status hold_meeting(Regions *s, int64_t *sums_done) {
 static void report_news(const Regions *s, Writer *report, int64_t old) {
     const tw_world *w = s->world;
     bool stops = false;
-    EACH_REGION(region, s) stops |= (*region)->world->stopped;
+    EACH_REGION (region, s) stops |= (*region)->world->stopped;
     put_number(report, stops);
     put_number(report, is_spread(w) && symbols_are_due(w));
     for (int64_t i = old; w->ranks.count > 1 && i < w->symbol_texts.count; i++)
@@ -162,17 +162,16 @@ static tw_status end_tick(Regions *s, int64_t *sums_done, int64_t old_symbols) {
     tw_report_notices(s, report);
     report_news(s, report, old_symbols);
     TRY(hold_meeting(s, sums_done));
-    if (!tw_place_logs(s))
-        return w->ranks.count > 1 ? tw_lose_contact(w) : tw_out_of_memory(w, "joining the logs", NULL);
+    if (!tw_place_logs(s)) return tw_fail_alone(w, "joining the logs");
     TRY(tw_deliver_notices(s, &any_miss));
     TRY(take_news(s));
     const int64_t start = tw_now_ns();
     tw_for_regions(s, close_region, NULL);
     w->regions_info.parallel_ns += tw_now_ns() - start;
-    EACH_REGION(region, s) take_times(s, *region);
+    EACH_REGION (region, s) take_times(s, *region);
     /* Other than by a miss, a rank can have failed here only for lack of memory. */
     bool has_failed = false;
-    EACH_REGION(region, s) has_failed |= (*region)->halted;
+    EACH_REGION (region, s) has_failed |= (*region)->halted;
     if (has_failed && !any_miss && w->ranks.count > 1) return tw_lose_contact(w);
     if (has_failed || any_miss) {
         tw_begin_report(s);
@@ -236,8 +235,7 @@ tw_status tw_run_regions(tw_world *w) {
     const int64_t old_symbols = w->symbol_texts.count;
     int64_t sums_done = 0;
     TRY(tw_scatter(s));
-    if (!tw_make_program(s))
-        return w->ranks.count > 1 ? tw_lose_contact(w) : tw_out_of_memory(w, "starting a tick", NULL);
+    if (!tw_make_program(s)) return tw_fail_alone(w, "starting a tick");
     tw_go_apart(s);
     tw_seal_hosts_rows(s);
     note_plan(w);
